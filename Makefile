@@ -1,0 +1,102 @@
+# `make` builds the tools into $(BUILD)/bin and installs nothing. scripts/deps gets the packages.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+PACKAGES := jansson libxxhash zlib
+MISSING := $(foreach package,$(PACKAGES),$(shell $(PKG_CONFIG) --exists $(package) || echo $(package)))
+ifneq ($(and $(strip $(MISSING)),$(filter-out clean,$(or $(MAKECMDGOALS),all))),)
+$(error missing libraries: $(strip $(MISSING)). Run scripts/deps)
+endif
+
+# Each of these defines HAVE_<name> if it is there. WITHOUT='libpng libssh2' leaves some out.
+OPTIONAL := libpng libjpeg libssh2
+FOUND := $(foreach package,$(filter-out $(WITHOUT),$(OPTIONAL)), \
+           $(shell $(PKG_CONFIG) --exists $(package) && echo $(package)))
+PACKAGES += $(FOUND)
+FEATURES := $(addprefix -DHAVE_,$(shell echo $(FOUND) | tr a-z A-Z))
+
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+            -Wvla -Wformat=2 -Wundef -Wwrite-strings -Wno-missing-field-initializers
+
+# Results must not depend on whether a compiler chooses to fuse a multiply and an add.
+LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno -pthread -I. -Ilib $(FEATURES) \
+            $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
+ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -ffunction-sections -fdata-sections $(CPPFLAGS) $(CFLAGS)
+ALL_LDFLAGS = -pthread -Wl,--gc-sections,--as-needed $(CFLAGS) $(LDFLAGS)
+LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lm -ldl
+
+# A kernel's file name says which ISA it is compiled for. It is called only after a run-time check.
+ISA_FLAGS_avx2 := -mavx2 -mfma -mf16c
+ISA_FLAGS_avx512 := $(ISA_FLAGS_avx2) -mavx512f -mavx512bw -mavx512dq -mavx512vl
+isa_flags = $(ISA_FLAGS_$(lastword $(subst _, ,$(basename $(1)))))
+
+SOURCES := $(wildcard lib/*/*.c kernels/cpu/*.c)
+ifeq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+SOURCES := $(filter-out %_avx2.c %_avx512.c,$(SOURCES))
+endif
+
+LIBRARY := $(BUILD)/libtensorutils.a
+TOOLS := $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))
+CHECKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+CONFORMANCE := $(BUILD)/tests/conformance
+FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+.PHONY: all checks fuzzers clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(TOOLS)
+	$(if $(filter-out $(FOUND),$(OPTIONAL)),@echo 'built without: $(filter-out $(FOUND),$(OPTIONAL))')
+
+checks: $(CHECKS) $(CONFORMANCE)
+
+# These need CC=clang and CFLAGS with -fsanitize=fuzzer-no-link, as scripts/fuzz gives them.
+fuzzers: $(FUZZERS)
+$(FUZZERS): ALL_LDFLAGS += -fsanitize=fuzzer
+
+# A change of compiler, flags or the set of sources rebuilds what it affects.
+remember = $(shell mkdir -p $(BUILD); echo '$(2)' | cmp -s - $(1) || echo '$(2)' >$(1))
+$(call remember,$(BUILD)/flags,$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(LIBS))
+$(call remember,$(BUILD)/sources,$(SOURCES))
+
+$(BUILD)/obj/kernels/%.o: KERNEL_FLAGS = $(if $(filter -O2,$(CFLAGS)),-O3) $(call isa_flags,$@)
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(KERNEL_FLAGS) -MMD -MP -c -o $@ $<
+
+$(LIBRARY): $(call objects,$(SOURCES)) $(BUILD)/sources
+	rm -f $@
+	$(AR) rcs $@ $(filter %.o,$^)
+
+define link
+@mkdir -p $(@D)
+$(CC) $(ALL_LDFLAGS) -o $@ $^ $(LIBS)
+endef
+
+$(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(LIBRARY)
+	$(link)
+
+$(CONFORMANCE): $(call objects,$(wildcard tests/conformance/*.c)) $(LIBRARY)
+	$(link)
+
+$(CHECKS) $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(LIBRARY)
+	$(link)
+
+# For scripts/lint: clang-tidy on one file, again only when it or a header of its has changed.
+TIDIED := $(SOURCES) $(wildcard cmd/*.c tests/*/*.c)
+.PHONY: tidy
+tidy: $(patsubst %.c,$(BUILD)/obj/%.tidy,$(TIDIED))
+
+$(BUILD)/obj/%.tidy: %.c $(BUILD)/obj/%.o .clang-tidy
+	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) $(call isa_flags,$<) 2>$@.log || \
+	    { cat $@.log; false; }
+	@mv $@.log $@
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

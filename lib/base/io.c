@@ -1,0 +1,165 @@
+#include "base/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/size.h"
+
+static _Thread_local const struct io_cancel *bound;
+
+int io_wait(int fd, short events, int milliseconds)
+{
+    struct pollfd watched[] = {{fd, events, 0}, {bound ? bound->fd : -1, POLLIN, 0}};
+
+    while (poll(watched, COUNT_OF(watched), milliseconds) < 0) {
+        if (errno != EINTR)
+            return fail_errno("cannot wait for I/O");
+    }
+    if (watched[1].revents)
+        return fail("cancelled");
+    return watched[0].revents != 0;
+}
+
+int io_read(int fd, void *data, size_t size, size_t *count)
+{
+    for (bool wait = bound != NULL;; wait = true) {
+        if (wait && io_wait(fd, POLLIN, -1) < 0)
+            return -1;
+        ssize_t done = read(fd, data, size);
+        if (done >= 0) {
+            *count = (size_t)done;
+            return 0;
+        }
+        if (errno != EINTR && errno != EAGAIN)
+            return fail_errno("cannot read");
+    }
+}
+
+static int fail_shrank(void)
+{
+    return fail("an input file shrank while it was being read");
+}
+
+int io_read_at(int fd, void *data, size_t size, uint64_t offset)
+{
+    for (size_t at = 0; at < size;) {
+        ssize_t done = pread(fd, (char *)data + at, size - at, (off_t)(offset + at));
+
+        if (done > 0)
+            at += (size_t)done;
+        else if (done == 0)
+            return fail_shrank();
+        else if (errno != EINTR)
+            return fail_errno("cannot read");
+    }
+    return 0;
+}
+
+static int fail_write(void)
+{
+    bool closed = errno == EPIPE;
+
+    /* The bytes to write were in a mapped file, and are gone. */
+    if (errno == EFAULT)
+        return fail_shrank();
+    error_set_errno("cannot write");
+    if (closed)
+        error_last()->kind = ERROR_CLOSED_PIPE;
+    return -1;
+}
+
+int io_write(int fd, const void *data, size_t size)
+{
+    for (size_t at = 0; at < size;) {
+        ssize_t done = write(fd, (const char *)data + at, size - at);
+
+        if (done >= 0)
+            at += (size_t)done;
+        else if (errno != EINTR && errno != EAGAIN)
+            return fail_write();
+        else if (io_wait(fd, POLLOUT, -1) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int io_write_at(int fd, const void *data, size_t size, uint64_t offset)
+{
+    for (size_t at = 0; at < size;) {
+        ssize_t done = pwrite(fd, (const char *)data + at, size - at, (off_t)(offset + at));
+
+        if (done >= 0)
+            at += (size_t)done;
+        else if (errno != EINTR)
+            return fail_write();
+    }
+    return 0;
+}
+
+size_t io_grow_pipe(int fd)
+{
+    /* The most that an ordinary user may ask for. One with many pipes is refused even that. */
+    const int wanted = (int)MIB;
+    int capacity = fcntl(fd, F_GETPIPE_SZ);
+
+    if (capacity >= 0 && capacity < wanted && fcntl(fd, F_SETPIPE_SZ, wanted) >= 0)
+        capacity = wanted;
+    return capacity < 0 ? 0 : (size_t)capacity;
+}
+
+const char *io_spill_directory(void)
+{
+    const char *directory = getenv("TMPDIR");
+
+    return directory && *directory ? directory : "/tmp";
+}
+
+int io_spill_file(void)
+{
+    const char *directory = io_spill_directory();
+    int fd = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    char path[PATH_MAX];
+
+    if (fd >= 0)
+        return fd;
+    snprintf(path, sizeof path, "%s/tensorutils.XXXXXX", directory);
+    fd = mkostemp(path, O_CLOEXEC);
+    if (fd < 0) {
+        error_set_errno("cannot make a temporary file (TMPDIR says where)");
+        return fail_at("%s", directory);
+    }
+    unlink(path);
+    return fd;
+}
+
+int io_cancel_init(struct io_cancel *cancel)
+{
+    cancel->fd = eventfd(0, EFD_CLOEXEC);
+    return cancel->fd < 0 ? fail_errno("cannot make an event descriptor") : 0;
+}
+
+void io_cancel_raise(const struct io_cancel *cancel)
+{
+    eventfd_write(cancel->fd, 1);
+}
+
+void io_cancel_free(struct io_cancel *cancel)
+{
+    if (cancel->fd >= 0)
+        close(cancel->fd);
+    cancel->fd = -1;
+}
+
+const struct io_cancel *io_cancel_bind(const struct io_cancel *cancel)
+{
+    const struct io_cancel *before = bound;
+
+    bound = cancel;
+    return before;
+}

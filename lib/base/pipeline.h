@@ -1,0 +1,32 @@
+/* Overlaps reading, computing and writing, and keeps the order.
+ *
+ * A job passes through three stages in one of the caller's slots, which hold its buffers. Each
+ * thread (a lane) takes whichever stage is free, so a job's data mostly stays in one core's cache
+ * and memory is bounded by the slots. */
+#ifndef BASE_PIPELINE_H
+#define BASE_PIPELINE_H
+
+#include <stdbool.h>
+
+#include "base/pool.h"
+
+/* With two slots a lane, one that finishes out of turn goes on to a new job instead of waiting. */
+enum {
+    PIPELINE_SLOTS_PER_LANE = 2
+};
+
+struct pipeline {
+    /* One at a time: loads the next job into a slot, or sets *ended. */
+    int (*read)(void *context, unsigned slot, bool *ended);
+    /* On all lanes at once. */
+    int (*compute)(void *context, unsigned slot, unsigned lane);
+    /* One at a time, in the order of reading. */
+    int (*write)(void *context, unsigned slot);
+    void *context;
+    unsigned lanes; /* at most the pool's threads; slots number lanes * PIPELINE_SLOTS_PER_LANE */
+};
+
+/* Runs to the end or to the first failure. A single lane leaves the pool free for `compute`. */
+MUST_CHECK int pipeline_run(const struct pipeline *pipeline, struct pool *pool);
+
+#endif
