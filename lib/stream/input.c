@@ -1,0 +1,283 @@
+#include "stream/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/cpu.h"
+#include "base/io.h"
+#include "base/size.h"
+
+/* Enough for headers and small records at one system call each. Large reads bypass the buffer. */
+#define READ_AHEAD (32 * KIB)
+
+static int examine(struct input *input)
+{
+    struct stat status;
+
+    if (fstat(input->fd, &status) < 0)
+        return fail_errno("cannot read");
+    if (S_ISDIR(status.st_mode))
+        return fail("found a folder, expected a file");
+    if (S_ISFIFO(status.st_mode))
+        io_grow_pipe(input->fd);
+
+    /* Files under /proc claim to be empty, and are read like pipes. */
+    off_t position =
+        S_ISREG(status.st_mode) && status.st_size > 0 ? lseek(input->fd, 0, SEEK_CUR) : -1;
+    if (position >= 0) {
+        input->is_file = true;
+        input->end = (uint64_t)status.st_size;
+        input->position = size_min((uint64_t)position, input->end);
+    }
+    return 0;
+}
+
+struct input *input_adopt(int fd, const char *name)
+{
+    struct input *input = allocate(1, sizeof *input);
+
+    if (!input) {
+        close(fd);
+        return NULL;
+    }
+    input->fd = fd;
+    input->name = duplicate(name);
+    if (!input->name || examine(input) < 0) {
+        error_locate("%s", name);
+        input_close(input);
+        return NULL;
+    }
+    return input;
+}
+
+static struct input *adopt_opened(int fd, const char *name)
+{
+    if (fd >= 0)
+        return input_adopt(fd, name);
+    error_set_errno("cannot open");
+    error_locate("%s", name);
+    return NULL;
+}
+
+struct input *input_open(const char *path)
+{
+    if (strcmp(path, "-") == 0)
+        return adopt_opened(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "standard input");
+    return adopt_opened(open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC), path);
+}
+
+struct input *input_range(int fd, uint64_t offset, uint64_t size, const char *name)
+{
+    struct input *input = adopt_opened(fcntl(fd, F_DUPFD_CLOEXEC, 0), name);
+
+    if (input) {
+        input->is_file = true;
+        input->position = offset;
+        input->end = offset + size;
+    }
+    return input;
+}
+
+void input_close(struct input *input)
+{
+    if (!input)
+        return;
+    close(input->fd);
+    buffer_free(&input->buffer);
+    free(input->name);
+    free(input);
+}
+
+static size_t buffered(const struct input *input)
+{
+    return input->buffer.size - input->head;
+}
+
+/* Reads bytes that lie past the buffered ones. None means the end. */
+static int fetch(struct input *input, void *data, size_t size, size_t *count)
+{
+    uint64_t offset = input->position + buffered(input);
+
+    *count = 0;
+    if (input->is_file) {
+        *count = size_min(size, input->end - offset);
+        return io_read_at(input->fd, data, *count, offset);
+    }
+    if (input->exhausted)
+        return 0;
+    /* A FIFO reads as ended until its writer has opened it, but poll waits for one. */
+    if (offset == 0 && io_wait(input->fd, POLLIN, -1) < 0)
+        return -1;
+    if (io_read(input->fd, data, size, count) < 0)
+        return -1;
+    input->exhausted = *count == 0;
+    return 0;
+}
+
+/* One read toward `wanted` buffered bytes. The buffer grows with what comes, not what is wanted. */
+static int fill(struct input *input, size_t wanted, size_t *count)
+{
+    struct buffer *buffer = &input->buffer;
+    size_t held = buffered(input);
+    size_t room = size_max(READ_AHEAD, size_min(wanted - held, size_max(held, MIB)));
+
+    if (input->head > 0) {
+        memmove(buffer->data, buffer->data + input->head, held);
+        buffer->size = held;
+        input->head = 0;
+    }
+    if (buffer_reserve(buffer, held + room) < 0 ||
+        fetch(input, buffer->data + held, room, count) < 0)
+        return -1;
+    buffer->size += *count;
+    return 0;
+}
+
+int input_peek(struct input *input, size_t wanted, const unsigned char **data, size_t *size)
+{
+    for (size_t count = 1; count > 0 && buffered(input) < wanted;) {
+        if (fill(input, wanted, &count) < 0)
+            return -1;
+    }
+    *data = input->buffer.data ? input->buffer.data + input->head : (const unsigned char *)"";
+    *size = buffered(input);
+    return 0;
+}
+
+static void advance(struct input *input, uint64_t size)
+{
+    input->head += size_min(size, buffered(input));
+    input->position += size;
+    if (input->meter)
+        atomic_fetch_add_explicit(input->meter, size, memory_order_relaxed);
+}
+
+void input_consume(struct input *input, size_t size)
+{
+    advance(input, size);
+}
+
+int input_at_end(struct input *input, bool *at_end)
+{
+    const unsigned char *data;
+    size_t size;
+
+    if (input_peek(input, 1, &data, &size) < 0)
+        return -1;
+    *at_end = size == 0;
+    return 0;
+}
+
+static int fail_cut_off(uint64_t end, uint64_t missing)
+{
+    return fail("cut off after %" PRIu64 " bytes, expected at least %" PRIu64 " more", end,
+                missing);
+}
+
+int input_expect(const struct input *input, uint64_t size)
+{
+    if (input->is_file && size > input->end - input->position)
+        return fail_cut_off(input->end, size - (input->end - input->position));
+    return 0;
+}
+
+/* Delivers some of `size` bytes from the buffer, into `data` unless that is NULL. */
+static int deliver_buffered(struct input *input, unsigned char *data, size_t size, size_t *count)
+{
+    const unsigned char *held;
+
+    if (input_peek(input, 1, &held, count) < 0)
+        return -1;
+    *count = size_min(*count, size);
+    if (data)
+        memcpy(data, held, *count);
+    return 0;
+}
+
+static int deliver(struct input *input, unsigned char *data, size_t size)
+{
+    for (size_t done = 0, count = 0; done < size; done += count) {
+        unsigned char *to = data ? data + done : NULL;
+        bool direct = to && buffered(input) == 0 && size - done >= READ_AHEAD;
+
+        if ((direct ? fetch(input, to, size - done, &count)
+                    : deliver_buffered(input, to, size - done, &count)) < 0)
+            return -1;
+        if (count == 0)
+            return fail_cut_off(input->position, size - done);
+        advance(input, count);
+    }
+    return 0;
+}
+
+int input_read(struct input *input, void *data, size_t size)
+{
+    return deliver(input, data, size);
+}
+
+int input_skip(struct input *input, uint64_t size)
+{
+    if (!input->is_file)
+        return deliver(input, NULL, size);
+    if (input_expect(input, size) < 0)
+        return -1;
+    advance(input, size);
+    return 0;
+}
+
+void input_seek(struct input *input, uint64_t offset)
+{
+    input->head = input->buffer.size;
+    input->position = size_min(offset, input->end);
+}
+
+uint64_t input_available(const struct input *input)
+{
+    int queued = 0;
+
+    if (input->is_file)
+        return input->end - input->position;
+    if (ioctl(input->fd, FIONREAD, &queued) < 0)
+        queued = 0;
+    return buffered(input) + (uint64_t)queued;
+}
+
+int input_wait(struct input *input, size_t wanted, double seconds)
+{
+    if (input->is_file || buffered(input) >= wanted)
+        return 1;
+
+    double deadline = clock_seconds() + seconds;
+    while (!input->exhausted && input_available(input) < wanted) {
+        double left = deadline - clock_seconds();
+        int ready = io_wait(input->fd, POLLIN, left > 0 ? (int)(left * 1000) + 1 : 0);
+        size_t count;
+
+        if (ready <= 0)
+            return ready;
+        /* Too little has come. Take it out of the pipe, or poll would not wait again. */
+        if (input_available(input) < wanted && fill(input, wanted, &count) < 0)
+            return -1;
+    }
+    return 1;
+}
+
+int input_check_length(const struct input *input)
+{
+    struct stat status;
+
+    if (!input->mapped)
+        return 0;
+    if (fstat(input->fd, &status) < 0)
+        return fail_errno("cannot read");
+    if ((uint64_t)status.st_size < input->position)
+        return fail("the file shrank while it was being read");
+    return 0;
+}

@@ -1,0 +1,69 @@
+/* Buffered bytes from a file or a pipe. Errors do not name the input: the caller knows more. */
+#ifndef STREAM_INPUT_H
+#define STREAM_INPUT_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/buffer.h"
+
+/* Callers may read these fields, and set `meter` and `mapped`. */
+struct input {
+    char *name; /* for messages */
+    int fd;
+    bool is_file;      /* regular: it has an `end`, and can be skipped through and mapped */
+    uint64_t position; /* of the next byte to be delivered; in a file, its offset */
+    uint64_t end;
+    _Atomic uint64_t *meter; /* if set, counts the bytes delivered */
+    bool mapped;             /* some were delivered by mapping the file */
+
+    struct buffer buffer;
+    size_t head; /* buffer.data[head] is the byte at `position` */
+    bool exhausted;
+};
+
+/* "-" is standard input. Opening a FIFO does not wait for its writer; the first read does. */
+MUST_CHECK struct input *input_open(const char *path);
+
+/* Takes over a descriptor, even on failure, and reads on from where it stands. */
+MUST_CHECK struct input *input_adopt(int fd, const char *name);
+
+/* Part of a regular file, through a duplicate of `fd`. */
+MUST_CHECK struct input *input_range(int fd, uint64_t offset, uint64_t size, const char *name);
+
+void input_close(struct input *input);
+
+/* Waits until `wanted` bytes are buffered or the input ends, and shows all that is buffered: less
+ * than wanted only at the end. The view lasts until the next call other than input_consume. */
+MUST_CHECK int input_peek(struct input *input, size_t wanted, const unsigned char **data,
+                          size_t *size);
+
+/* Moves past bytes that input_peek has shown. */
+void input_consume(struct input *input, size_t size);
+
+MUST_CHECK int input_at_end(struct input *input, bool *at_end);
+
+/* These fail if the input ends first. */
+MUST_CHECK int input_read(struct input *input, void *data, size_t size);
+MUST_CHECK int input_skip(struct input *input, uint64_t size);
+
+/* Fails at once if the input is a file with fewer than `size` bytes left. Call it on a header's
+ * promise before acting on that. */
+MUST_CHECK int input_expect(const struct input *input, uint64_t size);
+
+/* Moves to an offset of a file. */
+void input_seek(struct input *input, uint64_t offset);
+
+/* How many bytes can be had without waiting. */
+uint64_t input_available(const struct input *input);
+
+/* Waits up to `seconds` for `wanted` bytes, or the end. Returns 1 if a read of that many would not
+ * block, 0 if it might, or -1. */
+MUST_CHECK int input_wait(struct input *input, size_t wanted, double seconds);
+
+/* Fails if a mapped file is now shorter than what has been delivered. A mapping does not fault on
+ * the lost part of its last page, but reads zeros there. */
+MUST_CHECK int input_check_length(const struct input *input);
+
+#endif

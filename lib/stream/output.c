@@ -1,0 +1,144 @@
+#include "stream/output.h"
+
+#include <fcntl.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "base/size.h"
+
+#define PENDING_LIMIT (64 * KIB)
+
+/* Stays in the level 2 cache between the read and the write. */
+#define TRANSIT_SIZE (256 * KIB)
+
+/* Short enough to keep a progress bar moving. */
+#define SEND_STEP (16 * MIB)
+
+void output_init(struct output *output, int fd, const char *name)
+{
+    struct stat status;
+
+    *output = (struct output){.name = name, .fd = fd};
+    if (fstat(fd, &status) < 0)
+        return;
+    output->is_socket = S_ISSOCK(status.st_mode);
+    if (S_ISFIFO(status.st_mode))
+        output->pipe_capacity = io_grow_pipe(fd);
+    if (S_ISREG(status.st_mode) && !(fcntl(fd, F_GETFL) & O_APPEND)) {
+        off_t origin = lseek(fd, 0, SEEK_CUR);
+
+        output->patchable = origin >= 0;
+        output->origin = origin >= 0 ? (uint64_t)origin : 0;
+    }
+}
+
+void output_free(struct output *output)
+{
+    buffer_free(&output->pending);
+    buffer_free(&output->transit);
+}
+
+static int write_now(struct output *output, const void *data, size_t size)
+{
+    return io_write(output->fd, data, size) < 0 ? fail_at("%s", output->name) : 0;
+}
+
+int output_flush(struct output *output)
+{
+    size_t size = output->pending.size;
+
+    output->pending.size = 0;
+    return write_now(output, output->pending.data, size);
+}
+
+int output_publish(struct output *output)
+{
+    return output->hidden ? 0 : output_flush(output);
+}
+
+int output_write(struct output *output, const void *data, size_t size)
+{
+    if (output->pending.size + size > PENDING_LIMIT && output_flush(output) < 0)
+        return -1;
+    output->size += size;
+    if (size >= PENDING_LIMIT)
+        return write_now(output, data, size);
+    return buffer_append(&output->pending, data, size);
+}
+
+int output_zeros(struct output *output, size_t size)
+{
+    static const unsigned char zeros[256];
+
+    for (size_t step; size > 0; size -= step) {
+        step = size_min(size, sizeof zeros);
+        if (output_write(output, zeros, step) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Sends what it can of a file without copying it, and lowers *size by that. A failure only leaves
+ * more for the plain copy, which can tell whether it was the read or the write.
+ *
+ * A pipe holds the file's pages, not a copy of them. So the last pipeful is left to be copied: by
+ * the time that is in, the pages have been read, and the file is free to change. */
+static int send_from_file(struct output *output, struct input *input, uint64_t *size)
+{
+    if (output_flush(output) < 0)
+        return -1;
+    while (*size > output->pipe_capacity) {
+        off_t offset = (off_t)input->position;
+        size_t step = size_min(*size - output->pipe_capacity, SEND_STEP);
+        ssize_t sent = sendfile(output->fd, input->fd, &offset, step);
+
+        if (sent <= 0)
+            break;
+        if (input_skip(input, (uint64_t)sent) < 0)
+            return -1;
+        output->size += (uint64_t)sent;
+        *size -= (uint64_t)sent;
+    }
+    return 0;
+}
+
+int output_copy(struct output *output, struct input *input, uint64_t size)
+{
+    if (input_expect(input, size) < 0)
+        return -1;
+    if (input->is_file && !output->is_socket && size > output->pipe_capacity + PENDING_LIMIT &&
+        send_from_file(output, input, &size) < 0)
+        return -1;
+
+    for (size_t step; size > 0; size -= step) {
+        uint64_t available = input_available(input);
+
+        /* Before waiting for more, let out what has come so far. */
+        if (available == 0 && output_publish(output) < 0)
+            return -1;
+        step = size_clamp(available, 1, size_min(size, TRANSIT_SIZE));
+        if (buffer_prepare(&output->transit, step, 1) < 0 ||
+            input_read(input, output->transit.data, step) < 0 ||
+            output_write(output, output->transit.data, step) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int output_piece(struct output *output, const struct piece *piece)
+{
+    if (piece->kind == PIECE_INPUT)
+        return output_copy(output, piece->input, piece->size);
+    return output_write(output, piece->data, piece->size);
+}
+
+int output_patch(struct output *output, uint64_t offset, const void *data, size_t size)
+{
+    if (output_flush(output) < 0)
+        return -1;
+    if (io_write_at(output->fd, data, size, output->origin + offset) < 0)
+        return fail_at("%s", output->name);
+    return 0;
+}

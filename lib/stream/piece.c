@@ -1,0 +1,137 @@
+#include "stream/piece.h"
+
+#include <string.h>
+
+#include "base/size.h"
+
+/* Copies to `scratch` the runs of `rest` that lie in its first `count` elements, clipped and with
+ * offsets from 0, and moves `rest` past them. */
+static int split_runs(struct piece *rest, uint64_t count, struct buffer *scratch)
+{
+    uint64_t start = rest->passed;
+    uint64_t end = start + count;
+
+    scratch->size = 0;
+    while (rest->run_count > 0 && rest->runs->offset < end) {
+        uint64_t run_end = rest->runs->offset + rest->runs->length;
+        uint64_t from = size_max(rest->runs->offset, start);
+        struct run clipped = {from - start, size_min(run_end, end) - from};
+
+        if (buffer_append(scratch, &clipped, sizeof clipped) < 0)
+            return -1;
+        rest->data = (const char *)rest->data + clipped.length * rest->element_size;
+        if (run_end > end)
+            break;
+        rest->runs++;
+        rest->run_count--;
+    }
+    rest->passed = end;
+    return 0;
+}
+
+int piece_split(struct piece *rest, uint64_t size, struct buffer *scratch, struct piece *front)
+{
+    bool whole = size == rest->size && rest->passed == 0;
+
+    *front = *rest;
+    front->size = size;
+    front->passed = 0;
+    rest->size -= size;
+    if (whole || rest->kind == PIECE_INPUT)
+        return 0;
+    if (rest->kind == PIECE_MEMORY) {
+        rest->data = (const char *)rest->data + size;
+        return 0;
+    }
+    if (size > 0 && split_runs(rest, size / rest->element_size, scratch) < 0)
+        return -1;
+    front->runs = (const void *)scratch->data;
+    front->run_count = size > 0 ? scratch->size / sizeof(struct run) : 0;
+    return 0;
+}
+
+static void expand_runs(const struct piece *piece, unsigned char *dense)
+{
+    const unsigned char *values = piece->data;
+
+    memset(dense, 0, piece->size);
+    for (size_t i = 0; i < piece->run_count; i++) {
+        size_t size = piece->runs[i].length * piece->element_size;
+
+        memcpy(dense + piece->runs[i].offset * piece->element_size, values, size);
+        values += size;
+    }
+}
+
+int piece_read(const struct piece *piece, void *data)
+{
+    if (piece->size == 0)
+        return 0;
+    if (piece->kind == PIECE_INPUT)
+        return input_read(piece->input, data, piece->size);
+    if (piece->kind == PIECE_MEMORY)
+        memcpy(data, piece->data, piece->size);
+    else
+        expand_runs(piece, data);
+    return 0;
+}
+
+int piece_skip(const struct piece *piece)
+{
+    return piece->kind == PIECE_INPUT ? input_skip(piece->input, piece->size) : 0;
+}
+
+size_t piece_values_size(const struct piece *piece)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < piece->run_count; i++)
+        count += piece->runs[i].length;
+    return count * piece->element_size;
+}
+
+/* The offset of the first byte from `at` on that is not zero, or `size`. */
+static size_t skip_zeros(const unsigned char *bytes, size_t at, size_t size)
+{
+    for (uint64_t word; at + sizeof word <= size; at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
+        if (word)
+            break;
+    }
+    while (at < size && bytes[at] == 0)
+        at++;
+    return at;
+}
+
+int piece_sparsify(const void *data, size_t size, size_t element_size, struct buffer *runs,
+                   struct buffer *values, struct piece *piece)
+{
+    const unsigned char *bytes = data;
+
+    runs->size = 0;
+    values->size = 0;
+    for (size_t next = skip_zeros(bytes, 0, size); next < size;) {
+        size_t start = size_round_down(next, element_size);
+        size_t end;
+
+        /* A gap shorter than the entry of a new run is cheaper to store. */
+        do {
+            end = (next | (element_size - 1)) + 1;
+            next = skip_zeros(bytes, end, size);
+        } while (next < size && next - end < sizeof(struct run));
+
+        struct run run = {start / element_size, (end - start) / element_size};
+        if (buffer_append(runs, &run, sizeof run) < 0 ||
+            buffer_append(values, bytes + start, end - start) < 0)
+            return -1;
+    }
+    *piece = (struct piece){
+        .kind = PIECE_RUNS,
+        .size = size,
+        .data = values->data,
+        .runs = (const void *)runs->data,
+        .run_count = runs->size / sizeof(struct run),
+        .element_size = element_size,
+    };
+    return 0;
+}

@@ -1,0 +1,36 @@
+/* Bytes that must wait, in an unlinked file in $TMPDIR. */
+#ifndef STREAM_SPILL_H
+#define STREAM_SPILL_H
+
+#include "stream/output.h"
+
+/* All zero is a spill whose file has not been made yet. One thread writes; any may read or discard
+ * the ranges that it has finished. */
+struct spill {
+    struct output output;
+    bool opened;
+};
+
+struct spill_range {
+    uint64_t offset;
+    uint64_t size;
+};
+
+/* Starts a range at the end of the file. Write it to spill->output, then end it. */
+MUST_CHECK int spill_begin(struct spill *spill, struct spill_range *range);
+MUST_CHECK int spill_end(struct spill *spill, struct spill_range *range);
+
+/* The input stays valid after the spill is freed. `name` is for its messages. */
+MUST_CHECK struct input *spill_read(const struct spill *spill, struct spill_range range,
+                                    const char *name);
+
+/* Copies a range to an output. */
+MUST_CHECK int spill_replay(const struct spill *spill, struct spill_range range,
+                            struct output *output);
+
+/* Gives the disk space of a range back. */
+void spill_discard(const struct spill *spill, struct spill_range range);
+
+void spill_free(struct spill *spill);
+
+#endif

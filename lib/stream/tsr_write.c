@@ -1,0 +1,181 @@
+/* A dense payload of known size is always written as one chunk, and its bytes follow as they come.
+ * So equal records give equal files however they were computed, and a reader can map them whole. */
+#include "stream/tsr.h"
+#include "stream/wire.h"
+
+/* Keep a sparse chunk well under WIRE_MAX_SPARSE_BODY, and in cache. */
+enum {
+    CHUNK_RUNS = 32768
+};
+#define CHUNK_VALUES_SIZE MIB
+
+struct writer {
+    struct sink sink;
+    struct output *output;
+    uint64_t start; /* the output's size before the start marker */
+    struct buffer split;
+};
+
+static int write_header(struct writer *writer, enum wire_kind kind, struct wire_header header)
+{
+    wire_sign(&header, kind);
+    return output_write(writer->output, &header, sizeof header);
+}
+
+static int pad(struct writer *writer)
+{
+    return output_zeros(writer->output, wire_padding(writer->output->size - writer->start));
+}
+
+/* A mark is sent on at once, as the next tool or a scheduler may be waiting for it. */
+static int write_mark(struct writer *writer, enum wire_kind kind, struct wire_header header)
+{
+    return write_header(writer, kind, header) < 0 ? -1 : output_publish(writer->output);
+}
+
+static int begin(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+    const struct record *record = &sink->record;
+    const struct buffer *tags = &record->tags.stored;
+    size_t dims_size = record->shape.rank * sizeof record->shape.dims[0];
+    unsigned flags = (record->open ? WIRE_FLAG_OPEN : 0U) |
+                     (record->sparse ? WIRE_FLAG_SPARSE : 0U) |
+                     (record->lead_in ? WIRE_FLAG_LEAD_IN : 0U);
+    struct wire_header header = {
+        .body_size = dims_size + tags->size,
+        .fields = {record->dtype, record->shape.rank, flags, record->partial,
+                   record->partial ? record->final_dtype : DTYPE_NONE},
+        .body_checksum =
+            wire_checksum(wire_checksum(0, record->shape.dims, dims_size), tags->data, tags->size),
+    };
+
+    if (write_header(writer, WIRE_RECORD, header) < 0 ||
+        output_write(writer->output, record->shape.dims, dims_size) < 0 ||
+        output_write(writer->output, tags->data, tags->size) < 0 || pad(writer) < 0)
+        return -1;
+    if (record->open || record->sparse || record_size(record) == 0)
+        return 0;
+    return write_header(writer, WIRE_DENSE, (struct wire_header){.body_size = record_size(record)});
+}
+
+static int put_dense(struct writer *writer, const struct piece *piece)
+{
+    bool own_chunk = writer->sink.record.open;
+
+    if (own_chunk &&
+        write_header(writer, WIRE_DENSE, (struct wire_header){.body_size = piece->size}) < 0)
+        return -1;
+    if (output_piece(writer->output, piece) < 0)
+        return -1;
+    return own_chunk ? pad(writer) : 0;
+}
+
+/* How many bytes of `rest`, counted dense, fit in one chunk. */
+static uint64_t chunk_reach(const struct piece *rest)
+{
+    uint64_t room = CHUNK_VALUES_SIZE / rest->element_size;
+
+    for (size_t i = 0; i < rest->run_count; i++) {
+        uint64_t from = size_max(rest->runs[i].offset, rest->passed);
+        uint64_t length = rest->runs[i].offset + rest->runs[i].length - from;
+
+        if (i == CHUNK_RUNS || length > room)
+            return (from - rest->passed + (i == CHUNK_RUNS ? 0 : room)) * rest->element_size;
+        room -= length;
+    }
+    return rest->size;
+}
+
+static int put_sparse(struct writer *writer, struct piece rest)
+{
+    for (struct piece chunk; rest.size > 0;) {
+        if (piece_split(&rest, chunk_reach(&rest), &writer->split, &chunk) < 0)
+            return -1;
+
+        size_t table_size = chunk.run_count * sizeof(struct run);
+        size_t values_size = piece_values_size(&chunk);
+        struct wire_header header = {
+            .body_size = table_size + wire_padding(table_size) + values_size,
+            .fields = {chunk.size / chunk.element_size, chunk.run_count},
+        };
+        if (write_header(writer, WIRE_SPARSE, header) < 0 ||
+            output_write(writer->output, chunk.runs, table_size) < 0 || pad(writer) < 0 ||
+            output_write(writer->output, chunk.data, values_size) < 0 || pad(writer) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int put(struct sink *sink, const struct piece *piece)
+{
+    struct writer *writer = (struct writer *)sink;
+
+    if ((sink->record.sparse ? put_sparse(writer, *piece) : put_dense(writer, piece)) < 0)
+        return -1;
+    /* The last piece goes out with the close, which is about to follow. */
+    return sink->written == record_size(&sink->record) ? 0 : output_publish(writer->output);
+}
+
+static int end(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+    struct wire_header header = {.fields = {sink->written / dtype_size(sink->record.dtype)}};
+
+    return pad(writer) < 0 ? -1 : write_mark(writer, WIRE_CLOSE, header);
+}
+
+static int open_shard(struct sink *sink, const struct shard *shard)
+{
+    struct wire_header header = {
+        .fields = {shard->fingerprint, shard->index, shard->cut, shard->first, shard->overlap},
+    };
+
+    return write_header((struct writer *)sink, WIRE_SHARD, header);
+}
+
+static int close_shard(struct sink *sink, const struct shard *shard)
+{
+    struct wire_header header = {.fields = {shard->index, shard->length, shard->last}};
+
+    return write_mark((struct writer *)sink, WIRE_SEAL, header);
+}
+
+static int finish(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+    struct wire_header header = {.fields = {writer->output->size - writer->start + sizeof header}};
+
+    return write_header(writer, WIRE_END, header) < 0 ? -1 : output_flush(writer->output);
+}
+
+static void release(struct sink *sink)
+{
+    buffer_free(&((struct writer *)sink)->split);
+}
+
+struct sink *tsr_writer(struct output *output)
+{
+    static const struct sink_ops ops = {
+        .begin = begin,
+        .put = put,
+        .end = end,
+        .open_shard = open_shard,
+        .close_shard = close_shard,
+        .finish = finish,
+        .release = release,
+        .takes_input = true,
+        .takes_runs = true,
+    };
+    struct writer *writer = sink_new(&ops, sizeof *writer);
+
+    if (!writer)
+        return NULL;
+    writer->output = output;
+    writer->start = output->size;
+    if (write_header(writer, WIRE_START, (struct wire_header){.fields = {WIRE_VERSION}}) < 0) {
+        sink_free(&writer->sink);
+        return NULL;
+    }
+    return &writer->sink;
+}

@@ -1,0 +1,65 @@
+#include "stream/wire.h"
+
+#include <string.h>
+#include <zlib.h>
+
+static const struct {
+    char name[WIRE_KIND_SIZE + 1];
+    uint8_t fields;
+    bool has_body;
+    const char *phrase;
+} kinds[WIRE_UNKNOWN] = {
+    [WIRE_START] = {WIRE_MAGIC, 1, false, "the start of a stream"},
+    [WIRE_RECORD] = {"record", 5, true, "a record header"},
+    [WIRE_DENSE] = {"dense", 0, true, "a dense chunk"},
+    [WIRE_SPARSE] = {"sparse", 2, true, "a sparse chunk"},
+    [WIRE_CLOSE] = {"close", 1, false, "the close of a record"},
+    [WIRE_SHARD] = {"shard", 5, false, "the start of a shard"},
+    [WIRE_SEAL] = {"seal", 3, false, "the seal of a shard"},
+    [WIRE_END] = {"end", 1, false, "the end marker"},
+};
+
+uint32_t wire_checksum(uint32_t checksum, const void *data, size_t size)
+{
+    return size > 0 ? (uint32_t)crc32_z(checksum, data, size) : checksum;
+}
+
+static uint32_t header_checksum(const struct wire_header *header)
+{
+    return wire_checksum(0, header, offsetof(struct wire_header, checksum));
+}
+
+void wire_sign(struct wire_header *header, enum wire_kind kind)
+{
+    memcpy(header->kind, kinds[kind].name, WIRE_KIND_SIZE);
+    header->checksum = header_checksum(header);
+}
+
+bool wire_is_intact(const struct wire_header *header)
+{
+    return header->checksum == header_checksum(header);
+}
+
+enum wire_kind wire_kind_of(const struct wire_header *header)
+{
+    enum wire_kind kind = WIRE_START;
+
+    while (kind < WIRE_UNKNOWN && memcmp(header->kind, kinds[kind].name, WIRE_KIND_SIZE) != 0)
+        kind++;
+    return kind;
+}
+
+bool wire_is_clean(const struct wire_header *header, enum wire_kind kind)
+{
+    for (unsigned i = kinds[kind].fields; i < WIRE_FIELDS; i++) {
+        if (header->fields[i] != 0)
+            return false;
+    }
+    return (kinds[kind].has_body || header->body_size == 0) &&
+           (kind == WIRE_RECORD || header->body_checksum == 0);
+}
+
+const char *wire_kind_phrase(enum wire_kind kind)
+{
+    return kinds[kind].phrase;
+}
