@@ -1,0 +1,209 @@
+#include "format/destination.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/set.h"
+#include "format/pattern.h"
+#include "format/target.h"
+
+/* The files of a pattern. Each is put in its place as soon as it is complete.
+ *
+ * With a number in the pattern there is a file a shard, or outside shards a file a record. With
+ * only names, the frames or named tensors of one source share a file, and shards mean nothing. */
+struct series {
+    struct sink sink;
+    const char *pattern;
+    bool numbered;
+    const struct format *format;
+    const struct write_options *options;
+
+    struct sink *target; /* the file that is open, if any */
+    struct buffer path;
+    struct buffer next_path;
+    struct tags origin; /* of its first record */
+    struct set used;    /* paths */
+    uint64_t records;
+    struct shard shard;
+    bool by_shard;
+    bool skipping;
+};
+
+static int close_file(struct series *series)
+{
+    int status = series->target ? sink_finish(series->target) : 0;
+
+    sink_free(series->target);
+    series->target = NULL;
+    return status;
+}
+
+static bool belongs_in_open_file(const struct series *series, const struct tags *tags)
+{
+    return series->target && tags_agree(tags, &series->origin, "source") &&
+           strcmp((const char *)series->path.data, (const char *)series->next_path.data) == 0;
+}
+
+static int open_file(struct series *series, uint64_t number, const struct tags *tags)
+{
+    struct buffer swap = series->path;
+    bool fresh;
+
+    if (pattern_expand(series->pattern, number, tags, &series->next_path) < 0)
+        return -1;
+    if (belongs_in_open_file(series, tags))
+        return 0;
+    series->path = series->next_path;
+    series->next_path = swap;
+
+    const char *path = (const char *)series->path.data;
+    if (close_file(series) < 0 || tags_copy(&series->origin, tags) < 0 ||
+        set_add(&series->used, path, &fresh) < 0)
+        return -1;
+    if (!fresh)
+        return fail("would write %s a second time; %%d in the name keeps files apart", path);
+    series->target = target_open(path, series->format, series->options);
+    if (!series->target)
+        return -1;
+    return series->by_shard ? sink_open_shard(series->target, &series->shard) : 0;
+}
+
+static int begin(struct sink *sink)
+{
+    struct series *series = (struct series *)sink;
+    uint64_t number = series->by_shard ? series->shard.index : series->records++;
+
+    series->skipping = sink->record.lead_in && !series->by_shard;
+    if (series->skipping)
+        return 0;
+    if (!(series->by_shard && series->target) && open_file(series, number, &sink->record.tags) < 0)
+        return -1;
+    return sink_begin(series->target, &sink->record);
+}
+
+static int put(struct sink *sink, const struct piece *piece)
+{
+    struct series *series = (struct series *)sink;
+
+    return series->skipping ? piece_skip(piece) : sink_put(series->target, piece);
+}
+
+static int end(struct sink *sink)
+{
+    struct series *series = (struct series *)sink;
+    const struct tags *tags = &sink->record.tags;
+    bool more_may_follow = !series->numbered && (tags_has(tags, "frame") || tags_has(tags, "name"));
+
+    if (series->skipping)
+        return 0;
+    if (sink_end(series->target) < 0)
+        return -1;
+    return series->by_shard || more_may_follow ? 0 : close_file(series);
+}
+
+static int open_shard(struct sink *sink, const struct shard *shard)
+{
+    struct series *series = (struct series *)sink;
+
+    if (!series->numbered && shard->cut == CUT_ROWS)
+        return fail("found shards of rows, which share a name: use tgather, or put %%d in it");
+    series->by_shard = series->numbered;
+    series->shard = *shard;
+    return 0;
+}
+
+static int close_shard(struct sink *sink, const struct shard *shard)
+{
+    static const struct tags none;
+    struct series *series = (struct series *)sink;
+
+    if (!series->by_shard)
+        return 0;
+    if (!series->target && open_file(series, shard->index, &none) < 0)
+        return -1;
+    series->by_shard = false;
+    return sink_close_shard(series->target, shard) < 0 ? -1 : close_file(series);
+}
+
+static int finish(struct sink *sink)
+{
+    return close_file((struct series *)sink);
+}
+
+static void release(struct sink *sink)
+{
+    struct series *series = (struct series *)sink;
+
+    sink_free(series->target);
+    buffer_free(&series->path);
+    buffer_free(&series->next_path);
+    tags_free(&series->origin);
+    set_free(&series->used);
+}
+
+static struct sink *series_open(const char *pattern, const struct format *format,
+                                const struct write_options *options)
+{
+    static const struct sink_ops ops = {
+        begin, put, end, open_shard, close_shard, finish, release, .takes_any = true,
+    };
+    struct series *series = sink_new(&ops, sizeof *series);
+
+    if (!series)
+        return NULL;
+    series->pattern = pattern;
+    series->numbered = pattern_placeholders(pattern) & PATTERN_NUMBER;
+    series->format = format;
+    series->options = options;
+    return &series->sink;
+}
+
+/* `tool > x.npy` is an easy slip, and leaves a file that NumPy cannot read. */
+static void warn_of_redirection(void)
+{
+    char path[PATH_MAX];
+    ssize_t length = readlink("/proc/self/fd/1", path, sizeof path - 1);
+
+    if (length <= 0)
+        return;
+    path[length] = '\0';
+
+    const struct format *suggested = format_named(path_extension(path));
+    if (suggested && suggested != &format_tsr)
+        warning("%s gets a tensor stream, not %s: use -o FILE or --to %s", path, suggested->name,
+                path_extension(path));
+}
+
+static const struct format *format_for(const char *path)
+{
+    struct stat status;
+
+    if (!path || strcmp(path, "-") == 0) {
+        warn_of_redirection();
+        return &format_tsr;
+    }
+
+    const char *extension = path_extension(path);
+    const struct format *format = format_named(extension);
+    if (format)
+        return format;
+    if (!*extension || pattern_placeholders(extension) ||
+        (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+        return &format_tsr;
+    error_set(ERROR_USAGE, "%s: found the extension '%s', expected one of %s, or --to FORMAT", path,
+              extension, format_names().text);
+    return NULL;
+}
+
+struct sink *destination_open(const char *path, const struct format *format,
+                              const struct write_options *options)
+{
+    format = format ? format : format_for(path);
+    if (!format)
+        return NULL;
+    if (path && pattern_placeholders(path))
+        return series_open(path, format, options);
+    return target_open(path, format, options);
+}

@@ -1,0 +1,12 @@
+/* Where a tool's output goes, by its -o and --to. */
+#ifndef FORMAT_DESTINATION_H
+#define FORMAT_DESTINATION_H
+
+#include "format/format.h"
+
+/* `path` is a file, a pattern (pattern.h), or NULL for standard output. Without a `format`, its
+ * extension decides. The path and the options must outlive the sink. */
+MUST_CHECK struct sink *destination_open(const char *path, const struct format *format,
+                                         const struct write_options *options);
+
+#endif

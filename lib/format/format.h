@@ -1,0 +1,63 @@
+/* File formats: each is one `struct format`, and one row of the table in format.c. */
+#ifndef FORMAT_FORMAT_H
+#define FORMAT_FORMAT_H
+
+#include "stream/output.h"
+#include "stream/sink.h"
+
+/* All zero is the default. Options outlive the readers and writers that are given them. */
+struct read_options {
+    const char *raw;     /* DTYPE:SHAPE: the input has no header, and is not sniffed */
+    const char *columns; /* the columns to take from a table in text */
+    const char *wanted;  /* the NAME of FILE:NAME: other tensors will be skipped unread */
+    bool skip_bad;
+    unsigned threads;
+    _Atomic uint64_t *meter; /* if set, counts the bytes read */
+};
+
+struct write_options {
+    unsigned threads;
+};
+
+enum sniff {
+    SNIFF_NO,
+    SNIFF_MORE, /* so far it fits, but more bytes are needed */
+    SNIFF_YES,
+};
+
+struct format {
+    const char *name;
+    const char *extensions[8]; /* in lower case */
+    bool is_text;              /* may go to a terminal */
+
+    /* Judges the first bytes, of which there is at least one. NULL if it cannot be told. */
+    enum sniff (*sniff)(const unsigned char *head, size_t size);
+
+    /* Owns `input`, even on failure. NULL if the format cannot be read. */
+    struct source *(*reader)(struct input *input, const struct read_options *options);
+
+    /* Borrows `output`, and need not flush it. NULL if the format cannot be written. */
+    struct sink *(*writer)(struct output *output, const struct write_options *options);
+};
+
+extern const struct format format_tsr;
+extern const struct format format_npy;
+extern const struct format format_safetensors;
+extern const struct format format_csv;
+extern const struct format format_tsv;
+extern const struct format format_raw;
+
+/* A format that can be written, by its name or an extension, in either case; or NULL. */
+const struct format *format_named(const char *name);
+
+/* The names of those formats, for messages. */
+struct phrase format_names(void);
+
+/* Tells the format by content, and consumes nothing. What has no signature is a table in text. */
+MUST_CHECK int format_detect(struct input *input, const struct format **format);
+
+/* For `sniff`, in a format that begins with fixed bytes. */
+enum sniff format_sniff_magic(const unsigned char *head, size_t size, const char *magic,
+                              size_t magic_size);
+
+#endif

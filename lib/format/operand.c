@@ -1,0 +1,243 @@
+#include "format/operand.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "stream/tsr.h"
+#include "stream/wire.h"
+
+/* How far, and how long, to look for a stream behind text that turned out to be no table. */
+#define BANNER_SIZE (32 * KIB)
+#define BANNER_SECONDS 1.0
+
+struct operand {
+    struct source source;
+    char *path;
+    struct read_options options;
+    bool found;          /* the tensor that is wanted */
+    struct buffer names; /* of the others, for the message if it is not */
+    struct buffer head;  /* the first bytes, if they were taken for text */
+};
+
+/* The length of the FILE in FILE:NAME. A file whose name has a colon comes first. */
+static size_t path_length(char *operand)
+{
+    struct stat status;
+
+    if (lstat(operand, &status) == 0)
+        return strlen(operand);
+    for (char *colon = strchr(operand, ':'); colon; colon = strchr(colon + 1, ':')) {
+        *colon = '\0';
+        bool exists = strcmp(operand, "-") == 0 || stat(operand, &status) == 0;
+        *colon = ':';
+        if (exists)
+            return (size_t)(colon - operand);
+    }
+    return strlen(operand);
+}
+
+/* Splits an operand into a path, which the caller frees, and a name within it, or NULL. */
+static char *split(const char *operand, const char **name)
+{
+    char *path = duplicate(operand);
+
+    if (!path)
+        return NULL;
+    size_t length = path_length(path);
+    *name = operand[length] ? operand + length + 1 : NULL;
+    path[length] = '\0';
+    return path;
+}
+
+/* Whether a path says nothing about its data. */
+static bool is_anonymous(const char *path)
+{
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0 ||
+           strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0 ||
+           strncmp(path, "/proc/self/fd/", strlen("/proc/self/fd/")) == 0;
+}
+
+uint64_t operand_file_size(const char *operand)
+{
+    const char *name;
+    char *path = split(operand, &name);
+    struct stat status;
+    bool regular =
+        path && !is_anonymous(path) && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+
+    free(path);
+    return regular ? (uint64_t)status.st_size : 0;
+}
+
+static bool has_stream(const void *bytes, size_t size)
+{
+    return size > 0 && memmem(bytes, size, WIRE_MAGIC, WIRE_KIND_SIZE);
+}
+
+/* What a remote login prints comes before the stream, and reads as a broken table. Say so. */
+static int fail_reading(struct operand *operand)
+{
+    struct input *input = operand->source.inner->input;
+    struct error original = *error_last();
+    const unsigned char *rest;
+    size_t size;
+
+    if (operand->head.size > 0 && input_wait(input, BANNER_SIZE, BANNER_SECONDS) >= 0 &&
+        input_peek(input, size_min(input_available(input), BANNER_SIZE), &rest, &size) == 0 &&
+        has_stream(rest, size) && buffer_append(&operand->head, WIRE_MAGIC, WIRE_KIND_SIZE) == 0) {
+        tsr_fail_not_a_stream(operand->head.data, operand->head.size);
+        return fail_at("%s", input->name);
+    }
+    *error_last() = original;
+    return source_locate(operand->source.inner);
+}
+
+/* A record without a name answers to its number. */
+static int judge_wanted(struct operand *operand, bool *wanted)
+{
+    const struct source *inner = operand->source.inner;
+    const char *name = tags_text(&inner->record.tags, "name");
+    uint64_t number;
+
+    *wanted = name ? strcmp(name, operand->options.wanted) == 0
+                   : text_to_u64(operand->options.wanted, &number) && number == inner->records - 1;
+    operand->found |= *wanted;
+    if (name && operand->names.size < sizeof(struct phrase))
+        return buffer_print(&operand->names, "%s%s", operand->names.size ? ", " : "", name);
+    return 0;
+}
+
+static int fail_not_found(const struct operand *operand)
+{
+    const struct buffer *names = &operand->names;
+
+    error_set(ERROR_DATA, "found no tensor '%s'; it has %s%s", operand->options.wanted,
+              names->size ? (const char *)names->data : "no names, and numbers start at 0",
+              names->size >= sizeof(struct phrase) ? ", ..." : "");
+    return source_locate(operand->source.inner);
+}
+
+static int next(struct source *source, enum item *item)
+{
+    struct operand *operand = (struct operand *)source;
+
+    for (bool wanted = false; !wanted;) {
+        if (source_next(source->inner, item) < 0)
+            return fail_reading(operand);
+        wanted = *item != ITEM_RECORD || !operand->options.wanted;
+        if (!wanted && judge_wanted(operand, &wanted) < 0)
+            return -1;
+    }
+    if (*item == ITEM_END && operand->options.wanted && !operand->found)
+        return fail_not_found(operand);
+    if (source_mirror(source, source->inner, *item) < 0)
+        return -1;
+    if (*item != ITEM_RECORD || source->in_shard || is_anonymous(operand->path) ||
+        tags_has(&source->record.tags, "source"))
+        return 0;
+    return tags_set_text(&source->record.tags, "source", operand->path);
+}
+
+static int next_piece(struct source *source, struct piece *piece)
+{
+    return source_pass_piece(source, piece) < 0 ? fail_reading((struct operand *)source) : 0;
+}
+
+static void release(struct source *source)
+{
+    struct operand *operand = (struct operand *)source;
+
+    /* The reader refers to the options. */
+    source_free(source->inner);
+    source->inner = NULL;
+    free(operand->path);
+    buffer_free(&operand->names);
+    buffer_free(&operand->head);
+}
+
+static int choose_format(struct operand *operand, struct input *input, const struct format **format)
+{
+    const unsigned char *head;
+    size_t size;
+
+    *format = &format_raw;
+    if (operand->options.raw)
+        return 0;
+    if (format_detect(input, format) < 0)
+        return -1;
+    if (!(*format)->is_text)
+        return 0;
+    if (input_peek(input, 1, &head, &size) < 0)
+        return -1;
+    if (has_stream(head, size))
+        return tsr_fail_not_a_stream(head, size);
+    return buffer_append(&operand->head, head, size_min(size, sizeof(struct phrase)));
+}
+
+static int open_reader(struct operand *operand)
+{
+    struct input *input = input_open(operand->path);
+    const struct format *format;
+    struct phrase name;
+
+    if (!input)
+        return -1;
+    input->meter = operand->options.meter;
+    if (choose_format(operand, input, &format) < 0) {
+        error_locate("%s", input->name);
+        input_close(input);
+        return -1;
+    }
+    snprintf(name.text, sizeof name.text, "%s", input->name);
+    operand->source.inner = format->reader(input, &operand->options);
+    if (!operand->source.inner)
+        return fail_at("%s", name.text);
+    operand->source.name = operand->source.inner->name;
+    return 0;
+}
+
+struct source *operand_open(const char *text, const struct read_options *options)
+{
+    static const struct source_ops ops = {next, next_piece, release};
+    struct operand *operand = source_new(&ops, sizeof *operand, NULL, NULL);
+
+    if (!operand)
+        return NULL;
+    operand->options = *options;
+    operand->path = split(text, &operand->options.wanted);
+    if (!operand->path || open_reader(operand) < 0) {
+        source_free(&operand->source);
+        return NULL;
+    }
+    return &operand->source;
+}
+
+static int expect_item(struct source *source, enum item expected)
+{
+    enum item item;
+
+    if (source_next(source, &item) < 0)
+        return source_locate(source);
+    if (item == expected)
+        return 0;
+    if (item == ITEM_END)
+        error_set(ERROR_DATA, "found no tensor, expected one");
+    else if (item == ITEM_RECORD)
+        error_set(ERROR_DATA, "found a second tensor, expected one: pick it with FILE:NAME, or "
+                              "join them with tcat --concat or --stack");
+    else
+        error_set(ERROR_DATA, "found shards, expected one whole tensor: join them with tgather");
+    return fail_at("%s", source->name);
+}
+
+int operand_lone_record(struct source *source)
+{
+    return expect_item(source, ITEM_RECORD);
+}
+
+int operand_lone_end(struct source *source)
+{
+    return expect_item(source, ITEM_END);
+}

@@ -1,0 +1,107 @@
+#include "format/target.h"
+
+#include <unistd.h>
+
+#include "stream/outfile.h"
+
+struct target {
+    struct sink sink;
+    const struct format *format;
+    struct outfile *file;
+    struct sink *writer;
+    bool had_shard;
+};
+
+static struct sink *writer_of(struct sink *sink)
+{
+    return ((struct target *)sink)->writer;
+}
+
+static int begin(struct sink *sink)
+{
+    const struct format *format = ((struct target *)sink)->format;
+
+    if (sink->record.partial && format != &format_tsr)
+        return fail("found one shard's part of a result, which %s cannot mark: use tgather",
+                    format->name);
+    return sink_begin(writer_of(sink), &sink->record);
+}
+
+static int put(struct sink *sink, const struct piece *piece)
+{
+    return sink_put(writer_of(sink), piece);
+}
+
+static int end(struct sink *sink)
+{
+    return sink_end(writer_of(sink));
+}
+
+static int open_shard(struct sink *sink, const struct shard *shard)
+{
+    struct target *target = (struct target *)sink;
+
+    if (target->had_shard && target->format != &format_tsr) {
+        error_set(ERROR_DATA,
+                  "found several shards, but a %s file holds one: join them with tgather, write "
+                  "a .tsr file, or put %%d in the name",
+                  target->format->name);
+        return fail_at("%s", outfile_output(target->file)->name);
+    }
+    target->had_shard = true;
+    return sink_open_shard(target->writer, shard);
+}
+
+static int close_shard(struct sink *sink, const struct shard *shard)
+{
+    return sink_close_shard(writer_of(sink), shard);
+}
+
+static int finish(struct sink *sink)
+{
+    struct target *target = (struct target *)sink;
+
+    if (sink_finish(target->writer) < 0)
+        return fail_at("%s", outfile_output(target->file)->name);
+    return outfile_commit(target->file);
+}
+
+static void release(struct sink *sink)
+{
+    struct target *target = (struct target *)sink;
+
+    sink_free(target->writer);
+    outfile_free(target->file);
+}
+
+static int open_writer(struct target *target, const char *path, const struct write_options *options)
+{
+    target->file = outfile_open(path);
+    if (!target->file)
+        return -1;
+
+    struct output *output = outfile_output(target->file);
+    if (!target->format->is_text && isatty(output->fd))
+        return fail_usage("will not write binary %s to a terminal: use -o FILE, a pipe or --to csv",
+                          target->format->name);
+    target->writer = target->format->writer(output, options);
+    return target->writer ? 0 : fail_at("%s", output->name);
+}
+
+struct sink *target_open(const char *path, const struct format *format,
+                         const struct write_options *options)
+{
+    static const struct sink_ops ops = {
+        begin, put, end, open_shard, close_shard, finish, release, .takes_any = true,
+    };
+    struct target *target = sink_new(&ops, sizeof *target);
+
+    if (!target)
+        return NULL;
+    target->format = format;
+    if (open_writer(target, path, options) < 0) {
+        sink_free(&target->sink);
+        return NULL;
+    }
+    return &target->sink;
+}

@@ -1,0 +1,28 @@
+/* The tensor stream as a file format. */
+#include "stream/tsr.h"
+#include "format/format.h"
+#include "stream/wire.h"
+
+static enum sniff sniff(const unsigned char *head, size_t size)
+{
+    return format_sniff_magic(head, size, WIRE_MAGIC, WIRE_KIND_SIZE);
+}
+
+static struct source *reader(struct input *input, const struct read_options *options)
+{
+    (void)options;
+    return tsr_reader(input);
+}
+
+static struct sink *writer(struct output *output, const struct write_options *options)
+{
+    (void)options;
+    return tsr_writer(output);
+}
+
+const struct format format_tsr = {
+    .name = "tsr",
+    .sniff = sniff,
+    .reader = reader,
+    .writer = writer,
+};
