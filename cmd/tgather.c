@@ -1,0 +1,22 @@
+/* tgather: join shards into what one unsharded run gives. */
+#include "cli/cli.h"
+#include "op/gather.h"
+
+static int join(struct cli_run *run)
+{
+    return gather(run->operands, run->operand_count, run->reading.meter, run->output);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct cli_tool tool = {
+        .name = "tgather",
+        .synopsis = "[FILE]...",
+        .summary = "Join shards, given in any order, into what one unsharded run gives.",
+        .examples = "tshard -n 8 A.npy | ssh big tmatmul - B.npy | tgather -o C.npy\n"
+                    "tgather part*.tsr -o C.npy\n"
+                    "tgather <(ssh a cat part0.tsr) <(ssh b cat part1.tsr) --to csv",
+        .uses = CLI_READS_SHARDS | CLI_WRITES,
+    };
+    return cli_main(&tool, join, argc, argv);
+}

@@ -1,0 +1,94 @@
+#include "cli/common.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/version.h"
+#include "cli/message.h"
+
+static struct common_options options;
+static uint64_t threads;
+static bool explain;
+static bool help;
+static bool version;
+
+static int parse_format(const struct cli_value *value, const char *text)
+{
+    const struct format **format = value->target;
+
+    *format = format_named(text);
+    return *format ? 0 : fail_usage("found '%s', expected one of %s", text, format_names().text);
+}
+
+static const struct cli_option reading_options[] = {
+    {"skip-bad", 0, CLI_FLAG(&options.reading.skip_bad), NULL, "name and skip unreadable files"},
+    {"columns", 0, CLI_TEXT(&options.reading.columns), "LIST",
+     "take these columns of a table in text"},
+    {"raw", 0, CLI_TEXT(&options.reading.raw), "DTYPE:SHAPE", "the input is bare elements"},
+    {0},
+};
+
+static const struct cli_option writing_options[] = {
+    {"output", 'o', CLI_TEXT(&options.path), "PATH",
+     "write a file, or with %d or {name} a file a record"},
+    {"to", 0, CLI_CUSTOM(parse_format, &options.format), "FORMAT",
+     "write this format, whatever the extension"},
+    {0},
+};
+
+static const struct cli_option computing_options[] = {
+    {"backend", 0, CLI_TEXT(&options.computing.backend), "NAME", "auto, ref, cpu or blas"},
+    {"explain", 0, CLI_FLAG(&explain), NULL, "say which backend runs the work, and why"},
+    {0},
+};
+
+static const struct cli_option general_options[] = {
+    {"threads", 'j', CLI_COUNT(&threads), "N", "use N threads (default: one a CPU)"},
+    {"help", 'h', CLI_FLAG(&help), NULL, "show this text"},
+    {"version", 0, CLI_FLAG(&version), NULL, "show the version"},
+    {0},
+};
+
+static void print_help(const struct cli_tool *tool, const struct cli_option *const *tables)
+{
+    printf("Usage: %s [OPTION]... %s\n%s\n\nOptions:\n", tool->name, tool->synopsis, tool->summary);
+    for (; *tables; tables++)
+        cli_print_options(*tables);
+    printf("\nExamples:\n");
+    for (const char *line = tool->examples; *line;) {
+        size_t length = strcspn(line, "\n");
+
+        printf("  %.*s\n", (int)length, line);
+        line += length + (line[length] != '\0');
+    }
+    printf("\nSee %s(1) and tensorutils(7).\n", tool->name);
+}
+
+int common_parse(const struct cli_tool *tool, char **arguments, size_t *operand_count,
+                 uint64_t *hash, struct common_options **common)
+{
+    static const struct cli_option none[] = {{0}};
+    const struct cli_option *const tables[] = {
+        tool->options ? tool->options : none,
+        tool->uses & CLI_READS ? reading_options : none,
+        tool->uses & CLI_WRITES ? writing_options : none,
+        tool->uses & CLI_COMPUTES ? computing_options : none,
+        general_options,
+        NULL,
+    };
+
+    if (cli_parse(tables, arguments, operand_count, hash) < 0)
+        return -1;
+    if (help)
+        print_help(tool, tables);
+    else if (version)
+        printf("%s (tensorutils) %s\n", tool->name, TENSORUTILS_VERSION);
+    if (help || version)
+        return 0;
+
+    options.reading.threads = threads ? (unsigned)size_min(threads, POOL_MAX_THREADS) : cpu_count();
+    options.writing.threads = options.reading.threads;
+    options.computing.explain = explain ? message_note : NULL;
+    *common = &options;
+    return 0;
+}

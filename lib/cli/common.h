@@ -1,0 +1,20 @@
+/* The options that tools share, and --help and --version. */
+#ifndef CLI_COMMON_H
+#define CLI_COMMON_H
+
+#include "cli/cli.h"
+
+struct common_options {
+    struct read_options reading;
+    struct write_options writing;
+    struct engine_options computing;
+    const char *path;
+    const struct format *format;
+};
+
+/* As cli_parse, over the tool's options and the common ones. *common is left NULL if --help or
+ * --version has been answered and there is nothing more to do. */
+MUST_CHECK int common_parse(const struct cli_tool *tool, char **arguments, size_t *operand_count,
+                            uint64_t *hash, struct common_options **common);
+
+#endif

@@ -1,0 +1,104 @@
+/* The life of a tool, from its arguments to its exit status. */
+#include <stdio.h>
+
+#include "base/hash.h"
+#include "cli/cli.h"
+#include "cli/common.h"
+#include "cli/filter.h"
+#include "cli/message.h"
+#include "cli/process.h"
+#include "cli/progress.h"
+#include "format/destination.h"
+#include "format/files.h"
+
+struct source *cli_open_input(struct cli_run *run)
+{
+    return files_in_turn(run->operands, run->operand_count, &run->reading);
+}
+
+static int prepare(const struct cli_tool *tool, struct common_options *common, struct cli_run *run)
+{
+    static char dash[] = "-";
+    static char *standard_input[] = {dash, NULL};
+
+    run->reading = common->reading;
+    run->pool = pool_new(common->reading.threads);
+    if (!run->pool)
+        return -1;
+    if (tool->uses & CLI_COMPUTES) {
+        run->engine = engine_new(&common->computing, run->pool);
+        if (!run->engine)
+            return -1;
+    }
+    if (tool->start && tool->start(run) < 0)
+        return -1;
+    if (tool->uses & (CLI_READS | CLI_READS_SHARDS)) {
+        if (run->operand_count == 0) {
+            run->operands = standard_input;
+            run->operand_count = 1;
+        }
+        run->reading.meter = progress_start(run->operands, run->operand_count);
+    }
+    if (tool->uses & CLI_WRITES) {
+        run->output = destination_open(common->path, common->format, &common->writing);
+        if (!run->output)
+            return -1;
+    }
+    return 0;
+}
+
+static int execute(const struct cli_tool *tool, int (*body)(struct cli_run *run),
+                   struct common_options *common, struct cli_run *run)
+{
+    int status = prepare(tool, common, run);
+
+    if (status == 0)
+        status = body ? body(run) : filter_run(tool, run);
+    if (status == 0 && run->output)
+        status = sink_finish(run->output);
+
+    struct error error = *error_last();
+    progress_stop();
+    if (tool->stop)
+        tool->stop();
+    sink_free(run->output);
+    engine_free(run->engine);
+    pool_free(run->pool);
+    *error_last() = error;
+    return status;
+}
+
+static int report_failure(const struct cli_tool *tool)
+{
+    const struct error *error = error_last();
+
+    if (error->kind == ERROR_CLOSED_PIPE)
+        process_die_of_closed_pipe();
+    message_error(error);
+    if (error->kind == ERROR_USAGE)
+        return 2;
+    return tool->failure_status ? tool->failure_status : 1;
+}
+
+int cli_main(const struct cli_tool *tool, int (*body)(struct cli_run *run), int argc, char **argv)
+{
+    struct cli_run run = {.operands = argv + (argc > 0)};
+    struct common_options *common = NULL;
+    uint64_t options_hash = 0;
+
+    process_set_up();
+    message_set_up(tool->name);
+    int status = common_parse(tool, run.operands, &run.operand_count, &options_hash, &common);
+    if (status == 0 && common) {
+        run.recipe = hash_text(options_hash, tool->name);
+        status = execute(tool, body, common, &run);
+    }
+    if (status == 0)
+        status = message_flush_output();
+    return status < 0 ? report_failure(tool) : run.exit_status;
+}
+
+int cli_filter(const struct cli_tool *tool, int argc, char **argv)
+{
+    return cli_main(tool, NULL, argc, argv);
+}

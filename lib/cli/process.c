@@ -1,0 +1,58 @@
+#include "cli/process.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "stream/block.h"
+#include "stream/outfile.h"
+
+static void die_of(int number)
+{
+    outfile_remove_litter();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+/* A signal that the parent has chosen to ignore, as nohup does, stays ignored. */
+static void handle(int number, void (*handler)(int))
+{
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
+    struct sigaction before;
+
+    if (sigaction(number, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+        sigaction(number, &action, NULL);
+}
+
+/* If one is closed, the next file opened would take its place and be written over. What is put
+ * there instead is open the wrong way, so that using it still fails. */
+static void occupy_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    }
+}
+
+void process_set_up(void)
+{
+    occupy_standard_descriptors();
+    handle(SIGHUP, die_of);
+    handle(SIGINT, die_of);
+    handle(SIGQUIT, die_of);
+    handle(SIGTERM, die_of);
+    handle(SIGPIPE, do_nothing);
+    handle(SIGXFSZ, do_nothing);
+    block_catch_faults();
+}
+
+void process_die_of_closed_pipe(void)
+{
+    die_of(SIGPIPE);
+    _exit(128 + SIGPIPE);
+}

@@ -1,0 +1,13 @@
+/* What belongs to the process as a whole: signals and the standard descriptors. */
+#ifndef CLI_PROCESS_H
+#define CLI_PROCESS_H
+
+/* After this, failed writes and mapped files that shrink are errors, not signals, and a fatal
+ * signal removes unfinished output first. SIGPIPE and SIGXFSZ are caught rather than ignored, so
+ * child programs get their default actions. */
+void process_set_up(void);
+
+/* Ends as SIGPIPE would have, which shells take quietly. */
+_Noreturn void process_die_of_closed_pipe(void);
+
+#endif

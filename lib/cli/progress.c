@@ -1,0 +1,78 @@
+#include "cli/progress.h"
+
+#include <poll.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/cpu.h"
+#include "base/io.h"
+#include "base/pool.h"
+#include "cli/message.h"
+#include "format/operand.h"
+
+enum {
+    FIRST_DRAW_MS = 1000,
+    REDRAW_MS = 200,
+    BAR_WIDTH = 30
+};
+
+static struct {
+    _Atomic uint64_t done;
+    uint64_t total;
+    struct io_cancel stop;
+    pthread_t thread;
+    bool running;
+} progress;
+
+static void draw(double seconds)
+{
+    static const char filled[BAR_WIDTH + 1] = "##############################";
+    double done = (double)size_min(atomic_load(&progress.done), progress.total);
+    double share = done / (double)progress.total;
+    char line[128];
+
+    int length = snprintf(line, sizeof line, "[%-*.*s] %3.0f%%  %.0f MB/s", BAR_WIDTH,
+                          (int)(share * BAR_WIDTH), filled, share * 100, done / seconds / 1e6);
+    if (share > 0)
+        snprintf(line + length, sizeof line - (size_t)length, "  %.0f s left",
+                 seconds / share - seconds);
+    message_status(line);
+}
+
+static void *keep_drawing(void *unused)
+{
+    double start = clock_seconds();
+
+    for (int wait = FIRST_DRAW_MS; io_wait(progress.stop.fd, POLLIN, wait) == 0; wait = REDRAW_MS)
+        draw(clock_seconds() - start);
+    message_status("");
+    return unused;
+}
+
+_Atomic uint64_t *progress_start(char *const *operands, size_t count)
+{
+    if (!isatty(STDERR_FILENO))
+        return NULL;
+    /* Only files have a known size. In a pipeline that leaves the bar to the first tool. */
+    for (size_t i = 0; i < count; i++) {
+        uint64_t size = operand_file_size(operands[i]);
+
+        if (size == 0)
+            return NULL;
+        progress.total += size;
+    }
+    if (io_cancel_init(&progress.stop) < 0)
+        return NULL;
+    progress.running = thread_start(&progress.thread, keep_drawing, NULL) == 0;
+    return &progress.done;
+}
+
+void progress_stop(void)
+{
+    if (!progress.running)
+        return;
+    io_cancel_raise(&progress.stop);
+    pthread_join(progress.thread, NULL);
+    io_cancel_free(&progress.stop);
+    progress.running = false;
+}

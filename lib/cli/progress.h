@@ -1,0 +1,15 @@
+/* A progress bar for long work on files, if standard error is a terminal. */
+#ifndef CLI_PROGRESS_H
+#define CLI_PROGRESS_H
+
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Returns the counter that readers should add their bytes to, or NULL if there will be no bar. */
+_Atomic uint64_t *progress_start(char *const *operands, size_t count);
+
+/* Takes the bar away. */
+void progress_stop(void);
+
+#endif

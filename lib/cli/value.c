@@ -1,0 +1,82 @@
+/* The parsers behind CLI_FLAG, CLI_COUNT and their kin. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/size.h"
+#include "base/text.h"
+#include "cli/option.h"
+
+int cli_parse_flag(const struct cli_value *value, const char *text)
+{
+    (void)text;
+    *(bool *)value->target = true;
+    return 0;
+}
+
+int cli_parse_text(const struct cli_value *value, const char *text)
+{
+    *(const char **)value->target = text;
+    return 0;
+}
+
+static int parse_whole(uint64_t *target, const char *text, unsigned least)
+{
+    if (!text_to_u64(text, target) || *target < least || *target > SIZE_LIMIT)
+        return fail_usage("found '%s', expected a whole number from %u up", text, least);
+    return 0;
+}
+
+int cli_parse_index(const struct cli_value *value, const char *text)
+{
+    return parse_whole(value->target, text, 0);
+}
+
+int cli_parse_count(const struct cli_value *value, const char *text)
+{
+    return parse_whole(value->target, text, 1);
+}
+
+int cli_parse_real(const struct cli_value *value, const char *text)
+{
+    double *target = value->target;
+
+    if (!text_to_double(text, target) || !isfinite(*target))
+        return fail_usage("found '%s', expected a number", text);
+    return 0;
+}
+
+int cli_parse_nonnegative(const struct cli_value *value, const char *text)
+{
+    if (cli_parse_real(value, text) < 0 || *(double *)value->target < 0)
+        return fail_usage("found '%s', expected a number from 0 up", text);
+    return 0;
+}
+
+int cli_parse_positive(const struct cli_value *value, const char *text)
+{
+    if (cli_parse_real(value, text) < 0 || *(double *)value->target <= 0)
+        return fail_usage("found '%s', expected a number above 0", text);
+    return 0;
+}
+
+int cli_parse_choice(const struct cli_value *value, const char *text)
+{
+    struct phrase all = {""};
+
+    for (unsigned i = 0; value->choices[i]; i++) {
+        size_t length = strlen(all.text);
+
+        if (strcmp(text, value->choices[i]) == 0) {
+            *(unsigned *)value->target = i;
+            return 0;
+        }
+        snprintf(all.text + length, sizeof all.text - length, " %s", value->choices[i]);
+    }
+    return fail_usage("found '%s', expected one of%s", text, all.text);
+}
+
+int cli_parse_dtype(const struct cli_value *value, const char *text)
+{
+    return dtype_parse(text, value->target);
+}

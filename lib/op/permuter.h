@@ -1,0 +1,31 @@
+/* Gives a record's payload with its axes permuted: as the rows arrive if the first axis stays, and
+ * otherwise once it has all come. */
+#ifndef OP_PERMUTER_H
+#define OP_PERMUTER_H
+
+#include "format/reorder.h"
+
+/* All zero is ready, and it may serve record after record. */
+struct permuter {
+    struct source *in;
+    unsigned axes[MAX_RANK];
+    bool by_rows;
+    bool stashed;
+    struct block rows;
+    struct buffer permuted;
+    struct reorder reorder;
+};
+
+/* Axis i of the result is axis axes[i] of the current record of `in`, which is unread. An open
+ * record is settled if need be. */
+MUST_CHECK int permuter_start(struct permuter *permuter, struct source *in, const unsigned *axes);
+
+/* As source_ops.piece. */
+MUST_CHECK int permuter_piece(struct permuter *permuter, struct piece *piece);
+
+void permuter_free(struct permuter *permuter);
+
+/* The same as a source, which stands at the permuted record, without tags. It borrows `in`. */
+MUST_CHECK struct source *permuted_record(struct source *in, const unsigned *axes);
+
+#endif

@@ -1,0 +1,32 @@
+/* Steps that change how records are typed, shaped or grouped. Each is a source that owns `in`, even
+ * on failure, and gives NULL if `in` is NULL, so that steps chain. A step refuses shards whose cut
+ * would change its result. */
+#ifndef OP_STEPS_H
+#define OP_STEPS_H
+
+#include "base/cpu.h"
+#include "stream/source.h"
+
+/* Converts as kernels/cpu/convert.h says, and warns once if a NaN becomes 0. */
+MUST_CHECK struct source *step_dtype(struct source *in, enum dtype dtype, enum isa isa);
+
+/* Stores payloads as runs, or not. */
+MUST_CHECK struct source *step_sparse(struct source *in, bool sparse);
+
+/* Axis `unknown`, unless that is MAX_RANK, gets the length that makes the elements fit. */
+MUST_CHECK struct source *step_reshape(struct source *in, const struct shape *shape,
+                                       unsigned unknown);
+
+/* Axis i of the result is axis axes[i] of a record, which must have `rank` axes. */
+MUST_CHECK struct source *step_permute(struct source *in, const unsigned *axes, unsigned rank);
+
+/* Each row becomes a record, with a frame number. */
+MUST_CHECK struct source *step_unstack(struct source *in);
+
+/* Each `count` records, and those left at the end, become one with a new first axis. */
+MUST_CHECK struct source *step_stack(struct source *in, uint64_t count);
+
+/* All records become one, joined by rows. */
+MUST_CHECK struct source *step_concat(struct source *in);
+
+#endif
