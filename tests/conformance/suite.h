@@ -1,0 +1,34 @@
+/* One suite that holds every variant of every operation to `ref`.
+ *
+ * A variant is a backend at an ISA with a number of threads. main.c makes each variant that this
+ * machine can run and gives it to each case of its table, so a new backend is tested as soon as it
+ * has a row in lib/backend/table.c. A new operation is a file here and a row in main.c. */
+#ifndef TESTS_CONFORMANCE_SUITE_H
+#define TESTS_CONFORMANCE_SUITE_H
+
+#include <stdint.h>
+
+#include "backend/engine.h"
+#include "tests/lib/check.h"
+
+struct variant {
+    const char *backend;
+    enum isa isa;
+    bool exact;               /* it must give the bits that `ref` does at this ISA */
+    struct engine *engine;    /* chooses this backend or fails */
+    struct engine *reference; /* chooses `ref` */
+};
+
+/* Each returns how many comparisons it made: none if the backend lacks the operation. */
+size_t conform_convert(const struct variant *variant);
+size_t conform_matmul(const struct variant *variant);
+
+/* Repeatable: the sequence starts again for each case. */
+uint64_t test_random(uint64_t below);
+
+/* Memory that ends at an inaccessible page, with marked bytes before it that are checked when it
+ * is freed. It starts full of 0xff, which as a float is NaN. Aligned only as far as `size` is. */
+void *guarded_new(size_t size);
+void guarded_free(void *memory, size_t size);
+
+#endif
