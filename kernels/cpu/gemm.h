@@ -72,7 +72,7 @@ struct gemm_tile {
     size_t b_stride;
     void *c;
     size_t c_stride;
-    size_t rows; /* 1 to the kernel's height. It always reads and writes its full width. */
+    size_t rows; /* 1 to the kernel's height. It reads and writes its full width, from the top. */
     size_t depth;
     bool accumulate;
 };

@@ -137,6 +137,12 @@ struct pass {
     bool accumulate;
 };
 
+/* With one panel in all, each element of A is used once, and so is best read where it lies. */
+static bool is_one_panel(const struct gemm_packing *packing)
+{
+    return packing->columns <= packing->kernel.width;
+}
+
 /* Makes the pass's block of A readable by the kernel, in `scratch` if it is not so where it is. */
 static void place_a(struct pass *pass, const struct gemm_job *job, size_t top, size_t k,
                     char *scratch)
@@ -157,7 +163,8 @@ static void place_a(struct pass *pass, const struct gemm_job *job, size_t top, s
         pass->a = upright;
         pass->a_stride = depth;
     }
-    if (job->a_dtype == operand && pass->a_stride * size <= A_DIRECT_STRIDE && pass->depth == depth)
+    if (job->a_dtype == operand && pass->depth == depth &&
+        (pass->a_stride * size <= A_DIRECT_STRIDE || is_one_panel(packing)))
         return;
 
     size_t row_size = pass->depth * dtype_size(operand);
@@ -192,6 +199,16 @@ static void run_narrow(const struct gemm_kernel *kernel, struct gemm_tile tile, 
         memcpy(c + row * c_stride, full + row * full_stride, tile.b_stride * size);
 }
 
+/* Whether a narrow tile may be stored at full width all the same. It is then whole rows of C, so
+ * the excess falls on later rows, which will be stored over it if the pass has enough of them. */
+static bool may_overhang(const struct pass *pass, size_t rows_done)
+{
+    const struct gemm_packing *packing = pass->packing;
+
+    return !pass->accumulate && is_one_panel(packing) &&
+           (pass->rows - rows_done) * packing->columns >= packing->kernel.width;
+}
+
 /* Memory that will be wanted soon, fetched a little before each tile so that nothing waits. */
 struct lookahead {
     uintptr_t next;
@@ -219,6 +236,7 @@ static void run_block(const struct pass *pass, size_t left, size_t right)
     size_t panels = size_div_up(right - left, kernel->width);
     size_t bands = size_div_up(pass->rows, kernel->height);
     size_t band_size = kernel->height * pass->a_stride * size;
+    bool near_rows = pass->a_stride * size <= A_DIRECT_STRIDE;
     size_t block_size = packing->columns * packing->depth * size > B_BLOCK_SIZE && bands > 4
                             ? (right - left) * pass->depth * size
                             : 0;
@@ -233,7 +251,7 @@ static void run_block(const struct pass *pass, size_t left, size_t right)
         tile.a = pass->a + top * pass->a_stride * size;
         tile.rows = size_min(pass->rows - top, kernel->height);
 
-        struct lookahead a = look_ahead(tile.a, band_size, panels);
+        struct lookahead a = look_ahead(tile.a, near_rows ? band_size : 0, panels);
         a.next += band_size;
         for (size_t column = left; column < right; column += kernel->width) {
             tile.b = pass->b + column * pass->depth * size;
@@ -247,7 +265,7 @@ static void run_block(const struct pass *pass, size_t left, size_t right)
                 for (size_t at = 0; at < tile.b_stride * result_size; at += CACHE_LINE)
                     __builtin_prefetch(c + at, 1, 2);
             }
-            if (tile.b_stride == kernel->width)
+            if (tile.b_stride == kernel->width || may_overhang(pass, top + tile.rows))
                 kernel->run(&tile);
             else
                 run_narrow(kernel, tile, result_size);
@@ -262,10 +280,14 @@ void gemm_blocked(const struct gemm_packing *packing, const void *packed,
     size_t c_row_size = packing->columns * dtype_size(gemm_result_dtype(packing->kind));
     size_t block_columns = size_round_down(B_BLOCK_SIZE / (size_min(job->depth, GEMM_CHAIN) * size),
                                            packing->kernel.width);
+    /* One band at a time walks along long rows, which the processor then fetches ahead. */
+    size_t block_rows = is_one_panel(packing) && job->depth > GEMM_CHAIN && !job->a_transposed
+                            ? packing->kernel.height
+                            : GEMM_BLOCK_ROWS;
     struct pass pass = {.packing = packing};
 
-    for (size_t top = 0; top < job->rows; top += GEMM_BLOCK_ROWS) {
-        pass.rows = size_min(job->rows - top, GEMM_BLOCK_ROWS);
+    for (size_t top = 0; top < job->rows; top += block_rows) {
+        pass.rows = size_min(job->rows - top, block_rows);
         pass.c = (char *)job->c + top * c_row_size;
         for (size_t k = 0; k < job->depth; k += GEMM_CHAIN) {
             place_a(&pass, job, top, k, scratch);
