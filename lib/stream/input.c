@@ -12,6 +12,7 @@
 
 #include "base/cpu.h"
 #include "base/io.h"
+#include "base/loan.h"
 #include "base/size.h"
 
 /* Enough for headers and small records at one system call each. Large reads bypass the buffer. */
@@ -25,8 +26,10 @@ static int examine(struct input *input)
         return fail_errno("cannot read");
     if (S_ISDIR(status.st_mode))
         return fail("found a folder, expected a file");
-    if (S_ISFIFO(status.st_mode))
+    if (S_ISFIFO(status.st_mode)) {
         io_grow_pipe(input->fd);
+        loan_promise(input->fd);
+    }
 
     /* Files under /proc claim to be empty, and are read like pipes. */
     off_t position =

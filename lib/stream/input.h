@@ -8,7 +8,8 @@
 
 #include "base/buffer.h"
 
-/* Callers may read these fields, and set `meter` and `mapped`. */
+/* Callers may read these fields, and set `meter` and `mapped`. Nobody may splice from a pipe's
+ * `fd`: see base/loan.h. */
 struct input {
     char *name; /* for messages */
     int fd;

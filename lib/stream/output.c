@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "base/loan.h"
 #include "base/size.h"
 
 #define PENDING_LIMIT (64 * KIB)
@@ -24,8 +25,9 @@ void output_init(struct output *output, int fd, const char *name)
     if (fstat(fd, &status) < 0)
         return;
     output->is_socket = S_ISSOCK(status.st_mode);
-    if (S_ISFIFO(status.st_mode))
-        output->pipe_capacity = io_grow_pipe(fd);
+    output->is_pipe = S_ISFIFO(status.st_mode);
+    if (output->is_pipe)
+        io_grow_pipe(fd);
     if (S_ISREG(status.st_mode) && !(fcntl(fd, F_GETFL) & O_APPEND)) {
         off_t origin = lseek(fd, 0, SEEK_CUR);
 
@@ -42,7 +44,9 @@ void output_free(struct output *output)
 
 static int write_now(struct output *output, const void *data, size_t size)
 {
-    return io_write(output->fd, data, size) < 0 ? fail_at("%s", output->name) : 0;
+    if ((output->is_pipe ? loan_write : io_write)(output->fd, data, size) < 0)
+        return fail_at("%s", output->name);
+    return 0;
 }
 
 int output_flush(struct output *output)
@@ -83,16 +87,19 @@ int output_zeros(struct output *output, size_t size)
 /* Sends what it can of a file without copying it, and lowers *size by that. A failure only leaves
  * more for the plain copy, which can tell whether it was the read or the write.
  *
- * A pipe holds the file's pages, not a copy of them. So the last pipeful is left to be copied: by
- * the time that is in, the pages have been read, and the file is free to change. */
+ * A pipe holds the file's pages, not a copy of them. So that is a loan, and the file is free to
+ * change once it has ended. */
 static int send_from_file(struct output *output, struct input *input, uint64_t *size)
 {
+    unsigned char tail[LOAN_TAIL];
+    size_t kept = output->is_pipe ? sizeof tail : 0;
+    uint64_t start = output->size;
+
     if (output_flush(output) < 0)
         return -1;
-    while (*size > output->pipe_capacity) {
+    while (*size > kept) {
         off_t offset = (off_t)input->position;
-        size_t step = size_min(*size - output->pipe_capacity, SEND_STEP);
-        ssize_t sent = sendfile(output->fd, input->fd, &offset, step);
+        ssize_t sent = sendfile(output->fd, input->fd, &offset, size_min(*size - kept, SEND_STEP));
 
         if (sent <= 0)
             break;
@@ -101,14 +108,23 @@ static int send_from_file(struct output *output, struct input *input, uint64_t *
         output->size += (uint64_t)sent;
         *size -= (uint64_t)sent;
     }
-    return 0;
+    if (kept == 0 || output->size == start)
+        return 0;
+    if (input_read(input, tail, kept) < 0)
+        return -1;
+    output->size += kept;
+    *size -= kept;
+    if (loan_end(output->fd, tail, kept) < 0)
+        return fail_at("%s", output->name);
+    input->mapped = true;
+    return input_check_length(input);
 }
 
 int output_copy(struct output *output, struct input *input, uint64_t size)
 {
     if (input_expect(input, size) < 0)
         return -1;
-    if (input->is_file && !output->is_socket && size > output->pipe_capacity + PENDING_LIMIT &&
+    if (input->is_file && !output->is_socket && size >= LOAN_THRESHOLD &&
         send_from_file(output, input, &size) < 0)
         return -1;
 

@@ -14,7 +14,7 @@ struct output {
 
     uint64_t origin; /* the file offset of the first of them */
     bool is_socket;
-    size_t pipe_capacity; /* 0 unless it is a pipe */
+    bool is_pipe;
     struct buffer pending;
     struct buffer transit;
 };

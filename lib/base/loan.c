@@ -1,0 +1,105 @@
+#include "base/loan.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/ioctl.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/io.h"
+
+/* The byte of a pipe that a promising reader locks: "tsr" in ASCII. */
+enum {
+    PROMISE_BYTE = 0x747372
+};
+
+static struct flock promise_lock(short type)
+{
+    return (struct flock){
+        .l_type = type, .l_whence = SEEK_SET, .l_start = PROMISE_BYTE, .l_len = 1};
+}
+
+/* The lock is the process's and not the descriptor's, which a shell may hand to another reader. */
+void loan_promise(int fd)
+{
+    struct flock lock = promise_lock(F_RDLCK);
+
+    fcntl(fd, F_SETLK, &lock);
+}
+
+static bool is_promised(int fd)
+{
+    struct flock lock = promise_lock(F_WRLCK);
+
+    return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_RDLCK;
+}
+
+/* Each byte value at an address of its own, in memory that never changes again. */
+static unsigned char byte_values[UCHAR_MAX + 1];
+
+static void fill_byte_values(void)
+{
+    for (unsigned value = 0; value <= UCHAR_MAX; value++)
+        byte_values[value] = (unsigned char)value;
+}
+
+/* These two return how much they lent. A failure only leaves more for io_write, which can tell what
+ * it was. */
+static size_t lend_singly(int fd, const unsigned char *data, size_t size)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct iovec bytes[LOAN_TAIL];
+    size_t lent = 0;
+
+    pthread_once(&once, fill_byte_values);
+    size = size_min(size, LOAN_TAIL);
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (struct iovec){&byte_values[data[i]], 1};
+    for (ssize_t done; lent < size && (done = vmsplice(fd, bytes + lent, size - lent, 0)) > 0;)
+        lent += (size_t)done;
+    return lent;
+}
+
+static size_t lend(int fd, const unsigned char *data, size_t size)
+{
+    struct iovec rest = {(void *)data, size};
+
+    for (ssize_t done; rest.iov_len > 0 && (done = vmsplice(fd, &rest, 1, 0)) > 0;)
+        rest = (struct iovec){(char *)rest.iov_base + done, rest.iov_len - (size_t)done};
+    return size - rest.iov_len;
+}
+
+/* Usually true at once. It is not if the pipe has more slots, or the tail had to be copied. */
+static int await_at_most(int fd, size_t size)
+{
+    for (int queued;;) {
+        if (ioctl(fd, FIONREAD, &queued) < 0)
+            return fail_errno("cannot write");
+        if ((size_t)queued <= size)
+            return 0;
+
+        struct pollfd closing = {.fd = fd};
+        if (poll(&closing, 1, 1) > 0) {
+            error_set(ERROR_CLOSED_PIPE, "cannot write: the pipe has closed");
+            return -1;
+        }
+    }
+}
+
+int loan_end(int fd, const void *data, size_t size)
+{
+    size_t lent = lend_singly(fd, data, size);
+
+    if (io_write(fd, (const char *)data + lent, size - lent) < 0)
+        return -1;
+    return await_at_most(fd, size);
+}
+
+int loan_write(int fd, const void *data, size_t size)
+{
+    size_t lent = size >= LOAN_THRESHOLD && is_promised(fd) ? lend(fd, data, size - LOAN_TAIL) : 0;
+
+    return (lent > 0 ? loan_end : io_write)(fd, (const char *)data + lent, size - lent);
+}
