@@ -60,8 +60,19 @@ static int leave_record(struct source *source)
     return 0;
 }
 
+void source_repeat(struct source *source, enum item item)
+{
+    source->repeating = true;
+    source->repeated = item;
+}
+
 int source_next(struct source *source, enum item *item)
 {
+    if (source->repeating) {
+        source->repeating = false;
+        *item = source->repeated;
+        return 0;
+    }
     if (source->in_record && leave_record(source) < 0)
         return -1;
     record_clear(&source->record);

@@ -46,6 +46,8 @@ struct source {
 
     /* The rest belongs to source.c and spool.c. */
     bool in_record;
+    bool repeating; /* source_next gives `repeated` without moving */
+    enum item repeated;
     struct payload {
         struct piece piece; /* what is left of the current one */
         struct piece held;  /* follows it, after a peek */
@@ -64,6 +66,10 @@ MUST_CHECK void *source_new(const struct source_ops *ops, size_t size, struct in
 void source_free(struct source *source);
 
 MUST_CHECK int source_next(struct source *source, enum item *item);
+
+/* Makes the next source_next give once more the item that the last one gave. For a caller that has
+ * read one item too far, and none of its payload. */
+void source_repeat(struct source *source, enum item item);
 
 /* Makes a step stand where `from` does: copies its item, name and count of records. */
 MUST_CHECK int source_mirror(struct source *source, const struct source *from, enum item item);
