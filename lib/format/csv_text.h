@@ -1,0 +1,48 @@
+/* The text of a table as it arrives: in UTF-8 if it was UTF-16, without a byte order mark, and with
+ * every line, even the last, ended by one '\n'. */
+#ifndef FORMAT_CSV_TEXT_H
+#define FORMAT_CSV_TEXT_H
+
+#include "stream/input.h"
+
+enum text_encoding {
+    ENCODING_UNSEEN,
+    ENCODING_BYTES,
+    ENCODING_UTF16_LITTLE,
+    ENCODING_UTF16_BIG,
+};
+
+/* Set `input` and leave the rest zero. */
+struct csv_text {
+    struct input *input;
+    struct buffer buffer; /* DECIMAL_READ_AHEAD more bytes may be read after it */
+    size_t whole;         /* how much of it is whole lines */
+    bool ended;
+
+    enum text_encoding encoding;
+    bool after_return; /* the last byte was '\r' */
+};
+
+static inline const char *csv_text_at(const struct csv_text *text, size_t offset)
+{
+    return (const char *)text->buffer.data + offset;
+}
+
+/* Waits for one more whole line, or the end, and takes what else has come, up to about `most`
+ * bytes. The buffer may move. */
+MUST_CHECK int csv_text_read(struct csv_text *text, size_t most);
+
+/* Forgets the first `size` bytes, which are whole lines. */
+void csv_text_drop(struct csv_text *text, size_t size);
+
+/* Fails if there are control characters, which no table has. */
+MUST_CHECK int csv_text_require_plain(const char *text, size_t size);
+
+uint64_t csv_text_count_lines(const char *text, size_t size);
+
+/* Appends text that is UTF-8 as it is, and any other as if it were Latin-1. */
+MUST_CHECK int csv_text_append_utf8(struct buffer *to, const char *text, size_t size);
+
+void csv_text_free(struct csv_text *text);
+
+#endif
