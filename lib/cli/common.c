@@ -5,6 +5,7 @@
 
 #include "base/version.h"
 #include "cli/message.h"
+#include "format/clip.h"
 
 static struct common_options options;
 static uint64_t threads;
@@ -20,6 +21,11 @@ static int parse_format(const struct cli_value *value, const char *text)
     return *format ? 0 : fail_usage("found '%s', expected one of %s", text, format_names().text);
 }
 
+static int parse_rate(const struct cli_value *value, const char *text)
+{
+    return ratio_parse_rate(text, value->target);
+}
+
 static const struct cli_option reading_options[] = {
     {"skip-bad", 0, CLI_FLAG(&options.reading.skip_bad), NULL, "name and skip unreadable files"},
     {"columns", 0, CLI_TEXT(&options.reading.columns), "LIST",
@@ -33,6 +39,8 @@ static const struct cli_option writing_options[] = {
      "write a file, or with %d or {name} a file a record"},
     {"to", 0, CLI_CUSTOM(parse_format, &options.format), "FORMAT",
      "write this format, whatever the extension"},
+    {"fps", 0, CLI_CUSTOM(parse_rate, &options.writing.rate), "RATE",
+     "write video at this many frames a second"},
     {0},
 };
 

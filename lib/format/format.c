@@ -5,7 +5,8 @@
 #include <strings.h>
 
 static const struct format *const formats[] = {
-    &format_tsr, &format_npy, &format_safetensors, &format_csv, &format_tsv, &format_raw,
+    &format_tsr, &format_npy, &format_safetensors, &format_csv,
+    &format_tsv, &format_y4m, &format_video,       &format_raw,
 };
 
 static bool answers_to(const struct format *format, const char *name)

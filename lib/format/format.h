@@ -15,8 +15,15 @@ struct read_options {
     _Atomic uint64_t *meter; /* if set, counts the bytes read */
 };
 
+/* In lowest terms, and positive; or both 0 for one that is not known. */
+struct ratio {
+    int32_t numerator;
+    int32_t denominator;
+};
+
 struct write_options {
     unsigned threads;
+    struct ratio rate; /* of video, in frames a second, whatever the tags say */
 };
 
 enum sniff {
@@ -29,6 +36,7 @@ struct format {
     const char *name;
     const char *extensions[8]; /* in lower case */
     bool is_text;              /* may go to a terminal */
+    bool is_video;             /* a file is the frames of one camera */
 
     /* Judges the first bytes, of which there is at least one. NULL if it cannot be told. */
     enum sniff (*sniff)(const unsigned char *head, size_t size);
@@ -45,6 +53,8 @@ extern const struct format format_npy;
 extern const struct format format_safetensors;
 extern const struct format format_csv;
 extern const struct format format_tsv;
+extern const struct format format_y4m;
+extern const struct format format_video; /* all that ffmpeg reads */
 extern const struct format format_raw;
 
 /* A format that can be written, by its name or an extension, in either case; or NULL. */

@@ -16,6 +16,7 @@ struct operand {
     struct source source;
     char *path;
     struct read_options options;
+    bool is_video;
     bool found;          /* the tensor that is wanted */
     struct buffer names; /* of the others, for the message if it is not */
     struct buffer head;  /* the first bytes, if they were taken for text */
@@ -137,6 +138,9 @@ static int next(struct source *source, enum item *item)
     if (*item != ITEM_RECORD || source->in_shard || is_anonymous(operand->path) ||
         tags_has(&source->record.tags, "source"))
         return 0;
+    if (operand->is_video &&
+        tags_set_text(&source->record.tags, "camera", path_stem(operand->path).text) < 0)
+        return -1;
     return tags_set_text(&source->record.tags, "source", operand->path);
 }
 
@@ -191,6 +195,7 @@ static int open_reader(struct operand *operand)
         return -1;
     }
     snprintf(name.text, sizeof name.text, "%s", input->name);
+    operand->is_video = format->is_video;
     operand->source.inner = format->reader(input, &operand->options);
     if (!operand->source.inner)
         return fail_at("%s", name.text);
