@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/cpu.h"
+#include "stream/wire.h"
 
 /* How long source_take waits to fill a block from a pipe. Long enough to ride out the gaps between
  * network packets, and too short for a person to notice. */
@@ -11,6 +12,9 @@
 
 /* Once this much of a unit has come, the rest is taken to be on its way. */
 #define UNIT_EARNEST (32 * KIB)
+
+/* Between pieces, fewer bytes than this may be only the padding of the last one. */
+#define PIECE_EARNEST WIRE_ALIGNMENT
 
 void *source_new(const struct source_ops *ops, size_t size, struct input *input,
                  struct source *inner)
@@ -189,6 +193,20 @@ int source_payload_ended(struct source *source, bool *ended)
     return 0;
 }
 
+int source_zeros_ahead(struct source *source, uint64_t *size)
+{
+    const struct piece *piece = &source->payload.piece;
+
+    *size = 0;
+    if (refill(source) < 0)
+        return -1;
+    if (piece->kind == PIECE_RUNS && piece->run_count == 0)
+        *size = piece->size;
+    else if (piece->kind == PIECE_RUNS && piece->runs->offset > piece->passed)
+        *size = (piece->runs->offset - piece->passed) * piece->element_size;
+    return 0;
+}
+
 uint64_t source_rows(const struct source *source)
 {
     const struct record *record = &source->record;
@@ -275,7 +293,8 @@ static int units_at_hand(struct source *source, size_t unit, double deadline, si
         return 0;
     }
 
-    size_t wanted = piece->size > 0 ? size_min(size_min(unit, piece->size), UNIT_EARNEST) : 1;
+    size_t wanted =
+        piece->size > 0 ? size_min(size_min(unit, piece->size), UNIT_EARNEST) : PIECE_EARNEST;
     int ready = input_wait(piece->input, wanted, deadline - clock_seconds());
     if (ready < 0)
         return -1;
