@@ -122,6 +122,28 @@ static int read_block(struct side *side, size_t *count)
     return 0;
 }
 
+/* Passes over what is a gap between runs on both sides. */
+static int skip_zeros(struct comparer *comparer)
+{
+    struct source *sources[] = {comparer->a.source, comparer->b.source};
+
+    for (uint64_t count = 1; count > 0; comparer->compared += count) {
+        count = UINT64_MAX;
+        for (size_t i = 0; i < COUNT_OF(sources); i++) {
+            uint64_t size;
+
+            if (source_zeros_ahead(sources[i], &size) < 0)
+                return source_locate(sources[i]);
+            count = size_min(count, size / dtype_size(sources[i]->record.dtype));
+        }
+        for (size_t i = 0; i < COUNT_OF(sources); i++) {
+            if (source_skip(sources[i], count * dtype_size(sources[i]->record.dtype)) < 0)
+                return source_locate(sources[i]);
+        }
+    }
+    return 0;
+}
+
 /* Reads a record to its end, and gives its shape with the first axis known. */
 static int finish_record(struct side *side, struct shape *shape)
 {
@@ -168,7 +190,8 @@ static int compare_records(struct comparer *comparer)
 
     comparer->compared = 0;
     for (size_t count = BLOCK_LENGTH; count == BLOCK_LENGTH && shape_equal(&a, &b, 1);) {
-        if (read_block(&comparer->a, &count) < 0 || read_block(&comparer->b, &count) < 0)
+        if (skip_zeros(comparer) < 0 || read_block(&comparer->a, &count) < 0 ||
+            read_block(&comparer->b, &count) < 0)
             return -1;
         compare_blocks(comparer, count);
     }
