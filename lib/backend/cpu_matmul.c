@@ -1,5 +1,6 @@
 /* Products by our own kernels, over a B that is packed once. */
 #include "backend/host_matmul.h"
+#include "base/size.h"
 #include "kernels/cpu/gemm_blocked.h"
 
 struct packed_plan {
@@ -7,13 +8,15 @@ struct packed_plan {
     struct gemm_packing packing;
 };
 
+/* A kernel does the arithmetic of its full width, however few columns are left. */
 static double seconds(const void *problem, const struct host *host)
 {
-    const struct matmul_problem *product = problem;
+    struct matmul_problem padded = *(const struct matmul_problem *)problem;
     struct gemm_kernel kernels[GEMM_KINDS];
 
     gemm_kernels(host->isa, kernels);
-    return matmul_flops(product) / host_flops_rate(product->kind, kernels[product->kind].isa) /
+    padded.columns = size_round_up(padded.columns, kernels[padded.kind].width);
+    return matmul_flops(&padded) / host_flops_rate(padded.kind, kernels[padded.kind].isa) /
            pool_threads(host->pool);
 }
 
