@@ -9,7 +9,7 @@ export BUILD=${TENSORUTILS_BUILD:-$ROOT/build}
 export DATA=${TENSORUTILS_TEST_DATA:-}
 export PATH=$BUILD/bin:$PATH
 export PYTHONPATH=$ROOT/tests/lib PYTHONDONTWRITEBYTECODE=1
-export BATS_TEST_TIMEOUT=300
+export BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-300}
 unset TENSORUTILS_BACKEND TENSORUTILS_ISA
 
 # A suite that needs more defines its own setup(), which calls this first.

@@ -1,0 +1,175 @@
+#!/usr/bin/env bats
+# What every tool does: options, output files, signals and messages.
+
+load lib/common
+
+# stall ARG...: starts `tcat ARG...` as $pid, and returns once it has read part of a stream.
+stall() {
+    mkfifo "$TMPDIR/fifo"
+    env --default-signal tcat "$@" <"$TMPDIR/fifo" 3>&- &
+    pid=$!
+    exec 5>"$TMPDIR/fifo"
+    rm "$TMPDIR/fifo"
+    head -c 3000000 <(tgen ones 1000000) >&5
+}
+
+@test "every tool has help with examples, a version, and a page that names its options" {
+    for source in "$ROOT"/cmd/*.c; do
+        tool=$(basename "$source" .c)
+        echo "$tool"
+        "$tool" --help >usage
+        grep -q "^Usage: $tool " usage
+        grep -A 9 '^Examples:' usage | grep -q "$tool "
+        [[ $("$tool" --version) == "$tool (tensorutils) "[0-9]* ]]
+        fails 2 "^$tool: .*--hel\b" "$tool" --hel
+        sed -nE 's/^ +(-., )?--([a-z0-9-]+).*/\2/p' usage >options
+        (($(wc -l <options) >= 3))
+        while read -r option; do
+            grep -qE -- "Fl -$option( |$)" "$ROOT/man/$tool.1" "$ROOT"/man/*.7 ||
+                equal "no page for --$option" ''
+        done <options
+    done
+}
+
+@test "options follow GNU habits" {
+    tgen eye 4 -o ./-a.npy
+    tcat ./-a.npy --dtype=u8 -j2 -oone.npy
+    tcat --reshape -1,4 --dtype u8 --output two.npy -- -a.npy
+    cmp one.npy two.npy
+    fails 2 'dtype.*(needs|expected)' tcat --dtype
+    fails 2 'stack' tcat --stack=yes
+    for count in 0 -1 2x 1.5 '' 99999999999999999999; do
+        fails 2 "found '$count'" tshard -n "$count"
+    done
+}
+
+@test "the format comes from content on the way in, and from --to or the extension on the way out" {
+    tgen eye 3 -o A.NPY
+    tcat A.NPY --to safetensors -o misnamed.npy
+    tcmp misnamed.npy <(cat A.NPY)
+    equal "$(tinfo misnamed.npy)" 'f32 [3,3] name=A source=misnamed.npy'
+    fails 2 'xyz' tcat A.NPY -o a.xyz
+    fails 2 'xyz' tcat A.NPY --to xyz
+    fails 1 '^tcat: absent: .*No such file' tcat absent
+    fails 1 'no bytes' tcat /dev/null
+    fails 1 'absent' tcat $'absent\nline'
+}
+
+@test "patterns write a file a record" {
+    tgen normal 2 --records 3 -o all.tsr
+    mkdir out
+    tcat all.tsr -o 'out/%03d.npy'
+    tcat out/00?.npy -o 'out/{name}-%%.tsr'
+    equal "$(echo out/*)" "$(echo out/00{0,1,2}{-%.tsr,.npy})"
+    tcat out/*.tsr | tcmp - all.tsr
+    fails 1 'all.npy' tcat all.tsr -o '{name}.npy'
+}
+
+@test "--skip-bad names and skips what cannot be read, and nothing of it gets out" {
+    tgen normal 100x100 -o good.npy
+    head -c 30000 good.npy >short.npy
+    fails 1 'short.npy' tcat good.npy short.npy good.npy -o out.npy
+    fails 0 'short.npy' tcat --skip-bad good.npy short.npy good.npy -o out.npy
+    tcat --stack good.npy good.npy | tcmp - out.npy
+}
+
+@test "input and output may be one file, which keeps its mode and its links" {
+    tgen normal 600x600 -o a.npy
+    tmatmul a.npy a.npy -o expected.npy
+    chmod 640 a.npy
+    ln -s a.npy link.npy
+    tmatmul a.npy a.npy -o link.npy
+    cmp a.npy expected.npy
+    equal "$(stat -c %a a.npy) $(readlink link.npy)" '640 a.npy'
+}
+
+@test "FIFOs and devices are written in place" {
+    mkfifo pipe.npy
+    tgen eye 3 -o pipe.npy 3>&- &
+    tcmp pipe.npy <(tgen eye 3)
+    wait $!
+    [[ -p pipe.npy ]]
+    tgen eye 3 -o /dev/stdout | tcmp - <(tgen eye 3)
+}
+
+@test "a full disk is an error, and the old output survives" {
+    tgen ones 1000x1000 -o a.npy
+    tshard -n 2 a.npy -o shards.tsr
+    echo old >out.npy
+    for command in 'tcat a.npy' 'tmatmul a.npy a.npy' 'tgather shards.tsr' 'tgen ones 1000000'; do
+        read -ra words <<<"$command"
+        fails 1 '/dev/full: .*No space left' "${words[@]}" -o /dev/full
+        (ulimit -f 1000 && fails 1 'out.npy: .*too large' "${words[@]}" -o out.npy)
+    done
+    fails 1 'No space left' sh -c 'tinfo a.npy >/dev/full'
+    fails 1 'absent/out.npy' tcat a.npy -o absent/out.npy
+    equal "$(cat out.npy) $(echo ./* .[!.]*)" 'old ./a.npy ./out.npy ./shards.tsr .[!.]*'
+}
+
+@test "a signal leaves the old output and no litter" {
+    echo old >out.npy
+    for signal in INT TERM HUP KILL; do
+        stall -o out.npy
+        kill -s "$signal" "$pid"
+        status=0
+        wait "$pid" || status=$?
+        equal "$(kill -l "$status") $(ls -A) $(cat out.npy)" "$signal out.npy old"
+    done
+}
+
+@test "a kill upstream fails the last tool, and the old output survives" {
+    echo old >out.npy
+    mkfifo "$TMPDIR/next"
+    fails 1 'cut off' tcat "$TMPDIR/next" -o out.npy 3>&- &
+    last=$!
+    stall -o "$TMPDIR/next"
+    kill -KILL "$pid"
+    wait "$last"
+    equal "$(ls -A) $(cat out.npy)" 'out.npy old'
+}
+
+@test "a closed pipe ends a tool quietly" {
+    tgen ones 3000x1000 -o a.npy
+    for command in 'tcat a.npy' 'tmatmul --transpose-b a.npy a.npy' 'tgen ones 9 --records 999999 | tinfo'; do
+        run --separate-stderr -141 bash -c "set -o pipefail; $command | head -c 1 >/dev/null"
+        equal "${stderr-unset}" ''
+    done
+}
+
+@test "an input that shrinks while it is read is an error" {
+    tgen eye 100 -o b.npy
+    for command in 'tcat a.npy' 'tcat --dtype f64 a.npy' 'tmatmul -j 2 a.npy b.npy'; do
+        tgen ones 200000x100 -o a.npy
+        fails 1 'shrank' bash -c "set -o pipefail
+            $command | { head -c 1000 >/dev/null; truncate -s 40000000 a.npy; cat >/dev/null; }"
+    done
+}
+
+@test "binary is kept from a terminal, and a misleading redirection earns a warning" {
+    py <<'END'
+import os, subprocess
+_, terminal = os.openpty()
+done = subprocess.run(["tgen", "eye", "2"], stdout=terminal, stderr=subprocess.PIPE)
+assert done.returncode == 2 and b"terminal" in done.stderr
+assert subprocess.run(["tgen", "eye", "2", "--to", "csv"], stdout=terminal).returncode == 0
+assert "--to npy" in refused("tgen eye 2 > x.npy", status=0)
+run("tgen eye 2 --to npy > x.npy"), run("tgen eye 2 > x.tsr")
+END
+}
+
+@test "long work on a file draws a progress bar on a terminal, and takes it away" {
+    tgen ones 20000000 -o a.npy
+    py <<'END'
+import os, subprocess
+screen, terminal = os.openpty()
+tool = subprocess.Popen(["tcat", "a.npy"], stdout=subprocess.PIPE, stderr=terminal)
+drawn = b""
+while b"%" not in drawn:
+    drawn += os.read(screen, 999)
+tool.communicate()
+os.write(terminal, b"$")
+while not drawn.endswith(b"$"):
+    drawn += os.read(screen, 999)
+assert tool.returncode == 0 and b"%" not in drawn.rsplit(b"\r", 1)[1] and b"\n" not in drawn, drawn
+END
+}

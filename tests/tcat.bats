@@ -1,0 +1,125 @@
+#!/usr/bin/env bats
+# The steps of tcat, against NumPy.
+
+load lib/common
+
+@test "--dtype rounds to even and saturates, between every pair of types" {
+    py <<'END'
+import math
+types = list(dict.fromkeys(tsr.TYPES.values()))
+edges = [sign * (2**bits + step) for sign in (1, -1) for bits in (0, 7, 8, 11, 15, 16, 24, 31, 32, 53, 63, 64)
+         for step in (-1, 0, 1)]
+def samples(dtype):
+    if dtype.kind == "f":
+        return np.array(edges + [0.5, 1.5, 2.5, -0.5, -1.5, 254.5, 0.1, 1e-7, 65519, 65520, np.inf, -np.inf],
+                        "f8").astype(dtype)
+    if dtype.kind == "b":
+        return np.array([True, False])
+    return np.array([n for n in edges if np.iinfo(dtype).min <= n <= np.iinfo(dtype).max], dtype)
+def converted(values, dtype):
+    if dtype.kind in "fb":
+        return values.astype(dtype)
+    low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+    return np.array([min(max(x if math.isinf(x) else round(x), low), high) for x in values.tolist()], dtype)
+with np.errstate(over="ignore"):
+    sent = [samples(np.dtype(each)) for each in types]
+    for dtype in map(np.dtype, types):
+        for isa in ("portable", ""):
+            got = records(f"env TENSORUTILS_ISA={isa} tcat --dtype {dtype.name}", tsr.write(*sent))
+            assert len(got) == len(sent)
+            for record, values in zip(got, sent):
+                same(record.array, converted(values, dtype))
+END
+}
+
+@test "bf16 rounds to even, and a NaN that becomes 0 earns a warning" {
+    py <<'END'
+bits = np.array([0x3F808000, 0x3F818000, 0x3F808001, 0x7F7FFFFF, 0x80000000], "u4")
+same(array("tcat --dtype bf16", tsr.write(bits.view("f4"))), np.array([0x3F80, 0x3F82, 0x3F81, 0x7F80, 0x8000], "u2"))
+nan = tsr.write(np.array([0x7F800001], "u4").view("f4"))
+assert np.isnan(array("tcat --dtype bf16 --dtype f32", nan)).all()
+assert "NaN becomes 0" in refused("tcat --dtype u8", nan, status=0)
+END
+}
+
+@test "--permute and --reshape match NumPy, from known, open and sparse records" {
+    py <<'END'
+rng = np.random.default_rng(1)
+for case in range(120):
+    shape = rng.integers(1 if case % 10 else 0, 7, rng.integers(1, 6))
+    a = rng.integers(0, 3, shape).astype(["u1", "i2", "f4", "f8"][case % 4])
+    flags = int(rng.integers(0, 4)) & (3 if all(shape[1:]) else 2)
+    stream = tsr.write(tsr.Record(a, flags=flags), chunk=int(rng.integers(5, 500)))
+    axes = rng.permutation(a.ndim)
+    same(array(f"tcat --permute {','.join(map(str, axes))}", stream), a.transpose(axes))
+    if a.size:
+        same(array(f"tcat --reshape -1,{shape[0]}", stream), a.reshape(-1, shape[0]))
+        same(array(f"tcat --reshape {shape[-1]}x-1", stream), a.reshape(shape[-1], -1))
+END
+}
+
+@test "large tensors are permuted rightly in bounded memory" {
+    py <<<'np.save("a.npy", np.arange(301 * 403 * 331, dtype="u4").reshape(301, 403, 331))'
+    bounded=(within_megabytes 128)
+    [[ -z ${TENSORUTILS_SANITIZED:-} ]] || bounded=()
+    for axes in 2,1,0 0,2,1; do
+        tcat a.npy | "${bounded[@]}" tcat --permute "$axes" -o b.npy
+        py <<<"same(np.load('b.npy', 'r'), np.load('a.npy', 'r').transpose($axes))"
+    done
+}
+
+@test "--stack, --unstack, --concat and --batch match NumPy, in the order given" {
+    py <<'END'
+for shape in ((7, 3, 4), (7, 2, 0), (7, 0, 2)):
+    a = np.arange(np.prod(shape), dtype="i2").reshape(shape)
+    same(array("tcat --stack", tsr.write(*a)), a)
+    same(array("tcat --concat", tsr.write(a[:2], a[:0], a[2:])), a)
+    frames = records("tcat --unstack", tsr.write(a))
+    assert [frame.tags["frame"] for frame in frames] == [[i] for i in range(7)]
+    same(np.stack([frame.array for frame in frames]), a)
+    batches = records("tcat --unstack --permute 1,0 --batch 3", tsr.write(a))
+    assert [len(batch.array) for batch in batches] == [3, 3, 1]
+    same(np.concatenate([batch.array for batch in batches]), a.transpose(0, 2, 1))
+assert records("tcat --stack", tsr.write()) == []
+END
+}
+
+@test "steps keep names true, and pass on tags that they do not know" {
+    py <<'END'
+tags = {"axes": ["time", "sensor"], "columns": ["a", "b", "c"], "mine": [1.5]}
+stream = tsr.write(tsr.Record(np.ones((2, 3)), tags))
+assert records("tcat --dtype u8", stream)[0].tags == tags
+assert records("tcat --permute 1,0", stream)[0].tags == {"axes": ["sensor", "time"], "mine": [1.5]}
+assert records("tcat --reshape 6", stream)[0].tags == {"mine": [1.5]}
+assert records("tcat --unstack", stream)[1].tags == {**tags, "axes": ["sensor"], "frame": [1]}
+END
+}
+
+@test "records that do not fit a step are refused" {
+    tgen ones 2x3 -o a.npy
+    tgen ones 2x4 -o b.npy
+    tgen ones 2x3 --dtype u8 -o c.npy
+    fails 1 'b.npy.*\[2,4\].*\[2,3\]' tcat --stack a.npy b.npy
+    fails 1 'b.npy.*\[2,4\].*\[2,3\]' tcat --concat a.npy b.npy
+    fails 1 'c.npy.*u8.*f32' tcat --concat a.npy c.npy
+    fails 1 'a.npy.*\[2,3\]' tcat --reshape 4,-1 a.npy
+    fails 1 'expected 3 axes' tcat --permute 2,0,1 a.npy
+    fails 2 'each axis once' tcat --permute 1,1 a.npy
+    fails 2 'f31' tcat --dtype f31 a.npy
+}
+
+@test "tcat keeps the shard property" {
+    py <<'END'
+import cuts
+def one(rng):
+    return tsr.write(tsr.Record(rng.integers(-1, 2, (rng.integers(0, 12), 2, 3)) * 0.7, flags=int(rng.integers(4))))
+def several(rng):
+    return tsr.write(*rng.normal(size=(rng.integers(2, 9), 4, 2, 3)))
+for steps, takes in {"": "rows frames", "--dtype i8 --sparse": "rows frames",
+                     "--permute 0,2,1": "rows frames", "--permute 1,0,2": "frames",
+                     "--reshape -1": "frames", "--unstack": "rows", "--stack": "", "--concat": "",
+                     "--batch 2": ""}.items():
+    for make in (one, several):
+        cuts.check(f"tcat {steps}", make, takes.split(), rounds=4)
+END
+}
