@@ -14,7 +14,7 @@ static const struct known_tag {
     const char *key;
     enum tag_type type;
     unsigned count;
-    enum tag_subject subject;
+    unsigned subject; /* a sum of enum tag_subject */
 } registry[] = {
     {"aspect", TAG_INTEGERS, 2, TAGS_PIXELS},
     {"axes", TAG_TEXTS, ANY_COUNT, TAGS_AXES},
@@ -24,12 +24,14 @@ static const struct known_tag {
     {"matrix", TAG_TEXTS, 1, TAGS_PIXELS},
     {"metadata", TAG_TEXTS, ANY_COUNT, TAGS_ORIGIN},
     {"name", TAG_TEXTS, 1, TAGS_ORIGIN},
+    {"noise", TAG_REALS, 1, TAGS_PIXELS},
     {"origin", TAG_REALS, 3, TAGS_GRID},
     {"pixfmt", TAG_TEXTS, 1, TAGS_PIXELS},
     {"range", TAG_TEXTS, 1, TAGS_PIXELS},
     {"rate", TAG_INTEGERS, 2, TAGS_CAMERA},
     {"row", TAG_INTEGERS, 1, TAGS_ROWS},
     {"rows", TAG_INTEGERS, 1, TAGS_ROWS},
+    {"sightings", TAG_REALS, ANY_COUNT, TAGS_MOMENT | TAGS_GRID},
     {"siting", TAG_TEXTS, 1, TAGS_PIXELS},
     {"size", TAG_INTEGERS, 2, TAGS_PIXELS},
     {"source", TAG_TEXTS, 1, TAGS_ORIGIN},

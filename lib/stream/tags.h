@@ -69,12 +69,12 @@ void tags_remove(struct tags *tags, const char *key);
 /* What a known tag speaks of, and so what kind of work makes it untrue. */
 enum tag_subject {
     TAGS_ORIGIN = 1,  /* name, source, metadata */
-    TAGS_MOMENT = 2,  /* frame, time */
+    TAGS_MOMENT = 2,  /* frame, time, sightings */
     TAGS_CAMERA = 4,  /* camera, rate */
     TAGS_ROWS = 8,    /* row, rows */
     TAGS_AXES = 16,   /* axes, columns */
-    TAGS_PIXELS = 32, /* pixfmt, size, matrix, range, siting, aspect, view */
-    TAGS_GRID = 64,   /* origin, voxel */
+    TAGS_PIXELS = 32, /* pixfmt, size, matrix, range, siting, aspect, view, noise */
+    TAGS_GRID = 64,   /* origin, voxel, sightings */
     TAGS_LAYOUT = TAGS_ROWS | TAGS_AXES | TAGS_PIXELS | TAGS_GRID,
 };
 
