@@ -140,8 +140,9 @@ int combination_add(struct combination *combination, struct source *source)
         return record_copy(first, record) < 0 ? -1 : load(&combination->total, source);
     if (record->partial != first->partial || record->final_dtype != first->final_dtype)
         return fail("found another kind of partial record than the shards before it have");
-    if (record_require_alike(record, first, 0) < 0 || load(&combination->addend, source) < 0)
+    if (record_require_aligned(record, first) < 0 || load(&combination->addend, source) < 0)
         return -1;
+    tags_keep_shared(&first->tags, &record->tags);
     return merge(combination);
 }
 

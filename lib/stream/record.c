@@ -94,6 +94,13 @@ static struct phrase names_phrase(const struct tags *tags, const char *key)
     return phrase;
 }
 
+/* A tag that only one of the two has contradicts nothing. */
+static bool contradict(const struct record *a, const struct record *b, const char *key)
+{
+    return tags_has(&a->tags, key) && tags_has(&b->tags, key) &&
+           !tags_agree(&a->tags, &b->tags, key);
+}
+
 int record_require_alike(const struct record *record, const struct record *first,
                          unsigned first_axis)
 {
@@ -104,13 +111,26 @@ int record_require_alike(const struct record *record, const struct record *first
     if (record->dtype != first->dtype || !shape_equal(&record->shape, &first->shape, first_axis))
         return fail("found %s, expected %s like the first record", record_phrase(record).text,
                     record_phrase(first).text);
-    /* Names that only one of the two has contradict nothing. */
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (tags_has(&record->tags, names[i]) && tags_has(&first->tags, names[i]) &&
-            !tags_agree(&record->tags, &first->tags, names[i]))
+        if (contradict(record, first, names[i]))
             return fail("found %s %s, expected %s like the first record", names[i],
                         names_phrase(&record->tags, names[i]).text,
                         names_phrase(&first->tags, names[i]).text);
+    }
+    return 0;
+}
+
+int record_require_aligned(const struct record *record, const struct record *first)
+{
+    static const char *const places[] = {"size", "origin", "voxel"};
+
+    if (record_require_alike(record, first, 0) < 0)
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        if (contradict(record, first, places[i]))
+            return fail("found another %s than the first record has, so their elements do not "
+                        "stand for the same places (tinfo shows both)",
+                        places[i]);
     }
     return 0;
 }

@@ -51,6 +51,10 @@ MUST_CHECK int record_require_array(const struct record *record);
 MUST_CHECK int record_require_alike(const struct record *record, const struct record *first,
                                     unsigned first_axis);
 
+/* As record_require_alike from axis 0, and elements at one index must also stand for one place: no
+ * two sizes of planar image, and no two grids that lie apart. */
+MUST_CHECK int record_require_aligned(const struct record *record, const struct record *first);
+
 /* Add or remove an axis, and keep the axis and column names true. */
 MUST_CHECK int record_prepend_axis(struct record *record, uint64_t length, const char *name);
 MUST_CHECK int record_remove_axis(struct record *record, unsigned axis);

@@ -20,6 +20,7 @@ static const struct known_tag {
     {"axes", TAG_TEXTS, ANY_COUNT, TAGS_AXES},
     {"camera", TAG_TEXTS, 1, TAGS_CAMERA},
     {"columns", TAG_TEXTS, ANY_COUNT, TAGS_AXES},
+    {"count", TAG_INTEGERS, 1, TAGS_MOMENT},
     {"frame", TAG_INTEGERS, 1, TAGS_MOMENT},
     {"matrix", TAG_TEXTS, 1, TAGS_PIXELS},
     {"metadata", TAG_TEXTS, ANY_COUNT, TAGS_ORIGIN},
@@ -252,6 +253,18 @@ void tags_drop(struct tags *tags, unsigned subjects)
     for (size_t i = 0; i < COUNT_OF(registry); i++) {
         if (registry[i].subject & subjects)
             tags_remove(tags, registry[i].key);
+    }
+}
+
+void tags_keep_shared(struct tags *tags, const struct tags *other)
+{
+    struct tag tag;
+
+    for (size_t start = 0, cursor = 0; tags_next(tags, &cursor, &tag); start = cursor) {
+        if (tags_agree(tags, other, tag.key))
+            continue;
+        tags_remove(tags, tag.key);
+        cursor = start;
     }
 }
 

@@ -69,7 +69,7 @@ void tags_remove(struct tags *tags, const char *key);
 /* What a known tag speaks of, and so what kind of work makes it untrue. */
 enum tag_subject {
     TAGS_ORIGIN = 1,  /* name, source, metadata */
-    TAGS_MOMENT = 2,  /* frame, time, sightings */
+    TAGS_MOMENT = 2,  /* frame, time, count, sightings */
     TAGS_CAMERA = 4,  /* camera, rate */
     TAGS_ROWS = 8,    /* row, rows */
     TAGS_AXES = 16,   /* axes, columns */
@@ -80,6 +80,9 @@ enum tag_subject {
 
 /* Removes the known tags on any of these subjects. */
 void tags_drop(struct tags *tags, unsigned subjects);
+
+/* Removes each tag that `other` lacks or has another value for. */
+void tags_keep_shared(struct tags *tags, const struct tags *other);
 
 /* Checks stored bytes and takes a copy of them. */
 MUST_CHECK int tags_load(struct tags *tags, const void *stored, size_t size);

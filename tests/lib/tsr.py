@@ -19,7 +19,7 @@ OPEN, SPARSE, LEAD_IN = 1, 2, 4
 FIELDS = {MAGIC: 1, b"record": 5, b"dense": 0, b"sparse": 2, b"close": 1, b"shard": 5, b"seal": 3,
           b"end": 1}
 KNOWN_TAGS = """name source metadata axes columns row rows camera frame time rate origin voxel
-    pixfmt size matrix range siting aspect view noise sightings""".split()
+    pixfmt size matrix range siting aspect view count noise sightings""".split()
 
 # The value of a tag of an unknown type is that type and its bytes.
 Value = Union[list[str], list[int], list[float], tuple[int, bytes]]
