@@ -54,6 +54,13 @@ for flags in (0, tsr.SPARSE):
 END
 }
 
+@test "tcmp --verbose gives the distance" {
+    equal "$(tgen zeros 4 | tcmp -v --atol 1 - <(tgen ones 4))" \
+        'largest difference 1, relative norm 1'
+    equal "$(tgen eye 2 | tcmp -v --atol 1 - <(tgen ones 2x2))" \
+        'largest difference 1, relative norm 0.707'
+}
+
 @test "tcmp exits 2 on any trouble" {
     tgen ones 3 -o a.tsr
     fails 2 'absent.npy' tcmp a.tsr absent.npy
@@ -68,6 +75,11 @@ same(array("tgen ones 700x1000 --dtype f16"), np.ones((700, 1000), "f2"))
 same(array("tgen eye 900x700"), np.eye(900, 700, dtype="f4"))
 normal, uniform = array("tgen normal 1000x1000 --dtype f64"), array("tgen uniform 1000000")
 assert abs(normal.mean()) < 0.005 and abs(normal.std() - 1) < 0.005 and abs((normal**4).mean() - 3) < 0.05
+import math
+many = np.sort(array("tgen normal 8000000"))
+for edge in np.arange(-4.5, 4.6, 0.25):
+    share = math.erfc(-edge / 2**0.5) / 2
+    assert abs(np.searchsorted(many, np.float32(edge)) - share * many.size) < 4 * (share * (1 - share) * many.size) ** 0.5, edge
 assert 0 <= uniform.min() and uniform.max() < 1 and abs(uniform.mean() - 0.5) < 0.002
 assert len(np.unique(array("tgen uniform 10000 --dtype u8"))) == 256
 same(array("tgen normal 1000x1000 --dtype f64 -j 5"), normal)

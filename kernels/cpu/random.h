@@ -20,7 +20,7 @@ static inline uint64_t random_bits(uint64_t key, uint64_t index)
 /* Multiples of 2^-precision in [0, 1); `precision` is at most 53. */
 void random_uniform(double *out, size_t count, uint64_t key, uint64_t first, unsigned precision);
 
-/* Mean 0 and variance 1. `first` is even. */
+/* Mean 0 and variance 1. */
 void random_normal(double *out, size_t count, uint64_t key, uint64_t first);
 
 /* Elements of `size` bytes, all of whose bits are random. */
