@@ -35,7 +35,7 @@ static int compare_operands(struct cli_run *run)
     struct source *a = operand_open(first, &run->reading);
     struct source *b = a ? operand_open(second, &run->reading) : NULL;
     struct comparison result;
-    int status = b ? compare(a, b, tolerance, &result) : -1;
+    int status = b ? compare(a, b, tolerance, verbose, &result) : -1;
 
     source_free(a);
     source_free(b);

@@ -22,6 +22,7 @@ struct comparer {
     struct side a;
     struct side b;
     struct tolerance tolerance;
+    bool measure;
     struct comparison *result;
     long double difference_squares;
     long double b_squares;
@@ -83,31 +84,51 @@ static void widen(const struct side *side, size_t first, size_t count, double *v
             count);
 }
 
+static bool fits_double(const struct side *side)
+{
+    return side->source->record.dtype != DTYPE_I64 && side->source->record.dtype != DTYPE_U64;
+}
+
+/* A quick test that leaves NaN, infinities and 64-bit integers to compare_pair. */
+static bool plainly_alike(const struct comparer *comparer, const double *a, const double *b,
+                          size_t count)
+{
+    struct tolerance tolerance = comparer->tolerance;
+    bool alike = fits_double(&comparer->a) && fits_double(&comparer->b);
+
+    for (size_t i = 0; i < count; i++)
+        alike &= fabs(a[i] - b[i]) - tolerance.relative * fabs(b[i]) <= tolerance.absolute;
+    return alike;
+}
+
+static void compare_step(struct comparer *comparer, size_t first, size_t count)
+{
+    double a[STEP];
+    double b[STEP];
+    long double squares = 0;
+
+    widen(&comparer->a, first, count, a);
+    widen(&comparer->b, first, count, b);
+    if (!comparer->measure && plainly_alike(comparer, a, b, count))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        squares += isfinite(b[i]) ? (long double)b[i] * b[i] : 0;
+        compare_pair(comparer, exact_value(&comparer->a, first + i, a[i]),
+                     exact_value(&comparer->b, first + i, b[i]), comparer->compared + first + i);
+    }
+    comparer->b_squares += squares;
+}
+
 static void compare_blocks(struct comparer *comparer, size_t count)
 {
     const struct side *a = &comparer->a;
     const struct side *b = &comparer->b;
-    bool identical = a->source->record.dtype == b->source->record.dtype && count > 0 &&
-                     a->block.size == b->block.size &&
-                     memcmp(a->block.data, b->block.data, a->block.size) == 0;
-    double of_a[STEP];
-    double of_b[STEP];
+    enum dtype dtype = a->source->record.dtype;
+    bool settled = !comparer->measure && count > 0 && dtype == b->source->record.dtype &&
+                   memcmp(a->block.data, b->block.data, count * dtype_size(dtype)) == 0;
 
-    for (size_t first = 0; first < count; first += STEP) {
-        size_t step = size_min(count - first, STEP);
-        long double squares = 0;
-
-        widen(b, first, step, of_b);
-        for (size_t i = 0; i < step; i++)
-            squares += isfinite(of_b[i]) ? (long double)of_b[i] * of_b[i] : 0;
-        comparer->b_squares += squares;
-        if (identical)
-            continue;
-        widen(a, first, step, of_a);
-        for (size_t i = 0; i < step; i++)
-            compare_pair(comparer, exact_value(a, first + i, of_a[i]),
-                         exact_value(b, first + i, of_b[i]), comparer->compared + first + i);
-    }
+    for (size_t first = 0; !settled && first < count; first += STEP)
+        compare_step(comparer, first, size_min(count - first, STEP));
     comparer->compared += count;
 }
 
@@ -233,11 +254,11 @@ static int compare_streams(struct comparer *comparer)
     return 0;
 }
 
-int compare(struct source *a, struct source *b, struct tolerance tolerance,
+int compare(struct source *a, struct source *b, struct tolerance tolerance, bool measure,
             struct comparison *result)
 {
     struct comparer comparer = {
-        .a.source = a, .b.source = b, .tolerance = tolerance, .result = result};
+        .a.source = a, .b.source = b, .tolerance = tolerance, .measure = measure, .result = result};
 
     *result = (struct comparison){.alike = true};
     int status = compare_streams(&comparer);

@@ -19,8 +19,9 @@ struct comparison {
     double relative_norm; /* of a - b to b */
 };
 
-/* Stops after the first record that differs. Shard marks are passed over. Errors name the file. */
-MUST_CHECK int compare(struct source *a, struct source *b, struct tolerance tolerance,
+/* Stops after the first record that differs. Shard marks are passed over. Errors name the file. It
+ * is faster without `measure`, but then the result's two distances mean nothing. */
+MUST_CHECK int compare(struct source *a, struct source *b, struct tolerance tolerance, bool measure,
                        struct comparison *result);
 
 #endif
