@@ -41,6 +41,8 @@ extern const struct backend backend_blas;
 
 enum operation {
     OPERATION_MATMUL,
+    OPERATION_SCALE,
+    OPERATION_COLOR,
 };
 
 /* The first member of each operation's table of functions. `problem` is that operation's own

@@ -1,5 +1,7 @@
 #include "backend/backend.h"
+#include "backend/coloring.h"
 #include "backend/matmul.h"
+#include "backend/scaling.h"
 
 const struct backend *const backends[] = {&backend_ref, &backend_cpu, &backend_blas, NULL};
 
@@ -7,5 +9,9 @@ const struct implementation implementations[] = {
     {OPERATION_MATMUL, &backend_ref, &ref_matmul.offer},
     {OPERATION_MATMUL, &backend_cpu, &cpu_matmul.offer},
     {OPERATION_MATMUL, &backend_blas, &blas_matmul.offer},
+    {OPERATION_SCALE, &backend_ref, &ref_scaling.offer},
+    {OPERATION_SCALE, &backend_cpu, &cpu_scaling.offer},
+    {OPERATION_COLOR, &backend_ref, &ref_coloring.offer},
+    {OPERATION_COLOR, &backend_cpu, &cpu_coloring.offer},
     {0},
 };

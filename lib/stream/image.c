@@ -3,6 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum {
+    STANDARD_DEFINITION_LINES = 576
+};
+
 /* The first four are in the order of their channels. */
 static const struct pixfmt pixfmts[] = {
     {"gray", 1, 1, 0, 0, 0, false, false},       {"graya", 2, 1, 0, 0, 0, true, false},
@@ -68,6 +72,34 @@ struct plane image_plane(const struct image *image, unsigned index)
 size_t image_size(const struct image *image)
 {
     return image_plane(image, image->pixfmt->planes).offset;
+}
+
+bool image_equal(const struct image *a, const struct image *b)
+{
+    return a->pixfmt == b->pixfmt && a->dtype == b->dtype && a->width == b->width &&
+           a->height == b->height && a->channel_axis == b->channel_axis && a->matrix == b->matrix &&
+           a->range == b->range && a->siting == b->siting;
+}
+
+unsigned image_depth(const struct image *image)
+{
+    if (dtype_is_float(image->dtype))
+        return 0;
+    return image->pixfmt->depth ? image->pixfmt->depth : 8 * (unsigned)dtype_size(image->dtype);
+}
+
+enum color_matrix image_matrix(const struct image *image)
+{
+    if (image->matrix != MATRIX_UNTAGGED)
+        return image->matrix;
+    return image->height > STANDARD_DEFINITION_LINES ? MATRIX_709 : MATRIX_601;
+}
+
+enum chroma_siting image_siting(const struct image *image)
+{
+    if (image->siting != SITING_UNTAGGED)
+        return image->siting;
+    return image->pixfmt->shift_x > image->pixfmt->shift_y ? SITING_LEFT : SITING_CENTER;
 }
 
 static int check_sides(uint64_t width, uint64_t height)

@@ -73,6 +73,15 @@ MUST_CHECK int image_to_record(const struct image *image, struct record *record)
 
 struct plane image_plane(const struct image *image, unsigned index);
 size_t image_size(const struct image *image); /* bytes */
+bool image_equal(const struct image *a, const struct image *b);
+
+/* The bits of a sample that are in use, or 0 for floats. */
+unsigned image_depth(const struct image *image);
+
+/* What the tags say of YUV or else what is usual: BT.709 above 576 lines and BT.601 up to them;
+ * chroma on the left for 4:2:2 and in the centre for the others. */
+enum color_matrix image_matrix(const struct image *image);
+enum chroma_siting image_siting(const struct image *image);
 
 /* Keeps the `view` tag true when pixel edge (x,y) of the new picture lies at
  * (left + x * step_x, top + y * step_y) of the old one, which is `width` by `height`. */

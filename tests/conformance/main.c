@@ -13,6 +13,8 @@ static const struct {
 } cases[] = {
     {"convert", conform_convert},
     {"matmul", conform_matmul},
+    {"scale", conform_scale},
+    {"color", conform_color},
 };
 
 static uint64_t random_count;

@@ -22,6 +22,8 @@ struct variant {
 /* Each returns how many comparisons it made: none if the backend lacks the operation. */
 size_t conform_convert(const struct variant *variant);
 size_t conform_matmul(const struct variant *variant);
+size_t conform_scale(const struct variant *variant);
+size_t conform_color(const struct variant *variant);
 
 /* Repeatable: the sequence starts again for each case. */
 uint64_t test_random(uint64_t below);

@@ -1,0 +1,95 @@
+/* icolor: change the pixel format of each picture, or draw arrays with a colour map. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "cli/cli.h"
+#include "op/color.h"
+
+static const char *const matrices[] = {"auto", "601", "709", "2020", NULL};
+static const char *const ranges[] = {"auto", "limited", "full", NULL};
+static const char *const sitings[] = {"auto", "center", "left", "topleft", NULL};
+static const char *const chromas[] = {"bilinear", "nearest", NULL};
+static const char *const colormaps[] = {"none", "viridis", "gray", NULL};
+
+static struct color_options color;
+static unsigned chroma;
+static struct colorer *colorer;
+
+static int parse_format(const struct cli_value *value, const char *text)
+{
+    return sample_format_parse(text, value->target);
+}
+
+static int parse_limits(const struct cli_value *value, const char *text)
+{
+    struct limits *limits = value->target;
+    char *colon;
+
+    limits->low = strtod(text, &colon);
+    if (colon == text || *colon != ':' || !text_to_double(colon + 1, &limits->high) ||
+        !isfinite(limits->low) || !isfinite(limits->high) || limits->low == limits->high)
+        return fail_usage("found '%s', expected two different numbers such as -1:1", text);
+    return 0;
+}
+
+static const struct cli_option options[] = {
+    {"pixfmt", 0, CLI_CUSTOM(parse_format, &color.format), "NAME",
+     "gray, rgb, rgba, bgr, bgra, yuv420p, yuv422p, yuv444p, nv12; rgb48, yuv420p10, ..."},
+    {"matrix", 0, CLI_CHOICE(&color.matrix, matrices), "M", "601, 709 or 2020, of the YUV side"},
+    {"range", 0, CLI_CHOICE(&color.range, ranges), "R", "limited or full, of the YUV side"},
+    {"siting", 0, CLI_CHOICE(&color.siting, sitings), "S", "center, left or topleft, of the YUV side"},
+    {"from-matrix", 0, CLI_CHOICE(&color.from_matrix, matrices), "M", "the input's, if both are YUV"},
+    {"from-range", 0, CLI_CHOICE(&color.from_range, ranges), "R", "the input's, if both are YUV"},
+    {"chroma", 0, CLI_CHOICE(&chroma, chromas), "MODE", "bilinear (default) or nearest"},
+    {"colormap", 0, CLI_CHOICE(&color.colormap, colormaps), "NAME", "draw 2-D arrays in viridis or gray"},
+    {"limits", 0, CLI_TYPED(parse_limits, struct limits, &color.limits), "LO:HI",
+     "the ends of the colour map (default: each array's)"},
+    {0},
+};
+
+static int start(struct cli_run *run)
+{
+    if (!color.format.pixfmt && !color.colormap)
+        return fail_usage("expected --pixfmt or --colormap");
+    if (color.limits.low != color.limits.high && !color.colormap)
+        return fail_usage("found --limits, expected --colormap with it");
+    color.nearest_chroma = chroma != 0;
+    colorer = colorer_new(run->engine, &color);
+    return colorer ? 0 : -1;
+}
+
+static int mark_shard(struct cli_run *run, struct shard *shard)
+{
+    (void)run;
+    return colorer_mark(colorer, shard);
+}
+
+static int convert_records(struct cli_run *run, struct source *in)
+{
+    return colorer_run(colorer, in, run->output);
+}
+
+static void stop(void)
+{
+    colorer_free(colorer);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct cli_tool tool = {
+        .name = "icolor",
+        .synopsis = "[FILE]...",
+        .summary = "Convert pictures and video between pixel formats, or draw arrays in colour.",
+        .examples = "icolor --pixfmt rgb clip.mp4 -o 'frames/%05d.png'\n"
+                    "icolor --pixfmt yuv420p --matrix 709 frames -o clip.y4m\n"
+                    "icolor --colormap viridis field.npy -o field.png",
+        .options = options,
+        .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES,
+        .start = start,
+        .stop = stop,
+        .cuts = CUT_ANY,
+        .mark = mark_shard,
+        .each = convert_records,
+    };
+    return cli_filter(&tool, argc, argv);
+}

@@ -1,0 +1,51 @@
+/* Fast conversion between pixel formats, with the bits of recolor_reference.
+ *
+ * A stored row is split into lines, one for each channel. Stencils and mixes are then sums of whole
+ * lines, and the results are merged into a stored row. An ISA may also have kernels that do the most
+ * common conversions in one go. */
+#ifndef KERNELS_CPU_RECOLOR_ROWS_H
+#define KERNELS_CPU_RECOLOR_ROWS_H
+
+#include "kernels/cpu/recolor.h"
+
+MUST_CHECK int recolor_rows(enum isa isa, const struct recipe *recipe,
+                            const struct recolor_job *job);
+
+/* The rest is between that function and its kernels. No output overlaps an input. */
+
+/* Lines of one kind of element: i16 in fixed point, or f32. */
+struct line_kernels {
+    size_t element_size;
+    void (*split)(void *const *lines, const void *row, const struct pixel_layout *layout,
+                  unsigned channels, size_t count);
+    void (*merge)(void *row, void *const *lines, const struct pixel_layout *layout,
+                  unsigned channels, size_t count);
+    void (*add_up)(void *out, const struct sum *sum, const void *const *terms, size_t count);
+
+    /* Between one line and two of `count` elements, which alternate in it. */
+    void (*zip)(void *out, const void *even, const void *odd, size_t count);
+    void (*unzip)(void *even, void *odd, const void *in, size_t count);
+};
+
+/* A line has this many bytes before and after it, which may be read. */
+enum {
+    LINE_MARGIN = 64
+};
+
+struct recolor_kernels {
+    struct line_kernels fixed;
+    struct line_kernels reals;
+
+    /* A row of 8-bit RGB(A) or BGR(A) from one of luma, and lines of Cb and Cr of half its width
+     * that have been resampled down already. May be NULL. */
+    void (*decode)(const struct recipe *recipe, uint8_t *out, const uint8_t *luma,
+                   const int16_t *cb, const int16_t *cr);
+
+    /* A packed 8-bit row whose channels are each a copy of one in `in`, or opaque. May be NULL. */
+    void (*reorder)(const struct recipe *recipe, uint8_t *out, const uint8_t *in);
+};
+
+extern const struct recolor_kernels recolor_portable;
+extern const struct recolor_kernels recolor_avx2;
+
+#endif

@@ -1,0 +1,93 @@
+#include "op/picture_input.h"
+
+#include <math.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Memory that is given back must be faulted in again for the next picture. Only for what is larger
+ * than any frame of video is that worth it. */
+#define HUGE_MAPPING (64 * MIB)
+#define HUGE_BUFFER (256 * MIB)
+
+#define SCAN_STEP (4 * MIB)
+
+int picture_input_open(struct picture_input *input, struct source *source)
+{
+    struct block *block = &input->block;
+    bool ended;
+
+    input->size = record_size(&source->record);
+    if (source_payload_ended(source, &ended) < 0)
+        return -1;
+
+    const struct input *origin = source_live_input(source);
+    if (origin && origin->is_file)
+        return source_load(source, block);
+    block_release(block);
+    if (buffer_reserve(&block->memory, input->size) < 0)
+        return -1;
+    block->data = block->memory.data;
+    return 0;
+}
+
+int picture_input_need(struct picture_input *input, struct source *source, size_t size)
+{
+    struct block *block = &input->block;
+    bool ended;
+
+    while (block->size < size) {
+        struct piece piece;
+
+        if (source_piece(source, size - block->size, &piece) < 0 ||
+            piece_read(&piece, block->memory.data + block->size) < 0)
+            return -1;
+        if (piece.size == 0)
+            return fail("the payload ends inside the picture");
+        block->size += piece.size;
+    }
+    return size == input->size ? source_payload_ended(source, &ended) : 0;
+}
+
+static size_t into_page(const void *address)
+{
+    return (uintptr_t)address % (size_t)sysconf(_SC_PAGESIZE);
+}
+
+void picture_input_prefetch(const struct picture_input *input, struct span bytes)
+{
+    if (!input->block.mapping || bytes.count == 0)
+        return;
+
+    unsigned char *start = (unsigned char *)input->block.data + bytes.first;
+    size_t lead = into_page(start);
+    block_prefetch(&(struct block){.mapping = start - lead, .mapping_size = lead + bytes.count});
+}
+
+void picture_input_forget(const struct picture_input *input, struct span bytes)
+{
+    if (input->size < (input->block.mapping ? HUGE_MAPPING : HUGE_BUFFER))
+        return;
+
+    /* Only whole pages, as their neighbours may be in use. */
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    unsigned char *start = (unsigned char *)input->block.data + bytes.first;
+    size_t lead = (page - into_page(start)) % page;
+    if (bytes.count >= lead + page)
+        madvise(start + lead, size_round_down(bytes.count - lead, page), MADV_DONTNEED);
+}
+
+struct limits picture_input_limits(const struct picture_input *input, enum isa isa, enum dtype dtype)
+{
+    struct limits limits = {INFINITY, -INFINITY};
+
+    for (struct span bytes = {0}; bytes.first < input->size; bytes.first += bytes.count) {
+        bytes.count = size_min(input->size - bytes.first, SCAN_STEP);
+        picture_input_prefetch(input, bytes);
+        limits_widen(isa, &limits, dtype, input->block.data + bytes.first,
+                     bytes.count / dtype_size(dtype));
+        /* A file's pages can be had again. */
+        if (input->block.mapping)
+            picture_input_forget(input, bytes);
+    }
+    return limits;
+}

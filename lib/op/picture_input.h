@@ -1,0 +1,31 @@
+/* The payload of a picture, in one piece of address space but only partly in memory. */
+#ifndef OP_PICTURE_INPUT_H
+#define OP_PICTURE_INPUT_H
+
+#include "kernels/cpu/colormap.h"
+#include "kernels/cpu/span.h"
+#include "stream/source.h"
+
+/* All zero is ready for use. It keeps its memory from one picture to the next. */
+struct picture_input {
+    struct block block; /* its size is what has come so far; its data never moves */
+    size_t size;
+};
+
+/* Takes on the current record. What lies in a file is all there at once. */
+MUST_CHECK int picture_input_open(struct picture_input *input, struct source *source);
+
+/* Reads on until the first `size` bytes are there. Other threads may use those that were. At the
+ * full size it also checks that the payload ends well. */
+MUST_CHECK int picture_input_need(struct picture_input *input, struct source *source, size_t size);
+
+/* Call it on the thread that is about to read these bytes. */
+void picture_input_prefetch(const struct picture_input *input, struct span bytes);
+
+/* Says that nothing will read these bytes again. A very large picture gives their memory back. */
+void picture_input_forget(const struct picture_input *input, struct span bytes);
+
+/* The least and greatest finite element of a payload that is all there. */
+struct limits picture_input_limits(const struct picture_input *input, enum isa isa, enum dtype dtype);
+
+#endif

@@ -1,0 +1,21 @@
+/* What the cases for pictures share. */
+#ifndef TESTS_CONFORMANCE_SAMPLES_H
+#define TESTS_CONFORMANCE_SAMPLES_H
+
+#include "base/dtype.h"
+#include "kernels/cpu/span.h"
+#include "tests/conformance/suite.h"
+
+/* Guarded noise, rich in the extremes that make sums overshoot. Integers go up to `largest`. Floats
+ * lie around 0 to 1, with a NaN or an infinity now and then. */
+void *samples_new(enum dtype dtype, unsigned largest, size_t count);
+
+/* A guarded copy of the rows of a plane up to the end of `reach`, with those before it spoilt. It
+ * has (reach.first + reach.count) * row_size bytes. */
+void *samples_within(const void *plane, size_t row_size, struct span reach);
+
+/* Exactly for an exact variant; else integers within 1, and floats within 1e-5. */
+void samples_compare(const struct variant *variant, enum dtype dtype, const void *got,
+                     const void *expected, size_t size);
+
+#endif
