@@ -1,5 +1,5 @@
-/* From two layouts to the stencils and mixes that lead from one to the other. The matrices are those
- * of ITU-R BT.601, BT.709 and BT.2020 (non-constant luminance). */
+/* From two layouts to the stencils and mixes that lead from one to the other. The matrices are
+ * those of ITU-R BT.601, BT.709 and BT.2020 (non-constant luminance). */
 #include "kernels/cpu/recolor.h"
 
 #include <math.h>
@@ -95,7 +95,8 @@ static void encode(const struct pixel_layout *layout, const struct form rgba[4],
         for (unsigned i = RED; i <= BLUE; i++)
             stored[i] = rgba[layout->is_bgr ? BLUE - i : i];
     } else {
-        stored[0] = combine(1 - red - blue, rgba[GREEN], 1, combine(red, rgba[RED], blue, rgba[BLUE]));
+        stored[0] =
+            combine(1 - red - blue, rgba[GREEN], 1, combine(red, rgba[RED], blue, rgba[BLUE]));
     }
     if (layout->planes > 1) {
         stored[1] = combine(0.5 / (1 - blue), rgba[BLUE], -0.5 / (1 - blue), stored[0]);
@@ -199,7 +200,8 @@ static void find_stencils(struct recipe *recipe)
 
 void recipe_init(struct recipe *recipe, const struct recolor_problem *problem)
 {
-    static const struct pixel_layout painted = {.dtype = DTYPE_U8, .depth = 8, .planes = 1, .channels = 4};
+    static const struct pixel_layout painted = {
+        .dtype = DTYPE_U8, .depth = 8, .planes = 1, .channels = 4};
     struct form rgba[4];
     struct form stored[RECOLOR_COMPONENTS] = {0};
 

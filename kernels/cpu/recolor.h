@@ -112,7 +112,8 @@ static inline struct place place_of(const struct pixel_layout *layout, unsigned 
 static inline size_t stencil_input(const struct stencil *stencil, size_t output, unsigned term,
                                    size_t inputs)
 {
-    size_t after = (output << stencil->down >> stencil->up) + stencil->sums[output % 2].sources[term];
+    size_t after =
+        (output << stencil->down >> stencil->up) + stencil->sums[output % 2].sources[term];
 
     return after == 0 ? 0 : after > inputs ? inputs - 1 : after - 1;
 }

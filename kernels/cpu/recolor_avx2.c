@@ -17,7 +17,8 @@ struct decoder {
     __m256i green_weights[2];
     __m256i third_weight;
     __m256i biases[3];
-    __m256i blends[2][2]; /* for even and odd pixels: the neighbour's weight, and the sample's own */
+    __m256i blends[2]
+                  [2]; /* for even and odd pixels: the neighbour's weight, and the sample's own */
     __m256i orders[3];
     __m256i thirds[2];
 };
@@ -61,7 +62,8 @@ KERNEL_INLINE struct decoder make_decoder(const struct recipe *recipe, unsigned 
     };
 
     for (unsigned i = 0; i < 3; i++) {
-        decoder.biases[i] = _mm256_set1_epi16((int16_t)(mixes[i].fixed_bias + (FIXED_CENTRE << FIXED_FRACTION)));
+        decoder.biases[i] =
+            _mm256_set1_epi16((int16_t)(mixes[i].fixed_bias + (FIXED_CENTRE << FIXED_FRACTION)));
         decoder.orders[i] = load_both(orders[channels == 3 ? i : 3]);
     }
     return decoder;
@@ -100,8 +102,10 @@ KERNEL_INLINE void store_four(uint8_t *out, const __m256i *colors)
 
     KERNEL_UNROLLED
     for (unsigned i = 0; i < 2; i++) {
-        __m256i front = i ? _mm256_unpackhi_epi8(colors[0], colors[1]) : _mm256_unpacklo_epi8(colors[0], colors[1]);
-        __m256i back = i ? _mm256_unpackhi_epi8(colors[2], opaque) : _mm256_unpacklo_epi8(colors[2], opaque);
+        __m256i front = i ? _mm256_unpackhi_epi8(colors[0], colors[1])
+                          : _mm256_unpacklo_epi8(colors[0], colors[1]);
+        __m256i back =
+            i ? _mm256_unpackhi_epi8(colors[2], opaque) : _mm256_unpacklo_epi8(colors[2], opaque);
         __m256i low = _mm256_unpacklo_epi16(front, back);
         __m256i high = _mm256_unpackhi_epi16(front, back);
 
@@ -116,13 +120,15 @@ KERNEL_INLINE void decode_block(const struct decoder *decoder, unsigned channels
                                 uint8_t *out, const uint8_t *luma, const int16_t *near,
                                 const int16_t *far)
 {
-    __m256i centred = _mm256_xor_si256(_mm256_loadu_si256((const void *)luma), _mm256_set1_epi8(INT8_MIN));
+    __m256i centred =
+        _mm256_xor_si256(_mm256_loadu_si256((const void *)luma), _mm256_set1_epi8(INT8_MIN));
     __m256i sums[2][3];
     __m256i colors[3];
 
     KERNEL_UNROLLED
     for (unsigned parity = 0; parity < 2; parity++) {
-        __m256i y = parity ? _mm256_and_si256(centred, _mm256_set1_epi16(-256)) : _mm256_slli_epi16(centred, 8);
+        __m256i y = parity ? _mm256_and_si256(centred, _mm256_set1_epi16(-256))
+                           : _mm256_slli_epi16(centred, 8);
         __m256i a = chroma_at(decoder, near, parity, blended + parity >= 2);
         __m256i b = chroma_at(decoder, far, parity, blended + parity >= 2);
         __m256i tints[3] = {
@@ -136,11 +142,13 @@ KERNEL_INLINE void decode_block(const struct decoder *decoder, unsigned channels
         KERNEL_UNROLLED
         for (unsigned i = 0; i < 3; i++)
             sums[parity][i] = _mm256_srai_epi16(
-                _mm256_adds_epi16(_mm256_add_epi16(tints[i], decoder->biases[i]), y), FIXED_FRACTION);
+                _mm256_adds_epi16(_mm256_add_epi16(tints[i], decoder->biases[i]), y),
+                FIXED_FRACTION);
     }
     KERNEL_UNROLLED
     for (unsigned i = 0; i < 3; i++)
-        colors[i] = _mm256_shuffle_epi8(_mm256_packus_epi16(sums[0][i], sums[1][i]), decoder->orders[i]);
+        colors[i] =
+            _mm256_shuffle_epi8(_mm256_packus_epi16(sums[0][i], sums[1][i]), decoder->orders[i]);
     if (channels == 3)
         store_three(decoder, out, colors);
     else
@@ -156,13 +164,15 @@ KERNEL_INLINE void decode_pixels(const struct recipe *recipe, unsigned channels,
     size_t whole = recipe->problem.width - rest;
 
     for (size_t x = 0; x < whole; x += BLOCK)
-        decode_block(&decoder, channels, blended, out + x * channels, luma + x, near + x / 2, far + x / 2);
+        decode_block(&decoder, channels, blended, out + x * channels, luma + x, near + x / 2,
+                     far + x / 2);
     if (rest > 0) {
         uint8_t last_luma[BLOCK] = {0};
         uint8_t last[BLOCK * 4];
 
         memcpy(last_luma, luma + whole, rest);
-        decode_block(&decoder, channels, blended, last, last_luma, near + whole / 2, far + whole / 2);
+        decode_block(&decoder, channels, blended, last, last_luma, near + whole / 2,
+                     far + whole / 2);
         memcpy(out + whole * channels, last, rest * channels);
     }
 }
@@ -180,8 +190,8 @@ KERNEL_INLINE void decode_channels(const struct recipe *recipe, unsigned channel
         decode_pixels(recipe, channels, 2, out, luma, near, far);
 }
 
-static void decode(const struct recipe *recipe, uint8_t *out, const uint8_t *luma, const int16_t *cb,
-                   const int16_t *cr)
+static void decode(const struct recipe *recipe, uint8_t *out, const uint8_t *luma,
+                   const int16_t *cb, const int16_t *cr)
 {
     const struct pixel_layout *layout = &recipe->problem.out;
     const int16_t *near = layout->is_bgr ? cb : cr;
@@ -193,7 +203,8 @@ static void decode(const struct recipe *recipe, uint8_t *out, const uint8_t *lum
         decode_channels(recipe, 4, out, luma, near, far);
 }
 
-/* As many pixels at a time as fit half a vector. Each store overwrites the end of the one before. */
+/* As many pixels at a time as fit half a vector. Each store overwrites the end of the one before.
+ */
 static void reorder(const struct recipe *recipe, uint8_t *out, const uint8_t *in)
 {
     size_t from = recipe->in.channels;
@@ -208,7 +219,8 @@ static void reorder(const struct recipe *recipe, uint8_t *out, const uint8_t *in
         for (size_t channel = 0; channel < to; channel++) {
             const struct sum *mix = &recipe->mixes[channel];
 
-            sources[pixel * to + channel] = (int8_t)(mix->terms ? (int)(pixel * from + mix->sources[0]) : -1);
+            sources[pixel * to + channel] =
+                (int8_t)(mix->terms ? (int)(pixel * from + mix->sources[0]) : -1);
         }
     }
 
@@ -217,11 +229,13 @@ static void reorder(const struct recipe *recipe, uint8_t *out, const uint8_t *in
     for (; x + reach <= width; x += step) {
         __m128i pixels = _mm_loadu_si128((const void *)(in + x * from));
 
-        _mm_storeu_si128((void *)(out + x * to), _mm_or_si128(_mm_shuffle_epi8(pixels, order), opaque));
+        _mm_storeu_si128((void *)(out + x * to),
+                         _mm_or_si128(_mm_shuffle_epi8(pixels, order), opaque));
     }
     for (; x < width; x++) {
         for (size_t channel = 0; channel < to; channel++)
-            out[x * to + channel] = sources[channel] < 0 ? UINT8_MAX : in[x * from + (size_t)sources[channel]];
+            out[x * to + channel] =
+                sources[channel] < 0 ? UINT8_MAX : in[x * from + (size_t)sources[channel]];
     }
 }
 

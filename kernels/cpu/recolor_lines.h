@@ -68,8 +68,8 @@ static void split_reals(void *const *lines, const void *row, const struct pixel_
         split_typed(false, DTYPE_F32, channels, lines, row, count);
 }
 
-KERNEL_INLINE void merge_sample(bool fixed, enum dtype dtype, float largest, void *row, size_t index,
-                                const void *line, size_t x)
+KERNEL_INLINE void merge_sample(bool fixed, enum dtype dtype, float largest, void *row,
+                                size_t index, const void *line, size_t x)
 {
     if (fixed)
         ((uint8_t *)row)[index] = byte_from_fixed(((const int16_t *)line)[x]);
@@ -145,7 +145,8 @@ KERNEL_INLINE void add_terms(bool fixed, unsigned terms, void *out, struct sum s
         KERNEL_UNROLLED
         for (unsigned term = 0; term < terms; term++) {
             if (fixed)
-                whole = (int16_t)(whole + fixed_product(((const int16_t *)own[term])[x], sum.fixed_weights[term]));
+                whole = (int16_t)(whole + fixed_product(((const int16_t *)own[term])[x],
+                                                        sum.fixed_weights[term]));
             else
                 real += sum.weights[term] * ((const float *)own[term])[x];
         }

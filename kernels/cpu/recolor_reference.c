@@ -40,8 +40,8 @@ static float fetch(const struct recipe *recipe, const struct recolor_job *job, s
 }
 
 /* An input component at (x,y) of an output grid. */
-static float resample(const struct recipe *recipe, const struct recolor_job *job, unsigned component,
-                      unsigned grid, size_t x, size_t y)
+static float resample(const struct recipe *recipe, const struct recolor_job *job,
+                      unsigned component, unsigned grid, size_t x, size_t y)
 {
     struct place place = place_of(&recipe->in, component);
     struct grid inputs = recipe->in_grids[place.grid];

@@ -53,7 +53,8 @@ static const void *input_row(const struct strip *strip, struct place place, size
     void *made = line_at(strip, LINE_ROW);
 
     if (problem->colormap)
-        colormap_paint(strip->isa, problem->colormap, strip->job->limits, made, stored, row, samples);
+        colormap_paint(strip->isa, problem->colormap, strip->job->limits, made, stored, row,
+                       samples);
     else if (stored != strip->recipe->in.dtype)
         convert(strip->isa, DTYPE_F32, made, stored, row, samples);
     else
@@ -66,8 +67,8 @@ static void *output_row(const struct strip *strip, struct place place, size_t y)
     const struct pixel_layout *out = &strip->recipe->problem.out;
     size_t row = y - (strip->job->rows.first >> place.grid * out->shift_y);
 
-    return (char *)strip->job->out[place.plane] +
-           row * strip->recipe->out_grids[place.grid].width * place.channels * dtype_size(out->dtype);
+    return (char *)strip->job->out[place.plane] + row * strip->recipe->out_grids[place.grid].width *
+                                                      place.channels * dtype_size(out->dtype);
 }
 
 static char *split_line(struct strip *strip, unsigned component, size_t y)
@@ -103,7 +104,8 @@ static void *resample_down(struct strip *strip, unsigned component, unsigned gri
         line = split_line(strip, component, stencil_input(stencil, y, 0, inputs.height));
     } else {
         for (unsigned term = 0; term < sum->terms; term++)
-            terms[term] = split_line(strip, component, stencil_input(stencil, y, term, inputs.height));
+            terms[term] =
+                split_line(strip, component, stencil_input(stencil, y, term, inputs.height));
         strip->lines->add_up(line, sum, terms, inputs.width);
     }
     memcpy(line - size, line, size);
@@ -148,7 +150,8 @@ static const void *resample(struct strip *strip, unsigned component, unsigned gr
         return blend(strip, out, &stencil->sums[0], neighbours, width);
     strip->lines->unzip(even, odd, line, width);
     memcpy(odd - size, line, size);
-    return blend(strip, out, &stencil->sums[0], (const char *const[]){odd - size, even, odd}, width);
+    return blend(strip, out, &stencil->sums[0], (const char *const[]){odd - size, even, odd},
+                 width);
 }
 
 /* Whether a mix of bytes gives one of them as it is. */
@@ -199,7 +202,8 @@ static void make_row(struct strip *strip, unsigned first, size_t y)
         mixed[channel] = line_at(strip, LINE_MIXED + channel);
         strip->lines->add_up(mixed[channel], mix, terms, width);
     }
-    strip->lines->merge(output_row(strip, place, y), mixed, &recipe->problem.out, place.channels, width);
+    strip->lines->merge(output_row(strip, place, y), mixed, &recipe->problem.out, place.channels,
+                        width);
 }
 
 static void make_rows(struct strip *strip, size_t y)
@@ -244,7 +248,8 @@ static bool only_reorders(const struct recipe *recipe)
                     recipe->problem.out.planes == 1 && !plane_stays(recipe, 0);
 
     for (unsigned i = 0; i < recipe->components; i++)
-        reorders = reorders && (recipe->mixes[i].terms == 0 || mix_copies(recipe, &recipe->mixes[i]));
+        reorders =
+            reorders && (recipe->mixes[i].terms == 0 || mix_copies(recipe, &recipe->mixes[i]));
     return reorders;
 }
 
@@ -268,14 +273,15 @@ int recolor_rows(enum isa isa, const struct recipe *recipe, const struct recolor
         .kernels = kernels,
         .lines = recipe->fixed_point ? &kernels->fixed : &kernels->reals,
     };
-    void (*make)(struct strip *strip, size_t y) = make_rows;
+    void (*make)(struct strip * strip, size_t y) = make_rows;
 
     if (kernels->decode && only_decodes(recipe))
         make = decode_row;
     else if (kernels->reorder && only_reorders(recipe))
         make = reorder_row;
     strip.line_size = size_round_up(
-        LINE_MARGIN + (recipe->problem.width + 1) * strip.lines->element_size + LINE_MARGIN, BUFFER_ALIGNMENT);
+        LINE_MARGIN + (recipe->problem.width + 1) * strip.lines->element_size + LINE_MARGIN,
+        BUFFER_ALIGNMENT);
     if (buffer_prepare(&strip.memory, LINE_COUNT, strip.line_size) < 0)
         return -1;
     memset(strip.kept, 0xff, sizeof strip.kept);

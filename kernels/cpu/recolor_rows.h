@@ -1,8 +1,8 @@
 /* Fast conversion between pixel formats, with the bits of recolor_reference.
  *
  * A stored row is split into lines, one for each channel. Stencils and mixes are then sums of whole
- * lines, and the results are merged into a stored row. An ISA may also have kernels that do the most
- * common conversions in one go. */
+ * lines, and the results are merged into a stored row. An ISA may also have kernels that do the
+ * most common conversions in one go. */
 #ifndef KERNELS_CPU_RECOLOR_ROWS_H
 #define KERNELS_CPU_RECOLOR_ROWS_H
 

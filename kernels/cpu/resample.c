@@ -52,8 +52,9 @@ static const struct {
     double (*shape)(double x);
     double radius;
 } filters[] = {
-    [FILTER_NEAREST] = {box, 0.5}, [FILTER_BOX] = {box, 0.5},       [FILTER_BILINEAR] = {triangle, 1},
-    [FILTER_BICUBIC] = {cubic, 2}, [FILTER_LANCZOS] = {lanczos, 3},
+    [FILTER_NEAREST] = {box, 0.5},     [FILTER_BOX] = {box, 0.5},
+    [FILTER_BILINEAR] = {triangle, 1}, [FILTER_BICUBIC] = {cubic, 2},
+    [FILTER_LANCZOS] = {lanczos, 3},
 };
 
 /* Shrinking widens the filter, which is what keeps aliases out. */
@@ -80,7 +81,8 @@ static struct span window(enum filter filter, const struct resample_axis *axis, 
     size_t first = input_at(axis, centre - radius + 0.5);
     double end = centre + radius + 0.5;
 
-    return (struct span){first, size_clamp(end > 0 ? (size_t)end : 0, first + 1, axis->inputs) - first};
+    return (struct span){first,
+                         size_clamp(end > 0 ? (size_t)end : 0, first + 1, axis->inputs) - first};
 }
 
 struct span resample_reach(enum filter filter, const struct resample_axis *axis,
@@ -175,7 +177,8 @@ static int fix_weights(struct taps *taps, size_t outputs)
     float largest = 0;
 
     for (size_t i = 0; i < outputs; i++)
-        stride = size_max(stride, size_round_up(taps->spans[i].first % 2 + taps->spans[i].count, 2));
+        stride =
+            size_max(stride, size_round_up(taps->spans[i].first % 2 + taps->spans[i].count, 2));
     for (size_t k = 0; k < outputs * taps->stride; k++)
         largest = fabsf(taps->reals[k]) > largest ? fabsf(taps->reals[k]) : largest;
     taps->shift = LONGEST_SHIFT;

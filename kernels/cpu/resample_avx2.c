@@ -1,6 +1,7 @@
 /* For bytes, both passes multiply pairs of neighbours by pairs of weights with vpmaddwd. Turned
  * input has a pixel and its right neighbour in each 32 bits. A column of results then has two rows
- * in each 32 bits, so turning it back as 32-bit units gives the pairs that the second pass wants. */
+ * in each 32 bits, so turning it back as 32-bit units gives the pairs that the second pass wants.
+ */
 #include <immintrin.h>
 
 #include "base/size.h"
@@ -8,7 +9,7 @@
 
 enum {
     LANES = 8,
-    HALVES = RESAMPLE_BAND / LANES,              /* vectors in a column of a band */
+    HALVES = RESAMPLE_BAND / LANES, /* vectors in a column of a band */
     BLOCK_VECTORS = RESAMPLE_BLOCK / LANES,
     CACHE_LINE = 64
 };
@@ -56,7 +57,8 @@ KERNEL_INLINE void turn_back(const struct resample_tile *tile, size_t units, siz
             gather_4x8(v, sums + (at * units + line) * sizeof(int32_t), units * sizeof(int32_t));
             KERNEL_UNROLLED
             for (size_t i = 0; i < 4; i++)
-                _mm256_store_si256((void *)(lines + (line + i) * line_size + at * sizeof(int32_t)), v[i]);
+                _mm256_store_si256((void *)(lines + (line + i) * line_size + at * sizeof(int32_t)),
+                                   v[i]);
         }
     }
 }
@@ -273,7 +275,8 @@ KERNEL_INLINE void sum_reals(__m256 *totals, size_t vectors, const char *in, con
         for (size_t i = 0; i < vectors; i++)
             chain[i] = _mm256_setzero_ps();
         for (size_t k = start; k < end; k++) {
-            const __m256 *term = offsets ? (const __m256 *)(in + offsets[k]) : (const __m256 *)in + k * vectors;
+            const __m256 *term =
+                offsets ? (const __m256 *)(in + offsets[k]) : (const __m256 *)in + k * vectors;
             __m256 weight = _mm256_broadcast_ss(weights + k);
 
             KERNEL_UNROLLED

@@ -65,8 +65,10 @@ static void across_bytes(const struct resample_tile *tile)
     turn_bytes(tile);
     for (size_t x = 0; x < tile->outputs.count; x++) {
         struct span span = taps->spans[tile->outputs.first + x];
-        const int16_t *weights = taps->fixed + (tile->outputs.first + x) * taps->stride + span.first % 2;
-        const int16_t *in = (int16_t *)tile->turned + (span.first - tile->inputs.first) * channels * BAND;
+        const int16_t *weights =
+            taps->fixed + (tile->outputs.first + x) * taps->stride + span.first % 2;
+        const int16_t *in =
+            (int16_t *)tile->turned + (span.first - tile->inputs.first) * channels * BAND;
 
         for (size_t channel = 0; channel < channels; channel++) {
             int32_t sums[BAND] = {0};
@@ -75,7 +77,8 @@ static void across_bytes(const struct resample_tile *tile)
                 add_words(sums, in + (k * channels + channel) * BAND, weights[k], BAND);
             KERNEL_ROLLED
             for (size_t row = 0; row < BAND; row++)
-                results[(x * channels + channel) * BAND + row] = byte_from_sum(sums[row], taps->shift);
+                results[(x * channels + channel) * BAND + row] =
+                    byte_from_sum(sums[row], taps->shift);
         }
     }
     for (size_t at = 0; at < samples; at += BAND) {
@@ -103,7 +106,8 @@ static void down_bytes(void *out, const struct resample_lines *lines)
         int32_t sums[BAND] = {0};
 
         for (size_t k = span.first % 2; k < span.first % 2 + span.count; k++)
-            add_words(sums, (const int16_t *)(lines->ring + lines->offsets[k]) + at, weights[k], BAND);
+            add_words(sums, (const int16_t *)(lines->ring + lines->offsets[k]) + at, weights[k],
+                      BAND);
         KERNEL_ROLLED
         for (size_t i = 0; i < BAND; i++)
             ((uint8_t *)out)[at + i] = byte_from_sum(sums[i], shift);
@@ -119,7 +123,8 @@ KERNEL_INLINE void sum_reals(float *restrict totals, const char *in, const size_
         float chain[BAND] = {0};
 
         for (size_t k = start; k < size_min(start + RESAMPLE_CHAIN, count); k++)
-            add_reals(chain, (const float *)(in + (offsets ? offsets[k] : k * step)), weights[k], BAND);
+            add_reals(chain, (const float *)(in + (offsets ? offsets[k] : k * step)), weights[k],
+                      BAND);
         add_reals(totals, chain, 1, BAND);
     }
 }
@@ -144,7 +149,8 @@ static void across_reals(const struct resample_tile *tile)
             sum_reals(sums, (const char *)(in + channel * BAND), NULL, channels * sizeof sums,
                       taps->reals + (tile->outputs.first + x) * taps->stride, span.count);
             for (size_t row = 0; row < BAND; row++)
-                ((float *)(tile->lines + row * tile->line_size))[x * channels + channel] = sums[row];
+                ((float *)(tile->lines + row * tile->line_size))[x * channels + channel] =
+                    sums[row];
         }
     }
 }

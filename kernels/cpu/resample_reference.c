@@ -34,7 +34,8 @@ static void load_row(const struct resample_problem *problem, float *row, const v
         if (!is_weighed(problem, channel))
             continue;
 
-        float alpha = stored_sample(problem, plane, y * samples + i - channel + problem->channels - 1);
+        float alpha =
+            stored_sample(problem, plane, y * samples + i - channel + problem->channels - 1);
         row[i] = problem->dtype == DTYPE_U8
                      ? (float)byte_premultiplied((uint8_t)row[i], (uint8_t)alpha)
                      : row[i] * alpha;

@@ -24,7 +24,8 @@ KERNEL_INLINE void load_pixels(enum dtype dtype, unsigned channels, void *restri
 
             if (dtype == DTYPE_U8) {
                 const uint8_t *bytes = in;
-                ((uint8_t *)out)[k] = weighed ? byte_premultiplied(bytes[k], bytes[last]) : bytes[k];
+                ((uint8_t *)out)[k] =
+                    weighed ? byte_premultiplied(bytes[k], bytes[last]) : bytes[k];
             } else if (dtype == DTYPE_U16) {
                 const uint16_t *words = in;
                 ((float *)out)[k] = (float)words[k] * (weighed ? (float)words[last] : 1);

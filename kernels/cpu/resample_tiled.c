@@ -218,9 +218,8 @@ static void filter_strip(const struct strip *strip)
 }
 
 /* With `size` a constant, each copy is a move or two. */
-static inline __attribute__((always_inline)) void pick(char *out, const char *in,
-                                                       const struct span *spans, size_t count,
-                                                       size_t size)
+static inline __attribute__((always_inline)) void
+pick(char *out, const char *in, const struct span *spans, size_t count, size_t size)
 {
     for (size_t x = 0; x < count; x++)
         memcpy(out + x * size, in + spans[x].first * size, size);

@@ -43,7 +43,8 @@ static int run_ref(const struct scaling_plan *plan, const struct resample_job *j
 static int run_cpu(const struct scaling_plan *plan, const struct resample_job *job, unsigned queue)
 {
     (void)queue;
-    return resample_tiled(plan->device->host.isa, &((const struct host_scaling *)plan)->resampler, job);
+    return resample_tiled(plan->device->host.isa, &((const struct host_scaling *)plan)->resampler,
+                          job);
 }
 
 const struct scaling_functions ref_scaling = {

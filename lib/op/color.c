@@ -23,10 +23,12 @@ int sample_format_parse(const char *text, struct sample_format *format)
         const char *pixfmt;
         enum dtype dtype;
     } packed[] = {
-        {"rgb24", "rgb", DTYPE_U8},     {"bgr24", "bgr", DTYPE_U8},       {"gray16", "gray", DTYPE_U16},
-        {"graya16", "graya", DTYPE_U16}, {"rgb48", "rgb", DTYPE_U16},      {"bgr48", "bgr", DTYPE_U16},
-        {"rgba64", "rgba", DTYPE_U16},  {"bgra64", "bgra", DTYPE_U16},    {"grayf32", "gray", DTYPE_F32},
-        {"grayaf32", "graya", DTYPE_F32}, {"rgbf32", "rgb", DTYPE_F32},   {"bgrf32", "bgr", DTYPE_F32},
+        {"rgb24", "rgb", DTYPE_U8},     {"bgr24", "bgr", DTYPE_U8},
+        {"gray16", "gray", DTYPE_U16},  {"graya16", "graya", DTYPE_U16},
+        {"rgb48", "rgb", DTYPE_U16},    {"bgr48", "bgr", DTYPE_U16},
+        {"rgba64", "rgba", DTYPE_U16},  {"bgra64", "bgra", DTYPE_U16},
+        {"grayf32", "gray", DTYPE_F32}, {"grayaf32", "graya", DTYPE_F32},
+        {"rgbf32", "rgb", DTYPE_F32},   {"bgrf32", "bgr", DTYPE_F32},
         {"rgbaf32", "rgba", DTYPE_F32}, {"bgraf32", "bgra", DTYPE_F32},
     };
     struct phrase name;
@@ -35,7 +37,8 @@ int sample_format_parse(const char *text, struct sample_format *format)
     /* ffmpeg's names for deep formats end in their byte order. */
     if (length > 2 && strcmp(text + length - 2, "le") == 0)
         length -= 2;
-    snprintf(name.text, sizeof name.text, "%.*s", (int)size_min(length, sizeof name.text - 1), text);
+    snprintf(name.text, sizeof name.text, "%.*s", (int)size_min(length, sizeof name.text - 1),
+             text);
     for (size_t i = 0; i < COUNT_OF(packed); i++) {
         if (strcmp(name.text, packed[i].name) == 0) {
             *format = (struct sample_format){pixfmt_named(packed[i].pixfmt), packed[i].dtype};
@@ -44,8 +47,10 @@ int sample_format_parse(const char *text, struct sample_format *format)
     }
     format->pixfmt = pixfmt_named(name.text);
     if (!format->pixfmt)
-        return fail_usage("found '%s', expected gray, rgb, rgba, bgr, bgra, yuv420p, yuv422p, yuv444p, "
-                          "nv12, or a deep form such as gray16, rgb48, rgbf32 or yuv420p10", text);
+        return fail_usage(
+            "found '%s', expected gray, rgb, rgba, bgr, bgra, yuv420p, yuv422p, yuv444p, "
+            "nv12, or a deep form such as gray16, rgb48, rgbf32 or yuv420p10",
+            text);
     format->dtype = format->pixfmt->depth > 8 ? DTYPE_U16 : DTYPE_U8;
     return 0;
 }
@@ -78,7 +83,8 @@ static void interpret(const struct color_options *options, struct image *in)
         said.matrix = first_of(options->from_matrix, said.matrix, options->matrix);
         said.siting = first_of(said.siting, options->siting, 0);
         in->matrix = image_matrix(&said);
-        in->range = first_of(options->from_range, said.range, first_of(options->range, RANGE_LIMITED, 0));
+        in->range =
+            first_of(options->from_range, said.range, first_of(options->range, RANGE_LIMITED, 0));
         in->siting = in->pixfmt->shift_x > 0 ? image_siting(&said) : SITING_UNTAGGED;
         return;
     }
@@ -110,11 +116,15 @@ static int check_input(const struct color_options *options, const struct picture
     const struct image *in = &picture->in;
 
     if (options->colormap && (is_yuv(in) || in->pixfmt->channels > 1))
-        return fail("found %s, expected one number a pixel for --colormap: icolor --pixfmt gray makes that",
-                    in->pixfmt->name);
-    if (!options->colormap && in->dtype != DTYPE_U8 && in->dtype != DTYPE_U16 && !dtype_is_float(in->dtype))
-        return fail("found %s, expected u8, u16 or floats: convert it with tcat --dtype, or draw it "
-                    "with --colormap", record_phrase(&picture->result).text);
+        return fail(
+            "found %s, expected one number a pixel for --colormap: icolor --pixfmt gray makes that",
+            in->pixfmt->name);
+    if (!options->colormap && in->dtype != DTYPE_U8 && in->dtype != DTYPE_U16 &&
+        !dtype_is_float(in->dtype))
+        return fail(
+            "found %s, expected u8, u16 or floats: convert it with tcat --dtype, or draw it "
+            "with --colormap",
+            record_phrase(&picture->result).text);
     return 0;
 }
 
@@ -140,7 +150,8 @@ static int describe(void *context, struct picture *picture)
         return -1;
 
     /* Rows stay what they were. */
-    if (has_row && !is_yuv(&picture->out) && tags_set_integer(&picture->result.tags, "row", rows[0]) < 0)
+    if (has_row && !is_yuv(&picture->out) &&
+        tags_set_integer(&picture->result.tags, "row", rows[0]) < 0)
         return -1;
     return has_rows ? tags_set_integer(&picture->result.tags, "rows", rows[1]) : 0;
 }
@@ -151,8 +162,10 @@ static void inspect(void *context, const struct picture *picture)
 
     colorer->floats_checked = true;
     if (!colorer->options.colormap && picture->limits.high > BRIGHTEST_FLOAT)
-        warning("found floats up to %g, but 1 is white: scale them with tmap, or use tcat --dtype or "
-                "--colormap", picture->limits.high);
+        warning(
+            "found floats up to %g, but 1 is white: scale them with tmap, or use tcat --dtype or "
+            "--colormap",
+            picture->limits.high);
 }
 
 struct color_plan {
@@ -196,7 +209,8 @@ static void free_plan(struct picture_plan *plan)
     free(plan);
 }
 
-static struct picture_plan *make_plan(void *context, struct engine *engine, const struct picture *picture)
+static struct picture_plan *make_plan(void *context, struct engine *engine,
+                                      const struct picture *picture)
 {
     const struct color_options *options = &((const struct colorer *)context)->options;
     const struct image *in = &picture->in;
@@ -213,17 +227,21 @@ static struct picture_plan *make_plan(void *context, struct engine *engine, cons
     struct phrase what;
     struct choice choice;
 
-    snprintf(what.text, sizeof what.text, "%s %zux%zu to %s", in->pixfmt->name, in->width, in->height, out->pixfmt->name);
+    snprintf(what.text, sizeof what.text, "%s %zux%zu to %s", in->pixfmt->name, in->width,
+             in->height, out->pixfmt->name);
     if (engine_choose(engine, OPERATION_COLOR, &problem, what.text, &choice) < 0)
         return NULL;
 
     const struct coloring_functions *functions = choice.functions;
-    size_t rows = picture_strip_rows(in->height, image_size(in) + image_size(out), functions->job_size, 1);
+    size_t rows =
+        picture_strip_rows(in->height, image_size(in) + image_size(out), functions->job_size, 1);
     struct color_plan *plan = allocate(1, sizeof *plan);
     if (!plan)
         return NULL;
     *plan = (struct color_plan){{choice.device->queues, 1, {size_round_up(rows, 2)}},
-                                problem, functions, functions->create(choice.device, &problem)};
+                                problem,
+                                functions,
+                                functions->create(choice.device, &problem)};
     if (!plan->coloring) {
         free_plan(&plan->plan);
         return NULL;
@@ -255,7 +273,8 @@ struct colorer *colorer_new(struct engine *engine, const struct color_options *o
         return NULL;
     colorer->options = *options;
     if (!options->format.pixfmt)
-        colorer->options.format = (struct sample_format){pixfmt_packed(options->colormap == COLORMAP_GRAY ? 1 : 3), DTYPE_U8};
+        colorer->options.format = (struct sample_format){
+            pixfmt_packed(options->colormap == COLORMAP_GRAY ? 1 : 3), DTYPE_U8};
     colorer->pictures = pictures_new(&ops, colorer, engine);
     if (!colorer->pictures) {
         free(colorer);
@@ -276,7 +295,8 @@ int colorer_mark(const struct colorer *colorer, const struct shard *shard)
     const struct color_options *options = &colorer->options;
 
     if (shard->cut == CUT_ROWS && options->format.pixfmt->planes > 1)
-        return fail("found shards cut by rows, which cannot be joined as planes: use tshard --frames");
+        return fail(
+            "found shards cut by rows, which cannot be joined as planes: use tshard --frames");
     if (shard->cut == CUT_ROWS && options->colormap && options->limits.low == options->limits.high)
         return fail("found shards cut by rows, which would each have their own colour scale: give "
                     "--limits, or use tshard --frames");
@@ -291,7 +311,8 @@ static int pass_no_rows(struct colorer *colorer, const struct source *in, struct
 
     picture.result.shape.dims[0] = 1;
     picture.result.sparse = false;
-    if (status < 0 || image_from_record(&picture.result, &picture.in) < 0 || describe(colorer, &picture) < 0) {
+    if (status < 0 || image_from_record(&picture.result, &picture.in) < 0 ||
+        describe(colorer, &picture) < 0) {
         record_free(&picture.result);
         return -1;
     }

@@ -76,7 +76,8 @@ void picture_input_forget(const struct picture_input *input, struct span bytes)
         madvise(start + lead, size_round_down(bytes.count - lead, page), MADV_DONTNEED);
 }
 
-struct limits picture_input_limits(const struct picture_input *input, enum isa isa, enum dtype dtype)
+struct limits picture_input_limits(const struct picture_input *input, enum isa isa,
+                                   enum dtype dtype)
 {
     struct limits limits = {INFINITY, -INFINITY};
 

@@ -26,6 +26,7 @@ void picture_input_prefetch(const struct picture_input *input, struct span bytes
 void picture_input_forget(const struct picture_input *input, struct span bytes);
 
 /* The least and greatest finite element of a payload that is all there. */
-struct limits picture_input_limits(const struct picture_input *input, enum isa isa, enum dtype dtype);
+struct limits picture_input_limits(const struct picture_input *input, enum isa isa,
+                                   enum dtype dtype);
 
 #endif

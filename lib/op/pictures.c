@@ -10,7 +10,8 @@
 #include "op/picture_input.h"
 #include "stream/spool.h"
 
-/* Until a picture and its result are this large together, threads would cost more than they give. */
+/* Until a picture and its result are this large together, threads would cost more than they give.
+ */
 #define THREADED_SIZE (96 * KIB)
 
 /* Beyond those in use: enough for the cameras of a rig, whose frames take turns. */
@@ -125,8 +126,10 @@ static struct known_plan *find_plan(struct pictures *pictures, const struct pict
 {
     struct known_plan *oldest = NULL;
 
-    for (struct known_plan *each = pictures->plans; each < pictures->plans + pictures->plan_count; each++) {
-        if (each->plan && image_equal(&each->in, &picture->in) && image_equal(&each->out, &picture->out))
+    for (struct known_plan *each = pictures->plans; each < pictures->plans + pictures->plan_count;
+         each++) {
+        if (each->plan && image_equal(&each->in, &picture->in) &&
+            image_equal(&each->out, &picture->out))
             return each;
         if (each->frames == 0 && (!oldest || each->last_used < oldest->last_used))
             oldest = each;
@@ -185,15 +188,17 @@ static int open_frame(struct pictures *pictures, struct frame *frame)
     if (picture->needs_limits) {
         if (picture_input_need(&frame->input, pictures->in, frame->input.size) < 0)
             return -1;
-        picture->limits = picture_input_limits(&frame->input, engine_host(pictures->engine)->isa, picture->in.dtype);
+        picture->limits = picture_input_limits(&frame->input, engine_host(pictures->engine)->isa,
+                                               picture->in.dtype);
         if (pictures->ops->inspect)
             pictures->ops->inspect(pictures->context, picture);
     }
 
     struct known_plan *known = find_plan(pictures, picture);
     size_t size = image_size(&picture->out);
-    if (!known || buffer_prepare(&frame->later_planes,
-                                 size - image_plane(&picture->out, known->plan->passes).offset, 1) < 0)
+    if (!known ||
+        buffer_prepare(&frame->later_planes,
+                       size - image_plane(&picture->out, known->plan->passes).offset, 1) < 0)
         return -1;
     known->frames++;
     known->last_used = ++pictures->clock;
@@ -241,11 +246,13 @@ static void empty_slot(struct slot *slot)
         frame->known->frames--;
         frame->known = NULL;
     }
-    for (unsigned plane = 0; frame && !slot->last && plane < frame->picture.in.pixfmt->planes; plane++) {
+    for (unsigned plane = 0; frame && !slot->last && plane < frame->picture.in.pixfmt->planes;
+         plane++) {
         size_t start = image_plane(&frame->picture.in, plane).offset;
 
         if (slot->reads[plane].count > 0)
-            picture_input_forget(&frame->input, (struct span){start, slot->reads[plane].first - start});
+            picture_input_forget(&frame->input,
+                                 (struct span){start, slot->reads[plane].first - start});
     }
 }
 
@@ -330,7 +337,9 @@ static int fail_in(const struct frame *frame)
     const struct buffer *place = &frame->place;
     size_t colon = strlen(": ");
 
-    return place->size > colon ? fail_at("%.*s", (int)(place->size - colon), (const char *)place->data) : -1;
+    return place->size > colon
+               ? fail_at("%.*s", (int)(place->size - colon), (const char *)place->data)
+               : -1;
 }
 
 static int compute_strip(void *context, unsigned index, unsigned lane)
@@ -354,8 +363,8 @@ static int write_strip(void *context, unsigned index)
     if ((first && sink_begin(out, &frame->picture.result) < 0) ||
         sink_write(out, slot->result.data, slot->result.size) < 0)
         return fail_in(frame);
-    if (slot->last &&
-        (sink_write(out, frame->later_planes.data, frame->later_planes.size) < 0 || sink_end(out) < 0))
+    if (slot->last && (sink_write(out, frame->later_planes.data, frame->later_planes.size) < 0 ||
+                       sink_end(out) < 0))
         return fail_in(frame);
     return 0;
 }
@@ -369,7 +378,8 @@ int pictures_run(struct pictures *pictures, struct source *in, struct sink *out)
     while (!pictures->ended && !pictures->failed) {
         pictures->lanes = lanes_wanted(pictures);
 
-        struct pipeline pipeline = {read_strip, compute_strip, write_strip, pictures, pictures->lanes};
+        struct pipeline pipeline = {read_strip, compute_strip, write_strip, pictures,
+                                    pictures->lanes};
         if (pipeline_run(&pipeline, engine_host(pictures->engine)->pool) < 0)
             return -1;
         /* Frames go last, as the other strips refer to them. */

@@ -46,7 +46,8 @@ struct picture_ops {
     int (*describe)(void *context, struct picture *picture);
     void (*inspect)(void *context, const struct picture *picture); /* may be NULL */
 
-    struct picture_plan *(*plan)(void *context, struct engine *engine, const struct picture *picture);
+    struct picture_plan *(*plan)(void *context, struct engine *engine,
+                                 const struct picture *picture);
     void (*free_plan)(struct picture_plan *plan);
 
     /* The rows of an input plane that a strip reads, which never move up from strip to strip. */

@@ -47,23 +47,28 @@ static struct extent size_for(const struct scale_options *options, const struct 
     struct extent size = options->size;
 
     if (options->factor > 0)
-        return (struct extent){by_factor(in->width, options->factor), by_factor(in->height, options->factor)};
+        return (struct extent){by_factor(in->width, options->factor),
+                               by_factor(in->height, options->factor)};
     if (options->fill.width > 0)
         return options->fill;
     if (size.width + size.height == 0) {
         uint64_t width = options->fit.width ? size_min(options->fit.width, in->width) : in->width;
-        uint64_t height = options->fit.height ? size_min(options->fit.height, in->height) : in->height;
+        uint64_t height =
+            options->fit.height ? size_min(options->fit.height, in->height) : in->height;
 
-        size = width * in->height <= height * in->width ? (struct extent){width, 0} : (struct extent){0, height};
+        size = width * in->height <= height * in->width ? (struct extent){width, 0}
+                                                        : (struct extent){0, height};
     }
-    return (struct extent){size.width ? size.width : in_proportion(in->width, size.height, in->height),
-                           size.height ? size.height : in_proportion(in->height, size.width, in->width)};
+    return (struct extent){
+        size.width ? size.width : in_proportion(in->width, size.height, in->height),
+        size.height ? size.height : in_proportion(in->height, size.width, in->width)};
 }
 
 /* Shows the middle `length` of the inputs. */
 static struct resample_axis centred_axis(size_t inputs, size_t outputs, double length)
 {
-    return (struct resample_axis){inputs, outputs, ((double)inputs - length) / 2, length / (double)outputs};
+    return (struct resample_axis){inputs, outputs, ((double)inputs - length) / 2,
+                                  length / (double)outputs};
 }
 
 /* Where the pixels of the result lie in the input. */
@@ -142,7 +147,8 @@ static int describe(void *context, struct picture *picture)
         return 0;
     if (options->size.width > 0 && options->size.height > 0 && stretch_aspect(picture) < 0)
         return -1;
-    return image_move_view(&picture->result.tags, in->width, in->height, x.origin, y.origin, x.step, y.step);
+    return image_move_view(&picture->result.tags, in->width, in->height, x.origin, y.origin, x.step,
+                           y.step);
 }
 
 /* Luma or packed pixels, and the planes of chroma, which are alike. */
@@ -175,7 +181,8 @@ static void subsample(struct resample_axis *axis, unsigned shift, bool cosited)
     axis->origin = (axis->origin - (cosited ? (axis->step - 1) / 2 : 0)) / 2;
 }
 
-static struct resample_problem pose(const struct scale_options *options, const struct picture *picture, unsigned plane)
+static struct resample_problem pose(const struct scale_options *options,
+                                    const struct picture *picture, unsigned plane)
 {
     const struct image *in = &picture->in;
     struct resample_problem problem = {
@@ -207,7 +214,8 @@ static int plan_part(struct part *part, struct engine *engine, const char *what)
     return part->plan ? 0 : -1;
 }
 
-static struct picture_plan *make_plan(void *context, struct engine *engine, const struct picture *picture)
+static struct picture_plan *make_plan(void *context, struct engine *engine,
+                                      const struct picture *picture)
 {
     struct scale_plan *plan = allocate(1, sizeof *plan);
     struct phrase what;
@@ -227,10 +235,12 @@ static struct picture_plan *make_plan(void *context, struct engine *engine, cons
             return NULL;
         }
 
-        size_t pixels = problem->x.inputs * problem->y.inputs + problem->x.outputs * problem->y.outputs;
+        size_t pixels =
+            problem->x.inputs * problem->y.inputs + problem->x.outputs * problem->y.outputs;
         plan->plan.queues = (unsigned)size_min(plan->plan.queues, part->plan->device->queues);
-        plan->plan.strip_rows[plane] = picture_strip_rows(
-            problem->y.outputs, pixels * resample_pixel_size(problem), part->functions->job_size, LEAST_STRIP_ROWS);
+        plan->plan.strip_rows[plane] =
+            picture_strip_rows(problem->y.outputs, pixels * resample_pixel_size(problem),
+                               part->functions->job_size, LEAST_STRIP_ROWS);
     }
     return &plan->plan;
 }
@@ -244,13 +254,15 @@ static struct span reach(const struct strip *strip, unsigned plane)
 {
     const struct resample_problem *problem = &part_for(strip)->problem;
 
-    return plane == strip->pass ? resample_reach(problem->filter, &problem->y, strip->rows) : (struct span){0};
+    return plane == strip->pass ? resample_reach(problem->filter, &problem->y, strip->rows)
+                                : (struct span){0};
 }
 
 static int compute(const struct strip *strip, unsigned queue)
 {
     const struct part *part = part_for(strip);
-    struct resample_job job = {strip->in[strip->pass], strip->out[strip->pass], strip->rows.first, strip->rows.count};
+    struct resample_job job = {strip->in[strip->pass], strip->out[strip->pass], strip->rows.first,
+                               strip->rows.count};
 
     return part->functions->run(part->plan, &job, queue);
 }

@@ -56,9 +56,11 @@ static size_t row_size(const struct pixel_layout *layout, unsigned plane, size_t
 }
 
 /* The bytes of a plane that go with this many rows of pixels. */
-static size_t plane_size(const struct pixel_layout *layout, unsigned plane, size_t width, size_t rows)
+static size_t plane_size(const struct pixel_layout *layout, unsigned plane, size_t width,
+                         size_t rows)
 {
-    return row_size(layout, plane, width) * size_div_up(rows, plane > 0 ? 1U << layout->shift_y : 1);
+    return row_size(layout, plane, width) *
+           size_div_up(rows, plane > 0 ? 1U << layout->shift_y : 1);
 }
 
 struct trial {
@@ -84,12 +86,14 @@ static void run_job(const struct coloring_functions *functions, const struct col
     for (unsigned plane = 0; plane < RECOLOR_PLANES && within[plane]; plane++) {
         struct span reach = recolor_reach(problem, plane, rows);
 
-        guarded_free(within[plane], (reach.first + reach.count) * row_size(&problem->in, plane, problem->width));
+        guarded_free(within[plane],
+                     (reach.first + reach.count) * row_size(&problem->in, plane, problem->width));
     }
     for (unsigned plane = 0; plane < RECOLOR_PLANES && job.out[plane] && result[plane]; plane++) {
         size_t size = plane_size(&problem->out, plane, problem->width, rows.count);
 
-        memcpy(result[plane] + plane_size(&problem->out, plane, problem->width, rows.first), job.out[plane], size);
+        memcpy(result[plane] + plane_size(&problem->out, plane, problem->width, rows.first),
+               job.out[plane], size);
         guarded_free(job.out[plane], size);
     }
 }
@@ -112,7 +116,8 @@ static bool recolor(struct engine *engine, const struct trial *trial, bool in_pa
     struct coloring_plan *plan = functions->create(choice.device, problem);
     CHECK(plan);
     for (struct span rows = {0}; rows.first < problem->height; rows.first += rows.count) {
-        size_t wanted = in_parts ? (1 + test_random(problem->height)) << problem->out.shift_y : SIZE_MAX;
+        size_t wanted =
+            in_parts ? (1 + test_random(problem->height)) << problem->out.shift_y : SIZE_MAX;
 
         rows.count = size_min(wanted, problem->height - rows.first);
         run_job(functions, plan, trial, rows, planes);
@@ -126,7 +131,8 @@ static bool try_layouts(const struct variant *variant, const struct pixel_layout
 {
     size_t width = 1 + test_random(test_random(8) ? 100 : 4);
     size_t height = 1 + test_random(11);
-    struct trial trial = {{width, height, random_variety(*in), random_variety(*out), test_random(3) == 0, colormap}};
+    struct trial trial = {
+        {width, height, random_variety(*in), random_variety(*out), test_random(3) == 0, colormap}};
     size_t size = 0;
 
     for (unsigned plane = 0; plane < in->planes; plane++)
@@ -157,7 +163,8 @@ size_t conform_color(const struct variant *variant)
             for (size_t i = 0; i < (in->depth == 8 && out->depth == 8 ? BYTE_TRIALS : 1); i++)
                 comparisons += try_layouts(variant, in, out, COLORMAP_NONE);
             if (in->planes == 1 && in->channels == 1)
-                comparisons += try_layouts(variant, in, out, test_random(2) ? COLORMAP_VIRIDIS : COLORMAP_GRAY);
+                comparisons += try_layouts(variant, in, out,
+                                           test_random(2) ? COLORMAP_VIRIDIS : COLORMAP_GRAY);
         }
     }
     return comparisons;

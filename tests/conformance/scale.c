@@ -98,8 +98,8 @@ static bool try_sizes(const struct variant *variant, struct resample_problem pro
 size_t conform_scale(const struct variant *variant)
 {
     /* Past a tile either way, a chain along each axis, and a turn of the ring. */
-    static const size_t fixed[][4] = {{1, 1, 1, 1},   {1, 1, 35, 17},   {1203, 3, 401, 2},
-                                      {210, 2, 630, 5}, {700, 2, 2, 3}, {3, 700, 5, 2},
+    static const size_t fixed[][4] = {{1, 1, 1, 1},     {1, 1, 35, 17},  {1203, 3, 401, 2},
+                                      {210, 2, 630, 5}, {700, 2, 2, 3},  {3, 700, 5, 2},
                                       {5, 210, 3, 70},  {9, 50, 9, 150}, {64, 32, 32, 32}};
     size_t comparisons = 0;
 
