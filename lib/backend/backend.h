@@ -40,6 +40,7 @@ extern const struct backend backend_cpu;
 extern const struct backend backend_blas;
 
 enum operation {
+    OPERATION_ELEMENTWISE, /* folds and maps */
     OPERATION_MATMUL,
     OPERATION_SCALE,
     OPERATION_COLOR,

@@ -5,7 +5,12 @@
 
 const struct backend *const backends[] = {&backend_ref, &backend_cpu, &backend_blas, NULL};
 
+/* For work whose only choice is between plain C on one thread and the best that the host has. */
+static const struct offer any_case;
+
 const struct implementation implementations[] = {
+    {OPERATION_ELEMENTWISE, &backend_ref, &any_case},
+    {OPERATION_ELEMENTWISE, &backend_cpu, &any_case},
     {OPERATION_MATMUL, &backend_ref, &ref_matmul.offer},
     {OPERATION_MATMUL, &backend_cpu, &cpu_matmul.offer},
     {OPERATION_MATMUL, &backend_blas, &blas_matmul.offer},
