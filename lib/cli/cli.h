@@ -12,6 +12,7 @@ enum {
     CLI_WRITES = 2,       /* -o, --to; it has an `output` */
     CLI_COMPUTES = 4,     /* --backend, --explain; it has an `engine` */
     CLI_READS_SHARDS = 8, /* as CLI_READS, but only streams, so without its options */
+    CLI_TABULATES = 16,   /* with CLI_WRITES: its standard output is CSV, unless it has shards */
 };
 
 struct cli_run {

@@ -1,5 +1,6 @@
 /* The life of a tool, from its arguments to its exit status. */
 #include <stdio.h>
+#include <string.h>
 
 #include "base/hash.h"
 #include "cli/cli.h"
@@ -10,10 +11,20 @@
 #include "cli/progress.h"
 #include "format/destination.h"
 #include "format/files.h"
+#include "format/tabular.h"
 
 struct source *cli_open_input(struct cli_run *run)
 {
     return files_in_turn(run->operands, run->operand_count, &run->reading);
+}
+
+static struct sink *open_output(const struct cli_tool *tool, const struct common_options *common)
+{
+    bool unspoken = !common->format && (!common->path || strcmp(common->path, "-") == 0);
+
+    if (unspoken && tool->uses & CLI_TABULATES)
+        return tabular_open(&common->writing);
+    return destination_open(common->path, common->format, &common->writing);
 }
 
 static int prepare(const struct cli_tool *tool, struct common_options *common, struct cli_run *run)
@@ -40,7 +51,7 @@ static int prepare(const struct cli_tool *tool, struct common_options *common, s
         run->reading.meter = progress_start(run->operands, run->operand_count);
     }
     if (tool->uses & CLI_WRITES) {
-        run->output = destination_open(common->path, common->format, &common->writing);
+        run->output = open_output(tool, common);
         if (!run->output)
             return -1;
     }
