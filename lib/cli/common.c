@@ -26,6 +26,30 @@ static int parse_rate(const struct cli_value *value, const char *text)
     return ratio_parse_rate(text, value->target);
 }
 
+static int parse_quality(const struct cli_value *value, const char *text)
+{
+    uint64_t quality;
+
+    if (!text_to_u64(text, &quality) || quality < 1 || quality > 100)
+        return fail_usage("found '%s', expected 1 to 100", text);
+    *(unsigned *)value->target = (unsigned)quality;
+    return 0;
+}
+
+/* It becomes one of ffmpeg's arguments, and must stay one. */
+static int parse_codec(const struct cli_value *value, const char *text)
+{
+    if (!*text || *text == '-' || text[strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789_-")])
+        return fail_usage("found '%s', expected an encoder of ffmpeg, such as ffv1", text);
+    return cli_parse_text(value, text);
+}
+
+static int parse_crf(const struct cli_value *value, const char *text)
+{
+    options.writing.has_crf = true;
+    return cli_parse_nonnegative(value, text);
+}
+
 static const struct cli_option reading_options[] = {
     {"skip-bad", 0, CLI_FLAG(&options.reading.skip_bad), NULL, "name and skip unreadable files"},
     {"columns", 0, CLI_TEXT(&options.reading.columns), "LIST",
@@ -41,6 +65,13 @@ static const struct cli_option writing_options[] = {
      "write this format, whatever the extension"},
     {"fps", 0, CLI_CUSTOM(parse_rate, &options.writing.rate), "RATE",
      "write video at this many frames a second"},
+    {"codec", 0, CLI_CUSTOM(parse_codec, &options.writing.codec), "NAME",
+     "write video with this encoder of ffmpeg; ffv1 is lossless"},
+    {"crf", 0, CLI_CUSTOM(parse_crf, &options.writing.crf), "N",
+     "write video at this rate factor; lower is better"},
+    {"quality", 0, CLI_CUSTOM(parse_quality, &options.writing.quality), "N",
+     "write JPEG of this quality, 1 to 100 (default 90)"},
+    {"small", 0, CLI_FLAG(&options.writing.small), NULL, "write smaller PNG or JPEG, more slowly"},
     {0},
 };
 

@@ -140,3 +140,8 @@ int clip_accept(struct clip *clip, const struct record *record, const struct wri
         clip->rate = (struct ratio){DEFAULT_RATE, 1};
     return 0;
 }
+
+int clip_require_frames(const struct clip *clip)
+{
+    return clip->image.pixfmt ? 0 : fail("found no frame to write, but a video must have a size");
+}

@@ -43,6 +43,15 @@ static const struct signature {
     {PATTERN("\0\0\0\1\x46\1"), "hevc"},
 };
 
+/* ffmpeg would give a part of some of these, one tile or one page, and say nothing. In the place of
+ * a demuxer they have a name for people. */
+static const struct signature refused[] = {
+    {PATTERN("\0\0??ftyphei"), "HEIF"},  {PATTERN("\0\0??ftypmif1"), "HEIF"},
+    {PATTERN("\0\0??ftypavif"), "AVIF"}, {PATTERN("RIFF????WEBP"), "WebP"},
+    {PATTERN("II*\0"), "TIFF"},          {PATTERN("MM\0*"), "TIFF"},
+    {PATTERN("BM????\0\0\0\0"), "BMP"},
+};
+
 static enum sniff match(const unsigned char *head, size_t size, const struct signature *signature)
 {
     for (size_t i = 0; i < size_min(size, signature->size); i++) {
@@ -70,20 +79,54 @@ static enum sniff match_transport(const unsigned char *head, size_t size, size_t
     return size > prefix + 2 * stride ? SNIFF_YES : SNIFF_MORE;
 }
 
-enum sniff container_sniff(const unsigned char *head, size_t size, const char **demuxer)
+static enum sniff better(enum sniff a, enum sniff b)
+{
+    return a > b ? a : b;
+}
+
+static enum sniff match_any(const unsigned char *head, size_t size, const struct signature *table,
+                            size_t count, const char **name)
 {
     enum sniff best = SNIFF_NO;
 
-    for (size_t i = 0; i < COUNT_OF(signatures) + 2 && best != SNIFF_YES; i++) {
-        bool is_listed = i < COUNT_OF(signatures);
-        enum sniff verdict =
-            is_listed ? match(head, size, &signatures[i])
-                      : match_transport(head, size, (i - COUNT_OF(signatures)) * M2TS_PREFIX);
-
-        *demuxer = is_listed ? signatures[i].demuxer : "mpegts";
-        best = verdict > best ? verdict : best;
+    for (size_t i = 0; i < count && best != SNIFF_YES; i++) {
+        best = better(best, match(head, size, &table[i]));
+        *name = table[i].demuxer;
     }
     return best;
+}
+
+static enum sniff match_video(const unsigned char *head, size_t size, const char **demuxer)
+{
+    enum sniff listed = match_any(head, size, signatures, COUNT_OF(signatures), demuxer);
+
+    if (listed == SNIFF_YES)
+        return listed;
+    *demuxer = "mpegts";
+    return better(listed,
+                  better(match_transport(head, size, 0), match_transport(head, size, M2TS_PREFIX)));
+}
+
+enum sniff container_sniff(const unsigned char *head, size_t size)
+{
+    const char *name;
+
+    return better(match_video(head, size, &name),
+                  match_any(head, size, refused, COUNT_OF(refused), &name));
+}
+
+int container_identify(struct input *input, const char **demuxer)
+{
+    const unsigned char *head;
+    size_t size;
+
+    if (input_peek(input, 12, &head, &size) < 0)
+        return -1;
+    if (match_any(head, size, refused, COUNT_OF(refused), demuxer) == SNIFF_YES)
+        return fail("found an image in %s, expected PNG, JPEG or PNM: convert it first", *demuxer);
+    if (match_video(head, size, demuxer) != SNIFF_YES)
+        return fail("cut off after %zu bytes, expected a video", size);
+    return 0;
 }
 
 /* MP4 and its kin can be read straight through only if the index comes before the data. */

@@ -6,8 +6,10 @@
 
 #include "format/format.h"
 
-/* With SNIFF_YES, *demuxer is ffmpeg's name for the kind. */
-enum sniff container_sniff(const unsigned char *head, size_t size, const char **demuxer);
+enum sniff container_sniff(const unsigned char *head, size_t size);
+
+/* Gives ffmpeg's name for what has been sniffed, or refuses it by name. Consumes nothing. */
+MUST_CHECK int container_identify(struct input *input, const char **demuxer);
 
 /* Whether it takes seeking to read the container that starts `input`. Consumes nothing. */
 MUST_CHECK int container_needs_seeking(struct input *input, const char *demuxer, bool *needs);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/set.h"
+#include "format/album.h"
 #include "format/pattern.h"
 #include "format/target.h"
 
@@ -17,17 +18,21 @@ struct series {
     struct sink sink;
     const char *pattern;
     bool numbered;
+    bool named;
     const struct format *format;
     const struct write_options *options;
+    struct album *album; /* if the format is one of stills */
 
     struct sink *target; /* the file that is open, if any */
     struct buffer path;
     struct buffer next_path;
     struct tags origin; /* of its first record */
     struct set used;    /* paths */
+    uint64_t unclaimed; /* the first numbers, whose paths are not among those */
     uint64_t records;
     struct shard shard;
     bool by_shard;
+    bool had_shard;
     bool skipping;
 };
 
@@ -46,10 +51,22 @@ static bool belongs_in_open_file(const struct series *series, const struct tags 
            strcmp((const char *)series->path.data, (const char *)series->next_path.data) == 0;
 }
 
+/* The numbers of records cannot repeat, so an endless stream need not remember them. */
+static int claim_path(struct series *series, const char *path)
+{
+    bool fresh = true;
+
+    if ((series->named || series->had_shard) && set_add(&series->used, path, &fresh) < 0)
+        return -1;
+    if (!fresh || (series->by_shard && !series->named && series->shard.index < series->unclaimed))
+        return fail("would write %s a second time; %%d in the name keeps files apart", path);
+    series->unclaimed += !series->named && !series->had_shard;
+    return 0;
+}
+
 static int open_file(struct series *series, uint64_t number, const struct tags *tags)
 {
     struct buffer swap = series->path;
-    bool fresh;
 
     if (pattern_expand(series->pattern, number, tags, &series->next_path) < 0)
         return -1;
@@ -60,11 +77,11 @@ static int open_file(struct series *series, uint64_t number, const struct tags *
 
     const char *path = (const char *)series->path.data;
     if (close_file(series) < 0 || tags_copy(&series->origin, tags) < 0 ||
-        set_add(&series->used, path, &fresh) < 0)
+        claim_path(series, path) < 0 || pattern_make_folders(series->pattern, &series->path) < 0)
         return -1;
-    if (!fresh)
-        return fail("would write %s a second time; %%d in the name keeps files apart", path);
-    series->target = target_open(path, series->format, series->options);
+    series->target = series->album && !series->by_shard
+                         ? album_open_page(series->album, path)
+                         : target_open(path, series->format, series->options);
     if (!series->target)
         return -1;
     return series->by_shard ? sink_open_shard(series->target, &series->shard) : 0;
@@ -94,7 +111,8 @@ static int end(struct sink *sink)
 {
     struct series *series = (struct series *)sink;
     const struct tags *tags = &sink->record.tags;
-    bool more_may_follow = !series->numbered && (tags_has(tags, "frame") || tags_has(tags, "name"));
+    bool more_may_follow =
+        !series->numbered && !series->album && (tags_has(tags, "frame") || tags_has(tags, "name"));
 
     if (series->skipping)
         return 0;
@@ -110,6 +128,7 @@ static int open_shard(struct sink *sink, const struct shard *shard)
     if (!series->numbered && shard->cut == CUT_ROWS)
         return fail("found shards of rows, which share a name: use tgather, or put %%d in it");
     series->by_shard = series->numbered;
+    series->had_shard = true;
     series->shard = *shard;
     return 0;
 }
@@ -129,7 +148,11 @@ static int close_shard(struct sink *sink, const struct shard *shard)
 
 static int finish(struct sink *sink)
 {
-    return close_file((struct series *)sink);
+    struct series *series = (struct series *)sink;
+
+    if (close_file(series) < 0)
+        return -1;
+    return series->album ? album_finish(series->album) : 0;
 }
 
 static void release(struct sink *sink)
@@ -137,6 +160,7 @@ static void release(struct sink *sink)
     struct series *series = (struct series *)sink;
 
     sink_free(series->target);
+    album_free(series->album);
     buffer_free(&series->path);
     buffer_free(&series->next_path);
     tags_free(&series->origin);
@@ -157,6 +181,12 @@ static struct sink *series_open(const char *pattern, const struct format *format
     series->numbered = pattern_placeholders(pattern) & PATTERN_NUMBER;
     series->format = format;
     series->options = options;
+    series->named = pattern_placeholders(pattern) & PATTERN_NAME;
+    series->album = format->codec ? album_new(format, options) : NULL;
+    if (format->codec && !series->album) {
+        sink_free(&series->sink);
+        return NULL;
+    }
     return &series->sink;
 }
 
@@ -197,12 +227,33 @@ static const struct format *format_for(const char *path)
     return NULL;
 }
 
+static void warn_of_settings(const struct format *format, const struct write_options *options)
+{
+    const struct {
+        const char *name;
+        unsigned setting;
+        bool given;
+    } all[] = {
+        {"fps", SETTING_RATE, options->rate.numerator != 0},
+        {"quality", SETTING_QUALITY, options->quality != 0},
+        {"small", SETTING_SMALL, options->small},
+        {"codec", SETTING_ENCODER, options->codec != NULL},
+        {"crf", SETTING_ENCODER, options->has_crf},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        if (all[i].given && !(format->settings & all[i].setting))
+            warning("--%s means nothing to %s", all[i].name, format->name);
+    }
+}
+
 struct sink *destination_open(const char *path, const struct format *format,
                               const struct write_options *options)
 {
     format = format ? format : format_for(path);
-    if (!format)
+    if (!format || format_require_built(format) < 0)
         return NULL;
+    warn_of_settings(format, options);
     if (path && pattern_placeholders(path))
         return series_open(path, format, options);
     return target_open(path, format, options);

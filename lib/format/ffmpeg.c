@@ -133,16 +133,13 @@ static void note_error(struct ffmpeg *ffmpeg, const char *line)
 {
     static const char *const levels[] = {"[error] ", "[fatal] ", "[panic] "};
 
-    /* The frames are written all the same, and we have their times from elsewhere. */
-    if (strstr(line, "non monotonically increasing dts"))
+    /* Bare frames whose times repeat are written all the same. */
+    if (*ffmpeg->first_error.text || strstr(line, "non monotonically increasing dts"))
         return;
     for (const char *end; *line == '[' && (end = strstr(line, "] ")); line = end + 2) {
         for (size_t i = 0; i < COUNT_OF(levels); i++) {
-            if (strncmp(line, levels[i], strlen(levels[i])) != 0)
-                continue;
-            snprintf(ffmpeg->last_error.text, sizeof ffmpeg->last_error.text, "%s", end + 2);
-            if (!*ffmpeg->first_error.text)
-                ffmpeg->first_error = ffmpeg->last_error;
+            if (strncmp(line, levels[i], strlen(levels[i])) == 0)
+                snprintf(ffmpeg->first_error.text, sizeof ffmpeg->first_error.text, "%s", end + 2);
         }
     }
 }
@@ -177,6 +174,15 @@ static int reap(struct ffmpeg *ffmpeg, int *status)
     return reaped < 0 ? -1 : 0;
 }
 
+int ffmpeg_require_silence(struct ffmpeg *ffmpeg)
+{
+    for (const char *line = ""; line;) {
+        if (ffmpeg_log_line(ffmpeg, &line) < 0)
+            return -1;
+    }
+    return *ffmpeg->first_error.text ? fail("ffmpeg failed: %s", ffmpeg->first_error.text) : 0;
+}
+
 int ffmpeg_wait(struct ffmpeg *ffmpeg)
 {
     int status;
@@ -187,12 +193,8 @@ int ffmpeg_wait(struct ffmpeg *ffmpeg)
         return fail("ffmpeg died of signal %d", WTERMSIG(status));
     if (WEXITSTATUS(status) == 0)
         return 0;
-    for (const char *line = ""; line;) {
-        if (ffmpeg_log_line(ffmpeg, &line) < 0)
-            return -1;
-    }
-    if (*ffmpeg->first_error.text)
-        return fail("ffmpeg failed: %s", ffmpeg->first_error.text);
+    if (ffmpeg_require_silence(ffmpeg) < 0)
+        return -1;
     return fail("ffmpeg failed with status %d", WEXITSTATUS(status));
 }
 

@@ -21,7 +21,6 @@ struct ffmpeg {
     int log_fd;
 
     struct phrase first_error; /* of the lines read so far; or empty */
-    struct phrase last_error;
 };
 
 /* Adds arguments, separated by blanks. A failure is kept for ffmpeg_start. */
@@ -35,6 +34,9 @@ MUST_CHECK int ffmpeg_log_line(struct ffmpeg *ffmpeg, const char **line);
 
 /* Waits for it to end. If it failed, reads the rest of the log and fails with the reason. */
 MUST_CHECK int ffmpeg_wait(struct ffmpeg *ffmpeg);
+
+/* Reads the rest of the log, and fails with the first error that it has had. */
+MUST_CHECK int ffmpeg_require_silence(struct ffmpeg *ffmpeg);
 
 /* Kills it if it still runs. */
 void ffmpeg_free(struct ffmpeg *ffmpeg);

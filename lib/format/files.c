@@ -1,54 +1,125 @@
 #include "format/files.h"
 
-#include "format/operand.h"
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 
-struct in_turn {
-    struct source source; /* `inner` is the current operand */
-    char *const *operands;
-    size_t count;
-    size_t opened;
-    size_t skipped;
-    bool started; /* the current operand has given an item, which cannot be taken back */
-    const struct read_options *options;
+#include "base/queue.h"
+#include "format/folder.h"
+#include "format/operand.h"
+#include "format/still.h"
+
+/* A file whose turn is near. If it is not loaded, for whatever reason, it is opened as any other
+ * when its turn comes, and that reports what is wrong with it. */
+struct upcoming {
+    struct buffer path;
+    bool loaded;
+    struct picture picture;
+    uint64_t file_size;
 };
 
-/* Reads a file through, to learn whether it is whole before any of it is handed on. Data that lies
- * in the file as it is, is only seeked past. */
-static int rehearse(const char *operand, struct read_options options)
+struct in_turn {
+    struct source source; /* `inner` is the current operand, unless that was loaded */
+    const struct read_options *options;
+    char *const *names;
+    size_t count;
+
+    const char *folder_path; /* of all the names, or NULL */
+    struct folder folder;
+    struct phrase camera;
+    int64_t frames;
+
+    struct queue *queue;
+    struct upcoming *slots;
+    size_t queued;
+    size_t opened;
+    size_t skipped;
+    bool started;       /* the current operand has given an item, which cannot be taken back */
+    struct piece piece; /* what has not been given of a loaded picture */
+};
+
+static void load(void *context, unsigned slot)
 {
-    options.meter = NULL;
+    const struct in_turn *files = context;
+    struct upcoming *file = &files->slots[slot];
+    const char *path = (const char *)file->path.data;
+    struct stat status;
 
-    struct source *source = operand_open(operand, &options);
-    enum item item = ITEM_RECORD;
-    int status = source ? 0 : -1;
+    file->loaded = false;
+    if (files->options->raw || !path_suggests_still(path) || stat(path, &status) < 0 ||
+        !S_ISREG(status.st_mode))
+        return;
 
-    while (status == 0 && item != ITEM_END)
-        status = source_next(source, &item) < 0 ? source_locate(source) : 0;
-    source_free(source);
-    return status;
+    struct input *input = input_open(path);
+    file->loaded = input && still_load(input, &file->picture) > 0;
+    file->file_size = (uint64_t)status.st_size;
+    input_close(input);
 }
 
-static int open_next(struct in_turn *files)
+static int fill_queue(struct in_turn *files)
 {
-    const char *operand = files->operands[files->opened++];
+    const char *folder = files->folder_path ? files->folder_path : "";
+    const char *slash = *folder && folder[strlen(folder) - 1] != '/' ? "/" : "";
 
-    files->started = false;
-    files->source.name = NULL;
-    source_free(files->source.inner);
-    files->source.inner = NULL;
-    if (files->options->skip_bad && operand_file_size(operand) > 0 &&
-        rehearse(operand, *files->options) < 0)
+    while (files->queued < files->count && queue_length(files->queue) < queue_slots(files->queue)) {
+        struct buffer *path = &files->slots[queue_vacancy(files->queue)].path;
+
+        path->size = 0;
+        if (buffer_print(path, "%s%s%s", folder, slash, files->names[files->queued++]) < 0)
+            return -1;
+        queue_submit(files->queue);
+    }
+    return 0;
+}
+
+static int give_loaded(struct in_turn *files, const struct upcoming *file, enum item *item)
+{
+    struct source *source = &files->source;
+
+    *item = ITEM_RECORD;
+    source->name = (const char *)file->path.data;
+    source->records = 1;
+    files->piece = piece_of_memory(file->picture.pixels.data, file->picture.pixels.size);
+    if (files->options->meter)
+        atomic_fetch_add_explicit(files->options->meter, file->file_size, memory_order_relaxed);
+    if (image_to_record(&file->picture.image, &source->record) < 0)
         return -1;
-    files->source.inner = operand_open(operand, files->options);
-    return files->source.inner ? 0 : -1;
+    return tags_set_text(&source->record.tags, "source", source->name);
 }
 
-static int skip_bad(struct in_turn *files)
+int files_skip_bad(const struct read_options *options)
 {
-    if (!files->options->skip_bad || files->started || error_last()->kind != ERROR_DATA)
+    if (!options->skip_bad || error_last()->kind != ERROR_DATA)
         return -1;
     warning("%s; skipped", error_last()->text);
-    files->source.name = NULL;
+    return 0;
+}
+
+/* Leaves *item at ITEM_END if the file is empty or skipped. */
+static int open_next(struct in_turn *files, enum item *item)
+{
+    struct source *source = &files->source;
+
+    files->started = false;
+    source->name = NULL;
+    source_free(source->inner);
+    source->inner = NULL;
+    if (fill_queue(files) < 0)
+        return -1;
+
+    const struct upcoming *file = &files->slots[queue_collect(files->queue)];
+    files->opened++;
+    if (file->loaded)
+        return give_loaded(files, file, item);
+    source->inner = operand_open_whole((const char *)file->path.data, files->options);
+    files->started = source->inner && source_pass_next(source, item) == 0;
+    if (files->started)
+        return 0;
+    if (files_skip_bad(files->options) < 0)
+        return -1;
+    *item = ITEM_END;
+    source->name = NULL;
+    files->frames++;
     return ++files->skipped < files->count ? 0 : fail("none of the files could be read");
 }
 
@@ -60,26 +131,92 @@ static int next(struct source *source, enum item *item)
     if (files->started && source_pass_next(source, item) < 0)
         return -1;
     while (*item == ITEM_END && files->opened < files->count) {
-        if (open_next(files) == 0 && source_pass_next(source, item) == 0)
-            files->started = true;
-        else if (skip_bad(files) < 0)
+        if (open_next(files, item) < 0)
             return -1;
-        else
-            *item = ITEM_END;
     }
+    if (*item != ITEM_RECORD || !files->folder_path)
+        return 0;
+    if (tags_set_text(&source->record.tags, "camera", files->camera.text) < 0)
+        return -1;
+    return tags_set_integer(&source->record.tags, "frame", files->frames++);
+}
+
+static int next_piece(struct source *source, struct piece *piece)
+{
+    struct in_turn *files = (struct in_turn *)source;
+
+    if (source->inner)
+        return source_pass_piece(source, piece);
+    *piece = files->piece;
+    files->piece.size = 0;
     return 0;
+}
+
+static void release(struct source *source)
+{
+    struct in_turn *files = (struct in_turn *)source;
+    unsigned slots = files->slots ? queue_slots(files->queue) : 0;
+
+    /* The operand refers to its path. */
+    source_free(source->inner);
+    source->inner = NULL;
+    queue_free(files->queue);
+    for (unsigned i = 0; i < slots; i++) {
+        buffer_free(&files->slots[i].path);
+        picture_free(&files->slots[i].picture);
+    }
+    free(files->slots);
+    folder_free(&files->folder);
+}
+
+static struct in_turn *new_in_turn(const struct read_options *options)
+{
+    static const struct source_ops ops = {next, next_piece, release};
+    struct in_turn *files = source_new(&ops, sizeof *files, NULL, NULL);
+
+    if (files)
+        files->options = options;
+    return files;
+}
+
+/* Frees `files` on failure. */
+static struct source *set_names(struct in_turn *files, char *const *names, size_t count)
+{
+    unsigned stills = 0;
+
+    for (size_t i = 0; i < count && stills < files->options->threads; i++)
+        stills += path_suggests_still(names[i]);
+    files->names = names;
+    files->count = count;
+    files->queue = queue_new(stills, load, files);
+    files->slots = files->queue ? allocate(queue_slots(files->queue), sizeof *files->slots) : NULL;
+    if (files->slots)
+        return &files->source;
+    source_free(&files->source);
+    return NULL;
 }
 
 struct source *files_in_turn(char *const *operands, size_t count,
                              const struct read_options *options)
 {
-    static const struct source_ops ops = {next, source_pass_piece, NULL};
-    struct in_turn *files = source_new(&ops, sizeof *files, NULL, NULL);
+    struct in_turn *files = new_in_turn(options);
+
+    return files ? set_names(files, operands, count) : NULL;
+}
+
+struct source *files_in_folder(const char *path, const struct read_options *options)
+{
+    struct in_turn *files = new_in_turn(options);
 
     if (!files)
         return NULL;
-    files->operands = operands;
-    files->count = count;
-    files->options = options;
-    return &files->source;
+    if (folder_list(&files->folder, path) < 0) {
+        error_locate("%s", path);
+        source_free(&files->source);
+        return NULL;
+    }
+    files->source.name = path;
+    files->folder_path = path;
+    files->camera = folder_name(path);
+    return set_names(files, files->folder.names, files->folder.count);
 }

@@ -5,9 +5,15 @@
 #include <strings.h>
 
 static const struct format *const formats[] = {
-    &format_tsr, &format_npy, &format_safetensors, &format_csv,
-    &format_tsv, &format_y4m, &format_video,       &format_raw,
+    &format_tsr,  &format_npy, &format_safetensors, &format_csv, &format_tsv,   &format_png,
+    &format_jpeg, &format_pnm, &format_pam,         &format_y4m, &format_video, &format_mp4,
+    &format_mov,  &format_mkv, &format_webm,        &format_avi, &format_gif,   &format_raw,
 };
+
+static bool is_writable(const struct format *format)
+{
+    return format->writer || format->family_writer;
+}
 
 static bool answers_to(const struct format *format, const char *name)
 {
@@ -21,7 +27,7 @@ static bool answers_to(const struct format *format, const char *name)
 const struct format *format_named(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        if (formats[i]->writer && answers_to(formats[i], name))
+        if (is_writable(formats[i]) && answers_to(formats[i], name))
             return formats[i];
     }
     return NULL;
@@ -34,7 +40,7 @@ struct phrase format_names(void)
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         size_t length = strlen(names.text);
 
-        if (formats[i]->writer)
+        if (is_writable(formats[i]))
             snprintf(names.text + length, sizeof names.text - length, "%s%s", length ? " " : "",
                      formats[i]->name);
     }
@@ -87,5 +93,28 @@ int format_detect(struct input *input, const struct format **format)
     /* An input that ends inside a signature was cut off, unless it could be a few digits. */
     if (verdict == SNIFF_NO || (verdict == SNIFF_MORE && head[0] < 0x80))
         *format = &format_csv;
+    /* A lone column of whole numbers that is headed P2 is also the start of a picture. */
+    if (*format == &format_pnm && (answers_to(&format_csv, path_extension(input->name)) ||
+                                   answers_to(&format_tsv, path_extension(input->name))))
+        *format = &format_csv;
+    return 0;
+}
+
+int format_detect_still(struct input *input, const struct format **format)
+{
+    if (format_detect(input, format) < 0)
+        return -1;
+    if (format_require_built(*format) < 0)
+        return -1;
+    if (!(*format)->codec)
+        *format = NULL;
+    return 0;
+}
+
+int format_require_built(const struct format *format)
+{
+    if (format->missing_library)
+        return fail("%s needs %s, which tensorutils was built without", format->name,
+                    format->missing_library);
     return 0;
 }

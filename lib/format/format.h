@@ -24,6 +24,19 @@ struct ratio {
 struct write_options {
     unsigned threads;
     struct ratio rate; /* of video, in frames a second, whatever the tags say */
+    unsigned quality;  /* of JPEG, 1 to 100 */
+    bool small;        /* spend time to make stills smaller */
+    const char *codec; /* the name of one of ffmpeg's encoders */
+    bool has_crf;
+    double crf; /* that encoder's constant rate factor */
+};
+
+/* Which of those a writer heeds. */
+enum {
+    SETTING_RATE = 1,
+    SETTING_QUALITY = 2,
+    SETTING_SMALL = 4,
+    SETTING_ENCODER = 8
 };
 
 enum sniff {
@@ -37,6 +50,8 @@ struct format {
     const char *extensions[8]; /* in lower case */
     bool is_text;              /* may go to a terminal */
     bool is_video;             /* a file is the frames of one camera */
+    unsigned settings;
+    const char *missing_library; /* if set, it can only be told, and refused */
 
     /* Judges the first bytes, of which there is at least one. NULL if it cannot be told. */
     enum sniff (*sniff)(const unsigned char *head, size_t size);
@@ -46,6 +61,12 @@ struct format {
 
     /* Borrows `output`, and need not flush it. NULL if the format cannot be written. */
     struct sink *(*writer)(struct output *output, const struct write_options *options);
+
+    /* In place of `writer`, for formats that share one and differ in what follows. */
+    struct sink *(*family_writer)(const struct format *format, struct output *output,
+                                  const struct write_options *options);
+    const struct codec *codec; /* of stills: see picture.h */
+    const struct muxer *muxer; /* of what ffmpeg writes */
 };
 
 extern const struct format format_tsr;
@@ -53,8 +74,18 @@ extern const struct format format_npy;
 extern const struct format format_safetensors;
 extern const struct format format_csv;
 extern const struct format format_tsv;
+extern const struct format format_png;
+extern const struct format format_jpeg;
+extern const struct format format_pnm;
+extern const struct format format_pam;
 extern const struct format format_y4m;
 extern const struct format format_video; /* all that ffmpeg reads */
+extern const struct format format_mp4;
+extern const struct format format_mov;
+extern const struct format format_mkv;
+extern const struct format format_webm;
+extern const struct format format_avi;
+extern const struct format format_gif;
 extern const struct format format_raw;
 
 /* A format that can be written, by its name or an extension, in either case; or NULL. */
@@ -65,6 +96,12 @@ struct phrase format_names(void);
 
 /* Tells the format by content, and consumes nothing. What has no signature is a table in text. */
 MUST_CHECK int format_detect(struct input *input, const struct format **format);
+
+/* The same, but *format is NULL for all that is not a still picture. */
+MUST_CHECK int format_detect_still(struct input *input, const struct format **format);
+
+/* Fails if the format needs a library that this build lacks. */
+MUST_CHECK int format_require_built(const struct format *format);
 
 /* For `sniff`, in a format that begins with fixed bytes. */
 enum sniff format_sniff_magic(const unsigned char *head, size_t size, const char *magic,

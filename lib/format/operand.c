@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "format/files.h"
 #include "stream/tsr.h"
 #include "stream/wire.h"
 
@@ -17,6 +18,7 @@ struct operand {
     char *path;
     struct read_options options;
     bool is_video;
+    uint64_t records;
     bool found;          /* the tensor that is wanted */
     struct buffer names; /* of the others, for the message if it is not */
     struct buffer head;  /* the first bytes, if they were taken for text */
@@ -103,7 +105,8 @@ static int judge_wanted(struct operand *operand, bool *wanted)
     uint64_t number;
 
     *wanted = name ? strcmp(name, operand->options.wanted) == 0
-                   : text_to_u64(operand->options.wanted, &number) && number == inner->records - 1;
+                   : text_to_u64(operand->options.wanted, &number) && number == operand->records;
+    operand->records++;
     operand->found |= *wanted;
     if (name && operand->names.size < sizeof(struct phrase))
         return buffer_print(&operand->names, "%s%s", operand->names.size ? ", " : "", name);
@@ -169,7 +172,7 @@ static int choose_format(struct operand *operand, struct input *input, const str
     *format = &format_raw;
     if (operand->options.raw)
         return 0;
-    if (format_detect(input, format) < 0)
+    if (format_detect(input, format) < 0 || format_require_built(*format) < 0)
         return -1;
     if (!(*format)->is_text)
         return 0;
@@ -203,6 +206,18 @@ static int open_reader(struct operand *operand)
     return 0;
 }
 
+static int open_path(struct operand *operand)
+{
+    struct stat status;
+
+    if (operand->options.raw || strcmp(operand->path, "-") == 0 ||
+        stat(operand->path, &status) < 0 || !S_ISDIR(status.st_mode))
+        return open_reader(operand);
+    operand->source.name = operand->path;
+    operand->source.inner = files_in_folder(operand->path, &operand->options);
+    return operand->source.inner ? 0 : -1;
+}
+
 struct source *operand_open(const char *text, const struct read_options *options)
 {
     static const struct source_ops ops = {next, next_piece, release};
@@ -212,11 +227,33 @@ struct source *operand_open(const char *text, const struct read_options *options
         return NULL;
     operand->options = *options;
     operand->path = split(text, &operand->options.wanted);
-    if (!operand->path || open_reader(operand) < 0) {
+    if (!operand->path || open_path(operand) < 0) {
         source_free(&operand->source);
         return NULL;
     }
     return &operand->source;
+}
+
+/* Data that lies in the file as it is, is only seeked past. */
+static int rehearse(const char *text, struct read_options options)
+{
+    options.meter = NULL;
+
+    struct source *source = operand_open(text, &options);
+    enum item item = ITEM_RECORD;
+    int status = source ? 0 : -1;
+
+    while (status == 0 && item != ITEM_END)
+        status = source_next(source, &item) < 0 ? source_locate(source) : 0;
+    source_free(source);
+    return status;
+}
+
+struct source *operand_open_whole(const char *text, const struct read_options *options)
+{
+    if (options->skip_bad && operand_file_size(text) > 0 && rehearse(text, *options) < 0)
+        return NULL;
+    return operand_open(text, options);
 }
 
 static int expect_item(struct source *source, enum item expected)

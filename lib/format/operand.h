@@ -4,9 +4,13 @@
 
 #include "format/format.h"
 
-/* `text` is a path, "-", or FILE:NAME for one tensor of a file; it must outlive the source.
- * Records that have no `source` tag are given the path. Errors name the file. */
+/* `text` is a file, a folder, "-", or FILE:NAME for one tensor of a file; it must outlive the
+ * source. Records that have no `source` tag are given the path. Errors name the file. */
 MUST_CHECK struct source *operand_open(const char *text, const struct read_options *options);
+
+/* The same, but with --skip-bad a regular file is first read through, so that none of a bad one is
+ * handed on. */
+MUST_CHECK struct source *operand_open_whole(const char *text, const struct read_options *options);
 
 /* The size of the regular file that an operand names, which can be read twice; or 0. */
 uint64_t operand_file_size(const char *operand);

@@ -1,7 +1,9 @@
 #include "format/pattern.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 
@@ -89,6 +91,29 @@ int pattern_expand(const char *pattern, uint64_t number, const struct tags *tags
         token = scan(pattern);
         if (append_token(path, pattern, token, number, tags) < 0)
             return -1;
+    }
+    return 0;
+}
+
+int pattern_make_folders(const char *pattern, struct buffer *path)
+{
+    char *start = (char *)path->data;
+    char *slash = strchr(start, '/');
+    bool varies = false;
+
+    /* No placeholder puts a slash into the path, so the slashes of the two match. */
+    for (struct token token; slash; pattern += token.length) {
+        token = scan(pattern);
+        varies |= token.kind != LITERAL;
+        if (*pattern != '/')
+            continue;
+        *slash = '\0';
+        if (varies && mkdir(start, 0777) < 0 && errno != EEXIST) {
+            error_set_errno("cannot make the folder");
+            return fail_at("%s", start);
+        }
+        *slash = '/';
+        slash = strchr(slash + 1, '/');
     }
     return 0;
 }

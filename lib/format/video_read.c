@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/cpu.h"
@@ -29,13 +30,6 @@ struct reader {
     uint64_t unread; /* of the current one */
     struct buffer step;
 };
-
-static enum sniff sniff(const unsigned char *head, size_t size)
-{
-    const char *demuxer;
-
-    return container_sniff(head, size, &demuxer);
-}
 
 /* Reads the log until it has described `frames` frames, or has no more. */
 static int follow_log(struct reader *reader, uint64_t frames)
@@ -71,8 +65,9 @@ static int check_end(struct reader *reader)
 {
     const char *complaint = reader->ffmpeg.first_error.text;
 
-    if (ffmpeg_wait(&reader->ffmpeg) < 0 || feeder_stop(&reader->feeder, true) < 0 ||
-        follow_log(reader, UINT64_MAX) < 0)
+    if (ffmpeg_wait(&reader->ffmpeg) < 0)
+        return strstr(complaint, "matches no streams") ? fail("found no video in it") : -1;
+    if (feeder_stop(&reader->feeder, true) < 0 || follow_log(reader, UINT64_MAX) < 0)
         return -1;
     if (reader->info.cut_off)
         return fail("cut off after %" PRIu64 " frames, expected more", reader->frames);
@@ -191,14 +186,10 @@ static int start(struct reader *reader, unsigned threads)
     struct input *input = reader->source.input;
     bool is_whole_file = input->is_file && input->position == 0;
     bool needs_seeking = false;
-    const unsigned char *head;
     const char *demuxer;
-    size_t size;
 
-    if (input_peek(input, 1, &head, &size) < 0)
+    if (container_identify(input, &demuxer) < 0)
         return -1;
-    if (container_sniff(head, size, &demuxer) != SNIFF_YES)
-        return fail("cut off after %zu bytes", size);
     if ((!is_whole_file && container_needs_seeking(input, demuxer, &needs_seeking) < 0) ||
         compose_command(reader, demuxer, is_whole_file || needs_seeking, threads) < 0)
         return -1;
@@ -230,6 +221,6 @@ static struct source *new_reader(struct input *input, const struct read_options 
 const struct format format_video = {
     .name = "video",
     .is_video = true,
-    .sniff = sniff,
+    .sniff = container_sniff,
     .reader = new_reader,
 };

@@ -1,5 +1,6 @@
 /* YUV4MPEG2: a line of parameters, then for each frame a line and its planes. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -34,6 +35,7 @@ struct reader {
     struct clip clip;
     struct buffer line;
     int64_t frames;
+    int64_t periods; /* of the current rate, at which the next frame is shown */
     uint64_t unread; /* of the current frame */
 };
 
@@ -156,7 +158,23 @@ static int read_line(struct reader *reader, bool *is_header)
     return 0;
 }
 
-/* Files joined with cat are one video: a header may stand in the place of a frame. */
+/* Files joined with cat are one video, whose time goes on even if its rate changes. */
+static int take_header(struct reader *reader)
+{
+    const struct ratio *rate = &reader->clip.rate;
+    struct ratio before = *rate;
+
+    if (parse_header((char *)reader->line.data + strlen(MAGIC), &reader->clip) < 0)
+        return -1;
+    if (before.numerator && rate->numerator) {
+        double scale = (double)((int64_t)rate->numerator * before.denominator) /
+                       (double)((int64_t)rate->denominator * before.numerator);
+
+        reader->periods = (int64_t)fmin(ceil((double)reader->periods * scale), 0x1p53);
+    }
+    return 0;
+}
+
 static int next(struct source *source, enum item *item)
 {
     struct reader *reader = (struct reader *)source;
@@ -168,8 +186,7 @@ static int next(struct source *source, enum item *item)
         *item = at_end ? ITEM_END : ITEM_RECORD;
         if (at_end)
             return 0;
-        if (read_line(reader, &is_header) < 0 ||
-            (is_header && parse_header((char *)reader->line.data + strlen(MAGIC), &reader->clip)))
+        if (read_line(reader, &is_header) < 0 || (is_header && take_header(reader) < 0))
             return -1;
     }
 
@@ -177,8 +194,7 @@ static int next(struct source *source, enum item *item)
     reader->unread = image_size(&clip->image);
     if (input_expect(source->input, reader->unread) < 0)
         return fail_within("frame %" PRId64, reader->frames);
-    reader->frames++;
-    return clip_to_record(clip, reader->frames - 1, reader->frames - 1, period, &source->record);
+    return clip_to_record(clip, reader->frames++, reader->periods++, period, &source->record);
 }
 
 static int next_piece(struct source *source, struct piece *piece)
@@ -279,9 +295,7 @@ static int end(struct sink *sink)
 
 static int finish(struct sink *sink)
 {
-    if (!((struct writer *)sink)->clip.image.pixfmt)
-        return fail("found no frame to write, but a video must have a size");
-    return 0;
+    return clip_require_frames(&((struct writer *)sink)->clip);
 }
 
 static struct sink *new_writer(struct output *output, const struct write_options *options)
@@ -305,6 +319,7 @@ static struct sink *new_writer(struct output *output, const struct write_options
 const struct format format_y4m = {
     .name = "y4m",
     .is_video = true,
+    .settings = SETTING_RATE,
     .sniff = sniff,
     .reader = new_reader,
     .writer = new_writer,

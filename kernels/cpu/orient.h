@@ -1,0 +1,12 @@
+/* Turns and mirrors a packed picture. */
+#ifndef KERNELS_CPU_ORIENT_H
+#define KERNELS_CPU_ORIENT_H
+
+#include <stddef.h>
+
+/* Fills `to`, which is `width` by `height` pixels of `pixel_size` bytes: 1 to 4, 6 or 8. Its pixel
+ * (x,y) is the one at `corner` + x * step_x + y * step_y, counted in pixels. */
+void orient_pixels(unsigned char *to, size_t width, size_t height, size_t pixel_size,
+                   const unsigned char *corner, ptrdiff_t step_x, ptrdiff_t step_y);
+
+#endif

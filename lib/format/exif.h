@@ -1,0 +1,16 @@
+/* The little that is needed of EXIF, which is laid out as a TIFF file. */
+#ifndef FORMAT_EXIF_H
+#define FORMAT_EXIF_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum exif_tag {
+    EXIF_ORIENTATION = 0x0112,
+    EXIF_PICTURE_COUNT = 0xb001 /* of the Multi-Picture Format, which has the same layout */
+};
+
+/* The whole number that the first directory has under `tag`; 0 if it has none or is damaged. */
+uint32_t exif_number(const unsigned char *tiff, size_t size, enum exif_tag tag);
+
+#endif

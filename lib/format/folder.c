@@ -1,0 +1,177 @@
+#include "format/folder.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "format/format.h"
+
+#define DIGITS "0123456789"
+
+static const char *const still_extensions[] = {"png", "jpg", "jpeg", "jpe", "jfif", "pnm",
+                                               "pbm", "pgm", "ppm",  "pam", NULL};
+
+/* Somebody who has these in a folder should hear that they are left out. */
+static const char *const other_image_extensions[] = {"avif", "bmp", "gif",  "heic", "heif",
+                                                     "jxl",  "tif", "tiff", "webp", NULL};
+
+static bool has_extension(const char *path, const char *const *extensions)
+{
+    const char *extension = path_extension(path);
+
+    while (*extensions && strcasecmp(extension, *extensions) != 0)
+        extensions++;
+    return *extensions != NULL;
+}
+
+bool path_suggests_still(const char *path)
+{
+    return has_extension(path, still_extensions);
+}
+
+bool path_is_still(const char *path)
+{
+    const struct format *format = NULL;
+    struct stat status;
+
+    if (path_suggests_still(path))
+        return true;
+    if (strcmp(path, "-") == 0 || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+        return false;
+
+    struct input *input = input_open(path);
+    bool is_still = input && format_detect_still(input, &format) == 0 && format;
+    input_close(input);
+    return is_still;
+}
+
+/* Runs of digits compare as numbers, of any length; all else as bytes. */
+static int compare_naturally(const char *a, const char *b)
+{
+    while (*a && *b) {
+        size_t length = 1;
+
+        if (isdigit((unsigned char)*a) && isdigit((unsigned char)*b)) {
+            a += strspn(a, "0");
+            b += strspn(b, "0");
+            length = strspn(a, DIGITS);
+            if (length != strspn(b, DIGITS))
+                return length < strspn(b, DIGITS) ? -1 : 1;
+        }
+        for (; length > 0; length--, a++, b++) {
+            if (*a != *b)
+                return (unsigned char)*a - (unsigned char)*b;
+        }
+    }
+    return (unsigned char)*a - (unsigned char)*b;
+}
+
+static int by_name(const void *left, const void *right)
+{
+    const char *a = *(char *const *)left;
+    const char *b = *(char *const *)right;
+    int order = compare_naturally(a, b);
+
+    return order ? order : strcmp(a, b);
+}
+
+/* The name decides if it has an extension: a damaged x.png must be reported, and x.png.bak must not
+ * be read. So must a link that leads nowhere be reported. */
+static bool is_image(DIR *directory, const char *path, const struct dirent *entry)
+{
+    char whole[PATH_MAX + sizeof entry->d_name];
+    struct stat status;
+
+    if (path_suggests_still(entry->d_name))
+        return entry->d_type == DT_REG ||
+               fstatat(dirfd(directory), entry->d_name, &status, 0) < 0 || S_ISREG(status.st_mode);
+    if (*path_extension(entry->d_name))
+        return false;
+    snprintf(whole, sizeof whole, "%s/%s", path, entry->d_name);
+    return path_is_still(whole);
+}
+
+static int gather_names(struct folder *folder, DIR *directory, const char *path)
+{
+    struct phrase example;
+    size_t others = 0;
+    const struct dirent *entry;
+
+    while (errno = 0, (entry = readdir(directory))) {
+        const char *name = entry->d_name;
+
+        if (name[0] == '.')
+            continue;
+        if (has_extension(name, other_image_extensions) && others++ == 0)
+            snprintf(example.text, sizeof example.text, "%s", name);
+        if (!is_image(directory, path, entry))
+            continue;
+        if (buffer_append(&folder->text, name, strlen(name) + 1) < 0)
+            return -1;
+        folder->count++;
+    }
+    if (errno != 0)
+        return fail_errno("cannot read");
+    if (folder->count == 0)
+        return fail("found a folder with no PNG, JPEG or PNM image; other files must be named");
+    if (others > 0)
+        warning("%s: left out %s%s, which is not PNG, JPEG or PNM", path, example.text,
+                others > 1 ? " and the like" : "");
+    return 0;
+}
+
+int folder_list(struct folder *folder, const char *path)
+{
+    DIR *directory = opendir(path);
+
+    if (!directory)
+        return fail_errno("cannot open");
+
+    int status = gather_names(folder, directory, path);
+    closedir(directory);
+    folder->names = status == 0 ? allocate(folder->count, sizeof *folder->names) : NULL;
+    if (!folder->names)
+        return -1;
+
+    char *name = (char *)folder->text.data;
+    for (size_t i = 0; i < folder->count; i++, name += strlen(name) + 1)
+        folder->names[i] = name;
+    qsort(folder->names, folder->count, sizeof *folder->names, by_name);
+    return 0;
+}
+
+void folder_free(struct folder *folder)
+{
+    free(folder->names);
+    buffer_free(&folder->text);
+}
+
+static struct phrase last_part(const char *path)
+{
+    size_t end = strlen(path);
+    struct phrase part;
+
+    while (end > 0 && path[end - 1] == '/')
+        end--;
+
+    const char *slash = memrchr(path, '/', end);
+    const char *start = slash ? slash + 1 : path;
+    snprintf(part.text, sizeof part.text, "%.*s", (int)(path + end - start), start);
+    return part;
+}
+
+struct phrase folder_name(const char *path)
+{
+    struct phrase name = last_part(path);
+    char real[PATH_MAX];
+
+    if ((strcmp(name.text, ".") == 0 || strcmp(name.text, "..") == 0) && realpath(path, real))
+        return last_part(real);
+    return name;
+}

@@ -1,0 +1,30 @@
+/* The images of a folder, in natural order: 2.png comes before 10.png. */
+#ifndef FORMAT_FOLDER_H
+#define FORMAT_FOLDER_H
+
+#include <stdbool.h>
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+/* All zero is empty. */
+struct folder {
+    char **names;
+    size_t count;
+    struct buffer text; /* of the names */
+};
+
+/* Leaves out hidden files and subfolders, and fails if that leaves no image. */
+MUST_CHECK int folder_list(struct folder *folder, const char *path);
+void folder_free(struct folder *folder);
+
+/* The last part of the path of a folder, even if it is given as "." or ends in a slash. */
+struct phrase folder_name(const char *path);
+
+/* Whether the extension is one of PNG, JPEG or PNM. */
+bool path_suggests_still(const char *path);
+
+/* That, or else whether it is a regular file that begins as one of those. */
+bool path_is_still(const char *path);
+
+#endif
