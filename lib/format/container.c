@@ -129,22 +129,116 @@ int container_identify(struct input *input, const char **demuxer)
     return 0;
 }
 
+static uint64_t big_endian(const unsigned char *bytes, size_t size)
+{
+    uint64_t number = 0;
+
+    for (size_t i = 0; i < size; i++)
+        number = number << 8 | bytes[i];
+    return number;
+}
+
+/* An AVI that was written to a pipe does not know its length: that gives 0. */
+static uint64_t riff_length(const unsigned char header[BOX_HEADER])
+{
+    uint32_t length;
+
+    memcpy(&length, header + 4, sizeof length);
+    return length == 0 || length == UINT32_MAX ? 0 : (uint64_t)length + BOX_HEADER;
+}
+
 /* MP4 and its kin can be read straight through only if the index comes before the data. */
-int container_needs_seeking(struct input *input, const char *demuxer, bool *needs)
+static int has_index_first(struct input *input, bool *first)
 {
     const unsigned char *head;
     size_t size;
 
-    *needs = strcmp(demuxer, "mov") == 0;
-    for (size_t at = 0, length = BOX_HEADER; *needs && length >= BOX_HEADER && at < 64 * KIB;
+    *first = false;
+    for (size_t at = 0, length = BOX_HEADER; !*first && length >= BOX_HEADER && at < 64 * KIB;
          at += length) {
         if (input_peek(input, at + BOX_HEADER, &head, &size) < 0)
             return -1;
         if (size < at + BOX_HEADER || memcmp(head + at + 4, "mdat", 4) == 0)
             break;
-        *needs = memcmp(head + at + 4, "moov", 4) != 0;
-        length = (size_t)head[at] << 24 | (size_t)head[at + 1] << 16 | (size_t)head[at + 2] << 8 |
-                 head[at + 3];
+        *first = memcmp(head + at + 4, "moov", 4) == 0;
+        length = big_endian(head + at, 4);
     }
     return 0;
+}
+
+int container_can_stream(struct input *input, const char *demuxer, bool *can)
+{
+    const unsigned char *head;
+    size_t size;
+
+    if (strcmp(demuxer, "mov") == 0)
+        return has_index_first(input, can);
+    if (input_peek(input, BOX_HEADER, &head, &size) < 0)
+        return -1;
+    *can = strcmp(demuxer, "avi") == 0 ? riff_length(head) == 0 : strcmp(demuxer, "gif") != 0;
+    return 0;
+}
+
+/* Walks the outermost boxes of MP4, or chunks of AVI. What does not look like one ends the walk. */
+static int check_boxes(struct input *file, bool is_riff)
+{
+    for (uint64_t length; input_available(file) >= BOX_HEADER;) {
+        const unsigned char *head;
+        size_t size;
+
+        if (input_peek(file, 2 * (size_t)BOX_HEADER, &head, &size) < 0)
+            return -1;
+        length = is_riff ? riff_length(head) : big_endian(head, 4);
+        if (!is_riff && length == 1 && size >= 2 * (size_t)BOX_HEADER)
+            length = big_endian(head + BOX_HEADER, 8);
+
+        bool matters = is_riff ? memcmp(head, "RIFF", 4) == 0
+                               : memcmp(head + 4, "mdat", 4) == 0 || memcmp(head + 4, "moo", 3) == 0;
+        if (length < BOX_HEADER || (!matters && length > input_available(file)))
+            break;
+        if (input_skip(file, length) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static size_t gif_palette_size(unsigned flags)
+{
+    return flags & 0x80 ? (size_t)6 << (flags & 7) : 0;
+}
+
+/* Extensions and pictures, each ending in a series of counted blocks, until the trailer. */
+static int check_gif(struct input *file)
+{
+    unsigned char bytes[13];
+
+    if (input_read(file, bytes, sizeof bytes) < 0 ||
+        input_skip(file, gif_palette_size(bytes[10])) < 0)
+        return -1;
+    for (;;) {
+        if (input_read(file, bytes, 1) < 0)
+            return -1;
+        if (bytes[0] != '!' && bytes[0] != ',')
+            return 0;
+        if (bytes[0] == ',' &&
+            (input_read(file, bytes, 9) < 0 || input_skip(file, gif_palette_size(bytes[8])) < 0))
+            return -1;
+        for (bytes[0] = 1; bytes[0] > 0;) {
+            if (input_skip(file, bytes[0]) < 0 || input_read(file, bytes, 1) < 0)
+                return -1;
+        }
+    }
+}
+
+int container_check_length(int fd, uint64_t size, const char *demuxer)
+{
+    struct input *file = input_range(fd, 0, size, demuxer);
+    int status = file ? 0 : -1;
+
+    if (file && strcmp(demuxer, "gif") == 0)
+        status = check_gif(file);
+    else if (file && (strcmp(demuxer, "mov") == 0 || strcmp(demuxer, "avi") == 0))
+        status = check_boxes(file, strcmp(demuxer, "avi") == 0);
+    input_close(file);
+    return status;
 }

@@ -11,7 +11,11 @@ enum sniff container_sniff(const unsigned char *head, size_t size);
 /* Gives ffmpeg's name for what has been sniffed, or refuses it by name. Consumes nothing. */
 MUST_CHECK int container_identify(struct input *input, const char **demuxer);
 
-/* Whether it takes seeking to read the container that starts `input`. Consumes nothing. */
-MUST_CHECK int container_needs_seeking(struct input *input, const char *demuxer, bool *needs);
+/* Whether the container that starts `input` can be decoded as it comes. If not, it takes seeking to
+ * read it, or to check its length. Consumes nothing. */
+MUST_CHECK int container_can_stream(struct input *input, const char *demuxer, bool *can);
+
+/* Fails if a file is shorter than its own structure says, which ffmpeg often does not notice. */
+MUST_CHECK int container_check_length(int fd, uint64_t size, const char *demuxer);
 
 #endif

@@ -84,7 +84,7 @@ int ffmpeg_start(struct ffmpeg *ffmpeg, const char *level, int input, int output
     size_t count = 0;
 
     snprintf(common, sizeof common,
-             "ffmpeg -hide_banner -nostdin -nostats -xerror -loglevel repeat+level+%s", level);
+             "ffmpeg -hide_banner -nostdin -nostats -loglevel repeat+level+%s", level);
     for (size_t i = 0; i < COUNT_OF(parts) && !ffmpeg->overflowed; i++) {
         char *rest;
 
@@ -128,19 +128,26 @@ static int fetch_log(struct ffmpeg *ffmpeg, size_t *count)
     return 0;
 }
 
+static const char *without_prefix(const char *text, const char *const *prefixes)
+{
+    while (*prefixes && strncmp(text, *prefixes, strlen(*prefixes)) != 0)
+        prefixes++;
+    return *prefixes ? text + strlen(*prefixes) : text;
+}
+
 /* A line is "[where @ address] [level] text", with any number of the first part. */
 static void note_error(struct ffmpeg *ffmpeg, const char *line)
 {
-    static const char *const levels[] = {"[error] ", "[fatal] ", "[panic] "};
+    static const char *const levels[] = {"[error] ", "[fatal] ", "[panic] ", NULL};
+    static const char *const names[] = {"file:/dev/stdin: ", "pipe:0: ", NULL};
+    struct phrase *error = &ffmpeg->first_error;
 
     /* Bare frames whose times repeat are written all the same. */
-    if (*ffmpeg->first_error.text || strstr(line, "non monotonically increasing dts"))
+    if (*error->text || strstr(line, "non monotonically increasing dts"))
         return;
     for (const char *end; *line == '[' && (end = strstr(line, "] ")); line = end + 2) {
-        for (size_t i = 0; i < COUNT_OF(levels); i++) {
-            if (strncmp(line, levels[i], strlen(levels[i])) == 0)
-                snprintf(ffmpeg->first_error.text, sizeof ffmpeg->first_error.text, "%s", end + 2);
-        }
+        if (without_prefix(line, levels) != line)
+            snprintf(error->text, sizeof error->text, "%s", without_prefix(end + 2, names));
     }
 }
 

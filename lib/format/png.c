@@ -70,7 +70,9 @@ static int read_picture(png_structp png, png_infop info, struct picture *picture
     png_read_info(png, info);
 
     unsigned type = png_get_color_type(png, info);
-    bool has_alpha = (type & PNG_COLOR_MASK_ALPHA) || png_get_valid(png, info, PNG_INFO_tRNS);
+    /* Grey with one clear value stays grey, as it does in Pillow and OpenCV. */
+    bool has_alpha = (type & PNG_COLOR_MASK_ALPHA) ||
+                     (type != PNG_COLOR_TYPE_GRAY && png_get_valid(png, info, PNG_INFO_tRNS));
     size_t height = png_get_image_height(png, info);
     if (picture_prepare(picture, png_get_io_ptr(png), png_get_image_width(png, info), height,
                         (type & PNG_COLOR_MASK_COLOR ? 3U : 1U) + has_alpha,
@@ -79,7 +81,10 @@ static int read_picture(png_structp png, png_infop info, struct picture *picture
         return -1;
 
     size_t row_size = picture->pixels.size / height;
-    png_set_expand(png);
+    if (type == PNG_COLOR_TYPE_GRAY)
+        png_set_expand_gray_1_2_4_to_8(png);
+    else
+        png_set_expand(png);
     png_set_swap(png);
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);

@@ -16,6 +16,7 @@ struct showinfo {
     uint64_t frames; /* described so far, in full */
     double duration; /* of the file in seconds, or 0 */
     bool cut_off;
+    bool damaged; /* pixels have been made up */
 
     bool configured;
     bool has_stream;

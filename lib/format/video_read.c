@@ -34,10 +34,14 @@ struct reader {
 /* Reads the log until it has described `frames` frames, or has no more. */
 static int follow_log(struct reader *reader, uint64_t frames)
 {
+    const char *complaint = reader->ffmpeg.first_error.text;
+
     for (const char *line = ""; line && reader->info.frames < frames;) {
         if (ffmpeg_log_line(&reader->ffmpeg, &line) < 0 ||
             (line && showinfo_take(&reader->info, line) < 0))
             return -1;
+        if (reader->info.damaged)
+            return fail("found a damaged frame%s%s", *complaint ? ": " : "", complaint);
     }
     return 0;
 }
@@ -156,6 +160,10 @@ static int compose_command(struct reader *reader, const char *demuxer, bool is_f
 
     snprintf(reader->info.name, sizeof reader->info.name, "showinfo@%" PRIx64,
              (uint64_t)(clock_seconds() * NANOSECONDS));
+    /* This stops at any packet that is marked corrupt. Where transport streams have been joined,
+     * good ones are, so there only the decoder is believed. */
+    if (strcmp(demuxer, "mpegts") != 0)
+        ffmpeg_add(ffmpeg, "-xerror");
     ffmpeg_add(ffmpeg, "-threads %" PRIu64 " -f %s", size_clamp(threads, 1, MAX_THREADS), demuxer);
     ffmpeg_add(ffmpeg, "-protocol_whitelist %s",
                is_file ? "file -i file:/dev/stdin" : "pipe -i pipe:0");
@@ -184,23 +192,29 @@ static int launch(struct reader *reader, int fd)
 static int start(struct reader *reader, unsigned threads)
 {
     struct input *input = reader->source.input;
-    bool is_whole_file = input->is_file && input->position == 0;
-    bool needs_seeking = false;
+    uint64_t origin = input->position;
+    bool is_whole_file = input->is_file && origin == 0;
+    bool streams = false;
     const char *demuxer;
 
-    if (container_identify(input, &demuxer) < 0)
+    if (container_identify(input, &demuxer) < 0 ||
+        (!is_whole_file && container_can_stream(input, demuxer, &streams) < 0) ||
+        compose_command(reader, demuxer, !streams, threads) < 0)
         return -1;
-    if ((!is_whole_file && container_needs_seeking(input, demuxer, &needs_seeking) < 0) ||
-        compose_command(reader, demuxer, is_whole_file || needs_seeking, threads) < 0)
-        return -1;
-    if (is_whole_file)
-        return launch(reader, input->fd);
 
-    int fd = needs_seeking ? feeder_spill(input) : feeder_start(&reader->feeder, input);
+    int fd = is_whole_file ? input->fd
+             : streams     ? feeder_start(&reader->feeder, input)
+                           : feeder_spill(input);
     if (fd < 0)
         return -1;
-    int status = launch(reader, fd);
-    close(fd);
+
+    int status = streams ? 0
+                         : container_check_length(
+                               fd, is_whole_file ? input->end : input->position - origin, demuxer);
+    if (status == 0)
+        status = launch(reader, fd);
+    if (!is_whole_file)
+        close(fd);
     return status;
 }
 

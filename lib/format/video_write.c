@@ -143,7 +143,7 @@ static void compose_command(struct writer *writer)
     struct ffmpeg *ffmpeg = &writer->ffmpeg;
     struct image encoded = encoded_image(writer);
 
-    ffmpeg_add(ffmpeg, "-probesize 32 -fpsprobesize 0 -f ivf -c:v rawvideo -threads 1");
+    ffmpeg_add(ffmpeg, "-xerror -probesize 32 -fpsprobesize 0 -f ivf -c:v rawvideo -threads 1");
     ffmpeg_add(ffmpeg, "-protocol_whitelist pipe -i pipe:0");
     add_filters(writer, &encoded);
     ffmpeg_add(ffmpeg, "-fps_mode passthrough -enc_time_base %d:%d", writer->clip.rate.denominator,
