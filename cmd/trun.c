@@ -1,0 +1,124 @@
+/* trun: run a command on each shard, here or on other hosts. */
+#include <stdio.h>
+
+#include "cli/cli.h"
+#include "cli/message.h"
+#include "remote/launcher.h"
+#include "remote/ping.h"
+#include "remote/spread.h"
+#include "remote/ssh_client.h"
+
+static struct plan plan = {
+    .transport = TRANSPORT_UNCHOSEN,
+    .strategy = STRATEGY_LEAST_LOADED,
+    .retries = 3,
+    .relay = message_note,
+};
+static bool ping;
+static const char *client_host;
+static struct cli_tool tool;
+
+static int add_hosts(const struct cli_value *value, const char *text)
+{
+    return hosts_add_list(value->target, text);
+}
+
+static int add_cargo(const struct cli_value *value, const char *text)
+{
+    return cargo_add(value->target, text);
+}
+
+static const struct cli_option options[] = {
+    {"workers", 'n', CLI_COUNT(&plan.local_workers), "N", "run N workers here"},
+    {"hosts", 'H', CLI_CUSTOM(add_hosts, &plan.hosts), "LIST", "run on HOST[:SLOTS],..."},
+    {"hostfile", 0, CLI_TEXT(&plan.hostfile), "FILE", "run on the hosts of a file, one a line"},
+    {"transport", 0, CLI_CHOICE(&plan.transport, transport_names), "NAME", "ssh or libssh2"},
+    {"ssh-config", 'F', CLI_TEXT(&plan.ssh_config), "FILE", "use this instead of ~/.ssh/config"},
+    {"via", 0, CLI_TEXT(&plan.via), "LAUNCHER", "reach each " LAUNCHER_HOST " by this command"},
+    {"send", 0, CLI_CUSTOM(add_cargo, &plan.cargo), "FILE",
+     "put FILE in the command's folder (repeatable)"},
+    {"strategy", 0, CLI_CHOICE(&plan.strategy, strategy_names), "NAME",
+     "least-loaded (default), round-robin or first-complete"},
+    {"retries", 0, CLI_INDEX(&plan.retries), "N", "try a shard or host N more times (default 3)"},
+    {"timeout", 0, CLI_POSITIVE(&plan.timeout), "S", "give up on S seconds without progress"},
+    {"resume", 0, CLI_TEXT(&plan.resume), "DIR", "keep finished shards there, and reuse them"},
+    {"fresh", 0, CLI_FLAG(&plan.fresh), NULL, "start the command anew for each shard"},
+    {"ping", 0, CLI_FLAG(&ping), NULL, "only say which hosts can work"},
+    {LAUNCHER_CLIENT_OPTION, 0, CLI_TEXT(&client_host), "HOST",
+     "only run one shell command on HOST, by libssh2"},
+    {0},
+};
+
+static int check_plan(struct cli_run *run)
+{
+    plan.command = run->operands;
+    if (ping || client_host)
+        tool.uses = 0; /* no stream is written */
+    if (client_host)
+        return run->operand_count == 1 ? 0 : fail_usage("expected one shell command");
+    if (!ping && run->operand_count == 0)
+        return fail_usage("expected a command, as in: trun -- tmatmul - B.npy");
+    return plan_settle(&plan);
+}
+
+static int report_hosts(struct cli_run *run)
+{
+    struct buffer report = {0};
+    bool all_usable = false;
+    int status = ping_hosts(&plan, &report, &all_usable);
+
+    if (status == 0)
+        fwrite(report.data, 1, report.size, stdout);
+    buffer_free(&report);
+    run->exit_status = !all_usable;
+    return status;
+}
+
+/* It fails with 255 as ssh does, so that this can be told from a failure of the command. */
+static int be_client(struct cli_run *run)
+{
+    if (ssh_client_run(client_host, plan.ssh_config, plan.command[0], &run->exit_status) == 0)
+        return 0;
+    if (error_last()->kind == ERROR_CLOSED_PIPE)
+        return -1;
+    fprintf(stderr, "libssh2: %s\n", error_last()->text);
+    run->exit_status = 255;
+    return 0;
+}
+
+static int run_plan(struct cli_run *run)
+{
+    if (ping || client_host)
+        return client_host ? be_client(run) : report_hosts(run);
+
+    struct input *input = input_open("-");
+    int status = input ? spread(&plan, input, run->output) : -1;
+    input_close(input);
+    return status;
+}
+
+static void free_plan(void)
+{
+    plan_free(&plan);
+}
+
+int main(int argc, char **argv)
+{
+    tool = (struct cli_tool){
+        .name = "trun",
+        .synopsis = "-- COMMAND [ARGUMENT]...",
+        .summary = "Run a command on each shard of standard input: here, over SSH or under Slurm.",
+        .examples =
+            "tshard -n 64 A.npy | trun -H a,b:4 --send B.npy -- tmatmul - B.npy | tgather -o "
+            "C.npy\n"
+            "tshard -n 64 A.npy | trun --resume done -- sh -c 'tmatmul - B.npy | tcat --dtype "
+            "f16'\n"
+            "tshard -n 64 A.npy | trun --fresh -- sh -c 'tcat --to npy | ./model.py' | tgather\n"
+            "trun --ping --hostfile hosts.txt",
+        .options = options,
+        .uses = CLI_WRITES,
+        .start = check_plan,
+        .stop = free_plan,
+    };
+    return cli_main(&tool, run_plan, argc, argv);
+}

@@ -1,0 +1,25 @@
+/* 128-bit hashes that name content. Like base/hash.h they guard against accidents, not forgery, but
+ * are wide enough to stand for the bytes themselves. */
+#ifndef REMOTE_DIGEST_H
+#define REMOTE_DIGEST_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* All zero is the digest of nothing. Each call folds more in. */
+struct digest {
+    uint64_t low;
+    uint64_t high;
+};
+
+void digest_bytes(struct digest *digest, const void *data, size_t size);
+void digest_text(struct digest *digest, const char *text);
+MUST_CHECK int digest_file(struct digest *digest, int fd, uint64_t offset, uint64_t size);
+
+/* 32 hexadecimal digits. */
+struct phrase digest_phrase(struct digest digest);
+
+#endif

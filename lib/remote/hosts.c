@@ -1,0 +1,135 @@
+#include "remote/hosts.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "remote/lines.h"
+
+int hosts_add(struct hosts *hosts, const char *name, uint64_t slots, bool is_local)
+{
+    if (slots > HOSTS_MAX_SLOTS - hosts->slots)
+        return fail("%s: found %" PRIu64 " slots, expected at most %d on all hosts together; a "
+                    "port belongs in the SSH configuration",
+                    name, slots, HOSTS_MAX_SLOTS);
+    hosts->slots += slots;
+    for (size_t i = 0; i < hosts_count(hosts); i++) {
+        struct machine *host = hosts_at(hosts, i);
+
+        if (host->is_local == is_local && strcmp(host->name, name) == 0) {
+            host->slots += slots;
+            return 0;
+        }
+    }
+
+    struct machine host = {duplicate(name), slots, is_local};
+    if (!host.name || buffer_append(&hosts->list, &host, sizeof host) < 0) {
+        free(host.name);
+        return -1;
+    }
+    return 0;
+}
+
+static int parse_slots(const char *text, uint64_t *slots)
+{
+    if (!text_to_u64(text, slots) || *slots == 0)
+        return fail("found '%s', expected a number of slots from 1 up", text);
+    return 0;
+}
+
+/* An IPv6 address has colons of its own, and takes slots only if it is in brackets. */
+static char *cut_off_slots(char *entry)
+{
+    char *address = strchr(entry, '@') ? strrchr(entry, '@') + 1 : entry;
+    char *bracket = *address == '[' ? strchr(address, ']') : NULL;
+    char *colon = strchr(address, ':');
+
+    if (bracket && (bracket[1] == ':' || bracket[1] == '\0')) {
+        memmove(address, address + 1, (size_t)(bracket - address));
+        bracket[-1] = '\0';
+        return bracket[1] ? bracket + 2 : NULL;
+    }
+    if (!colon || strchr(colon + 1, ':'))
+        return NULL;
+    *colon = '\0';
+    return colon + 1;
+}
+
+static int add_entry(struct hosts *hosts, char *entry, uint64_t slots)
+{
+    const char *count = cut_off_slots(entry);
+
+    if (count && parse_slots(count, &slots) < 0)
+        return fail_within("%s", entry);
+    if (!*entry)
+        return fail("found an empty name, expected HOST or HOST:SLOTS");
+    return hosts_add(hosts, entry, slots, false);
+}
+
+int hosts_add_list(struct hosts *hosts, const char *list)
+{
+    char *copy = duplicate(list);
+    int status = copy ? 0 : -1;
+
+    for (char *rest = copy; rest && status == 0;)
+        status = add_entry(hosts, lines_trim(strsep(&rest, ",")), 1);
+    free(copy);
+    return status;
+}
+
+/* Besides our own form: GNU parallel's "4/host" and Open MPI's "host slots=4". */
+static int add_line(struct hosts *hosts, char *line)
+{
+    static const char key[] = "slots=";
+    char *entry = lines_next_word(&line);
+    const char *past = entry;
+    uint64_t slots = 1;
+    uint64_t number;
+
+    if (!entry)
+        return 0;
+    if (text_scan_u64(&past, &number) && *past == '/' && number > 0) {
+        slots = number;
+        entry += past + 1 - entry;
+    }
+    for (const char *word; (word = lines_next_word(&line));) {
+        if (strncmp(word, key, strlen(key)) != 0)
+            return fail("found '%s' after the host, expected nothing or slots=N", word);
+        if (parse_slots(word + strlen(key), &slots) < 0)
+            return -1;
+    }
+    do {
+        if (add_entry(hosts, strsep(&entry, ","), slots) < 0)
+            return -1;
+    } while (entry && *entry);
+    return 0;
+}
+
+int hosts_add_lines(struct hosts *hosts, char *text)
+{
+    size_t before = hosts->slots;
+
+    for (size_t number = 1; text; number++) {
+        if (add_line(hosts, strsep(&text, "\n")) < 0)
+            return fail_within("line %zu", number);
+    }
+    return hosts->slots > before ? 0 : fail("found no hosts, expected one a line");
+}
+
+int hosts_add_file(struct hosts *hosts, const char *path)
+{
+    char *text = lines_load(path);
+    int status = text && hosts_add_lines(hosts, text) == 0 ? 0 : fail_at("%s", path);
+
+    free(text);
+    return status;
+}
+
+void hosts_free(struct hosts *hosts)
+{
+    for (size_t i = 0; i < hosts_count(hosts); i++)
+        free(hosts_at(hosts, i)->name);
+    buffer_free(&hosts->list);
+    hosts->slots = 0;
+}

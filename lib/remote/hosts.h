@@ -1,0 +1,47 @@
+/* The machines of a run, and how many workers each gets. */
+#ifndef REMOTE_HOSTS_H
+#define REMOTE_HOSTS_H
+
+#include <stdint.h>
+
+#include "base/buffer.h"
+
+enum {
+    HOSTS_MAX_SLOTS = 1024 /* of all hosts together */
+};
+
+struct machine {
+    char *name;
+    size_t slots;
+    bool is_local; /* its workers are started directly, whatever the transport */
+};
+
+/* All zero is no hosts. */
+struct hosts {
+    struct buffer list;
+    size_t slots;
+};
+
+static inline size_t hosts_count(const struct hosts *hosts)
+{
+    return hosts->list.size / sizeof(struct machine);
+}
+
+static inline struct machine *hosts_at(const struct hosts *hosts, size_t index)
+{
+    return (struct machine *)(void *)hosts->list.data + index;
+}
+
+/* A name that is there already gets more slots. */
+MUST_CHECK int hosts_add(struct hosts *hosts, const char *name, uint64_t slots, bool is_local);
+
+/* HOST[:SLOTS],... */
+MUST_CHECK int hosts_add_list(struct hosts *hosts, const char *list);
+
+/* The text of a host file, which is cut up in place; and the file itself. */
+MUST_CHECK int hosts_add_lines(struct hosts *hosts, char *text);
+MUST_CHECK int hosts_add_file(struct hosts *hosts, const char *path);
+
+void hosts_free(struct hosts *hosts);
+
+#endif

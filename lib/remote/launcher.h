@@ -1,0 +1,27 @@
+/* Starts a shell on a host, by whichever transport.
+ *
+ * The only command that a launcher is ever given is the word `sh`. So it does not matter whether it
+ * passes words on as they are, as srun does, or joins them for some login shell, as ssh does. */
+#ifndef REMOTE_LAUNCHER_H
+#define REMOTE_LAUNCHER_H
+
+#include "remote/child.h"
+#include "remote/plan.h"
+
+#define LAUNCHER_HOST "{host}"
+
+/* The option that makes trun an SSH client, and so the launcher of the libssh2 transport. */
+#define LAUNCHER_CLIENT_OPTION "connect"
+
+/* Checks plan->via, and that each host is safe in it. */
+MUST_CHECK int launcher_check(const struct plan *plan);
+
+MUST_CHECK int launcher_start(const struct plan *plan, const struct machine *host,
+                              struct child *child);
+
+/* What to call the launcher in messages. */
+const char *launcher_name(const struct plan *plan, const struct machine *host);
+
+bool launcher_is_ssh(const struct plan *plan, const struct machine *host);
+
+#endif

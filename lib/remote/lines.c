@@ -1,0 +1,98 @@
+#include "remote/lines.h"
+
+#include <string.h>
+
+#include "base/size.h"
+#include "stream/input.h"
+
+#define BLANKS " \t\r\n"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define MAX_FILE_SIZE (64 * MIB)
+
+static char *copy_text(const unsigned char *bytes, size_t size)
+{
+    size_t mark = strlen(BYTE_ORDER_MARK);
+    char *text = allocate(size + 1, 1);
+    char *end = text;
+
+    if (!text)
+        return NULL;
+    for (size_t i = size >= mark && memcmp(bytes, BYTE_ORDER_MARK, mark) == 0 ? mark : 0; i < size;
+         i++) {
+        if (bytes[i] != '\r')
+            *end++ = (char)bytes[i];
+        else if (i + 1 == size || bytes[i + 1] != '\n')
+            *end++ = '\n';
+    }
+    return text;
+}
+
+char *lines_load(const char *path)
+{
+    struct input *input = input_open(path);
+    const unsigned char *bytes;
+    char *text = NULL;
+    size_t size;
+
+    if (input && input_peek(input, MAX_FILE_SIZE, &bytes, &size) == 0) {
+        if (memchr(bytes, '\0', size))
+            error_set(ERROR_DATA, "found a zero byte, expected text in UTF-8, not UTF-16");
+        else if (size >= MAX_FILE_SIZE)
+            error_set(ERROR_DATA, "found 64 MiB of text or more, expected less");
+        else
+            text = copy_text(bytes, size);
+    }
+    input_close(input);
+    if (!text)
+        error_locate("%s", path);
+    return text;
+}
+
+char *lines_next_word(char **line)
+{
+    char *word = *line + strspn(*line, BLANKS);
+    char *from = word;
+    char *to = word;
+
+    if (*word == '\0' || *word == '#')
+        return NULL;
+    for (char quote = '\0'; *from && (quote || !strchr(BLANKS, *from)); from++) {
+        if (*from == quote)
+            quote = '\0';
+        else if (!quote && (*from == '"' || *from == '\''))
+            quote = *from;
+        else
+            *to++ = *from;
+    }
+    *line = from + (*from != '\0');
+    *to = '\0';
+    return word;
+}
+
+char *lines_trim(char *text)
+{
+    text += strspn(text, BLANKS);
+    for (size_t length = strlen(text); length > 0 && strchr(BLANKS, text[length - 1]);)
+        text[--length] = '\0';
+    return text;
+}
+
+int lines_print_base64(struct buffer *text, const void *data, size_t size)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+    for (size_t at = 0; at < size; at += 3) {
+        size_t count = size_min(size - at, 3);
+        unsigned char bytes[3] = {0};
+        char group[] = "====";
+
+        memcpy(bytes, (const unsigned char *)data + at, count);
+
+        unsigned bits = (unsigned)bytes[0] << 16 | (unsigned)bytes[1] << 8 | bytes[2];
+        for (size_t i = 0; i <= count; i++)
+            group[i] = digits[bits >> (18 - 6 * i) & 63];
+        if (buffer_print(text, "%s", group) < 0)
+            return -1;
+    }
+    return 0;
+}

@@ -1,0 +1,20 @@
+/* Small files of settings: host files, ssh_config and known_hosts. */
+#ifndef REMOTE_LINES_H
+#define REMOTE_LINES_H
+
+#include "base/buffer.h"
+
+/* The whole of a file, without a byte-order mark and with every line ended by "\n" alone. Release
+ * it with free(). */
+MUST_CHECK char *lines_load(const char *path);
+
+/* Cuts the next word off a line, in place, and drops its quotes. NULL at the end or a comment. */
+char *lines_next_word(char **line);
+
+/* Drops the blanks at both ends, in place. */
+char *lines_trim(char *text);
+
+/* Appends bytes as a key is written in such files. */
+MUST_CHECK int lines_print_base64(struct buffer *text, const void *data, size_t size);
+
+#endif

@@ -1,0 +1,104 @@
+#include "remote/parcel.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "stream/tsr.h"
+
+/* Small parcels share a file up to this size, so that descriptors do not run out. */
+#define SHARED_SIZE MIB
+
+struct store_file {
+    struct store_file *next;
+    int fd;
+    uint64_t end;
+    size_t parcels;
+    bool growing; /* the last parcel is not complete */
+};
+
+static struct store_file *find_room(struct store *store)
+{
+    struct store_file **link = &store->files;
+
+    for (; *link; link = &(*link)->next) {
+        if (!(*link)->growing && (*link)->end < SHARED_SIZE)
+            return *link;
+    }
+
+    struct store_file *file = allocate(1, sizeof *file);
+    if (!file)
+        return NULL;
+    file->fd = io_spill_file();
+    if (file->fd < 0) {
+        free(file);
+        return NULL;
+    }
+    *link = file;
+    return file;
+}
+
+int parcel_begin(struct parcel *parcel, struct store *store)
+{
+    struct store_file *file = find_room(store);
+
+    if (!file)
+        return -1;
+    file->growing = true;
+    file->parcels++;
+    *parcel = (struct parcel){.file = file, .fd = file->fd, .offset = file->end};
+    return 0;
+}
+
+int parcel_append(struct parcel *parcel, struct store *store, const void *data, size_t size)
+{
+    if (!parcel->file && parcel_begin(parcel, store) < 0)
+        return -1;
+    if (io_write_at(parcel->fd, data, size, parcel->offset + parcel->size) < 0)
+        return fail_at("%s (TMPDIR, where shards wait)", io_spill_directory());
+    parcel->size += size;
+    return 0;
+}
+
+void parcel_complete(struct parcel *parcel)
+{
+    if (!parcel->file || parcel->complete)
+        return;
+    parcel->complete = true;
+    parcel->file->growing = false;
+    parcel->file->end = parcel->offset + parcel->size;
+}
+
+struct source *parcel_open_shard(const struct parcel *parcel, const char *name)
+{
+    struct source *source = tsr_reader(input_range(parcel->fd, parcel->offset, parcel->size, name));
+    enum item item;
+
+    if (!source)
+        return NULL;
+    tsr_reader_seek_shard(source, parcel->offset);
+    if (source_next(source, &item) < 0) {
+        source_free(source);
+        return NULL;
+    }
+    return source;
+}
+
+void parcel_free(struct parcel *parcel)
+{
+    parcel_complete(parcel);
+    if (parcel->file && --parcel->file->parcels == 0)
+        parcel->file->end = 0;
+    *parcel = (struct parcel){0};
+}
+
+void store_free(struct store *store)
+{
+    while (store->files) {
+        struct store_file *file = store->files;
+
+        store->files = file->next;
+        close(file->fd);
+        free(file);
+    }
+}

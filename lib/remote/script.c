@@ -1,0 +1,142 @@
+#include "remote/script.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* The script signals the process group that has its own number, and so never one that it shares
+ * with a launcher. `start` sees to it that there is such a group. */
+static const char start[] = "kill -s 0 -- -$$ 2>/dev/null || ! command -v setsid >/dev/null ||\n"
+                            "    exec setsid sh -c \"$trun_script\" sh \"$@\"\n"
+                            "eval \"$trun_script\"\n"
+                            "}\n";
+
+static const char prologue[] =
+    "trun_folder= trun_part=\n"
+    "trun_tidy() { [ -z \"$trun_folder$trun_part\" ] || rm -rf \"$trun_folder\" \"$trun_part\"; }\n"
+    "trun_abort() { trun_tidy; kill -s KILL -- -$$ $$; }\n"
+    "trap trun_tidy EXIT\n"
+    "trap trun_abort HUP INT PIPE TERM\n";
+
+/* trun_fetch NUMBER KEY SIZE MODE leaves the path of that content in $trun_file. A copy is dated
+ * long ago, so that writing to it shows, and gets its name only once it is whole. */
+static const char fetch[] =
+    "trun_cache=${XDG_CACHE_HOME:-${HOME:?}/.cache}/tensorutils/sent\n"
+    "trun_holds() { [ -n \"$(find \"$1\" -size \"$2\"c -mtime +3650 2>/dev/null)\" ]; }\n"
+    "trun_fetch() {\n"
+    "    trun_file=$trun_cache/$2\n"
+    "    trun_holds \"$trun_file\" $3 && return\n"
+    "    mkdir -p \"$trun_cache\" && trun_part=$(mktemp \"$trun_file.XXXXXX\") &&\n"
+    "    echo \"" SCRIPT_MARK "want $1\" && head -c $3 >\"$trun_part\" &&\n"
+    "    echo \"" SCRIPT_MARK "got $1\" && read -r trun_verdict &&\n"
+    "    chmod $4 \"$trun_part\" && touch -m -t 200101010000 \"$trun_part\" &&\n"
+    "    trun_holds \"$trun_part\" $3 && mv -f \"$trun_part\" \"$trun_file\" || exit 1\n"
+    "    trun_part=\n"
+    "}\n";
+
+static const char enter_folder[] =
+    "trun_link() { mkdir -p \"./${2%\"${2##*/}\"}\" && ln -s \"$1\" \"./$2\" || exit 1; }\n"
+    "trun_folder=$(mktemp -d \"${TMPDIR:-/tmp}/trun.XXXXXX\") && cd \"$trun_folder\" || exit 1\n"
+    "trun_folder=$PWD\n";
+
+/* srun --unbuffered gives a terminal, to which no tool would write a stream. */
+static const char run[] =
+    "{\n"
+    "    trap : PIPE; trap 'kill $!; exit' TERM; exec 3>&2 2>/dev/null\n"
+    "    while printf '\\036\\n' >&3; do sleep 0.5 3>&- & wait $! || sleep 1 3>&-; done\n"
+    "    trap '' TERM; kill -s TERM -- -$$; sleep 1; trun_abort\n"
+    "} </dev/null >/dev/null &\n"
+    "trun_watchdog=$!\n"
+    "echo '" SCRIPT_MARK "ready'\n"
+    "if [ -t 1 ]; then\n"
+    "    { trun_status=$({ { (\"$@\") 3>&- 4>&-; echo $? >&3; } | cat >&4; } 3>&1); } 4>&1\n"
+    "else\n"
+    "    (\"$@\"); trun_status=$?\n"
+    "fi\n"
+    "[ \"$trun_status\" != 127 ] || command -v tinfo >/dev/null ||\n"
+    "    echo \"tensorutils is not installed here, or is not on PATH ($PATH)\" >&2\n"
+    "trap '' TERM\n"
+    "[ \"$trun_status\" = 0 ] || kill -s TERM -- -$$ 2>/dev/null\n"
+    "printf '\\036\\n' >&2\n"
+    "kill $trun_watchdog 2>/dev/null\n"
+    "exit \"${trun_status:-1}\"\n";
+
+/* A script under construction. The first failure sticks. */
+struct draft {
+    struct buffer *text;
+    bool failed;
+};
+
+static void put(struct draft *draft, const char *text)
+{
+    draft->failed |= buffer_print(draft->text, "%s", text) < 0;
+}
+
+/* Nothing is special between single quotes but the single quote. */
+static void put_quoted(struct draft *draft, const char *before, const char *text, const char *after)
+{
+    put(draft, before);
+    put(draft, "'");
+    for (const char *quote; (quote = strchr(text, '\'')); text = quote + 1)
+        draft->failed |= buffer_print(draft->text, "%.*s'\\''", (int)(quote - text), text) < 0;
+    put(draft, text);
+    put(draft, "'");
+    put(draft, after);
+}
+
+static void put_file(struct draft *draft, const struct cargo_file *file, size_t number, bool local)
+{
+    const char *mode = file->status.st_mode & S_IXUSR ? "500" : "400";
+
+    if (local)
+        put_quoted(draft, "trun_file=", file->real_path, "\n");
+    else
+        draft->failed |= buffer_print(draft->text, "trun_fetch %zu %s-%s %" PRIu64 " %s\n", number,
+                                      digest_phrase(file->content).text, mode,
+                                      (uint64_t)file->status.st_size, mode) < 0;
+    for (size_t i = 0; i < 2; i++) {
+        if (file->names[i])
+            put_quoted(draft, "trun_link \"$trun_file\" ", file->names[i], "\n");
+    }
+}
+
+static void put_body(struct draft *draft, const struct plan *plan, const struct machine *host,
+                     size_t slot)
+{
+    put(draft, prologue);
+    put_quoted(draft, "export " SCRIPT_HOST_VARIABLE "=", host->name, "");
+    draft->failed |= buffer_print(draft->text, " " SCRIPT_SLOT_VARIABLE "=%zu\n", slot) < 0;
+    if (cargo_count(&plan->cargo) > 0) {
+        put(draft, host->is_local ? "" : fetch);
+        put(draft, enter_folder);
+    }
+    for (size_t i = 0; i < cargo_count(&plan->cargo); i++)
+        put_file(draft, cargo_at(&plan->cargo, i), i, host->is_local);
+    put(draft, run);
+}
+
+/* The braces make the shell read all of it before it runs any. */
+int script_for_command(struct buffer *script, const struct plan *plan, const struct machine *host,
+                       size_t slot)
+{
+    struct buffer body = {0};
+    struct draft inner = {&body, false};
+    struct draft outer = {script, false};
+
+    put_body(&inner, plan, host, slot);
+    put(&outer, "{\nset --");
+    for (char *const *argument = plan->command; *argument; argument++)
+        put_quoted(&outer, " ", *argument, "");
+    if (!inner.failed)
+        put_quoted(&outer, "\ntrun_script=", (const char *)body.data, "\n");
+    put(&outer, start);
+    buffer_free(&body);
+    return inner.failed || outer.failed ? -1 : 0;
+}
+
+int script_for_ping(struct buffer *script)
+{
+    return buffer_print(script, "%s",
+                        "echo \"" SCRIPT_MARK "host $(nproc 2>/dev/null ||"
+                        " getconf _NPROCESSORS_ONLN 2>/dev/null || echo 0)"
+                        " $(tinfo --version 2>/dev/null </dev/null)\"; exit\n");
+}

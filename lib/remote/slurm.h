@@ -1,0 +1,16 @@
+/* The nodes of the Slurm allocation that this process runs in. */
+#ifndef REMOTE_SLURM_H
+#define REMOTE_SLURM_H
+
+#include "remote/hosts.h"
+
+bool slurm_has_allocation(void);
+
+/* Adds its nodes, with a slot for each task. */
+MUST_CHECK int slurm_add_allocation(struct hosts *hosts);
+
+/* The same from Slurm's notation, as in "gpu[01-03,07],big" and "2(x4),1". Nodes beyond `tasks`
+ * get one slot. */
+MUST_CHECK int slurm_add_nodes(struct hosts *hosts, const char *nodes, const char *tasks);
+
+#endif

@@ -1,0 +1,187 @@
+/* One thread does all but the writing, and never waits on any one pipe. So sending cannot block
+ * receiving, and the only back pressure is a choice not to read the input. */
+#include "remote/spread.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "remote/crew.h"
+#include "remote/outlet.h"
+#include "remote/resume.h"
+
+/* Stays in the level 2 cache between the read and the write. */
+#define TRANSIT_SIZE (256 * KIB)
+
+/* Results wait for those before them. The input is held back when there are this many tasks, or
+ * when there are this many a worker and they are large. */
+#define BACKLOG_COUNT 4096
+#define BACKLOG_PER_WORKER 8
+#define BACKLOG_SIZE (256 * MIB)
+
+struct run_state {
+    struct workshop shop;
+    struct fleet fleet;
+    struct crew *crew;
+    struct outlet *outlet;
+
+    struct input *input;
+    struct buffer transit;
+    struct bytes unsplit; /* of `transit` */
+    struct splitter splitter;
+    bool input_ended;
+
+    struct task *first; /* of the backlog: those that have not been delivered */
+    struct task **end;
+    size_t backlog_count;
+    uint64_t backlog_size; /* of the input */
+};
+
+static bool is_backlog_full(const struct run_state *run)
+{
+    return run->backlog_count >= BACKLOG_COUNT ||
+           (run->backlog_count >= BACKLOG_PER_WORKER * run->fleet.count &&
+            run->backlog_size >= BACKLOG_SIZE);
+}
+
+static bool wants_input(const struct run_state *run)
+{
+    return !run->input_ended && schedule_is_hungry(run->shop.schedule) && !is_backlog_full(run) &&
+           !outlet_is_full(run->outlet);
+}
+
+static int add_task(struct run_state *run, struct parcel *shard)
+{
+    const char *folder = run->shop.plan->resume;
+    struct task *task = task_new(shard);
+
+    if (!task)
+        return -1;
+    *run->end = task;
+    run->end = &task->next;
+    run->backlog_count++;
+    run->backlog_size += task->input_size;
+
+    task->key = run->shop.recipe;
+    if (folder && (digest_file(&task->key, shard->fd, shard->offset, shard->size) < 0 ||
+                   resume_recall(folder, task, &run->shop.store) < 0))
+        return -1;
+    task->job.done = task->result.size > 0;
+    if (task->job.done)
+        task_tidy(task);
+    else
+        schedule_add(run->shop.schedule, &task->job);
+    return 0;
+}
+
+static int read_input(struct run_state *run)
+{
+    ssize_t count = read(run->input->fd, run->transit.data, run->transit.size);
+
+    if (count < 0)
+        return errno == EAGAIN || errno == EINTR ? 0 : fail_errno("cannot read");
+    run->unsplit = (struct bytes){run->transit.data, (size_t)count};
+    run->input_ended = count == 0;
+    return run->input_ended ? splitter_check_end(&run->splitter) : 0;
+}
+
+static int deliver_results(struct run_state *run)
+{
+    while (run->first && run->first->job.done) {
+        struct task *task = run->first;
+
+        if (outlet_put(run->outlet, &task->result) < 0)
+            return -1;
+        run->first = task->next;
+        run->backlog_count--;
+        run->backlog_size -= task->input_size;
+        task->delivered = true;
+        task_tidy(task);
+    }
+    if (!run->first)
+        run->end = &run->first;
+    return outlet_collect(run->outlet);
+}
+
+/* Makes tasks of what has been read, for as long as there are takers. */
+static int hand_out_tasks(struct run_state *run)
+{
+    for (;;) {
+        struct parcel shard = {0};
+
+        if (deliver_results(run) < 0 ||
+            crew_assign(run->crew, run->input_ended || is_backlog_full(run)) < 0)
+            return -1;
+        if (run->unsplit.size == 0 || !wants_input(run))
+            return 0;
+        if (splitter_feed(&run->splitter, &run->shop.store, &run->unsplit, &shard) < 0 ||
+            (shard.size > 0 && add_task(run, &shard) < 0))
+            return fail_at("%s", run->input->name);
+    }
+}
+
+static int work(struct run_state *run)
+{
+    while (hand_out_tasks(run) == 0) {
+        bool readable = false;
+
+        if (run->input_ended && !run->first)
+            return crew_disband(run->crew);
+        if (crew_prepare(run->crew) < 0 ||
+            fleet_wait(&run->fleet, wants_input(run) ? run->input->fd : -1, &readable) < 0)
+            break;
+        if (readable && read_input(run) < 0)
+            return fail_at("%s", run->input->name);
+        if (crew_serve(run->crew) < 0)
+            break;
+    }
+    return -1;
+}
+
+static int prepare(struct run_state *run, struct plan *plan)
+{
+    const struct hosts *hosts = &plan->hosts;
+    bool all_local = hosts_count(hosts) == 1 && hosts_at(hosts, 0)->is_local;
+
+    if (isatty(run->input->fd))
+        return fail_usage("expected shards on standard input, as from tshard");
+    if (cargo_load(&plan->cargo, !all_local || plan->resume || plan->fresh) < 0 ||
+        plan_digest(plan, &run->shop.recipe) < 0 ||
+        (plan->resume && resume_prepare(plan->resume) < 0) ||
+        buffer_prepare(&run->transit, TRANSIT_SIZE, 1) < 0 ||
+        buffer_prepare(&run->shop.scratch, TRANSIT_SIZE, 1) < 0)
+        return -1;
+    return fleet_start(&run->fleet, hosts->slots);
+}
+
+/* The workers go first: the last of the output may wait long for its reader. */
+static int work_and_stop(struct run_state *run, struct sink *output)
+{
+    run->outlet = outlet_new(output, run->fleet.bell);
+    run->crew = run->outlet ? crew_new(&run->shop, &run->fleet) : NULL;
+
+    int status = run->crew ? work(run) : -1;
+    crew_free(run->crew);
+    fleet_stop(&run->fleet);
+    if (run->outlet && outlet_close(run->outlet, status < 0) < 0)
+        status = -1;
+    fleet_free(&run->fleet);
+    return status;
+}
+
+int spread(struct plan *plan, struct input *input, struct sink *output)
+{
+    struct run_state run = {.shop = {.plan = plan}, .input = input, .end = &run.first};
+    int status = prepare(&run, plan) < 0 ? -1 : work_and_stop(&run, output);
+
+    while (run.first) {
+        struct task *task = run.first;
+
+        run.first = task->next;
+        task_free(task);
+    }
+    splitter_free(&run.splitter);
+    store_free(&run.shop.store);
+    buffer_free(&run.shop.scratch);
+    buffer_free(&run.transit);
+    return status;
+}
