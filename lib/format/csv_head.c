@@ -194,7 +194,11 @@ static bool is_lone_title(const struct head *head, const struct roles *roles)
 {
     struct tally line = tally_at(head, roles, roles->header);
     struct tally row = tally_at(head, roles, roles->row);
+    char own = choose_delimiter(head, roles->header);
 
+    /* It may be the row that has the wrong delimiter. */
+    if (own != CSV_BLANKS && head_tally(head, &head->lines[roles->header], own).cells > 1)
+        return false;
     return line.cells == 1 && line.damaged == 0 && row.extent > (roles->delimiter == ',' ? 2 : 1) &&
            (roles->header == 0 || tally_at(head, roles, roles->header - 1).cells == 1);
 }
