@@ -1,0 +1,33 @@
+/* Folds the records of a stream into one, element by element. */
+#ifndef OP_FOLD_H
+#define OP_FOLD_H
+
+#include "backend/engine.h"
+#include "kernels/cpu/fold.h"
+#include "stream/sink.h"
+
+/* In the order of enum fold_op, and then NULL. */
+extern const char *const fold_names[];
+
+/* Whether results on the two sides of a cut can be combined. */
+bool fold_crosses_cuts(enum fold_op op);
+
+/* Makes a record of terms describe their fold: a partial one, if that is `across_cut`. */
+void fold_describe(struct record *record, enum fold_op op, bool across_cut);
+
+struct fold;
+
+/* With `scan`, the result so far is written after every record, and nothing at the end. */
+MUST_CHECK struct fold *fold_new(struct engine *engine, enum fold_op op, bool scan);
+void fold_free(struct fold *fold);
+
+/* Loads a saved result, the current record of a source, for each run to start from. */
+MUST_CHECK int fold_load(struct fold *fold, struct source *saved);
+
+MUST_CHECK int fold_mark(struct fold *fold, struct shard *shard);
+MUST_CHECK int fold_record(struct fold *fold, struct source *in, struct sink *out);
+
+/* Writes the result, if there was anything to fold, and starts afresh. `shard` may be NULL. */
+MUST_CHECK int fold_flush(struct fold *fold, const struct shard *shard, struct sink *out);
+
+#endif

@@ -1,0 +1,23 @@
+/* What the axes and values of a record mean, for work that must keep its tags true. */
+#ifndef OP_MEANING_H
+#define OP_MEANING_H
+
+#include "stream/record.h"
+
+/* The first axis of that name, or MAX_RANK. */
+unsigned meaning_axis(const struct record *record, const char *name);
+
+/* Each is MAX_RANK if there is none. */
+struct picture_axes {
+    unsigned y;
+    unsigned x;
+    unsigned channel;
+};
+
+/* By their names; or without names, in a frame or a tagged picture, as image tools take them. */
+struct picture_axes meaning_picture(const struct record *record);
+
+/* Gives a record a type and values that have been computed from its own. */
+void meaning_recompute(struct record *record, enum dtype dtype);
+
+#endif

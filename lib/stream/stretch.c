@@ -1,0 +1,111 @@
+#include "stream/stretch.h"
+
+/* From a pipe, a stretch stays in the level 2 cache. From a file it is mapped, and long enough to
+ * share among threads. */
+#define PIPE_STRETCH (256 * KIB)
+#define FILE_STRETCH (8 * MIB)
+
+#define FLUSH_SIZE (256 * KIB)
+
+void stretch_reader_start(struct stretch_reader *reader, struct source *source)
+{
+    reader->source = source;
+    reader->piece = (struct piece){0};
+    reader->piece_start = 0;
+}
+
+static int next_piece(struct stretch_reader *reader, size_t element_size)
+{
+    bool ended;
+
+    reader->piece_start += reader->piece.size / element_size;
+    if (source_payload_ended(reader->source, &ended) < 0)
+        return -1;
+
+    const struct input *input = source_live_input(reader->source);
+    size_t most = input && !input->is_file ? PIPE_STRETCH : FILE_STRETCH;
+    return source_take_piece(reader->source, most / element_size, &reader->block, &reader->piece);
+}
+
+int stretch_read(struct stretch_reader *reader, struct stretch *stretch)
+{
+    size_t element_size = dtype_size(reader->source->record.dtype);
+    struct piece *piece = &reader->piece;
+
+    while (piece->kind != PIECE_RUNS || piece->run_count == 0) {
+        if (next_piece(reader, element_size) < 0)
+            return -1;
+        if (piece->kind != PIECE_RUNS || piece->size == 0) {
+            *stretch =
+                (struct stretch){reader->piece_start, piece->size / element_size, piece->data};
+            return 0;
+        }
+    }
+    *stretch = (struct stretch){reader->piece_start + piece->runs->offset, piece->runs->length,
+                                piece->data};
+    piece->data = (const char *)piece->data + stretch->length * element_size;
+    piece->runs++;
+    piece->run_count--;
+    return 0;
+}
+
+void stretch_reader_free(struct stretch_reader *reader)
+{
+    block_free(&reader->block);
+}
+
+int stretch_writer_begin(struct stretch_writer *writer, struct sink *sink,
+                         const struct record *record)
+{
+    writer->sink = sink;
+    writer->element_size = dtype_size(record->dtype);
+    writer->written = writer->runs.size = writer->values.size = 0;
+    return sink_begin(sink, record);
+}
+
+int stretch_writer_flush(struct stretch_writer *writer, uint64_t offset)
+{
+    uint64_t size = (offset - writer->written) * writer->element_size;
+    struct piece piece = piece_of_zeros(size, writer->element_size);
+
+    piece.data = writer->values.data;
+    piece.runs = (const void *)writer->runs.data;
+    piece.run_count = writer->runs.size / sizeof(struct run);
+    if (size == writer->values.size)
+        piece = piece_of_memory(piece.data, size);
+    writer->written = offset;
+    writer->runs.size = writer->values.size = 0;
+    return sink_put(writer->sink, &piece);
+}
+
+void *stretch_writer_room(struct stretch_writer *writer, uint64_t offset, size_t length)
+{
+    struct buffer *runs = &writer->runs;
+    struct buffer *values = &writer->values;
+    size_t size = length * writer->element_size;
+
+    if (runs->size + values->size >= FLUSH_SIZE && stretch_writer_flush(writer, offset) < 0)
+        return NULL;
+    if (buffer_reserve(values, values->size + size) < 0)
+        return NULL;
+
+    struct run run = {offset - writer->written, length};
+    struct run *last = runs->size ? (struct run *)(void *)(runs->data + runs->size) - 1 : NULL;
+    if (last && last->offset + last->length == run.offset)
+        last->length += length;
+    else if (buffer_append(runs, &run, sizeof run) < 0)
+        return NULL;
+    values->size += size;
+    return values->data + values->size - size;
+}
+
+int stretch_writer_end(struct stretch_writer *writer, uint64_t elements)
+{
+    return stretch_writer_flush(writer, elements) < 0 ? -1 : sink_end(writer->sink);
+}
+
+void stretch_writer_free(struct stretch_writer *writer)
+{
+    buffer_free(&writer->runs);
+    buffer_free(&writer->values);
+}

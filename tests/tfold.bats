@@ -1,0 +1,212 @@
+#!/usr/bin/env bats
+# tfold against NumPy.
+
+load lib/common
+
+# As py, with what these tests share.
+folding() {
+    {
+        cat <<'END'
+import cuts, grids
+rng = np.random.default_rng(1)
+OPS = ["sum", "mean", "min", "max", "std"]
+def sample(kind, shape, filled=1):
+    values = rng.normal(size=shape) * 100 if kind[0] == "f" else rng.integers(-30000, 30000, shape)
+    values = np.where(rng.random(shape) < filled, values, 0)
+    return (abs(values) if kind == "u8" else values % 2 if kind == "?" else values).astype(kind)
+def check(got, op, values, axis):
+    floats = values.dtype.kind == "f"
+    with np.errstate(all="ignore"):
+        expected = np.array(getattr(values.astype("f8") if floats else values, op)(axis))
+    if op in ("min", "max") or (op == "sum" and not floats):
+        return same(got, expected.astype(values.dtype if op != "sum" else expected.dtype))
+    dtype = "f4" if op != "sum" and floats and values.itemsize < 8 else "f8"
+    assert (got.dtype, got.shape) == (dtype, expected.shape), (op, got.dtype, got.shape)
+    assert np.allclose(got, expected, 1e-7 if dtype == "f4" else 1e-12, 1e-9, True), (op, got, expected)
+END
+        cat
+    } | py "$@"
+}
+
+@test "every operation folds a stream of every type" {
+    folding <<'END'
+for kind in ["?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8"]:
+    values = sample(kind, (5, 7, 331))
+    for op in OPS:
+        check(array(f"tfold {op}", tsr.write(*values, chunk=1000)), op, values, 0)
+for op in OPS:
+    for shape in [(1, 3), (3,), (2, 0, 3)]:
+        values = sample("f4", shape)
+        check(array(f"tfold {op}", tsr.write(*map(np.array, values))), op, values, 0)
+    assert records(f"tfold {op}", tsr.write()) == []
+END
+}
+
+@test "--axis reduces each record, by number, name or several at once" {
+    folding <<'END'
+for kind in ["u1", "i2", "f2", "f4", "f8"]:
+    arrays = [sample(kind, shape) for shape in [(3, 5, 4), (2, 1, 2500), (40, 70, 1), (1, 1, 1)]]
+    for op in OPS:
+        for axis in [0, 1, -1, (0, 1), (2, 1), (0, 1, 2)]:
+            flags = int(rng.integers(2)) * tsr.OPEN
+            stream = tsr.write(*(tsr.Record(each, flags=flags) for each in arrays), chunk=777)
+            text = ",".join(map(str, np.ravel(axis)))
+            for got, values in zip(records(f"tfold {op} --axis {text}", stream), arrays, strict=True):
+                check(got.array, op, values, axis)
+same(array("tfold sum --axis 1", tsr.write(np.zeros((2, 0), "f4"))), np.zeros(2))
+same(array("tfold max --axis 1", tsr.write(np.zeros((0, 2), "f4"))), np.zeros(0, "f4"))
+for axis in (0, 1):
+    assert "length 0" in refused(f"tfold max --axis {axis}", tsr.write(np.zeros((0, 0))))
+assert "no axis '2'" in refused("tfold max --axis 2", tsr.write(np.zeros((1, 1))))
+assert "next to one another" in refused("tfold max --axis 0,2", tsr.write(np.zeros((1, 1, 1))), 2)
+END
+}
+
+@test "threads, ISA, backend, sparsity and the way in change no bit" {
+    folding <<'END'
+for kind, shape, options in [("f4", (3, 1100000), ["--axis 0", "--axis 1"]), ("u1", (2, 4300000), ["--axis 0"]),
+                             ("f8", (90, 70, 50), ["--axis 0", "--axis 1", "--axis 2"])]:
+    values = sample(kind, shape, 0.002)
+    open("dense.tsr", "wb").write(tsr.write(values))
+    sparse = tsr.write(tsr.Record(values, flags=tsr.SPARSE))
+    for op in OPS:
+        for option in options:
+            first = array(f"tfold {op} {option} -j3 dense.tsr")
+            check(first, op, values, int(option[-1]))
+            for got in [array(f"cat dense.tsr | tfold {op} {option} --backend ref"),
+                        array(f"tfold {op} {option}", sparse)]:
+                assert got.tobytes() == first.tobytes(), (kind, op, option)
+END
+}
+
+@test "sums are exact past 16 and 32 bits, and overflow of 64 is an error" {
+    folding <<'END'
+same(array("tfold sum", tsr.write(*np.full((600, 40), 255, "u1"))), np.full(40, 153000, "u8"))
+same(array("tfold sum --axis 0", tsr.write(np.full((70000, 2), 65535, "u2"))), np.full(2, 65535 * 70000, "u8"))
+same(array("tfold sum", tsr.write(np.array([2**62 + 1]), np.array([2**61]))), np.array([2**62 + 2**61 + 1]))
+for big in [np.array([2**62] * 2), np.array([-2**62 - 1] * 2), np.array([2**63] * 2, "u8")]:
+    assert "overflows" in refused("tfold sum", tsr.write(big, big))
+    assert "overflows" in refused("tfold sum --axis 1", tsr.write(big[None]))
+END
+}
+
+@test "NaN wins, and a large mean costs a deviation nothing" {
+    folding <<'END'
+values = sample("f4", (40, 40))
+values[np.arange(20), np.arange(20) * 2] = np.nan
+values[30, 1], values[31, 3] = np.inf, -np.inf
+for op in OPS:
+    for axis in (0, 1):
+        check(array(f"tfold {op} --axis {axis}", tsr.write(values)), op, values, axis)
+offset = 1e9 + rng.normal(size=(100, 3000))
+assert distance(array("tfold std", tsr.write(*offset)), offset.std(0)) < 1e-6
+assert distance(array("tfold std --axis 1", tsr.write(offset)), offset.std(1)) < 1e-6
+same(array("tfold std", tsr.write(*np.full((7, 2), 0.1))), np.zeros(2))
+END
+}
+
+@test "--scan writes each result so far, and --init goes on from a saved one" {
+    folding <<'END'
+for kind in ["?", "u1", "f8"]:
+    values = sample(kind, (6, 1500))
+    for op in OPS:
+        frames = [tsr.Record(each, {"frame": [i]}) for i, each in enumerate(values)]
+        for i, got in enumerate(records(f"tfold {op} --scan", tsr.write(*frames))):
+            check(got.array, op, values[: i + 1], 0)
+            assert got.tags["frame"] == [i]
+        if op != "std":
+            run(f"tfold {op} -o saved.tsr", tsr.write(*values[:2]))
+            run(f"tfold {op} --init saved.tsr -o saved.tsr", tsr.write())
+            check(array(f"tfold {op} --init saved.tsr", tsr.write(*values[2:])), op, values, 0)
+ones = tsr.write(np.ones(2, "u1"))
+open("start.csv", "w").write("5\n300\n")
+same(array("tfold sum --init start.csv", ones), np.array([6, 301], "u8"))
+assert "found 300, expected a value of u8" in refused("tfold max --init start.csv", ones)
+assert "no count" in refused("tfold mean --init start.csv", ones)
+assert "[2], expected f64 [3]" in refused("tfold sum --init start.csv", tsr.write(np.ones(3)))
+END
+    fails 2 'std' tfold std --init saved.tsr
+    fails 2 'neither' tfold sum --axis 0 --scan
+    fails 2 "median.*sum" tfold median
+    fails 2 'expected sum' tfold
+}
+
+@test "a record unlike the first is an error that shows both" {
+    folding <<'END'
+first = tsr.Record(np.ones((2, 3), "f4"), {"axes": ["y", "x"], "voxel": (1.0,)})
+for other, words in [(np.ones((2, 3)), "f64 [2,3], expected f32 [2,3]"), (np.ones((3, 2), "f4"), "[3,2], expected f32 [2,3]"),
+                     (tsr.Record(first.array, {"axes": ["x", "y"]}), "(x,y), expected (y,x)"),
+                     (tsr.Record(first.array, {"voxel": (2.0,)}), "voxel"),
+                     (tsr.Record(np.ones((1, 3), "f4"), flags=tsr.OPEN), "[1,3], expected f32 [2,3]"),
+                     (tsr.Record(np.ones((4, 3), "f4"), flags=tsr.OPEN), "[4,3], expected f32 [2,3]")]:
+    message = refused("tfold max", tsr.write(first, other))
+    assert words in message and "record 1" in message, message
+END
+}
+
+@test "tags stay true" {
+    folding <<'END'
+def tags(options, *items):
+    (result,) = records("tfold " + options, tsr.write(*items))
+    return result.tags
+picture = {"axes": ["y", "x", "channel"], "pixfmt": ["rgb"], "view": (8.0, 8.0, 1.0, 1.0, 1.0, 1.0)}
+frames = [tsr.Record(np.ones((2, 2, 3), "u1"), {**picture, "frame": [i], "camera": [c]}) for i, c in enumerate("ab")]
+assert tags("max", *frames) == picture
+assert tags("mean", frames[0]) == {**picture, "camera": ["a"], "count": [1]}
+assert tags("max --axis channel", frames[0]) == {"axes": ["y", "x"], "view": picture["view"], "frame": [0], "camera": ["a"]}
+assert tags("max --axis x", frames[0]) == {"axes": ["y", "channel"], "frame": [0], "camera": ["a"]}
+table = tsr.Record(np.ones((2, 2)), {"columns": ["a", "b"], "row": [4]})
+assert tags("sum --axis 0", table) == {"columns": ["a", "b"]} and tags("sum --axis 1", table) == {"row": [4]}
+planar = tsr.Record(np.ones(6, "u1"), {"pixfmt": ["yuv420p"], "size": [2, 2]})
+assert tags("max", planar) == planar.tags and "icolor" in refused("tfold mean", tsr.write(planar))
+grid = tsr.Record(rng.random((4, 5, 6), "f4"), {"axes": list("xyz"), "origin": (0.0, 0.0, 0.0), "voxel": (1.0,)})
+assert tags("sum", grid, grid) == grid.tags and tags("max --axis z", grid) == {}
+assert array("tfold max --axis 2 | icolor --colormap viridis", tsr.write(grid)).shape == (4, 5, 3)
+END
+}
+
+@test "a huge sparse grid is never made dense" {
+    folding <<'END'
+shape = (5770, 4123, 3752)
+a, b = {(0, 0, 0): 2, (9, 8, 7): -4, (9, 8, 3751): 6}, {(9, 8, 7): -2, (5769, 4122, 3751): 8}
+both = tsr.stream(grids.tensor(shape, a) + grids.tensor(shape, b))
+for op in OPS:
+    expected = {at: getattr(np, op)([a.get(at, 0), b.get(at, 0)]) for at in a | b}
+    assert grids.read(run(f"tfold {op}", both)) == (shape, {at: x for at, x in expected.items() if x}), op
+one = tsr.stream(grids.tensor(shape, a))
+assert grids.read(run("tfold max --axis 2", one)) == (shape[:2], {(0, 0): 2, (9, 8): 6})
+assert grids.read(run("tfold min --axis 1", one)) == (shape[::2], {(9, 7): -4})
+assert grids.read(run("tfold sum --axis 0", one)) == (shape[1:], {at[1:]: x for at, x in a.items()})
+assert grids.read(run("tfold max --axis 0,1,2", one)) == ((), {(): 6})
+assert grids.read(run("tshard --frames 1 | tfold sum | tgather", both)) == grids.read(run("tfold sum", both))
+END
+}
+
+@test "shards give the unsharded result or are refused" {
+    folding <<'END'
+def frames(kind):
+    return lambda _: tsr.write(*(tsr.Record(sample(kind, (3, 4)), {"frame": [i // 2], "camera": ["ab"[i % 2]]}) for i in range(7)))
+def lone(kind):
+    return lambda _: tsr.write(sample(kind, (9, 4)))
+np.save("start.npy", np.arange(12).reshape(3, 4))
+cuts.check("tfold sum", frames("u1"), ["frames"], overlap=2, rounds=3)
+cuts.check("tfold sum --init start.npy", frames("f4"), ["frames"], rtol=1e-12, rounds=2)
+for command, kind in [("min", "f2"), ("max", "i2"), ("max", "?"), ("std --axis 0", "f4")]:
+    cuts.check("tfold " + command, frames(kind), ["frames"], overlap=1, rounds=2)
+for command in ["sum --axis 0", "min --axis 0", "max --axis 0,1", "std --axis 1"]:
+    cuts.check("tfold " + command, lone("i2"), ["rows", "frames"], rounds=3)
+for command, takes in [("mean", []), ("std", []), ("max --scan", []), ("sum", ["frames"]), ("mean --axis 0", ["frames"])]:
+    cuts.check("tfold " + command, lone("i2"), takes, rounds=1)
+assert "length 0" in refused("tfold min --axis 0", run("tshard -n 2", tsr.write(np.ones((0, 2)))))
+shards = [run(f"tshard --frames 4 -i {i} | tfold {op}", tsr.write(*np.ones((8, 2)))) for i, op in enumerate(["min", "max"])]
+assert "foreign" in refused("tgather", b"".join(shards))
+END
+}
+
+@test "memory does not grow with the stream" {
+    needs_plain_build
+    tgen ones 1000x1000 --records 50 | within_megabytes 40 tfold sum | tfold max --axis 0,1 --to csv >out
+    equal "$(<out)" 50
+    tgen ones 10000000x4 | within_megabytes 16 tfold mean --axis 0 --to csv >out
+    equal "$(<out)" $'1\n1\n1\n1'
+}
