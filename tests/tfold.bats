@@ -133,10 +133,10 @@ END
 
 @test "a record unlike the first is an error that shows both" {
     folding <<'END'
-first = tsr.Record(np.ones((2, 3), "f4"), {"axes": ["y", "x"], "voxel": (1.0,)})
+first = tsr.Record(np.ones((2, 3), "f4"), {"axes": ["y", "x"], "voxel": [1.0]})
 for other, words in [(np.ones((2, 3)), "f64 [2,3], expected f32 [2,3]"), (np.ones((3, 2), "f4"), "[3,2], expected f32 [2,3]"),
                      (tsr.Record(first.array, {"axes": ["x", "y"]}), "(x,y), expected (y,x)"),
-                     (tsr.Record(first.array, {"voxel": (2.0,)}), "voxel"),
+                     (tsr.Record(first.array, {"voxel": [2.0]}), "voxel"),
                      (tsr.Record(np.ones((1, 3), "f4"), flags=tsr.OPEN), "[1,3], expected f32 [2,3]"),
                      (tsr.Record(np.ones((4, 3), "f4"), flags=tsr.OPEN), "[4,3], expected f32 [2,3]")]:
     message = refused("tfold max", tsr.write(first, other))
@@ -149,7 +149,7 @@ END
 def tags(options, *items):
     (result,) = records("tfold " + options, tsr.write(*items))
     return result.tags
-picture = {"axes": ["y", "x", "channel"], "pixfmt": ["rgb"], "view": (8.0, 8.0, 1.0, 1.0, 1.0, 1.0)}
+picture = {"axes": ["y", "x", "channel"], "pixfmt": ["rgb"], "view": [8.0, 8.0, 1.0, 1.0, 1.0, 1.0]}
 frames = [tsr.Record(np.ones((2, 2, 3), "u1"), {**picture, "frame": [i], "camera": [c]}) for i, c in enumerate("ab")]
 assert tags("max", *frames) == picture
 assert tags("mean", frames[0]) == {**picture, "camera": ["a"], "count": [1]}
@@ -159,7 +159,7 @@ table = tsr.Record(np.ones((2, 2)), {"columns": ["a", "b"], "row": [4]})
 assert tags("sum --axis 0", table) == {"columns": ["a", "b"]} and tags("sum --axis 1", table) == {"row": [4]}
 planar = tsr.Record(np.ones(6, "u1"), {"pixfmt": ["yuv420p"], "size": [2, 2]})
 assert tags("max", planar) == planar.tags and "icolor" in refused("tfold mean", tsr.write(planar))
-grid = tsr.Record(rng.random((4, 5, 6), "f4"), {"axes": list("xyz"), "origin": (0.0, 0.0, 0.0), "voxel": (1.0,)})
+grid = tsr.Record(rng.random((4, 5, 6), "f4"), {"axes": list("xyz"), "origin": [0.0, 0.0, 0.0], "voxel": [1.0]})
 assert tags("sum", grid, grid) == grid.tags and tags("max --axis z", grid) == {}
 assert array("tfold max --axis 2 | icolor --colormap viridis", tsr.write(grid)).shape == (4, 5, 3)
 END

@@ -91,7 +91,7 @@ END
 def tags(steps, values, given):
     return records("tmap " + steps, tsr.write(tsr.Record(values, given)))[0].tags
 kept = {"axes": ["y", "x"], "frame": [3], "mine": ["x"]}
-assert tags("div 2", np.ones((2, 2), "u2"), {**kept, "pixfmt": ["gray10"], "noise": (3.0,), "range": ["full"]}) == kept
+assert tags("div 2", np.ones((2, 2), "u2"), {**kept, "pixfmt": ["gray10"], "noise": [3.0], "range": ["full"]}) == kept
 assert tags("div 2", np.ones((2, 2)), {"columns": ["a", "b"]}) == {"columns": ["a", "b"]}
 assert tags("mul 1,2", np.ones((2, 1)), {"columns": ["a"]}) == {}
 assert "icolor" in refused("tmap abs", tsr.write(tsr.Record(np.ones(6, "u1"), {"pixfmt": ["yuv420p"], "size": [2, 2]})))

@@ -66,7 +66,7 @@ for tags in [{"axes": ["y", "x", "channel"]}, {"frame": [0]}]:
         assert (width, height) == (30, 20)
         same(np.stack([left + x * step_x, top + y * step_y], -1), result.array)
 world = (np.indices((8, 9, 10)) + 0.5) * 0.5 - 1
-grid = {"axes": list("xyz"), "origin": (-1.0, -1.0, -1.0), "voxel": (0.5,)}
+grid = {"axes": list("xyz"), "origin": [-1.0, -1.0, -1.0], "voxel": [0.5,]}
 for axis in range(3):
     for spec in ["2:5, 1:, -4:", "1::3, ::3, 2::3"]:
         result = sliced([spec], world[axis], grid)

@@ -33,8 +33,9 @@ def read(data: bytes) -> tuple[tuple[int, ...], Points]:
     dtype = tsr.TYPES[fields[0]]
     points: Points = {}
     start = 0
-    for kind, (extent, count, *_), body in blocks:
+    for kind, fields, body in blocks:
         if kind == b"sparse":
+            extent, count = fields[:2]
             runs = np.frombuffer(body, "<u8", 2 * count).reshape(-1, 2).tolist()
             offsets = [start + offset + i for offset, length in runs for i in range(length)]
             values = np.frombuffer(body[tsr.padded(16 * count):], dtype).tolist()
