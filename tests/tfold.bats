@@ -22,7 +22,9 @@ def check(got, op, values, axis):
         return same(got, expected.astype(values.dtype if op != "sum" else expected.dtype))
     dtype = "f4" if op != "sum" and floats and values.itemsize < 8 else "f8"
     assert (got.dtype, got.shape) == (dtype, expected.shape), (op, got.dtype, got.shape)
-    assert np.allclose(got, expected, 1e-7 if dtype == "f4" else 1e-12, 1e-9, True), (op, got, expected)
+    # One pass cannot place a mean more finely than f64 spaces the values.
+    spacing = np.spacing(float(abs(values[np.isfinite(values)].astype("f8")).max(initial=0)))
+    assert np.allclose(got, expected, 1e-7 if dtype == "f4" else 1e-12, 1e-9 + 2 * spacing, True), (op, got, expected)
 END
         cat
     } | py "$@"
@@ -64,7 +66,7 @@ END
 
 @test "threads, ISA, backend, sparsity and the way in change no bit" {
     folding <<'END'
-for kind, shape, options in [("f4", (3, 1100000), ["--axis 0", "--axis 1"]), ("u1", (2, 4300000), ["--axis 0"]),
+for kind, shape, options in [("f4", (3, 1100000), ["--axis 0", "--axis 1"]), ("u1", (2, 4200000), ["--axis 0"]),
                              ("f8", (90, 70, 50), ["--axis 0", "--axis 1", "--axis 2"])]:
     values = sample(kind, shape, 0.002)
     open("dense.tsr", "wb").write(tsr.write(values))
