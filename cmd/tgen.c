@@ -1,6 +1,9 @@
-/* tgen: make tensors of zeros, ones or random numbers. */
+/* tgen: make tensors of zeros, ones or random numbers, or footage of a scene. */
+#include <string.h>
+
 #include "cli/cli.h"
 #include "op/generate.h"
+#include "op/scene.h"
 
 static struct generation generation = {.dtype = DTYPE_F32, .records = 1};
 
@@ -8,6 +11,38 @@ static const struct cli_option options[] = {
     {"dtype", 0, CLI_DTYPE(&generation.dtype), "T", "the element type (default f32)"},
     {"seed", 0, CLI_INDEX(&generation.seed), "N", "which random numbers (default 0)"},
     {"records", 0, CLI_INDEX(&generation.records), "N", "how many tensors (default 1)"},
+    {0},
+};
+
+static struct scene_options scene = {
+    .cameras = 4,
+    .objects = 1,
+    .frames = 30,
+    .size = {640, 480},
+    .diameter = 4,
+    .noise = 2,
+    .distortion = -0.1,
+};
+
+static int parse_size(const struct cli_value *value, const char *text)
+{
+    struct shape shape;
+
+    if (shape_parse(text, &shape, NULL) < 0 || shape.rank != 2 || !shape.dims[0] || !shape.dims[1])
+        return fail_usage("found '%s', expected WxH, such as 640x480", text);
+    memcpy(value->target, shape.dims, sizeof scene.size);
+    return 0;
+}
+
+static const struct cli_option scene_options[] = {
+    {"cameras", 0, CLI_COUNT(&scene.cameras), "N", "how many cameras (default 4)"},
+    {"objects", 0, CLI_INDEX(&scene.objects), "N", "how many objects (default 1)"},
+    {"frames", 0, CLI_COUNT(&scene.frames), "N", "how many frames (default 30)"},
+    {"size", 0, CLI_CUSTOM(parse_size, scene.size), "WxH", "of a frame (default 640x480)"},
+    {"diameter", 0, CLI_POSITIVE(&scene.diameter), "PX", "of an object (default 4)"},
+    {"noise", 0, CLI_NONNEGATIVE(&scene.noise), "S", "its standard deviation (default 2)"},
+    {"distortion", 0, CLI_REAL(&scene.distortion), "K1", "of each lens (default -0.1)"},
+    {"seed", 0, CLI_INDEX(&scene.seed), "N", "which paths and noise (default 0)"},
     {0},
 };
 
@@ -31,12 +66,43 @@ static int write_tensors(struct cli_run *run)
     return generate(&generation, run->pool, run->output);
 }
 
+static int write_scene(struct cli_run *run)
+{
+    if (run->operand_count != 2)
+        return fail_usage("expected scene and a folder");
+    return scene_render(&scene, run->operands[1], run->pool);
+}
+
+/* A scene has options of its own, so the kind must be known before they are read. */
+static bool asks_for_scene(char **argv)
+{
+    for (char **word = argv; *word && word[1];) {
+        const char *text = *++word;
+        bool is_flag = !strcmp(text, "--") || !strcmp(text, "--help") || !strcmp(text, "-h");
+
+        if (text[0] != '-')
+            return strcmp(text, "scene") == 0;
+        word += !is_flag && (text[1] == '-' ? !strchr(text, '=') : strlen(text) == 2);
+    }
+    return false;
+}
+
 int main(int argc, char **argv)
 {
+    static const struct cli_tool scene_tool = {
+        .name = "tgen",
+        .synopsis = "scene DIR",
+        .summary =
+            "Render cameras that watch moving specks: cam01.y4m..., cameras.json, truth.csv.",
+        .examples = "tgen scene s --cameras 6 --objects 5\n"
+                    "vmotion --mode three s/*.y4m | vvoxel --cameras s/cameras.json | vpeaks",
+        .options = scene_options,
+    };
     static const struct cli_tool tool = {
         .name = "tgen",
         .synopsis = "KIND SHAPE",
-        .summary = "Make tensors. KIND is zeros, ones, eye, uniform or normal.",
+        .summary = "Make tensors. KIND is zeros, ones, eye, uniform or normal.\n"
+                   "tgen scene DIR renders footage instead: see tgen scene --help.",
         .examples = "tgen normal 4096x128 --seed 7 -o A.npy\n"
                     "tgen eye 3 --to csv\n"
                     "tgen uniform 480x640 --dtype u8 --records 100 | tinfo",
@@ -44,5 +110,7 @@ int main(int argc, char **argv)
         .uses = CLI_WRITES,
         .start = read_operands,
     };
+    if (asks_for_scene(argv))
+        return cli_main(&scene_tool, write_scene, argc, argv);
     return cli_main(&tool, write_tensors, argc, argv);
 }

@@ -44,6 +44,8 @@ enum operation {
     OPERATION_MATMUL,
     OPERATION_SCALE,
     OPERATION_COLOR,
+    OPERATION_MOTION,
+    OPERATION_VIEWS,
 };
 
 /* The first member of each operation's table of functions. `problem` is that operation's own

@@ -1,7 +1,9 @@
 #include "backend/backend.h"
 #include "backend/coloring.h"
 #include "backend/matmul.h"
+#include "backend/motion.h"
 #include "backend/scaling.h"
+#include "backend/views.h"
 
 const struct backend *const backends[] = {&backend_ref, &backend_cpu, &backend_blas, NULL};
 
@@ -18,5 +20,9 @@ const struct implementation implementations[] = {
     {OPERATION_SCALE, &backend_cpu, &cpu_scaling.offer},
     {OPERATION_COLOR, &backend_ref, &ref_coloring.offer},
     {OPERATION_COLOR, &backend_cpu, &cpu_coloring.offer},
+    {OPERATION_MOTION, &backend_ref, &ref_motion.offer},
+    {OPERATION_MOTION, &backend_cpu, &cpu_motion.offer},
+    {OPERATION_VIEWS, &backend_ref, &ref_views.offer},
+    {OPERATION_VIEWS, &backend_cpu, &cpu_views.offer},
     {0},
 };

@@ -1,0 +1,121 @@
+/* vvoxel: light the voxels on which the cameras' motion agrees. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "cli/cli.h"
+#include "cli/message.h"
+#include "op/voxel.h"
+
+static const char *const methods[] = {"views", NULL};
+static unsigned method;
+static bool has_rig;
+static struct voxel_options chosen = {.slack = 1, .note = message_note};
+static struct voxelizer *voxelizer;
+
+/* Reads a number for each of `separators`, the last of which is its NUL. */
+static bool scan_numbers(const char *text, const char *separators, double *numbers)
+{
+    for (char *end;; text = end + 1, separators++, numbers++) {
+        *numbers = strtod(text, &end);
+        if (end == text || !isfinite(*numbers) || *end != *separators)
+            return false;
+        if (!*end)
+            return true;
+    }
+}
+
+static int parse_box(const struct cli_value *value, const char *text)
+{
+    struct box *box = value->target;
+    double ends[6];
+
+    if (!scan_numbers(text, ":,:,:", ends))
+        return fail_usage("found '%s', expected X0:X1,Y0:Y1,Z0:Z1", text);
+    for (size_t axis = 0; axis < 3; axis++) {
+        box->low.at[axis] = ends[2 * axis];
+        box->high.at[axis] = ends[2 * axis + 1];
+        if (box->low.at[axis] >= box->high.at[axis])
+            return fail_usage("found '%s', expected each range to rise", text);
+    }
+    chosen.grid.has_box = true;
+    return 0;
+}
+
+static int parse_center(const struct cli_value *value, const char *text)
+{
+    if (!scan_numbers(text, ",,", ((struct vector *)value->target)->at))
+        return fail_usage("found '%s', expected X,Y,Z", text);
+    chosen.grid.has_center = true;
+    return 0;
+}
+
+/* A rig counts in a fingerprint by what it holds, not by its path, which may differ by host. */
+static int parse_rig(const struct cli_value *value, const char *text)
+{
+    chosen.rig = text;
+    return cli_parse_flag(value, NULL);
+}
+
+static const struct cli_option options[] = {
+    {"cameras", 0, CLI_TYPED(parse_rig, bool, &has_rig), "FILE", "the rig's calibration"},
+    {"voxel", 0, CLI_POSITIVE(&chosen.grid.voxel), "SIZE", "a voxel's side, in the rig's units"},
+    {"box", 0, CLI_TYPED(parse_box, struct box, &chosen.grid.box), "X0:X1,Y0:Y1,Z0:Z1",
+     "the region (default: what the cameras share)"},
+    {"grid", 0, CLI_COUNT(&chosen.grid.side), "N", "a cube of N voxels a side instead"},
+    {"center", 0, CLI_TYPED(parse_center, struct vector, &chosen.grid.center), "X,Y,Z",
+     "the middle of that cube (default 0,0,0)"},
+    {"method", 0, CLI_CHOICE(&method, methods), "NAME", "views: where cameras agree (default)"},
+    {"min-views", 0, CLI_COUNT(&chosen.min_views), "K",
+     "how many must agree (default: by how many can see)"},
+    {"slack", 0, CLI_NONNEGATIVE(&chosen.slack), "PX",
+     "allow this error of calibration (default 1)"},
+    {0},
+};
+
+static int load_rig(struct cli_run *run)
+{
+    if (!has_rig)
+        return fail_usage("expected --cameras FILE");
+    voxelizer = voxelizer_new(run->engine, &chosen);
+    if (!voxelizer)
+        return -1;
+    run->recipe = hash_number(run->recipe, voxelizer_hash(voxelizer));
+    return 0;
+}
+
+static int take_picture(struct cli_run *run, struct source *in)
+{
+    return voxelizer_picture(voxelizer, in, run->output);
+}
+
+static int flush(struct cli_run *run, const struct shard *shard)
+{
+    (void)shard;
+    return voxelizer_flush(voxelizer, run->output);
+}
+
+static void free_rig(void)
+{
+    voxelizer_free(voxelizer);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct cli_tool tool = {
+        .name = "vvoxel",
+        .synopsis = "--cameras FILE [FILE]...",
+        .summary = "Turn each frame's motion images into a grid [X,Y,Z], lit where cameras agree.",
+        .examples = "vmotion cam*.mp4 | vvoxel --cameras rig.json --voxel 0.02 | vpeaks\n"
+                    "vvoxel --cameras rig.json --box -2:0,-1.2:1,0:2 --voxel 0.02 --min-views 4 "
+                    "motion.tsr -o grids.tsr",
+        .options = options,
+        .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES,
+        .start = load_rig,
+        .stop = free_rig,
+        .cuts = CUT_FRAMES,
+        .each = take_picture,
+        .flush = flush,
+    };
+    return cli_filter(&tool, argc, argv);
+}

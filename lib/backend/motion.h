@@ -1,0 +1,33 @@
+/* What a backend provides for motion between pictures. kernels/cpu/motion.h defines the result. */
+#ifndef BACKEND_MOTION_H
+#define BACKEND_MOTION_H
+
+#include "backend/backend.h"
+#include "kernels/cpu/motion.h"
+#include "stream/runs.h"
+
+struct motion_problem {
+    enum motion_mode mode;
+    enum dtype dtype;
+    size_t pixels;
+};
+
+/* A backend's plan has this as its first member. It serves one camera. */
+struct motion_plan {
+    struct device *device;
+    struct motion_problem problem;
+};
+
+struct motion_functions {
+    struct offer offer;
+    struct motion_plan *(*create)(struct device *device, const struct motion_problem *problem);
+    void (*destroy)(struct motion_plan *plan);
+
+    /* Replaces `motion` with the blocks of a whole picture that hold any. Uses the whole device. */
+    int (*run)(struct motion_plan *plan, const struct motion_job *job, struct runs *motion);
+};
+
+extern const struct motion_functions ref_motion;
+extern const struct motion_functions cpu_motion;
+
+#endif

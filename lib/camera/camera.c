@@ -1,0 +1,253 @@
+#include "camera/camera.h"
+
+/* Rotations that were printed to three places still pass. */
+#define ROTATION_TOLERANCE 5e-3
+
+/* Beyond this no camera or length is real, and below it no product of a few overflows. */
+#define LARGEST_NUMBER 1e30
+
+enum {
+    LARGEST_SIDE = 1 << 24,
+    STAND_IN_SIDE = 1024
+};
+
+static bool is_side(double side)
+{
+    return side >= 1 && side <= LARGEST_SIDE && side == floor(side);
+}
+
+int camera_set_size(struct camera *camera, double width, double height)
+{
+    if (!is_side(width) || !is_side(height))
+        return fail("found the size %gx%g, expected whole numbers from 1 to %d", width, height,
+                    LARGEST_SIDE);
+    camera->width = (size_t)width;
+    camera->height = (size_t)height;
+    return 0;
+}
+
+int camera_set_matrix(struct camera *camera, const double matrix[9])
+{
+    struct lens *lens = &camera->lens;
+
+    if (matrix[3] != 0 || matrix[6] != 0 || matrix[7] != 0 || matrix[8] != 1)
+        return fail("found a camera matrix that is not [fx, s, cx, 0, fy, cy, 0, 0, 1]%s",
+                    matrix[2] == 0 && matrix[6] != 0 ? ": it seems to be transposed" : "");
+    lens->focal[0] = matrix[0];
+    lens->skew = matrix[1];
+    lens->center[0] = matrix[2];
+    lens->focal[1] = matrix[4];
+    lens->center[1] = matrix[5];
+    return 0;
+}
+
+int camera_set_fov(struct camera *camera, double horizontal_radians)
+{
+    struct lens *lens = &camera->lens;
+
+    if (!(horizontal_radians > 0 && horizontal_radians < M_PI))
+        return fail("found a field of view of %g radians (%g degrees), expected between 0 and 180 "
+                    "degrees",
+                    horizontal_radians, horizontal_radians * 180 / M_PI);
+    camera->any_size = camera->width == 0;
+    if (camera->any_size)
+        camera->width = camera->height = STAND_IN_SIDE;
+    lens->focal[0] = lens->focal[1] = (double)camera->width / 2 / tan(horizontal_radians / 2);
+    lens->center[0] = ((double)camera->width - 1) / 2;
+    lens->center[1] = ((double)camera->height - 1) / 2;
+    return 0;
+}
+
+int camera_set_distortion(struct camera *camera, const double *values, size_t count, bool fisheye)
+{
+    struct lens *lens = &camera->lens;
+    size_t modelled = fisheye ? 4 : 8;
+
+    /* OpenCV pads its lists with the zeros of terms that were not fitted. */
+    while (count > modelled && values[count - 1] == 0)
+        count--;
+    if (count != 0 && count != 4 && count != modelled && (fisheye || count != 5))
+        return fail("found %zu distortion coefficients, expected %s", count,
+                    fisheye ? "4 for a fisheye" : "4, 5 or 8");
+    lens->fisheye = fisheye;
+    for (size_t i = 0; i < count; i++) {
+        if (fisheye || i < 2)
+            lens->radial[i] = values[i];
+        else if (i < 4)
+            lens->tangential[i - 2] = values[i];
+        else
+            lens->radial[i - 2] = values[i];
+    }
+    return 0;
+}
+
+void camera_set_extrinsics(struct camera *camera, const double rotation[9],
+                           const double translation[3])
+{
+    for (unsigned row = 0; row < 3; row++) {
+        for (unsigned column = 0; column < 3; column++)
+            camera->pose.rotation[row][column] = rotation[3 * row + column];
+        camera->pose.translation[row] = translation[row];
+    }
+}
+
+void camera_set_placement(struct camera *camera, const double to_world[9], struct vector position)
+{
+    struct pose *pose = &camera->pose;
+
+    for (unsigned row = 0; row < 3; row++) {
+        for (unsigned column = 0; column < 3; column++)
+            pose->rotation[row][column] = (row == 0 ? 1 : -1) * to_world[3 * column + row];
+        pose->translation[row] = -vector_dot(vector_of(pose->rotation[row]), position);
+    }
+}
+
+static int check_rotation(const struct pose *pose)
+{
+    const struct vector rows[] = {vector_of(pose->rotation[0]), vector_of(pose->rotation[1]),
+                                  vector_of(pose->rotation[2])};
+
+    for (unsigned a = 0; a < 3; a++) {
+        for (unsigned b = a; b < 3; b++) {
+            double error = fabs(vector_dot(rows[a], rows[b]) - (a == b));
+
+            if (!(error <= ROTATION_TOLERANCE))
+                return fail("found a rotation that is none: times its transpose it is %.3g off "
+                            "the identity",
+                            error);
+        }
+    }
+    if (vector_dot(vector_cross(rows[0], rows[1]), rows[2]) < 0)
+        return fail("found a rotation that is a reflection: its determinant is -1, expected 1");
+    return 0;
+}
+
+static bool are_sane(const double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!(fabs(values[i]) <= LARGEST_NUMBER))
+            return false;
+    }
+    return true;
+}
+
+int camera_complete(struct camera *camera)
+{
+    struct lens *lens = &camera->lens;
+
+    if (check_rotation(&camera->pose) < 0)
+        return -1;
+    if (!are_sane(lens->focal, 2) || !are_sane(lens->center, 2) || !are_sane(&lens->skew, 1) ||
+        !are_sane(lens->radial, 6) || !are_sane(lens->tangential, 2) ||
+        !are_sane(camera->pose.translation, 3))
+        return fail("found a number beyond %g", LARGEST_NUMBER);
+    if (lens->focal[0] < 1 || lens->focal[1] < 1)
+        return fail("found the focal lengths %g and %g, expected pixels, from 1 up", lens->focal[0],
+                    lens->focal[1]);
+    lens->reach = lens_find_reach(lens);
+    if (lens->reach == 0)
+        return fail("found distortion coefficients that fold the picture back at its centre");
+    return 0;
+}
+
+/* By the true inverse: the transpose of a rounded rotation would misplace a distant camera. */
+static struct vector to_world(const struct pose *pose, struct vector local)
+{
+    struct vector sum = {{0, 0, 0}};
+    double determinant = 1;
+
+    for (unsigned row = 0; row < 3; row++) {
+        struct vector column = vector_cross(vector_of(pose->rotation[(row + 1) % 3]),
+                                            vector_of(pose->rotation[(row + 2) % 3]));
+
+        determinant = vector_dot(column, vector_of(pose->rotation[row]));
+        sum = vector_step(sum, column, local.at[row]);
+    }
+    return vector_scaled(sum, 1 / determinant);
+}
+
+struct vector camera_position(const struct camera *camera)
+{
+    return to_world(&camera->pose, vector_scaled(vector_of(camera->pose.translation), -1));
+}
+
+bool camera_project(const struct camera *camera, struct vector point, double pixel[2])
+{
+    struct lens_batch batch;
+
+    for (unsigned axis = 0; axis < 3; axis++)
+        batch.world[axis][0] = point.at[axis];
+    lens_project(ISA_PORTABLE, &camera->lens, &camera->pose, &batch, 1);
+    pixel[0] = batch.pixel[0][0];
+    pixel[1] = batch.pixel[1][0];
+    return pixel[0] >= -0.5 && pixel[0] < (double)camera->width - 0.5 && pixel[1] >= -0.5 &&
+           pixel[1] < (double)camera->height - 0.5;
+}
+
+bool camera_ray(const struct camera *camera, const double pixel[2], struct vector *direction)
+{
+    struct vector local = {{0, 0, 1}};
+    bool exists = lens_unproject(&camera->lens, pixel, local.at);
+
+    *direction = vector_unit(to_world(&camera->pose, local));
+    return exists;
+}
+
+/* Whether one factor takes `size` to `whole`, but for the rounding of a side to an even number. */
+static bool is_rescaled(const double size[2], const double whole[2])
+{
+    return fabs(whole[0] * size[1] - whole[1] * size[0]) <= fmax(size[0], size[1]);
+}
+
+static bool is_near(const double size[2], const double whole[2])
+{
+    return fabs(whole[0] - size[0]) <= size[0] / 100 && fabs(whole[1] - size[1]) <= size[1] / 100;
+}
+
+static int refuse_size(const double size[2], const double whole[2])
+{
+    const double turned[] = {size[1], size[0]};
+    bool rotated = is_rescaled(turned, whole) || is_near(turned, whole);
+
+    return fail("found frames of %.0fx%.0f, expected the calibration's %.0fx%.0f or a uniform "
+                "rescale of it%s",
+                whole[0], whole[1], size[0], size[1],
+                rotated ? ": a rotation by 90 degrees is missing, so rotate the frames or "
+                          "calibrate them as they are"
+                        : "");
+}
+
+int camera_fit(struct camera *camera, const struct framing *framing, bool *inexact)
+{
+    struct lens *lens = &camera->lens;
+    const double *whole = framing->whole;
+    double size[] = {(double)camera->width, (double)camera->height};
+
+    if (!is_side(whole[0]) || !is_side(whole[1]) || !are_sane(framing->corner, 2) ||
+        !(fabs(framing->step[0]) > 1e-9 && fabs(framing->step[1]) > 1e-9) ||
+        !are_sane(framing->step, 2))
+        return fail("found a view tag that describes no part of a frame");
+    if (camera->any_size) {
+        lens->center[1] += (size[0] * whole[1] / whole[0] - size[1]) / 2;
+        size[1] = size[0] * whole[1] / whole[0];
+    }
+    /* A few pixels more or fewer are an encoder's padding, which moves nothing. */
+    *inexact =
+        !camera->any_size && is_near(size, whole) && whole[0] * size[1] != whole[1] * size[0];
+    if (!*inexact && !is_rescaled(size, whole))
+        return refuse_size(size, whole);
+
+    for (unsigned axis = 0; axis < 2; axis++) {
+        double zoom = *inexact ? 1 : whole[axis] / size[axis];
+        double step = framing->step[axis];
+
+        lens->center[axis] =
+            ((lens->center[axis] + 0.5) * zoom - framing->corner[axis]) / step - 0.5;
+        lens->focal[axis] *= zoom / step;
+        lens->skew *= axis == 0 ? zoom / step : 1;
+    }
+    camera->width = framing->width;
+    camera->height = framing->height;
+    camera->any_size = false;
+    return 0;
+}

@@ -1,0 +1,63 @@
+/* One calibrated camera at one moment. */
+#ifndef CAMERA_CAMERA_H
+#define CAMERA_CAMERA_H
+
+#include "base/vector.h"
+#include "kernels/cpu/lens.h"
+
+struct camera {
+    struct lens lens;
+    struct pose pose;
+    size_t width; /* of the pictures that the lens describes */
+    size_t height;
+
+    /* The calibration gave only a horizontal field of view, so the height is a stand-in. */
+    bool any_size;
+};
+
+/* These build a camera from the forms in which calibrations come. Matrices are row-major. */
+
+MUST_CHECK int camera_set_size(struct camera *camera, double width, double height);
+
+/* OpenCV's K. */
+MUST_CHECK int camera_set_matrix(struct camera *camera, const double matrix[9]);
+
+/* Square pixels around the centre of the picture, whose size is set already or else left open. */
+MUST_CHECK int camera_set_fov(struct camera *camera, double horizontal_radians);
+
+/* Coefficients in OpenCV's order. */
+MUST_CHECK int camera_set_distortion(struct camera *camera, const double *values, size_t count,
+                                     bool fisheye);
+
+/* x_camera = rotation * x_world + translation, with z forward and y down. */
+void camera_set_extrinsics(struct camera *camera, const double rotation[9],
+                           const double translation[3]);
+
+/* `to_world` takes the camera's axes to the world's. The camera looks along -z, with y up. */
+void camera_set_placement(struct camera *camera, const double to_world[9], struct vector position);
+
+/* Checks a camera that has been built, and works out its lens's reach. */
+MUST_CHECK int camera_complete(struct camera *camera);
+
+struct vector camera_position(const struct camera *camera);
+
+/* Whether a point lies within the picture. Its pixel is NaN if it has none. */
+bool camera_project(const struct camera *camera, struct vector point, double pixel[2]);
+
+/* The unit vector in the world along which a pixel looks. False if the lens gives it none. */
+bool camera_ray(const struct camera *camera, const double pixel[2], struct vector *direction);
+
+/* A picture, and where it lay in the frame that it was cut or scaled from: tsr(5)'s `view`. */
+struct framing {
+    size_t width;
+    size_t height;
+    double whole[2];
+    double corner[2];
+    double step[2];
+};
+
+/* Rewrites a camera to describe such pictures. Their whole frame must be a uniform rescale of the
+ * calibrated size, or else within 1% of it, which sets *inexact. */
+MUST_CHECK int camera_fit(struct camera *camera, const struct framing *framing, bool *inexact);
+
+#endif

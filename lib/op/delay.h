@@ -1,0 +1,23 @@
+/* Records that wait in a spill until their time, to bring the frames of cameras into step. */
+#ifndef OP_DELAY_H
+#define OP_DELAY_H
+
+#include "stream/sink.h"
+#include "stream/spill.h"
+
+/* All zero is empty. */
+struct delay {
+    struct spill spill;
+    struct buffer waiting; /* by the time that each is due, then as they came */
+};
+
+MUST_CHECK int delay_add(struct delay *delay, int64_t due, const struct record *record,
+                         const struct piece *payload);
+
+/* Writes all that are due by `now`, flagged `lead_in` or not. */
+MUST_CHECK int delay_release(struct delay *delay, int64_t now, bool lead_in, struct sink *out);
+
+/* Drops what still waits, and leaves the delay empty. */
+void delay_free(struct delay *delay);
+
+#endif

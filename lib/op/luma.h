@@ -1,0 +1,26 @@
+/* Any picture as one plane of brightness. */
+#ifndef OP_LUMA_H
+#define OP_LUMA_H
+
+#include "backend/backend.h"
+#include "stream/image.h"
+#include "stream/source.h"
+
+/* All zero is ready for use. Fill one again and again: it keeps its memory. */
+struct luma {
+    enum dtype dtype; /* u8 and u16 stay as they are, and all else becomes f32 */
+    size_t width;
+    size_t height;
+    unsigned depth;      /* the bits that its format says are in use, or 0 */
+    struct block pixels; /* does not depend on the source */
+};
+
+/* Reads the current record, unread so far, as an image. */
+MUST_CHECK int luma_describe(struct source *in, struct image *image);
+
+/* Reads its payload. Planar YUV gives its first plane, mapped if it lies in a file, and colour is
+ * weighed by BT.601. Alpha is ignored. `scratch` may be shared between calls. */
+MUST_CHECK int luma_read(struct luma *luma, struct source *in, const struct image *image,
+                         const struct host *host, struct block *scratch);
+
+#endif

@@ -1,0 +1,45 @@
+/* Motion images from the frames of any number of cameras: see vmotion(1). */
+#ifndef OP_MOTION_H
+#define OP_MOTION_H
+
+#include "backend/engine.h"
+#include "kernels/cpu/motion.h"
+#include "stream/sink.h"
+
+#define MOTION_AUTO_THRESHOLD (-1.0)
+
+enum {
+    MOTION_MAX_WINDOW = 4096
+};
+
+/* What the user has said of one camera. */
+struct motion_setting {
+    char *camera;
+    const char *mask; /* an operand, or NULL */
+    int64_t offset;   /* the frame that becomes frame 0 */
+};
+
+struct motion_options {
+    enum motion_mode mode;
+    double threshold;
+    uint64_t window; /* the frames that a background is drawn from */
+    const struct motion_setting *settings;
+    size_t setting_count;
+};
+
+struct motion;
+
+/* Reads the masks. Borrows the engine and the settings. */
+MUST_CHECK struct motion *motion_new(struct engine *engine, const struct motion_options *options);
+void motion_free(struct motion *motion);
+
+/* Uses up the lead-in that the work needs, or refuses a shard with too little. */
+MUST_CHECK int motion_mark(struct motion *motion, struct shard *shard);
+
+/* Takes the current record of `in` as its camera's next frame. */
+MUST_CHECK int motion_frame(struct motion *motion, struct source *in, struct sink *out);
+
+/* Ends a shard, or the input if `shard` is NULL, and forgets every camera. */
+MUST_CHECK int motion_flush(struct motion *motion, const struct shard *shard, struct sink *out);
+
+#endif

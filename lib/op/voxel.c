@@ -1,0 +1,249 @@
+#include "op/voxel.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "op/frame_set.h"
+#include "op/sighting.h"
+#include "stream/runs.h"
+
+/* Voxels are written once this many have gathered. */
+enum {
+    PIECE_VOXELS = 1 << 16
+};
+
+struct voxelizer {
+    struct voxel_options options;
+    struct rig rig;
+    struct frame_set set;
+    const struct views_functions *functions;
+    struct views_plan *plan;
+    bool warned_of_absence[RIG_MAX_CAMERAS];
+
+    /* The frame that is being written. */
+    const struct feed *feeds[RIG_MAX_CAMERAS];
+    struct view views[RIG_MAX_CAMERAS];
+    struct sighted {
+        struct sighting_work work;
+        struct buffer sightings;
+    } sighted[RIG_MAX_CAMERAS];
+    struct buffer sightings;
+    struct record record;
+    struct sink *out;
+    struct runs runs;
+    uint64_t written; /* voxels, zeros included */
+};
+
+/* Any two lines of sight may cross by chance, so a third view is wanted if one can be spared. */
+static size_t least_views(const struct voxel_options *options, size_t cameras)
+{
+    if (options->min_views > 0)
+        return options->min_views;
+    return cameras > 3 ? 3 : 2;
+}
+
+static int set_up(struct voxelizer *voxelizer, struct engine *engine)
+{
+    const struct voxel_options *options = &voxelizer->options;
+    struct views_problem problem = {.slack = options->slack};
+    struct rig *rig = &voxelizer->rig;
+    struct choice choice;
+
+    if (grid_request_check(&options->grid) < 0 || rig_load(rig, options->rig) < 0)
+        return -1;
+
+    size_t views = least_views(options, rig->count);
+    if (views > rig->count)
+        return fail_usage("found %zu camera%s in %s, expected at least the %zu of --min-views",
+                          rig->count, rig->count == 1 ? "" : "s", options->rig, views);
+    if (grid_choose(&options->grid, rig, views, options->note, &problem.grid) < 0 ||
+        engine_choose(engine, OPERATION_VIEWS, &problem, "voxels by views", &choice) < 0)
+        return -1;
+    voxelizer->set.rig = rig;
+    voxelizer->set.host = engine_host(engine);
+    voxelizer->set.note = options->note;
+    voxelizer->functions = choice.functions;
+    voxelizer->plan = voxelizer->functions->create(choice.device, &problem);
+    return voxelizer->plan ? 0 : -1;
+}
+
+struct voxelizer *voxelizer_new(struct engine *engine, const struct voxel_options *options)
+{
+    struct voxelizer *voxelizer = allocate(1, sizeof *voxelizer);
+
+    if (!voxelizer)
+        return NULL;
+    voxelizer->options = *options;
+    if (set_up(voxelizer, engine) == 0)
+        return voxelizer;
+    voxelizer_free(voxelizer);
+    return NULL;
+}
+
+void voxelizer_free(struct voxelizer *voxelizer)
+{
+    if (!voxelizer)
+        return;
+    if (voxelizer->plan)
+        voxelizer->functions->destroy(voxelizer->plan);
+    for (size_t i = 0; i < voxelizer->rig.count; i++) {
+        sighting_work_free(&voxelizer->sighted[i].work);
+        buffer_free(&voxelizer->sighted[i].sightings);
+    }
+    frame_set_free(&voxelizer->set);
+    rig_free(&voxelizer->rig);
+    buffer_free(&voxelizer->sightings);
+    record_free(&voxelizer->record);
+    runs_free(&voxelizer->runs);
+    free(voxelizer);
+}
+
+uint64_t voxelizer_hash(const struct voxelizer *voxelizer)
+{
+    return voxelizer->rig.hash;
+}
+
+static void warn_of_absence(struct voxelizer *voxelizer, size_t count)
+{
+    const struct rig *rig = &voxelizer->rig;
+    size_t least = least_views(&voxelizer->options, count);
+
+    for (size_t member = 0, next = 0; member < rig->count; member++) {
+        if (next < count && voxelizer->feeds[next]->member == member) {
+            next++;
+        } else if (!voxelizer->warned_of_absence[member]) {
+            warning("camera %s has no picture for frame %" PRId64 "%s", rig->members[member].name,
+                    voxelizer->set.frame,
+                    count < least ? ", which leaves too few to agree on anything" : "");
+            voxelizer->warned_of_absence[member] = true;
+        }
+    }
+}
+
+static int find_sightings(void *context, size_t index, unsigned worker)
+{
+    struct voxelizer *voxelizer = context;
+    const struct feed *feed = voxelizer->feeds[index];
+    struct sighted *sighted = &voxelizer->sighted[index];
+    struct sighting_options options = {feed->member, voxelizer->options.slack, 0};
+
+    (void)worker;
+    tags_reals(&feed->tags, "noise", &options.noise, 1);
+    sighted->sightings.size = 0;
+    return sightings_find(&voxelizer->views[index], options, &sighted->work, &sighted->sightings);
+}
+
+static int tag_sightings(struct voxelizer *voxelizer, size_t count)
+{
+    struct buffer *all = &voxelizer->sightings;
+
+    if (pool_run(voxelizer->set.host->pool, count, find_sightings, voxelizer) < 0)
+        return -1;
+    all->size = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct buffer *some = &voxelizer->sighted[i].sightings;
+
+        /* A tag has a limit, which only hundreds of cameras in heavy noise can reach. */
+        if (buffer_append(all, some->data,
+                          size_min(some->size, size_round_down(TAGS_MAX_SIZE / 2 / count,
+                                                               sizeof(struct sighting)))) < 0)
+            return -1;
+    }
+    if (all->size == 0)
+        return 0;
+    return tags_set(&voxelizer->record.tags, "sightings", TAG_REALS, all->data, all->size);
+}
+
+/* Its time and rate are those of the first camera that has them. */
+static int describe_grid(struct voxelizer *voxelizer, size_t count)
+{
+    static const char *const adopted[] = {"time", "rate"};
+    struct record *record = &voxelizer->record;
+
+    record_clear(record);
+    record->dtype = DTYPE_F32;
+    record->sparse = true;
+    record->lead_in = voxelizer->set.lead_in;
+    for (size_t key = 0; key < COUNT_OF(adopted); key++) {
+        for (size_t i = 0; i < count && !tags_has(&record->tags, adopted[key]); i++) {
+            if (tags_adopt(&record->tags, &voxelizer->feeds[i]->tags, adopted[key]) < 0)
+                return -1;
+        }
+    }
+    if (grid_to_record(&voxelizer->plan->problem.grid, record) < 0 ||
+        tags_set_integer(&record->tags, "frame", voxelizer->set.frame) < 0)
+        return -1;
+    return tag_sightings(voxelizer, count);
+}
+
+/* Writes what has gathered, and the zeros up to voxel `end`. */
+static int write_runs(struct voxelizer *voxelizer, uint64_t end)
+{
+    struct piece piece = runs_piece(&voxelizer->runs, end - voxelizer->written, sizeof(float));
+    int status = sink_put(voxelizer->out, &piece);
+
+    runs_clear(&voxelizer->runs);
+    voxelizer->written = end;
+    return status;
+}
+
+static int take_voxels(void *context, const struct lit_voxel *voxels, size_t count)
+{
+    struct voxelizer *voxelizer = context;
+    struct runs *runs = &voxelizer->runs;
+
+    for (const struct lit_voxel *voxel = voxels; voxel < voxels + count; voxel++) {
+        if (runs_append(runs, voxel->offset - voxelizer->written, 1, &voxel->value, sizeof(float)) <
+            0)
+            return -1;
+        if (runs->values.size == PIECE_VOXELS * sizeof(float) &&
+            write_runs(voxelizer, voxel->offset + 1) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int write_grid(struct voxelizer *voxelizer, struct sink *out)
+{
+    struct views_job job = {
+        .views = voxelizer->views,
+        .at_least_half = voxelizer->options.min_views == 0,
+        .emit = take_voxels,
+        .context = voxelizer,
+    };
+
+    if (frame_set_close(&voxelizer->set, voxelizer->feeds, &job.count) < 0)
+        return -1;
+    for (size_t i = 0; i < job.count; i++)
+        voxelizer->views[i] =
+            (struct view){voxelizer->feeds[i]->camera, &voxelizer->feeds[i]->picture};
+    job.least = least_views(&voxelizer->options, job.count);
+    warn_of_absence(voxelizer, job.count);
+    voxelizer->out = out;
+    voxelizer->written = 0;
+    if (describe_grid(voxelizer, job.count) < 0 || sink_begin(out, &voxelizer->record) < 0 ||
+        voxelizer->functions->run(voxelizer->plan, &job) < 0 ||
+        write_runs(voxelizer, shape_product(&voxelizer->record.shape, 0)) < 0)
+        return -1;
+    return sink_end(out);
+}
+
+int voxelizer_picture(struct voxelizer *voxelizer, struct source *in, struct sink *out)
+{
+    struct frame_set *set = &voxelizer->set;
+
+    if ((frame_set_is_past(set, &in->record) && write_grid(voxelizer, out) < 0) ||
+        frame_set_add(set, in) < 0)
+        return -1;
+    /* Cameras that are to pair by order must first show that there are no more of them. */
+    bool matched = set->feeds[0].member < voxelizer->rig.count;
+    return matched && set->present == voxelizer->rig.count ? write_grid(voxelizer, out) : 0;
+}
+
+int voxelizer_flush(struct voxelizer *voxelizer, struct sink *out)
+{
+    int status = voxelizer->set.present > 0 ? write_grid(voxelizer, out) : 0;
+
+    frame_set_restart(&voxelizer->set);
+    return status;
+}

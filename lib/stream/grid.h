@@ -1,0 +1,27 @@
+/* Records as voxel grids: [X,Y,Z], with the tags `origin` and `voxel` of tsr(5). */
+#ifndef STREAM_GRID_H
+#define STREAM_GRID_H
+
+#include "base/vector.h"
+#include "stream/record.h"
+
+struct voxel_grid {
+    uint64_t counts[3];
+    struct vector origin; /* the low corner */
+    double voxel;
+};
+
+/* Where along an axis the low face of a voxel lies. Its centre is at index + 0.5. */
+static inline double grid_coordinate(const struct voxel_grid *grid, unsigned axis, double index)
+{
+    return grid->origin.at[axis] + index * grid->voxel;
+}
+
+/* Reads a record as a grid, or says why it is none. Without tags, a voxel has side 1 and the low
+ * corner is the world's origin. The record must not be open. */
+MUST_CHECK int grid_from_record(const struct record *record, struct voxel_grid *grid);
+
+/* Sets the shape, and the tags axes, origin and voxel. */
+MUST_CHECK int grid_to_record(const struct voxel_grid *grid, struct record *record);
+
+#endif

@@ -1,0 +1,58 @@
+#include "stream/runs.h"
+
+int runs_extend(struct runs *runs, uint64_t offset, uint64_t length)
+{
+    const struct run run = {offset, length};
+    size_t count = runs_count(runs);
+
+    if (count > 0) {
+        struct run *last = (struct run *)(void *)runs->table.data + count - 1;
+
+        if (last->offset + last->length == offset) {
+            last->length += length;
+            return 0;
+        }
+    }
+    return buffer_append(&runs->table, &run, sizeof run);
+}
+
+int runs_append(struct runs *runs, uint64_t offset, uint64_t length, const void *values,
+                size_t element_size)
+{
+    if (runs_extend(runs, offset, length) < 0)
+        return -1;
+    return buffer_append(&runs->values, values, length * element_size);
+}
+
+int runs_join(struct runs *runs, const struct runs *later)
+{
+    const struct run *table = runs_table(later);
+
+    for (size_t i = 0; i < runs_count(later); i++) {
+        if (runs_extend(runs, table[i].offset, table[i].length) < 0)
+            return -1;
+    }
+    return buffer_append(&runs->values, later->values.data, later->values.size);
+}
+
+struct piece runs_piece(const struct runs *runs, uint64_t extent, size_t element_size)
+{
+    struct piece piece = piece_of_zeros(extent * element_size, element_size);
+
+    piece.data = runs->values.data;
+    piece.runs = runs_table(runs);
+    piece.run_count = runs_count(runs);
+    return piece;
+}
+
+void runs_clear(struct runs *runs)
+{
+    runs->table.size = 0;
+    runs->values.size = 0;
+}
+
+void runs_free(struct runs *runs)
+{
+    buffer_free(&runs->table);
+    buffer_free(&runs->values);
+}

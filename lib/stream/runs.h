@@ -1,0 +1,40 @@
+/* A sparse stretch of a payload, built up in memory. */
+#ifndef STREAM_RUNS_H
+#define STREAM_RUNS_H
+
+#include "stream/piece.h"
+
+/* All zero is empty. */
+struct runs {
+    struct buffer table;  /* of struct run, ascending */
+    struct buffer values; /* end to end */
+};
+
+static inline size_t runs_count(const struct runs *runs)
+{
+    return runs->table.size / sizeof(struct run);
+}
+
+static inline const struct run *runs_table(const struct runs *runs)
+{
+    return (const void *)runs->table.data;
+}
+
+/* Adds a run after all others, or lengthens the last if they touch. The caller adds its values. */
+MUST_CHECK int runs_extend(struct runs *runs, uint64_t offset, uint64_t length);
+
+/* The same, with the values. */
+MUST_CHECK int runs_append(struct runs *runs, uint64_t offset, uint64_t length, const void *values,
+                           size_t element_size);
+
+/* Adds all of `later`, which lies after all others. */
+MUST_CHECK int runs_join(struct runs *runs, const struct runs *later);
+
+/* As a piece that stands for `extent` elements. Valid until the runs change. */
+struct piece runs_piece(const struct runs *runs, uint64_t extent, size_t element_size);
+
+/* Keeps the memory. */
+void runs_clear(struct runs *runs);
+void runs_free(struct runs *runs);
+
+#endif
