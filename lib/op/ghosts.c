@@ -14,6 +14,9 @@
 /* How closely lines of sight need meet, in voxels. */
 #define BLUR 0.3
 
+/* Peaks of one region that are fewer voxels apart are one object: where it was and where it is. */
+#define APART 3.0
+
 /* The certainty of two views, less a little for rounding. */
 #define ENOUGH 1.99
 
@@ -194,7 +197,8 @@ static int list_candidates(struct sieve *sieve, size_t region_count)
         if (twin < sieve->count && candidate.links >= 2)
             continue;
         appraise(sieve, &candidate);
-        sieve->candidates[sieve->count++] = candidate;
+        if (!sieve->regions[region].is_part || (candidate.links >= 2 && !candidate.is_body))
+            sieve->candidates[sieve->count++] = candidate;
     }
     return 0;
 }
@@ -239,6 +243,17 @@ static int by_falling_merit(const void *left, const void *right)
     return by_region(left, right);
 }
 
+static bool is_crowded_out(const struct sieve *sieve, const struct candidate *candidate)
+{
+    for (const struct candidate *other = sieve->candidates; other < candidate; other++) {
+        if (other->kept &&
+            (sieve->regions[other->region].is_part || sieve->regions[candidate->region].is_part) &&
+            vector_distance(other->point, candidate->point) < APART * sieve->grid->voxel)
+            return true;
+    }
+    return false;
+}
+
 /* A large patch may hold several bodies, if as many cameras agree on each. */
 static void judge(struct sieve *sieve, struct candidate *candidate)
 {
@@ -254,11 +269,33 @@ static void judge(struct sieve *sieve, struct candidate *candidate)
             unclaimed += sighting->certainty;
     }
     /* With fewer links, what lit the region is not known, and so nothing speaks against it. */
-    candidate->kept = candidate->links < 2 || unclaimed >= ENOUGH;
+    candidate->kept =
+        candidate->links < 2 || (unclaimed >= ENOUGH && !is_crowded_out(sieve, candidate));
     for (size_t i = 0; candidate->kept && candidate->links >= 2 && i < candidate->links; i++) {
         if (sieve->claims[links[i]].count++ == 0)
             sieve->claims[links[i]].views = candidate->views;
     }
+}
+
+/* One camera may show as several patches what another shows as one. So a sighting is joined by
+ * those of its camera that nothing has claimed, and that lie within `reach` of it at the point. */
+static struct sighting with_strays(const struct sieve *sieve, const struct sighting *own,
+                                   struct vector point, double reach)
+{
+    double angle = reach / vector_distance(point, own->origin);
+    struct sighting joined = *own;
+    struct vector sum = vector_scaled(own->direction, own->radius * own->radius);
+
+    for (size_t i = 0; i < sieve->sighting_count; i++) {
+        const struct sighting *other = &sieve->sightings[i];
+
+        if (other->camera == own->camera && sieve->claims[i].count == 0 && other->certainty == 1 &&
+            vector_distance(other->direction, own->direction) < angle)
+            sum = vector_step(sum, other->direction, other->radius * other->radius);
+    }
+    if (vector_length(sum) > 0)
+        joined.direction = vector_unit(sum);
+    return joined;
 }
 
 /* A patch that two objects share points at neither. */
@@ -267,8 +304,17 @@ static struct region place(const struct sieve *sieve, const struct candidate *ca
     struct region region = sieve->regions[candidate->region];
     struct vector point = candidate->point;
     struct bundle bundle;
+    struct sighting joined[RIG_MAX_CAMERAS];
+    double reach = APART * sieve->grid->voxel;
 
     gather(sieve, candidate, true, &bundle);
+    for (size_t i = 0; i < bundle.count; i++)
+        reach = fmax(reach, 2 * bundle.sightings[i]->radius *
+                                vector_distance(point, bundle.sightings[i]->origin));
+    for (size_t i = 0; i < bundle.count; i++) {
+        joined[i] = with_strays(sieve, bundle.sightings[i], point, reach);
+        bundle.sightings[i] = &joined[i];
+    }
     if (!candidate->is_body)
         triangulate(&bundle, BLUR * sieve->grid->voxel, &point);
     region.center = vector_step(region.center, vector_minus(point, region.center),

@@ -86,7 +86,7 @@ int peaks_grid(struct peaks *peaks, struct source *in, struct sink *out)
     /* A region that is too weak to be listed may still show a stronger one to be its ghost. */
     bool sighted = tags_find(&in->record.tags, "sightings", &sightings);
     if (sighted)
-        limits = (struct region_limits){0, MOST_SIFTED};
+        limits = (struct region_limits){.most = MOST_SIFTED, .with_parts = true};
     if (regions_find(&peaks->voxels, &grid, limits, &peaks->region_work, &peaks->regions) < 0 ||
         (sighted && ghosts_remove(&peaks->regions, &grid, &sightings, &peaks->ghost_work) < 0) ||
         write_table(peaks, in, out) < 0)

@@ -7,6 +7,9 @@
 
 #include "base/size.h"
 
+/* A part is what lies above this share of its peak. */
+#define PART_SHARE 0.85F
+
 enum mark {
     UNTAKEN,
     CURRENT,
@@ -166,9 +169,9 @@ static struct region settle(const struct flood *flood, struct seed seed)
     return region;
 }
 
-static int flood_from(struct flood *flood, struct seed seed, struct buffer *regions)
+static int flood_from(struct flood *flood, struct seed seed, float share)
 {
-    flood->level = seed.value / 2;
+    flood->level = seed.value * share;
     flood->joined = false;
     flood->stretches->size = 0;
     if (take(flood, seed.span, seed.at) < 0)
@@ -177,28 +180,52 @@ static int flood_from(struct flood *flood, struct seed seed, struct buffer *regi
         if (spread(flood, ((const struct stretch *)(const void *)flood->stretches->data)[i]) < 0)
             return -1;
     }
+    return 0;
+}
 
-    struct region region = settle(flood, seed);
-    return flood->joined ? 0 : buffer_append(regions, &region, sizeof region);
+static int flood_all(struct flood *flood, const struct buffer *sorted, bool as_parts, size_t most,
+                     struct buffer *regions)
+{
+    const struct seed *seeds = (const void *)sorted->data;
+
+    memset(flood->marks, UNTAKEN, spans_value_count(flood->voxels));
+    for (size_t i = 0; most > 0 && i < sorted->size / sizeof *seeds; i++) {
+        if (flood->marks[seeds[i].at] != UNTAKEN)
+            continue;
+        if (flood_from(flood, seeds[i], as_parts ? PART_SHARE : 0.5F) < 0)
+            return -1;
+
+        struct region region = settle(flood, seeds[i]);
+        region.rank = 2 * i + as_parts;
+        region.is_part = as_parts;
+        if (!flood->joined && buffer_append(regions, &region, sizeof region) < 0)
+            return -1;
+        most -= !flood->joined;
+    }
+    return 0;
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    const struct region *a = left;
+    const struct region *b = right;
+
+    return (a->rank > b->rank) - (a->rank < b->rank);
 }
 
 int regions_find(const struct spans *voxels, const struct voxel_grid *grid,
                  struct region_limits limits, struct region_work *work, struct buffer *regions)
 {
-    regions->size = 0;
-    if (find_seeds(voxels, limits.least_peak, &work->seeds) < 0 ||
+    if (buffer_prepare(regions, 0, 1) < 0 ||
+        find_seeds(voxels, limits.least_peak, &work->seeds) < 0 ||
         buffer_prepare(&work->marks, spans_value_count(voxels), 1) < 0)
         return -1;
-    memset(work->marks.data, UNTAKEN, work->marks.size);
 
-    const struct seed *seeds = (const void *)work->seeds.data;
     struct flood flood = {voxels, grid, work->marks.data, &work->stretches};
-    for (size_t i = 0; i < work->seeds.size / sizeof *seeds; i++) {
-        if (regions->size / sizeof(struct region) == limits.most)
-            break;
-        if (flood.marks[seeds[i].at] == UNTAKEN && flood_from(&flood, seeds[i], regions) < 0)
-            return -1;
-    }
+    if (flood_all(&flood, &work->seeds, false, limits.most, regions) < 0 ||
+        (limits.with_parts && flood_all(&flood, &work->seeds, true, limits.most, regions) < 0))
+        return -1;
+    qsort(regions->data, regions->size / sizeof(struct region), sizeof(struct region), by_rank);
     return 0;
 }
 

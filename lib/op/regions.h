@@ -11,6 +11,8 @@ struct region {
     struct vector summit; /* the centre of its peak voxel */
     double peak;
     double voxels;
+    size_t rank;  /* rises as peaks fall, and no two have the same */
+    bool is_part; /* just the top of a peak, which may belong to another's region */
 };
 
 /* Scratch memory. All zero is ready for use. */
@@ -22,7 +24,8 @@ struct region_work {
 
 struct region_limits {
     double least_peak;
-    size_t most;
+    size_t most;     /* regions, and as many parts */
+    bool with_parts; /* for a caller that can tell whether a lesser peak is an object too */
 };
 
 /* Replaces `regions` with those of a grid, the highest peak first. */

@@ -10,9 +10,8 @@ enum {
     MOST_PATCHES = 1024
 };
 
-/* A patch that fills less than this of the square on its longer side is an edge, not a body. */
-#define THIN_SHARE 0.45
-#define SHORTEST_EDGE 6.0
+/* A patch that fills less than this of a disc of its own spread is an edge, not a body. */
+#define THIN_SHARE 0.55
 
 /* A patch is surely not noise once its pixels add up to this many times the noise level. */
 #define CERTAIN_MASS 4.0
@@ -42,6 +41,7 @@ struct patch {
     double peak;
     double weight;
     double moment[2];
+    double inertia;  /* about pixel (0,0) */
     double farthest; /* squared, from the centre */
 };
 
@@ -91,7 +91,9 @@ static void absorb(struct patch *patch, const struct patch *part)
     for (unsigned axis = 0; axis < 2; axis++) {
         patch->low[axis] = fmin(patch->low[axis], part->low[axis]);
         patch->high[axis] = fmax(patch->high[axis], part->high[axis]);
+        patch->moment[axis] += part->moment[axis];
     }
+    patch->weight += part->weight;
     patch->pixels += part->pixels;
     patch->mass += part->mass;
     patch->peak = fmax(patch->peak, part->peak);
@@ -129,11 +131,42 @@ static double longer_side(const struct patch *patch)
     return fmax(patch->high[0] - patch->low[0], patch->high[1] - patch->low[1]);
 }
 
+static void weigh_patches(const struct spans *picture, const size_t *labels, struct patch *patches)
+{
+    for (size_t i = 0; i < spans_count(picture); i++) {
+        const struct row_span span = spans_table(picture)[i];
+        struct patch *patch = &patches[labels[i]];
+        const float *value = spans_values(picture) + span.first;
+        double full = FULL_WEIGHT_SHARE * patch->peak;
+
+        for (uint64_t column = span.begin; column < span.end; column++, value++) {
+            double weight = *value < full ? *value : full;
+            double x = (double)column;
+            double y = (double)span.row;
+
+            patch->weight += weight;
+            patch->moment[0] += weight * x;
+            patch->moment[1] += weight * y;
+            patch->inertia += weight * (x * x + y * y);
+        }
+    }
+}
+
+/* Of a disc whose weight lies as far from its centre. */
+static double diameter_of(const struct patch *patch)
+{
+    double x = patch->moment[0] / patch->weight;
+    double y = patch->moment[1] / patch->weight;
+
+    return sqrt(8 * (fmax(patch->inertia / patch->weight - x * x - y * y, 0) + 1.0 / 6));
+}
+
 static bool is_thin(const struct patch *patch)
 {
-    double side = longer_side(patch);
+    double diameter = diameter_of(patch);
+    double area = patch->weight / (FULL_WEIGHT_SHARE * patch->peak);
 
-    return side >= SHORTEST_EDGE && patch->pixels < THIN_SHARE * side * side;
+    return area < THIN_SHARE * M_PI / 4 * diameter * diameter;
 }
 
 /* A slow object shows as two thin edges with its still middle between them, and any object may have
@@ -147,9 +180,9 @@ static bool belong_together(const struct patch *large, const struct patch *small
             gap, fmax(large->low[axis] - small->high[axis], small->low[axis] - large->high[axis]));
     if (gap > 2 * longer_side(large))
         return false;
-    if (is_thin(large) && gap <= 1.5 * sqrt(longer_side(large) * longer_side(small)))
+    if (is_thin(large) && gap <= 1.5 * sqrt(diameter_of(large) * diameter_of(small)))
         return true;
-    return small->mass < large->mass / 8 && gap <= longer_side(large) / 2;
+    return gap <= longer_side(large) / (small->mass < large->mass / 8 ? 2 : 4);
 }
 
 static int by_falling_mass(const void *left, const void *right)
@@ -184,28 +217,14 @@ static void join_patches(struct patch *patches, size_t count, size_t kept, size_
         labels[i] = places[labels[i]];
 }
 
-static void find_centers(const struct spans *picture, const size_t *labels, struct patch *patches)
+static void find_extents(const struct spans *picture, const size_t *labels, struct patch *patches)
 {
-    const struct row_span *spans = spans_table(picture);
-
     for (size_t i = 0; i < spans_count(picture); i++) {
-        struct patch *patch = &patches[labels[i]];
-        const float *value = spans_values(picture) + spans[i].first;
-        double full = FULL_WEIGHT_SHARE * patch->peak;
-
-        for (uint64_t x = spans[i].begin; x < spans[i].end; x++, value++) {
-            double weight = *value < full ? *value : full;
-
-            patch->weight += weight;
-            patch->moment[0] += weight * (double)x;
-            patch->moment[1] += weight * (double)spans[i].row;
-        }
-    }
-    for (size_t i = 0; i < spans_count(picture); i++) {
+        const struct row_span span = spans_table(picture)[i];
         struct patch *patch = &patches[labels[i]];
         double x = patch->moment[0] / patch->weight;
-        double across = fmax(x - (double)spans[i].begin, (double)spans[i].end - 1 - x);
-        double down = patch->moment[1] / patch->weight - (double)spans[i].row;
+        double across = fmax(x - (double)span.begin, (double)span.end - 1 - x);
+        double down = patch->moment[1] / patch->weight - (double)span.row;
 
         patch->farthest = fmax(patch->farthest, across * across + down * down);
     }
@@ -288,8 +307,9 @@ int sightings_find(const struct view *view, struct sighting_options options,
         options.noise = 0;
 
     double ceiling = noise_ceiling(patches, count, options.noise);
+    weigh_patches(view->picture, labels, patches);
     join_patches(patches, count, kept, labels, span_count, labels + span_count);
-    find_centers(view->picture, labels, patches);
+    find_extents(view->picture, labels, patches);
     for (size_t i = 0; i < kept; i++) {
         struct sighting sighting = {.certainty = certainty_of(&patches[i], options.noise, ceiling)};
 
