@@ -7,13 +7,14 @@ enum {
     BAND = 64
 };
 
-/* Inlined for each size, so that the copy is a move or two. */
+/* Inlined for each size, so that the copy is one move. */
 static inline __attribute__((always_inline)) void orient(unsigned char *restrict to, size_t width,
                                                          size_t height, size_t size,
                                                          const unsigned char *restrict corner,
                                                          ptrdiff_t step_x, ptrdiff_t step_y)
 {
     size_t band = step_x == 1 || step_x == -1 ? width : BAND;
+    size_t spare = size % 3 == 0 ? size / 3 : 0; /* which the next pixel overwrites */
 
     step_x *= (ptrdiff_t)size;
     step_y *= (ptrdiff_t)size;
@@ -24,8 +25,9 @@ static inline __attribute__((always_inline)) void orient(unsigned char *restrict
             const unsigned char *from = corner + (ptrdiff_t)y * step_y;
             unsigned char *row = to + y * width * size;
 
-            for (size_t x = left; x < right; x++)
-                memcpy(row + x * size, from + (ptrdiff_t)x * step_x, size);
+            for (size_t x = left; x < right - 1; x++)
+                memcpy(row + x * size, from + (ptrdiff_t)x * step_x, size + spare);
+            memcpy(row + (right - 1) * size, from + (ptrdiff_t)(right - 1) * step_x, size);
         }
     }
 }

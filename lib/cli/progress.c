@@ -8,6 +8,7 @@
 #include "base/io.h"
 #include "base/pool.h"
 #include "cli/message.h"
+#include "format/folder.h"
 #include "format/operand.h"
 
 enum {
@@ -19,6 +20,8 @@ enum {
 static struct {
     _Atomic uint64_t done;
     uint64_t total;
+    char *const *operands;
+    size_t count;
     struct io_cancel stop;
     pthread_t thread;
     bool running;
@@ -39,12 +42,29 @@ static void draw(double seconds)
     message_status(line);
 }
 
+/* Only files have a known size. In a pipeline that leaves the bar to the first tool. */
+static bool find_total(void)
+{
+    for (size_t i = 0; i < progress.count; i++) {
+        uint64_t size = operand_file_size(progress.operands[i]);
+
+        size = size ? size : folder_size(progress.operands[i]);
+        if (size == 0)
+            return false;
+        progress.total += size;
+    }
+    return true;
+}
+
 static void *keep_drawing(void *unused)
 {
     double start = clock_seconds();
 
-    for (int wait = FIRST_DRAW_MS; io_wait(progress.stop.fd, POLLIN, wait) == 0; wait = REDRAW_MS)
+    if (io_wait(progress.stop.fd, POLLIN, FIRST_DRAW_MS) != 0 || !find_total())
+        return unused;
+    do
         draw(clock_seconds() - start);
+    while (io_wait(progress.stop.fd, POLLIN, REDRAW_MS) == 0);
     message_status("");
     return unused;
 }
@@ -53,14 +73,8 @@ _Atomic uint64_t *progress_start(char *const *operands, size_t count)
 {
     if (!isatty(STDERR_FILENO))
         return NULL;
-    /* Only files have a known size. In a pipeline that leaves the bar to the first tool. */
-    for (size_t i = 0; i < count; i++) {
-        uint64_t size = operand_file_size(operands[i]);
-
-        if (size == 0)
-            return NULL;
-        progress.total += size;
-    }
+    progress.operands = operands;
+    progress.count = count;
     if (io_cancel_init(&progress.stop) < 0)
         return NULL;
     progress.running = thread_start(&progress.thread, keep_drawing, NULL) == 0;

@@ -6,7 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Returns the counter that readers should add their bytes to, or NULL if there will be no bar. */
+/* Returns the counter that readers should add their bytes to, or NULL if there will be no bar. The
+ * operands must last until progress_stop. */
 _Atomic uint64_t *progress_start(char *const *operands, size_t count);
 
 /* Takes the bar away. */

@@ -32,22 +32,28 @@ void ffmpeg_add(struct ffmpeg *ffmpeg, const char *format, ...)
         ffmpeg->overflowed = true;
 }
 
-/* Ours, but that the log has no colours and no report is left in the folder. Free the array. */
+/* Ours, but that the log has no colours and no report is left in the folder. And unless the user
+ * has tuned malloc, ffmpeg's frames get huge pages, which saves a tenth of its time on a short
+ * clip. Free the array. */
 static char **child_environment(void)
 {
     static char no_color[] = "AV_LOG_FORCE_NOCOLOR=1";
+    static char huge_pages[] = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1";
     size_t count = 0;
 
     while (environ[count])
         count++;
 
-    char **variables = allocate(count + 2, sizeof *variables);
+    char **variables = allocate(count + 3, sizeof *variables);
+    char **next = variables;
     if (!variables)
         return NULL;
-    variables[0] = no_color;
-    for (size_t from = 0, to = 1; from < count; from++) {
-        if (strncmp(environ[from], "FFREPORT=", strlen("FFREPORT=")) != 0)
-            variables[to++] = environ[from];
+    *next++ = no_color;
+    if (!getenv("GLIBC_TUNABLES"))
+        *next++ = huge_pages;
+    for (size_t i = 0; i < count; i++) {
+        if (strncmp(environ[i], "FFREPORT=", strlen("FFREPORT=")) != 0)
+            *next++ = environ[i];
     }
     return variables;
 }

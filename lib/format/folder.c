@@ -152,6 +152,23 @@ void folder_free(struct folder *folder)
     buffer_free(&folder->text);
 }
 
+uint64_t folder_size(const char *path)
+{
+    DIR *directory = opendir(path);
+    uint64_t size = 0;
+    struct stat status;
+
+    if (!directory)
+        return 0;
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        if (entry->d_name[0] != '.' && path_suggests_still(entry->d_name) &&
+            fstatat(dirfd(directory), entry->d_name, &status, 0) == 0)
+            size += (uint64_t)status.st_size;
+    }
+    closedir(directory);
+    return size;
+}
+
 static struct phrase last_part(const char *path)
 {
     size_t end = strlen(path);

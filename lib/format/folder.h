@@ -18,6 +18,9 @@ struct folder {
 MUST_CHECK int folder_list(struct folder *folder, const char *path);
 void folder_free(struct folder *folder);
 
+/* About how many bytes its images have; 0 if it is no folder. */
+uint64_t folder_size(const char *path);
+
 /* The last part of the path of a folder, even if it is given as "." or ends in a slash. */
 struct phrase folder_name(const char *path);
 

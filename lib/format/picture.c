@@ -12,7 +12,9 @@ int picture_prepare(struct picture *picture, const struct input *input, uint64_t
                     height, IMAGE_MAX_SIDE);
     picture->image = (struct image){pixfmt_packed(channels), dtype, width, height};
     picture->attachments = 0;
-    if (input_expect(input, width * height / most_per_byte) < 0)
+    picture->pixels.size = 0;
+    if (input_expect(input, width * height / most_per_byte) < 0 ||
+        buffer_reserve(&picture->pixels, image_size(&picture->image) + ORIENT_SLACK) < 0)
         return -1;
     return buffer_prepare(&picture->pixels, image_size(&picture->image), 1);
 }
@@ -38,8 +40,10 @@ int picture_set_upright(struct picture *picture, uint32_t orientation)
 
     if (orientation < 2 || orientation >= COUNT_OF(turns))
         return 0;
-    if (buffer_prepare(&picture->scratch, picture->pixels.size, 1) < 0)
+    /* The two change places, so this one too gets the room that the next picture will ask for. */
+    if (buffer_prepare(&picture->scratch, picture->pixels.size + ORIENT_SLACK, 1) < 0)
         return -1;
+    picture->scratch.size = picture->pixels.size;
 
     struct turn turn = turns[orientation];
     struct buffer stored = picture->pixels;

@@ -170,7 +170,9 @@ int showinfo_take(struct showinfo *info, const char *line)
 
     for (size_t i = 0; i < COUNT_OF(signs_of_cut); i++)
         info->cut_off |= strstr(line, signs_of_cut[i]) && !strstr(line, "[info]");
-    info->damaged |= strstr(line, "corrupt decoded frame") && !strstr(line, "[info]");
+    /* With several threads, H.264 may say that it conceals errors and yet not mark the frame. */
+    info->damaged |= (strstr(line, "corrupt decoded frame") && !strstr(line, "[info]")) ||
+                     (strstr(line, "] concealing ") && strstr(line, " MV errors in "));
     if (strstr(line, "config in time_base:") && strstr(line, info->name))
         status = take_configuration(info, line);
     else if (!info->configured)

@@ -164,7 +164,9 @@ static int compose_command(struct reader *reader, const char *demuxer, bool is_f
      * good ones are, so there only the decoder is believed. */
     if (strcmp(demuxer, "mpegts") != 0)
         ffmpeg_add(ffmpeg, "-xerror");
-    ffmpeg_add(ffmpeg, "-threads %" PRIu64 " -f %s", size_clamp(threads, 1, MAX_THREADS), demuxer);
+    /* One more than the cores, as ffmpeg would choose, since each often waits for another. */
+    ffmpeg_add(ffmpeg, "-threads %" PRIu64 " -f %s",
+               threads > 1 ? size_min(threads + 1, MAX_THREADS) : 1, demuxer);
     ffmpeg_add(ffmpeg, "-protocol_whitelist %s",
                is_file ? "file -i file:/dev/stdin" : "pipe -i pipe:0");
     /* Capital V passes over cover art. */

@@ -1,0 +1,161 @@
+#!/usr/bin/env bats
+# Folders, batches of stills, --skip-bad, and several cameras.
+
+load lib/common
+
+# stills FOLDER NAME...: pictures of one pixel, whose values count from 1.
+stills() {
+    local folder=$1 value=0
+    shift
+    mkdir -p "$folder"
+    for name; do
+        echo "P2 1 1 255 $((++value))" >"$folder/$name"
+    done
+}
+
+values() { tcat --to raw "$@" | od -An -v -tu1 -w1000 | xargs; }
+tag() { grep -o " $1=[^ ]*" | cut -d= -f2 | xargs; }
+
+@test "a folder is its images in natural order, as the frames of one camera" {
+    stills cam.1 1.png 02.PGM 2.png 10.jpg 99999999999999999999998.pnm 99999999999999999999999.pnm \
+        a2b9.ppm a2b10.ppm a10.ppm bare
+    stills cam.1 .hidden.png ._1.png 1.png.bak
+    stills cam.1/inner.png 1.png
+    echo words | tee cam.1/README >cam.1/notes.txt
+    mkfifo cam.1/pipe.png
+    for threads in 1 2 7; do
+        equal "$(values -j $threads cam.1)" "$(seq 10 | xargs)"
+    done
+    equal "$(tinfo cam.1/ | tag frame)" "$(seq 0 9 | xargs)"
+    equal "$(cd cam.1 && tinfo . | head -n 1 | tag camera)" cam.1
+    equal "$(tinfo cam.1/:3 | tag source)" cam.1/10.jpg
+    equal "$(tinfo cam.1/1.png cam.1/2.png | tag frame)" ''
+    stills one a.png
+    tcat one -o one.npy
+    [[ $(tinfo one.npy) == 'u8 [1,1,1]'* ]]
+}
+
+@test "a folder without images is an error, and images that are left out are named" {
+    mkdir empty
+    fails 1 'empty: found a folder with no PNG' tcat empty
+    stills mixed a.png b.HEIC
+    fails 0 'warning: mixed: left out b.HEIC' tcat mixed
+    ln -s nowhere mixed/c.png
+    rm mixed/b.HEIC
+    fails 1 'mixed/c.png: cannot open' tcat mixed
+}
+
+@test "sequences are decoded and encoded alike on any threads" {
+    py <<'END'
+import os
+from media import *
+os.mkdir("in")
+expected = []
+for n in range(40):
+    kind = ["png", "jpeg", "ppm"][n % 3]
+    data = pillow_bytes(photo(10 + n * 37 % 200, 90, 1 + n % 2 * 2, seed=n), kind)
+    open(f"in/{n}.{kind}", "wb").write(data)
+    expected.append(pillow_read(data))
+for threads in 1, 2, 9:
+    os.mkdir(f"{threads}")
+    run(f"tcat -j {threads} in -o {threads}/{{name}}.png")
+    for n, pixels in enumerate(expected):
+        same(pillow_read(open(f"{threads}/{n}.png", "rb").read()), pixels)
+    run(f"diff -r 1 {threads}")
+END
+}
+
+@test "a failure in a sequence is reported, and the files before it are whole" {
+    stills in 0.png 1.png 2.png 3.png 4.png 5.png
+    for threads in 1 4; do
+        mkdir -p "out$threads/5.png" "stop$threads"
+        fails 1 "out$threads/5.png: cannot write" tcat -j $threads in -o "out$threads/%d.png"
+        fails 1 'missing.png' tcat -j $threads in missing.png -o "stop$threads/%d.png"
+        equal "$(values "stop$threads")" '1 2 3 4 5 6'
+    done
+    stills in 0.jpg
+    fails 1 'would write 0.png a second time' tcat in -o '{name}.png'
+    tshard --frames 2 in | fails 1 'holds one picture' tcat -o 'shard%d.png'
+    { tcat in/1.png && tshard --frames 1 in; } | fails 1 'n0.png a second time' tcat -o 'n%d.png'
+}
+
+@test "a live sequence gets each file before the next record comes" {
+    stills . a.pgm
+    for threads in 1 3; do
+        mkfifo "live$threads"
+        tcat -j $threads "live$threads" -o "$threads-%d.png" &
+        exec 7>"live$threads"
+        tcat a.pgm --to jpeg >&7
+        eventually test -e "$threads-0.png"
+        exec 7>&-
+        wait $!
+    done
+}
+
+@test "folders that a pattern names are made, and no others" {
+    stills in a.png b.png
+    tcat in -o '{name}/big/%d.png'
+    equal "$(values a/big b/big)" '1 2'
+    fails 1 'nowhere/0.png: cannot write' tcat in -o 'nowhere/%d.png'
+}
+
+@test "--skip-bad names each bad file and lets nothing of it out" {
+    stills in 1.png 2.png 3.png 4.png 5.png
+    tgen uniform 64x64x3 | tcat --dtype u8 --to jpeg | head -c -5 >in/2.png
+    : >in/4.png
+    printf 'YUV4MPEG2 W1 H1 Cmono\nFRAME\nxFRAME\n' >short.y4m
+    printf 'P2 1 1 255 7 P2 1 1 255' >second.pgm
+    ffmpeg -v error -f lavfi -i testsrc=s=64x48 -frames:v 50 -c:v ffv1 whole.mkv
+    head -c -5000 whole.mkv >short.mkv
+    fails 1 'in/2.png: cut off' tcat in
+    for threads in 1 3; do
+        equal "$(values -j $threads --skip-bad short.y4m in short.mkv second.pgm gone.jpg 2>said)" '1 3 5'
+        equal "$(sed -n 's/tcat: warning: \([^:]*\): .*; skipped$/\1/p' said | xargs)" \
+            'short.y4m in/2.png in/4.png short.mkv second.pgm gone.jpg'
+    done
+    equal "$(tinfo --skip-bad in 2>/dev/null | tag frame)" '0 2 4'
+    equal "$(tshard --frames 9 --skip-bad short.y4m in 2>/dev/null | tgather | values)" '1 3 5'
+    run -1 tcat --skip-bad in/2.png in/4.png -o out.tsr
+    [[ $output == *'none of the files could be read' && ! -e out.tsr ]]
+}
+
+@test "100,000 photos, one of them damaged, go through in little memory" {
+    needs_plain_build
+    py <<'END'
+import os
+from media import *
+os.mkdir("photos")
+data = pillow_bytes(photo(24, 32), "jpeg")
+for n in range(100000):
+    path = f"photos/IMG_{n}.jpg"
+    if n % 1000 == 0 or n == 77777:
+        open(path, "wb").write(data[:-50] if n == 77777 else data)
+    else:
+        os.link(f"photos/IMG_{n - n % 1000}.jpg", path)
+END
+    equal "$(within_megabytes 12 tcat -j 4 --skip-bad photos --to raw 2>said | wc -c)" \
+        $((99999 * 24 * 32 * 3))
+    [[ $(<said) == *'photos/IMG_77777.jpg: cut off'*skipped ]]
+}
+
+@test "cameras are interleaved: each folder and video is one, and loose stills together are one" {
+    stills left 0.png 1.png
+    stills right 0.png 1.png
+    printf 'YUV4MPEG2 W1 H1 Cmono\nFRAME\naFRAME\nb' >top.y4m
+    tshard --frames 1 left right/0.png top.y4m right/1.png | tgather -o all.tsr
+    equal "$(tinfo all.tsr | tag camera)" 'left right top left right top'
+    equal "$(tinfo all.tsr | tag frame)" '0 0 0 1 1 1'
+    for operands in left 'left/0.png right/1.png'; do
+        # shellcheck disable=SC2086
+        tshard --frames 1 $operands | tgather | cmp - <(tcat $operands)
+    done
+}
+
+@test "cameras of different rates or lengths earn a warning that names them" {
+    tgen ones 2x2 --dtype u8 --records 3 --fps 30 -o a.y4m
+    tgen ones 2x2 --dtype u8 --records 3 --fps 29.97 -o slow.y4m
+    tgen ones 2x2 --dtype u8 --records 2 --fps 30 -o short.y4m
+    fails 0 'warning: the frame rates differ: slow has 29.97 .* a has 30' \
+        tshard --frames 2 a.y4m slow.y4m
+    fails 0 'warning: the lengths differ: a has 3 frames, short 2' tshard --frames 2 short.y4m a.y4m
+}

@@ -1,0 +1,8 @@
+#include "format/exif.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    exif_number(data, size, EXIF_ORIENTATION);
+    return 0;
+}
