@@ -1,5 +1,6 @@
 #include "remote/launcher.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wordexp.h>
@@ -94,6 +95,16 @@ static void add_via(struct words *words, const char *via, const char *host)
     wordfree(&split);
 }
 
+static void add_own_client(struct words *words, const char *host)
+{
+    static const char self[] = "/proc/self/exe";
+    char path[PATH_MAX];
+
+    add(words, realpath(self, path) ? path : self);
+    add(words, "--" LAUNCHER_CLIENT_OPTION);
+    add(words, host);
+}
+
 static void add_launcher(struct words *words, const struct plan *plan, const char *host)
 {
     /* What a configuration sets up for a person's login would break a pipe, or be done many times
@@ -101,15 +112,10 @@ static void add_launcher(struct words *words, const struct plan *plan, const cha
     static const char *const ssh[] = {
         "ssh", "-T", "-o", "ClearAllForwardings=yes", "-o", "RemoteCommand=none", NULL,
     };
-    static const char *const libssh2[] = {
-        "/proc/self/exe",
-        "--" LAUNCHER_CLIENT_OPTION "=" LAUNCHER_HOST,
-        NULL,
-    };
     /* Without --unbuffered, Slurm holds output back until a newline happens to come. */
     static const char *const srun[] = {
-        "srun",      "--nodes=1",       "--ntasks=1",   "--nodelist=" LAUNCHER_HOST,
-        "--overlap", "--cpu-bind=none", "--unbuffered", "--quiet",
+        "srun",      "--nodes=1", "--ntasks=1",   "--nodelist=" LAUNCHER_HOST,
+        "--overlap", "--whole",   "--unbuffered", "--quiet",
         NULL,
     };
 
@@ -121,7 +127,10 @@ static void add_launcher(struct words *words, const struct plan *plan, const cha
         add_all(words, srun, host);
         return;
     }
-    add_all(words, plan->transport == TRANSPORT_SSH ? ssh : libssh2, host);
+    if (plan->transport == TRANSPORT_SSH)
+        add_all(words, ssh, NULL);
+    else
+        add_own_client(words, host);
     if (plan->ssh_config) {
         add(words, "-F");
         add(words, plan->ssh_config);

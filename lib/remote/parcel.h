@@ -13,9 +13,9 @@ struct store {
     struct store_file *files;
 };
 
-/* All zero is an empty parcel, which has no file yet. */
+/* All zero is an empty parcel. */
 struct parcel {
-    struct store_file *file;
+    struct store_file *file; /* NULL too if it is part of a file that is not the store's */
     int fd;
     uint64_t offset;
     uint64_t size;

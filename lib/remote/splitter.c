@@ -104,6 +104,34 @@ int splitter_feed(struct splitter *splitter, struct store *store, struct bytes *
     return 0;
 }
 
+int splitter_find(struct splitter *splitter, struct input *file, struct parcel *shard)
+{
+    for (uint64_t start = 0; file->position < file->end;) {
+        bool was_in_shard = splitter->in_shard;
+        struct bytes rest;
+
+        if (!was_in_shard)
+            start = file->position;
+        if (input_peek(file, sizeof splitter->header, &rest.data, &rest.size) < 0)
+            return -1;
+
+        size_t size = rest.size;
+        if (take_header(splitter, &rest) < 0)
+            return -1;
+        input_consume(file, size - rest.size);
+        if (input_skip(file, splitter->body_left) < 0)
+            return -1;
+        splitter->position += splitter->body_left;
+        splitter->body_left = 0;
+        if (was_in_shard && !splitter->in_shard) {
+            *shard =
+                (struct parcel){.fd = file->fd, .offset = start, .size = file->position - start};
+            break;
+        }
+    }
+    return 0;
+}
+
 int splitter_check_end(const struct splitter *splitter)
 {
     if (splitter->position == 0)

@@ -31,6 +31,10 @@ struct bytes {
 MUST_CHECK int splitter_feed(struct splitter *splitter, struct store *store, struct bytes *rest,
                              struct parcel *shard);
 
+/* The same for a regular file, whose shards are left where they lie and whose data is not read. At
+ * its end *shard is left empty. */
+MUST_CHECK int splitter_find(struct splitter *splitter, struct input *file, struct parcel *shard);
+
 /* Fails unless the bytes so far are one or more whole streams. */
 MUST_CHECK int splitter_check_end(const struct splitter *splitter);
 

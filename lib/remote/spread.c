@@ -3,14 +3,19 @@
 #include "remote/spread.h"
 
 #include <errno.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "remote/crew.h"
 #include "remote/outlet.h"
 #include "remote/resume.h"
+#include "remote/signals.h"
 
 /* Stays in the level 2 cache between the read and the write. */
 #define TRANSIT_SIZE (256 * KIB)
+
+/* A pipe of 1 MiB lasts about this long at 10 Gbit/s. */
+#define LINGER_NANOSECONDS 800000
 
 /* Results wait for those before them. The input is held back when there are this many tasks, or
  * when there are this many a worker and they are large. */
@@ -102,21 +107,44 @@ static int deliver_results(struct run_state *run)
     return outlet_collect(run->outlet);
 }
 
+static int take_shard(struct run_state *run)
+{
+    struct parcel shard = {0};
+
+    if ((run->input->is_file
+             ? splitter_find(&run->splitter, run->input, &shard)
+             : splitter_feed(&run->splitter, &run->shop.store, &run->unsplit, &shard)) < 0)
+        return -1;
+    if (shard.size > 0)
+        return add_task(run, &shard);
+    run->input_ended = run->input->is_file;
+    return run->input_ended ? splitter_check_end(&run->splitter) : 0;
+}
+
 /* Makes tasks of what has been read, for as long as there are takers. */
 static int hand_out_tasks(struct run_state *run)
 {
-    for (;;) {
-        struct parcel shard = {0};
-
+    while (!signals_interrupted()) {
         if (deliver_results(run) < 0 ||
             crew_assign(run->crew, run->input_ended || is_backlog_full(run)) < 0)
             return -1;
-        if (run->unsplit.size == 0 || !wants_input(run))
+        if (!wants_input(run) || (run->unsplit.size == 0 && !run->input->is_file))
             return 0;
-        if (splitter_feed(&run->splitter, &run->shop.store, &run->unsplit, &shard) < 0 ||
-            (shard.size > 0 && add_task(run, &shard) < 0))
+        if (take_shard(run) < 0)
             return fail_at("%s", run->input->name);
     }
+    return fail("interrupted");
+}
+
+/* ssh moves one packet at a time, and to wake for each costs more than to copy it. While long
+ * transfers only trickle, let the pipes gather a little. */
+static void linger(struct traffic *traffic)
+{
+    static const struct timespec pause = {.tv_nsec = LINGER_NANOSECONDS};
+
+    if (traffic->size > 0 && traffic->size < TRANSIT_SIZE && !traffic->urgent)
+        nanosleep(&pause, NULL);
+    *traffic = (struct traffic){0};
 }
 
 static int work(struct run_state *run)
@@ -133,6 +161,8 @@ static int work(struct run_state *run)
             return fail_at("%s", run->input->name);
         if (crew_serve(run->crew) < 0)
             break;
+        run->shop.traffic.urgent |= readable;
+        linger(&run->shop.traffic);
     }
     return -1;
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "base/loan.h"
 #include "remote/resume.h"
 
 /* A pipe is enlarged for more than this. A user may have only so many large ones. */
@@ -22,6 +23,12 @@ static void drop(struct worker *worker, size_t place, double now)
 
     schedule_skip(worker->shop->schedule, worker->index, place, now);
     task_tidy(task);
+}
+
+static void note_traffic(struct workshop *shop, uint64_t size, uint64_t left, size_t capacity)
+{
+    shop->traffic.size += size;
+    shop->traffic.urgent |= left < MIB || capacity < MIB;
 }
 
 int worker_start(struct worker *worker, double now)
@@ -56,15 +63,16 @@ static int send_task(struct worker *worker, const struct parcel *input, double n
     struct exchange *exchange = &worker->exchange;
     uint64_t sent = 0;
 
-    if (exchange->offset == 0 && input->size > SMALL_PIPE_SIZE)
-        io_grow_pipe(worker->link->child.input);
+    if (exchange->input_capacity == 0 && input->size > SMALL_PIPE_SIZE)
+        exchange->input_capacity = io_grow_pipe(worker->link->child.input);
     if (link_send(worker->link, input->fd, input->offset + exchange->offset,
                   input->size - exchange->offset, &sent) < 0)
-        return fail_at("%s", io_spill_directory());
+        return fail_at("%s", input->file ? io_spill_directory() : "standard input");
     if (sent > 0 && exchange->tasks_sent == 0)
         exchange->progress_at = now;
     exchange->stream_size += sent;
     exchange->offset += sent;
+    note_traffic(worker->shop, sent, input->size - exchange->offset, exchange->input_capacity);
     *whole = exchange->offset == input->size;
     return 0;
 }
@@ -156,16 +164,21 @@ static int take_results(struct worker *worker, struct bytes rest, double now, en
 static int receive_output(struct worker *worker, double now, enum outcome *outcome)
 {
     struct workshop *shop = worker->shop;
+    struct exchange *exchange = &worker->exchange;
     struct bytes bytes = {shop->scratch.data,
                           link_read(worker->link, shop->scratch.data, shop->scratch.size)};
 
     if (bytes.size == 0)
         return 0;
-    if (bytes.size == SMALL_PIPE_SIZE)
-        io_grow_pipe(worker->link->child.output);
-    worker->exchange.progress_at = worker->link->heard_at = now;
+    if (exchange->output_capacity == 0 &&
+        size_max(exchange->splitter.body_left, exchange->output.size) > SMALL_PIPE_SIZE) {
+        exchange->output_capacity = io_grow_pipe(worker->link->child.output);
+        loan_promise(worker->link->child.output);
+    }
+    note_traffic(shop, bytes.size, exchange->splitter.body_left, exchange->output_capacity);
+    exchange->progress_at = worker->link->heard_at = now;
     if (shop->plan->fresh)
-        return parcel_append(&worker->exchange.output, &shop->store, bytes.data, bytes.size);
+        return parcel_append(&exchange->output, &shop->store, bytes.data, bytes.size);
     return take_results(worker, bytes, now, outcome);
 }
 

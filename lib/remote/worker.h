@@ -15,6 +15,12 @@ struct workshop {
     struct store store;
     struct buffer scratch; /* for reading pipes */
     double result_at;      /* when the last one came */
+
+    /* Since the caller last cleared it. */
+    struct traffic {
+        uint64_t size;
+        bool urgent; /* some was not from the middle of a long transfer through a large pipe */
+    } traffic;
 };
 
 /* Set the first three, and leave the rest zero. */
@@ -30,6 +36,8 @@ struct worker {
         uint64_t offset;      /* in the next one */
         bool ending;          /* it gets no more tasks, but the end marker */
         double progress_at;
+        size_t input_capacity; /* of the pipes, once they have been enlarged */
+        size_t output_capacity;
         struct splitter splitter;
         struct parcel output; /* all of it, under --fresh */
     } exchange;

@@ -1,0 +1,205 @@
+# What both SSH transports must do. A suite sets TRANSPORT, and has a test for each case_*.
+# shellcheck shell=bash disable=SC2016
+
+setup_file() {
+    sshd_start "$BATS_FILE_TMPDIR/sshd"
+}
+
+teardown_file() {
+    sshd_stop "$BATS_FILE_TMPDIR/sshd"
+}
+
+setup() {
+    trun_setup
+    mkdir own
+    use_sshd "$BATS_FILE_TMPDIR/sshd"
+}
+
+teardown() {
+    sshd_stop own
+    [[ ! -s helpers ]] || xargs kill <helpers
+}
+
+# use_sshd DIR: SSH has the options for it, with a configuration and known_hosts of this test's own.
+# Keys are known by an alias, so that a proxy's port makes no difference.
+use_sshd() {
+    SSHD=$1
+    echo "server $(cut -d' ' -f1,2 "$SSHD/host_key.pub")" >known_hosts
+    printf '%s\n' "UserKnownHostsFile $PWD/known_hosts" 'HostKeyAlias server' |
+        cat - "$SSHD/ssh_config" >config
+    SSH=(--transport "$TRANSPORT" -F "$PWD/config")
+}
+
+start_own_sshd() {
+    sshd_start "$PWD/own" "$@"
+    use_sshd "$PWD/own"
+}
+
+# configure LINE...: these win over all before. They apply to every host, unless they name one.
+configure() {
+    printf '%s\n' "$@" 'Host *' | cat - config >config.new
+    mv config.new config
+}
+
+# start_proxy MODE [BYTES]: testhost_far is reached through it.
+start_proxy() {
+    "${PYTHON:-/usr/bin/python3}" "$ROOT/tests/lib/proxy.py" "$(<"$SSHD/port")" proxy "$@" 3>&- &
+    echo $! >>helpers
+    eventually test -e proxy
+    configure 'Host testhost_far' "Port $(<proxy)"
+}
+
+# testhost_dead is at a port that this test holds without listening on it.
+add_dead_host() {
+    "${PYTHON:-/usr/bin/python3}" -uc 'import signal, socket
+held = socket.socket(); held.bind(("127.0.0.1", 0)); print(held.getsockname()[1]); signal.pause()' \
+        >dead 3>&- &
+    echo $! >>helpers
+    eventually has_lines dead 1
+    configure 'Host testhost_dead' "Port $(<dead)"
+}
+
+case_product() {
+    multiplies "${SSH[@]}" -H "testhost,$(id -un)@testhost2:3" --send B.npy -- "${PRODUCT[@]}"
+    equal "$(<messages)" ''
+    "${PRODUCT[@]}" <in.tsr | cmp - <(trun "${SSH[@]}" -H testhost --send B.npy -- "${PRODUCT[@]}" <in.tsr)
+    tshard -n 2 A.npy >in.tsr
+    multiplies "${SSH[@]}" -H testhost --send B.npy --fresh -- \
+        sh -c 'tcat --to npy | tmatmul --backend cpu - B.npy --to npy'
+}
+
+case_gigabyte() {
+    local shape=1048576x256 bound=(within_megabytes 40)
+    [[ -z ${TENSORUTILS_SANITIZED:-} ]] || { shape=32768x256 && bound=(); }
+    configure 'Ciphers aes128-gcm@openssh.com'
+    tgen uniform "$shape" | tshard -n 32 |
+        "${bound[@]}" trun "${SSH[@]}" -H testhost --retries 0 -- cat |
+        tgather | tcmp - <(tgen uniform "$shape")
+}
+
+case_small_buffers_and_rekeying() {
+    start_own_sshd 'RekeyLimit 512K' 'LogLevel DEBUG1'
+    start_proxy narrow
+    tgen uniform 3000x1000 | tshard -n 3 >in.tsr
+    echoes "${SSH[@]}" -H testhost_far --retries 0 -- sh -c 'yes noise | head -n 20000 >&2 & cat; wait'
+    equal "$(sort messages | uniq -c | xargs)" '20000 trun: testhost_far: noise'
+    (($(grep -c 'NEWKEYS received' own/log) >= 4))
+}
+
+case_send_once() {
+    start_proxy plain
+    # sent_by CONNECTIONS ARGUMENT...: how many times the size of `big` a run sends.
+    sent_by() {
+        rm -f proxy.sent
+        echoes "${SSH[@]}" -H testhost_far:3 --strategy round-robin --send "$1" -- \
+            sh -c 'cmp "$0" "$1" && exec cat' "$1" "$PWD/$1"
+        eventually has_lines proxy.sent 3
+        awk '{ sum += $1 } END { print int(sum / 3000000) }' proxy.sent
+    }
+    head -c 3000000 /dev/urandom >big
+    equal "$(sent_by big)" 1
+    mv big renamed
+    equal "$(sent_by renamed)" 0
+    printf oops | dd of=renamed bs=1 seek=2999000 conv=notrunc
+    equal "$(sent_by renamed)" 1
+}
+
+case_host_keys() {
+    local key
+    key=$(cut -d' ' -f1,2 "$SSHD/host_key.pub")
+    ssh-keygen -q -t ed25519 -N '' -f other
+    refused() {
+        gives_up 'Host key verification failed' "${SSH[@]}" -H testhost -- touch "$PWD/ran"
+        grep -qiE "$1" messages
+        equal "$(grep -c '^trun: testhost: .*verification failed' messages)" 2
+        [[ ! -e ran ]]
+    }
+    echo "server $(<other.pub)" >known_hosts
+    refused changed
+    printf '%s\n' "server $key" "@revoked * $key" >known_hosts
+    refused revoked
+    echo "elsewhere $key" >known_hosts
+    refused 'not in known_hosts|host key is known'
+
+    printf '%s\n' 'nonsense' "server $(<other.pub)" "server $key" >known_hosts
+    ssh-keygen -q -H -f known_hosts 2>/dev/null || {
+        sed -i 1d known_hosts && ssh-keygen -q -H -f known_hosts && sed -i '1i nonsense' known_hosts
+    }
+    grep -q '^|1|' known_hosts
+    echoes "${SSH[@]}" -H testhost -- cat
+}
+
+case_logins() {
+    sed -i /IdentityFile/d config
+    ssh-keygen -q -t ed25519 -N '' -f stranger
+    configure "IdentityFile $PWD/stranger"
+    gives_up 'Permission denied' "${SSH[@]}" -H testhost -- cat
+
+    eval "$(ssh-agent -s -a "$PWD/agent" 3>&-)"
+    echo "$SSH_AGENT_PID" >>helpers
+    ssh-add -q "$SSHD/user_key"
+    gives_up 'Permission denied' "${SSH[@]}" -H testhost -- cat
+    configure 'IdentitiesOnly no'
+    echoes "${SSH[@]}" -H testhost -- cat
+}
+
+case_dead_host() {
+    add_dead_host
+    echoes "${SSH[@]}" -H testhost_dead,testhost --strategy round-robin --retries 1 -- cat
+    says '^trun: testhost_dead: .*Connection refused'
+    gives_up 'testhost_dead: cannot connect.*Connection refused' \
+        "${SSH[@]}" -H testhost_dead --retries 1 -- cat
+
+    run -1 trun --ping "${SSH[@]}" -H testhost_dead,testhost
+    [[ ${lines[0]} == 'testhost_dead  unreachable: '*'Connection refused' ]]
+    [[ ${lines[1]} == "testhost       ok, tensorutils "*", $(nproc) core"* ]]
+    trun --ping "${SSH[@]}" -H testhost
+}
+
+case_silent_host() {
+    start_proxy freeze 0
+    gives_up 'testhost_far: timed out: no answer' "${SSH[@]}" -H testhost_far --timeout 0.5 -- cat
+}
+
+case_dropped_connection() {
+    start_proxy cut 100000
+    echoes "${SSH[@]}" -H testhost_far --retries 1 -- cat
+    says 'warning: testhost_far: the connection was lost.*will run again'
+}
+
+case_frozen_connection() {
+    start_proxy freeze 100000
+    echoes "${SSH[@]}" -H testhost_far,testhost --strategy round-robin --timeout 3 --retries 99 -- cat
+    says 'warning: testhost_far: timed out.*will run again'
+}
+
+case_crash() {
+    echoes "${SSH[@]}" -H testhost,testhost2 --strategy round-robin -- \
+        "${WORKER[@]}" testhost:4:say=bye testhost:4:crash
+    says '^trun: testhost: bye$'
+    says 'warning: testhost: .*status 137; shard 4 will run again'
+    gives_up 'shard 4 failed 2 times, last: testhost2: .*bye' "${SSH[@]}" -H testhost,testhost2 \
+        --strategy round-robin --retries 1 -- "${WORKER[@]}" '*:4:say=bye' '*:4:crash'
+}
+
+case_no_toolkit() {
+    start_own_sshd "SetEnv HOME=$PWD/own PATH=/usr/bin:/bin"
+    gives_up 'testhost: .*tensorutils is not installed' "${SSH[@]}" -H testhost -- tcat
+    run -1 trun --ping "${SSH[@]}" -H testhost
+    [[ $output == *'tensorutils is not installed'* ]]
+}
+
+case_interrupt() {
+    leaves_nothing INT "${SSH[@]}" -H testhost:2
+    leaves_nothing KILL "${SSH[@]}" -H testhost:2
+}
+
+case_words() {
+    keeps_words "${SSH[@]}" -H testhost
+    # Whatever the name, the configuration leads to the test's own server.
+    configure 'HostName 127.0.0.1' "Port $(<"$SSHD/port")"
+    for host in '-oProxyCommand=touch pwned' 'x$(touch pwned)'; do
+        run -1 trun "${SSH[@]}" -H "$host" --retries 0 -o out.tsr -- false <in.tsr
+        [[ $output == *"$host"* && ! -e pwned ]]
+    done
+}
