@@ -159,3 +159,22 @@ END
         tshard --frames 2 a.y4m slow.y4m
     fails 0 'warning: the lengths differ: a has 3 frames, short 2' tshard --frames 2 short.y4m a.y4m
 }
+
+@test "a folder and a video get a progress bar that moves" {
+    mkdir in
+    tgen ones 1000x1000 --dtype u8 --records 8 -o 'in/%d.png'
+    tcat in --fps 1 --codec ffv1 -o clip.mkv
+    py <<'END'
+import os, re, subprocess
+runs = []
+for operand in "in", "clip.mkv":
+    screen, terminal = os.openpty()
+    runs.append((screen, subprocess.Popen(["tcat", operand], stdout=subprocess.PIPE, stderr=terminal)))
+for screen, tool in runs:
+    tool.stdout.read(4500000)
+    drawn = b""
+    while not re.search(rb" [4-8]\d%", drawn):
+        drawn += os.read(screen, 999)
+    tool.communicate()
+END
+}

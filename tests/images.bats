@@ -289,3 +289,16 @@ assert run("tcat --raw u8:12 --to raw not.png not.png") == b"P5 1 1 255 x" * 2
 assert "DTYPE:SHAPE" in refused("tcat --raw 4x4 a.raw", status=2)
 END
 }
+
+@test "a build without libpng and libjpeg refuses those files by name" {
+    read -r compiler flags < <(sed 's/ -DHAVE_LIB[A-Z0-9]*//g' "$BUILD/flags")
+    # shellcheck disable=SC2086
+    (cd "$ROOT" && $compiler -o "$OLDPWD/lean" lib/format/{png,jpeg}.c "$BUILD/obj/cmd/tcat.o" \
+        "$BUILD/libtensorutils.a" $flags -Werror)
+    for format in png jpeg; do
+        tgen ones 2x2 --dtype u8 -o a.$format
+        fails 1 "a.$format: $format needs lib$format" ./lean a.$format
+        fails 1 "$format needs lib$format" ./lean -o "%d.$format"
+    done
+    echo 'P2 1 1 255 7' | ./lean -o a.pgm
+}

@@ -108,6 +108,18 @@ END
     wait $!
 }
 
+@test "live compressed video is decoded before its pipe ends" {
+    card -frames:v 300 -g 10 -movflags frag_keyframe+empty_moov clip.mp4
+    mkfifo live
+    tcat live --to raw >out &
+    exec 7>live
+    cat clip.mp4 >&7
+    eventually test -s out
+    exec 7>&-
+    wait $!
+    equal "$(stat -c %s out)" $((300 * 28800))
+}
+
 @test "frames of a variable rate come once each, with the container's times, and keep them" {
     card -vf "setpts='if(lt(N,5),N,3*N-10)'" -frames:v 12 -fps_mode passthrough vfr.mp4
     py <<'END'
@@ -134,7 +146,7 @@ END
     py <<'END'
 import os
 from media import *
-kinds = {"late.mp4": "", "early.mp4": "-movflags faststart", "a.mov": "", "a.mkv": "", "a.avi": "",
+kinds = {"late.mp4": "", "live.mp4": "-movflags frag_keyframe", "a.mov": "", "a.mkv": "", "a.avi": "",
          "a.webm": "-c:v vp8", "a.ts": "", "a.m2ts": "", "a.mpg": "", "a.flv": "", "a.wmv": "",
          "a.h264": "", "a.nut": "", "a.ogv": ""}
 test_card(" ".join(f"-frames:v 6 -pix_fmt yuv420p {options} {name}" for name, options in kinds.items()), rate="25")

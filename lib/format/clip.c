@@ -3,8 +3,7 @@
 #include <stdio.h>
 
 enum {
-    DEFAULT_RATE = 25,
-    STANDARD_DEFINITION_LINES = 576
+    DEFAULT_RATE = 25
 };
 
 /* In lowest terms; unknown if that is 0 or does not fit. */
@@ -90,13 +89,6 @@ int clip_to_record(const struct clip *clip, int64_t number, int64_t ticks, struc
     return tick.numerator ? tag_time(tags, ticks, tick) : 0;
 }
 
-enum color_matrix clip_matrix(const struct image *image)
-{
-    if (image->matrix != MATRIX_UNTAGGED)
-        return image->matrix;
-    return image->height > STANDARD_DEFINITION_LINES ? MATRIX_709 : MATRIX_601;
-}
-
 static struct phrase image_phrase(const struct image *image)
 {
     struct phrase phrase;
@@ -113,7 +105,7 @@ static int require_alike(const struct image *image, const struct image *first)
         return fail("found %s after %s, but the frames of a video are alike: use iscale --fill or "
                     "icolor, or put {name} in the output's name",
                     image_phrase(image).text, image_phrase(first).text);
-    if (image->pixfmt->planes > 1 && (clip_matrix(image) != clip_matrix(first) ||
+    if (image->pixfmt->planes > 1 && (image_matrix(image) != image_matrix(first) ||
                                       (image->range == RANGE_FULL) != (first->range == RANGE_FULL)))
         return fail("found frames that differ in colour matrix or range, but a video has one of "
                     "each: use icolor, or put {name} in the output's name");

@@ -32,7 +32,4 @@ MUST_CHECK int clip_accept(struct clip *clip, const struct record *record,
 /* For a writer, at the end: fails if it has accepted no frame. */
 MUST_CHECK int clip_require_frames(const struct clip *clip);
 
-/* The matrix that YUV is taken to have: its own, or else the usual one for its height. */
-enum color_matrix clip_matrix(const struct image *image);
-
 #endif

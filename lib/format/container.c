@@ -6,7 +6,8 @@ enum {
     TS_PACKET = 188,
     TS_SYNC = 0x47,
     M2TS_PREFIX = 4,
-    BOX_HEADER = 8
+    BOX_HEADER = 8,
+    LONGEST_PEEK = 1 << 20
 };
 
 /* In a pattern, '?' is any byte. */
@@ -147,21 +148,25 @@ static uint64_t riff_length(const unsigned char header[BOX_HEADER])
     return length == 0 || length == UINT32_MAX ? 0 : (uint64_t)length + BOX_HEADER;
 }
 
-/* MP4 and its kin can be read straight through only if the index comes before the data. */
-static int has_index_first(struct input *input, bool *first)
+/* Only MP4 in fragments can be live. It says so in a short index at the start. */
+static int is_fragmented(struct input *input, bool *fragmented)
 {
     const unsigned char *head;
     size_t size;
 
-    *first = false;
-    for (size_t at = 0, length = BOX_HEADER; !*first && length >= BOX_HEADER && at < 64 * KIB;
-         at += length) {
+    *fragmented = false;
+    for (size_t at = 0, length; at < LONGEST_PEEK; at += length) {
         if (input_peek(input, at + BOX_HEADER, &head, &size) < 0)
             return -1;
-        if (size < at + BOX_HEADER || memcmp(head + at + 4, "mdat", 4) == 0)
+        length = size < at + BOX_HEADER ? 0 : big_endian(head + at, 4);
+        if (length < BOX_HEADER || length > LONGEST_PEEK)
             break;
-        *first = memcmp(head + at + 4, "moov", 4) == 0;
-        length = big_endian(head + at, 4);
+        if (memcmp(head + at + 4, "moov", 4) != 0)
+            continue;
+        if (input_peek(input, at + length, &head, &size) < 0)
+            return -1;
+        *fragmented = memmem(head + at, size_min(length, size - at), "mvex", 4) != NULL;
+        break;
     }
     return 0;
 }
@@ -172,7 +177,7 @@ int container_can_stream(struct input *input, const char *demuxer, bool *can)
     size_t size;
 
     if (strcmp(demuxer, "mov") == 0)
-        return has_index_first(input, can);
+        return is_fragmented(input, can);
     if (input_peek(input, BOX_HEADER, &head, &size) < 0)
         return -1;
     *can = strcmp(demuxer, "avi") == 0 ? riff_length(head) == 0 : strcmp(demuxer, "gif") != 0;

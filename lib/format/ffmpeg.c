@@ -72,7 +72,7 @@ static int spawn(struct ffmpeg *ffmpeg, char *const *argv, int input, int output
     if (status == 0)
         status = posix_spawn_file_actions_adddup2(&actions, ffmpeg->log_fd, STDERR_FILENO);
     if (status == 0)
-        status = posix_spawnp(&ffmpeg->pid, argv[0], &actions, NULL, argv, environment);
+        status = posix_spawnp(&ffmpeg->pid, "ffmpeg", &actions, NULL, argv, environment);
     posix_spawn_file_actions_destroy(&actions);
     free(environment);
     if (status == 0)

@@ -59,7 +59,7 @@ static uint32_t four_characters(const char *three, unsigned last)
 static uint32_t layout_code(const struct image *image)
 {
     const struct pixfmt *pixfmt = image->pixfmt;
-    unsigned depth = pixfmt->depth ? pixfmt->depth : 8 * (unsigned)dtype_size(image->dtype);
+    unsigned depth = image_depth(image);
 
     if (pixfmt->planes == 2)
         return four_characters("NV1", '2');
@@ -94,7 +94,7 @@ static struct image encoded_image(const struct writer *writer)
         shift_x = shift_y = 0;
     image.pixfmt = pixfmt_planar(shift_x, shift_y, depth);
     if (is_packed) {
-        image.matrix = clip_matrix(&(struct image){.height = image.height});
+        image.matrix = image_matrix(&(struct image){.height = image.height});
         image.range = RANGE_LIMITED;
         image.siting = SITING_UNTAGGED;
     }
@@ -120,7 +120,7 @@ static void add_filters(struct writer *writer, const struct image *to)
                "-vf scale=in_range=%s:out_range=%s:in_color_matrix=%s:out_color_matrix=%s:"
                "flags=bicubic+accurate_rnd+full_chroma_int%s%s,setsar=%d/%d:max=65535%s",
                range_name(from), has_palette ? "pc" : range_name(to),
-               matrix_names[clip_matrix(from)], matrix_names[clip_matrix(to)],
+               matrix_names[image_matrix(from)], matrix_names[image_matrix(to)],
                converts ? ",format=" : "", converts ? to->pixfmt->name : "", aspect.numerator,
                aspect.numerator ? aspect.denominator : 1,
                has_palette ? ",format=bgra,split[a][b];[a]palettegen=stats_mode=single[p];"

@@ -228,9 +228,8 @@ struct writer {
 
 static int print_sampling(struct buffer *header, const struct image *image)
 {
-    unsigned depth = image->pixfmt->depth;
+    unsigned depth = image_depth(image);
 
-    depth = depth ? depth : 8 * (unsigned)dtype_size(image->dtype);
     for (const struct sampling *each = samplings; each < samplings + COUNT_OF(samplings); each++) {
         if (pixfmt_of(each, depth) != image->pixfmt)
             continue;
@@ -246,7 +245,7 @@ static int print_sampling(struct buffer *header, const struct image *image)
 static int print_header(struct buffer *header, const struct clip *clip)
 {
     const struct image *image = &clip->image;
-    enum color_matrix assumed = clip_matrix(&(struct image){.height = image->height});
+    enum color_matrix assumed = image_matrix(&(struct image){.height = image->height});
 
     if (buffer_print(header, MAGIC "W%zu H%zu F%d:%d Ip A%d:%d", image->width, image->height,
                      clip->rate.numerator, clip->rate.denominator, clip->aspect.numerator,
@@ -255,7 +254,7 @@ static int print_header(struct buffer *header, const struct clip *clip)
         return -1;
     if (image->range && buffer_print(header, " %s", range_parameters[image->range]) < 0)
         return -1;
-    if (image->pixfmt->planes > 1 && clip_matrix(image) != assumed &&
+    if (image->pixfmt->planes > 1 && image_matrix(image) != assumed &&
         buffer_print(header, " %s", matrix_parameters[image->matrix]) < 0)
         return -1;
     return buffer_print(header, "\n");
@@ -275,10 +274,9 @@ static int write_header(struct writer *writer)
 static int begin(struct sink *sink)
 {
     struct writer *writer = (struct writer *)sink;
-    bool is_first = !writer->clip.image.pixfmt;
 
     if (clip_accept(&writer->clip, &sink->record, writer->options) < 0 ||
-        (is_first && write_header(writer) < 0))
+        (writer->output->size == 0 && write_header(writer) < 0))
         return -1;
     return output_write(writer->output, FRAME "\n", strlen(FRAME "\n"));
 }
