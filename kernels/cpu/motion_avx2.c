@@ -1,4 +1,4 @@
-/* A cache line at a time. Most lines are still, and cost two loads a picture and one branch. */
+/* A cache line at a time. Most lines are still, and cost two loads a picture. */
 #include <float.h>
 #include <immintrin.h>
 
@@ -62,35 +62,50 @@ INLINE size_t keep(enum dtype dtype, __m256i motion, size_t at, struct motion_bl
     return count;
 }
 
-INLINE size_t scan(enum dtype dtype, struct motion_span span, __m256i threshold,
-                   struct motion_blocks *kept)
+/* Lists the lines in which the first difference passes the threshold. A second can only lessen
+ * motion, so its picture is fetched only there, and has time to come. */
+INLINE size_t find_lines(enum dtype dtype, struct motion_span span, __m256i threshold,
+                         uint16_t *lines)
 {
-    size_t size = span.size - span.size % LINE;
     size_t count = 0;
 
-    for (size_t at = 0; at < size; at += LINE) {
+    for (size_t at = 0; at + LINE <= span.size; at += LINE) {
         const size_t upper = at + VECTOR;
-        __m256i low = above(dtype, difference(dtype, span.now + at, span.first + at), threshold);
-        __m256i high =
-            above(dtype, difference(dtype, span.now + upper, span.first + upper), threshold);
+        __m256i any = above(dtype, difference(dtype, span.now + at, span.first + at), threshold) |
+                      above(dtype, difference(dtype, span.now + upper, span.first + upper), threshold);
 
         __builtin_prefetch(span.now + at + PREFETCH_DISTANCE);
         __builtin_prefetch(span.first + at + PREFETCH_DISTANCE);
-        if (_mm256_testz_si256(low | high, low | high))
-            continue;
-        /* The third picture can only lessen motion, so it is read only where there is some. */
-        if (span.second) {
-            __m256i other_low = difference(dtype, span.now + at, span.second + at);
-            __m256i other_high = difference(dtype, span.now + upper, span.second + upper);
+        lines[count] = (uint16_t)at;
+        count += !_mm256_testz_si256(any, any);
+    }
+    for (size_t i = 0; span.second && i < count; i++) {
+        __builtin_prefetch(span.second + lines[i]);
+        __builtin_prefetch(span.second + lines[i] + LINE - 1);
+    }
+    return count;
+}
 
-            low = lesser(dtype, low, above(dtype, other_low, threshold));
-            high = lesser(dtype, high, above(dtype, other_high, threshold));
+INLINE size_t scan(enum dtype dtype, struct motion_span span, __m256i threshold,
+                   struct motion_blocks *kept)
+{
+    uint16_t lines[MOTION_CHUNK / LINE];
+    size_t line_count = find_lines(dtype, span, threshold, lines);
+    size_t count = 0;
+
+    for (size_t i = 0; i < line_count; i++) {
+        for (size_t at = lines[i]; at < lines[i] + (size_t)LINE; at += VECTOR) {
+            __m256i motion =
+                above(dtype, difference(dtype, span.now + at, span.first + at), threshold);
+
+            if (span.second)
+                motion = lesser(dtype, motion,
+                                above(dtype, difference(dtype, span.now + at, span.second + at), threshold));
+            count = keep(dtype, motion, at, kept, count);
         }
-        count = keep(dtype, low, at, kept, count);
-        count = keep(dtype, high, upper, kept, count);
     }
     kept->count = count;
-    return size;
+    return span.size - span.size % LINE;
 }
 
 size_t motion_scan_avx2(enum dtype dtype, const struct motion_span *span,

@@ -10,6 +10,7 @@
 struct host_plan {
     struct motion_plan plan;
     const struct motion_job *job;
+    struct block *spent;
     size_t strip_pixels;
     size_t strip_count;
     struct runs strips[];
@@ -58,15 +59,13 @@ static int append_blocks(struct runs *strip, const struct motion_blocks *kept, s
     return stored > 0 ? buffer_append(&strip->values, kept->values, stored * size) : 0;
 }
 
-static int do_strip(void *context, size_t index, unsigned worker)
+static int do_strip(struct host_plan *host, size_t index)
 {
-    struct host_plan *host = context;
     const struct device *device = host->plan.device;
     size_t size = dtype_size(host->job->dtype);
     size_t end = size_min((index + 1) * host->strip_pixels, host->plan.problem.pixels);
     struct motion_blocks kept;
 
-    (void)worker;
     runs_clear(&host->strips[index]);
     for (size_t first = index * host->strip_pixels, count; first < end; first += count) {
         count = size_min(end - first, MOTION_CHUNK / size);
@@ -80,12 +79,24 @@ static int do_strip(void *context, size_t index, unsigned worker)
     return 0;
 }
 
-static int run(struct motion_plan *plan, const struct motion_job *job, struct runs *motion)
+static int do_task(void *context, size_t index, unsigned worker)
+{
+    struct host_plan *host = context;
+
+    (void)worker;
+    if (index > 0)
+        return do_strip(host, index - 1);
+    block_release(host->spent);
+    return 0;
+}
+
+static int run(struct motion_plan *plan, const struct motion_job *job, struct block *spent, struct runs *motion)
 {
     struct host_plan *host = (struct host_plan *)plan;
 
     host->job = job;
-    if (pool_run(plan->device->host.pool, host->strip_count, do_strip, host) < 0)
+    host->spent = spent;
+    if (pool_run(host->strip_count > 1 ? plan->device->host.pool : NULL, 1 + host->strip_count, do_task, host) < 0)
         return -1;
     runs_clear(motion);
     for (size_t i = 0; i < host->strip_count; i++) {

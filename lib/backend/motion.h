@@ -4,6 +4,7 @@
 
 #include "backend/backend.h"
 #include "kernels/cpu/motion.h"
+#include "stream/block.h"
 #include "stream/runs.h"
 
 struct motion_problem {
@@ -23,8 +24,9 @@ struct motion_functions {
     struct motion_plan *(*create)(struct device *device, const struct motion_problem *problem);
     void (*destroy)(struct motion_plan *plan);
 
-    /* Replaces `motion` with the blocks of a whole picture that hold any. Uses the whole device. */
-    int (*run)(struct motion_plan *plan, const struct motion_job *job, struct runs *motion);
+    /* Replaces `motion` with the blocks of a whole picture that hold any. Uses the whole device.
+     * Meanwhile it releases `spent`: to unmap a picture takes a third as long as to compare two. */
+    int (*run)(struct motion_plan *plan, const struct motion_job *job, struct block *spent, struct runs *motion);
 };
 
 extern const struct motion_functions ref_motion;

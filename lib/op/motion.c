@@ -128,6 +128,7 @@ void motion_free(struct motion *motion)
         block_free(&motion->settings[i].mask.pixels);
     buffer_free(&motion->cameras);
     block_free(&motion->work.scratch);
+    block_free(&motion->work.spent);
     record_free(&motion->work.record);
     runs_free(&motion->work.runs);
     free(motion);

@@ -141,12 +141,19 @@ static int find_motion(struct motion_camera *camera)
     if ((!camera->plan && make_plan(camera, &subject->luma) < 0) ||
         describe_result(&work->record, subject) < 0)
         return -1;
-    if (job.threshold == MOTION_AUTO_THRESHOLD) {
-        job.threshold = motion_noise_level(engine_host(work->engine)->isa, job, &subject->luma);
-        if (tags_set(&work->record.tags, "noise", TAG_REALS, &job.threshold, sizeof(double)) < 0)
-            return -1;
-    }
-    return camera->functions->run(camera->plan, &job, &work->runs);
+    if (job.threshold == MOTION_AUTO_THRESHOLD &&
+        (motion_noise_level(engine_host(work->engine), &job, &subject->luma, &job.threshold) < 0 ||
+         tags_set(&work->record.tags, "noise", TAG_REALS, &job.threshold, sizeof(double)) < 0))
+        return -1;
+    return camera->functions->run(camera->plan, &job, &work->spent, &work->runs);
+}
+
+static void swap_blocks(struct block *a, struct block *b)
+{
+    struct block held = *a;
+
+    *a = *b;
+    *b = held;
 }
 
 int motion_camera_take(struct motion_camera *camera, struct source *in, bool *ready)
@@ -166,7 +173,8 @@ int motion_camera_take(struct motion_camera *camera, struct source *in, bool *re
     *ready = camera->taken > (work->options.mode == MOTION_THREE ? 2 : 1);
     if (*ready && find_motion(camera) < 0)
         return -1;
-    /* The oldest has served, and a mapping counts as memory while it lasts. */
-    block_release(&camera->ring[camera->taken % camera->capacity].luma.pixels);
+    /* The oldest has served. A mapping counts as memory while it lasts, so the next job ends it. */
+    if (*ready && camera->taken >= camera->capacity)
+        swap_blocks(&work->spent, &frame_aged(camera, camera->capacity - 1)->luma.pixels);
     return 0;
 }

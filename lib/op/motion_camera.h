@@ -11,6 +11,7 @@ struct motion_work {
     struct engine *engine;
     struct motion_options options;
     struct block scratch;
+    struct block spent; /* the pixels of a frame that no camera needs any more */
 
     /* The newest result. */
     struct record record;

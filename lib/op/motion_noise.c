@@ -14,6 +14,9 @@ enum {
     TILE_HEIGHT = 8,
 };
 
+/* A smaller picture lies in the cache, and is surveyed before another thread could wake. */
+#define SHARED_SIZE MIB
+
 /* Gaussian noise passes this many standard deviations in 4 pixels of a million. */
 #define DEVIATIONS 4.6
 
@@ -29,6 +32,14 @@ enum {
 struct tiling {
     size_t counts[2];
     size_t sides[2];
+};
+
+struct survey {
+    enum isa isa;
+    struct motion_job job;
+    const struct luma *now;
+    struct tiling tiling;
+    double peaks[TILES_A_SIDE * TILES_A_SIDE];
 };
 
 static struct tiling tile(const struct luma *now)
@@ -97,34 +108,70 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-double motion_noise_level(enum isa isa, struct motion_job job, const struct luma *now)
+/* The rows of a tile lie far apart, and would be waited for one by one. */
+static void prefetch_tile(const struct survey *survey, size_t start)
 {
-    const struct tiling tiling = tile(now);
-    double peaks[TILES_A_SIDE * TILES_A_SIDE];
-    size_t count = 0;
+    const struct motion_job *job = &survey->job;
+    size_t size = dtype_size(job->dtype);
+
+    for (size_t row = 0; row < survey->tiling.sides[1]; row++) {
+        for (size_t x = 0; x <= survey->tiling.sides[0] * size; x += BUFFER_ALIGNMENT) {
+            size_t at = (start + row * survey->now->width) * size + x;
+
+            __builtin_prefetch((const char *)job->now + at);
+            __builtin_prefetch((const char *)job->others[0] + at);
+            __builtin_prefetch((const char *)job->others[1] + at);
+        }
+    }
+}
+
+/* Surveys one row of tiles. One that the mask hides gets a peak below 0. */
+static int survey_row(void *context, size_t tile_row, unsigned worker)
+{
+    struct survey *survey = context;
+    const struct tiling *tiling = &survey->tiling;
+    const struct motion_job *job = &survey->job;
+    size_t width = survey->now->width;
     struct motion_blocks kept;
 
-    job.threshold = 0;
-    for (size_t index = 0; index < tiling.counts[0] * tiling.counts[1]; index++) {
-        size_t start = tile_start(&tiling, now, index);
-        double peak = 0;
+    (void)worker;
+    for (size_t column = 0; column < tiling->counts[0]; column++) {
+        size_t index = tile_row * tiling->counts[0] + column;
+        size_t start = tile_start(tiling, survey->now, index);
+        bool hidden = job->mask && !job->mask[start + tiling->sides[1] / 2 * width + tiling->sides[0] / 2];
+        double peak = hidden ? -1 : 0;
 
-        if (job.mask && !job.mask[start + tiling.sides[1] / 2 * now->width + tiling.sides[0] / 2])
-            continue;
-        for (size_t row = 0; row < tiling.sides[1]; row++) {
-            motion_scan(isa, &job, start + row * now->width, tiling.sides[0], &kept);
-            peak = fmax(peak, motion_peak(&kept, job.dtype));
+        prefetch_tile(survey, start);
+        for (size_t row = 0; !hidden && row < tiling->sides[1]; row++) {
+            motion_scan(survey->isa, job, start + row * width, tiling->sides[0], &kept);
+            peak = fmax(peak, motion_peak(&kept, job->dtype));
         }
-        peaks[count++] = peak;
+        survey->peaks[index] = peak;
     }
+    return 0;
+}
 
-    double step = level_size(&tiling, now);
+int motion_noise_level(const struct host *host, const struct motion_job *job, const struct luma *now,
+                       double *level)
+{
+    struct survey survey = {host->isa, *job, now, tile(now)};
+    const struct tiling *tiling = &survey.tiling;
+    const double *peaks = survey.peaks;
+    size_t count = tiling->counts[0] * tiling->counts[1];
+    double step = level_size(tiling, now);
+
+    survey.job.threshold = 0;
+    if (pool_run(now->pixels.size >= SHARED_SIZE ? host->pool : NULL, tiling->counts[1], survey_row, &survey) < 0)
+        return -1;
+    qsort(survey.peaks, count, sizeof *peaks, ascending);
+    for (; count > 0 && *peaks < 0; count--)
+        peaks++;
+    *level = LEAST_LEVEL * step;
     if (count == 0)
-        return LEAST_LEVEL * step;
-    qsort(peaks, count, sizeof *peaks, ascending);
+        return 0;
 
-    double margin = DEVIATIONS / typical_peak(tiling.sides[0] * tiling.sides[1]);
+    double margin = DEVIATIONS / typical_peak(tiling->sides[0] * tiling->sides[1]);
     double local = margin * peaks[(size_t)(NOISY_SHARE * (double)(count - 1))];
-    double level = fmax(margin * peaks[(count - 1) / 2], fmin(local, MOST_LOCAL_LEVEL * step));
-    return fmax(level, LEAST_LEVEL * step);
+    *level = fmax(*level, fmax(margin * peaks[(count - 1) / 2], fmin(local, MOST_LOCAL_LEVEL * step)));
+    return 0;
 }
