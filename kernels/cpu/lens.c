@@ -7,7 +7,7 @@
 
 enum {
     REACH_STEPS = 2048,
-    BISECTIONS = 52,
+    MOST_STEPS = 60,
     REFINEMENTS = 12
 };
 
@@ -78,20 +78,28 @@ void lens_project(enum isa isa, const struct lens *lens, const struct pose *pose
     }
 }
 
-/* Undoes the radial part alone. */
+/* Undoes the radial part alone: by secants, or by halving where those would leave the bracket. */
 static void unbend(const struct lens *lens, const double bent[2], double place[2])
 {
     double wanted = hypot(bent[0], bent[1]);
-    double low = 0;
-    double high = lens->reach;
+    double bracket[] = {0, lens->reach};
+    double radius = fmin(wanted, lens->reach);
+    double last = 0;
+    double last_excess = -wanted;
 
-    for (unsigned i = 0; i < BISECTIONS; i++) {
-        double middle = (low + high) / 2;
+    for (unsigned i = 0; i < MOST_STEPS; i++) {
+        double excess = bent_radius(lens, radius) - wanted;
+        double next = radius - excess * (radius - last) / (excess - last_excess);
 
-        *(bent_radius(lens, middle) < wanted ? &low : &high) = middle;
+        bracket[excess > 0] = radius;
+        if (fabs(excess) <= 1e-12 * wanted || bracket[0] >= bracket[1])
+            break;
+        last = radius;
+        last_excess = excess;
+        radius = next > bracket[0] && next < bracket[1] ? next : (bracket[0] + bracket[1]) / 2;
     }
     for (unsigned axis = 0; axis < 2; axis++)
-        place[axis] = wanted > 0 ? bent[axis] * low / wanted : 0;
+        place[axis] = wanted > 0 ? bent[axis] * radius / wanted : 0;
 }
 
 /* The tangential part is small, so aiming off by the last miss converges. */

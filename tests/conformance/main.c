@@ -11,9 +11,9 @@ static const struct {
     const char *name;
     size_t (*run)(const struct variant *variant);
 } cases[] = {
-    {"convert", conform_convert},
-    {"matmul", conform_matmul},
-    {"scale", conform_scale},
+    {"convert", conform_convert}, {"elementwise", conform_elementwise},
+    {"matmul", conform_matmul},   {"motion", conform_motion},
+    {"views", conform_views},     {"scale", conform_scale},
     {"color", conform_color},
 };
 

@@ -21,7 +21,10 @@ struct variant {
 
 /* Each returns how many comparisons it made: none if the backend lacks the operation. */
 size_t conform_convert(const struct variant *variant);
+size_t conform_elementwise(const struct variant *variant);
 size_t conform_matmul(const struct variant *variant);
+size_t conform_motion(const struct variant *variant);
+size_t conform_views(const struct variant *variant);
 size_t conform_scale(const struct variant *variant);
 size_t conform_color(const struct variant *variant);
 

@@ -1,0 +1,111 @@
+/* Motion gives the bits of `ref`, which tests/motion.bats holds to NumPy. */
+#include <math.h>
+#include <string.h>
+
+#include "backend/motion.h"
+#include "kernels/cpu/convert.h"
+#include "tests/conformance/suite.h"
+
+enum {
+    PICTURES = 1 + MOTION_MEDIAN_OF
+};
+
+/* A still level, with motion in stretches and in specks, and in floats what is no number. */
+static void fill(unsigned char *picture, enum dtype dtype, size_t pixels)
+{
+    static const double odd[] = {NAN, INFINITY, -INFINITY, -0.0, 3e38, -3e38, 1e-42};
+    double scale = dtype == DTYPE_U8 ? 1 : dtype == DTYPE_U16 ? 257 : 0.37;
+    uint64_t rarity = 1;
+
+    for (size_t i = 0; i < pixels; i++) {
+        rarity = test_random(300) == 0 ? 1 + 100 * test_random(3) : rarity;
+
+        double value = scale * (double)(test_random(rarity) == 0 ? test_random(256) : 100);
+        if (dtype == DTYPE_F32 && test_random(10 * rarity) == 0)
+            value = odd[test_random(COUNT_OF(odd))];
+        convert(ISA_PORTABLE, dtype, picture + i * dtype_size(dtype), DTYPE_F64, &value, 1);
+    }
+}
+
+static bool run(struct engine *engine, const struct motion_job *job, size_t pixels,
+                struct runs *motion)
+{
+    const struct motion_problem problem = {job->mode, job->dtype, pixels};
+    struct block spent = {0};
+    struct choice choice;
+
+    if (engine_choose(engine, OPERATION_MOTION, &problem, "motion", &choice) < 0)
+        return false;
+
+    const struct motion_functions *functions = choice.functions;
+    struct motion_plan *plan = functions->create(choice.device, &problem);
+    CHECK(plan && functions->run(plan, job, &spent, motion) == 0);
+    functions->destroy(plan);
+    return true;
+}
+
+static bool are_equal(const struct buffer *a, const struct buffer *b)
+{
+    return a->size == b->size && (a->size == 0 || memcmp(a->data, b->data, a->size) == 0);
+}
+
+static size_t compare_jobs(const struct variant *variant, struct motion_job job, size_t pixels,
+                           const uint8_t *mask)
+{
+    /* 37 and 0.37 * 20 are differences that occur; the last is beyond every type. */
+    static const double thresholds[] = {0, 37, 7.4, 5139.5, 1e300};
+    struct runs got = {0};
+    struct runs expected = {0};
+    size_t count = 0;
+
+    for (job.mode = MOTION_DIFF; job.mode <= MOTION_BACKGROUND; job.mode++) {
+        for (size_t i = 0; i < (pixels < MOTION_CHUNK ? COUNT_OF(thresholds) : 2); i++) {
+            job.threshold = thresholds[i];
+            job.mask = test_random(3) == 0 ? mask : NULL;
+            if (!run(variant->engine, &job, pixels, &got))
+                continue;
+            CHECK(run(variant->reference, &job, pixels, &expected));
+            CHECK(are_equal(&got.table, &expected.table) &&
+                  are_equal(&got.values, &expected.values));
+            count++;
+        }
+    }
+    runs_free(&got);
+    runs_free(&expected);
+    return count;
+}
+
+static size_t compare(const struct variant *variant, enum dtype dtype, size_t pixels)
+{
+    size_t size = pixels * dtype_size(dtype);
+    struct motion_job job = {.dtype = dtype};
+    uint8_t *mask = guarded_new(pixels);
+    void *pictures[PICTURES];
+
+    for (size_t i = 0; i < PICTURES; i++) {
+        pictures[i] = guarded_new(size);
+        fill(pictures[i], dtype, pixels);
+        *(i == 0 ? &job.now : &job.others[i - 1]) = pictures[i];
+    }
+    for (size_t i = 0; i < pixels; i++)
+        mask[i] = i % 97 < 40 ? 0 : (uint8_t)test_random(4);
+
+    size_t count = compare_jobs(variant, job, pixels, mask);
+    for (size_t i = 0; i < PICTURES; i++)
+        guarded_free(pictures[i], size);
+    guarded_free(mask, pixels);
+    return count;
+}
+
+size_t conform_motion(const struct variant *variant)
+{
+    static const enum dtype dtypes[] = {DTYPE_U8, DTYPE_U16, DTYPE_F32};
+    static const size_t sizes[] = {4, 15, 60, 64, 68, 1001, MOTION_CHUNK + 20, 300007};
+    size_t count = 0;
+
+    for (size_t type = 0; type < COUNT_OF(dtypes); type++) {
+        for (size_t i = 0; i < COUNT_OF(sizes); i++)
+            count += compare(variant, dtypes[type], sizes[i] / dtype_size(dtypes[type]));
+    }
+    return count;
+}

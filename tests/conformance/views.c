@@ -1,0 +1,110 @@
+/* The octree gives the bits of asking every voxel, which tests/voxels.bats holds to OpenCV. */
+#include <string.h>
+
+#include "backend/views.h"
+#include "base/size.h"
+#include "tests/conformance/suite.h"
+#include "tests/lib/random_camera.h"
+
+enum {
+    ROUNDS = 24,
+    MOST_VIEWS = 12,
+    OBJECTS = 6
+};
+
+/* Specks where objects project and elsewhere; and in some pictures, nothing or nearly everything.
+ */
+static void draw(const struct camera *camera, const struct vector *objects, struct spans *picture)
+{
+    static const uint64_t rarities[] = {UINT64_MAX, 3000, 300, 30, 1};
+    uint64_t rarity = rarities[test_random(COUNT_OF(rarities))];
+    size_t count = camera->width * camera->height;
+    float *pixels = allocate(count, sizeof *pixels);
+
+    CHECK(pixels);
+    for (size_t i = 0; i < count; i++)
+        pixels[i] = test_random(rarity) == 0 ? (float)test_random(1000) / 7 : 0;
+    for (size_t i = 0; i < OBJECTS; i++) {
+        double at[2];
+
+        if (camera_project(camera, objects[i], at))
+            pixels[(size_t)(at[1] + 0.5) * camera->width + (size_t)(at[0] + 0.5)] = 200;
+    }
+    spans_reset(picture, camera->width);
+    CHECK(spans_add(picture, 0, pixels, count) == 0);
+    free(pixels);
+}
+
+static int collect(void *context, const struct lit_voxel *voxels, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        CHECK(buffer_append(context, &voxels[i].offset, sizeof voxels[i].offset) == 0 &&
+              buffer_append(context, &voxels[i].value, sizeof voxels[i].value) == 0);
+    }
+    return 0;
+}
+
+static bool run(struct engine *engine, const struct views_problem *problem, struct views_job job,
+                struct buffer *lit)
+{
+    struct choice choice;
+
+    if (engine_choose(engine, OPERATION_VIEWS, problem, "views", &choice) < 0)
+        return false;
+
+    const struct views_functions *functions = choice.functions;
+    struct views_plan *plan = functions->create(choice.device, problem);
+    job.emit = collect;
+    job.context = lit;
+    CHECK(plan && buffer_prepare(lit, 0, 1) == 0 && functions->run(plan, &job) == 0);
+    functions->destroy(plan);
+    return true;
+}
+
+/* Every other round has its cameras inside the grid. Returns whether anything was lit. */
+static bool compare(const struct variant *variant, unsigned round, uint64_t *state, size_t *count)
+{
+    struct views_problem problem = {
+        .grid = {{1 + test_random(36), 17 + test_random(8), 15 + test_random(20)},
+                 {{-1, -0.9, -1.1}},
+                 0.08},
+        .slack = (double)test_random(4) / 2,
+    };
+    struct view views[MOST_VIEWS];
+    struct spans pictures[MOST_VIEWS] = {0};
+    struct views_job job = {views, 1 + test_random(MOST_VIEWS), 1 + test_random(3), round % 3 == 0};
+    struct vector objects[OBJECTS];
+    struct buffer got = {0};
+    struct buffer expected = {0};
+
+    for (size_t i = 0; i < OBJECTS; i++)
+        objects[i] = random_point(state, 0.8);
+    for (size_t i = 0; i < job.count; i++) {
+        views[i] = (struct view){random_camera(state, round % 2 ? 0.8 : 3), &pictures[i]};
+        draw(&views[i].camera, objects, &pictures[i]);
+    }
+    if (run(variant->engine, &problem, job, &got)) {
+        CHECK(run(variant->reference, &problem, job, &expected));
+        CHECK(got.size == expected.size && memcmp(got.data, expected.data, got.size) == 0);
+        ++*count;
+    }
+
+    bool lit = got.size > 0;
+    for (size_t i = 0; i < job.count; i++)
+        spans_free(&pictures[i]);
+    buffer_free(&got);
+    buffer_free(&expected);
+    return lit;
+}
+
+size_t conform_views(const struct variant *variant)
+{
+    uint64_t state = 0;
+    size_t count = 0;
+    size_t lit = 0;
+
+    for (unsigned round = 0; round < ROUNDS; round++)
+        lit += compare(variant, round, &state, &count);
+    CHECK(2 * lit >= count);
+    return count;
+}

@@ -1,0 +1,143 @@
+/* What no tool shows directly: enclosures, inverses, sums over areas and cameras that move. */
+#include <string.h>
+
+#include "backend/area_sums.h"
+#include "camera/coverage.h"
+#include "tests/lib/random_camera.h"
+
+static uint64_t state;
+
+static void check_enclosure(const struct camera *camera, struct vector low, double side)
+{
+    struct vector high = vector_step(low, (struct vector){{1, 1, 1}}, side);
+    struct rectangle bounds;
+    enum placing placing = lens_enclose(&camera->lens, &camera->pose, low.at, high.at, &bounds);
+
+    for (unsigned sample = 0; sample < 24; sample++) {
+        struct vector point;
+        double pixel[2];
+
+        for (unsigned axis = 0; axis < 3; axis++)
+            point.at[axis] = low.at[axis] + side * (sample < 8 ? sample >> axis & 1
+                                                               : 0.5 + random_within(&state, 0.5));
+        camera_project(camera, point, pixel);
+        CHECK(placing != (isnan(pixel[0]) ? PLACES_ALL : PLACES_NONE));
+        for (unsigned axis = 0; axis < 2 && !isnan(pixel[0]); axis++)
+            CHECK(pixel[axis] >= bounds.low[axis] && pixel[axis] <= bounds.high[axis]);
+    }
+}
+
+static void test_enclosures_hold_every_point(void)
+{
+    for (unsigned round = 0; round < 200; round++) {
+        struct camera camera = random_camera(&state, 1);
+
+        for (unsigned box = 0; box < 100; box++)
+            check_enclosure(&camera, random_point(&state, 1.5), ldexp(2, -(int)(box % 10)));
+    }
+}
+
+static void test_rays_undo_projection(void)
+{
+    size_t found = 0;
+
+    for (unsigned round = 0; round < 1000; round++) {
+        struct camera camera = random_camera(&state, 5);
+        const double pixel[] = {50 + random_within(&state, 50), 35 + random_within(&state, 35)};
+        struct vector direction;
+        double back[2];
+
+        if (!camera_ray(&camera, pixel, &direction))
+            continue;
+        camera_project(&camera, vector_step(camera_position(&camera), direction, 3), back);
+        CHECK(hypot(back[0] - pixel[0], back[1] - pixel[1]) < 1e-3);
+        found++;
+    }
+    CHECK(found > 800 && found < 1000); /* some lenses have no inverse in their corners */
+}
+
+static void test_area_sums_are_exact(void)
+{
+    enum {
+        WIDTH = 203,
+        HEIGHT = 170
+    };
+    static float pixels[HEIGHT][WIDTH];
+    struct spans picture = {0};
+    struct area_sums sums = {0};
+
+    for (size_t y = 0; y < HEIGHT; y++) {
+        for (size_t x = 0; x < WIDTH; x++)
+            pixels[y][x] = x < 70 && y < 70                   ? 65535
+                           : random_within(&state, 1) > 0.998 ? (float)x
+                                                              : 0;
+    }
+    spans_reset(&picture, WIDTH);
+    CHECK(spans_add(&picture, 0, pixels[0], sizeof pixels / sizeof(float)) == 0 &&
+          area_sums_build(&sums, &picture, HEIGHT) == 0);
+    for (unsigned round = 0; round < 500; round++) {
+        const size_t sides[] = {WIDTH, HEIGHT};
+        struct area area;
+        double total = 0;
+
+        for (unsigned axis = 0; axis < 2; axis++) {
+            area.low[axis] = random_bits(1, state++) % sides[axis];
+            area.high[axis] =
+                sides[axis] - random_bits(1, state++) % (sides[axis] - area.low[axis]);
+        }
+        for (size_t y = area.low[1]; y < area.high[1]; y++) {
+            for (size_t x = area.low[0]; x < area.high[0]; x++)
+                total += pixels[y][x];
+        }
+        CHECK(area_sums_total(&sums, area) == total);
+        CHECK(total == 0 || area_sums_may_hold(&sums, area));
+    }
+    area_sums_free(&sums);
+    spans_free(&picture);
+}
+
+static void test_cameras_may_move(void)
+{
+    static const int64_t frames[] = {5, -2, 9, 6};
+    static struct rig rig;
+    struct camera cameras[4];
+
+    for (size_t i = 0; i < 4; i++) {
+        cameras[i] = random_camera(&state, 5);
+        CHECK(rig_add(&rig, "moving", frames[i], cameras[i]) == 0);
+    }
+    CHECK(rig_add(&rig, "still", RIG_EVERY_FRAME, cameras[0]) == 0 && rig.count == 2);
+    for (size_t i = 0; i < 4; i++)
+        CHECK(rig_at(&rig, 0, frames[i])->lens.focal[0] == cameras[i].lens.focal[0]);
+    CHECK(!rig_at(&rig, 0, 7) && !rig_at(&rig, 0, 10) && rig_at(&rig, 1, 7));
+    CHECK(rig_first(&rig, 0) == rig_at(&rig, 0, -2));
+    CHECK(rig_add(&rig, "moving", 9, cameras[0]) < 0 && strstr(error_last()->text, "frame 9"));
+    CHECK(rig_add(&rig, "still", 1, cameras[0]) < 0);
+    rig_free(&rig);
+}
+
+static void test_a_printed_rig_reads_back(void)
+{
+    static struct rig written;
+    static struct rig read;
+    struct buffer text = {0};
+
+    for (char name[] = "\"a"; name[1] <= 'p'; name[1]++)
+        CHECK(rig_add(&written, name, RIG_EVERY_FRAME, random_camera(&state, 5)) == 0);
+    CHECK(rig_print_native(&written, &text) == 0 &&
+          rig_parse(&read, (const char *)text.data, text.size, "rig") == 0);
+    CHECK(read.count == written.count && read.hash == written.hash);
+    buffer_free(&text);
+    rig_free(&written);
+    rig_free(&read);
+}
+
+int main(void)
+{
+    test_enclosures_hold_every_point();
+    test_rays_undo_projection();
+    test_area_sums_are_exact();
+    test_cameras_may_move();
+    test_a_printed_rig_reads_back();
+    return 0;
+}
