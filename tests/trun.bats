@@ -17,21 +17,19 @@ load lib/trun
 
 @test "it keeps the shard property" {
     py <<'END'
-import cuts
+import cuts, random
 
-def make(random):
-    flags = int(random.choice([0, tsr.OPEN, tsr.SPARSE]))
-    count = int(random.choice([1, 1, 4]))
-    return tsr.write(*[tsr.Record(random.integers(0, 3, (9, 64)).astype("f4"), flags=flags)
-                       for _ in range(count)], chunk=100)
-
-# Without shards there is nothing for trun to do, so the whole goes to the bare command.
-for options in ["-n 2", "-n 2 --fresh"]:
-    command = "tmatmul --backend cpu - B.npy"
-    whole = cuts.records
-    cuts.records = lambda each, data: whole(command if "trun" in each else each, data)
-    cuts.check(f"trun {options} -- {command}", make, ["rows", "frames"], rounds=4)
-    cuts.records = whole
+choose = random.Random(1)
+command = "tmatmul --backend cpu - B.npy"
+for case in range(18):
+    kind, count = [("rows", 1), ("frames", 5)][case % 2]
+    arrays = np.random.default_rng(case).integers(0, 2, (count, 9, 64)).astype("f4")
+    flags = [0, tsr.OPEN, tsr.SPARSE][case % 3]
+    stream = tsr.write(*[tsr.Record(each, flags=flags) for each in arrays], chunk=100)
+    cut = cuts.random_cut(choose, kind, 9, 0)
+    shards = cuts.shuffled(choose, run(f"tshard {cut}", stream))
+    got = records(f"trun -n 3 {'--fresh' * (case >= 12)} -- {command} | tgather", shards)
+    cuts.assert_same(got, records(command, stream), 0, cut)
 END
 }
 
@@ -149,6 +147,11 @@ END
     chmod u+w "$XDG_CACHE_HOME"/tensorutils/sent/*
     printf x | dd of="$(echo "$XDG_CACHE_HOME"/tensorutils/sent/*)" bs=1 seek=999 conv=notrunc
     multiplies --via env --send B.npy -- "${PRODUCT[@]}"
+}
+
+@test "a host that has nowhere to keep a file still gets it" {
+    XDG_CACHE_HOME=$PWD/A.npy multiplies --via env --send B.npy -- "${PRODUCT[@]}"
+    equal "$(ls "$TMPDIR")" ''
 }
 
 @test "a file that changes while it is being sent fails the run and is not kept" {

@@ -40,13 +40,15 @@ is_product() {
     is_product here.npy
     rm here.npy.parts/3-of-5.tsr
     equal "$(make -f "$EXAMPLES/product.mk" C=here.npy SHARDS=5 | grep -c ^tshard)" 1
-    make -j3 -f "$EXAMPLES/product.mk" B="$PWD/B.npy" C=there.npy SHARDS=3 HOSTS='testhost testhost2'
+    make -j3 -f "$EXAMPLES/product.mk" B="$PWD/B.npy" C=there.npy SHARDS=3 \
+        HOSTS='testhost testhost2'
     is_product there.npy
 }
 
 @test "the example with GNU parallel" {
     SHARDS=2 "$EXAMPLES/parallel.sh" A.npy B.npy got.npy 2/testhost
     is_product got.npy
+    equal "$(find "$BATS_FILE_TMPDIR/sshd" -name B -o -name '*.tsr' -o -name '*.out')" ''
 }
 
 @test "the example with Slurm" {

@@ -10,7 +10,8 @@ TWO=(--via env -H 'bad,good')
 @test "a crash halfway through a result sends the shard elsewhere" {
     for options in --strategy={round-robin,least-loaded,first-complete} --fresh; do
         rm -f met
-        echoes "${TWO[@]}" "$options" -- "${WORKER[@]}" 'bad:*:touch=met' 'bad:*:crash' 'good:*:await=met'
+        echoes "${TWO[@]}" "$options" -- \
+            "${WORKER[@]}" 'bad:*:touch=met' 'bad:*:crash' 'good:*:await=met'
         [[ $options != *robin ]] || says 'warning: bad: .*status 137; shard 0 will run again'
     done
     echoes -n 1 -- "${WORKER[@]}" '*:3:once=crashed' '*:3:crash'
@@ -115,7 +116,8 @@ TWO=(--via env -H 'bad,good')
 
 @test "a closed pipe ends it quietly, and a full disk loudly" {
     tgen zeros 4000x1000 | tshard -n 16 >in.tsr
-    run -141 eval 'trun -n 2 -- sh -c "echo \$\$ >>pids; exec cat" <in.tsr 2>messages | head -c 1 >head'
+    cut_short() { trun -- sh -c 'echo $$ >>pids; exec cat' <in.tsr 2>messages | head -c 1 >head; }
+    run -141 cut_short
     equal "$(<messages)" ''
     are_gone pids
     fails 1 '/dev/full: .*No space' trun -o /dev/full -- cat <in.tsr
@@ -133,13 +135,15 @@ TWO=(--via env -H 'bad,good')
 
 @test "the input is held back while nobody reads, and nothing is lost to a reader that splices" {
     tgen uniform 32000x1000 | tshard -n 128 >in.tsr
-    # The reader starts only once the amount that has gone in stands still.
-    pv -nbf -i 0.1 in.tsr 2>taken | trun -n 2 -- cat | {
-        eventually eval 'has_lines taken 6 && (($(tail -n 5 taken | uniq | wc -l) == 1))'
-        tail -n 1 taken >stalled
-        pv -q
-    } | cmp - in.tsr
-    (($(<stalled) < 64000000))
+    stands_still() {
+        awk '/^pos/ { print $2 }' /proc/self/fdinfo/5 >>taken
+        has_lines taken 10 && (($(tail -n 10 taken | uniq | wc -l) == 1))
+    }
+    # The reader shares the place in the file with dd, and starts once that no longer moves.
+    exec 5<in.tsr
+    dd bs=64K status=none <&5 | trun -n 2 -- cat | { eventually stands_still && pv -q; } |
+        cmp - in.tsr
+    (($(tail -n 1 taken) < 64000000))
 }
 
 @test "many workers fit a low limit on descriptors" {

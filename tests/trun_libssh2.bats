@@ -26,7 +26,8 @@ export TRANSPORT=libssh2
 @test "libssh2: it is chosen, and reads the configuration itself, where there is no ssh" {
     mkdir bare
     configure 'Host elsewhere !testhost' 'Port 1' 'ProxyJump there'
-    PATH=$PWD/bare "$BUILD/bin/trun" -F config -H testhost -- cat <in.tsr | cmp - in.tsr
+    PATH=$PWD/bare "$BUILD/bin/trun" -F config -H testhost -- cat <in.tsr >out.tsr
+    cmp in.tsr out.tsr
     fails 1 'no ssh on PATH' env PATH="$PWD/bare" "$BUILD/bin/trun" --transport ssh -H testhost cat
 }
 

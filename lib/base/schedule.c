@@ -193,7 +193,7 @@ static int assign_unheld(struct schedule *schedule, double now)
 /* Copies fail without counting against the retries, so there must be an end to them too. */
 static bool may_copy(const struct schedule *schedule, const struct job *job)
 {
-    return !job->done && job->setbacks <= schedule->options.retries;
+    return !job->done && job->suspicions <= schedule->options.retries;
 }
 
 static int assign_to_all(struct schedule *schedule, double now)
@@ -417,6 +417,7 @@ struct job *schedule_fail(struct schedule *schedule, size_t worker, bool blamele
     if (!suspect || suspect->done)
         return NULL;
     suspect->shunned[suspect->setbacks++ % COUNT_OF(suspect->shunned)] = holder->group;
+    suspect->suspicions += !blameless;
     if (blameless || suspect->holders > 0)
         return NULL;
     return ++suspect->failures > schedule->options.retries ? suspect : NULL;

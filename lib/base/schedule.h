@@ -29,9 +29,10 @@ struct job {
     /* The rest belongs to schedule.c. */
     struct job *next;
     uint64_t number;
-    uint64_t setbacks;  /* all failures, counted or not */
-    size_t shunned[8];  /* the groups of the latest */
-    size_t turn_holder; /* under round-robin */
+    uint64_t suspicions; /* failures, with those of copies */
+    uint64_t setbacks;   /* the same, with the blameless ones */
+    size_t shunned[8];   /* the groups of the latest */
+    size_t turn_holder;  /* under round-robin */
 };
 
 struct schedule_options {

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -49,26 +49,45 @@ static char **merge_environment(char *const *variables)
     return merged;
 }
 
-/* Returns an errno value, or 0. */
-static int spawn(struct child *child, char *const *arguments, char *const *variables,
+/* Runs in the new process, where nothing may be allocated, and returns only on failure. */
+static void become(const struct child *child, char *const *arguments, char *const *environment,
+                   const int theirs[3], pid_t parent)
+{
+    if (prctl(PR_SET_PDEATHSIG, SIGTERM) < 0 || getppid() != parent ||
+        (child->has_group && setpgid(0, 0) < 0))
+        return;
+    for (int fd = 0; fd < 3; fd++) {
+        if (dup2(theirs[fd], fd) < 0)
+            return;
+    }
+    execvpe(arguments[0], arguments, environment);
+}
+
+/* Returns an errno value, or 0. posix_spawn cannot ask for a signal at the parent's death. */
+static int spawn(struct child *child, char *const *arguments, char *const *environment,
                  const int theirs[3])
 {
-    char **environment = merge_environment(variables);
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    int error = environment ? 0 : ENOMEM;
+    pid_t parent = getpid();
+    int report[2];
+    int error = 0;
 
-    posix_spawn_file_actions_init(&actions);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, child->has_group ? POSIX_SPAWN_SETPGROUP : 0);
-    for (int fd = 0; fd < 3 && !error; fd++)
-        error = posix_spawn_file_actions_adddup2(&actions, theirs[fd], fd);
-    if (!error)
-        error =
-            posix_spawnp(&child->pid, arguments[0], &actions, &attributes, arguments, environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    free(environment);
+    if (pipe2(report, O_CLOEXEC) < 0)
+        return errno;
+
+    pid_t pid = fork();
+    if (pid == 0) {
+        become(child, arguments, environment, theirs, parent);
+        error = errno;
+        _exit(write(report[WRITE_END], &error, sizeof error) < 0 ? 126 : 127);
+    }
+    if (pid < 0)
+        error = errno;
+    else
+        child->pid = pid;
+    close(report[WRITE_END]);
+    while (read(report[READ_END], &error, sizeof error) < 0 && errno == EINTR)
+        continue;
+    close(report[READ_END]);
     return error;
 }
 
@@ -87,19 +106,20 @@ int child_start(struct child *child, char *const *arguments, char *const *variab
 {
     int *const ours[] = {&child->input, &child->output, &child->errors};
     int theirs[] = {-1, -1, -1};
-    int error = 0;
+    char **environment = merge_environment(variables);
+    int error = environment ? 0 : ENOMEM;
 
     *child = CHILD_NONE;
     child->has_group = own_group;
     for (int fd = 0; fd < 3 && !error; fd++)
         error = make_pipe(ours[fd], &theirs[fd], fd == STDIN_FILENO ? WRITE_END : READ_END);
     if (!error)
-        error = spawn(child, arguments, variables, theirs);
+        error = spawn(child, arguments, environment, theirs);
+    free(environment);
     for (int fd = 0; fd < 3; fd++)
         child_close(&theirs[fd]);
     if (!error)
         return 0;
-    child->pid = 0;
     child_reap(child);
     errno = error;
     return fail_errno("cannot run %s", arguments[0]);

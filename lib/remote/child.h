@@ -22,7 +22,7 @@ struct child {
 #define CHILD_NONE ((struct child){.input = -1, .output = -1, .errors = -1})
 
 /* Searches PATH for arguments[0]. `variables` are NAME=VALUE, end with NULL, and join ours. A child
- * with a group of its own cannot read the terminal. */
+ * with a group of its own cannot read the terminal. It gets SIGTERM if the calling thread ends. */
 MUST_CHECK int child_start(struct child *child, char *const *arguments, char *const *variables,
                            bool own_group);
 

@@ -345,6 +345,9 @@ int crew_prepare(struct crew *crew)
     double now = crew->fleet->now;
 
     for (struct member *member = crew->members; member < crew->members + crew->count; member++) {
+        /* One that has had to wait may find its tasks done by others. */
+        if (member->worker.link->state == LINK_CLOSED)
+            worker_stop(&member->worker, now);
         if (may_start(crew, member) && worker_start(&member->worker, now) < 0 &&
             handle_failure(crew, member, FAULT_HOPELESS) < 0)
             return -1;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/cpu.h"
+#include "remote/script.h"
 #include "remote/signals.h"
 
 /* Timeouts and stragglers are noticed this late at most. */
@@ -96,12 +97,25 @@ static bool close_links(struct fleet *fleet)
     return all_closed;
 }
 
+static bool has_remote_commands(const struct fleet *fleet)
+{
+    for (size_t i = 0; i < fleet->count; i++) {
+        if (fleet->links[i].state != LINK_CLOSED && !fleet->links[i].host->is_local)
+            return true;
+    }
+    return false;
+}
+
+/* Whoever interrupts a run may start another at once, so let the hosts be free by then. */
 void fleet_stop(struct fleet *fleet)
 {
     struct error error = *error_last();
+    bool lingers = signals_interrupted() && has_remote_commands(fleet);
+    double not_before = lingers ? fleet->now + SCRIPT_NOTICE_SECONDS : 0;
     bool readable;
 
-    while (!close_links(fleet) && await_events(fleet, -1, &readable) == 0)
+    while ((!close_links(fleet) || fleet->now < not_before) &&
+           await_events(fleet, -1, &readable) == 0)
         continue;
     for (size_t i = 0; i < fleet->count; i++)
         link_free(&fleet->links[i]);

@@ -18,14 +18,16 @@ static const char prologue[] =
     "trap trun_abort HUP INT PIPE TERM\n";
 
 /* trun_fetch NUMBER KEY SIZE MODE leaves the path of that content in $trun_file. A copy is dated
- * long ago, so that writing to it shows, and gets its name only once it is whole. */
+ * long ago, so that writing to it shows, and gets its name only once it is whole. Where there is no
+ * cache to write to, it lasts as long as the folder. */
 static const char fetch[] =
-    "trun_cache=${XDG_CACHE_HOME:-${HOME:?}/.cache}/tensorutils/sent\n"
+    "trun_cache=${XDG_CACHE_HOME:-${HOME:-$trun_folder}/.cache}/tensorutils/sent\n"
+    "mkdir -p \"$trun_cache\" 2>/dev/null && [ -w \"$trun_cache\" ] || trun_cache=$trun_folder\n"
     "trun_holds() { [ -n \"$(find \"$1\" -size \"$2\"c -mtime +3650 2>/dev/null)\" ]; }\n"
     "trun_fetch() {\n"
     "    trun_file=$trun_cache/$2\n"
     "    trun_holds \"$trun_file\" $3 && return\n"
-    "    mkdir -p \"$trun_cache\" && trun_part=$(mktemp \"$trun_file.XXXXXX\") &&\n"
+    "    trun_part=$(mktemp \"$trun_file.XXXXXX\") &&\n"
     "    echo \"" SCRIPT_MARK "want $1\" && head -c $3 >\"$trun_part\" &&\n"
     "    echo \"" SCRIPT_MARK "got $1\" && read -r trun_verdict &&\n"
     "    chmod $4 \"$trun_part\" && touch -m -t 200101010000 \"$trun_part\" &&\n"
@@ -42,7 +44,7 @@ static const char enter_folder[] =
 static const char run[] =
     "{\n"
     "    trap : PIPE; trap 'kill $!; exit' TERM; exec 3>&2 2>/dev/null\n"
-    "    while printf '\\036\\n' >&3; do sleep 0.5 3>&- & wait $! || sleep 1 3>&-; done\n"
+    "    while printf '\\036\\n' >&3; do sleep 0.25 3>&- & wait $! || sleep 1 3>&-; done\n"
     "    trap '' TERM; kill -s TERM -- -$$; sleep 1; trun_abort\n"
     "} </dev/null >/dev/null &\n"
     "trun_watchdog=$!\n"
@@ -106,8 +108,8 @@ static void put_body(struct draft *draft, const struct plan *plan, const struct 
     put_quoted(draft, "export " SCRIPT_HOST_VARIABLE "=", host->name, "");
     draft->failed |= buffer_print(draft->text, " " SCRIPT_SLOT_VARIABLE "=%zu\n", slot) < 0;
     if (cargo_count(&plan->cargo) > 0) {
-        put(draft, host->is_local ? "" : fetch);
         put(draft, enter_folder);
+        put(draft, host->is_local ? "" : fetch);
     }
     for (size_t i = 0; i < cargo_count(&plan->cargo); i++)
         put_file(draft, cargo_at(&plan->cargo, i), i, host->is_local);

@@ -8,9 +8,9 @@
  *   ready      from here on, standard input and output are the command's
  *   host ...   the answer to a ping: the cores, then the toolkit's version if it has one
  *
- * While the command runs, SCRIPT_BEAT and a newline go to standard error twice a second. That tells
- * us a busy host from a dead one; and when the write fails, the script knows that we are gone and
- * ends all that it has started. */
+ * While the command runs, SCRIPT_BEAT and a newline go to standard error four times a second. That
+ * tells us a busy host from a dead one; and when the write fails, the script knows that we are gone
+ * and ends all that it has started. */
 #ifndef REMOTE_SCRIPT_H
 #define REMOTE_SCRIPT_H
 
@@ -18,6 +18,9 @@
 
 #define SCRIPT_MARK "@trun "
 #define SCRIPT_BEAT '\036'
+
+/* By this long after its launcher has gone, a script has noticed. */
+#define SCRIPT_NOTICE_SECONDS 0.4
 
 /* Tell the command where it runs: the host's name, and the worker's number there from 0. */
 #define SCRIPT_HOST_VARIABLE "TRUN_HOST"

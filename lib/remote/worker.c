@@ -165,9 +165,12 @@ static int receive_output(struct worker *worker, double now, enum outcome *outco
 {
     struct workshop *shop = worker->shop;
     struct exchange *exchange = &worker->exchange;
+    bool was_open = worker->link->child.output >= 0;
     struct bytes bytes = {shop->scratch.data,
                           link_read(worker->link, shop->scratch.data, shop->scratch.size)};
 
+    if (was_open && worker->link->child.output < 0)
+        exchange->progress_at = now;
     if (bytes.size == 0)
         return 0;
     if (exchange->output_capacity == 0 &&

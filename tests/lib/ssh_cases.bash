@@ -1,5 +1,5 @@
 # What both SSH transports must do. A suite sets TRANSPORT, and has a test for each case_*.
-# shellcheck shell=bash disable=SC2016
+# shellcheck shell=bash disable=SC2016,SC2154 # scripts are quoted on purpose; bats sets $output
 
 setup_file() {
     sshd_start "$BATS_FILE_TMPDIR/sshd"
@@ -52,8 +52,10 @@ start_proxy() {
 # testhost_dead is at a port that this test holds without listening on it.
 add_dead_host() {
     "${PYTHON:-/usr/bin/python3}" -uc 'import signal, socket
-held = socket.socket(); held.bind(("127.0.0.1", 0)); print(held.getsockname()[1]); signal.pause()' \
-        >dead 3>&- &
+held = socket.socket()
+held.bind(("127.0.0.1", 0))
+print(held.getsockname()[1])
+signal.pause()' >dead 3>&- &
     echo $! >>helpers
     eventually has_lines dead 1
     configure 'Host testhost_dead' "Port $(<dead)"
@@ -62,7 +64,8 @@ held = socket.socket(); held.bind(("127.0.0.1", 0)); print(held.getsockname()[1]
 case_product() {
     multiplies "${SSH[@]}" -H "testhost,$(id -un)@testhost2:3" --send B.npy -- "${PRODUCT[@]}"
     equal "$(<messages)" ''
-    "${PRODUCT[@]}" <in.tsr | cmp - <(trun "${SSH[@]}" -H testhost --send B.npy -- "${PRODUCT[@]}" <in.tsr)
+    trun "${SSH[@]}" -H testhost --send B.npy -- "${PRODUCT[@]}" <in.tsr >out.tsr
+    "${PRODUCT[@]}" <in.tsr | cmp - out.tsr
     tshard -n 2 A.npy >in.tsr
     multiplies "${SSH[@]}" -H testhost --send B.npy --fresh -- \
         sh -c 'tcat --to npy | tmatmul --backend cpu - B.npy --to npy'
@@ -81,14 +84,15 @@ case_small_buffers_and_rekeying() {
     start_own_sshd 'RekeyLimit 512K' 'LogLevel DEBUG1'
     start_proxy narrow
     tgen uniform 3000x1000 | tshard -n 3 >in.tsr
-    echoes "${SSH[@]}" -H testhost_far --retries 0 -- sh -c 'yes noise | head -n 20000 >&2 & cat; wait'
+    echoes "${SSH[@]}" -H testhost_far --retries 0 -- \
+        sh -c 'yes noise | head -n 20000 >&2 & cat; wait'
     equal "$(sort messages | uniq -c | xargs)" '20000 trun: testhost_far: noise'
     (($(grep -c 'NEWKEYS received' own/log) >= 4))
 }
 
 case_send_once() {
     start_proxy plain
-    # sent_by CONNECTIONS ARGUMENT...: how many times the size of `big` a run sends.
+    # sent_by FILE: how many times its size a run sends.
     sent_by() {
         rm -f proxy.sent
         echoes "${SSH[@]}" -H testhost_far:3 --strategy round-robin --send "$1" -- \
@@ -121,10 +125,9 @@ case_host_keys() {
     echo "elsewhere $key" >known_hosts
     refused 'not in known_hosts|host key is known'
 
-    printf '%s\n' 'nonsense' "server $(<other.pub)" "server $key" >known_hosts
-    ssh-keygen -q -H -f known_hosts 2>/dev/null || {
-        sed -i 1d known_hosts && ssh-keygen -q -H -f known_hosts && sed -i '1i nonsense' known_hosts
-    }
+    printf '%s\n' "server $(<other.pub)" "server $key" >known_hosts
+    ssh-keygen -q -H -f known_hosts
+    sed -i '1i nonsense' known_hosts
     grep -q '^|1|' known_hosts
     echoes "${SSH[@]}" -H testhost -- cat
 }
@@ -169,7 +172,8 @@ case_dropped_connection() {
 
 case_frozen_connection() {
     start_proxy freeze 100000
-    echoes "${SSH[@]}" -H testhost_far,testhost --strategy round-robin --timeout 3 --retries 99 -- cat
+    echoes "${SSH[@]}" -H testhost_far,testhost --strategy round-robin --timeout 3 --retries 99 \
+        -- cat
     says 'warning: testhost_far: timed out.*will run again'
 }
 

@@ -58,7 +58,7 @@ leaves_nothing() {
     : >pids
     # A job in the background would otherwise ignore SIGINT.
     # shellcheck disable=SC2016
-    env --default-signal trun "$@" -o out.tsr -- sh -c \
+    env --default-signal trun "$@" -o unfinished.tsr -- sh -c \
         'sleep 600 & echo $(pgrep -g 0) >>"$0"; wait' "$PWD/pids" <in.tsr 3>&- &
     pid=$!
     eventually has_lines pids 2
@@ -67,12 +67,13 @@ leaves_nothing() {
     wait "$pid" || status=$?
     equal "$status" $((128 + $(kill -l "$signal")))
     eventually are_gone all
-    [[ ! -e out.tsr ]]
+    [[ ! -e unfinished.tsr ]]
 }
 
 # Words that a shell would not leave alone.
 # shellcheck disable=SC2016,SC2034,SC1003
-AWKWARD=('a  b' "it's" '"' '$(touch pwned)' '`touch pwned`' '-n' '' '*' '~' '\' $'x\ny' '; exit' '!é')
+AWKWARD=('a  b' "it's" '"' '$(touch pwned)' '`touch pwned`' '-n' '' '*' '~' '\' $'x\ny'
+    '; exit' '!é')
 
 # keeps_words ARGUMENT...: they reach the command as they are, also as the names of files.
 keeps_words() {
@@ -85,5 +86,5 @@ keeps_words() {
         'for w; do printf "<%s>" "$w"; [ -z "$w" ] || cat "./$w"; done >"$0"; exec cat' \
         "$PWD/words" "${AWKWARD[@]}"
     equal "$(<words)" "$(for word in "${AWKWARD[@]}"; do printf '<%s>%s' "$word" "$word"; done)"
-    equal "$(find "$BATS_RUN_TMPDIR" -name pwned)" ''
+    equal "$(find "$BATS_TEST_TMPDIR" "$BATS_FILE_TMPDIR" -name pwned)" ''
 }

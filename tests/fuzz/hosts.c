@@ -1,0 +1,67 @@
+/* Any text as each of the notations that trun reads. */
+#include <string.h>
+
+#include "remote/slurm.h"
+#include "remote/ssh_config.h"
+#include "tests/fuzz/fuzz.h"
+
+#ifdef HAVE_LIBSSH2
+#include "remote/known_hosts.h"
+
+static int as_known_hosts(char *text)
+{
+    struct known_hosts known = {.session = libssh2_session_init()};
+
+    CHECK(known.session && buffer_print(&known.name, "host") == 0);
+    CHECK(known_hosts_parse(&known, text) == 0);
+
+    int status = known_hosts_check(&known, "key", 3);
+    libssh2_session_free(known.session);
+    known_hosts_free(&known);
+    return status;
+}
+#endif
+
+static int as_hosts(char *text)
+{
+    struct hosts hosts[3] = {0};
+    const char *tasks = strrchr(text, '\n');
+    int status = hosts_add_list(&hosts[0], text);
+
+    status |= slurm_add_nodes(&hosts[1], text, tasks ? tasks + 1 : "");
+    status |= hosts_add_lines(&hosts[2], text);
+    for (size_t i = 0; i < COUNT_OF(hosts); i++) {
+        CHECK(hosts[i].slots <= HOSTS_MAX_SLOTS);
+        hosts_free(&hosts[i]);
+    }
+    return status;
+}
+
+static int as_ssh_config(char *text)
+{
+    struct ssh_config config = {0};
+    int status = ssh_config_parse(&config, text, "host");
+
+    ssh_config_free(&config);
+    return status;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static int (*const readers[])(char *) = {
+        as_hosts,
+        as_ssh_config,
+#ifdef HAVE_LIBSSH2
+        as_known_hosts,
+#endif
+    };
+
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        char *text = strndup(size > 0 ? (const char *)data : "", size);
+
+        CHECK(text);
+        readers[i](text);
+        free(text);
+    }
+    return 0;
+}
