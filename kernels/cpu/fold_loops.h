@@ -9,14 +9,17 @@ enum {
     LANES = 16
 };
 
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+
 /* Steps fold the term x into s. They set the top bit of `overflow` if a sum does not fit. */
 #define ADD(s, x) ((s) += (x))
 #define ADD_U64(s, x) (overflow |= add_u64(&(s), x))
 #define ADD_I64(s, x) (overflow |= add_i64(&(s), x))
-#define LEAST(s, x) ((s) = (x) < (s) ? (x) : (s))
-#define MOST(s, x) ((s) = (x) > (s) ? (x) : (s))
-#define LEAST_FLOAT(s, x) ((s) = ((x) < (s)) | isnan(x) ? (x) : (s))
-#define MOST_FLOAT(s, x) ((s) = ((x) > (s)) | isnan(x) ? (x) : (s))
+#define LEAST(s, x) ((s) = LESSER(x, s))
+#define MOST(s, x) ((s) = GREATER(x, s))
+#define LEAST_FLOAT(s, x) ((s) = isnan(x) ? (x) : LESSER(x, s))
+#define MOST_FLOAT(s, x) ((s) = isnan(x) ? (x) : GREATER(x, s))
 
 static inline uint64_t add_u64(uint64_t *sum, uint64_t term)
 {
@@ -95,16 +98,15 @@ static inline uint64_t add_i64(int64_t *sum, int64_t term)
             for (size_t i = 0; i < LANES; i++)                                                  \
                 lanes[i] = start;                                                               \
             for (size_t at = 0; at < whole; at += LANES) {                                      \
-                _Pragma("GCC unroll 4") for (size_t i = 0; i < LANES; i++) {                    \
+                _Pragma("GCC unroll 2") for (size_t i = 0; i < LANES; i++) {                    \
                     State x = terms[at + i];                                                    \
                     STEP(lanes[i], x);                                                          \
                 }                                                                               \
             }                                                                                   \
-            _Pragma("GCC unroll 2") for (size_t i = 0; i < LANES / 4; i++) {                    \
-                STEP(lanes[i], lanes[i + 4]);                                                   \
-                STEP(lanes[i + 8], lanes[i + 12]);                                              \
-                STEP(lanes[i], lanes[i + 8]);                                                   \
-            }                                                                                   \
+            _Pragma("GCC unroll 1") for (size_t i = 0; i < LANES / 2; i++)                      \
+                STEP(lanes[i], lanes[i + LANES / 2]);                                           \
+            _Pragma("GCC unroll 1") for (size_t i = 0; i < LANES / 4; i++)                      \
+                STEP(lanes[i], lanes[i + LANES / 4]);                                           \
             for (size_t i = 0; i < LANES / 4; i++)                                              \
                 STEP(s, lanes[i]);                                                              \
         }                                                                                       \

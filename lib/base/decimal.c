@@ -5,7 +5,7 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef unsigned __int128 uint128;
@@ -14,8 +14,11 @@ enum {
     LEAST_POWER = -342,
     MOST_POWER = 324,
     MOST_EXACT_POWER = 55, /* 5^55 is the last to fit 128 bits */
+    LEAD = 8,              /* zeros before the digits in struct spelled */
     LIMBS = 32,            /* of 32 bits: 2^1023 / 5^342 still has over 128 */
 };
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 #define ZEROS 0x3030303030303030U /* eight of them, as text */
 
@@ -284,7 +287,7 @@ static inline uint64_t scale_to_odd(uint128 factor, uint64_t number)
 
 /* The shortest decimal that rounds to mantissa * 2^exponent, and of those the nearest. At a power
  * of two, the neighbour below is closer than the one above. */
-static inline struct decimal shortest(uint64_t mantissa, int exponent, bool closer_below)
+static ALWAYS_INLINE struct decimal shortest(uint64_t mantissa, int exponent, bool closer_below)
 {
     int power = log10_of_two_to(exponent, closer_below);
     int shift = exponent + log2_of_ten_to(-power) + 1;
@@ -300,93 +303,140 @@ static inline struct decimal shortest(uint64_t mantissa, int exponent, bool clos
     uint64_t nearest = (value + 1 + value / 4 % 2) / 4;
     nearest += 4 * nearest < low;
     nearest -= 4 * nearest > high;
-    return (struct decimal){4 * coarse >= low ? coarse : nearest, power};
+
+    /* Either is as likely, so a branch would often be mispredicted. */
+    uint64_t takes_coarse = -(uint64_t)(4 * coarse >= low);
+    return (struct decimal){(coarse & takes_coarse) | (nearest & ~takes_coarse), power};
 }
 
-static inline char *print_exponent(char *out, int exponent)
-{
-    unsigned magnitude = (unsigned)(exponent < 0 ? -exponent : exponent);
-
-    out[0] = 'e';
-    out[1] = exponent < 0 ? '-' : '+';
-    return print_eight(out + 2, magnitude, magnitude < 100 ? 2 : 3);
-}
-
-/* Sets out 17 digits, of which the first is not 0, and returns the count without the last zeros. */
-static inline int spell(char *text, uint64_t digits)
-{
-    uint64_t upper = split_digits(digits / tens[8] % tens[8]);
-    uint64_t lower = split_digits(digits % tens[8]);
-
-    text[0] = (char)('0' + digits / tens[16]);
-    memcpy(text + 1, &upper, sizeof upper);
-    memcpy(text + 9, &lower, sizeof lower);
-    if (lower != ZEROS)
-        return 17 - __builtin_clzll(lower ^ ZEROS) / 8;
-    return upper != ZEROS ? 9 - __builtin_clzll(upper ^ ZEROS) / 8 : 1;
-}
-
-/* As Python does it. The number is not a whole one below 1e16. */
-static inline char *print_decimal(char *out, struct decimal number)
-{
-    int count = count_digits(number.digits);
-    int point = count + number.power; /* the digits before it */
-    uint64_t digits = number.digits * tens[17 - count];
-
-    if (point <= 0 && point > -4) {
-        memset(out, '0', 8);
-        out[1] = '.';
-        out += 2 - point;
-        return out + spell(out, digits);
-    }
-
-    bool scientific = point <= 0 || point > 16;
-    int whole = scientific ? 1 : point;
-    count = spell(out + 1, digits);
-    for (int i = 0; i < whole; i++)
-        out[i] = out[i + 1];
-    out[whole] = '.';
-    out += count > whole ? count + 1 : whole;
-    return scientific ? print_exponent(out, point - 1) : out;
-}
+/* Stand for digits, and are no number of 17. */
+#define NOT_A_NUMBER UINT64_MAX
+#define INFINITE (UINT64_MAX - 1)
 
 /* `bits` are those of the magnitude, in a format with so many bits of fraction and this bias. */
-static inline char *print_float(char *out, double value, uint64_t bits, int precision, int bias)
+static ALWAYS_INLINE void find_digits(struct spelled *spelled, size_t index, double value,
+                                      uint64_t bits, int precision, int bias)
 {
     double magnitude = fabs(value);
-
-    *out = '-';
-    out += signbit(value) && !isnan(value);
-    if (!isfinite(value))
-        return mempcpy(out, isnan(value) ? "nan" : "inf", 3);
-    if (magnitude < 1e16 && magnitude == (double)(int64_t)magnitude)
-        return decimal_print_u64(out, (uint64_t)(int64_t)magnitude);
-
     uint64_t one = (uint64_t)1 << precision;
     uint64_t fraction = bits % one;
     int exponent = (int)(bits >> precision);
-    return print_decimal(out, shortest(exponent ? one + fraction : fraction,
-                                       (exponent ? exponent : 1) - bias - precision,
-                                       fraction == 0 && exponent > 1));
+    struct decimal number = {isnan(value) ? NOT_A_NUMBER : INFINITE, 0};
+
+    if (magnitude < 1e16 && magnitude == (double)(int64_t)magnitude)
+        number.digits = (uint64_t)(int64_t)magnitude;
+    else if (isfinite(value))
+        number =
+            shortest(exponent ? one + fraction : fraction,
+                     (exponent ? exponent : 1) - bias - precision, fraction == 0 && exponent > 1);
+    spelled->negative[index] = signbit(value);
+    spelled->digits[index] = number.digits;
+    spelled->point[index] = number.power;
 }
 
-char *decimal_print_f64(char *out, double value)
+/* Sixteen digits from four numbers below 10,000. */
+static inline void spell_fours(char *text, const uint32_t *fours)
+{
+    typedef uint16_t pairs __attribute__((vector_size(16)));
+    typedef uint32_t quads __attribute__((vector_size(16)));
+    pairs wide;
+
+    memcpy(&wide, fours, sizeof wide);
+    pairs twos = wide / 100 | (pairs)((quads)(wide % 100) << 16);
+    pairs ones = (twos / 10 | twos % 10 << 8) + 0x3030;
+    memcpy(text, &ones, sizeof ones);
+}
+
+static void spell_digits(struct spelled *spelled, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        int length = spelled->digits[i] < INFINITE ? count_digits(spelled->digits[i]) : 17;
+
+        spelled->digits[i] *= tens[17 - length];
+        spelled->point[i] += length;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint64_t digits = spelled->digits[i];
+        uint32_t upper = (uint32_t)(digits / tens[8]);
+        uint32_t lower = (uint32_t)(digits % tens[8]);
+
+        memset(spelled->text[i], '0', LEAD);
+        spelled->text[i][LEAD] = (char)('0' + upper / 100000000);
+        spelled->fours[i][0] = upper / 10000 % 10000;
+        spelled->fours[i][1] = upper % 10000;
+        spelled->fours[i][2] = lower / 10000;
+        spelled->fours[i][3] = lower % 10000;
+    }
+    for (size_t i = 0; i < count; i++)
+        spell_fours(spelled->text[i] + LEAD + 1, spelled->fours[i]);
+}
+
+static ALWAYS_INLINE void find_digits_f64(struct spelled *spelled, size_t index, double value)
 {
     uint64_t bits;
 
     memcpy(&bits, &value, sizeof bits);
-    return print_float(out, value, bits & INT64_MAX, 52, 1023);
+    find_digits(spelled, index, value, bits & INT64_MAX, 52, 1023);
 }
 
-char *decimal_print_f32(char *out, float value)
+void decimal_spell_f64(struct spelled *spelled, const double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        find_digits_f64(spelled, i, values[i]);
+    spell_digits(spelled, count);
+}
+
+void decimal_spell_f32(struct spelled *spelled, const float *values, size_t count)
 {
     /* Of all floats this one alone has shortest digits that, read as a double and then narrowed,
      * give its neighbour. */
     const uint32_t rounds_twice = 0x15ae43fd;
-    uint32_t bits;
 
-    memcpy(&bits, &value, sizeof bits);
-    if ((bits & INT32_MAX) == rounds_twice)
-        return decimal_print_f64(out, value);
-    return print_float(out, value, bits & INT32_MAX, 23, 127);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t bits;
+
+        memcpy(&bits, &values[i], sizeof bits);
+        if ((bits & INT32_MAX) == rounds_twice)
+            find_digits_f64(spelled, i, values[i]);
+        else
+            find_digits(spelled, i, values[i], bits & INT32_MAX, 23, 127);
+    }
+    spell_digits(spelled, count);
+}
+
+/* Of 17 digits, those before the last zeros. */
+static inline int count_needed(const char *digits)
+{
+    uint64_t halves[2];
+
+    memcpy(halves, digits + 1, sizeof halves);
+    size_t half = halves[1] != ZEROS;
+    uint64_t others = halves[half] ^ ZEROS;
+    return others ? 9 + 8 * (int)half - (__builtin_clzll(others) >> 3) : 1;
+}
+
+char *decimal_print_spelled(char *out, const struct spelled *spelled, size_t index)
+{
+    const char *digits = spelled->text[index] + LEAD;
+    int exponent = spelled->point[index] - 1;
+    bool scientific = exponent < -4 || exponent > 15;
+    int point = scientific ? 1 : exponent + 1;
+    int whole = point > 1 ? point : 1; /* characters before the point, a leading 0 included */
+    int after = count_needed(digits) - point;
+
+    if (spelled->digits[index] == NOT_A_NUMBER)
+        return mempcpy(out, "nan", 3);
+    *out = '-';
+    out += spelled->negative[index];
+    if (spelled->digits[index] == INFINITE)
+        return mempcpy(out, "inf", 3);
+    memcpy(out, digits + point - whole, 16);
+    out[whole] = '.';
+    memcpy(out + whole + 1, digits + point, 24);
+    out += whole + (after > 0 ? after + 1 : 0);
+    if (!scientific)
+        return out;
+    out[0] = 'e';
+    out[1] = exponent < 0 ? '-' : '+';
+    return print_eight(out + 2, (unsigned)abs(exponent), abs(exponent) < 100 ? 2 : 3);
 }

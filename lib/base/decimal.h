@@ -2,9 +2,12 @@
 #ifndef BASE_DECIMAL_H
 #define BASE_DECIMAL_H
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum {
+    DECIMAL_BATCH = 64,
     DECIMAL_READ_AHEAD = 8, /* decimal_scan may look at this many bytes past a number */
     DECIMAL_LONGEST = 24,   /* the most characters that a number prints as */
     DECIMAL_ROOM = 48,      /* the bytes that printing one may overwrite */
@@ -15,11 +18,27 @@ enum {
  * number past 2^53, a result that is subnormal or overflows, and a few near-ties. */
 const char *decimal_scan(const char *text, char mark, double *value);
 
-/* These return the end of what they print, and add no NUL. A float has the fewest digits that read
- * back as it, except that a whole number below 1e16 has all of its own. */
+/* These return the end of what they print, and add no NUL. */
 char *decimal_print_u64(char *out, uint64_t value);
 char *decimal_print_i64(char *out, int64_t value);
-char *decimal_print_f32(char *out, float value);
-char *decimal_print_f64(char *out, double value);
+
+/* The digits of floats, found but not yet laid out. Each stage of that is one long chain of
+ * multiplications, which the processor overlaps only if it goes over many floats in a short loop.
+ */
+struct spelled {
+    uint64_t digits[DECIMAL_BATCH];
+    int point[DECIMAL_BATCH]; /* how many come before it */
+    bool negative[DECIMAL_BATCH];
+    uint32_t fours[DECIMAL_BATCH][4]; /* the digits after the first, four in each */
+    char text[DECIMAL_BATCH][64];     /* eight zeros, then 17 digits */
+};
+
+/* For up to DECIMAL_BATCH floats: the fewest digits that read back as each, but all those of a
+ * whole number below 1e16. */
+void decimal_spell_f32(struct spelled *spelled, const float *values, size_t count);
+void decimal_spell_f64(struct spelled *spelled, const double *values, size_t count);
+
+/* As Python does, but a whole number has no point. */
+char *decimal_print_spelled(char *out, const struct spelled *spelled, size_t index);
 
 #endif

@@ -78,18 +78,28 @@ static int read_job(void *context, unsigned slot, bool *ended)
     return piece_read(&piece, job->elements.data);
 }
 
-static inline char *print_element(char *out, enum dtype dtype, const void *data, size_t index)
+/* Prints up to DECIMAL_BATCH elements. *left is how many more the current line takes. */
+static char *print_strip(const struct writer *writer, char *out, enum dtype dtype, const void *data,
+                         size_t count, uint64_t *left)
 {
-    switch (dtype) {
-    case DTYPE_F64:
-        return decimal_print_f64(out, ((const double *)data)[index]);
-    case DTYPE_F32:
-        return decimal_print_f32(out, ((const float *)data)[index]);
-    case DTYPE_U64:
-        return decimal_print_u64(out, ((const uint64_t *)data)[index]);
-    default:
-        return decimal_print_i64(out, ((const int64_t *)data)[index]);
+    struct spelled spelled;
+    bool is_float = dtype == DTYPE_F64 || dtype == DTYPE_F32;
+
+    if (dtype == DTYPE_F64)
+        decimal_spell_f64(&spelled, data, count);
+    else if (dtype == DTYPE_F32)
+        decimal_spell_f32(&spelled, data, count);
+    for (size_t i = 0; i < count; i++) {
+        if (is_float)
+            out = decimal_print_spelled(out, &spelled, i);
+        else if (dtype == DTYPE_U64)
+            out = decimal_print_u64(out, ((const uint64_t *)data)[i]);
+        else
+            out = decimal_print_i64(out, ((const int64_t *)data)[i]);
+        *out++ = (char)(--*left ? writer->delimiter : '\n');
+        *left = *left ? *left : writer->width;
     }
+    return out;
 }
 
 static int print_job(void *context, unsigned slot, unsigned lane)
@@ -110,14 +120,10 @@ static int print_job(void *context, unsigned slot, unsigned lane)
     }
 
     char *out = (char *)job->text.data;
-    const char delimiter = writer->delimiter;
-    const uint64_t width = writer->width;
-    uint64_t left = width - job->column;
-    for (size_t i = 0, count = job->count; i < count; i++) {
-        out = print_element(out, dtype, data, i);
-        *out++ = (char)(--left ? delimiter : '\n');
-        left = left ? left : width;
-    }
+    uint64_t left = writer->width - job->column;
+    for (size_t at = 0; at < job->count; at += DECIMAL_BATCH)
+        out = print_strip(writer, out, dtype, (const char *)data + at * dtype_size(dtype),
+                          size_min(DECIMAL_BATCH, job->count - at), &left);
     job->text.size = (size_t)(out - (char *)job->text.data);
     return 0;
 }
