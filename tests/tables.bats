@@ -80,6 +80,7 @@ END
     reads 'a;b\n1,5;\n' 'a,b\n1.5,nan'
     reads '\t2\n3\t4\n' 'nan,2\n3,4'
     reads 'x\n1\n""\n2\n' 'x\n1\nnan\n2'
+    reads '1 # one\n2\n' '1\n2'
     reads '#N/A,1\n2,3\n#N/A,4\n' 'nan,1\n2,3\nnan,4'
 }
 
@@ -155,7 +156,7 @@ END
     refuses '{"a": 1, "b": 2}\n' 'found'
     refuses '<html>\n<body>\n' 'found'
     refuses '\n# nothing\n' 'only comments and empty lines'
-    refuses '1,2\n3,4\0\0\0\0' 'not text'
+    refuses '1,2\n3,4\n5,\0\0\0\n' 'line 3: found the byte 0x00.*not text'
     refuses '\xff\xfe1\0\n\0002' 'cut off inside a character'
     tgen uniform 100x100 | tail -c +65 >tail.tsr
     fails 1 'not text' tcat tail.tsr
@@ -178,6 +179,12 @@ END
     refuses '1,2\n' 'no header' --columns a
     fails 2 'twice' tcat bad.csv --columns 1,1
     fails 2 'expected names or numbers' tcat bad.csv --columns ''
+}
+
+@test "a row of totals does not pass for data unnoticed" {
+    equal "$(printf 'n,v\na,1\nb,2\nTotal,3\n\n' | tcat --columns v --to csv 2>log)" $'v\n1\n2\n3'
+    grep 'last row is labelled as a total' log
+    reads 'n,v\ntotal,1\nb,2\n' 'v\n1\n2' --columns v
 }
 
 @test "real tables read as NumPy and Python's csv read them" {

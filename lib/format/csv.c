@@ -35,6 +35,7 @@ struct reader {
     size_t capacity;
     size_t count; /* that hold rows of this batch */
     size_t given;
+    bool ends_in_total;
     bool starved; /* the text that is held gives no more rows */
 };
 
@@ -125,6 +126,8 @@ static int parse_batch(struct reader *reader, size_t most)
     for (reader->count = reader->given = 0; reader->count < count;) {
         rows = &reader->stretches[reader->count++];
         reader->lines += rows->lines;
+        if (rows->last_row)
+            reader->ends_in_total = rows_is_total(rows->last_row, &reader->layout);
         if (rows->outcome != ROWS_DONE)
             break;
     }
@@ -134,8 +137,8 @@ static int parse_batch(struct reader *reader, size_t most)
     if (rows->outcome == ROWS_FAILED) {
         const char *line_end = rawmemchr(rows->at, '\n');
 
-        if (csv_text_require_plain(rows->at, (size_t)(line_end - rows->at)) < 0)
-            return fail_within("line %" PRIu64, reader->lines + 1);
+        if (csv_text_require_plain(rows->at, (size_t)(line_end - rows->at), reader->lines) < 0)
+            return -1;
         return fail("line %" PRIu64 "%s", reader->lines + 1, rows->error.text);
     }
 
@@ -173,6 +176,10 @@ static int next(struct source *source, enum item *item)
     struct record *record = &source->record;
 
     *item = source->records == 0 ? ITEM_RECORD : ITEM_END;
+    if (*item == ITEM_END && reader->ends_in_total)
+        warning("%s: the last row is labelled as a total, but was read like the others; "
+                "tslice :-1 leaves it out",
+                source->name);
     if (*item == ITEM_END)
         return 0;
     if (layout_read(&reader->layout, &reader->text, reader->columns, &reader->lines) < 0)

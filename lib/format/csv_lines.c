@@ -94,7 +94,7 @@ static int scan_line(struct head *head, struct line *line)
     while (!(line->end = head_line_end(text, line->start))) {
         size_t open = text->whole - line->start;
 
-        if (open > 0 && csv_text_require_plain(csv_text_at(text, 0), text->whole) < 0)
+        if (open > 0 && csv_text_require_plain(csv_text_at(text, 0), text->whole, 0) < 0)
             return -1;
         if (open > LONGEST_QUOTED || (open > 0 && text->ended))
             return fail("line %" PRIu64 ": found a quote that is never closed", line->number);
@@ -108,8 +108,8 @@ static int scan_line(struct head *head, struct line *line)
     const char *bytes = csv_text_at(text, line->start);
     head->scanned = line->end;
     head->scanned_lines += csv_text_count_lines(bytes, line->end - line->start);
-    if (csv_text_require_plain(bytes, line->end - line->start) < 0)
-        return csv_text_require_plain(csv_text_at(text, 0), text->whole);
+    if (csv_text_require_plain(bytes, line->end - line->start, 0) < 0)
+        return csv_text_require_plain(csv_text_at(text, 0), text->whole, 0);
     return 0;
 }
 

@@ -2,8 +2,10 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/decimal.h"
+#include "base/size.h"
 
 static const char *next_line(const char *line)
 {
@@ -62,7 +64,7 @@ static bool cut_comment(struct cells *cells, struct cell *cell)
 {
     const char *mark = cell->quoted ? NULL : memchr(cell->text, '#', cell->size);
 
-    if (!mark || !csv_is_blank(mark[-1], cells->delimiter) || !csv_line_is_comment(mark))
+    if (!mark || !csv_line_is_comment(mark) || !csv_is_blank(mark[-1], cells->delimiter))
         return true;
     cells->at = next_line(mark);
     cells->ended = true;
@@ -97,7 +99,7 @@ static enum rows_outcome parse_any_row(struct rows *rows, const struct layout *l
     size_t count = 0;
 
     for (struct cell cell; cells_next(cells, &cell);) {
-        if (column + 1 >= layout->width && cell.text > rows->at && !cut_comment(cells, &cell))
+        if (column + 1 >= layout->width && !cut_comment(cells, &cell))
             break;
         if (column >= layout->width) {
             column++;
@@ -158,10 +160,12 @@ static enum rows_outcome parse_line(struct rows *rows, const struct layout *layo
     } else {
         enum rows_outcome outcome = parse_any_row(rows, layout, &cells, row);
 
-        if (outcome == ROWS_DONE)
+        if (outcome == ROWS_DONE) {
             rows->values.size += layout->columns.count * sizeof *row;
-        else if (outcome != ROWS_FAILED || !repeats_header(rows->at, rows->end, layout))
+            rows->last_row = rows->at;
+        } else if (outcome != ROWS_FAILED || !repeats_header(rows->at, rows->end, layout)) {
             return outcome;
+        }
     }
     rows->lines += csv_text_count_lines(rows->at, (size_t)(cells.at - rows->at));
     rows->at = cells.at;
@@ -188,6 +192,7 @@ static enum rows_outcome parse_lines(struct rows *rows, const struct layout *lay
         const char *next = parse_plain_row(rows->at, layout, mark, row);
         if (next) {
             values->size += row_size;
+            rows->last_row = rows->at;
             rows->at = next;
             rows->lines++;
             continue;
@@ -204,9 +209,24 @@ void rows_parse(struct rows *rows, const struct layout *layout)
 {
     rows->values.size = 0;
     rows->lines = 0;
+    rows->last_row = NULL;
     rows->outcome = parse_lines(rows, layout);
     if (rows->outcome == ROWS_FAILED)
         rows->error = *error_last();
+}
+
+bool rows_is_total(const char *line, const struct layout *layout)
+{
+    static const char *const labels[] = {"total", "totals", "total:", "grand total", "sum"};
+    struct cells cells = {line, next_line(line), layout->delimiter};
+
+    for (struct cell cell; cells_next(&cells, &cell);) {
+        for (size_t i = 0; i < COUNT_OF(labels); i++) {
+            if (cell.size == strlen(labels[i]) && strncasecmp(cell.text, labels[i], cell.size) == 0)
+                return true;
+        }
+    }
+    return false;
 }
 
 char rows_proven_mark(const char *at, const char *end, const struct layout *layout)

@@ -16,7 +16,8 @@ struct rows {
     const char *at;
     const char *end;
     struct buffer values;
-    uint64_t lines; /* taken */
+    uint64_t lines;       /* taken */
+    const char *last_row; /* the line of the last values, or NULL */
     enum rows_outcome outcome;
     struct cell doubtful;
     size_t column; /* of `doubtful` */
@@ -24,6 +25,9 @@ struct rows {
 };
 
 void rows_parse(struct rows *rows, const struct layout *layout);
+
+/* Whether a line has a label such as Total. */
+bool rows_is_total(const char *line, const struct layout *layout);
 
 /* The decimal mark that the first number to prove one has in these lines, or 0. */
 char rows_proven_mark(const char *at, const char *end, const struct layout *layout);

@@ -1,5 +1,6 @@
 #include "format/csv_text.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/decimal.h"
@@ -149,7 +150,7 @@ static int read_some(struct csv_text *text, size_t most)
         text->whole = (size_t)(last + 1 - buffer->data);
         return 0;
     }
-    return csv_text_require_plain(csv_text_at(text, 0), size_min(buffer->size, CHECKED_SIZE));
+    return csv_text_require_plain(csv_text_at(text, 0), size_min(buffer->size, CHECKED_SIZE), 0);
 }
 
 int csv_text_read(struct csv_text *text, size_t most)
@@ -176,23 +177,30 @@ void csv_text_drop(struct csv_text *text, size_t size)
     memmove(buffer->data, buffer->data + size, buffer->size + DECIMAL_READ_AHEAD);
 }
 
-int csv_text_require_plain(const char *text, size_t size)
+int csv_text_require_plain(const char *text, size_t size, uint64_t lines)
 {
     /* A stream's magic, with its line end rewritten. */
     static const char magic[] = "\x89TSR\n\x1a";
+    size_t start = 0;
+    size_t at = 0;
 
-    for (size_t i = 0; i < size; i++) {
-        if ((unsigned char)text[i] >= ' ' || text[i] == '\t' || text[i] == '\n')
-            continue;
+    /* Escape begins a terminal's colour codes. */
+    for (; at < size && ((unsigned char)text[at] >= ' ' || memchr("\t\n\x1b", text[at], 3)); at++)
+        start = text[at] == '\n' ? at + 1 : start;
+    if (at == size)
+        return 0;
 
-        const char *stream = memmem(text, size, magic, strlen(magic));
-        if (stream && stream > text)
-            return fail("found %s before the tensor stream; does a login script print it?",
-                        text_quote(text, (size_t)(stream - text)).text);
+    const char *stream = memmem(text, size, magic, strlen(magic));
+    if (stream && stream > text)
+        return fail("found %s before the tensor stream; does a login script print it?",
+                    text_quote(text, (size_t)(stream - text)).text);
+    lines += csv_text_count_lines(text, start);
+    if (lines == 0)
         return fail("found %s, which is no known format and is not text",
-                    text_quote(text, size_min(size, size_max(i + 1, 16))).text);
-    }
-    return 0;
+                    text_quote(text, size_min(size, size_max(at + 1, 16))).text);
+    return fail("line %" PRIu64
+                ": found the byte 0x%02x, so this is no known format and is not text",
+                lines + 1, (unsigned)text[at]);
 }
 
 uint64_t csv_text_count_lines(const char *text, size_t size)

@@ -35,8 +35,8 @@ MUST_CHECK int csv_text_read(struct csv_text *text, size_t most);
 /* Forgets the first `size` bytes, which are whole lines. */
 void csv_text_drop(struct csv_text *text, size_t size);
 
-/* Fails if there are control characters, which no table has. */
-MUST_CHECK int csv_text_require_plain(const char *text, size_t size);
+/* Fails if there are control characters, which no table has. So many `lines` came before. */
+MUST_CHECK int csv_text_require_plain(const char *text, size_t size, uint64_t lines);
 
 uint64_t csv_text_count_lines(const char *text, size_t size);
 
