@@ -27,10 +27,12 @@ batches = [np.load(f"batch{i}.npy") for i in (0, 1)]
 assert [(b.dtype, b.shape) for b in batches] == [("f4", (3, 3, 224, 224)), ("f4", (2, 3, 224, 224))]
 mean, deviation = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 for got, name in zip(np.concatenate(batches), ["1.png", "2.png", "3.png", "4.jpg", "10.png"]):
-    pixels = np.array(ImageOps.fit(Image.open("photos/" + name).convert("RGB"), (224, 224), Image.BICUBIC))
+    pixels = np.array(ImageOps.fit(Image.open("photos/" + name).convert("RGB"), (224, 224),
+                                   Image.BICUBIC))
     expected = ((pixels / 255 - mean) / deviation).transpose(2, 0, 1)
     levels = abs(got - expected) * deviation[:, None, None] * 255
-    assert np.mean(levels < 1.01) > 0.99 and levels.max() < 3, (name, np.mean(levels < 1.01), levels.max())
+    assert np.mean(levels < 1.01) > 0.99 and levels.max() < 3, (name, np.mean(levels < 1.01),
+                                                                levels.max())
 END
 }
 
@@ -43,7 +45,8 @@ END
     py <<'END'
 centred = np.load("E.npy").astype("f8")
 centred -= centred.mean(0)
-assert distance(np.load("whole.npy"), centred / np.linalg.norm(centred, axis=1, keepdims=True) @ np.load("P.npy")) < 1e-6
+assert distance(np.load("whole.npy"), centred / np.linalg.norm(centred, axis=1,
+                                                           keepdims=True) @ np.load("P.npy")) < 1e-6
 END
 }
 
@@ -51,7 +54,8 @@ END
     py "${PYTHON:-/usr/bin/python3} $ROOT/scripts/examples/median.py" <<'END'
 import cv2
 rng = np.random.default_rng(1)
-frames = [tsr.Record(rng.integers(0, 256, shape, "u1"), {"frame": [i]}) for i, shape in enumerate([(30, 41), (9, 8, 3)])]
+frames = [tsr.Record(rng.integers(0, 256, shape, "u1"), {"frame": [i]}) for i,
+          shape in enumerate([(30, 41), (9, 8, 3)])]
 stream = tsr.write(*frames, chunk=100)
 for got, frame in zip(records(f"{sys.argv[1]} | tcat", stream * 2), frames * 2, strict=True):
     same(got.array, cv2.medianBlur(frame.array, 3))

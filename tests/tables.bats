@@ -53,11 +53,13 @@ texts = [
     swap((",", "   "), ("\n", " \n  ")), swap((",", ", ")), swap((",", ",\t")), swap((",", ";")),
     swap(("\n", ",\n")), swap(("\n", "\n\n")), swap(("\n", "\n,,\n")), swap(("\n", "\n \t\n")),
     "# a, b\n#\n" + swap(("\n", '\n# 1,"2,3\n')), swap(("-3", "-3 # low, 2")),
-    "```csv\n" + clean + "```\n", swap(("z\n", "z\n[s],[m],-\n")), swap(("-3\n", "-3\ntime,größe,z\n")),
+    "```csv\n" + clean + "```\n", swap(("z\n", "z\n[s],[m],-\n")),
+         swap(("-3\n", "-3\ntime,größe,z\n")),
     swap(("6000.25", '"6,000.25"')), swap(("2.5", '"2,5"'), ("6000.25", '"6000,25"')),
     swap(("-3", "\u22123"), ("2.5", "+.25D1"), ("4", "\uff14")),
 ]
-texts += [swap(("nan", word)) for word in ["", " ", '""', "NA", "n/a", "#N/A", "NULL", "NaN", "-nan"]]
+texts += [swap(("nan", word)) for word in ["", " ", '""', "NA", "n/a", "#N/A", "NULL", "NaN",
+                                           "-nan"]]
 for title in ["Report", "Report 2015", "Report,,", "Sizes, 2015", "One, two, three", '"Two\nlines"',
               'A 5" pipe', "Site,North\nSamples,2\n", "Group,,Other", "A;b\nc"]:
     texts += [f"{title}\n{clean}", f"{title}\n\n{german}", f"{title}\n\n" + swap((",", " "))]
@@ -191,7 +193,8 @@ END
     needs_data
     py "$DATA" <<'END'
 import csv
-for name, columns in [("csv-statsmodels/longley.csv", range(8)), ("csv-statsmodels/sunspots.csv", [0, 1]),
+for name, columns in [("csv-statsmodels/longley.csv", range(8)),
+                      ("csv-statsmodels/sunspots.csv", [0, 1]),
                       ("csv-penguins/penguins.csv", [2, 3, 4, 5, 7]),
                       ("csv-penguins/penguins_raw.csv", [1, 9, 10, 11, 12, 14, 15]),
                       ("four-cameras/joints.csv", [0, 2, 3, 4])]:
@@ -232,7 +235,8 @@ def printed(values):
     return run("tcat --to csv", tsr.write(values)).decode().split()
 wide = np.concatenate([rng.integers(0, 2**64, 30000, dtype=np.uint64).view(np.float64),
                        rng.normal(size=10000) * 10.0 ** rng.integers(-6, 18, 10000),
-                       2.0 ** np.arange(-1074, 1024), 10.0 ** np.arange(-300, 300), [-0.0, -np.inf]])
+                       2.0 ** np.arange(-1074, 1024), 10.0 ** np.arange(-300, 300),
+                       [-0.0, -np.inf]])
 assert printed(wide) == [repr(x).removesuffix(".0") for x in wide.tolist()]
 single = np.append(rng.integers(0, 0xFF << 23, 20000), np.arange(255) << 23).astype("u4").view("f4")
 for text, x in zip(printed(single), single):
@@ -241,7 +245,8 @@ for values in [np.array([0x15AE43FD], "u4").view("f4"), np.arange(0x7C01, dtype=
     same(np.array(printed(values), float).astype(values.dtype), values)
 for kind in ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8"]:
     limits = np.iinfo(kind)
-    values = [limits.min, limits.max] + [10**n + d for n in range(20) for d in (-1, 0) if 10**n < limits.max]
+    values = [limits.min, limits.max] + [10**n + d for n in range(20) for d in (-1, 0)
+                                         if 10**n < limits.max]
     assert printed(np.array(values, kind)) == [str(x) for x in values]
 assert printed(np.array([True, False])) == ["1", "0"]
 END
@@ -257,11 +262,13 @@ assert text() == "" and text(np.array(5)) == "5\n" and text(v) == "1\n2\n"
 assert text(v, v + 2) == text(m) == "1,2\n3,4\n"
 assert text(tsr.Record(v, {"frame": [0]})) == "1,2\n"
 assert text(tsr.Record(v, table.tags)) == "a,b\n1,2\n"
-assert text(table, tsr.Record(m[:0], table.tags), tsr.Record(m[:1], table.tags)) == "a,b\n1,2\n3,4\n1,2\n"
+assert text(table, tsr.Record(m[:0], table.tags),
+            tsr.Record(m[:1], table.tags)) == "a,b\n1,2\n3,4\n1,2\n"
 long = np.arange(200000)
 assert text(long, long) == (",".join(map(str, long)) + "\n") * 2
 for items, words in [((table, tsr.Record(m, {"columns": ["a", "c"]})), "(a,c), expected (a,b)"),
-                     ((table, m), "without column names"), ((v, long), "[200000], expected i64 [2]"),
+                     ((table, m), "without column names"),
+                     ((v, long), "[200000], expected i64 [2]"),
                      ((np.zeros((2, 2, 2)),), "--reshape")]:
     assert words in refused("tcat --to csv", tsr.write(*items))
 END
@@ -270,10 +277,12 @@ END
 @test "column names survive, and those that would be formulas are written as text" {
     py <<'END'
 import csv, io
-for names in [["=1+1", "+a", "-b", "@c", "'=d", "e"], ['a "b"', "c,d", "e;f", "g\nh", "é"], ["#a", "b"],
+for names in [["=1+1", "+a", "-b", "@c", "'=d", "e"], ['a "b"', "c,d", "e;f", "g\nh", "é"],
+              ["#a", "b"],
               ["1", "2"], ["", "inf"], ["a b"], ["x", "1st"]]:
     for form, delimiter in [("csv", ","), ("tsv", "\t")]:
-        data = run(f"tcat --to {form}", tsr.write(tsr.Record(np.ones((2, len(names))), {"columns": names})))
+        data = run(f"tcat --to {form}", tsr.write(tsr.Record(np.ones((2, len(names))),
+                                                             {"columns": names})))
         header = next(csv.reader(io.StringIO(data.decode()), delimiter=delimiter))
         assert header == ["'" + n if n[:1] and n[0] in "=+-@'" else n for n in names], header
         assert records("tcat", data)[0].tags["columns"] == names, data
@@ -286,7 +295,8 @@ values = np.random.default_rng(3).normal(size=(40000, 2))
 text = "note,x,y\r\n" + "".join(f'"a\r\n1,2,3\r\n😀",{x!r},{y!r}\r\n' for x, y in values.tolist())
 for encoding in ["utf-8", "utf-16"]:
     open("big.csv", "w", encoding=encoding, newline="").write(text)
-    for command in ["tcat -j1 big.csv", "tcat -j5 big.csv", "dd if=big.csv bs=4099 status=none | tcat"]:
+    for command in ["tcat -j1 big.csv", "tcat -j5 big.csv",
+                    "dd if=big.csv bs=4099 status=none | tcat"]:
         same(array(command + " --columns x,y"), values)
 assert "line 120002, column 3" in refused("tcat -j5 --columns x,y", (text + "a,1,?").encode())
 assert run("tcat -j1 --to csv", tsr.write(values)) == run("tcat -j5 --to csv", tsr.write(values))

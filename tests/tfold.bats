@@ -24,10 +24,11 @@ def check(got, op, values, axis):
     assert (got.dtype, got.shape) == (dtype, expected.shape), (op, got.dtype, got.shape)
     # One pass cannot place a mean more finely than f64 spaces the values.
     spacing = np.spacing(float(abs(values[np.isfinite(values)].astype("f8")).max(initial=0)))
-    assert np.allclose(got, expected, 1e-7 if dtype == "f4" else 1e-12, 1e-9 + 2 * spacing, True), (op, got, expected)
+    assert np.allclose(got, expected, 1e-7 if dtype == "f4" else 1e-12, 1e-9 + 2 * spacing,
+                       True), (op, got, expected)
 END
         cat
-    } | py "$@"
+    } | py
 }
 
 @test "every operation folds a stream of every type" {
@@ -53,7 +54,8 @@ for kind in ["u1", "i2", "f2", "f4", "f8"]:
             flags = int(rng.integers(2)) * tsr.OPEN
             stream = tsr.write(*(tsr.Record(each, flags=flags) for each in arrays), chunk=777)
             text = ",".join(map(str, np.ravel(axis)))
-            for got, values in zip(records(f"tfold {op} --axis {text}", stream), arrays, strict=True):
+            for got, values in zip(records(f"tfold {op} --axis {text}", stream), arrays,
+                                   strict=True):
                 check(got.array, op, values, axis)
 same(array("tfold sum --axis 1", tsr.write(np.zeros((2, 0), "f4"))), np.zeros(2))
 same(array("tfold max --axis 1", tsr.write(np.zeros((0, 2), "f4"))), np.zeros(0, "f4"))
@@ -66,7 +68,8 @@ END
 
 @test "threads, ISA, backend, sparsity and the way in change no bit" {
     folding <<'END'
-for kind, shape, options in [("f4", (3, 1100000), ["--axis 0", "--axis 1"]), ("u1", (2, 4200000), ["--axis 0"]),
+for kind, shape, options in [("f4", (3, 1100000), ["--axis 0", "--axis 1"]),
+                             ("u1", (2, 4200000), ["--axis 0"]),
                              ("f8", (90, 70, 50), ["--axis 0", "--axis 1", "--axis 2"])]:
     values = sample(kind, shape, 0.002)
     open("dense.tsr", "wb").write(tsr.write(values))
@@ -84,8 +87,10 @@ END
 @test "sums are exact past 16 and 32 bits, and overflow of 64 is an error" {
     folding <<'END'
 same(array("tfold sum", tsr.write(*np.full((600, 40), 255, "u1"))), np.full(40, 153000, "u8"))
-same(array("tfold sum --axis 0", tsr.write(np.full((70000, 2), 65535, "u2"))), np.full(2, 65535 * 70000, "u8"))
-same(array("tfold sum", tsr.write(np.array([2**62 + 1]), np.array([2**61]))), np.array([2**62 + 2**61 + 1]))
+same(array("tfold sum --axis 0", tsr.write(np.full((70000, 2), 65535, "u2"))),
+     np.full(2, 65535 * 70000, "u8"))
+same(array("tfold sum", tsr.write(np.array([2**62 + 1]), np.array([2**61]))),
+     np.array([2**62 + 2**61 + 1]))
 for big in [np.array([2**62] * 2), np.array([-2**62 - 1] * 2), np.array([2**63] * 2, "u8")]:
     assert "overflows" in refused("tfold sum", tsr.write(big, big))
     assert "overflows" in refused("tfold sum --axis 1", tsr.write(big[None]))
@@ -136,11 +141,14 @@ END
 @test "a record unlike the first is an error that shows both" {
     folding <<'END'
 first = tsr.Record(np.ones((2, 3), "f4"), {"axes": ["y", "x"], "voxel": [1.0]})
-for other, words in [(np.ones((2, 3)), "f64 [2,3], expected f32 [2,3]"), (np.ones((3, 2), "f4"), "[3,2], expected f32 [2,3]"),
+for other, words in [(np.ones((2, 3)), "f64 [2,3], expected f32 [2,3]"),
+                     (np.ones((3, 2), "f4"), "[3,2], expected f32 [2,3]"),
                      (tsr.Record(first.array, {"axes": ["x", "y"]}), "(x,y), expected (y,x)"),
                      (tsr.Record(first.array, {"voxel": [2.0]}), "voxel"),
-                     (tsr.Record(np.ones((1, 3), "f4"), flags=tsr.OPEN), "[1,3], expected f32 [2,3]"),
-                     (tsr.Record(np.ones((4, 3), "f4"), flags=tsr.OPEN), "[4,3], expected f32 [2,3]")]:
+                     (tsr.Record(np.ones((1, 3), "f4"), flags=tsr.OPEN),
+                      "[1,3], expected f32 [2,3]"),
+                     (tsr.Record(np.ones((4, 3), "f4"), flags=tsr.OPEN),
+                      "[4,3], expected f32 [2,3]")]:
     message = refused("tfold max", tsr.write(first, other))
     assert words in message and "record 1" in message, message
 END
@@ -152,16 +160,20 @@ def tags(options, *items):
     (result,) = records("tfold " + options, tsr.write(*items))
     return result.tags
 picture = {"axes": ["y", "x", "channel"], "pixfmt": ["rgb"], "view": [8.0, 8.0, 1.0, 1.0, 1.0, 1.0]}
-frames = [tsr.Record(np.ones((2, 2, 3), "u1"), {**picture, "frame": [i], "camera": [c]}) for i, c in enumerate("ab")]
+frames = [tsr.Record(np.ones((2, 2, 3), "u1"), {**picture, "frame": [i], "camera": [c]}) for i,
+          c in enumerate("ab")]
 assert tags("max", *frames) == picture
 assert tags("mean", frames[0]) == {**picture, "camera": ["a"], "count": [1]}
-assert tags("max --axis channel", frames[0]) == {"axes": ["y", "x"], "view": picture["view"], "frame": [0], "camera": ["a"]}
+assert tags("max --axis channel", frames[0]) == {"axes": ["y", "x"], "view": picture["view"],
+                                                 "frame": [0], "camera": ["a"]}
 assert tags("max --axis x", frames[0]) == {"axes": ["y", "channel"], "frame": [0], "camera": ["a"]}
 table = tsr.Record(np.ones((2, 2)), {"columns": ["a", "b"], "row": [4]})
-assert tags("sum --axis 0", table) == {"columns": ["a", "b"]} and tags("sum --axis 1", table) == {"row": [4]}
+assert tags("sum --axis 0", table) == {"columns": ["a", "b"]} and tags("sum --axis 1",
+                                                                       table) == {"row": [4]}
 planar = tsr.Record(np.ones(6, "u1"), {"pixfmt": ["yuv420p"], "size": [2, 2]})
 assert tags("max", planar) == planar.tags and "icolor" in refused("tfold mean", tsr.write(planar))
-grid = tsr.Record(rng.random((4, 5, 6), "f4"), {"axes": list("xyz"), "origin": [0.0, 0.0, 0.0], "voxel": [1.0]})
+grid = tsr.Record(rng.random((4, 5, 6), "f4"),
+                  {"axes": list("xyz"), "origin": [0.0, 0.0, 0.0], "voxel": [1.0]})
 assert tags("sum", grid, grid) == grid.tags and tags("max --axis z", grid) == {}
 assert array("tfold max --axis 2 | icolor --colormap viridis", tsr.write(grid)).shape == (4, 5, 3)
 END
@@ -174,20 +186,23 @@ a, b = {(0, 0, 0): 2, (9, 8, 7): -4, (9, 8, 3751): 6}, {(9, 8, 7): -2, (5769, 41
 both = tsr.stream(grids.tensor(shape, a) + grids.tensor(shape, b))
 for op in OPS:
     expected = {at: getattr(np, op)([a.get(at, 0), b.get(at, 0)]) for at in a | b}
-    assert grids.read(run(f"tfold {op}", both)) == (shape, {at: x for at, x in expected.items() if x}), op
+    assert grids.read(run(f"tfold {op}", both)) == (shape,
+                                                    {at: x for at, x in expected.items() if x}), op
 one = tsr.stream(grids.tensor(shape, a))
 assert grids.read(run("tfold max --axis 2", one)) == (shape[:2], {(0, 0): 2, (9, 8): 6})
 assert grids.read(run("tfold min --axis 1", one)) == (shape[::2], {(9, 7): -4})
 assert grids.read(run("tfold sum --axis 0", one)) == (shape[1:], {at[1:]: x for at, x in a.items()})
 assert grids.read(run("tfold max --axis 0,1,2", one)) == ((), {(): 6})
-assert grids.read(run("tshard --frames 1 | tfold sum | tgather", both)) == grids.read(run("tfold sum", both))
+assert grids.read(run("tshard --frames 1 | tfold sum | tgather",
+                      both)) == grids.read(run("tfold sum", both))
 END
 }
 
 @test "shards give the unsharded result or are refused" {
     folding <<'END'
 def frames(kind):
-    return lambda _: tsr.write(*(tsr.Record(sample(kind, (3, 4)), {"frame": [i // 2], "camera": ["ab"[i % 2]]}) for i in range(7)))
+    return lambda _: tsr.write(*(tsr.Record(sample(kind, (3, 4)),
+                                   {"frame": [i // 2], "camera": ["ab"[i % 2]]}) for i in range(7)))
 def lone(kind):
     return lambda _: tsr.write(sample(kind, (9, 4)))
 np.save("start.npy", np.arange(12).reshape(3, 4))
@@ -197,10 +212,12 @@ for command, kind in [("min", "f2"), ("max", "i2"), ("max", "?"), ("std --axis 0
     cuts.check("tfold " + command, frames(kind), ["frames"], overlap=1, rounds=2)
 for command in ["sum --axis 0", "min --axis 0", "max --axis 0,1", "std --axis 1"]:
     cuts.check("tfold " + command, lone("i2"), ["rows", "frames"], rounds=3)
-for command, takes in [("mean", []), ("std", []), ("max --scan", []), ("sum", ["frames"]), ("mean --axis 0", ["frames"])]:
+for command, takes in [("mean", []), ("std", []), ("max --scan", []), ("sum", ["frames"]),
+                       ("mean --axis 0", ["frames"])]:
     cuts.check("tfold " + command, lone("i2"), takes, rounds=1)
 assert "length 0" in refused("tfold min --axis 0", run("tshard -n 2", tsr.write(np.ones((0, 2)))))
-shards = [run(f"tshard --frames 4 -i {i} | tfold {op}", tsr.write(*np.ones((8, 2)))) for i, op in enumerate(["min", "max"])]
+shards = [run(f"tshard --frames 4 -i {i} | tfold {op}", tsr.write(*np.ones((8, 2)))) for i,
+          op in enumerate(["min", "max"])]
 assert "foreign" in refused("tgather", b"".join(shards))
 END
 }

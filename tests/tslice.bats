@@ -20,8 +20,10 @@ for _ in range(250):
     for flags in [0, tsr.OPEN, tsr.SPARSE, tsr.OPEN | tsr.SPARSE]:
         shape = [choose.randint(3, 8) for _ in range(choose.randint(3, 4))]
         values = np.arange(np.prod(shape)).reshape(shape)
-        inputs.append(tsr.Record((values * (values % 7 < 4)).astype(choose.choice(["u1", "i2", "f4", "f8"])), flags=flags))
-    for got, given in zip(records(f"tslice '{spec}'", tsr.write(*inputs, chunk=50)), inputs, strict=True):
+        inputs.append(tsr.Record((values * (values % 7 < 4)).astype(choose.choice(["u1", "i2", "f4",
+                                                                              "f8"])), flags=flags))
+    for got, given in zip(records(f"tslice '{spec}'", tsr.write(*inputs, chunk=50)), inputs,
+                          strict=True):
         same(got.array, np.array(eval(f"given.array[{spec}]")))
 same(array("tslice '..., None'", tsr.write(np.array(3))), np.array([3]))
 same(array("tslice -2:99999999999999999999", tsr.write(np.arange(5))), np.array([3, 4]))
@@ -34,7 +36,8 @@ END
 values = np.random.default_rng(2).integers(0, 256, (4, 500, 400, 3), "u1")
 np.save("frames.npy", values)
 open("open.tsr", "wb").write(tsr.write(tsr.Record(values, flags=tsr.OPEN)))
-for spec in ["1:3", "2", "::-1", ":, 100:400", "::2, ::-1", ":, ::7, 5:-5", "..., ::-1", "..., 1", ":, ::100, ::-3", "1:99, 499"]:
+for spec in ["1:3", "2", "::-1", ":, 100:400", "::2, ::-1", ":, ::7, 5:-5", "..., ::-1", "..., 1",
+             ":, ::100, ::-3", "1:99, 499"]:
     for command in [f"tslice -j3 '{spec}' frames.npy", f"cat open.tsr | tslice '{spec}'"]:
         same(array(command), eval(f"values[{spec}]"))
 np.save("long.npy", values.ravel())
@@ -55,7 +58,8 @@ END
 @test "each pixel and voxel that is left still knows where it was" {
     py <<'END'
 def sliced(specs, values, tags):
-    (result,) = records(" | ".join(f"tslice '{spec}'" for spec in specs), tsr.write(tsr.Record(values, tags)))
+    (result,) = records(" | ".join(f"tslice '{spec}'" for spec in specs),
+                        tsr.write(tsr.Record(values, tags)))
     return result
 centres = np.stack(np.meshgrid(np.arange(30) + 0.5, np.arange(20) + 0.5), -1)
 for tags in [{"axes": ["y", "x", "channel"]}, {"frame": [0]}]:
@@ -83,7 +87,8 @@ def tags(spec, shape, given):
     return records(f"tslice '{spec}'", tsr.write(tsr.Record(np.ones(shape, "u1"), given)))[0].tags
 table = {"columns": ["a", "b", "c"], "row": [10]}
 assert tags("2:, ::-2", (5, 3), table) == {"columns": ["c", "a"], "row": [12]}
-assert tags("::2, 1", (5, 3), table) == {} and tags("1", (5, 3), table) == {"columns": ["a", "b", "c"]}
+assert tags("::2, 1", (5, 3), table) == {} and tags("1", (5, 3),
+                                                    table) == {"columns": ["a", "b", "c"]}
 image = {"axes": ["y", "x", "channel"], "pixfmt": ["bgra"], "aspect": [1, 1]}
 assert tags("...", (4, 4, 4), image) == image
 assert tags("..., :3", (4, 4, 4), image)["pixfmt"] == ["bgr"]
@@ -91,7 +96,8 @@ assert "pixfmt" not in tags("..., ::-1", (4, 4, 4), image)
 assert tags("..., 0", (4, 4, 4), image) == {"axes": ["y", "x"], "aspect": [1, 1]}
 assert tags(":, ::2", (4, 4, 4), image)["aspect"] == [2, 1]
 assert tags("0, None", (4, 4, 4), image) == {"axes": ["", "x", "channel"]}
-assert "icolor" in refused("tslice :2", tsr.write(tsr.Record(np.ones(6, "u1"), {"pixfmt": ["yuv420p"], "size": [2, 2]})))
+assert "icolor" in refused("tslice :2", tsr.write(tsr.Record(np.ones(6, "u1"),
+                                                          {"pixfmt": ["yuv420p"], "size": [2, 2]})))
 END
 }
 
@@ -99,7 +105,8 @@ END
     py <<'END'
 stream = tsr.write(*(tsr.Record(np.full(2, i), {"frame": [i]}) for i in range(20)))
 open("all.tsr", "wb").write(stream)
-for spec in ["3", "-1", "-20", ":", "2:9", "1::6", "5:5", "30:", "-3:", ":-4", "2:-3:5", "-15:9:2", "-8:-2", "::-3", "9:2:-1"]:
+for spec in ["3", "-1", "-20", ":", "2:9", "1::6", "5:5", "30:", "-3:", ":-4", "2:-3:5", "-15:9:2",
+             "-8:-2", "::-3", "9:2:-1"]:
     expected = np.ravel(eval(f"np.arange(20)[{spec}]")).tolist()
     for command in [f"tslice --records {spec}", f"tslice --records {spec} 1: all.tsr"]:
         got = records(command, stream)
@@ -125,7 +132,8 @@ for make in (table, picture):
         cuts.check(f"tslice '{spec}'", make, ["rows", "frames"], rounds=2)
 for spec in ["1:", "::2", "0", "None", ":9"]:
     cuts.check(f"tslice {spec}", table, ["frames"], rounds=1)
-cuts.check("tslice 1:", lambda rng: tsr.write(*rng.normal(size=(6, 3))), ["frames"], overlap=2, rounds=2)
+cuts.check("tslice 1:", lambda rng: tsr.write(*rng.normal(size=(6, 3))), ["frames"], overlap=2,
+           rounds=2)
 cuts.check("tslice --records 1:", table, [], rounds=1)
 END
 }

@@ -172,7 +172,7 @@ static void finish_reals(enum fold_op op, struct fold_state state, double *value
 
     for (size_t i = 0; op == FOLD_MEAN && i < count; i++)
         values[i] /= seen;
-    for (size_t i = 0; op == FOLD_STD && i < count; i++)
+    for (size_t i = 0; op == FOLD_STD && state.squares && i < count; i++)
         values[i] = sqrt(state.squares[i] / seen);
     for (size_t i = 0; is_extreme(op) && i < count; i++)
         values[i] += 0.0;

@@ -13,12 +13,13 @@ static const char *next_line(const char *line)
 }
 
 /* What nearly all rows are: bare numbers, and cells without quotes to pass over. Returns the next
- * line, or NULL for a row of any other kind. */
-static inline const char *parse_plain_row(const char *at, const struct layout *layout, char mark,
+ * line, or this one for a row of any other kind. */
+static inline const char *parse_plain_row(const char *line, const struct layout *layout, char mark,
                                           double *row)
 {
     const size_t *places = layout->columns.places;
     char delimiter = layout->delimiter;
+    const char *at = line;
 
     for (size_t left = layout->width; left > 0; left--, at++, places++) {
         while (*at == ' ')
@@ -30,7 +31,7 @@ static inline const char *parse_plain_row(const char *at, const struct layout *l
                 at++;
         }
         if (!at || *at != (left > 1 ? delimiter : '\n'))
-            return NULL;
+            return line;
     }
     return at;
 }
@@ -190,7 +191,7 @@ static enum rows_outcome parse_lines(struct rows *rows, const struct layout *lay
 
         double *row = (double *)(void *)(values->data + values->size);
         const char *next = parse_plain_row(rows->at, layout, mark, row);
-        if (next) {
+        if (next != rows->at) {
             values->size += row_size;
             rows->last_row = rows->at;
             rows->at = next;

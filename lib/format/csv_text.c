@@ -10,7 +10,7 @@
 /* Ten million numbers fit. What is longer is taken to be no table, rather than fill the memory. */
 #define LONGEST_LINE (256 * MIB)
 
-/* So much of the start is checked for bytes that are not text. */
+/* While the first line goes on, so much of it is checked for bytes that are not text. */
 #define CHECKED_SIZE (4 * KIB)
 
 /* Asks for a third byte only where two might be a mark, since a live table may start with "1\n". */
@@ -146,10 +146,11 @@ static int read_some(struct csv_text *text, size_t most)
     memset(buffer->data + buffer->size, 0, DECIMAL_READ_AHEAD);
 
     const unsigned char *last = memrchr(buffer->data + start, '\n', buffer->size - start);
-    if (last) {
+    if (last)
         text->whole = (size_t)(last + 1 - buffer->data);
+    text->had_line |= last != NULL;
+    if (text->had_line)
         return 0;
-    }
     return csv_text_require_plain(csv_text_at(text, 0), size_min(buffer->size, CHECKED_SIZE), 0);
 }
 
@@ -177,6 +178,12 @@ void csv_text_drop(struct csv_text *text, size_t size)
     memmove(buffer->data, buffer->data + size, buffer->size + DECIMAL_READ_AHEAD);
 }
 
+/* Escape begins a terminal's colour codes. */
+static bool is_plain(char byte)
+{
+    return (unsigned char)byte >= ' ' || byte == '\t' || byte == '\n' || byte == '\x1b';
+}
+
 int csv_text_require_plain(const char *text, size_t size, uint64_t lines)
 {
     /* A stream's magic, with its line end rewritten. */
@@ -184,8 +191,7 @@ int csv_text_require_plain(const char *text, size_t size, uint64_t lines)
     size_t start = 0;
     size_t at = 0;
 
-    /* Escape begins a terminal's colour codes. */
-    for (; at < size && ((unsigned char)text[at] >= ' ' || memchr("\t\n\x1b", text[at], 3)); at++)
+    for (; at < size && is_plain(text[at]); at++)
         start = text[at] == '\n' ? at + 1 : start;
     if (at == size)
         return 0;

@@ -20,6 +20,7 @@ struct csv_text {
     bool ended;
 
     enum text_encoding encoding;
+    bool had_line;
     bool after_return; /* the last byte was '\r' */
 };
 

@@ -254,7 +254,7 @@ static int fold_in_turn(struct reduce *reduce, struct source *in, bool is_fibre)
 
     if (stretch_read(&reduce->reader, &rest) < 0)
         return -1;
-    while (rest.length > 0) {
+    while (group_size > 0 && rest.length > 0) {
         uint64_t start = size_round_down(rest.offset, group_size);
 
         if (begin_group(reduce, &in->record, is_fibre) < 0)
@@ -280,7 +280,7 @@ static int fold_in_turn(struct reduce *reduce, struct source *in, bool is_fibre)
             (was_filled && stretch_read(&reduce->reader, &rest) < 0))
             return -1;
     }
-    return stretch_writer_end(&reduce->writer, reduce->result.open
+    return stretch_writer_end(&reduce->writer, reduce->result.open && group_size > 0
                                                    ? rest.offset / reduce->length
                                                    : shape_product(&reduce->result.shape, 0));
 }

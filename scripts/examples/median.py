@@ -22,8 +22,9 @@ HEADER = struct.Struct("<8s6QI")
 
 def median(image: npt.NDArray[Any]) -> npt.NDArray[Any]:
     padded = np.pad(image, [(1, 1)] * 2 + [(0, 0)] * (image.ndim - 2), "edge")
-    windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), (0, 1))
-    return np.sort(windows.reshape(*image.shape, 9))[..., 4]
+    height, width = image.shape[:2]
+    shifted = [padded[y : y + height, x : x + width] for y in range(3) for x in range(3)]
+    return np.sort(shifted, axis=0)[4, ...]
 
 
 def read(size: int) -> bytes:
