@@ -88,7 +88,8 @@ END
 
 @test "a text column, a ragged row and a damaged cell are errors with line and column" {
     refuses 'a,b\n1,x\n2,y\n' 'line 2, column 2 \(b\): found "x".*--columns'
-    refuses 'a,b\r\n\r\n# c\r\n1,2\r\n3\r\n' 'line 5, column 2: found 1 cell, expected 2 as in line 1'
+    refuses 'a,b\r\n\r\n# c\r\n1,2\r\n3\r\n' \
+        'line 5, column 2: found 1 cell, expected 2 as in line 1'
     refuses '1,2\n3,4,5\n' 'line 2, column 3: found 3 cells'
     refuses '1 2\n3 4 5\n' 'line 2, column 3'
     refuses 'a,b,c\n1,2\n3,4,5\n' 'line 2, column 3'

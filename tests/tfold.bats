@@ -224,7 +224,8 @@ END
 
 @test "memory does not grow with the stream" {
     needs_plain_build
-    tgen ones 1000x1000 --records 50 | within_megabytes 40 tfold sum | tfold max --axis 0,1 --to csv >out
+    tgen ones 1000x1000 --records 50 | within_megabytes 40 tfold sum |
+        tfold max --axis 0,1 --to csv >out
     equal "$(<out)" 50
     tgen ones 10000000x4 | within_megabytes 16 tfold mean --axis 0 --to csv >out
     equal "$(<out)" $'1\n1\n1\n1'

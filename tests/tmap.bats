@@ -144,6 +144,7 @@ END
 
 @test "memory does not grow with a record" {
     needs_plain_build
-    tgen ones 10000000x4 | within_megabytes 16 tmap -j2 normalize | tfold max --axis 0,1 --to csv >out
+    tgen ones 10000000x4 | within_megabytes 16 tmap -j2 normalize |
+        tfold max --axis 0,1 --to csv >out
     equal "$(<out)" 0.5
 }
