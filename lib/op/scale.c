@@ -181,6 +181,12 @@ static void subsample(struct resample_axis *axis, unsigned shift, bool cosited)
     axis->origin = (axis->origin - (cosited ? (axis->step - 1) / 2 : 0)) / 2;
 }
 
+/* Then pixels are copied, and lose nothing to their alpha. */
+static bool only_crops(const struct resample_axis *axis)
+{
+    return axis->step == 1 && axis->origin == floor(axis->origin);
+}
+
 static struct resample_problem pose(const struct scale_options *options,
                                     const struct picture *picture, unsigned plane)
 {
@@ -194,12 +200,12 @@ static struct resample_problem pose(const struct scale_options *options,
     };
 
     find_axes(options, picture, &problem.x, &problem.y);
-    if (changes_nothing(&problem.x) && changes_nothing(&problem.y))
-        problem.filter = FILTER_NEAREST;
     if (plane > 0) {
         subsample(&problem.x, in->pixfmt->shift_x, image_siting(in) != SITING_CENTER);
         subsample(&problem.y, in->pixfmt->shift_y, image_siting(in) == SITING_TOP_LEFT);
     }
+    if (only_crops(&problem.x) && only_crops(&problem.y))
+        problem.filter = FILTER_NEAREST;
     return problem;
 }
 
