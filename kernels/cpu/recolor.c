@@ -118,17 +118,18 @@ static void add_term(struct sum *sum, unsigned source, double weight, double fix
     sum->fixed_weights[sum->terms++] = (int16_t)lrint(fmin(weight * fixed_one, INT16_MAX));
 }
 
-static struct sum make_mix(const struct form *form, bool fixed_point)
+static struct sum make_mix(const struct recipe *recipe, const struct form *form)
 {
     struct sum mix = {.bias = fabs(form->bias) > NEGLIGIBLE ? (float)form->bias : 0};
+    double step = recipe->fixed_point ? ldexp(1, (int)recipe->in.depth - 8) : 0;
     double centred = form->bias - FIXED_CENTRE + 0.5;
 
     for (unsigned i = 0; i < RECOLOR_COMPONENTS; i++) {
         if (fabs(form->weights[i]) > NEGLIGIBLE)
-            add_term(&mix, i, form->weights[i], fixed_point ? 0x1p13 : 0);
-        centred += FIXED_CENTRE * form->weights[i];
+            add_term(&mix, i, form->weights[i], 0x1p13 * step);
+        centred += FIXED_CENTRE * step * form->weights[i];
     }
-    if (fixed_point)
+    if (recipe->fixed_point)
         mix.fixed_bias = (int16_t)lrint(ldexp(centred, FIXED_FRACTION));
     return mix;
 }
@@ -212,12 +213,14 @@ void recipe_init(struct recipe *recipe, const struct recolor_problem *problem)
     };
     if (dtype_is_float(recipe->in.dtype))
         recipe->in.dtype = DTYPE_F32;
-    recipe->fixed_point = recipe->in.dtype == DTYPE_U8 && problem->out.dtype == DTYPE_U8;
+    recipe->fixed_point = problem->out.dtype == DTYPE_U8 &&
+                          (recipe->in.dtype == DTYPE_U8 ||
+                           (recipe->in.planes == 3 && recipe->in.depth <= FIXED_DEEPEST));
     find_stencils(recipe);
     decode(&recipe->in, rgba);
     encode(&problem->out, rgba, stored);
     for (unsigned i = 0; i < recipe->components; i++)
-        recipe->mixes[i] = make_mix(&stored[i], recipe->fixed_point);
+        recipe->mixes[i] = make_mix(recipe, &stored[i]);
 }
 
 struct span recolor_reach(const struct recolor_problem *problem, unsigned plane, struct span rows)

@@ -5,8 +5,8 @@
  * The input components that it needs are resampled to its place, down and then across, and then
  * mixed. So chroma that only changes depth or matrix never passes through full size.
  *
- * From 8 bits to 8 bits the arithmetic is in 16-bit fixed point, and otherwise in f32 with no term
- * fused. So every ISA gives the same bits. */
+ * From 8 bits, or YUV of up to 12, to 8 bits the arithmetic is in 16-bit fixed point, and otherwise
+ * in f32 with no term fused. So every ISA gives the same bits. */
 #ifndef KERNELS_CPU_RECOLOR_H
 #define KERNELS_CPU_RECOLOR_H
 
@@ -124,16 +124,20 @@ static inline bool stencil_copies(const struct sum *sum)
     return sum->terms == 1;
 }
 
-/* Fixed point: a byte is centred on 0 and fills 16 bits. Stencils keep that scale. Mixes have
+/* Fixed point: a sample is centred on 0 and fills 16 bits. Stencils keep that scale. Mixes have
  * quarter weights, which leaves room for sums out of range and 6 bits of fraction. */
 enum {
     FIXED_CENTRE = 128,
-    FIXED_FRACTION = 6
+    FIXED_FRACTION = 6,
+    FIXED_DEEPEST = 12 /* bits of input, which stencils then add up exactly */
 };
 
-static inline int16_t fixed_from_byte(uint8_t byte)
+static inline int16_t fixed_from_sample(uint16_t sample, unsigned depth)
 {
-    return (int16_t)((byte - FIXED_CENTRE) * 256);
+    uint16_t largest = (uint16_t)((1U << depth) - 1);
+    uint16_t unit = (uint16_t)(1U << (16 - depth));
+
+    return (int16_t)((uint16_t)((sample < largest ? sample : largest) * unit) + INT16_MIN);
 }
 
 /* value * weight / 32768, rounded. */

@@ -1,13 +1,21 @@
-/* The kernels on lines, and the two conversions that are done in one go. */
-#include <immintrin.h>
+/* The kernels on lines, and those that make packed 8-bit pixels in one go. */
+#include "kernels/cpu/recolor_avx2.h"
+
 #include <string.h>
 
 #include "kernels/cpu/recolor_lines.h"
 
-enum {
-    BLOCK = 32, /* pixels that are decoded together */
-    HALF = 16   /* bytes in half a vector, which is as far as a shuffle reaches */
-};
+/* The shuffle that takes a channel's samples to their places among the thirds. */
+KERNEL_INLINE __m256i order_of(unsigned channel)
+{
+    static const int8_t orders[][HALF] = {
+        {0, 11, 6, 1, 12, 7, 2, 13, 8, 3, 14, 9, 4, 15, 10, 5},
+        {5, 0, 11, 6, 1, 12, 7, 2, 13, 8, 3, 14, 9, 4, 15, 10},
+        {10, 5, 0, 11, 6, 1, 12, 7, 2, 13, 8, 3, 14, 9, 4, 15},
+    };
+
+    return load_both(orders[channel]);
+}
 
 /* The even pixels of a block and the odd ones are a vector each, so each lane of chroma serves the
  * same lane of both. Chroma's samples are `near` (which the first channel needs) and `far`. */
@@ -20,34 +28,10 @@ struct decoder {
     __m256i blends[2]
                   [2]; /* for even and odd pixels: the neighbour's weight, and the sample's own */
     __m256i orders[3];
-    __m256i thirds[2];
 };
-
-KERNEL_INLINE __m256i load_both(const void *half)
-{
-    return _mm256_broadcastsi128_si256(_mm_loadu_si128(half));
-}
-
-static __m256i weight_of(const struct sum *sum, unsigned source)
-{
-    for (unsigned term = 0; term < sum->terms; term++) {
-        if (sum->sources[term] == source)
-            return _mm256_set1_epi16(sum->fixed_weights[term]);
-    }
-    return _mm256_setzero_si256();
-}
 
 KERNEL_INLINE struct decoder make_decoder(const struct recipe *recipe, unsigned channels)
 {
-    /* Packing leaves 8 even pixels before 8 odd ones. For three channels, each sample goes to the
-     * place that it has in whichever third of the 48 bytes it lands in. */
-    static const int8_t orders[][HALF] = {
-        {0, 13, 3, 8, 6, 11, 1, 14, 4, 9, 7, 12, 2, 15, 5, 10},
-        {10, 0, 13, 3, 8, 6, 11, 1, 14, 4, 9, 7, 12, 2, 15, 5},
-        {5, 10, 0, 13, 3, 8, 6, 11, 1, 14, 4, 9, 7, 12, 2, 15},
-        {0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15},
-    };
-    static const int8_t thirds[HALF + 1] = {0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0};
     const struct sum *mixes = recipe->mixes;
     const struct sum *sums = recipe->across[0][1].sums;
     unsigned near = recipe->problem.out.is_bgr ? 1 : 2;
@@ -58,13 +42,14 @@ KERNEL_INLINE struct decoder make_decoder(const struct recipe *recipe, unsigned 
         .third_weight = weight_of(&mixes[2], 3 - near),
         .blends = {{weight_of(&sums[0], 0), weight_of(&sums[0], 1)},
                    {weight_of(&sums[1], 2), weight_of(&sums[1], 1)}},
-        .thirds = {load_both(thirds + 1), load_both(thirds)},
     };
 
+    KERNEL_UNROLLED
     for (unsigned i = 0; i < 3; i++) {
-        decoder.biases[i] =
-            _mm256_set1_epi16((int16_t)(mixes[i].fixed_bias + (FIXED_CENTRE << FIXED_FRACTION)));
-        decoder.orders[i] = load_both(orders[channels == 3 ? i : 3]);
+        /* Packing leaves 8 even pixels before 8 odd ones. */
+        decoder.orders[i] =
+            channels == 3 ? _mm256_shuffle_epi8(alternation(), order_of(i)) : alternation();
+        decoder.biases[i] = bias_of(&mixes[i]);
     }
     return decoder;
 }
@@ -82,15 +67,13 @@ KERNEL_INLINE __m256i chroma_at(const struct decoder *decoder, const int16_t *li
                             _mm256_mulhrs_epi16(own, decoder->blends[parity][1]));
 }
 
-KERNEL_INLINE void store_three(const struct decoder *decoder, uint8_t *out, const __m256i *colors)
+KERNEL_INLINE void store_three(uint8_t *out, const __m256i *colors)
 {
     __m256i parts[3];
 
     KERNEL_UNROLLED
     for (unsigned i = 0; i < 3; i++)
-        parts[i] = _mm256_blendv_epi8(
-            _mm256_blendv_epi8(colors[i], colors[(i + 1) % 3], decoder->thirds[0]),
-            colors[(i + 2) % 3], decoder->thirds[1]);
+        parts[i] = in_turn(colors[i], colors[(i + 1) % 3], colors[(i + 2) % 3]);
     _mm256_storeu_si256((__m256i *)out, _mm256_permute2x128_si256(parts[0], parts[1], 0x20));
     _mm256_storeu_si256((__m256i *)out + 1, _mm256_blend_epi32(parts[2], parts[0], 0xf0));
     _mm256_storeu_si256((__m256i *)out + 2, _mm256_permute2x128_si256(parts[1], parts[2], 0x31));
@@ -114,8 +97,7 @@ KERNEL_INLINE void store_four(uint8_t *out, const __m256i *colors)
     }
 }
 
-/* `blended` counts the parities whose chroma is a blend: none, the odd, or both. The biases include
- * the centre, so a sum may saturate, but only where the result is 255 anyway. */
+/* `blended` counts the parities whose chroma is a blend: none, the odd, or both. */
 KERNEL_INLINE void decode_block(const struct decoder *decoder, unsigned channels, unsigned blended,
                                 uint8_t *out, const uint8_t *luma, const int16_t *near,
                                 const int16_t *far)
@@ -150,22 +132,26 @@ KERNEL_INLINE void decode_block(const struct decoder *decoder, unsigned channels
         colors[i] =
             _mm256_shuffle_epi8(_mm256_packus_epi16(sums[0][i], sums[1][i]), decoder->orders[i]);
     if (channels == 3)
-        store_three(decoder, out, colors);
+        store_three(out, colors);
     else
         store_four(out, colors);
 }
 
 KERNEL_INLINE void decode_pixels(const struct recipe *recipe, unsigned channels, unsigned blended,
                                  uint8_t *out, const uint8_t *luma, const int16_t *near,
-                                 const int16_t *far)
+                                 const int16_t *far, const char *const *next)
 {
+    const char *const ahead[] = {next[0], next[1]};
     const struct decoder decoder = make_decoder(recipe, channels);
     size_t rest = recipe->problem.width % BLOCK;
     size_t whole = recipe->problem.width - rest;
 
-    for (size_t x = 0; x < whole; x += BLOCK)
+    for (size_t x = 0; x < whole; x += BLOCK) {
         decode_block(&decoder, channels, blended, out + x * channels, luma + x, near + x / 2,
                      far + x / 2);
+        _mm_prefetch(ahead[0] + x, _MM_HINT_T1);
+        _mm_prefetch(ahead[1] + x / 2, _MM_HINT_T1);
+    }
     if (rest > 0) {
         uint8_t last_luma[BLOCK] = {0};
         uint8_t last[BLOCK * 4];
@@ -178,29 +164,31 @@ KERNEL_INLINE void decode_pixels(const struct recipe *recipe, unsigned channels,
 }
 
 KERNEL_INLINE void decode_channels(const struct recipe *recipe, unsigned channels, uint8_t *out,
-                                   const uint8_t *luma, const int16_t *near, const int16_t *far)
+                                   const uint8_t *luma, const int16_t *near, const int16_t *far,
+                                   const char *const *next)
 {
+    const char *const ahead[] = {next[0], next[1]};
     const struct sum *sums = recipe->across[0][1].sums;
 
     if (stencil_copies(&sums[1]))
-        decode_pixels(recipe, channels, 0, out, luma, near, far);
+        decode_pixels(recipe, channels, 0, out, luma, near, far, ahead);
     else if (stencil_copies(&sums[0]))
-        decode_pixels(recipe, channels, 1, out, luma, near, far);
+        decode_pixels(recipe, channels, 1, out, luma, near, far, ahead);
     else
-        decode_pixels(recipe, channels, 2, out, luma, near, far);
+        decode_pixels(recipe, channels, 2, out, luma, near, far, ahead);
 }
 
 static void decode(const struct recipe *recipe, uint8_t *out, const uint8_t *luma,
-                   const int16_t *cb, const int16_t *cr)
+                   const int16_t *cb, const int16_t *cr, const char *const *ahead)
 {
     const struct pixel_layout *layout = &recipe->problem.out;
     const int16_t *near = layout->is_bgr ? cb : cr;
     const int16_t *far = layout->is_bgr ? cr : cb;
 
     if (layout->channels == 3)
-        decode_channels(recipe, 3, out, luma, near, far);
+        decode_channels(recipe, 3, out, luma, near, far, ahead);
     else
-        decode_channels(recipe, 4, out, luma, near, far);
+        decode_channels(recipe, 4, out, luma, near, far, ahead);
 }
 
 /* As many pixels at a time as fit half a vector. Each store overwrites the end of the one before.
@@ -239,9 +227,41 @@ static void reorder(const struct recipe *recipe, uint8_t *out, const uint8_t *in
     }
 }
 
+/* Compilers interleave three channels of bytes slowly. */
+static void merge_bytes(void *row, void *const *lines, const struct pixel_layout *layout,
+                        unsigned channels, size_t count)
+{
+    if (channels != 3) {
+        merge_fixed(row, lines, layout, channels, count);
+        return;
+    }
+
+    int16_t *in[] = {lines[0], lines[1], lines[2]};
+    size_t x = 0;
+    for (; x + BLOCK <= count; x += BLOCK) {
+        __m256i colors[3];
+
+        KERNEL_UNROLLED
+        for (unsigned i = 0; i < 3; i++) {
+            const __m256i *sums = (const __m256i *)(in[i] + x);
+            __m256i bytes = _mm256_packs_epi16(_mm256_srai_epi16(sums[0], FIXED_FRACTION),
+                                               _mm256_srai_epi16(sums[1], FIXED_FRACTION));
+
+            bytes = _mm256_permute4x64_epi64(bytes, _MM_SHUFFLE(3, 1, 2, 0));
+            colors[i] = _mm256_shuffle_epi8(_mm256_xor_si256(bytes, _mm256_set1_epi8(INT8_MIN)),
+                                            order_of(i));
+        }
+        store_three((uint8_t *)row + 3 * x, colors);
+    }
+    merge_fixed((uint8_t *)row + 3 * x, (void *[]){in[0] + x, in[1] + x, in[2] + x}, layout, 3,
+                count - x);
+}
+
 const struct recolor_kernels recolor_avx2 = {
-    .fixed = {sizeof(int16_t), split_fixed, merge_fixed, add_fixed, zip_fixed, unzip_fixed},
+    .fixed = {sizeof(int16_t), split_fixed, merge_bytes, add_fixed, zip_fixed, unzip_fixed},
     .reals = {sizeof(float), split_reals, merge_reals, add_reals, zip_reals, unzip_reals},
     .decode = decode,
     .reorder = reorder,
+    .mix = recolor_mix_avx2,
+    .subsample = recolor_subsample_avx2,
 };

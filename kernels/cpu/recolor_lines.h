@@ -12,7 +12,7 @@ KERNEL_INLINE void split_sample(bool fixed, enum dtype dtype, void *line, size_t
                                 size_t index)
 {
     if (fixed)
-        ((int16_t *)line)[x] = fixed_from_byte(((const uint8_t *)row)[index]);
+        ((int16_t *)line)[x] = fixed_from_sample(((const uint8_t *)row)[index], 8);
     else if (dtype == DTYPE_U8)
         ((float *)line)[x] = ((const uint8_t *)row)[index];
     else if (dtype == DTYPE_U16)
@@ -53,8 +53,15 @@ KERNEL_INLINE void split_typed(bool fixed, enum dtype dtype, unsigned channels, 
 static void split_fixed(void *const *lines, const void *row, const struct pixel_layout *layout,
                         unsigned channels, size_t count)
 {
-    (void)layout;
-    split_typed(true, DTYPE_U8, channels, lines, row, count);
+    int16_t *restrict line = lines[0];
+    unsigned depth = layout->depth;
+
+    if (layout->dtype == DTYPE_U8) {
+        split_typed(true, DTYPE_U8, channels, lines, row, count);
+        return;
+    }
+    for (size_t x = 0; x < count; x++)
+        line[x] = fixed_from_sample(((const uint16_t *)row)[x], depth);
 }
 
 static void split_reals(void *const *lines, const void *row, const struct pixel_layout *layout,

@@ -36,7 +36,8 @@ static float fetch(const struct recipe *recipe, const struct recolor_job *job, s
         convert(ISA_PORTABLE, DTYPE_F32, &value, dtype,
                 (const char *)job->in[place.plane] + sample * dtype_size(dtype), 1);
     }
-    return recipe->fixed_point ? (float)fixed_from_byte((uint8_t)value) : value;
+    return recipe->fixed_point ? (float)fixed_from_sample((uint16_t)value, recipe->in.depth)
+                               : value;
 }
 
 /* An input component at (x,y) of an output grid. */

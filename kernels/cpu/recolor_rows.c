@@ -11,6 +11,11 @@ enum {
     KEPT_ROWS = 4
 };
 
+/* Past the row of chroma that a stencil is about to want. */
+enum {
+    ROWS_AHEAD = 2
+};
+
 /* The lines of scratch memory. */
 enum {
     LINE_SPLIT = 0, /* [kept row][component] */
@@ -223,10 +228,36 @@ static void make_rows(struct strip *strip, size_t y)
 static void decode_row(struct strip *strip, size_t y)
 {
     const struct recipe *recipe = strip->recipe;
+    struct place luma = place_of(&recipe->in, 0);
+    struct place chroma = place_of(&recipe->in, 1 + y % 2);
+    size_t chroma_row = (y >> recipe->in.shift_y) + ROWS_AHEAD;
+    const char *const ahead[] = {
+        input_row(strip, luma, size_min(y + ROWS_AHEAD, recipe->problem.height - 1)),
+        input_row(strip, chroma, size_min(chroma_row, recipe->in_grids[1].height - 1)),
+    };
 
     strip->kernels->decode(recipe, output_row(strip, place_of(&recipe->problem.out, 0), y),
-                           input_row(strip, place_of(&recipe->in, 0), y),
-                           resample_down(strip, 1, 0, y), resample_down(strip, 2, 0, y));
+                           input_row(strip, luma, y), resample_down(strip, 1, 0, y),
+                           resample_down(strip, 2, 0, y), ahead);
+}
+
+static void encode_rows(struct strip *strip, size_t y)
+{
+    const struct recipe *recipe = strip->recipe;
+    const struct pixel_layout *out = &recipe->problem.out;
+    struct place pixels = place_of(&recipe->in, 0);
+    const uint8_t *row = input_row(strip, pixels, y);
+
+    for (unsigned i = 0; i < (out->shift_x > 0 ? 1 : recipe->components); i++)
+        strip->kernels->mix(recipe, &recipe->mixes[i], output_row(strip, place_of(out, i), y), row);
+    if (out->shift_x == 0 || y % (1U << out->shift_y) != 0)
+        return;
+
+    size_t chroma_row = y >> out->shift_y;
+    strip->kernels->subsample(
+        recipe, output_row(strip, place_of(out, 1), chroma_row),
+        out->planes == 3 ? output_row(strip, place_of(out, 2), chroma_row) : NULL, row,
+        input_row(strip, pixels, size_min(y + out->shift_y, recipe->problem.height - 1)));
 }
 
 static void reorder_row(struct strip *strip, size_t y)
@@ -239,7 +270,16 @@ static void reorder_row(struct strip *strip, size_t y)
 
 static bool only_decodes(const struct recipe *recipe)
 {
-    return recipe->fixed_point && recipe->in.shift_x > 0 && recipe->problem.out.channels >= 3;
+    return recipe->fixed_point && recipe->in.dtype == DTYPE_U8 && recipe->in.shift_x > 0 &&
+           recipe->problem.out.channels >= 3;
+}
+
+/* Chroma must be plain means, and the rows stored ones, as two are in use at once. */
+static bool only_encodes(const struct recipe *recipe)
+{
+    return recipe->fixed_point && recipe->problem.in.channels >= 3 &&
+           recipe->problem.out.channels == 1 && recipe->across[1][0].sums[0].terms < 3 &&
+           recipe->down[1][0].sums[0].terms < 3;
 }
 
 static bool only_reorders(const struct recipe *recipe)
@@ -279,6 +319,8 @@ int recolor_rows(enum isa isa, const struct recipe *recipe, const struct recolor
         make = decode_row;
     else if (kernels->reorder && only_reorders(recipe))
         make = reorder_row;
+    else if (kernels->mix && only_encodes(recipe))
+        make = encode_rows;
     strip.line_size = size_round_up(
         LINE_MARGIN + (recipe->problem.width + 1) * strip.lines->element_size + LINE_MARGIN,
         BUFFER_ALIGNMENT);

@@ -36,13 +36,23 @@ struct recolor_kernels {
     struct line_kernels fixed;
     struct line_kernels reals;
 
-    /* A row of 8-bit RGB(A) or BGR(A) from one of luma, and lines of Cb and Cr of half its width
-     * that have been resampled down already. May be NULL. */
-    void (*decode)(const struct recipe *recipe, uint8_t *out, const uint8_t *luma,
-                   const int16_t *cb, const int16_t *cr);
+    /* The rest are for 8 bits on both sides. An ISA has all of them or none. */
 
-    /* A packed 8-bit row whose channels are each a copy of one in `in`, or opaque. May be NULL. */
+    /* A row of RGB(A) or BGR(A) from one of luma, and lines of Cb and Cr of half its width that
+     * have been resampled down already. A row of luma and one of chroma are `ahead`, to be fetched
+     * meanwhile. */
+    void (*decode)(const struct recipe *recipe, uint8_t *out, const uint8_t *luma,
+                   const int16_t *cb, const int16_t *cr, const char *const *ahead);
+
+    /* A packed row whose channels are each a copy of one in `in`, or opaque. */
     void (*reorder)(const struct recipe *recipe, uint8_t *out, const uint8_t *in);
+
+    /* From RGB(A) or BGR(A): a row of grey or of a full-size plane, and the chroma of the mean of
+     * each 2x2 pixels. If `cr` is NULL, the two alternate at `cb`. */
+    void (*mix)(const struct recipe *recipe, const struct sum *mix, uint8_t *out,
+                const uint8_t *in);
+    void (*subsample)(const struct recipe *recipe, uint8_t *cb, uint8_t *cr, const uint8_t *upper,
+                      const uint8_t *lower);
 };
 
 extern const struct recolor_kernels recolor_portable;

@@ -11,6 +11,8 @@ enum {
     LANES = 8,
     HALVES = RESAMPLE_BAND / LANES, /* vectors in a column of a band */
     BLOCK_VECTORS = RESAMPLE_BLOCK / LANES,
+    MOST_UNROLLED = 13,
+    MOST_HELD = 7,
     CACHE_LINE = 64
 };
 
@@ -63,25 +65,23 @@ KERNEL_INLINE void turn_back(const struct resample_tile *tile, size_t units, siz
     }
 }
 
-/* Fetches tile->ahead evenly over a loop. */
+/* Fetches tile->ahead in even steps, one for each output. */
 struct fetcher {
-    const char *start;
-    size_t at;
-    size_t size;
+    const char *next;
     size_t step;
 };
 
-KERNEL_INLINE struct fetcher fetcher_for(const struct resample_tile *tile, size_t rounds)
+KERNEL_INLINE struct fetcher fetcher_for(const struct resample_tile *tile)
 {
-    return (struct fetcher){tile->ahead, 0, tile->ahead_size,
-                            size_div_up(tile->ahead_size, rounds * CACHE_LINE) * CACHE_LINE};
+    return (struct fetcher){tile->ahead, tile->ahead_size / tile->outputs.count};
 }
 
 KERNEL_INLINE void fetch_more(struct fetcher *fetcher)
 {
-    for (size_t end = size_min(fetcher->at + fetcher->step, fetcher->size); fetcher->at < end;
-         fetcher->at += CACHE_LINE)
-        _mm_prefetch(fetcher->start + fetcher->at, _MM_HINT_T1);
+    _mm_prefetch(fetcher->next, _MM_HINT_T1);
+    for (size_t at = CACHE_LINE; __builtin_expect(at < fetcher->step, 0); at += CACHE_LINE)
+        _mm_prefetch(fetcher->next + at, _MM_HINT_T1);
+    fetcher->next += fetcher->step;
 }
 
 /* Puts each sample beside the same one of the next pixel. */
@@ -146,7 +146,10 @@ KERNEL_INLINE __m256i weight_pair(const int16_t *weights)
 
 KERNEL_INLINE __m256i add_pairs(__m256i sums, __m256i pairs, __m256i weights)
 {
-    return _mm256_add_epi32(sums, _mm256_madd_epi16(pairs, weights));
+    sums = _mm256_add_epi32(sums, _mm256_madd_epi16(pairs, weights));
+    /* Or GCC regroups the additions, and runs out of registers. */
+    __asm__("" : "+x"(sums));
+    return sums;
 }
 
 KERNEL_INLINE __m256i narrow(__m256i first, __m256i second, __m256i shift)
@@ -154,33 +157,34 @@ KERNEL_INLINE __m256i narrow(__m256i first, __m256i second, __m256i shift)
     return _mm256_packus_epi32(_mm256_srav_epi32(first, shift), _mm256_srav_epi32(second, shift));
 }
 
-/* Every output takes all `stride` weights, so that the loop's end is foreseen. */
-KERNEL_INLINE void sum_bytes(const struct resample_tile *tile, size_t channels, size_t stride)
+/* Every output takes all the pairs of its stride, so that the loop's end is foreseen. */
+KERNEL_INLINE void sum_bytes(const struct resample_tile *tile, size_t channels, size_t pairs)
 {
     const struct taps *taps = tile->taps;
     const struct span *span = taps->spans + tile->outputs.first;
     const struct span *end = span + tile->outputs.count;
-    const int16_t *weights = taps->fixed + tile->outputs.first * stride;
+    const int16_t *weights = taps->fixed + tile->outputs.first * 2 * pairs;
     const __m256i *turned = tile->turned;
     const __m256i shift = _mm256_set1_epi32((int)taps->shift);
     const __m256i half = _mm256_set1_epi32(1 << taps->shift >> 1);
     size_t left = tile->inputs.first;
+    size_t vectors = channels * HALVES;
     __m256i *out = tile->sums;
-    struct fetcher fetcher = fetcher_for(tile, tile->outputs.count);
+    struct fetcher fetcher = fetcher_for(tile);
 
-    for (; span < end; span++, weights += stride, out += channels) {
-        const __m256i *in = turned + (span->first - left) / 2 * channels * HALVES;
+    for (; span < end; span++, weights += 2 * pairs, out += channels) {
+        const __m256i *in = turned + (span->first - left) / 2 * vectors;
         __m256i sums[4 * HALVES];
 
         KERNEL_UNROLLED
-        for (size_t i = 0; i < channels * HALVES; i++)
-            sums[i] = half;
-        for (size_t k = 0; k < stride; k += 2, in += channels * HALVES) {
-            __m256i pair = weight_pair(weights + k);
+        for (size_t i = 0; i < vectors; i++)
+            sums[i] = add_pairs(half, in[i], weight_pair(weights));
+        for (size_t k = 1; k < pairs; k++) {
+            __m256i pair = weight_pair(weights + 2 * k);
 
             KERNEL_UNROLLED
-            for (size_t i = 0; i < channels * HALVES; i++)
-                sums[i] = add_pairs(sums[i], in[i], pair);
+            for (size_t i = 0; i < vectors; i++)
+                sums[i] = add_pairs(sums[i], in[k * vectors + i], pair);
         }
         KERNEL_UNROLLED
         for (size_t i = 0; i < channels; i++)
@@ -190,10 +194,26 @@ KERNEL_INLINE void sum_bytes(const struct resample_tile *tile, size_t channels, 
     }
 }
 
+/* With one channel, counting the pairs would cost as much as adding them. So each short length has
+ * code of its own. */
+static void sum_gray(const struct resample_tile *tile, size_t pairs)
+{
+    KERNEL_UNROLLED
+    for (size_t length = 1; length <= MOST_UNROLLED; length++) {
+        if (pairs == length)
+            sum_bytes(tile, 1, length);
+    }
+    if (pairs > MOST_UNROLLED)
+        sum_bytes(tile, 1, pairs);
+}
+
 KERNEL_INLINE void across_channels(const struct resample_tile *tile, size_t channels)
 {
     turn_bytes(tile, channels);
-    sum_bytes(tile, channels, tile->taps->stride);
+    if (channels == 1)
+        sum_gray(tile, tile->taps->stride / 2);
+    else
+        sum_bytes(tile, channels, tile->taps->stride / 2);
 }
 
 static void across_bytes(const struct resample_tile *tile)
@@ -209,33 +229,58 @@ static void across_bytes(const struct resample_tile *tile)
     turn_back(tile, RESAMPLE_BAND / 2, 2 * tile->line_size);
 }
 
-static void down_bytes(void *out, const struct resample_lines *lines)
+KERNEL_INLINE void add_line(__m256i *sums, const char *line, size_t at, __m256i weights)
 {
-    const struct taps *taps = lines->taps;
-    const int16_t *weights = taps->fixed + lines->output * taps->stride;
-    const __m256i shift = _mm256_set1_epi32((int)taps->shift);
-    const __m256i half = _mm256_set1_epi32(1 << taps->shift >> 1);
-    const __m256i order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
-    const size_t *offsets = lines->offsets;
-    const char *ring = lines->ring;
-    size_t count = taps->spans[lines->output].first % 2 + taps->spans[lines->output].count;
+    KERNEL_UNROLLED
+    for (size_t i = 0; i < BLOCK_VECTORS; i++)
+        sums[i] = add_pairs(sums[i], ((const __m256i *)(line + at * sizeof(int32_t)))[i], weights);
+}
 
-    for (size_t at = 0, end = lines->samples; at < end; at += RESAMPLE_BLOCK) {
+/* The lines and weights of the first `held` pairs stay in registers. */
+KERNEL_INLINE void down_pairs(char *out, struct resample_lines lines, size_t held, size_t pairs)
+{
+    const int16_t *weights = lines.taps->fixed + lines.output * lines.taps->stride;
+    const __m256i shift = _mm256_set1_epi32((int)lines.taps->shift);
+    const __m256i half = _mm256_set1_epi32(1 << lines.taps->shift >> 1);
+    const __m256i order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+    const char *held_lines[MOST_HELD];
+    __m256i held_weights[MOST_HELD];
+
+    KERNEL_UNROLLED
+    for (size_t k = 0; k < held; k++) {
+        held_lines[k] = lines.ring + lines.offsets[2 * k];
+        held_weights[k] = weight_pair(weights + 2 * k);
+    }
+    for (size_t at = 0; at < lines.samples; at += RESAMPLE_BLOCK) {
         __m256i sums[BLOCK_VECTORS] = {half, half, half, half};
 
-        for (size_t k = 0; k < count; k += 2) {
-            const __m256i *in = (const __m256i *)(ring + at * sizeof(int32_t) + offsets[k]);
-            __m256i pair = weight_pair(weights + k);
-
-            KERNEL_UNROLLED
-            for (size_t i = 0; i < BLOCK_VECTORS; i++)
-                sums[i] = add_pairs(sums[i], in[i], pair);
-        }
+        KERNEL_UNROLLED
+        for (size_t k = 0; k < held; k++)
+            add_line(sums, held_lines[k], at, held_weights[k]);
+        for (size_t k = held; k < pairs; k++)
+            add_line(sums, lines.ring + lines.offsets[2 * k], at, weight_pair(weights + 2 * k));
 
         __m256i bytes =
             _mm256_packus_epi16(narrow(sums[0], sums[1], shift), narrow(sums[2], sums[3], shift));
-        _mm256_storeu_si256((void *)((char *)out + at), _mm256_permutevar8x32_epi32(bytes, order));
+        _mm256_storeu_si256((void *)(out + at), _mm256_permutevar8x32_epi32(bytes, order));
     }
+}
+
+static void down_bytes(void *out, const struct resample_lines *lines)
+{
+    struct span span = lines->taps->spans[lines->output];
+    size_t pairs = size_div_up(span.first % 2 + span.count, 2);
+
+    if (pairs == 1)
+        down_pairs(out, *lines, 1, 1);
+    else if (pairs == 2)
+        down_pairs(out, *lines, 2, 2);
+    else if (pairs == 3)
+        down_pairs(out, *lines, 3, 3);
+    else if (pairs < MOST_HELD)
+        down_pairs(out, *lines, 4, pairs);
+    else
+        down_pairs(out, *lines, MOST_HELD, pairs);
 }
 
 static void turn_reals(const struct resample_tile *tile)
@@ -296,7 +341,7 @@ KERNEL_INLINE void sum_pixels(const struct resample_tile *tile, size_t channels)
     __m256 *out = tile->sums;
     size_t left = tile->inputs.first;
     size_t vectors = channels * HALVES;
-    struct fetcher fetcher = fetcher_for(tile, tile->outputs.count);
+    struct fetcher fetcher = fetcher_for(tile);
 
     for (size_t x = tile->outputs.first, end = x + tile->outputs.count; x < end; x++) {
         sum_reals(out, vectors, (const char *)(turned + (taps.spans[x].first - left) * vectors),

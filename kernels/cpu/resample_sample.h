@@ -2,23 +2,25 @@
 #ifndef KERNELS_CPU_RESAMPLE_SAMPLE_H
 #define KERNELS_CPU_RESAMPLE_SAMPLE_H
 
+#include <math.h>
 #include <stdint.h>
 
 /* value * alpha / 255, rounded. */
-static inline uint8_t byte_premultiplied(uint8_t value, uint8_t alpha)
+static inline uint32_t byte_premultiplied(uint32_t value, uint32_t alpha)
 {
-    uint16_t product = (uint16_t)(value * alpha + 128);
+    uint32_t product = value * alpha + 128;
 
-    return (uint8_t)((uint16_t)(product + (product >> 8)) >> 8);
+    return (product + (product >> 8)) >> 8;
 }
 
 /* value * 255 / alpha, rounded down as Pillow does. The float quotient is never so near a whole
  * number below 256 that it rounds up to it. */
-static inline uint8_t byte_unpremultiplied(uint8_t value, uint8_t alpha)
+static inline uint32_t byte_unpremultiplied(uint32_t value, uint32_t alpha)
 {
-    int quotient = (int)((float)value * 255 / (float)(alpha > 0 ? alpha : 255));
+    int32_t divisor = (int32_t)alpha + 255 * (alpha == 0);
+    int32_t quotient = (int32_t)((float)(int32_t)value * 255 / (float)divisor);
 
-    return (uint8_t)(quotient < UINT8_MAX ? quotient : UINT8_MAX);
+    return (uint32_t)(quotient < UINT8_MAX ? quotient : UINT8_MAX);
 }
 
 /* A sum of samples times weights of `shift` bits. */
@@ -30,9 +32,10 @@ static inline uint8_t byte_from_sum(int32_t sum, unsigned shift)
     return (uint8_t)(value < UINT8_MAX ? value : UINT8_MAX);
 }
 
+/* What is clear is black. */
 static inline float real_unpremultiplied(float value, float alpha)
 {
-    return alpha <= 0 ? 0 : value / alpha;
+    return value / (alpha > 0 ? alpha : INFINITY);
 }
 
 #endif

@@ -10,29 +10,51 @@
 #include "kernels/cpu/resample_tiled.h"
 #include "kernels/cpu/vector.h"
 
+/* Bytes with alpha. Each pixel is taken as one number, so that vectors need no shuffles. */
+KERNEL_INLINE void weigh_bytes(bool undo, unsigned channels, uint8_t *restrict out,
+                               const uint8_t *restrict in, size_t count)
+{
+    unsigned alpha_shift = 8 * (channels - 1);
+
+    for (size_t x = 0; x < count; x++) {
+        uint16_t narrow = 0;
+        uint32_t wide = 0;
+
+        memcpy(channels == 2 ? (void *)&narrow : &wide, in + x * channels, channels);
+        uint32_t pixel = wide | narrow;
+        uint32_t alpha = pixel >> alpha_shift;
+
+        wide = alpha << alpha_shift;
+        KERNEL_UNROLLED
+        for (unsigned shift = 0; shift < alpha_shift; shift += 8) {
+            uint32_t value = pixel >> shift & UINT8_MAX;
+
+            wide |= (undo ? byte_unpremultiplied(value, alpha) : byte_premultiplied(value, alpha))
+                    << shift;
+        }
+        narrow = (uint16_t)wide;
+        memcpy(out + x * channels, channels == 2 ? (void *)&narrow : &wide, channels);
+    }
+}
+
 /* In these two, `channels` is 2 or 4 for pixels with alpha, and 1 for samples without. */
 KERNEL_INLINE void load_pixels(enum dtype dtype, unsigned channels, void *restrict out,
                                const void *restrict in, size_t count)
 {
-    for (size_t i = 0; i < count * channels; i += channels) {
+    const uint16_t *words = in;
+    const float *reals = in;
+
+    if (dtype == DTYPE_U8 && channels > 1)
+        weigh_bytes(false, channels, out, in, count);
+    for (size_t i = 0; dtype != DTYPE_U8 && i < count * channels; i += channels) {
         size_t last = i + channels - 1;
+        float alpha = dtype == DTYPE_U16 ? (float)words[last] : reals[last];
 
         KERNEL_UNROLLED
         for (unsigned channel = 0; channel < channels; channel++) {
-            size_t k = i + channel;
-            bool weighed = channel + 1 < channels;
+            float value = dtype == DTYPE_U16 ? (float)words[i + channel] : reals[i + channel];
 
-            if (dtype == DTYPE_U8) {
-                const uint8_t *bytes = in;
-                ((uint8_t *)out)[k] =
-                    weighed ? byte_premultiplied(bytes[k], bytes[last]) : bytes[k];
-            } else if (dtype == DTYPE_U16) {
-                const uint16_t *words = in;
-                ((float *)out)[k] = (float)words[k] * (weighed ? (float)words[last] : 1);
-            } else {
-                const float *reals = in;
-                ((float *)out)[k] = weighed ? reals[k] * reals[last] : reals[k];
-            }
+            ((float *)out)[i + channel] = channel + 1 < channels ? value * alpha : value;
         }
     }
 }
@@ -40,27 +62,23 @@ KERNEL_INLINE void load_pixels(enum dtype dtype, unsigned channels, void *restri
 KERNEL_INLINE void store_pixels(enum dtype dtype, unsigned channels, float largest,
                                 void *restrict out, const void *restrict in, size_t count)
 {
-    for (size_t i = 0; i < count * channels; i += channels) {
-        size_t last = i + channels - 1;
+    const float *reals = in;
 
+    if (dtype == DTYPE_U8 && channels > 1)
+        weigh_bytes(true, channels, out, in, count);
+    else if (dtype == DTYPE_U8)
+        memcpy(out, in, count);
+    for (size_t i = 0; dtype != DTYPE_U8 && i < count * channels; i += channels) {
         KERNEL_UNROLLED
         for (unsigned channel = 0; channel < channels; channel++) {
-            size_t k = i + channel;
-            bool weighed = channel + 1 < channels;
-            const uint8_t *bytes = in;
-            const float *reals = in;
+            float value = reals[i + channel];
 
-            if (dtype == DTYPE_U8) {
-                ((uint8_t *)out)[k] =
-                    weighed ? byte_unpremultiplied(bytes[k], bytes[last]) : bytes[k];
-                continue;
-            }
-
-            float value = weighed ? real_unpremultiplied(reals[k], reals[last]) : reals[k];
+            if (channel + 1 < channels)
+                value = real_unpremultiplied(value, reals[i + channels - 1]);
             if (dtype == DTYPE_U16)
-                ((uint16_t *)out)[k] = (uint16_t)quantize(value, largest);
+                ((uint16_t *)out)[i + channel] = (uint16_t)quantize(value, largest);
             else
-                ((float *)out)[k] = real_canonical(value);
+                ((float *)out)[i + channel] = real_canonical(value);
         }
     }
 }

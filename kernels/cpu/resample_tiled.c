@@ -136,8 +136,16 @@ static void find_rows(const struct strip *strip, struct resample_tile *tile, siz
     const struct resample_problem *problem = &strip->resampler->problem;
     size_t bottom = strip->reach.first + strip->reach.count;
     size_t size = tile->inputs.count * strip->pixel_size;
-    size_t slack = RESAMPLE_SLACK * dtype_size(problem->dtype);
+    size_t slack = RESAMPLE_SLACK * strip->pixel_size;
+    const char *left = (const char *)strip->job->in + tile->inputs.first * strip->pixel_size;
 
+    /* Nearly always, no row needs a second look. */
+    if (!strip->loads && band >= strip->reach.first && band + RESAMPLE_BAND < bottom &&
+        slack <= strip->in_row_size) {
+        for (size_t i = 0; i < RESAMPLE_BAND; i++)
+            tile->rows[i] = left + (band + i) * strip->in_row_size;
+        return;
+    }
     for (size_t i = 0; i < RESAMPLE_BAND; i++) {
         size_t offset = size_clamp(band + i, strip->reach.first, bottom - 1) * strip->in_row_size +
                         tile->inputs.first * strip->pixel_size;
@@ -156,20 +164,22 @@ static void find_rows(const struct strip *strip, struct resample_tile *tile, siz
 
 static void filter_across(const struct strip *strip, size_t band, size_t index)
 {
+    struct span outputs = tile_outputs(strip, index);
     size_t end = (strip->reach.first + strip->reach.count) * strip->in_row_size;
-    size_t share = RESAMPLE_BAND * strip->in_row_size / strip->tiles;
-    size_t ahead = size_min((band + RESAMPLE_BAND) * strip->in_row_size + index * share, end);
+    size_t share = RESAMPLE_BAND * strip->in_row_size / strip->resampler->problem.x.outputs;
+    size_t ahead =
+        size_min((band + RESAMPLE_BAND) * strip->in_row_size + outputs.first * share, end);
     struct resample_tile tile = {
         .taps = &strip->resampler->x,
         .channels = strip->resampler->problem.channels,
         .inputs = strip->tile_inputs[index],
-        .outputs = tile_outputs(strip, index),
+        .outputs = outputs,
         .lines = ring_of(strip, index) + strip->offsets[band - strip->top],
         .line_size = strip->line_size,
         .turned = strip->turned,
         .sums = strip->sums,
         .ahead = (const char *)strip->job->in + ahead,
-        .ahead_size = size_min(share, end - ahead),
+        .ahead_size = size_min(outputs.count * share, end - ahead),
     };
 
     find_rows(strip, &tile, band);

@@ -9,6 +9,9 @@
 #define HUGE_MAPPING (64 * MIB)
 #define HUGE_BUFFER (256 * MIB)
 
+/* What Linux maps for one fault. A read in each such stretch costs less than block_prefetch. */
+#define FAULT_AROUND (64 * KIB)
+
 #define SCAN_STEP (4 * MIB)
 
 int picture_input_open(struct picture_input *input, struct source *source)
@@ -48,19 +51,15 @@ int picture_input_need(struct picture_input *input, struct source *source, size_
     return size == input->size ? source_payload_ended(source, &ended) : 0;
 }
 
-static size_t into_page(const void *address)
-{
-    return (uintptr_t)address % (size_t)sysconf(_SC_PAGESIZE);
-}
-
 void picture_input_prefetch(const struct picture_input *input, struct span bytes)
 {
+    const volatile unsigned char *data = input->block.data + bytes.first;
+
     if (!input->block.mapping || bytes.count == 0)
         return;
-
-    unsigned char *start = (unsigned char *)input->block.data + bytes.first;
-    size_t lead = into_page(start);
-    block_prefetch(&(struct block){.mapping = start - lead, .mapping_size = lead + bytes.count});
+    for (size_t at = 0; at < bytes.count; at += FAULT_AROUND)
+        (void)data[at];
+    (void)data[bytes.count - 1];
 }
 
 void picture_input_forget(const struct picture_input *input, struct span bytes)
@@ -71,9 +70,20 @@ void picture_input_forget(const struct picture_input *input, struct span bytes)
     /* Only whole pages, as their neighbours may be in use. */
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     unsigned char *start = (unsigned char *)input->block.data + bytes.first;
-    size_t lead = (page - into_page(start)) % page;
+    size_t lead = size_round_up((uintptr_t)start, page) - (uintptr_t)start;
     if (bytes.count >= lead + page)
         madvise(start + lead, size_round_down(bytes.count - lead, page), MADV_DONTNEED);
+}
+
+void picture_input_close(struct picture_input *input, struct block *spent)
+{
+    if (input->block.mapping) {
+        struct block mapped = input->block;
+
+        input->block = *spent;
+        *spent = mapped;
+    }
+    block_release(&input->block);
 }
 
 struct limits picture_input_limits(const struct picture_input *input, enum isa isa,

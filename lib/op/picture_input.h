@@ -19,11 +19,15 @@ MUST_CHECK int picture_input_open(struct picture_input *input, struct source *so
  * full size it also checks that the payload ends well. */
 MUST_CHECK int picture_input_need(struct picture_input *input, struct source *source, size_t size);
 
-/* Call it on the thread that is about to read these bytes. */
+/* Maps in the pages of these bytes, as a prefetch instruction would not. */
 void picture_input_prefetch(const struct picture_input *input, struct span bytes);
 
 /* Says that nothing will read these bytes again. A very large picture gives their memory back. */
 void picture_input_forget(const struct picture_input *input, struct span bytes);
+
+/* Unmapping a frame takes as long as a tenth of the work on it. So this leaves a mapping in
+ * `spent`, for the caller to release where no other thread waits. */
+void picture_input_close(struct picture_input *input, struct block *spent);
 
 /* The least and greatest finite element of a payload that is all there. */
 struct limits picture_input_limits(const struct picture_input *input, enum isa isa,

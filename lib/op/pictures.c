@@ -41,7 +41,8 @@ struct slot {
     struct strip strip;
     struct span reads[IMAGE_MAX_PLANES]; /* bytes of the input */
     struct buffer result;
-    bool last; /* of its frame */
+    bool last;          /* of its frame */
+    struct block spent; /* the input of a frame that has ended, to be released */
 };
 
 struct pictures {
@@ -97,8 +98,10 @@ void pictures_free(struct pictures *pictures)
 {
     if (!pictures)
         return;
-    for (size_t i = 0; i < pictures->slot_count; i++)
+    for (size_t i = 0; i < pictures->slot_count; i++) {
         buffer_free(&pictures->slots[i].result);
+        block_free(&pictures->slots[i].spent);
+    }
     for (size_t i = 0; pictures->slot_count > 0 && i <= pictures->slot_count; i++) {
         struct frame *frame = &pictures->frames[i];
 
@@ -242,7 +245,7 @@ static void empty_slot(struct slot *slot)
 
     slot->frame = NULL;
     if (frame && slot->last) {
-        block_release(&frame->input.block);
+        picture_input_close(&frame->input, &slot->spent);
         frame->known->frames--;
         frame->known = NULL;
     }
@@ -345,8 +348,9 @@ static int fail_in(const struct frame *frame)
 static int compute_strip(void *context, unsigned index, unsigned lane)
 {
     const struct pictures *pictures = context;
-    const struct slot *slot = &pictures->slots[index];
+    struct slot *slot = &pictures->slots[index];
 
+    block_release(&slot->spent);
     for (unsigned plane = 0; plane < slot->frame->picture.in.pixfmt->planes; plane++)
         picture_input_prefetch(&slot->frame->input, slot->reads[plane]);
     return pictures->ops->compute(&slot->strip, lane) < 0 ? fail_in(slot->frame) : 0;
