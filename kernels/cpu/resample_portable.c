@@ -39,20 +39,37 @@ static void turn_bytes(const struct resample_tile *tile)
     }
 }
 
-KERNEL_INLINE void add_words(int32_t *restrict sums, const int16_t *restrict in, int16_t weight,
-                             size_t lanes)
+/* Term k is the BAND elements at in + offsets[k], or without offsets at in + k * step. */
+struct terms {
+    const char *in;
+    const size_t *offsets;
+    size_t step;
+};
+
+KERNEL_INLINE const void *term_at(struct terms terms, size_t k)
 {
-    KERNEL_ROLLED
-    for (size_t lane = 0; lane < lanes; lane++)
-        sums[lane] += in[lane] * weight;
+    const char *term = terms.in + (terms.offsets ? terms.offsets[k] : k * terms.step);
+
+    /* Or GCC merges two rounds of the loop over terms, and then cannot vectorise the lanes. */
+    __asm__ volatile("");
+    return term;
 }
 
-KERNEL_INLINE void add_reals(float *restrict sums, const float *restrict in, float weight,
-                             size_t lanes)
+KERNEL_INLINE void sum_words(uint8_t *restrict out, struct terms terms, const int16_t *weights,
+                             size_t count, unsigned shift)
 {
+    int32_t sums[BAND] = {0};
+
+    for (size_t k = 0; k < count; k++) {
+        const int16_t *term = term_at(terms, k);
+
+        KERNEL_ROLLED
+        for (size_t lane = 0; lane < BAND; lane++)
+            sums[lane] += term[lane] * weights[k];
+    }
     KERNEL_ROLLED
-    for (size_t lane = 0; lane < lanes; lane++)
-        sums[lane] += weight * in[lane];
+    for (size_t lane = 0; lane < BAND; lane++)
+        out[lane] = byte_from_sum(sums[lane], shift);
 }
 
 static void across_bytes(const struct resample_tile *tile)
@@ -70,16 +87,11 @@ static void across_bytes(const struct resample_tile *tile)
         const int16_t *in =
             (int16_t *)tile->turned + (span.first - tile->inputs.first) * channels * BAND;
 
-        for (size_t channel = 0; channel < channels; channel++) {
-            int32_t sums[BAND] = {0};
-
-            for (size_t k = 0; k < span.count; k++)
-                add_words(sums, in + (k * channels + channel) * BAND, weights[k], BAND);
-            KERNEL_ROLLED
-            for (size_t row = 0; row < BAND; row++)
-                results[(x * channels + channel) * BAND + row] =
-                    byte_from_sum(sums[row], taps->shift);
-        }
+        for (size_t channel = 0; channel < channels; channel++)
+            sum_words(results + (x * channels + channel) * BAND,
+                      (struct terms){(const char *)(in + channel * BAND), NULL,
+                                     channels * BAND * sizeof *in},
+                      weights, span.count, taps->shift);
     }
     for (size_t at = 0; at < samples; at += BAND) {
         uint8_t *square = results + at * BAND;
@@ -99,33 +111,29 @@ static void down_bytes(void *out, const struct resample_lines *lines)
 {
     const struct taps *taps = lines->taps;
     struct span span = taps->spans[lines->output];
-    const int16_t *weights = taps->fixed + lines->output * taps->stride;
-    unsigned shift = taps->shift;
+    size_t lead = span.first % 2;
 
-    for (size_t at = 0; at < lines->samples; at += BAND) {
-        int32_t sums[BAND] = {0};
-
-        for (size_t k = span.first % 2; k < span.first % 2 + span.count; k++)
-            add_words(sums, (const int16_t *)(lines->ring + lines->offsets[k]) + at, weights[k],
-                      BAND);
-        KERNEL_ROLLED
-        for (size_t i = 0; i < BAND; i++)
-            ((uint8_t *)out)[at + i] = byte_from_sum(sums[i], shift);
-    }
+    for (size_t at = 0; at < lines->samples; at += BAND)
+        sum_words((uint8_t *)out + at,
+                  (struct terms){lines->ring + at * sizeof(int16_t), lines->offsets + lead},
+                  taps->fixed + lines->output * taps->stride + lead, span.count, taps->shift);
 }
 
-/* Term k is the BAND floats at in + offsets[k], or without offsets at in + k * step. */
-KERNEL_INLINE void sum_reals(float *restrict totals, const char *in, const size_t *offsets,
-                             size_t step, const float *weights, size_t count)
+KERNEL_INLINE void sum_reals(float *restrict totals, struct terms terms, const float *weights,
+                             size_t count)
 {
     memset(totals, 0, BAND * sizeof *totals);
     for (size_t start = 0; start < count; start += RESAMPLE_CHAIN) {
         float chain[BAND] = {0};
 
-        for (size_t k = start; k < size_min(start + RESAMPLE_CHAIN, count); k++)
-            add_reals(chain, (const float *)(in + (offsets ? offsets[k] : k * step)), weights[k],
-                      BAND);
-        add_reals(totals, chain, 1, BAND);
+        for (size_t k = start; k < size_min(start + RESAMPLE_CHAIN, count); k++) {
+            const float *term = term_at(terms, k);
+
+            for (size_t lane = 0; lane < BAND; lane++)
+                chain[lane] += weights[k] * term[lane];
+        }
+        for (size_t lane = 0; lane < BAND; lane++)
+            totals[lane] += chain[lane];
     }
 }
 
@@ -146,8 +154,10 @@ static void across_reals(const struct resample_tile *tile)
         for (size_t channel = 0; channel < channels; channel++) {
             float sums[BAND];
 
-            sum_reals(sums, (const char *)(in + channel * BAND), NULL, channels * sizeof sums,
-                      taps->reals + (tile->outputs.first + x) * taps->stride, span.count);
+            sum_reals(
+                sums,
+                (struct terms){(const char *)(in + channel * BAND), NULL, channels * sizeof sums},
+                taps->reals + (tile->outputs.first + x) * taps->stride, span.count);
             for (size_t row = 0; row < BAND; row++)
                 ((float *)(tile->lines + row * tile->line_size))[x * channels + channel] =
                     sums[row];
@@ -160,7 +170,8 @@ static void down_reals(void *out, const struct resample_lines *lines)
     const struct taps *taps = lines->taps;
 
     for (size_t at = 0; at < lines->samples; at += BAND)
-        sum_reals((float *)out + at, lines->ring + at * sizeof(float), lines->offsets, 0,
+        sum_reals((float *)out + at,
+                  (struct terms){lines->ring + at * sizeof(float), lines->offsets},
                   taps->reals + lines->output * taps->stride, taps->spans[lines->output].count);
 }
 

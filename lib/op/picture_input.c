@@ -62,17 +62,21 @@ void picture_input_prefetch(const struct picture_input *input, struct span bytes
     (void)data[bytes.count - 1];
 }
 
-void picture_input_forget(const struct picture_input *input, struct span bytes)
+size_t picture_input_forget(const struct picture_input *input, struct span bytes)
 {
     if (input->size < (input->block.mapping ? HUGE_MAPPING : HUGE_BUFFER))
-        return;
+        return 0;
 
     /* Only whole pages, as their neighbours may be in use. */
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     unsigned char *start = (unsigned char *)input->block.data + bytes.first;
     size_t lead = size_round_up((uintptr_t)start, page) - (uintptr_t)start;
-    if (bytes.count >= lead + page)
-        madvise(start + lead, size_round_down(bytes.count - lead, page), MADV_DONTNEED);
+    if (bytes.count < lead + page)
+        return 0;
+
+    size_t size = size_round_down(bytes.count - lead, page);
+    madvise(start + lead, size, MADV_DONTNEED);
+    return lead + size;
 }
 
 void picture_input_close(struct picture_input *input, struct block *spent)

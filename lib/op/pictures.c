@@ -3,6 +3,7 @@
  * needed here. */
 #include "op/pictures.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,8 +33,12 @@ struct frame {
     struct picture picture;
     struct known_plan *known; /* NULL if the frame is free */
     struct picture_input input;
-    struct buffer later_planes; /* of the result, made along with the first */
-    struct buffer place;        /* where it came from, for messages */
+    struct buffer later_planes;         /* of the result, made along with the first */
+    size_t forgotten[IMAGE_MAX_PLANES]; /* bytes of each plane of the input */
+
+    /* For messages: by the time that writing fails, the source may stand at a later record. */
+    struct buffer name;
+    uint64_t number;
 };
 
 struct slot {
@@ -108,7 +113,7 @@ void pictures_free(struct pictures *pictures)
         record_free(&frame->picture.result);
         block_free(&frame->input.block);
         buffer_free(&frame->later_planes);
-        buffer_free(&frame->place);
+        buffer_free(&frame->name);
     }
     for (size_t i = 0; i < pictures->plan_count; i++) {
         if (pictures->plans[i].plan)
@@ -167,14 +172,12 @@ static int describe(struct pictures *pictures, struct frame *frame)
 {
     struct picture *picture = &frame->picture;
     struct source *in = pictures->in;
-    struct error *error = error_last();
 
-    /* By the time that writing fails, the source may stand at a later record. */
-    error_set(ERROR_DATA, "%s", "");
-    source_locate(in);
-    frame->place.size = 0;
-    if (buffer_print(&frame->place, "%s", error->text) < 0 || settle(in) < 0 ||
-        image_from_record(&in->record, &picture->in) < 0 ||
+    frame->name.size = 0;
+    frame->number = in->records - 1;
+    if (in->name && !in->in_shard && buffer_print(&frame->name, "%s", in->name) < 0)
+        return -1;
+    if (settle(in) < 0 || image_from_record(&in->record, &picture->in) < 0 ||
         record_copy(&picture->result, &in->record) < 0)
         return -1;
     picture->result.sparse = false;
@@ -206,6 +209,7 @@ static int open_frame(struct pictures *pictures, struct frame *frame)
     known->frames++;
     known->last_used = ++pictures->clock;
     frame->known = known;
+    memset(frame->forgotten, 0, sizeof frame->forgotten);
     pictures->threaded |= size >= THREADED_SIZE || frame->input.size + size >= THREADED_SIZE;
     pictures->current = frame;
     pictures->pass = 0;
@@ -239,24 +243,32 @@ static size_t row_size(const struct image *image, unsigned index)
     return plane.width * plane.channels * dtype_size(image->dtype);
 }
 
+/* No later strip reads what lies above this one's input. */
+static void forget_above(const struct slot *slot)
+{
+    struct frame *frame = slot->frame;
+
+    for (unsigned plane = 0; plane < frame->picture.in.pixfmt->planes; plane++) {
+        size_t start = image_plane(&frame->picture.in, plane).offset + frame->forgotten[plane];
+
+        if (slot->reads[plane].first > start)
+            frame->forgotten[plane] += picture_input_forget(
+                &frame->input, (struct span){start, slot->reads[plane].first - start});
+    }
+}
+
 static void empty_slot(struct slot *slot)
 {
     struct frame *frame = slot->frame;
 
-    slot->frame = NULL;
     if (frame && slot->last) {
         picture_input_close(&frame->input, &slot->spent);
         frame->known->frames--;
         frame->known = NULL;
+    } else if (frame) {
+        forget_above(slot);
     }
-    for (unsigned plane = 0; frame && !slot->last && plane < frame->picture.in.pixfmt->planes;
-         plane++) {
-        size_t start = image_plane(&frame->picture.in, plane).offset;
-
-        if (slot->reads[plane].count > 0)
-            picture_input_forget(&frame->input,
-                                 (struct span){start, slot->reads[plane].first - start});
-    }
+    slot->frame = NULL;
 }
 
 static int find_input(struct pictures *pictures, struct slot *slot, struct frame *frame)
@@ -337,12 +349,9 @@ static int read_strip(void *context, unsigned index, bool *ended)
 
 static int fail_in(const struct frame *frame)
 {
-    const struct buffer *place = &frame->place;
-    size_t colon = strlen(": ");
-
-    return place->size > colon
-               ? fail_at("%.*s", (int)(place->size - colon), (const char *)place->data)
-               : -1;
+    if (frame->name.size == 0)
+        return -1;
+    return fail_at("%s: record %" PRIu64, (const char *)frame->name.data, frame->number);
 }
 
 static int compute_strip(void *context, unsigned index, unsigned lane)
@@ -386,11 +395,10 @@ int pictures_run(struct pictures *pictures, struct source *in, struct sink *out)
                                     pictures->lanes};
         if (pipeline_run(&pipeline, engine_host(pictures->engine)->pool) < 0)
             return -1;
-        /* Frames go last, as the other strips refer to them. */
         for (size_t i = 0; i < pictures->slot_count; i++) {
-            if (!pictures->slots[i].last)
-                pictures->slots[i].frame = NULL;
-            empty_slot(&pictures->slots[i]);
+            if (pictures->slots[i].last)
+                empty_slot(&pictures->slots[i]);
+            pictures->slots[i].frame = NULL;
         }
     }
     if (pictures->failed)
