@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
-# icolor against the standards' formulas, OpenCV, Pillow and ffmpeg. What it shares with iscale, such
-# as live streams and bounded memory, is in iscale.bats.
+# icolor against the standards' formulas, OpenCV, Pillow and ffmpeg. What it shares with iscale,
+# such as live streams and bounded memory, is in iscale.bats.
 
 load lib/common
 
@@ -9,7 +9,8 @@ load lib/common
 import subprocess
 import yuv
 cube = np.indices((256,) * 3, "u1")
-open("yuv.tsr", "wb").write(tsr.write(yuv.record("yuv444p", cube.reshape(3, 4096, 4096)), chunk=1 << 30))
+picture = yuv.record("yuv444p", cube.reshape(3, 4096, 4096))
+open("yuv.tsr", "wb").write(tsr.write(picture, chunk=1 << 30))
 np.save("rgb.npy", np.stack(list(cube), -1).reshape(4096, 4096, 3))
 
 def check(got, formula):
@@ -46,8 +47,9 @@ END
     py <<'END'
 import yuv
 def red(options="", height=2, **tags):
-    parts = [np.full((height, 2), 63), np.full((height // 2, 1), 102), np.full((height // 2, 1), 240)]
-    return array(f"icolor --pixfmt rgb {options}", tsr.write(yuv.record("yuv420p", parts, **tags)))[0, 0]
+    parts = [np.full((height, 2), 63), *(np.full((height // 2, 1), each) for each in (102, 240))]
+    picture = yuv.record("yuv420p", parts, **tags)
+    return array(f"icolor --pixfmt rgb {options}", tsr.write(picture))[0, 0]
 
 def expect(got, matrix, limits="limited"):
     assert yuv.worst(got, 255 * yuv.to_rgb(np.array([63, 102, 240]), matrix, limits), 255) < 0.55
@@ -89,7 +91,8 @@ planar = "nv12 yuv420p yuv422p yuv444p yuv420p10 yuv422p12 yuv444p16".split()
 def store(name, rgba):
     """The exact numbers, and the greatest that can be stored."""
     if name in planar:
-        return yuv.from_rgb(rgba[..., :3], "709", "limited", yuv.depth(name)), 2 ** yuv.depth(name) - 1
+        bits = yuv.depth(name)
+        return yuv.from_rgb(rgba[..., :3], "709", "limited", bits), 2**bits - 1
     layout, _, white = packed[name]
     gray = rgba[..., :3] @ [0.2126, 0.7152, 0.0722]
     channels = dict(zip("rgba", np.moveaxis(rgba, -1, 0)), y=gray)
@@ -101,7 +104,8 @@ def load(name, stored):
         return np.dstack([yuv.to_rgb(stored, "709", "limited", yuv.depth(name)), np.ones((7, 37))])
     letters = packed[name][0].replace("gray", "y").rstrip("10")
     channels = dict(zip(letters, np.moveaxis(np.atleast_3d(stored) / packed[name][2], -1, 0)))
-    return np.dstack([channels.get(c, channels.get("y")) for c in "rgb"] + [channels.get("a", np.ones((7, 37)))])
+    alpha = channels.get("a", np.ones((7, 37)))
+    return np.dstack([channels.get(letter, channels.get("y")) for letter in "rgb"] + [alpha])
 
 # With each 2x2 block of one colour, nearest chroma loses nothing.
 scene = np.random.default_rng(2).random((4, 19, 4)).repeat(2, 0).repeat(2, 1)[:7, :37]
@@ -112,7 +116,8 @@ for name in [*packed, *planar]:
     colors.append(load(name, stored))
     if name in planar:
         down, across = yuv.steps(name)
-        pictures.append(yuv.record(name, [stored[..., 0], *np.moveaxis(stored[::down, ::across, 1:], -1, 0)]))
+        chroma = np.moveaxis(stored[::down, ::across, 1:], -1, 0)
+        pictures.append(yuv.record(name, [stored[..., 0], *chroma]))
     else:
         pictures.append(tsr.Record(stored.astype(packed[name][1]), {"pixfmt": [packed[name][0]]}))
 
@@ -123,7 +128,7 @@ for name in [*packed, *planar]:
         case = picture.tags, picture.array.dtype, name
         if name in planar:
             (down, across), (y, cb, cr) = yuv.steps(name), yuv.planes(ours)
-            values = np.dstack([y] + [each.repeat(down, 0).repeat(across, 1)[:7, :37] for each in (cb, cr)])
+            values = np.dstack([y, np.dstack([cb, cr]).repeat(down, 0).repeat(across, 1)[:7, :37]])
         else:
             values = ours.array
             assert (ours.tags["pixfmt"][0], values.dtype) == packed[name][:2], case
@@ -139,11 +144,13 @@ END
 import yuv
 rng = np.random.default_rng(3)
 def interpolate(plane, axis, step, cosited, to):
-    return np.apply_along_axis(lambda line: np.interp(to, yuv.positions(len(line), step, cosited), line), axis, plane)
+    places = yuv.positions(plane.shape[axis], step, cosited)
+    return np.apply_along_axis(lambda line: np.interp(to, places, line), axis, plane)
 
 def average(plane, axis, cosited):
     weights = [0.25, 0.5, 0.25] if cosited else [0, 0.5, 0.5]
-    return np.apply_along_axis(lambda line: np.correlate(np.pad(line, 1, "edge"), weights)[::2], axis, plane)
+    return np.apply_along_axis(
+        lambda line: np.correlate(np.pad(line, 1, "edge"), weights)[::2], axis, plane)
 
 for height, width in (9, 71), (10, 66), (1, 1):
     for siting in "center", "left", "topleft":
@@ -165,14 +172,16 @@ for height, width in (9, 71), (10, 66), (1, 1):
         rgb = rng.integers(0, 256, (height, width, 3), "u1")
         (got,) = records(f"icolor --pixfmt yuv420p --siting {siting}", tsr.write(rgb))
         cr = yuv.from_rgb(rgb / 255, "601", "limited")[..., 2]
-        assert yuv.worst(yuv.planes(got)[2], average(average(cr, 0, on_top), 1, on_left), 255) < 0.55
+        exact = average(average(cr, 0, on_top), 1, on_left)
+        assert yuv.worst(yuv.planes(got)[2], exact, 255) < 0.55
 END
 }
 
 @test "icolor: a real frame comes out as ffmpeg and OpenCV have it" {
     needs_data
     local frame=$DATA/y4m/kodim03_yuv420_8bpc.y4m
-    ffmpeg -v error -i "$frame" -vf zscale=matrixin=470bg:chromalin=center:filter=bilinear,format=gbrp,format=rgb24 \
+    ffmpeg -v error -i "$frame" \
+        -vf zscale=matrixin=470bg:chromalin=center:filter=bilinear,format=gbrp,format=rgb24 \
         -f rawvideo theirs.raw
     py "$frame" <<'END'
 import cv2
@@ -181,7 +190,8 @@ assert np.abs(ours - np.fromfile("theirs.raw", "u1").reshape(ours.shape)).max() 
 
 (limited,) = records(f"icolor --pixfmt yuv420p --range limited {sys.argv[1]}")
 theirs = cv2.cvtColor(limited.array.reshape(-1, ours.shape[1]), cv2.COLOR_YUV2BGR_I420)
-assert np.abs(array("icolor --pixfmt bgr --chroma nearest", tsr.write(limited)).astype(int) - theirs).max() <= 1
+ours = array("icolor --pixfmt bgr --chroma nearest", tsr.write(limited))
+assert np.abs(ours.astype(int) - theirs).max() <= 1
 END
 }
 
@@ -190,13 +200,15 @@ END
 from PIL import Image
 import yuv
 rgb = np.random.default_rng(4).integers(0, 256, (600, 31, 3), "u1")
-assert yuv.worst(array("icolor --pixfmt gray", tsr.write(rgb)), np.array(Image.fromarray(rgb).convert("L"), int), 255) <= 1
+theirs = np.array(Image.fromarray(rgb).convert("L"), int)
+assert yuv.worst(array("icolor --pixfmt gray", tsr.write(rgb)), theirs, 255) <= 1
 
 ends = np.array([[16, 235]], "u1")
 for picture in yuv.record("yuv444p", [ends] * 3), tsr.Record(ends, {"range": ["limited"]}):
     assert array("icolor --pixfmt gray", tsr.write(picture)).tolist() == [[0, 255]]
 same(array("icolor --pixfmt gray", tsr.write(ends)), ends)
-assert array("icolor --pixfmt yuv444p --range limited", tsr.write(np.array([[0, 255]], "u1"))).tolist() == [
+black_and_white = tsr.write(np.array([[0, 255]], "u1"))
+assert array("icolor --pixfmt yuv444p --range limited", black_and_white).tolist() == [
     16, 235, 128, 128, 128, 128]
 
 levels = np.arange(256, dtype="u1")[None]
@@ -214,7 +226,7 @@ END
 import cv2
 levels = np.arange(256).reshape(8, 32)
 viridis = cv2.applyColorMap(levels.astype("u1"), cv2.COLORMAP_VIRIDIS)[..., ::-1]
-arrays = [levels.astype("u1"), (levels - 128).astype("i1"), levels * 10**12, levels.astype("f2") / 8,
+arrays = [levels.astype("u1"), (levels - 128).astype("i1"), levels * 10**12, levels.astype("f2"),
           levels * 1e-300, (levels - 127.5) * 1.4e306, levels[..., None].astype("f4")]
 for got in records("icolor --colormap viridis", tsr.write(*arrays)):
     same(got.array, viridis)
@@ -243,7 +255,8 @@ stream = tsr.write(*pictures, chunk=100003)
 open("in.tsr", "wb").write(tsr.write(*pictures, chunk=1 << 30))
 for color in "icolor --pixfmt bgra", "icolor --pixfmt nv12 --siting topleft":
     expected = run(f"{color} --backend ref", stream)
-    for command in f"{color} -j1", f"{color} -j7", f"env TENSORUTILS_ISA=portable {color} -j2", f"{color} -j3 <in.tsr":
+    for command in (f"{color} -j1", f"{color} -j7", f"{color} -j3 <in.tsr",
+                    f"env TENSORUTILS_ISA=portable {color} -j2"):
         assert run(command, stream if "<" not in command else b"") == expected, command
 END
 }
@@ -252,7 +265,7 @@ END
     py <<'END'
 import cuts
 def make(shape):
-    return lambda rng: tsr.write(*[rng.integers(0, 256, shape, "u1") for _ in range(rng.choice([1, 1, 4]))])
+    return lambda rng: tsr.write(*rng.integers(0, 256, (rng.choice([1, 1, 4]), *shape), "u1"))
 cuts.check("icolor --pixfmt gray16", make((7, 5, 3)), ["rows", "frames"])
 cuts.check("icolor --colormap viridis --limits 0:255", make((7, 5)), ["rows", "frames"], rounds=3)
 cuts.check("icolor --colormap viridis", make((7, 5)), ["frames"], rounds=3)

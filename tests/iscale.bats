@@ -15,7 +15,8 @@ for name in "box bilinear bicubic lanczos".split():
     assert scaled(f"--size 1x1 --filter {name}", red_and_clear) == [[255, 0, 0, 128]]
 for dtype, white, half in ("u2", 65535, 32768), ("f4", 1, 0.5):
     pixels = np.array([[[white, 0, 0, white], [0, white, 0, 0]]], dtype)
-    assert array("iscale --size 1x1 --filter box", tsr.write(pixels)).tolist() == [[[white, 0, 0, half]]]
+    got = array("iscale --size 1x1 --filter box", tsr.write(pixels))
+    assert got.tolist() == [[[white, 0, 0, half]]]
 END
 }
 
@@ -30,7 +31,7 @@ for name in "nearest box bilinear bicubic lanczos".split():
     for size in (37, 23), (211, 149), (96, 131), (97, 18), (1, 1):
         got = records(f"iscale --filter {name} --size {size[0]}x{size[1]}", tsr.write(*images))
         for ours, image in zip(got, images, strict=True):
-            theirs = np.array(Image.fromarray(image).resize(size, getattr(Image.Resampling, name.upper())))
+            theirs = np.array(Image.fromarray(image).resize(size, Image.Resampling[name.upper()]))
             assert (ours.array.dtype, ours.array.shape) == (theirs.dtype, theirs.shape)
             error = np.abs(ours.array.astype(int) - theirs)
             case = name, size, image.shape, error.max(), np.mean(error > 1)
@@ -48,10 +49,11 @@ from PIL import Image, ImageOps
 photos = [Image.open(path) for path in sys.argv[1:]]
 stream = tsr.write(*map(np.array, photos))
 for name in "box bilinear bicubic lanczos".split():
-    method = getattr(Image.Resampling, name.upper())
+    method = Image.Resampling[name.upper()]
     for option, expect in (("--size 701x533", lambda photo: photo.resize((701, 533), method)),
-                           ("--fill 223x101", lambda photo: ImageOps.fit(photo, (223, 101), method))):
-        for ours, photo in zip(records(f"iscale --filter {name} {option}", stream), photos, strict=True):
+                           ("--fill 223x99", lambda photo: ImageOps.fit(photo, (223, 99), method))):
+        got = records(f"iscale --filter {name} {option}", stream)
+        for ours, photo in zip(got, photos, strict=True):
             error = np.abs(ours.array.astype(int) - np.array(expect(photo)))
             assert np.mean(error > 1) < 0.001, (name, option, photo.filename)
 END
@@ -67,7 +69,8 @@ reals = rng.normal(0, 1000, (45, 67)).astype("f4")
 for name in "nearest box bilinear bicubic lanczos".split():
     for size in (19, 13), (150, 101):
         def pillow(values):
-            return np.array(Image.fromarray(values.astype("f4")).resize(size, getattr(Image.Resampling, name.upper())))
+            image = Image.fromarray(values.astype("f4"))
+            return np.array(image.resize(size, Image.Resampling[name.upper()]))
         got = records(f"iscale --filter {name} --size {size[0]}x{size[1]}", tsr.write(words, reals))
         assert (got[0].array.dtype, got[1].array.dtype) == (np.uint16, np.float32)
         assert yuv.worst(got[0].array, pillow(words), 65535) < 0.52
@@ -78,7 +81,8 @@ assert array("iscale --factor 3 --filter lanczos", tsr.write(edge)).max() == 102
 
 holed = np.ones((20, 20), "f4")
 holed[9, 9] = np.nan
-assert np.argwhere(np.isnan(array("iscale --factor 0.5 --filter box", tsr.write(holed)))).tolist() == [[4, 4]]
+halved = array("iscale --factor 0.5 --filter box", tsr.write(holed))
+assert np.argwhere(np.isnan(halved)).tolist() == [[4, 4]]
 assert np.isnan(array("iscale --size 40x20 --filter lanczos", tsr.write(holed))).any(1).sum() == 1
 
 flat = [np.full((3, 70001), value, dtype) for value, dtype in ((201, "u1"), (65001, "u2"))]
@@ -123,13 +127,15 @@ for pixfmt, siting in [("yuv420p16", each) for each in ("center", "left", "tople
         return np.meshgrid(yuv.positions(-(-width // across), across, on_left),
                            yuv.positions(-(-height // down), down, siting == "topleft"))
     x, y = places(203, 121)
-    picture = yuv.record(pixfmt, [np.zeros((121, 203)), x * 256, y * 256], **{"siting": siting} if siting else {})
+    tags = {"siting": siting} if siting else {}
+    picture = yuv.record(pixfmt, [np.zeros((121, 203)), x * 256, y * 256], **tags)
     for option in "--size 67x41", "--size 406x301", "--fill 50x51":
         (got,) = records(f"iscale {option}", tsr.write(picture))
-        assert (got.tags["pixfmt"], got.tags.get("siting")) == ([pixfmt], picture.tags.get("siting"))
+        assert all(got.tags.get(key) == picture.tags.get(key) for key in ("pixfmt", "siting"))
         _, _, left, top, step_x, step_y = got.tags["view"]
         x_out, y_out = places(*got.tags["size"])
-        for plane, place, side in zip(yuv.planes(got)[1:], (left + x_out * step_x, top + y_out * step_y), (203, 121)):
+        sources = left + x_out * step_x, top + y_out * step_y
+        for plane, place, side in zip(yuv.planes(got)[1:], sources, (203, 121)):
             inside = (place > 15) & (place < side - 15)
             assert np.abs(plane / 256 - place)[inside].max() < 0.03, (pixfmt, siting, option)
 
@@ -137,7 +143,7 @@ parts = yuv.noise(np.random.default_rng(4), "yuv420p", 90, 126)
 pictures = [yuv.record(pixfmt, parts) for pixfmt in ("yuv420p", "nv12")]
 for got in records("iscale --size 50x38 --filter lanczos", tsr.write(*pictures)):
     for ours, part in zip(yuv.planes(got), parts):
-        theirs = Image.fromarray(part.astype("u1")).resize(ours.shape[::-1], Image.Resampling.LANCZOS)
+        theirs = Image.fromarray(part.astype("u1")).resize(ours.T.shape, Image.Resampling.LANCZOS)
         assert yuv.worst(ours, np.array(theirs, int), 255) <= 1
 END
 }
@@ -148,7 +154,8 @@ import yuv
 tags = {"camera": ["a"], "frame": [7], "time": [5], "mine": [1.5], "aspect": [1, 1]}
 frame = tsr.write(tsr.Record(np.zeros((100, 200), "u1"), tags))
 (got,) = records("iscale --factor 0.5 | iscale --fill 10x10", frame)
-assert got.tags == {**tags, "pixfmt": ["gray"], "axes": ["y", "x"], "view": [200, 100, 50, 0, 10, 10]}
+assert got.tags == {**tags, "pixfmt": ["gray"], "axes": ["y", "x"],
+                    "view": [200, 100, 50, 0, 10, 10]}
 assert "view" not in records("iscale --factor 1", frame)[0].tags
 assert records("iscale --size 30x30", frame)[0].tags["aspect"] == [2, 1]
 
@@ -172,7 +179,8 @@ stream = tsr.write(*pictures, chunk=100003)
 open("in.tsr", "wb").write(tsr.write(*pictures, chunk=1 << 30))
 scale = "iscale --factor 0.37 --filter lanczos"
 expected = run(f"{scale} --backend ref", stream)
-for command in f"{scale} -j1", f"{scale} -j7", f"env TENSORUTILS_ISA=portable {scale} -j2", f"{scale} -j3 <in.tsr":
+for command in (f"{scale} -j1", f"{scale} -j7", f"{scale} -j3 <in.tsr",
+                f"env TENSORUTILS_ISA=portable {scale} -j2"):
     assert run(command, stream if "<" not in command else b"") == expected, command
 END
 }
@@ -204,7 +212,8 @@ assert "--dtype" in refused("iscale --factor 2", tsr.write(np.zeros((8, 8))))
 assert "8x0" in refused("iscale --factor 2", tsr.write(np.zeros((0, 8), "u1")))
 assert "record 5" in refused("iscale -j3 --factor 2 -o %d.npy", tsr.write(*[good] * 5, good[0]))
 assert all(np.load(f"{i}.npy").shape == (600, 800) for i in range(5))
-assert "record 1" in refused("iscale -j3 --factor 2 -o all.npy", tsr.write(good, good.T, *[good] * 9))
+unlike = tsr.write(good, good.T, *[good] * 9)
+assert "record 1" in refused("iscale -j3 --factor 2 -o all.npy", unlike)
 refused("iscale --factor 2", tsr.write(good, good)[:-9000])
 assert records("iscale --factor 2", tsr.write()) == []
 END

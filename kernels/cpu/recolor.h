@@ -27,13 +27,13 @@ struct pixel_layout {
     bool is_bgr;
     bool limited; /* the range of YUV or grey */
 
-    /* For YUV, and the weights for making grey of RGB too. */
-    double red_weight;
-    double blue_weight;
-    unsigned shift_x;
-    unsigned shift_y;
+    /* For YUV. */
     bool cosited_x; /* chroma lies on the first of its luma samples, not between them */
     bool cosited_y;
+    unsigned shift_x;
+    unsigned shift_y;
+    double red_weight; /* in luma, and in grey that is made of RGB */
+    double blue_weight;
 };
 
 struct recolor_problem {

@@ -17,48 +17,39 @@ static float stored_sample(const struct resample_problem *problem, const void *p
     return ((const float *)plane)[index];
 }
 
-static bool is_weighed(const struct resample_problem *problem, unsigned channel)
+static void load_pixel(const struct resample_problem *problem, float *pixel, const void *plane,
+                       size_t index)
 {
-    return problem->has_alpha && channel + 1 < problem->channels;
+    unsigned last = problem->channels - 1;
+
+    for (unsigned channel = 0; channel <= last; channel++)
+        pixel[channel] = stored_sample(problem, plane, index * problem->channels + channel);
+    for (unsigned channel = 0; problem->has_alpha && channel < last; channel++)
+        pixel[channel] =
+            problem->dtype == DTYPE_U8
+                ? (float)byte_premultiplied((uint8_t)pixel[channel], (uint8_t)pixel[last])
+                : pixel[channel] * pixel[last];
 }
 
-static void load_row(const struct resample_problem *problem, float *row, const void *plane,
-                     size_t y)
+static void store_pixel(const struct resample_problem *problem, void *plane, size_t index,
+                        const float *pixel)
 {
-    size_t samples = problem->x.inputs * problem->channels;
+    unsigned last = problem->channels - 1;
 
-    for (size_t i = 0; i < samples; i++) {
-        unsigned channel = (unsigned)(i % problem->channels);
+    for (unsigned channel = 0; channel <= last; channel++) {
+        size_t sample = index * problem->channels + channel;
+        float value = pixel[channel];
 
-        row[i] = stored_sample(problem, plane, y * samples + i);
-        if (!is_weighed(problem, channel))
-            continue;
-
-        float alpha =
-            stored_sample(problem, plane, y * samples + i - channel + problem->channels - 1);
-        row[i] = problem->dtype == DTYPE_U8
-                     ? (float)byte_premultiplied((uint8_t)row[i], (uint8_t)alpha)
-                     : row[i] * alpha;
-    }
-}
-
-static void store_row(const struct resample_problem *problem, void *out, const float *row)
-{
-    for (size_t i = 0; i < problem->x.outputs * problem->channels; i++) {
-        unsigned channel = (unsigned)(i % problem->channels);
-        float alpha = row[i - channel + problem->channels - 1];
-        float value = row[i];
-
-        if (is_weighed(problem, channel))
+        if (problem->has_alpha && channel < last)
             value = problem->dtype == DTYPE_U8
-                        ? (float)byte_unpremultiplied((uint8_t)value, (uint8_t)alpha)
-                        : real_unpremultiplied(value, alpha);
+                        ? (float)byte_unpremultiplied((uint8_t)value, (uint8_t)pixel[last])
+                        : real_unpremultiplied(value, pixel[last]);
         if (problem->dtype == DTYPE_U8)
-            ((uint8_t *)out)[i] = (uint8_t)value;
+            ((uint8_t *)plane)[sample] = (uint8_t)value;
         else if (problem->dtype == DTYPE_U16)
-            ((uint16_t *)out)[i] = (uint16_t)quantize(value, (float)problem->largest);
+            ((uint16_t *)plane)[sample] = (uint16_t)quantize(value, (float)problem->largest);
         else
-            ((float *)out)[i] = real_canonical(value);
+            ((float *)plane)[sample] = real_canonical(value);
     }
 }
 
@@ -121,12 +112,15 @@ int resample_reference(const struct resampler *resampler, const struct resample_
 
     float *across = row + longest;
     for (size_t y = 0; y < rows.count; y++) {
-        load_row(problem, row, job->in, rows.first + y);
-        for (size_t i = 0; i < samples; i++) {
-            size_t left = resampler->x.spans[i / channels].first;
+        for (size_t x = 0; x < problem->x.inputs; x++)
+            load_pixel(problem, row + x * channels, job->in,
+                       (rows.first + y) * problem->x.inputs + x);
+        for (size_t x = 0; x < problem->x.outputs; x++) {
+            const float *left = row + resampler->x.spans[x].first * channels;
 
-            across[y * samples + i] =
-                filter(&resampler->x, i / channels, row + left * channels + i % channels, channels);
+            for (size_t channel = 0; channel < channels; channel++)
+                across[y * samples + x * channels + channel] =
+                    filter(&resampler->x, x, left + channel, channels);
         }
     }
     for (size_t y = 0; y < job->rows; y++) {
@@ -134,7 +128,8 @@ int resample_reference(const struct resampler *resampler, const struct resample_
 
         for (size_t i = 0; i < samples; i++)
             row[i] = filter(&resampler->y, job->first + y, across + top * samples + i, samples);
-        store_row(problem, (char *)job->out + y * samples * dtype_size(problem->dtype), row);
+        for (size_t x = 0; x < problem->x.outputs; x++)
+            store_pixel(problem, job->out, y * problem->x.outputs + x, row + x * channels);
     }
     free(row);
     return 0;

@@ -34,7 +34,7 @@ int extent_parse(const char *text, struct extent *extent)
 /* side * to / from, to the nearest pixel. */
 static size_t in_proportion(uint64_t side, uint64_t to, uint64_t from)
 {
-    return size_max((2 * side * to + from) / (2 * from), 1);
+    return size_max((side * to + from / 2) / size_max(from, 1), 1);
 }
 
 static size_t by_factor(size_t side, double factor)

@@ -114,5 +114,12 @@ size_t conform_scale(const struct variant *variant)
             comparisons += try_sizes(variant, problem, i < COUNT_OF(fixed) ? fixed[i] : random);
         }
     }
+    /* Kernels have code of their own for each small number of taps. */
+    for (size_t side = 20; side < 200; side += 9) {
+        struct resample_problem problem = kinds[0];
+
+        problem.filter = FILTER_LANCZOS;
+        comparisons += try_sizes(variant, problem, (const size_t[]){side, side, 35, 33});
+    }
     return comparisons;
 }

@@ -39,7 +39,7 @@ def noise(rng: np.random.Generator, pixfmt: str, height: int, width: int) -> lis
 
 def planes(picture: tsr.Record) -> list[Array]:
     pixfmt = str(picture.tags["pixfmt"][0])
-    width, height = (int(side) for side in picture.tags["size"])
+    width, height = np.array(picture.tags["size"])
     luma, chroma = picture.array[: width * height], picture.array[width * height :]
     pair = chroma.reshape(-1, 2).T if pixfmt == "nv12" else chroma.reshape(2, -1)
     return [luma.reshape(height, width), *pair.reshape(2, -(-height // steps(pixfmt)[0]), -1)]
@@ -71,7 +71,8 @@ def from_rgb(rgb: Array, matrix: str, limits: str, bits: int = 8) -> Array:
     (red, blue), (zero, unit) = WEIGHTS[matrix], coding(limits, bits)
     r, g, b = np.moveaxis(rgb, -1, 0)
     y = red * r + (1 - red - blue) * g + blue * b
-    stored: Array = zero + unit * np.stack([y, (b - y) / (2 - 2 * blue), (r - y) / (2 - 2 * red)], -1)
+    cb, cr = (b - y) / (2 - 2 * blue), (r - y) / (2 - 2 * red)
+    stored: Array = zero + unit * np.stack([y, cb, cr], -1)
     return stored
 
 
