@@ -1,0 +1,66 @@
+/* vtrack: link detections into trajectories. */
+#include <strings.h>
+
+#include "cli/cli.h"
+#include "op/track.h"
+
+static const char *const axes[] = {"x", "y", "z", "-x", "-y", "-z", NULL};
+
+static struct track_options track = {.limits.max_gap = 10, .min_length = 5, .up = UP_Z};
+static struct tracker *tracker;
+
+static const struct cli_option options[] = {
+    {"max-speed", 0, CLI_POSITIVE(&track.limits.max_speed), "V",
+     "objects move at up to V world units a second"},
+    {"max-gap", 0, CLI_INDEX(&track.limits.max_gap), "N",
+     "a track may miss N frames in a row (default 10)"},
+    {"min-length", 0, CLI_INDEX(&track.min_length), "N",
+     "leave out tracks of fewer than N detections (default 5)"},
+    {"plot", 0, CLI_TEXT(&track.plot), "FILE.svg", "also draw top and side views"},
+    {"up", 0, CLI_CHOICE(&track.up, axes), "AXIS", "of the plot: x, y, z (default), -x, -y or -z"},
+    {0},
+};
+
+static int start(struct cli_run *run)
+{
+    (void)run;
+    if (track.plot && strcasecmp(path_extension(track.plot), "svg") != 0)
+        return fail_usage("--plot: found '%s', expected a name that ends in .svg", track.plot);
+    tracker = tracker_new(&track);
+    return tracker ? 0 : -1;
+}
+
+static int link_rows(struct cli_run *run, struct source *in)
+{
+    return tracker_read(tracker, in, run->output);
+}
+
+static int flush(struct cli_run *run, const struct shard *shard)
+{
+    (void)shard;
+    return tracker_finish(tracker, run->output);
+}
+
+static void stop(void)
+{
+    tracker_free(tracker);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct cli_tool tool = {
+        .name = "vtrack",
+        .synopsis = "[FILE]...",
+        .summary = "Link the rows of vpeaks into trajectories, as CSV: track,frame,time,x,y,z.",
+        .examples = "vpeaks grids.tsr | vtrack --plot tracks.svg > tracks.csv\n"
+                    "vtrack --max-speed 12 --max-gap 30 --min-length 20 where.csv -o tracks.csv\n"
+                    "vtrack --up -y --plot tracks.svg where.csv -o tracks.npy",
+        .options = options,
+        .uses = CLI_READS | CLI_WRITES | CLI_TABULATES,
+        .start = start,
+        .stop = stop,
+        .each = link_rows,
+        .flush = flush,
+    };
+    return cli_filter(&tool, argc, argv);
+}

@@ -1,0 +1,27 @@
+/* The points that lie nearest to a place, by a k-d tree that is only an order of the points. */
+#ifndef BASE_NEAREST_H
+#define BASE_NEAREST_H
+
+#include <stddef.h>
+
+#include "base/vector.h"
+
+/* The caller sets the first two. */
+struct landmark {
+    struct vector place; /* finite */
+    size_t index;
+    unsigned axis; /* along which it parts its subtree */
+};
+
+struct neighbour {
+    size_t index;
+    double distance;
+};
+
+void nearest_arrange(struct landmark *landmarks, size_t count);
+
+/* Lists up to `most` of the arranged landmarks, nearest first, and returns how many. */
+size_t nearest_find(const struct landmark *landmarks, size_t count, struct vector place,
+                    struct neighbour *found, size_t most);
+
+#endif
