@@ -21,6 +21,11 @@
 /* An object that swerves or bounces stays within this many strides. */
 #define SWERVE_STRIDES 1.5
 
+/* A detection stands for two objects if it lies this many strides at most outside their gates, and
+ * is less than the second number of times as far from one as from the other. */
+#define MERGE_STRIDES 1.5
+#define MERGE_BALANCE 3.0
+
 /* What is left of a stride after a shorter step. */
 #define STRIDE_MEMORY 0.95
 
@@ -55,6 +60,15 @@ struct track {
     double gate;
 };
 
+/* What is known of a detection of the current frame. */
+struct standing {
+    bool taken;
+
+    /* From the forecasts of the two nearest tracks that have nothing better. */
+    double nearest;
+    double second;
+};
+
 static struct track *tracks_of(const struct linker *linker)
 {
     return (void *)linker->tracks.data;
@@ -65,9 +79,9 @@ static size_t track_count(const struct linker *linker)
     return linker->tracks.size / sizeof(struct track);
 }
 
-static bool *taken_of(const struct linker *linker)
+static struct standing *standing_of(const struct linker *linker, size_t index)
 {
-    return (void *)linker->taken.data;
+    return (struct standing *)(void *)linker->standings.data + index;
 }
 
 static bool is_sure(const struct track *track)
@@ -257,7 +271,7 @@ static int offer_unexpected(struct linker *linker, const struct window *window, 
     for (size_t i = 0; i < count; i++) {
         struct detection next = snapshot_detection(snapshot, found[i].index);
 
-        if (taken_of(linker)[found[i].index] || is_too_fast(linker, track, &next) ||
+        if (standing_of(linker, found[i].index)->taken || is_too_fast(linker, track, &next) ||
             (was_missed && vector_distance(next.place, on_course) > track->gate))
             continue;
 
@@ -270,7 +284,35 @@ static int offer_unexpected(struct linker *linker, const struct window *window, 
     return 0;
 }
 
-/* Carries out a round's solution. */
+/* Notes, after the first round, which detections lie between tracks. */
+static void find_rivals(struct linker *linker, const struct snapshot *snapshot)
+{
+    for (size_t row = 0; row < track_count(linker); row++) {
+        const struct pairing *pairing = assignment_of(&linker->assignment, row);
+        const struct track *track = &tracks_of(linker)[row];
+        struct neighbour found = {pairing ? pairing->column : 0};
+
+        if (pairing)
+            found.distance = vector_distance(snapshot_detection(snapshot, found.index).place,
+                                             track->forecast.place);
+        else if (!is_sure(track) ||
+                 snapshot_nearest(snapshot, track->forecast.place, &found, 1) == 0 ||
+                 found.distance > track->gate + MERGE_STRIDES * track->stride)
+            continue;
+
+        struct standing *standing = standing_of(linker, found.index);
+        standing->second = fmin(standing->second, fmax(standing->nearest, found.distance));
+        standing->nearest = fmin(standing->nearest, found.distance);
+    }
+}
+
+/* Objects that touch are detected as one, between them. That place would bend either's course. */
+static bool is_merged(const struct standing *standing)
+{
+    return standing->second < MERGE_BALANCE * standing->nearest;
+}
+
+/* Carries out a round's solution, and returns how many detections it has used. */
 static size_t claim(struct linker *linker, const struct window *window, bool expected,
                     size_t *owners)
 {
@@ -282,11 +324,15 @@ static size_t claim(struct linker *linker, const struct window *window, bool exp
 
         if (!pairing)
             continue;
-        if (expected)
+
+        struct detection next = snapshot_detection(&window->snapshots[0], pairing->column);
+        if (is_sure(track) && is_merged(standing_of(linker, pairing->column)))
+            extend(track, &next);
+        else if (expected)
             follow(track, &window->snapshots[0], pairing->column);
         else
             set_out(track, window, pairing->column);
-        taken_of(linker)[pairing->column] = true;
+        standing_of(linker, pairing->column)->taken = true;
         owners[pairing->column] = track->number;
         claimed++;
     }
@@ -300,11 +346,11 @@ int linker_link(struct linker *linker, const struct window *window, size_t *owne
     double unpaired = -DBL_MAX;
 
     review(linker, &snapshot->when);
-    if (buffer_prepare(&linker->taken, count, sizeof(bool)) < 0 ||
+    if (buffer_prepare(&linker->standings, count, sizeof(struct standing)) < 0 ||
         assignment_reset(&linker->assignment, track_count(linker), count) < 0)
         return -1;
     for (size_t i = 0; i < count; i++) {
-        taken_of(linker)[i] = false;
+        *standing_of(linker, i) = (struct standing){false, INFINITY, INFINITY};
         owners[i] = LINK_NEW;
     }
     for (size_t row = 0; row < track_count(linker); row++) {
@@ -312,6 +358,7 @@ int linker_link(struct linker *linker, const struct window *window, size_t *owne
             return -1;
     }
     assignment_solve(&linker->assignment, unpaired);
+    find_rivals(linker, snapshot);
     if (claim(linker, window, true, owners) == count)
         return 0;
 
@@ -337,6 +384,6 @@ int linker_begin(struct linker *linker, const struct detection *first, size_t nu
 void linker_free(struct linker *linker)
 {
     buffer_free(&linker->tracks);
-    buffer_free(&linker->taken);
+    buffer_free(&linker->standings);
     assignment_free(&linker->assignment);
 }

@@ -18,7 +18,7 @@ struct link_limits {
 struct linker {
     struct link_limits limits;
     struct buffer tracks; /* those that may go on */
-    struct buffer taken;  /* a bool for each detection */
+    struct buffer standings; /* of the detections */
     struct assignment assignment;
 };
 
