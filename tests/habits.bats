@@ -117,6 +117,11 @@ stall() {
     done
 }
 
+@test "a parent that ignores SIGCHLD does no harm" {
+    tgen uniform 16x16 --dtype u8 --records 3 | env --ignore-signal=CHLD tcat -o a.mkv --codec ffv1
+    env --ignore-signal=CHLD tcmp a.mkv <(tgen uniform 16x16 --dtype u8 --records 3)
+}
+
 @test "a kill upstream fails the last tool, and the old output survives" {
     echo old >out.npy
     mkfifo "$TMPDIR/next"

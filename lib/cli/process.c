@@ -48,6 +48,8 @@ void process_set_up(void)
     handle(SIGTERM, die_of);
     handle(SIGPIPE, do_nothing);
     handle(SIGXFSZ, do_nothing);
+    /* If this were left ignored, nobody could learn how a child has ended. */
+    signal(SIGCHLD, SIG_DFL);
     block_catch_faults();
 }
 
