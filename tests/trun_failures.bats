@@ -116,7 +116,7 @@ TWO=(--via env -H 'bad,good')
 
 @test "a closed pipe ends it quietly, and a full disk loudly" {
     tgen zeros 4000x1000 | tshard -n 16 >in.tsr
-    cut_short() { trun -- sh -c 'echo $$ >>pids; exec cat' <in.tsr 2>messages | head -c 1 >head; }
+    cut_short() { trun -- sh -c 'echo $$ >>pids; exec cat' <in.tsr 2>messages | head -c 1 >byte; }
     run -141 cut_short
     equal "$(<messages)" ''
     are_gone pids

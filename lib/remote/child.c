@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,46 +50,43 @@ static char **merge_environment(char *const *variables)
     return merged;
 }
 
-/* Runs in the new process, where nothing may be allocated, and returns only on failure. */
-static void become(const struct child *child, char *const *arguments, char *const *environment,
-                   const int theirs[3], pid_t parent)
+/* Runs in the new process, where nothing may be allocated. It fails as a shell would. */
+static _Noreturn void become(const char *path, char *const *arguments, char *const *environment,
+                             const int theirs[3], pid_t parent)
 {
-    if (prctl(PR_SET_PDEATHSIG, SIGTERM) < 0 || getppid() != parent ||
-        (child->has_group && setpgid(0, 0) < 0))
-        return;
-    for (int fd = 0; fd < 3; fd++) {
-        if (dup2(theirs[fd], fd) < 0)
-            return;
-    }
-    execvpe(arguments[0], arguments, environment);
+    static const char complaint[] = "the program cannot be executed\n";
+    bool ready = prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 && getppid() == parent;
+
+    signal(SIGTERM, SIG_DFL);
+    for (int fd = 0; fd < 3; fd++)
+        ready &= dup2(theirs[fd], fd) == fd;
+    if (ready)
+        execvpe(path, arguments, environment);
+    _exit(write(STDERR_FILENO, complaint, sizeof complaint - 1) < 0 ? 127 : 126);
 }
 
-/* Returns an errno value, or 0. posix_spawn cannot ask for a signal at the parent's death. */
+/* Returns an errno value, or 0. posix_spawn cannot ask for a signal at the parent's death, and
+ * waits for the exec, which takes long when many workers are starting. */
 static int spawn(struct child *child, char *const *arguments, char *const *environment,
                  const int theirs[3])
 {
     pid_t parent = getpid();
-    int report[2];
-    int error = 0;
+    char path[PATH_MAX];
 
-    if (pipe2(report, O_CLOEXEC) < 0)
-        return errno;
+    if (!child_find_program(arguments[0], path, sizeof path))
+        return strchr(arguments[0], '/') && access(arguments[0], F_OK) == 0 ? EACCES : ENOENT;
 
     pid_t pid = fork();
-    if (pid == 0) {
-        become(child, arguments, environment, theirs, parent);
-        error = errno;
-        _exit(write(report[WRITE_END], &error, sizeof error) < 0 ? 126 : 127);
-    }
     if (pid < 0)
-        error = errno;
-    else
-        child->pid = pid;
-    close(report[WRITE_END]);
-    while (read(report[READ_END], &error, sizeof error) < 0 && errno == EINTR)
-        continue;
-    close(report[READ_END]);
-    return error;
+        return errno;
+
+    /* Both do it, as either may run first. */
+    if (child->has_group)
+        setpgid(pid, pid);
+    if (pid == 0)
+        become(path, arguments, environment, theirs, parent);
+    child->pid = pid;
+    return 0;
 }
 
 static int make_pipe(int *ours, int *theirs, int our_end)

@@ -66,7 +66,7 @@ static int split_launcher(const char *via, wordexp_t *split)
 
 int launcher_check(const struct plan *plan)
 {
-    wordexp_t split;
+    wordexp_t split = {0};
 
     if (split_launcher(plan->via, &split) < 0)
         return -1;
@@ -85,7 +85,7 @@ int launcher_check(const struct plan *plan)
 
 static void add_via(struct words *words, const char *via, const char *host)
 {
-    wordexp_t split;
+    wordexp_t split = {0};
 
     if (split_launcher(via, &split) < 0) {
         words->failed = true;
@@ -114,9 +114,7 @@ static void add_launcher(struct words *words, const struct plan *plan, const cha
     };
     /* Without --unbuffered, Slurm holds output back until a newline happens to come. */
     static const char *const srun[] = {
-        "srun",      "--nodes=1", "--ntasks=1",   "--nodelist=" LAUNCHER_HOST,
-        "--overlap", "--whole",   "--unbuffered", "--quiet",
-        NULL,
+        "srun", "--nodes=1", "--ntasks=1", "--overlap", "--whole", "--unbuffered", "--quiet", NULL,
     };
 
     if (plan->transport == TRANSPORT_VIA) {
@@ -124,7 +122,8 @@ static void add_launcher(struct words *words, const struct plan *plan, const cha
         return;
     }
     if (plan->transport == TRANSPORT_SRUN) {
-        add_all(words, srun, host);
+        add_all(words, srun, NULL);
+        add_with(words, "--nodelist=" LAUNCHER_HOST, host);
         return;
     }
     if (plan->transport == TRANSPORT_SSH)
