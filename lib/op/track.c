@@ -98,8 +98,9 @@ static int link_first_frame(struct tracker *tracker)
     for (size_t i = 0; i < snapshot_count(snapshot); i++) {
         struct detection detection = snapshot_detection(snapshot, i);
 
-        if (owners[i] == LINK_NEW && (ledger_open(&tracker->ledger, limits, frame, &owners[i]) < 0 ||
-                                      linker_begin(&tracker->linker, &detection, owners[i]) < 0))
+        if (owners[i] == LINK_NEW &&
+            (ledger_open(&tracker->ledger, limits, frame, &owners[i]) < 0 ||
+             linker_begin(&tracker->linker, &detection, owners[i]) < 0))
             return -1;
         if (ledger_enter(&tracker->ledger, owners[i], &detection) < 0)
             return -1;
@@ -149,10 +150,11 @@ static int set_clock(struct tracker *tracker, int64_t frame, double time)
 
     double ticks = seconds / tracker->period;
     bool is_sound = ticks >= frames / MOST_UNEVEN && ticks <= frames * MOST_UNEVEN;
-    bool is_afresh = tracker->detections == 0 ||
-                     !link_bridges(&tracker->linker.limits, now->frame, frame);
+    bool is_afresh =
+        tracker->detections == 0 || !link_bridges(&tracker->linker.limits, now->frame, frame);
     double tick = now->tick + (is_sound ? ticks : frames);
-    *now = (struct instant){frame, time, is_afresh ? 0 : fmax(tick, nextafter(now->tick, INFINITY))};
+    *now =
+        (struct instant){frame, time, is_afresh ? 0 : fmax(tick, nextafter(now->tick, INFINITY))};
     return 0;
 }
 
@@ -187,9 +189,10 @@ static int find_columns(const struct record *record, size_t columns[FIELD_COUNT]
     const char *name = tags_text(&record->tags, "columns");
 
     if (record->shape.rank != 2 || (!name && record->shape.dims[1] != PEAKS_WIDTH))
-        return fail("found %s, expected a table with the columns frame, time, x, y and z, as vpeaks "
-                    "writes it",
-                    record_phrase(record).text);
+        return fail(
+            "found %s, expected a table with the columns frame, time, x, y and z, as vpeaks "
+            "writes it",
+            record_phrase(record).text);
     for (size_t field = 0; field < FIELD_COUNT; field++)
         columns[field] = name ? ABSENT : field;
     for (size_t i = 0; name && i < record->shape.dims[1]; i++, name += strlen(name) + 1) {

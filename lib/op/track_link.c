@@ -212,8 +212,8 @@ static bool find_on_course(const struct linker *linker, const struct track *trac
         if (!link_bridges(&linker->limits, last->when.frame, later->when.frame))
             break;
         if (snapshot_nearest(later, forecast.place, &found, 1) == 1 && found.distance <= gate) {
-            struct vector way = vector_minus(snapshot_detection(later, found.index).place,
-                                             last->place);
+            struct vector way =
+                vector_minus(snapshot_detection(later, found.index).place, last->place);
 
             *place = vector_step(last->place, way,
                                  (window->snapshots[0].when.tick - last->when.tick) /
@@ -354,7 +354,8 @@ int linker_link(struct linker *linker, const struct window *window, size_t *owne
         owners[i] = LINK_NEW;
     }
     for (size_t row = 0; row < track_count(linker); row++) {
-        if (is_sure(&tracks_of(linker)[row]) && offer_expected(linker, snapshot, row, &unpaired) < 0)
+        if (is_sure(&tracks_of(linker)[row]) &&
+            offer_expected(linker, snapshot, row, &unpaired) < 0)
             return -1;
     }
     assignment_solve(&linker->assignment, unpaired);

@@ -17,7 +17,7 @@ struct link_limits {
 /* Set `limits` and leave the rest zero. */
 struct linker {
     struct link_limits limits;
-    struct buffer tracks; /* those that may go on */
+    struct buffer tracks;    /* those that may go on */
     struct buffer standings; /* of the detections */
     struct assignment assignment;
 };

@@ -55,7 +55,8 @@ struct view {
 };
 
 /* Once memory has run out, the rest is not tried. */
-#define PRINT(plot, ...) ((plot)->failed = (plot)->failed || buffer_print(&(plot)->text, __VA_ARGS__) < 0)
+#define PRINT(plot, ...) \
+    ((plot)->failed = (plot)->failed || buffer_print(&(plot)->text, __VA_ARGS__) < 0)
 
 struct plot *plot_open(const char *path, enum up_axis up)
 {
@@ -217,7 +218,8 @@ static void draw_ticks(struct plot *plot, const struct view *view, const struct 
             PRINT(plot,
                   "<path class=\"rule\" d=\"M%.1f %gv%g\"/>"
                   "<text class=\"across\" x=\"%.1f\" y=\"%g\">%.*g</text>\n",
-                  at, down->start, down->length, at, down->start + down->length + 17, digits, value);
+                  at, down->start, down->length, at, down->start + down->length + 17, digits,
+                  value);
         else
             PRINT(plot,
                   "<path class=\"rule\" d=\"M%g %.1fh%g\"/>"
@@ -272,16 +274,17 @@ static void draw_view(struct plot *plot, const struct view *view)
     const struct ruler *across = &view->across;
     const struct ruler *down = &view->down;
 
-    PRINT(plot, "<g class=\"view\">\n<text class=\"title\" x=\"%g\" y=\"%g\">%s</text>\n", across->start,
-          down->start - 10, view->title);
+    PRINT(plot, "<g class=\"view\">\n<text class=\"title\" x=\"%g\" y=\"%g\">%s</text>\n",
+          across->start, down->start - 10, view->title);
     draw_ticks(plot, view, across);
     draw_ticks(plot, view, down);
-    PRINT(plot, "<rect x=\"%g\" y=\"%g\" width=\"%g\" height=\"%g\" fill=\"none\" stroke=\"#666\"/>\n",
+    PRINT(plot,
+          "<rect x=\"%g\" y=\"%g\" width=\"%g\" height=\"%g\" fill=\"none\" stroke=\"#666\"/>\n",
           across->start, down->start, across->length, down->length);
-    PRINT(plot, "<text class=\"axis\" x=\"%g\" y=\"%g\">%c</text>\n", across->start + across->length / 2,
-          down->start + down->length + 38, "xyz"[across->axis]);
-    PRINT(plot, "<text class=\"axis\" x=\"%g\" y=\"%g\">%c</text>\n", across->start - MARGIN_LEFT + 14,
-          down->start + down->length / 2 + 4, "xyz"[down->axis]);
+    PRINT(plot, "<text class=\"axis\" x=\"%g\" y=\"%g\">%c</text>\n",
+          across->start + across->length / 2, down->start + down->length + 38, "xyz"[across->axis]);
+    PRINT(plot, "<text class=\"axis\" x=\"%g\" y=\"%g\">%c</text>\n",
+          across->start - MARGIN_LEFT + 14, down->start + down->length / 2 + 4, "xyz"[down->axis]);
     for (size_t first = 0, i = 0; i < point_count(plot); i++) {
         if (ends_track(plot, i)) {
             draw_track(plot, view, &points_of(plot)[first], i + 1 - first);
@@ -319,7 +322,8 @@ int plot_commit(struct plot *plot)
     double width = views[1].across.start + views[1].across.length + MARGIN_RIGHT;
     double height = MARGIN_TOP + fmax(views[0].down.length, views[1].down.length) + MARGIN_BOTTOM;
     PRINT(plot,
-          "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%g\" height=\"%g\" viewBox=\"0 0 %g %g\" "
+          "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%g\" height=\"%g\" viewBox=\"0 0 %g "
+          "%g\" "
           "font-family=\"sans-serif\" font-size=\"12\" fill=\"#222\">\n<style>\n%s</style>\n"
           "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
           width, height, width, height, style);
@@ -327,7 +331,8 @@ int plot_commit(struct plot *plot)
     for (size_t i = 0; i < VIEWS; i++)
         draw_view(plot, &views[i]);
     PRINT(plot, "</svg>\n");
-    if (plot->failed || output_write(outfile_output(plot->file), plot->text.data, plot->text.size) < 0)
+    if (plot->failed ||
+        output_write(outfile_output(plot->file), plot->text.data, plot->text.size) < 0)
         return -1;
     return outfile_commit(plot->file);
 }
