@@ -22,6 +22,9 @@
 /* Below this zlib takes no time, and its shorter tables count. */
 #define SMALL_PICTURE (4 * KIB)
 
+/* zlib's levels above this take several times as long on photos, and gain a few percent. */
+#define SMALL_LEVEL 7
+
 static void on_error(png_structp png, png_const_charp message)
 {
     error_set(ERROR_DATA, "%s: %s", (const char *)png_get_error_ptr(png), message);
@@ -184,7 +187,7 @@ static int write_picture(png_structp png, png_infop info, struct picture *pictur
     if (!small && picture->pixels.size >= SMALL_PICTURE)
         return write_fast(png, picture, row_size);
 
-    png_set_compression_level(png, small ? Z_BEST_COMPRESSION : Z_BEST_SPEED);
+    png_set_compression_level(png, small ? SMALL_LEVEL : Z_BEST_SPEED);
     for (size_t y = 0; y < image->height; y++)
         png_write_row(png, picture->pixels.data + y * row_size);
     png_write_end(png, NULL);
