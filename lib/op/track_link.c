@@ -9,8 +9,8 @@
 /* The constants were tuned on simulated flight, bouncing and wandering, with noise from nothing to
  * a whole step, missed detections and false ones. tests/lib/flights.py makes such scenes. */
 
-/* A track's gate is this many deviations and strides around its forecast, but no more than the
- * last number of strides. Strides count for each tick since it was seen. */
+/* A track's gate is this many deviations around its forecast, and strides for each tick since it was
+ * seen. It is never wider than the last number of times its leeway. */
 #define GATE_DEVIATIONS 5.0
 #define GATE_STRIDES 0.3
 #define WIDEST_GATE 2.5
@@ -18,8 +18,8 @@
 /* However exact its past, a forecast is not trusted to less than this part of a stride. */
 #define LEAST_DEVIATION 0.01
 
-/* An object that swerves or bounces stays within this many strides. */
-#define SWERVE_STRIDES 1.5
+/* An object that swerves or bounces stays within this many times its leeway. */
+#define WIDEST_SWERVE 2.0
 
 /* A detection stands for two objects if it lies this many strides at most outside their gates, and
  * is less than the second number of times as far from one as from the other. */
@@ -105,6 +105,13 @@ static bool is_too_fast(const struct linker *linker, const struct track *track,
                linker->limits.max_speed * seconds_between(&track->last.when, &next->when);
 }
 
+/* How far a walk of random strides gets. All that an object could reach in a long gap would take in
+ * others. */
+static double leeway(const struct track *track, double tick)
+{
+    return track->stride * sqrt(tick - track->last.when.tick);
+}
+
 /* Returns the gate. */
 static double look_out(const struct track *track, double tick, struct forecast *forecast)
 {
@@ -112,7 +119,7 @@ static double look_out(const struct track *track, double tick, struct forecast *
 
     *forecast = course_forecast(&track->course, tick);
     forecast->deviation = fmax(forecast->deviation, LEAST_DEVIATION * reach) + DBL_MIN;
-    return fmin(GATE_DEVIATIONS * forecast->deviation + GATE_STRIDES * reach, WIDEST_GATE * reach);
+    return fmin(GATE_DEVIATIONS * forecast->deviation + GATE_STRIDES * reach, WIDEST_GATE * leeway(track, tick));
 }
 
 /* Drops the tracks that have been missing for too long, and lets the others look ahead. */
@@ -233,7 +240,7 @@ static bool is_within_reach(const struct linker *linker, const struct track *tra
     double frames = (double)(next->when.frame - last->when.frame);
 
     if (is_sure(track) &&
-        distance <= SWERVE_STRIDES * track->stride * (next->when.tick - last->when.tick))
+        distance <= WIDEST_SWERVE * leeway(track, next->when.tick))
         return true;
     /* A reach that grew with the gap would soon take in any stray detection. */
     if (linker->limits.max_speed > 0)

@@ -239,7 +239,7 @@ static unsigned color_of(double track)
     if (index < COUNT_OF(first))
         return first[index];
     for (unsigned channel = 0; channel < 3; channel++) {
-        double hue = track * M_PI * (3 - sqrt(5)) + channel * 2 * M_PI / 3;
+        double hue = (track + 1) * M_PI * (3 - sqrt(5)) + channel * 2 * M_PI / 3;
 
         color = color << 8 | (unsigned)(120 + 95 * cos(hue));
     }
