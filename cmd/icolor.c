@@ -34,7 +34,7 @@ static int parse_limits(const struct cli_value *value, const char *text)
 
 static const struct cli_option options[] = {
     {"pixfmt", 0, CLI_CUSTOM(parse_format, &color.format), "NAME",
-     "gray, rgb, rgba, bgr, bgra, yuv420p, yuv422p, yuv444p, nv12; rgb48, yuv420p10, ..."},
+     "gray rgb rgba bgr bgra yuv420p yuv422p yuv444p nv12 ..."},
     {"matrix", 0, CLI_CHOICE(&color.matrix, matrices), "M", "601, 709 or 2020, of the YUV side"},
     {"range", 0, CLI_CHOICE(&color.range, ranges), "R", "limited or full, of the YUV side"},
     {"siting", 0, CLI_CHOICE(&color.siting, sitings), "S",

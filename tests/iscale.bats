@@ -28,7 +28,7 @@ shapes = [(61, 97), (97, 61, 3), (120, 640), (75, 83, 2), (83, 75, 4), (1, 50), 
 images = [rng.integers(0, 256, shape, "u1") for shape in shapes]
 images.append(np.kron(rng.integers(0, 2, (23, 31), "u1") * 255, np.ones((5, 3), "u1")))
 for name in "nearest box bilinear bicubic lanczos".split():
-    for size in (37, 23), (211, 149), (96, 131), (97, 18), (1, 1):
+    for size in (37, 23), (211, 149), (96, 131), (97, 18), (31, 7), (1, 1):
         got = records(f"iscale --filter {name} --size {size[0]}x{size[1]}", tsr.write(*images))
         for ours, image in zip(got, images, strict=True):
             theirs = np.array(Image.fromarray(image).resize(size, Image.Resampling[name.upper()]))
@@ -38,7 +38,7 @@ for name in "nearest box bilinear bicubic lanczos".split():
             # Dividing by a small alpha magnifies the last bit.
             has_alpha = image.ndim == 3 and image.shape[2] % 2 == 0
             assert np.mean(error > 1) < (0.01 if has_alpha else 0.001), case
-            assert name != "nearest" or error.max() == 0, case
+            assert name not in ("nearest", "box") or size == (1, 1) or error.max() == 0, case
 END
 }
 

@@ -14,6 +14,12 @@ enum {
     LONGEST_SHIFT = 22
 };
 
+/* Equal weights do not quite add up to 1. Up to this many, they are too near it to change a byte.
+ */
+enum {
+    WIDEST_EVEN_BOX = 4096
+};
+
 /* Less than this is a filter's zero crossing. It must not carry a NaN from that far away. */
 #define NEGLIGIBLE 1e-12
 
@@ -170,8 +176,20 @@ static void round_weights(int16_t *fixed, const float *reals, size_t count, unsi
     }
 }
 
+/* The mean of an even count often ends in exactly a half, and then the way in which the one weight
+ * was rounded decides. So it goes the way that it does in Pillow, which has the longest shift. */
+static void round_box(int16_t *fixed, size_t count, unsigned shift)
+{
+    size_t finest = (size_t)1 << LONGEST_SHIFT;
+    size_t whole = (size_t)1 << shift;
+    bool up = 2 * (finest % count) >= count;
+
+    for (size_t k = 0; k < count; k++)
+        fixed[k] = (int16_t)(up ? size_div_up(whole, count) : whole / count);
+}
+
 /* Replaces the reals by as many bits of them as the largest leaves room for. */
-static int fix_weights(struct taps *taps, size_t outputs)
+static int fix_weights(struct taps *taps, enum filter filter, size_t outputs)
 {
     size_t stride = 2;
     float largest = 0;
@@ -188,9 +206,15 @@ static int fix_weights(struct taps *taps, size_t outputs)
     taps->fixed = allocate(outputs, stride * sizeof *taps->fixed);
     if (!taps->fixed)
         return -1;
-    for (size_t i = 0; i < outputs; i++)
-        round_weights(taps->fixed + i * stride + taps->spans[i].first % 2,
-                      taps->reals + i * taps->stride, taps->spans[i].count, taps->shift);
+    for (size_t i = 0; i < outputs; i++) {
+        struct span span = taps->spans[i];
+        int16_t *fixed = taps->fixed + i * stride + span.first % 2;
+
+        if (filter == FILTER_BOX && span.count > 0 && span.count <= WIDEST_EVEN_BOX)
+            round_box(fixed, span.count, taps->shift);
+        else
+            round_weights(fixed, taps->reals + i * taps->stride, span.count, taps->shift);
+    }
     free(taps->reals);
     taps->reals = NULL;
     taps->stride = stride;
@@ -209,7 +233,7 @@ static int find_taps(struct taps *taps, const struct resample_problem *problem,
     }
     if (find_reals(taps, problem->filter, axis) < 0)
         return -1;
-    return problem->dtype == DTYPE_U8 ? fix_weights(taps, axis->outputs) : 0;
+    return problem->dtype == DTYPE_U8 ? fix_weights(taps, problem->filter, axis->outputs) : 0;
 }
 
 int resampler_init(struct resampler *resampler, const struct resample_problem *problem)

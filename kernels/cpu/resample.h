@@ -60,7 +60,7 @@ struct taps {
     struct span *spans;
     size_t stride; /* from one output's weights to the next's; unused places are 0 */
 
-    /* One of these, or neither for FILTER_NEAREST. An output's `fixed` weights add up to
+    /* One of these, or neither for FILTER_NEAREST. An output's `fixed` weights add up to about
      * 1 << shift. They are for pairs of inputs, so they begin at its first input rounded down to an
      * even one, and `stride` is even. */
     float *reals;
