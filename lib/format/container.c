@@ -197,8 +197,9 @@ static int check_boxes(struct input *file, bool is_riff)
         if (!is_riff && length == 1 && size >= 2 * (size_t)BOX_HEADER)
             length = big_endian(head + BOX_HEADER, 8);
 
-        bool matters = is_riff ? memcmp(head, "RIFF", 4) == 0
-                               : memcmp(head + 4, "mdat", 4) == 0 || memcmp(head + 4, "moo", 3) == 0;
+        bool matters = is_riff
+                           ? memcmp(head, "RIFF", 4) == 0
+                           : memcmp(head + 4, "mdat", 4) == 0 || memcmp(head + 4, "moo", 3) == 0;
         if (length < BOX_HEADER || (!matters && length > input_available(file)))
             break;
         if (input_skip(file, length) < 0)
