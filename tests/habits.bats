@@ -65,6 +65,17 @@ stall() {
     fails 1 'all.npy' tcat all.tsr -o '{name}.npy'
 }
 
+@test "a frame that gets a file to itself is written as it is, and a clip or a shard as a stack" {
+    mkdir photos
+    tgen ones 1x2x3 --dtype u8 | tcat --unstack -o clip.tsr
+    tcat clip.tsr -o photos/cat.png
+    tcat clip.tsr -o record%d.npy
+    tcat photos clip.tsr -o '{name}.npy'
+    tshard --frames 1 clip.tsr -o shard%d.npy
+    equal "$(tinfo record0.npy cat.npy clip.npy shard0.npy | cut -d' ' -f2 | xargs)" \
+        '[2,3] [2,3] [1,2,3] [1,2,3]'
+}
+
 @test "--skip-bad names and skips what cannot be read, and nothing of it gets out" {
     tgen normal 100x100 -o good.npy
     head -c 30000 good.npy >short.npy

@@ -27,6 +27,7 @@ struct series {
     struct buffer path;
     struct buffer next_path;
     struct tags origin; /* of its first record */
+    struct record lone;
     struct set used;    /* paths */
     uint64_t unclaimed; /* the first numbers, whose paths are not among those */
     uint64_t records;
@@ -87,6 +88,15 @@ static int open_file(struct series *series, uint64_t number, const struct tags *
     return series->by_shard ? sink_open_shard(series->target, &series->shard) : 0;
 }
 
+/* Whether the pattern gives this record a file to itself, whatever records follow. */
+static bool stands_alone(const struct series *series, const struct tags *tags)
+{
+    const char *source = tags_text(tags, "source");
+    const struct format *format = source ? format_named(path_extension(source)) : NULL;
+
+    return series->numbered ? !series->by_shard : format && format->codec;
+}
+
 static int begin(struct sink *sink)
 {
     struct series *series = (struct series *)sink;
@@ -97,7 +107,14 @@ static int begin(struct sink *sink)
         return 0;
     if (!(series->by_shard && series->target) && open_file(series, number, &sink->record.tags) < 0)
         return -1;
-    return sink_begin(series->target, &sink->record);
+    if (series->format != &format_npy || !stands_alone(series, &sink->record.tags))
+        return sink_begin(series->target, &sink->record);
+
+    /* A frame would be written as a stack of one. */
+    if (record_copy(&series->lone, &sink->record) < 0)
+        return -1;
+    tags_remove(&series->lone.tags, "frame");
+    return sink_begin(series->target, &series->lone);
 }
 
 static int put(struct sink *sink, const struct piece *piece)
@@ -164,6 +181,7 @@ static void release(struct sink *sink)
     buffer_free(&series->path);
     buffer_free(&series->next_path);
     tags_free(&series->origin);
+    record_free(&series->lone);
     set_free(&series->used);
 }
 
