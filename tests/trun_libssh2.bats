@@ -8,9 +8,18 @@ load lib/ssh_cases
 
 export TRANSPORT=libssh2
 
+# libssh2 1.10 leaks a few bytes of its own in a change of keys, and in reading an ECDSA key.
+excuse_leaks_in() {
+    echo "leak:$1" >excuses
+    export LSAN_OPTIONS=suppressions=$PWD/excuses:print_suppressions=0
+}
+
 @test "libssh2: results equal the local run" { case_product; }
 @test "libssh2: a gigabyte each way, in little memory" { case_gigabyte; }
-@test "libssh2: small socket buffers and rekeying" { case_small_buffers_and_rekeying; }
+@test "libssh2: small socket buffers and rekeying" {
+    excuse_leaks_in libssh2.so
+    case_small_buffers_and_rekeying
+}
 @test "libssh2: a file is sent once, and not to a host that has it" { case_send_once; }
 @test "libssh2: a changed, revoked or unknown host key" { case_host_keys; }
 @test "libssh2: key files and the agent" { case_logins; }
@@ -68,6 +77,7 @@ works_or_says() {
     log_in_with rsa && works_or_says 'cannot log in with RSA'
     log_in_with locked && gives_up 'passphrase must be in ssh-agent' "${SSH[@]}" -H testhost -- cat
     log_in_with ecdsa
+    excuse_leaks_in CRYPTO_zalloc
     echo "server $(<ecdsa.pub)" >known_hosts && echoes "${SSH[@]}" -H testhost -- cat
     echo "server $(<rsa.pub)" >known_hosts && works_or_says 'only by an RSA key'
     echo "@cert-authority * $(<ecdsa.pub)" >known_hosts

@@ -244,7 +244,7 @@ static void note_bad_ending(struct crew *crew, struct member *member)
     error_prefix("%s: after its last result", link->host->name);
     warning("%s", error_last()->text);
     link_quote_messages(link);
-    if (!link->child.exited || (link->child.status > 0 && !was_cut_off)) {
+    if (link->child.status > 0 && !was_cut_off) {
         crew->bad_endings++;
         crew->bad_ending = *error_last();
     }

@@ -56,6 +56,28 @@ static int open_socket(const char *host, const char *port)
     return fd;
 }
 
+/* Offers those of a list of names that libssh2 has, and returns false if that is none. It would
+ * drop the others itself, but 1.10 does so by a memcpy that overlaps. */
+static bool prefer(LIBSSH2_SESSION *session, int method, const char *names)
+{
+    const char **supported = NULL;
+    int count = libssh2_session_supported_algs(session, method, &supported);
+    struct phrase chosen = {""};
+
+    for (size_t size; (size = strcspn(names, ",")) > 0; names += size + (names[size] == ',')) {
+        for (int i = 0; i < count; i++) {
+            size_t length = strlen(chosen.text);
+
+            if (strncmp(supported[i], names, size) == 0 && supported[i][size] == '\0')
+                snprintf(chosen.text + length, sizeof chosen.text - length, "%s%s",
+                         length ? "," : "", supported[i]);
+        }
+    }
+    if (count > 0)
+        libssh2_free(session, supported);
+    return *chosen.text && libssh2_session_method_pref(session, method, chosen.text) == 0;
+}
+
 /* The host must be asked for a kind of key that is known, or another would look like a change. */
 static int prefer_known_keys(LIBSSH2_SESSION *session, const struct known_hosts *known)
 {
@@ -79,8 +101,7 @@ static int prefer_known_keys(LIBSSH2_SESSION *session, const struct known_hosts 
             snprintf(methods.text + length, sizeof methods.text - length, "%s%s", length ? "," : "",
                      kinds[i].methods);
     }
-    if (*methods.text &&
-        libssh2_session_method_pref(session, LIBSSH2_METHOD_HOSTKEY, methods.text) == 0)
+    if (prefer(session, LIBSSH2_METHOD_HOSTKEY, methods.text))
         return 0;
     if (*methods.text)
         return fail("Host key verification failed: %s is known only by an RSA key, which libssh2 "
@@ -97,7 +118,7 @@ static int prefer_known_keys(LIBSSH2_SESSION *session, const struct known_hosts 
     return fail("Host key verification failed: %s is not in known_hosts", name);
 }
 
-/* The defaults include arcfour, 3DES and MD5. libssh2 passes over names that it does not know. */
+/* The defaults include arcfour, 3DES and MD5. */
 static int prefer_sound_methods(LIBSSH2_SESSION *session)
 {
     static const char exchanges[] =
@@ -117,8 +138,8 @@ static int prefer_sound_methods(LIBSSH2_SESSION *session)
     };
 
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        if (libssh2_session_method_pref(session, lists[i].method, lists[i].names) != 0)
-            return ssh_fail(session, "cannot choose sound ciphers");
+        if (!prefer(session, lists[i].method, lists[i].names))
+            return fail("found none of %s in libssh2", lists[i].names);
     }
     return 0;
 }

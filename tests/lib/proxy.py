@@ -17,7 +17,6 @@ import os
 import socket
 import sys
 import threading
-from typing import Optional
 
 SERVER_PORT, PORT_FILE, MODE = int(sys.argv[1]), sys.argv[2], sys.argv[3]
 
@@ -32,11 +31,11 @@ def new_socket() -> socket.socket:
     return end
 
 
-def copy(source: socket.socket, target: socket.socket, limit: Optional[int] = None) -> int:
-    """Until either end closes, or past the limit."""
+def copy(source: socket.socket, target: socket.socket, limit: int = sys.maxsize) -> int:
+    """Until either end closes, or up to the limit."""
     total = 0
     with contextlib.suppress(OSError):
-        while (limit is None or total <= limit) and (data := source.recv(1 << 16)):
+        while total < limit and (data := source.recv(min(limit - total, 1 << 16))):
             target.sendall(data)
             total += len(data)
     return total
@@ -49,9 +48,9 @@ def hang_up(*ends: socket.socket) -> None:
 
 
 def answer(server: socket.socket, client: socket.socket, is_first: bool) -> None:
-    limit = int(sys.argv[4]) if is_first and MODE in ("cut", "freeze") else None
-    copy(server, client, limit)
-    if limit is None or MODE == "cut":
+    is_faulty = is_first and MODE in ("cut", "freeze")
+    copy(server, client, int(sys.argv[4]) if is_faulty else sys.maxsize)
+    if not is_faulty or MODE == "cut":
         hang_up(client, server)
 
 

@@ -171,7 +171,7 @@ case_dropped_connection() {
 }
 
 case_frozen_connection() {
-    start_proxy freeze 100000
+    start_proxy freeze 50000
     echoes "${SSH[@]}" -H testhost_far,testhost --strategy round-robin --timeout 3 --retries 99 \
         -- cat
     says 'warning: testhost_far: timed out.*will run again'
