@@ -53,6 +53,7 @@ texts = [
     swap((",", "   "), ("\n", " \n  ")), swap((",", ", ")), swap((",", ",\t")), swap((",", ";")),
     swap(("\n", ",\n")), swap(("\n", "\n\n")), swap(("\n", "\n,,\n")), swap(("\n", "\n \t\n")),
     "# a, b\n#\n" + swap(("\n", '\n# 1,"2,3\n')), swap(("-3", "-3 # low, 2")),
+    swap(("\n", "\n% note 1\n// 2,3,4\n")),
     "```csv\n" + clean + "```\n", swap(("z\n", "z\n[s],[m],-\n")),
          swap(("-3\n", "-3\ntime,größe,z\n")),
     swap(("6000.25", '"6,000.25"')), swap(("2.5", '"2,5"'), ("6000.25", '"6000,25"')),
@@ -100,6 +101,7 @@ END
     refuses 'a,b\n"x,1\n"y",2\n' 'line 2' --columns b
     refuses 'n,b\n"x\ny",1\nz,?\n' 'line 4, column 2' --columns b
     refuses 'n,b\nx,1\n#ff0000,2\n' 'line 3, column 1.*comment or a cell' --columns b
+    refuses 'n,b\nx,1\n//host/share,2\n' 'line 3, column 1.*comment or a cell' --columns b
     local cell
     for cell in 1e 1e+ 0x10 1_000 1.2.3 --1 . - 12% '1 2' 2024-01-05 1e999 1.234.567; do
         refuses "a,b\n1,2\n3,${cell/\%/%%}\n" 'line 3, column 2'
@@ -157,6 +159,7 @@ END
     refuses 'hello\n' 'found "hello", expected a tensor or a table'
     refuses 'ssh: connect to host big port 22: refused\n' 'found'
     refuses '{"a": 1, "b": 2}\n' 'found'
+    refuses 'Permission denied, please try again.\n' 'found'
     refuses '<html>\n<body>\n' 'found'
     refuses '\n# nothing\n' 'only comments and empty lines'
     refuses '1,2\n3,4\n5,\0\0\0\n' 'line 3: found the byte 0x00.*not text'
@@ -280,7 +283,7 @@ END
 import csv, io
 for names in [["=1+1", "+a", "-b", "@c", "'=d", "e"], ['a "b"', "c,d", "e;f", "g\nh", "é"],
               ["#a", "b"],
-              ["1", "2"], ["", "inf"], ["a b"], ["x", "1st"]]:
+              ["1", "2"], ["", "inf"], ["a b"], ["% a"], ["% a", "b"], ["x", "1st"]]:
     for form, delimiter in [("csv", ","), ("tsv", "\t")]:
         data = run(f"tcat --to {form}", tsr.write(tsr.Record(np.ones((2, len(names))),
                                                              {"columns": names})))

@@ -88,7 +88,11 @@ static bool is_spreadsheet_error(const char *text)
 bool csv_line_is_comment(const char *line)
 {
     line = skip_blanks(line, CSV_BLANKS);
-    return *line == '#' ? !is_spreadsheet_error(line) : strncmp(line, "```", 3) == 0;
+    if (*line == '#')
+        return !is_spreadsheet_error(line);
+    if (*line == '%') /* unless it begins a header such as "% change,year" */
+        return line[strcspn(line, "\t;,|\n")] == '\n';
+    return strncmp(line, "//", 2) == 0 || strncmp(line, "```", 3) == 0;
 }
 
 static bool is_word(const struct cell *cell, const char *word)

@@ -242,8 +242,8 @@ static int judge_lone_header(const struct head *head, const struct roles *roles)
 
     if (tally.quoted == tally.cells)
         return 0;
-    if (tally.filled < 2 || roles->delimiter == CSV_BLANKS || tally.damaged == tally.filled ||
-        strchr("{[<", *csv_text_at(head->text, line->start)))
+    if (tally.filled < 2 || head_line_has(head, line, ", ") || roles->delimiter == CSV_BLANKS ||
+        tally.damaged == tally.filled || strchr("{[<", *csv_text_at(head->text, line->start)))
         return fail(
             "found %s, expected a tensor or a table of numbers",
             text_quote(csv_text_at(head->text, line->start), line->end - line->start - 1).text);

@@ -21,13 +21,15 @@ static inline const char *parse_plain_row(const char *line, const struct layout 
     char delimiter = layout->delimiter;
     const char *at = line;
 
+    if (*places == COLUMN_SKIPPED && csv_line_is_comment(line))
+        return line;
     for (size_t left = layout->width; left > 0; left--, at++, places++) {
         while (*at == ' ')
             at++;
         if (*places != COLUMN_SKIPPED) {
             at = decimal_scan(at, mark, &row[*places]);
         } else {
-            while (*at != delimiter && *at != '\n' && *at != '"' && *at != '\t' && *at != '#')
+            while (*at != delimiter && *at != '\n' && *at != '"' && *at != '\t')
                 at++;
         }
         if (!at || *at != (left > 1 ? delimiter : '\n'))
@@ -122,13 +124,14 @@ static enum rows_outcome parse_any_row(struct rows *rows, const struct layout *l
     return count == layout->width ? outcome : fail_ragged(layout, count);
 }
 
-/* In a first column of text, such as #ff0000, a '#' may be data. */
+/* In a first column of text, such as #ff0000, what begins a comment may be data. */
 static bool may_be_row(const struct rows *rows, const struct layout *layout)
 {
     struct cells cells = {rows->at, next_line(rows->at), layout->delimiter};
+    size_t marks = strspn(rows->at, "#%/");
     size_t column = 0;
 
-    if (layout->columns.places[0] != COLUMN_SKIPPED || *rows->at != '#' || rows->at[1] == ' ')
+    if (layout->columns.places[0] != COLUMN_SKIPPED || marks == 0 || rows->at[marks] == ' ')
         return false;
     for (struct cell cell; cells_next(&cells, &cell); column++) {
         if (column >= layout->width || (layout->columns.places[column] != COLUMN_SKIPPED &&
@@ -153,8 +156,8 @@ static enum rows_outcome parse_line(struct rows *rows, const struct layout *layo
 
     if (csv_line_is_empty(rows->at) || csv_line_is_comment(rows->at)) {
         if (may_be_row(rows, layout)) {
-            error_set(ERROR_DATA, "found a '#' that may begin a comment or a cell: put a space "
-                                  "after it, or the cell in quotes");
+            error_set(ERROR_DATA, "found what may begin a comment or a cell: put a space after it, "
+                                  "or the cell in quotes");
             return fail_in_column(layout, 0);
         }
         cells.at = next_line(rows->at);

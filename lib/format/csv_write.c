@@ -207,7 +207,7 @@ static int write_header(struct writer *writer)
 {
     const char *names = tags_text(&writer->first.tags, "columns");
     const char *name = names;
-    bool all_quoted = *names == '#' || *names == '`';
+    bool all_quoted = strchr("#%/`", *names) != NULL;
 
     for (uint64_t i = 0; i < writer->width; i++, name += strlen(name) + 1) {
         struct cell cell = {name, strlen(name), false};

@@ -172,6 +172,7 @@ static inline void copy_cells(const struct slicer *slicer, const struct batch *b
     unsigned char *out = batch->out.data;
 
     for (int64_t row = 0, rows = (int64_t)batch->count; row < rows; row++) {
+#pragma GCC unroll 8
         for (size_t i = 0; i < count; i++, out += size)
             memcpy(out, in + row * pitch + cells[i], size);
     }
