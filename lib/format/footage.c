@@ -158,8 +158,14 @@ struct source *footage_open(const struct footage *footage, char *const *operands
             end++;
         cameras[opened++] = open_named(names[first], operands + first, end - first, options);
     }
-    if (count > named)
-        cameras[opened++] = files_interleaved(operands + named, count - named, options);
+    if (count > named) {
+        struct source *plain = files_interleaved(operands + named, count - named, options);
+
+        /* A lone operand has not been opened yet, and its records may need its stem. */
+        if (plain)
+            plain->name = operands[named];
+        cameras[opened++] = plain;
+    }
 
     struct source *all = sources_interleaved(cameras, opened);
     free(cameras);

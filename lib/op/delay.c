@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "stream/spool.h"
 #include "stream/tsr.h"
 
 struct waiting {
@@ -40,19 +39,27 @@ int delay_add(struct delay *delay, int64_t due, const struct record *record,
     return 0;
 }
 
+static int replay(const struct spill *spill, struct spill_range range, bool lead_in,
+                  struct sink *out)
+{
+    struct source *stored = tsr_reader(spill_read(spill, range, "delayed frames"));
+    enum item item;
+    int status = stored ? source_next(stored, &item) : -1;
+
+    if (status == 0) {
+        stored->record.lead_in = lead_in;
+        status = sink_copy_record(out, stored);
+    }
+    source_free(stored);
+    return status;
+}
+
 int delay_release(struct delay *delay, int64_t now, bool lead_in, struct sink *out)
 {
     struct waiting *queue = (void *)delay->waiting.data;
 
     while (delay->waiting.size > 0 && queue->due <= now) {
-        struct source *stored = spool_open_record(&delay->spill, queue->range, "delayed frames");
-
-        if (!stored)
-            return -1;
-        stored->record.lead_in = lead_in;
-        int status = sink_copy_record(out, stored);
-        source_free(stored);
-        if (status < 0)
+        if (replay(&delay->spill, queue->range, lead_in, out) < 0)
             return -1;
         spill_discard(&delay->spill, queue->range);
         delay->waiting.size -= sizeof *queue;

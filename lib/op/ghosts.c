@@ -40,7 +40,7 @@ struct candidate {
 
 struct claim {
     size_t count;
-    double views; /* of the first that claimed it */
+    double views; /* the most of any object that lies in front of it */
 };
 
 struct sieve {
@@ -255,26 +255,47 @@ static bool is_crowded_out(const struct sieve *sieve, const struct candidate *ca
 }
 
 /* A large patch may hold several bodies, if as many cameras agree on each. */
+static bool is_free(const struct sieve *sieve, size_t link, const struct candidate *candidate)
+{
+    const struct claim *claim = &sieve->claims[link];
+
+    if (claim->views >= candidate->views + 0.5)
+        return false;
+    return claim->count == 0 || (candidate->is_body && sieve->sightings[link].radius > BODY_RADIUS);
+}
+
+/* The patches right beside an object's own may be of where it was a frame ago. They are left only
+ * to what as many cameras agree on. */
+static void stake_claims(struct sieve *sieve, const struct candidate *candidate)
+{
+    for (size_t i = 0; i < candidate->links; i++) {
+        struct claim *claim = &sieve->claims[links_of(sieve, candidate)[i]];
+
+        claim->count++;
+        claim->views = fmax(claim->views, candidate->views);
+    }
+    for (size_t i = 0; i < sieve->sighting_count; i++) {
+        if (isfinite(stray(&sieve->sightings[i], candidate->point, sieve->grid->voxel)))
+            sieve->claims[i].views = fmax(sieve->claims[i].views, candidate->views);
+    }
+}
+
 static void judge(struct sieve *sieve, struct candidate *candidate)
 {
     const size_t *links = links_of(sieve, candidate);
-    double unclaimed = 0;
+    double free_views = 0;
 
-    for (size_t i = 0; i < candidate->links; i++) {
-        const struct sighting *sighting = &sieve->sightings[links[i]];
-        const struct claim *claim = &sieve->claims[links[i]];
-
-        if (claim->count == 0 || (candidate->is_body && sighting->radius > BODY_RADIUS &&
-                                  candidate->views > claim->views - 0.5))
-            unclaimed += sighting->certainty;
+    /* What lit such a region is not known: one camera alone, or the fringe of a patch. */
+    if (candidate->links < 2) {
+        candidate->kept = sieve->regions[candidate->region].peak > sieve->regions[0].peak / 2;
+        return;
     }
-    /* With fewer links, what lit the region is not known, and so nothing speaks against it. */
-    candidate->kept =
-        candidate->links < 2 || (unclaimed >= ENOUGH && !is_crowded_out(sieve, candidate));
-    for (size_t i = 0; candidate->kept && candidate->links >= 2 && i < candidate->links; i++) {
-        if (sieve->claims[links[i]].count++ == 0)
-            sieve->claims[links[i]].views = candidate->views;
-    }
+    for (size_t i = 0; i < candidate->links; i++)
+        free_views +=
+            is_free(sieve, links[i], candidate) ? sieve->sightings[links[i]].certainty : 0;
+    candidate->kept = free_views >= ENOUGH && !is_crowded_out(sieve, candidate);
+    if (candidate->kept)
+        stake_claims(sieve, candidate);
 }
 
 /* One camera may show as several patches what another shows as one. So a sighting is joined by

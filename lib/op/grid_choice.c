@@ -15,7 +15,7 @@
 #define SAME_WAY_ANGLE 0.4
 
 /* A side that is a whole number of voxels but for rounding gets no further one. */
-#define ROUNDING 1e-9
+#define ROUNDING 1e-6
 
 enum {
     DEFAULT_SIDE = 256, /* the fewest voxels along the longest side, if no size is given */
@@ -86,8 +86,7 @@ static int cut_into_voxels(struct box box, double voxel, struct voxel_grid *grid
     double counts[3];
 
     for (unsigned axis = 0; axis < 3; axis++)
-        counts[axis] =
-            fmax(ceil((box.high.at[axis] - box.low.at[axis]) / voxel * (1 - ROUNDING)), 1);
+        counts[axis] = fmax(ceil((box.high.at[axis] - box.low.at[axis]) / voxel - ROUNDING), 1);
     if (!(fmax(counts[0], fmax(counts[1], counts[2])) <= LONGEST_SIDE &&
           counts[0] * counts[1] * counts[2] < 0x1p60 && isfinite(vector_length(box.low))))
         return fail_usage("found a grid of %.10gx%.10gx%.10g voxels, expected fewer than 2^60, and "

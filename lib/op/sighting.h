@@ -6,6 +6,7 @@
 #define OP_SIGHTING_H
 
 #include "backend/views.h"
+#include "op/patches.h"
 
 /* Just as the tag holds it. Angles are in radians. */
 struct sighting {
@@ -17,22 +18,14 @@ struct sighting {
     double certainty;        /* from 0 to 1, that it is not noise */
 };
 
-/* Scratch memory. All zero is ready for use. */
-struct sighting_work {
-    struct buffer labels;
-    struct buffer patches;
-};
-
 struct sighting_options {
     size_t camera;
     double slack;
     double noise; /* the picture's tag, or 0 */
 };
 
-/* Appends the sightings of one picture: those with the most motion, if there are very many. */
+/* Appends the sightings of one picture. `work` is scratch memory. */
 MUST_CHECK int sightings_find(const struct view *view, struct sighting_options options,
-                              struct sighting_work *work, struct buffer *sightings);
-
-void sighting_work_free(struct sighting_work *work);
+                              struct patches *work, struct buffer *sightings);
 
 #endif

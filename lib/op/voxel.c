@@ -24,7 +24,7 @@ struct voxelizer {
     const struct feed *feeds[RIG_MAX_CAMERAS];
     struct view views[RIG_MAX_CAMERAS];
     struct sighted {
-        struct sighting_work work;
+        struct patches work;
         struct buffer sightings;
     } sighted[RIG_MAX_CAMERAS];
     struct buffer sightings;
@@ -87,7 +87,7 @@ void voxelizer_free(struct voxelizer *voxelizer)
     if (voxelizer->plan)
         voxelizer->functions->destroy(voxelizer->plan);
     for (size_t i = 0; i < voxelizer->rig.count; i++) {
-        sighting_work_free(&voxelizer->sighted[i].work);
+        patches_free(&voxelizer->sighted[i].work);
         buffer_free(&voxelizer->sighted[i].sightings);
     }
     frame_set_free(&voxelizer->set);
