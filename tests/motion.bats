@@ -181,7 +181,8 @@ EOF
     fails 2 "name, '='" vmotion --camera a.tsr
     fails 2 'whole number' vmotion --offset a=1.5 a.tsr
     fails 2 'needs --mode background' vmotion --window 3 a.tsr
-    equal "$(tgen zeros 4x4 | vmotion | tinfo)" ''
+    fails 0 'warning: the input has too few frames' vmotion <(tgen zeros 4x4)
+    fails 0 'warning: camera b has too few frames after its offset' vmotion --offset b=9 both.tsr
 }
 
 @test "shards of frames give the unsharded answer, or say what overlap they need" {

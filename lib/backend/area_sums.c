@@ -1,5 +1,6 @@
 #include "backend/area_sums.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -7,6 +8,7 @@
 
 enum {
     SIDE = 32,
+    MOST_TILES = 1 << 24,
     VALUE_BITS = 21, /* so that the sum of a tile fits 32 */
     FEW_TILES = 16   /* up to which an exact answer costs less than a search that is misled */
 };
@@ -97,8 +99,8 @@ int area_sums_build(struct area_sums *sums, const struct spans *picture, size_t 
 
     sums->columns = size_div_up(picture->row_length, SIDE);
     sums->unit = unit_for(picture);
-    if (rows * sums->columns > UINT32_MAX)
-        return fail("found a picture of more than 2^42 pixels");
+    if (rows * sums->columns > MOST_TILES)
+        return fail("found a picture of %" PRIu64 "x%zu, expected at most 2^34 pixels", picture->row_length, height);
     if (zeros(&sums->slots, rows * sums->columns, sizeof(uint32_t)) < 0 ||
         zeros(&sums->occupied, (rows + 1) * (sums->columns + 1), sizeof(uint32_t)) < 0)
         return -1;

@@ -29,9 +29,21 @@ static int build_sums(void *context, size_t index, unsigned worker)
     return area_sums_build(&host->sums[index], view->picture, view->camera.height);
 }
 
+static double share_moving(const struct view *view)
+{
+    return (double)spans_value_count(view->picture) / (double)(view->camera.width * view->camera.height);
+}
+
 int host_views_begin(struct host_views *host, const struct views_job *job)
 {
     host->job = job;
+    for (size_t view = 0; view < job->count; view++) {
+        size_t place = view;
+
+        for (; place > 0 && share_moving(&job->views[host->order[place - 1]]) > share_moving(&job->views[view]); place--)
+            host->order[place] = host->order[place - 1];
+        host->order[place] = view;
+    }
     return pool_run(host->plan.device->host.pool, job->count, build_sums, host);
 }
 

@@ -10,6 +10,7 @@ struct host_views {
     struct views_plan plan;
     const struct views_job *job;
     struct area_sums sums[RIG_MAX_CAMERAS];
+    size_t order[RIG_MAX_CAMERAS]; /* the views with the least motion first: they rule out most */
 };
 
 /* Allocates a plan of `size` bytes. */
@@ -24,7 +25,7 @@ MUST_CHECK int host_views_begin(struct host_views *host, const struct views_job 
 static inline bool host_views_area(const struct host_views *host, const struct camera *camera,
                                    const struct rectangle *pixels, struct area *area)
 {
-    const double sides[] = {(double)camera->width, (double)camera->height};
+    const double sides[] = {(double)(int64_t)camera->width, (double)(int64_t)camera->height};
 
     for (unsigned axis = 0; axis < 2; axis++) {
         double low = pixels->low[axis] - host->plan.problem.slack + 0.5;
@@ -38,31 +39,14 @@ static inline bool host_views_area(const struct host_views *host, const struct c
     return true;
 }
 
-/* Of the voxel whose corners are the points of `batch` at `corners`. Returns whether the camera has
- * it in view. */
-static inline bool host_views_footprint(const struct camera *camera, const struct lens_batch *batch,
-                                        size_t first, const size_t corners[8],
-                                        struct rectangle *footprint)
+/* Whether the centre of a footprint is in the picture. One without bounds has none. */
+static inline bool host_views_in_view(const struct camera *camera, const struct rectangle *footprint)
 {
-    const double sides[] = {(double)camera->width, (double)camera->height};
+    double twice_x = footprint->low[0] + footprint->high[0];
+    double twice_y = footprint->low[1] + footprint->high[1];
 
-    for (unsigned axis = 0; axis < 2; axis++) {
-        const double *pixel = batch->pixel[axis] + first;
-        double low = pixel[corners[0]];
-        double high = low;
-        bool placed = !isnan(low);
-
-        for (unsigned i = 1; i < 8; i++) {
-            low = low < pixel[corners[i]] ? low : pixel[corners[i]];
-            high = high > pixel[corners[i]] ? high : pixel[corners[i]];
-            placed &= !isnan(pixel[corners[i]]);
-        }
-        if (!placed || !(low + high >= -1 && low + high < 2 * sides[axis] - 1))
-            return false;
-        footprint->low[axis] = low;
-        footprint->high[axis] = high;
-    }
-    return true;
+    return twice_x >= -1 && twice_x < 2 * (double)(int64_t)camera->width - 1 && twice_y >= -1 &&
+           twice_y < 2 * (double)(int64_t)camera->height - 1;
 }
 
 static inline float host_views_evidence(const struct host_views *host, size_t view,

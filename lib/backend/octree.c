@@ -3,16 +3,13 @@
 #include <string.h>
 
 #include "base/size.h"
+#include "kernels/cpu/lattice.h"
 
-/* A leaf's voxels share their corners, which fill one batch of the lens. */
+/* A leaf's voxels share the corners of one lattice. */
 enum {
-    LEAF_SIDE = 4,
-    LEAF_VOXELS = LEAF_SIDE * LEAF_SIDE * LEAF_SIDE,
-    LATTICE_SIDE = LEAF_SIDE + 1,
-    LATTICE_PLANE = LATTICE_SIDE * LATTICE_SIDE,
-    LATTICE_POINTS = LATTICE_PLANE * LATTICE_SIDE
+    LEAF_SIDE = LATTICE_SIDE - 1,
+    LEAF_VOXELS = LEAF_SIDE * LEAF_SIDE * LEAF_SIDE
 };
-_Static_assert((int)LATTICE_POINTS <= (int)LENS_BATCH, "a leaf's corners must fit one batch");
 
 /* What is known of a camera holds for all the cells within. */
 enum {
@@ -73,7 +70,8 @@ static bool survives(const struct host_views *host, struct cell *cell)
         low[axis] = grid_coordinate(grid, axis, cell->first[axis]);
         high[axis] = grid_coordinate(grid, axis, (double)end);
     }
-    for (size_t view = 0; view < host->job->count; view++) {
+    for (size_t turn = 0; turn < host->job->count; turn++) {
+        size_t view = host->order[turn];
         uint8_t before = cell->known[view];
 
         if (!(before & MAY_MOVE))
@@ -147,24 +145,33 @@ struct leaf {
 
 static void lay_out(struct leaf *leaf, const struct voxel_grid *grid, const struct cell *cell)
 {
+    double faces[3][LATTICE_SIDE];
+    unsigned counts[3];
+    unsigned first = 0;
+    unsigned point = 0;
+
+    for (unsigned axis = 0; axis < 3; axis++) {
+        for (unsigned step = 0; step < LATTICE_SIDE; step++)
+            faces[axis][step] = grid_coordinate(grid, axis, cell->first[axis] + step);
+        counts[axis] = (unsigned)size_min(grid->counts[axis] - cell->first[axis], LEAF_SIDE);
+        first = first * BRICK_SIDE + cell->first[axis] % BRICK_SIDE;
+    }
     leaf->count = 0;
-    for (unsigned point = 0; point < LATTICE_POINTS; point++) {
-        const unsigned step[] = {point / LATTICE_PLANE, point / LATTICE_SIDE % LATTICE_SIDE,
-                                 point % LATTICE_SIDE};
-        unsigned place = 0;
-        bool is_voxel = true;
-
-        for (unsigned axis = 0; axis < 3; axis++) {
-            uint32_t index = cell->first[axis] + step[axis];
-
-            leaf->lattice.world[axis][point] = grid_coordinate(grid, axis, index);
-            is_voxel &= step[axis] < LEAF_SIDE && index < grid->counts[axis];
-            place = place * BRICK_SIDE + index % BRICK_SIDE;
-        }
-        if (is_voxel) {
-            leaf->voxels[leaf->count] = (struct leaf_voxel){
-                .corner = (uint8_t)point, .row = (uint8_t)leaf->count, .place = (uint16_t)place};
-            leaf->count++;
+    for (unsigned x = 0; x < LATTICE_SIDE; x++) {
+        for (unsigned y = 0; y < LATTICE_SIDE; y++) {
+            for (unsigned z = 0; z < LATTICE_SIDE; z++, point++) {
+                leaf->lattice.world[0][point] = faces[0][x];
+                leaf->lattice.world[1][point] = faces[1][y];
+                leaf->lattice.world[2][point] = faces[2][z];
+                if (x >= counts[0] || y >= counts[1] || z >= counts[2])
+                    continue;
+                leaf->voxels[leaf->count] = (struct leaf_voxel){
+                    .corner = (uint8_t)point,
+                    .row = (uint8_t)leaf->count,
+                    .place = (uint16_t)(first + (x * BRICK_SIDE + y) * BRICK_SIDE + z),
+                };
+                leaf->count++;
+            }
         }
     }
 }
@@ -173,21 +180,19 @@ static void lay_out(struct leaf *leaf, const struct voxel_grid *grid, const stru
 static void ask_camera(const struct host_views *host, size_t view, uint8_t known, size_t later,
                        size_t least, struct leaf *leaf)
 {
-    enum {
-        Y = LATTICE_SIDE,
-        X = LATTICE_PLANE
-    };
-    static const size_t corners[] = {0, 1, Y, Y + 1, X, X + 1, X + Y, X + Y + 1};
     const struct camera *camera = &host->job->views[view].camera;
+    enum isa isa = host->plan.device->host.isa;
+    struct lattice_bounds bounds;
     size_t kept = 0;
 
-    lens_project(host->plan.device->host.isa, &camera->lens, &camera->pose, &leaf->lattice,
+    lens_project(isa, &camera->lens, &camera->pose, &leaf->lattice,
                  LATTICE_POINTS);
+    lattice_bound(isa, &leaf->lattice, &bounds);
     for (size_t i = 0; i < leaf->count; i++) {
         struct leaf_voxel voxel = leaf->voxels[i];
-        struct rectangle footprint;
+        const struct rectangle footprint = {{bounds.low[0][voxel.corner], bounds.low[1][voxel.corner]}, {bounds.high[0][voxel.corner], bounds.high[1][voxel.corner]}};
 
-        if (host_views_footprint(camera, &leaf->lattice, voxel.corner, corners, &footprint)) {
+        if (host_views_in_view(camera, &footprint)) {
             float evidence = known & MAY_MOVE ? host_views_evidence(host, view, &footprint) : 0;
 
             leaf->evidence[voxel.row][voxel.lit] = evidence;
@@ -209,7 +214,9 @@ static int fill_leaf(struct search *search, const struct cell *cell)
     struct leaf leaf;
 
     lay_out(&leaf, &host->plan.problem.grid, cell);
-    for (size_t view = 0; view < job->count && leaf.count > 0; view++) {
+    for (size_t turn = 0; turn < job->count && leaf.count > 0; turn++) {
+        size_t view = host->order[turn];
+
         if (cell->known[view] & MAY_MOVE)
             ask_camera(host, view, cell->known[view], --later, least, &leaf);
     }

@@ -6,9 +6,23 @@ static struct views_plan *create(struct device *device, const struct views_probl
     return host_views_new(sizeof(struct host_views), device, problem);
 }
 
+/* False if a corner has no pixel. */
+static bool bound_corners(const struct lens_batch *corners, struct rectangle *bounds)
+{
+    *bounds = (struct rectangle){{INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
+    for (unsigned axis = 0; axis < 2; axis++) {
+        for (const double *pixel = corners->pixel[axis]; pixel < corners->pixel[axis] + 8; pixel++) {
+            if (isnan(*pixel))
+                return false;
+            bounds->low[axis] = *pixel < bounds->low[axis] ? *pixel : bounds->low[axis];
+            bounds->high[axis] = *pixel > bounds->high[axis] ? *pixel : bounds->high[axis];
+        }
+    }
+    return true;
+}
+
 static float ask_voxel(const struct host_views *host, const uint64_t index[3])
 {
-    static const size_t corners[] = {0, 1, 2, 3, 4, 5, 6, 7};
     const struct views_job *job = host->job;
     struct lens_batch batch;
     float evidence[RIG_MAX_CAMERAS];
@@ -24,7 +38,7 @@ static float ask_voxel(const struct host_views *host, const uint64_t index[3])
         struct rectangle footprint;
 
         lens_project(ISA_PORTABLE, &camera->lens, &camera->pose, &batch, 8);
-        if (host_views_footprint(camera, &batch, 0, corners, &footprint))
+        if (bound_corners(&batch, &footprint) && host_views_in_view(camera, &footprint))
             evidence[in_view++] = host_views_evidence(host, view, &footprint);
     }
     return host_views_value(evidence, in_view, host_views_needed(job, in_view));

@@ -24,6 +24,7 @@ struct camera {
     int64_t offset;
     int64_t number; /* of its last frame, before the offset */
     bool started;
+    bool gave_result;
     bool counted; /* its records have no numbers of their own */
 };
 
@@ -277,20 +278,27 @@ int motion_frame(struct motion *motion, struct source *in, struct sink *out)
     if (apply_offset(camera, &in->record.tags) < 0 ||
         motion_camera_take(camera->frames, in, &ready) < 0)
         return -1;
+    camera->gave_result |= ready;
     return ready ? write_result(motion, camera, out) : 0;
 }
 
 int motion_flush(struct motion *motion, const struct shard *shard, struct sink *out)
 {
-    bool had_frames = motion->cameras.size > 0;
+    const struct camera *cameras = (const void *)motion->cameras.data;
+    size_t count = motion->cameras.size / sizeof *cameras;
 
+    for (size_t i = 0; !shard && i < count; i++) {
+        if (!cameras[i].gave_result)
+            warning("%s%s has too few frames%s to show motion", *cameras[i].tag ? "camera " : "the input",
+                    cameras[i].tag, cameras[i].offset > 0 ? " after its offset" : "");
+    }
     /* What is due later belongs to the next shard, which has these frames as its lead-in. */
     if (delay_release(&motion->delay, !shard || shard->last ? INT64_MAX : motion->moment, false,
                       out) < 0)
         return -1;
     forget_cameras(motion);
     for (size_t i = 0; i < motion->work.options.setting_count; i++) {
-        if (had_frames && !motion->settings[i].used && (!shard || shard->index == 0))
+        if (count > 0 && !motion->settings[i].used && (!shard || shard->index == 0))
             return fail("found no camera named %s, to which --offset or --mask refers",
                         motion->settings[i].given.camera);
     }

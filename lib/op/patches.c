@@ -37,6 +37,17 @@ struct blob {
     double farthest; /* squared, from the centre */
 };
 
+/* fmin and fmax are calls, for the sake of a NaN that cannot come. */
+static double lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static double greater(double a, double b)
+{
+    return a > b ? a : b;
+}
+
 static size_t root_of(size_t *labels, size_t at)
 {
     while (labels[at] != at)
@@ -81,14 +92,14 @@ static size_t label_spans(const struct spans *picture, size_t *labels)
 static void absorb(struct blob *blob, const struct blob *part)
 {
     for (unsigned axis = 0; axis < 2; axis++) {
-        blob->low[axis] = fmin(blob->low[axis], part->low[axis]);
-        blob->high[axis] = fmax(blob->high[axis], part->high[axis]);
+        blob->low[axis] = lesser(blob->low[axis], part->low[axis]);
+        blob->high[axis] = greater(blob->high[axis], part->high[axis]);
         blob->moment[axis] += part->moment[axis];
     }
     blob->weight += part->weight;
     blob->pixels += part->pixels;
     blob->mass += part->mass;
-    blob->peak = fmax(blob->peak, part->peak);
+    blob->peak = greater(blob->peak, part->peak);
 }
 
 /* Returns the least value in the picture. */
@@ -120,7 +131,7 @@ static double measure_blobs(const struct spans *picture, const size_t *labels, s
 
 static double longer_side(const struct blob *blob)
 {
-    return fmax(blob->high[0] - blob->low[0], blob->high[1] - blob->low[1]);
+    return greater(blob->high[0] - blob->low[0], blob->high[1] - blob->low[1]);
 }
 
 static void weigh_blobs(const struct spans *picture, const size_t *labels, struct blob *blobs)
@@ -150,7 +161,7 @@ static double diameter_of(const struct blob *blob)
     double x = blob->moment[0] / blob->weight;
     double y = blob->moment[1] / blob->weight;
 
-    return sqrt(8 * (fmax(blob->inertia / blob->weight - x * x - y * y, 0) + 1.0 / 6));
+    return sqrt(8 * (greater(blob->inertia / blob->weight - x * x - y * y, 0) + 1.0 / 6));
 }
 
 static bool is_thin(const struct blob *blob)
@@ -168,8 +179,8 @@ static bool belong_together(const struct blob *large, const struct blob *small)
     double gap = 0;
 
     for (unsigned axis = 0; axis < 2; axis++)
-        gap = fmax(
-            gap, fmax(large->low[axis] - small->high[axis], small->low[axis] - large->high[axis]));
+        gap = greater(
+            gap, greater(large->low[axis] - small->high[axis], small->low[axis] - large->high[axis]));
     if (gap > 2 * longer_side(large))
         return false;
     if (is_thin(large) && gap <= 1.5 * sqrt(diameter_of(large) * diameter_of(small)))
@@ -215,10 +226,10 @@ static void find_extents(const struct spans *picture, const size_t *labels, stru
         const struct row_span span = spans_table(picture)[i];
         struct blob *blob = &blobs[labels[i]];
         double x = blob->moment[0] / blob->weight;
-        double across = fmax(x - (double)span.begin, (double)span.end - 1 - x);
+        double across = greater(x - (double)span.begin, (double)span.end - 1 - x);
         double down = blob->moment[1] / blob->weight - (double)span.row;
 
-        blob->farthest = fmax(blob->farthest, across * across + down * down);
+        blob->farthest = greater(blob->farthest, across * across + down * down);
     }
 }
 
