@@ -51,7 +51,8 @@ assert abs(motion(rgba[..., :3] * np.uint16(257)) / 257 - difference).max() < 1.
 planes = [np.concatenate([y.ravel(), random.integers(0, 256, 2 * 15 * 21)]).astype(np.uint8)
           for y in luma]
 same(motion(planes, pixfmt=["yuv420p"], size=[41, 30]), difference)
-same(motion(np.float32([[[0, np.nan, np.inf, 1]], [[2, 0, 0, np.nan]]])), np.float32([[2, 0, 0, 0]]))
+same(motion(np.float32([[[0, np.nan, np.inf, 1]], [[2, 0, 0, np.nan]]])),
+     np.float32([[2, 0, 0, 0]]))
 EOF
 }
 
@@ -71,7 +72,8 @@ def check(case, light=1.0, sigma=0.0, contrast=100, lit=1.0, scale=1, dtype=np.u
         n, stale = divmod(record.tags["frame"][0], repeat)
         speck = np.count_nonzero(record.array[150:153, 20 * n + 5:20 * n + 8])
         assert speck == 0 if stale else speck >= 7, (case, n, speck)
-        assert np.count_nonzero(record.array) <= (0 if stale else 18 + 12 * np.any(sigma)), (case, n)
+        allowed = 0 if stale else 18 + 12 * np.any(sigma)
+        assert np.count_nonzero(record.array) <= allowed, (case, n)
 
 check("noiseless", contrast=6)
 check("quiet", sigma=1, contrast=12)

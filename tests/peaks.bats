@@ -14,11 +14,12 @@ def objects(grid):
             labels, _ = ndimage.label(grid > grid[peak] / 2, np.ones((3, 3, 3)))
             region = grid * (labels == labels[peak])
             if region.max() == grid[peak]:
-                yield [*ndimage.center_of_mass(region.astype(float)), grid[peak], (region > 0).sum()]
+                yield [*ndimage.center_of_mass(np.float64(region)), grid[peak], (region > 0).sum()]
 
-for seed, shape, blur in (1, (20, 17, 23), 0), (2, (25, 22, 19), 0.8), (3, (30, 1, 30), 0.6):
+for seed, shape, share, blur in [(1, (20, 17, 23), 0.06, 0), (2, (25, 22, 19), 0.01, 0.8),
+                                 (3, (30, 1, 30), 0.06, 0.6)]:
     random = np.random.default_rng(seed)
-    grid = random.random(shape) ** 4 * (random.random(shape) < (0.01 if blur else 0.06) + (seed == 3) / 20)
+    grid = random.random(shape) ** 4 * (random.random(shape) < share)
     grid = ndimage.gaussian_filter(grid, blur).astype(np.float32)
     highest = ndimage.maximum_filter(grid, 3)
     expected = np.array(list(objects(grid)))
@@ -60,7 +61,7 @@ EOF
 import cuts
 grids = lambda random: tsr.write(*(random.random((7, 5, 5, 5)) - 0.97))
 cuts.check("vpeaks --to tsr", grids, ["frames"])
-cuts.check("vpeaks --to tsr", lambda random: tsr.write(random.random((5, 5, 5))), ["frames"], rounds=2)
+cuts.check("vpeaks --to tsr", lambda random: tsr.write(random.random((5, 5, 5))), ["frames"])
 stream = grids(np.random.default_rng(1))
 run("tshard --frames 3 --overlap 1 | vpeaks | tgather -o joined.csv", stream)
 assert open("joined.csv", "rb").read() == run("vpeaks", stream)

@@ -43,7 +43,7 @@ for count, crf, options in (6, None, ""), (6, 23, ""), (6, None, "--min-views 2"
                 f"vvoxel --cameras rig.json --grid 100 --voxel 0.04 {options}")
     recall, precision = (np.mean(gaps < 0.04) for gaps in
                          footage.misses(footage.table(run("vpeaks", grids)), paths, range(1, 25)))
-    assert min(recall, precision) >= (0.95 if count == 6 else 0.85), (count, crf, options, recall, precision)
+    assert min(recall, precision) >= (0.95 if count == 6 else 0.85), (count, crf, options)
 
 # The ghosts were there: a grid without its tags shows them.
 assert len(footage.table(run("tcat --to npy | tcat --unstack | vpeaks", grids))) > 5 * 24 * 1.2
@@ -56,8 +56,9 @@ import footage
 for count, noise, crf in (2, 6, None), (6, 3, None), (2, 5, 23), (4, 4, 27):
     footage.film(footage.ring(count), np.zeros((16, 0, 3)), 0, noise, crf)
     for mode in "diff", "three":
-        rows = footage.table(run(f"vmotion --mode {mode} cam[0-{count - 1}].{'mp4' if crf else 'y4m'}"
-                                 " | vvoxel --cameras rig.json --grid 60 --voxel 0.08 | vpeaks"))
+        videos = f"cam[0-{count - 1}].{'mp4' if crf else 'y4m'}"
+        rows = footage.table(run(f"vmotion --mode {mode} {videos} | "
+                                 "vvoxel --cameras rig.json --grid 60 --voxel 0.08 | vpeaks"))
         assert len(rows) == 0, (count, crf, mode, rows)
 EOF
 }
@@ -65,8 +66,8 @@ EOF
 @test "two cameras half a metre apart follow a ball from 2 to 12 m, with no option" {
     py <<'EOF'
 import footage
-cameras = [footage.aimed(f"cam{i}", [i / 2, 0, 1], [0.2, 20, 1], 500, (640, 360), [-0.1, 0.02, 0, 0])
-           for i in range(2)]
+cameras = [footage.aimed(f"cam{i}", [i / 2, 0, 1], [0.2, 20, 1], 500, (640, 360),
+                         [-0.1, 0.02, 0, 0]) for i in range(2)]
 t = np.linspace(0, 1, 25)
 path = np.stack([3 * t * t - 0.3, 2 + 10 * t, 0.7 + 1.5 * np.sin(np.pi * t)], 1)[:, None]
 for crf in None, 23:
@@ -84,7 +85,8 @@ EOF
 @test "two cameras pair what lies in one plane with them in its order" {
     py <<'EOF'
 import footage
-cameras = [footage.aimed(f"cam{i}", [i / 2, 0, 0], [i / 2, 1, 0], 500, (640, 120)) for i in range(2)]
+cameras = [footage.aimed(f"cam{i}", [i / 2, 0, 0], [i / 2, 1, 0], 500, (640, 120))
+           for i in range(2)]
 paths = np.array([[[x + n / 20, 5, z] for x in (-0.2, 0.1, 0.4)] for n, z in enumerate([9, 0, 9])])
 footage.film(cameras, paths, 0.03, 2)
 rows = footage.table(run("vmotion --mode three cam?.y4m | vvoxel --cameras rig.json "
@@ -93,10 +95,11 @@ assert len(rows) == 3 and footage.misses(rows, paths, [1])[0].max() < 0.05, rows
 EOF
 }
 
-@test "six mixed wide cameras inside a field follow a drone that three or four see, with no option" {
+@test "six mixed cameras inside a field follow a drone that three or four see, with no option" {
     py <<'EOF'
 import footage
-lenses = [((640, 360), 300, [0.02, -0.01, 0.003, 0], True), ((480, 360), 330, [-0.1, 0.02, 0, 0], False),
+lenses = [((640, 360), 300, [0.02, -0.01, 0.003, 0], True),
+          ((480, 360), 330, [-0.1, 0.02, 0, 0], False),
           ((720, 400), 430, [-0.25, 0.08, 0.001, 0, 0], False)]
 places = [(35, 5, -10, 10), (15, 30, 0, -20), (-20, 25, -40, -20), (-38, -5, 10, -5),
           (-10, -30, -45, 10), (25, -28, 45, 20)]
@@ -120,10 +123,10 @@ cameras, path = footage.ring(3), footage.orbits(1, 8, 0.25)
 footage.film(cameras, path, 0.03, 2)
 cameras[0].matrix[1, 2] += 9
 footage.write_rig("rig.json", cameras)
-locate = lambda slack: footage.table(run("vmotion --mode three cam?.y4m | vvoxel --cameras rig.json "
-                                         f"--grid 200 --voxel 0.02 --min-views 3 {slack} | vpeaks"))
-assert len(locate("")) == 0
-assert footage.misses(locate("--slack 5"), path, range(1, 7))[0].max() < 0.15
+locate = lambda slack: footage.table(run("vmotion --mode three cam?.y4m | vvoxel --grid 200 "
+                                         f"--voxel 0.02 --cameras rig.json {slack} | vpeaks"))
+assert len(locate("--min-views 3")) == 0
+assert footage.misses(locate("--min-views 3 --slack 5"), path, range(1, 7))[0].max() < 0.15
 EOF
 }
 
@@ -156,13 +159,13 @@ truth = np.loadtxt("s/truth.csv", delimiter=",", skiprows=1)
 backdrop = array("tcat bare/cam01.y4m") * 1.0
 for camera in json.load(open("s/cameras.json"))["cameras"]:
     frames = [record.array for record in records(f"tcat s/{camera['name']}.y4m")]
-    pixels = cv2.projectPoints(truth[:, 3:].copy(), cv2.Rodrigues(np.reshape(camera["R"], (3, 3)))[0],
-                               np.array(camera["t"]), np.reshape(camera["K"], (3, 3)),
+    R, K = (np.reshape(camera[key], (3, 3)) for key in "RK")
+    pixels = cv2.projectPoints(truth[:, 3:].copy(), cv2.Rodrigues(R)[0], np.array(camera["t"]), K,
                                np.array(camera["dist"]))[0][:, 0]
     for frame, pixel in zip(truth[:, 0].astype(int), pixels):
         y, x = np.mgrid[:300, :400]
-        cover = (frames[frame] - backdrop) / (235 - backdrop) * (np.hypot(x - pixel[0], y - pixel[1]) < 4)
-        assert np.hypot(*(pixel - [np.average(x, weights=cover), np.average(y, weights=cover)])) < 0.1
+        cover = (frames[frame] - backdrop) / (235 - backdrop)
+        assert np.hypot(*(pixel - [np.average(at, weights=cover) for at in (x, y)])) < 0.1
 first, second = (record.array * 1.0 for record in records("tcat noisy/cam01.y4m"))
 assert abs(np.std(second - first) / 2**0.5 - 5) < 0.1
 EOF
@@ -185,8 +188,8 @@ EOF
     for video in s/*.y4m; do iscale --factor 0.5 "$video" -o "$video"; done
     locate cat | near_truth 0.008
     for video in s/*.y4m; do tslice '11:, 30:' "$video" -o "$(basename "$video" .y4m).tsr"; done
-    vmotion --mode three cam*.tsr | vvoxel --cameras s/cameras.json --voxel 0.04 2>/dev/null | vpeaks |
-        near_truth 0.008
+    vmotion --mode three cam*.tsr | vvoxel --cameras s/cameras.json --voxel 0.04 |
+        vpeaks | near_truth 0.008
 }
 
 @test "shards around any part of the pipeline give the unsharded answer" {

@@ -21,8 +21,10 @@ def evidence(camera, picture):
     total = sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0]
     return np.where(in_view, total / np.maximum((x1 - x0) * (y1 - y0), 1), 0).astype(np.float32)
 
-lenses = [([], False), ([-0.2, 0.1, 0.004, -0.003], False), ([0.1, -0.05, 0.002, 0.001, 0.04], False),
-          ([2.1, 0.6, 0.001, -0.002, 0.02, 2.4, 1.1, 0.1], False), ([0.05, -0.02, 0.01, -0.002], True)]
+lenses = [([], False), ([-0.2, 0.1, 0.004, -0.003], False),
+          ([0.1, -0.05, 0.002, 0.001, 0.04], False),
+          ([2.1, 0.6, 0.001, -0.002, 0.02, 2.4, 1.1, 0.1], False),
+          ([0.05, -0.02, 0.01, -0.002], True)]
 cameras = [footage.aimed(f"c{i}", [5 * np.cos(i), 5 * np.sin(i), i - 2], [0.3, 0, 0], 300,
                          (200 + i, 150), *lens) for i, lens in enumerate(lenses)]
 pictures = [random.integers(0, 256, c.size[::-1], np.uint8) * (random.random(c.size[::-1]) < 0.01)
@@ -58,7 +60,8 @@ def grid(entry):
     return array("vvoxel --cameras rig.json --grid 9 --voxel 0.3 --min-views 1",
                  tsr.write(tsr.Record(picture, {"camera": ["a"]})))
 
-placed = {"name": "a", "position": [4, 1, 2], "rotation": (camera.rotation.T * [1, -1, -1]).tolist()}
+placed = {"name": "a", "position": [4, 1, 2],
+          "rotation": (camera.rotation.T * [1, -1, -1]).tolist()}
 expected = grid(camera.entry())
 same(grid({**placed, "width": 120, "height": 80, "fov": 2 * np.arctan(0.6)}), expected)
 same(grid({**placed, "fov_degrees": np.degrees(2 * np.arctan(0.6))}), expected)
@@ -113,7 +116,8 @@ EOF
     grid() { vvoxel --cameras s/cameras.json motion.tsr "$@" | tinfo | sed 's/ sightings=[^ ]*//'; }
     equal "$(grid --box -2:0,-1.2:1,0:2.001 --voxel 0.02 | cut -d' ' -f1-6)" \
         'f32 [100,110,101] sparse axes=x,y,z frame=1 origin=-2,-1.2,0'
-    grid --grid 7 --voxel 0.5 --center 1,-1,2 | grep -q '\[7,7,7\].*origin=-0.75,-2.75,0.25 .*voxel=0.5'
+    grid --grid 7 --voxel 0.5 --center 1,-1,2 |
+        grep -q '\[7,7,7\].*origin=-0.75,-2.75,0.25 .*voxel=0.5'
 
     # The line that is printed gives the same grid.
     grid >shared 2>note
@@ -152,7 +156,8 @@ def write(**changes):
 
 R, K = np.reshape(good[2]["R"], (3, 3)), np.reshape(good[2]["K"], (3, 3))
 for changes, cause in [
-    (dict(R=(R * 1.1).tolist()), "rotation that is none"), (dict(R=[0] * 9), "rotation that is none"),
+    (dict(R=(R * 1.1).tolist()), "rotation that is none"),
+    (dict(R=[0] * 9), "rotation that is none"),
     (dict(R=(-R).tolist()), "reflection"), (dict(R=[1, 2, 3]), 'found 3 in "R", expected 9'),
     (dict(R=good[0]["R"], t=good[0]["t"]), "identical to that of cam0"), (dict(t=None), 'no "t"'),
     (dict(t=[0, "1", 2]), "other than numbers"), (dict(t=[0, 1e99, 2]), "beyond"),
@@ -227,7 +232,7 @@ assert "cam0: found frame 4 twice" in refused(command, stream("cam0 cam1 cam2", 
 assert "frame 3 after frame 4" in refused(command, stream("cam0 cam1 cam2", (4, 3)))
 
 sized = lambda *shape: stream("cam0 cam1 cam2", shape=shape)
-run(command, sized(50, 100) )
+run(command, sized(50, 100))
 run(command, sized(34, 67))
 lines, _ = said(sized(100, 198))
 assert len(lines) == 3 and "198x100 and a calibration for 200x100" in lines[0]
@@ -240,7 +245,8 @@ EOF
     tgen scene s --frames 2 --size 64x48 --noise 0
     vmotion --threshold 9 s/*.y4m -o motion.tsr
     mkfifo live
-    vvoxel --cameras s/cameras.json --grid 20 --voxel 0.2 --center 0,0,2 live 3>&- | vpeaks >out 3>&- &
+    vvoxel --cameras s/cameras.json --grid 20 --voxel 0.2 --center 0,0,2 live 3>&- |
+        vpeaks >out 3>&- &
     exec 5>live
     head -c -64 motion.tsr >&5
     eventually grep -q '^1,' out

@@ -15,10 +15,9 @@
         for (size_t i = 0; i < count; i++) {                                                      \
             type a = (type)(GREATER(now[i], first[i]) - LESSER(first[i], now[i]));                \
             type b = (type)(GREATER(now[i], second[i]) - LESSER(second[i], now[i]));              \
+            bool moves = (a > threshold) & (b > threshold) & (LESSER(a, b) <= name##_MOST);       \
                                                                                                   \
-            out[i] = (a > threshold) & (b > threshold) & (LESSER(a, b) <= name##_MOST)            \
-                         ? LESSER(a, b)                                                           \
-                         : 0;                                                                     \
+            out[i] = moves ? LESSER(a, b) : 0;                                                    \
         }                                                                                         \
     }                                                                                             \
                                                                                                   \
@@ -27,11 +26,11 @@
     {                                                                                             \
         const type(*a) = five[0], (*b) = five[1], (*c) = five[2], (*d) = five[3], (*e) = five[4]; \
                                                                                                   \
-        for (size_t i = first; i < first + count; i++) {                                          \
+        for (size_t done = 0, i = first; done < count; done++, i++) {                             \
             type low = GREATER(LESSER(a[i], b[i]), LESSER(c[i], d[i]));                           \
             type high = LESSER(GREATER(a[i], b[i]), GREATER(c[i], d[i]));                         \
                                                                                                   \
-            out[i - first] = GREATER(LESSER(low, high), LESSER(GREATER(low, high), e[i]));        \
+            out[done] = GREATER(LESSER(low, high), LESSER(GREATER(low, high), e[i]));             \
         }                                                                                         \
     }                                                                                             \
                                                                                                   \
@@ -154,14 +153,14 @@ static float threshold_of(const struct motion_job *job)
     return nearest > job->threshold ? nextafterf(nearest, 0) : nearest;
 }
 
-static void scan_rest(enum dtype dtype, const struct motion_span *span, size_t done,
+/* The `count` pixels that follow the first `done` bytes. */
+static void scan_rest(enum dtype dtype, const struct motion_span *span, size_t done, size_t count,
                       struct motion_blocks *kept)
 {
     void *out = kept->values + kept->count * MOTION_BLOCK;
     const void *now = span->now + done;
     const void *first = span->first + done;
     const void *second = span->second ? span->second + done : first;
-    size_t count = (span->size - done) / dtype_size(dtype);
 
     if (dtype == DTYPE_U8)
         differ_u8(out, now, first, second, count, (uint8_t)span->threshold);
@@ -220,7 +219,7 @@ void motion_scan(enum isa isa, const struct motion_job *job, size_t first, size_
     (void)isa;
 #endif
     if (done < span.size)
-        scan_rest(job->dtype, &span, done, kept);
+        scan_rest(job->dtype, &span, done, count - done / size, kept);
     if (job->mask)
         apply_mask(kept, job->mask + first, count, size);
 }

@@ -71,8 +71,9 @@ INLINE size_t find_lines(enum dtype dtype, struct motion_span span, __m256i thre
 
     for (size_t at = 0; at + LINE <= span.size; at += LINE) {
         const size_t upper = at + VECTOR;
-        __m256i any = above(dtype, difference(dtype, span.now + at, span.first + at), threshold) |
-                      above(dtype, difference(dtype, span.now + upper, span.first + upper), threshold);
+        __m256i any =
+            above(dtype, difference(dtype, span.now + at, span.first + at), threshold) |
+            above(dtype, difference(dtype, span.now + upper, span.first + upper), threshold);
 
         __builtin_prefetch(span.now + at + PREFETCH_DISTANCE);
         __builtin_prefetch(span.first + at + PREFETCH_DISTANCE);
@@ -99,8 +100,9 @@ INLINE size_t scan(enum dtype dtype, struct motion_span span, __m256i threshold,
                 above(dtype, difference(dtype, span.now + at, span.first + at), threshold);
 
             if (span.second)
-                motion = lesser(dtype, motion,
-                                above(dtype, difference(dtype, span.now + at, span.second + at), threshold));
+                motion = lesser(
+                    dtype, motion,
+                    above(dtype, difference(dtype, span.now + at, span.second + at), threshold));
             count = keep(dtype, motion, at, kept, count);
         }
     }

@@ -100,7 +100,8 @@ int area_sums_build(struct area_sums *sums, const struct spans *picture, size_t 
     sums->columns = size_div_up(picture->row_length, SIDE);
     sums->unit = unit_for(picture);
     if (rows * sums->columns > MOST_TILES)
-        return fail("found a picture of %" PRIu64 "x%zu, expected at most 2^34 pixels", picture->row_length, height);
+        return fail("found a picture of %" PRIu64 "x%zu, expected at most 2^34 pixels",
+                    picture->row_length, height);
     if (zeros(&sums->slots, rows * sums->columns, sizeof(uint32_t)) < 0 ||
         zeros(&sums->occupied, (rows + 1) * (sums->columns + 1), sizeof(uint32_t)) < 0)
         return -1;

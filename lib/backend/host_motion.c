@@ -90,13 +90,15 @@ static int do_task(void *context, size_t index, unsigned worker)
     return 0;
 }
 
-static int run(struct motion_plan *plan, const struct motion_job *job, struct block *spent, struct runs *motion)
+static int run(struct motion_plan *plan, const struct motion_job *job, struct block *spent,
+               struct runs *motion)
 {
     struct host_plan *host = (struct host_plan *)plan;
 
     host->job = job;
     host->spent = spent;
-    if (pool_run(host->strip_count > 1 ? plan->device->host.pool : NULL, 1 + host->strip_count, do_task, host) < 0)
+    if (pool_run(host->strip_count > 1 ? plan->device->host.pool : NULL, 1 + host->strip_count,
+                 do_task, host) < 0)
         return -1;
     runs_clear(motion);
     for (size_t i = 0; i < host->strip_count; i++) {

@@ -31,7 +31,8 @@ static int build_sums(void *context, size_t index, unsigned worker)
 
 static double share_moving(const struct view *view)
 {
-    return (double)spans_value_count(view->picture) / (double)(view->camera.width * view->camera.height);
+    return (double)spans_value_count(view->picture) /
+           (double)(view->camera.width * view->camera.height);
 }
 
 int host_views_begin(struct host_views *host, const struct views_job *job)
@@ -40,7 +41,9 @@ int host_views_begin(struct host_views *host, const struct views_job *job)
     for (size_t view = 0; view < job->count; view++) {
         size_t place = view;
 
-        for (; place > 0 && share_moving(&job->views[host->order[place - 1]]) > share_moving(&job->views[view]); place--)
+        for (; place > 0 &&
+               share_moving(&job->views[host->order[place - 1]]) > share_moving(&job->views[view]);
+             place--)
             host->order[place] = host->order[place - 1];
         host->order[place] = view;
     }

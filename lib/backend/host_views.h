@@ -40,7 +40,8 @@ static inline bool host_views_area(const struct host_views *host, const struct c
 }
 
 /* Whether the centre of a footprint is in the picture. One without bounds has none. */
-static inline bool host_views_in_view(const struct camera *camera, const struct rectangle *footprint)
+static inline bool host_views_in_view(const struct camera *camera,
+                                      const struct rectangle *footprint)
 {
     double twice_x = footprint->low[0] + footprint->high[0];
     double twice_y = footprint->low[1] + footprint->high[1];

@@ -26,7 +26,8 @@ struct motion_functions {
 
     /* Replaces `motion` with the blocks of a whole picture that hold any. Uses the whole device.
      * Meanwhile it releases `spent`: to unmap a picture takes a third as long as to compare two. */
-    int (*run)(struct motion_plan *plan, const struct motion_job *job, struct block *spent, struct runs *motion);
+    int (*run)(struct motion_plan *plan, const struct motion_job *job, struct block *spent,
+               struct runs *motion);
 };
 
 extern const struct motion_functions ref_motion;

@@ -185,12 +185,13 @@ static void ask_camera(const struct host_views *host, size_t view, uint8_t known
     struct lattice_bounds bounds;
     size_t kept = 0;
 
-    lens_project(isa, &camera->lens, &camera->pose, &leaf->lattice,
-                 LATTICE_POINTS);
+    lens_project(isa, &camera->lens, &camera->pose, &leaf->lattice, LATTICE_POINTS);
     lattice_bound(isa, &leaf->lattice, &bounds);
     for (size_t i = 0; i < leaf->count; i++) {
         struct leaf_voxel voxel = leaf->voxels[i];
-        const struct rectangle footprint = {{bounds.low[0][voxel.corner], bounds.low[1][voxel.corner]}, {bounds.high[0][voxel.corner], bounds.high[1][voxel.corner]}};
+        const struct rectangle footprint = {
+            {bounds.low[0][voxel.corner], bounds.low[1][voxel.corner]},
+            {bounds.high[0][voxel.corner], bounds.high[1][voxel.corner]}};
 
         if (host_views_in_view(camera, &footprint)) {
             float evidence = known & MAY_MOVE ? host_views_evidence(host, view, &footprint) : 0;

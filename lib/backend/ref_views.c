@@ -11,7 +11,8 @@ static bool bound_corners(const struct lens_batch *corners, struct rectangle *bo
 {
     *bounds = (struct rectangle){{INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
     for (unsigned axis = 0; axis < 2; axis++) {
-        for (const double *pixel = corners->pixel[axis]; pixel < corners->pixel[axis] + 8; pixel++) {
+        for (const double *pixel = corners->pixel[axis]; pixel < corners->pixel[axis] + 8;
+             pixel++) {
             if (isnan(*pixel))
                 return false;
             bounds->low[axis] = *pixel < bounds->low[axis] ? *pixel : bounds->low[axis];

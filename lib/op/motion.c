@@ -289,8 +289,9 @@ int motion_flush(struct motion *motion, const struct shard *shard, struct sink *
 
     for (size_t i = 0; !shard && i < count; i++) {
         if (!cameras[i].gave_result)
-            warning("%s%s has too few frames%s to show motion", *cameras[i].tag ? "camera " : "the input",
-                    cameras[i].tag, cameras[i].offset > 0 ? " after its offset" : "");
+            warning("%s%s has too few frames%s to show motion",
+                    *cameras[i].tag ? "camera " : "the input", cameras[i].tag,
+                    cameras[i].offset > 0 ? " after its offset" : "");
     }
     /* What is due later belongs to the next shard, which has these frames as its lead-in. */
     if (delay_release(&motion->delay, !shard || shard->last ? INT64_MAX : motion->moment, false,

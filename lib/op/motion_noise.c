@@ -138,7 +138,8 @@ static int survey_row(void *context, size_t tile_row, unsigned worker)
     for (size_t column = 0; column < tiling->counts[0]; column++) {
         size_t index = tile_row * tiling->counts[0] + column;
         size_t start = tile_start(tiling, survey->now, index);
-        bool hidden = job->mask && !job->mask[start + tiling->sides[1] / 2 * width + tiling->sides[0] / 2];
+        bool hidden =
+            job->mask && !job->mask[start + tiling->sides[1] / 2 * width + tiling->sides[0] / 2];
         double peak = hidden ? -1 : 0;
 
         prefetch_tile(survey, start);
@@ -151,8 +152,8 @@ static int survey_row(void *context, size_t tile_row, unsigned worker)
     return 0;
 }
 
-int motion_noise_level(const struct host *host, const struct motion_job *job, const struct luma *now,
-                       double *level)
+int motion_noise_level(const struct host *host, const struct motion_job *job,
+                       const struct luma *now, double *level)
 {
     struct survey survey = {host->isa, *job, now, tile(now)};
     const struct tiling *tiling = &survey.tiling;
@@ -161,7 +162,8 @@ int motion_noise_level(const struct host *host, const struct motion_job *job, co
     double step = level_size(tiling, now);
 
     survey.job.threshold = 0;
-    if (pool_run(now->pixels.size >= SHARED_SIZE ? host->pool : NULL, tiling->counts[1], survey_row, &survey) < 0)
+    if (pool_run(now->pixels.size >= SHARED_SIZE ? host->pool : NULL, tiling->counts[1], survey_row,
+                 &survey) < 0)
         return -1;
     qsort(survey.peaks, count, sizeof *peaks, ascending);
     for (; count > 0 && *peaks < 0; count--)
@@ -172,6 +174,7 @@ int motion_noise_level(const struct host *host, const struct motion_job *job, co
 
     double margin = DEVIATIONS / typical_peak(tiling->sides[0] * tiling->sides[1]);
     double local = margin * peaks[(size_t)(NOISY_SHARE * (double)(count - 1))];
-    *level = fmax(*level, fmax(margin * peaks[(count - 1) / 2], fmin(local, MOST_LOCAL_LEVEL * step)));
+    *level =
+        fmax(*level, fmax(margin * peaks[(count - 1) / 2], fmin(local, MOST_LOCAL_LEVEL * step)));
     return 0;
 }

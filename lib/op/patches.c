@@ -179,8 +179,8 @@ static bool belong_together(const struct blob *large, const struct blob *small)
     double gap = 0;
 
     for (unsigned axis = 0; axis < 2; axis++)
-        gap = greater(
-            gap, greater(large->low[axis] - small->high[axis], small->low[axis] - large->high[axis]));
+        gap = greater(gap, greater(large->low[axis] - small->high[axis],
+                                   small->low[axis] - large->high[axis]));
     if (gap > 2 * longer_side(large))
         return false;
     if (is_thin(large) && gap <= 1.5 * sqrt(diameter_of(large) * diameter_of(small)))

@@ -158,8 +158,9 @@ static struct region settle(const struct flood *flood, struct seed seed)
         const struct stretch stretch = stretches[i];
         struct vector offset = vector_minus(index_of(flood, stretch.span, stretch.begin), summit);
 
-        for (size_t at = stretch.begin; at < stretch.end; at++, offset.at[2]++) {
+        for (size_t at = stretch.begin; at < stretch.end; at++) {
             moment = vector_step(moment, offset, values[at]);
+            offset.at[2]++;
             weight += values[at];
             flood->marks[at] = EARLIER;
         }
