@@ -1,6 +1,7 @@
 #include "op/track_course.h"
 
 #include <float.h>
+#include <stdbool.h>
 #include <string.h>
 
 /* What is left of an error's weight one place later. */
@@ -11,6 +12,10 @@
 #define FIRST_NOISE 0.15
 #define FIRST_WEIGHT 0.5
 
+/* In radians: less is a straight line, and more in a tick is noise. */
+#define LEAST_TURN 1e-4
+#define FASTEST_TURN 1.0
+
 /* Of Student's distribution. */
 #define DEGREES_OF_FREEDOM 8.0
 
@@ -20,8 +25,10 @@ static const struct model {
     double push;
     double jerk;
     double first_acceleration;
+    bool turns; /* the acceleration turns with the velocity, as on a circle */
 } models[COURSE_FILTERS] = {
-    {1e-4, 0, 0}, {1e-2, 0, 0}, {3, 0, 0}, {0, 1e-4, 0.1}, {0, 1e-2, 3}, {0, 3, 100},
+    {1e-4, 0, 0}, {1e-2, 0, 0}, {3, 0, 0},           {0, 1e-5, 1},
+    {0, 1e-2, 3}, {0, 3, 100},  {0, 1e-4, 10, true}, {0, 1e-2, 10, true},
 };
 
 void course_start(struct course *course, struct vector first, struct vector second, double elapsed,
@@ -53,6 +60,28 @@ static void carry(double *terms, size_t stride, double elapsed)
     terms[stride] += elapsed * terms[2 * stride];
 }
 
+/* Moves a state on at a steady acceleration or, with a rate in radians a tick, around a circle. */
+static void move(struct vector state[COURSE_TERMS], double rate, double t)
+{
+    bool is_straight = !(rate * t > LEAST_TURN && rate < FASTEST_TURN);
+    double cosine = is_straight ? 1 : cos(rate * t);
+    double along = is_straight ? t : sin(rate * t) / rate;
+    double aside = is_straight ? t * t / 2 : (1 - cosine) / (rate * rate);
+    struct vector velocity = state[1];
+
+    state[0] = vector_step(vector_step(state[0], velocity, along), state[2], aside);
+    state[1] = vector_step(vector_scaled(velocity, cosine), state[2], along);
+    if (!is_straight)
+        state[2] = vector_step(vector_scaled(state[2], cosine), velocity, -rate * rate * along);
+}
+
+static double turn_rate(const struct vector state[COURSE_TERMS])
+{
+    double speed = vector_length(state[1]);
+
+    return speed > 0 ? vector_length(vector_cross(vector_unit(state[1]), state[2])) / speed : 0;
+}
+
 static void predict(struct course_filter *filter, const struct model *model, double t)
 {
     const double t2 = t * t;
@@ -60,11 +89,9 @@ static void predict(struct course_filter *filter, const struct model *model, dou
     const double pushed[COURSE_TERMS][COURSE_TERMS] = {{t3 / 3, t2 / 2}, {t2 / 2, t}};
     const double jerked[COURSE_TERMS][COURSE_TERMS] = {
         {t3 * t2 / 20, t2 * t2 / 8, t3 / 6}, {t2 * t2 / 8, t3 / 3, t2 / 2}, {t3 / 6, t2 / 2, t}};
-    struct vector *state = filter->state;
     double flat[COURSE_TERMS * COURSE_TERMS];
 
-    state[0] = vector_step(vector_step(state[0], state[1], t), state[2], t2 / 2);
-    state[1] = vector_step(state[1], state[2], t);
+    move(filter->state, model->turns ? turn_rate(filter->state) : 0, t);
     memcpy(flat, filter->covariance, sizeof flat);
     for (size_t i = 0; i < COURSE_TERMS; i++)
         carry(&flat[i * COURSE_TERMS], 1, t);

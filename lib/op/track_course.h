@@ -9,7 +9,7 @@
 #include "base/vector.h"
 
 enum {
-    COURSE_FILTERS = 6,
+    COURSE_FILTERS = 8,
     COURSE_TERMS = 3 /* position, velocity, acceleration */
 };
 

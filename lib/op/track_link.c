@@ -9,8 +9,8 @@
 /* The constants were tuned on simulated flight, bouncing and wandering, with noise from nothing to
  * a whole step, missed detections and false ones. tests/lib/flights.py makes such scenes. */
 
-/* A track's gate is this many deviations around its forecast, and strides for each tick since it was
- * seen. It is never wider than the last number of times its leeway. */
+/* A track's gate is this many deviations around its forecast, and strides for each tick since it
+ * was seen. It is never wider than the last number of times its leeway. */
 #define GATE_DEVIATIONS 5.0
 #define GATE_STRIDES 0.3
 #define WIDEST_GATE 2.5
@@ -24,7 +24,7 @@
 /* A detection stands for two objects if it lies this many strides at most outside their gates, and
  * is less than the second number of times as far from one as from the other. */
 #define MERGE_STRIDES 1.5
-#define MERGE_BALANCE 3.0
+#define MERGE_BALANCE 6.0
 
 /* What is left of a stride after a shorter step. */
 #define STRIDE_MEMORY 0.95
@@ -84,6 +84,12 @@ static struct standing *standing_of(const struct linker *linker, size_t index)
     return (struct standing *)(void *)linker->standings.data + index;
 }
 
+/* Objects that touch are detected as one, between them. That place would bend either's course. */
+static bool is_merged(const struct standing *standing)
+{
+    return standing->second < MERGE_BALANCE * standing->nearest;
+}
+
 static bool is_sure(const struct track *track)
 {
     return track->has_course && track->clarity >= LEAST_CLARITY;
@@ -107,19 +113,21 @@ static bool is_too_fast(const struct linker *linker, const struct track *track,
 
 /* How far a walk of random strides gets. All that an object could reach in a long gap would take in
  * others. */
-static double leeway(const struct track *track, double tick)
+static double leeway(const struct track *track, double elapsed)
 {
-    return track->stride * sqrt(tick - track->last.when.tick);
+    return track->stride * sqrt(elapsed);
 }
 
 /* Returns the gate. */
 static double look_out(const struct track *track, double tick, struct forecast *forecast)
 {
-    double reach = track->stride * (tick - track->last.when.tick);
+    double elapsed = tick - track->course.tick;
+    double reach = track->stride * elapsed;
 
     *forecast = course_forecast(&track->course, tick);
     forecast->deviation = fmax(forecast->deviation, LEAST_DEVIATION * reach) + DBL_MIN;
-    return fmin(GATE_DEVIATIONS * forecast->deviation + GATE_STRIDES * reach, WIDEST_GATE * leeway(track, tick));
+    return fmin(GATE_DEVIATIONS * forecast->deviation + GATE_STRIDES * reach,
+                WIDEST_GATE * leeway(track, elapsed));
 }
 
 /* Drops the tracks that have been missing for too long, and lets the others look ahead. */
@@ -146,7 +154,6 @@ static void extend(struct track *track, const struct detection *next)
 
     track->stride = fmax(step, STRIDE_MEMORY * track->stride);
     track->last = *next;
-    track->continued = true;
 }
 
 /* Each frame that the track has missed counts as one without clarity. */
@@ -240,7 +247,7 @@ static bool is_within_reach(const struct linker *linker, const struct track *tra
     double frames = (double)(next->when.frame - last->when.frame);
 
     if (is_sure(track) &&
-        distance <= WIDEST_SWERVE * leeway(track, next->when.tick))
+        distance <= WIDEST_SWERVE * leeway(track, next->when.tick - last->when.tick))
         return true;
     /* A reach that grew with the gap would soon take in any stray detection. */
     if (linker->limits.max_speed > 0)
@@ -278,8 +285,10 @@ static int offer_unexpected(struct linker *linker, const struct window *window, 
     for (size_t i = 0; i < count; i++) {
         struct detection next = snapshot_detection(snapshot, found[i].index);
 
-        if (standing_of(linker, found[i].index)->taken || is_too_fast(linker, track, &next) ||
-            (was_missed && vector_distance(next.place, on_course) > track->gate))
+        const struct standing *standing = standing_of(linker, found[i].index);
+        if (standing->taken || is_too_fast(linker, track, &next) ||
+            (was_missed && !is_merged(standing) &&
+             vector_distance(next.place, on_course) > track->gate))
             continue;
 
         double support = window_support(window, &track->last, found[i].index);
@@ -313,12 +322,6 @@ static void find_rivals(struct linker *linker, const struct snapshot *snapshot)
     }
 }
 
-/* Objects that touch are detected as one, between them. That place would bend either's course. */
-static bool is_merged(const struct standing *standing)
-{
-    return standing->second < MERGE_BALANCE * standing->nearest;
-}
-
 /* Carries out a round's solution, and returns how many detections it has used. */
 static size_t claim(struct linker *linker, const struct window *window, bool expected,
                     size_t *owners)
@@ -334,11 +337,12 @@ static size_t claim(struct linker *linker, const struct window *window, bool exp
 
         struct detection next = snapshot_detection(&window->snapshots[0], pairing->column);
         if (is_sure(track) && is_merged(standing_of(linker, pairing->column)))
-            extend(track, &next);
+            track->last = next;
         else if (expected)
             follow(track, &window->snapshots[0], pairing->column);
         else
             set_out(track, window, pairing->column);
+        track->continued = true;
         standing_of(linker, pairing->column)->taken = true;
         owners[pairing->column] = track->number;
         claimed++;
