@@ -1,4 +1,5 @@
 #include "backend/backend.h"
+#include "backend/blurring.h"
 #include "backend/coloring.h"
 #include "backend/matmul.h"
 #include "backend/motion.h"
@@ -20,6 +21,8 @@ const struct implementation implementations[] = {
     {OPERATION_SCALE, &backend_cpu, &cpu_scaling.offer},
     {OPERATION_COLOR, &backend_ref, &ref_coloring.offer},
     {OPERATION_COLOR, &backend_cpu, &cpu_coloring.offer},
+    {OPERATION_BLUR, &backend_ref, &ref_blurring.offer},
+    {OPERATION_BLUR, &backend_cpu, &cpu_blurring.offer},
     {OPERATION_MOTION, &backend_ref, &ref_motion.offer},
     {OPERATION_MOTION, &backend_cpu, &cpu_motion.offer},
     {OPERATION_VIEWS, &backend_ref, &ref_views.offer},

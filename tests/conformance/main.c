@@ -14,7 +14,7 @@ static const struct {
     {"convert", conform_convert}, {"elementwise", conform_elementwise},
     {"matmul", conform_matmul},   {"motion", conform_motion},
     {"views", conform_views},     {"scale", conform_scale},
-    {"color", conform_color},
+    {"color", conform_color},     {"blur", conform_blur},
 };
 
 static uint64_t random_count;

@@ -1,0 +1,17 @@
+/* Smooths grids and pictures with a Gaussian: see vblur(1). */
+#ifndef OP_BLUR_H
+#define OP_BLUR_H
+
+#include "backend/engine.h"
+#include "stream/sink.h"
+
+struct blur;
+
+/* Borrows the engine. A sigma that is too large is a usage error. */
+MUST_CHECK struct blur *blur_new(struct engine *engine, double sigma);
+void blur_free(struct blur *blur);
+
+/* Does the current record. */
+MUST_CHECK int blur_record(struct blur *blur, struct source *in, struct sink *out);
+
+#endif
