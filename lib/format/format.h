@@ -86,6 +86,9 @@ extern const struct format format_mkv;
 extern const struct format format_webm;
 extern const struct format format_avi;
 extern const struct format format_gif;
+extern const struct format format_ply;
+extern const struct format format_nrrd;
+extern const struct format format_voxelbin;
 extern const struct format format_raw;
 
 /* A format that can be written, by its name or an extension, in either case; or NULL. */
