@@ -91,6 +91,8 @@ stream = tsr.write(tsr.Record(np.ones((2, 3)), tags))
 assert records("tcat --dtype u8", stream)[0].tags == tags
 assert records("tcat --permute 1,0", stream)[0].tags == {"axes": ["sensor", "time"], "mine": [1.5]}
 assert records("tcat --reshape 6", stream)[0].tags == {"mine": [1.5]}
+others = [tsr.Record(np.ones(2), {"source": [name], "camera": [name], "mine": [1.5]}) for name in "ab"]
+assert records("tcat --concat", tsr.write(*others))[0].tags == {"mine": [1.5]}
 assert records("tcat --unstack", stream)[1].tags == {**tags, "axes": ["sensor"], "frame": [1]}
 END
 }

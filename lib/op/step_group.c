@@ -174,7 +174,9 @@ static int next_joined(struct source *source, enum item *item)
     if (record_copy(record, &step->first) < 0 ||
         (step->stacks && record_prepend_axis(record, 0, "frame") < 0))
         return -1;
-    tags_drop(&record->tags, TAGS_MOMENT | TAGS_ROWS | TAGS_GRID);
+    /* The records that are still to come may be from other files and cameras. */
+    tags_drop(&record->tags, TAGS_ORIGIN | TAGS_MOMENT | TAGS_ROWS | TAGS_GRID);
+    tags_remove(&record->tags, "camera");
     if (!step->stacks)
         tags_remove(&record->tags, "view");
     record->shape.dims[0] = 0;
