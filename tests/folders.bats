@@ -92,11 +92,13 @@ END
     done
 }
 
-@test "folders that a pattern names are made, and no others" {
+@test "folders that a pattern names are made, unless a file is in the way" {
     stills in a.png b.png
     tcat in -o '{name}/big/%d.png'
     equal "$(values a/big b/big)" '1 2'
-    fails 1 'nowhere/0.png: cannot write' tcat in -o 'nowhere/%d.png'
+    tcat in -o 'new/frames/%d.png'
+    equal "$(values new/frames)" '1 2'
+    fails 1 'in/a.png/frames: cannot make the folder' tcat in -o 'in/a.png/frames/%d.png'
 }
 
 @test "--skip-bad names each bad file and lets nothing of it out" {

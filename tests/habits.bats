@@ -57,7 +57,6 @@ stall() {
 
 @test "patterns write a file a record" {
     tgen normal 2 --records 3 -o all.tsr
-    mkdir out
     tcat all.tsr -o 'out/%03d.npy'
     tcat out/00?.npy -o 'out/{name}-%%.tsr'
     equal "$(echo out/*)" "$(echo out/00{0,1,2}{-%.tsr,.npy})"

@@ -95,25 +95,18 @@ int pattern_expand(const char *pattern, uint64_t number, const struct tags *tags
     return 0;
 }
 
-int pattern_make_folders(const char *pattern, struct buffer *path)
+int pattern_make_folders(struct buffer *path)
 {
     char *start = (char *)path->data;
-    char *slash = strchr(start, '/');
-    bool varies = false;
+    struct stat status;
 
-    /* No placeholder puts a slash into the path, so the slashes of the two match. */
-    for (struct token token; slash; pattern += token.length) {
-        token = scan(pattern);
-        varies |= token.kind != LITERAL;
-        if (*pattern != '/')
-            continue;
+    for (char *slash = strchr(start, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        if (varies && mkdir(start, 0777) < 0 && errno != EEXIST) {
+        if (*start && stat(start, &status) < 0 && mkdir(start, 0777) < 0 && errno != EEXIST) {
             error_set_errno("cannot make the folder");
             return fail_at("%s", start);
         }
         *slash = '/';
-        slash = strchr(slash + 1, '/');
     }
     return 0;
 }

@@ -16,8 +16,7 @@ unsigned pattern_placeholders(const char *path);
 MUST_CHECK int pattern_expand(const char *pattern, uint64_t number, const struct tags *tags,
                               struct buffer *path);
 
-/* Makes the folders of an expanded path that have a placeholder in their names, or lie within one
- * that has: nobody could have made them beforehand. */
-MUST_CHECK int pattern_make_folders(const char *pattern, struct buffer *path);
+/* Makes those folders of an expanded path that are missing. */
+MUST_CHECK int pattern_make_folders(struct buffer *path);
 
 #endif
