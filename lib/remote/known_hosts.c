@@ -11,6 +11,12 @@
 #include "base/text.h"
 #include "remote/lines.h"
 
+/* Whether text is 20 bytes in base64, and then `end`. */
+static bool is_sha1(const char *text, char end)
+{
+    return strspn(text, LINES_BASE64_DIGITS) == 27 && text[27] == '=' && text[28] == end;
+}
+
 /* A hashed name needs an HMAC, which libssh2 offers only as part of its check. So have it check a
  * list of this one name with a dummy key. */
 static bool matches_hashed(const struct known_hosts *known, const char *hashed)
@@ -18,10 +24,10 @@ static bool matches_hashed(const struct known_hosts *known, const char *hashed)
     static const char key[] = "AAAAAAAAAAAAAAAAAAAAAAAA";
     const int form = LIBSSH2_KNOWNHOST_TYPE_PLAIN | LIBSSH2_KNOWNHOST_KEYENC_BASE64 |
                      LIBSSH2_KNOWNHOST_KEY_SSHRSA;
-    const size_t length = strlen("|1|") + 28 + strlen("|") + 28;
+    const char *salt = hashed + strlen("|1|");
     struct phrase line;
 
-    if (strlen(hashed) != length || hashed[length - 29] != '|')
+    if (!is_sha1(salt, '|') || !is_sha1(strchr(salt, '|') + 1, '\0'))
         return false;
     snprintf(line.text, sizeof line.text, "%s ssh-rsa %s", hashed, key);
 

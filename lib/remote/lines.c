@@ -79,7 +79,7 @@ char *lines_trim(char *text)
 
 int lines_print_base64(struct buffer *text, const void *data, size_t size)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    static const char digits[] = LINES_BASE64_DIGITS;
 
     for (size_t at = 0; at < size; at += 3) {
         size_t count = size_min(size - at, 3);

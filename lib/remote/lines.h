@@ -4,6 +4,8 @@
 
 #include "base/buffer.h"
 
+#define LINES_BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+
 /* The whole of a file, without a byte-order mark and with every line ended by "\n" alone. Release
  * it with free(). */
 MUST_CHECK char *lines_load(const char *path);

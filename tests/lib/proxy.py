@@ -6,7 +6,7 @@ It writes the port that it listens on to PORT_FILE, and to PORT_FILE.sent a line
 that has ended, with the bytes that the client sent. MODE is:
 
     plain    nothing is wrong
-    narrow   tiny segments and buffers, which also keep those of both ends from growing
+    narrow   tiny segments and buffers
     cut      the first connection is closed once the server has sent BYTES
     freeze   the first connection falls silent then, but stays open
 """

@@ -84,7 +84,9 @@ case_small_buffers_and_rekeying() {
     start_own_sshd 'RekeyLimit 512K' 'LogLevel DEBUG1'
     start_proxy narrow
     tgen uniform 3000x1000 | tshard -n 3 >in.tsr
-    echoes "${SSH[@]}" -H testhost_far --retries 0 -- \
+    cc -shared -fPIC -o small.so "$ROOT/tests/lib/small_buffers.c"
+    LD_PRELOAD=$PWD/small.so ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0 \
+        echoes "${SSH[@]}" -H testhost_far --retries 0 -- \
         sh -c 'yes noise | head -n 20000 >&2 & cat; wait'
     equal "$(sort messages | uniq -c | xargs)" '20000 trun: testhost_far: noise'
     (($(grep -c 'NEWKEYS received' own/log) >= 4))
