@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/convert.h"
 #include "stream/spool.h"
+#include "stream/stretch.h"
 
 union value {
     double f64;
@@ -11,45 +12,20 @@ union value {
     uint64_t u64;
 };
 
-static int add_run(struct stored *stored, struct run run)
+static int load(struct runs *runs, struct source *source)
 {
-    struct run *last = stored->runs.size
-                           ? (struct run *)(void *)(stored->runs.data + stored->runs.size) - 1
-                           : NULL;
-
-    if (last && last->offset + last->length == run.offset) {
-        last->length += run.length;
-        return 0;
-    }
-    return buffer_append(&stored->runs, &run, sizeof run);
-}
-
-static int add_piece(struct stored *stored, const struct piece *piece, uint64_t start)
-{
-    if (piece->kind == PIECE_MEMORY)
-        return add_run(stored, (struct run){start, piece->size / sizeof(union value)}) < 0
-                   ? -1
-                   : buffer_append(&stored->values, piece->data, piece->size);
-    for (const struct run *run = piece->runs; run < piece->runs + piece->run_count; run++) {
-        if (add_run(stored, (struct run){start + run->offset, run->length}) < 0)
-            return -1;
-    }
-    return buffer_append(&stored->values, piece->data, piece_values_size(piece));
-}
-
-static int load(struct stored *stored, struct source *source)
-{
-    struct block block = {0};
-    struct piece piece;
+    struct stretch_reader reader = {0};
+    struct stretch next;
     int status;
 
-    stored->runs.size = stored->values.size = 0;
-    for (uint64_t start = 0;; start += piece.size / sizeof(union value)) {
-        status = source_take_piece(source, MIB / sizeof(union value), &block, &piece);
-        if (status < 0 || piece.size == 0 || (status = add_piece(stored, &piece, start)) < 0)
+    runs_clear(runs);
+    stretch_reader_start(&reader, source);
+    while ((status = stretch_read(&reader, &next)) == 0 && next.length > 0) {
+        status = runs_append(runs, next.offset, next.length, next.data, sizeof(union value));
+        if (status < 0)
             break;
     }
-    block_free(&block);
+    stretch_reader_free(&reader);
     return status;
 }
 
@@ -82,10 +58,10 @@ struct cursor {
     uint64_t offset; /* of `value`; UINT64_MAX at the end */
 };
 
-static struct cursor cursor_of(const struct stored *stored)
+static struct cursor cursor_of(const struct runs *stored)
 {
-    const struct run *runs = (const void *)stored->runs.data;
-    size_t count = stored->runs.size / sizeof *runs;
+    const struct run *runs = runs_table(stored);
+    size_t count = runs_count(stored);
 
     return (struct cursor){runs, count, (const void *)stored->values.data,
                            count ? runs->offset : UINT64_MAX};
@@ -106,21 +82,20 @@ static int merge(struct combination *combination)
     const struct record *record = &combination->record;
     struct cursor total = cursor_of(&combination->total);
     struct cursor addend = cursor_of(&combination->addend);
-    struct stored *merged = &combination->merged;
+    struct runs *merged = &combination->merged;
 
-    merged->runs.size = merged->values.size = 0;
+    runs_clear(merged);
     for (uint64_t at; (at = size_min(total.offset, addend.offset)) != UINT64_MAX;) {
         union value value = take(&total, at);
 
         if (!fold(record, &value, take(&addend, at)))
             return fail("the sum at %s overflows %s", shape_index_phrase(&record->shape, at).text,
                         dtype_name(record->dtype));
-        if (add_run(merged, (struct run){at, 1}) < 0 ||
-            buffer_append(&merged->values, &value, sizeof value) < 0)
+        if (runs_append(merged, at, 1, &value, sizeof value) < 0)
             return -1;
     }
 
-    struct stored spare = combination->total;
+    struct runs spare = combination->total;
     combination->total = *merged;
     *merged = spare;
     return 0;
@@ -149,7 +124,7 @@ int combination_add(struct combination *combination, struct source *source)
 int combination_write(struct combination *combination, struct sink *out)
 {
     struct record *record = &combination->record;
-    const struct stored *total = &combination->total;
+    const struct runs *total = &combination->total;
     struct buffer *narrowed = &combination->addend.values;
     size_t count = total->values.size / sizeof(union value);
 
@@ -160,23 +135,16 @@ int combination_write(struct combination *combination, struct sink *out)
     record->dtype = record->final_dtype;
     record->partial = PARTIAL_NONE;
 
-    struct piece piece = piece_of_zeros(record_size(record), dtype_size(record->dtype));
+    struct piece piece =
+        runs_piece(total, shape_product(&record->shape, 0), dtype_size(record->dtype));
     piece.data = narrowed->data;
-    piece.runs = (const void *)total->runs.data;
-    piece.run_count = total->runs.size / sizeof(struct run);
     return sink_begin(out, record) < 0 || sink_put(out, &piece) < 0 ? -1 : sink_end(out);
-}
-
-static void stored_free(struct stored *stored)
-{
-    buffer_free(&stored->runs);
-    buffer_free(&stored->values);
 }
 
 void combination_free(struct combination *combination)
 {
     record_free(&combination->record);
-    stored_free(&combination->total);
-    stored_free(&combination->addend);
-    stored_free(&combination->merged);
+    runs_free(&combination->total);
+    runs_free(&combination->addend);
+    runs_free(&combination->merged);
 }

@@ -3,20 +3,15 @@
 #ifndef OP_COMBINE_H
 #define OP_COMBINE_H
 
+#include "stream/runs.h"
 #include "stream/sink.h"
 
-/* A payload of 8-byte elements as runs, counted from its start. A dense one is a single run. */
-struct stored {
-    struct buffer runs;
-    struct buffer values;
-};
-
-/* All zero is empty. */
+/* All zero is empty. The runs have 8-byte elements, and a dense payload is a single one. */
 struct combination {
     struct record record; /* the first */
-    struct stored total;
-    struct stored addend;
-    struct stored merged;
+    struct runs total;
+    struct runs addend;
+    struct runs merged;
 };
 
 /* Folds in the current record of a source. */

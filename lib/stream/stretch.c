@@ -59,41 +59,32 @@ int stretch_writer_begin(struct stretch_writer *writer, struct sink *sink,
 {
     writer->sink = sink;
     writer->element_size = dtype_size(record->dtype);
-    writer->written = writer->runs.size = writer->values.size = 0;
+    writer->written = 0;
+    runs_clear(&writer->runs);
     return sink_begin(sink, record);
 }
 
 int stretch_writer_flush(struct stretch_writer *writer, uint64_t offset)
 {
-    uint64_t size = (offset - writer->written) * writer->element_size;
-    struct piece piece = piece_of_zeros(size, writer->element_size);
+    struct piece piece = runs_piece(&writer->runs, offset - writer->written, writer->element_size);
 
-    piece.data = writer->values.data;
-    piece.runs = (const void *)writer->runs.data;
-    piece.run_count = writer->runs.size / sizeof(struct run);
-    if (size == writer->values.size)
-        piece = piece_of_memory(piece.data, size);
+    if (piece.size == writer->runs.values.size)
+        piece = piece_of_memory(piece.data, piece.size);
     writer->written = offset;
-    writer->runs.size = writer->values.size = 0;
+    runs_clear(&writer->runs);
     return sink_put(writer->sink, &piece);
 }
 
 void *stretch_writer_room(struct stretch_writer *writer, uint64_t offset, size_t length)
 {
-    struct buffer *runs = &writer->runs;
-    struct buffer *values = &writer->values;
+    struct runs *runs = &writer->runs;
+    struct buffer *values = &runs->values;
     size_t size = length * writer->element_size;
 
-    if (runs->size + values->size >= FLUSH_SIZE && stretch_writer_flush(writer, offset) < 0)
+    if (runs->table.size + values->size >= FLUSH_SIZE && stretch_writer_flush(writer, offset) < 0)
         return NULL;
-    if (buffer_reserve(values, values->size + size) < 0)
-        return NULL;
-
-    struct run run = {offset - writer->written, length};
-    struct run *last = runs->size ? (struct run *)(void *)(runs->data + runs->size) - 1 : NULL;
-    if (last && last->offset + last->length == run.offset)
-        last->length += length;
-    else if (buffer_append(runs, &run, sizeof run) < 0)
+    if (buffer_reserve(values, values->size + size) < 0 ||
+        runs_extend(runs, offset - writer->written, length) < 0)
         return NULL;
     values->size += size;
     return values->data + values->size - size;
@@ -106,6 +97,5 @@ int stretch_writer_end(struct stretch_writer *writer, uint64_t elements)
 
 void stretch_writer_free(struct stretch_writer *writer)
 {
-    buffer_free(&writer->runs);
-    buffer_free(&writer->values);
+    runs_free(&writer->runs);
 }

@@ -3,6 +3,7 @@
 #ifndef STREAM_STRETCH_H
 #define STREAM_STRETCH_H
 
+#include "stream/runs.h"
 #include "stream/sink.h"
 
 /* Counted in elements. */
@@ -45,8 +46,7 @@ struct stretch_writer {
     struct sink *sink;
     size_t element_size;
     uint64_t written; /* elements that the sink has been given */
-    struct buffer runs;
-    struct buffer values;
+    struct runs runs;
 };
 
 /* Begins a record in a sink. */
