@@ -7,10 +7,14 @@
 #include "cli/message.h"
 #include "op/voxel.h"
 
-static const char *const methods[] = {"views", NULL};
-static unsigned method;
+#define UNSET (-1.0)
+#define DEFAULT_SLACK 1.0
+#define DEFAULT_MIN_VALUE 0.001
+
+static const char *const methods[] = {"views", "rays", NULL};
 static bool has_rig;
-static struct voxel_options chosen = {.slack = 1, .note = message_note};
+static struct voxel_options chosen = {
+    .slack = UNSET, .min_value = UNSET, .attenuation = UNSET, .note = message_note};
 static struct voxelizer *voxelizer;
 
 /* Reads a number for each of `separators`, the last of which is its NUL. */
@@ -65,11 +69,18 @@ static const struct cli_option options[] = {
     {"grid", 0, CLI_COUNT(&chosen.grid.side), "N", "a cube of N voxels a side instead"},
     {"center", 0, CLI_TYPED(parse_center, struct vector, &chosen.grid.center), "X,Y,Z",
      "the middle of that cube (default 0,0,0)"},
-    {"method", 0, CLI_CHOICE(&method, methods), "NAME", "views: where cameras agree (default)"},
+    {"method", 0, CLI_CHOICE(&chosen.method, methods), "NAME",
+     "views: where cameras agree (default); rays: along each pixel's ray"},
+    {"accumulate", 0, CLI_FLAG(&chosen.accumulate), NULL,
+     "write one grid, the sum over all frames"},
     {"min-views", 0, CLI_COUNT(&chosen.min_views), "K",
-     "how many must agree (default: by how many can see)"},
+     "views: how many must agree (default: by how many can see)"},
     {"slack", 0, CLI_NONNEGATIVE(&chosen.slack), "PX",
-     "allow this error of calibration (default 1)"},
+     "views: allow this error of calibration (default 1)"},
+    {"min-value", 0, CLI_NONNEGATIVE(&chosen.min_value), "V",
+     "rays: only pixels above V send one (default 0.001)"},
+    {"attenuation", 0, CLI_NONNEGATIVE(&chosen.attenuation), "A",
+     "rays: divide by 1 + A * distance (default 0)"},
     {0},
 };
 
@@ -77,6 +88,13 @@ static int load_rig(struct cli_run *run)
 {
     if (!has_rig)
         return fail_usage("expected --cameras FILE");
+    if (chosen.method == VOXEL_RAYS && (chosen.min_views > 0 || chosen.slack != UNSET))
+        return fail_usage("--min-views and --slack need --method views");
+    if (chosen.method == VOXEL_VIEWS && (chosen.min_value != UNSET || chosen.attenuation != UNSET))
+        return fail_usage("--min-value and --attenuation need --method rays");
+    chosen.slack = chosen.slack == UNSET ? DEFAULT_SLACK : chosen.slack;
+    chosen.min_value = chosen.min_value == UNSET ? DEFAULT_MIN_VALUE : chosen.min_value;
+    chosen.attenuation = fmax(chosen.attenuation, 0);
     voxelizer = voxelizer_new(run->engine, &chosen);
     if (!voxelizer)
         return -1;
@@ -91,8 +109,7 @@ static int take_picture(struct cli_run *run, struct source *in)
 
 static int flush(struct cli_run *run, const struct shard *shard)
 {
-    (void)shard;
-    return voxelizer_flush(voxelizer, run->output);
+    return voxelizer_flush(voxelizer, shard != NULL, run->output);
 }
 
 static void free_rig(void)
@@ -106,9 +123,12 @@ int main(int argc, char **argv)
         .name = "vvoxel",
         .synopsis = "--cameras FILE [FILE]...",
         .summary = "Turn each frame's motion images into a grid [X,Y,Z], lit where cameras agree.",
-        .examples = "vmotion cam*.mp4 | vvoxel --cameras rig.json --voxel 0.02 | vpeaks\n"
-                    "vvoxel --cameras rig.json --box -2:0,-1.2:1,0:2 --voxel 0.02 --min-views 4 "
-                    "motion.tsr -o grids.tsr",
+        .examples =
+            "vmotion cam*.mp4 | vvoxel --cameras rig.json --voxel 0.02 | vpeaks\n"
+            "vvoxel --cameras rig.json --box -2:0,-1.2:1,0:2 --voxel 0.02 --min-views 4 "
+            "motion.tsr -o grids.tsr\n"
+            "vmotion metadata.json | vvoxel --cameras metadata.json --method rays --accumulate "
+            "--grid 500 --voxel 6 --center 0,0,500 -o grid.bin",
         .options = options,
         .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES,
         .start = load_rig,

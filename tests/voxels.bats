@@ -160,7 +160,7 @@ for changes, cause in [
     (dict(R=[0] * 9), "rotation that is none"),
     (dict(R=(-R).tolist()), "reflection"), (dict(R=[1, 2, 3]), 'found 3 in "R", expected 9'),
     (dict(R=good[0]["R"], t=good[0]["t"]), "identical to that of cam0"), (dict(t=None), 'no "t"'),
-    (dict(t=[0, "1", 2]), "other than numbers"), (dict(t=[0, 1e99, 2]), "beyond"),
+    (dict(t=[0, "1", 2]), '"1" in "t"'), (dict(t=[0, 1e99, 2]), "beyond"),
     (dict(K=K.T.tolist()), "transposed"), (dict(K=(K * [[-1], [1], [1]]).tolist()), "focal"),
     (dict(dist=[0.1] * 6), "6 distortion"), (dict(dist=[0.1] * 5, fisheye=True), "4 for a fisheye"),
     (dict(dist=None, distortion=[0.1] * 5), 'expected "dist"'), (dict(fisheye="yes"), "true or"),
@@ -169,7 +169,7 @@ for changes, cause in [
 ]:
     write(**changes)
     line = refused(command, tsr.write())
-    assert line.startswith("vvoxel: rig.json: camera cam2: ") and cause in line, line
+    assert line.startswith("vvoxel: rig.json: line 1: camera cam2: ") and cause in line, line
 write(name="cam1")
 assert "camera cam1: found the name twice" in refused(command, tsr.write())
 write(name=None)

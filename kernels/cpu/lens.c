@@ -34,6 +34,9 @@ static double bent_radius(const struct lens *lens, double radius)
 
 double lens_find_reach(const struct lens *lens)
 {
+    if (!lens_bends(lens))
+        return tan(WIDEST_ANGLE * (REACH_STEPS - 1) / REACH_STEPS);
+
     double safe = 0; /* two steps back: the turn may lie on either side of the last step */
     double last = 0;
     double last_bent = 0;
@@ -208,7 +211,7 @@ static struct interval enclose_places(const struct pose *pose, const double low[
     return depth;
 }
 
-static bool bends(const struct lens *lens)
+bool lens_bends(const struct lens *lens)
 {
     bool any = lens->fisheye || lens->tangential[0] != 0 || lens->tangential[1] != 0;
 
@@ -249,7 +252,7 @@ enum placing lens_enclose(const struct lens *lens, const struct pose *pose, cons
         place[axis].low = greatest(place[axis].low, -reach);
         place[axis].high = least(place[axis].high, reach);
     }
-    if (bends(lens))
+    if (lens_bends(lens))
         bend_places(lens, place);
 
     const struct interval pixel[] = {

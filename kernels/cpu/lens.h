@@ -48,6 +48,9 @@ struct lens_batch {
     double pixel[2][LENS_BATCH]; /* NaN for a point behind the camera or beyond the lens's reach */
 };
 
+/* False for a pinhole without distortion. */
+bool lens_bends(const struct lens *lens);
+
 /* Real polynomials fold back, and would put points from far outside the picture into it. This is
  * the radius at which the lens first does so, or that of a ray 87 degrees off the axis. */
 double lens_find_reach(const struct lens *lens);

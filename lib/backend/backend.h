@@ -47,6 +47,7 @@ enum operation {
     OPERATION_BLUR,
     OPERATION_MOTION,
     OPERATION_VIEWS,
+    OPERATION_RAYS,
 };
 
 /* The first member of each operation's table of functions. `problem` is that operation's own

@@ -3,6 +3,7 @@
 #include "backend/coloring.h"
 #include "backend/matmul.h"
 #include "backend/motion.h"
+#include "backend/rays.h"
 #include "backend/scaling.h"
 #include "backend/views.h"
 
@@ -27,5 +28,7 @@ const struct implementation implementations[] = {
     {OPERATION_MOTION, &backend_cpu, &cpu_motion.offer},
     {OPERATION_VIEWS, &backend_ref, &ref_views.offer},
     {OPERATION_VIEWS, &backend_cpu, &cpu_views.offer},
+    {OPERATION_RAYS, &backend_ref, &ref_rays.offer},
+    {OPERATION_RAYS, &backend_cpu, &cpu_rays.offer},
     {0},
 };

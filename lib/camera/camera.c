@@ -58,6 +58,15 @@ int camera_set_fov(struct camera *camera, double horizontal_radians)
     return 0;
 }
 
+void camera_leave_size_open(struct camera *camera)
+{
+    const double *center = camera->lens.center;
+
+    camera->size_unknown = true;
+    camera->width = (size_t)fmin(fmax(round(2 * center[0] + 1), 1), LARGEST_SIDE);
+    camera->height = (size_t)fmin(fmax(round(2 * center[1] + 1), 1), LARGEST_SIDE);
+}
+
 int camera_set_distortion(struct camera *camera, const double *values, size_t count, bool fisheye)
 {
     struct lens *lens = &camera->lens;
@@ -171,6 +180,11 @@ struct vector camera_position(const struct camera *camera)
     return to_world(&camera->pose, vector_scaled(vector_of(camera->pose.translation), -1));
 }
 
+struct vector camera_axis(const struct camera *camera, unsigned axis)
+{
+    return to_world(&camera->pose, (struct vector){{axis == 0, axis == 1, axis == 2}});
+}
+
 bool camera_project(const struct camera *camera, struct vector point, double pixel[2])
 {
     struct lens_batch batch;
@@ -204,6 +218,11 @@ static bool is_near(const double size[2], const double whole[2])
     return fabs(whole[0] - size[0]) <= size[0] / 100 && fabs(whole[1] - size[1]) <= size[1] / 100;
 }
 
+static bool is_central(const double point[2], const double whole[2])
+{
+    return fabs(point[0] / whole[0] - 0.5) < 0.125 && fabs(point[1] / whole[1] - 0.5) < 0.125;
+}
+
 static int refuse_size(const double size[2], const double whole[2])
 {
     const double turned[] = {size[1], size[0]};
@@ -227,7 +246,10 @@ int camera_fit(struct camera *camera, const struct framing *framing, bool *inexa
         !(fabs(framing->step[0]) > 1e-9 && fabs(framing->step[1]) > 1e-9) ||
         !are_sane(framing->step, 2))
         return fail("found a view tag that describes no part of a frame");
-    if (camera->any_size) {
+    if (camera->size_unknown) {
+        size[0] = whole[0];
+        size[1] = whole[1];
+    } else if (camera->any_size) {
         lens->center[1] += (size[0] * whole[1] / whole[0] - size[1]) / 2;
         size[1] = size[0] * whole[1] / whole[0];
     }
@@ -236,18 +258,20 @@ int camera_fit(struct camera *camera, const struct framing *framing, bool *inexa
         !camera->any_size && is_near(size, whole) && whole[0] * size[1] != whole[1] * size[0];
     if (!*inexact && !is_rescaled(size, whole))
         return refuse_size(size, whole);
+    *inexact |= camera->size_unknown && !is_central(lens->center, whole);
 
     for (unsigned axis = 0; axis < 2; axis++) {
         double zoom = *inexact ? 1 : whole[axis] / size[axis];
+        double center = (lens->center[axis] + 0.5) * zoom + camera->center_shift;
         double step = framing->step[axis];
 
-        lens->center[axis] =
-            ((lens->center[axis] + 0.5) * zoom - framing->corner[axis]) / step - 0.5;
+        lens->center[axis] = (center - framing->corner[axis]) / step - 0.5;
         lens->focal[axis] *= zoom / step;
         lens->skew *= axis == 0 ? zoom / step : 1;
     }
     camera->width = framing->width;
     camera->height = framing->height;
-    camera->any_size = false;
+    camera->any_size = camera->size_unknown = false;
+    camera->center_shift = 0;
     return 0;
 }

@@ -5,6 +5,10 @@
 #include "base/vector.h"
 #include "kernels/cpu/lens.h"
 
+enum {
+    CAMERA_MOST_COEFFICIENTS = 14 /* that OpenCV ever lists */
+};
+
 struct camera {
     struct lens lens;
     struct pose pose;
@@ -13,6 +17,10 @@ struct camera {
 
     /* The calibration gave only a horizontal field of view, so the height is a stand-in. */
     bool any_size;
+    double center_shift; /* then, how many pixels right of and below the middle its axis lies */
+
+    /* It is in the pixels of frames whose size it does not give, so both sides are stand-ins. */
+    bool size_unknown;
 };
 
 /* These build a camera from the forms in which calibrations come. Matrices are row-major. */
@@ -24,6 +32,9 @@ MUST_CHECK int camera_set_matrix(struct camera *camera, const double matrix[9]);
 
 /* Square pixels around the centre of the picture, whose size is set already or else left open. */
 MUST_CHECK int camera_set_fov(struct camera *camera, double horizontal_radians);
+
+/* Takes the frames' size, whatever it is, for a camera whose principal point is set. */
+void camera_leave_size_open(struct camera *camera);
 
 /* Coefficients in OpenCV's order. */
 MUST_CHECK int camera_set_distortion(struct camera *camera, const double *values, size_t count,
@@ -41,6 +52,9 @@ MUST_CHECK int camera_complete(struct camera *camera);
 
 struct vector camera_position(const struct camera *camera);
 
+/* Its x, y or z, in the world. */
+struct vector camera_axis(const struct camera *camera, unsigned axis);
+
 /* Whether a point lies within the picture. Its pixel is NaN if it has none. */
 bool camera_project(const struct camera *camera, struct vector point, double pixel[2]);
 
@@ -57,7 +71,8 @@ struct framing {
 };
 
 /* Rewrites a camera to describe such pictures. Their whole frame must be a uniform rescale of the
- * calibrated size, or else within 1% of it, which sets *inexact. */
+ * calibrated size, or else within 1% of it, which sets *inexact. So does a size that is
+ * unknown, if the principal point is far from the middle. */
 MUST_CHECK int camera_fit(struct camera *camera, const struct framing *framing, bool *inexact);
 
 #endif

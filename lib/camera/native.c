@@ -1,84 +1,63 @@
-/* Our own rig file: see "The rig" in vvoxel(1). */
+/* Our own rig file: see tensorutils-cameras(7). */
 #include <string.h>
 
 #include "base/size.h"
-#include "camera/json_numbers.h"
-#include "camera/rig.h"
+#include "camera/fields.h"
+#include "camera/projection.h"
 
-enum {
-    OPENCV_MOST_COEFFICIENTS = 14
-};
-
-static bool has(const json_t *entry, const char *key)
-{
-    return json_object_get(entry, key) != NULL;
-}
-
-static int read_size(const json_t *entry, struct camera *camera)
+static int read_size(struct fields *fields, struct camera *camera)
 {
     double width;
     double height;
 
-    if (!has(entry, "K") && !has(entry, "width") && !has(entry, "height"))
+    if (!fields_has(fields, "K") && !fields_has(fields, "width") && !fields_has(fields, "height"))
         return 0;
-    if (json_numbers(entry, "width", &width, 1) < 0 ||
-        json_numbers(entry, "height", &height, 1) < 0)
+    if (fields_numbers(fields, "width", &width, 1) < 0 ||
+        fields_numbers(fields, "height", &height, 1) < 0)
         return -1;
     return camera_set_size(camera, width, height);
 }
 
-static int read_focus(const json_t *entry, struct camera *camera)
+static int read_focus(struct fields *fields, struct camera *camera)
 {
     double values[9];
-    int given = has(entry, "K") + has(entry, "fov") + has(entry, "fov_degrees");
+    bool has_matrix = fields_has(fields, "K");
+    bool in_radians = fields_has(fields, "fov");
+    int given = has_matrix + in_radians + fields_has(fields, "fov_degrees");
 
+    fields->last = NULL;
     if (given != 1)
         return fail("found %d of \"K\", \"fov\" and \"fov_degrees\", expected one", given);
-    if (has(entry, "K"))
-        return json_numbers(entry, "K", values, 9) < 0 ? -1 : camera_set_matrix(camera, values);
-    if (json_numbers(entry, has(entry, "fov") ? "fov" : "fov_degrees", values, 1) < 0)
+    if (has_matrix)
+        return fields_numbers(fields, "K", values, 9) < 0 ? -1 : camera_set_matrix(camera, values);
+    if (fields_numbers(fields, in_radians ? "fov" : "fov_degrees", values, 1) < 0)
         return -1;
-    return camera_set_fov(camera, has(entry, "fov") ? values[0] : values[0] * M_PI / 180);
+    return camera_set_fov(camera, in_radians ? values[0] : values[0] * M_PI / 180);
 }
 
-static int read_model(const json_t *entry, bool *fisheye)
+static int read_distortion(struct fields *fields, struct camera *camera)
 {
-    const json_t *flag = json_object_get(entry, "fisheye");
-    const char *model = json_string_value(json_object_get(entry, "model"));
-
-    if (flag && !json_is_boolean(flag))
-        return fail("found something other than true or false in \"fisheye\"");
-    *fisheye = json_is_true(flag) || (!flag && model && strcasestr(model, "fisheye"));
-    return 0;
-}
-
-static int read_distortion(const json_t *entry, struct camera *camera)
-{
-    static const char *const lookalikes[] = {
-        "D", "distortion", "distortions", "dist_coeffs", "distCoeffs", "distortion_coefficients"};
-    double values[OPENCV_MOST_COEFFICIENTS];
+    const char *model = json_string_value(json_object_get(fields->entry, "model"));
+    bool fisheye = model && strcasestr(model, "fisheye");
+    double values[CAMERA_MOST_COEFFICIENTS];
     size_t count;
-    bool fisheye;
 
-    /* Other unknown keys are the user's notes, but to pass over these would bend every result. */
-    for (size_t i = 0; i < COUNT_OF(lookalikes) && !has(entry, "dist"); i++) {
-        if (has(entry, lookalikes[i]))
-            return fail("found \"%s\", expected \"dist\"", lookalikes[i]);
-    }
-    if (read_model(entry, &fisheye) < 0 ||
-        json_some_numbers(entry, "dist", values, COUNT_OF(values), &count) < 0)
+    if (fields_check_distortion(fields, "dist") < 0 ||
+        fields_flag(fields, "fisheye", &fisheye) < 0 ||
+        fields_some_numbers(fields, "dist", values, COUNT_OF(values), &count) < 0)
         return -1;
     return camera_set_distortion(camera, values, count, fisheye);
 }
 
-static int read_pose(const json_t *entry, struct camera *camera)
+static int read_pose(struct fields *fields, struct camera *camera)
 {
-    bool placed = !has(entry, "R") && (has(entry, "position") || has(entry, "rotation"));
+    bool placed = !fields_has(fields, "R") &&
+                  (fields_has(fields, "position") || fields_has(fields, "rotation"));
     double rotation[9];
     struct vector offset;
 
-    if (json_numbers(entry, placed ? "rotation" : "R", rotation, 9) < 0 ||
-        json_numbers(entry, placed ? "position" : "t", offset.at, 3) < 0)
+    if (fields_numbers(fields, placed ? "rotation" : "R", rotation, 9) < 0 ||
+        fields_numbers(fields, placed ? "position" : "t", offset.at, 3) < 0)
         return -1;
     if (placed)
         camera_set_placement(camera, rotation, offset);
@@ -87,27 +66,40 @@ static int read_pose(const json_t *entry, struct camera *camera)
     return 0;
 }
 
+static int read_geometry(struct fields *fields, struct camera *camera)
+{
+    double matrix[12];
+
+    if (!fields_has(fields, "P") || fields_has(fields, "K"))
+        return read_focus(fields, camera) < 0 ? -1 : read_pose(fields, camera);
+    if (fields_numbers(fields, "P", matrix, COUNT_OF(matrix)) < 0)
+        return -1;
+    return projection_to_camera(matrix, camera);
+}
+
 static bool recognises(const struct rig_text *file)
 {
-    return json_is_array(json_object_get(file->json, "cameras"));
+    return json_is_array(json_object_get(rig_json(file), "cameras"));
 }
 
 static int read_cameras(const struct rig_text *file, struct rig *rig)
 {
-    const json_t *entries = json_object_get(file->json, "cameras");
+    const json_t *entries = json_object_get(rig_json(file), "cameras");
 
     for (size_t i = 0; i < json_array_size(entries); i++) {
-        const json_t *entry = json_array_get(entries, i);
-        const char *name = json_string_value(json_object_get(entry, "name"));
+        struct fields fields = {file->document, json_array_get(entries, i)};
+        const char *name = json_string_value(json_object_get(fields.entry, "name"));
         struct camera camera = {0};
 
-        if (!name || !*name)
-            return fail("camera %zu of %zu: found no \"name\", expected a text", i + 1,
-                        json_array_size(entries));
-        if (read_size(entry, &camera) < 0 || read_focus(entry, &camera) < 0 ||
-            read_distortion(entry, &camera) < 0 || read_pose(entry, &camera) < 0 ||
-            rig_add(rig, name, RIG_EVERY_FRAME, camera) < 0)
-            return fail_within("camera %s", name);
+        if (!name || !*name) {
+            error_set(ERROR_DATA, "camera %zu of %zu: found no \"name\", expected a text", i + 1,
+                      json_array_size(entries));
+            return fields_blame(&fields, NULL);
+        }
+        if (read_size(&fields, &camera) < 0 || read_geometry(&fields, &camera) < 0 ||
+            read_distortion(&fields, &camera) < 0 ||
+            fields_add(&fields, rig, name, RIG_EVERY_FRAME, camera) < 0)
+            return fields_blame(&fields, name);
     }
     return 0;
 }

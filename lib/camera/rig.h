@@ -31,8 +31,9 @@ struct rig {
     uint64_t hash; /* of its names and cameras, for fingerprints */
 };
 
-/* Reads a calibration, whose format is told by content, and checks it. Errors name the file and
- * the camera. Free the rig even after a failure. */
+/* Reads a calibration, a file or a folder, whose format is told by content: see
+ * tensorutils-cameras(7). Errors name the file, the line and the camera. Free the rig even after a
+ * failure. */
 MUST_CHECK int rig_load(struct rig *rig, const char *path);
 MUST_CHECK int rig_parse(struct rig *rig, const char *text, size_t size, const char *path);
 void rig_free(struct rig *rig);
@@ -48,23 +49,6 @@ const struct camera *rig_first(const struct rig *rig, size_t index);
 
 /* Appends our own JSON for the cameras as they first stand. */
 MUST_CHECK int rig_print_native(const struct rig *rig, struct buffer *text);
-
-/* The rest is for readers. A format is a file with one struct rig_reader, and a row in rig.c. */
-
-struct rig_text {
-    const char *path; /* for a format that has files beside it */
-    const char *text; /* UTF-8 without a byte order mark, followed by a NUL */
-    size_t size;
-    const struct json_t *json; /* the text parsed, if it begins as JSON does; else NULL */
-};
-
-struct rig_reader {
-    const char *form; /* what it looks like, for messages */
-    bool (*recognises)(const struct rig_text *file);
-    int (*read)(const struct rig_text *file, struct rig *rig);
-};
-
-extern const struct rig_reader rig_reader_native;
 
 /* Completes a camera and adds it, for one frame or for RIG_EVERY_FRAME, in any order. */
 MUST_CHECK int rig_add(struct rig *rig, const char *name, int64_t frame, struct camera camera);

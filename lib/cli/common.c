@@ -54,6 +54,8 @@ static const struct cli_option reading_options[] = {
     {"skip-bad", 0, CLI_FLAG(&options.reading.skip_bad), NULL, "name and skip unreadable files"},
     {"columns", 0, CLI_TEXT(&options.reading.columns), "LIST",
      "take these columns of a table in text"},
+    {"images", 0, CLI_TEXT(&options.reading.images), "DIR",
+     "where the images of a metadata.json are"},
     {"raw", 0, CLI_TEXT(&options.reading.raw), "DTYPE:SHAPE", "the input is bare elements"},
     {0},
 };

@@ -204,6 +204,11 @@ struct source *files_in_turn(char *const *operands, size_t count,
     return files ? set_names(files, operands, count) : NULL;
 }
 
+size_t files_current(const struct source *files)
+{
+    return ((const struct in_turn *)files)->opened - 1;
+}
+
 struct source *files_in_folder(const char *path, const struct read_options *options)
 {
     struct in_turn *files = new_in_turn(options);

@@ -9,8 +9,11 @@
 MUST_CHECK struct source *files_in_turn(char *const *operands, size_t count,
                                         const struct read_options *options);
 
-/* The same for the images of a folder, as the frames of a camera that has the folder's name. A file
- * that is skipped keeps its frame number, so that cameras stay in step. */
+/* Of such a source: the index of the operand that its current item came from. */
+size_t files_current(const struct source *files);
+
+/* As files_in_turn for the images of a folder, as the frames of a camera that has the folder's
+ * name. A file that is skipped keeps its frame number, so that cameras stay in step. */
 MUST_CHECK struct source *files_in_folder(const char *path, const struct read_options *options);
 
 /* Takes them frame by frame, always from the camera whose next frame number is lowest. Each operand

@@ -8,7 +8,7 @@ static const struct format *const formats[] = {
     &format_tsr,  &format_npy,      &format_safetensors, &format_csv, &format_tsv,   &format_png,
     &format_jpeg, &format_pnm,      &format_pam,         &format_y4m, &format_video, &format_mp4,
     &format_mov,  &format_mkv,      &format_webm,        &format_avi, &format_gif,   &format_ply,
-    &format_nrrd, &format_voxelbin, &format_raw,
+    &format_nrrd, &format_voxelbin, &format_metadata,    &format_raw,
 };
 
 static bool is_writable(const struct format *format)

@@ -10,6 +10,7 @@ struct read_options {
     const char *raw;     /* DTYPE:SHAPE: the input has no header, and is not sniffed */
     const char *columns; /* the columns to take from a table in text */
     const char *wanted;  /* the NAME of FILE:NAME: other tensors will be skipped unread */
+    const char *images;  /* the folder of the images that a metadata.json lists */
     bool skip_bad;
     unsigned threads;
     _Atomic uint64_t *meter; /* if set, counts the bytes read */
@@ -90,6 +91,7 @@ extern const struct format format_ply;
 extern const struct format format_nrrd;
 extern const struct format format_voxelbin;
 extern const struct format format_raw;
+extern const struct format format_metadata; /* the images that it lists */
 
 /* A format that can be written, by its name or an extension, in either case; or NULL. */
 const struct format *format_named(const char *name);

@@ -140,6 +140,45 @@ int frame_set_add(struct frame_set *set, struct source *in)
     return 0;
 }
 
+/* The last number in a name, or -1. */
+static int64_t number_in(const char *name)
+{
+    int64_t number = -1;
+
+    while (*(name += strcspn(name, "0123456789"))) {
+        number = strtoll(name, NULL, 10);
+        name += strspn(name, "0123456789");
+    }
+    return number;
+}
+
+/* If both sides count alike, as cam02 and cam_02 do, but in another order, that is likely a slip.
+ */
+static void check_numbers(const struct frame_set *set)
+{
+    const struct rig *rig = set->rig;
+    const struct feed *astray = NULL;
+    size_t namesake = 0;
+
+    for (const struct feed *feed = set->feeds; feed < set->feeds + set->feed_count; feed++) {
+        int64_t number = number_in(feed->name);
+        size_t member = 0;
+
+        while (member < rig->count && number_in(rig->members[member].name) != number)
+            member++;
+        if (number < 0 || member == rig->count)
+            return;
+        if (!astray && number != number_in(rig->members[feed->member].name)) {
+            astray = feed;
+            namesake = member;
+        }
+    }
+    if (astray)
+        warning("%s pairs with %s and not with %s: give the cameras in the rig's order, or name "
+                "them with vmotion --camera NAME=PATH",
+                astray->name, rig->members[astray->member].name, rig->members[namesake].name);
+}
+
 static int match_by_order(struct frame_set *set)
 {
     struct buffer line = {0};
@@ -152,8 +191,10 @@ static int match_by_order(struct frame_set *set)
         status = buffer_print(&line, "%s %s is %s", i > 0 ? "," : "", set->feeds[i].name,
                               set->rig->members[i].name);
     }
-    if (status == 0)
+    if (status == 0) {
         set->note((const char *)line.data);
+        check_numbers(set);
+    }
     set->by_order = true;
     buffer_free(&line);
     return status;
@@ -169,7 +210,12 @@ static int fit_camera(struct frame_set *set, struct feed *feed)
     feed->camera = *calibrated;
     if (camera_fit(&feed->camera, &feed->framing, &inexact) < 0)
         return fail_within("camera %s", feed->name);
-    if (inexact && !set->warned_of_size[feed->member])
+    if (inexact && !set->warned_of_size[feed->member] && calibrated->size_unknown)
+        warning("camera %s: found frames of %.0fx%.0f, whose middle is far from the calibration's "
+                "principal point (%.0f, %.0f): it gives no size, so it must be for these frames",
+                feed->name, feed->framing.whole[0], feed->framing.whole[1],
+                calibrated->lens.center[0], calibrated->lens.center[1]);
+    else if (inexact && !set->warned_of_size[feed->member])
         warning("camera %s: found frames of %.0fx%.0f and a calibration for %zux%zu, which is used "
                 "as it is",
                 feed->name, feed->framing.whole[0], feed->framing.whole[1], calibrated->width,

@@ -145,7 +145,7 @@ static int check_sight(const struct rig *rig, size_t views, const struct voxel_g
 }
 
 int grid_choose(const struct grid_request *request, const struct rig *rig, size_t views,
-                void (*note)(const char *text), struct voxel_grid *grid)
+                size_t needed, void (*note)(const char *text), struct voxel_grid *grid)
 {
     bool shared = !request->has_box && request->side == 0;
     struct box box = request->box;
@@ -169,5 +169,5 @@ int grid_choose(const struct grid_request *request, const struct rig *rig, size_
         grid->counts[0] = grid->counts[1] = grid->counts[2] = request->side;
     if (shared || request->voxel == 0)
         tell(grid, shared, note);
-    return check_sight(rig, views, grid);
+    return check_sight(rig, needed, grid);
 }

@@ -18,9 +18,9 @@ struct grid_request {
 /* Fails, as a usage error, if the parts do not go together. */
 MUST_CHECK int grid_request_check(const struct grid_request *request);
 
-/* `views` cameras must agree. What had to be chosen is told to `note`. Warns of each camera that
- * cannot see the grid, and fails if too few can. */
+/* The default region is what `views` cameras share. What had to be chosen is told to `note`. Warns
+ * of each camera that cannot see the grid, and fails if fewer than `needed` can. */
 MUST_CHECK int grid_choose(const struct grid_request *request, const struct rig *rig, size_t views,
-                           void (*note)(const char *text), struct voxel_grid *grid);
+                           size_t needed, void (*note)(const char *text), struct voxel_grid *grid);
 
 #endif

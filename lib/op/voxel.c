@@ -1,23 +1,27 @@
 #include "op/voxel.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "backend/rays.h"
 #include "op/frame_set.h"
+#include "op/grid_output.h"
 #include "op/sighting.h"
-#include "stream/runs.h"
-
-/* Voxels are written once this many have gathered. */
-enum {
-    PIECE_VOXELS = 1 << 16
-};
 
 struct voxelizer {
     struct voxel_options options;
     struct rig rig;
     struct frame_set set;
-    const struct views_functions *functions;
-    struct views_plan *plan;
+    struct voxel_grid grid;
+    struct grid_output output;
+
+    /* Those of one method are set. */
+    const struct views_functions *by_views;
+    struct views_plan *views_plan;
+    const struct rays_functions *by_rays;
+    struct rays_plan *rays_plan;
+
     bool warned_of_absence[RIG_MAX_CAMERAS];
 
     /* The frame that is being written. */
@@ -29,9 +33,7 @@ struct voxelizer {
     } sighted[RIG_MAX_CAMERAS];
     struct buffer sightings;
     struct record record;
-    struct sink *out;
     struct runs runs;
-    uint64_t written; /* voxels, zeros included */
 };
 
 /* Any two lines of sight may cross by chance, so a third view is wanted if one can be spared. */
@@ -42,29 +44,58 @@ static size_t least_views(const struct voxel_options *options, size_t cameras)
     return cameras > 3 ? 3 : 2;
 }
 
-static int set_up(struct voxelizer *voxelizer, struct engine *engine)
+static int plan_views(struct voxelizer *voxelizer, struct engine *engine)
 {
     const struct voxel_options *options = &voxelizer->options;
-    struct views_problem problem = {.slack = options->slack};
-    struct rig *rig = &voxelizer->rig;
+    const struct rig *rig = &voxelizer->rig;
+    size_t views = least_views(options, rig->count);
     struct choice choice;
 
-    if (grid_request_check(&options->grid) < 0 || rig_load(rig, options->rig) < 0)
-        return -1;
-
-    size_t views = least_views(options, rig->count);
     if (views > rig->count)
         return fail_usage("found %zu camera%s in %s, expected at least the %zu of --min-views",
                           rig->count, rig->count == 1 ? "" : "s", options->rig, views);
-    if (grid_choose(&options->grid, rig, views, options->note, &problem.grid) < 0 ||
-        engine_choose(engine, OPERATION_VIEWS, &problem, "voxels by views", &choice) < 0)
+    if (grid_choose(&options->grid, rig, views, views, options->note, &voxelizer->grid) < 0)
         return -1;
-    voxelizer->set.rig = rig;
+
+    const struct views_problem problem = {voxelizer->grid, options->slack};
+    if (engine_choose(engine, OPERATION_VIEWS, &problem, "voxels by views", &choice) < 0)
+        return -1;
+    voxelizer->by_views = choice.functions;
+    voxelizer->views_plan = voxelizer->by_views->create(choice.device, &problem);
+    return voxelizer->views_plan ? 0 : -1;
+}
+
+static int plan_rays(struct voxelizer *voxelizer, struct engine *engine)
+{
+    const struct voxel_options *options = &voxelizer->options;
+    const struct rig *rig = &voxelizer->rig;
+    struct choice choice;
+
+    if (grid_choose(&options->grid, rig, least_views(options, rig->count), 0, options->note,
+                    &voxelizer->grid) < 0)
+        return -1;
+
+    const struct rays_problem problem = {voxelizer->grid, (float)fmin(options->min_value, FLT_MAX),
+                                         options->attenuation};
+    if (engine_choose(engine, OPERATION_RAYS, &problem, "voxels by rays", &choice) < 0)
+        return -1;
+    voxelizer->by_rays = choice.functions;
+    voxelizer->rays_plan = voxelizer->by_rays->create(choice.device, &problem);
+    return voxelizer->rays_plan ? 0 : -1;
+}
+
+static int set_up(struct voxelizer *voxelizer, struct engine *engine)
+{
+    const struct voxel_options *options = &voxelizer->options;
+
+    if (grid_request_check(&options->grid) < 0 || rig_load(&voxelizer->rig, options->rig) < 0)
+        return -1;
+    voxelizer->set.rig = &voxelizer->rig;
     voxelizer->set.host = engine_host(engine);
     voxelizer->set.note = options->note;
-    voxelizer->functions = choice.functions;
-    voxelizer->plan = voxelizer->functions->create(choice.device, &problem);
-    return voxelizer->plan ? 0 : -1;
+    voxelizer->output.host = *engine_host(engine);
+    voxelizer->output.accumulates = options->accumulate;
+    return (options->method == VOXEL_RAYS ? plan_rays : plan_views)(voxelizer, engine);
 }
 
 struct voxelizer *voxelizer_new(struct engine *engine, const struct voxel_options *options)
@@ -84,8 +115,10 @@ void voxelizer_free(struct voxelizer *voxelizer)
 {
     if (!voxelizer)
         return;
-    if (voxelizer->plan)
-        voxelizer->functions->destroy(voxelizer->plan);
+    if (voxelizer->views_plan)
+        voxelizer->by_views->destroy(voxelizer->views_plan);
+    if (voxelizer->rays_plan)
+        voxelizer->by_rays->destroy(voxelizer->rays_plan);
     for (size_t i = 0; i < voxelizer->rig.count; i++) {
         patches_free(&voxelizer->sighted[i].work);
         buffer_free(&voxelizer->sighted[i].sightings);
@@ -95,6 +128,7 @@ void voxelizer_free(struct voxelizer *voxelizer)
     buffer_free(&voxelizer->sightings);
     record_free(&voxelizer->record);
     runs_free(&voxelizer->runs);
+    grid_output_free(&voxelizer->output);
     free(voxelizer);
 }
 
@@ -106,7 +140,7 @@ uint64_t voxelizer_hash(const struct voxelizer *voxelizer)
 static void warn_of_absence(struct voxelizer *voxelizer, size_t count)
 {
     const struct rig *rig = &voxelizer->rig;
-    size_t least = least_views(&voxelizer->options, count);
+    size_t least = voxelizer->views_plan ? least_views(&voxelizer->options, count) : 0;
 
     for (size_t member = 0, next = 0; member < rig->count; member++) {
         if (next < count && voxelizer->feeds[next]->member == member) {
@@ -154,15 +188,22 @@ static int tag_sightings(struct voxelizer *voxelizer, size_t count)
     return tags_set(&voxelizer->record.tags, "sightings", TAG_REALS, all->data, all->size);
 }
 
-/* Its time and rate are those of the first camera that has them. */
-static int describe_grid(struct voxelizer *voxelizer, size_t count)
+static int describe_grid(struct voxelizer *voxelizer)
 {
-    static const char *const adopted[] = {"time", "rate"};
     struct record *record = &voxelizer->record;
 
     record_clear(record);
     record->dtype = DTYPE_F32;
     record->sparse = true;
+    return grid_to_record(&voxelizer->grid, record);
+}
+
+/* Its time and rate are those of the first camera that has them. */
+static int describe_moment(struct voxelizer *voxelizer, size_t count)
+{
+    static const char *const adopted[] = {"time", "rate"};
+    struct record *record = &voxelizer->record;
+
     record->lead_in = voxelizer->set.lead_in;
     for (size_t key = 0; key < COUNT_OF(adopted); key++) {
         for (size_t i = 0; i < count && !tags_has(&record->tags, adopted[key]); i++) {
@@ -170,21 +211,9 @@ static int describe_grid(struct voxelizer *voxelizer, size_t count)
                 return -1;
         }
     }
-    if (grid_to_record(&voxelizer->plan->problem.grid, record) < 0 ||
-        tags_set_integer(&record->tags, "frame", voxelizer->set.frame) < 0)
+    if (tags_set_integer(&record->tags, "frame", voxelizer->set.frame) < 0)
         return -1;
-    return tag_sightings(voxelizer, count);
-}
-
-/* Writes what has gathered, and the zeros up to voxel `end`. */
-static int write_runs(struct voxelizer *voxelizer, uint64_t end)
-{
-    struct piece piece = runs_piece(&voxelizer->runs, end - voxelizer->written, sizeof(float));
-    int status = sink_put(voxelizer->out, &piece);
-
-    runs_clear(&voxelizer->runs);
-    voxelizer->written = end;
-    return status;
+    return voxelizer->views_plan ? tag_sightings(voxelizer, count) : 0;
 }
 
 static int take_voxels(void *context, const struct lit_voxel *voxels, size_t count)
@@ -192,40 +221,56 @@ static int take_voxels(void *context, const struct lit_voxel *voxels, size_t cou
     struct voxelizer *voxelizer = context;
     struct runs *runs = &voxelizer->runs;
 
+    runs_clear(runs);
     for (const struct lit_voxel *voxel = voxels; voxel < voxels + count; voxel++) {
-        if (runs_append(runs, voxel->offset - voxelizer->written, 1, &voxel->value, sizeof(float)) <
-            0)
-            return -1;
-        if (runs->values.size == PIECE_VOXELS * sizeof(float) &&
-            write_runs(voxelizer, voxel->offset + 1) < 0)
+        if (runs_append(runs, voxel->offset, 1, &voxel->value, sizeof voxel->value) < 0)
             return -1;
     }
-    return 0;
+    return grid_output_add(&voxelizer->output, runs);
 }
 
-static int write_grid(struct voxelizer *voxelizer, struct sink *out)
+static int take_runs(void *output, const struct runs *voxels)
 {
-    struct views_job job = {
+    return grid_output_add(output, voxels);
+}
+
+static int light_grid(struct voxelizer *voxelizer, size_t count)
+{
+    if (voxelizer->rays_plan) {
+        const struct rays_job job = {voxelizer->views, count, take_runs, &voxelizer->output};
+
+        return voxelizer->by_rays->run(voxelizer->rays_plan, &job);
+    }
+
+    const struct views_job job = {
         .views = voxelizer->views,
+        .count = count,
+        .least = least_views(&voxelizer->options, count),
         .at_least_half = voxelizer->options.min_views == 0,
         .emit = take_voxels,
         .context = voxelizer,
     };
+    return voxelizer->by_views->run(voxelizer->views_plan, &job);
+}
 
-    if (frame_set_close(&voxelizer->set, voxelizer->feeds, &job.count) < 0)
+static int write_grid(struct voxelizer *voxelizer, struct sink *out)
+{
+    bool accumulates = voxelizer->options.accumulate;
+    size_t count;
+
+    if (frame_set_close(&voxelizer->set, voxelizer->feeds, &count) < 0)
         return -1;
-    for (size_t i = 0; i < job.count; i++)
+    if (accumulates && voxelizer->set.lead_in)
+        return 0;
+    for (size_t i = 0; i < count; i++)
         voxelizer->views[i] =
             (struct view){voxelizer->feeds[i]->camera, &voxelizer->feeds[i]->picture};
-    job.least = least_views(&voxelizer->options, job.count);
-    warn_of_absence(voxelizer, job.count);
-    voxelizer->out = out;
-    voxelizer->written = 0;
-    if (describe_grid(voxelizer, job.count) < 0 || sink_begin(out, &voxelizer->record) < 0 ||
-        voxelizer->functions->run(voxelizer->plan, &job) < 0 ||
-        write_runs(voxelizer, shape_product(&voxelizer->record.shape, 0)) < 0)
+    warn_of_absence(voxelizer, count);
+    if (describe_grid(voxelizer) < 0 || (!accumulates && describe_moment(voxelizer, count) < 0) ||
+        grid_output_begin(&voxelizer->output, &voxelizer->record, out) < 0 ||
+        light_grid(voxelizer, count) < 0)
         return -1;
-    return sink_end(out);
+    return grid_output_end(&voxelizer->output);
 }
 
 int voxelizer_picture(struct voxelizer *voxelizer, struct source *in, struct sink *out)
@@ -240,10 +285,14 @@ int voxelizer_picture(struct voxelizer *voxelizer, struct source *in, struct sin
     return matched && set->present == voxelizer->rig.count ? write_grid(voxelizer, out) : 0;
 }
 
-int voxelizer_flush(struct voxelizer *voxelizer, struct sink *out)
+int voxelizer_flush(struct voxelizer *voxelizer, bool in_shard, struct sink *out)
 {
-    int status = voxelizer->set.present > 0 ? write_grid(voxelizer, out) : 0;
-
+    if (voxelizer->set.present > 0 && write_grid(voxelizer, out) < 0)
+        return -1;
     frame_set_restart(&voxelizer->set);
-    return status;
+    if (!voxelizer->options.accumulate)
+        return 0;
+    if (describe_grid(voxelizer) < 0)
+        return -1;
+    return grid_output_sum(&voxelizer->output, &voxelizer->record, in_shard, out);
 }

@@ -6,11 +6,25 @@
 #include "op/grid_choice.h"
 #include "stream/sink.h"
 
+enum voxel_method {
+    VOXEL_VIEWS,
+    VOXEL_RAYS
+};
+
 struct voxel_options {
     const char *rig; /* its path */
     struct grid_request grid;
+    enum voxel_method method;
+    bool accumulate;
+
+    /* For views. */
     uint64_t min_views; /* 0 chooses */
     double slack;
+
+    /* For rays. */
+    double min_value;
+    double attenuation;
+
     void (*note)(const char *text); /* is told what has been chosen */
 };
 
@@ -27,7 +41,7 @@ uint64_t voxelizer_hash(const struct voxelizer *voxelizer);
 /* Takes the current record of `in`. A grid is written as soon as its frame is complete. */
 MUST_CHECK int voxelizer_picture(struct voxelizer *voxelizer, struct source *in, struct sink *out);
 
-/* Ends a shard or the input. */
-MUST_CHECK int voxelizer_flush(struct voxelizer *voxelizer, struct sink *out);
+/* Ends a shard or the input, and writes what has been accumulated. */
+MUST_CHECK int voxelizer_flush(struct voxelizer *voxelizer, bool in_shard, struct sink *out);
 
 #endif

@@ -13,8 +13,9 @@ static const struct {
 } cases[] = {
     {"convert", conform_convert}, {"elementwise", conform_elementwise},
     {"matmul", conform_matmul},   {"motion", conform_motion},
-    {"views", conform_views},     {"scale", conform_scale},
-    {"color", conform_color},     {"blur", conform_blur},
+    {"views", conform_views},     {"rays", conform_rays},
+    {"scale", conform_scale},     {"color", conform_color},
+    {"blur", conform_blur},
 };
 
 static uint64_t random_count;

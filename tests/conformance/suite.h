@@ -25,6 +25,7 @@ size_t conform_elementwise(const struct variant *variant);
 size_t conform_matmul(const struct variant *variant);
 size_t conform_motion(const struct variant *variant);
 size_t conform_views(const struct variant *variant);
+size_t conform_rays(const struct variant *variant);
 size_t conform_scale(const struct variant *variant);
 size_t conform_blur(const struct variant *variant);
 size_t conform_color(const struct variant *variant);

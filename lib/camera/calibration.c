@@ -1,0 +1,236 @@
+/* From a path to a rig: finds the file and tells its format. */
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "base/size.h"
+#include "camera/reader.h"
+
+/* A video that is named by mistake must not be read whole. */
+#define LARGEST_FILE (256 * MIB)
+#define LARGEST_MATRIX_FILE (16 * KIB)
+
+/* The later, the less it asks of a file. */
+static const struct rig_reader *const readers[] = {
+    &rig_reader_native,  &rig_reader_nerf,   &rig_reader_metadata,
+    &rig_reader_anipose, &rig_reader_colmap, &rig_reader_matrices,
+};
+
+/* Where a folder may keep its calibration. */
+static const char *const usual_names[] = {
+    "cameras.txt", "sparse/cameras.txt", "sparse/0/cameras.txt", "transforms.json", "metadata.json",
+};
+
+static int refuse_binary(const char *text, size_t size)
+{
+    if (strncmp(text, "\xff\xfe", 2) == 0 || strncmp(text, "\xfe\xff", 2) == 0)
+        return fail("found text in UTF-16, expected UTF-8");
+    if (memchr(text, '\0', size))
+        return fail("found binary data, expected a calibration in text (for COLMAP, see its "
+                    "model_converter)");
+    return 0;
+}
+
+/* Makes the bytes into what readers are promised. */
+static int prepare_text(struct rig_file *file)
+{
+    if (buffer_print(&file->bytes, "%s", "") < 0)
+        return -1;
+
+    char *text = (char *)file->bytes.data;
+    size_t mark = document_mark_size(text);
+    if (refuse_binary(text, file->bytes.size) < 0)
+        return -1;
+    for (char *at = strchr(text, '\r'); at; at = strchr(at + 1, '\r'))
+        *at = at[1] == '\n' ? ' ' : '\n';
+    file->text.text = text + mark;
+    file->text.size = file->bytes.size - mark;
+    return 0;
+}
+
+static int read_whole(int fd, struct buffer *bytes)
+{
+    for (size_t count = 1; count > 0; bytes->size += count) {
+        if (bytes->size > LARGEST_FILE)
+            return fail("found more than %zu MiB, expected a calibration", LARGEST_FILE / MIB);
+        if (buffer_reserve(bytes, bytes->size + 64 * KIB) < 0 ||
+            io_read(fd, bytes->data + bytes->size, 64 * KIB, &count) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int set_path(struct rig_file *file, const char *folder, size_t length, const char *name)
+{
+    const char *slash = length > 0 && folder[length - 1] != '/' ? "/" : "";
+
+    if (buffer_print(&file->path, "%.*s%s%s", (int)length, folder, slash, name) < 0)
+        return -1;
+    file->text.path = (const char *)file->path.data;
+    return 0;
+}
+
+static int read_bytes(struct rig_file *file)
+{
+    int fd = open(file->text.path, O_RDONLY | O_CLOEXEC);
+    int status = fd < 0 ? fail_errno("cannot open") : read_whole(fd, &file->bytes);
+
+    if (fd >= 0)
+        close(fd);
+    return status < 0 ? fail_at("%s", file->text.path) : 0;
+}
+
+int rig_file_load(struct rig_file *file, const char *folder, size_t length, const char *name)
+{
+    if (set_path(file, folder, length, name) < 0 || read_bytes(file) < 0)
+        return -1;
+    return prepare_text(file) < 0 ? fail_at("%s", file->text.path) : 0;
+}
+
+void rig_file_free(struct rig_file *file)
+{
+    buffer_free(&file->path);
+    buffer_free(&file->bytes);
+    *file = (struct rig_file){0};
+}
+
+static int read_recognised(struct rig *rig, const struct rig_text *file)
+{
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        if (!readers[i]->recognises(file))
+            continue;
+        if (readers[i]->read(file, rig) < 0)
+            return -1;
+        return rig->count > 0 ? 0 : fail("found no cameras");
+    }
+
+    /* What has JSON's keys has something before them, such as a comment. */
+    if (!file->document && strstr(file->text, "\":"))
+        return fail("line 1: found %s, expected the { or [ that JSON begins with",
+                    text_quote(file->text, strcspn(file->text, "\n")).text);
+
+    struct buffer forms = {0};
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < COUNT_OF(readers); i++)
+        status = buffer_print(&forms, "%s%s", i > 0 ? "; " : "", readers[i]->form);
+    if (status == 0)
+        error_set(ERROR_DATA, "found %s, expected a calibration: %s",
+                  file->size > 0 ? text_quote(file->text, file->size).text : "an empty file",
+                  (const char *)forms.data);
+    buffer_free(&forms);
+    return -1;
+}
+
+/* The first character after any blanks, or if that opens a list the one after it. */
+static char first_mark(const char *text, bool *in_list)
+{
+    static const char blanks[] = " \t\n";
+
+    text += strspn(text, blanks);
+    *in_list = *text == '[';
+    return text[*in_list ? 1 + strspn(text + 1, blanks) : 0];
+}
+
+/* Two brackets may also begin TOML, or a matrix as NumPy prints it. */
+static int parse_text(struct rig *rig, struct rig_text file)
+{
+    struct document document = {0};
+    bool in_list;
+    char mark = first_mark(file.text, &in_list);
+    int status = 0;
+
+    if (mark == '{' || (in_list && mark == '[')) {
+        if (document_parse_json(&document, file.text, file.size) == 0)
+            file.document = &document;
+        else if (mark == '{')
+            status = -1;
+    }
+    if (status == 0)
+        status = read_recognised(rig, &file);
+    document_free(&document);
+    return status < 0 ? fail_at("%s", file.path) : 0;
+}
+
+int rig_parse(struct rig *rig, const char *text, size_t size, const char *path)
+{
+    struct rig_file file = {.text.path = path};
+    int status = buffer_append(&file.bytes, text, size) < 0 || prepare_text(&file) < 0
+                     ? fail_at("%s", path)
+                     : parse_text(rig, file.text);
+
+    rig_file_free(&file);
+    return status;
+}
+
+static int load_file(struct rig *rig, const char *folder, const char *name)
+{
+    struct rig_file file = {0};
+    int status = rig_file_load(&file, folder, strlen(folder), name);
+
+    if (status == 0)
+        status = parse_text(rig, file.text);
+    rig_file_free(&file);
+    return status;
+}
+
+/* Passes over a file that holds no matrix. */
+static int load_matrix(struct rig *rig, const char *folder, const char *name)
+{
+    struct rig_file file = {.text.one_of_many = true};
+    struct stat about;
+    int status = set_path(&file, folder, strlen(folder), name);
+
+    if (status == 0 && stat(file.text.path, &about) == 0 && S_ISREG(about.st_mode) &&
+        (uint64_t)about.st_size <= LARGEST_MATRIX_FILE)
+        status = read_bytes(&file);
+    if (status == 0 && prepare_text(&file) == 0 && rig_reader_matrices.recognises(&file.text) &&
+        rig_reader_matrices.read(&file.text, rig) < 0)
+        status = fail_at("%s", file.text.path);
+    rig_file_free(&file);
+    return status;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+static int load_matrices(struct rig *rig, const char *folder)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_visible, versionsort);
+    int status = 0;
+
+    if (count < 0)
+        return fail_errno("cannot list");
+    for (int i = 0; i < count; i++) {
+        if (status == 0)
+            status = load_matrix(rig, folder, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
+    if (status == 0 && rig->count == 0)
+        return fail(
+            "found a folder without cameras.txt, transforms.json, metadata.json or files of "
+            "projection matrices (for COLMAP's .bin files, see its model_converter)");
+    return status;
+}
+
+int rig_load(struct rig *rig, const char *path)
+{
+    int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    size_t found = 0;
+
+    if (folder < 0)
+        return load_file(rig, "", path);
+    while (found < COUNT_OF(usual_names) && faccessat(folder, usual_names[found], F_OK, 0) < 0)
+        found++;
+    close(folder);
+    if (found < COUNT_OF(usual_names))
+        return load_file(rig, path, usual_names[found]);
+    return load_matrices(rig, path) < 0 ? fail_at("%s", path) : 0;
+}

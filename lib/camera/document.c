@@ -1,0 +1,90 @@
+#include "camera/document.h"
+
+#include <string.h>
+
+size_t document_mark_size(const char *text)
+{
+    return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
+int document_parse_json(struct document *document, const char *text, size_t size)
+{
+    json_error_t error;
+    size_t mark = document_mark_size(text);
+
+    document->json = text + mark;
+    document->root = json_loadb(text + mark, size - mark,
+                                JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
+    return document->root ? 0 : fail("line %d: found broken JSON: %s", error.line, error.text);
+}
+
+void document_free(struct document *document)
+{
+    json_decref(document->root);
+    buffer_free(&document->lines);
+    *document = (struct document){0};
+}
+
+/* Counts the keys and values that are written before `wanted`. Jansson keeps their order, and
+ * limits their depth. */
+static bool count_before(json_t *value, const json_t *wanted, size_t *count)
+{
+    if (value == wanted)
+        return true;
+    ++*count;
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        if (count_before(json_array_get(value, i), wanted, count))
+            return true;
+    }
+    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
+        ++*count;
+        if (count_before(json_object_iter_value(at), wanted, count))
+            return true;
+    }
+    return false;
+}
+
+/* Passes a string, a word, a number or an opening bracket, of JSON that is known to be sound. */
+static const char *pass_token(const char *at)
+{
+    if (*at == '[' || *at == '{')
+        return at + 1;
+    if (*at != '"')
+        return at + strcspn(at, " \t\r\n,]}");
+    for (at++; *at != '"'; at++)
+        at += *at == '\\';
+    return at + 1;
+}
+
+/* Jansson keeps no positions, so the text is gone through again. */
+static size_t json_line(const struct document *document, const json_t *value)
+{
+    size_t before = 0;
+    size_t line = 1;
+
+    if (!count_before(document->root, value, &before))
+        return 1;
+    for (const char *at = document->json;; at = pass_token(at)) {
+        for (; *at && strchr(" \t\r\n,:]}", *at); at++)
+            line += *at == '\n';
+        if (before-- == 0)
+            return line;
+    }
+}
+
+static size_t listed_line(const struct document *document, const json_t *value)
+{
+    const struct document_line *lines = (const void *)document->lines.data;
+
+    for (size_t i = 0; i < document->lines.size / sizeof *lines; i++) {
+        if (lines[i].value == value)
+            return lines[i].line;
+    }
+    return 1;
+}
+
+int document_blame(const struct document *document, const json_t *value)
+{
+    return fail_within("line %zu",
+                       document->json ? json_line(document, value) : listed_line(document, value));
+}

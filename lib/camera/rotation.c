@@ -1,0 +1,65 @@
+#include "camera/rotation.h"
+
+#include <stddef.h>
+
+#include "base/vector.h"
+
+/* Quaternions that were printed to two places still pass. */
+#define LENGTH_TOLERANCE 0.02
+
+static void from_unit_quaternion(double w, struct vector axis, double matrix[9])
+{
+    const double *v = axis.at;
+
+    for (size_t a = 0; a < 3; a++) {
+        size_t b = (a + 1) % 3;
+        size_t c = (a + 2) % 3;
+
+        matrix[3 * a + a] = 1 - 2 * (v[b] * v[b] + v[c] * v[c]);
+        matrix[3 * a + b] = 2 * (v[a] * v[b] - w * v[c]);
+        matrix[3 * b + a] = 2 * (v[a] * v[b] + w * v[c]);
+    }
+}
+
+void rotation_from_vector(const double vector[3], double matrix[9])
+{
+    double angle = vector_length(vector_of(vector));
+    double factor = angle > 0 ? sin(angle / 2) / angle : 0;
+
+    from_unit_quaternion(cos(angle / 2), vector_scaled(vector_of(vector), factor), matrix);
+}
+
+int rotation_from_quaternion(const double quaternion[4], double matrix[9])
+{
+    struct vector axis = vector_of(quaternion + 1);
+    double length = hypot(quaternion[0], vector_length(axis));
+
+    if (!(fabs(length - 1) <= LENGTH_TOLERANCE))
+        return fail("found a quaternion of length %g, expected 1", length);
+    from_unit_quaternion(quaternion[0] / length, vector_scaled(axis, 1 / length), matrix);
+    return 0;
+}
+
+static double cosine(double degrees)
+{
+    return fabs(fmod(degrees, 180)) == 90 ? 0 : cos(fmod(degrees, 360) * M_PI / 180);
+}
+
+void rotation_from_angles(const double degrees[3], double matrix[9])
+{
+    for (size_t i = 0; i < 9; i++)
+        matrix[i] = i % 4 == 0;
+    for (size_t axis = 0; axis < 3; axis++) {
+        double *first = matrix + 3 * ((axis + 1) % 3);
+        double *second = matrix + 3 * ((axis + 2) % 3);
+        double c = cosine(degrees[axis]);
+        double s = cosine(degrees[axis] - 90);
+
+        for (size_t column = 0; column < 3; column++) {
+            double turned = c * first[column] - s * second[column];
+
+            second[column] = s * first[column] + c * second[column];
+            first[column] = turned;
+        }
+    }
+}

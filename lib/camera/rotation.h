@@ -1,0 +1,16 @@
+/* Rotation matrices, row-major, from the other forms in which calibrations give them. */
+#ifndef CAMERA_ROTATION_H
+#define CAMERA_ROTATION_H
+
+#include "base/error.h"
+
+/* Rodrigues' form: the axis, as long as the angle in radians. */
+void rotation_from_vector(const double vector[3], double matrix[9]);
+
+/* In the order w,x,y,z. Fails unless its length is near 1. */
+MUST_CHECK int rotation_from_quaternion(const double quaternion[4], double matrix[9]);
+
+/* Turns about x, then y, then z, by these degrees. Right angles are exact. */
+void rotation_from_angles(const double degrees[3], double matrix[9]);
+
+#endif

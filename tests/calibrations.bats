@@ -1,0 +1,339 @@
+#!/usr/bin/env bats
+# The calibration files of other programs, and the images of a metadata.json.
+
+load lib/common
+
+# As py, with ways to check a calibration by the rays that random pictures send.
+with_rig() {
+    local script
+    script=$(cat)
+    cat - <(echo "$script") <<'EOF' | py
+import calibrations, footage, json, os, rays, re
+from pathlib import Path
+
+def outcome(path, rig, options=""):
+    random = np.random.default_rng(1)
+    return attempt(f"vvoxel --cameras {path} --method rays --grid 24 --voxel 0.15 {options}",
+                   tsr.write(*rays.frame(rig, [rays.specks(random, each, 0.1) for each in rig])))
+
+def check(path, rig, said=""):
+    """The file gives what our own does. All that the tool says must match `said`."""
+    footage.write_rig("rig.json", rig)
+    done, expected = outcome(path, rig), tsr.read(outcome("rig.json", rig).stdout)[0].array
+    assert done.returncode == 0 and re.fullmatch(said, done.stderr.decode(), re.S), (path, done.stderr)
+    assert expected.any() and distance(tsr.read(done.stdout)[0].array, expected) < 1e-6, path
+
+def check_text(text, rig, said=""):
+    Path("file").write_bytes(text.encode())
+    check("file", rig, said)
+
+def broken(text, old, new, cause, line=None, path="file"):
+    """The error gives the cause, and the line of the change, or of the text `line`."""
+    assert old in text, old
+    number = text[:text.index(line or old)].count("\n") + 1
+    Path(path).write_text(text.replace(old, new, 1))
+    said = refused(f"vvoxel --cameras {path} --grid 4 --voxel 1", tsr.write())
+    assert said.startswith(f"vvoxel: {path}: line {number}: ") and cause in said, (number, said)
+
+BY_ORDER = "vvoxel: no name matches.*\n"
+plain = footage.ring(3, (64, 48), 80)
+for camera in plain:
+    camera.dist = []
+EOF
+}
+
+@test "one rig in every format gives the same positions" {
+    py <<'EOF'
+import calibrations, footage
+rig = footage.ring(4, (160, 120), 200)
+for camera in rig:
+    camera.dist, camera.matrix[:2] = [], [[200, 0, 80], [0, 200, 60]]
+paths = footage.orbits(1, 4, 0.05)
+footage.film(rig, paths, 0.1, 0)
+calibrations.write_all(rig)
+motion = run("vmotion --threshold 9 cam0.y4m cam1.y4m cam2.y4m cam3.y4m")
+
+def positions(path):
+    done = attempt(f"vvoxel --cameras {path} --grid 81 --voxel 0.05 | vpeaks --top 1", motion)
+    assert done.returncode == 0 and b"warning" not in done.stderr, (path, done.stderr)
+    return footage.table(done.stdout)[:, 2:5]
+
+expected = positions("rig.json")
+assert np.abs(expected - (paths[1:, 0] + paths[:-1, 0]) / 2).max() < 0.05
+for path in *calibrations.WRITERS, "colmap":
+    assert np.abs(positions(path) - expected).max() < 1e-6, path
+EOF
+}
+
+@test "every lens model comes through each format that has it" {
+    with_rig <<'EOF'
+lenses = [([-0.2, 0.1, 0.004, -0.003, 0.05], False), ([], False), ([0.1, -0.05, 0.002, 0.001], False),
+          ([0.05, -0.02, 0.01, -0.002], True), ([2.1, 0.6, 0.001, -0.002, 0.02, 2.4, 1.1, 0.1], False)]
+rig = [footage.aimed(f"c{i}", [5 * np.cos(i), 5 * np.sin(i), i - 2], [0.3, 0, 0], 70 + i,
+                     (60 + i, 50), *lens) for i, lens in enumerate(lenses)]
+calibrations.write_all(rig)
+for path in "anipose.toml", "pose2sim.toml", "colmap", "colmap/images.txt":
+    check(path, rig)
+check("caliscope.toml", rig, BY_ORDER)
+check_text(calibrations.nerf(rig[:4]), rig[:4])
+
+camera = rig[0]
+camera.matrix[:2] = [[70, 0, 30.5], [0, 70, 22]]
+for model, camera.dist, camera.fisheye in [
+    ("SIMPLE_PINHOLE", [], False), ("SIMPLE_RADIAL", [0.1, 0, 0, 0], False),
+    ("RADIAL", [0.1, -0.2, 0, 0], False), ("SIMPLE_RADIAL_FISHEYE", [0.1, 0, 0, 0], True),
+    ("RADIAL_FISHEYE", [0.1, -0.2, 0, 0], True), ("SIMPLE_FISHEYE", [0] * 4, True),
+]:
+    lens = calibrations.words(7, model, 60, 50, 70, 31, 22.5, *filter(None, camera.dist))
+    check_text(lens + calibrations.colmap_images([camera]), [camera])
+EOF
+}
+
+@test "TOML may be written in any of its ways" {
+    with_rig <<'EOF'
+import tomllib
+text = calibrations.anipose(plain)
+tables = [table for key, table in tomllib.loads(text).items() if key != "metadata"]
+pairs = [[f"{key} = {json.dumps(value)}" for key, value in table.items()] for table in tables]
+notes = r'''
+"quoted key" = 'C:\path' # a comment
+long = """
+two "lines" \
+   joined \u00e9\U0001F3A5""""
+raw = [0x1F, 0o17, 0b11, 1_000, +1e-3, -inf, nan, 1979-05-27 07:32:00Z, 07:32:00, [], {}, ""]
+'''
+for form in [
+    notes + text, text.replace(",", ", # ]\n\t"), text.replace("[cam_", "[ 'cam_").replace("]\nname", "' ]\nname"),
+    text.replace('"cam1"', r'"c\u0061m1"').replace('"cam2"', "'''cam2'''").replace("64,", "6_4,"),
+    "".join("[[cameras]]\n" + "\n".join(each) + "\n" for each in pairs),
+    "".join(f"cameras.{i}.{pair}\n" for i, each in enumerate(pairs) for pair in each),
+    "[cameras]\n" + "".join(f"{i} = {{ {', '.join(each)} }}\n" for i, each in enumerate(pairs)),
+]:
+    tomllib.loads(form)
+    check_text(form, plain)
+check_text("\ufeff" + text.replace("\n", "\r\n").rstrip(), plain)
+check_text(text.replace("\n", "\r"), plain)
+
+# Caliscope's videos are called after its numbers, and it marks cameras that are not to be used.
+text = calibrations.caliscope(plain)
+for prefix, key in ("port_", "port"), ("cam_", "cam_id"):
+    for i, camera in enumerate(plain):
+        camera.name = f"{prefix}{i}"
+    check_text(text.replace("cam_id", key), plain[::-1])
+check_text(text.replace("cam_id", "port"), plain, BY_ORDER)
+Path("file").write_text(text.replace("cam_id", "port"))
+assert b"warning: cam_2 pairs with port_0 and not with port_2" in outcome("file", plain[::-1]).stderr
+check_text(text.replace("false", "true", 1), plain[1:], ".*warning: camera cam_0 is left out.*")
+check_text(text + '[cameras.9]\nrotation = "null"\ntranslation = "null"\n', plain, ".*9 is left out.*")
+
+# Pose2Sim guesses a size from the principal point where it has none.
+guess = "{}, {}".format(*2 * plain[0].matrix[:2, 2])
+check_text(text.replace("64, 48", guess), plain)
+EOF
+}
+
+@test "COLMAP and NeRF name cameras by their pictures" {
+    with_rig <<'EOF'
+lenses = calibrations.colmap_cameras(plain)
+os.makedirs("project/sparse/0")
+Path("project/sparse/0/cameras.txt").write_text(lenses)
+for picture in "take 1/{}.JPG", "rig/{}/0001.png", "{}\\0001.png":
+    images = calibrations.colmap_images(plain, picture)
+    Path("project/sparse/0/images.txt").write_text(images)
+    check("project", plain[::-1])
+check_text(lenses + images.replace("\n\n", "\n"), plain)
+check("<(cat project/sparse/0/*.txt)", plain)
+check_text(lenses + calibrations.colmap_images(plain, "still_{}.png"), plain, BY_ORDER)
+
+for camera in plain:
+    camera.matrix[:2] = [[80, 0, 31.5], [0, 80, 23.5]]
+frames = [calibrations.nerf_frame(camera) for camera in plain]
+angle = {"camera_angle_x": 2 * np.arctan(32 / 80)}
+for lens in angle, {**angle, "w": 128.0, "h": 96.0}, {"fl_x": 80, "w": 64, "h": 48}, {
+        "fl_x": 80, "cx": 32, "cy": 24}:
+    check_text(json.dumps({**lens, "frames": frames}).replace(".png", ""), plain[::-1])
+for camera in plain:
+    camera.matrix[1, 1] = 90
+check_text(json.dumps({**angle, "camera_angle_y": 2 * np.arctan(24 / 90), "w": 64, "h": 48,
+                       "frames": frames}), plain)
+EOF
+}
+
+@test "projection matrices may have any scale, sign and layout" {
+    with_rig <<'EOF'
+all = [calibrations.projection(camera, scale) for camera, scale in zip(plain, [1e-200, -1, -3e200])]
+flat = [" ".join(map(str, matrix.ravel())) for matrix in all]
+rows = ["".join(calibrations.words(*row) for row in matrix) for matrix in all]
+for text in ("\n".join(flat), "".join(rows), "# P\n" + "0 0 0 1\n".join(rows), "".join(rows).replace("\n", "\n\n"),
+             json.dumps([each.tolist() for each in all], indent=1), np.array2string(np.array(all), 999, 17), "\n".join(flat).replace(" ", ";"),
+             "".join(f"Camera {i}\n{each}" for i, each in enumerate(rows)),
+             "".join(f"{i} {each}\n" for i, each in enumerate(flat))):
+    check_text(text, plain, BY_ORDER)
+for layout, bodies in ("cam{}: {}\n", flat), ("cam{},{}\n", flat), ("cam{}\n{}\n", rows), ("cam{} = [{}];\n", rows):
+    check_text("".join(layout.format(*pair) for pair in enumerate(bodies)), plain[::-1])
+check_text(json.dumps({f"cam{i}": each.tolist() for i, each in enumerate(all)}), plain[::-1])
+check_text(json.dumps({"cameras": [{"name": f"cam{i}", "P": each.tolist()} for i, each in enumerate(all)]}),
+           plain[::-1])
+os.mkdir("folder")
+Path("folder/README").write_text("From the shoot of 3 May\n")
+for i, each in enumerate(rows):
+    Path(f"folder/cam{i}.txt").write_text("CONTOUR\n" + each)
+check("folder", plain[::-1])
+np.save("all.npy", all)
+check("<(tcat --reshape 3x12 all.npy --to csv)", plain, BY_ORDER)
+
+# They give no size, so frames of another size can only be suspected.
+for camera in plain:
+    camera.size = 32, 24
+assert outcome("folder", plain).stderr.count(b"32x24, whose middle is far") == 3
+EOF
+}
+
+@test "a broken file gets its line and the cause" {
+    with_rig <<'EOF'
+text = calibrations.anipose(plain)
+name, size, turn = 'name = "cam1"', 'name = "cam1"\nsize = [ 64, 48]', re.findall("rotation.*", text)[1]
+for case in [
+    (name, 'name = "cam1', "a closing quote"), (name, "name = cam1", 'found "cam1", expected a number'),
+    (name, "name", "no = after it"), (name, "name =", "no value"), (name, name + " x", "end of the line"),
+    (name, r'name = "C:\data"', "single quotes"), (name, r'name = "\u12"', "hexadecimal"),
+    (name, 'name = "cam0"', "camera cam0: found the name twice", "[cam_1]"),
+    (name, "size = 1", '"size" twice', "\n" * 0 + size[len(name) + 1:] + text.split(size)[1]),
+    ("[cam_1]", "[cam_0]", '"cam_0" twice'), ("[cam_1]", "[cam_1", "closes a table's name"),
+    ("[cam_1]", "[cam_0.name.x]", '"name" twice'), (name, "= 1", "expected a key"),
+    (name, "a = " + "[" * 100000, "more than 32 deep"), (name, "a." * 100000, "more than 32 deep"),
+    ("64, 48", "64 48", "a comma"), ("64, 48", "64", 'camera cam0: found 1 in "size"'),
+    ("64, 48", "0, 48", "size 0x48"), ("80.0", "8o.0", '"8o.0"'), ("80.0", "nan", '"nan" in "matrix"'),
+    ("80.0, ", "", 'rows of 2 and 3 numbers in "matrix"'), ("distortions", "distortion", '"distortions"'),
+    ("[ 0.0, 0.0, 0.0, 0.0,", "[", "1 distortion coefficients"),
+    (turn, "rotation = [1, 0, 0, 0]", 'camera cam1: found 4 numbers in "rotation"'),
+    (turn, "", 'no "rotation"', "[cam_1]"), (turn, f"rotation = {[1] * 9}", "rotation that is none", "[cam_1]"),
+    (turn, turn[:-1], "the list that begins on line 14", text.split(turn)[1][1:]),
+    (text[text.index(turn):], turn[:-9], "the end of the file"),
+]:
+    broken(text, *case)
+
+lenses, images = calibrations.colmap_cameras(plain), calibrations.colmap_images(plain)
+calibrations.write_all(plain)
+shot = images.splitlines()[3]
+for case in [(shot, shot.replace(" 8 cam1", " 3 cam1"), "camera cam1: found CAMERA_ID 3"),
+             (shot, "2 1 2 3 4 0 0 0 8 a.png", "quaternion of length 5.4"),
+             (shot, "2 1 0 0 0 0 0,5 0 8 a.png", '"0,5"'), (shot, "2 1 0 0 0 0 0 8 a.png", "IMAGE_ID QW"),
+             (shot, shot.replace("cam1", "cam0"), "name twice"),
+             (shot, "2" + images.splitlines()[5][1:].replace("cam0", "x"), "identical to that of cam0")]:
+    broken(images, *case, path="colmap/images.txt")
+for case in [("8 PINHOLE", "8 FOV", 'model "FOV"'), ("8 PINHOLE", "8 OPENCV", "8 parameters"),
+             ("8 PINHOLE", "7 PINHOLE", "7 twice"), ("8 PINHOLE 64", "8 PINHOLE x", '"x"')]:
+    broken(lenses, *case, path="colmap/cameras.txt")
+
+text = calibrations.nerf(plain)
+second = '{\n   "file_path": "./images/cam1'
+for case in [('"k4": 0', '"k4": 0.1', '0.1 in "k4"'), ('"OPENCV"', '"EQUIRECTANGULAR"', "the model"),
+             ('"fl_y": 80.16', '"fl_y": "80"', '"80" in "fl_y"'), ('"w": 64', '"w": 64 64', "broken JSON"),
+             ("cam1.png", 'cam1.png", "transform_matrix": [], "x": "', "duplicate", '"transform_matrix' + text.split('"transform_matrix')[2]),
+             (second, second.replace("cam1", "cam0"), "name twice"),
+             ("1\n    ]\n   ]", "2\n    ]\n   ]", "last row", '"transform_matrix')]:
+    broken(text, *case)
+
+text = calibrations.matrices(plain)
+lines = text.splitlines(True)
+for case in [(lines[5], "1 2 3\n", "3 numbers, expected a row of 4"), (lines[5], "1 2 3 (4)\n", '"(4)"'),
+             (lines[5], "", "2 rows", lines[4]), (lines[10], "", "2 rows", lines[8]),
+             (lines[5], lines[4], "singular", lines[4]), (lines[6], "0 0 0 1\n", "singular", lines[4]),
+             ("".join(lines[4:7]), "1 0 0 0 0 1 0 0 0 0 1 5\n", "K [R|t]")]:
+    broken(text, *case)
+
+text = calibrations.metadata(plain)
+for case in [('"frame_index": 2', '"frame_index": 2.5', "whole number"),
+             ('{\n  "camera_index": 1,\n  "frame_index": 2', '{"camera_index": 1', "frame 0 of camera 1 twice"),
+             ('"fov_degrees": 43', '"fov_degrees": 243', "camera 0: found a field of view"),
+             ('"roll"', '"roll": null, "x"', 'no "roll"', "{"), ("[", "// saved\n[", "JSON begins with"),
+             ('"camera_position"', '"position"', 'no "camera_position"', "{")]:
+    broken(text, *case)
+EOF
+    rm colmap/images.txt
+    echo '1 PINHOLE 8 8 9 9 4 4' >colmap/cameras.txt
+    fails 1 'needs images.txt beside it' vvoxel --cameras colmap
+    mkdir binary && printf '\1\0\0\0' >binary/cameras.bin
+    fails 1 'binary: .*model_converter' vvoxel --cameras binary
+    fails 1 'binary data.*model_converter' vvoxel --cameras binary/cameras.bin
+    fails 1 'TOML with no camera' vvoxel --cameras <(printf '[project]\nname = "x"\n')
+    fails 1 'an empty file' vvoxel --cameras /dev/null
+}
+
+@test "metadata.json gives its images, and the pose of each frame" {
+    py <<'EOF'
+import calibrations, footage, json, os, rays
+from PIL import Image
+random = np.random.default_rng(4)
+grid = rays.Grid([-2, -2, -2], [20] * 3, 0.2)
+os.makedirs("shoot/images")
+entries, expected, last = [], {}, {}
+for frame, index in np.ndindex(4, 2):
+    number, index, focal = 3 + 2 * frame, 10 - 8 * index, 50 + frame
+    camera = footage.aimed("", random.uniform(3, 5, 3), random.uniform(-1, 1, 3), focal, (41, 30))
+    camera.matrix[:2] = [[focal, 0, 20.5], [0, focal, 15]]
+    camera.rotation = np.array([[0.8, 0.6, 0], [-0.6, 0.8, 0], [0, 0, 1]]) @ camera.rotation
+    entries.append(calibrations.metadata_entry(camera, index, number))
+    picture = rays.specks(random, camera, 0.1)
+    Image.fromarray(picture).save("shoot/images/" + entries[-1]["image_file"])
+    if frame:
+        moved = np.abs(picture - last[index].astype(int))
+        expected[number] = expected.get(number, 0) + rays.dense(camera, moved * (moved > 2), grid)
+    last[index] = picture
+random.shuffle(entries)
+json.dump(entries, open("shoot/metadata.json", "w"))
+json.dump(entries[1:], open("short.json", "w"))
+
+project = f"vvoxel --cameras shoot/metadata.json --method rays {grid.options()}"
+grids = records(f"vmotion --threshold 2 shoot/metadata.json | {project}")
+assert [each.tags["frame"] for each in grids] == [[5], [7], [9]]
+for each in grids:
+    assert distance(each.array, expected[each.tags["frame"][0]]) < 1e-6
+for source in ("vmotion --threshold 2 --images shoot/images < shoot/metadata.json",
+               "tshard --frames 2 --overlap 2 shoot/metadata.json | vmotion --threshold 2"):
+    total = array(f"{source} | {project} --accumulate" + " | tgather" * ("tshard" in source))
+    assert distance(total, sum(expected.values())) < 1e-6
+
+moments = lambda stream: [(each.tags["frame"][0], *each.tags["camera"]) for each in tsr.read(stream)]
+listed = moments(run("tcat shoot/metadata.json"))
+assert listed == [(frame, camera) for frame in (3, 5, 7, 9) for camera in ("2", "10")]
+assert "no pose for frame" in refused(project.replace("shoot/metadata", "short") + " shoot/metadata.json")
+assert "--images DIR" in refused("vmotion short.json")
+os.remove("shoot/images/10_5.png")
+assert "shoot/images/10_5.png" in refused("vmotion shoot/metadata.json")
+assert moments(attempt("tcat --skip-bad shoot/metadata.json").stdout) == listed[:3] + listed[4:]
+
+# With no angles a camera looks down, and its axis goes through pixel (W/2, H/2).
+json.dump([{"camera_position": [0.5, 0.5, 9], "image_file": "a\\dot.png"}], open("bare.json", "w"))
+os.mkdir("a")
+dots = np.zeros((4, 6), "u1")
+dots[2, 3], dots[1, 4] = 1, 2
+Image.fromarray(dots).save("a/dot.png")
+floor = array("vvoxel --cameras bare.json bare.json --method rays --box -5:5,-5:5,0:1 --voxel 1")[..., 0]
+assert floor[5, 5] == 1 and floor[7, 7] == 2 and floor.sum() == 3
+EOF
+    echo '[{"camera_index": 0}]' >list.json
+    fails 1 'list.json: line 1: .*image_file' vmotion list.json
+}
+
+@test "Pose2Sim's own file puts the top object of four real cameras on the man" {
+    needs_data
+    local real=$DATA/four-cameras
+    for name in cam0{1..4}.mp4; do
+        ffmpeg -v error -i "$real/$name" -frames:v 13 -c copy "$name"
+    done
+    vmotion cam0?.mp4 |
+        vvoxel --cameras "$real/rig.toml" --box -2:0,-1.2:1,0:2 --voxel 0.02 2>said |
+        vpeaks --top 1 >found.csv
+    grep -q 'cam01 is cam_01, cam02 is cam_02' said
+    equal "$(grep -c '1080x1920 and a calibration for 1088x1920' said)" 2
+    py "$real/joints.csv" <<'EOF'
+import footage
+joints = np.genfromtxt(sys.argv[1], delimiter=",", names=True)
+found = footage.table(open("found.csv", "rb").read())
+places = np.column_stack([joints[axis] for axis in "xyz"])
+gaps = [np.nanmin(np.linalg.norm(places[joints["frame"] == row[0]] - row[2:5], axis=1)) for row in found]
+assert len(gaps) >= 10 and np.median(gaps) < 0.1, (len(gaps), np.median(gaps))
+EOF
+}

@@ -1,0 +1,11 @@
+/* Only the list is read, and none of the files that it names. */
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const struct read_options options = {.images = "images", .threads = 1};
+
+    if (size > 0 && format_metadata.sniff(data, size) == SNIFF_YES)
+        source_free(format_metadata.reader(fuzz_input(data, size), &options));
+    return 0;
+}
