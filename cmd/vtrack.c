@@ -6,14 +6,14 @@
 
 static const char *const axes[] = {"x", "y", "z", "-x", "-y", "-z", NULL};
 
-static struct track_options track = {.limits.max_gap = 10, .min_length = 5, .up = UP_Z};
+static struct track_options track = {.limits.max_gap = 15, .min_length = 5, .up = UP_Z};
 static struct tracker *tracker;
 
 static const struct cli_option options[] = {
     {"max-speed", 0, CLI_POSITIVE(&track.limits.max_speed), "V",
      "objects move at up to V world units a second"},
     {"max-gap", 0, CLI_INDEX(&track.limits.max_gap), "N",
-     "a track may miss N frames in a row (default 10)"},
+     "a track may miss N frames in a row (default 15)"},
     {"min-length", 0, CLI_INDEX(&track.min_length), "N",
      "leave out tracks of fewer than N detections (default 5)"},
     {"plot", 0, CLI_TEXT(&track.plot), "FILE.svg", "also draw top and side views"},

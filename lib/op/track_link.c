@@ -9,13 +9,13 @@
 /* The constants were tuned on simulated flight, bouncing and wandering, with noise from nothing to
  * a whole step, missed detections and false ones. tests/lib/flights.py makes such scenes. */
 
-/* A track's gate is this many deviations around its forecast, and strides for each tick since it
- * was seen. It is never wider than the last number of times its leeway. */
+/* A track's gate is this many deviations around its forecast and this part of its leeway, but never
+ * more than the last number of times its leeway. */
 #define GATE_DEVIATIONS 5.0
-#define GATE_STRIDES 0.3
+#define GATE_LEEWAY 0.4
 #define WIDEST_GATE 2.5
 
-/* However exact its past, a forecast is not trusted to less than this part of a stride. */
+/* However exact its past, a forecast is not trusted to less than this part of its leeway. */
 #define LEAST_DEVIATION 0.01
 
 /* An object that swerves or bounces stays within this many times its leeway. */
@@ -25,6 +25,9 @@
  * is less than the second number of times as far from one as from the other. */
 #define MERGE_STRIDES 1.5
 #define MERGE_BALANCE 6.0
+
+/* In ticks: leeway grows no further in a longer gap. */
+#define LONGEST_WALK 4.0
 
 /* What is left of a stride after a shorter step. */
 #define STRIDE_MEMORY 0.95
@@ -115,19 +118,17 @@ static bool is_too_fast(const struct linker *linker, const struct track *track,
  * others. */
 static double leeway(const struct track *track, double elapsed)
 {
-    return track->stride * sqrt(elapsed);
+    return track->stride * sqrt(fmin(elapsed, LONGEST_WALK));
 }
 
 /* Returns the gate. */
 static double look_out(const struct track *track, double tick, struct forecast *forecast)
 {
-    double elapsed = tick - track->course.tick;
-    double reach = track->stride * elapsed;
+    double reach = leeway(track, tick - track->course.tick);
 
     *forecast = course_forecast(&track->course, tick);
     forecast->deviation = fmax(forecast->deviation, LEAST_DEVIATION * reach) + DBL_MIN;
-    return fmin(GATE_DEVIATIONS * forecast->deviation + GATE_STRIDES * reach,
-                WIDEST_GATE * leeway(track, elapsed));
+    return fmin(GATE_DEVIATIONS * forecast->deviation + GATE_LEEWAY * reach, WIDEST_GATE * reach);
 }
 
 /* Drops the tracks that have been missing for too long, and lets the others look ahead. */
@@ -272,6 +273,14 @@ static double squared_extent(const struct linker *linker, const struct snapshot 
     return extent;
 }
 
+/* Whether a track that was only missed could have been at this place instead. After merged
+ * detections its last place is no guide. */
+static bool is_on_the_way(const struct track *track, struct vector on_course, struct vector place)
+{
+    return track->course.tick == track->last.when.tick &&
+           vector_distance(place, on_course) <= track->gate;
+}
+
 static int offer_unexpected(struct linker *linker, const struct window *window, size_t row,
                             double extent)
 {
@@ -279,21 +288,22 @@ static int offer_unexpected(struct linker *linker, const struct window *window, 
     const struct track *track = &tracks_of(linker)[row];
     struct neighbour found[CANDIDATES];
     size_t count = snapshot_nearest(snapshot, track->last.place, found, CANDIDATES);
-    struct vector on_course;
+    struct vector on_course = {{0}};
     bool was_missed = is_sure(track) && find_on_course(linker, track, window, &on_course);
 
     for (size_t i = 0; i < count; i++) {
-        struct detection next = snapshot_detection(snapshot, found[i].index);
-
         const struct standing *standing = standing_of(linker, found[i].index);
+        struct detection next = snapshot_detection(snapshot, found[i].index);
+        bool is_shared = is_sure(track) && is_merged(standing) &&
+                         vector_distance(next.place, track->forecast.place) <= standing->second;
+
         if (standing->taken || is_too_fast(linker, track, &next) ||
-            (was_missed && !is_merged(standing) &&
-             vector_distance(next.place, on_course) > track->gate))
+            (was_missed && !is_shared && !is_on_the_way(track, on_course, next.place)))
             continue;
 
         double support = window_support(window, &track->last, found[i].index);
         double cost = found[i].distance * found[i].distance / extent - support;
-        if ((support > 0 || is_within_reach(linker, track, window, &next)) &&
+        if ((support > 0 || is_shared || is_within_reach(linker, track, window, &next)) &&
             assignment_allow(&linker->assignment, (struct pairing){row, found[i].index, cost}) < 0)
             return -1;
     }
