@@ -48,10 +48,35 @@ static int by_falling_value(const void *left, const void *right)
     return (a->at > b->at) - (a->at < b->at);
 }
 
-/* Every peak is a peak of its own span. */
-static int find_seeds(const struct spans *voxels, double least, struct buffer *seeds)
+/* Whether a voxel has a higher one right beside it in another row. `near` holds where each of the
+ * four was last found. */
+static bool is_overlooked(const struct spans *voxels, const uint64_t counts[3], uint64_t row,
+                          uint64_t z, float value, size_t near[4])
+{
+    const struct row_span *spans = spans_table(voxels);
+    const uint64_t rows[] = {row - 1, row + 1, row - counts[1], row + counts[1]};
+    const bool exists[] = {row % counts[1] > 0, row % counts[1] + 1 < counts[1], row >= counts[1],
+                           true};
+
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        if (!exists[i])
+            continue;
+        near[i] = spans_seek(voxels, rows[i], z, near[i]);
+
+        const struct row_span *span = &spans[near[i]];
+        if (near[i] < spans_count(voxels) && span->row == rows[i] && span->begin <= z &&
+            spans_values(voxels)[span->first + (z - span->begin)] > value)
+            return true;
+    }
+    return false;
+}
+
+/* Seeds are the voxels that none of their six nearest exceeds. Every peak is among them. */
+static int find_seeds(const struct spans *voxels, const uint64_t counts[3], double least,
+                      struct buffer *seeds)
 {
     const float *values = spans_values(voxels);
+    size_t near[4] = {0};
 
     seeds->size = 0;
     for (size_t i = 0; i < spans_count(voxels); i++) {
@@ -61,6 +86,8 @@ static int find_seeds(const struct spans *voxels, double least, struct buffer *s
         for (size_t at = span->first; at <= last; at++) {
             if ((at == span->first || values[at] > values[at - 1]) &&
                 (at == last || values[at] >= values[at + 1]) && values[at] >= least &&
+                !is_overlooked(voxels, counts, span->row, span->begin + (at - span->first),
+                               values[at], near) &&
                 buffer_append(seeds, &(struct seed){values[at], i, at}, sizeof(struct seed)) < 0)
                 return -1;
         }
@@ -218,7 +245,7 @@ int regions_find(const struct spans *voxels, const struct voxel_grid *grid,
                  struct region_limits limits, struct region_work *work, struct buffer *regions)
 {
     if (buffer_prepare(regions, 0, 1) < 0 ||
-        find_seeds(voxels, limits.least_peak, &work->seeds) < 0 ||
+        find_seeds(voxels, grid->counts, limits.least_peak, &work->seeds) < 0 ||
         buffer_prepare(&work->marks, spans_value_count(voxels), 1) < 0)
         return -1;
 
