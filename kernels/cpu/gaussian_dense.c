@@ -72,7 +72,8 @@ static void blur_stretch(const struct work *work, size_t plane, struct span line
     const struct gaussian_job *job = work->job;
     const struct gaussian_axis *axes = gaussian->axes;
     const struct gaussian_taps planes = gaussian_taps(&axes[0], job->planes.first + plane);
-    unsigned char *ring = work->rings + plane * work->ring_lines * work->pitch;
+    unsigned char *ring =
+        work->rings + (axes[1].length > 1 ? plane : 0) * work->ring_lines * work->pitch;
     size_t next = lines.first == 0 ? 0 : lines.first + axes[1].radius;
 
     for (size_t line = lines.first; line < lines.first + lines.count; line++) {
@@ -101,15 +102,16 @@ int gaussian_dense(enum isa isa, const struct gaussian *gaussian, const struct g
         gaussian,
         job,
         weigh_kernel_for(isa, gaussian->problem.dtype),
-        .ring_lines = axes[1].length > 1 ? size_min(2 * axes[1].radius + 1, axes[1].length) : 0,
+        .ring_lines = size_clamp(axes[1].length, 1, 2 * axes[1].radius + 1),
         .pitch = size_round_up(gaussian->line_size, BUFFER_ALIGNMENT),
     };
     size_t table = size_round_up(gaussian->most_taps * sizeof *work.lines, BUFFER_ALIGNMENT);
     size_t margin =
         size_round_up(axes[2].radius * (gaussian->line_size / axes[2].length), BUFFER_ALIGNMENT);
     size_t rings = table + margin + work.pitch + margin;
+    size_t ring_count = axes[1].length > 1 ? job->planes.count : 1;
 
-    if (buffer_prepare(scratch, rings + job->planes.count * work.ring_lines * work.pitch, 1) < 0)
+    if (buffer_prepare(scratch, rings + ring_count * work.ring_lines * work.pitch, 1) < 0)
         return -1;
     memset(scratch->data, 0, rings);
     work.lines = (void *)scratch->data;

@@ -203,7 +203,7 @@ static int offer_expected(struct linker *linker, const struct snapshot *snapshot
         struct detection next = snapshot_detection(snapshot, found[i].index);
         double cost = forecast_cost(&track->forecast, found[i].distance);
 
-        if (is_too_fast(linker, track, &next))
+        if (!isfinite(cost) || is_too_fast(linker, track, &next))
             continue;
         if (assignment_allow(&linker->assignment, (struct pairing){row, found[i].index, cost}) < 0)
             return -1;
