@@ -1,0 +1,301 @@
+#!/usr/bin/env bats
+# vtrack: on simulated detections, on rendered footage, and its plot.
+
+load lib/common
+
+# line FRAME...: CSV of one object that flies along x at 3 a second, seen in these frames.
+line() {
+    echo frame,time,x,y,z
+    for frame; do echo "$frame,${frame}e-1,$((3 * frame))e-1,1,2"; done
+}
+
+# lengths ARG...: how many rows each track of `vtrack ARG...` has.
+lengths() { vtrack "$@" | tail -n +2 | cut -d , -f 1 | sort -n | uniq -c | awk '{ print $1 }' | xargs; }
+
+@test "the assignment costs what SciPy's does" {
+    py "$BUILD/tests/unit/assignment" <<'END'
+from scipy.optimize import linear_sum_assignment
+rng = np.random.default_rng(1)
+for _ in range(60):
+    rows, columns = rng.integers(1, 90, 2)
+    unpaired = rng.choice([-1, 0.3, 1e3])
+    costs = np.where(rng.random((rows, columns)) < rng.random(), np.inf, rng.normal(size=(rows, columns)))
+    answer = np.frombuffer(run(f"{sys.argv[1]} -", np.append([rows, columns, unpaired], costs).tobytes()))
+    chosen = np.where(answer < 0, columns + np.arange(rows), answer).astype(int)
+    whole = np.hstack([costs, np.where(np.eye(rows), unpaired, np.inf)])
+    assert len(set(chosen)) == rows
+    assert np.isclose(whole[range(rows), chosen].sum(), whole[linear_sum_assignment(whole)].sum(), 1e-12)
+
+# With nothing else to go by, the links between two frames are those of least squared distance.
+from flights import track
+for _ in range(20):
+    before, after = rng.random((2, 7, 3))
+    table = np.vstack([np.insert(before, [0, 0], 0, 1), np.insert(after, [0, 0], 1, 1)])
+    rows = track(table, "--min-length 2 --max-speed 9")
+    best = linear_sum_assignment(((before[:, None] - after) ** 2).sum(2))[1]
+    assert rows[7:, 0].tolist() == np.argsort(best).tolist()
+END
+}
+
+@test "objects keep their identity through crossings, gaps, bounces and false detections" {
+    py <<'END'
+from flights import *
+for kind, noise, strays in [(crossing, 0, 0), (crossing, 0.3, 0), (crossing, 0.1, 10), (circling, 0, 0),
+                            (circling, 0.1, 0), (bouncing, 0.05, 0), (wandering, 0, 0)]:
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        paths = kind(rng)
+        table = detections(rng, paths, noise, missing=0.1, strays=strays)
+        for options in ("", f"--max-speed {4 * RATE}"):
+            result = score(track(table, options), table, paths, 1 + 5 * noise)
+            assert result.tracks == 5 and result.wrong == 0 and result.lost <= 5, (kind, seed, result)
+END
+}
+
+@test "two objects that are detected as one for a while come out as they went in" {
+    py <<'END'
+from flights import *
+rng = np.random.default_rng(1)
+paths = (np.arange(80) - 40)[:, None, None] * np.array([[1, 0.3, 0], [1, -0.3, 0]])
+table = detections(rng, paths, 0.03)
+table[abs(table[:, 0] - 40) <= 4, 3] = 0
+table = table[(abs(table[:, 0] - 40) > 4) | (table[:, 5] == 0)]
+assert score(track(table), table, paths, 1.5) == Score(2, 0, 0)
+END
+}
+
+@test "the defaults give the same tracks in any unit, at any place and frame rate" {
+    py <<'END'
+from flights import *
+rng = np.random.default_rng(2)
+table = detections(rng, circling(rng), 0.1, missing=0.1, strays=1)[:, :5]
+wanted = track(table)
+for scale, shift, tempo in [(1e-5, 0, 1), (0.02, 5e6, 0.001), (3000, -1e4, 60), (1, 0, np.nan)]:
+    rows = track(table * [1, tempo, scale, scale, scale] + [0, 0, shift, shift, 0])
+    same(rows[:, :2], wanted[:, :2])
+END
+}
+
+@test "an object that leaves is not joined to one that appears, and one at rest is a track" {
+    py <<'END'
+from flights import *
+frames = np.arange(40)
+table = np.column_stack([frames, frames / 30, frames % 20 * 0.1, frames // 20 * 3, 0 * frames])
+assert track(table)[:, 0].tolist() == [0] * 20 + [1] * 20
+assert track(table * [1, 1, 0, 0, 0])[:, 0].tolist() == [0] * 40
+END
+}
+
+@test "--max-speed is in world units a second, whatever the frame rate" {
+    equal "$(line {0..19} | lengths --max-speed 3.1)" 20
+    fails 0 'found no track in 20 detections' vtrack --max-speed 2.9 <(line {0..19})
+    equal "$(<"$BATS_TEST_TMPDIR/stdout")" track,frame,time,x,y,z
+    equal "$(line {0..9} {15..24} | lengths --max-speed 3.1)" 20
+    equal "$(line {0..19} | sed 's/e-1/e-2/' | lengths --max-speed 31)" 20
+    equal "$(line {0..3} | sed 's/e-1/e-2/' | lengths --max-speed 29 --min-length 1)" '1 1 1 1'
+
+    line {0..19} | cut -d , -f 1,3- >untimed.csv
+    equal "$(vtrack untimed.csv | sed -n 3p)" 0,1,nan,0.3,1,2
+    fails 0 'no time.*a frame as a second' vtrack --max-speed 0.31 untimed.csv
+}
+
+@test "courses follow the times when frames come unevenly" {
+    py <<'END'
+from flights import *
+rng = np.random.default_rng(3)
+times = np.cumsum(rng.choice([1, 1, 3], 60))
+paths = (times - times[30])[:, None, None] * directions(rng, 5)
+table = detections(rng, paths, 0.02)
+table[:, 1] = times[table[:, 0].astype(int)] / 30
+assert score(track(table), table, paths, 0.5) == Score(5, 0, 0)
+END
+}
+
+@test "--max-gap and --min-length count as they say" {
+    equal "$(line {0..9} {13..20} | lengths --max-gap 3)" 18
+    equal "$(line {0..9} {13..20} | lengths --max-gap 2)" '10 8'
+    equal "$(line {0..9} {11..20} | lengths --max-gap 0)" '10 10'
+    equal "$(line {0..9} {110..119} | lengths --max-gap 100)" 20
+    equal "$(line {0..9} {30..32} {50..53} | lengths --min-length 4)" '10 4'
+    equal "$(line {0..9} {30..32} {50..53} | lengths --min-length 3)" '10 3 4'
+    equal "$(line 0 1 20 | lengths --min-length 1)" '2 1'
+}
+
+@test "any table with the columns will do, and others are refused" {
+    line {0..9} >a.csv
+    vtrack a.csv -o wanted.csv
+    equal "$(sed -n 3p wanted.csv)" 0,1,0.1,0.3,1,2
+    tcat --columns z,y,frame,x,time a.csv | vtrack | cmp - wanted.csv
+    sed 's/$/,1,1/; 1d' a.csv | tcat --to npy | vtrack | cmp - wanted.csv
+    vtrack <(line {0..4}) <(line {5..9}) | cmp - wanted.csv
+    sed '4a 2,0.2,nan,nan,nan' a.csv | vtrack | cmp - wanted.csv
+    equal "$(line | vtrack)" track,frame,time,x,y,z
+
+    fails 1 "no column 'z'" vtrack <(cut -d , -f 1-4 a.csv)
+    fails 1 'found f32 \[4,4,4\], expected a table' vtrack <(tgen ones 4x4x4)
+    fails 1 'row 2: found frame 1 after frame 5' vtrack <(line 0 5 1)
+    fails 1 'row 0: found the frame 0.5' vtrack <(echo $'frame,x,y,z\n0.5,0,0,0')
+    fails 1 'found \(inf, 0, 0\)' vtrack <(echo $'frame,x,y,z\n0,inf,0,0')
+    fails 1 'times that rise' vtrack --max-speed 1 <(echo $'frame,time,x,y,z\n0,1,0,0,0\n1,1,0,0,0')
+    py <<'END'
+import cuts, flights
+cuts.check("vtrack --to tsr", lambda rng: flights.stream(flights.detections(rng, flights.crossing(rng))), [])
+END
+}
+
+@test "wild numbers lose no row" {
+    py <<'END'
+from flights import *
+rng = np.random.default_rng(6)
+for round_number in range(40):
+    table = detections(rng, circling(rng, frames=30), 0.1, missing=0.3, strays=2)[:, :5]
+    table[:, 2:] *= rng.choice([0, 1e-300, 1, 1e97])
+    odd = rng.random(len(table)) < 0.1
+    table[odd, 2:] = rng.choice([0, 1e-200, -1e99], (odd.sum(), 3))
+    frames = table[:, 0].astype(int)
+    table[:, 0] = np.cumsum(rng.choice([1, 1, 1, 2, 1e14], 30))[frames] - 1e15
+    table[:, 1] = np.cumsum(rng.choice([1e-300, -1, 1, 1, 1e300, np.nan][: round_number % 7 + 1], 30))[frames]
+    same(track(table, f"--min-length 1 --max-gap {10**18} --plot p.svg")[:, 1:], table)
+END
+}
+
+@test "rows come out while the input is still open" {
+    mkfifo in
+    vtrack in >out.csv 3>&- &
+    exec 5>in
+    line {0..20} >&5
+    eventually grep -q '^0,13,' out.csv
+    exec 5>&-
+    wait $!
+    equal "$(wc -l <out.csv)" 22
+
+    # In a stream, the empty tables of later frames release the last rows too.
+    py <<'END'
+import subprocess
+from flights import COLUMNS
+tables = [np.array([[i, i / 10, i, 0, 0]] * (i < 8), "f8").reshape(-1, 5) for i in range(30)]
+data = tsr.write(*[tsr.Record(t, {"columns": COLUMNS[:5], "frame": [i]}) for i, t in enumerate(tables)])
+tool = subprocess.Popen(["vtrack"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+tool.stdin.write(data[:-64])
+assert [tool.stdout.readline() for _ in range(9)][-1] == b"0,7,0.7,7,0,0\n"
+assert tool.communicate(data[-64:])[0] == b"" and tool.returncode == 0
+END
+}
+
+@test "memory stays flat over a long input, plot and all" {
+    needs_plain_build
+    # Two objects throughout, and a third that is another one every 20 frames.
+    awk 'BEGIN {
+        print "frame,x,y,z"
+        for (f = 0; f < 340000; f++)
+            printf "%d,%f,0,0\n%d,9,%f,9\n%d,%f,-9,%d\n", f, sin(f / 50), f, cos(f / 70), f, f % 20 / 50, int(f / 20) % 3 * 5
+    }' | within_megabytes 30 vtrack -j 2 --plot long.svg | tail -n 3 >last.csv
+    equal "$(cut -d , -f 1,2 last.csv | xargs)" '0,339999 1,339999 17001,339999'
+    grep -q 'The first 16384 of 17002 tracks' long.svg
+    grep -q 'track 1, frames 0 to 339999' long.svg
+}
+
+@test "the plot puts each point where its axes say, in a colour for each track" {
+    py <<'END'
+import re
+from xml.etree import ElementTree
+from flights import *
+rng = np.random.default_rng(4)
+table = detections(rng, circling(rng, 12) * [1, 2, 0.5])
+
+def ruler(view, kind, coordinate, shift):
+    ticks = view.findall(f"{{*}}text[@class='{kind}']")
+    assert len(ticks) >= 2
+    return np.polyfit([float(t.text) for t in ticks], [float(t.get(coordinate)) - shift for t in ticks], 1)
+
+# For each view: the axis to the right, the vertical one, and whether that rises up the page.
+for up, scale, shift, wanted in [("z", 1, 0, ["xy+", "xz+"]), ("y", 1e-4, 0, ["xz-", "xy+"]),
+                                 ("-y", 1, 4e6, ["xz+", "xy-"]), ("x", 1e3, 0, ["yz+", "yx+"])]:
+    rows = track(table[:, :5] * [1, 1, scale, scale, scale] + [0, 0, shift, 0, 0], f"--plot p.svg --up {up}")
+    views = ElementTree.parse("p.svg").findall("{*}g")
+    for view, (right, vertical, sense) in zip(views, wanted, strict=True):
+        assert [t.text for t in view.findall("{*}text[@class='axis']")] == [right, vertical]
+        across, down = ruler(view, "across", "x", 0), ruler(view, "down", "y", 4)
+        assert np.isclose(down[0] / across[0], -1 if sense == "+" else 1, 0.01)
+        lines = view.findall(".//{*}polyline")
+        assert len({line.get("stroke") for line in lines}) == len(lines) == 12
+        for label, line in enumerate(lines):
+            own = rows[rows[:, 0] == label]
+            drawn = np.array(re.split("[ ,]", line.get("points")), float).reshape(-1, 2)
+            assert abs(drawn[:, 0] - np.polyval(across, own[:, 3 + "xyz".index(right)])).max() < 0.5
+            assert abs(drawn[:, 1] - np.polyval(down, own[:, 3 + "xyz".index(vertical)])).max() < 0.5
+
+for count in (0, 1):
+    track(table[:count], "--plot p.svg --min-length 1")
+    assert len(ElementTree.parse("p.svg").findall(".//{*}polyline")) == 2 * count
+    assert not re.search("nan|inf", open("p.svg").read())
+END
+}
+
+@test "a failure leaves the old plot" {
+    echo old >p.svg
+    fails 1 'frame order' vtrack --plot p.svg <(line {0..20} 3)
+    equal "$(ls -A) $(<p.svg)" 'p.svg old'
+    fails 1 'absent/p.svg' vtrack --plot absent/p.svg <(line 0)
+    fails 2 'p.png.*svg' vtrack --plot p.png <(line 0)
+    fails 2 "'w'" vtrack --up w <(line 0)
+}
+
+@test "five rendered objects whose paths cross give five tracks, also with a tenth missing" {
+    py <<'END'
+import flights, footage
+paths = flights.circling(np.random.default_rng(5), frames=60) * 0.09
+np.save("paths.npy", paths)
+footage.film(footage.ring(5), paths, radius=0.04, noise=2)
+END
+    unset MAKEFLAGS MAKELEVEL
+    example=(make -j2 -f "$ROOT/scripts/examples/trajectories.mk" 'VIDEOS=cam*.y4m' CAMERAS=rig.json
+        'GRID=--voxel 0.025 --box -2:2,-2:2,-2:2' OUT=out)
+    "${example[@]}"
+    py <<'END'
+import flights, footage
+from PIL import Image
+paths = np.load("paths.npy")
+peaks = footage.table(open("out/peaks.csv", "rb").read())[:, :5]
+results = [(peaks, np.loadtxt("out/tracks.csv", delimiter=",", skiprows=1))]
+for seed in range(20):
+    fewer = peaks[np.random.default_rng(seed).random(len(peaks)) >= 0.1]
+    results.append((fewer, flights.track(fewer)))
+for given, rows in results:
+    assert np.unique(rows[:, 0]).tolist() == [0, 1, 2, 3, 4] and len(rows) >= len(given) - 5
+    owners = set()
+    for label in range(5):
+        own = rows[rows[:, 0] == label]
+        errors = np.linalg.norm(paths[own[:, 1].astype(int)] - own[:, None, 3:], axis=2)
+        owner = errors.max(0).argmin()
+        # Objects within 0.25 of each other may be one region, whose centre lies between them.
+        apart = np.sort(errors, 1)[:, 1] > 0.25
+        assert errors[apart, owner].max() < 0.025 and errors[:, owner].max() < 0.25, (label, errors)
+        owners.add(owner)
+    assert len(owners) == 5
+
+picture = np.asarray(Image.open("out/seen.png").convert("RGB"))
+columns, lines = ((paths[1:-1, :, :2].reshape(-1, 2) + 2) / 0.025).astype(int).T
+lit = (picture != picture[0, 0]).any(2)
+assert lit[159 - lines, columns].all() and not lit[:10].any() and not lit[:, :10].any()
+assert lit[lines, columns].mean() < 0.8 and lit[columns, lines].mean() < 0.8
+END
+    [[ -s out/tracks.svg && -s out/seen.ply && -s out/seen.nrrd ]]
+    "${example[@]}" --question
+    # Make goes by times, which the clock gives only to a few milliseconds.
+    touch -d '1 minute ago' cam*.y4m rig.json out/* out/.[a-z]*
+    equal "$("${example[@]}" --no-print-directory 'TRACK=--up y' | cut -d ' ' -f 1)" vtrack
+}
+
+@test "on real footage, tracks follow limbs and do not leap between them" {
+    needs_data
+    real=$DATA/four-cameras
+    vmotion --mode three "$real"/*.mp4 | vvoxel --cameras "$real/cameras.json" --box -2:0,-1.2:1,0:2 --voxel 0.02 |
+        vpeaks | vtrack -o tracks.npy
+    py <<'END'
+rows = np.load("tracks.npy")
+tracks = [rows[rows[:, 0] == label] for label in np.unique(rows[:, 0])]
+steps = np.concatenate([np.linalg.norm(np.diff(each[:, 3:], axis=0), axis=1) for each in tracks])
+assert max(map(len, tracks)) >= 30 and np.median(steps) < 0.05 and steps.max() < 0.5, steps.max()
+END
+}

@@ -1,0 +1,130 @@
+/* Without an argument, holds the nearest-point search and the assignment to brute force.
+ *
+ * `assignment -` solves problems from standard input, for tests/track.bats to check. Each is f64s:
+ * rows, columns, the cost of no pairing, and a matrix in which infinity forbids one. The answer is
+ * an f64 for each row: its column, or -1. */
+#include "base/assignment.h"
+#include "base/nearest.h"
+#include "base/size.h"
+#include "kernels/cpu/random.h"
+#include "tests/lib/check.h"
+
+static double random_below(uint64_t limit)
+{
+    static uint64_t count;
+
+    return (double)(random_bits(1, count++) % limit);
+}
+
+static void solve(struct assignment *assignment, const double *costs, size_t rows, size_t columns,
+                  double unpaired)
+{
+    CHECK(assignment_reset(assignment, rows, columns) == 0);
+    for (size_t i = 0; i < rows * columns; i++) {
+        if (isfinite(costs[i]))
+            CHECK(assignment_allow(assignment,
+                                   (struct pairing){i / columns, i % columns, costs[i]}) == 0);
+    }
+    assignment_solve(assignment, unpaired);
+}
+
+static double least_cost(const double *costs, size_t rows, size_t columns, double unpaired,
+                         unsigned used)
+{
+    if (rows == 0)
+        return 0;
+
+    double least = unpaired + least_cost(costs + columns, rows - 1, columns, unpaired, used);
+    for (size_t i = 0; i < columns; i++) {
+        if (!(used >> i & 1))
+            least = fmin(least, costs[i] + least_cost(costs + columns, rows - 1, columns, unpaired,
+                                                      used | 1U << i));
+    }
+    return least;
+}
+
+/* Costs are whole numbers, so sums are exact and ties are common. */
+static void check_assignment(struct assignment *assignment)
+{
+    double costs[25] = {0};
+    size_t rows = (size_t)random_below(6);
+    size_t columns = (size_t)random_below(6);
+    double unpaired = random_below(12) - 3;
+    double total = 0;
+    unsigned used = 0;
+
+    for (size_t i = 0; i < COUNT_OF(costs); i++)
+        costs[i] = random_below(4) == 0 ? INFINITY : random_below(10) - 4;
+    solve(assignment, costs, rows, columns, unpaired);
+    for (size_t row = 0; row < rows; row++) {
+        const struct pairing *pairing = assignment_of(assignment, row);
+
+        CHECK(!pairing || (pairing->row == row && !(used >> pairing->column & 1)));
+        used |= pairing ? 1U << pairing->column : 0;
+        total += pairing ? pairing->cost : unpaired;
+    }
+    CHECK(total == least_cost(costs, rows, columns, unpaired, 0));
+}
+
+/* Points lie on a coarse and flat lattice, so many share a coordinate or a place. */
+static void check_nearest(void)
+{
+    struct landmark landmarks[200];
+    struct neighbour found[8];
+    size_t count = (size_t)random_below(COUNT_OF(landmarks));
+    struct vector place = {{random_below(30), random_below(30), random_below(3)}};
+
+    for (size_t i = 0; i < count; i++)
+        landmarks[i] = (struct landmark){{{random_below(25), random_below(9), random_below(2)}}, i};
+    nearest_arrange(landmarks, count);
+
+    size_t listed = nearest_find(landmarks, count, place, found, COUNT_OF(found));
+    CHECK(listed == size_min(count, COUNT_OF(found)));
+    for (size_t rank = 0; rank < listed; rank++) {
+        size_t nearer = 0;
+        size_t as_near = 0;
+
+        for (size_t i = 0; i < count; i++) {
+            double distance = vector_distance(landmarks[i].place, place);
+
+            CHECK(landmarks[i].index != found[rank].index || distance == found[rank].distance);
+            nearer += distance < found[rank].distance;
+            as_near += distance <= found[rank].distance;
+        }
+        CHECK(nearer <= rank && rank < as_near);
+    }
+}
+
+static void serve(struct assignment *assignment)
+{
+    for (double head[3]; fread(head, sizeof head, 1, stdin) == 1;) {
+        size_t rows = (size_t)head[0];
+        size_t columns = (size_t)head[1];
+        double *costs = allocate(rows * columns, sizeof *costs);
+
+        CHECK(costs && fread(costs, sizeof *costs, rows * columns, stdin) == rows * columns);
+        solve(assignment, costs, rows, columns, head[2]);
+        for (size_t row = 0; row < rows; row++) {
+            const struct pairing *pairing = assignment_of(assignment, row);
+            double column = pairing ? (double)pairing->column : -1;
+
+            CHECK(fwrite(&column, sizeof column, 1, stdout) == 1);
+        }
+        free(costs);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    struct assignment assignment = {0};
+
+    (void)argv;
+    if (argc > 1)
+        serve(&assignment);
+    for (size_t round = 0; argc == 1 && round < 2000; round++) {
+        check_assignment(&assignment);
+        check_nearest();
+    }
+    assignment_free(&assignment);
+    return 0;
+}
