@@ -28,10 +28,10 @@ static void add(struct words *words, const char *word)
     add_with(words, word, NULL);
 }
 
-static void add_all(struct words *words, const char *const *list, const char *host)
+static void add_all(struct words *words, const char *const *list)
 {
     for (; *list; list++)
-        add_with(words, *list, host);
+        add(words, *list);
 }
 
 /* Splits as the shell would, before any host is put in. wordexp refuses bare braces, which mean
@@ -91,7 +91,8 @@ static void add_via(struct words *words, const char *via, const char *host)
         words->failed = true;
         return;
     }
-    add_all(words, (const char *const *)split.we_wordv, host);
+    for (size_t i = 0; i < split.we_wordc; i++)
+        add_with(words, split.we_wordv[i], host);
     wordfree(&split);
 }
 
@@ -122,12 +123,12 @@ static void add_launcher(struct words *words, const struct plan *plan, const cha
         return;
     }
     if (plan->transport == TRANSPORT_SRUN) {
-        add_all(words, srun, NULL);
+        add_all(words, srun);
         add_with(words, "--nodelist=" LAUNCHER_HOST, host);
         return;
     }
     if (plan->transport == TRANSPORT_SSH)
-        add_all(words, ssh, NULL);
+        add_all(words, ssh);
     else
         add_own_client(words, host);
     if (plan->ssh_config) {
