@@ -283,8 +283,8 @@ static void draw_view(struct plot *plot, const struct view *view)
           across->start, down->start, across->length, down->length);
     PRINT(plot, "<text class=\"axis\" x=\"%g\" y=\"%g\">%c</text>\n",
           across->start + across->length / 2, down->start + down->length + 38, "xyz"[across->axis]);
-    PRINT(plot, "<text class=\"axis\" x=\"%g\" y=\"%g\">%c</text>\n",
-          across->start - MARGIN_LEFT + 14, down->start + down->length / 2 + 4, "xyz"[down->axis]);
+    PRINT(plot, "<text class=\"axis\" x=\"%g\" y=\"%g\">%c</text>\n", across->start - 20,
+          down->start - 10, "xyz"[down->axis]);
     for (size_t first = 0, i = 0; i < point_count(plot); i++) {
         if (ends_track(plot, i)) {
             draw_track(plot, view, &points_of(plot)[first], i + 1 - first);
