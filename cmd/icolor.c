@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/cli.h"
-#include "op/color.h"
+#include "op/image/color.h"
 
 static const char *const matrices[] = {"auto", "601", "709", "2020", NULL};
 static const char *const ranges[] = {"auto", "limited", "full", NULL};

@@ -1,7 +1,7 @@
 /* tcat: convert and concatenate tensors. */
 #include "base/hash.h"
 #include "cli/cli.h"
-#include "op/steps.h"
+#include "op/array/steps.h"
 
 enum {
     MAX_STEPS = 32

@@ -4,7 +4,7 @@
 
 #include "cli/cli.h"
 #include "format/operand.h"
-#include "op/compare.h"
+#include "op/array/compare.h"
 
 static struct tolerance tolerance;
 static bool silent;

@@ -2,7 +2,7 @@
 #include "base/hash.h"
 #include "cli/cli.h"
 #include "format/operand.h"
-#include "op/reduce.h"
+#include "op/array/reduce.h"
 
 static enum fold_op op;
 static bool scan;

@@ -1,6 +1,6 @@
 /* tgather: join shards into what one unsharded run gives. */
 #include "cli/cli.h"
-#include "op/gather.h"
+#include "op/shard/gather.h"
 
 static int join(struct cli_run *run)
 {

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "op/generate.h"
-#include "op/scene.h"
+#include "op/array/generate.h"
+#include "op/voxel/scene.h"
 
 static struct generation generation = {.dtype = DTYPE_F32, .records = 1};
 

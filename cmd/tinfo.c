@@ -3,7 +3,7 @@
 
 #include "cli/cli.h"
 #include "cli/message.h"
-#include "op/describe.h"
+#include "op/array/describe.h"
 
 static struct describe_options wanted;
 

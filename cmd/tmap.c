@@ -1,6 +1,6 @@
 /* tmap: apply a chain of element-wise steps. */
 #include "cli/cli.h"
-#include "op/map.h"
+#include "op/array/map.h"
 
 static struct chain chain;
 static struct map *map;

@@ -3,7 +3,7 @@
 
 #include "cli/cli.h"
 #include "format/operand.h"
-#include "op/matmul.h"
+#include "op/matmul/matmul.h"
 
 static struct matmul_options transposes;
 static struct matmul *matmul;

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "cli/cli.h"
-#include "op/cut.h"
+#include "op/shard/cut.h"
 
 static struct cut_plan plan = {.only = CUT_EVERY_SHARD};
 

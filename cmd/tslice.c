@@ -5,8 +5,8 @@
 #include "base/hash.h"
 #include "cli/cli.h"
 #include "format/operand.h"
-#include "op/slice.h"
-#include "op/step_pick.h"
+#include "op/array/slice.h"
+#include "op/array/step_pick.h"
 
 static struct subscripts records;
 static struct subscripts spec;

@@ -1,6 +1,6 @@
 /* vblur: smooth each grid or image with a Gaussian. */
 #include "cli/cli.h"
-#include "op/blur.h"
+#include "op/blur/blur.h"
 
 static double sigma = 1;
 static struct blur *blur;

@@ -4,7 +4,7 @@
 
 #include "cli/cli.h"
 #include "format/footage.h"
-#include "op/motion.h"
+#include "op/motion/motion.h"
 
 enum {
     DEFAULT_WINDOW = 25,

@@ -1,6 +1,6 @@
 /* vpeaks: list the objects in each grid. */
 #include "cli/cli.h"
-#include "op/peaks.h"
+#include "op/voxel/peaks.h"
 
 static struct peaks peaks;
 

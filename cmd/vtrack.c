@@ -2,7 +2,7 @@
 #include <strings.h>
 
 #include "cli/cli.h"
-#include "op/track.h"
+#include "op/track/track.h"
 
 static const char *const axes[] = {"x", "y", "z", "-x", "-y", "-z", NULL};
 

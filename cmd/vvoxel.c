@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "cli/cli.h"
 #include "cli/message.h"
-#include "op/voxel.h"
+#include "op/voxel/voxel.h"
 
 #define UNSET (-1.0)
 #define DEFAULT_SLACK 1.0

@@ -5,7 +5,7 @@
 
 #include "base/version.h"
 #include "cli/message.h"
-#include "format/clip.h"
+#include "format/video/clip.h"
 
 static struct common_options options;
 static uint64_t threads;

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/set.h"
-#include "format/album.h"
+#include "format/image/album.h"
 #include "format/pattern.h"
 #include "format/target.h"
 

@@ -6,8 +6,8 @@
 
 #include "base/queue.h"
 #include "format/folder.h"
+#include "format/image/still.h"
 #include "format/operand.h"
-#include "format/still.h"
 
 /* A file whose turn is near. If it is not loaded, for whatever reason, it is opened as any other
  * when its turn comes, and that reports what is wrong with it. */

@@ -1,7 +1,7 @@
 /* All that is read of a video before ffmpeg is started. */
 #include <string.h>
 
-#include "format/container.h"
+#include "format/video/container.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,4 +1,4 @@
-#include "format/exif.h"
+#include "format/image/exif.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

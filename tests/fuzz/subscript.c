@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "op/subscript.h"
+#include "op/array/subscript.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_window(const struct subscripts *subscripts, const struct record *record)

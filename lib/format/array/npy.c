@@ -1,0 +1,203 @@
+/* NumPy's .npy. A file may hold several arrays end to end, as repeated np.save calls leave it. */
+#include "format/array/npy_header.h"
+#include "format/format.h"
+#include "format/pile.h"
+#include "format/reorder.h"
+#include "kernels/cpu/convert.h"
+#include "stream/spill.h"
+
+#define SWAP_STEP (256 * KIB)
+
+struct reader {
+    struct source source;
+    struct npy_header header;
+    struct piece stored; /* the data, as far as it has not been given */
+    struct reorder reorder;
+    struct buffer swapped;
+};
+
+static enum sniff sniff(const unsigned char *head, size_t size)
+{
+    return format_sniff_magic(head, size, NPY_MAGIC, NPY_MAGIC_SIZE);
+}
+
+static int next(struct source *source, enum item *item)
+{
+    struct reader *reader = (struct reader *)source;
+    struct npy_header *header = &reader->header;
+    bool at_end;
+
+    if (input_at_end(source->input, &at_end) < 0)
+        return -1;
+    *item = at_end ? ITEM_END : ITEM_RECORD;
+    if (at_end)
+        return 0;
+    if (npy_header_read(source->input, header) < 0)
+        return -1;
+
+    source->record.dtype = header->dtype;
+    source->record.shape = header->shape;
+    uint64_t size = record_size(&source->record);
+    header->fortran_order &= header->shape.rank > 1 && size > 0;
+    header->big_endian &= dtype_size(header->dtype) > 1;
+    reader->stored = piece_of_input(source->input, size);
+    return input_expect(source->input, size);
+}
+
+/* Fortran order is C order with the axes reversed. */
+static int next_in_c_order(struct reader *reader, struct piece *piece)
+{
+    const struct npy_header *header = &reader->header;
+
+    if (reader->stored.size > 0) {
+        struct shape reversed = header->shape;
+        unsigned axes[MAX_RANK];
+
+        for (unsigned axis = 0; axis < reversed.rank; axis++) {
+            axes[axis] = reversed.rank - 1 - axis;
+            reversed.dims[axis] = header->shape.dims[axes[axis]];
+        }
+        if (stash_piece(&reader->reorder.stash, &reader->stored) < 0)
+            return -1;
+        reader->stored.size = 0;
+        reorder_start(&reader->reorder, header->dtype, &reversed, axes);
+    }
+    return reorder_piece(&reader->reorder, piece);
+}
+
+static int next_piece(struct source *source, struct piece *piece)
+{
+    struct reader *reader = (struct reader *)source;
+    const struct npy_header *header = &reader->header;
+    uint64_t step = size_min(reader->stored.size, header->big_endian ? SWAP_STEP : UINT64_MAX);
+
+    if ((header->fortran_order ? next_in_c_order(reader, piece)
+                               : piece_split(&reader->stored, step, NULL, piece)) < 0)
+        return -1;
+    if (!header->big_endian)
+        return 0;
+
+    size_t element_size = dtype_size(header->dtype);
+    if (buffer_prepare(&reader->swapped, piece->size, 1) < 0 ||
+        piece_read(piece, reader->swapped.data) < 0)
+        return -1;
+    swap_bytes(reader->swapped.data, piece->size / element_size, element_size);
+    *piece = piece_of_memory(reader->swapped.data, piece->size);
+    return 0;
+}
+
+static void release_reader(struct source *source)
+{
+    struct reader *reader = (struct reader *)source;
+
+    reorder_free(&reader->reorder);
+    buffer_free(&reader->swapped);
+}
+
+static struct source *new_reader(struct input *input, const struct read_options *options)
+{
+    static const struct source_ops ops = {next, next_piece, release_reader};
+
+    (void)options;
+    return source_new(&ops, sizeof(struct reader), input, NULL);
+}
+
+/* The shape is known only at the end. In a file the header's place is kept, zero and so invalid,
+ * until then. For a pipe the data waits in a spill. */
+struct writer {
+    struct sink sink;
+    struct output *output;
+    struct pile pile;
+    struct buffer header;
+    struct spill spill;
+    struct spill_range spilled;
+};
+
+/* Sizes the header for the longest shape that can come of this first record. */
+static int keep_place(struct writer *writer, const struct record *first)
+{
+    struct shape longest = first->shape;
+
+    if (first->open || record_is_table(first))
+        longest.dims[0] = SIZE_LIMIT;
+    if (longest.rank < MAX_RANK && shape_prepend(&longest, SIZE_LIMIT) < 0)
+        return -1;
+    if (npy_header_make(first->dtype, &longest, 0, &writer->header) < 0)
+        return -1;
+    if (writer->output->patchable)
+        return output_zeros(writer->output, writer->header.size);
+    return spill_begin(&writer->spill, &writer->spilled);
+}
+
+static int begin(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+
+    if (record_require_array(&sink->record) < 0 || pile_begin(&writer->pile, &sink->record) < 0)
+        return -1;
+    return writer->pile.records == 0 ? keep_place(writer, &sink->record) : 0;
+}
+
+static int put(struct sink *sink, const struct piece *piece)
+{
+    struct writer *writer = (struct writer *)sink;
+
+    return output_piece(writer->output->patchable ? writer->output : &writer->spill.output, piece);
+}
+
+static int end(struct sink *sink)
+{
+    return pile_end(&((struct writer *)sink)->pile, &sink->record);
+}
+
+static int finish(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+    struct buffer *header = &writer->header;
+    struct shape shape;
+
+    if (pile_shape(&writer->pile, &shape) < 0 ||
+        npy_header_make(writer->pile.first.dtype, &shape, header->size, header) < 0)
+        return fail_at("%s", writer->output->name);
+    if (writer->output->patchable)
+        return output_patch(writer->output, 0, header->data, header->size);
+    if (spill_end(&writer->spill, &writer->spilled) < 0 ||
+        output_write(writer->output, header->data, header->size) < 0)
+        return -1;
+    return spill_replay(&writer->spill, writer->spilled, writer->output);
+}
+
+static void release_writer(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+
+    pile_free(&writer->pile);
+    buffer_free(&writer->header);
+    spill_free(&writer->spill);
+}
+
+static struct sink *new_writer(struct output *output, const struct write_options *options)
+{
+    static const struct sink_ops ops = {
+        .begin = begin,
+        .put = put,
+        .end = end,
+        .finish = finish,
+        .release = release_writer,
+        .takes_input = true,
+    };
+    struct writer *writer = sink_new(&ops, sizeof *writer);
+
+    (void)options;
+    if (!writer)
+        return NULL;
+    writer->output = output;
+    return &writer->sink;
+}
+
+const struct format format_npy = {
+    .name = "npy",
+    .sniff = sniff,
+    .reader = new_reader,
+    .writer = new_writer,
+};

@@ -1,0 +1,148 @@
+/* NRRD, for viewers of volumes. Some of them ignore the directions of the axes, so x is made the
+ * fastest, as they assume. The grids wait in a spill until their number is known. */
+#include <inttypes.h>
+
+#include "format/grid/grid_file.h"
+#include "format/pile.h"
+#include "format/reorder.h"
+#include "stream/spill.h"
+
+struct writer {
+    struct sink sink;
+    struct output *output;
+    struct pile pile;
+    struct spill spill;
+    struct spill_range spilled;
+    struct buffer scratch;
+    struct reorder reorder;
+};
+
+static enum dtype stored_type(enum dtype dtype)
+{
+    if (dtype == DTYPE_F16 || dtype == DTYPE_BF16)
+        return DTYPE_F32;
+    return dtype == DTYPE_BOOL ? DTYPE_U8 : dtype;
+}
+
+static int begin(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+    struct voxel_grid grid;
+
+    if (grid_file_require_storable(&sink->record, "nrrd", &grid) < 0 ||
+        pile_begin(&writer->pile, &sink->record) < 0)
+        return -1;
+    if (writer->pile.records > 0)
+        return record_require_aligned(&sink->record, &writer->pile.first);
+    return spill_begin(&writer->spill, &writer->spilled);
+}
+
+static int put(struct sink *sink, const struct piece *piece)
+{
+    struct writer *writer = (struct writer *)sink;
+    enum dtype dtype = sink->record.dtype;
+
+    return grid_file_write(&writer->spill.output, stored_type(dtype), piece, dtype,
+                           &writer->scratch);
+}
+
+static int end(struct sink *sink)
+{
+    if (sink->written == 0)
+        return fail("found %s, but nrrd has no empty axes", record_phrase(&sink->record).text);
+    return pile_end(&((struct writer *)sink)->pile, &sink->record);
+}
+
+static int print_header(struct buffer *text, const struct voxel_grid *grid, enum dtype dtype,
+                        uint64_t grids)
+{
+    static const char *const types[DTYPE_COUNT] = {
+        [DTYPE_U8] = "uint8",   [DTYPE_I8] = "int8",    [DTYPE_U16] = "uint16",
+        [DTYPE_I16] = "int16",  [DTYPE_U32] = "uint32", [DTYPE_I32] = "int32",
+        [DTYPE_U64] = "uint64", [DTYPE_I64] = "int64",  [DTYPE_F32] = "float",
+        [DTYPE_F64] = "double",
+    };
+    const double side = grid->voxel;
+    const bool several = grids > 1;
+
+    text->size = 0;
+    if (buffer_print(text,
+                     "NRRD0004\ntype: %s\ndimension: %d\nspace dimension: 3\n"
+                     "sizes: %" PRIu64 " %" PRIu64 " %" PRIu64,
+                     types[dtype], 3 + several, grid->counts[0], grid->counts[1],
+                     grid->counts[2]) < 0 ||
+        (several && buffer_print(text, " %" PRIu64, grids) < 0))
+        return -1;
+    return buffer_print(text,
+                        "\nspace directions: (%.15g,0,0) (0,%.15g,0) (0,0,%.15g)%s\n"
+                        "centerings: cell cell cell%s\nkinds: domain domain domain%s\n"
+                        "endian: little\nencoding: raw\nspace origin: (%.15g,%.15g,%.15g)\n\n",
+                        side, side, side, several ? " none" : "", several ? " none" : "",
+                        several ? " list" : "", grid_coordinate(grid, 0, 0.5),
+                        grid_coordinate(grid, 1, 0.5), grid_coordinate(grid, 2, 0.5));
+}
+
+/* Writes the next grid of `waiting`. */
+static int write_reversed(struct writer *writer, struct input *waiting, enum dtype dtype)
+{
+    static const unsigned reversed[] = {2, 1, 0};
+    const struct shape *shape = &writer->pile.first.shape;
+    struct piece piece = piece_of_input(waiting, shape_product(shape, 0) * dtype_size(dtype));
+
+    if (stash_piece(&writer->reorder.stash, &piece) < 0)
+        return -1;
+    reorder_start(&writer->reorder, dtype, shape, reversed);
+    do {
+        piece = (struct piece){0};
+        if (reorder_piece(&writer->reorder, &piece) < 0 || output_piece(writer->output, &piece) < 0)
+            return -1;
+    } while (piece.size > 0);
+    return 0;
+}
+
+static int finish(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+    enum dtype dtype = stored_type(writer->pile.first.dtype);
+    struct voxel_grid grid;
+
+    if (writer->pile.records == 0)
+        return fail("found no grid to write, but nrrd must hold one");
+    if (grid_from_record(&writer->pile.first, &grid) < 0 ||
+        print_header(&writer->scratch, &grid, dtype, writer->pile.records) < 0 ||
+        output_write(writer->output, writer->scratch.data, writer->scratch.size) < 0 ||
+        spill_end(&writer->spill, &writer->spilled) < 0)
+        return -1;
+
+    struct input *waiting = spill_read(&writer->spill, writer->spilled, writer->output->name);
+    int status = waiting ? 0 : -1;
+    for (uint64_t i = 0; status == 0 && i < writer->pile.records; i++)
+        status = write_reversed(writer, waiting, dtype);
+    input_close(waiting);
+    return status;
+}
+
+static void release(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+
+    pile_free(&writer->pile);
+    spill_free(&writer->spill);
+    buffer_free(&writer->scratch);
+    reorder_free(&writer->reorder);
+}
+
+static struct sink *new_writer(struct output *output, const struct write_options *options)
+{
+    static const struct sink_ops ops = {
+        .begin = begin, .put = put, .end = end, .finish = finish, .release = release};
+    struct writer *writer = sink_new(&ops, sizeof *writer);
+
+    (void)options;
+    if (!writer)
+        return NULL;
+    writer->output = output;
+    return &writer->sink;
+}
+
+const struct format format_nrrd = {.name = "nrrd", .writer = new_writer};

@@ -1,0 +1,153 @@
+#include "format/image/picture.h"
+
+#include <inttypes.h>
+
+#include "kernels/cpu/orient.h"
+
+int picture_prepare(struct picture *picture, const struct input *input, uint64_t width,
+                    uint64_t height, unsigned channels, enum dtype dtype, uint64_t most_per_byte)
+{
+    if (size_min(width, height) < 1 || size_max(width, height) > IMAGE_MAX_SIDE)
+        return fail("found a size of %" PRIu64 "x%" PRIu64 ", expected sides of 1 to %d", width,
+                    height, IMAGE_MAX_SIDE);
+    picture->image = (struct image){pixfmt_packed(channels), dtype, width, height};
+    picture->attachments = 0;
+    picture->pixels.size = 0;
+    if (input_expect(input, width * height / most_per_byte) < 0 ||
+        buffer_reserve(&picture->pixels, image_size(&picture->image) + ORIENT_SLACK) < 0)
+        return -1;
+    return buffer_prepare(&picture->pixels, image_size(&picture->image), 1);
+}
+
+size_t picture_pixel_size(const struct picture *picture)
+{
+    return picture->image.pixfmt->channels * dtype_size(picture->image.dtype);
+}
+
+int picture_set_upright(struct picture *picture, uint32_t orientation)
+{
+    /* Which of the stored axes run backwards, and whether they change places. */
+    static const struct turn {
+        bool from_right;
+        bool from_bottom;
+        bool transposes;
+    } turns[] = {
+        [2] = {true, false, false}, [3] = {true, true, false}, [4] = {false, true, false},
+        [5] = {false, false, true}, [6] = {false, true, true}, [7] = {true, true, true},
+        [8] = {true, false, true},
+    };
+    struct image *image = &picture->image;
+
+    if (orientation < 2 || orientation >= COUNT_OF(turns))
+        return 0;
+    /* The two change places, so this one too gets the room that the next picture will ask for. */
+    if (buffer_prepare(&picture->scratch, picture->pixels.size + ORIENT_SLACK, 1) < 0)
+        return -1;
+    picture->scratch.size = picture->pixels.size;
+
+    struct turn turn = turns[orientation];
+    struct buffer stored = picture->pixels;
+    size_t width = image->width;
+    size_t pixel_size = picture_pixel_size(picture);
+    size_t corner = turn.from_right * (width - 1) + turn.from_bottom * (image->height - 1) * width;
+    ptrdiff_t along = turn.from_right ? -1 : 1;
+    ptrdiff_t down = turn.from_bottom ? -(ptrdiff_t)width : (ptrdiff_t)width;
+
+    if (turn.transposes) {
+        image->width = image->height;
+        image->height = width;
+    }
+    picture->pixels = picture->scratch;
+    picture->scratch = stored;
+    orient_pixels(picture->pixels.data, image->width, image->height, pixel_size,
+                  stored.data + corner * pixel_size, turn.transposes ? down : along,
+                  turn.transposes ? along : down);
+    return 0;
+}
+
+static int describe(struct image *image, const struct record *record, const struct format *format)
+{
+    const struct codec *codec = format->codec;
+
+    if (image_from_record(record, image) < 0)
+        return -1;
+    if (image->pixfmt->planes > 1)
+        return fail("found %s, but %s holds grey or RGB: use icolor --pixfmt rgb",
+                    image->pixfmt->name, format->name);
+    if (image->pixfmt->has_alpha && !codec->holds_alpha)
+        return fail("found %s, but %s holds no alpha: write png, or use icolor --pixfmt rgb",
+                    image->pixfmt->name, format->name);
+    if (image->dtype == DTYPE_U16 && !codec->holds_u16)
+        return fail("found u16, but %s holds u8: write png, or use icolor --pixfmt rgb",
+                    format->name);
+    if (image->dtype != DTYPE_U8 && image->dtype != DTYPE_U16 && image->dtype != DTYPE_BOOL)
+        return fail("found %s, but %s holds %s: use tcat --dtype u8, or icolor --colormap",
+                    record_phrase(record).text, format->name,
+                    codec->holds_u16 ? "u8 or u16" : "u8");
+    return 0;
+}
+
+int picture_begin(struct picture *picture, const struct record *record, const struct format *format)
+{
+    struct record first_row = *record; /* shares the tags */
+
+    if (record->open) {
+        first_row.open = false;
+        first_row.shape.dims[0] = 1;
+    }
+    picture->pixels.size = 0;
+    if (describe(&picture->image, &first_row, format) < 0)
+        return -1;
+    return buffer_reserve(&picture->pixels, size_min(record_size(&first_row), GIB));
+}
+
+int picture_put(struct picture *picture, const struct piece *piece)
+{
+    struct buffer *pixels = &picture->pixels;
+
+    if ((piece->kind == PIECE_INPUT && input_expect(piece->input, piece->size) < 0) ||
+        buffer_reserve(pixels, pixels->size + piece->size) < 0 ||
+        piece_read(piece, pixels->data + pixels->size) < 0)
+        return -1;
+    pixels->size += piece->size;
+    return 0;
+}
+
+static void swap_red_and_blue(struct picture *picture)
+{
+    size_t sample_size = dtype_size(picture->image.dtype);
+    size_t pixel_size = picture_pixel_size(picture);
+    unsigned char *end = picture->pixels.data + picture->pixels.size;
+
+    for (unsigned char *pixel = picture->pixels.data; pixel < end; pixel += pixel_size) {
+        for (size_t i = 0; i < sample_size; i++) {
+            unsigned char blue = pixel[i];
+
+            pixel[i] = pixel[i + 2 * sample_size];
+            pixel[i + 2 * sample_size] = blue;
+        }
+    }
+}
+
+int picture_end(struct picture *picture, const struct record *record, const struct format *format)
+{
+    struct image *image = &picture->image;
+
+    if (describe(image, record, format) < 0)
+        return -1;
+    if (image->dtype == DTYPE_BOOL) {
+        for (size_t i = 0; i < picture->pixels.size; i++)
+            picture->pixels.data[i] = picture->pixels.data[i] ? UINT8_MAX : 0;
+        image->dtype = DTYPE_U8;
+    }
+    if (image->pixfmt->is_bgr)
+        swap_red_and_blue(picture);
+    image->pixfmt = pixfmt_packed(image->pixfmt->channels);
+    return 0;
+}
+
+void picture_free(struct picture *picture)
+{
+    buffer_free(&picture->pixels);
+    buffer_free(&picture->scratch);
+}

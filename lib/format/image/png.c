@@ -1,0 +1,241 @@
+/* PNG, by libpng's classic interface, which gives the stored values and applies no gamma. */
+#include "format/image/still.h"
+
+#define MAGIC "\x89PNG\r\n\x1a\n"
+
+#ifdef HAVE_LIBPNG
+
+#include <png.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "format/image/exif.h"
+#include "kernels/cpu/convert.h"
+#include "kernels/cpu/squeeze.h"
+
+/* Deflate packs at most 1032 to 1, and a pixel may be one bit. */
+#define MOST_PIXELS_PER_BYTE ((uint64_t)1032 * 8)
+
+/* Filtered rows are packed this much at a time, within the level 2 cache. */
+#define STRIPE_SIZE (192 * KIB)
+
+/* Below this zlib takes no time, and its shorter tables count. */
+#define SMALL_PICTURE (4 * KIB)
+
+/* zlib's levels above this take several times as long on photos, and gain a few percent. */
+#define SMALL_LEVEL 7
+
+static void on_error(png_structp png, png_const_charp message)
+{
+    error_set(ERROR_DATA, "%s: %s", (const char *)png_get_error_ptr(png), message);
+    png_longjmp(png, 1);
+}
+
+/* These are about colour profiles and other chunks that are not used. */
+static void on_warning(png_structp png, png_const_charp message)
+{
+    (void)png;
+    (void)message;
+}
+
+static void read_bytes(png_structp png, png_bytep data, size_t size)
+{
+    if (input_read(png_get_io_ptr(png), data, size) < 0)
+        png_longjmp(png, 1);
+}
+
+/* Returns 1 to pass over the chunk, and 0 for libpng to refuse it. */
+static int on_other_chunk(png_structp png, png_unknown_chunkp chunk)
+{
+    const struct input *input = png_get_io_ptr(png);
+
+    if (memcmp(chunk->name, "acTL", 4) == 0)
+        warning("%s: found an animated PNG, of which only the first picture is read", input->name);
+    return chunk->name[0] >= 'a';
+}
+
+static void set_up_reading(png_structp png, struct input *input)
+{
+    static const png_byte exif[] = "eXIf";
+
+    png_set_read_fn(png, input, read_bytes);
+    png_set_user_limits(png, IMAGE_MAX_SIDE, IMAGE_MAX_SIDE);
+    /* Texts and profiles are not unpacked. */
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, exif, 1);
+    png_set_read_user_chunk_fn(png, NULL, on_other_chunk);
+    /* The same bytes have a CRC. */
+    png_set_option(png, PNG_IGNORE_ADLER32, PNG_OPTION_ON);
+}
+
+static int read_picture(png_structp png, png_infop info, struct picture *picture)
+{
+    png_read_info(png, info);
+
+    unsigned type = png_get_color_type(png, info);
+    /* Grey with one clear value stays grey, as it does in Pillow and OpenCV. */
+    bool has_alpha = (type & PNG_COLOR_MASK_ALPHA) ||
+                     (type != PNG_COLOR_TYPE_GRAY && png_get_valid(png, info, PNG_INFO_tRNS));
+    size_t height = png_get_image_height(png, info);
+    if (picture_prepare(picture, png_get_io_ptr(png), png_get_image_width(png, info), height,
+                        (type & PNG_COLOR_MASK_COLOR ? 3U : 1U) + has_alpha,
+                        png_get_bit_depth(png, info) == 16 ? DTYPE_U16 : DTYPE_U8,
+                        MOST_PIXELS_PER_BYTE) < 0)
+        return -1;
+
+    size_t row_size = picture->pixels.size / height;
+    if (type == PNG_COLOR_TYPE_GRAY)
+        png_set_expand_gray_1_2_4_to_8(png);
+    else
+        png_set_expand(png);
+    png_set_swap(png);
+    int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, info);
+    if (png_get_rowbytes(png, info) != row_size)
+        png_error(png, "its transparency does not fit its pixels");
+    while (passes-- > 0) {
+        for (size_t y = 0; y < height; y++)
+            png_read_row(png, picture->pixels.data + y * row_size, NULL);
+    }
+    png_read_end(png, info);
+
+    png_bytep exif = NULL;
+    png_uint_32 exif_size = 0;
+    png_get_eXIf_1(png, info, &exif_size, &exif);
+    return picture_set_upright(picture, exif_number(exif, exif_size, EXIF_ORIENTATION));
+}
+
+static int decode(struct input *input, struct picture *picture)
+{
+    static char context[] = "found a damaged PNG";
+    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, context, on_error, on_warning);
+    png_infop info = png_create_info_struct(png);
+    volatile int status = -1;
+
+    if (!info) {
+        error_set(ERROR_DATA, "out of memory");
+    } else if (setjmp(png_jmpbuf(png)) == 0) {
+        set_up_reading(png, input);
+        status = read_picture(png, info, picture);
+    }
+    png_destroy_read_struct(&png, &info, NULL);
+    return status;
+}
+
+static void write_bytes(png_structp png, png_bytep data, size_t size)
+{
+    if (output_write(png_get_io_ptr(png), data, size) < 0)
+        png_longjmp(png, 1);
+}
+
+static void do_not_flush(png_structp png)
+{
+    (void)png;
+}
+
+/* Makes the IDAT chunks here, one of each stripe of rows. */
+static int write_fast(png_structp png, struct picture *picture, size_t row_size)
+{
+    static const png_byte zlib_header[] = {0x78, 0x01};
+    size_t height = picture->image.height;
+    size_t stripe_rows = size_clamp(STRIPE_SIZE / row_size, 1, height);
+    size_t stripe_size = stripe_rows * (row_size + 1);
+    uLong checksum = adler32(0, NULL, 0);
+
+    if (buffer_prepare(&picture->scratch,
+                       row_size + stripe_size + sizeof zlib_header + squeeze_bound(stripe_size) + 4,
+                       1) < 0)
+        return -1;
+
+    const unsigned char *above = memset(picture->scratch.data, 0, row_size);
+    unsigned char *filtered = picture->scratch.data + row_size;
+    unsigned char *packed = memcpy(filtered + stripe_size, zlib_header, sizeof zlib_header);
+    for (size_t y = 0; y < height;) {
+        size_t length = y == 0 ? sizeof zlib_header : 0;
+        size_t size = 0;
+
+        for (; size < stripe_size && y < height; y++, size += row_size + 1) {
+            const unsigned char *row = picture->pixels.data + y * row_size;
+
+            filtered[size] = PNG_FILTER_VALUE_PAETH;
+            squeeze_paeth(filtered + size + 1, row, above, row_size, picture_pixel_size(picture));
+            above = row;
+        }
+        checksum = adler32_z(checksum, filtered, size);
+        length += squeeze_deflate(packed + length, filtered, size, y == height);
+        png_save_uint_32(packed + length, (png_uint_32)checksum);
+        png_write_chunk(png, (png_const_bytep) "IDAT", packed, length + (y == height ? 4 : 0));
+    }
+    png_write_chunk(png, (png_const_bytep) "IEND", NULL, 0);
+    return 0;
+}
+
+static int write_picture(png_structp png, png_infop info, struct picture *picture, bool small)
+{
+    static const int types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
+                                PNG_COLOR_TYPE_RGB_ALPHA};
+    const struct image *image = &picture->image;
+    size_t row_size = picture->pixels.size / image->height;
+
+    if (image->dtype == DTYPE_U16)
+        swap_bytes(picture->pixels.data, picture->pixels.size / 2, 2);
+    png_set_user_limits(png, IMAGE_MAX_SIDE, IMAGE_MAX_SIDE);
+    png_set_IHDR(png, info, (png_uint_32)image->width, (png_uint_32)image->height,
+                 image->dtype == DTYPE_U16 ? 16 : 8, types[image->pixfmt->channels - 1],
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_write_info(png, info);
+    if (!small && picture->pixels.size >= SMALL_PICTURE)
+        return write_fast(png, picture, row_size);
+
+    png_set_compression_level(png, small ? SMALL_LEVEL : Z_BEST_SPEED);
+    for (size_t y = 0; y < image->height; y++)
+        png_write_row(png, picture->pixels.data + y * row_size);
+    png_write_end(png, NULL);
+    return 0;
+}
+
+static int encode(struct picture *picture, const struct write_options *options,
+                  struct output *output)
+{
+    static char context[] = "cannot write a PNG";
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, context, on_error, on_warning);
+    png_infop info = png_create_info_struct(png);
+    volatile int status = -1;
+
+    if (!info) {
+        error_set(ERROR_DATA, "out of memory");
+    } else if (setjmp(png_jmpbuf(png)) == 0) {
+        png_set_write_fn(png, output, write_bytes, do_not_flush);
+        status = write_picture(png, info, picture, options->small);
+    }
+    png_destroy_write_struct(&png, &info);
+    return status;
+}
+
+static const struct codec codec = {
+    .holds_alpha = true,
+    .holds_u16 = true,
+    .allows_trailer = true,
+    .decode = decode,
+    .encode = encode,
+};
+
+#endif
+
+static enum sniff sniff(const unsigned char *head, size_t size)
+{
+    return format_sniff_magic(head, size, MAGIC, sizeof MAGIC - 1);
+}
+
+const struct format format_png = {
+    .name = "png",
+    .settings = SETTING_SMALL,
+    .sniff = sniff,
+    .reader = still_reader,
+    .family_writer = still_writer,
+#ifdef HAVE_LIBPNG
+    .codec = &codec,
+#else
+    .missing_library = "libpng",
+#endif
+};

@@ -1,0 +1,187 @@
+#include "format/image/still.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+struct reader {
+    struct source source;
+    const struct format *format; /* of the last picture */
+    struct picture picture;
+    bool given; /* its one piece */
+};
+
+static int skip_while(struct input *input, bool (*is_skipped)(unsigned char))
+{
+    const unsigned char *bytes;
+
+    for (size_t size = 1, count = 1; size > 0 && count == size; input_consume(input, count)) {
+        if (input_peek(input, 1, &bytes, &size) < 0)
+            return -1;
+        for (count = 0; count < size && is_skipped(bytes[count]);)
+            count++;
+    }
+    return 0;
+}
+
+static bool is_padding(unsigned char byte)
+{
+    return byte == 0 || isspace(byte);
+}
+
+static bool is_anything(unsigned char byte)
+{
+    (void)byte;
+    return true;
+}
+
+/* Moves from the end of a picture to the next, and gives its format; or to the end, and gives NULL.
+ * Cameras put all sorts of things behind a picture, even other pictures. */
+static int find_next(struct input *input, const struct picture *last, const struct format **format)
+{
+    bool allows_trailer = (*format)->codec->allows_trailer;
+    bool at_end;
+
+    *format = NULL;
+    if (skip_while(input, is_padding) < 0 || input_at_end(input, &at_end) < 0)
+        return -1;
+    if (at_end)
+        return 0;
+    if (!(last->attachments > 0 && input->is_file) && format_detect_still(input, format) < 0)
+        return -1;
+    if (*format)
+        return 0;
+    if (!allows_trailer)
+        return fail("found more data at byte %" PRIu64 ", expected the end or another picture",
+                    input->position);
+    return input->is_file ? input_skip(input, input_available(input))
+                          : skip_while(input, is_anything);
+}
+
+int still_load(struct input *input, struct picture *picture)
+{
+    const struct format *format;
+
+    if (format_detect_still(input, &format) < 0)
+        return -1;
+    if (!format)
+        return 0;
+    if (format->codec->decode(input, picture) < 0 || find_next(input, picture, &format) < 0)
+        return -1;
+    return format == NULL;
+}
+
+static int next(struct source *source, enum item *item)
+{
+    struct reader *reader = (struct reader *)source;
+    struct picture *picture = &reader->picture;
+
+    /* In a pipe, attachments are counted off: more files may follow them. */
+    for (uint64_t wanted = picture->attachments + 1ULL; wanted > 0; wanted--) {
+        if (source->records == 0
+                ? format_detect_still(source->input, &reader->format) < 0
+                : reader->format && find_next(source->input, picture, &reader->format) < 0)
+            return -1;
+        *item = reader->format ? ITEM_RECORD : ITEM_END;
+        if (!reader->format)
+            return 0;
+        if (reader->format->codec->decode(source->input, picture) < 0)
+            return -1;
+    }
+    reader->given = false;
+    return image_to_record(&picture->image, &source->record);
+}
+
+static int next_piece(struct source *source, struct piece *piece)
+{
+    struct reader *reader = (struct reader *)source;
+    const struct buffer *pixels = &reader->picture.pixels;
+
+    *piece = piece_of_memory(pixels->data, reader->given ? 0 : pixels->size);
+    reader->given = true;
+    return 0;
+}
+
+static void release_reader(struct source *source)
+{
+    picture_free(&((struct reader *)source)->picture);
+}
+
+struct source *still_reader(struct input *input, const struct read_options *options)
+{
+    static const struct source_ops ops = {next, next_piece, release_reader};
+
+    (void)options;
+    return source_new(&ops, sizeof(struct reader), input, NULL);
+}
+
+struct writer {
+    struct sink sink;
+    const struct format *format;
+    struct output *output;
+    const struct write_options *options;
+    struct picture picture;
+};
+
+int still_fail_second(const struct format *format)
+{
+    return fail("found a second record, but a %s file holds one picture: put %%d in its name",
+                format->name);
+}
+
+static int begin(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+
+    if (writer->picture.image.pixfmt)
+        return still_fail_second(writer->format);
+    return picture_begin(&writer->picture, &sink->record, writer->format);
+}
+
+static int put(struct sink *sink, const struct piece *piece)
+{
+    return picture_put(&((struct writer *)sink)->picture, piece);
+}
+
+static int end(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+
+    return picture_end(&writer->picture, &sink->record, writer->format);
+}
+
+/* Only now, so that a pipe gets no picture from a run that fails. */
+static int finish(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+
+    if (!writer->picture.image.pixfmt)
+        return fail("found no record to write, but a %s file must hold a picture",
+                    writer->format->name);
+    return writer->format->codec->encode(&writer->picture, writer->options, writer->output);
+}
+
+static void release_writer(struct sink *sink)
+{
+    picture_free(&((struct writer *)sink)->picture);
+}
+
+struct sink *still_writer(const struct format *format, struct output *output,
+                          const struct write_options *options)
+{
+    static const struct sink_ops ops = {
+        .begin = begin,
+        .put = put,
+        .end = end,
+        .finish = finish,
+        .release = release_writer,
+        .takes_any = true,
+    };
+    struct writer *writer = sink_new(&ops, sizeof *writer);
+
+    if (!writer)
+        return NULL;
+    writer->format = format;
+    writer->output = output;
+    writer->options = options;
+    return &writer->sink;
+}

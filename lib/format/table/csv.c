@@ -1,0 +1,270 @@
+/* Tables in text: see tensorutils-tables(7). The rows are read in batches of what has come, and a
+ * large batch is cut at line ends for several threads. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/cpu.h"
+#include "base/pool.h"
+#include "format/table/csv_rows.h"
+#include "format/table/csv_write.h"
+
+/* Text for one task. With its values it stays in the level 2 cache. */
+#define STRETCH_SIZE (128 * KIB)
+
+enum {
+    STRETCHES_PER_THREAD = 4,
+    MOST_THREADS = 16,
+};
+
+/* How far to look for the end of a quoted cell, and for a number that proves the decimal mark. */
+#define LOOK_AHEAD MIB
+
+/* How long to wait for such a number from a pipe, where the mark can be presumed without it. */
+#define MARK_SECONDS 0.1
+
+struct reader {
+    struct source source;
+    const char *columns;
+    struct pool *pool;
+    struct csv_text text;
+    struct layout layout;
+    uint64_t lines; /* before the text that is held */
+
+    struct rows *stretches;
+    size_t capacity;
+    size_t count; /* that hold rows of this batch */
+    size_t given;
+    bool ends_in_total;
+    bool starved; /* the text that is held gives no more rows */
+};
+
+static int parse_stretch(void *context, size_t index, unsigned worker)
+{
+    struct reader *reader = context;
+
+    (void)worker;
+    rows_parse(&reader->stretches[index], &reader->layout);
+    return 0;
+}
+
+/* A cut may fall inside quotes. Then the stretch before it says so, and those after are void. */
+static size_t cut_stretches(struct reader *reader, size_t most)
+{
+    const char *at = csv_text_at(&reader->text, 0);
+    const char *end = at + reader->text.whole;
+    size_t count = 0;
+
+    for (; at < end; at = reader->stretches[count++].end) {
+        struct rows *rows = &reader->stretches[count];
+        bool is_last = count + 1 == most || (size_t)(end - at) <= STRETCH_SIZE;
+
+        rows->at = at;
+        rows->end = is_last ? end : (const char *)rawmemchr(at + STRETCH_SIZE - 1, '\n') + 1;
+    }
+    return count;
+}
+
+/* Looks for proof of the decimal mark in the text that is held, and in more while `seconds` last.
+ */
+static int seek_mark(struct reader *reader, double seconds)
+{
+    struct csv_text *text = &reader->text;
+    struct notation *notation = &reader->layout.notation;
+    double deadline = clock_seconds() + seconds;
+
+    for (;;) {
+        notation->mark =
+            rows_proven_mark(csv_text_at(text, 0), csv_text_at(text, text->whole), &reader->layout);
+        notation->certain = notation->mark != 0;
+        if (notation->certain || text->ended || text->whole >= LOOK_AHEAD ||
+            clock_seconds() >= deadline)
+            return 0;
+
+        int ready = input_wait(text->input, 1, deadline - clock_seconds());
+        if (ready <= 0)
+            return ready;
+        if (csv_text_read(text, LOOK_AHEAD) < 0)
+            return -1;
+    }
+}
+
+/* Without proof, a comma is a decimal mark between semicolons, and a point is one anywhere. */
+static int settle_mark(struct reader *reader, const struct rows *rows)
+{
+    struct layout *layout = &reader->layout;
+    struct phrase found = text_quote(rows->doubtful.text, rows->doubtful.size);
+    bool has_comma = memchr(rows->doubtful.text, ',', rows->doubtful.size);
+    bool semicolons = layout->delimiter == ';';
+    double seconds = has_comma || semicolons ? MARK_SECONDS : 0;
+
+    if (seek_mark(reader, seconds) < 0)
+        return -1;
+    if (layout->notation.mark)
+        return 0;
+    if (has_comma && !semicolons)
+        return fail("line %" PRIu64 ", column %zu: found %s, and no number that tells whether its "
+                    "comma is a decimal mark or sets off thousands: write it without the comma",
+                    reader->lines + 1, rows->column + 1, found.text);
+    if (!has_comma && semicolons)
+        warning("%s: line %" PRIu64 ", column %zu: took the point in %s for a decimal mark, though "
+                "it might set off thousands",
+                reader->text.input->name, reader->lines + 1, rows->column + 1, found.text);
+    layout->notation.mark = has_comma ? ',' : '.';
+    return 0;
+}
+
+/* Parses the text that is held, up to the first line that stops it. */
+static int parse_batch(struct reader *reader, size_t most)
+{
+    struct csv_text *text = &reader->text;
+    size_t count = cut_stretches(reader, most);
+    const struct rows *rows = NULL;
+
+    if (pool_run(reader->pool, count, parse_stretch, reader) < 0)
+        return -1;
+    for (reader->count = reader->given = 0; reader->count < count;) {
+        rows = &reader->stretches[reader->count++];
+        reader->lines += rows->lines;
+        if (rows->last_row)
+            reader->ends_in_total = rows_is_total(rows->last_row, &reader->layout);
+        if (rows->outcome != ROWS_DONE)
+            break;
+    }
+    reader->starved = true;
+    if (!rows)
+        return 0;
+    if (rows->outcome == ROWS_FAILED) {
+        const char *line_end = rawmemchr(rows->at, '\n');
+
+        if (csv_text_require_plain(rows->at, (size_t)(line_end - rows->at), reader->lines) < 0)
+            return -1;
+        return fail("line %" PRIu64 "%s", reader->lines + 1, rows->error.text);
+    }
+
+    size_t taken = (size_t)(rows->at - csv_text_at(text, 0));
+    bool is_open = rows->outcome == ROWS_UNCLOSED && reader->count == count;
+    if (is_open && (text->ended || text->whole - taken > LOOK_AHEAD))
+        return fail("line %" PRIu64 ": found a quote that is never closed", reader->lines + 1);
+    reader->starved = is_open || rows->outcome == ROWS_DONE;
+    if (rows->outcome == ROWS_NEEDS_MARK && settle_mark(reader, rows) < 0)
+        return -1;
+    csv_text_drop(text, taken);
+    return 0;
+}
+
+static bool has_ended(const struct reader *reader)
+{
+    return reader->text.ended && reader->text.whole == 0;
+}
+
+static int next_batch(struct reader *reader)
+{
+    /* After a cut inside quotes, the rest of the batch is parsed in one stretch. */
+    bool was_cut_badly = !reader->starved && reader->count > 0 &&
+                         reader->stretches[reader->count - 1].outcome == ROWS_UNCLOSED;
+
+    if (reader->starved && csv_text_read(&reader->text, reader->capacity * STRETCH_SIZE) < 0)
+        return -1;
+    return parse_batch(reader, was_cut_badly ? 1 : reader->capacity);
+}
+
+static int next(struct source *source, enum item *item)
+{
+    struct reader *reader = (struct reader *)source;
+    const struct selection *columns = &reader->layout.columns;
+    struct record *record = &source->record;
+
+    *item = source->records == 0 ? ITEM_RECORD : ITEM_END;
+    if (*item == ITEM_END && reader->ends_in_total)
+        warning("%s: the last row is labelled as a total, but was read like the others; "
+                "tslice :-1 leaves it out",
+                source->name);
+    if (*item == ITEM_END)
+        return 0;
+    if (layout_read(&reader->layout, &reader->text, reader->columns, &reader->lines) < 0)
+        return -1;
+    record->dtype = DTYPE_F64;
+    record->open = true;
+    record->shape.rank = columns->count > 1 || columns->names.count > 0 ? 2 : 1;
+    record->shape.dims[1] = record->shape.rank == 2 ? columns->count : 0;
+    if (columns->names.count == 0)
+        return 0;
+    return tags_set(&record->tags, "columns", TAG_TEXTS, columns->names.texts.data,
+                    columns->names.texts.size);
+}
+
+static int next_piece(struct source *source, struct piece *piece)
+{
+    struct reader *reader = (struct reader *)source;
+
+    while (piece->size == 0 && (reader->given < reader->count || !has_ended(reader))) {
+        if (reader->given == reader->count) {
+            if (next_batch(reader) < 0)
+                return fail_at("%s", source->name);
+            continue;
+        }
+
+        const struct buffer *values = &reader->stretches[reader->given++].values;
+        *piece = piece_of_memory(values->data, values->size);
+        piece->input = source->input;
+    }
+    return 0;
+}
+
+static void release(struct source *source)
+{
+    struct reader *reader = (struct reader *)source;
+
+    for (size_t i = 0; reader->stretches && i < reader->capacity; i++)
+        buffer_free(&reader->stretches[i].values);
+    free(reader->stretches);
+    pool_free(reader->pool);
+    layout_free(&reader->layout);
+    csv_text_free(&reader->text);
+}
+
+static struct source *new_reader(struct input *input, const struct read_options *options)
+{
+    static const struct source_ops ops = {next, next_piece, release};
+    struct reader *reader = source_new(&ops, sizeof *reader, input, NULL);
+    unsigned threads = (unsigned)size_clamp(options->threads, 1, MOST_THREADS);
+
+    if (!reader)
+        return NULL;
+    reader->columns = options->columns;
+    reader->text.input = input;
+    reader->capacity = threads > 1 ? threads * STRETCHES_PER_THREAD : 1;
+    reader->stretches = allocate(reader->capacity, sizeof *reader->stretches);
+    reader->pool = reader->stretches ? pool_new(threads) : NULL;
+    if (!reader->pool) {
+        source_free(&reader->source);
+        return NULL;
+    }
+    return &reader->source;
+}
+
+static struct sink *new_csv_writer(struct output *output, const struct write_options *options)
+{
+    return csv_writer(output, options, ',');
+}
+
+static struct sink *new_tsv_writer(struct output *output, const struct write_options *options)
+{
+    return csv_writer(output, options, '\t');
+}
+
+const struct format format_csv = {
+    .name = "csv",
+    .is_text = true,
+    .reader = new_reader,
+    .writer = new_csv_writer,
+};
+
+const struct format format_tsv = {
+    .name = "tsv",
+    .extensions = {"tab"},
+    .is_text = true,
+    .reader = new_reader,
+    .writer = new_tsv_writer,
+};

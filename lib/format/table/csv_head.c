@@ -1,0 +1,338 @@
+/* The way is to find the first line that is plainly a row, and to judge those above it from there.
+ * A doubtful line is left among the rows, where the error about it gives its line and column. */
+#include "format/table/csv_head.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/size.h"
+#include "base/text.h"
+#include "format/table/csv_lines.h"
+
+/* Best is one that splits the line above alike, and then one that leaves only numbers. A line
+ * that none splits is a lone cell, and is given the comma. */
+static char choose_delimiter(const struct head *head, size_t index)
+{
+    char best = ',';
+    size_t best_score = 0;
+
+    if (head->declared)
+        return head->declared;
+    for (const char *delimiter = CSV_DELIMITERS; *delimiter; delimiter++) {
+        struct tally tally = head_tally(head, &head->lines[index], *delimiter);
+        bool clean = tally.texts == 0 && tally.filled > 1;
+
+        /* Text has blanks in it, so they divide it only if nothing else does. */
+        if (tally.cells < 2 || (*delimiter == CSV_BLANKS && best_score > 0 && !clean))
+            continue;
+
+        struct tally above = index ? head_tally(head, &head->lines[index - 1], *delimiter) : tally;
+        bool agrees = above.cells > 1 && tally_is_as_wide(above, tally);
+        size_t score =
+            (agrees ? 8U : 1U) + (clean ? 4U : 0U) + (tally.texts == 0) + (tally.numbers > 0);
+        if (score > best_score) {
+            best = *delimiter;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+/* Whether a line is a label and then 0,1,2..., as pandas heads a bare array, or years in turn. */
+static bool counts_up(const struct head *head, const struct line *line, char delimiter)
+{
+    struct cells cells = head_cells(head, line, delimiter);
+    struct cell label;
+    uint64_t first = 0;
+    uint64_t count = 0;
+
+    if (!cells_next(&cells, &label))
+        return false;
+    for (struct cell cell; cells_next(&cells, &cell); count++) {
+        const char *end = cell.text;
+        uint64_t value;
+
+        if (!text_scan_u64(&end, &value) || end != cell.text + cell.size)
+            return false;
+        first = count ? first : value;
+        if (value != first + count)
+            return false;
+    }
+    if (count >= 2 && first == 0)
+        return label.size == 0;
+    return count >= 2 && first >= 1800 && first <= 2200 &&
+           cell_kind(&label, delimiter) == CELL_TEXT;
+}
+
+/* Whether a line is a header although it has numbers. Returns -1 on failure. */
+static int has_numbers_as_names(struct head *head, size_t index, char delimiter)
+{
+    struct tally tally = head_tally(head, &head->lines[index], delimiter);
+
+    if (index > 0) {
+        struct tally above = head_tally(head, &head->lines[index - 1], delimiter);
+
+        if (above.filled >= tally.filled)
+            return 0;
+    }
+    if (counts_up(head, &head->lines[index], delimiter))
+        return 1;
+    if (tally.quoted < tally.cells || tally.texts == tally.filled)
+        return 0;
+
+    int more = head_have_line(head, index + 1);
+    if (more <= 0)
+        return more;
+    struct tally below = head_tally(head, &head->lines[index + 1], delimiter);
+    return below.quoted < below.numbers;
+}
+
+/* Whether a line has all the names that are wanted, over a line as wide. Sets the delimiter. */
+static int has_wanted_names(struct head *head, size_t index, char *chosen)
+{
+    for (const char *delimiter = CSV_DELIMITERS; *delimiter; delimiter++) {
+        struct tally tally = head_tally(head, &head->lines[index], *delimiter);
+        struct cells cells = head_cells(head, &head->lines[index], *delimiter);
+
+        if (tally.cells < 2 || (head->declared && *delimiter != head->declared))
+            continue;
+        if (names_from_cells(&head->scratch, cells, SIZE_MAX) < 0)
+            return -1;
+        if (!columns_found(&head->wanted, &head->scratch))
+            continue;
+
+        int more = head_have_line(head, index + 1);
+        *chosen = *delimiter;
+        if (more <= 0 ||
+            tally_is_as_wide(tally, head_tally(head, &head->lines[index + 1], *delimiter)))
+            return more < 0 ? -1 : 1;
+    }
+    return 0;
+}
+
+/* What the first lines are. Those before `header`, or else before `row`, are a title. */
+struct roles {
+    char delimiter;
+    bool has_header;
+    size_t header;
+    size_t row; /* the first, which may be past the lines that there are */
+};
+
+/* Stops at a line that is a header for certain, or a row for certain. Failing both it gives the
+ * first line with a number, or the second line. */
+static int find_landmark(struct head *head, struct roles *roles)
+{
+    bool by_name = columns_by_name(&head->wanted);
+    size_t first_mixed = SIZE_MAX;
+    int found = 0;
+
+    for (size_t i = 0; i < MOST_LINES && (found = head_have_line(head, i)) > 0; i++) {
+        found = by_name ? has_wanted_names(head, i, &roles->delimiter) : 0;
+        if (found == 0) {
+            roles->delimiter = choose_delimiter(head, i);
+            found = first_mixed < i ? 0 : has_numbers_as_names(head, i, roles->delimiter);
+        }
+        if (found != 0) {
+            *roles = (struct roles){roles->delimiter, true, i, i + 1};
+            return found;
+        }
+
+        struct tally tally = head_tally(head, &head->lines[i], roles->delimiter);
+        roles->row = i;
+        if (tally.texts == 0 || (!by_name && tally.taken_texts == 0 && tally.taken_values > 0))
+            return 0;
+        if (tally.numbers > 0 && roles->delimiter != CSV_BLANKS)
+            first_mixed = size_min(first_mixed, i);
+    }
+    if (found < 0)
+        return -1;
+    if (head->count == 0)
+        return fail("found only comments and empty lines, expected a table");
+    roles->row = first_mixed < SIZE_MAX ? first_mixed : 1;
+    roles->delimiter = choose_delimiter(head, size_min(roles->row, head->count - 1));
+    return 0;
+}
+
+static struct tally tally_at(const struct head *head, const struct roles *roles, size_t index)
+{
+    return head_tally(head, &head->lines[index], roles->delimiter);
+}
+
+static void warn_of_line(const struct head *head, size_t index, const char *role)
+{
+    const struct line *line = &head->lines[index];
+
+    warning("%s: line %" PRIu64 ": took %s for %s", head->text->input->name, line->number,
+            text_quote(csv_text_at(head->text, line->start), line->end - line->start - 1).text,
+            role);
+}
+
+/* Of the lines of one width that stand together over the rows, the header is the fullest. */
+static void climb_to_header(const struct head *head, struct roles *roles)
+{
+    const char spaced[] = {roles->delimiter, ' ', '\0'};
+    struct tally best = tally_at(head, roles, roles->header);
+    bool is_spaced = head_line_has(head, &head->lines[roles->header], spaced);
+
+    for (size_t i = roles->header; i > 0 && !head->lines[i].after_gap; i--) {
+        struct tally above = tally_at(head, roles, i - 1);
+
+        /* In a title, a comma has a space after it. */
+        if (above.cells != best.cells ||
+            (!is_spaced && head_line_has(head, &head->lines[i - 1], spaced)))
+            break;
+        if (above.filled >= best.filled) {
+            best = above;
+            roles->header = i - 1;
+        }
+    }
+}
+
+/* Whether a line is one cell of text over rows that it cannot be the header of. Over two columns
+ * with commas it may head one with decimal commas. */
+static bool is_lone_title(const struct head *head, const struct roles *roles)
+{
+    struct tally line = tally_at(head, roles, roles->header);
+    struct tally row = tally_at(head, roles, roles->row);
+    char own = choose_delimiter(head, roles->header);
+
+    /* It may be the row that has the wrong delimiter. */
+    if (own != CSV_BLANKS && head_tally(head, &head->lines[roles->header], own).cells > 1)
+        return false;
+    return line.cells == 1 && line.damaged == 0 && row.extent > (roles->delimiter == ',' ? 2 : 1) &&
+           (roles->header == 0 || tally_at(head, roles, roles->header - 1).cells == 1);
+}
+
+static void judge_lines_above(const struct head *head, struct roles *roles)
+{
+    while (roles->row > 0 && tally_at(head, roles, roles->row - 1).numbers > 0)
+        roles->row--;
+    if (roles->row == 0)
+        return;
+    roles->header = roles->row - 1;
+    if (roles->row < head->count && is_lone_title(head, roles)) {
+        warn_of_line(head, roles->header, "a title over a table with no header");
+        return;
+    }
+
+    /* Where blanks divide cells, or nothing does, a title may well be as wide as the table. */
+    struct tally header = tally_at(head, roles, roles->header);
+    bool is_prose = roles->delimiter == CSV_BLANKS || header.cells == 1;
+    if (!is_prose || header.units + header.damaged == header.filled)
+        climb_to_header(head, roles);
+    header = tally_at(head, roles, roles->header);
+    roles->has_header = header.numbers == 0 && (header.cells > 1 || header.damaged == 0);
+    roles->row = roles->header + roles->has_header;
+    if (!roles->has_header || roles->row == head->count)
+        return;
+
+    struct tally above =
+        roles->header ? tally_at(head, roles, roles->header - 1) : (struct tally){0};
+    bool is_close = is_prose && !head->lines[roles->header].after_gap;
+    if (header.damaged == header.filled ||
+        (above.filled == header.cells && (is_close || above.numbers > 0)))
+        warn_of_line(head, roles->header, "the header, not for a row");
+}
+
+/* Any text could pass for a header with no rows. */
+static int judge_lone_header(const struct head *head, const struct roles *roles)
+{
+    const struct line *line = &head->lines[roles->header];
+    struct tally tally = tally_at(head, roles, roles->header);
+
+    if (tally.quoted == tally.cells)
+        return 0;
+    if (tally.filled < 2 || head_line_has(head, line, ", ") || roles->delimiter == CSV_BLANKS ||
+        tally.damaged == tally.filled || strchr("{[<", *csv_text_at(head->text, line->start)))
+        return fail(
+            "found %s, expected a tensor or a table of numbers",
+            text_quote(csv_text_at(head->text, line->start), line->end - line->start - 1).text);
+    if (head_line_has(head, line, " "))
+        warn_of_line(head, roles->header, "the header of a table with no rows");
+    return 0;
+}
+
+/* A delimiter at the end of every line at hand makes no column. */
+static size_t measure_width(const struct head *head, const struct roles *roles)
+{
+    size_t index = roles->has_header ? roles->header : roles->row;
+    struct tally first = tally_at(head, roles, index);
+    size_t width = size_max(first.extent, 1);
+    struct line line = head->lines[index];
+
+    for (line.start = line.end; width < first.cells && line.start < HEAD_STEP + head->scanned &&
+                                (line.end = head_line_end(head->text, line.start));
+         line.start = line.end) {
+        if (!csv_line_is_comment(csv_text_at(head->text, line.start)))
+            width =
+                size_clamp(head_tally(head, &line, roles->delimiter).extent, width, first.cells);
+    }
+    return width;
+}
+
+static int name_columns(struct layout *layout, const struct head *head, const struct roles *roles)
+{
+    const struct line *line = roles->has_header ? &head->lines[roles->header] : &head->comment;
+
+    if (!roles->has_header && !(line->end > 0 && columns_by_name(&head->wanted) &&
+                                head_tally(head, line, layout->delimiter).cells == layout->width))
+        return 0;
+    if (names_from_cells(&layout->names, head_cells(head, line, layout->delimiter), layout->width) <
+        0)
+        return -1;
+    return buffer_append(&layout->header, csv_text_at(head->text, line->start),
+                         line->end - line->start);
+}
+
+static int read_head(struct layout *layout, struct head *head, uint64_t *lines)
+{
+    struct roles roles = {0};
+
+    if (find_landmark(head, &roles) < 0)
+        return -1;
+    if (!roles.has_header)
+        judge_lines_above(head, &roles);
+
+    int has_row = head_have_line(head, roles.row);
+    if (has_row < 0 || (!has_row && judge_lone_header(head, &roles) < 0))
+        return -1;
+    const struct line *first = &head->lines[roles.has_header ? roles.header : roles.row];
+    layout->delimiter = roles.delimiter;
+    layout->width = measure_width(head, &roles);
+    layout->width_line = first->number;
+    if (name_columns(layout, head, &roles) < 0 ||
+        selection_make(&layout->columns, &head->wanted, &layout->names, layout->width) < 0)
+        return -1;
+
+    size_t body = roles.has_header ? first->end : first->start;
+    if (roles.has_header && has_row) {
+        struct tally below = tally_at(head, &roles, roles.row);
+
+        if (below.units > 0 && below.units == below.filled)
+            body = head->lines[roles.row].end;
+    }
+    *lines = csv_text_count_lines(csv_text_at(head->text, 0), body);
+    csv_text_drop(head->text, body);
+    return 0;
+}
+
+int layout_read(struct layout *layout, struct csv_text *text, const char *columns, uint64_t *lines)
+{
+    struct head head = {.text = text};
+    int status = columns ? names_from_list(&head.wanted, columns) : 0;
+
+    if (status == 0)
+        status = csv_text_read(text, HEAD_STEP);
+    if (status == 0)
+        status = read_head(layout, &head, lines);
+    buffer_free(&head.wanted.texts);
+    buffer_free(&head.scratch.texts);
+    return status;
+}
+
+void layout_free(struct layout *layout)
+{
+    buffer_free(&layout->header);
+    buffer_free(&layout->names.texts);
+    selection_free(&layout->columns);
+}

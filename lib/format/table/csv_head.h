@@ -1,0 +1,26 @@
+/* Works out from its first lines how a table is laid out: see tensorutils-tables(7). */
+#ifndef FORMAT_CSV_HEAD_H
+#define FORMAT_CSV_HEAD_H
+
+#include "format/table/csv_columns.h"
+#include "format/table/csv_text.h"
+
+/* All zero is empty. */
+struct layout {
+    char delimiter;
+    size_t width;             /* cells in a row */
+    uint64_t width_line;      /* the line that shows it */
+    struct buffer header;     /* that line as it stands, if it is a header */
+    struct names names;       /* of all columns; none without a header */
+    struct selection columns; /* that are taken */
+    struct notation notation; /* learnt later, from the rows */
+};
+
+/* Reads no further than it must, and drops the lines before the rows from `text`. *lines is how
+ * many those were. `columns` is the value of --columns, or NULL. */
+MUST_CHECK int layout_read(struct layout *layout, struct csv_text *text, const char *columns,
+                           uint64_t *lines);
+
+void layout_free(struct layout *layout);
+
+#endif

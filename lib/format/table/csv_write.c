@@ -1,0 +1,351 @@
+#include "format/table/csv_write.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/decimal.h"
+#include "base/pipeline.h"
+#include "format/table/csv_columns.h"
+#include "kernels/cpu/convert.h"
+#include "stream/spill.h"
+
+/* Elements that one lane prints at a time. Their text stays in the level 2 cache. */
+#define JOB_ELEMENTS (8 * KIB)
+
+/* A vector that must wait does so in memory up to this size. */
+#define HELD_LIMIT MIB
+
+struct job {
+    struct buffer elements;
+    struct buffer widened;
+    struct buffer text;
+    const void *data;
+    size_t count;
+    uint64_t column; /* of its first element */
+};
+
+struct writer {
+    struct sink sink;
+    struct output *output;
+    char delimiter;
+    struct pool *pool;
+    struct job *jobs;
+    size_t job_count;
+
+    struct record first;
+    uint64_t records;
+    uint64_t width;  /* elements in a line */
+    uint64_t column; /* of the next element */
+    struct piece rest;
+
+    /* Whether the first vector is a column or a row depends on whether another follows. */
+    bool holding;
+    struct buffer held;
+    struct spill spill;
+    struct spill_range spilled;
+};
+
+static enum dtype printed_type(enum dtype dtype)
+{
+    if (dtype_is_float(dtype))
+        return dtype == DTYPE_F64 ? DTYPE_F64 : DTYPE_F32;
+    return dtype == DTYPE_U64 ? DTYPE_U64 : DTYPE_I64;
+}
+
+static int read_job(void *context, unsigned slot, bool *ended)
+{
+    struct writer *writer = context;
+    struct job *job = &writer->jobs[slot];
+    size_t element_size = dtype_size(writer->first.dtype);
+    struct piece piece;
+
+    job->count = size_min(writer->rest.size / element_size, JOB_ELEMENTS);
+    *ended = job->count == 0;
+    if (*ended)
+        return 0;
+    if (writer->rest.kind == PIECE_INPUT)
+        job->count = size_clamp(input_available(writer->rest.input) / element_size, 1, job->count);
+    job->column = writer->column;
+    writer->column = (writer->column + job->count) % writer->width;
+    if (piece_split(&writer->rest, job->count * element_size, NULL, &piece) < 0)
+        return -1;
+    job->data = piece.data;
+    if (piece.kind == PIECE_MEMORY)
+        return 0;
+    if (buffer_prepare(&job->elements, piece.size, 1) < 0)
+        return -1;
+    job->data = job->elements.data;
+    return piece_read(&piece, job->elements.data);
+}
+
+/* Prints up to DECIMAL_BATCH elements. *left is how many more the current line takes. */
+static char *print_strip(const struct writer *writer, char *out, enum dtype dtype, const void *data,
+                         size_t count, uint64_t *left)
+{
+    struct spelled spelled;
+    bool is_float = dtype == DTYPE_F64 || dtype == DTYPE_F32;
+
+    if (dtype == DTYPE_F64)
+        decimal_spell_f64(&spelled, data, count);
+    else if (dtype == DTYPE_F32)
+        decimal_spell_f32(&spelled, data, count);
+    for (size_t i = 0; i < count; i++) {
+        if (is_float)
+            out = decimal_print_spelled(out, &spelled, i);
+        else if (dtype == DTYPE_U64)
+            out = decimal_print_u64(out, ((const uint64_t *)data)[i]);
+        else
+            out = decimal_print_i64(out, ((const int64_t *)data)[i]);
+        *out++ = (char)(--*left ? writer->delimiter : '\n');
+        *left = *left ? *left : writer->width;
+    }
+    return out;
+}
+
+static int print_job(void *context, unsigned slot, unsigned lane)
+{
+    const struct writer *writer = context;
+    struct job *job = &writer->jobs[slot];
+    enum dtype dtype = printed_type(writer->first.dtype);
+    const void *data = job->data;
+
+    (void)lane;
+    if (buffer_prepare(&job->text, job->count * (DECIMAL_LONGEST + 1) + DECIMAL_ROOM, 1) < 0)
+        return -1;
+    if (dtype != writer->first.dtype) {
+        if (buffer_prepare(&job->widened, job->count, dtype_size(dtype)) < 0)
+            return -1;
+        convert(ISA_PORTABLE, dtype, job->widened.data, writer->first.dtype, data, job->count);
+        data = job->widened.data;
+    }
+
+    char *out = (char *)job->text.data;
+    uint64_t left = writer->width - job->column;
+    for (size_t at = 0; at < job->count; at += DECIMAL_BATCH)
+        out = print_strip(writer, out, dtype, (const char *)data + at * dtype_size(dtype),
+                          size_min(DECIMAL_BATCH, job->count - at), &left);
+    job->text.size = (size_t)(out - (char *)job->text.data);
+    return 0;
+}
+
+static int write_job(void *context, unsigned slot)
+{
+    struct writer *writer = context;
+    const struct buffer *text = &writer->jobs[slot].text;
+
+    return output_write(writer->output, text->data, text->size) < 0
+               ? -1
+               : output_publish(writer->output);
+}
+
+static int print_piece(struct writer *writer, const struct piece *piece)
+{
+    uint64_t jobs = piece->size / dtype_size(writer->first.dtype) / JOB_ELEMENTS;
+    struct pipeline pipeline = {
+        .read = read_job,
+        .compute = print_job,
+        .write = write_job,
+        .context = writer,
+        .lanes = (unsigned)size_clamp(jobs, 1, pool_threads(writer->pool)),
+    };
+
+    writer->rest = *piece;
+    return pipeline_run(&pipeline, writer->pool);
+}
+
+static int hold(struct writer *writer, const struct piece *piece)
+{
+    struct buffer *held = &writer->held;
+
+    if (writer->spill.opened || held->size + piece->size > HELD_LIMIT) {
+        if (!writer->spill.opened && spill_begin(&writer->spill, &writer->spilled) < 0)
+            return -1;
+        return output_piece(&writer->spill.output, piece);
+    }
+    if (buffer_reserve(held, held->size + piece->size) < 0 ||
+        piece_read(piece, held->data + held->size) < 0)
+        return -1;
+    held->size += piece->size;
+    return 0;
+}
+
+static int print_held(struct writer *writer, uint64_t width)
+{
+    struct piece piece = piece_of_memory(writer->held.data, writer->held.size);
+
+    writer->holding = false;
+    writer->width = width;
+    if (print_piece(writer, &piece) < 0)
+        return -1;
+    if (!writer->spill.opened)
+        return 0;
+    if (spill_end(&writer->spill, &writer->spilled) < 0)
+        return -1;
+
+    struct input *input = spill_read(&writer->spill, writer->spilled, writer->output->name);
+    piece = piece_of_input(input, writer->spilled.size);
+    int status = input ? print_piece(writer, &piece) : -1;
+    input_close(input);
+    return status;
+}
+
+static int write_name(struct output *output, const char *name, bool quoted)
+{
+    if ((quoted && output_write(output, "\"", 1) < 0) ||
+        (name_is_formula(name) && output_write(output, "'", 1) < 0))
+        return -1;
+    for (; *name; name++) {
+        if ((*name == '"' && output_write(output, name, 1) < 0) ||
+            output_write(output, name, 1) < 0)
+            return -1;
+    }
+    return quoted ? output_write(output, "\"", 1) : 0;
+}
+
+/* A header that could be taken for a row or a comment is put in quotes from end to end. */
+static int write_header(struct writer *writer)
+{
+    const char *names = tags_text(&writer->first.tags, "columns");
+    const char *name = names;
+    bool all_quoted = strchr("#%/`", *names) != NULL;
+
+    for (uint64_t i = 0; i < writer->width; i++, name += strlen(name) + 1) {
+        struct cell cell = {name, strlen(name), false};
+
+        all_quoted |= cell_kind(&cell, ';') != CELL_TEXT || (*name >= '0' && *name <= '9');
+    }
+    name = names;
+    for (uint64_t i = 0; i < writer->width; i++, name += strlen(name) + 1) {
+        if (write_name(writer->output, name, all_quoted || strpbrk(name, ",;|\t\"\n\r")) < 0 ||
+            output_write(writer->output, i + 1 < writer->width ? &writer->delimiter : "\n", 1) < 0)
+            return -1;
+    }
+    return output_publish(writer->output);
+}
+
+static bool has_names(const struct record *record)
+{
+    const struct shape *shape = &record->shape;
+
+    return shape->rank > 0 && shape->dims[shape->rank - 1] > 0 &&
+           tags_count(&record->tags, "columns") == shape->dims[shape->rank - 1];
+}
+
+static int begin_first(struct writer *writer, const struct record *record)
+{
+    const struct shape *shape = &record->shape;
+    bool is_row = shape->rank == 1 && (has_names(record) || record_is_frame(record));
+
+    if (record_copy(&writer->first, record) < 0)
+        return -1;
+    /* An open vector may be live, and is printed at once unless nobody can be watching. */
+    writer->holding =
+        shape->rank == 1 && (record->open ? is_row || writer->output->hidden : !is_row);
+    writer->width = shape->rank == 2 || is_row ? shape->dims[shape->rank - 1] : 1;
+    return has_names(record) ? write_header(writer) : 0;
+}
+
+static int require_fit(const struct writer *writer, const struct record *record)
+{
+    if (has_names(record) != has_names(&writer->first))
+        return fail("found records with and without column names, but the output is one table");
+    if (record_require_alike(record, &writer->first, record->shape.rank == 2) < 0)
+        return fail_within("the output is one table (%%d in its name gives a file a record)");
+    return 0;
+}
+
+static int begin(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+    const struct record *record = &sink->record;
+
+    if (record_require_array(record) < 0)
+        return -1;
+    if (record->shape.rank > 2)
+        return fail("found %s, but a table has two axes: use tcat --reshape or tslice",
+                    record_phrase(record).text);
+    if (writer->records == 0)
+        return begin_first(writer, record);
+    if (require_fit(writer, record) < 0)
+        return -1;
+    if (record->shape.rank != 1)
+        return 0;
+    if (writer->holding)
+        return print_held(writer, size_max(writer->first.shape.dims[0], 1));
+    if (writer->width != writer->first.shape.dims[0] && writer->first.shape.dims[0] > 0)
+        return fail("found a second vector, but the first has been written as a column: join them "
+                    "with tcat --concat or --stack");
+    return 0;
+}
+
+static int put(struct sink *sink, const struct piece *piece)
+{
+    struct writer *writer = (struct writer *)sink;
+
+    if (!writer->holding && writer->width == 0)
+        return require_fit(writer, &sink->record) < 0 ? -1 : fail("found rows of unequal length");
+    return writer->holding ? hold(writer, piece) : print_piece(writer, piece);
+}
+
+static int end(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+
+    if (writer->records++ > 0)
+        return require_fit(writer, &sink->record);
+    writer->first.open = false;
+    writer->first.shape = sink->record.shape;
+    if (writer->holding && record_is_frame(&sink->record))
+        return print_held(writer, size_max(sink->record.shape.dims[0], 1));
+    return 0;
+}
+
+static int finish(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+
+    return writer->holding ? print_held(writer, 1) : 0;
+}
+
+static void release(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+
+    for (size_t i = 0; writer->jobs && i < writer->job_count; i++) {
+        buffer_free(&writer->jobs[i].elements);
+        buffer_free(&writer->jobs[i].widened);
+        buffer_free(&writer->jobs[i].text);
+    }
+    free(writer->jobs);
+    pool_free(writer->pool);
+    record_free(&writer->first);
+    buffer_free(&writer->held);
+    spill_free(&writer->spill);
+}
+
+struct sink *csv_writer(struct output *output, const struct write_options *options, char delimiter)
+{
+    static const struct sink_ops ops = {
+        .begin = begin,
+        .put = put,
+        .end = end,
+        .finish = finish,
+        .release = release,
+        .takes_input = true,
+    };
+    struct writer *writer = sink_new(&ops, sizeof *writer);
+    unsigned threads = options->threads ? options->threads : 1;
+
+    if (!writer)
+        return NULL;
+    writer->output = output;
+    writer->delimiter = delimiter;
+    writer->job_count = (size_t)threads * PIPELINE_SLOTS_PER_LANE;
+    writer->jobs = allocate(writer->job_count, sizeof *writer->jobs);
+    writer->pool = writer->jobs ? pool_new(threads) : NULL;
+    if (!writer->pool) {
+        sink_free(&writer->sink);
+        return NULL;
+    }
+    return &writer->sink;
+}

@@ -1,0 +1,250 @@
+#include "format/video/container.h"
+
+#include <string.h>
+
+enum {
+    TS_PACKET = 188,
+    TS_SYNC = 0x47,
+    M2TS_PREFIX = 4,
+    BOX_HEADER = 8,
+    LONGEST_PEEK = 1 << 20
+};
+
+/* In a pattern, '?' is any byte. */
+#define PATTERN(text) text, sizeof(text) - 1
+
+static const struct signature {
+    const char *pattern;
+    size_t size;
+    const char *demuxer;
+} signatures[] = {
+    {PATTERN("\0\0??ftyp"), "mov"},
+    {PATTERN("\0???moov"), "mov"},
+    {PATTERN("\0???mdat"), "mov"},
+    {PATTERN("\0\0??wide"), "mov"},
+    {PATTERN("\0\0??free"), "mov"},
+    {PATTERN("\x1a\x45\xdf\xa3"), "matroska"},
+    {PATTERN("RIFF????AVI "), "avi"},
+    {PATTERN("GIF87a"), "gif"},
+    {PATTERN("GIF89a"), "gif"},
+    {PATTERN("FLV\1"), "flv"},
+    {PATTERN("OggS\0"), "ogg"},
+    {PATTERN("DKIF\0"), "ivf"},
+    {PATTERN("nut/multimedia container\0"), "nut"},
+    {PATTERN("\x30\x26\xb2\x75\x8e\x66\xcf\x11"), "asf"},
+    {PATTERN("\x06\x0e\x2b\x34\x02\x05\x01\x01"), "mxf"},
+    {PATTERN("\x1f\x07\0"), "dv"},
+    {PATTERN("\0\0\1\xba"), "mpeg"},
+    {PATTERN("\0\0\1\xb3"), "mpegvideo"},
+    /* Bare streams begin with a parameter set or the delimiter of a picture. */
+    {PATTERN("\0\0\0\1\x67"), "h264"},
+    {PATTERN("\0\0\0\1\x27"), "h264"},
+    {PATTERN("\0\0\0\1\x09"), "h264"},
+    {PATTERN("\0\0\0\1\x40\1"), "hevc"},
+    {PATTERN("\0\0\0\1\x46\1"), "hevc"},
+};
+
+/* ffmpeg would give a part of some of these, one tile or one page, and say nothing. In the place of
+ * a demuxer they have a name for people. */
+static const struct signature refused[] = {
+    {PATTERN("\0\0??ftyphei"), "HEIF"},  {PATTERN("\0\0??ftypmif1"), "HEIF"},
+    {PATTERN("\0\0??ftypavif"), "AVIF"}, {PATTERN("RIFF????WEBP"), "WebP"},
+    {PATTERN("II*\0"), "TIFF"},          {PATTERN("MM\0*"), "TIFF"},
+    {PATTERN("BM????\0\0\0\0"), "BMP"},
+};
+
+static enum sniff match(const unsigned char *head, size_t size, const struct signature *signature)
+{
+    for (size_t i = 0; i < size_min(size, signature->size); i++) {
+        if (signature->pattern[i] != '?' && (unsigned char)signature->pattern[i] != head[i])
+            return SNIFF_NO;
+    }
+    return size < signature->size ? SNIFF_MORE : SNIFF_YES;
+}
+
+/* A transport stream has only a "G" at the start of each packet. So that a live table is not kept
+ * waiting for three packets, the first must have a header that no text has. */
+static enum sniff match_transport(const unsigned char *head, size_t size, size_t prefix)
+{
+    size_t stride = prefix + TS_PACKET;
+    bool is_binary = false;
+
+    for (size_t at = prefix; at <= prefix + 2 * stride; at += stride) {
+        if (at < size && head[at] != TS_SYNC)
+            return SNIFF_NO;
+    }
+    for (size_t at = prefix + 1; at < size_min(size, prefix + 4); at++)
+        is_binary |= head[at] < '\t' || (head[at] > '\r' && head[at] < ' ');
+    if (!is_binary && (size >= prefix + 4 || memchr(head, '\n', size)))
+        return SNIFF_NO;
+    return size > prefix + 2 * stride ? SNIFF_YES : SNIFF_MORE;
+}
+
+static enum sniff better(enum sniff a, enum sniff b)
+{
+    return a > b ? a : b;
+}
+
+static enum sniff match_any(const unsigned char *head, size_t size, const struct signature *table,
+                            size_t count, const char **name)
+{
+    enum sniff best = SNIFF_NO;
+
+    for (size_t i = 0; i < count && best != SNIFF_YES; i++) {
+        best = better(best, match(head, size, &table[i]));
+        *name = table[i].demuxer;
+    }
+    return best;
+}
+
+static enum sniff match_video(const unsigned char *head, size_t size, const char **demuxer)
+{
+    enum sniff listed = match_any(head, size, signatures, COUNT_OF(signatures), demuxer);
+
+    if (listed == SNIFF_YES)
+        return listed;
+    *demuxer = "mpegts";
+    return better(listed,
+                  better(match_transport(head, size, 0), match_transport(head, size, M2TS_PREFIX)));
+}
+
+enum sniff container_sniff(const unsigned char *head, size_t size)
+{
+    const char *name;
+
+    return better(match_video(head, size, &name),
+                  match_any(head, size, refused, COUNT_OF(refused), &name));
+}
+
+int container_identify(struct input *input, const char **demuxer)
+{
+    const unsigned char *head;
+    size_t size;
+
+    if (input_peek(input, 12, &head, &size) < 0)
+        return -1;
+    if (match_any(head, size, refused, COUNT_OF(refused), demuxer) == SNIFF_YES)
+        return fail("found an image in %s, expected PNG, JPEG or PNM: convert it first", *demuxer);
+    if (match_video(head, size, demuxer) != SNIFF_YES)
+        return fail("cut off after %zu bytes, expected a video", size);
+    return 0;
+}
+
+static uint64_t big_endian(const unsigned char *bytes, size_t size)
+{
+    uint64_t number = 0;
+
+    for (size_t i = 0; i < size; i++)
+        number = number << 8 | bytes[i];
+    return number;
+}
+
+/* An AVI that was written to a pipe does not know its length: that gives 0. */
+static uint64_t riff_length(const unsigned char header[BOX_HEADER])
+{
+    uint32_t length;
+
+    memcpy(&length, header + 4, sizeof length);
+    return length == 0 || length == UINT32_MAX ? 0 : (uint64_t)length + BOX_HEADER;
+}
+
+/* Only MP4 in fragments can be live. It says so in a short index at the start. */
+static int is_fragmented(struct input *input, bool *fragmented)
+{
+    const unsigned char *head;
+    size_t size;
+
+    *fragmented = false;
+    for (size_t at = 0, length; at < LONGEST_PEEK; at += length) {
+        if (input_peek(input, at + BOX_HEADER, &head, &size) < 0)
+            return -1;
+        length = size < at + BOX_HEADER ? 0 : big_endian(head + at, 4);
+        if (length < BOX_HEADER || length > LONGEST_PEEK)
+            break;
+        if (memcmp(head + at + 4, "moov", 4) != 0)
+            continue;
+        if (input_peek(input, at + length, &head, &size) < 0)
+            return -1;
+        *fragmented = memmem(head + at, size_min(length, size - at), "mvex", 4) != NULL;
+        break;
+    }
+    return 0;
+}
+
+int container_can_stream(struct input *input, const char *demuxer, bool *can)
+{
+    const unsigned char *head;
+    size_t size;
+
+    if (strcmp(demuxer, "mov") == 0)
+        return is_fragmented(input, can);
+    if (input_peek(input, BOX_HEADER, &head, &size) < 0)
+        return -1;
+    *can = strcmp(demuxer, "avi") == 0 ? riff_length(head) == 0 : strcmp(demuxer, "gif") != 0;
+    return 0;
+}
+
+/* Walks the outermost boxes of MP4, or chunks of AVI. What does not look like one ends the walk. */
+static int check_boxes(struct input *file, bool is_riff)
+{
+    for (uint64_t length; input_available(file) >= BOX_HEADER;) {
+        const unsigned char *head;
+        size_t size;
+
+        if (input_peek(file, 2 * (size_t)BOX_HEADER, &head, &size) < 0)
+            return -1;
+        length = is_riff ? riff_length(head) : big_endian(head, 4);
+        if (!is_riff && length == 1 && size >= 2 * (size_t)BOX_HEADER)
+            length = big_endian(head + BOX_HEADER, 8);
+
+        bool matters = is_riff
+                           ? memcmp(head, "RIFF", 4) == 0
+                           : memcmp(head + 4, "mdat", 4) == 0 || memcmp(head + 4, "moo", 3) == 0;
+        if (length < BOX_HEADER || (!matters && length > input_available(file)))
+            break;
+        if (input_skip(file, length) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static size_t gif_palette_size(unsigned flags)
+{
+    return flags & 0x80 ? (size_t)6 << (flags & 7) : 0;
+}
+
+/* Extensions and pictures, each ending in a series of counted blocks, until the trailer. */
+static int check_gif(struct input *file)
+{
+    unsigned char bytes[13];
+
+    if (input_read(file, bytes, sizeof bytes) < 0 ||
+        input_skip(file, gif_palette_size(bytes[10])) < 0)
+        return -1;
+    for (;;) {
+        if (input_read(file, bytes, 1) < 0)
+            return -1;
+        if (bytes[0] != '!' && bytes[0] != ',')
+            return 0;
+        if (bytes[0] == ',' &&
+            (input_read(file, bytes, 9) < 0 || input_skip(file, gif_palette_size(bytes[8])) < 0))
+            return -1;
+        for (bytes[0] = 1; bytes[0] > 0;) {
+            if (input_skip(file, bytes[0]) < 0 || input_read(file, bytes, 1) < 0)
+                return -1;
+        }
+    }
+}
+
+int container_check_length(int fd, uint64_t size, const char *demuxer)
+{
+    struct input *file = input_range(fd, 0, size, demuxer);
+    int status = file ? 0 : -1;
+
+    if (file && strcmp(demuxer, "gif") == 0)
+        status = check_gif(file);
+    else if (file && (strcmp(demuxer, "mov") == 0 || strcmp(demuxer, "avi") == 0))
+        status = check_boxes(file, strcmp(demuxer, "avi") == 0);
+    input_close(file);
+    return status;
+}

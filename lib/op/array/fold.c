@@ -1,0 +1,288 @@
+#include "op/array/fold.h"
+
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "kernels/cpu/convert.h"
+#include "op/array/accumulator.h"
+#include "op/array/batches.h"
+#include "op/array/meaning.h"
+#include "stream/spool.h"
+
+const char *const fold_names[] = {"sum", "mean", "min", "max", "std", NULL};
+
+/* Saved values are converted this many at a time. */
+enum {
+    STEP = 1024
+};
+
+struct saved {
+    bool loaded;
+    struct record record;
+    struct buffer runs;
+    struct buffer values;
+    uint64_t count; /* of the records behind it, if it is a mean; else 1 */
+};
+
+struct fold {
+    struct host host;
+    enum fold_op op;
+    bool scan;
+    struct saved saved;
+
+    bool started;
+    struct record terms; /* the first, with only the tags that all share */
+    struct record result;
+    struct accumulator accumulator;
+    struct stretch_reader reader;
+    struct stretch_writer writer;
+};
+
+bool fold_crosses_cuts(enum fold_op op)
+{
+    return op != FOLD_MEAN && op != FOLD_STD;
+}
+
+void fold_describe(struct record *record, enum fold_op op, bool across_cut)
+{
+    enum dtype dtype = fold_result_type(op, record->dtype);
+
+    meaning_recompute(record, dtype);
+    if (op == FOLD_SUM || op == FOLD_STD)
+        tags_remove(&record->tags, "range");
+    if (!across_cut)
+        return;
+    record->final_dtype = dtype;
+    record->dtype = fold_state_type(FOLD_SUM, dtype, UINT64_MAX);
+    record->partial = op == FOLD_SUM ? PARTIAL_SUM : PARTIAL_MAX;
+    if (op == FOLD_MIN)
+        record->partial = PARTIAL_MIN;
+}
+
+struct fold *fold_new(struct engine *engine, enum fold_op op, bool scan)
+{
+    struct host host;
+    struct fold *fold =
+        elementwise_host(engine, fold_names[op], &host) == 0 ? allocate(1, sizeof *fold) : NULL;
+
+    if (fold)
+        *fold = (struct fold){host, op, scan};
+    return fold;
+}
+
+void fold_free(struct fold *fold)
+{
+    if (!fold)
+        return;
+    record_free(&fold->saved.record);
+    buffer_free(&fold->saved.runs);
+    buffer_free(&fold->saved.values);
+    record_free(&fold->terms);
+    record_free(&fold->result);
+    accumulator_free(&fold->accumulator);
+    stretch_reader_free(&fold->reader);
+    stretch_writer_free(&fold->writer);
+    free(fold);
+}
+
+static int save_stretch(struct saved *saved, struct stretch stretch)
+{
+    struct buffer *runs = &saved->runs;
+    struct run run = {stretch.offset, stretch.length};
+    struct run *last = runs->size ? (struct run *)(void *)(runs->data + runs->size) - 1 : NULL;
+
+    if (last && last->offset + last->length == run.offset)
+        last->length += run.length;
+    else if (buffer_append(runs, &run, sizeof run) < 0)
+        return -1;
+    return buffer_append(&saved->values, stretch.data,
+                         stretch.length * dtype_size(saved->record.dtype));
+}
+
+int fold_load(struct fold *fold, struct source *source)
+{
+    struct saved *saved = &fold->saved;
+    int64_t count = 1;
+
+    if (fold->op == FOLD_MEAN &&
+        (!tags_integers(&source->record.tags, "count", &count, 1) || count < 1))
+        return fail("found no count of the records behind it, expected a mean that tfold saved "
+                    "as .tsr");
+    if (spool_settle(source) < 0 || record_copy(&saved->record, &source->record) < 0)
+        return -1;
+    saved->count = (uint64_t)count;
+    stretch_reader_start(&fold->reader, source);
+    for (struct stretch stretch; stretch_read(&fold->reader, &stretch) == 0;) {
+        saved->loaded = stretch.length == 0;
+        if (saved->loaded)
+            return 0;
+        if (save_stretch(saved, stretch) < 0)
+            break;
+    }
+    return -1;
+}
+
+int fold_mark(struct fold *fold, struct shard *shard)
+{
+    const struct saved *saved = &fold->saved;
+
+    if (shard->cut == CUT_ROWS)
+        return fail("found shards cut by rows, which would change what a fold of records gives: "
+                    "use tshard --frames, or --axis");
+    if (fold->scan || !fold_crosses_cuts(fold->op))
+        return fail("found shards, but %s needs all the records in one run: use tgather first%s",
+                    fold->scan ? "--scan" : fold_names[fold->op],
+                    fold->op == FOLD_MEAN && !fold->scan ? ", or divide a sum" : "");
+    shard->fingerprint = hash_number(shard->fingerprint, saved->record.dtype);
+    shard->fingerprint = hash_bytes(shard->fingerprint, saved->runs.data, saved->runs.size);
+    shard->fingerprint = hash_bytes(shard->fingerprint, saved->values.data, saved->values.size);
+    return 0;
+}
+
+/* Converts saved values to terms. Integers must come through unchanged. */
+static int restore(const struct fold *fold, struct stretch *stretch, enum dtype to, double *terms)
+{
+    enum dtype from = fold->saved.record.dtype;
+    double again[STEP];
+    double before[STEP];
+
+    convert(fold->host.isa, to, terms, from, stretch->data, stretch->length);
+    convert(fold->host.isa, DTYPE_F64, again, to, terms, stretch->length);
+    convert(fold->host.isa, DTYPE_F64, before, from, stretch->data, stretch->length);
+    for (size_t i = 0; i < stretch->length; i++) {
+        if (!dtype_is_float(to) && again[i] != before[i])
+            return fail("found %g, expected a value of %s", before[i], dtype_name(to));
+        if (fold->op == FOLD_MEAN)
+            terms[i] *= (double)fold->saved.count;
+    }
+    stretch->data = terms;
+    return 0;
+}
+
+static int add_saved(struct fold *fold, enum dtype dtype)
+{
+    const struct saved *saved = &fold->saved;
+    const struct run *runs = (const void *)saved->runs.data;
+    struct stretch rest = {.data = saved->values.data};
+    double terms[STEP];
+
+    for (size_t i = 0; i < saved->runs.size / sizeof *runs; i++) {
+        for (rest = (struct stretch){runs[i].offset, runs[i].length, rest.data}; rest.length > 0;) {
+            struct stretch part = stretch_split(&rest, STEP, dtype_size(saved->record.dtype));
+
+            if (restore(fold, &part, dtype, terms) < 0 ||
+                accumulator_add(&fold->accumulator, 0, part) < 0)
+                return -1;
+        }
+    }
+    return accumulator_complete(&fold->accumulator, 1);
+}
+
+/* The type in which a saved result is the first term. */
+static enum dtype saved_type(enum fold_op op, enum dtype from)
+{
+    if (op == FOLD_SUM)
+        return fold_state_type(op, from, UINT64_MAX);
+    return op == FOLD_MEAN ? DTYPE_F64 : from;
+}
+
+static int start(struct fold *fold, const struct record *first, const struct shard *shard)
+{
+    bool resumes = fold->saved.loaded && (!shard || shard->index == 0);
+    enum dtype dtype = first->dtype;
+    struct record expected = *first;
+
+    if (fold_result_type(fold->op, dtype) != dtype && record_require_array(first) < 0)
+        return -1;
+    if (record_copy(&fold->terms, first) < 0)
+        return -1;
+    if (resumes)
+        dtype = saved_type(fold->op, dtype);
+    accumulator_start(&fold->accumulator, fold->host, fold->op, dtype,
+                      shape_product(&first->shape, 0), first->sparse);
+    fold->started = true;
+    if (!resumes)
+        return 0;
+
+    expected.dtype = fold->saved.record.dtype;
+    if (record_require_aligned(&fold->saved.record, &expected) < 0 || add_saved(fold, dtype) < 0)
+        return fail_at("--init");
+    accumulator_continue(&fold->accumulator, first->dtype, fold->saved.count);
+    return 0;
+}
+
+/* `newest` gives a running result its moment. */
+static int write_result(struct fold *fold, const struct tags *newest, bool in_shard,
+                        struct sink *out)
+{
+    struct record *result = &fold->result;
+    struct tags *tags = &result->tags;
+
+    if (record_copy(result, &fold->terms) < 0)
+        return -1;
+    fold_describe(result, fold->op, in_shard);
+    tags_drop(tags, TAGS_MOMENT);
+    if (newest && (tags_adopt(tags, newest, "frame") < 0 || tags_adopt(tags, newest, "time") < 0))
+        return -1;
+    if (fold->op == FOLD_MEAN &&
+        tags_set_integer(tags, "count", (int64_t)fold->accumulator.layers) < 0)
+        return -1;
+    if (stretch_writer_begin(&fold->writer, out, result) < 0 ||
+        accumulator_write(&fold->accumulator, &fold->writer, 0) < 0)
+        return -1;
+    return stretch_writer_end(&fold->writer, fold->accumulator.width);
+}
+
+static int add_record(struct fold *fold, struct source *in)
+{
+    struct accumulator *accumulator = &fold->accumulator;
+    uint64_t layer = accumulator->layers;
+    struct stretch stretch;
+
+    stretch_reader_start(&fold->reader, in);
+    do {
+        if (stretch_read(&fold->reader, &stretch) < 0)
+            return -1;
+        if (stretch.offset + stretch.length > accumulator->width)
+            break;
+        if (accumulator_add(accumulator, layer, stretch) < 0)
+            return -1;
+    } while (stretch.length > 0);
+
+    /* An open record shows only now that it is too short or too long. */
+    if (stretch.offset + stretch.length != accumulator->width) {
+        struct record found = in->record;
+
+        if (source_skip(in, UINT64_MAX) < 0)
+            return -1;
+        found.shape.dims[0] = source_rows(in);
+        found.open = false;
+        return record_require_alike(&found, &fold->terms, 0);
+    }
+    return accumulator_complete(accumulator, layer + 1);
+}
+
+int fold_record(struct fold *fold, struct source *in, struct sink *out)
+{
+    if (in->record.lead_in)
+        return 0;
+    if (!fold->started &&
+        (spool_settle(in) < 0 || start(fold, &in->record, in->in_shard ? &in->shard : NULL) < 0))
+        return -1;
+    if (record_require_aligned(&in->record, &fold->terms) < 0 || add_record(fold, in) < 0)
+        return -1;
+    tags_keep_shared(&fold->terms.tags, &in->record.tags);
+    return fold->scan ? write_result(fold, &in->record.tags, false, out) : 0;
+}
+
+int fold_flush(struct fold *fold, const struct shard *shard, struct sink *out)
+{
+    bool resumes = fold->saved.loaded && !fold->scan && (!shard || shard->index == 0);
+
+    if (!fold->started && resumes && start(fold, &fold->saved.record, shard) < 0)
+        return -1;
+
+    bool has_result = fold->started && !fold->scan;
+    fold->started = false;
+    return has_result ? write_result(fold, NULL, shard, out) : 0;
+}

@@ -1,0 +1,49 @@
+#include "op/array/meaning.h"
+
+#include <string.h>
+
+#include "stream/image.h"
+
+unsigned meaning_axis(const struct record *record, const char *name)
+{
+    const char *own = tags_text(&record->tags, "axes");
+
+    for (unsigned axis = 0; own && axis < record->shape.rank; axis++, own += strlen(own) + 1) {
+        if (strcmp(own, name) == 0)
+            return axis;
+    }
+    return MAX_RANK;
+}
+
+struct picture_axes meaning_picture(const struct record *record)
+{
+    const struct picture_axes none = {MAX_RANK, MAX_RANK, MAX_RANK};
+    const struct shape *shape = &record->shape;
+    const struct tags *tags = &record->tags;
+    struct picture_axes named = {meaning_axis(record, "y"), meaning_axis(record, "x"),
+                                 meaning_axis(record, "channel")};
+
+    if (tags_has(tags, "voxel") || tags_has(tags, "columns") ||
+        meaning_axis(record, "z") < MAX_RANK)
+        return none;
+    if (named.y < named.x && named.x < MAX_RANK)
+        return named;
+    if (!tags_has(tags, "axes") &&
+        (record_is_frame(record) || tags_has(tags, "pixfmt") || tags_has(tags, "view")) &&
+        (shape->rank == 2 || (shape->rank == 3 && shape->dims[2] <= 4)))
+        return (struct picture_axes){0, 1, shape->rank == 3 ? 2 : MAX_RANK};
+    return none;
+}
+
+void meaning_recompute(struct record *record, enum dtype dtype)
+{
+    const char *name = tags_text(&record->tags, "pixfmt");
+    const struct pixfmt *pixfmt = name ? pixfmt_named(name) : NULL;
+
+    /* A format that fixes its depth fixes its type too. */
+    if (pixfmt && pixfmt->depth > 0 && dtype != record->dtype)
+        tags_remove(&record->tags, "pixfmt");
+    tags_remove(&record->tags, "noise");
+    tags_remove(&record->tags, "count");
+    record->dtype = dtype;
+}

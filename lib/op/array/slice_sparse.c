@@ -1,0 +1,139 @@
+#include "op/array/slice_sparse.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct entry {
+    uint64_t offset;
+    unsigned char value[DTYPE_MAX_SIZE];
+};
+
+struct walk {
+    struct sparse_slicer *slicer;
+    const struct span *spans;
+    struct shape shape; /* of at least one axis */
+    size_t element_size;
+    bool in_order;
+};
+
+/* Whether a span takes an index, and as which of its own. */
+static bool span_place(const struct span *span, uint64_t index, uint64_t *place)
+{
+    uint64_t distance = span->step > 0 ? index - span->start : span->start - index;
+    uint64_t pitch = (uint64_t)llabs(span->step);
+
+    *place = distance / pitch;
+    return distance <= SIZE_LIMIT && distance % pitch == 0 && *place < span->count;
+}
+
+/* Whether a line along the last axis is taken, and the offset in the result where it starts. */
+static bool line_place(const struct walk *walk, uint64_t line, uint64_t *offset)
+{
+    uint64_t stride = walk->spans[walk->shape.rank - 1].count;
+
+    *offset = 0;
+    for (unsigned axis = walk->shape.rank - 1; axis-- > 0; line /= walk->shape.dims[axis]) {
+        uint64_t place;
+
+        if (!span_place(&walk->spans[axis], line % walk->shape.dims[axis], &place))
+            return false;
+        *offset += place * stride;
+        stride *= walk->spans[axis].count;
+    }
+    return true;
+}
+
+static int give(const struct walk *walk, uint64_t offset, const void *values, size_t count)
+{
+    struct entry entry = {offset};
+    void *room = entry.value;
+
+    if (walk->in_order && !(room = stretch_writer_room(&walk->slicer->writer, offset, count)))
+        return -1;
+    memcpy(room, values, count * walk->element_size);
+    return walk->in_order ? 0 : buffer_append(&walk->slicer->entries, &entry, sizeof entry);
+}
+
+static int take_stretch(const struct walk *walk, struct stretch rest)
+{
+    const struct span *span = &walk->spans[walk->shape.rank - 1];
+    uint64_t length = walk->shape.dims[walk->shape.rank - 1];
+
+    while (rest.length > 0) {
+        uint64_t column = rest.offset % length;
+        struct stretch part = stretch_split(&rest, length - column, walk->element_size);
+        uint64_t start;
+
+        if (!line_place(walk, part.offset / length, &start))
+            continue;
+        for (size_t i = 0, count; i < part.length; i += count) {
+            uint64_t place;
+
+            count = 1;
+            if (!span_place(span, column + i, &place))
+                continue;
+            if (walk->in_order && span->step == 1)
+                count = size_min(part.length - i, span->count - place);
+            if (give(walk, start + place, (const char *)part.data + i * walk->element_size, count) <
+                0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+static int by_offset(const void *a, const void *b)
+{
+    uint64_t first = ((const struct entry *)a)->offset;
+    uint64_t second = ((const struct entry *)b)->offset;
+
+    return (first > second) - (first < second);
+}
+
+static int give_sorted(struct walk *walk)
+{
+    struct entry *entries = (void *)walk->slicer->entries.data;
+    size_t count = walk->slicer->entries.size / sizeof *entries;
+
+    if (count > 0)
+        qsort(entries, count, sizeof *entries, by_offset);
+    walk->in_order = true;
+    for (size_t i = 0; i < count; i++) {
+        if (give(walk, entries[i].offset, entries[i].value, 1) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int slice_sparse(struct sparse_slicer *slicer, const struct window *window, struct source *in,
+                 const struct record *result, struct sink *out)
+{
+    static const struct span only = {0, 1, 1};
+    struct walk walk = {slicer, window->spans, in->record.shape, dtype_size(result->dtype), true};
+    struct stretch stretch;
+
+    if (walk.shape.rank == 0) {
+        walk.shape = (struct shape){1, {1}};
+        walk.spans = &only;
+    }
+    for (unsigned axis = 0; axis < walk.shape.rank; axis++)
+        walk.in_order &= walk.spans[axis].step > 0;
+    slicer->entries.size = 0;
+    stretch_reader_start(&slicer->reader, in);
+    if (stretch_writer_begin(&slicer->writer, out, result) < 0)
+        return -1;
+    do {
+        if (stretch_read(&slicer->reader, &stretch) < 0 || take_stretch(&walk, stretch) < 0)
+            return -1;
+    } while (stretch.length > 0);
+    if (give_sorted(&walk) < 0)
+        return -1;
+    return stretch_writer_end(&slicer->writer, shape_product(&result->shape, 0));
+}
+
+void sparse_slicer_free(struct sparse_slicer *slicer)
+{
+    stretch_reader_free(&slicer->reader);
+    stretch_writer_free(&slicer->writer);
+    buffer_free(&slicer->entries);
+}

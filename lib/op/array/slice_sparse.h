@@ -1,0 +1,20 @@
+/* Takes part of a sparse record, in time and memory that follow what it stores. */
+#ifndef OP_SLICE_SPARSE_H
+#define OP_SLICE_SPARSE_H
+
+#include "op/array/subscript.h"
+#include "stream/stretch.h"
+
+/* All zero is ready. It keeps its memory from record to record. */
+struct sparse_slicer {
+    struct stretch_reader reader;
+    struct stretch_writer writer;
+    struct buffer entries; /* elements that must be sorted, where an axis runs backward */
+};
+
+/* Writes the whole of `result`, which is neither open nor empty. */
+MUST_CHECK int slice_sparse(struct sparse_slicer *slicer, const struct window *window,
+                            struct source *in, const struct record *result, struct sink *out);
+void sparse_slicer_free(struct sparse_slicer *slicer);
+
+#endif

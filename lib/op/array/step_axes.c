@@ -1,0 +1,137 @@
+/* The steps that change the axes of each record. */
+#include "op/array/permuter.h"
+#include "op/array/steps.h"
+#include "stream/spool.h"
+
+static int refuse_row_shards(const struct source *source, const char *work)
+{
+    if (source->shard.cut != CUT_ROWS)
+        return 0;
+    error_set(ERROR_DATA, "found shards cut by rows, which would change what %s gives", work);
+    return source_locate(source->inner);
+}
+
+struct reshaping {
+    struct source source;
+    struct shape shape;
+    unsigned unknown;
+};
+
+static int fit_shape(const struct reshaping *step, struct record *record)
+{
+    struct shape shape = step->shape;
+
+    if (shape_check(&shape, record->dtype) < 0)
+        return -1;
+
+    uint64_t elements = shape_product(&record->shape, 0);
+    uint64_t known = shape_product(&shape, 0);
+    if (step->unknown != MAX_RANK && known > 0)
+        shape.dims[step->unknown] = elements / known;
+    if (shape_product(&shape, 0) != elements || (step->unknown != MAX_RANK && known == 0))
+        return fail("found %s, whose elements do not make the shape asked for",
+                    record_phrase(record).text);
+    if (!shape_equal(&shape, &record->shape, 0) || record->open)
+        tags_drop(&record->tags, TAGS_LAYOUT);
+    record->shape = shape;
+    return 0;
+}
+
+static int next_reshaped(struct source *source, enum item *item)
+{
+    struct reshaping *step = (struct reshaping *)source;
+    bool may_stay_open = step->unknown == 0 && shape_product(&step->shape, 0) > 0;
+
+    if (source_pass_next(source, item) < 0)
+        return -1;
+    if (*item != ITEM_RECORD)
+        return *item == ITEM_SHARD_OPEN ? refuse_row_shards(source, "reshaping") : 0;
+    if (record_require_array(&source->record) < 0 ||
+        (!may_stay_open && spool_settle(source->inner) < 0) ||
+        source_mirror(source, source->inner, *item) < 0 || fit_shape(step, &source->record) < 0)
+        return source_locate(source->inner);
+    return 0;
+}
+
+struct source *step_reshape(struct source *in, const struct shape *shape, unsigned unknown)
+{
+    static const struct source_ops ops = {next_reshaped, source_pass_piece, NULL};
+    struct reshaping *step = in ? source_new(&ops, sizeof *step, NULL, in) : NULL;
+
+    if (!step)
+        return NULL;
+    step->shape = *shape;
+    step->unknown = unknown;
+    return &step->source;
+}
+
+struct permutation {
+    struct source source;
+    unsigned axes[MAX_RANK];
+    unsigned rank;
+    bool identity;
+    struct permuter permuter;
+};
+
+static int describe_permuted(struct permutation *step)
+{
+    struct record *record = &step->source.record;
+    struct source *in = step->source.inner;
+
+    if (record_require_array(record) < 0)
+        return -1;
+    if (record->shape.rank != step->rank)
+        return fail("found %s, expected %u axes to permute", record_phrase(record).text,
+                    step->rank);
+    if (step->identity)
+        return 0;
+    if (permuter_start(&step->permuter, in, step->axes) < 0)
+        return -1;
+
+    record->open = in->record.open;
+    record->shape = shape_permuted(&in->record.shape, step->axes);
+    tags_drop(&record->tags, TAGS_PIXELS | TAGS_GRID | (step->axes[0] == 0 ? 0 : TAGS_ROWS));
+    if (step->axes[step->rank - 1] != step->rank - 1)
+        tags_remove(&record->tags, "columns");
+    return record_move_axis_names(record, step->axes, NULL);
+}
+
+static int next_permuted(struct source *source, enum item *item)
+{
+    struct permutation *step = (struct permutation *)source;
+
+    if (source_pass_next(source, item) < 0)
+        return -1;
+    if (*item == ITEM_SHARD_OPEN && step->axes[0] != 0)
+        return refuse_row_shards(source, "moving the first axis");
+    return *item == ITEM_RECORD && describe_permuted(step) < 0 ? source_locate(source->inner) : 0;
+}
+
+static int piece_permuted(struct source *source, struct piece *piece)
+{
+    struct permutation *step = (struct permutation *)source;
+
+    return step->identity ? source_pass_piece(source, piece)
+                          : permuter_piece(&step->permuter, piece);
+}
+
+static void release_permutation(struct source *source)
+{
+    permuter_free(&((struct permutation *)source)->permuter);
+}
+
+struct source *step_permute(struct source *in, const unsigned *axes, unsigned rank)
+{
+    static const struct source_ops ops = {next_permuted, piece_permuted, release_permutation};
+    struct permutation *step = in ? source_new(&ops, sizeof *step, NULL, in) : NULL;
+
+    if (!step)
+        return NULL;
+    step->rank = rank;
+    step->identity = true;
+    for (unsigned axis = 0; axis < rank; axis++) {
+        step->axes[axis] = axes[axis];
+        step->identity &= axes[axis] == axis;
+    }
+    return &step->source;
+}

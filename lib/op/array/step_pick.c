@@ -1,0 +1,168 @@
+/* A choice that counts from the end cannot be made at once. Then records wait in a spill, and each
+ * is given or dropped as soon as the length of the stream can no longer matter to it. */
+#include "op/array/step_pick.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "stream/spool.h"
+
+struct picking {
+    struct source source;
+    struct subscript slice;
+    bool is_index;
+    bool may_stop;
+    uint64_t seen;
+    uint64_t given;
+    bool ended;
+
+    struct spill spill;
+    struct buffer ranges; /* of the records from `oldest` on */
+    uint64_t oldest;
+    struct source *replayed;
+};
+
+static int read_record(struct picking *step)
+{
+    struct source *in = step->source.inner;
+    enum item item;
+
+    if (source_next(in, &item) < 0)
+        return source_locate(in);
+    if (item == ITEM_SHARD_OPEN) {
+        error_set(ERROR_DATA, "found shards, which would change what --records gives: use it "
+                              "before tshard or after tgather");
+        return source_locate(in);
+    }
+    step->ended = item == ITEM_END;
+    step->seen += !step->ended;
+    return 0;
+}
+
+static uint64_t next_index(const struct picking *step, struct span span)
+{
+    return span.start + step->given * (uint64_t)span.step;
+}
+
+static int next_at_once(struct picking *step, enum item *item)
+{
+    struct span span = subscript_span(&step->slice, SIZE_LIMIT);
+    uint64_t wanted = step->given < span.count ? next_index(step, span) : UINT64_MAX;
+
+    step->ended |= wanted == UINT64_MAX && step->may_stop;
+    while (!step->ended && step->seen <= wanted) {
+        if (read_record(step) < 0)
+            return -1;
+    }
+    *item = step->ended ? ITEM_END : ITEM_RECORD;
+    return source_mirror(&step->source, step->source.inner, *item);
+}
+
+static struct spill_range *range_at(const struct picking *step, uint64_t index)
+{
+    return (struct spill_range *)(void *)step->ranges.data + (index - step->oldest);
+}
+
+/* Forgets the records before `index`, when they are many enough to be worth moving the others. */
+static void forget(struct picking *step, uint64_t index)
+{
+    if (index <= step->oldest || index - step->oldest < step->seen - index)
+        return;
+
+    struct spill_range *first = range_at(step, step->oldest);
+    struct spill_range *last = range_at(step, index - 1);
+    spill_discard(&step->spill,
+                  (struct spill_range){first->offset, last->offset + last->size - first->offset});
+    step->ranges.size = (step->seen - index) * sizeof *first;
+    memmove(first, last + 1, step->ranges.size);
+    step->oldest = index;
+}
+
+static int keep_record(struct picking *step)
+{
+    struct source *in = step->source.inner;
+    struct spill_range range;
+
+    if (read_record(step) < 0)
+        return -1;
+    if (step->ended)
+        return 0;
+    if (spool_record(&step->spill, in, &range) < 0)
+        return source_locate(in);
+    return buffer_append(&step->ranges, &range, sizeof range);
+}
+
+static int next_delayed(struct picking *step, enum item *item)
+{
+    const struct subscript *slice = &step->slice;
+    struct span span = subscript_span(slice, step->seen);
+
+    /* Only a start from the front and a forward step keep their meaning as the stream grows. */
+    while (!step->ended && !(slice->step > 0 && slice->start >= 0 && step->given < span.count)) {
+        if (slice->step > 0)
+            forget(step, size_min(span.start + step->given * (uint64_t)slice->step, step->seen));
+        if (keep_record(step) < 0)
+            return -1;
+        span = subscript_span(slice, step->seen);
+    }
+    *item = step->given < span.count ? ITEM_RECORD : ITEM_END;
+    if (*item == ITEM_END)
+        return 0;
+
+    uint64_t index = next_index(step, span);
+    step->replayed =
+        spool_open_record(&step->spill, *range_at(step, index), step->source.inner->name);
+    if (!step->replayed || source_mirror(&step->source, step->replayed, *item) < 0)
+        return -1;
+    step->source.name = step->source.inner->name;
+    step->source.records = index + 1;
+    return 0;
+}
+
+static int next(struct source *source, enum item *item)
+{
+    struct picking *step = (struct picking *)source;
+
+    source_free(step->replayed);
+    step->replayed = NULL;
+    if ((subscript_runs_forward(&step->slice) ? next_at_once : next_delayed)(step, item) < 0)
+        return -1;
+    if (*item == ITEM_END && step->is_index && step->given == 0)
+        return fail("found %" PRIu64 " records, so no record %" PRId64, step->seen,
+                    step->slice.start);
+    step->given++;
+    return 0;
+}
+
+static int next_piece(struct source *source, struct piece *piece)
+{
+    struct picking *step = (struct picking *)source;
+
+    return source_piece(step->replayed ? step->replayed : source->inner, UINT64_MAX, piece);
+}
+
+static void release(struct source *source)
+{
+    struct picking *step = (struct picking *)source;
+
+    source_free(step->replayed);
+    spill_free(&step->spill);
+    buffer_free(&step->ranges);
+}
+
+struct source *step_pick(struct source *in, const struct subscript *choice, bool may_stop)
+{
+    static const struct source_ops ops = {next, next_piece, release};
+    struct picking *step = in ? source_new(&ops, sizeof *step, NULL, in) : NULL;
+
+    if (!step)
+        return NULL;
+    step->slice = *choice;
+    step->may_stop = may_stop;
+    step->is_index = choice->kind == SUBSCRIPT_INDEX;
+    if (step->is_index && choice->start != -1 && choice->start < INT64_MAX) {
+        step->slice.has_stop = true;
+        step->slice.stop = choice->start + 1;
+    }
+    return &step->source;
+}

@@ -1,0 +1,51 @@
+/* What the files of the blur share. */
+#ifndef OP_BLUR_STATE_H
+#define OP_BLUR_STATE_H
+
+#include "backend/blurring.h"
+#include "op/blur/blur.h"
+#include "stream/runs.h"
+
+struct blur_slot {
+    struct span planes;
+    struct buffer result;
+    struct buffer converted;
+    struct tiles tiles;
+    struct runs runs;
+};
+
+struct blur_plan {
+    struct gaussian gaussian;
+    const struct blurring_functions *functions;
+    struct blurring_plan *plan; /* NULL if there is none */
+};
+
+struct blur {
+    struct engine *engine;
+    double sigma;
+    struct blur_plan plans[2]; /* the second is for chroma */
+    struct blur_slot *slots;
+    size_t slot_count;
+    struct record result;
+    struct block block;
+    struct buffer ring;
+    struct tiles tiles;
+};
+
+/* One array: a grid, a packed picture, or one plane of a planar one. */
+struct blur_part {
+    struct blur *blur;
+    struct source *in;
+    struct sink *out;
+    const struct blurring_functions *functions;
+    struct blurring_plan *plan;
+    const struct gaussian *gaussian;
+    enum isa isa;
+    bool has_alpha; /* the last channel weighs the others */
+};
+
+/* These read the part from `in` and write its result to `out`, where the record has begun. */
+MUST_CHECK int blur_dense(const struct blur_part *part);
+MUST_CHECK int blur_sparse(const struct blur_part *part);
+
+#endif

@@ -1,0 +1,239 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "base/pipeline.h"
+#include "kernels/cpu/convert.h"
+#include "op/array/permuter.h"
+#include "op/matmul/matmul_state.h"
+#include "stream/spool.h"
+
+/* B goes to the device in slabs that stay in the level 2 cache on the way. */
+#define SLAB_SIZE (512 * KIB)
+
+/* The size that is assumed, in choosing a backend, for an A of unknown length. */
+#define ASSUMED_SIZE (16 * MIB)
+
+static int take_b(struct matmul *matmul, struct source *b)
+{
+    if (record_require_array(&b->record) < 0)
+        return -1;
+    if (b->record.shape.rank == 0)
+        return fail("found a scalar, expected a vector or a matrix as B; tmap mul scales");
+    if (stash_payload(&matmul->b_data, b) < 0 || record_copy(&matmul->b, &b->record) < 0)
+        return -1;
+    matmul->b.shape.dims[0] = source_rows(b);
+    matmul->b.open = false;
+    return 0;
+}
+
+struct matmul *matmul_new(struct engine *engine, struct source *b, struct matmul_options options)
+{
+    struct matmul *matmul = allocate(1, sizeof *matmul);
+
+    if (!matmul)
+        return NULL;
+    matmul->engine = engine;
+    matmul->pool = engine_host(engine)->pool;
+    matmul->options = options;
+
+    size_t slot_count = (size_t)pool_threads(matmul->pool) * PIPELINE_SLOTS_PER_LANE;
+    matmul->slots = allocate(slot_count, sizeof *matmul->slots);
+    matmul->slot_count = matmul->slots ? slot_count : 0;
+    if (!matmul->slots || take_b(matmul, b) < 0) {
+        source_locate(b);
+        matmul_free(matmul);
+        return NULL;
+    }
+    return matmul;
+}
+
+static void drop_plan(struct matmul *matmul)
+{
+    if (matmul->plan)
+        matmul->functions->destroy(matmul->plan);
+    matmul->plan = NULL;
+}
+
+void matmul_free(struct matmul *matmul)
+{
+    if (!matmul)
+        return;
+    drop_plan(matmul);
+    for (size_t i = 0; i < matmul->slot_count; i++) {
+        block_free(&matmul->slots[i].a);
+        buffer_free(&matmul->slots[i].c);
+        buffer_free(&matmul->slots[i].totals);
+    }
+    free(matmul->slots);
+    stash_free(&matmul->a_data);
+    stash_free(&matmul->b_data);
+    record_free(&matmul->result);
+    record_free(&matmul->b);
+    free(matmul);
+}
+
+int matmul_mark(struct matmul *matmul, struct shard *shard)
+{
+    const struct shape *shape = &matmul->b.shape;
+
+    if (shard->cut == CUT_ROWS && matmul->options.transpose_a)
+        return fail(
+            "found shards cut by rows, but --transpose-a sums over rows: use tgather first");
+    if (!matmul->b_hashed) {
+        matmul->b_hash =
+            hash_bytes(matmul->b.dtype, shape->dims, shape->rank * sizeof *shape->dims);
+        if (stash_hash(&matmul->b_data, &matmul->b_hash) < 0)
+            return -1;
+        matmul->b_hashed = true;
+    }
+    shard->fingerprint = hash_number(shard->fingerprint, matmul->b_hash);
+    return 0;
+}
+
+struct upload {
+    struct matmul *matmul;
+    size_t row_length; /* as stored */
+    size_t matrix_rows;
+    size_t rows; /* of all matrices */
+    size_t slab_rows;
+};
+
+/* Borrows the buffers of the worker's slot, which no job is using yet. */
+static int upload_slab(void *context, size_t index, unsigned worker)
+{
+    const struct upload *upload = context;
+    struct matmul *matmul = upload->matmul;
+    struct buffer *stored = &matmul->slots[worker].a.memory;
+    struct buffer *converted = &matmul->slots[worker].c;
+    enum dtype operand = gemm_operand_dtype(matmul->product.kind);
+    size_t first = index * upload->slab_rows;
+    size_t end = size_min(first + upload->slab_rows, upload->rows);
+    size_t count = (end - first) * upload->row_length;
+    size_t size = dtype_size(matmul->b.dtype);
+
+    if (buffer_prepare(stored, count, size) < 0 ||
+        stash_read(&matmul->b_data, first * upload->row_length * size, count * size, stored->data) <
+            0 ||
+        matmul_check_operand(matmul->product.kind, matmul->b.dtype, stored->data, stored->size) < 0)
+        return -1;
+    if (operand != matmul->b.dtype) {
+        if (buffer_prepare(converted, count, dtype_size(operand)) < 0)
+            return -1;
+        convert(engine_host(matmul->engine)->isa, operand, converted->data, matmul->b.dtype,
+                stored->data, count);
+        stored = converted;
+    }
+    for (size_t row = first, rows; row < end; row += rows) {
+        size_t within = row % upload->matrix_rows;
+
+        rows = size_min(end - row, upload->matrix_rows - within);
+        if (matmul->functions->upload(matmul->plan, row / upload->matrix_rows, within, rows,
+                                      stored->data + (row - first) * upload->row_length *
+                                                         dtype_size(operand)) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int upload_b(struct matmul *matmul)
+{
+    const struct matmul_problem *problem = &matmul->plan->problem;
+    struct upload upload = {
+        .matmul = matmul,
+        .row_length = problem->b_transposed ? problem->depth : problem->columns,
+        .matrix_rows = problem->b_transposed ? problem->columns : problem->depth,
+    };
+
+    upload.rows = upload.matrix_rows * problem->matrices;
+    upload.slab_rows = size_div_up(SLAB_SIZE, upload.row_length * dtype_size(matmul->b.dtype));
+    return pool_run(matmul->pool, size_div_up(upload.rows, upload.slab_rows), upload_slab, &upload);
+}
+
+static int choose_backend(struct matmul *matmul, const struct record *a, uint64_t rows,
+                          struct matmul_problem *problem, struct choice *choice)
+{
+    const struct product *product = &matmul->product;
+    struct shape batch = matrices_of_b(&matmul->b, false).batch;
+    char what[600];
+
+    *problem = (struct matmul_problem){
+        .kind = product->kind,
+        .matrices = shape_product(&batch, 0),
+        .depth = product->depth,
+        .columns = product->columns,
+        .b_transposed = matmul->options.transpose_b && matmul->b.shape.rank > 1,
+        .rows = rows == UINT64_MAX ? size_div_up(ASSUMED_SIZE, record_row_size(a)) : rows,
+    };
+    snprintf(what, sizeof what, "%s by %s", record_phrase(a).text, record_phrase(&matmul->b).text);
+    return engine_choose(matmul->engine, OPERATION_MATMUL, problem, what, choice);
+}
+
+static int make_plan(struct matmul *matmul, const struct record *a, uint64_t rows)
+{
+    struct matmul_problem problem;
+    struct choice choice;
+
+    if (matmul->plan && matmul->plan->problem.kind == matmul->product.kind)
+        return 0;
+    drop_plan(matmul);
+    if (choose_backend(matmul, a, rows, &problem, &choice) < 0)
+        return -1;
+    matmul->functions = choice.functions;
+    matmul->plan = matmul->functions->create(choice.device, &problem);
+    return matmul->plan ? upload_b(matmul) : -1;
+}
+
+static int multiply_transposed(struct matmul *matmul, struct source *a, uint64_t rows,
+                               struct sink *out)
+{
+    unsigned rank = a->record.shape.rank;
+    unsigned axes[MAX_RANK];
+
+    if (matmul_terms_fit(matmul, &a->record))
+        return matmul_by_terms(matmul, a, out);
+    for (unsigned axis = 0; axis < rank; axis++)
+        axes[axis] = axis + 2 < rank ? axis : 2 * rank - 3 - axis;
+
+    struct source *upright = permuted_record(a, axes);
+    int status = upright ? matmul_by_rows(matmul, upright, rows, out) : -1;
+    source_free(upright);
+    return status;
+}
+
+static int write_payload(struct matmul *matmul, struct source *a, struct sink *out)
+{
+    const struct product *product = &matmul->product;
+    const struct record *result = &matmul->result;
+    uint64_t size = record_size(result);
+
+    if (size == 0 || record_row_size(result) == 0)
+        return 0;
+    if (product->depth == 0) {
+        struct piece zeros = piece_of_zeros(size, dtype_size(result->dtype));
+        return sink_put(out, &zeros);
+    }
+
+    uint64_t rows = result->open ? UINT64_MAX : shape_product(&result->shape, 0) / product->columns;
+    if (make_plan(matmul, &a->record, rows) < 0)
+        return -1;
+    if (matmul->options.transpose_a && a->record.shape.rank > 1)
+        return multiply_transposed(matmul, a, rows, out);
+    return matmul_by_rows(matmul, a, rows, out);
+}
+
+int matmul_record(struct matmul *matmul, struct source *a, struct sink *out)
+{
+    const struct shard *rows_shard = a->in_shard && a->shard.cut == CUT_ROWS ? &a->shard : NULL;
+    const struct record *b = &matmul->b;
+
+    if (record_require_array(&a->record) < 0 ||
+        (product_needs_length(&a->record, b, matmul->options) && spool_settle(a) < 0) ||
+        product_describe(&matmul->product, &a->record, b, matmul->options, rows_shard) < 0 ||
+        product_record(&matmul->product, &a->record, b, matmul->options, &matmul->result) < 0)
+        return -1;
+    if (sink_begin(out, &matmul->result) < 0 || write_payload(matmul, a, out) < 0 ||
+        source_skip(a, UINT64_MAX) < 0)
+        return -1;
+    return sink_end_rows(out, source_rows(a));
+}

@@ -1,0 +1,182 @@
+/* The usual way: blocks of rows of A go through a pipeline, and each gives a block of the result.
+ */
+#include "base/pipeline.h"
+#include "op/matmul/matmul_state.h"
+
+/* With a B that fits the cache, a block's rows of A and of the result are about this large
+ * together: long enough to repay a mapping and a write, and still near in the cache when they are
+ * written. */
+#define CACHED_B_SIZE (512 * KIB)
+#define STREAMING_BLOCK_SIZE (2 * MIB)
+
+#define LARGEST_BLOCK_SIZE (32 * MIB)
+
+/* All slots together take at most this, or twice what B does. More threads than fit would only
+ * wait for memory or for the output. */
+#define SLOTS_SIZE (80 * MIB)
+
+/* Whole tiles of every kernel. */
+enum {
+    ROW_UNIT = 12
+};
+
+struct flow {
+    struct matmul *matmul;
+    struct source *a;
+    struct sink *out;
+    enum dtype a_dtype;
+    size_t a_row_size;
+    uint64_t rows;
+    uint64_t rows_read;
+    size_t block_rows;
+    unsigned lanes;
+};
+
+static void schedule(struct flow *flow)
+{
+    const struct matmul *matmul = flow->matmul;
+    const struct product *product = &matmul->product;
+    size_t row_size = flow->a_row_size + product->columns * dtype_size(matmul->result.dtype);
+    size_t b_size =
+        product->depth * product->columns * dtype_size(gemm_operand_dtype(product->kind));
+    size_t rows = STREAMING_BLOCK_SIZE / row_size;
+
+    if (b_size > CACHED_B_SIZE)
+        rows = size_max(rows,
+                        size_min(matmul->functions->efficient_rows, LARGEST_BLOCK_SIZE / row_size));
+    rows = rows >= ROW_UNIT ? size_round_down(rows, ROW_UNIT) : size_max(rows, 1);
+
+    size_t affordable =
+        size_max(SLOTS_SIZE, 2 * b_size) / (rows * row_size * PIPELINE_SLOTS_PER_LANE);
+    size_t lanes = size_clamp(affordable, 1, matmul->plan->device->queues);
+    size_t blocks = size_div_up(flow->rows, rows);
+
+    /* Too few blocks to go round, or too large: one at a time, each over the whole device. */
+    if (blocks < lanes || (lanes < matmul->plan->device->queues && b_size > CACHED_B_SIZE))
+        lanes = 1;
+    if (flow->rows != UINT64_MAX && rows >= ROW_UNIT)
+        rows = size_round_up(size_div_up(flow->rows, size_max(size_round_up(blocks, lanes), 1)),
+                             ROW_UNIT);
+    flow->block_rows = rows;
+    flow->lanes = (unsigned)lanes;
+}
+
+/* How many of the rows from `row` up to `end` use the same pair of matrices. */
+static size_t stretch(const struct product *product, uint64_t row, uint64_t end)
+{
+    return size_min(end - row, product->matrix_rows - row % product->matrix_rows);
+}
+
+static int gather_rows(const struct flow *flow, struct block *block)
+{
+    const struct product *product = &flow->matmul->product;
+    uint64_t first = flow->rows_read;
+    uint64_t end = size_min(first + flow->block_rows, flow->rows);
+
+    block_release(block);
+    if (buffer_prepare(&block->memory, end - first, flow->a_row_size) < 0)
+        return -1;
+    block->data = block->memory.data;
+    block->size = block->memory.size;
+    for (uint64_t row = first, rows; row < end; row += rows) {
+        rows = stretch(product, row, end);
+        if (stash_read(&flow->matmul->a_data, product_a_row(product, row) * flow->a_row_size,
+                       rows * flow->a_row_size,
+                       block->memory.data + (row - first) * flow->a_row_size) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int read_block(void *context, unsigned index, bool *ended)
+{
+    struct flow *flow = context;
+    struct matmul_slot *slot = &flow->matmul->slots[index];
+
+    *ended = flow->rows_read == flow->rows;
+    if (*ended)
+        return 0;
+    if ((flow->matmul->product.repeats_a
+             ? gather_rows(flow, &slot->a)
+             : source_take(flow->a, flow->a_row_size, flow->block_rows, &slot->a)) < 0)
+        return -1;
+    slot->first_row = flow->rows_read;
+    slot->rows = slot->a.size / flow->a_row_size;
+    flow->rows_read += slot->rows;
+    *ended = slot->rows == 0;
+    return 0;
+}
+
+static int multiply_span(const struct flow *flow, struct matmul_slot *slot, size_t first,
+                         unsigned lane)
+{
+    const struct matmul *matmul = flow->matmul;
+    const struct product *product = &matmul->product;
+    size_t c_row_size = slot->c.size / slot->rows;
+    struct gemm_job job = {
+        .a_dtype = flow->a_dtype,
+        .a_stride = product->depth,
+        .first = first,
+        .depth = size_min(product->depth - first, GEMM_SPAN),
+    };
+
+    for (size_t done = 0; done < slot->rows; done += job.rows) {
+        uint64_t row = slot->first_row + done;
+
+        job.rows = stretch(product, row, slot->first_row + slot->rows);
+        job.a = slot->a.data + done * flow->a_row_size + first * dtype_size(flow->a_dtype);
+        job.c = slot->c.data + done * c_row_size;
+        if (matmul->functions->run(matmul->plan, product_b_matrix(product, row), &job, lane,
+                                   flow->lanes == 1) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int multiply_block(void *context, unsigned index, unsigned lane)
+{
+    const struct flow *flow = context;
+    const struct product *product = &flow->matmul->product;
+    struct matmul_slot *slot = &flow->matmul->slots[index];
+
+    block_prefetch(&slot->a);
+    if (matmul_check_operand(product->kind, flow->a_dtype, slot->a.data, slot->a.size) < 0 ||
+        matmul_begin_sums(product, slot) < 0)
+        return -1;
+    for (size_t first = 0; first < product->depth; first += GEMM_SPAN) {
+        if (multiply_span(flow, slot, first, lane) < 0)
+            return -1;
+        if (product->depth > GEMM_SPAN)
+            gemm_add_span(product->kind, slot->totals.data, slot->c.data,
+                          slot->rows * product->columns);
+    }
+    block_release(&slot->a);
+    return matmul_end_sums(product, slot);
+}
+
+static int write_block(void *context, unsigned index)
+{
+    const struct flow *flow = context;
+    const struct buffer *c = &flow->matmul->slots[index].c;
+
+    return sink_write(flow->out, c->data, c->size);
+}
+
+int matmul_by_rows(struct matmul *matmul, struct source *a, uint64_t rows, struct sink *out)
+{
+    struct flow flow = {
+        .matmul = matmul,
+        .a = a,
+        .out = out,
+        .a_dtype = a->record.dtype,
+        .a_row_size = matmul->product.depth * dtype_size(a->record.dtype),
+        .rows = rows,
+    };
+
+    if (matmul->product.repeats_a && stash_payload(&matmul->a_data, a) < 0)
+        return -1;
+    schedule(&flow);
+
+    struct pipeline pipeline = {read_block, multiply_block, write_block, &flow, flow.lanes};
+    return pipeline_run(&pipeline, matmul->pool);
+}

@@ -1,0 +1,13 @@
+/* The automatic threshold of motion. */
+#ifndef OP_MOTION_NOISE_H
+#define OP_MOTION_NOISE_H
+
+#include "kernels/cpu/motion.h"
+#include "op/motion/luma.h"
+
+/* The level below which the differences of a job are noise. It depends on that job's pictures
+ * alone, so it follows the light from frame to frame and needs no lead-in of its own. */
+MUST_CHECK int motion_noise_level(const struct host *host, const struct motion_job *job,
+                                  const struct luma *now, double *level);
+
+#endif

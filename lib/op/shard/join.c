@@ -1,0 +1,162 @@
+#include "op/shard/join.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static int check_place(const struct joiner *joiner, const struct shard *shard)
+{
+    const struct shard *previous = &joiner->previous;
+
+    if (joiner->shards > 0 &&
+        (shard->fingerprint != previous->fingerprint || shard->cut != previous->cut))
+        return fail("it is foreign: found fingerprint %016" PRIx64 ", expected %016" PRIx64
+                    " like shard 0 in %s; their input, cut, tools or options differed",
+                    shard->fingerprint, previous->fingerprint, joiner->first_name.text);
+    if (shard->index < joiner->shards)
+        return fail("it is repeated: found it a second time, expected each shard once");
+    if (joiner->complete)
+        return fail("it is foreign: found it after shard %" PRIu64 ", which is the last",
+                    previous->index);
+    if (shard->index > joiner->shards)
+        return fail("shard %" PRIu64 " is missing before it", joiner->shards);
+    if (shard->first != previous->first + previous->length)
+        return fail("it is foreign: found it starting after %" PRIu64 " %s, expected %" PRIu64,
+                    shard->first, cut_name(shard->cut), previous->first + previous->length);
+    return 0;
+}
+
+static int begin_whole(struct joiner *joiner, const struct record *first)
+{
+    struct record *whole = &joiner->whole;
+    int64_t total = -1;
+
+    if (first->shape.rank == 0)
+        return fail("found a scalar, expected rows to join");
+    if (record_copy(whole, first) < 0)
+        return -1;
+    tags_integers(&whole->tags, "rows", &total, 1);
+    tags_integers(&whole->tags, "row", &joiner->first_row, 1);
+    tags_remove(&whole->tags, "rows");
+    if (joiner->first_row == 0)
+        tags_remove(&whole->tags, "row");
+    whole->open = total < 0;
+    whole->shape.dims[0] = whole->open ? 0 : (uint64_t)total;
+    joiner->whole_begun = true;
+    return sink_begin(joiner->out, whole);
+}
+
+static int join_rows(struct joiner *joiner, struct source *source)
+{
+    const struct record *record = &source->record;
+    int64_t row;
+
+    if (joiner->shards == 0 && begin_whole(joiner, record) < 0)
+        return -1;
+    if (!joiner->whole_begun)
+        return fail("found rows, expected none like shard 0");
+    if (record_require_alike(record, &joiner->whole, 1) < 0)
+        return -1;
+    if (tags_integers(&record->tags, "row", &row, 1) &&
+        (uint64_t)row != (uint64_t)joiner->first_row + joiner->rows)
+        return fail("found rows from %" PRId64 " on, expected them from %" PRIu64, row,
+                    (uint64_t)joiner->first_row + joiner->rows);
+    if (sink_copy(joiner->out, source, UINT64_MAX) < 0)
+        return -1;
+    return size_add(joiner->rows, source_rows(source), &joiner->rows)
+               ? 0
+               : fail("found 2^63 rows or more");
+}
+
+static struct combination *combination_at(const struct joiner *joiner, size_t index)
+{
+    return (struct combination *)(void *)joiner->combinations.data + index;
+}
+
+static size_t combination_count(const struct joiner *joiner)
+{
+    return joiner->combinations.size / sizeof(struct combination);
+}
+
+/* How many records of each sort a shard has held. */
+struct census {
+    size_t whole;
+    size_t partial;
+};
+
+static int join_record(struct joiner *joiner, struct source *source, struct census *census)
+{
+    static const struct combination fresh;
+
+    if (source->record.lead_in)
+        return 0;
+    if (source->record.partial) {
+        if (census->partial == combination_count(joiner) &&
+            buffer_append(&joiner->combinations, &fresh, sizeof fresh) < 0)
+            return -1;
+        return combination_add(combination_at(joiner, census->partial++), source);
+    }
+    if (source->shard.cut == CUT_FRAMES)
+        return sink_copy_record(joiner->out, source);
+    if (census->whole++ > 0)
+        return fail("found a second record in a shard of rows, expected one");
+    return join_rows(joiner, source);
+}
+
+static int join_records(struct joiner *joiner, struct source *source)
+{
+    size_t known_partials = combination_count(joiner);
+    struct census census = {0};
+    enum item item;
+
+    do {
+        if (source_next(source, &item) < 0 ||
+            (item == ITEM_RECORD && join_record(joiner, source, &census) < 0))
+            return -1;
+    } while (item == ITEM_RECORD);
+
+    /* A shard with nothing to fold has no partial records at all. */
+    if ((joiner->whole_begun && census.whole == 0) ||
+        (known_partials > 0 && census.partial > 0 && census.partial != known_partials))
+        return fail("shard %" PRIu64 ": found other records than the shards before it have",
+                    source->shard.index);
+    return 0;
+}
+
+int join_shard(struct joiner *joiner, struct source *source)
+{
+    if (check_place(joiner, &source->shard) < 0 || join_records(joiner, source) < 0)
+        return source_locate(source);
+    if (joiner->shards++ == 0)
+        snprintf(joiner->first_name.text, sizeof joiner->first_name.text, "%s", source->name);
+    joiner->previous = source->shard;
+    joiner->complete = source->shard.last;
+    return 0;
+}
+
+int join_finish(struct joiner *joiner)
+{
+    const struct record *whole = &joiner->whole;
+
+    if (!joiner->complete)
+        return fail("shard %" PRIu64 " is missing: %s", joiner->shards,
+                    joiner->shards ? "the input ended before the last shard"
+                                   : "found no shards at all");
+    if (joiner->whole_begun && !whole->open && joiner->rows != whole->shape.dims[0])
+        return fail("found %" PRIu64 " rows in the shards, expected %" PRIu64, joiner->rows,
+                    whole->shape.dims[0]);
+    if (joiner->whole_begun && sink_end_rows(joiner->out, joiner->rows) < 0)
+        return -1;
+    for (size_t i = 0; i < combination_count(joiner); i++) {
+        if (combination_write(combination_at(joiner, i), joiner->out) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+void joiner_free(struct joiner *joiner)
+{
+    for (size_t i = 0; i < combination_count(joiner); i++)
+        combination_free(combination_at(joiner, i));
+    buffer_free(&joiner->combinations);
+    record_free(&joiner->whole);
+}

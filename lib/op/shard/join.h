@@ -1,0 +1,33 @@
+/* Turns the shards of one job, given in order, back into unsharded output. */
+#ifndef OP_JOIN_H
+#define OP_JOIN_H
+
+#include "op/shard/combine.h"
+
+/* Set `out` and leave the rest zero. */
+struct joiner {
+    struct sink *out;
+    bool complete; /* the last shard has been joined */
+
+    uint64_t shards;
+    struct shard previous;
+    struct phrase first_name;
+
+    struct record whole; /* that the shards of rows make up */
+    bool whole_begun;
+    uint64_t rows;
+    int64_t first_row;
+
+    struct buffer combinations; /* one for each partial record of a shard */
+};
+
+/* Joins the shard that `source` has just opened, and fails unless it is the job's next. Errors name
+ * the source. */
+MUST_CHECK int join_shard(struct joiner *joiner, struct source *source);
+
+/* Fails unless the job is complete. Then writes what remains. */
+MUST_CHECK int join_finish(struct joiner *joiner);
+
+void joiner_free(struct joiner *joiner);
+
+#endif

@@ -1,0 +1,294 @@
+#include "op/track/track.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "kernels/cpu/convert.h"
+
+#define BATCH_SIZE (64 * KIB)
+
+/* Within these, squared distances stay finite and frame numbers exact. */
+#define FARTHEST 1e100
+#define LAST_FRAME 0x1p53
+
+/* Times that say otherwise are taken for broken: a frame lasts within this factor of the first. */
+#define MOST_UNEVEN 100.0
+
+enum field {
+    FIELD_FRAME,
+    FIELD_TIME,
+    FIELD_X,
+    FIELD_Y,
+    FIELD_Z,
+    FIELD_COUNT,
+    PEAKS_WIDTH = FIELD_COUNT + 2, /* with score and voxels */
+};
+
+#define ABSENT SIZE_MAX
+
+static const char *const field_names[FIELD_COUNT] = {"frame", "time", "x", "y", "z"};
+
+struct tracker {
+    struct linker linker;
+    struct ledger ledger;
+    struct window window;
+    struct plot *plot;
+
+    /* The frame that is being read, or else the last. */
+    struct instant now;
+    struct buffer places;
+    uint64_t detections;
+    double period; /* seconds in a tick, once known */
+    int64_t least_frame;
+    bool untimed;
+
+    struct block block;
+    struct buffer cells;
+    struct buffer owners;
+    struct buffer rows; /* to be written */
+    bool begun;
+};
+
+struct tracker *tracker_new(const struct track_options *options)
+{
+    struct tracker *tracker = allocate(1, sizeof *tracker);
+
+    if (!tracker)
+        return NULL;
+    tracker->linker.limits = options->limits;
+    tracker->ledger.min_length = options->min_length;
+    tracker->least_frame = INT64_MIN;
+    if (options->plot && !(tracker->plot = plot_open(options->plot, options->up))) {
+        tracker_free(tracker);
+        return NULL;
+    }
+    return tracker;
+}
+
+void tracker_free(struct tracker *tracker)
+{
+    if (!tracker)
+        return;
+    linker_free(&tracker->linker);
+    ledger_free(&tracker->ledger);
+    window_free(&tracker->window);
+    plot_free(tracker->plot);
+    buffer_free(&tracker->places);
+    block_free(&tracker->block);
+    buffer_free(&tracker->cells);
+    buffer_free(&tracker->owners);
+    buffer_free(&tracker->rows);
+    free(tracker);
+}
+
+static int link_first_frame(struct tracker *tracker)
+{
+    const struct snapshot *snapshot = &tracker->window.snapshots[0];
+    const struct link_limits *limits = &tracker->linker.limits;
+    int64_t frame = snapshot->when.frame;
+
+    if (buffer_prepare(&tracker->owners, snapshot_count(snapshot), sizeof(size_t)) < 0)
+        return -1;
+
+    size_t *owners = (void *)tracker->owners.data;
+    if (linker_link(&tracker->linker, &tracker->window, owners) < 0)
+        return -1;
+    for (size_t i = 0; i < snapshot_count(snapshot); i++) {
+        struct detection detection = snapshot_detection(snapshot, i);
+
+        if (owners[i] == LINK_NEW &&
+            (ledger_open(&tracker->ledger, limits, frame, &owners[i]) < 0 ||
+             linker_begin(&tracker->linker, &detection, owners[i]) < 0))
+            return -1;
+        if (ledger_enter(&tracker->ledger, owners[i], &detection) < 0)
+            return -1;
+    }
+    window_shift(&tracker->window);
+    return ledger_release(&tracker->ledger, limits, frame + 1, &tracker->rows);
+}
+
+/* No detection before `frame` is still to come; INT64_MAX is the end. Frames that no track could
+ * reach say nothing of those in the window, so those need not wait for them. */
+static int advance(struct tracker *tracker, int64_t frame)
+{
+    const struct link_limits *limits = &tracker->linker.limits;
+    struct window *window = &tracker->window;
+
+    if (frame <= tracker->least_frame)
+        return 0;
+    tracker->least_frame = frame;
+    if (tracker->places.size > 0 && window_push(window, tracker->now, &tracker->places) < 0)
+        return -1;
+    if (frame < INT64_MAX && link_bridges(limits, tracker->now.frame, frame))
+        return window->count > WINDOW_AHEAD ? link_first_frame(tracker) : 0;
+    while (window->count > 0) {
+        if (link_first_frame(tracker) < 0)
+            return -1;
+    }
+    return ledger_release(&tracker->ledger, limits, frame, &tracker->rows);
+}
+
+/* Ticks follow the times where those are sound, so that an uneven frame rate bends no course. */
+static int set_clock(struct tracker *tracker, int64_t frame, double time)
+{
+    struct instant *now = &tracker->now;
+    double frames = (double)(frame - now->frame);
+    double seconds = tracker->detections > 0 ? time - now->time : NAN;
+    bool needs_time = tracker->linker.limits.max_speed > 0;
+
+    if (needs_time && seconds <= 0)
+        return fail("found frame %" PRId64 " at %g s after frame %" PRId64
+                    " at %g s, expected times that rise, for --max-speed",
+                    frame, time, now->frame, now->time);
+    if (needs_time && isnan(time) && !tracker->untimed)
+        warning("frame %" PRId64 " has no time, so --max-speed counts a frame as a second", frame);
+    tracker->untimed |= isnan(time);
+    if (tracker->period == 0 && seconds > 0)
+        tracker->period = seconds / frames;
+
+    double ticks = seconds / tracker->period;
+    bool is_sound = ticks >= frames / MOST_UNEVEN && ticks <= frames * MOST_UNEVEN;
+    bool is_afresh =
+        tracker->detections == 0 || !link_bridges(&tracker->linker.limits, now->frame, frame);
+    double tick = now->tick + (is_sound ? ticks : frames);
+    *now =
+        (struct instant){frame, time, is_afresh ? 0 : fmax(tick, nextafter(now->tick, INFINITY))};
+    return 0;
+}
+
+static int take_row(struct tracker *tracker, const double fields[FIELD_COUNT])
+{
+    struct vector place = vector_of(&fields[FIELD_X]);
+    double number = fields[FIELD_FRAME];
+
+    if (!(fabs(number) <= LAST_FRAME) || number != floor(number))
+        return fail("found the frame %g, expected a whole number", number);
+
+    int64_t frame = (int64_t)number;
+    if (frame < tracker->least_frame)
+        return fail("found frame %" PRId64 " after frame %" PRId64 ", expected rows in frame order",
+                    frame, tracker->least_frame);
+    /* Other programs write a position of NaN where they saw nothing. */
+    if (isnan(vector_dot(place, place)))
+        return advance(tracker, frame);
+    if (vector_length(place) > FARTHEST || isinf(fields[FIELD_TIME]))
+        return fail("found (%g, %g, %g) at %g s, expected a finite position and time", place.at[0],
+                    place.at[1], place.at[2], fields[FIELD_TIME]);
+    if (advance(tracker, frame) < 0 ||
+        (tracker->places.size == 0 && set_clock(tracker, frame, fields[FIELD_TIME]) < 0))
+        return -1;
+    tracker->detections++;
+    return buffer_append(&tracker->places, &place, sizeof place);
+}
+
+/* A table without names, as an .npy file leaves it, must have the columns that vpeaks writes. */
+static int find_columns(const struct record *record, size_t columns[FIELD_COUNT])
+{
+    const char *name = tags_text(&record->tags, "columns");
+
+    if (record->shape.rank != 2 || (!name && record->shape.dims[1] != PEAKS_WIDTH))
+        return fail(
+            "found %s, expected a table with the columns frame, time, x, y and z, as vpeaks "
+            "writes it",
+            record_phrase(record).text);
+    for (size_t field = 0; field < FIELD_COUNT; field++)
+        columns[field] = name ? ABSENT : field;
+    for (size_t i = 0; name && i < record->shape.dims[1]; i++, name += strlen(name) + 1) {
+        for (size_t field = 0; field < FIELD_COUNT; field++) {
+            if (columns[field] == ABSENT && strcasecmp(name, field_names[field]) == 0)
+                columns[field] = i;
+        }
+    }
+    for (size_t field = 0; field < FIELD_COUNT; field++) {
+        if (columns[field] == ABSENT && field != FIELD_TIME)
+            return fail("found no column '%s', expected frame, x, y and z, and perhaps time",
+                        field_names[field]);
+    }
+    return 0;
+}
+
+static int write_rows(struct tracker *tracker, struct sink *out)
+{
+    static const char columns[] = "track\0frame\0time\0x\0y\0z";
+    const struct track_row *rows = (const void *)tracker->rows.data;
+    size_t size = tracker->rows.size;
+
+    if (!tracker->begun) {
+        struct record table = {DTYPE_F64, {2, {0, sizeof *rows / sizeof(double)}}, .open = true};
+        bool well = tags_set(&table.tags, "columns", TAG_TEXTS, columns, sizeof columns) == 0 &&
+                    sink_begin(out, &table) == 0;
+
+        record_free(&table);
+        if (!well)
+            return -1;
+        tracker->begun = true;
+    }
+    tracker->rows.size = 0;
+    for (size_t i = 0; tracker->plot && i < size / sizeof *rows; i++) {
+        if (plot_add(tracker->plot, &rows[i]) < 0)
+            return -1;
+    }
+    return sink_write(out, rows, size);
+}
+
+/* `first` is the place of the block's first row in its table. */
+static int take_block(struct tracker *tracker, const struct record *record,
+                      const size_t columns[FIELD_COUNT], uint64_t first)
+{
+    size_t count = tracker->block.size / dtype_size(record->dtype);
+    size_t width = record->shape.dims[1];
+
+    if (buffer_prepare(&tracker->cells, count, sizeof(double)) < 0)
+        return -1;
+
+    double *cells = (void *)tracker->cells.data;
+    convert(ISA_PORTABLE, DTYPE_F64, cells, record->dtype, tracker->block.data, count);
+    for (size_t row = 0; row < count / width; row++) {
+        double fields[FIELD_COUNT];
+
+        for (size_t field = 0; field < FIELD_COUNT; field++)
+            fields[field] = columns[field] == ABSENT ? NAN : cells[row * width + columns[field]];
+        if (take_row(tracker, fields) < 0)
+            return fail_within("row %" PRIu64, first + row);
+    }
+    return 0;
+}
+
+int tracker_read(struct tracker *tracker, struct source *in, struct sink *out)
+{
+    const struct record *record = &in->record;
+    size_t columns[FIELD_COUNT];
+    int64_t frame;
+
+    if (find_columns(record, columns) < 0)
+        return -1;
+
+    size_t row_size = record_row_size(record);
+    for (uint64_t first = 0;; first += tracker->block.size / row_size) {
+        if (source_take(in, row_size, size_div_up(BATCH_SIZE, row_size), &tracker->block) < 0)
+            return -1;
+        if (tracker->block.size == 0)
+            break;
+        if (take_block(tracker, record, columns, first) < 0 ||
+            (tracker->rows.size > 0 && write_rows(tracker, out) < 0))
+            return -1;
+    }
+    /* In a live stream, the empty table of a frame tells that time has passed. */
+    if (source_rows(in) == 0 && tags_integers(&record->tags, "frame", &frame, 1) &&
+        fabs((double)frame) <= LAST_FRAME && advance(tracker, frame) < 0)
+        return -1;
+    return tracker->rows.size > 0 ? write_rows(tracker, out) : 0;
+}
+
+int tracker_finish(struct tracker *tracker, struct sink *out)
+{
+    if (advance(tracker, INT64_MAX) < 0 || write_rows(tracker, out) < 0 || sink_end(out) < 0)
+        return -1;
+    if (tracker->ledger.listed == 0 && tracker->detections >= tracker->ledger.min_length)
+        warning("found no track in %" PRIu64 " detections: see --min-length, --max-gap and "
+                "--max-speed",
+                tracker->detections);
+    return tracker->plot ? plot_commit(tracker->plot) : 0;
+}

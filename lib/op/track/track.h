@@ -1,0 +1,26 @@
+/* Links tables of detections into a table of trajectories: see vtrack(1). */
+#ifndef OP_TRACK_H
+#define OP_TRACK_H
+
+#include "op/track/track_plot.h"
+#include "stream/sink.h"
+
+struct track_options {
+    struct link_limits limits;
+    uint64_t min_length;
+    const char *plot; /* a path, or NULL */
+    enum up_axis up;
+};
+
+struct tracker;
+
+MUST_CHECK struct tracker *tracker_new(const struct track_options *options);
+void tracker_free(struct tracker *tracker);
+
+/* Takes the rows of the current record. All records make one table, written as it becomes known. */
+MUST_CHECK int tracker_read(struct tracker *tracker, struct source *in, struct sink *out);
+
+/* Writes the rest of the table, and the plot. */
+MUST_CHECK int tracker_finish(struct tracker *tracker, struct sink *out);
+
+#endif

@@ -1,0 +1,338 @@
+#include "op/track/track_plot.h"
+
+#include <stdlib.h>
+
+#include "base/size.h"
+#include "stream/outfile.h"
+
+enum {
+    MOST_POINTS = 1 << 17, /* more would not show, and would stall a browser */
+    MOST_LABELLED = 40,    /* tracks: the numbers of more would hide the lines */
+    VIEWS = 2,
+};
+
+/* In pixels. */
+enum {
+    LONGEST_SIDE = 460,
+    SHORTEST_SIDE = 180,
+    TICK_SPACING = 55, /* at least */
+    MARGIN_LEFT = 76,
+    MARGIN_RIGHT = 24,
+    MARGIN_TOP = 68,
+    MARGIN_BOTTOM = 54,
+    DIGIT_WIDTH = 8,
+};
+
+struct plot {
+    struct outfile *file;
+    enum up_axis up;
+    struct buffer points; /* struct track_row */
+    double spacing;       /* frames, at least, between those of a track that thinning keeps */
+    double shown;         /* tracks from this one on are left out */
+
+    double tracks;
+    struct track_row first;
+    struct track_row last;
+    struct vector low;
+    struct vector high;
+    struct buffer text;
+    bool failed;
+};
+
+/* How one axis of the world lies along a side of a view. */
+struct ruler {
+    unsigned axis;
+    double middle; /* in the world */
+    double scale;  /* pixels to a world unit; negative if they run against each other */
+    double start;  /* in pixels */
+    double length;
+};
+
+struct view {
+    const char *title;
+    struct ruler across;
+    struct ruler down;
+};
+
+/* Once memory has run out, the rest is not tried. */
+#define PRINT(plot, ...) \
+    ((plot)->failed = (plot)->failed || buffer_print(&(plot)->text, __VA_ARGS__) < 0)
+
+struct plot *plot_open(const char *path, enum up_axis up)
+{
+    struct plot *plot = allocate(1, sizeof *plot);
+
+    if (!plot)
+        return NULL;
+    *plot = (struct plot){.file = outfile_open(path), .up = up, .spacing = 1, .shown = INFINITY};
+    if (!plot->file) {
+        free(plot);
+        return NULL;
+    }
+    return plot;
+}
+
+void plot_free(struct plot *plot)
+{
+    if (!plot)
+        return;
+    outfile_free(plot->file);
+    buffer_free(&plot->points);
+    buffer_free(&plot->text);
+    free(plot);
+}
+
+static struct track_row *points_of(const struct plot *plot)
+{
+    return (void *)plot->points.data;
+}
+
+static size_t point_count(const struct plot *plot)
+{
+    return plot->points.size / sizeof(struct track_row);
+}
+
+static int by_track(const void *left, const void *right)
+{
+    const struct track_row *a = left;
+    const struct track_row *b = right;
+    double order = a->track != b->track ? a->track - b->track : a->frame - b->frame;
+
+    return (order > 0) - (order < 0);
+}
+
+static bool ends_track(const struct plot *plot, size_t index)
+{
+    return index + 1 == point_count(plot) ||
+           points_of(plot)[index + 1].track != points_of(plot)[index].track;
+}
+
+/* Of points in order of track, keeps each track's ends and one for each stretch of frames. */
+static void thin(struct plot *plot)
+{
+    struct track_row *points = points_of(plot);
+    size_t kept = 0;
+
+    for (size_t i = 0; i < point_count(plot) && points[i].track < plot->shown; i++) {
+        if (kept == 0 || points[kept - 1].track != points[i].track || ends_track(plot, i) ||
+            floor(points[i].frame / plot->spacing) > floor(points[kept - 1].frame / plot->spacing))
+            points[kept++] = points[i];
+    }
+    plot->points.size = kept * sizeof *points;
+}
+
+static void sort_and_thin(struct plot *plot, size_t most)
+{
+    if (point_count(plot) > 0)
+        qsort(points_of(plot), point_count(plot), sizeof(struct track_row), by_track);
+    if (plot->tracks > MOST_POINTS / 8.0)
+        plot->shown = MOST_POINTS / 8.0;
+    for (thin(plot); point_count(plot) > most; thin(plot))
+        plot->spacing *= 2;
+}
+
+int plot_add(struct plot *plot, const struct track_row *row)
+{
+    if (plot->tracks == 0) {
+        plot->first = *row;
+        plot->low = plot->high = row->place;
+    }
+    plot->last = *row;
+    plot->tracks = fmax(plot->tracks, row->track + 1);
+    if (row->track >= plot->shown)
+        return 0;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        plot->low.at[axis] = fmin(plot->low.at[axis], row->place.at[axis]);
+        plot->high.at[axis] = fmax(plot->high.at[axis], row->place.at[axis]);
+    }
+    if (point_count(plot) == MOST_POINTS)
+        sort_and_thin(plot, MOST_POINTS / 2);
+    return buffer_append(&plot->points, row, sizeof *row);
+}
+
+static double pixel_of(const struct ruler *ruler, double world)
+{
+    return ruler->start + ruler->length / 2 + (world - ruler->middle) * ruler->scale;
+}
+
+static struct ruler lay_ruler(const struct plot *plot, unsigned axis, double scale, double start)
+{
+    double extent = (plot->high.at[axis] - plot->low.at[axis]) * fabs(scale);
+
+    return (struct ruler){axis, (plot->low.at[axis] + plot->high.at[axis]) / 2, scale, start,
+                          ceil(fmin(fmax(1.12 * extent, SHORTEST_SIDE), LONGEST_SIDE))};
+}
+
+/* Neither view is a mirror image of a right-handed world. */
+static void lay_out(const struct plot *plot, struct view views[VIEWS])
+{
+    unsigned up = plot->up % 3;
+    unsigned across = up == 0 ? 1 : 0;
+    unsigned away = 3 - up - across;
+    double upward = plot->up < UP_MINUS_X ? 1 : -1;
+    double awayward = up == 1 ? -upward : upward;
+    double extent = 0;
+    double size = 0;
+
+    for (unsigned axis = 0; axis < 3; axis++) {
+        extent = fmax(extent, plot->high.at[axis] - plot->low.at[axis]);
+        size = fmax(size, fabs(plot->high.at[axis]));
+    }
+    if (!(extent > 1e-12 * size && extent > 1e-100))
+        extent = fmax(1, 1e-6 * size);
+
+    double scale = LONGEST_SIDE / (1.12 * extent);
+    views[0] = (struct view){"Top view", lay_ruler(plot, across, scale, MARGIN_LEFT),
+                             lay_ruler(plot, away, -awayward * scale, MARGIN_TOP)};
+    double left = 2 * MARGIN_LEFT + views[0].across.length + MARGIN_RIGHT;
+    views[1] = (struct view){"Side view", lay_ruler(plot, across, scale, left),
+                             lay_ruler(plot, up, -upward * scale, MARGIN_TOP)};
+}
+
+/* The least of 1, 2 and 5 times a power of ten that is at least `least`. */
+static double round_step(double least)
+{
+    double power = pow(10, floor(log10(least)));
+
+    return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
+}
+
+static void draw_ticks(struct plot *plot, const struct view *view, const struct ruler *ruler)
+{
+    const struct ruler *across = &view->across;
+    const struct ruler *down = &view->down;
+    double half = ruler->length / 2 / fabs(ruler->scale);
+    double step = round_step(TICK_SPACING / fabs(ruler->scale));
+    int digits = (int)fmax(ceil(log10((fabs(ruler->middle) + half) / step)) + 1, 7);
+
+    /* Long labels side by side need more room. */
+    if (ruler == across && digits > TICK_SPACING / DIGIT_WIDTH + 1)
+        step = round_step((digits + 2) * DIGIT_WIDTH / fabs(ruler->scale));
+
+    int64_t last = (int64_t)floor((ruler->middle + half) / step);
+    for (int64_t i = (int64_t)ceil((ruler->middle - half) / step); i <= last; i++) {
+        double value = (double)i * step;
+        double at = pixel_of(ruler, value);
+
+        if (ruler == across)
+            PRINT(plot,
+                  "<path class=\"rule\" d=\"M%.1f %gv%g\"/>"
+                  "<text class=\"across\" x=\"%.1f\" y=\"%g\">%.*g</text>\n",
+                  at, down->start, down->length, at, down->start + down->length + 17, digits,
+                  value);
+        else
+            PRINT(plot,
+                  "<path class=\"rule\" d=\"M%g %.1fh%g\"/>"
+                  "<text class=\"down\" x=\"%g\" y=\"%.1f\">%.*g</text>\n",
+                  across->start, at, across->length, across->start - 6, at + 4, digits, value);
+    }
+}
+
+/* Ten that are easy to tell apart, and then hues at steps of the golden angle. */
+static unsigned color_of(double track)
+{
+    static const unsigned first[] = {0x1f6fc4, 0xe8710a, 0x1e9e4a, 0xd62839, 0x8a4fc7,
+                                     0x8a5a2b, 0xe0529c, 0x0aa5b5, 0x9a9a10, 0x444444};
+    size_t index = (size_t)track;
+    unsigned color = 0;
+
+    if (index < COUNT_OF(first))
+        return first[index];
+    for (unsigned channel = 0; channel < 3; channel++) {
+        double hue = (track + 1) * M_PI * (3 - sqrt(5)) + channel * 2 * M_PI / 3;
+
+        color = color << 8 | (unsigned)(120 + 95 * cos(hue));
+    }
+    return color;
+}
+
+static void draw_track(struct plot *plot, const struct view *view, const struct track_row *points,
+                       size_t count)
+{
+    unsigned color = color_of(points->track);
+    double x = pixel_of(&view->across, points->place.at[view->across.axis]);
+    double y = pixel_of(&view->down, points->place.at[view->down.axis]);
+
+    PRINT(plot,
+          "<g fill=\"#%06x\"><title>track %.0f, frames %.0f to %.0f</title>"
+          "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"3\"/><polyline stroke=\"#%06x\" points=\"",
+          color, points->track, points->frame, points[count - 1].frame, x, y, color);
+    for (size_t i = 0; i < count; i++) {
+        x = pixel_of(&view->across, points[i].place.at[view->across.axis]);
+        y = pixel_of(&view->down, points[i].place.at[view->down.axis]);
+        PRINT(plot, "%s%.1f,%.1f", i > 0 ? " " : "", x, y);
+    }
+    PRINT(plot, "\"/>");
+    if (plot->tracks <= MOST_LABELLED)
+        PRINT(plot, "<text class=\"label\" x=\"%.1f\" y=\"%.1f\">%.0f</text>", x + 4, y - 4,
+              points->track);
+    PRINT(plot, "</g>\n");
+}
+
+static void draw_view(struct plot *plot, const struct view *view)
+{
+    const struct ruler *across = &view->across;
+    const struct ruler *down = &view->down;
+
+    PRINT(plot, "<g class=\"view\">\n<text class=\"title\" x=\"%g\" y=\"%g\">%s</text>\n",
+          across->start, down->start - 10, view->title);
+    draw_ticks(plot, view, across);
+    draw_ticks(plot, view, down);
+    PRINT(plot,
+          "<rect x=\"%g\" y=\"%g\" width=\"%g\" height=\"%g\" fill=\"none\" stroke=\"#666\"/>\n",
+          across->start, down->start, across->length, down->length);
+    PRINT(plot, "<text class=\"axis\" x=\"%g\" y=\"%g\">%c</text>\n",
+          across->start + across->length / 2, down->start + down->length + 38, "xyz"[across->axis]);
+    PRINT(plot, "<text class=\"axis\" x=\"%g\" y=\"%g\">%c</text>\n", across->start - 20,
+          down->start - 10, "xyz"[down->axis]);
+    for (size_t first = 0, i = 0; i < point_count(plot); i++) {
+        if (ends_track(plot, i)) {
+            draw_track(plot, view, &points_of(plot)[first], i + 1 - first);
+            first = i + 1;
+        }
+    }
+    PRINT(plot, "</g>\n");
+}
+
+static void draw_caption(struct plot *plot)
+{
+    PRINT(plot, "<text x=\"%d\" y=\"24\">", MARGIN_LEFT);
+    if (plot->tracks > plot->shown)
+        PRINT(plot, "The first %.0f of ", plot->shown);
+    PRINT(plot, "%.0f track%s", plot->tracks, plot->tracks == 1 ? "" : "s");
+    if (plot->tracks > 0)
+        PRINT(plot, ", frames %.0f to %.0f", plot->first.frame, plot->last.frame);
+    if (plot->last.time > plot->first.time)
+        PRINT(plot, " (%.2f s)", plot->last.time - plot->first.time);
+    PRINT(plot, ". World units; dots are starts.</text>\n");
+}
+
+int plot_commit(struct plot *plot)
+{
+    static const char style[] =
+        ".rule { stroke: #e2e2e2 } .across, .axis { text-anchor: middle }\n"
+        ".down { text-anchor: end } .title, .label { font-weight: bold }\n"
+        ".title, .axis { font-size: 14px } .axis { font-style: italic }\n"
+        "polyline { fill: none; stroke-width: 1.6; stroke-linejoin: round }\n";
+    struct view views[VIEWS];
+
+    sort_and_thin(plot, MOST_POINTS);
+    lay_out(plot, views);
+
+    double width = views[1].across.start + views[1].across.length + MARGIN_RIGHT;
+    double height = MARGIN_TOP + fmax(views[0].down.length, views[1].down.length) + MARGIN_BOTTOM;
+    PRINT(plot,
+          "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%g\" height=\"%g\" viewBox=\"0 0 %g "
+          "%g\" "
+          "font-family=\"sans-serif\" font-size=\"12\" fill=\"#222\">\n<style>\n%s</style>\n"
+          "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
+          width, height, width, height, style);
+    draw_caption(plot);
+    for (size_t i = 0; i < VIEWS; i++)
+        draw_view(plot, &views[i]);
+    PRINT(plot, "</svg>\n");
+    if (plot->failed ||
+        output_write(outfile_output(plot->file), plot->text.data, plot->text.size) < 0)
+        return -1;
+    return outfile_commit(plot->file);
+}

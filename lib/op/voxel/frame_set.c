@@ -1,0 +1,263 @@
+#include "op/voxel/frame_set.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A picture without a camera tag goes by the stem of its file. */
+static const char *name_of(const struct record *record, struct phrase *stem)
+{
+    const char *source = tags_text(&record->tags, "source");
+
+    *stem = path_stem(source ? source : "-");
+    return tags_has(&record->tags, "camera") ? tags_text(&record->tags, "camera") : stem->text;
+}
+
+static size_t find_feed(const struct frame_set *set, const char *name)
+{
+    size_t index = 0;
+
+    while (index < set->feed_count && strcmp(set->feeds[index].name, name) != 0)
+        index++;
+    return index;
+}
+
+/* A picture without a number is the next of its camera. */
+static int64_t frame_of(const struct frame_set *set, const struct record *record)
+{
+    struct phrase stem;
+    size_t index = find_feed(set, name_of(record, &stem));
+    int64_t frame = index < set->feed_count ? (int64_t)set->feeds[index].pictures : 0;
+
+    tags_integers(&record->tags, "frame", &frame, 1);
+    return frame;
+}
+
+bool frame_set_is_past(const struct frame_set *set, const struct record *record)
+{
+    return set->present > 0 && frame_of(set, record) > set->frame;
+}
+
+static void add_name(struct phrase *list, const char *name)
+{
+    static const char more[] = "...";
+    size_t length = strlen(list->text);
+    size_t room = sizeof list->text - length;
+
+    if ((size_t)snprintf(list->text + length, room, "%s%s", length ? ", " : "", name) >= room)
+        memcpy(list->text + sizeof list->text - sizeof more, more, sizeof more);
+}
+
+static int refuse_names(const struct frame_set *set, const char *newcomer)
+{
+    struct phrase strangers = {""};
+    struct phrase members = {""};
+    size_t count = 0;
+
+    for (size_t i = 0; i <= set->feed_count; i++) {
+        const char *name = i < set->feed_count ? set->feeds[i].name : newcomer;
+
+        if (name && rig_find(set->rig, name) == set->rig->count) {
+            add_name(&strangers, name);
+            count++;
+        }
+    }
+    for (size_t i = 0; i < set->rig->count; i++)
+        add_name(&members, set->rig->members[i].name);
+    return fail("found %zu camera%s that the rig does not name (%s), expected its %zu (%s): name "
+                "them with vmotion --camera NAME=PATH",
+                count, count == 1 ? "" : "s", strangers.text, set->rig->count, members.text);
+}
+
+static struct feed *add_feed(struct frame_set *set, const char *name)
+{
+    size_t member = rig_find(set->rig, name);
+    bool named = member < set->rig->count;
+    bool others_named =
+        set->feed_count > 0 && rig_find(set->rig, set->feeds[0].name) < set->rig->count;
+
+    if (set->by_order || set->feed_count == RIG_MAX_CAMERAS ||
+        (set->feed_count > 0 && named != others_named)) {
+        refuse_names(set, name);
+        return NULL;
+    }
+
+    struct feed *feed = &set->feeds[set->feed_count];
+    feed->name = duplicate(name);
+    feed->member = member;
+    set->feed_count += feed->name != NULL;
+    return feed->name ? feed : NULL;
+}
+
+static int check_order(const struct frame_set *set, const struct feed *feed, int64_t frame)
+{
+    if (set->started && frame < set->frame)
+        return fail("camera %s: found frame %" PRId64 " after frame %" PRId64 ", expected frames "
+                    "that do not go backwards: give all cameras to one vmotion",
+                    feed->name, frame, set->frame);
+    if (set->started && frame == set->frame && (feed->present || set->present == 0))
+        return fail("camera %s: found frame %" PRId64 " twice, expected each camera's name once",
+                    feed->name, frame);
+    return 0;
+}
+
+static void read_framing(const struct tags *tags, const struct image *image,
+                         struct framing *framing)
+{
+    double view[] = {(double)image->width, (double)image->height, 0, 0, 1, 1};
+
+    tags_reals(tags, "view", view, COUNT_OF(view));
+    *framing = (struct framing){
+        image->width, image->height, {view[0], view[1]}, {view[2], view[3]}, {view[4], view[5]}};
+}
+
+int frame_set_add(struct frame_set *set, struct source *in)
+{
+    struct phrase stem;
+    const char *name = name_of(&in->record, &stem);
+    size_t index = find_feed(set, name);
+    int64_t frame = frame_of(set, &in->record);
+    struct image image;
+
+    if (luma_describe(in, &image) < 0)
+        return -1;
+    if (in->in_shard && !tags_has(&in->record.tags, "frame"))
+        return fail("found a shard of pictures without frame numbers, which cannot be matched");
+
+    struct feed *feed = index < set->feed_count ? &set->feeds[index] : add_feed(set, name);
+    if (!feed || check_order(set, feed, frame) < 0 ||
+        tags_copy(&feed->tags, &in->record.tags) < 0 ||
+        spans_read_image(&feed->picture, in, &image, set->host, &set->luma, &set->scratch) < 0)
+        return -1;
+    read_framing(&feed->tags, &image, &feed->framing);
+    set->started = true;
+    set->frame = frame;
+    set->lead_in = in->record.lead_in;
+    set->present++;
+    feed->present = true;
+    feed->pictures++;
+    return 0;
+}
+
+/* The last number in a name, or -1. */
+static int64_t number_in(const char *name)
+{
+    int64_t number = -1;
+
+    while (*(name += strcspn(name, "0123456789"))) {
+        number = strtoll(name, NULL, 10);
+        name += strspn(name, "0123456789");
+    }
+    return number;
+}
+
+/* If both sides count alike, as cam02 and cam_02 do, but in another order, that is likely a slip.
+ */
+static void check_numbers(const struct frame_set *set)
+{
+    const struct rig *rig = set->rig;
+    const struct feed *astray = NULL;
+    size_t namesake = 0;
+
+    for (const struct feed *feed = set->feeds; feed < set->feeds + set->feed_count; feed++) {
+        int64_t number = number_in(feed->name);
+        size_t member = 0;
+
+        while (member < rig->count && number_in(rig->members[member].name) != number)
+            member++;
+        if (number < 0 || member == rig->count)
+            return;
+        if (!astray && number != number_in(rig->members[feed->member].name)) {
+            astray = feed;
+            namesake = member;
+        }
+    }
+    if (astray)
+        warning("%s pairs with %s and not with %s: give the cameras in the rig's order, or name "
+                "them with vmotion --camera NAME=PATH",
+                astray->name, rig->members[astray->member].name, rig->members[namesake].name);
+}
+
+static int match_by_order(struct frame_set *set)
+{
+    struct buffer line = {0};
+    int status = set->feed_count == set->rig->count
+                     ? buffer_print(&line, "no name matches the rig, so cameras pair by order:")
+                     : refuse_names(set, NULL);
+
+    for (size_t i = 0; status == 0 && i < set->feed_count; i++) {
+        set->feeds[i].member = i;
+        status = buffer_print(&line, "%s %s is %s", i > 0 ? "," : "", set->feeds[i].name,
+                              set->rig->members[i].name);
+    }
+    if (status == 0) {
+        set->note((const char *)line.data);
+        check_numbers(set);
+    }
+    set->by_order = true;
+    buffer_free(&line);
+    return status;
+}
+
+static int fit_camera(struct frame_set *set, struct feed *feed)
+{
+    const struct camera *calibrated = rig_at(set->rig, feed->member, set->frame);
+    bool inexact;
+
+    if (!calibrated)
+        return fail("camera %s: found no pose for frame %" PRId64, feed->name, set->frame);
+    feed->camera = *calibrated;
+    if (camera_fit(&feed->camera, &feed->framing, &inexact) < 0)
+        return fail_within("camera %s", feed->name);
+    if (inexact && !set->warned_of_size[feed->member] && calibrated->size_unknown)
+        warning("camera %s: found frames of %.0fx%.0f, whose middle is far from the calibration's "
+                "principal point (%.0f, %.0f): it gives no size, so it must be for these frames",
+                feed->name, feed->framing.whole[0], feed->framing.whole[1],
+                calibrated->lens.center[0], calibrated->lens.center[1]);
+    else if (inexact && !set->warned_of_size[feed->member])
+        warning("camera %s: found frames of %.0fx%.0f and a calibration for %zux%zu, which is used "
+                "as it is",
+                feed->name, feed->framing.whole[0], feed->framing.whole[1], calibrated->width,
+                calibrated->height);
+    set->warned_of_size[feed->member] |= inexact;
+    return 0;
+}
+
+int frame_set_close(struct frame_set *set, const struct feed **feeds, size_t *count)
+{
+    if (set->feeds[0].member == set->rig->count && match_by_order(set) < 0)
+        return -1;
+    *count = 0;
+    for (struct feed *feed = set->feeds; feed < set->feeds + set->feed_count; feed++) {
+        size_t place = *count;
+
+        if (!feed->present)
+            continue;
+        if (fit_camera(set, feed) < 0)
+            return -1;
+        for (; place > 0 && feeds[place - 1]->member > feed->member; place--)
+            feeds[place] = feeds[place - 1];
+        feeds[place] = feed;
+        feed->present = false;
+        ++*count;
+    }
+    set->present = 0;
+    return 0;
+}
+
+void frame_set_restart(struct frame_set *set)
+{
+    set->started = false;
+}
+
+void frame_set_free(struct frame_set *set)
+{
+    for (size_t i = 0; i < set->feed_count; i++) {
+        free(set->feeds[i].name);
+        tags_free(&set->feeds[i].tags);
+        spans_free(&set->feeds[i].picture);
+    }
+    block_free(&set->luma.pixels);
+    block_free(&set->scratch);
+}

@@ -1,0 +1,417 @@
+#include "op/voxel/ghosts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "op/voxel/triangulate.h"
+
+/* A patch of more than this radius, in radians, is of a body with parts, or of several. Its centre
+ * is not the same point for cameras that see it from different sides. */
+#define BODY_RADIUS 0.12
+#define SAME_SIDE_ANGLE 0.5
+
+/* How closely lines of sight need meet, in voxels. */
+#define BLUR 0.3
+
+/* Peaks of one region that are fewer voxels apart are one object: where it was and where it is. */
+#define APART 3.0
+
+/* The certainty of two views, less a little for rounding. */
+#define ENOUGH 1.99
+
+/* What costs a candidate merit, of which a view gives 1. These only settle near ties. */
+#define MISS_COST 0.1     /* for each view, times the square of its miss */
+#define UNLIKE_COST 0.5   /* times the square of the logarithm of its sizes' ratio */
+#define DISORDER_COST 0.1 /* for each rival more on one side than on the other */
+#define OUTSIDE_COST 0.5
+
+struct candidate {
+    size_t region;
+    size_t first_link;
+    size_t links;
+    uint64_t hash; /* of the links */
+    struct vector point;
+    double views;
+    double merit;
+    bool is_body;
+    bool kept;
+};
+
+struct claim {
+    size_t count;
+    double views; /* the most of any object that lies in front of it */
+};
+
+struct sieve {
+    const struct voxel_grid *grid;
+    struct region *regions;
+    const struct sighting *sightings;
+    size_t sighting_count;
+    struct claim *claims;
+    struct candidate *candidates;
+    size_t count;
+    struct buffer *links; /* places among the sightings */
+};
+
+static const size_t *links_of(const struct sieve *sieve, const struct candidate *candidate)
+{
+    return (const size_t *)(const void *)sieve->links->data + candidate->first_link;
+}
+
+/* How far a point is off a sighting, as a chord; or infinity if its voxel cannot touch the patch.
+ */
+static double stray(const struct sighting *sighting, struct vector point, double voxel)
+{
+    struct vector offset = vector_minus(point, sighting->origin);
+    double distance = vector_length(offset);
+    struct vector chord = vector_step(offset, sighting->direction, -distance);
+    double allowed = 1.5 * voxel + (sighting->radius + 1.5 * sighting->margin) * distance;
+
+    return vector_dot(chord, chord) <= allowed * allowed ? vector_length(chord) / distance
+                                                         : INFINITY;
+}
+
+/* Links a region with the nearest sighting of each camera that has one there. */
+static int link_region(struct sieve *sieve, const struct region *region,
+                       struct candidate *candidate)
+{
+    double nearest = INFINITY;
+    size_t best = 0;
+
+    for (size_t i = 0; i < sieve->sighting_count && candidate->links < RIG_MAX_CAMERAS; i++) {
+        const struct sighting *sighting = &sieve->sightings[i];
+        double off_center = stray(sighting, region->center, sieve->grid->voxel);
+        double off = isinf(off_center) ? stray(sighting, region->summit, sieve->grid->voxel) + 2
+                                       : off_center;
+
+        if (off < nearest) {
+            nearest = off;
+            best = i;
+        }
+        if (isinf(nearest) ||
+            (i + 1 < sieve->sighting_count && sighting[1].camera == sighting->camera))
+            continue;
+        if (buffer_append(sieve->links, &best, sizeof best) < 0)
+            return -1;
+        candidate->hash = hash_number(candidate->hash, best);
+        candidate->links++;
+        nearest = INFINITY;
+    }
+    return 0;
+}
+
+/* With `own`, only the sightings that no other object has claimed. */
+static void gather(const struct sieve *sieve, const struct candidate *candidate, bool own,
+                   struct bundle *bundle)
+{
+    const size_t *links = links_of(sieve, candidate);
+
+    bundle->count = 0;
+    for (size_t i = 0; i < candidate->links; i++) {
+        if (!own || sieve->claims[links[i]].count == 1)
+            bundle->sightings[bundle->count++] = &sieve->sightings[links[i]];
+    }
+}
+
+static bool is_body(const struct bundle *bundle)
+{
+    size_t large = 0;
+    double spread = 0;
+
+    for (size_t i = 0; i < bundle->count; i++) {
+        large += bundle->sightings[i]->radius > BODY_RADIUS;
+        spread = fmax(
+            spread, vector_angle(bundle->sightings[i]->direction, bundle->sightings[0]->direction));
+    }
+    return 2 * large >= bundle->count && spread > SAME_SIDE_ANGLE;
+}
+
+/* The share of the way from a point in the grid to another that stays in the grid. */
+static double share_inside(const struct voxel_grid *grid, struct vector from, struct vector to)
+{
+    double share = 1;
+
+    for (unsigned axis = 0; axis < 3; axis++) {
+        double high = grid_coordinate(grid, axis, (double)grid->counts[axis]);
+        double end = fmax(grid->origin.at[axis], fmin(to.at[axis], high));
+
+        if (end != to.at[axis])
+            share = fmin(share, (end - from.at[axis]) / (to.at[axis] - from.at[axis]));
+    }
+    return share;
+}
+
+static double fit_cost(const struct bundle *bundle, struct vector point, double blur)
+{
+    double cost = 0;
+    double smallest = INFINITY;
+    double largest = 0;
+
+    for (size_t i = 0; i < bundle->count; i++) {
+        const struct sighting *sighting = bundle->sightings[i];
+        double miss = triangulate_miss(sighting, point, blur);
+        double size =
+            (sighting->radius + sighting->margin) * vector_distance(point, sighting->origin);
+
+        cost += MISS_COST * miss * miss;
+        smallest = fmin(smallest, size);
+        largest = fmax(largest, size);
+    }
+
+    double unlike = fmin(log(largest / smallest), 1);
+    return cost + UNLIKE_COST * unlike * unlike;
+}
+
+static void appraise(const struct sieve *sieve, struct candidate *candidate)
+{
+    struct vector center = sieve->regions[candidate->region].center;
+    double blur = BLUR * sieve->grid->voxel;
+    struct bundle bundle;
+
+    gather(sieve, candidate, false, &bundle);
+    candidate->point = center;
+    candidate->is_body = is_body(&bundle);
+
+    bool met = !candidate->is_body && triangulate(&bundle, blur, &candidate->point);
+    for (size_t i = 0; i < bundle.count; i++)
+        candidate->views += bundle.sightings[i]->certainty;
+    candidate->merit = candidate->views;
+    if (met)
+        candidate->merit -=
+            fit_cost(&bundle, candidate->point, blur) +
+            OUTSIDE_COST * (1 - share_inside(sieve->grid, center, candidate->point));
+}
+
+/* Regions with the same links are parts of one object, for which the strongest stands. */
+static int list_candidates(struct sieve *sieve, size_t region_count)
+{
+    for (size_t region = 0; region < region_count; region++) {
+        struct candidate candidate = {region, sieve->links->size / sizeof(size_t)};
+        size_t twin = 0;
+
+        if (link_region(sieve, &sieve->regions[region], &candidate) < 0)
+            return -1;
+        while (twin < sieve->count && sieve->candidates[twin].hash != candidate.hash)
+            twin++;
+        if (twin < sieve->count && candidate.links >= 2)
+            continue;
+        appraise(sieve, &candidate);
+        if (!sieve->regions[region].is_part || (candidate.links >= 2 && !candidate.is_body))
+            sieve->candidates[sieve->count++] = candidate;
+    }
+    return 0;
+}
+
+/* Two cameras cannot tell which of several patches in one plane with them belong together. Things
+ * that lie near one another appear in the same order to both, and then each true pair has as many
+ * rivals before it as behind it. */
+static double disorder(const struct sieve *sieve, const struct candidate *candidate)
+{
+    const size_t *links = links_of(sieve, candidate);
+    int balance = 0;
+
+    for (size_t i = 0; i < sieve->count; i++) {
+        const struct candidate *rival = &sieve->candidates[i];
+
+        for (size_t link = 0; link < 2 && rival != candidate && rival->links == 2; link++) {
+            struct vector along = sieve->sightings[links[link]].direction;
+
+            if (links_of(sieve, rival)[link] == links[link] && rival->views >= ENOUGH)
+                balance +=
+                    vector_dot(vector_minus(rival->point, candidate->point), along) > 0 ? 1 : -1;
+        }
+    }
+    return fmin(abs(balance), 4);
+}
+
+static int by_region(const void *left, const void *right)
+{
+    const struct candidate *a = left;
+    const struct candidate *b = right;
+
+    return (a->region > b->region) - (a->region < b->region);
+}
+
+static int by_falling_merit(const void *left, const void *right)
+{
+    const struct candidate *a = left;
+    const struct candidate *b = right;
+
+    if (a->merit != b->merit)
+        return a->merit < b->merit ? 1 : -1;
+    return by_region(left, right);
+}
+
+static bool is_crowded_out(const struct sieve *sieve, const struct candidate *candidate)
+{
+    for (const struct candidate *other = sieve->candidates; other < candidate; other++) {
+        if (other->kept &&
+            (sieve->regions[other->region].is_part || sieve->regions[candidate->region].is_part) &&
+            vector_distance(other->point, candidate->point) < APART * sieve->grid->voxel)
+            return true;
+    }
+    return false;
+}
+
+/* A large patch may hold several bodies, if as many cameras agree on each. */
+static bool is_free(const struct sieve *sieve, size_t link, const struct candidate *candidate)
+{
+    const struct claim *claim = &sieve->claims[link];
+
+    if (claim->views >= candidate->views + 0.5)
+        return false;
+    return claim->count == 0 || (candidate->is_body && sieve->sightings[link].radius > BODY_RADIUS);
+}
+
+/* The patches right beside an object's own may be of where it was a frame ago. They are left only
+ * to what as many cameras agree on. */
+static void stake_claims(struct sieve *sieve, const struct candidate *candidate)
+{
+    for (size_t i = 0; i < candidate->links; i++) {
+        struct claim *claim = &sieve->claims[links_of(sieve, candidate)[i]];
+
+        claim->count++;
+        claim->views = fmax(claim->views, candidate->views);
+    }
+    for (size_t i = 0; i < sieve->sighting_count; i++) {
+        if (isfinite(stray(&sieve->sightings[i], candidate->point, sieve->grid->voxel)))
+            sieve->claims[i].views = fmax(sieve->claims[i].views, candidate->views);
+    }
+}
+
+static void judge(struct sieve *sieve, struct candidate *candidate)
+{
+    const size_t *links = links_of(sieve, candidate);
+    double free_views = 0;
+
+    /* What lit such a region is not known: one camera alone, or the fringe of a patch. */
+    if (candidate->links < 2) {
+        candidate->kept = sieve->regions[candidate->region].peak > sieve->regions[0].peak / 2;
+        return;
+    }
+    for (size_t i = 0; i < candidate->links; i++)
+        free_views +=
+            is_free(sieve, links[i], candidate) ? sieve->sightings[links[i]].certainty : 0;
+    candidate->kept = free_views >= ENOUGH && !is_crowded_out(sieve, candidate);
+    if (candidate->kept)
+        stake_claims(sieve, candidate);
+}
+
+/* One camera may show as several patches what another shows as one. So a sighting is joined by
+ * those of its camera that nothing has claimed, and that lie within `reach` of it at the point. */
+static struct sighting with_strays(const struct sieve *sieve, const struct sighting *own,
+                                   struct vector point, double reach)
+{
+    double angle = reach / vector_distance(point, own->origin);
+    struct sighting joined = *own;
+    struct vector sum = vector_scaled(own->direction, own->radius * own->radius);
+
+    for (size_t i = 0; i < sieve->sighting_count; i++) {
+        const struct sighting *other = &sieve->sightings[i];
+
+        if (other->camera == own->camera && sieve->claims[i].count == 0 && other->certainty == 1 &&
+            vector_distance(other->direction, own->direction) < angle)
+            sum = vector_step(sum, other->direction, other->radius * other->radius);
+    }
+    if (vector_length(sum) > 0)
+        joined.direction = vector_unit(sum);
+    return joined;
+}
+
+/* A patch that two objects share points at neither. */
+static struct region place(const struct sieve *sieve, const struct candidate *candidate)
+{
+    struct region region = sieve->regions[candidate->region];
+    struct vector point = candidate->point;
+    struct bundle bundle;
+    struct sighting joined[RIG_MAX_CAMERAS];
+    double reach = APART * sieve->grid->voxel;
+
+    gather(sieve, candidate, true, &bundle);
+    for (size_t i = 0; i < bundle.count; i++)
+        reach = fmax(reach, 2 * bundle.sightings[i]->radius *
+                                vector_distance(point, bundle.sightings[i]->origin));
+    for (size_t i = 0; i < bundle.count; i++) {
+        joined[i] = with_strays(sieve, bundle.sightings[i], point, reach);
+        bundle.sightings[i] = &joined[i];
+    }
+    if (!candidate->is_body)
+        triangulate(&bundle, BLUR * sieve->grid->voxel, &point);
+    region.center = vector_step(region.center, vector_minus(point, region.center),
+                                share_inside(sieve->grid, region.center, point));
+    return region;
+}
+
+static int read_tag(const struct tag *tag, struct buffer *stored)
+{
+    const size_t numbers = sizeof(struct sighting) / sizeof(double);
+
+    stored->size = 0;
+    if (tag->type != TAG_REALS || tag->size % sizeof(struct sighting) != 0)
+        return fail("found a sightings tag that is not %zu reals for each", numbers);
+    if (buffer_append(stored, tag->value, tag->size) < 0)
+        return -1;
+
+    const struct sighting *sightings = (const void *)stored->data;
+    for (size_t i = 0; i < tag->size / sizeof *sightings; i++) {
+        const struct sighting *each = &sightings[i];
+
+        if (!(isfinite(vector_length(each->origin)) &&
+              fabs(vector_length(each->direction) - 1) < 1e-6 && each->radius >= 0 &&
+              each->margin >= 0 && isfinite(each->radius + each->margin) && each->certainty >= 0 &&
+              each->certainty <= 1))
+            return fail("found a sightings tag whose entry %zu is no line of sight", i);
+    }
+    return 0;
+}
+
+int ghosts_remove(struct buffer *regions, const struct voxel_grid *grid, const struct tag *tag,
+                  struct ghost_work *work)
+{
+    size_t region_count = regions->size / sizeof(struct region);
+    size_t sighting_count = tag->size / sizeof(struct sighting);
+
+    work->links.size = 0;
+    if (read_tag(tag, &work->sightings) < 0 || buffer_reserve(&work->links, 0) < 0 ||
+        buffer_prepare(&work->claims, sighting_count, sizeof(struct claim)) < 0 ||
+        buffer_prepare(&work->candidates, region_count, sizeof(struct candidate)) < 0)
+        return -1;
+    memset(work->claims.data, 0, work->claims.size);
+
+    struct sieve sieve = {
+        .grid = grid,
+        .regions = (void *)regions->data,
+        .sightings = (const void *)work->sightings.data,
+        .sighting_count = sighting_count,
+        .claims = (void *)work->claims.data,
+        .candidates = (void *)work->candidates.data,
+        .links = &work->links,
+    };
+    if (list_candidates(&sieve, region_count) < 0)
+        return -1;
+    for (size_t i = 0; i < sieve.count; i++) {
+        if (sieve.candidates[i].links == 2)
+            sieve.candidates[i].merit -= DISORDER_COST * disorder(&sieve, &sieve.candidates[i]);
+    }
+    qsort(sieve.candidates, sieve.count, sizeof *sieve.candidates, by_falling_merit);
+    for (size_t i = 0; i < sieve.count; i++)
+        judge(&sieve, &sieve.candidates[i]);
+    qsort(sieve.candidates, sieve.count, sizeof *sieve.candidates, by_region);
+
+    size_t kept = 0;
+    for (size_t i = 0; i < sieve.count; i++) {
+        if (sieve.candidates[i].kept)
+            sieve.regions[kept++] = place(&sieve, &sieve.candidates[i]);
+    }
+    regions->size = kept * sizeof(struct region);
+    return 0;
+}
+
+void ghost_work_free(struct ghost_work *work)
+{
+    buffer_free(&work->sightings);
+    buffer_free(&work->claims);
+    buffer_free(&work->candidates);
+    buffer_free(&work->links);
+}

@@ -1,0 +1,39 @@
+/* Writes the sparse f32 grid of each frame, or else the sum of them all. */
+#ifndef OP_GRID_OUTPUT_H
+#define OP_GRID_OUTPUT_H
+
+#include "op/array/accumulator.h"
+#include "stream/runs.h"
+
+/* Set the first two, and leave the rest zero. */
+struct grid_output {
+    struct host host;
+    bool accumulates;
+
+    struct sink *sink;
+    uint64_t volume;
+    uint64_t written; /* voxels, zeros included */
+    struct runs waiting;
+
+    bool has_sum;
+    uint64_t frames; /* that are complete in it */
+    struct record sum;
+    struct accumulator accumulator;
+    struct stretch_writer writer;
+};
+
+/* A grid is these three steps. Voxels come in ascending order, with offsets from the grid's start.
+ * The bytes written do not depend on how many come at a time. */
+MUST_CHECK int grid_output_begin(struct grid_output *output, const struct record *record,
+                                 struct sink *sink);
+MUST_CHECK int grid_output_add(struct grid_output *output, const struct runs *voxels);
+MUST_CHECK int grid_output_end(struct grid_output *output);
+
+/* Writes the sum of the grids that `record` describes, even of none, and starts afresh. Within a
+ * shard that is a partial record. */
+MUST_CHECK int grid_output_sum(struct grid_output *output, const struct record *record,
+                               bool in_shard, struct sink *sink);
+
+void grid_output_free(struct grid_output *output);
+
+#endif

@@ -1,0 +1,316 @@
+/* Pixels that nearly touch make a blob, and blobs that seem to be of one thing make a patch. */
+#include "op/voxel/patches.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/size.h"
+
+enum {
+    NEAR = 2, /* pixels this far apart, along each axis, are of one blob */
+    MOST_PATCHES = 1024
+};
+
+/* Compression rings a bright speck with faint pixels, which would join it to its neighbours. So a
+ * blob keeps only those above this share of its peak, unless it spans this share of the picture. */
+#define CORE_SHARE 0.18
+#define UNTRIMMED_SHARE 0.2
+
+/* A blob that fills less than this of a disc of its own spread is an edge, not a body. */
+#define THIN_SHARE 0.55
+
+/* Pixels above this share of a blob's peak weigh the same: what lies behind an object makes its
+ * difference uneven, and differently so for each camera. */
+#define FULL_WEIGHT_SHARE 0.5
+
+struct blob {
+    size_t id;   /* its place before any sorting */
+    size_t into; /* the blob that it has become part of, or its own place */
+    double low[2];
+    double high[2];
+    double pixels;
+    double mass;
+    double peak;
+    double weight;
+    double moment[2];
+    double inertia;  /* about pixel (0,0) */
+    double farthest; /* squared, from the centre */
+};
+
+/* fmin and fmax are calls, for the sake of a NaN that cannot come. */
+static double lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static double greater(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static size_t root_of(size_t *labels, size_t at)
+{
+    while (labels[at] != at)
+        at = labels[at] = labels[labels[at]];
+    return at;
+}
+
+static void unite(size_t *labels, size_t a, size_t b)
+{
+    a = root_of(labels, a);
+    b = root_of(labels, b);
+    labels[size_max(a, b)] = size_min(a, b);
+}
+
+/* Leaves each span the number of its blob, and returns how many there are. */
+static size_t label_spans(const struct spans *picture, size_t *labels)
+{
+    const struct row_span *spans = spans_table(picture);
+    size_t cursors[NEAR + 1] = {0};
+    size_t count = 0;
+
+    for (size_t i = 0; i < spans_count(picture); i++) {
+        const struct row_span span = spans[i];
+
+        labels[i] = i;
+        for (size_t up = 0; up <= size_min(NEAR, span.row); up++) {
+            size_t at = spans_seek(picture, span.row - up, span.begin - size_min(NEAR, span.begin),
+                                   cursors[up]);
+
+            cursors[up] = at;
+            for (; at < i && spans[at].row == span.row - up && spans[at].begin < span.end + NEAR;
+                 at++)
+                unite(labels, at, i);
+        }
+    }
+    /* A parent comes before its children, so it has its number by then. */
+    for (size_t i = 0; i < spans_count(picture); i++)
+        labels[i] = labels[i] == i ? count++ : labels[labels[i]];
+    return count;
+}
+
+static void absorb(struct blob *blob, const struct blob *part)
+{
+    for (unsigned axis = 0; axis < 2; axis++) {
+        blob->low[axis] = lesser(blob->low[axis], part->low[axis]);
+        blob->high[axis] = greater(blob->high[axis], part->high[axis]);
+        blob->moment[axis] += part->moment[axis];
+    }
+    blob->weight += part->weight;
+    blob->pixels += part->pixels;
+    blob->mass += part->mass;
+    blob->peak = greater(blob->peak, part->peak);
+}
+
+/* Returns the least value in the picture. */
+static double measure_blobs(const struct spans *picture, const size_t *labels, struct blob *blobs,
+                            size_t count)
+{
+    float least = INFINITY;
+
+    for (size_t i = 0; i < count; i++)
+        blobs[i] = (struct blob){.id = i, .into = i, .low = {INFINITY, INFINITY}};
+    for (size_t i = 0; i < spans_count(picture); i++) {
+        const struct row_span span = spans_table(picture)[i];
+        const float *values = spans_values(picture) + span.first;
+        struct blob part = {
+            .low = {(double)span.begin, (double)span.row},
+            .high = {(double)span.end, (double)span.row + 1},
+            .pixels = (double)(span.end - span.begin),
+        };
+
+        for (size_t at = 0; at < span.end - span.begin; at++) {
+            part.mass += values[at];
+            part.peak = values[at] > part.peak ? values[at] : part.peak;
+            least = values[at] < least ? values[at] : least;
+        }
+        absorb(&blobs[labels[i]], &part);
+    }
+    return least;
+}
+
+static double longer_side(const struct blob *blob)
+{
+    return greater(blob->high[0] - blob->low[0], blob->high[1] - blob->low[1]);
+}
+
+static void weigh_blobs(const struct spans *picture, const size_t *labels, struct blob *blobs)
+{
+    for (size_t i = 0; i < spans_count(picture); i++) {
+        const struct row_span span = spans_table(picture)[i];
+        struct blob *blob = &blobs[labels[i]];
+        const float *value = spans_values(picture) + span.first;
+        double full = FULL_WEIGHT_SHARE * blob->peak;
+
+        for (uint64_t column = span.begin; column < span.end; column++, value++) {
+            double weight = *value < full ? *value : full;
+            double x = (double)column;
+            double y = (double)span.row;
+
+            blob->weight += weight;
+            blob->moment[0] += weight * x;
+            blob->moment[1] += weight * y;
+            blob->inertia += weight * (x * x + y * y);
+        }
+    }
+}
+
+/* Of a disc whose weight lies as far from its centre. */
+static double diameter_of(const struct blob *blob)
+{
+    double x = blob->moment[0] / blob->weight;
+    double y = blob->moment[1] / blob->weight;
+
+    return sqrt(8 * (greater(blob->inertia / blob->weight - x * x - y * y, 0) + 1.0 / 6));
+}
+
+static bool is_thin(const struct blob *blob)
+{
+    double diameter = diameter_of(blob);
+    double area = blob->weight / (FULL_WEIGHT_SHARE * blob->peak);
+
+    return area < THIN_SHARE * M_PI / 4 * diameter * diameter;
+}
+
+/* A slow object shows as two thin edges with its still middle between them, and any object may have
+ * crumbs around it. */
+static bool belong_together(const struct blob *large, const struct blob *small)
+{
+    double gap = 0;
+
+    for (unsigned axis = 0; axis < 2; axis++)
+        gap = greater(gap, greater(large->low[axis] - small->high[axis],
+                                   small->low[axis] - large->high[axis]));
+    if (gap > 2 * longer_side(large))
+        return false;
+    if (is_thin(large) && gap <= 1.5 * sqrt(diameter_of(large) * diameter_of(small)))
+        return true;
+    return small->mass < large->mass / 8 && gap <= longer_side(large) / 2;
+}
+
+static int by_falling_mass(const void *left, const void *right)
+{
+    const struct blob *a = left;
+    const struct blob *b = right;
+
+    if (a->mass != b->mass)
+        return a->mass < b->mass ? 1 : -1;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+/* Sorts the blobs, joins each of the first `kept` to an earlier one that it belongs with, and
+ * points the labels at what results. */
+static void join_blobs(struct blob *blobs, size_t count, size_t kept, size_t *labels,
+                       size_t label_count, size_t *places)
+{
+    qsort(blobs, count, sizeof *blobs, by_falling_mass);
+    for (size_t i = 0; i < count; i++) {
+        size_t host = 0;
+
+        while (i < kept && host < i && !belong_together(&blobs[host], &blobs[i]))
+            host++;
+        blobs[i].into = i < kept && host < i ? blobs[host].into : i;
+        places[blobs[i].id] = blobs[i].into;
+    }
+    for (size_t i = 0; i < kept; i++) {
+        if (blobs[i].into != i)
+            absorb(&blobs[blobs[i].into], &blobs[i]);
+    }
+    for (size_t i = 0; i < label_count; i++)
+        labels[i] = places[labels[i]];
+}
+
+static void find_extents(const struct spans *picture, const size_t *labels, struct blob *blobs)
+{
+    for (size_t i = 0; i < spans_count(picture); i++) {
+        const struct row_span span = spans_table(picture)[i];
+        struct blob *blob = &blobs[labels[i]];
+        double x = blob->moment[0] / blob->weight;
+        double across = greater(x - (double)span.begin, (double)span.end - 1 - x);
+        double down = blob->moment[1] / blob->weight - (double)span.row;
+
+        blob->farthest = greater(blob->farthest, across * across + down * down);
+    }
+}
+
+/* Labels and measures. It leaves room for as many labels again. */
+static int find_blobs(struct patches *patches, const struct spans *picture, double *least)
+{
+    if (buffer_prepare(&patches->labels, 2 * spans_count(picture), sizeof(size_t)) < 0)
+        return -1;
+
+    size_t *labels = (void *)patches->labels.data;
+    size_t count = label_spans(picture, labels);
+    if (buffer_prepare(&patches->blobs, count, sizeof(struct blob)) < 0)
+        return -1;
+    *least = measure_blobs(picture, labels, (void *)patches->blobs.data, count);
+    return 0;
+}
+
+static int keep_cores(struct patches *patches, const struct spans *picture)
+{
+    const size_t *labels = (const void *)patches->labels.data;
+    const struct blob *blobs = (const void *)patches->blobs.data;
+
+    spans_reset(&patches->cores, picture->row_length);
+    for (size_t i = 0; i < spans_count(picture); i++) {
+        const struct row_span span = spans_table(picture)[i];
+        const struct blob *blob = &blobs[labels[i]];
+        const float *values = spans_values(picture) + span.first;
+        bool trimmed = longer_side(blob) < UNTRIMMED_SHARE * (double)picture->row_length;
+        double level = trimmed ? CORE_SHARE * blob->peak : 0;
+
+        for (size_t begin = 0, end = 0; begin < span.end - span.begin; begin = ++end) {
+            while (end < span.end - span.begin && values[end] > level)
+                end++;
+            if (spans_add(&patches->cores, span.row * picture->row_length + span.begin + begin,
+                          values + begin, end - begin) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+int patches_find(struct patches *patches, const struct spans *picture)
+{
+    const struct spans *cores = &patches->cores;
+    double least_core;
+
+    if (buffer_prepare(&patches->found, 0, 1) < 0 ||
+        find_blobs(patches, picture, &patches->least) < 0 || keep_cores(patches, picture) < 0 ||
+        find_blobs(patches, cores, &least_core) < 0)
+        return -1;
+
+    size_t *labels = (void *)patches->labels.data;
+    struct blob *blobs = (void *)patches->blobs.data;
+    size_t count = patches->blobs.size / sizeof *blobs;
+    size_t kept = size_min(count, MOST_PATCHES);
+    if (buffer_prepare(&patches->peaks, count, sizeof(double)) < 0)
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        ((double *)(void *)patches->peaks.data)[i] = blobs[i].peak;
+    weigh_blobs(cores, labels, blobs);
+    join_blobs(blobs, count, kept, labels, spans_count(cores), labels + spans_count(cores));
+    find_extents(cores, labels, blobs);
+    for (const struct blob *blob = blobs; blob < blobs + kept; blob++) {
+        const struct patch patch = {
+            {blob->moment[0] / blob->weight, blob->moment[1] / blob->weight},
+            sqrt(blob->farthest) + 0.5,
+            blob->pixels,
+            blob->mass,
+            blob->peak};
+
+        if (&blobs[blob->into] == blob && buffer_append(&patches->found, &patch, sizeof patch) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+void patches_free(struct patches *patches)
+{
+    buffer_free(&patches->found);
+    buffer_free(&patches->peaks);
+    buffer_free(&patches->labels);
+    buffer_free(&patches->blobs);
+    spans_free(&patches->cores);
+}

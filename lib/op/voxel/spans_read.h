@@ -1,0 +1,16 @@
+/* Records of any type as spans. A sparse one is never made dense. */
+#ifndef OP_SPANS_READ_H
+#define OP_SPANS_READ_H
+
+#include "op/motion/luma.h"
+#include "stream/spans.h"
+
+/* The current record of `in`, which is unread and not open. */
+MUST_CHECK int spans_read(struct spans *spans, struct source *in, uint64_t row_length, enum isa isa,
+                          struct block *scratch);
+
+/* The brightness of a picture. `luma` and `scratch` are for those that are not plain grey. */
+MUST_CHECK int spans_read_image(struct spans *spans, struct source *in, const struct image *image,
+                                const struct host *host, struct luma *luma, struct block *scratch);
+
+#endif

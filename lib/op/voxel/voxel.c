@@ -1,0 +1,298 @@
+#include "op/voxel/voxel.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "backend/rays.h"
+#include "op/voxel/frame_set.h"
+#include "op/voxel/grid_output.h"
+#include "op/voxel/sighting.h"
+
+struct voxelizer {
+    struct voxel_options options;
+    struct rig rig;
+    struct frame_set set;
+    struct voxel_grid grid;
+    struct grid_output output;
+
+    /* Those of one method are set. */
+    const struct views_functions *by_views;
+    struct views_plan *views_plan;
+    const struct rays_functions *by_rays;
+    struct rays_plan *rays_plan;
+
+    bool warned_of_absence[RIG_MAX_CAMERAS];
+
+    /* The frame that is being written. */
+    const struct feed *feeds[RIG_MAX_CAMERAS];
+    struct view views[RIG_MAX_CAMERAS];
+    struct sighted {
+        struct patches work;
+        struct buffer sightings;
+    } sighted[RIG_MAX_CAMERAS];
+    struct buffer sightings;
+    struct record record;
+    struct runs runs;
+};
+
+/* Any two lines of sight may cross by chance, so a third view is wanted if one can be spared. */
+static size_t least_views(const struct voxel_options *options, size_t cameras)
+{
+    if (options->min_views > 0)
+        return options->min_views;
+    return cameras > 3 ? 3 : 2;
+}
+
+static int plan_views(struct voxelizer *voxelizer, struct engine *engine)
+{
+    const struct voxel_options *options = &voxelizer->options;
+    const struct rig *rig = &voxelizer->rig;
+    size_t views = least_views(options, rig->count);
+    struct choice choice;
+
+    if (views > rig->count)
+        return fail_usage("found %zu camera%s in %s, expected at least the %zu of --min-views",
+                          rig->count, rig->count == 1 ? "" : "s", options->rig, views);
+    if (grid_choose(&options->grid, rig, views, views, options->note, &voxelizer->grid) < 0)
+        return -1;
+
+    const struct views_problem problem = {voxelizer->grid, options->slack};
+    if (engine_choose(engine, OPERATION_VIEWS, &problem, "voxels by views", &choice) < 0)
+        return -1;
+    voxelizer->by_views = choice.functions;
+    voxelizer->views_plan = voxelizer->by_views->create(choice.device, &problem);
+    return voxelizer->views_plan ? 0 : -1;
+}
+
+static int plan_rays(struct voxelizer *voxelizer, struct engine *engine)
+{
+    const struct voxel_options *options = &voxelizer->options;
+    const struct rig *rig = &voxelizer->rig;
+    struct choice choice;
+
+    if (grid_choose(&options->grid, rig, least_views(options, rig->count), 0, options->note,
+                    &voxelizer->grid) < 0)
+        return -1;
+
+    const struct rays_problem problem = {voxelizer->grid, (float)fmin(options->min_value, FLT_MAX),
+                                         options->attenuation};
+    if (engine_choose(engine, OPERATION_RAYS, &problem, "voxels by rays", &choice) < 0)
+        return -1;
+    voxelizer->by_rays = choice.functions;
+    voxelizer->rays_plan = voxelizer->by_rays->create(choice.device, &problem);
+    return voxelizer->rays_plan ? 0 : -1;
+}
+
+static int set_up(struct voxelizer *voxelizer, struct engine *engine)
+{
+    const struct voxel_options *options = &voxelizer->options;
+
+    if (grid_request_check(&options->grid) < 0 || rig_load(&voxelizer->rig, options->rig) < 0)
+        return -1;
+    voxelizer->set.rig = &voxelizer->rig;
+    voxelizer->set.host = engine_host(engine);
+    voxelizer->set.note = options->note;
+    voxelizer->output.host = *engine_host(engine);
+    voxelizer->output.accumulates = options->accumulate;
+    return (options->method == VOXEL_RAYS ? plan_rays : plan_views)(voxelizer, engine);
+}
+
+struct voxelizer *voxelizer_new(struct engine *engine, const struct voxel_options *options)
+{
+    struct voxelizer *voxelizer = allocate(1, sizeof *voxelizer);
+
+    if (!voxelizer)
+        return NULL;
+    voxelizer->options = *options;
+    if (set_up(voxelizer, engine) == 0)
+        return voxelizer;
+    voxelizer_free(voxelizer);
+    return NULL;
+}
+
+void voxelizer_free(struct voxelizer *voxelizer)
+{
+    if (!voxelizer)
+        return;
+    if (voxelizer->views_plan)
+        voxelizer->by_views->destroy(voxelizer->views_plan);
+    if (voxelizer->rays_plan)
+        voxelizer->by_rays->destroy(voxelizer->rays_plan);
+    for (size_t i = 0; i < voxelizer->rig.count; i++) {
+        patches_free(&voxelizer->sighted[i].work);
+        buffer_free(&voxelizer->sighted[i].sightings);
+    }
+    frame_set_free(&voxelizer->set);
+    rig_free(&voxelizer->rig);
+    buffer_free(&voxelizer->sightings);
+    record_free(&voxelizer->record);
+    runs_free(&voxelizer->runs);
+    grid_output_free(&voxelizer->output);
+    free(voxelizer);
+}
+
+uint64_t voxelizer_hash(const struct voxelizer *voxelizer)
+{
+    return voxelizer->rig.hash;
+}
+
+static void warn_of_absence(struct voxelizer *voxelizer, size_t count)
+{
+    const struct rig *rig = &voxelizer->rig;
+    size_t least = voxelizer->views_plan ? least_views(&voxelizer->options, count) : 0;
+
+    for (size_t member = 0, next = 0; member < rig->count; member++) {
+        if (next < count && voxelizer->feeds[next]->member == member) {
+            next++;
+        } else if (!voxelizer->warned_of_absence[member]) {
+            warning("camera %s has no picture for frame %" PRId64 "%s", rig->members[member].name,
+                    voxelizer->set.frame,
+                    count < least ? ", which leaves too few to agree on anything" : "");
+            voxelizer->warned_of_absence[member] = true;
+        }
+    }
+}
+
+static int find_sightings(void *context, size_t index, unsigned worker)
+{
+    struct voxelizer *voxelizer = context;
+    const struct feed *feed = voxelizer->feeds[index];
+    struct sighted *sighted = &voxelizer->sighted[index];
+    struct sighting_options options = {feed->member, voxelizer->options.slack, 0};
+
+    (void)worker;
+    tags_reals(&feed->tags, "noise", &options.noise, 1);
+    sighted->sightings.size = 0;
+    return sightings_find(&voxelizer->views[index], options, &sighted->work, &sighted->sightings);
+}
+
+static int tag_sightings(struct voxelizer *voxelizer, size_t count)
+{
+    struct buffer *all = &voxelizer->sightings;
+
+    if (pool_run(voxelizer->set.host->pool, count, find_sightings, voxelizer) < 0)
+        return -1;
+    all->size = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct buffer *some = &voxelizer->sighted[i].sightings;
+
+        /* A tag has a limit, which only hundreds of cameras in heavy noise can reach. */
+        if (buffer_append(all, some->data,
+                          size_min(some->size, size_round_down(TAGS_MAX_SIZE / 2 / count,
+                                                               sizeof(struct sighting)))) < 0)
+            return -1;
+    }
+    if (all->size == 0)
+        return 0;
+    return tags_set(&voxelizer->record.tags, "sightings", TAG_REALS, all->data, all->size);
+}
+
+static int describe_grid(struct voxelizer *voxelizer)
+{
+    struct record *record = &voxelizer->record;
+
+    record_clear(record);
+    record->dtype = DTYPE_F32;
+    record->sparse = true;
+    return grid_to_record(&voxelizer->grid, record);
+}
+
+/* Its time and rate are those of the first camera that has them. */
+static int describe_moment(struct voxelizer *voxelizer, size_t count)
+{
+    static const char *const adopted[] = {"time", "rate"};
+    struct record *record = &voxelizer->record;
+
+    record->lead_in = voxelizer->set.lead_in;
+    for (size_t key = 0; key < COUNT_OF(adopted); key++) {
+        for (size_t i = 0; i < count && !tags_has(&record->tags, adopted[key]); i++) {
+            if (tags_adopt(&record->tags, &voxelizer->feeds[i]->tags, adopted[key]) < 0)
+                return -1;
+        }
+    }
+    if (tags_set_integer(&record->tags, "frame", voxelizer->set.frame) < 0)
+        return -1;
+    return voxelizer->views_plan ? tag_sightings(voxelizer, count) : 0;
+}
+
+static int take_voxels(void *context, const struct lit_voxel *voxels, size_t count)
+{
+    struct voxelizer *voxelizer = context;
+    struct runs *runs = &voxelizer->runs;
+
+    runs_clear(runs);
+    for (const struct lit_voxel *voxel = voxels; voxel < voxels + count; voxel++) {
+        if (runs_append(runs, voxel->offset, 1, &voxel->value, sizeof voxel->value) < 0)
+            return -1;
+    }
+    return grid_output_add(&voxelizer->output, runs);
+}
+
+static int take_runs(void *output, const struct runs *voxels)
+{
+    return grid_output_add(output, voxels);
+}
+
+static int light_grid(struct voxelizer *voxelizer, size_t count)
+{
+    if (voxelizer->rays_plan) {
+        const struct rays_job job = {voxelizer->views, count, take_runs, &voxelizer->output};
+
+        return voxelizer->by_rays->run(voxelizer->rays_plan, &job);
+    }
+
+    const struct views_job job = {
+        .views = voxelizer->views,
+        .count = count,
+        .least = least_views(&voxelizer->options, count),
+        .at_least_half = voxelizer->options.min_views == 0,
+        .emit = take_voxels,
+        .context = voxelizer,
+    };
+    return voxelizer->by_views->run(voxelizer->views_plan, &job);
+}
+
+static int write_grid(struct voxelizer *voxelizer, struct sink *out)
+{
+    bool accumulates = voxelizer->options.accumulate;
+    size_t count;
+
+    if (frame_set_close(&voxelizer->set, voxelizer->feeds, &count) < 0)
+        return -1;
+    if (accumulates && voxelizer->set.lead_in)
+        return 0;
+    for (size_t i = 0; i < count; i++)
+        voxelizer->views[i] =
+            (struct view){voxelizer->feeds[i]->camera, &voxelizer->feeds[i]->picture};
+    warn_of_absence(voxelizer, count);
+    if (describe_grid(voxelizer) < 0 || (!accumulates && describe_moment(voxelizer, count) < 0) ||
+        grid_output_begin(&voxelizer->output, &voxelizer->record, out) < 0 ||
+        light_grid(voxelizer, count) < 0)
+        return -1;
+    return grid_output_end(&voxelizer->output);
+}
+
+int voxelizer_picture(struct voxelizer *voxelizer, struct source *in, struct sink *out)
+{
+    struct frame_set *set = &voxelizer->set;
+
+    if ((frame_set_is_past(set, &in->record) && write_grid(voxelizer, out) < 0) ||
+        frame_set_add(set, in) < 0)
+        return -1;
+    /* Cameras that are to pair by order must first show that there are no more of them. */
+    bool matched = set->feeds[0].member < voxelizer->rig.count;
+    return matched && set->present == voxelizer->rig.count ? write_grid(voxelizer, out) : 0;
+}
+
+int voxelizer_flush(struct voxelizer *voxelizer, bool in_shard, struct sink *out)
+{
+    if (voxelizer->set.present > 0 && write_grid(voxelizer, out) < 0)
+        return -1;
+    frame_set_restart(&voxelizer->set);
+    if (!voxelizer->options.accumulate)
+        return 0;
+    if (describe_grid(voxelizer) < 0)
+        return -1;
+    return grid_output_sum(&voxelizer->output, &voxelizer->record, in_shard, out);
+}
