@@ -15,9 +15,11 @@ struct camera {
     size_t width; /* of the pictures that the lens describes */
     size_t height;
 
+    /* With `any_size`: how many pixels right of and below the middle its axis lies. */
+    double center_shift;
+
     /* The calibration gave only a horizontal field of view, so the height is a stand-in. */
     bool any_size;
-    double center_shift; /* then, how many pixels right of and below the middle its axis lies */
 
     /* It is in the pixels of frames whose size it does not give, so both sides are stand-ins. */
     bool size_unknown;
