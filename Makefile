@@ -32,7 +32,7 @@ ISA_FLAGS_avx2 := -mavx2 -mfma -mf16c
 ISA_FLAGS_avx512 := $(ISA_FLAGS_avx2) -mavx512f -mavx512bw -mavx512dq -mavx512vl
 isa_flags = $(ISA_FLAGS_$(lastword $(subst _, ,$(basename $(1)))))
 
-SOURCES := $(wildcard lib/*/*.c kernels/cpu/*.c)
+SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c kernels/cpu/*.c)
 ifeq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 SOURCES := $(filter-out %_avx2.c %_avx512.c,$(SOURCES))
 endif
@@ -42,6 +42,7 @@ TOOLS := $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))
 CHECKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 CONFORMANCE := $(BUILD)/tests/conformance
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
+REPLAYS := $(patsubst tests/fuzz/%.c,$(BUILD)/tests/replay/%,$(wildcard tests/fuzz/*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 .PHONY: all checks fuzzers clean
@@ -51,7 +52,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 all: $(TOOLS)
 	$(if $(filter-out $(FOUND),$(OPTIONAL)),@echo 'built without: $(filter-out $(FOUND),$(OPTIONAL))')
 
-checks: $(CHECKS) $(CONFORMANCE)
+checks: $(CHECKS) $(CONFORMANCE) $(REPLAYS)
 
 # These need CC=clang and CFLAGS with -fsanitize=fuzzer-no-link, as scripts/fuzz gives them.
 fuzzers: $(FUZZERS)
@@ -86,17 +87,24 @@ $(CONFORMANCE): $(call objects,$(wildcard tests/conformance/*.c)) $(LIBRARY)
 $(CHECKS) $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(LIBRARY)
 	$(link)
 
+$(REPLAYS): $(BUILD)/tests/replay/%: $(call objects,tests/fuzz/%.c tests/lib/replay.c) $(LIBRARY)
+	$(link)
+
 # For scripts/lint: clang-tidy on one file, again only when it or a header of its has changed.
+# ANALYSIS_STEPS bounds the paths that it follows from each function. This is its own default.
+ANALYSIS_STEPS ?= 225000
+ANALYSIS := -Xclang -analyzer-config -Xclang max-nodes=$(ANALYSIS_STEPS)
+$(call remember,$(BUILD)/analysis,$(ANALYSIS))
 TIDIED := $(SOURCES) $(wildcard cmd/*.c tests/*/*.c)
 .PHONY: tidy
 tidy: $(patsubst %.c,$(BUILD)/obj/%.tidy,$(TIDIED))
 
-$(BUILD)/obj/%.tidy: %.c $(BUILD)/obj/%.o .clang-tidy
-	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) $(call isa_flags,$<) 2>$@.log || \
+$(BUILD)/obj/%.tidy: %.c $(BUILD)/obj/%.o .clang-tidy $(BUILD)/analysis
+	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) $(ANALYSIS) $(call isa_flags,$<) 2>$@.log || \
 	    { cat $@.log; false; }
 	@mv $@.log $@
 
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)
