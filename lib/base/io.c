@@ -6,7 +6,9 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/size.h"
@@ -111,6 +113,21 @@ size_t io_grow_pipe(int fd)
     if (capacity >= 0 && capacity < wanted && fcntl(fd, F_SETPIPE_SZ, wanted) >= 0)
         capacity = wanted;
     return capacity < 0 ? 0 : (size_t)capacity;
+}
+
+int io_make_folders(const char *path)
+{
+    char folder[PATH_MAX];
+
+    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+        errno = ENAMETOOLONG;
+        if (snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path) >= PATH_MAX ||
+            (access(folder, F_OK) < 0 && mkdir(folder, 0777) < 0 && errno != EEXIST)) {
+            error_set_errno("cannot make the folder");
+            return fail_at("%s", folder);
+        }
+    }
+    return 0;
 }
 
 const char *io_spill_directory(void)

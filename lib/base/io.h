@@ -25,6 +25,9 @@ MUST_CHECK int io_wait(int fd, short events, int milliseconds);
 /* Asks for a larger pipe, which needs fewer wake-ups, and returns the capacity that it has. */
 size_t io_grow_pipe(int fd);
 
+/* Makes the missing folders of a path, up to its last slash. Errors name the folder. */
+MUST_CHECK int io_make_folders(const char *path);
+
 /* An unlinked file in $TMPDIR for what must wait, or -1; and a name for it in messages. */
 MUST_CHECK int io_spill_file(void);
 const char *io_spill_directory(void);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/io.h"
 #include "base/set.h"
 #include "format/image/album.h"
 #include "format/pattern.h"
@@ -78,7 +79,7 @@ static int open_file(struct series *series, uint64_t number, const struct tags *
 
     const char *path = (const char *)series->path.data;
     if (close_file(series) < 0 || tags_copy(&series->origin, tags) < 0 ||
-        claim_path(series, path) < 0 || pattern_make_folders(&series->path) < 0)
+        claim_path(series, path) < 0 || io_make_folders(path) < 0)
         return -1;
     series->target = series->album && !series->by_shard
                          ? album_open_page(series->album, path)

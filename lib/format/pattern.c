@@ -1,9 +1,7 @@
 #include "format/pattern.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/text.h"
 
@@ -91,22 +89,6 @@ int pattern_expand(const char *pattern, uint64_t number, const struct tags *tags
         token = scan(pattern);
         if (append_token(path, pattern, token, number, tags) < 0)
             return -1;
-    }
-    return 0;
-}
-
-int pattern_make_folders(struct buffer *path)
-{
-    char *start = (char *)path->data;
-    struct stat status;
-
-    for (char *slash = strchr(start, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (*start && stat(start, &status) < 0 && mkdir(start, 0777) < 0 && errno != EEXIST) {
-            error_set_errno("cannot make the folder");
-            return fail_at("%s", start);
-        }
-        *slash = '/';
     }
     return 0;
 }

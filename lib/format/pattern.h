@@ -16,7 +16,4 @@ unsigned pattern_placeholders(const char *path);
 MUST_CHECK int pattern_expand(const char *pattern, uint64_t number, const struct tags *tags,
                               struct buffer *path);
 
-/* Makes those folders of an expanded path that are missing. */
-MUST_CHECK int pattern_make_folders(struct buffer *path);
-
 #endif

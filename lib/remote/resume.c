@@ -4,9 +4,9 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/io.h"
 #include "stream/outfile.h"
 
 struct path {
@@ -21,28 +21,18 @@ static struct path path_of(const char *folder, const struct task *task)
     return path;
 }
 
-static int make_folder(const char *folder)
+int resume_prepare(const char *folder)
 {
     struct path path;
 
-    if (strlen(folder) + sizeof(struct phrase) > sizeof path.text) {
-        errno = ENAMETOOLONG;
-        return -1;
-    }
-    snprintf(path.text, sizeof path.text, "%s/", folder);
-    for (char *slash = path.text; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        if (access(path.text, F_OK) < 0 && mkdir(path.text, 0777) < 0 && errno != EEXIST)
+    errno = ENAMETOOLONG;
+    if (strlen(folder) + sizeof(struct phrase) <= sizeof path.text) {
+        snprintf(path.text, sizeof path.text, "%s/", folder);
+        if (io_make_folders(path.text) < 0)
             return -1;
-        *slash = '/';
+        if (access(*folder ? path.text : "", W_OK | X_OK) == 0)
+            return 0;
     }
-    return access(*folder ? path.text : "", W_OK | X_OK);
-}
-
-int resume_prepare(const char *folder)
-{
-    if (make_folder(folder) == 0)
-        return 0;
     error_set_errno("cannot keep results there");
     return fail_at("%s", folder);
 }
