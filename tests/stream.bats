@@ -59,7 +59,8 @@ tools = ["tgather", "tcat", "tmatmul - b.npy"]
 for tool in tools:
     run(f"{tool} -o out.tsr", stream)
 kept = open("out.tsr", "rb").read()
-for size in range(len(stream)):
+# A sanitized process starts slowly. The plain build is tried on every byte.
+for size in range(0, len(stream), 5 if os.environ.get("TENSORUTILS_SANITIZED") else 1):
     for tool in tools if size % 64 == 0 else [tools[size % 3]]:
         line = refused(f"{tool} -o out.tsr", stream[:size])
         assert ("cut off" if size else "no bytes") in line, (size, line)

@@ -31,8 +31,8 @@ needs_plain_build() {
     [[ -z ${TENSORUTILS_SANITIZED:-} ]] || skip 'sanitizers change how memory is used'
 }
 
-# The Python that has NumPy.
-python() { "${PYTHON:-/usr/bin/python3}" "$@"; }
+# The Python that has NumPy, without the threads that would spin as it starts.
+python() { OPENBLAS_NUM_THREADS=1 "${PYTHON:-/usr/bin/python3}" "$@"; }
 
 # py [ARG]... <<'END': runs a script with np, tsr, sys and all of tests/lib/tools.py at hand.
 py() { python -c "import sys, numpy as np, tsr; from tools import *; exec(sys.stdin.read())" "$@"; }
