@@ -34,6 +34,8 @@ SAMPLES = {
         "name": ["größe"], "source": ["a/b.csv"], "metadata": ["key", "value"],
         "axes": ["row", ""], "columns": ["x", "y", "z"], "row": [10],
         "x-reals": [0.25, 1.0], "x-later-type": (9, b"\1\2\3")})),
+    "measures": write(Record(SIX.astype("u1"), {"noise": [4.0]}), Record(SIX / 2, {"count": [2]}),
+                      Record(SPECKS, {"sightings": [0.0, 1, 2, 3, 0, 0, 1, 0.01, 0.002, 1]})),
     "images": write(
         Record(np.arange(17, dtype="u1"), {
             "pixfmt": ["yuv420p"], "size": [3, 3], "matrix": ["709"], "range": ["limited"],
