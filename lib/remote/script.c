@@ -40,14 +40,19 @@ static const char enter_folder[] =
     "trun_folder=$(mktemp -d \"${TMPDIR:-/tmp}/trun.XXXXXX\") && cd \"$trun_folder\" || exit 1\n"
     "trun_folder=$PWD\n";
 
-/* srun --unbuffered gives a terminal, to which no tool would write a stream. */
+/* TERM is not trapped while the watchdog is forked. A new subshell drops a trapped signal that came
+ * before it first ran, and would then beat for ever for a command that has ended.
+ *
+ * srun --unbuffered gives a terminal, to which no tool would write a stream. */
 static const char run[] =
+    "trap - TERM\n"
     "{\n"
     "    trap : PIPE; trap 'kill $!; exit' TERM; exec 3>&2 2>/dev/null\n"
     "    while printf '\\036\\n' >&3; do sleep 0.25 3>&- & wait $! || sleep 1 3>&-; done\n"
     "    trap '' TERM; kill -s TERM -- -$$; sleep 1; trun_abort\n"
     "} </dev/null >/dev/null &\n"
     "trun_watchdog=$!\n"
+    "trap trun_abort TERM\n"
     "echo '" SCRIPT_MARK "ready'\n"
     "if [ -t 1 ]; then\n"
     "    { trun_status=$({ { (\"$@\") 3>&- 4>&-; echo $? >&3; } | cat >&4; } 3>&1); } 4>&1\n"
