@@ -151,3 +151,16 @@ TWO=(--via env -H 'bad,good')
     (ulimit -Sn 64 && echoes -n 64 -- cat)
     equal "$(<messages)" ''
 }
+
+@test "a command that fails at once leaves nothing that holds its connection open" {
+    # Like sshd, this launcher lasts until nobody holds standard error.
+    cat >launcher <<'END'
+#!/usr/bin/env bash
+set -o pipefail
+{ setsid -w "$@" 2>&1 >&3 | cat >&2; } 3>&1
+END
+    chmod +x launcher
+    for _ in {1..50}; do
+        gives_up 'status 1' --via ./launcher -n 1 --retries 0 -- false
+    done
+}
