@@ -11,6 +11,7 @@ enum partial {
     PARTIAL_SUM = 1,
     PARTIAL_MIN = 2,
     PARTIAL_MAX = 3,
+    PARTIAL_COUNT,
 };
 
 /* All zero is ready for use. A record owns its tags: copy it with record_copy. */

@@ -117,7 +117,7 @@ static int decode_record_fields(const uint64_t *fields, bool in_shard, struct re
         return fail("found element type %" PRIu64 ", which this release does not know", fields[0]);
     if (fields[1] > MAX_RANK)
         return fail("found rank %" PRIu64 ", expected at most %d", fields[1], MAX_RANK);
-    if (fields[2] > WIRE_FLAGS_KNOWN || fields[3] > PARTIAL_MAX ||
+    if (fields[2] > WIRE_FLAGS_KNOWN || fields[3] >= PARTIAL_COUNT ||
         (fields[3] == PARTIAL_NONE ? fields[4] != 0 : !is_dtype(fields[4])))
         return fail("found record flags that this release does not know");
 
