@@ -174,6 +174,38 @@ END
     done
 }
 
+# meanwhile CHANGE COMMAND: runs CHANGE while COMMAND is blocked in the middle of its output.
+meanwhile() {
+    bash -c "set -o pipefail; $2 | { head -c 2000000 >/dev/null; $1; cat >/dev/null; }"
+}
+
+@test "an input that is rewritten while it is read is an error, even with its old date" {
+    tgen ones 60000x100 -o old.npy
+    tgen eye 100 -o b.npy
+    for format in npy tsr csv; do
+        for command in tcat 'tcat --dtype f16' 'tslice ::-1' 'tshard --rows 9000' 'tmatmul - b.npy <'; do
+            tcat old.npy -o "a.$format"
+            touch -d 2020-02-02 "a.$format"
+            edit="printf 1 | dd of=a.$format bs=1 seek=9000000 conv=notrunc status=none"
+            [[ $command == tslice* && $format != npy ]] && continue # all is read before it writes
+            fails 1 'changed while' meanwhile "$edit; touch -d 2020-02-02 a.$format" "$command a.$format"
+        done
+    done
+}
+
+@test "a side input that stays mapped may not change either" {
+    tgen ones 200000 -o b.npy
+    fails 1 'b.npy: the file changed' meanwhile 'printf 1 | dd of=b.npy bs=1 seek=999 conv=notrunc status=none' \
+        '{ tgen ones 200000 --records 20 2>/dev/null || true; } | tmap add b.npy'
+}
+
+@test "an input may be renamed, linked, replaced or given another mode while it is read" {
+    for change in 'mv a.npy c.npy' 'ln a.npy d.npy' 'tgen eye 2 -o a.npy' 'chmod 600 a.npy' 'rm a.npy'; do
+        tgen ones 60000x100 -o a.npy
+        meanwhile "$change" 'tcat a.npy'
+    done
+}
+
 @test "binary is kept from a terminal, and a misleading redirection earns a warning" {
     py <<'END'
 import os, subprocess

@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file_state.h"
 #include "base/size.h"
 
 static _Thread_local const struct io_cancel *bound;
@@ -63,18 +64,15 @@ int io_read_at(int fd, void *data, size_t size, uint64_t offset)
     return 0;
 }
 
-static off_t regular_size(int fd)
-{
-    struct stat status;
-
-    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
-}
-
 int io_read_all(int fd, size_t most, struct buffer *bytes)
 {
     const size_t step = 64 * KIB;
-    off_t size = regular_size(fd);
+    struct file_state state;
 
+    if (file_state_get(fd, &state) < 0)
+        return -1;
+
+    off_t size = S_ISREG(state.status.st_mode) ? state.status.st_size : 0;
     for (size_t count = 1; count > 0; bytes->size += count) {
         if (size_max(bytes->size, (uint64_t)size) > most)
             return fail("found more than %zu MiB, expected a smaller file", most / MIB);
@@ -83,7 +81,7 @@ int io_read_all(int fd, size_t most, struct buffer *bytes)
             return -1;
     }
     bytes->data[bytes->size] = '\0';
-    return regular_size(fd) < size ? fail_shrank() : 0;
+    return size > 0 ? file_state_check(fd, &state) : 0;
 }
 
 static int fail_write(void)
@@ -136,6 +134,17 @@ size_t io_grow_pipe(int fd)
     if (capacity >= 0 && capacity < wanted && fcntl(fd, F_SETPIPE_SZ, wanted) >= 0)
         capacity = wanted;
     return capacity < 0 ? 0 : (size_t)capacity;
+}
+
+bool io_descriptor_path(int fd, char path[PATH_MAX])
+{
+    char link[32];
+
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+
+    ssize_t length = readlink(link, path, PATH_MAX - 1);
+    path[length > 0 ? length : 0] = '\0';
+    return length > 0;
 }
 
 int io_make_folders(const char *path)

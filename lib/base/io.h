@@ -3,6 +3,7 @@
 #ifndef BASE_IO_H
 #define BASE_IO_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -15,7 +16,8 @@ MUST_CHECK int io_read(int fd, void *data, size_t size, size_t *count);
 /* Reads all `size` bytes from a place that the file is known to hold. */
 MUST_CHECK int io_read_at(int fd, void *data, size_t size, uint64_t offset);
 
-/* Appends all that is left, and a NUL as buffer_print does. More than `most` bytes are an error. */
+/* Appends all that is left, and a NUL as buffer_print does. More than `most` bytes are an error, and
+ * so is a file that changes meanwhile. */
 MUST_CHECK int io_read_all(int fd, size_t most, struct buffer *bytes);
 
 MUST_CHECK int io_write(int fd, const void *data, size_t size);
@@ -27,6 +29,9 @@ MUST_CHECK int io_wait(int fd, short events, int milliseconds);
 
 /* Asks for a larger pipe, which needs fewer wake-ups, and returns the capacity that it has. */
 size_t io_grow_pipe(int fd);
+
+/* The path by which an open file is now reached. Returns false if the system does not say. */
+bool io_descriptor_path(int fd, char path[PATH_MAX]);
 
 /* Makes the missing folders of a path, up to its last slash. Errors name the folder. */
 MUST_CHECK int io_make_folders(const char *path);

@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/size.h"
+#include "stream/open_file.h"
 
 /* Below this, copying costs less than mapping and unmapping. */
 #define BLOCK_MAP_THRESHOLD (256 * KIB)
@@ -17,10 +18,11 @@ struct block {
     struct buffer memory;
     void *mapping;
     size_t mapping_size;
+    struct open_file *file; /* that is mapped */
 };
 
 /* Maps part of a file, or returns false if the system will not. */
-bool block_map(struct block *block, int fd, uint64_t offset, size_t size);
+bool block_map(struct block *block, struct open_file *file, uint64_t offset, size_t size);
 
 /* Brings in all of a mapped block at once, for less than its page faults would cost. Call it on
  * the thread that will read the block. */
@@ -31,9 +33,14 @@ void block_release(struct block *block);
 void block_free(struct block *block);
 
 /* Reading a mapped file that has shrunk, or whose disk fails, raises SIGBUS. Once the program has
- * called block_catch_faults, such reads give zeros instead and block_check_faults fails for good.
- * Sinks call it, so nothing made from those zeros is written. */
+ * called this, such reads give zeros instead, and count as a fault. */
 void block_catch_faults(void);
+
+/* Fails, now and from then on, after such a read or if any file has changed while it was mapped.
+ * Sinks call it before a record ends, so nothing made from those bytes passes for whole. */
 MUST_CHECK int block_check_faults(void);
+
+/* The same without a system call: it finds no change that has not been noticed already. */
+MUST_CHECK int block_check_known_faults(void);
 
 #endif

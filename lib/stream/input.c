@@ -20,39 +20,44 @@
 
 static int examine(struct input *input)
 {
-    struct stat status;
+    const struct stat *status = &input->file->state.status;
 
-    if (fstat(input->fd, &status) < 0)
-        return fail_errno("cannot read");
-    if (S_ISDIR(status.st_mode))
+    if (S_ISDIR(status->st_mode))
         return fail("found a folder, expected a file");
-    if (S_ISFIFO(status.st_mode)) {
+    if (S_ISFIFO(status->st_mode)) {
         io_grow_pipe(input->fd);
         loan_promise(input->fd);
     }
 
     /* Files under /proc claim to be empty, and are read like pipes. */
     off_t position =
-        S_ISREG(status.st_mode) && status.st_size > 0 ? lseek(input->fd, 0, SEEK_CUR) : -1;
+        S_ISREG(status->st_mode) && status->st_size > 0 ? lseek(input->fd, 0, SEEK_CUR) : -1;
     if (position >= 0) {
-        input->is_file = true;
-        input->end = (uint64_t)status.st_size;
+        input->is_file = input->file->must_not_change = true;
+        input->end = (uint64_t)status->st_size;
         input->position = size_min((uint64_t)position, input->end);
     }
     return 0;
 }
 
-struct input *input_adopt(int fd, const char *name)
+/* Takes over a reference, even on failure. */
+static struct input *new_input(struct open_file *file)
 {
-    struct input *input = allocate(1, sizeof *input);
+    struct input *input = file ? allocate(1, sizeof *input) : NULL;
 
     if (!input) {
-        close(fd);
+        open_file_release(file);
         return NULL;
     }
-    input->fd = fd;
-    input->name = duplicate(name);
-    if (!input->name || examine(input) < 0) {
+    *input = (struct input){.file = file, .name = file->name, .fd = file->fd};
+    return input;
+}
+
+struct input *input_adopt(int fd, const char *name)
+{
+    struct input *input = new_input(open_file_adopt(fd, name));
+
+    if (!input || examine(input) < 0) {
         error_locate("%s", name);
         input_close(input);
         return NULL;
@@ -76,10 +81,8 @@ struct input *input_open(const char *path)
     return adopt_opened(open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC), path);
 }
 
-struct input *input_range(int fd, uint64_t offset, uint64_t size, const char *name)
+static struct input *restrict_to(struct input *input, uint64_t offset, uint64_t size)
 {
-    struct input *input = adopt_opened(fcntl(fd, F_DUPFD_CLOEXEC, 0), name);
-
     if (input) {
         input->is_file = true;
         input->position = offset;
@@ -88,13 +91,26 @@ struct input *input_range(int fd, uint64_t offset, uint64_t size, const char *na
     return input;
 }
 
+struct input *input_range(int fd, uint64_t offset, uint64_t size, const char *name)
+{
+    struct input *input = adopt_opened(fcntl(fd, F_DUPFD_CLOEXEC, 0), name);
+
+    if (input)
+        input->file->must_not_change = false;
+    return restrict_to(input, offset, size);
+}
+
+struct input *input_part(const struct input *input, uint64_t size)
+{
+    return restrict_to(new_input(open_file_share(input->file)), input->position, size);
+}
+
 void input_close(struct input *input)
 {
     if (!input)
         return;
-    close(input->fd);
+    open_file_release(input->file);
     buffer_free(&input->buffer);
-    free(input->name);
     free(input);
 }
 
@@ -111,7 +127,7 @@ static int fetch(struct input *input, void *data, size_t size, size_t *count)
     *count = 0;
     if (input->is_file) {
         *count = size_min(size, input->end - offset);
-        return io_read_at(input->fd, data, *count, offset);
+        return io_read_at(input->fd, data, *count, offset) < 0 ? -1 : input_check_unchanged(input);
     }
     if (input->exhausted)
         return 0;
@@ -309,15 +325,7 @@ int input_wait(struct input *input, size_t wanted, double seconds)
     return 1;
 }
 
-int input_check_length(const struct input *input)
+int input_check_unchanged(const struct input *input)
 {
-    struct stat status;
-
-    if (!input->lent)
-        return 0;
-    if (fstat(input->fd, &status) < 0)
-        return fail_errno("cannot read");
-    if ((uint64_t)status.st_size < input->position)
-        return fail("the file shrank while it was being read");
-    return 0;
+    return open_file_check(input->file);
 }

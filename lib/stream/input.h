@@ -1,4 +1,5 @@
-/* Buffered bytes from a file or a pipe. Errors do not name the input: the caller knows more. */
+/* Buffered bytes from a file or a pipe. Reading fails if the file has changed since it was opened.
+ * Other errors do not name the input: the caller knows more. */
 #ifndef STREAM_INPUT_H
 #define STREAM_INPUT_H
 
@@ -8,21 +9,22 @@
 
 #include "base/buffer.h"
 #include "base/size.h"
+#include "stream/open_file.h"
 
 /* On a pipe's word, memory is reserved for this much, or for this many times what has come. */
 #define INPUT_CREDIT (32 * MIB)
 #define INPUT_CREDIT_FACTOR 16
 
-/* Callers may read these fields, and set `meter`, `lent` and `fleeting`. Nobody may splice from a
+/* Callers may read these fields, and set `meter` and `fleeting`. Nobody may splice from a
  * pipe's `fd`: see base/loan.h. */
 struct input {
-    char *name; /* for messages */
+    struct open_file *file;
+    const char *name; /* these two are the file's */
     int fd;
     bool is_file;      /* regular: it has an `end`, and can be skipped through and mapped */
     uint64_t position; /* of the next byte to be delivered; in a file, its offset */
     uint64_t end;
     _Atomic uint64_t *meter; /* if set, counts the bytes delivered */
-    bool lent;               /* the file has been mapped, or handed to a pipe or a child */
     bool fleeting;           /* its pages may be wiped as soon as they have been delivered */
 
     struct buffer buffer;
@@ -36,8 +38,11 @@ MUST_CHECK struct input *input_open(const char *path);
 /* Takes over a descriptor, even on failure, and reads on from where it stands. */
 MUST_CHECK struct input *input_adopt(int fd, const char *name);
 
-/* Part of a regular file, through a duplicate of `fd`. */
+/* Part of a regular file, through a duplicate of `fd`. The rest of the file may change. */
 MUST_CHECK struct input *input_range(int fd, uint64_t offset, uint64_t size, const char *name);
+
+/* The next `size` bytes of an input that is a file, as another input. */
+MUST_CHECK struct input *input_part(const struct input *input, uint64_t size);
 
 void input_close(struct input *input);
 
@@ -80,8 +85,7 @@ uint64_t input_available(const struct input *input);
  * block, 0 if it might, or -1. */
 MUST_CHECK int input_wait(struct input *input, size_t wanted, double seconds);
 
-/* Fails if a file that has been lent is now shorter than what has been delivered. A mapping does
- * not fault on the lost part of its last page, but reads zeros there. */
-MUST_CHECK int input_check_length(const struct input *input);
+/* Fails if the input is a file that has changed. For whoever has read it through `fd`. */
+MUST_CHECK int input_check_unchanged(const struct input *input);
 
 #endif

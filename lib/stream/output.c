@@ -117,15 +117,14 @@ static int send_from_file(struct output *output, struct input *input, uint64_t *
         *size -= (uint64_t)sent;
     }
     if (kept == 0 || output->size == start)
-        return 0;
+        return input_check_unchanged(input);
     if (input_read(input, tail, kept) < 0)
         return -1;
     output->size += kept;
     *size -= kept;
     if (loan_end(output->fd, tail, kept) < 0)
         return fail_at("%s", output->name);
-    input->lent = true;
-    return input_check_length(input);
+    return input_check_unchanged(input);
 }
 
 int output_copy(struct output *output, struct input *input, uint64_t size)

@@ -50,7 +50,7 @@ int sink_begin(struct sink *sink, const struct record *record)
 
 static int put_as_is(struct sink *sink, const struct piece *piece)
 {
-    if (block_check_faults() < 0)
+    if (block_check_known_faults() < 0)
         return -1;
     if (!size_add(sink->written, piece->size, &sink->written) ||
         sink->written > record_size(&sink->record))
@@ -127,7 +127,7 @@ int sink_end_rows(struct sink *sink, uint64_t rows)
         record->open = false;
         record->shape.dims[0] = rows;
     }
-    if (block_check_faults() < 0 || shape_check(&record->shape, record->dtype) < 0)
+    if ((sink->output && block_check_faults() < 0) || shape_check(&record->shape, record->dtype) < 0)
         return -1;
     if (sink->written != record_size(record))
         return fail("found %" PRIu64 " bytes of data, expected %" PRIu64 " for %s", sink->written,

@@ -55,8 +55,7 @@ static int leave_record(struct source *source)
 {
     const struct payload *payload = &source->payload;
 
-    if (source_skip(source, UINT64_MAX) < 0 || block_check_faults() < 0 ||
-        (source->input && input_check_length(source->input) < 0))
+    if (source_skip(source, UINT64_MAX) < 0 || (source->input && block_check_faults() < 0))
         return -1;
     source_free(payload->stand_in);
     source->payload = (struct payload){0};
@@ -214,9 +213,8 @@ static int try_mapping(struct source *source, size_t size, struct block *block)
         return 0;
     if (input_expect(input, size) < 0)
         return -1;
-    if (!block_map(block, input->fd, input->position, size))
+    if (!block_map(block, input->file, input->position, size))
         return 0;
-    input->lent = true;
     return source_skip(source, size) < 0 ? -1 : 1;
 }
 

@@ -34,10 +34,8 @@ static bool lies_in_file(const struct piece *piece)
 
 static int keep_in_place(struct stash *stash, const struct piece *piece)
 {
-    const struct input *input = piece->input;
-
     stash->size = piece->size;
-    stash->file = input_range(input->fd, input->position, piece->size, input->name);
+    stash->file = input_part(piece->input, piece->size);
     return stash->file ? piece_skip(piece) : -1;
 }
 
@@ -116,7 +114,8 @@ int stash_read(const struct stash *stash, uint64_t offset, size_t size, void *da
 {
     const struct input *file = stash->file;
 
-    if (file && io_read_at(file->fd, data, size, file->position + offset) < 0)
+    if (file && (io_read_at(file->fd, data, size, file->position + offset) < 0 ||
+                 input_check_unchanged(file) < 0))
         return fail_at("%s", file->name);
     if (!file && size > 0)
         memcpy(data, stash->memory.data + offset, size);

@@ -82,7 +82,7 @@ static int check_end(struct reader *reader)
         return fail("found no frame that ffmpeg can decode%s%s", *complaint ? ": " : "", complaint);
     if (*complaint)
         warning("%s: ffmpeg read it, but said: %s", reader->source.name, complaint);
-    return meter_progress(reader, 1) < 0 ? -1 : input_check_length(reader->source.input);
+    return meter_progress(reader, 1) < 0 ? -1 : input_check_unchanged(reader->source.input);
 }
 
 /* After its filters, ffmpeg gives every frame the size and the pixel format of the first. */
@@ -120,7 +120,7 @@ static int next(struct source *source, enum item *item)
     *item = at_end ? ITEM_END : ITEM_RECORD;
     if (at_end)
         return reader->ffmpeg.pid ? check_end(reader) : 0;
-    if (follow_log(reader, reader->frames + 1) < 0)
+    if (input_check_unchanged(source->input) < 0 || follow_log(reader, reader->frames + 1) < 0)
         return -1;
     if (info->frames != reader->frames + 1)
         return fail_out_of_step(reader);
@@ -216,8 +216,6 @@ static int start(struct reader *reader, unsigned threads)
         (!is_whole_file && container_can_stream(input, demuxer, &streams) < 0) ||
         compose_command(reader, demuxer, !streams, threads) < 0)
         return -1;
-
-    input->lent = is_whole_file;
 
     int fd = is_whole_file ? input->fd
              : streams     ? feeder_start(&reader->feeder, input)
