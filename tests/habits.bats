@@ -206,15 +206,13 @@ meanwhile() {
     done
 }
 
-@test "binary is kept from a terminal, and a misleading redirection earns a warning" {
+@test "binary is kept from a terminal" {
     py <<'END'
 import os, subprocess
 _, terminal = os.openpty()
 done = subprocess.run(["tgen", "eye", "2"], stdout=terminal, stderr=subprocess.PIPE)
 assert done.returncode == 2 and b"terminal" in done.stderr
 assert subprocess.run(["tgen", "eye", "2", "--to", "csv"], stdout=terminal).returncode == 0
-assert "--to npy" in refused("tgen eye 2 > x.npy", status=0)
-run("tgen eye 2 --to npy > x.npy"), run("tgen eye 2 > x.tsr")
 END
 }
 

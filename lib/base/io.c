@@ -127,8 +127,7 @@ int io_write_at(int fd, const void *data, size_t size, uint64_t offset)
 
 size_t io_grow_pipe(int fd)
 {
-    /* The most that an ordinary user may ask for. One with many pipes is refused even that. */
-    const int wanted = (int)MIB;
+    const int wanted = (int)IO_PIPE_SIZE;
     int capacity = fcntl(fd, F_GETPIPE_SZ);
 
     if (capacity >= 0 && capacity < wanted && fcntl(fd, F_SETPIPE_SZ, wanted) >= 0)

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "base/buffer.h"
+#include "base/size.h"
 
 /* Reads at least one byte, or none at the end of the input. */
 MUST_CHECK int io_read(int fd, void *data, size_t size, size_t *count);
@@ -16,8 +17,8 @@ MUST_CHECK int io_read(int fd, void *data, size_t size, size_t *count);
 /* Reads all `size` bytes from a place that the file is known to hold. */
 MUST_CHECK int io_read_at(int fd, void *data, size_t size, uint64_t offset);
 
-/* Appends all that is left, and a NUL as buffer_print does. More than `most` bytes are an error, and
- * so is a file that changes meanwhile. */
+/* Appends all that is left, and a NUL as buffer_print does. More than `most` bytes are an error,
+ * and so is a file that changes meanwhile. */
 MUST_CHECK int io_read_all(int fd, size_t most, struct buffer *bytes);
 
 MUST_CHECK int io_write(int fd, const void *data, size_t size);
@@ -27,7 +28,11 @@ MUST_CHECK int io_write_at(int fd, const void *data, size_t size, uint64_t offse
  * when time ran out, or -1. */
 MUST_CHECK int io_wait(int fd, short events, int milliseconds);
 
-/* Asks for a larger pipe, which needs fewer wake-ups, and returns the capacity that it has. */
+/* The most that an ordinary user may ask for. One with many pipes is refused even that. */
+#define IO_PIPE_SIZE MIB
+
+/* Asks for a pipe of that size, which needs fewer wake-ups, and returns the capacity that it has.
+ */
 size_t io_grow_pipe(int fd);
 
 /* The path by which an open file is now reached. Returns false if the system does not say. */

@@ -14,21 +14,36 @@
 #include "format/destination.h"
 #include "format/files.h"
 #include "format/tabular.h"
+#include "stream/failure_notice.h"
 
 struct source *cli_open_input(struct cli_run *run)
 {
     return files_in_turn(run->operands, run->operand_count, &run->reading);
 }
 
-static struct sink *open_output(const struct cli_tool *tool, const struct common_options *common,
-                                const struct cli_run *run)
+/* Comes before all else that takes time or may fail, so that the output's reader hears of that. */
+static int choose_output(struct common_options *common)
 {
-    bool unspoken = !common->format && (!common->path || strcmp(common->path, "-") == 0);
+    failure_notice_prepare(common->path);
+    if (!common->format && destination_format(common->path, &common->format) < 0)
+        return -1;
+    if (common->format == &format_raw)
+        failure_notice_omit_line();
+    return 0;
+}
 
-    if (unspoken && tool->uses & CLI_TABULATES)
-        return tabular_open(&common->writing);
-    return destination_open(common->path, common->format, &common->writing, run->operands,
-                            run->operand_count);
+static int open_output(const struct cli_tool *tool, const struct common_options *common,
+                       struct cli_run *run)
+{
+    bool is_standard = !common->path || strcmp(common->path, "-") == 0;
+
+    if (!common->format && is_standard && tool->uses & CLI_TABULATES)
+        run->output = tabular_open(&common->writing);
+    else
+        run->output = destination_open(common->path, common->format ? common->format : &format_tsr,
+                                       &common->writing, run->operands, run->operand_count);
+    failure_notice_prepare(common->path);
+    return run->output ? 0 : -1;
 }
 
 /* The size of the operands that are files and are read whole, which FILE:NAME is not. */
@@ -53,6 +68,8 @@ static int prepare(const struct cli_tool *tool, struct common_options *common, s
     static char dash[] = "-";
     static char *standard_input[] = {dash, NULL};
 
+    if (tool->uses & CLI_WRITES && choose_output(common) < 0)
+        return -1;
     run->reading = common->reading;
     run->computing = common->computing;
     run->pool = pool_new(common->reading.threads);
@@ -74,12 +91,7 @@ static int prepare(const struct cli_tool *tool, struct common_options *common, s
         if (run->engine)
             engine_expect(run->engine, input_size(run));
     }
-    if (tool->uses & CLI_WRITES) {
-        run->output = open_output(tool, common, run);
-        if (!run->output)
-            return -1;
-    }
-    return 0;
+    return tool->uses & CLI_WRITES ? open_output(tool, common, run) : 0;
 }
 
 static int execute(const struct cli_tool *tool, int (*body)(struct cli_run *run),
@@ -87,6 +99,9 @@ static int execute(const struct cli_tool *tool, int (*body)(struct cli_run *run)
 {
     int status = prepare(tool, common, run);
 
+    /* A wrong command line leaves the output empty. */
+    if (status < 0 && error_last()->kind == ERROR_USAGE)
+        failure_notice_omit_line();
     if (status == 0)
         status = body ? body(run) : filter_run(tool, run);
     if (status == 0 && run->output)
@@ -110,6 +125,7 @@ static int report_failure(const struct cli_tool *tool)
     if (error->kind == ERROR_CLOSED_PIPE)
         process_die_of_closed_pipe();
     message_error(error);
+    failure_notice_send();
     if (error->kind == ERROR_USAGE)
         return 2;
     return tool->failure_status ? tool->failure_status : 1;
@@ -127,10 +143,16 @@ int cli_main(const struct cli_tool *tool, int (*body)(struct cli_run *run), int 
     if (status == 0 && common) {
         run.recipe = hash_text(options_hash, tool->name);
         status = execute(tool, body, common, &run);
+    } else if (status < 0 && tool->uses & CLI_WRITES) {
+        failure_notice_prepare(NULL);
+        failure_notice_omit_line();
     }
     if (status == 0)
         status = message_flush_output();
-    return status < 0 ? report_failure(tool) : run.exit_status;
+    if (status < 0)
+        return report_failure(tool);
+    failure_notice_cancel();
+    return run.exit_status;
 }
 
 int cli_filter(const struct cli_tool *tool, int argc, char **argv)

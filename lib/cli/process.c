@@ -6,13 +6,15 @@
 
 #include "base/ending.h"
 #include "stream/block.h"
-#include "stream/outfile.h"
+#include "stream/failure_notice.h"
+#include "stream/staged_file.h"
 
 static void die_of(int number)
 {
     sigset_t fatal;
 
-    outfile_remove_litter();
+    staged_file_remove_all();
+    failure_notice_send_from_handler();
     signal(number, SIG_DFL);
     raise(number);
     sigemptyset(&fatal);

@@ -3,8 +3,8 @@
 #define CLI_PROCESS_H
 
 /* After this, failed writes and mapped files that shrink are errors, not signals, and a fatal
- * signal removes unfinished output first. SIGPIPE and SIGXFSZ are caught rather than ignored, so
- * child programs get their default actions. */
+ * signal first removes or marks unfinished output. SIGPIPE and SIGXFSZ are caught rather than
+ * ignored, so child programs get their default actions. */
 void process_set_up(void);
 
 /* Ends as SIGPIPE would have, which shells take quietly. */

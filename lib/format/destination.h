@@ -4,9 +4,14 @@
 
 #include "format/format.h"
 
-/* `path` is a file, a pattern (pattern.h), or NULL for standard output. Without a `format`, its
- * extension decides. A pattern spares those of the `inputs` that are still to be read. All
- * arguments must outlive the sink. */
+/* `path` is a file, a pattern (pattern.h), or NULL for standard output. */
+
+/* The format that its extension names, or that of the file that a descriptor was redirected to. For
+ * a descriptor that says nothing, *format is NULL. */
+MUST_CHECK int destination_format(const char *path, const struct format **format);
+
+/* A pattern spares those of the `inputs` that are still to be read. All arguments must outlive the
+ * sink. */
 MUST_CHECK struct sink *destination_open(const char *path, const struct format *format,
                                          const struct write_options *options, char *const *inputs,
                                          size_t count);

@@ -1,9 +1,15 @@
 #include "format/pattern.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
+
+#define DIGITS "0123456789"
 
 enum {
     MAX_WIDTH = 32
@@ -12,41 +18,123 @@ enum {
 struct token {
     enum {
         LITERAL,
+        PERCENT, /* %% */
+        BRACES,  /* {{text}} */
         NUMBER,
         STEM,
-        TENSOR
+        TENSOR,
+        AMBIGUOUS,
+        UNKNOWN_FIELD,
     } kind;
-    int width;
     size_t length; /* in the pattern */
+    int width;
 };
+
+/* The length of a percent sign, any digits and a d; or 0. */
+static size_t conversion_length(const char *text)
+{
+    size_t digits = strspn(text + 1, DIGITS);
+
+    return text[1 + digits] == 'd' ? digits + 2 : 0;
+}
+
+/* Names such as my%20data and 100%done have no number in them. */
+static struct token scan_percent(const char *text)
+{
+    size_t length = conversion_length(text);
+    const char *digits = text + 1;
+    uint64_t width = 0;
+
+    if (text[1] == '%')
+        return (struct token){PERCENT, 2};
+    if (length == 0)
+        return (struct token){LITERAL, 1};
+    if (text[1] == 'd')
+        return (struct token){isalnum((unsigned char)text[length]) ? AMBIGUOUS : NUMBER, length};
+    if (text[1] != '0')
+        return (struct token){isalpha((unsigned char)text[length]) ? LITERAL : AMBIGUOUS, length};
+    if (!text_scan_u64(&digits, &width) || width > MAX_WIDTH)
+        return (struct token){AMBIGUOUS, length};
+    return (struct token){NUMBER, length, (int)width};
+}
+
+/* The length of a pair of braces with their contents; or 0. */
+static size_t field_length(const char *text)
+{
+    size_t inside = *text == '{' ? strcspn(text + 1, "{}/") : 0;
+
+    return *text == '{' && text[1 + inside] == '}' ? inside + 2 : 0;
+}
+
+static struct token scan_brace(const char *text)
+{
+    size_t length = field_length(text);
+    size_t inner = field_length(text + 1);
+
+    if (inner > 0 && text[1 + inner] == '}')
+        return (struct token){BRACES, inner + 2};
+    if (length == 0)
+        return (struct token){LITERAL, 1};
+    if (strncmp(text, "{name}", length) == 0)
+        return (struct token){STEM, length};
+    return (struct token){strncmp(text, "{tensor}", length) == 0 ? TENSOR : UNKNOWN_FIELD, length};
+}
 
 static struct token scan(const char *text)
 {
-    if (strncmp(text, "{name}", strlen("{name}")) == 0)
-        return (struct token){STEM, 0, strlen("{name}")};
-    if (strncmp(text, "{tensor}", strlen("{tensor}")) == 0)
-        return (struct token){TENSOR, 0, strlen("{tensor}")};
-    if (*text != '%')
-        return (struct token){LITERAL, 0, 1};
-
-    const char *end = text + 1;
-    uint64_t width = 0;
-    text_scan_u64(&end, &width);
-    if (*end == 'd' && width <= MAX_WIDTH)
-        return (struct token){NUMBER, (int)width, (size_t)(end + 1 - text)};
-    return (struct token){LITERAL, 0, text[1] == '%' ? 2 : 1};
+    if (*text == '%')
+        return scan_percent(text);
+    return *text == '{' ? scan_brace(text) : (struct token){LITERAL, 1};
 }
 
-unsigned pattern_placeholders(const char *path)
+bool pattern_has_placeholder(const char *text)
 {
-    unsigned found = 0;
-
-    for (struct token token; *path; path += token.length) {
-        token = scan(path);
-        if (token.kind != LITERAL)
-            found |= token.kind == NUMBER ? PATTERN_NUMBER : PATTERN_NAME;
+    for (struct token token; *text; text += token.length) {
+        token = scan(text);
+        if (token.kind == NUMBER || token.kind == STEM || token.kind == TENSOR)
+            return true;
     }
-    return found;
+    return false;
+}
+
+/* How much of a path, in whole names and before any placeholder, is there already. */
+static size_t existing_length(const char *text)
+{
+    char start[PATH_MAX];
+    size_t length = 0;
+
+    while (strpbrk(text + length, "%{")) {
+        size_t longer = length + 1 + strcspn(text + length + 1, "/");
+
+        if (snprintf(start, sizeof start, "%.*s", (int)longer, text) >= PATH_MAX ||
+            pattern_has_placeholder(start) || access(start, F_OK) < 0)
+            break;
+        length = longer;
+    }
+    return length;
+}
+
+int pattern_parse(struct pattern *pattern, const char *text)
+{
+    struct token token;
+
+    *pattern = (struct pattern){.text = text, .existing = existing_length(text)};
+    for (const char *at = text + pattern->existing; *at; at += token.length) {
+        token = scan(at);
+
+        int length = (int)token.length;
+        if (token.kind == AMBIGUOUS)
+            return fail_usage("%s: found %.*s, which may be a number's place or part of the name: "
+                              "write %%01d or %%05d for a number, or %%%.*s for the text",
+                              text, length, at, length, at);
+        if (token.kind == UNKNOWN_FIELD)
+            return fail_usage("%s: found the field %.*s, expected {name} or {tensor}; write {%.*s} "
+                              "for the text",
+                              text, length, at, length, at);
+        pattern->numbered |= token.kind == NUMBER;
+        pattern->named |= token.kind == STEM || token.kind == TENSOR;
+    }
+    return 0;
 }
 
 /* A name comes from the input, so it must not be able to lead out of the folder. */
@@ -64,16 +152,12 @@ static int append_name(struct buffer *path, const char *name)
     return 0;
 }
 
-static int append_token(struct buffer *path, const char *text, struct token token, uint64_t number,
+static int append_field(struct buffer *path, const char *text, struct token token,
                         const struct tags *tags)
 {
-    if (token.kind == LITERAL)
-        return buffer_print(path, "%c", *text);
-    if (token.kind == NUMBER)
-        return buffer_print(path, "%0*" PRIu64, token.width, number);
-
     const char *key = token.kind == STEM ? "source" : "name";
     const char *value = tags_text(tags, key);
+
     if (!value)
         return fail("found no %s tag to put in place of %.*s; %%d numbers the files instead", key,
                     (int)token.length, text);
@@ -81,14 +165,35 @@ static int append_token(struct buffer *path, const char *text, struct token toke
     return append_name(path, token.kind == STEM ? stem.text : value);
 }
 
-int pattern_expand(const char *pattern, uint64_t number, const struct tags *tags,
+/* In the name of one file, %% is an escape only where one is needed. */
+static int append_text(struct buffer *path, const struct pattern *pattern, const char *text,
+                       struct token token)
+{
+    bool names_many = pattern->numbered || pattern->named;
+
+    if (token.kind == BRACES)
+        return buffer_print(path, "%.*s", (int)token.length - 2, text + 1);
+    if (token.kind == PERCENT && (names_many || conversion_length(text + 1) > 0))
+        return buffer_print(path, "%%");
+    return buffer_print(path, "%.*s", (int)token.length, text);
+}
+
+int pattern_expand(const struct pattern *pattern, uint64_t number, const struct tags *tags,
                    struct buffer *path)
 {
+    const char *at = pattern->text + pattern->existing;
+
     path->size = 0;
-    for (struct token token; *pattern; pattern += token.length) {
-        token = scan(pattern);
-        if (append_token(path, pattern, token, number, tags) < 0)
-            return -1;
+
+    int status = buffer_print(path, "%.*s", (int)pattern->existing, pattern->text);
+    for (struct token token; status == 0 && *at; at += token.length) {
+        token = scan(at);
+        if (token.kind == NUMBER)
+            status = buffer_print(path, "%0*" PRIu64, token.width, number);
+        else if (token.kind == STEM || token.kind == TENSOR)
+            status = append_field(path, at, token, tags);
+        else
+            status = append_text(path, pattern, at, token);
     }
-    return 0;
+    return status;
 }

@@ -1,19 +1,26 @@
-/* An output path that names many files: %d or %05d, {name}, {tensor}, and %% for a percent sign. */
+/* An output path, which may name many files by %d, %05d, {name} and {tensor}: see "Writing" in
+ * tensorutils(7). */
 #ifndef FORMAT_PATTERN_H
 #define FORMAT_PATTERN_H
 
 #include "stream/tags.h"
 
-enum {
-    PATTERN_NUMBER = 1,
-    PATTERN_NAME = 2
+/* With neither kind of placeholder, it names one file. */
+struct pattern {
+    const char *text;
+    size_t existing; /* so much of it names a folder or a file already, and is taken as it is */
+    bool numbered;
+    bool named;
 };
 
-/* Which kinds of placeholder a path has. With none it is no pattern, and stands for itself. */
-unsigned pattern_placeholders(const char *path);
+/* Borrows `text`. An unknown field, or what may be a placeholder or not, is a usage error. */
+MUST_CHECK int pattern_parse(struct pattern *pattern, const char *text);
 
 /* Leaves the path in `path`, ended by a NUL. Fails if the tags lack what is asked for. */
-MUST_CHECK int pattern_expand(const char *pattern, uint64_t number, const struct tags *tags,
-                              struct buffer *path);
+MUST_CHECK int pattern_expand(const struct pattern *pattern, uint64_t number,
+                              const struct tags *tags, struct buffer *path);
+
+/* Whether any text has a placeholder. */
+bool pattern_has_placeholder(const char *text);
 
 #endif

@@ -37,7 +37,7 @@ static int end(struct sink *sink)
 
 static int open_shard(struct sink *sink, const struct shard *shard)
 {
-    struct sink *chosen = choose(sink, NULL);
+    struct sink *chosen = choose(sink, &format_tsr);
 
     return chosen ? sink_open_shard(chosen, shard) : -1;
 }

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "stream/failure_notice.h"
 #include "stream/grid.h"
 #include "stream/outfile.h"
 
@@ -9,7 +10,9 @@ struct target {
     struct sink sink;
     const struct format *format;
     struct outfile *file;
+    struct staged_files *replacements;
     struct sink *writer;
+    bool had_record;
     bool had_shard;
     uint64_t rows_before; /* its shard, if that is one of rows */
 };
@@ -19,12 +22,29 @@ static struct sink *writer_of(struct sink *sink)
     return ((struct target *)sink)->writer;
 }
 
+/* A reader that has the start of a stream misses its end, and needs no other notice of a failure.
+ */
+static int begin_in_stream(struct target *target)
+{
+    struct output *output = outfile_output(target->file);
+
+    if (sink_begin(target->writer, &target->sink.record) < 0)
+        return -1;
+    if (target->had_record || output->hidden)
+        return 0;
+    target->had_record = true;
+    if (output_flush(output) < 0)
+        return -1;
+    failure_notice_omit_line();
+    return 0;
+}
+
 static int begin(struct sink *sink)
 {
-    const struct target *target = (struct target *)sink;
+    struct target *target = (struct target *)sink;
 
     if (target->format == &format_tsr)
-        return sink_begin(target->writer, &sink->record);
+        return begin_in_stream(target);
     if (sink->record.partial)
         return fail("found one shard's part of a result, which %s cannot mark: use tgather",
                     target->format->name);
@@ -71,7 +91,7 @@ static int finish(struct sink *sink)
 
     if (sink_finish(target->writer) < 0)
         return fail_at("%s", outfile_output(target->file)->name);
-    return outfile_commit(target->file);
+    return outfile_commit_or_stage(target->file, target->replacements);
 }
 
 static void release(struct sink *sink)
@@ -97,7 +117,7 @@ static int open_writer(struct target *target, const char *path, const struct wri
 }
 
 struct sink *target_open(const char *path, const struct format *format,
-                         const struct write_options *options)
+                         const struct write_options *options, struct staged_files *replacements)
 {
     static const struct sink_ops ops = {
         begin, put, end, open_shard, close_shard, finish, release, .takes_any = true,
@@ -107,6 +127,7 @@ struct sink *target_open(const char *path, const struct format *format,
     if (!target)
         return NULL;
     target->format = format;
+    target->replacements = replacements;
     if (open_writer(target, path, options) < 0) {
         sink_free(&target->sink);
         return NULL;

@@ -1,4 +1,5 @@
-/* Keeps the files of a pattern from replacing operands whose turn has not come. */
+/* Refuses a file of a pattern that would replace an operand whose turn has not come, which is more
+ * often a mistake than meant. */
 #ifndef FORMAT_UNREAD_H
 #define FORMAT_UNREAD_H
 

@@ -142,6 +142,10 @@ static int take_results(struct worker *worker, struct bytes rest, double now, en
 {
     struct exchange *exchange = &worker->exchange;
 
+    /* A tool has failed before its first record. Its status and its own words will say why. */
+    if (!exchange->splitter.in_stream && rest.size == FAILURE_LINE_SIZE &&
+        has_failure_line(rest.data, rest.size))
+        return 0;
     while (rest.size > 0) {
         struct parcel result = {0};
 

@@ -14,6 +14,7 @@
 #include "base/io.h"
 #include "base/loan.h"
 #include "base/size.h"
+#include "stream/pipe_flag.h"
 
 /* Enough for headers and small records at one system call each. Large reads bypass the buffer. */
 #define READ_AHEAD (32 * KIB)
@@ -25,7 +26,7 @@ static int examine(struct input *input)
     if (S_ISDIR(status->st_mode))
         return fail("found a folder, expected a file");
     if (S_ISFIFO(status->st_mode)) {
-        io_grow_pipe(input->fd);
+        input->heeds_flag = pipe_flag_prepare(input->fd);
         loan_promise(input->fd);
     }
 
@@ -119,25 +120,53 @@ static size_t buffered(const struct input *input)
     return input->buffer.size - input->head;
 }
 
+static int fail_writer_failed(uint64_t size)
+{
+    if (size == 0)
+        return fail("found no bytes at all: " FAILURE_CAUSE);
+    return fail("cut off after %" PRIu64 " bytes: " FAILURE_CAUSE, size);
+}
+
+static void keep_tail(struct input *input, const unsigned char *data, size_t size)
+{
+    size_t added = size_min(size, sizeof input->tail);
+    size_t kept = sizeof input->tail - added;
+
+    memmove(input->tail, input->tail + added, kept);
+    memcpy(input->tail + kept, data + size - added, added);
+}
+
+/* `offset` bytes have come before. */
+static int fetch_from_pipe(struct input *input, uint64_t offset, void *data, size_t size,
+                           size_t *count)
+{
+    if (!input->exhausted) {
+        /* A FIFO reads as ended until its writer has opened it, but poll waits for one. */
+        if ((offset == 0 && io_wait(input->fd, POLLIN, -1) < 0) ||
+            io_read(input->fd, data, size, count) < 0)
+            return -1;
+        keep_tail(input, data, *count);
+        input->exhausted = *count == 0;
+        if (input->exhausted && input->heeds_flag) {
+            input->writer_failed = pipe_flag_is_set(input->fd);
+            pipe_flag_change(input->fd, false);
+        }
+    }
+    if (input->exhausted && has_failure_line(input->tail, sizeof input->tail))
+        return fail_writer_failed(offset - FAILURE_LINE_SIZE);
+    return input->writer_failed ? fail_writer_failed(offset) : 0;
+}
+
 /* Reads bytes that lie past the buffered ones. None means the end. */
 static int fetch(struct input *input, void *data, size_t size, size_t *count)
 {
     uint64_t offset = input->position + buffered(input);
 
     *count = 0;
-    if (input->is_file) {
-        *count = size_min(size, input->end - offset);
-        return io_read_at(input->fd, data, *count, offset) < 0 ? -1 : input_check_unchanged(input);
-    }
-    if (input->exhausted)
-        return 0;
-    /* A FIFO reads as ended until its writer has opened it, but poll waits for one. */
-    if (offset == 0 && io_wait(input->fd, POLLIN, -1) < 0)
-        return -1;
-    if (io_read(input->fd, data, size, count) < 0)
-        return -1;
-    input->exhausted = *count == 0;
-    return 0;
+    if (!input->is_file)
+        return fetch_from_pipe(input, offset, data, size, count);
+    *count = size_min(size, input->end - offset);
+    return io_read_at(input->fd, data, *count, offset) < 0 ? -1 : input_check_unchanged(input);
 }
 
 /* One read toward `wanted` buffered bytes. The buffer grows with what comes, not what is wanted. */
@@ -323,6 +352,17 @@ int input_wait(struct input *input, size_t wanted, double seconds)
             return -1;
     }
     return 1;
+}
+
+void input_explain_error(const struct input *input)
+{
+    const struct error *error = error_last();
+
+    if (!input->handed_over && error->kind == ERROR_DATA && !error->located &&
+        !strstr(error->text, FAILURE_CAUSE) &&
+        (has_failure_line(input->buffer.data, input->buffer.size) ||
+         has_failure_line(input->tail, sizeof input->tail)))
+        error_set(ERROR_DATA, "cut off: " FAILURE_CAUSE);
 }
 
 int input_check_unchanged(const struct input *input)

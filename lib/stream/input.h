@@ -1,5 +1,6 @@
-/* Buffered bytes from a file or a pipe. Reading fails if the file has changed since it was opened.
- * Other errors do not name the input: the caller knows more. */
+/* Buffered bytes from a file or a pipe. Reading fails if the file has changed since it was opened,
+ * and at the end of a pipe whose writer has failed. Most errors do not name the input: the caller
+ * knows more. */
 #ifndef STREAM_INPUT_H
 #define STREAM_INPUT_H
 
@@ -9,14 +10,15 @@
 
 #include "base/buffer.h"
 #include "base/size.h"
+#include "stream/failure_line.h"
 #include "stream/open_file.h"
 
 /* On a pipe's word, memory is reserved for this much, or for this many times what has come. */
 #define INPUT_CREDIT (32 * MIB)
 #define INPUT_CREDIT_FACTOR 16
 
-/* Callers may read these fields, and set `meter` and `fleeting`. Nobody may splice from a
- * pipe's `fd`: see base/loan.h. */
+/* Callers may read these fields, and set `meter`, `fleeting` and `handed_over`. Nobody may splice
+ * from a pipe's `fd`: see base/loan.h. */
 struct input {
     struct open_file *file;
     const char *name; /* these two are the file's */
@@ -26,10 +28,15 @@ struct input {
     uint64_t end;
     _Atomic uint64_t *meter; /* if set, counts the bytes delivered */
     bool fleeting;           /* its pages may be wiped as soon as they have been delivered */
+    bool handed_over;        /* another thread reads it */
 
     struct buffer buffer;
     size_t head; /* buffer.data[head] is the byte at `position` */
     bool exhausted;
+
+    bool heeds_flag; /* of a pipe */
+    bool writer_failed;
+    unsigned char tail[FAILURE_LINE_SIZE]; /* the last bytes that a pipe has brought */
 };
 
 /* "-" is standard input. Opening a FIFO does not wait for its writer; the first read does. */
@@ -84,6 +91,10 @@ uint64_t input_available(const struct input *input);
 /* Waits up to `seconds` for `wanted` bytes, or the end. Returns 1 if a read of that many would not
  * block, 0 if it might, or -1. */
 MUST_CHECK int input_wait(struct input *input, size_t wanted, double seconds);
+
+/* For a reader that has found bad data: if the failure line is among the bytes at hand, replaces
+ * the last error by that cause. */
+void input_explain_error(const struct input *input);
 
 /* Fails if the input is a file that has changed. For whoever has read it through `fd`. */
 MUST_CHECK int input_check_unchanged(const struct input *input);

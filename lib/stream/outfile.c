@@ -3,21 +3,18 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/queue.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/size.h"
 #include "base/text.h"
+#include "stream/permissions.h"
 
 enum {
-    MAX_LINKS = 40,
-    MAX_NAME_ATTEMPTS = 100
+    MAX_LINKS = 40
 };
 
 struct outfile {
@@ -25,50 +22,10 @@ struct outfile {
     char *name;
     int fd;
     bool in_place;
-    char target[PATH_MAX];    /* the path, with links followed */
-    char temporary[PATH_MAX]; /* the hidden name, or "" while it has none */
-    LIST_ENTRY(outfile) link; /* among the litter, while it has a hidden name */
+    mode_t mode;                /* that it is created with */
+    char target[PATH_MAX];      /* the path, with links followed */
+    struct staged_file *staged; /* once it has a hidden name */
 };
-
-/* The files that have hidden names. A signal handler may take the lock, as no thread holds it
- * unless it has blocked all signals. */
-static LIST_HEAD(, outfile) litter;
-static pthread_mutex_t litter_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static void lock_litter(sigset_t *before)
-{
-    sigset_t all;
-
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, before);
-    pthread_mutex_lock(&litter_lock);
-}
-
-static void unlock_litter(const sigset_t *before)
-{
-    pthread_mutex_unlock(&litter_lock);
-    pthread_sigmask(SIG_SETMASK, before, NULL);
-}
-
-/* The lock is kept, or another thread could make more before the process has died. */
-void outfile_remove_litter(void)
-{
-    lock_litter(NULL);
-    for (const struct outfile *file = LIST_FIRST(&litter); file; file = LIST_NEXT(file, link))
-        unlink(file->temporary);
-}
-
-static void forget_litter(struct outfile *file)
-{
-    sigset_t before;
-
-    if (!file->temporary[0])
-        return;
-    lock_litter(&before);
-    LIST_REMOVE(file, link);
-    unlock_litter(&before);
-    file->temporary[0] = '\0';
-}
 
 /* Makes the path of `name` in the folder that holds `path`. */
 static int beside(char result[PATH_MAX], const char *path, const char *name)
@@ -118,40 +75,43 @@ static int follow_links(char path[PATH_MAX])
     return -1;
 }
 
-static int create_named(struct outfile *file)
+static bool is_standard_output(const char *path)
 {
-    file->fd = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return !path || strcmp(path, "-") == 0;
+}
+
+int outfile_descriptor(const char *path)
+{
+    char target[PATH_MAX];
+
+    if (is_standard_output(path))
+        return STDOUT_FILENO;
+    return beside(target, "", path) == 0 && follow_links(target) == 0 ? named_descriptor(target)
+                                                                      : -1;
+}
+
+static int create_named(const char *path, void *context)
+{
+    struct outfile *file = context;
+
+    file->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, file->mode);
     return file->fd < 0 ? -1 : 0;
 }
 
-static int link_unnamed(struct outfile *file)
+static int link_unnamed(const char *path, void *context)
 {
-    char path[32];
+    const struct outfile *file = context;
+    char unnamed[32];
 
-    snprintf(path, sizeof path, "/proc/self/fd/%d", file->fd);
-    return linkat(AT_FDCWD, path, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW);
+    snprintf(unnamed, sizeof unnamed, "/proc/self/fd/%d", file->fd);
+    return linkat(AT_FDCWD, unnamed, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
 }
 
-/* Tries hidden names until `claim` gets one. Fails with errno set. */
-static int take_hidden_name(struct outfile *file, int (*claim)(struct outfile *))
+/* Fails with errno set. */
+static int stage(struct outfile *file, staged_file_creator *create)
 {
-    static unsigned serial;
-    char name[64];
-    sigset_t before;
-    int error = EEXIST;
-
-    lock_litter(&before);
-    for (int attempt = 0; attempt < MAX_NAME_ATTEMPTS && error == EEXIST; attempt++) {
-        snprintf(name, sizeof name, ".tensorutils-%ld-%u", (long)getpid(), serial++);
-        error = beside(file->temporary, file->target, name) < 0 || claim(file) < 0 ? errno : 0;
-    }
-    if (error)
-        file->temporary[0] = '\0';
-    else
-        LIST_INSERT_HEAD(&litter, file, link);
-    unlock_litter(&before);
-    errno = error;
-    return error ? -1 : 0;
+    file->staged = staged_file_new(file->target, create, file);
+    return file->staged ? 0 : -1;
 }
 
 static int open_replacement(struct outfile *file, const struct stat *old)
@@ -160,18 +120,14 @@ static int open_replacement(struct outfile *file, const struct stat *old)
 
     if ((old && access(file->target, W_OK) < 0) || beside(folder, file->target, ".") < 0)
         return -1;
+    /* Nobody else may open it before it has the old file's permissions. */
+    file->mode = old ? S_IRUSR | S_IWUSR : DEFFILEMODE;
     /* An unnamed file can be given its name only by way of /proc. */
     if (access("/proc/self/fd", X_OK) == 0)
-        file->fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-    if (file->fd < 0 && take_hidden_name(file, create_named) < 0)
+        file->fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, file->mode);
+    if (file->fd < 0 && stage(file, create_named) < 0)
         return -1;
-    if (old) {
-        /* Only root may give a file away, and not every file system has modes. */
-        int refused = fchown(file->fd, old->st_uid, old->st_gid);
-        (void)refused;
-        fchmod(file->fd, old->st_mode & 0777);
-    }
-    return 0;
+    return old ? permissions_copy(file->fd, file->target, old) : 0;
 }
 
 /* Fails with errno set. */
@@ -197,7 +153,7 @@ static int open_path(struct outfile *file, const char *path)
 
 struct outfile *outfile_open(const char *path)
 {
-    bool standard = !path || strcmp(path, "-") == 0;
+    bool standard = is_standard_output(path);
     struct outfile *file = allocate(1, sizeof *file);
 
     if (!file)
@@ -225,29 +181,42 @@ struct output *outfile_output(struct outfile *file)
     return &file->output;
 }
 
-/* Fails with errno set. Closes before renaming, as NFS reports a full disk only on closing. */
-static int put_in_place(struct outfile *file)
+/* Fails with errno set. NFS reports a full disk only on closing, so that comes before any rename.
+ */
+static int close_file(struct outfile *file, bool replaces)
 {
-    if (!file->in_place && !file->temporary[0] && take_hidden_name(file, link_unnamed) < 0)
+    /* Without the sync, a crash could leave the new name with neither the old data nor the new.
+     * EINVAL is from a file system that has nothing to sync. */
+    if (replaces && fsync(file->fd) < 0 && errno != EINVAL)
+        return -1;
+    if (!file->in_place && !file->staged && stage(file, link_unnamed) < 0)
         return -1;
 
     int status = close(file->fd);
     file->fd = -1;
-    if (status < 0 || (!file->in_place && rename(file->temporary, file->target) < 0))
+    return status;
+}
+
+int outfile_commit_or_stage(struct outfile *file, struct staged_files *replacements)
+{
+    bool replaces = !file->in_place && access(file->target, F_OK) == 0;
+    struct staged_files alone = {0};
+
+    if (output_flush(&file->output) < 0)
         return -1;
-    forget_litter(file);
-    return 0;
+    if (close_file(file, replaces) < 0) {
+        error_set_errno("cannot write");
+        return fail_at("%s", file->name);
+    }
+    if (file->staged)
+        staged_files_add(replaces && replacements ? replacements : &alone, file->staged);
+    file->staged = NULL;
+    return staged_files_rename(&alone);
 }
 
 int outfile_commit(struct outfile *file)
 {
-    if (output_flush(&file->output) < 0)
-        return -1;
-    if (put_in_place(file) < 0) {
-        error_set_errno("cannot write");
-        return fail_at("%s", file->name);
-    }
-    return 0;
+    return outfile_commit_or_stage(file, NULL);
 }
 
 void outfile_free(struct outfile *file)
@@ -256,9 +225,7 @@ void outfile_free(struct outfile *file)
         return;
     if (file->fd >= 0)
         close(file->fd);
-    if (file->temporary[0])
-        unlink(file->temporary);
-    forget_litter(file);
+    staged_file_free(file->staged);
     output_free(&file->output);
     free(file->name);
     free(file);

@@ -1,28 +1,32 @@
 /* A named output that replaces its file only on success.
  *
  * The bytes go to a file without a name in the same folder, so not even SIGKILL leaves litter.
- * Where the file system cannot do that they go to a hidden name, which outfile_remove_litter takes
- * away. Devices, FIFOs and /dev/stdout are written in place. */
+ * Where the file system cannot do that they go to a hidden name: see staged_file.h.
+ * Devices, FIFOs and /dev/stdout are written in place. */
 #ifndef STREAM_OUTFILE_H
 #define STREAM_OUTFILE_H
 
 #include "stream/output.h"
+#include "stream/staged_file.h"
 
 struct outfile;
 
-/* NULL or "-" is standard output. A symbolic link is followed, and an old file's mode is kept. */
+/* NULL or "-" is standard output. A symbolic link is followed, and an old file's permissions are
+ * kept. */
 MUST_CHECK struct outfile *outfile_open(const char *path);
+
+/* The open descriptor that such a path stands for, as /dev/stdout does; or -1. */
+int outfile_descriptor(const char *path);
 
 struct output *outfile_output(struct outfile *file);
 
-/* Flushes, closes and puts the file in its place. */
+/* Flushes, closes and puts the file in its place. One that replaces another is synced first. */
 MUST_CHECK int outfile_commit(struct outfile *file);
+
+/* The same, but a file that would replace another joins `replacements` instead, if that is set. */
+MUST_CHECK int outfile_commit_or_stage(struct outfile *file, struct staged_files *replacements);
 
 /* Without a commit, leaves the path as it was. */
 void outfile_free(struct outfile *file);
-
-/* For the handler of a fatal signal: unlinks the hidden names of all open outfiles. It leaves all
- * signals blocked, and any thread that would make another waiting for ever. */
-void outfile_remove_litter(void);
 
 #endif

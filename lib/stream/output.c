@@ -8,6 +8,7 @@
 #include "base/io.h"
 #include "base/loan.h"
 #include "base/size.h"
+#include "stream/pipe_flag.h"
 
 #define PENDING_LIMIT (64 * KIB)
 
@@ -27,7 +28,7 @@ void output_init(struct output *output, int fd, const char *name)
     output->is_socket = S_ISSOCK(status.st_mode);
     output->is_pipe = S_ISFIFO(status.st_mode);
     if (output->is_pipe)
-        io_grow_pipe(fd);
+        pipe_flag_prepare(fd);
     if (S_ISREG(status.st_mode) && !(fcntl(fd, F_GETFL) & O_APPEND)) {
         off_t origin = lseek(fd, 0, SEEK_CUR);
 

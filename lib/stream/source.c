@@ -117,6 +117,8 @@ int source_pass_piece(struct source *source, struct piece *piece)
 
 int source_locate(const struct source *source)
 {
+    if (source->input)
+        input_explain_error(source->input);
     if (!source->name)
         return -1;
     if (source->in_shard)

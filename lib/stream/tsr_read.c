@@ -24,6 +24,8 @@ int tsr_fail_not_a_stream(const void *bytes, size_t size)
 {
     const char *magic = memmem(bytes, size, WIRE_MAGIC, WIRE_KIND_SIZE);
 
+    if (has_failure_line(bytes, size))
+        return fail("cut off: " FAILURE_CAUSE);
     if (magic)
         return fail("found %s before the tensor stream; does a login script print it?",
                     text_quote(bytes, (size_t)(magic - (const char *)bytes)).text);

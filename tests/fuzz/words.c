@@ -66,10 +66,11 @@ static void as_pattern(const char *word, const char *name)
 {
     struct buffer path = {0};
     struct tags tags = {0};
+    struct pattern pattern;
 
     CHECK(tags_set_text(&tags, "source", name) == 0 && tags_set_text(&tags, "name", name) == 0);
-    if (pattern_placeholders(word)) {
-        CHECK(pattern_expand(word, UINT64_MAX, &tags, &path) == 0);
+    if (pattern_parse(&pattern, word) == 0) {
+        CHECK(pattern_expand(&pattern, UINT64_MAX, &tags, &path) == 0);
         CHECK(strchr(word, '/') || !memchr(path.data, '/', path.size));
     }
     buffer_free(&path);

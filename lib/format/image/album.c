@@ -16,6 +16,7 @@ struct job {
 struct album {
     const struct format *format;
     const struct write_options *options;
+    struct staged_files *replacements;
     struct queue *queue;
     struct job *jobs;
 };
@@ -36,7 +37,7 @@ static void write_file(void *context, unsigned slot)
     job->failed =
         !file ||
         album->format->codec->encode(&job->picture, album->options, outfile_output(file)) < 0 ||
-        outfile_commit(file) < 0;
+        outfile_commit_or_stage(file, album->replacements) < 0;
     if (job->failed) {
         error_locate("%s", (const char *)job->path.data);
         job->error = *error_last();
@@ -110,7 +111,8 @@ struct sink *album_open_page(struct album *album, const char *path)
     return &page->sink;
 }
 
-struct album *album_new(const struct format *format, const struct write_options *options)
+struct album *album_new(const struct format *format, const struct write_options *options,
+                        struct staged_files *replacements)
 {
     struct album *album = allocate(1, sizeof *album);
 
@@ -118,6 +120,7 @@ struct album *album_new(const struct format *format, const struct write_options 
         return NULL;
     album->format = format;
     album->options = options;
+    album->replacements = replacements;
     album->queue = queue_new(options->threads, write_file, album);
     album->jobs = album->queue ? allocate(queue_slots(album->queue), sizeof *album->jobs) : NULL;
     if (album->jobs)

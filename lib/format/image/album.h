@@ -3,12 +3,14 @@
 #define FORMAT_ALBUM_H
 
 #include "format/format.h"
+#include "stream/staged_file.h"
 
 struct album;
 
 /* `format` has a codec. The options must outlive the album. */
-MUST_CHECK struct album *album_new(const struct format *format,
-                                   const struct write_options *options);
+/* `replacements` is as for outfile_commit_or_stage. */
+MUST_CHECK struct album *album_new(const struct format *format, const struct write_options *options,
+                                   struct staged_files *replacements);
 
 /* As target_open, for one page at a time. But finishing the sink only starts the writing, and a
  * failure of that is reported by a later page or by album_finish. */

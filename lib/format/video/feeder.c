@@ -53,6 +53,7 @@ int feeder_start(struct feeder *feeder, struct input *input)
         return fail_errno("cannot make a pipe");
     /* A write that blocked could not be cancelled. */
     fcntl(ends[1], F_SETFL, O_NONBLOCK);
+    input->handed_over = true;
     feeder->input = input;
     feeder->fd = ends[1];
     feeder->running =

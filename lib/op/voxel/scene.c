@@ -8,7 +8,7 @@
 
 #include "base/hash.h"
 #include "camera/rig.h"
-#include "format/destination.h"
+#include "format/target.h"
 #include "kernels/cpu/random.h"
 #include "stream/image.h"
 #include "stream/outfile.h"
@@ -154,7 +154,7 @@ static struct sink *open_file(struct scene *scene, const char *name, const char 
     static const struct write_options plain = {.threads = 1};
     const char *path = path_of(scene, name, extension);
 
-    return path ? destination_open(path, NULL, &plain, NULL, 0) : NULL;
+    return path ? target_open(path, format_named(extension), &plain, NULL) : NULL;
 }
 
 /* A speck covers the pixels at its rim in part. */

@@ -1,0 +1,139 @@
+#include "stream/staged_file.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+#include <unistd.h>
+
+enum {
+    MAX_NAME_ATTEMPTS = 100,
+    HIDDEN_NAME_SIZE = 40
+};
+
+struct staged_file {
+    LIST_ENTRY(staged_file) link; /* among all */
+    struct staged_file *next;     /* in its struct staged_files */
+    char *hidden;                 /* lies behind `target` */
+    char target[];
+};
+
+/* A signal handler may take the lock, as no thread holds it unless it has blocked all signals. */
+static LIST_HEAD(, staged_file) all_files;
+static pthread_mutex_t all_files_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock(sigset_t *before)
+{
+    sigset_t all;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, before);
+    pthread_mutex_lock(&all_files_lock);
+}
+
+static void unlock(const sigset_t *before)
+{
+    pthread_mutex_unlock(&all_files_lock);
+    pthread_sigmask(SIG_SETMASK, before, NULL);
+}
+
+/* The lock is kept, or another thread could make more before the process has died. */
+void staged_file_remove_all(void)
+{
+    lock(NULL);
+    for (const struct staged_file *file = LIST_FIRST(&all_files); file;
+         file = LIST_NEXT(file, link))
+        unlink(file->hidden);
+}
+
+/* Tries names until `create` gets one. Returns 0 or an errno. */
+static int take_hidden_name(struct staged_file *file, char *name, staged_file_creator *create,
+                            void *context)
+{
+    static unsigned serial;
+    sigset_t before;
+    int error = EEXIST;
+
+    lock(&before);
+    for (int attempt = 0; attempt < MAX_NAME_ATTEMPTS && error == EEXIST; attempt++) {
+        snprintf(name, HIDDEN_NAME_SIZE, ".tensorutils-%d-%u", (int)getpid(), serial++);
+        error = create(file->hidden, context) < 0 ? errno : 0;
+    }
+    if (!error)
+        LIST_INSERT_HEAD(&all_files, file, link);
+    unlock(&before);
+    return error;
+}
+
+struct staged_file *staged_file_new(const char *target, staged_file_creator *create, void *context)
+{
+    const char *slash = strrchr(target, '/');
+    size_t folder_size = slash ? (size_t)(slash + 1 - target) : 0;
+    size_t target_size = strlen(target) + 1;
+    struct staged_file *file =
+        calloc(1, sizeof *file + target_size + folder_size + HIDDEN_NAME_SIZE);
+
+    if (!file)
+        return NULL;
+    file->hidden = mempcpy(file->target, target, target_size);
+
+    int error = take_hidden_name(file, mempcpy(file->hidden, target, folder_size), create, context);
+    if (!error)
+        return file;
+    free(file);
+    errno = error;
+    return NULL;
+}
+
+void staged_file_free(struct staged_file *file)
+{
+    sigset_t before;
+
+    if (!file)
+        return;
+    lock(&before);
+    unlink(file->hidden);
+    LIST_REMOVE(file, link);
+    unlock(&before);
+    free(file);
+}
+
+void staged_files_add(struct staged_files *files, struct staged_file *file)
+{
+    sigset_t before;
+
+    lock(&before);
+    file->next = files->first;
+    files->first = file;
+    unlock(&before);
+}
+
+int staged_files_rename(struct staged_files *files)
+{
+    sigset_t before;
+    int status = 0;
+
+    if (!files->first)
+        return 0;
+    lock(&before);
+    for (struct staged_file *file; (file = files->first); free(file)) {
+        files->first = file->next;
+        LIST_REMOVE(file, link);
+        if (rename(file->hidden, file->target) == 0)
+            continue;
+        error_set_errno("cannot write");
+        status = fail_at("%s", file->target);
+        unlink(file->hidden);
+    }
+    unlock(&before);
+    return status;
+}
+
+void staged_files_free(struct staged_files *files)
+{
+    for (struct staged_file *file; (file = files->first); staged_file_free(file))
+        files->first = file->next;
+}
