@@ -5,7 +5,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-PACKAGES := jansson libxxhash zlib
+PACKAGES := jansson libdeflate libxxhash zlib
 MISSING := $(foreach package,$(PACKAGES),$(shell $(PKG_CONFIG) --exists $(package) || echo $(package)))
 ifneq ($(and $(strip $(MISSING)),$(filter-out clean dist uninstall,$(or $(MAKECMDGOALS),all))),)
 $(error missing libraries: $(strip $(MISSING)). Run scripts/deps)

@@ -36,11 +36,11 @@ static int check_plan(struct cli_run *run)
     return 0;
 }
 
-static int cut(struct cli_run *run)
+static int write_shards(struct cli_run *run)
 {
     struct cut_input input = {run->operands, run->operand_count, &run->reading};
 
-    return (plan.frames > 0 ? cut_by_frames : cut_by_rows)(&plan, input, run->output);
+    return cut(&plan, input, run->output);
 }
 
 int main(int argc, char **argv)
@@ -56,5 +56,5 @@ int main(int argc, char **argv)
         .uses = CLI_READS | CLI_WRITES,
         .start = check_plan,
     };
-    return cli_main(&tool, cut, argc, argv);
+    return cli_main(&tool, write_shards, argc, argv);
 }

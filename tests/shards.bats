@@ -167,3 +167,60 @@ for partial, expected in ((1, parts[0] + parts[1] + parts[2]), (2, parts.min(0))
 assert "tgather" in refused("tcat --dtype f32", job(1))
 END
 }
+
+# The input of the next tests. Byte 70,000 lies past the start and between the sampled blocks.
+make_input() { tgen uniform 1000000x4 -o "$1"; }
+poke() { printf x | dd of="$1" bs=1 seek="${2:-70000}" conv=notrunc status=none; }
+
+@test "shards of two versions of a file are not joined, however it was changed" {
+    for change in 'poke A.npy' 'cp -p A.npy old; poke A.npy; touch -r old A.npy' \
+        'cp A.npy new; poke new; mv new A.npy' 'poke A.npy; mv A.npy B.npy; ln -s B.npy A.npy'; do
+        rm -f A.npy
+        make_input A.npy
+        tshard -n 2 -i 0 A.npy | tmap mul 2 | tfold sum --axis 0 -o 0.tsr
+        eval "$change"
+        tshard -n 2 -i 1 <A.npy | tmap mul 2 | tfold sum --axis 0 -o 1.tsr
+        fails 1 '1.tsr: shard 1: it is foreign: the input was changed' tgather 0.tsr 1.tsr -o Z.npy
+    done
+}
+
+@test "equal copies join, and so does a file that was moved or given another mode" {
+    make_input A.npy
+    cp A.npy copy.npy
+    tshard -n 4 -i 0 A.npy -o 0.tsr
+    tshard -n 4 -i 1 copy.npy -o 1.tsr
+    chmod 600 A.npy
+    tshard -n 4 -i 2 A.npy -o 2.tsr
+    mv A.npy B.npy
+    tshard -n 4 -i 3 B.npy -o 3.tsr
+    tgather ./?.tsr -o joined.tsr
+    tcmp joined.tsr B.npy
+    equal "$(tinfo joined.tsr)" 'f32 [1000000,4] source=A.npy'
+}
+
+@test "copies that differ in size or in a sampled block do not join, in any operand" {
+    py <<<'x = np.ones((100000, 4), "f4"); np.save("A.npy", x); x[5000:] = 2; np.save("next.npy", x)'
+    tshard -n 2 -i 0 A.npy -o 0.tsr
+    fails 1 'foreign: found fingerprint' tgather 0.tsr <(tshard -n 2 -i 1 next.npy) -o Z.npy
+    tshard -n 2 -i 0 A.npy A.npy -o 0.tsr
+    fails 1 'foreign: found fingerprint' tgather 0.tsr <(tshard -n 2 -i 1 A.npy next.npy) -o Z.npy
+
+    tgen uniform 8x8 --dtype u8 --records 6 -o 'a/f/%d.pgm'
+    cp -r a b
+    tshard --frames 3 -i 0 a/f -o 0.tsr
+    tgather 0.tsr <(tshard --frames 3 -i 1 b/f) | tcmp - a/f
+    poke b/f/5.pgm 40
+    fails 1 foreign tgather 0.tsr <(tshard --frames 3 -i 1 b/f) -o Z.npy
+}
+
+@test "shards of two pipes join only if all their data is equal" {
+    make_input A.npy
+    cp A.npy B.npy
+    poke B.npy 15000000
+    for cut in 'tshard -n 2' 'tcat --sparse | tshard --rows 500000' \
+        'tcat --reshape 2x-1 --unstack | tshard --frames 1'; do
+        bash -c "tcat A.npy | $cut -i 0 -o 0.tsr; tcat <A.npy | $cut -i 1 -o 1.tsr; tcat B.npy | $cut -i 1 -o B.tsr"
+        tgather 0.tsr 1.tsr -o Z.tsr
+        fails 1 'the input was changed' tgather 0.tsr B.tsr -o Z.tsr
+    done
+}

@@ -63,13 +63,18 @@ static bool is_anonymous(const char *path)
            strncmp(path, "/proc/self/fd/", strlen("/proc/self/fd/")) == 0;
 }
 
+void operand_path(const char *operand, char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s", operand);
+    path[path_length(path)] = '\0';
+}
+
 uint64_t operand_file_size(const char *operand)
 {
     char path[PATH_MAX];
     struct stat status;
 
-    snprintf(path, sizeof path, "%s", operand);
-    path[path_length(path)] = '\0';
+    operand_path(operand, path);
     if (is_anonymous(path) || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
         return 0;
     return (uint64_t)status.st_size;

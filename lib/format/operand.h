@@ -2,6 +2,8 @@
 #ifndef FORMAT_OPERAND_H
 #define FORMAT_OPERAND_H
 
+#include <limits.h>
+
 #include "format/format.h"
 
 /* `text` is a file, a folder, "-", or FILE:NAME for one tensor of a file; it must outlive the
@@ -11,6 +13,9 @@ MUST_CHECK struct source *operand_open(const char *text, const struct read_optio
 /* The same, but with --skip-bad a regular file is first read through, so that none of a bad one is
  * handed on. */
 MUST_CHECK struct source *operand_open_whole(const char *text, const struct read_options *options);
+
+/* The FILE of FILE:NAME, or else all of the operand. */
+void operand_path(const char *operand, char path[PATH_MAX]);
 
 /* The size of the regular file that an operand names, which can be read twice; or 0. */
 uint64_t operand_file_size(const char *operand);

@@ -14,12 +14,15 @@ static struct source *reader(struct input *input, const struct read_options *opt
     return tsr_reader(input);
 }
 
+/* What is stored gets checksums. A pipe or a scratch file is spared their cost, and so can be read
+ * by whatever reads version 1. */
 static struct sink *writer(const struct format *format, struct output *output,
                            const struct write_options *options)
 {
     (void)format;
     (void)options;
-    return tsr_writer(output);
+    return output->hidden || output->is_named_file ? tsr_checked_writer(output)
+                                                   : tsr_writer(output);
 }
 
 const struct format format_tsr = {

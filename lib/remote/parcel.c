@@ -69,7 +69,8 @@ void parcel_complete(struct parcel *parcel)
     parcel->file->end = parcel->offset + parcel->size;
 }
 
-struct source *parcel_open_shard(const struct parcel *parcel, const char *name)
+static struct source *open_shard(const struct parcel *parcel, enum wire_version version,
+                                 const char *name)
 {
     struct source *source = tsr_reader(input_range(parcel->fd, parcel->offset, parcel->size, name));
     enum item item;
@@ -77,12 +78,61 @@ struct source *parcel_open_shard(const struct parcel *parcel, const char *name)
     if (!source)
         return NULL;
     source->input->fleeting = parcel->file != NULL;
-    tsr_reader_seek_shard(source, parcel->offset);
+    tsr_reader_seek_shard(source, (struct tsr_place){parcel->offset, version});
     if (source_next(source, &item) < 0) {
         source_free(source);
         return NULL;
     }
     return source;
+}
+
+struct source *parcel_open_shard(const struct parcel *parcel, const char *name)
+{
+    return open_shard(parcel, WIRE_PLAIN, name);
+}
+
+int parcel_write_shard(struct parcel *parcel, struct store *store,
+                       int (*write)(struct sink *sink, void *context), void *context)
+{
+    struct output bytes;
+
+    if (parcel_begin(parcel, store) < 0)
+        return -1;
+    if (lseek(parcel->fd, (off_t)parcel->offset, SEEK_SET) < 0)
+        return fail_errno("cannot seek in a temporary file");
+    output_init(&bytes, parcel->fd, io_spill_directory());
+    bytes.hidden = true;
+
+    struct sink *sink = tsr_writer(&bytes);
+    int status = sink && write(sink, context) == 0 ? output_flush(&bytes) : -1;
+    if (status == 0) {
+        /* Leave out the start marker. */
+        parcel->offset += sizeof(struct wire_header);
+        parcel->size = bytes.size - sizeof(struct wire_header);
+        parcel_complete(parcel);
+    }
+    sink_free(sink);
+    output_free(&bytes);
+    return status;
+}
+
+static int copy_shard(struct sink *sink, void *source)
+{
+    return sink_copy_shard(sink, source);
+}
+
+int parcel_remove_checksums(struct parcel *parcel, struct store *store)
+{
+    struct source *source = open_shard(parcel, WIRE_CHECKED, "shard");
+    struct parcel plain = {0};
+    int status = source ? parcel_write_shard(&plain, store, copy_shard, source) : -1;
+
+    source_free(source);
+    parcel_free(parcel);
+    if (status < 0)
+        parcel_free(&plain);
+    *parcel = plain;
+    return status;
 }
 
 void parcel_free(struct parcel *parcel)

@@ -5,7 +5,7 @@
 #ifndef REMOTE_PARCEL_H
 #define REMOTE_PARCEL_H
 
-#include "stream/source.h"
+#include "stream/sink.h"
 
 /* All zero is an empty store. It and its parcels belong to one thread, but any may read a parcel
  * that is complete. */
@@ -34,6 +34,14 @@ void parcel_complete(struct parcel *parcel);
 
 /* A source that stands just inside the shard of a parcel that holds one, from mark to seal. */
 MUST_CHECK struct source *parcel_open_shard(const struct parcel *parcel, const char *name);
+
+/* Fills an empty parcel with the one shard that `write` gives to a sink. */
+MUST_CHECK int parcel_write_shard(struct parcel *parcel, struct store *store,
+                                  int (*write)(struct sink *sink, void *context), void *context);
+
+/* Verifies a shard from a stream with checksums, and replaces it by a plain one. On failure the
+ * parcel is left empty. */
+MUST_CHECK int parcel_remove_checksums(struct parcel *parcel, struct store *store);
 
 /* Leaves it empty. */
 void parcel_free(struct parcel *parcel);

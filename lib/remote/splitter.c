@@ -20,9 +20,7 @@ static int follow_outer_block(struct splitter *splitter, enum wire_kind kind, ui
     if (!splitter->in_stream) {
         splitter->in_stream = true;
         splitter->stream_start = offset;
-        return stated == WIRE_VERSION ? 0
-                                      : fail("found a stream of version %" PRIu64 ", expected %d",
-                                             stated, WIRE_VERSION);
+        return wire_version_of(&splitter->header, &splitter->version);
     }
     if (kind == WIRE_RECORD)
         return fail("found a record outside any shard, expected shards as tshard cuts them");
@@ -45,7 +43,8 @@ static int follow_block(struct splitter *splitter)
     if (!wire_is_intact(header))
         return fail("found %s at byte %" PRIu64 ", expected a block: the stream is damaged",
                     text_quote(header, 24).text, offset);
-    if (kind == WIRE_UNKNOWN || !wire_is_clean(header, kind) || header->body_size > SIZE_LIMIT)
+    if (kind == WIRE_UNKNOWN || !wire_is_clean(header, kind, splitter->version) ||
+        header->body_size > SIZE_LIMIT)
         return fail("found a block at byte %" PRIu64 " that this release does not know", offset);
     if (!splitter->in_shard)
         return follow_outer_block(splitter, kind, offset);
@@ -100,11 +99,13 @@ int splitter_feed(struct splitter *splitter, struct store *store, struct bytes *
         parcel_complete(parcel);
         *shard = *parcel;
         *parcel = (struct parcel){0};
+        return splitter->version == WIRE_CHECKED ? parcel_remove_checksums(shard, store) : 0;
     }
     return 0;
 }
 
-int splitter_find(struct splitter *splitter, struct input *file, struct parcel *shard)
+int splitter_find(struct splitter *splitter, struct store *store, struct input *file,
+                  struct parcel *shard)
 {
     for (uint64_t start = 0; file->position < file->end;) {
         bool was_in_shard = splitter->in_shard;
@@ -126,7 +127,7 @@ int splitter_find(struct splitter *splitter, struct input *file, struct parcel *
         if (was_in_shard && !splitter->in_shard) {
             *shard =
                 (struct parcel){.fd = file->fd, .offset = start, .size = file->position - start};
-            break;
+            return splitter->version == WIRE_CHECKED ? parcel_remove_checksums(shard, store) : 0;
         }
     }
     return 0;

@@ -1,7 +1,8 @@
 /* Cuts a tensor stream into its shards as the bytes come, without ever waiting for more.
  *
  * It follows only the headers of blocks. What lies between a shard's marks is left to the ordinary
- * reader, once the shard is whole. */
+ * reader, once the shard is whole. A shard that has checksums is verified and written anew without
+ * them, so every shard that it gives fits into a plain stream. */
 #ifndef REMOTE_SPLITTER_H
 #define REMOTE_SPLITTER_H
 
@@ -16,6 +17,7 @@ struct splitter {
     uint64_t body_left;
     uint64_t position;
     uint64_t stream_start;
+    enum wire_version version;
     bool in_stream;
     bool in_shard;
 };
@@ -31,9 +33,10 @@ struct bytes {
 MUST_CHECK int splitter_feed(struct splitter *splitter, struct store *store, struct bytes *rest,
                              struct parcel *shard);
 
-/* The same for a regular file, whose shards are left where they lie and whose data is not read. At
+/* The same for a regular file, whose plain shards are left where they lie, unread. At
  * its end *shard is left empty. */
-MUST_CHECK int splitter_find(struct splitter *splitter, struct input *file, struct parcel *shard);
+MUST_CHECK int splitter_find(struct splitter *splitter, struct store *store, struct input *file,
+                             struct parcel *shard);
 
 /* Fails unless the bytes so far are one or more whole streams. */
 MUST_CHECK int splitter_check_end(const struct splitter *splitter);

@@ -113,7 +113,7 @@ static int take_shard(struct run_state *run)
     struct parcel shard = {0};
 
     if ((run->input->is_file
-             ? splitter_find(&run->splitter, run->input, &shard)
+             ? splitter_find(&run->splitter, &run->shop.store, run->input, &shard)
              : splitter_feed(&run->splitter, &run->shop.store, &run->unsplit, &shard)) < 0)
         return -1;
     if (shard.size > 0)

@@ -84,7 +84,7 @@ static int send_input(struct worker *worker, double now)
     bool fresh = worker->shop->plan->fresh;
     bool whole;
 
-    if (exchange->stream_size == 0 && !send_mark(worker, WIRE_START, WIRE_VERSION))
+    if (exchange->stream_size == 0 && !send_mark(worker, WIRE_START, WIRE_PLAIN))
         return 0;
     for (const struct task *task;
          !exchange->ending && (task = held(worker, exchange->tasks_sent));) {

@@ -188,12 +188,48 @@ static int fill(struct input *input, size_t wanted, size_t *count)
     return 0;
 }
 
-int input_peek(struct input *input, size_t wanted, const unsigned char **data, size_t *size)
+static int fill_to(struct input *input, size_t wanted)
 {
     for (size_t count = 1; count > 0 && buffered(input) < wanted;) {
         if (fill(input, wanted, &count) < 0)
             return -1;
     }
+    return 0;
+}
+
+void input_verify_lazily(struct input *input, uint64_t start, uint64_t end, input_verifier *verify)
+{
+    input->verify = verify;
+    input->verified_start = start;
+    input->verified_end = end;
+}
+
+static bool needs_verifying(const struct input *input)
+{
+    return input->verify && input->position < input->verified_end;
+}
+
+/* Leaves the range in the buffer, so that what is delivered is what was verified. */
+static int verify_range(struct input *input)
+{
+    struct buffer *buffer = &input->buffer;
+    uint64_t start = input->verified_start;
+    size_t size = input->verified_end - start;
+
+    input->head = buffer->size = 0;
+    if (buffer_reserve(buffer, size) < 0 || io_read_at(input->fd, buffer->data, size, start) < 0 ||
+        input_check_unchanged(input) < 0 || input->verify(buffer->data, size, start) < 0)
+        return -1;
+    buffer->size = size;
+    input->head = input->position - start;
+    input->verify = NULL;
+    return 0;
+}
+
+int input_peek(struct input *input, size_t wanted, const unsigned char **data, size_t *size)
+{
+    if ((needs_verifying(input) && verify_range(input) < 0) || fill_to(input, wanted) < 0)
+        return -1;
     *data = input->buffer.data ? input->buffer.data + input->head : (const unsigned char *)"";
     *size = buffered(input);
     return 0;
@@ -270,7 +306,8 @@ static int deliver(struct input *input, unsigned char *data, size_t size, uint64
 {
     for (size_t done = 0, count = 0; done < size; done += count) {
         unsigned char *to = data ? data + done : NULL;
-        bool direct = to && buffered(input) == 0 && size - done >= READ_AHEAD;
+        bool direct =
+            to && buffered(input) == 0 && size - done >= READ_AHEAD && !needs_verifying(input);
 
         if ((direct ? fetch(input, to, size - done, &count)
                     : deliver_buffered(input, to, size - done, &count)) < 0)

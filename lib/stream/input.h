@@ -17,6 +17,9 @@
 #define INPUT_CREDIT (32 * MIB)
 #define INPUT_CREDIT_FACTOR 16
 
+/* Judges `size` bytes that lie at `offset` of a file. */
+typedef int input_verifier(const unsigned char *bytes, size_t size, uint64_t offset);
+
 /* Callers may read these fields, and set `meter`, `fleeting` and `handed_over`. Nobody may splice
  * from a pipe's `fd`: see base/loan.h. */
 struct input {
@@ -33,6 +36,10 @@ struct input {
     struct buffer buffer;
     size_t head; /* buffer.data[head] is the byte at `position` */
     bool exhausted;
+
+    input_verifier *verify; /* if set, has yet to judge this range of a file */
+    uint64_t verified_start;
+    uint64_t verified_end;
 
     bool heeds_flag; /* of a pipe */
     bool writer_failed;
@@ -81,6 +88,16 @@ MUST_CHECK int input_await_earnest(struct input *input, uint64_t size);
 
 /* Reads onto the end of a buffer, which grows with what comes and not with `size`. */
 MUST_CHECK int input_append(struct input *input, uint64_t size, struct buffer *buffer);
+
+/* Has a range of a file, in which the input stands, verified before any of it is delivered. If all
+ * of it is skipped, it is not read. */
+void input_verify_lazily(struct input *input, uint64_t start, uint64_t end, input_verifier *verify);
+
+/* Whether the next bytes may be taken straight from the file, as by mapping it. */
+static inline bool input_is_direct(const struct input *input)
+{
+    return input->is_file && input->position >= input->verified_end;
+}
 
 /* Moves to an offset of a file. */
 void input_seek(struct input *input, uint64_t offset);

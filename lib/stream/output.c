@@ -25,6 +25,7 @@ void output_init(struct output *output, int fd, const char *name)
     *output = (struct output){.name = name, .fd = fd};
     if (fstat(fd, &status) < 0)
         return;
+    output->is_named_file = S_ISREG(status.st_mode) && status.st_nlink > 0;
     output->is_socket = S_ISSOCK(status.st_mode);
     output->is_pipe = S_ISFIFO(status.st_mode);
     if (output->is_pipe)
@@ -88,7 +89,7 @@ int output_zeros(struct output *output, size_t size)
 /* A socket keeps the pages that it is given, and so may a reader that splices them on. */
 static bool may_send(const struct output *output, const struct input *input)
 {
-    if (!input->is_file || output->is_socket)
+    if (!input_is_direct(input) || output->is_socket)
         return false;
     return !output->is_pipe || !input->fleeting || loan_is_promised(output->fd);
 }

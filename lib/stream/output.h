@@ -8,9 +8,10 @@
 struct output {
     const char *name;
     int fd;
-    bool patchable; /* a regular file, whose earlier bytes can be written again */
-    bool hidden;    /* nobody sees it before it is complete, so output_publish need not write */
-    uint64_t size;  /* bytes accepted so far */
+    bool patchable;     /* a regular file, whose earlier bytes can be written again */
+    bool is_named_file; /* a regular file that has not been removed */
+    bool hidden;        /* nobody sees it before it is complete, so output_publish need not write */
+    uint64_t size;      /* bytes accepted so far */
 
     uint64_t origin; /* the file offset of the first of them */
     bool is_socket;

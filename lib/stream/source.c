@@ -210,7 +210,7 @@ static int try_mapping(struct source *source, size_t size, struct block *block)
     struct input *input = payload->piece.input;
 
     if (size < BLOCK_MAP_THRESHOLD || size > payload->piece.size ||
-        payload->piece.kind != PIECE_INPUT || !input->is_file ||
+        payload->piece.kind != PIECE_INPUT || !input_is_direct(input) ||
         input->position % dtype_size(source->record.dtype) != 0)
         return 0;
     if (input_expect(input, size) < 0)

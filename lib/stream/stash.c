@@ -29,7 +29,8 @@ static void empty(struct stash *stash)
 
 static bool lies_in_file(const struct piece *piece)
 {
-    return piece->kind == PIECE_INPUT && piece->input->is_file && piece->size > BLOCK_MAP_THRESHOLD;
+    return piece->kind == PIECE_INPUT && input_is_direct(piece->input) &&
+           piece->size > BLOCK_MAP_THRESHOLD;
 }
 
 static int keep_in_place(struct stash *stash, const struct piece *piece)

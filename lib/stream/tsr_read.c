@@ -4,17 +4,22 @@
 #include "stream/tsr.h"
 #include "stream/wire.h"
 
+/* A chunk of a file that is larger than this is verified only if some of it is wanted. */
+#define LAZY_CHUNK (64 * KIB)
+
 struct reader {
     struct source source;
     bool began;            /* a start marker has been read */
     bool in_stream;        /* and its end has not */
     uint64_t stream_start; /* its offset */
-    uint64_t block_start;  /* the offset of the last header */
+    enum wire_version version;
+    uint64_t block_start; /* the offset of the last header */
 
     /* Of the current record, whatever a caller does to source.record. */
     bool sparse;
     size_t element_size;
     uint64_t elements; /* so far */
+    uint64_t size;     /* in bytes, or UINT64_MAX if it is open */
     size_t padding;    /* that follows the last dense chunk */
 
     struct buffer body;
@@ -60,10 +65,9 @@ static int read_header(struct reader *reader, struct wire_header *header, enum w
         return fail("found a wrong checksum at byte %" PRIu64 ": the stream is damaged, or was "
                     "cut off and has another behind it",
                     reader->block_start);
-    if (*kind == WIRE_START && header->fields[0] != WIRE_VERSION)
-        return fail("found a stream of version %" PRIu64 ", expected %d: it needs a later release",
-                    header->fields[0], WIRE_VERSION);
-    if (*kind == WIRE_UNKNOWN || !wire_is_clean(header, *kind))
+    if (*kind == WIRE_START && wire_version_of(header, &reader->version) < 0)
+        return -1;
+    if (*kind == WIRE_UNKNOWN || !wire_is_clean(header, *kind, reader->version))
         return fail("found a %s block at byte %" PRIu64
                     " of a kind that this release does not know",
                     text_quote(header->kind, strnlen(header->kind, WIRE_KIND_SIZE)).text,
@@ -108,6 +112,12 @@ static int read_body(struct reader *reader, uint64_t size, uint64_t limit)
     return skip_padding(input, wire_padding(size));
 }
 
+static int fail_damaged(const char *what, uint64_t offset)
+{
+    return fail("found a wrong checksum in the %s at byte %" PRIu64 ": the stream is damaged", what,
+                offset);
+}
+
 static bool is_dtype(uint64_t number)
 {
     return number > DTYPE_NONE && number < DTYPE_COUNT;
@@ -147,15 +157,48 @@ static int read_record(struct reader *reader, const struct wire_header *header)
     if (read_body(reader, header->body_size, dims_size + TAGS_MAX_SIZE) < 0)
         return -1;
     if (body->size < dims_size || wire_checksum(0, body->data, body->size) != header->body_checksum)
-        return fail("found a wrong checksum in the record at byte %" PRIu64
-                    ": the stream is damaged",
-                    reader->block_start);
+        return fail_damaged("record", reader->block_start);
     memcpy(record->shape.dims, body->data, dims_size);
 
     reader->sparse = record->sparse;
     reader->element_size = dtype_size(record->dtype);
     reader->elements = 0;
-    return tags_load(&record->tags, body->data + dims_size, body->size - dims_size);
+    reader->size = record_size(record);
+    if (tags_load(&record->tags, body->data + dims_size, body->size - dims_size) < 0)
+        return -1;
+    tags_remove(&record->tags, SHARD_INPUT_TAG);
+    return 0;
+}
+
+/* The marks of a shard have no room for the state of its input, so that is a tag of its first
+ * record. Whatever is wrong with that record is reported when it is read. */
+static int peek_input_state(struct input *input, struct shard *shard)
+{
+    struct wire_header header;
+    const unsigned char *bytes;
+    size_t size;
+
+    if (input_peek(input, sizeof header, &bytes, &size) < 0)
+        return -1;
+    if (size < sizeof header)
+        return 0;
+    memcpy(&header, bytes, sizeof header);
+
+    size_t dims_size = size_min(header.fields[1], MAX_RANK) * sizeof(uint64_t);
+    if (wire_kind_of(&header) != WIRE_RECORD || !wire_is_intact(&header) ||
+        header.body_size < dims_size || header.body_size - dims_size > TAGS_MAX_SIZE)
+        return 0;
+    if (input_peek(input, sizeof header + header.body_size, &bytes, &size) < 0)
+        return -1;
+    if (size < sizeof header + header.body_size)
+        return 0;
+
+    struct tags tags = {0};
+    int status = tags_load(&tags, bytes + sizeof header + dims_size, header.body_size - dims_size);
+    tags_integers(&tags, SHARD_INPUT_TAG, &shard->input[0][0],
+                  sizeof shard->input / sizeof(int64_t));
+    tags_free(&tags);
+    return status < 0 && error_last()->kind == ERROR_RESOURCE ? -1 : 0;
 }
 
 static int read_shard(struct shard *shard, const uint64_t *fields)
@@ -221,7 +264,9 @@ static int read_outer_block(struct reader *reader, enum item *item)
     }
     if (kind == WIRE_SHARD) {
         *item = ITEM_SHARD_OPEN;
-        return read_shard(&source->shard, header.fields);
+        return read_shard(&source->shard, header.fields) < 0
+                   ? -1
+                   : peek_input_state(source->input, &source->shard);
     }
     return kind == WIRE_END ? read_end(reader, header.fields[0])
                             : fail_misplaced(reader, kind, "a record, a shard or the end marker");
@@ -244,6 +289,12 @@ static int next(struct source *source, enum item *item)
     return 0;
 }
 
+/* With checksums, in a dense record that is not open. */
+static uint64_t next_chunk_size(const struct reader *reader)
+{
+    return size_min(reader->size - reader->elements * reader->element_size, WIRE_CHECKED_CHUNK);
+}
+
 static int describe_dense(struct reader *reader, uint64_t size, struct piece *piece)
 {
     if (size % reader->element_size != 0 || size > SIZE_LIMIT)
@@ -251,6 +302,45 @@ static int describe_dense(struct reader *reader, uint64_t size, struct piece *pi
     reader->padding = wire_padding(size);
     *piece = piece_of_input(reader->source.input, size);
     return input_expect(reader->source.input, size);
+}
+
+/* An input_verifier for a dense block, from its header to the end of its body. */
+static int verify_dense(const unsigned char *bytes, size_t size, uint64_t offset)
+{
+    struct wire_header header = {.body_size = size - sizeof header};
+
+    header.body_checksum = wire_checksum(0, bytes + sizeof header, header.body_size);
+    wire_sign(&header, WIRE_DENSE);
+    return memcmp(&header, bytes, sizeof header) == 0 ? 0 : fail_damaged("data", offset);
+}
+
+/* For a stream with checksums, where the input stands at the body of a dense block. */
+static int describe_checked(struct reader *reader, const struct wire_header *header,
+                            struct piece *piece)
+{
+    struct input *input = reader->source.input;
+    uint64_t size = header->body_size;
+    const unsigned char *body;
+    size_t held;
+
+    if (size > WIRE_CHECKED_CHUNK ||
+        (reader->size != UINT64_MAX && size != next_chunk_size(reader)))
+        return fail("found a chunk of %" PRIu64 " bytes at byte %" PRIu64
+                    ", which version 2 does not allow there",
+                    size, reader->block_start);
+    if (describe_dense(reader, size, piece) < 0)
+        return -1;
+    if (input->is_file && size > LAZY_CHUNK) {
+        input_verify_lazily(input, reader->block_start, input->position + size, verify_dense);
+        return 0;
+    }
+    if (input_peek(input, size, &body, &held) < 0)
+        return -1;
+    if (held < size)
+        return fail_cut_off(input, held);
+    return wire_checksum(0, body, size) == header->body_checksum
+               ? 0
+               : fail_damaged("data", reader->block_start);
 }
 
 static int check_runs(const struct piece *piece, uint64_t extent)
@@ -275,6 +365,9 @@ static int describe_sparse(struct reader *reader, const struct wire_header *head
 
     if (read_body(reader, header->body_size, WIRE_MAX_SPARSE_BODY) < 0)
         return -1;
+    if (reader->version == WIRE_CHECKED &&
+        wire_checksum(0, body->data, body->size) != header->body_checksum)
+        return fail_damaged("data", reader->block_start);
 
     size_t table_size = size_min(run_count, body->size) * sizeof(struct run);
     size_t values_at = table_size + wire_padding(table_size);
@@ -297,6 +390,33 @@ static int describe_sparse(struct reader *reader, const struct wire_header *head
     return check_padding(body->data + table_size, values_at - table_size);
 }
 
+/* Where the shape gives a chunk's size, its header is left to be verified with its body. So a file
+ * can be skipped through without reading either. */
+static int read_chunk_header(struct reader *reader, struct wire_header *header,
+                             enum wire_kind *kind)
+{
+    struct input *input = reader->source.input;
+    bool is_known =
+        reader->version == WIRE_CHECKED && !reader->sparse && reader->size != UINT64_MAX;
+
+    if (!is_known || !input->is_file || next_chunk_size(reader) <= LAZY_CHUNK)
+        return read_header(reader, header, kind);
+    *kind = WIRE_DENSE;
+    *header = (struct wire_header){.body_size = next_chunk_size(reader)};
+    reader->block_start = input->position;
+    return input_skip(input, sizeof *header);
+}
+
+static int describe_chunk(struct reader *reader, const struct wire_header *header,
+                          struct piece *piece)
+{
+    if (reader->sparse)
+        return describe_sparse(reader, header, piece);
+    if (reader->version == WIRE_CHECKED)
+        return describe_checked(reader, header, piece);
+    return describe_dense(reader, header->body_size, piece);
+}
+
 static int next_piece(struct source *source, struct piece *piece)
 {
     struct reader *reader = (struct reader *)source;
@@ -305,7 +425,7 @@ static int next_piece(struct source *source, struct piece *piece)
 
     while (piece->size == 0) {
         if (skip_padding(source->input, reader->padding) < 0 ||
-            read_header(reader, &header, &kind) < 0)
+            read_chunk_header(reader, &header, &kind) < 0)
             return -1;
         reader->padding = 0;
         if (kind == WIRE_CLOSE && header.fields[0] != reader->elements)
@@ -315,8 +435,7 @@ static int next_piece(struct source *source, struct piece *piece)
             return 0;
         if (kind != (reader->sparse ? WIRE_SPARSE : WIRE_DENSE))
             return fail_misplaced(reader, kind, "more of the record");
-        if ((reader->sparse ? describe_sparse(reader, &header, piece)
-                            : describe_dense(reader, header.body_size, piece)) < 0)
+        if (describe_chunk(reader, &header, piece) < 0)
             return -1;
     }
     reader->elements += piece->size / reader->element_size;
@@ -335,13 +454,18 @@ struct source *tsr_reader(struct input *input)
     return input ? source_new(&ops, sizeof(struct reader), input, NULL) : NULL;
 }
 
-void tsr_reader_seek_shard(struct source *reader, uint64_t offset)
+void tsr_reader_seek_shard(struct source *source, struct tsr_place place)
 {
-    ((struct reader *)reader)->in_stream = true;
-    input_seek(reader->input, offset);
+    struct reader *reader = (struct reader *)source;
+
+    reader->in_stream = true;
+    reader->version = place.version;
+    input_seek(source->input, place.offset);
 }
 
-uint64_t tsr_reader_shard_offset(const struct source *reader)
+struct tsr_place tsr_reader_shard_place(const struct source *source)
 {
-    return ((const struct reader *)reader)->block_start;
+    const struct reader *reader = (const struct reader *)source;
+
+    return (struct tsr_place){reader->block_start, reader->version};
 }

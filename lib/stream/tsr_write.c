@@ -1,5 +1,8 @@
-/* A dense payload of known size is always written as one chunk, and its bytes follow as they come.
- * So equal records give equal files however they were computed, and a reader can map them whole. */
+/* A dense payload of known size is always divided in the same way, so equal records give equal
+ * files however they were computed. In a plain stream it is one chunk, whose bytes follow as they
+ * come. */
+#include <string.h>
+
 #include "stream/tsr.h"
 #include "stream/wire.h"
 
@@ -11,8 +14,11 @@ enum {
 
 struct writer {
     struct sink sink;
+    enum wire_version version;
     uint64_t start; /* the output's size before the start marker */
     struct buffer split;
+    struct buffer chunk;                 /* dense elements that wait for their checksum */
+    int64_t input[SHARD_INPUT_PAIRS][2]; /* of the shard, until a record has carried it */
 };
 
 static int write_header(struct writer *writer, enum wire_kind kind, struct wire_header header)
@@ -33,10 +39,9 @@ static int write_mark(struct writer *writer, enum wire_kind kind, struct wire_he
     return write_header(writer, kind, header) < 0 ? -1 : output_publish(writer->sink.output);
 }
 
-static int begin(struct sink *sink)
+static int write_record(struct writer *writer, const struct record *record)
 {
-    struct writer *writer = (struct writer *)sink;
-    const struct record *record = &sink->record;
+    struct output *output = writer->sink.output;
     const struct buffer *tags = &record->tags.stored;
     size_t dims_size = record->shape.rank * sizeof record->shape.dims[0];
     unsigned flags = (record->open ? WIRE_FLAG_OPEN : 0U) |
@@ -51,18 +56,72 @@ static int begin(struct sink *sink)
     };
 
     if (write_header(writer, WIRE_RECORD, header) < 0 ||
-        output_write(sink->output, record->shape.dims, dims_size) < 0 ||
-        output_write(sink->output, tags->data, tags->size) < 0 || pad(writer) < 0)
+        output_write(output, record->shape.dims, dims_size) < 0 ||
+        output_write(output, tags->data, tags->size) < 0)
         return -1;
-    if (record->open || record->sparse || record_size(record) == 0)
+    return pad(writer);
+}
+
+static int begin(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+    struct record *record = &sink->record;
+
+    if (writer->input[0][0] != 0 && tags_set(&record->tags, SHARD_INPUT_TAG, TAG_INTEGERS,
+                                             writer->input, sizeof writer->input) < 0)
+        return -1;
+    writer->input[0][0] = 0;
+    if (write_record(writer, record) < 0)
+        return -1;
+    if (writer->version == WIRE_CHECKED || record->open || record->sparse ||
+        record_size(record) == 0)
         return 0;
     return write_header(writer, WIRE_DENSE, (struct wire_header){.body_size = record_size(record)});
+}
+
+static int write_checked_chunk(struct writer *writer, const void *data, size_t size)
+{
+    struct wire_header header = {.body_size = size, .body_checksum = wire_checksum(0, data, size)};
+
+    if (write_header(writer, WIRE_DENSE, header) < 0 ||
+        output_write(writer->sink.output, data, size) < 0)
+        return -1;
+    return pad(writer);
+}
+
+static int flush_chunk(struct writer *writer)
+{
+    size_t size = writer->chunk.size;
+
+    writer->chunk.size = 0;
+    return size > 0 ? write_checked_chunk(writer, writer->chunk.data, size) : 0;
+}
+
+static int put_checked(struct writer *writer, struct piece rest)
+{
+    struct buffer *chunk = &writer->chunk;
+
+    for (struct piece front; rest.size > 0;) {
+        if (piece_split(&rest, size_min(rest.size, WIRE_CHECKED_CHUNK - chunk->size), NULL,
+                        &front) < 0)
+            return -1;
+
+        bool is_whole = front.kind == PIECE_MEMORY && front.size == WIRE_CHECKED_CHUNK;
+        if ((is_whole ? write_checked_chunk(writer, front.data, front.size)
+                      : piece_append(&front, chunk)) < 0 ||
+            (chunk->size == WIRE_CHECKED_CHUNK && flush_chunk(writer) < 0))
+            return -1;
+    }
+    /* The rows of an open record may be live, and somebody may be following the file. */
+    return writer->sink.record.open && !writer->sink.output->hidden ? flush_chunk(writer) : 0;
 }
 
 static int put_dense(struct writer *writer, const struct piece *piece)
 {
     bool own_chunk = writer->sink.record.open;
 
+    if (writer->version == WIRE_CHECKED)
+        return put_checked(writer, *piece);
     if (own_chunk &&
         write_header(writer, WIRE_DENSE, (struct wire_header){.body_size = piece->size}) < 0)
         return -1;
@@ -87,6 +146,15 @@ static uint64_t chunk_reach(const struct piece *rest)
     return rest->size;
 }
 
+static uint32_t sparse_checksum(const struct piece *chunk, size_t table_size, size_t values_size)
+{
+    static const unsigned char zeros[WIRE_ALIGNMENT];
+    uint32_t checksum = wire_checksum(0, chunk->runs, table_size);
+
+    checksum = wire_checksum(checksum, zeros, wire_padding(table_size));
+    return wire_checksum(checksum, chunk->data, values_size);
+}
+
 static int put_sparse(struct writer *writer, struct piece rest)
 {
     for (struct piece chunk; rest.size > 0;) {
@@ -99,6 +167,8 @@ static int put_sparse(struct writer *writer, struct piece rest)
             .body_size = table_size + wire_padding(table_size) + values_size,
             .fields = {chunk.size / chunk.element_size, chunk.run_count},
         };
+        if (writer->version == WIRE_CHECKED)
+            header.body_checksum = sparse_checksum(&chunk, table_size, values_size);
         if (write_header(writer, WIRE_SPARSE, header) < 0 ||
             output_write(writer->sink.output, chunk.runs, table_size) < 0 || pad(writer) < 0 ||
             output_write(writer->sink.output, chunk.data, values_size) < 0 || pad(writer) < 0)
@@ -122,23 +192,27 @@ static int end(struct sink *sink)
     struct writer *writer = (struct writer *)sink;
     struct wire_header header = {.fields = {sink->written / dtype_size(sink->record.dtype)}};
 
-    return pad(writer) < 0 ? -1 : write_mark(writer, WIRE_CLOSE, header);
+    return flush_chunk(writer) < 0 || pad(writer) < 0 ? -1 : write_mark(writer, WIRE_CLOSE, header);
 }
 
 static int open_shard(struct sink *sink, const struct shard *shard)
 {
+    struct writer *writer = (struct writer *)sink;
     struct wire_header header = {
         .fields = {shard->fingerprint, shard->index, shard->cut, shard->first, shard->overlap},
     };
 
-    return write_header((struct writer *)sink, WIRE_SHARD, header);
+    memcpy(writer->input, shard->input, sizeof writer->input);
+    return write_header(writer, WIRE_SHARD, header);
 }
 
 static int close_shard(struct sink *sink, const struct shard *shard)
 {
+    struct writer *writer = (struct writer *)sink;
     struct wire_header header = {.fields = {shard->index, shard->length, shard->last}};
 
-    return write_mark((struct writer *)sink, WIRE_SEAL, header);
+    writer->input[0][0] = 0;
+    return write_mark(writer, WIRE_SEAL, header);
 }
 
 static int finish(struct sink *sink)
@@ -151,10 +225,13 @@ static int finish(struct sink *sink)
 
 static void release(struct sink *sink)
 {
-    buffer_free(&((struct writer *)sink)->split);
+    struct writer *writer = (struct writer *)sink;
+
+    buffer_free(&writer->split);
+    buffer_free(&writer->chunk);
 }
 
-struct sink *tsr_writer(struct output *output)
+static struct sink *new_writer(struct output *output, enum wire_version version)
 {
     static const struct sink_ops ops = {
         .begin = begin,
@@ -171,10 +248,21 @@ struct sink *tsr_writer(struct output *output)
 
     if (!writer)
         return NULL;
+    writer->version = version;
     writer->start = output->size;
-    if (write_header(writer, WIRE_START, (struct wire_header){.fields = {WIRE_VERSION}}) < 0) {
+    if (write_header(writer, WIRE_START, (struct wire_header){.fields = {version}}) < 0) {
         sink_free(&writer->sink);
         return NULL;
     }
     return &writer->sink;
+}
+
+struct sink *tsr_writer(struct output *output)
+{
+    return new_writer(output, WIRE_PLAIN);
+}
+
+struct sink *tsr_checked_writer(struct output *output)
+{
+    return new_writer(output, WIRE_CHECKED);
 }

@@ -1,7 +1,8 @@
 #include "stream/wire.h"
 
+#include <inttypes.h>
+#include <libdeflate.h>
 #include <string.h>
-#include <zlib.h>
 
 static const struct {
     char name[WIRE_KIND_SIZE + 1];
@@ -21,7 +22,7 @@ static const struct {
 
 uint32_t wire_checksum(uint32_t checksum, const void *data, size_t size)
 {
-    return size > 0 ? (uint32_t)crc32_z(checksum, data, size) : checksum;
+    return size > 0 ? libdeflate_crc32(checksum, data, size) : checksum;
 }
 
 static uint32_t header_checksum(const struct wire_header *header)
@@ -49,14 +50,26 @@ enum wire_kind wire_kind_of(const struct wire_header *header)
     return kind;
 }
 
-bool wire_is_clean(const struct wire_header *header, enum wire_kind kind)
+bool wire_is_clean(const struct wire_header *header, enum wire_kind kind, enum wire_version version)
 {
+    bool has_checksum = version == WIRE_CHECKED ? kinds[kind].has_body : kind == WIRE_RECORD;
+
     for (unsigned i = kinds[kind].fields; i < WIRE_FIELDS; i++) {
         if (header->fields[i] != 0)
             return false;
     }
     return (kinds[kind].has_body || header->body_size == 0) &&
-           (kind == WIRE_RECORD || header->body_checksum == 0);
+           (has_checksum || header->body_checksum == 0);
+}
+
+int wire_version_of(const struct wire_header *start, enum wire_version *version)
+{
+    if (start->fields[0] != WIRE_PLAIN && start->fields[0] != WIRE_CHECKED)
+        return fail("found a stream of version %" PRIu64
+                    ", expected %d or %d: it needs a later release",
+                    start->fields[0], WIRE_PLAIN, WIRE_CHECKED);
+    *version = (enum wire_version)start->fields[0];
+    return 0;
 }
 
 const char *wire_kind_phrase(enum wire_kind kind)

@@ -4,13 +4,22 @@
 
 #include <stdint.h>
 
+#include "base/error.h"
 #include "base/size.h"
 
 #define WIRE_MAGIC "\x89TSR\r\n\x1a\n"
 #define WIRE_MAX_SPARSE_BODY (16 * MIB)
 
+/* With checksums, no dense chunk is larger; and only a record's last is smaller, unless it is open.
+ */
+#define WIRE_CHECKED_CHUNK MIB
+
+enum wire_version {
+    WIRE_PLAIN = 1,
+    WIRE_CHECKED = 2, /* every body has a checksum */
+};
+
 enum {
-    WIRE_VERSION = 1,
     WIRE_ALIGNMENT = 64,
     WIRE_KIND_SIZE = 8,
     WIRE_FIELDS = 5
@@ -39,7 +48,7 @@ struct wire_header {
     char kind[WIRE_KIND_SIZE];
     uint64_t body_size; /* without the zeros that pad it to WIRE_ALIGNMENT */
     uint64_t fields[WIRE_FIELDS];
-    uint32_t body_checksum; /* of a record's body; 0 in other blocks */
+    uint32_t body_checksum; /* 0 for a chunk in a plain stream */
     uint32_t checksum;      /* of all before it */
 };
 
@@ -55,7 +64,11 @@ bool wire_is_intact(const struct wire_header *header);
 enum wire_kind wire_kind_of(const struct wire_header *header);
 
 /* Whether all is zero that this kind of block does not use. */
-bool wire_is_clean(const struct wire_header *header, enum wire_kind kind);
+bool wire_is_clean(const struct wire_header *header, enum wire_kind kind,
+                   enum wire_version version);
+
+/* That of a start block. Fails for one that this release does not know. */
+MUST_CHECK int wire_version_of(const struct wire_header *start, enum wire_version *version);
 
 /* "a record header", for messages. */
 const char *wire_kind_phrase(enum wire_kind kind);

@@ -4,6 +4,8 @@
 #include "remote/task.h"
 #include "tests/fuzz/fuzz.h"
 
+static struct store store;
+
 static uint64_t fold(uint64_t hash, struct parcel *shard)
 {
     struct digest digest = {0};
@@ -20,7 +22,6 @@ static uint64_t fold(uint64_t hash, struct parcel *shard)
 
 static uint64_t split_pipe(const uint8_t *data, size_t size, size_t step)
 {
-    static struct store store;
     struct splitter splitter = {0};
     uint64_t hash = 0;
     int status = 0;
@@ -49,7 +50,7 @@ static uint64_t split_file(const uint8_t *data, size_t size)
     for (;;) {
         struct parcel shard = {0};
 
-        status = splitter_find(&splitter, file, &shard);
+        status = splitter_find(&splitter, &store, file, &shard);
         if (shard.size == 0)
             break;
         hash = fold(hash, &shard);

@@ -3,6 +3,7 @@
 #define OP_CUT_H
 
 #include "format/format.h"
+#include "op/shard/input_files.h"
 
 #define CUT_EVERY_SHARD UINT64_MAX
 
@@ -19,17 +20,26 @@ struct cut_input {
     char *const *operands;
     size_t count;
     const struct read_options *options;
+
+    /* The rest is for the two cutters, and is filled in by cut(). */
+    struct input_files files;
+    uint32_t *checksum; /* if set, all the input is read, and folded into it */
 };
+
+MUST_CHECK int cut(const struct cut_plan *plan, struct cut_input input, struct sink *out);
+
+/* The cutters, and what they share. */
 
 MUST_CHECK int cut_by_rows(const struct cut_plan *plan, struct cut_input input, struct sink *out);
 MUST_CHECK int cut_by_frames(const struct cut_plan *plan, struct cut_input input, struct sink *out);
 
-/* For those two. */
+/* Wraps the input's source as `checksum` demands. Owns `in`, which may be NULL after a failure. */
+MUST_CHECK struct source *cut_watch(struct cut_input input, struct source *in);
 
-/* Hashes the plan, the number of operands and, unless it is NULL, the record at which `first`
- * stands, unread. */
-MUST_CHECK int cut_fingerprint(const struct cut_plan *plan, size_t operands, struct source *first,
-                               uint64_t *fingerprint);
+/* Sets the marks that tell this job from others. `first` stands at the first record, unread, or is
+ * NULL if there is none. */
+MUST_CHECK int cut_identify(const struct cut_plan *plan, struct cut_input input,
+                            struct source *first, struct shard *shard);
 
 bool cut_input_is_files(struct cut_input input);
 

@@ -151,13 +151,13 @@ static int next_item(struct cutter *cutter, enum item *item)
     return 0;
 }
 
-static int write_shards(struct cutter *cutter, size_t operands)
+static int write_shards(struct cutter *cutter, struct cut_input input)
 {
     enum item item;
 
     if (next_item(cutter, &item) < 0 ||
-        cut_fingerprint(cutter->plan, operands, item == ITEM_RECORD ? cutter->in : NULL,
-                        &cutter->shard.fingerprint) < 0 ||
+        cut_identify(cutter->plan, input, item == ITEM_RECORD ? cutter->in : NULL, &cutter->shard) <
+            0 ||
         open_shard(cutter) < 0)
         return -1;
     while (item == ITEM_RECORD) {
@@ -176,7 +176,7 @@ int cut_by_frames(const struct cut_plan *plan, struct cut_input input, struct si
 {
     struct cutter cutter = {
         .plan = plan,
-        .in = files_interleaved(input.operands, input.count, input.options),
+        .in = cut_watch(input, files_interleaved(input.operands, input.count, input.options)),
         .out = out,
         /* Leaving a pipe unread would fail its writer. */
         .may_stop_early = plan->only != CUT_EVERY_SHARD && cut_input_is_files(input),
@@ -186,7 +186,7 @@ int cut_by_frames(const struct cut_plan *plan, struct cut_input input, struct si
     if (!cutter.in)
         return -1;
 
-    int status = write_shards(&cutter, input.count) < 0 ? source_locate(cutter.in) : 0;
+    int status = write_shards(&cutter, input) < 0 ? source_locate(cutter.in) : 0;
     source_free(cutter.in);
     set_free(&cutter.cameras);
     spill_free(&cutter.spill);

@@ -35,7 +35,8 @@ static int count_rows(struct cut_input input, uint64_t *rows)
 
 static int open_tensor(struct cutter *cutter, struct cut_input input)
 {
-    struct source *files = files_in_turn(input.operands, input.count, input.options);
+    struct source *files =
+        cut_watch(input, files_in_turn(input.operands, input.count, input.options));
 
     cutter->in = input.count > 1 ? step_concat(files) : files;
     if (!cutter->in || operand_lone_record(cutter->in) < 0)
@@ -133,9 +134,9 @@ static int write_only_shard(struct cutter *cutter)
     return write_shard(cutter);
 }
 
-static int write_shards(struct cutter *cutter, size_t operands)
+static int write_shards(struct cutter *cutter, struct cut_input input)
 {
-    if (cut_fingerprint(cutter->plan, operands, cutter->in, &cutter->shard.fingerprint) < 0)
+    if (cut_identify(cutter->plan, input, cutter->in, &cutter->shard) < 0)
         return -1;
     if (cutter->plan->only != CUT_EVERY_SHARD)
         return write_only_shard(cutter);
@@ -150,7 +151,7 @@ static int write_shards(struct cutter *cutter, size_t operands)
 int cut_by_rows(const struct cut_plan *plan, struct cut_input input, struct sink *out)
 {
     struct cutter cutter = {.plan = plan, .out = out, .shard.cut = CUT_ROWS};
-    int status = open_tensor(&cutter, input) < 0 ? -1 : write_shards(&cutter, input.count);
+    int status = open_tensor(&cutter, input) < 0 ? -1 : write_shards(&cutter, input);
 
     if (status < 0 && cutter.in)
         source_locate(cutter.in);

@@ -4,11 +4,14 @@
  * shard in a spill. */
 #include "op/shard/gather.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/heap.h"
 #include "base/io.h"
 #include "base/pool.h"
+#include "base/set.h"
 #include "format/operand.h"
 #include "op/shard/join.h"
 #include "stream/spool.h"
@@ -34,6 +37,7 @@ struct arrival {
         IN_PIPE
     } place;
     struct spill_range range;
+    struct tsr_place in_file;
 };
 
 struct gatherer {
@@ -41,6 +45,7 @@ struct gatherer {
     size_t count;
     _Atomic uint64_t *meter;
     struct joiner joiner;
+    struct set inputs; /* that the joined shards name, alone and with their states */
     struct io_cancel cancel;
 
     pthread_mutex_t lock; /* guards all below, and `lent` */
@@ -175,8 +180,8 @@ static int index_file(struct inlet *inlet)
     int status = source ? 0 : -1;
 
     for (bool found = false; status == 0 && (status = next_shard(source, &found)) == 0 && found;) {
-        struct arrival arrival = {
-            source->shard.index, inlet, IN_FILE, {.offset = tsr_reader_shard_offset(source)}};
+        struct arrival arrival = {source->shard.index, inlet, IN_FILE,
+                                  .in_file = tsr_reader_shard_place(source)};
 
         status = announce(inlet->gatherer, &arrival);
     }
@@ -192,7 +197,7 @@ static struct source *reopen_in_file(const struct arrival *arrival)
     if (!source)
         return NULL;
     source->input->meter = arrival->inlet->gatherer->meter;
-    tsr_reader_seek_shard(source, arrival->range.offset);
+    tsr_reader_seek_shard(source, arrival->in_file);
 
     int status = next_shard(source, &found);
     if (status == 0 && found && source->shard.index == arrival->index)
@@ -204,17 +209,46 @@ static struct source *reopen_in_file(const struct arrival *arrival)
     return NULL;
 }
 
+static int check_input(struct set *known, const int64_t pair[2])
+{
+    char text[40];
+    bool is_new_input;
+    bool is_new_state;
+
+    int length = snprintf(text, sizeof text, "%" PRIx64, (uint64_t)pair[0]);
+    if (set_add(known, text, &is_new_input) < 0)
+        return -1;
+    snprintf(text + length, sizeof text - (size_t)length, " %" PRIx64, (uint64_t)pair[1]);
+    if (set_add(known, text, &is_new_state) < 0)
+        return -1;
+    if (is_new_state && !is_new_input)
+        return fail("it is foreign: the input was changed, replaced or touched between the cutting "
+                    "of this shard and of an earlier one");
+    return 0;
+}
+
+static int join_checked(struct gatherer *gatherer, struct source *source)
+{
+    for (size_t i = 0; i < SHARD_INPUT_PAIRS; i++) {
+        const int64_t *pair = source->shard.input[i];
+
+        if (pair[0] != 0 && check_input(&gatherer->inputs, pair) < 0)
+            return source_locate(source);
+    }
+    return join_shard(&gatherer->joiner, source);
+}
+
 static int join_arrival(struct gatherer *gatherer, const struct arrival *arrival)
 {
     struct inlet *inlet = arrival->inlet;
 
     if (arrival->place == IN_PIPE)
-        return join_shard(&gatherer->joiner, inlet->pipe);
+        return join_checked(gatherer, inlet->pipe);
 
     struct source *source = arrival->place == IN_FILE
                                 ? reopen_in_file(arrival)
                                 : spool_open_shard(&inlet->spill, arrival->range, name_of(inlet));
-    int status = source ? join_shard(&gatherer->joiner, source) : -1;
+    int status = source ? join_checked(gatherer, source) : -1;
     source_free(source);
     if (arrival->place == IN_SPILL)
         spill_discard(&inlet->spill, arrival->range);
@@ -312,6 +346,7 @@ int gather(char *const *paths, size_t count, _Atomic uint64_t *meter, struct sin
     close_inlets(&gatherer);
     io_cancel_free(&gatherer.cancel);
     joiner_free(&gatherer.joiner);
+    set_free(&gatherer.inputs);
     heap_free(&gatherer.arrivals);
     free(gatherer.inlets);
     if (gatherer.failed)

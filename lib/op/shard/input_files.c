@@ -1,0 +1,199 @@
+#include "op/shard/input_files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "base/io.h"
+#include "format/folder.h"
+#include "format/operand.h"
+
+/* 512 KiB in all: a second of seeking on a hard disk. */
+enum {
+    SAMPLES = 128,
+    SAMPLE_SIZE = 4096,
+    LEAST_SAMPLES = 2 /* of a file that is sampled at all: its start and its end */
+};
+
+/* What is hashed of a file. Each is summed over the files, so their order does not matter. */
+struct facts {
+    uint64_t samples;
+    uint64_t path; /* on this machine since it started: other hosts have other files there */
+    uint64_t inode;
+    uint64_t metadata; /* all that moves the change time and leaves the contents alone */
+    uint64_t modified;
+    uint64_t changed;
+};
+
+static uint64_t hash_machine(void)
+{
+    char text[HOST_NAME_MAX + 1] = "";
+    char boot[64] = "";
+    int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+
+    if (fd >= 0) {
+        ssize_t ignored = read(fd, boot, sizeof boot - 1);
+        (void)ignored;
+        close(fd);
+    }
+    gethostname(text, sizeof text - 1);
+    return hash_text(hash_text(0, text), boot);
+}
+
+static uint64_t hash_time(uint64_t hash, struct statx_timestamp time)
+{
+    return hash_number(hash_number(hash, (uint64_t)time.tv_sec), time.tv_nsec);
+}
+
+/* Evenly, from the first bytes to the last. A small file is hashed whole. */
+static int hash_samples(int fd, uint64_t size, uint64_t samples, uint64_t *hash)
+{
+    unsigned char block[SAMPLE_SIZE];
+    size_t block_size = size_min(size, sizeof block);
+    uint64_t last = size - block_size;
+    uint64_t count = size_min(samples, size_div_up(size, sizeof block));
+    uint64_t step = count > 1 ? size_div_up(last, count - 1) : 0;
+
+    for (uint64_t i = 0; i < count; i++) {
+        if (io_read_at(fd, block, block_size, size_min(i * step, last)) < 0)
+            return -1;
+        *hash = hash_bytes(*hash, block, block_size);
+    }
+    return 0;
+}
+
+/* `key` tells the file from the input's others, in the same way for every copy of the input. */
+static int add_file(struct facts *sum, int fd, uint64_t key, uint64_t machine, uint64_t samples)
+{
+    struct statx status;
+    char path[PATH_MAX];
+
+    if (statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) < 0)
+        return fail_errno("cannot read");
+
+    uint64_t content = hash_number(key, status.stx_size);
+    if (hash_samples(fd, status.stx_size, samples, &content) < 0)
+        return -1;
+
+    /* With its time of birth, an inode is known again after a restart, and on a shared disk. */
+    const uint64_t device[] = {machine, status.stx_dev_major, status.stx_dev_minor};
+    uint64_t inode = status.stx_mask & STATX_BTIME && status.stx_btime.tv_sec != 0
+                         ? hash_time(key, status.stx_btime)
+                         : hash_bytes(key, device, sizeof device);
+    const uint64_t metadata[] = {status.stx_mode, status.stx_nlink, status.stx_uid, status.stx_gid};
+    io_descriptor_path(fd, path);
+    sum->samples += content;
+    sum->path += hash_text(hash_number(key, machine), path);
+    sum->inode += hash_number(inode, status.stx_ino);
+    sum->metadata += hash_bytes(hash_text(key, path), metadata, sizeof metadata);
+    sum->modified += hash_time(key, status.stx_mtime);
+    sum->changed += hash_time(key, status.stx_ctime);
+    return 0;
+}
+
+/* The samples that one of `count` files gets, out of `samples`. Where there are too few for all,
+ * they go to the files whose `number` is a multiple of some step. */
+static uint64_t share_of(uint64_t samples, uint64_t count, uint64_t number)
+{
+    if (samples / count >= LEAST_SAMPLES)
+        return samples / count;
+    return samples > 0 && number % size_div_up(count * LEAST_SAMPLES, samples) == 0 ? LEAST_SAMPLES
+                                                                                    : 0;
+}
+
+static int open_regular(int folder, const char *path)
+{
+    struct stat status;
+
+    if (fstatat(folder, path, &status, 0) < 0 || !S_ISREG(status.st_mode))
+        return -1;
+    return openat(folder, path, O_RDONLY | O_CLOEXEC);
+}
+
+static const char *next_image(DIR *folder)
+{
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (entry->d_name[0] != '.' && path_suggests_still(entry->d_name))
+            return entry->d_name;
+    }
+    return NULL;
+}
+
+static int add_folder(struct facts *sum, DIR *folder, uint64_t key, uint64_t machine,
+                      uint64_t samples)
+{
+    uint64_t count = 0;
+    int status = 0;
+
+    while (next_image(folder))
+        count++;
+    rewinddir(folder);
+    for (const char *name; status == 0 && count > 0 && (name = next_image(folder));) {
+        uint64_t file_key = hash_text(key, name);
+        int fd = open_regular(dirfd(folder), name);
+
+        if (fd >= 0) {
+            status = add_file(sum, fd, file_key, machine, share_of(samples, count, file_key));
+            close(fd);
+        }
+    }
+    return status;
+}
+
+/* Returns whether the operand is a file or a folder, or -1. */
+static int add_operand(struct facts *sum, const char *operand, uint64_t key, uint64_t machine,
+                       uint64_t samples)
+{
+    char path[PATH_MAX];
+    struct stat status;
+    int result = 0;
+
+    operand_path(operand, path);
+    if (strcmp(path, "-") == 0) {
+        if (fstat(STDIN_FILENO, &status) < 0 || !S_ISREG(status.st_mode))
+            return 0;
+        return add_file(sum, STDIN_FILENO, key, machine, samples) < 0 ? fail_at("standard input")
+                                                                      : 1;
+    }
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+        return 0;
+
+    DIR *folder = opendir(path);
+    int fd = folder ? -1 : open_regular(AT_FDCWD, path);
+    if (folder) {
+        result = add_folder(sum, folder, key, machine, samples);
+        closedir(folder);
+    } else if (fd >= 0) {
+        result = add_file(sum, fd, key, machine, samples);
+        close(fd);
+    }
+    return result < 0 ? fail_at("%s", path) : 1;
+}
+
+int input_files_examine(struct input_files *files, char *const *operands, size_t count)
+{
+    uint64_t machine = hash_machine();
+    struct facts sum = {0};
+
+    *files = (struct input_files){0};
+    for (size_t i = 0; i < count; i++) {
+        int is_stored = add_operand(&sum, operands[i], i, machine, share_of(SAMPLES, count, i));
+
+        if (is_stored < 0)
+            return -1;
+        files->has_pipe |= !is_stored;
+    }
+
+    /* A file that is replaced keeps its path, and one that is moved its inode. */
+    const uint64_t state[SHARD_INPUT_PAIRS][2] = {
+        {sum.path | 1, sum.modified},
+        {sum.inode | 1, sum.modified},
+        {hash_number(sum.inode, sum.metadata) | 1, sum.changed},
+    };
+    files->samples = sum.samples;
+    memcpy(files->state, state, sizeof state);
+    return 0;
+}
