@@ -1,5 +1,6 @@
 #include "remote/parcel.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -8,6 +9,8 @@
 
 /* Small parcels share a file up to this size, so that descriptors do not run out. */
 #define SHARED_SIZE MIB
+
+#define STORE_NAME "%s (TMPDIR, where shards wait)"
 
 struct store_file {
     struct store_file *next;
@@ -55,7 +58,7 @@ int parcel_append(struct parcel *parcel, struct store *store, const void *data, 
     if (!parcel->file && parcel_begin(parcel, store) < 0)
         return -1;
     if (io_write_at(parcel->fd, data, size, parcel->offset + parcel->size) < 0)
-        return fail_at("%s (TMPDIR, where shards wait)", io_spill_directory());
+        return fail_at(STORE_NAME, io_spill_directory());
     parcel->size += size;
     return 0;
 }
@@ -95,12 +98,14 @@ int parcel_write_shard(struct parcel *parcel, struct store *store,
                        int (*write)(struct sink *sink, void *context), void *context)
 {
     struct output bytes;
+    struct phrase name;
 
     if (parcel_begin(parcel, store) < 0)
         return -1;
     if (lseek(parcel->fd, (off_t)parcel->offset, SEEK_SET) < 0)
         return fail_errno("cannot seek in a temporary file");
-    output_init(&bytes, parcel->fd, io_spill_directory());
+    snprintf(name.text, sizeof name.text, STORE_NAME, io_spill_directory());
+    output_init(&bytes, parcel->fd, name.text);
     bytes.hidden = true;
 
     struct sink *sink = tsr_writer(&bytes);
