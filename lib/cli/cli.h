@@ -5,6 +5,7 @@
 #include "backend/engine.h"
 #include "cli/option.h"
 #include "format/format.h"
+#include "stream/content.h"
 
 /* Which of the common options a tool takes. */
 enum {
@@ -29,7 +30,8 @@ struct cli_run {
     /* What this tool mixes into fingerprints: its name and its own options, to begin with. */
     uint64_t recipe;
 
-    /* Set by a filter that changes nothing: fingerprints stay, and partial records may pass. */
+    /* Set, as it opens its input, by a filter that changes no record: fingerprints stay, and
+     * partial records and those of any content may pass. */
     bool verbatim;
 };
 

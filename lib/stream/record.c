@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "stream/content.h"
+
 int record_copy(struct record *to, const struct record *from)
 {
     struct tags kept = to->tags;
@@ -40,7 +42,7 @@ int record_check(const struct record *record)
         tags_count(tags, "columns") != shape->dims[shape->rank - 1])
         return fail("found %zu column names, expected %" PRIu64, tags_count(tags, "columns"),
                     shape->dims[shape->rank - 1]);
-    return 0;
+    return content_check(record);
 }
 
 uint64_t record_row_size(const struct record *record)
@@ -71,6 +73,8 @@ bool record_is_planar(const struct record *record)
 
 int record_require_array(const struct record *record)
 {
+    if (content_require(record, CONTENT_ANY & ~CONTENT_ENCODED) < 0)
+        return -1;
     if (record_is_planar(record))
         return fail("found planar %s, expected an array: convert it with icolor --pixfmt rgb",
                     tags_text(&record->tags, "pixfmt"));
@@ -101,8 +105,8 @@ static bool contradict(const struct record *a, const struct record *b, const cha
            !tags_agree(&a->tags, &b->tags, key);
 }
 
-int record_require_alike(const struct record *record, const struct record *first,
-                         unsigned first_axis)
+static int require_same_layout(const struct record *record, const struct record *first,
+                               unsigned first_axis)
 {
     static const char *const names[] = {"axes", "columns", "pixfmt"};
 
@@ -117,7 +121,25 @@ int record_require_alike(const struct record *record, const struct record *first
                         names_phrase(&record->tags, names[i]).text,
                         names_phrase(&first->tags, names[i]).text);
     }
+    if ((content_of(record) | content_of(first)) & CONTENT_TEXT &&
+        !tags_agree(&record->tags, &first->tags, "text-columns"))
+        return fail("found text in other columns than the first record has");
     return 0;
+}
+
+int record_require_alike(const struct record *record, const struct record *first,
+                         unsigned first_axis)
+{
+    if (require_same_layout(record, first, first_axis) < 0)
+        return -1;
+    if (content_of(record) & CONTENT_TEXT && !tags_agree(&record->tags, &first->tags, "text-list"))
+        return fail("found text columns with another list of texts than the first record has");
+    return 0;
+}
+
+int record_require_appendable(const struct record *record, const struct record *first)
+{
+    return require_same_layout(record, first, 1);
 }
 
 int record_require_aligned(const struct record *record, const struct record *first)

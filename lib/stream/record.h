@@ -11,6 +11,9 @@ enum partial {
     PARTIAL_SUM = 1,
     PARTIAL_MIN = 2,
     PARTIAL_MAX = 3,
+    PARTIAL_MEAN = 4,
+    PARTIAL_STD = 5,
+    PARTIAL_TOP_K = 6,
     PARTIAL_COUNT,
 };
 
@@ -32,7 +35,8 @@ MUST_CHECK int record_copy(struct record *to, const struct record *from);
 void record_clear(struct record *record);
 void record_free(struct record *record);
 
-/* Whether the shape is within limits, and the tags that name axes and columns fit it. */
+/* Whether the shape is within limits, and the tags that name axes and columns, or say what the
+ * elements stand for, fit it. */
 MUST_CHECK int record_check(const struct record *record);
 
 /* Bytes in one step along the first axis (a scalar is one row), and in all. The size of an open
@@ -44,13 +48,18 @@ bool record_is_table(const struct record *record);  /* rank 2, with column names
 bool record_is_frame(const struct record *record);  /* has a frame number and is no table */
 bool record_is_planar(const struct record *record); /* planes of YUV in one axis */
 
-/* Fails for planar YUV, whose one axis means nothing to a tool that works on axes. */
+/* Fails for planar YUV and encoded data, whose one axis means nothing to a tool that works on axes.
+ */
 MUST_CHECK int record_require_array(const struct record *record);
 
 /* Fails, showing both, unless type, rank, the axes from `first_axis` on and their names agree. An
- * open first axis agrees with any length. */
+ * open first axis agrees with any length. Text columns must have the same list of texts. */
 MUST_CHECK int record_require_alike(const struct record *record, const struct record *first,
                                     unsigned first_axis);
+
+/* As record_require_alike from axis 1, for a caller that looks up each record's texts in its own
+ * list. */
+MUST_CHECK int record_require_appendable(const struct record *record, const struct record *first);
 
 /* As record_require_alike from axis 0, and elements at one index must also stand for one place: no
  * two sizes of planar image, and no two grids that lie apart. */

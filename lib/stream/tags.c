@@ -1,5 +1,6 @@
 #include "stream/tags.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -9,24 +10,32 @@ enum {
     FLAG_CRITICAL = 1
 };
 
-/* The registry. tsr(5) gives the meanings; a released row never changes. */
+/* The registry, sorted by key. tsr(5) gives the meanings; a released row never changes. */
 static const struct known_tag {
     const char *key;
     enum tag_type type;
     unsigned count;
     unsigned subject; /* a sum of enum tag_subject */
+    bool critical;    /* the elements cannot be understood without it */
 } registry[] = {
     {"aspect", TAG_INTEGERS, 2, TAGS_PIXELS},
     {"axes", TAG_TEXTS, ANY_COUNT, TAGS_AXES},
     {"camera", TAG_TEXTS, 1, TAGS_CAMERA},
     {"columns", TAG_TEXTS, ANY_COUNT, TAGS_AXES},
     {"count", TAG_INTEGERS, 1, TAGS_MOMENT},
+    {"encoded-as", TAG_TEXTS, 1, .critical = true},
     {"frame", TAG_INTEGERS, 1, TAGS_MOMENT},
     {"matrix", TAG_TEXTS, 1, TAGS_PIXELS},
     {"metadata", TAG_TEXTS, ANY_COUNT, TAGS_ORIGIN},
     {"name", TAG_TEXTS, 1, TAGS_ORIGIN},
     {"noise", TAG_REALS, 1, TAGS_PIXELS},
     {"origin", TAG_REALS, 3, TAGS_GRID},
+    {"packet-list", TAG_INTEGERS, ANY_COUNT},
+    {"packet-sampling", TAG_INTEGERS, 2},
+    {"packet-setup", TAG_BYTES, ANY_COUNT},
+    {"packet-timebase", TAG_INTEGERS, 2},
+    {"packet-track", TAG_INTEGERS, 1},
+    {"partial-terms", TAG_INTEGERS, 1},
     {"pixfmt", TAG_TEXTS, 1, TAGS_PIXELS},
     {"range", TAG_TEXTS, 1, TAGS_PIXELS},
     {"rate", TAG_INTEGERS, 2, TAGS_CAMERA},
@@ -35,8 +44,12 @@ static const struct known_tag {
     {"sightings", TAG_REALS, ANY_COUNT, TAGS_MOMENT | TAGS_GRID},
     {"siting", TAG_TEXTS, 1, TAGS_PIXELS},
     {"size", TAG_INTEGERS, 2, TAGS_PIXELS},
+    {"sound-packets", TAG_BYTES, ANY_COUNT, TAGS_MOMENT},
     {"source", TAG_TEXTS, 1, TAGS_ORIGIN},
+    {"text-columns", TAG_INTEGERS, ANY_COUNT, .critical = true},
+    {"text-list", TAG_TEXTS, ANY_COUNT},
     {"time", TAG_INTEGERS, 1, TAGS_MOMENT},
+    {"top-k", TAG_INTEGERS, 5},
     {"view", TAG_REALS, 6, TAGS_PIXELS},
     {"voxel", TAG_REALS, 1, TAGS_GRID},
 };
@@ -49,13 +62,14 @@ struct tag_head {
     uint8_t flags;
 };
 
+static int compare_key(const void *key, const void *row)
+{
+    return strcmp(key, ((const struct known_tag *)row)->key);
+}
+
 static const struct known_tag *known(const char *key)
 {
-    for (size_t i = 0; i < COUNT_OF(registry); i++) {
-        if (strcmp(key, registry[i].key) == 0)
-            return &registry[i];
-    }
-    return NULL;
+    return bsearch(key, registry, COUNT_OF(registry), sizeof *registry, compare_key);
 }
 
 bool tag_is_list(const char *key)
@@ -110,6 +124,14 @@ bool tags_has(const struct tags *tags, const char *key)
     return tags_find(tags, key, &tag);
 }
 
+int64_t tag_integer_at(const struct tag *tag, size_t index)
+{
+    int64_t value;
+
+    memcpy(&value, (const char *)tag->value + index * sizeof value, sizeof value);
+    return value;
+}
+
 const char *tags_text(const struct tags *tags, const char *key)
 {
     struct tag tag;
@@ -122,6 +144,8 @@ static size_t count_values(const struct tag *tag)
     const char *bytes = tag->value;
     size_t count = 0;
 
+    if (tag->type == TAG_BYTES)
+        return tag->size;
     if (tag->type != TAG_TEXTS)
         return tag->size / sizeof(int64_t);
     for (size_t i = 0; i < tag->size; i++)
@@ -172,9 +196,9 @@ bool tags_agree(const struct tags *a, const struct tags *b, const char *key)
     return in_a && in_b ? same_value(&of_a, &of_b) : in_a == in_b;
 }
 
-static int check_tag(const struct tag *tag)
+/* `rule` is NULL for a tag that is not known. */
+static int check_tag(const struct tag *tag, const struct known_tag *rule)
 {
-    const struct known_tag *rule = known(tag->key);
     const char *bytes = tag->value;
     bool numbers = tag->type == TAG_INTEGERS || tag->type == TAG_REALS;
 
@@ -187,20 +211,25 @@ static int check_tag(const struct tag *tag)
     if (rule && (tag->type != rule->type || (rule->count && count_values(tag) != rule->count)))
         return fail("tag \"%s\" has another type or count of values than tsr(5) gives it",
                     tag->key);
+    if (rule && rule->critical && !tag->critical)
+        return fail("tag \"%s\" lacks the critical mark that tsr(5) gives it", tag->key);
     return 0;
 }
 
 int tags_set(struct tags *tags, const char *key, enum tag_type type, const void *value, size_t size)
 {
-    struct tag tag = {key, type, false, value, size};
-    struct tag_head head = {(uint32_t)size, (uint16_t)(strlen(key) + 1), (uint8_t)type, 0};
+    const struct known_tag *rule = known(key);
+    struct tag tag = {key, type, rule && rule->critical, value, size};
+    struct tag_head head = {(uint32_t)size, (uint16_t)(strlen(key) + 1), (uint8_t)type,
+                            tag.critical ? FLAG_CRITICAL : 0};
     struct buffer *old = &tags->stored;
     struct buffer new = {0};
     size_t start;
     size_t end;
 
-    if (check_tag(&tag) < 0)
+    if (check_tag(&tag, rule) < 0)
         return -1;
+    tags->maybe_critical |= tag.critical;
     locate(tags, key, &start, &end, &tag);
     size_t total = old->size - (end - start) + sizeof head + head.key_size + size;
     if (total > TAGS_MAX_SIZE)
@@ -291,11 +320,12 @@ static bool is_framed(const unsigned char *rest, size_t size)
            strnlen((const char *)rest + sizeof head, head.key_size) == head.key_size - 1U;
 }
 
-static int check_stored(const struct tags *tags)
+static int check_stored(struct tags *tags)
 {
     const char *previous = "";
     struct tag tag;
 
+    tags->maybe_critical = false;
     for (size_t cursor = 0; cursor < tags->stored.size; previous = tag.key) {
         if (!is_framed(tags->stored.data + cursor, tags->stored.size - cursor) ||
             !tags_next(tags, &cursor, &tag))
@@ -303,8 +333,9 @@ static int check_stored(const struct tags *tags)
         if (strcmp(previous, tag.key) >= 0)
             return fail("found tag %s out of order, expected ascending keys",
                         text_quote(tag.key, strlen(tag.key)).text);
-        if (check_tag(&tag) < 0)
+        if (check_tag(&tag, known(tag.key)) < 0)
             return -1;
+        tags->maybe_critical |= tag.critical;
     }
     return 0;
 }
@@ -321,6 +352,7 @@ int tags_load(struct tags *tags, const void *stored, size_t size)
 int tags_copy(struct tags *to, const struct tags *from)
 {
     to->stored.size = 0;
+    to->maybe_critical = from->maybe_critical;
     return buffer_append(&to->stored, from->stored.data, from->stored.size);
 }
 

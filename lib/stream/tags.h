@@ -1,7 +1,8 @@
 /* What a record says about itself besides its type and shape: see "Tags" in tsr(5).
  *
  * Tags are held as they are stored, sorted by key, so unknown ones pass through untouched. A known
- * tag always has the type and the count that the registry in tags.c gives it. */
+ * tag always has the type and the count that the registry in tags.c gives it, and is critical if
+ * that says so. */
 #ifndef STREAM_TAGS_H
 #define STREAM_TAGS_H
 
@@ -18,11 +19,13 @@ enum tag_type {
     TAG_TEXTS = 1,    /* strings, each ended by a NUL */
     TAG_INTEGERS = 2, /* i64 */
     TAG_REALS = 3,    /* f64 */
+    TAG_BYTES = 4,
 };
 
 /* All zero is no tags. */
 struct tags {
     struct buffer stored;
+    bool maybe_critical; /* false only if no tag is critical, which saves a search of each record */
 };
 
 /* A view of one tag, valid until its tags change. `value` need not be aligned. */
@@ -39,13 +42,16 @@ bool tags_next(const struct tags *tags, size_t *cursor, struct tag *tag);
 bool tags_find(const struct tags *tags, const char *key, struct tag *tag);
 bool tags_has(const struct tags *tags, const char *key);
 
+/* One value of a tag of integers, which must have that many. */
+int64_t tag_integer_at(const struct tag *tag, size_t index);
+
 /* Whether a known tag may have any number of values, so that one is a list of one. */
 bool tag_is_list(const char *key);
 
 /* The first string of a text tag, or NULL. Each further one follows the NUL of the one before. */
 const char *tags_text(const struct tags *tags, const char *key);
 
-/* How many strings or numbers a tag holds: 0 if it is absent. */
+/* How many strings, numbers or bytes a tag holds: 0 if it is absent. */
 size_t tags_count(const struct tags *tags, const char *key);
 
 /* Copy out a tag of exactly `count` numbers, or return false and leave `values` alone. */
@@ -69,7 +75,7 @@ void tags_remove(struct tags *tags, const char *key);
 /* What a known tag speaks of, and so what kind of work makes it untrue. */
 enum tag_subject {
     TAGS_ORIGIN = 1,  /* name, source, metadata */
-    TAGS_MOMENT = 2,  /* frame, time, count, sightings */
+    TAGS_MOMENT = 2,  /* frame, time, count, sightings, sound-packets */
     TAGS_CAMERA = 4,  /* camera, rate */
     TAGS_ROWS = 8,    /* row, rows */
     TAGS_AXES = 16,   /* axes, columns */

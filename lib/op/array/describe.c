@@ -9,6 +9,7 @@
 
 #include "base/json.h"
 #include "op/array/statistics.h"
+#include "stream/content.h"
 
 /* The line for people shows this many values of a tag. */
 enum {
@@ -48,6 +49,8 @@ static json_t *next_tag_value(const struct tag *tag, size_t *at)
 
 static json_t *tag_value(const struct tag *tag)
 {
+    if (tag->type == TAG_BYTES)
+        return json_pack("{s:I}", "bytes", (json_int_t)tag->size);
     if (tag->type < TAG_TEXTS || tag->type > TAG_REALS)
         return json_null();
 
@@ -97,7 +100,8 @@ static int add_shape(json_t *object, const struct source *source)
 
 static json_t *shard_value(const struct source *source)
 {
-    static const char *const partials[] = {NULL, "sum", "min", "max"};
+    static const char *const partials[] = {NULL, "sum", "min", "max", "mean", "std", "top-k"};
+    _Static_assert(COUNT_OF(partials) == PARTIAL_COUNT, "each kind of partial record has a name");
     const struct shard *shard = &source->shard;
     char fingerprint[sizeof "0123456789abcdef"];
 
@@ -208,15 +212,16 @@ static int print_for_people(struct buffer *line, const struct source *source, js
 int describe_record(struct source *source, uint64_t number, struct describe_options options,
                     struct buffer *line)
 {
+    bool measured = options.statistics && content_of(&source->record) == CONTENT_PLAIN;
     struct statistics found;
 
-    if ((options.statistics ? statistics_of(source, &found) : source_skip(source, UINT64_MAX)) < 0)
+    if ((measured ? statistics_of(source, &found) : source_skip(source, UINT64_MAX)) < 0)
         return -1;
 
     json_t *object = json_object();
     int status = -1;
     line->size = 0;
-    if (add_facts(object, source, number, options.statistics ? &found : NULL) < 0)
+    if (add_facts(object, source, number, measured ? &found : NULL) < 0)
         error_set_memory();
     else
         status = options.json ? print_json(line, object) : print_for_people(line, source, object);

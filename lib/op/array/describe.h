@@ -5,7 +5,7 @@
 #include "stream/source.h"
 
 struct describe_options {
-    bool statistics;
+    bool statistics; /* of plain records: see content.h */
     bool json;
 };
 
