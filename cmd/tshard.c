@@ -22,7 +22,7 @@ static const struct cli_option options[] = {
 
 static int check_plan(struct cli_run *run)
 {
-    (void)run;
+    run->reading.accepted = CONTENT_ANY;
     if ((plan.shards > 0) + (plan.rows > 0) + (plan.frames > 0) != 1)
         return fail_usage("expected exactly one of -n, --rows and --frames");
     if (plan.shards > MOST_SHARDS)

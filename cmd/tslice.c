@@ -53,6 +53,7 @@ static struct source *open_records(struct cli_run *run)
         all_files &= operand_file_size(run->operands[i]) > 0;
     if (records.count == 0)
         return cli_open_input(run);
+    run->verbatim = !slicer;
     return step_pick(cli_open_input(run), records.items, quit || all_files);
 }
 

@@ -11,6 +11,7 @@ struct read_options {
     const char *columns; /* the columns to take from a table in text */
     const char *wanted;  /* the NAME of FILE:NAME: other tensors will be skipped unread */
     const char *images;  /* the folder of the images that a metadata.json lists */
+    unsigned accepted;   /* a set of enum content, besides plain records */
     bool skip_bad;
     unsigned threads;
     _Atomic uint64_t *meter; /* if set, counts the bytes read */

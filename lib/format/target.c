@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "stream/content.h"
 #include "stream/failure_notice.h"
 #include "stream/grid.h"
 #include "stream/outfile.h"
@@ -48,6 +49,8 @@ static int begin(struct sink *sink)
     if (sink->record.partial)
         return fail("found one shard's part of a result, which %s cannot mark: use tgather",
                     target->format->name);
+    if (content_require(&sink->record, target->writer->ops->accepted) < 0)
+        return -1;
     /* The tags of a shard describe the whole, but this file will not say that it is a shard. */
     if (target->rows_before > 0 && grid_skip_rows(&sink->record.tags, target->rows_before) < 0)
         return -1;

@@ -24,6 +24,8 @@ struct sink_ops {
     bool takes_input; /* PIECE_INPUT too */
     bool takes_runs;  /* PIECE_RUNS, and only those, for a sparse record */
     bool takes_any;   /* each piece as it comes, for a layer that hands it on */
+
+    unsigned accepted; /* by a format's writer: a set of enum content, besides plain records */
 };
 
 /* An implementation has this as its first member. */

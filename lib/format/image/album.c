@@ -4,6 +4,7 @@
 
 #include "base/queue.h"
 #include "format/image/still.h"
+#include "stream/content.h"
 #include "stream/outfile.h"
 
 struct job {
@@ -65,6 +66,8 @@ static int begin(struct sink *sink)
 
     if (page->begun)
         return still_fail_second(page->album->format);
+    if (content_require(&sink->record, CONTENT_PLAIN) < 0)
+        return -1;
     page->begun = true;
     return picture_begin(&page->job->picture, &sink->record, page->album->format);
 }
