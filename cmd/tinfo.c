@@ -56,6 +56,8 @@ static int describe_all(struct source *in, struct buffer *line)
 
 static int describe_input(struct cli_run *run)
 {
+    run->reading.accepted = CONTENT_ANY;
+
     struct source *in = cli_open_input(run);
     struct buffer line = {0};
     int status = in ? describe_all(in, &line) : -1;

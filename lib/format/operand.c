@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "format/files.h"
+#include "stream/content.h"
 #include "stream/tsr.h"
 #include "stream/wire.h"
 
@@ -148,6 +149,9 @@ static int next(struct source *source, enum item *item)
     }
     if (*item == ITEM_END && operand->options.wanted && !operand->found)
         return fail_not_found(operand);
+    if (*item == ITEM_RECORD &&
+        content_require(&source->inner->record, operand->options.accepted) < 0)
+        return source_locate(source->inner);
     if (source_mirror(source, source->inner, *item) < 0)
         return -1;
     if (*item != ITEM_RECORD || source->in_shard || is_anonymous(operand->path) ||

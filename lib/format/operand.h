@@ -7,7 +7,8 @@
 #include "format/format.h"
 
 /* `text` is a file, a folder, "-", or FILE:NAME for one tensor of a file; it must outlive the
- * source. Records that have no `source` tag are given the path. Errors name the file. */
+ * source. Records that have no `source` tag are given the path. Those with content that
+ * the options do not accept are refused. Errors name the file. */
 MUST_CHECK struct source *operand_open(const char *text, const struct read_options *options);
 
 /* The same, but with --skip-bad a regular file is first read through, so that none of a bad one is
