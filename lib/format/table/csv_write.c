@@ -5,10 +5,12 @@
 
 #include "base/decimal.h"
 #include "base/pipeline.h"
-#include "format/table/csv_columns.h"
 #include "format/table/csv_number.h"
+#include "format/table/csv_quote.h"
 #include "kernels/cpu/convert.h"
+#include "stream/content.h"
 #include "stream/spill.h"
+#include "stream/text_columns.h"
 
 /* Elements that one lane prints at a time. Their text stays in the level 2 cache. */
 #define JOB_ELEMENTS (8 * KIB)
@@ -37,6 +39,7 @@ struct writer {
     uint64_t width;  /* elements in a line */
     uint64_t column; /* of the next element */
     struct piece rest;
+    struct text_columns text_columns; /* of the current record */
 
     /* Whether the first vector is a column or a row depends on whether another follows. */
     bool holding;
@@ -128,14 +131,52 @@ static int print_job(void *context, unsigned slot, unsigned lane)
     return 0;
 }
 
+static int write_text_cell(const struct writer *writer, const void *element)
+{
+    union table_cell cell;
+    size_t index;
+
+    memcpy(&cell, element, sizeof cell);
+    if (text_columns_index(&writer->text_columns, cell, &index) < 0)
+        return -1;
+
+    const char *text = writer->text_columns.texts[index];
+    return csv_write_text(writer->sink.output, text, csv_text_is_ambiguous(text));
+}
+
+/* A job prints text cells as their indices. The texts take their places only here, so that a job's
+ * memory does not depend on their lengths. */
+static int write_with_texts(const struct writer *writer, const struct job *job)
+{
+    const char *unwritten = (const char *)job->text.data;
+    const char *cell = unwritten;
+    uint64_t column = job->column;
+
+    for (size_t i = 0; i < job->count; i++) {
+        bool ends_line = column + 1 == writer->width;
+        const char *end = rawmemchr(cell, ends_line ? '\n' : writer->delimiter);
+
+        if (writer->text_columns.is_text[column]) {
+            if (output_write(writer->sink.output, unwritten, (size_t)(cell - unwritten)) < 0 ||
+                write_text_cell(writer, (const char *)job->data + i * sizeof(union table_cell)) < 0)
+                return -1;
+            unwritten = end;
+        }
+        cell = end + 1;
+        column = ends_line ? 0 : column + 1;
+    }
+    return output_write(writer->sink.output, unwritten, (size_t)(cell - unwritten));
+}
+
 static int write_job(void *context, unsigned slot)
 {
-    struct writer *writer = context;
-    const struct buffer *text = &writer->jobs[slot].text;
+    const struct writer *writer = context;
+    const struct job *job = &writer->jobs[slot];
+    int status = writer->text_columns.is_text
+                     ? write_with_texts(writer, job)
+                     : output_write(writer->sink.output, job->text.data, job->text.size);
 
-    return output_write(writer->sink.output, text->data, text->size) < 0
-               ? -1
-               : output_publish(writer->sink.output);
+    return status < 0 ? -1 : output_publish(writer->sink.output);
 }
 
 static int print_piece(struct writer *writer, const struct piece *piece)
@@ -185,19 +226,6 @@ static int print_held(struct writer *writer, uint64_t width)
     return status;
 }
 
-static int write_name(struct output *output, const char *name, bool quoted)
-{
-    if ((quoted && output_write(output, "\"", 1) < 0) ||
-        (name_is_formula(name) && output_write(output, "'", 1) < 0))
-        return -1;
-    for (; *name; name++) {
-        if ((*name == '"' && output_write(output, name, 1) < 0) ||
-            output_write(output, name, 1) < 0)
-            return -1;
-    }
-    return quoted ? output_write(output, "\"", 1) : 0;
-}
-
 /* A header that could be taken for a row or a comment is put in quotes from end to end. */
 static int write_header(struct writer *writer)
 {
@@ -212,7 +240,7 @@ static int write_header(struct writer *writer)
     }
     name = names;
     for (uint64_t i = 0; i < writer->width; i++, name += strlen(name) + 1) {
-        if (write_name(writer->sink.output, name, all_quoted || strpbrk(name, ",;|\t\"\n\r")) < 0 ||
+        if (csv_write_text(writer->sink.output, name, all_quoted) < 0 ||
             output_write(writer->sink.output, i + 1 < writer->width ? &writer->delimiter : "\n",
                          1) < 0)
             return -1;
@@ -246,7 +274,8 @@ static int require_fit(const struct writer *writer, const struct record *record)
 {
     if (has_names(record) != has_names(&writer->first))
         return fail("found records with and without column names, but the output is one table");
-    if (record_require_alike(record, &writer->first, record->shape.rank == 2) < 0)
+    if ((record->shape.rank == 2 ? record_require_appendable(record, &writer->first)
+                                 : record_require_alike(record, &writer->first, 0)) < 0)
         return fail_within("the output is one table (%%d in its name gives a file a record)");
     return 0;
 }
@@ -256,7 +285,7 @@ static int begin(struct sink *sink)
     struct writer *writer = (struct writer *)sink;
     const struct record *record = &sink->record;
 
-    if (record_require_array(record) < 0)
+    if (record_require_array(record) < 0 || text_columns_load(&writer->text_columns, record) < 0)
         return -1;
     if (record->shape.rank > 2)
         return fail("found %s, but a table has two axes: use tcat --reshape or tslice",
@@ -316,6 +345,7 @@ static void release(struct sink *sink)
     free(writer->jobs);
     pool_free(writer->pool);
     record_free(&writer->first);
+    text_columns_free(&writer->text_columns);
     buffer_free(&writer->held);
     spill_free(&writer->spill);
 }
@@ -330,6 +360,7 @@ struct sink *csv_writer(const struct format *format, struct output *output,
         .finish = finish,
         .release = release,
         .takes_input = true,
+        .accepted = CONTENT_TEXT,
     };
     struct writer *writer = sink_new(&ops, sizeof *writer, output);
     unsigned threads = options->threads ? options->threads : 1;
