@@ -1,24 +1,32 @@
-/* Combines partial records, element by element, into the sum, minimum or maximum that they stand
- * for. Memory follows what is stored, so sparse grids stay sparse. */
+/* Combines partial records, element by element, into the sum, minimum, maximum, mean or standard
+ * deviation that they stand for. Memory follows what is stored, so sparse grids stay sparse. */
 #ifndef OP_COMBINE_H
 #define OP_COMBINE_H
 
 #include "stream/runs.h"
 #include "stream/sink.h"
 
-/* All zero is empty. The runs have 8-byte elements, and a dense payload is a single one. */
-struct combination {
-    struct record record; /* the first */
+/* The runs have 8-byte elements, and a dense payload is a single one. */
+struct merge_arrays {
     struct runs total;
     struct runs addend;
     struct runs merged;
 };
 
-/* Folds in the current record of a source. */
+/* All zero is empty. */
+struct combination {
+    struct record record;       /* the first */
+    uint64_t terms;             /* behind each element of a mean or a deviation */
+    struct merge_arrays values; /* of a deviation, the means */
+    struct merge_arrays
+        squares; /* of a deviation, the sums of squared differences from the means */
+};
+
+/* Folds in the current record of a source, and for a deviation the next one too. */
 MUST_CHECK int combination_add(struct combination *combination, struct source *source);
 
-/* Writes the result as an ordinary record of the final type. */
-MUST_CHECK int combination_write(struct combination *combination, struct sink *out);
+/* Writes the result as an ordinary record of the final type. `cut` is that of the shards. */
+MUST_CHECK int combination_write(struct combination *combination, enum cut cut, struct sink *out);
 
 void combination_free(struct combination *combination);
 

@@ -25,36 +25,53 @@ static int check_place(const struct joiner *joiner, const struct shard *shard)
     return 0;
 }
 
-static int begin_whole(struct joiner *joiner, const struct record *first)
+static int begin_record(struct joiner *joiner, const struct record *first)
 {
     struct record *whole = &joiner->whole;
-    int64_t total = -1;
+    int64_t row = 0;
 
-    if (first->shape.rank == 0)
-        return fail("found a scalar, expected rows to join");
     if (record_copy(whole, first) < 0)
         return -1;
-    tags_integers(&whole->tags, "rows", &total, 1);
-    tags_integers(&whole->tags, "row", &joiner->first_row, 1);
     tags_remove(&whole->tags, "rows");
-    if (joiner->first_row == 0)
+    tags_integers(&whole->tags, "row", &row, 1);
+    if (row == 0)
         tags_remove(&whole->tags, "row");
-    whole->open = total < 0;
-    whole->shape.dims[0] = whole->open ? 0 : (uint64_t)total;
-    joiner->whole_begun = true;
+    whole->open = joiner->stated_rows < 0 || content_of(whole) & CONTENT_TEXT;
+    whole->shape.dims[0] = whole->open ? 0 : (uint64_t)joiner->stated_rows;
     return sink_begin(joiner->out, whole);
+}
+
+static int begin_whole(struct joiner *joiner, const struct record *first)
+{
+    if (first->shape.rank == 0)
+        return fail("found a scalar, expected rows to join");
+    joiner->stated_rows = -1;
+    tags_integers(&first->tags, "rows", &joiner->stated_rows, 1);
+    tags_integers(&first->tags, "row", &joiner->first_row, 1);
+    joiner->whole_begun = true;
+    return begin_record(joiner, first);
+}
+
+static int continue_whole(struct joiner *joiner, const struct record *record)
+{
+    if (!joiner->whole_begun)
+        return fail("found rows, expected none like shard 0");
+    if (record_require_appendable(record, &joiner->whole) < 0)
+        return -1;
+    if (!(content_of(record) & CONTENT_TEXT) ||
+        tags_agree(&record->tags, &joiner->whole.tags, "text-list"))
+        return 0;
+    return sink_end(joiner->out) < 0 ? -1 : begin_record(joiner, record);
 }
 
 static int join_rows(struct joiner *joiner, struct source *source)
 {
     const struct record *record = &source->record;
+    bool is_first = joiner->shards == 0 && !joiner->whole_begun;
     int64_t row;
 
-    if (joiner->shards == 0 && begin_whole(joiner, record) < 0)
-        return -1;
-    if (!joiner->whole_begun)
-        return fail("found rows, expected none like shard 0");
-    if (record_require_alike(record, &joiner->whole, 1) < 0)
+    if (content_require(record, CONTENT_TEXT) < 0 ||
+        (is_first ? begin_whole : continue_whole)(joiner, record) < 0)
         return -1;
     if (tags_integers(&record->tags, "row", &row, 1) &&
         (uint64_t)row != (uint64_t)joiner->first_row + joiner->rows)
@@ -89,6 +106,8 @@ static int join_record(struct joiner *joiner, struct source *source, struct cens
 
     if (source->record.lead_in)
         return 0;
+    if (source->record.partial == PARTIAL_TOP_K)
+        return top_k_add(&joiner->top_k, source);
     if (source->record.partial) {
         if (census->partial == combination_count(joiner) &&
             buffer_append(&joiner->combinations, &fresh, sizeof fresh) < 0)
@@ -97,7 +116,7 @@ static int join_record(struct joiner *joiner, struct source *source, struct cens
     }
     if (source->shard.cut == CUT_FRAMES)
         return sink_copy_record(joiner->out, source);
-    if (census->whole++ > 0)
+    if (census->whole++ > 0 && !(content_of(&source->record) & CONTENT_TEXT))
         return fail("found a second record in a shard of rows, expected one");
     return join_rows(joiner, source);
 }
@@ -133,24 +152,29 @@ int join_shard(struct joiner *joiner, struct source *source)
     return 0;
 }
 
+static int end_whole(struct joiner *joiner)
+{
+    if (joiner->stated_rows >= 0 && joiner->rows != (uint64_t)joiner->stated_rows)
+        return fail("found %" PRIu64 " rows in the shards, expected %" PRId64, joiner->rows,
+                    joiner->stated_rows);
+    if (content_of(&joiner->whole) & CONTENT_TEXT)
+        return sink_end(joiner->out);
+    return sink_end_rows(joiner->out, joiner->rows);
+}
+
 int join_finish(struct joiner *joiner)
 {
-    const struct record *whole = &joiner->whole;
-
     if (!joiner->complete)
         return fail("shard %" PRIu64 " is missing: %s", joiner->shards,
                     joiner->shards ? "the input ended before the last shard"
                                    : "found no shards at all");
-    if (joiner->whole_begun && !whole->open && joiner->rows != whole->shape.dims[0])
-        return fail("found %" PRIu64 " rows in the shards, expected %" PRIu64, joiner->rows,
-                    whole->shape.dims[0]);
-    if (joiner->whole_begun && sink_end_rows(joiner->out, joiner->rows) < 0)
+    if (joiner->whole_begun && end_whole(joiner) < 0)
         return -1;
     for (size_t i = 0; i < combination_count(joiner); i++) {
-        if (combination_write(combination_at(joiner, i), joiner->out) < 0)
+        if (combination_write(combination_at(joiner, i), joiner->previous.cut, joiner->out) < 0)
             return -1;
     }
-    return 0;
+    return top_k_write(&joiner->top_k, joiner->out);
 }
 
 void joiner_free(struct joiner *joiner)
@@ -158,5 +182,6 @@ void joiner_free(struct joiner *joiner)
     for (size_t i = 0; i < combination_count(joiner); i++)
         combination_free(combination_at(joiner, i));
     buffer_free(&joiner->combinations);
+    top_k_free(&joiner->top_k);
     record_free(&joiner->whole);
 }

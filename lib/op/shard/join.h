@@ -3,6 +3,7 @@
 #define OP_JOIN_H
 
 #include "op/shard/combine.h"
+#include "op/shard/top_k.h"
 
 /* Set `out` and leave the rest zero. */
 struct joiner {
@@ -13,12 +14,16 @@ struct joiner {
     struct shard previous;
     struct phrase first_name;
 
-    struct record whole; /* that the shards of rows make up */
+    /* What the shards of rows make up. A table with text columns takes a record for each list of
+     * texts, and this is the current one. */
+    struct record whole;
     bool whole_begun;
-    uint64_t rows;
+    uint64_t rows;       /* in all */
+    int64_t stated_rows; /* negative if not known in advance */
     int64_t first_row;
 
-    struct buffer combinations; /* one for each partial record of a shard */
+    struct buffer combinations; /* one for each sum, extreme, mean or deviation */
+    struct top_k top_k;
 };
 
 /* Joins the shard that `source` has just opened, and fails unless it is the job's next. Errors name
