@@ -3,6 +3,7 @@
 #include "op/array/describe.h"
 #include "op/track/track.h"
 #include "op/voxel/peaks.h"
+#include "stream/content.h"
 #include "stream/tsr.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -50,7 +51,8 @@ static void write_as(const struct format *format, const struct record *record, c
     enum item item = ITEM_RECORD;
 
     open_file(&file, format);
-    if (sink_record(file.sink, record, payload) == 0 && sink_finish(file.sink) == 0 &&
+    if (content_require(record, file.sink->ops->accepted) == 0 &&
+        sink_record(file.sink, record, payload) == 0 && sink_finish(file.sink) == 0 &&
         format->reader && !format->is_text) {
         struct source *source = read_back(&file, format);
 

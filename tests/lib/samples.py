@@ -1,8 +1,12 @@
-"""What the streams in tests/data/tsr hold. They must open for ever: never rewrite one."""
+"""What the streams in tests/data/tsr and tsr2 hold. They must open for ever: never rewrite one."""
+
+from typing import Any, Sequence
 
 import numpy as np
+import numpy.typing as npt
 
-from tsr import LEAD_IN, OPEN, SPARSE, TYPES, Record, Shard, part, stream, tensor, write
+from tsr import (LEAD_IN, MEAN, OPEN, SPARSE, STD, TOP_K, TYPES, Record, Shard, Value, part, stream,
+                 tensor, write)
 
 SIX = np.arange(6).reshape(2, 3)
 SPECKS = np.array([0, 0, 1.5, -0.0, 0, 0, 0, np.nan], "f4").reshape(2, 2, 2)
@@ -19,6 +23,38 @@ def shards(cut: int, *contents: list[Record], overlap: int = 0) -> bytes:
 
 def frame(number: int, flags: int = 0) -> Record:
     return Record(SIX.astype("u1") + number, {"camera": ["left"], "frame": [number]}, flags)
+
+
+def text_table(names: str, rows: Sequence[Sequence[Any]], text_columns: list[int],
+               dtype: str = "f8") -> Record:
+    """Its list has the texts in the order of their first use."""
+    texts: dict[str, int] = {}
+    cells = [[texts.setdefault(cell, len(texts)) if i in text_columns else cell
+              for i, cell in enumerate(row)] for row in rows]
+    tags: dict[str, Value] = {"columns": names.split()}
+    if text_columns:
+        tags |= {"text-columns": text_columns, "text-list": list(texts)}
+    return Record(np.array(cells, dtype).reshape(len(rows), len(names.split())), tags)
+
+
+def top_k_part(table: Record, rule: list[int]) -> Record:
+    final_type = 13 if table.array.dtype == "f8" else 9
+    return Record(table.array, table.tags | {"top-k": rule}, table.flags, TOP_K, final_type)
+
+
+def mean_and_std_parts(terms: npt.NDArray[Any], flags: int = 0,
+                       final_type: int = 13) -> list[Record]:
+    """Of the terms along the first axis. With no terms, the elements are NaN."""
+    with np.errstate(invalid="ignore"):
+        means = terms.sum(0, "f8") / len(terms)
+        squares = ((terms - means) ** 2).sum(0) if len(terms) else means
+    sums = terms.sum(0, "f8") if len(terms) else means
+    return [Record(np.asarray(values), {"partial-terms": [len(terms)]}, flags, partial, final_type)
+            for values, partial in ((sums, MEAN), (means, STD), (squares, STD))]
+
+
+def encoded(name: str, data: bytes, tags: dict[str, Value]) -> Record:
+    return Record(np.frombuffer(data, "u1"), {"encoded-as": [name], **tags})
 
 
 SAMPLES = {
@@ -51,4 +87,28 @@ SAMPLES = {
     "partials": shards(2, *([Record(SIX + i, partial=how, final_type=7) for how in (1, 2, 3)]
                             for i in (0, 1))),
     "two-streams": write(SIX) + write(SIX.T.copy()),
+}
+
+PEOPLE = [text_table("row source score", [[0, "a.jpg", 0.5], [1, "b, c.jpg", 2]], [1]),
+          text_table("row source score", [[2, "", -1], [3, "größe.png", np.nan]], [1])]
+SOUND = encoded("pcm_s16le", bytes([1, 0, 2, 0, 3, 0]), {
+    "packet-list": [4, 0, 0, 2, 1, 2, 2, 2, 1, 1], "packet-timebase": [1, 8000],
+    "packet-track": [1], "packet-sampling": [8000, 1]})
+MATCHES = [[[0, 0, 0.5, "cat"], [0, 1, 0.25, "dog"], [1, 1, 1, "dog"]],
+           [[1, 2, 0.5, "eel"], [0, 3, 0.5, "fox"], [0, 2, 0.75, "eel"]]]
+
+# The kinds of record that version 2 added, in tests/data/tsr2. The video packets are made up.
+SAMPLES_2 = {
+    "text": write(*PEOPLE),
+    "text-shards": shards(1, *([table] for table in PEOPLE)),
+    "file": write(encoded("pnm", b"P5 2 1 255 \x00\xff", {"source": ["dot.pgm"]})),
+    "packets": write(encoded("h264", b"IIIIPPB", {
+        "packet-list": [4, 0, -(2**63), 1, 3, 2, 2, 0, 1, 0, 1, 1, 1, 0, 0],
+        "packet-timebase": [1, 25], "packet-setup": b"\1\0\2", "packet-track": [0],
+        "camera": ["left"], "frame": [1], "time": [40_000_000], "size": [16, 16]})),
+    "sound": write(Record(SIX.astype("u1"), {"frame": [0], "sound-packets": write(SOUND)})),
+    "moments": shards(2, mean_and_std_parts(np.array([[1, 0], [1, 4]])),
+                      mean_and_std_parts(np.array([[7, 0], [7, 4]]))),
+    "top-k": shards(1, *([top_k_part(text_table("query row score label", rows, [3]),
+                                     [0, 2, 1, 1, 2])] for rows in MATCHES)),
 }

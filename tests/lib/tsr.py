@@ -19,10 +19,14 @@ OPEN, SPARSE, LEAD_IN = 1, 2, 4
 FIELDS = {MAGIC: 1, b"record": 5, b"dense": 0, b"sparse": 2, b"close": 1, b"shard": 5, b"seal": 3,
           b"end": 1}
 KNOWN_TAGS = """name source metadata axes columns row rows camera frame time rate origin voxel
-    pixfmt size matrix range siting aspect view count noise sightings""".split()
+    pixfmt size matrix range siting aspect view count noise sightings text-columns text-list
+    encoded-as packet-list packet-timebase packet-setup packet-track packet-sampling sound-packets
+    partial-terms top-k""".split()
+CRITICAL_TAGS = ("text-columns", "encoded-as")
+MEAN, STD, TOP_K = 4, 5, 6
 
 # The value of a tag of an unknown type is that type and its bytes.
-Value = Union[list[str], list[int], list[float], tuple[int, bytes]]
+Value = Union[list[str], list[int], list[float], bytes, tuple[int, bytes]]
 Block = tuple[bytes, tuple[int, ...], bytes]
 
 
@@ -91,6 +95,7 @@ def read_tags(data: bytes) -> dict[str, Value]:
         need(at <= len(data) and key > previous and key.find(0) == len(key) - 1 > 0, "bad key")
         name, value, previous = key[:-1].decode(errors="surrogateescape"), data[at - size : at], key
         need(critical == 0 or (critical == 1 and name in KNOWN_TAGS), "critical tag")
+        need(critical or name not in CRITICAL_TAGS, "no critical mark")
         if kind == 1:
             need(value[-1:] in (b"", b"\0"), "text not ended")
             tags[name] = value.decode(errors="surrogateescape").split("\0")[:-1]
@@ -98,7 +103,7 @@ def read_tags(data: bytes) -> dict[str, Value]:
             need(size % 8 == 0, "part of a number")
             tags[name] = np.frombuffer(value, "<i8" if kind == 2 else "<f8").tolist()
         else:
-            tags[name] = (kind, value)
+            tags[name] = value if kind == 4 else (kind, value)
     return tags
 
 
@@ -117,7 +122,7 @@ def expand(extent: int, runs: int, body: bytes, item: int) -> bytes:
 
 def read_record(head: Block, rest: Iterator[Block], shard: Optional[Shard]) -> Record:
     (code, rank, flags, partial, final), body = head[1:]
-    need(code in TYPES and rank <= 8 and flags < 8 and partial < 4, "unknown record")
+    need(code in TYPES and rank <= 8 and flags < 8 and partial <= TOP_K, "unknown record")
     need(len(body) >= 8 * rank and (final in TYPES if partial else final == 0), "bad record")
     need(shard or not (partial or flags & LEAD_IN), "belongs in a shard")
     dtype = np.dtype(TYPES[code])
@@ -170,8 +175,10 @@ def block(kind: bytes, fields: Sequence[int] = (), body: bytes = b"") -> bytes:
 def tag(key: str, value: Value, critical: bool = False) -> bytes:
     if isinstance(value, tuple):
         kind, data = value
+    elif isinstance(value, bytes):
+        kind, data = 4, value
     elif all(isinstance(each, str) for each in value):
-        kind, data = 1, "".join(f"{each}\0" for each in value).encode()
+        kind, data = 1, "".join(f"{each}\0" for each in value).encode(errors="surrogateescape")
     else:
         kind = 2 if isinstance(value[0], int) else 3
         data = np.array(value, "<i8" if kind == 2 else "<f8").tobytes()
@@ -193,7 +200,8 @@ def tensor(record: Record, chunk: int = 1 << 20) -> bytes:
     code = BF16 if record.bf16 else next(c for c, t in TYPES.items() if np.dtype(t) == array.dtype)
     shape = (0,) + array.shape[1:] if record.flags & OPEN else array.shape
     body = struct.pack(f"<{array.ndim}Q", *shape)
-    body += b"".join(tag(key, value) for key, value in sorted(record.tags.items()))
+    body += b"".join(tag(key, value, key in CRITICAL_TAGS)
+                     for key, value in sorted(record.tags.items()))
     fields = [code, array.ndim, record.flags, record.partial, record.final_type]
     parts = [array.ravel()[at : at + chunk] for at in range(0, array.size, chunk)]
     payload = [sparse_chunk(part) if record.flags & SPARSE else block(b"dense", [], part.tobytes())
