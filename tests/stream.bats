@@ -20,6 +20,73 @@ for name, expected in SAMPLES.items():
 END
 }
 
+@test "the files that release 0.1.0 wrote open with the values and tags that it saw in them" {
+    cd "$ROOT/tests/data/tsr-0.1.0"
+    for file in *.tsr; do tinfo --json --stats "$file"; done | diff - tinfo.jsonl
+    py <<'END'
+import glob
+for path in glob.glob("*.tsr"):
+    stored = open(path, "rb").read()
+    assert list(map(tsr.tensor, records("tcat", stored))) == list(map(tsr.tensor, tsr.read(stored)))
+END
+    for parts in rows frames sums; do tgather "shards-$parts.tsr" | tcmp - "joined-$parts.tsr"; done
+}
+
+@test "a stored stream has the checksums of version 2, and a pipe stays at version 1" {
+    py "$ROOT/scripts/examples/median.py" <<'END'
+import cv2
+rng = np.random.default_rng(2)
+picture = rng.integers(0, 256, (1500, 1500), "u1")
+plain = tsr.write(picture, picture[:1024, :1024].copy(), np.ones((0, 3)), tsr.Record(picture, flags=tsr.OPEN),
+                  tsr.Record(np.eye(9), flags=tsr.SPARSE), chunk=70001)
+run("tcat -o a.tsr", plain), run("tcat a.tsr > b.tsr")
+assert open("a.tsr", "rb").read() == tsr.with_checksums(plain)
+for command in "tcat < a.tsr", "cat a.tsr | tcat", "cat b.tsr | tslice ...", "tslice ::-1 a.tsr | tslice ::-1":
+    piped = run(command)
+    assert piped[:64] == plain[:64]
+    for got, expected in zip(tsr.read(piped), tsr.read(plain), strict=True):
+        same(got.array, expected.array)
+same(array(f"tslice --records 0 a.tsr -o one.tsr && {sys.executable} {sys.argv[1]} < one.tsr"),
+     cv2.medianBlur(picture, 3))
+END
+}
+
+@test "in a stream with checksums, any flipped byte is an error" {
+    py "$ROOT/tests/data/tsr2/checksums.tsr" <<'END'
+import os
+stream = open(sys.argv[1], "rb").read()
+# A sanitized process starts slowly. The plain build is tried on every byte.
+for at in range(0, len(stream), 5 if os.environ.get("TENSORUTILS_SANITIZED") else 1):
+    damaged = stream[:at] + bytes([stream[at] ^ 1 << at % 8]) + stream[at + 1:]
+    open("a.tsr", "wb").write(damaged)
+    refused(["tcat", "tcat a.tsr", "tgather a.tsr"][at % 3], damaged)
+END
+}
+
+@test "damage in a large stored stream is found before it is used, and what is skipped is not read" {
+    tgen uniform 1000x1000 -o a.npy
+    tgen eye 1000 -o b.npy
+    tcat a.npy -o good.tsr
+    tshard -n 2 a.npy -o shards.tsr
+    for at in 1048850 1500000; do # in the header of the second chunk, and in its body
+        cp good.tsr a.tsr
+        printf x | dd of=a.tsr bs=1 seek="$at" conv=notrunc status=none
+        for command in tcat 'tcat --dtype f64' 'tcat --permute 1,0' 'tslice ::-1' 'tslice 300:301' \
+            'tmatmul b.npy' 'tfold max' 'tshard -n 2 -i 0' 'iscale --size 9x9' 'vblur --sigma 1'; do
+            # shellcheck disable=SC2086
+            fails 1 'a.tsr: record 0: .*wrong checksum' $command a.tsr -o 'out/%d.tsr'
+        done
+        fails 1 'wrong checksum' tinfo --stats < <(cat a.tsr)
+        [[ -z $(ls -A out) ]]
+        tslice 600: a.tsr | tcmp - <(tslice 600: a.npy)
+    done
+    trun -n 1 -- tcat <shards.tsr | tgather | tcmp - a.npy
+    printf x | dd of=shards.tsr bs=1 seek=1500000 conv=notrunc status=none
+    fails 1 'wrong checksum' tgather shards.tsr
+    fails 1 'wrong checksum' trun -n 1 -- cat <shards.tsr
+    fails 1 'wrong checksum' trun -n 1 -- cat < <(cat shards.tsr)
+}
+
 @test "the example in tsr(5) is what we write, byte for byte" {
     py <<'END'
 stream = tsr.write(np.array([1, 2, 3], "f4"))
@@ -105,7 +172,7 @@ for reason, contents in {
     "shard": tsr.block(b"shard", [1, 0, 1]) + one,
 }.items():
     assert reason in refused("tcat", tsr.stream(contents)), (reason, refused("tcat", tsr.stream(contents)))
-assert "version 2" in refused("tcat", tsr.block(tsr.MAGIC, [2]))
+assert "version 3" in refused("tcat", tsr.block(tsr.MAGIC, [3]))
 assert "bytes" in refused("tcat", tsr.block(tsr.MAGIC, [1]) + one + tsr.block(b"end", [128]))
 assert "Last login: today" in refused("tcat", b"Last login: today\n" + tsr.stream(one))
 assert "logout" in refused("tcat", tsr.stream(one) + b"logout\n")

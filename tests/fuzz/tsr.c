@@ -10,13 +10,16 @@
 static void mend_checksums(uint8_t *data, size_t size)
 {
     struct wire_header header;
+    bool is_checked = false;
 
     for (size_t at = 0; size - at >= sizeof header;) {
         size_t room = size - at - sizeof header;
 
         memcpy(&header, data + at, sizeof header);
         size_t body_size = size_min(header.body_size, room);
-        if (wire_kind_of(&header) == WIRE_RECORD)
+        if (wire_kind_of(&header) == WIRE_START)
+            is_checked = header.fields[0] == WIRE_CHECKED;
+        if (wire_kind_of(&header) == WIRE_RECORD || is_checked)
             header.body_checksum = wire_checksum(0, data + at + sizeof header, body_size);
         header.checksum = wire_checksum(0, &header, offsetof(struct wire_header, checksum));
         memcpy(data + at, &header, sizeof header);

@@ -6,7 +6,7 @@ import numpy as np
 import numpy.typing as npt
 
 from tsr import (LEAD_IN, MEAN, OPEN, SPARSE, STD, TOP_K, TYPES, Record, Shard, Value, part, stream,
-                 tensor, write)
+                 tensor, with_checksums, write)
 
 SIX = np.arange(6).reshape(2, 3)
 SPECKS = np.array([0, 0, 1.5, -0.0, 0, 0, 0, np.nan], "f4").reshape(2, 2, 2)
@@ -99,6 +99,7 @@ MATCHES = [[[0, 0, 0.5, "cat"], [0, 1, 0.25, "dog"], [1, 1, 1, "dog"]],
 
 # The kinds of record that version 2 added, in tests/data/tsr2. The video packets are made up.
 SAMPLES_2 = {
+    "checksums": with_checksums(shards(1, [Record(SPECKS)], [Record(SPECKS, flags=SPARSE)])),
     "text": write(*PEOPLE),
     "text-shards": shards(1, *([table] for table in PEOPLE)),
     "file": write(encoded("pnm", b"P5 2 1 255 \x00\xff", {"source": ["dot.pgm"]})),

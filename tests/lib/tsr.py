@@ -15,13 +15,14 @@ import numpy.typing as npt
 MAGIC = bytes.fromhex("895453520d0a1a0a")
 TYPES = dict(enumerate("? u1 i1 u2 i2 u4 i4 u8 i8 f2 u2 f4 f8".split(), 1))
 BF16 = 11
+CHUNK = 1 << 20  # bytes, in version 2
 OPEN, SPARSE, LEAD_IN = 1, 2, 4
 FIELDS = {MAGIC: 1, b"record": 5, b"dense": 0, b"sparse": 2, b"close": 1, b"shard": 5, b"seal": 3,
           b"end": 1}
 KNOWN_TAGS = """name source metadata axes columns row rows camera frame time rate origin voxel
     pixfmt size matrix range siting aspect view count noise sightings text-columns text-list
     encoded-as packet-list packet-timebase packet-setup packet-track packet-sampling sound-packets
-    partial-terms top-k""".split()
+    partial-terms top-k input""".split()
 CRITICAL_TAGS = ("text-columns", "encoded-as")
 MEAN, STD, TOP_K = 4, 5, 6
 
@@ -67,7 +68,7 @@ def padded(size: int) -> int:
 
 def blocks(data: bytes) -> Iterator[Block]:
     """Checks each block, and the length of each stream."""
-    at = start = 0
+    at = start = version = 0
     while at < len(data):
         need(at + 64 <= len(data), "cut off")
         name, size, *fields, body_sum, header_sum = struct.unpack_from("<8s6Q2I", data, at)
@@ -75,11 +76,13 @@ def blocks(data: bytes) -> Iterator[Block]:
         need(zlib.crc32(data[at : at + 60]) == header_sum, "header checksum")
         need(kind in FIELDS and not any(fields[FIELDS[kind] :]), "unknown block")
         need(size == 0 or kind in (b"record", b"dense", b"sparse"), "unexpected body")
-        start = at if kind == MAGIC else start
+        start, version = (at, fields[0]) if kind == MAGIC else (start, version)
         body_end, at = at + 64 + size, at + 64 + padded(size)
         need(at <= len(data) and not any(data[body_end:at]), "cut off, or bad padding")
         body = data[body_end - size : body_end]
-        need(body_sum == (zlib.crc32(body) if kind == b"record" else 0), "body checksum")
+        summed = kind == b"record" or version == 2
+        need(body_sum == (zlib.crc32(body) if summed else 0), "body checksum")
+        need(version == 1 or kind != b"dense" or size <= CHUNK, "chunk too large")
         need(kind != b"end" or fields[0] == at - start, "stream length")
         yield kind, tuple(fields), body
     yield b"", (), b""
@@ -149,7 +152,7 @@ def read(data: bytes) -> list[Record]:
     rest = blocks(data)
     need(data, "no bytes")
     while (block := next(rest))[0]:
-        need(block[0] == MAGIC and block[1][0] == 1, "not the start of version 1")
+        need(block[0] == MAGIC and block[1][0] in (1, 2), "not the start of version 1 or 2")
         shard = None
         while (block := next(rest))[0] != b"end" or shard:
             kind, fields, _ = block
@@ -166,8 +169,8 @@ def read(data: bytes) -> list[Record]:
     return records
 
 
-def block(kind: bytes, fields: Sequence[int] = (), body: bytes = b"") -> bytes:
-    body_sum = zlib.crc32(body) if kind == b"record" else 0
+def block(kind: bytes, fields: Sequence[int] = (), body: bytes = b"", version: int = 1) -> bytes:
+    body_sum = zlib.crc32(body) if kind == b"record" or version == 2 else 0
     head = struct.pack("<8s6QI", kind, len(body), *fields, *[0] * (5 - len(fields)), body_sum)
     return head + struct.pack("<I", zlib.crc32(head)) + body.ljust(padded(len(body)), b"\0")
 
@@ -217,6 +220,20 @@ def part(shard: Shard, tensors: bytes) -> bytes:
 
 def stream(contents: bytes) -> bytes:
     return block(MAGIC, [1]) + contents + block(b"end", [len(contents) + 128])
+
+
+def with_checksums(data: bytes) -> bytes:
+    """One stream of version 1 as version 2, with all dense chunks as large as they may be."""
+    result, payload = [block(MAGIC, [2])], bytearray()
+    for kind, fields, body in list(blocks(data))[1:-2]:
+        if kind == b"dense":
+            payload += body
+            continue
+        result += [block(b"dense", [], bytes(payload[at : at + CHUNK]), 2)
+                   for at in range(0, len(payload), CHUNK)]
+        result.append(block(kind, fields, body, 2))
+        payload.clear()
+    return b"".join(result) + block(b"end", [sum(map(len, result)) + 64])
 
 
 def write(*records: Union[Record, npt.NDArray[Any]], chunk: int = 1 << 20) -> bytes:

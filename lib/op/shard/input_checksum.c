@@ -25,6 +25,14 @@ static int next(struct source *source, enum item *item)
 
     struct phrase shape = record_phrase(&source->record);
     *step->checksum = wire_checksum(*step->checksum, shape.text, strlen(shape.text));
+    /* These give the elements their meaning. */
+    static const char *const keys[] = {"columns", "text-list", "packet-list"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        struct tag tag;
+
+        if (tags_find(&source->record.tags, keys[i], &tag))
+            *step->checksum = wire_checksum(*step->checksum, tag.value, tag.size);
+    }
     step->elements = 0;
     return 0;
 }
