@@ -58,6 +58,12 @@ static inline double saturate(double x, double low, double high)
     return x + 0x1.8p52 - 0x1.8p52;
 }
 
+static inline int64_t saturate_i32(int64_t x)
+{
+    x = x < INT32_MIN ? INT32_MIN : x;
+    return x > INT32_MAX ? INT32_MAX : x;
+}
+
 static inline int64_t saturate_i64(double x)
 {
     if (fabs(x) < 0x1p63)
@@ -126,6 +132,7 @@ static bool convert_directly(enum dtype to, void *restrict out, enum dtype from,
     case PAIR(DTYPE_I16, DTYPE_U8):   MAP(int16_t, uint8_t, x) break;
     case PAIR(DTYPE_I16, DTYPE_I8):   MAP(int16_t, int8_t, x) break;
     case PAIR(DTYPE_I64, DTYPE_I32):  MAP(int64_t, int32_t, x) break;
+    case PAIR(DTYPE_I32, DTYPE_I64):  MAP(int32_t, int64_t, saturate_i32(x)) break;
     case PAIR(DTYPE_F16, DTYPE_F32):  MAP(uint16_t, float, f16_from_float(x)) break;
     case PAIR(DTYPE_BF16, DTYPE_F32): MAP(uint16_t, float, bf16_from_float(x)) break;
     default: return false;
@@ -148,12 +155,15 @@ static bool convert_through_doubles(enum dtype to, char *out, enum dtype from, c
 {
     bool may_lose_nan = dtype_is_float(from) && !dtype_is_float(to) && to != DTYPE_BOOL;
     bool lost_nan = false;
-    double values[STEP];
+    double widened[STEP];
 
     for (size_t at = 0; at < count; at += STEP) {
         size_t step = size_min(count - at, STEP);
+        const void *part = in + at * dtype_size(from);
+        const double *values = from == DTYPE_F64 ? part : widened;
 
-        to_doubles(values, from, in + at * dtype_size(from), step);
+        if (from != DTYPE_F64)
+            to_doubles(widened, from, part, step);
         from_doubles(to, out + at * dtype_size(to), values, step);
         lost_nan |= may_lose_nan && has_nan(values, step);
     }

@@ -3,6 +3,7 @@
 #include <stdint.h>
 
 #include "kernels/cpu/convert.h"
+#include "kernels/cpu/convert_bits.h"
 
 enum {
     LANES = 8,
@@ -20,6 +21,12 @@ static void f16_from_floats(uint16_t *out, const float *in, size_t count)
     for (size_t i = 0; i < count; i += LANES)
         _mm_storeu_si128((void *)(out + i),
                          _mm256_cvtps_ph(_mm256_loadu_ps(in + i), _MM_FROUND_TO_NEAREST_INT));
+}
+
+static void floats_from_doubles(float *out, const double *in, size_t count)
+{
+    for (size_t i = 0; i < count; i += LANES / 2)
+        _mm_storeu_ps(out + i, _mm256_cvtpd_ps(_mm256_loadu_pd(in + i)));
 }
 
 static void floats_from_bytes(float *out, const uint8_t *in, size_t count)
@@ -53,6 +60,12 @@ static bool bytes_from_floats(uint8_t *out, const float *in, size_t count)
     return _mm256_movemask_ps(nans) != 0;
 }
 
+uint64_t or_of_sums_avx2(const void *in, size_t element_size, size_t count, uint64_t mask,
+                         uint64_t bias)
+{
+    return or_of_sums(in, element_size, count, mask, bias);
+}
+
 size_t convert_avx2(enum dtype to, void *out, enum dtype from, const void *in, size_t count,
                     bool *lost_nan)
 {
@@ -61,6 +74,8 @@ size_t convert_avx2(enum dtype to, void *out, enum dtype from, const void *in, s
         floats_from_f16(out, in, count);
     else if (to == DTYPE_F16 && from == DTYPE_F32)
         f16_from_floats(out, in, count);
+    else if (to == DTYPE_F32 && from == DTYPE_F64)
+        floats_from_doubles(out, in, count);
     else if (to == DTYPE_F32 && from == DTYPE_U8)
         floats_from_bytes(out, in, count);
     else if (to == DTYPE_U8 && from == DTYPE_F32)
