@@ -3,7 +3,7 @@
 
 load lib/common
 
-@test "each step gives NumPy's result, in f64 for f64 and otherwise in f32" {
+@test "each step gives NumPy's result, in f64 for f64 and wide integers and otherwise in f32" {
     py <<'END'
 np.seterr(all="ignore")
 rng = np.random.default_rng(1)
@@ -20,7 +20,7 @@ arrays += [rng.integers(-99, 99, (3, 40)).astype(kind)
            for kind in ["?", "u1", "i1", "u2", "i4", "i8"]]
 for step, function in steps.items():
     for got, values in zip(records("tmap " + step, tsr.write(*arrays)), arrays, strict=True):
-        dtype = "f8" if values.dtype == "f8" else "f4"
+        dtype = "f8" if values.dtype in ("f8", "i4", "i8") else "f4"
         same(got.array, np.array(function(values.astype(dtype)), dtype))
 END
 }
@@ -78,7 +78,7 @@ for kind, scales in [("f4", [1, 1e37, 1e-30]), ("f8", [1, 1e300, 1e-300])]:
                                                                flags=tsr.OPEN)))
             assert distance(got, unit) < 3 * np.finfo(kind).eps, (kind, shape, scale)
 same(array("tmap sub 1 normalize mul 5", tsr.write(np.array([[1, 1], [4, 5]]))),
-     np.float32([[0, 0], [3, 4]]))
+     np.float64([[0, 0], [3, 4]]))
 assert "scalar" in refused("tmap normalize", tsr.write(np.array(1)))
 assert "after normalize" in refused("tmap normalize mul 1,2", tsr.write(np.ones((2, 1))))
 END
@@ -114,13 +114,113 @@ assert "icolor" in refused("tmap abs", tsr.write(tsr.Record(np.ones(6, "u1"),
 END
 }
 
-@test "an operand with the same columns in another order earns a warning" {
-    printf 'a,b\n5,7\n' >x.csv
-    printf 'b,a\n1,2\n' >swapped.csv
-    printf 'c,a\n1,2\n' >other.csv
-    equal "$(tmap sub swapped.csv --to csv <x.csv 2>err)" $'a,b\n4,5'
-    grep -q 'swapped.csv has the columns of the input in another order' err
-    equal "$(tmap sub other.csv mul other.csv --to csv <x.csv 2>&1)" $'a,b\n4,10'
+@test "tmap keeps the digits of wide integers" {
+    equal "$(printf '1700000001\n1700000060\n' | tcat --dtype i64 | tmap sub 1700000000 --to csv)" $'1\n60'
+    py <<'END'
+def exact(values):
+    assert all(int(float(n)) == n for n in np.ravel(values))
+    return np.array(values, "f8")
+T = 1700000000000000001
+times = T + np.arange(9000).reshape(3000, 3) ** 3
+whole = times.astype(object)
+np.save("start.npy", times[0])
+np.save("first.npy", times[:, :1].astype("u8"))
+np.save("all.npy", times[::-1])
+np.save("float.npy", np.float64([1.7e18]))
+for steps, expected in {
+        f"sub {T}": whole - T, f"add -{T}": whole - T, "sub 1.7e18": whole - (T - 1),
+        "sub 1.700000000000000001e18": whole - T, "sub float.npy": whole - (T - 1),
+        f"sub {T},{T + 2},{T - 9}": whole - [T, T + 2, T - 9], "sub start.npy": whole - whole[0],
+        "sub first.npy add 7": whole - whole[:, :1] + 7, "sub all.npy": whole - whole[::-1],
+        f"add {2**64 - 1} sub {T} sub {2**64}": whole - T - 1}.items():
+    for kind in "i8", "u8":
+        same(array("tmap " + steps, tsr.write(times.astype(kind))), exact(expected))
+same(array(f"tmap sub {T} div 1e9", tsr.write(times)), exact(whole - T) / 1e9)
+same(array(f"tmap sub {T} normalize", tsr.write(T + np.tile([0, 0, 0, 2], 1024))),
+     np.tile([0, 0, 0, 1 / 32], 1024))
+same(array("tmap sub all.npy", tsr.write(times[0])), exact(whole[0] - whole[::-1]))
+same(array(f"tmap sub all.npy add {T}", tsr.write(np.int8([-1, 2, 3]))),
+     exact([-1, 2, 3] - whole[::-1] + T))
+same(array(f"tmap sub {2**64 - 1}", tsr.write(np.uint64([2**64 - 4, 2**63 - 1]))), exact([-3, -2**63]))
+same(array(f"tmap add {2**63 - 1}", tsr.write(np.int64([-2**63, 1]))), exact([-1, 2**63]))
+same(array("tmap abs", tsr.write(np.int64([-2**63, 2**53, 2**53 + 2]))), exact([2**63, 2**53, 2**53 + 2]))
+same(array(f"tshard -n 3 | tmap sub {T} | tgather", tsr.write(times)), exact(whole - T))
+shards = [run(f"tshard -n 2 -i {i} | tmap sub {T + i}", tsr.write(times)) for i in (0, 1)]
+assert "foreign" in refused("tgather", b"".join(shards))
+END
+}
+
+@test "an integer that f64 would change is refused, with its place" {
+    py <<'END'
+odd = 2**53 + 1
+values = np.zeros((70000, 2), "i8")
+values[69000, 1] = -odd
+for flags in 0, tsr.OPEN, tsr.SPARSE:
+    stream = tsr.write(tsr.Record(values, flags=flags), chunk=5000)
+    for steps in "abs", "sub 0.5", "add 2 sub 2":
+        said = refused("tmap " + steps, stream)
+        assert f"found -{odd} at [69000,1]" in said and "tcat --dtype f64" in said, said
+    same(array("tmap add 1", stream), (values + 1).astype("f8"))
+assert f"found {odd} at [1,0]" in refused("tmap mul 1,2", tsr.write(np.array([[1], [odd]])))
+assert "found 2 at [1]" in refused(f"tmap add {odd}", tsr.write(np.uint8([1, 2])))
+assert "found 0 at [0]" in refused(f"tmap add {odd}", tsr.write(tsr.Record(np.int32([0, 1]), flags=tsr.SPARSE)))
+assert "f64 would change" in refused(f"tmap sub {2**60}.5", tsr.write(np.array([2**60 + 1])))
+np.save("odd.npy", np.array([1, odd]))
+for steps, kind in [(f"gt {odd}", "i8"), (f"sub {odd}", "f8"), ("mul odd.npy", "u1"), ("abs add odd.npy", "i4")]:
+    assert f"found {odd} " in refused("tmap " + steps, tsr.write(np.ones(2, kind)))
+same(array(f"tmap mul {odd}.0", tsr.write(np.ones(1))), np.array([2.0**53]))
+for word in f"0.5,{odd}", f"-1,{2**64 - 1}", f"{2**64 + 1}":
+    assert "f64 would change" in refused("tmap add " + word, status=2)
+END
+}
+
+@test "an operand that f32 is too narrow for makes the work f64" {
+    py <<'END'
+np.save("ids.npy", np.int32([16777217, 5]))
+np.save("small.npy", np.int64([3, 5]))
+for steps, kind, expected in [
+        ("add 1700000000", "u1", np.float64([1700000001, 1700000003])),
+        ("add 1.7e9", "i2", np.float64([1700000001, 1700000003])),
+        ("add 9000000 add 9000000", "u1", np.float64([18000001, 18000003])),
+        ("add 1700000000", "f4", np.float64([1700000001, 1700000003])),
+        ("mul ids.npy", "u1", np.float64([16777217, 15])), ("div 1e39", "f4", np.float64([1, 3]) / 1e39),
+        ("mul small.npy", "f4", np.float32([3, 15])), ("add 65535", "u2", np.float32([65536, 65538])),
+        ("mul 1e9 min 1e300", "f4", np.float32([1e9, 3e9]))]:
+    same(array("tmap " + steps, tsr.write(np.array([1, 3], kind))), expected)
+END
+}
+
+@test "tmap pairs named columns by name" {
+    printf 'a,b\n5,700\n7,900\n' >x.csv
+    check() { equal "$(tmap "${@:2}" --to csv <x.csv 2>&1 | xargs)" "$1"; }
+    printf 'b,a\n100,1\n200,2\n' >swapped.csv
+    check 'a,b 4,600 5,700' sub swapped.csv
+    for mean in mean.tsr mean.csv; do
+        tfold mean --axis 0 swapped.csv -o $mean
+        check 'a,b 3.5,550 5.5,750' sub $mean
+    done
+    printf 'c,B,c,A\n0,100,0,1\n' >more.csv
+    check 'a,b 4,600 6,800' sub more.csv
+    printf 'A,b,a\n0,100,1\n' >cases.csv
+    check 'a,b 4,600 6,800' sub cases.csv
+    printf 'weight\n2\n3\n' >weights.csv
+    check 'a,b 10,1400 21,2700' mul weights.csv
+    equal "$(tmap sub swapped.csv --to csv <mean.tsr | xargs)" 'b,a 50,0.5 -50,-0.5'
+    equal "$(tcat x.csv swapped.csv x.csv | tmap sub mean.csv | tfold sum --axis 0 | tcat --stack --to csv | xargs)" \
+        'a,b 9,1300 0,0 9,1300'
+    equal "$(tmap sub swapped.csv --columns b --to csv <x.csv | xargs)" 'b 600 700'
+    equal "$(echo 10,1000 | tmap sub x.csv add swapped.csv --to csv | xargs)" '6,400 5,300'
+    for names in c,a c,d a,a b,a,a a; do
+        printf '%s\n%s\n' $names "${names//[a-d]/1}" >other.csv
+        fails 1 "\(a,b\).* \($names\) of other.csv" tmap sub other.csv <x.csv
+    done
+    printf 'a,a\n1,2\n' >twice.csv
+    equal "$(tcat twice.csv | tmap add twice.csv --to csv | xargs)" 'a,a 2,4'
+    for i in 0 1; do
+        printf '%s\n1,2\n' "$( ((i)) && echo a,b || echo b,a)" >other.csv
+        tshard -n 2 -i $i x.csv | tmap sub other.csv -o $i.tsr
+    done
+    fails 1 foreign tgather 0.tsr 1.tsr
 }
 
 @test "shards give the unsharded result or are refused" {

@@ -1,22 +1,90 @@
 #include "op/array/chain.h"
 
 #include <errno.h>
+#include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/hash.h"
 #include "format/operand.h"
+#include "kernels/cpu/convert_check.h"
+#include "op/array/columns.h"
 
 /* In the order of enum map_op. */
 static const char *const names[] = {"add", "sub", "mul",  "div", "min", "max",      "gt",
                                     "lt",  "abs", "sqrt", "exp", "log", "normalize"};
 
+/* What the numbers of a word need of their type. A long double holds any 64-bit integer. */
+struct number_range {
+    long double least;
+    long double greatest;
+    bool rounds;        /* f64 would change a whole number */
+    bool rounds_digits; /* one that is written in digits alone */
+};
+
+/* Whether a number that is written in digits alone is a value of f64. */
+static bool digits_fit_f64(const char *text, const char *end, double value)
+{
+    char printed[DBL_MAX_10_EXP + 2];
+    const char *digits = text + strspn(text, " +-0");
+    int length = snprintf(printed, sizeof printed, "%.0f", fabs(value));
+
+    return digits == end ||
+           (length == end - digits && strncmp(printed, digits, (size_t)length) == 0);
+}
+
+static void note_number(struct link *link, struct number_range *range, const char *text)
+{
+    char *end;
+    long double value = strtold(text, &end);
+    bool is_whole = value == rintl(value);
+    bool is_digits = text + strspn(text, " +-0123456789") == end;
+    bool rounds =
+        is_digits ? !digits_fit_f64(text, end, (double)value) : is_whole && value != (double)value;
+
+    link->is_inexact |= !is_whole;
+    link->has_large_integer |= is_digits && fabsl(value) >= F32_EXACT_LIMIT;
+    range->least = fminl(range->least, value);
+    range->greatest = fmaxl(range->greatest, value);
+    range->rounds |= rounds;
+    range->rounds_digits |= rounds && is_digits;
+}
+
+/* Reads the numbers again as integers if f64 would change one, and one type holds them all. */
+static int keep_exact(struct link *link, const struct number_range *range)
+{
+    uint64_t *values = (void *)link->values.memory.data;
+    bool is_signed = range->least < 0;
+    char *end;
+
+    if (!range->rounds)
+        return 0;
+    if (link->is_inexact || range->least < -0x1p63L ||
+        range->greatest >= (is_signed ? 0x1p63L : 0x1p64L)) {
+        link->is_inexact = true;
+        if (!range->rounds_digits)
+            return 0;
+        return fail_usage("found '%s', with an integer that f64 would change, expected all to fit "
+                          "i64 or all to fit u64",
+                          link->word);
+    }
+    for (const char *at = link->word; at; at = *end ? end + 1 : NULL) {
+        long double value = strtold(at, &end);
+
+        *values++ = is_signed ? (uint64_t)(int64_t)value : (uint64_t)value;
+    }
+    link->record.dtype = is_signed ? DTYPE_I64 : DTYPE_U64;
+    return 0;
+}
+
 /* Returns whether the word is numbers and commas, or -1. */
 static int parse_numbers(struct link *link)
 {
     struct buffer *memory = &link->values.memory;
+    struct number_range range = {0};
     char *end;
 
     for (const char *at = link->word;; at = end + 1) {
@@ -29,26 +97,34 @@ static int parse_numbers(struct link *link)
             return fail_usage("found '%s', which is too large for f64", link->word);
         if (buffer_append(memory, &value, sizeof value) < 0)
             return -1;
+        note_number(link, &range, at);
         if (*end == '\0')
             break;
     }
     link->values.data = memory->data;
     link->values.size = memory->size;
-    link->dtype = DTYPE_F64;
     link->is_list = memory->size > sizeof(double);
-    link->shape = (struct shape){link->is_list, {memory->size / sizeof(double)}};
-    return 1;
+    link->record.dtype = DTYPE_F64;
+    link->record.shape = (struct shape){link->is_list, {memory->size / sizeof(double)}};
+    return keep_exact(link, &range) < 0 ? -1 : 1;
 }
 
 static int load_record(struct link *link, struct source *source)
 {
-    if (record_require_array(&source->record) < 0 ||
-        tags_copy(&link->tags, &source->record.tags) < 0 || source_load(source, &link->values) < 0)
+    struct record *record = &link->record;
+
+    if (record_require_array(&source->record) < 0 || record_copy(record, &source->record) < 0 ||
+        source_load(source, &link->values) < 0)
         return source_locate(source);
-    link->dtype = source->record.dtype;
-    link->shape = source->record.shape;
-    if (link->shape.rank > 0)
-        link->shape.dims[0] = source_rows(source);
+    record->open = false;
+    if (record->shape.rank > 0)
+        record->shape.dims[0] = source_rows(source);
+    link->is_file = true;
+    link->is_inexact = false;
+    link->has_large_integer =
+        !dtype_is_float(record->dtype) &&
+        !convert_integers_within(record->dtype, link->values.data, shape_product(&record->shape, 0),
+                                 (unsigned)ilogb(F32_EXACT_LIMIT));
     return operand_lone_end(source);
 }
 
@@ -124,9 +200,17 @@ int chain_parse(struct chain *chain, char *const *words, size_t count, unsigned 
 uint64_t chain_hash(const struct chain *chain, uint64_t hash)
 {
     for (const struct link *link = chain->links; link < chain->links + chain->count; link++) {
-        hash = hash_number(hash_number(hash_number(hash, link->op), link->dtype), link->is_list);
-        hash = hash_bytes(hash, link->shape.dims, link->shape.rank * sizeof *link->shape.dims);
+        const struct record *record = &link->record;
+        struct column_names columns = column_names_of(record);
+
+        hash = hash_number(hash_number(hash_number(hash, link->op), record->dtype), link->is_list);
+        hash = hash_bytes(hash, record->shape.dims, record->shape.rank * sizeof(uint64_t));
         hash = hash_bytes(hash, link->values.data, link->values.size);
+        if (columns.count > 0)
+            hash = hash_bytes(hash, columns.texts, columns.size);
+        /* 16777217 and 16777217.0 are one value, but only the first makes the work f64. */
+        if (link->has_large_integer)
+            hash = hash_text(hash, "integer");
     }
     return hash;
 }
@@ -134,7 +218,7 @@ uint64_t chain_hash(const struct chain *chain, uint64_t hash)
 void chain_free(struct chain *chain)
 {
     for (size_t i = 0; i < chain->count; i++) {
-        tags_free(&chain->links[i].tags);
+        record_free(&chain->links[i].record);
         block_free(&chain->links[i].values);
     }
     free(chain->links);

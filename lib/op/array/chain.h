@@ -4,16 +4,22 @@
 
 #include "kernels/cpu/map.h"
 #include "stream/block.h"
-#include "stream/shape.h"
-#include "stream/tags.h"
+#include "stream/record.h"
+
+/* f32 holds every integer up to this. */
+#define F32_EXACT_LIMIT 0x1p24
 
 struct link {
     enum map_op op;
     const char *word; /* that gave the operand, or NULL if the step has none */
     bool is_list;
-    enum dtype dtype;
-    struct shape shape;
-    struct tags tags; /* of a file */
+    bool is_file;
+    bool is_inexact; /* as an integer: it was not whole as written, or f64 has changed it */
+
+    /* One from F32_EXACT_LIMIT on, written in digits alone or in a file of an integer type. */
+    bool has_large_integer;
+
+    struct record record; /* numbers are f64, or i64 or u64 if they need to be to stay exact */
     struct block values;
 };
 
@@ -27,7 +33,7 @@ struct chain {
 /* Borrows the words. `threads` are for reading files. */
 MUST_CHECK int chain_parse(struct chain *chain, char *const *words, size_t count, unsigned threads);
 
-/* Folds in the steps and the values of their operands. */
+/* Folds in the steps and the values and column names of their operands. */
 uint64_t chain_hash(const struct chain *chain, uint64_t hash);
 
 void chain_free(struct chain *chain);

@@ -5,28 +5,20 @@
 
 #include "base/hash.h"
 #include "kernels/cpu/convert.h"
+#include "kernels/cpu/map_exact.h"
 #include "op/array/batches.h"
-#include "op/array/broadcast.h"
+#include "op/array/element.h"
+#include "op/array/map_operand.h"
+#include "op/array/map_precision.h"
 #include "op/array/meaning.h"
 #include "stream/spool.h"
 
-/* All steps are applied to this many elements at a time, within the level 1 cache. */
-enum {
-    STRIP = 2048
-};
-
-/* An operand as the current record needs it. */
-struct operand {
-    enum dtype dtype; /* of `values` */
+/* A record that broadcasting makes larger. */
+struct held_record {
+    enum dtype dtype; /* that of the work, or i64 or u64 if it is to be split */
     const void *values;
     struct buffer converted;
-    struct shape shape;
     struct broadcast plan;
-
-    /* One that only repeats is used where it lies, or if it is short, from a longer copy. */
-    uint64_t period; /* or 0 */
-    uint64_t extent;
-    struct buffer tiled;
 };
 
 struct map {
@@ -34,11 +26,13 @@ struct map {
     const struct chain *chain;
     bool hashed;
     uint64_t hash;
-    bool warned;
+    struct map_precision precisions[DTYPE_COUNT]; /* for each type that has come */
 
-    struct operand *operands; /* for each step, and then the record if it must be stretched */
+    struct map_operand *operands; /* one for each step */
+    struct held_record held;
     struct record result;
     enum dtype from;
+    struct map_precision precision;
     size_t row; /* elements that must be kept together */
     const struct map_loops *loops;
 
@@ -55,7 +49,7 @@ struct map *map_new(struct engine *engine, const struct chain *chain)
     if (!map)
         return NULL;
     map->chain = chain;
-    map->operands = allocate(chain->count + 1, sizeof *map->operands);
+    map->operands = allocate(chain->count, sizeof *map->operands);
     if (!map->operands || elementwise_host(engine, "element-wise steps", &map->host) < 0) {
         map_free(map);
         return NULL;
@@ -67,10 +61,9 @@ void map_free(struct map *map)
 {
     if (!map)
         return;
-    for (size_t i = 0; map->operands && i <= map->chain->count; i++) {
-        buffer_free(&map->operands[i].converted);
-        buffer_free(&map->operands[i].tiled);
-    }
+    for (size_t i = 0; map->operands && i < map->chain->count; i++)
+        map_operand_free(&map->operands[i]);
+    buffer_free(&map->held.converted);
     free(map->operands);
     record_free(&map->result);
     batches_free(&map->batches);
@@ -88,29 +81,19 @@ int map_mark(struct map *map, struct shard *shard)
     return 0;
 }
 
-/* A list as long as the axis named channel runs along that, wherever it is. */
-static struct shape operand_shape(const struct link *link, const struct record *record)
-{
-    unsigned channel = link->is_list ? meaning_axis(record, "channel") : MAX_RANK;
-    struct shape shape = link->shape;
-
-    if (channel < MAX_RANK && record->shape.dims[channel] == shape.dims[0]) {
-        while (shape.rank < record->shape.rank - channel)
-            shape.dims[shape.rank++] = 1;
-    }
-    return shape;
-}
-
 static bool treats_rows_alike(const struct map *map, const struct record *record)
 {
     unsigned rank = record->shape.rank;
 
     for (size_t i = 0; i < map->chain->count; i++) {
         const struct link *link = &map->chain->links[i];
-        struct shape shape = operand_shape(link, record);
+        struct shape shape = map_operand_shape(link, record);
 
         /* Whether a list runs along the channels shows only when all of them are there. */
         if (link->is_list && meaning_axis(record, "channel") == 0)
+            return false;
+        /* Nor do the names of a vector apply to a part of it. */
+        if (rank == 1 && tags_has(&record->tags, "columns") && column_names_of(&link->record).count)
             return false;
         if (shape.rank > rank || (shape.rank == rank && rank > 0 && shape.dims[0] != 1))
             return false;
@@ -118,30 +101,39 @@ static bool treats_rows_alike(const struct map *map, const struct record *record
     return !map->chain->normalizes || rank > 1;
 }
 
-/* The same for the same column names in any order. */
-static uint64_t hash_columns(const struct tags *tags)
+/* Operands follow the names of the record. If it has none, or one column that is broadcast, they
+ * follow the first of them that has several. */
+static int pair_operands(struct map *map, const struct record *record)
 {
-    const char *name = tags_text(tags, "columns");
-    uint64_t sum = 0;
+    struct column_names names = column_names_of(record);
 
-    for (size_t left = tags_count(tags, "columns"); left > 0; left--, name += strlen(name) + 1)
-        sum += hash_text(0, name);
-    return sum;
+    for (size_t i = 0; i < map->chain->count; i++) {
+        const struct link *link = &map->chain->links[i];
+        struct map_operand *operand = &map->operands[i];
+
+        if (map_operand_pair(operand, link, record, names) < 0)
+            return -1;
+
+        struct column_names own = column_names_of(&link->record);
+        if (names.count < 2 && own.count >= 2 && operand->paired_with.size == 0)
+            names = own;
+    }
+    return 0;
 }
 
-/* Other names may well be meant, but the same names in another order seldom are. */
-static void warn_of_columns(struct map *map, const struct record *record)
+static int describe_tags(struct record *result, const struct record *record)
 {
-    for (size_t i = 0; !map->warned && i < map->chain->count; i++) {
-        const struct link *link = &map->chain->links[i];
+    const struct shape *shape = &result->shape;
+    size_t named = column_names_of(record).count;
 
-        map->warned = !tags_agree(&link->tags, &record->tags, "columns") &&
-                      hash_columns(&link->tags) == hash_columns(&record->tags);
-        if (map->warned)
-            warning("%s has the columns of the input in another order, and they are paired by "
-                    "place, not by name",
-                    link->word);
-    }
+    tags_remove(&result->tags, "range");
+    if (shape_equal(shape, &record->shape, 0))
+        return 0;
+    tags_drop(&result->tags,
+              shape->rank == record->shape.rank ? TAGS_LAYOUT & ~(unsigned)TAGS_ROWS : TAGS_LAYOUT);
+    if (named == 0 || named != shape->dims[shape->rank - 1])
+        return 0;
+    return tags_adopt(&result->tags, &record->tags, "columns");
 }
 
 static int describe(struct map *map, const struct record *record)
@@ -149,15 +141,14 @@ static int describe(struct map *map, const struct record *record)
     struct record *result = &map->result;
     uint64_t normalized = 0; /* the length of the last axis, once it has been */
 
-    if (record_copy(result, record) < 0)
+    if (record_copy(result, record) < 0 || pair_operands(map, record) < 0)
         return -1;
     for (size_t i = 0; i < map->chain->count; i++) {
         const struct link *link = &map->chain->links[i];
-        struct shape *shape = &map->operands[i].shape;
+        const struct shape *shape = &map->operands[i].shape;
 
         if (link->op == MAP_NORMALIZE && result->shape.rank == 0)
             return fail("found a scalar, expected an axis to normalize");
-        *shape = operand_shape(link, record);
         if (!broadcast_join(&result->shape, shape))
             return fail("found %s, which does not broadcast with %s, of shape %s",
                         record_phrase(record).text, link->word, shape_phrase(shape, false).text);
@@ -168,139 +159,139 @@ static int describe(struct map *map, const struct record *record)
         if (link->op == MAP_NORMALIZE)
             normalized = result->shape.dims[result->shape.rank - 1];
     }
-    if (result->shape.rank != record->shape.rank)
-        tags_drop(&result->tags, TAGS_LAYOUT);
-    else if (!shape_equal(&result->shape, &record->shape, 0))
-        tags_drop(&result->tags, TAGS_LAYOUT & ~(unsigned)TAGS_ROWS);
-    tags_remove(&result->tags, "range");
-    meaning_recompute(result, record->dtype == DTYPE_F64 ? DTYPE_F64 : DTYPE_F32);
+    if (describe_tags(result, record) < 0)
+        return -1;
+    meaning_recompute(result, map->precision.dtype);
     return shape_check(&result->shape, result->dtype);
 }
 
-static int convert_operand(const struct map *map, struct operand *operand, enum dtype from,
-                           const void *values)
-{
-    enum dtype dtype = map->result.dtype;
-    size_t count = shape_product(&operand->shape, 0);
-
-    operand->values = values;
-    if (from != dtype) {
-        if (buffer_prepare(&operand->converted, count, dtype_size(dtype)) < 0)
-            return -1;
-        convert(map->host.isa, dtype, operand->converted.data, from, values, count);
-        operand->values = operand->converted.data;
-    }
-    operand->dtype = dtype;
-    operand->tiled.size = 0;
-    return 0;
-}
-
-static int plan_operand(const struct map *map, struct operand *operand)
-{
-    const struct broadcast *plan = &operand->plan;
-    size_t element_size = dtype_size(operand->dtype);
-    uint64_t count = shape_product(&operand->shape, 0);
-
-    operand->plan = broadcast_plan(&operand->shape, &map->result.shape);
-    operand->period = count == 1 || (plan->strides[0] == 1 && plan->dims[0] == count) ? count : 0;
-    operand->extent = count;
-    if (operand->period < 2 || operand->period >= STRIP)
-        return 0;
-    operand->extent = size_round_up(STRIP, count) + count;
-    while (operand->tiled.size < operand->extent * element_size) {
-        if (buffer_append(&operand->tiled, operand->values, count * element_size) < 0)
-            return -1;
-    }
-    return 0;
-}
-
-static int prepare(struct map *map, const struct record *record)
+static int prepare(struct map *map)
 {
     const struct shape *shape = &map->result.shape;
 
-    map->from = record->dtype;
     map->loops = map_loops_for(map->host.isa, map->result.dtype);
     map->row = map->chain->normalizes ? shape->dims[shape->rank - 1] : 1;
     for (size_t i = 0; i < map->chain->count; i++) {
         const struct link *link = &map->chain->links[i];
-        struct operand *operand = &map->operands[i];
 
-        if (link->word && operand->dtype != map->result.dtype &&
-            convert_operand(map, operand, link->dtype, link->values.data) < 0)
-            return -1;
-        if (link->word && plan_operand(map, operand) < 0)
+        if (link->word && map_operand_prepare(&map->operands[i], link, map->host.isa, &map->result,
+                                              i < map->precision.split_steps) < 0)
             return -1;
     }
     return 0;
 }
 
-static void apply_operand(const struct map *map, enum map_op op, const struct operand *operand,
-                          char *values, uint64_t offset, size_t count)
-{
-    size_t element_size = dtype_size(operand->dtype);
-    const char *repeating =
-        operand->extent > operand->period ? (const char *)operand->tiled.data : operand->values;
-    double filled[STRIP];
-
-    for (size_t step; count > 0; count -= step, offset += step, values += step * element_size) {
-        const void *operands = filled;
-
-        step = size_min(count, STRIP);
-        if (operand->period > 0) {
-            uint64_t phase = offset % operand->period;
-
-            step = size_min(count, operand->extent - phase);
-            operands = repeating + phase * element_size;
-        } else {
-            broadcast_fill(&operand->plan, operand->values, element_size, offset, step, filled);
-        }
-        map->loops->apply(op, values, step, operands, false);
-    }
-}
-
-/* Applies all steps to whole rows that lie at `offset` of the result. */
+/* Applies the steps that are not exact to whole rows that lie at `offset` of the result. */
 static void apply_chain(const struct map *map, void *values, uint64_t offset, size_t count)
 {
-    for (size_t i = 0; i < map->chain->count; i++) {
+    for (size_t i = map->precision.split_steps; i < map->chain->count; i++) {
         const struct link *link = &map->chain->links[i];
-        const struct operand *operand = &map->operands[i];
+        const struct map_operand *operand = &map->operands[i];
 
         if (link->op == MAP_NORMALIZE)
             map->loops->normalize(values, map->row, count / map->row);
-        else if (!link->word || operand->period == 1)
-            map->loops->apply(link->op, values, count, operand->values, true);
+        else if (!link->word)
+            map->loops->apply(link->op, values, count, NULL, true);
         else
-            apply_operand(map, link->op, operand, values, offset, count);
+            map_operand_apply(operand, &operand->values, map->loops, link->op, values, offset,
+                              count);
     }
 }
 
-/* `in` is NULL if the record is held, to be stretched. */
-static void compute(const struct map *map, const void *in, void *out, uint64_t offset, size_t count)
+/* Takes up to MAP_STRIP integers through the exact steps. Returns how many come before the first
+ * result that f64 cannot hold. */
+static size_t load_strip_exactly(const struct map *map, const void *in, double *out,
+                                 uint64_t offset, size_t count)
 {
-    const struct operand *held = &map->operands[map->chain->count];
+    uint64_t filled[MAP_STRIP];
+    double high[MAP_STRIP];
+    double low[MAP_STRIP];
+
+    if (!in)
+        broadcast_fill(&map->held.plan, map->held.values, sizeof *filled, offset, count, filled);
+    exact_split(high, low, in ? map->from : map->held.dtype, in ? in : filled, count);
+    for (size_t i = 0; i < map->precision.split_steps; i++) {
+        const struct map_operand *operand = &map->operands[i];
+        enum map_op op = map->chain->links[i].op;
+
+        map_operand_apply(operand, &operand->values, map->loops, op, low, offset, count);
+        if (operand->high.data)
+            map_operand_apply(operand, &operand->high, map->loops, op, high, offset, count);
+    }
+    return exact_join(out, high, low, count);
+}
+
+/* Brings elements into the type of the work, and returns the same. */
+static size_t load(const struct map *map, const char *in, void *out, uint64_t offset, size_t count)
+{
     enum dtype dtype = map->result.dtype;
-    size_t strip = size_max(size_round_down(STRIP, map->row), map->row);
+
+    if (!map->precision.splits) {
+        if (in)
+            convert(map->host.isa, dtype, out, map->from, in, count);
+        else
+            broadcast_fill(&map->held.plan, map->held.values, dtype_size(dtype), offset, count,
+                           out);
+        return count;
+    }
+    for (size_t at = 0; at < count; at += MAP_STRIP) {
+        size_t step = size_min(count - at, MAP_STRIP);
+        size_t exact = load_strip_exactly(map, in ? in + at * dtype_size(map->from) : NULL,
+                                          (double *)out + at, offset + at, step);
+
+        if (exact < step)
+            return at + exact;
+    }
+    return count;
+}
+
+/* `in` is NULL if the record is held. Returns `count`, or the index of an integer that f64 would
+ * change. */
+static size_t compute(const struct map *map, const void *in, void *out, uint64_t offset,
+                      size_t count)
+{
+    size_t strip = size_max(size_round_down(MAP_STRIP, map->row), map->row);
 
     for (size_t at = 0; at < count; at += strip) {
         size_t step = size_min(strip, count - at);
-        void *values = (char *)out + at * dtype_size(dtype);
+        void *values = (char *)out + at * dtype_size(map->result.dtype);
+        size_t loaded = load(map, in ? (const char *)in + at * dtype_size(map->from) : NULL, values,
+                             offset + at, step);
 
-        if (in)
-            convert(map->host.isa, dtype, values, map->from,
-                    (const char *)in + at * dtype_size(map->from), step);
-        else
-            broadcast_fill(&held->plan, held->values, dtype_size(dtype), offset + at, step, values);
+        if (loaded < step)
+            return at + loaded;
         apply_chain(map, values, offset + at, step);
     }
+    return count;
+}
+
+/* For element `index` of `in`, or of the held record, which lies at `offset` of the result. */
+static int fail_rounded(const struct map *map, const void *in, size_t index, uint64_t offset)
+{
+    const struct shape *shape = &map->result.shape;
+    uint64_t held = 0;
+
+    if (!in)
+        broadcast_fill(&map->held.plan, map->held.values, sizeof held, offset, 1, &held);
+
+    struct phrase element = in ? element_phrase(map->from, in, index, shape, offset)
+                               : element_phrase(map->held.dtype, &held, 0, shape, offset);
+    if (map->precision.split_steps == 0)
+        return element_fail_rounded(element);
+    return fail("found %s, which add and sub make an integer that f64 would change: bring it "
+                "within 2^53, or round with tcat --dtype f64",
+                element.text);
 }
 
 static int compute_batch(void *context, struct batch *batch)
 {
     const struct map *map = context;
+    const void *in = batch->in.size ? batch->in.data : NULL;
+    uint64_t offset = batch->first * map->row;
+    size_t count = batch->count * map->row;
+    size_t done = compute(map, in, batch->out.data, offset, count);
 
-    compute(map, batch->in.size ? batch->in.data : NULL, batch->out.data, batch->first * map->row,
-            batch->count * map->row);
-    return 0;
+    return done < count ? fail_rounded(map, in, done, offset + done) : 0;
 }
 
 static int count_batch(void *context, struct batch *batch)
@@ -314,19 +305,29 @@ static int count_batch(void *context, struct batch *batch)
 
 static int hold_record(struct map *map, struct source *in)
 {
-    struct operand *held = &map->operands[map->chain->count];
+    struct held_record *held = &map->held;
+    size_t count = shape_product(&in->record.shape, 0);
 
-    held->shape = in->record.shape;
-    held->plan = broadcast_plan(&held->shape, &map->result.shape);
+    held->plan = broadcast_plan(&in->record.shape, &map->result.shape);
+    held->dtype = map->result.dtype;
+    if (map->precision.splits)
+        held->dtype = map->from == DTYPE_U64 ? DTYPE_U64 : DTYPE_I64;
     map->units_left = shape_product(&map->result.shape, 0) / map->row;
     if (source_load(in, &map->block) < 0)
         return -1;
-    return convert_operand(map, held, in->record.dtype, map->block.data);
+    held->values = map->block.data;
+    if (held->dtype == map->from)
+        return 0;
+    if (buffer_prepare(&held->converted, count, dtype_size(held->dtype)) < 0)
+        return -1;
+    convert(map->host.isa, held->dtype, held->converted.data, map->from, map->block.data, count);
+    held->values = held->converted.data;
+    return 0;
 }
 
 static bool keeps_zeros(const struct map *map)
 {
-    const double zero = 0;
+    const uint64_t zero = 0;
     uint64_t bits = 0;
     union {
         float f32;
@@ -337,9 +338,8 @@ static bool keeps_zeros(const struct map *map)
         if (map->chain->links[i].word && map->operands[i].period != 1)
             return false;
     }
-    if (map->chain->normalizes)
+    if (map->chain->normalizes || compute(map, &zero, &result, 0, 1) == 0)
         return false;
-    compute(map, &zero, &result, 0, 1);
     memcpy(&bits, &result, dtype_size(map->result.dtype));
     return bits == 0;
 }
@@ -348,6 +348,7 @@ static int map_sparse(struct map *map, struct source *in, struct sink *out)
 {
     size_t from_size = dtype_size(map->from);
     size_t to_size = dtype_size(map->result.dtype);
+    uint64_t start = 0;
 
     for (struct piece piece; source_take_piece(in, BATCH_SIZE, &map->block, &piece) == 0;) {
         size_t count =
@@ -357,7 +358,11 @@ static int map_sparse(struct map *map, struct source *in, struct sink *out)
             return 0;
         if (buffer_prepare(&map->values, count, to_size) < 0)
             break;
-        compute(map, piece.data, map->values.data, 0, count);
+
+        size_t done = compute(map, piece.data, map->values.data, 0, count);
+        if (done < count)
+            return fail_rounded(map, piece.data, done, start + element_offset(&piece, done));
+        start += piece.size / from_size;
         piece.size = piece.size / from_size * to_size;
         piece.data = map->values.data;
         piece.element_size = to_size;
@@ -401,16 +406,19 @@ int map_record(struct map *map, struct source *in, struct sink *out)
         if (spool_settle(in) < 0)
             return -1;
     }
+    map->from = record->dtype;
+    if (map->precisions[map->from].dtype == DTYPE_NONE)
+        map->precisions[map->from] = map_precision_for(map->chain, map->from);
+    map->precision = map->precisions[map->from];
     if (describe(map, record) < 0)
         return -1;
-    warn_of_columns(map, record);
 
     bool stretches = !shape_equal(&result->shape, &record->shape, 0);
     if (stretches && record->open && (spool_settle(in) < 0 || describe(map, record) < 0))
         return -1;
     if (record_size(result) == 0)
         return sink_record(out, result, NULL);
-    if (prepare(map, record) < 0)
+    if (prepare(map) < 0)
         return -1;
     result->sparse = record->sparse && !stretches && keeps_zeros(map);
     if (sink_begin(out, result) < 0 || write_payload(map, in, out, stretches) < 0)

@@ -1,0 +1,102 @@
+#include "op/array/map_precision.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "kernels/cpu/convert.h"
+#include "kernels/cpu/convert_check.h"
+
+/* Doubles that are looked at at a time, within the level 1 cache. */
+enum {
+    STEP = 1024
+};
+
+/* No integer of up to 16 bits is larger. */
+#define NARROW_MAGNITUDE 0x1p16
+
+static bool is_narrow_integer(enum dtype dtype)
+{
+    return !dtype_is_float(dtype) && dtype_size(dtype) <= sizeof(int16_t);
+}
+
+/* A bound is quicker to find than a maximum, and these are enough to choose a type. */
+static double bound_integers(enum dtype dtype, const void *values, size_t count)
+{
+    static const unsigned bits[] = {16, 23, 32};
+
+    for (size_t i = 0; i < COUNT_OF(bits); i++) {
+        if (convert_integers_within(dtype, values, count, bits[i]))
+            return ldexp(1, (int)bits[i]);
+    }
+    return 0x1p64;
+}
+
+double link_whole_magnitude(const struct link *link)
+{
+    enum dtype dtype = link->record.dtype;
+    size_t count = link->values.size / dtype_size(dtype);
+    double values[STEP];
+    double largest = 0;
+
+    if (link->is_inexact)
+        return INFINITY;
+    if (!dtype_is_float(dtype))
+        return bound_integers(dtype, link->values.data, count);
+    for (size_t at = 0; at < count; at += STEP) {
+        size_t step = size_min(count - at, STEP);
+
+        convert(ISA_PORTABLE, DTYPE_F64, values, dtype, link->values.data + at * dtype_size(dtype),
+                step);
+        for (size_t i = 0; i < step; i++) {
+            if (values[i] != rint(values[i]))
+                return INFINITY;
+            largest = fabs(values[i]) > largest ? fabs(values[i]) : largest;
+        }
+    }
+    return largest <= 0x1p64 ? largest : INFINITY;
+}
+
+/* As a bound or a threshold, infinity would do as well as such a number. */
+static bool overflows_f32(const struct link *link)
+{
+    const double *values = (const void *)link->values.data;
+    bool overflows = false;
+
+    if (link->record.dtype != DTYPE_F64 || link->op > MAP_DIV)
+        return false;
+    for (size_t i = 0; i < link->values.size / sizeof *values; i++)
+        overflows |= (fabs(values[i]) > FLT_MAX) & (fabs(values[i]) <= DBL_MAX);
+    return overflows;
+}
+
+/* Counts the leading steps that add or subtract whole numbers, and bounds what they add. */
+static size_t count_whole_steps(const struct chain *chain, double *total)
+{
+    size_t count = 0;
+
+    for (; count < chain->count; count++) {
+        const struct link *link = &chain->links[count];
+        bool is_sum = link->op == MAP_ADD || link->op == MAP_SUB;
+        double magnitude = is_sum ? link_whole_magnitude(link) : INFINITY;
+
+        if (isinf(magnitude))
+            break;
+        *total += magnitude;
+    }
+    return count;
+}
+
+struct map_precision map_precision_for(const struct chain *chain, enum dtype from)
+{
+    bool is_integer = !dtype_is_float(from);
+    double total = 0;
+    size_t whole_steps = is_integer ? count_whole_steps(chain, &total) : 0;
+    bool needs_f64 = from == DTYPE_F64 || (is_integer && !is_narrow_integer(from)) ||
+                     total + NARROW_MAGNITUDE > F32_EXACT_LIMIT;
+
+    if (is_integer && (dtype_size(from) == sizeof(int64_t) || total > 0x1p52))
+        return (struct map_precision){DTYPE_F64, true, whole_steps};
+    for (size_t i = 0; i < chain->count && !needs_f64; i++)
+        needs_f64 = chain->links[i].has_large_integer || overflows_f32(&chain->links[i]);
+    return (struct map_precision){.dtype = needs_f64 ? DTYPE_F64 : DTYPE_F32};
+}
