@@ -33,6 +33,7 @@ static struct step {
     unsigned axes[MAX_RANK];
 } steps[MAX_STEPS];
 static size_t step_count;
+static bool saturate;
 
 static int parse_axes(const char *text, struct step *step)
 {
@@ -74,7 +75,9 @@ static int add_step(const struct cli_value *value, const char *text)
 
 static const struct cli_option options[] = {
     {"dtype", 0, CLI_OFFERING(add_step, &kinds[DTYPE], .suggest = cli_dtype_names), "T",
-     "convert to type T, rounding and saturating"},
+     "convert to type T, rounding; only pixels saturate"},
+    {"saturate", 0, CLI_FLAG(&saturate), NULL,
+     "clamp any value that does not fit T, and do not fail"},
     {"stack", 0, STEP(STACK), NULL, "join all records on a new first axis"},
     {"unstack", 0, STEP(UNSTACK), NULL, "split each record into frames"},
     {"concat", 0, STEP(CONCAT), NULL, "join all records by rows"},
@@ -90,7 +93,7 @@ static struct source *apply(const struct step *step, struct source *in, enum isa
 {
     switch (step->kind) {
     case DTYPE:
-        return step_dtype(in, step->dtype, isa);
+        return step_dtype(in, step->dtype, saturate, isa);
     case STACK:
         return step_stack(in, UINT64_MAX);
     case UNSTACK:

@@ -5,6 +5,7 @@
 #include "cli/cli.h"
 #include "format/operand.h"
 #include "op/array/compare.h"
+#include "op/array/steps.h"
 
 static struct tolerance tolerance;
 static bool silent;
@@ -33,12 +34,13 @@ static int compare_operands(struct cli_run *run)
     const char *first = run->operands[0];
     const char *second = run->operand_count == 2 ? run->operands[1] : "-";
     struct source *a = operand_open(first, &run->reading);
-    struct source *b = a ? operand_open(second, &run->reading) : NULL;
+    struct source *b =
+        a ? step_columns_like(operand_open(second, &run->reading), &a->record) : NULL;
     struct comparison result;
     int status = b ? compare(a, b, tolerance, verbose, &result) : -1;
 
-    source_free(a);
     source_free(b);
+    source_free(a);
     if (status < 0)
         return -1;
     if (!result.alike && !silent)

@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 #include "format/operand.h"
 #include "op/array/reduce.h"
+#include "op/array/steps.h"
 
 static enum fold_op op;
 static bool scan;
@@ -51,6 +52,15 @@ static int start(struct cli_run *run)
     return !fold || (init && load_init(run) < 0) ? -1 : 0;
 }
 
+static struct source *open_terms(struct cli_run *run)
+{
+    struct source *in = cli_open_input(run);
+
+    if (fold)
+        return fold_pair_columns(fold, in);
+    return fold_works_in_f64(op) ? step_require_f64(in) : in;
+}
+
 static int mark_shard(struct cli_run *run, struct shard *shard)
 {
     (void)run;
@@ -90,6 +100,7 @@ int main(int argc, char **argv)
         .start = start,
         .stop = stop,
         .cuts = CUT_ANY,
+        .open = open_terms,
         .mark = mark_shard,
         .each = take_record,
         .flush = flush,

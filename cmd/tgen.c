@@ -56,6 +56,9 @@ static int read_operands(struct cli_run *run)
         return fail_usage("expected KIND and SHAPE, such as: normal 4096x128");
     if (kind.parse(&kind, run->operands[0]) < 0 || shape_parse(run->operands[1], shape, NULL) < 0)
         return -1;
+    if (generation.pattern == GENERATE_NORMAL && !dtype_is_signed(generation.dtype))
+        return fail_usage("normal needs a type with negative values, and %s has none",
+                          dtype_name(generation.dtype));
     if (generation.pattern != GENERATE_EYE || shape->rank > 1)
         return 0;
     return shape->rank == 1 ? shape_append(shape, shape->dims[0]) : fail_usage("eye needs a size");

@@ -33,6 +33,11 @@ static int load_b(struct cli_run *run)
     return status;
 }
 
+static struct source *open_a(struct cli_run *run)
+{
+    return matmul_open_a(matmul, cli_open_input(run));
+}
+
 static int mark_shard(struct cli_run *run, struct shard *shard)
 {
     (void)run;
@@ -63,6 +68,7 @@ int main(int argc, char **argv)
         .start = load_b,
         .stop = free_b,
         .cuts = CUT_ANY,
+        .open = open_a,
         .mark = mark_shard,
         .each = multiply_record,
     };

@@ -69,6 +69,24 @@ assert attempt("tcmp - a.tsr", tsr.stream(grids.tensor(shape, b))).stdout.decode
 END
 }
 
+@test "tcmp compares named columns by name, and integers to the last digit" {
+    printf 'a,b\n1,2\n' >A.csv
+    printf 'b,a\n2,1\n' | tcmp A.csv
+    run -1 tcmp A.csv <<<$'b,a\n1,2'
+    run -1 tcmp A.csv <<<$'a,c\n1,2'
+    equal "$output" 'A.csv - differ: record 0: columns (a,b) and (a,c)'
+    echo 1,2 | tcmp A.csv
+    py <<'END'
+np.save("a.npy", np.array([2**62 + 1]))
+for other in np.array([2**62]), np.uint64([2**62]), np.float64([2**62]):
+    assert attempt("tcmp --atol 0.5 a.npy", tsr.write(other)).returncode == 1
+END
+}
+
+@test "tgen refuses normal numbers in a type without negative values" {
+    fails 2 'negative values.*u8' tgen normal 4 --dtype u8
+}
+
 @test "tcmp --verbose gives the distance" {
     equal "$(tgen zeros 4 | tcmp -v --atol 1 - <(tgen ones 4))" \
         'largest difference 1, relative norm 1'

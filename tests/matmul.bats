@@ -231,3 +231,24 @@ cuts.check(f"{command} b.npy", shaped(5), ["frames"])
 cuts.check(f"{command} b.npy --transpose-a", shaped(5, 5), ["frames"])
 END
 }
+
+@test "a product with floats refuses an integer that f64 would change" {
+    py <<'END'
+np.save("wide.npy", np.array([[1, 2], [2**53 + 1, 4]]))
+np.save("round.npy", np.array([[1, 2], [2**60, 4]]))
+np.save("eye.npy", np.eye(2, dtype="f4"))
+for operands in "wide.npy eye.npy", "eye.npy wide.npy", "--transpose-a wide.npy eye.npy":
+    assert f"found {2**53 + 1} at [1,0]" in refused("tmatmul " + operands)
+same(array("tmatmul round.npy eye.npy"), np.load("round.npy").astype("f8"))
+END
+}
+
+@test "a sum over named columns pairs them by name" {
+    printf 'a,b\n1,2\n3,4\n' >A.csv
+    printf 'b,a\n100,1\n' >B.csv
+    printf 'b,c\n100,1\n' >other.csv
+    equal "$(tmatmul --transpose-b A.csv B.csv --to csv | xargs)" '201 403'
+    equal "$(tslice 0 B.csv | tmatmul A.csv - --to csv | xargs)" '201 403'
+    equal "$(tslice 0 B.csv | tmatmul --transpose-a A.csv - --to csv | xargs)" '103 204'
+    fails 1 '\(a,b\).*\(b,c\) of B' tmatmul --transpose-b A.csv other.csv
+}

@@ -3,7 +3,7 @@
 
 load lib/common
 
-@test "--dtype rounds to even and saturates, between every pair of types" {
+@test "--dtype rounds to even and --saturate clamps, between every pair of types" {
     py <<'END'
 import math
 types = list(dict.fromkeys(tsr.TYPES.values()))
@@ -17,28 +17,100 @@ def samples(dtype):
         return np.array([True, False])
     return np.array([n for n in edges if np.iinfo(dtype).min <= n <= np.iinfo(dtype).max], dtype)
 def converted(values, dtype):
-    if dtype.kind in "fb":
+    if dtype.kind == "b":
         return values.astype(dtype)
+    if dtype.kind == "f":
+        rounded, most = values.astype(dtype), np.finfo(dtype).max
+        return np.where(np.isinf(values), rounded, np.clip(rounded, -most, most))
     low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
     return np.array([min(max(x if math.isinf(x) else round(x), low), high) for x in values.tolist()], dtype)
 with np.errstate(over="ignore"):
     sent = [samples(np.dtype(each)) for each in types]
     for dtype in map(np.dtype, types):
         for isa in ("portable", ""):
-            got = records(f"env TENSORUTILS_ISA={isa} tcat --dtype {dtype.name}", tsr.write(*sent))
+            got = records(f"env TENSORUTILS_ISA={isa} tcat --saturate --dtype {dtype.name}", tsr.write(*sent))
             assert len(got) == len(sent)
             for record, values in zip(got, sent):
                 same(record.array, converted(values, dtype))
 END
 }
 
-@test "bf16 rounds to even, and a NaN that becomes 0 earns a warning" {
+@test "bf16 rounds to even, and a NaN pixel becomes 0 with a warning" {
     py <<'END'
 bits = np.array([0x3F808000, 0x3F818000, 0x3F808001, 0x7F7FFFFF, 0x80000000], "u4")
-same(array("tcat --dtype bf16", tsr.write(bits.view("f4"))), np.array([0x3F80, 0x3F82, 0x3F81, 0x7F80, 0x8000], "u2"))
+same(array("tcat --dtype bf16 --saturate", tsr.write(bits.view("f4"))), np.array([0x3F80, 0x3F82, 0x3F81, 0x7F7F, 0x8000], "u2"))
+assert "at [3], which does not fit bf16" in refused("tcat --dtype bf16", tsr.write(bits.view("f4")))
 nan = tsr.write(np.array([0x7F800001], "u4").view("f4"))
 assert np.isnan(array("tcat --dtype bf16 --dtype f32", nan)).all()
 assert "NaN becomes 0" in refused("tcat --dtype u8", nan, status=0)
+END
+}
+
+@test "an id that does not fit its new type is an error" {
+    echo 3000000000 >id.csv
+    tcat --dtype i64 id.csv -o id.npy
+    for id in id.npy id.csv; do
+        fails 1 "$id.*3000000000 at \[0(,0)?\].*i32.*--saturate" tcat --dtype i32 $id -o o.npy
+    done
+    [[ ! -e o.npy ]]
+    py <<'END'
+kinds = [np.iinfo(kind) for kind in "u1 i1 u2 i2 u4 i4 u8 i8".split()]
+for to in kinds:
+    fitting = [np.array([max(to.min, each.min), min(to.max, each.max)], each.dtype) for each in kinds]
+    for got, sent in zip(records(f"tcat --dtype {to.dtype}", tsr.write(*fitting)), fitting, strict=True):
+        same(got.array, sent.astype(to.dtype))
+    for each in kinds:
+        for n in [n for n in (to.min - 1, to.max + 1) if each.min <= n <= each.max]:
+            assert f"found {n} at [1]" in refused(f"tcat --dtype {to.dtype}", tsr.write(np.array([0, n], each.dtype)))
+values = np.zeros((70000, 2), "i4")
+values[69000, 1] = 256
+for flags in 0, tsr.OPEN, tsr.SPARSE:
+    assert "256 at [69000,1]" in refused("tcat --dtype u8", tsr.write(tsr.Record(values, flags=flags), chunk=5000))
+assert "256" in refused("tcat --unstack --dtype u8", tsr.write(values[None]))
+same(array("tcat --dtype i8", tsr.write(np.array([-128.5, 127.49]))), np.int8([-128, 127]))
+same(array("tcat --dtype u32", tsr.write(np.array([-0.5, 2**32 - 1]))), np.uint32([0, 2**32 - 1]))
+same(array("tcat --dtype f16", tsr.write(np.array([65519, -np.inf, np.nan]))), np.float16([65504, -np.inf, np.nan]))
+for value, kind in [(127.5, "i8"), (-128.51, "i8"), (np.nan, "i32"), (np.inf, "u64"), (2.0**63, "i64"),
+                    (-0.6, "u32"), (np.float32(2**31), "i32"), (np.float16(np.inf), "i32"),
+                    (np.float16(32768), "i16"), (65520.0, "f16"), (70000, "f16"), (-1e39, "f32")]:
+    assert f"does not fit {kind}" in refused("tcat --dtype " + kind, tsr.write(np.array([value])))
+same(array("tcat --saturate --dtype i32", tsr.write(np.array([np.nan]))), np.int32([0]))
+END
+}
+
+@test "pixels saturate, and the columns of a table do not" {
+    py <<'END'
+levels = np.array([[-3, 300], [7, 70000]])
+for kind in "f4", "f8":
+    same(array("tcat --dtype u8", tsr.write(levels.astype(kind))), np.uint8([[0, 255], [7, 255]]))
+    same(array("tcat --dtype u16", tsr.write(levels.astype(kind))), np.uint16([[0, 300], [7, 65535]]))
+for tags in {"pixfmt": ["gray"]}, {"axes": ["y", "x"]}:
+    same(array("tcat --dtype u8", tsr.write(tsr.Record(levels, tags))), np.uint8([[0, 255], [7, 255]]))
+assert "300 at [0,1]" in refused("tcat --dtype u8", b"a,b\n1,300\n")
+END
+}
+
+@test "records are joined by the names of their columns, or refused" {
+    printf 'a,b\n1,2\n' >ab.csv
+    printf 'B,a\n4,3\n' >ba.csv
+    printf 'a,c\n5,6\n' >ac.csv
+    echo 7,8 >plain.csv
+    equal "$(tcat --concat ab.csv ba.csv ab.csv --to csv | xargs)" 'a,b 1,2 3,4 1,2'
+    fails 1 'ac.csv.*\(a,c\).*\(a,b\)' tcat --concat plain.csv ab.csv ac.csv
+    for all in all.csv all.npy; do
+        fails 1 '\(B,a\).*\(a,b\)' tcat ab.csv ba.csv -o $all
+    done
+    py <<'END'
+rng = np.random.default_rng(5)
+for kind, shape in [("u1", (3,)), ("f4", (30000, 3)), ("i8", (2, 2, 3000))]:
+    values = rng.integers(0, 3, shape).astype(kind)
+    orders = [np.arange(shape[-1])] + [rng.permutation(shape[-1]) for _ in range(3)]
+    stream = tsr.write(*[tsr.Record(values[..., order], {"columns": [f"c{i}" for i in order]}, flags)
+                         for flags, order in enumerate(orders)])
+    same(array("tcat --stack", stream), np.stack([values] * 4))
+    for batch in records("tcat --batch 2", stream):
+        same(batch.array, np.stack([values] * 2))
+        assert batch.tags["columns"] == [f"c{i}" for i in orders[0]]
 END
 }
 

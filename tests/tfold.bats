@@ -239,3 +239,30 @@ END
     tgen ones 10000000x4 | within_megabytes 16 tfold mean --axis 0 --to csv >out
     equal "$(<out)" $'1\n1\n1\n1'
 }
+
+@test "a mean, a deviation or --init refuses an integer that it would change" {
+    py <<'END'
+T = 1700000000000000001
+times = np.array([T - 1, T, T + 4])
+for op in "mean", "std":
+    assert f"found {T} at [1]" in refused(f"tfold {op} --axis 0", tsr.write(times))
+    assert f"found {T}," in refused(f"tfold {op}", tsr.write(*times))
+    assert np.isclose(array(f"tmap sub {T} | tfold {op} --axis 0", tsr.write(times)), getattr(np, op)([-1, 0, 4]))
+for op, saved, kind in [("max", np.uint64(2**63), "i8"), ("sum", np.int64(T), "f8"),
+                        ("max", np.int32(2**24 + 1), "f4"), ("max", np.float64(1e300), "f4")]:
+    np.save("saved.npy", saved)
+    assert "expected a value of" in refused(f"tfold {op} --init saved.npy", tsr.write(np.ones((), kind)))
+END
+}
+
+@test "records and --init pair named columns by name" {
+    printf 'a,b\n1,100\n' >ab.csv
+    printf 'b,a\n200,2\n' >ba.csv
+    printf 'a,c\n5,6\n' >ac.csv
+    echo 7,8 >plain.csv
+    equal "$(tfold sum ab.csv ba.csv --to csv | xargs)" 'a,b 3,300'
+    equal "$(tfold sum --init ba.csv ab.csv ab.csv --to csv | xargs)" 'b,a 400,4'
+    equal "$(tfold max --axis 0 ab.csv ba.csv | tfold mean --to csv | xargs)" 'a,b 1.5,150'
+    fails 1 'ac.csv.*\(a,c\).*\(a,b\)' tfold sum ab.csv plain.csv ac.csv
+    fails 1 '\(a,c\).*\(a,b\)' tfold sum --init ab.csv ac.csv
+}

@@ -300,3 +300,15 @@ steps = np.concatenate([np.linalg.norm(np.diff(each[:, 3:], axis=0), axis=1) for
 assert max(map(len, tracks)) >= 30 and np.median(steps) < 0.05 and steps.max() < 0.5, steps.max()
 END
 }
+
+@test "a repeated column, or an integer that f64 would change, is refused" {
+    fails 1 "2 columns named 'x'" vtrack <<<$'frame,x,y,z,x\n0,1,2,3,4'
+    equal "$(vtrack --min-length 1 <<<$'frame,X,y,z,x\n0,1,2,3,4' | tail -1)" 0,0,nan,4,2,3
+    py <<'END'
+def table(names):
+    return tsr.write(tsr.Record(np.array([[0, 2**53 + 1, 1, 2, 3]]), {"columns": names.split()}))
+for names in "time frame x y z", "frame time x y z":
+    assert f"found {2**53 + 1} at [0,1]" in refused("vtrack", table(names))
+run("vtrack", table("frame id x y z"))
+END
+}

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "kernels/cpu/convert.h"
+#include "op/array/columns.h"
 #include "stream/stretch.h"
 
 /* Elements that are compared at a time, as doubles within the level 1 cache. */
@@ -213,16 +214,32 @@ static void report(struct comparer *comparer, const struct shape *a, const struc
                  shape_index_phrase(a, comparer->worst_at).text, comparer->worst);
 }
 
+static bool report_other_columns(struct comparer *comparer)
+{
+    struct column_names a = column_names_of(&comparer->a.source->record);
+    struct column_names b = column_names_of(&comparer->b.source->record);
+    struct comparison *result = comparer->result;
+
+    if (a.count < 2 || b.count < 2 || column_names_equal(a, b))
+        return false;
+    result->alike = false;
+    snprintf(result->difference, sizeof result->difference, "record %" PRIu64 ": columns %s and %s",
+             comparer->record, column_names_phrase(a).text, column_names_phrase(b).text);
+    return true;
+}
+
 static int compare_records(struct comparer *comparer)
 {
     struct shape a = comparer->a.source->record.shape;
     struct shape b = comparer->b.source->record.shape;
+    bool other_columns = report_other_columns(comparer);
 
-    if (shape_equal(&a, &b, 1) && compare_payloads(comparer) < 0)
+    if (!other_columns && shape_equal(&a, &b, 1) && compare_payloads(comparer) < 0)
         return -1;
     if (finish_record(&comparer->a, &a) < 0 || finish_record(&comparer->b, &b) < 0)
         return -1;
-    report(comparer, &a, &b);
+    if (!other_columns)
+        report(comparer, &a, &b);
     return 0;
 }
 
@@ -235,7 +252,7 @@ static int next_record(struct side *side)
             return source_locate(side->source);
     } while (item != ITEM_RECORD && item != ITEM_END);
     side->ended = item == ITEM_END;
-    return 0;
+    return !side->ended && column_names_settle(side->source) < 0 ? source_locate(side->source) : 0;
 }
 
 static int compare_streams(struct comparer *comparer)

@@ -1,4 +1,5 @@
-/* Compares the values of two streams, record by record. Types and tags do not count. */
+/* Compares the values of two streams, record by record. Types do not count, nor any tag but the
+ * names of several columns, which must be in one order: see step_columns_like. */
 #ifndef OP_COMPARE_H
 #define OP_COMPARE_H
 

@@ -1,12 +1,17 @@
 #include "op/array/fold.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/hash.h"
 #include "kernels/cpu/convert.h"
+#include "kernels/cpu/convert_check.h"
 #include "op/array/accumulator.h"
 #include "op/array/batches.h"
+#include "op/array/columns.h"
+#include "op/array/element.h"
 #include "op/array/meaning.h"
+#include "op/array/steps.h"
 #include "stream/spool.h"
 
 const char *const fold_names[] = {"sum", "mean", "min", "max", "std", NULL};
@@ -40,6 +45,11 @@ struct fold {
 bool fold_crosses_cuts(enum fold_op op)
 {
     return op != FOLD_MEAN && op != FOLD_STD;
+}
+
+bool fold_works_in_f64(enum fold_op op)
+{
+    return op == FOLD_MEAN || op == FOLD_STD;
 }
 
 void fold_describe(struct record *record, enum fold_op op, bool across_cut)
@@ -107,9 +117,15 @@ int fold_load(struct fold *fold, struct source *source)
     return -1;
 }
 
+struct source *fold_pair_columns(const struct fold *fold, struct source *in)
+{
+    return step_same_columns(in, &fold->saved.record);
+}
+
 int fold_mark(struct fold *fold, struct shard *shard)
 {
     const struct runs *saved = &fold->saved.runs;
+    struct column_names names = column_names_of(&fold->saved.record);
 
     if (shard->cut == CUT_ROWS)
         return fail("found shards cut by rows, which would change what a fold of records gives: "
@@ -121,25 +137,27 @@ int fold_mark(struct fold *fold, struct shard *shard)
     shard->fingerprint = hash_number(shard->fingerprint, fold->saved.record.dtype);
     shard->fingerprint = hash_bytes(shard->fingerprint, saved->table.data, saved->table.size);
     shard->fingerprint = hash_bytes(shard->fingerprint, saved->values.data, saved->values.size);
+    if (names.count > 0)
+        shard->fingerprint = hash_bytes(shard->fingerprint, names.texts, names.size);
     return 0;
 }
 
-/* Converts saved values to terms. Integers must come through unchanged. */
+/* Converts saved values to terms. Only a float may be rounded, to a float that is finite. */
 static int restore(const struct fold *fold, struct stretch *stretch, enum dtype to, double *terms)
 {
-    enum dtype from = fold->saved.record.dtype;
-    double again[STEP];
-    double before[STEP];
+    const struct record *saved = &fold->saved.record;
+    bool may_round = dtype_is_float(saved->dtype) && dtype_is_float(to);
 
-    convert(fold->host.isa, to, terms, from, stretch->data, stretch->length);
-    convert(fold->host.isa, DTYPE_F64, again, to, terms, stretch->length);
-    convert(fold->host.isa, DTYPE_F64, before, from, stretch->data, stretch->length);
-    for (size_t i = 0; i < stretch->length; i++) {
-        if (!dtype_is_float(to) && again[i] != before[i])
-            return fail("found %g, expected a value of %s", before[i], dtype_name(to));
-        if (fold->op == FOLD_MEAN)
-            terms[i] *= (double)fold->saved.count;
+    convert(fold->host.isa, to, terms, saved->dtype, stretch->data, stretch->length);
+    for (size_t i = 0; saved->dtype != to && i < stretch->length; i++) {
+        long double before = convert_element(saved->dtype, stretch->data, i);
+        long double after = convert_element(to, terms, i);
+
+        if (may_round ? isinf(after) && !isinf(before) : after != before)
+            return fail("found %.20Lg, expected a value of %s", before, dtype_name(to));
     }
+    for (size_t i = 0; fold->op == FOLD_MEAN && i < stretch->length; i++)
+        terms[i] *= (double)fold->saved.count;
     stretch->data = terms;
     return 0;
 }
@@ -230,6 +248,10 @@ static int add_record(struct fold *fold, struct source *in)
             return -1;
         if (stretch.offset + stretch.length > accumulator->width)
             break;
+        if (fold_works_in_f64(fold->op) &&
+            elements_require_f64(in->record.dtype, stretch.data, stretch.length, &fold->terms.shape,
+                                 stretch.offset) < 0)
+            return -1;
         if (accumulator_add(accumulator, layer, stretch) < 0)
             return -1;
     } while (stretch.length > 0);

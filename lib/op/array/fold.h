@@ -12,6 +12,9 @@ extern const char *const fold_names[];
 /* Whether results on the two sides of a cut can be combined. */
 bool fold_crosses_cuts(enum fold_op op);
 
+/* Whether integers are converted to f64, and so must be refused if that would round them. */
+bool fold_works_in_f64(enum fold_op op);
+
 /* Makes a record of terms describe their fold: a partial one, if that is `across_cut`. */
 void fold_describe(struct record *record, enum fold_op op, bool across_cut);
 
@@ -23,6 +26,9 @@ void fold_free(struct fold *fold);
 
 /* Loads a saved result, the current record of a source, for each run to start from. */
 MUST_CHECK int fold_load(struct fold *fold, struct source *saved);
+
+/* Wraps the input, as the steps of steps.h do, so that named columns come in one order. */
+MUST_CHECK struct source *fold_pair_columns(const struct fold *fold, struct source *in);
 
 MUST_CHECK int fold_mark(struct fold *fold, struct shard *shard);
 MUST_CHECK int fold_record(struct fold *fold, struct source *in, struct sink *out);

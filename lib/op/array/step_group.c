@@ -223,7 +223,8 @@ static void release_joining(struct source *source)
 static struct source *step_join(struct source *in, bool stacks, uint64_t limit)
 {
     static const struct source_ops ops = {next_joined, piece_joined, release_joining};
-    struct joining *step = in ? source_new(&ops, sizeof *step, NULL, in) : NULL;
+    struct source *ordered = step_same_columns(in, NULL);
+    struct joining *step = ordered ? source_new(&ops, sizeof *step, NULL, ordered) : NULL;
 
     if (!step)
         return NULL;

@@ -4,7 +4,10 @@
 #include "base/hash.h"
 #include "base/pipeline.h"
 #include "kernels/cpu/convert.h"
+#include "op/array/columns.h"
+#include "op/array/element.h"
 #include "op/array/permuter.h"
+#include "op/array/steps.h"
 #include "op/matmul/matmul_state.h"
 #include "stream/spool.h"
 
@@ -77,9 +80,43 @@ void matmul_free(struct matmul *matmul)
     free(matmul);
 }
 
+/* The names along the axis of B that is summed over. */
+static struct column_names term_names(const struct matmul *matmul)
+{
+    bool sums_columns = matmul->options.transpose_b || matmul->b.shape.rank == 1;
+
+    return sums_columns ? column_names_of(&matmul->b) : (struct column_names){0};
+}
+
+struct source *matmul_open_a(const struct matmul *matmul, struct source *a)
+{
+    if (dtype_is_float(matmul->b.dtype))
+        a = step_require_f64(a);
+    if (term_names(matmul).count > 0 && !matmul->options.transpose_a)
+        a = step_columns_like(a, &matmul->b);
+    return a;
+}
+
+static int require_paired_terms(const struct matmul *matmul, struct source *a)
+{
+    struct column_names of_b = term_names(matmul);
+
+    if (of_b.count < 2 || (matmul->options.transpose_a && a->record.shape.rank > 1))
+        return 0;
+    if (column_names_settle(a) < 0)
+        return -1;
+
+    struct column_names of_a = column_names_of(&a->record);
+    if (of_a.count == 0 || column_names_equal(of_a, of_b))
+        return 0;
+    return fail("found columns %s, which do not pair by name with %s of B",
+                column_names_phrase(of_a).text, column_names_phrase(of_b).text);
+}
+
 int matmul_mark(struct matmul *matmul, struct shard *shard)
 {
     const struct shape *shape = &matmul->b.shape;
+    struct column_names names = term_names(matmul);
 
     if (shard->cut == CUT_ROWS && matmul->options.transpose_a)
         return fail(
@@ -89,6 +126,8 @@ int matmul_mark(struct matmul *matmul, struct shard *shard)
             hash_bytes(matmul->b.dtype, shape->dims, shape->rank * sizeof *shape->dims);
         if (stash_hash(&matmul->b_data, &matmul->b_hash) < 0)
             return -1;
+        if (names.count > 0)
+            matmul->b_hash = hash_bytes(matmul->b_hash, names.texts, names.size);
         matmul->b_hashed = true;
     }
     shard->fingerprint = hash_number(shard->fingerprint, matmul->b_hash);
@@ -120,7 +159,11 @@ static int upload_slab(void *context, size_t index, unsigned worker)
     if (buffer_prepare(stored, count, size) < 0 ||
         stash_read(&matmul->b_data, first * row_size, stored->size, stored->data) < 0)
         return -1;
-    if (matmul_check_operand(matmul->product.kind, matmul->b.dtype, stored->data, stored->size) < 0)
+    if (matmul_check_operand(matmul->product.kind, matmul->b.dtype, stored->data, stored->size) <
+            0 ||
+        (operand == DTYPE_F64 &&
+         elements_require_f64(matmul->b.dtype, stored->data, count, &matmul->b.shape,
+                              first * upload->row_length) < 0))
         return fail_at("B");
     if (operand != matmul->b.dtype) {
         if (buffer_prepare(converted, count, dtype_size(operand)) < 0)
@@ -261,7 +304,7 @@ int matmul_record(struct matmul *matmul, struct source *a, struct sink *out)
     const struct shard *rows_shard = a->in_shard && a->shard.cut == CUT_ROWS ? &a->shard : NULL;
     const struct record *b = &matmul->b;
 
-    if (record_require_array(&a->record) < 0 ||
+    if (record_require_array(&a->record) < 0 || require_paired_terms(matmul, a) < 0 ||
         (product_needs_length(&a->record, b, matmul->options) && spool_settle(a) < 0) ||
         product_describe(&matmul->product, &a->record, b, matmul->options, rows_shard) < 0 ||
         product_record(&matmul->product, &a->record, b, matmul->options, &matmul->result) < 0)

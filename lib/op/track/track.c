@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 #include "kernels/cpu/convert.h"
+#include "op/array/columns.h"
+#include "op/array/element.h"
 
 #define BATCH_SIZE (64 * KIB)
 
@@ -186,22 +186,19 @@ static int take_row(struct tracker *tracker, const double fields[FIELD_COUNT])
 /* A table without names, as an .npy file leaves it, must have the columns that vpeaks writes. */
 static int find_columns(const struct record *record, size_t columns[FIELD_COUNT])
 {
-    const char *name = tags_text(&record->tags, "columns");
+    struct column_names names = column_names_of(record);
 
-    if (record->shape.rank != 2 || (!name && record->shape.dims[1] != PEAKS_WIDTH))
+    if (record->shape.rank != 2 || (names.count == 0 && record->shape.dims[1] != PEAKS_WIDTH))
         return fail(
             "found %s, expected a table with the columns frame, time, x, y and z, as vpeaks "
             "writes it",
             record_phrase(record).text);
-    for (size_t field = 0; field < FIELD_COUNT; field++)
-        columns[field] = name ? ABSENT : field;
-    for (size_t i = 0; name && i < record->shape.dims[1]; i++, name += strlen(name) + 1) {
-        for (size_t field = 0; field < FIELD_COUNT; field++) {
-            if (columns[field] == ABSENT && strcasecmp(name, field_names[field]) == 0)
-                columns[field] = i;
-        }
-    }
     for (size_t field = 0; field < FIELD_COUNT; field++) {
+        columns[field] = names.count > 0 ? ABSENT : field;
+
+        size_t found = column_names_find(names, field_names[field], &columns[field]);
+        if (found > 1)
+            return fail("found %zu columns named '%s', expected one", found, field_names[field]);
         if (columns[field] == ABSENT && field != FIELD_TIME)
             return fail("found no column '%s', expected frame, x, y and z, and perhaps time",
                         field_names[field]);
@@ -233,12 +230,28 @@ static int write_rows(struct tracker *tracker, struct sink *out)
     return sink_write(out, rows, size);
 }
 
+/* Columns that are not used may hold any integer. */
+static int require_exact_fields(const struct record *record, const unsigned char *cells,
+                                const size_t columns[FIELD_COUNT], uint64_t row)
+{
+    for (size_t field = 0; field < FIELD_COUNT && !dtype_is_float(record->dtype); field++) {
+        size_t column = columns[field];
+
+        if (column != ABSENT &&
+            elements_require_f64(record->dtype, cells + column * dtype_size(record->dtype), 1,
+                                 &record->shape, row * record->shape.dims[1] + column) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 /* `first` is the place of the block's first row in its table. */
 static int take_block(struct tracker *tracker, const struct record *record,
                       const size_t columns[FIELD_COUNT], uint64_t first)
 {
     size_t count = tracker->block.size / dtype_size(record->dtype);
     size_t width = record->shape.dims[1];
+    size_t row_size = record_row_size(record);
 
     if (buffer_prepare(&tracker->cells, count, sizeof(double)) < 0)
         return -1;
@@ -248,6 +261,9 @@ static int take_block(struct tracker *tracker, const struct record *record,
     for (size_t row = 0; row < count / width; row++) {
         double fields[FIELD_COUNT];
 
+        if (require_exact_fields(record, tracker->block.data + row * row_size, columns,
+                                 first + row) < 0)
+            return -1;
         for (size_t field = 0; field < FIELD_COUNT; field++)
             fields[field] = columns[field] == ABSENT ? NAN : cells[row * width + columns[field]];
         if (take_row(tracker, fields) < 0)
