@@ -77,7 +77,7 @@ static const struct cli_option options[] = {
     {"dtype", 0, CLI_OFFERING(add_step, &kinds[DTYPE], .suggest = cli_dtype_names), "T",
      "convert to type T, rounding; only pixels saturate"},
     {"saturate", 0, CLI_FLAG(&saturate), NULL,
-     "clamp any value that does not fit T, and do not fail"},
+     "clamp values to an integer type T, and do not fail"},
     {"stack", 0, STEP(STACK), NULL, "join all records on a new first axis"},
     {"unstack", 0, STEP(UNSTACK), NULL, "split each record into frames"},
     {"concat", 0, STEP(CONCAT), NULL, "join all records by rows"},

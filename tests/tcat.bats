@@ -17,11 +17,8 @@ def samples(dtype):
         return np.array([True, False])
     return np.array([n for n in edges if np.iinfo(dtype).min <= n <= np.iinfo(dtype).max], dtype)
 def converted(values, dtype):
-    if dtype.kind == "b":
+    if dtype.kind in "fb":
         return values.astype(dtype)
-    if dtype.kind == "f":
-        rounded, most = values.astype(dtype), np.finfo(dtype).max
-        return np.where(np.isinf(values), rounded, np.clip(rounded, -most, most))
     low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
     return np.array([min(max(x if math.isinf(x) else round(x), low), high) for x in values.tolist()], dtype)
 with np.errstate(over="ignore"):
@@ -38,8 +35,7 @@ END
 @test "bf16 rounds to even, and a NaN pixel becomes 0 with a warning" {
     py <<'END'
 bits = np.array([0x3F808000, 0x3F818000, 0x3F808001, 0x7F7FFFFF, 0x80000000], "u4")
-same(array("tcat --dtype bf16 --saturate", tsr.write(bits.view("f4"))), np.array([0x3F80, 0x3F82, 0x3F81, 0x7F7F, 0x8000], "u2"))
-assert "at [3], which does not fit bf16" in refused("tcat --dtype bf16", tsr.write(bits.view("f4")))
+same(array("tcat --dtype bf16", tsr.write(bits.view("f4"))), np.array([0x3F80, 0x3F82, 0x3F81, 0x7F80, 0x8000], "u2"))
 nan = tsr.write(np.array([0x7F800001], "u4").view("f4"))
 assert np.isnan(array("tcat --dtype bf16 --dtype f32", nan)).all()
 assert "NaN becomes 0" in refused("tcat --dtype u8", nan, status=0)
@@ -72,7 +68,7 @@ same(array("tcat --dtype u32", tsr.write(np.array([-0.5, 2**32 - 1]))), np.uint3
 same(array("tcat --dtype f16", tsr.write(np.array([65519, -np.inf, np.nan]))), np.float16([65504, -np.inf, np.nan]))
 for value, kind in [(127.5, "i8"), (-128.51, "i8"), (np.nan, "i32"), (np.inf, "u64"), (2.0**63, "i64"),
                     (-0.6, "u32"), (np.float32(2**31), "i32"), (np.float16(np.inf), "i32"),
-                    (np.float16(32768), "i16"), (65520.0, "f16"), (70000, "f16"), (-1e39, "f32")]:
+                    (np.float16(32768), "i16")]:
     assert f"does not fit {kind}" in refused("tcat --dtype " + kind, tsr.write(np.array([value])))
 same(array("tcat --saturate --dtype i32", tsr.write(np.array([np.nan]))), np.int32([0]))
 END

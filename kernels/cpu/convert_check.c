@@ -122,58 +122,6 @@ size_t convert_find_out_of_range(enum isa isa, enum dtype to, enum dtype from, c
     return count;
 }
 
-static bool can_overflow(enum dtype to, enum dtype from)
-{
-    if (to == DTYPE_F16)
-        return from != DTYPE_F16 && from != DTYPE_I16 && dtype_size(from) > 1;
-    return to != DTYPE_F64 && dtype_is_float(from) && dtype_size(from) > dtype_size(to);
-}
-
-/* Stops at the first, unless `saturated` is set: that is `out`, and each is replaced in it. */
-static size_t scan_overflows(enum isa isa, enum dtype to, const void *out, enum dtype from,
-                             const void *in, size_t count, void *saturated)
-{
-    double before[STEP];
-    double after[STEP];
-
-    if (!can_overflow(to, from) || floats_below(isa, to, out, count, INFINITY))
-        return count;
-    for (size_t at = 0; at < count; at += STEP) {
-        const char *part = (const char *)out + at * dtype_size(to);
-        size_t step = size_min(count - at, STEP);
-
-        if (floats_below(isa, to, part, step, INFINITY))
-            continue;
-        convert(ISA_PORTABLE, DTYPE_F64, after, to, part, step);
-        convert(ISA_PORTABLE, DTYPE_F64, before, from, (const char *)in + at * dtype_size(from),
-                step);
-        for (size_t i = 0; i < step; i++) {
-            if (!isinf(after[i]) || isinf(before[i]))
-                continue;
-            if (!saturated)
-                return at + i;
-            /* The bits of the largest finite value are those of infinity, less 1. */
-            if (to == DTYPE_F32)
-                ((uint32_t *)saturated)[at + i]--;
-            else
-                ((uint16_t *)saturated)[at + i]--;
-        }
-    }
-    return count;
-}
-
-size_t convert_find_overflow(enum isa isa, enum dtype to, const void *out, enum dtype from,
-                             const void *in, size_t count)
-{
-    return scan_overflows(isa, to, out, from, in, count, NULL);
-}
-
-void convert_saturate_floats(enum isa isa, enum dtype to, void *out, enum dtype from,
-                             const void *in, size_t count)
-{
-    scan_overflows(isa, to, out, from, in, count, out);
-}
-
 size_t convert_find_rounded(enum dtype from, const void *in, size_t count)
 {
     const uint64_t *values = in;

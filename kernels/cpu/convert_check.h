@@ -11,14 +11,6 @@
 size_t convert_find_out_of_range(enum isa isa, enum dtype to, enum dtype from, const void *in,
                                  size_t count);
 
-/* A finite element of `in` that has become infinite in `out`, which is of a float type. */
-size_t convert_find_overflow(enum isa isa, enum dtype to, const void *out, enum dtype from,
-                             const void *in, size_t count);
-
-/* Replaces each such infinity by the largest finite value of its sign. */
-void convert_saturate_floats(enum isa isa, enum dtype to, void *out, enum dtype from,
-                             const void *in, size_t count);
-
 /* An integer that f64 would round. Only the 64-bit types have any. */
 size_t convert_find_rounded(enum dtype from, const void *in, size_t count);
 

@@ -73,13 +73,8 @@ static size_t convert_checked(struct conversion *step, void *out, const void *in
     enum dtype to = step->dtype;
     bool lost_nan = convert(step->isa, to, out, from, in, count);
 
-    if (step->saturate) {
-        if (dtype_is_float(to))
-            convert_saturate_floats(step->isa, to, out, from, in, count);
+    if (step->saturate || dtype_is_float(to))
         return count;
-    }
-    if (dtype_is_float(to))
-        return convert_find_overflow(step->isa, to, out, from, in, count);
     if (!step->has_pixels)
         return convert_find_out_of_range(step->isa, to, from, in, count);
     if (lost_nan && !step->warned) {
