@@ -43,6 +43,22 @@ is_product() {
     make -j3 -f "$EXAMPLES/product.mk" B="$PWD/B.npy" C=there.npy SHARDS=3 \
         HOSTS='testhost testhost2'
     is_product there.npy
+
+    # Another input is noticed even if it is older than the parts.
+    tgen normal 64x32 --seed 3 -o old.npy
+    touch -d 2020-01-01 old.npy
+    make -j3 -f "$EXAMPLES/product.mk" B=old.npy C=here.npy SHARDS=5
+    mv old.npy B.npy
+    is_product here.npy
+}
+
+@test "the example with previews follows a change of size" {
+    tgen uniform 16x16x3 --dtype u8 -o 'in/%d.png'
+    for side in 8 4; do
+        make -f "$EXAMPLES/previews.mk" IN=in SIZE="${side}x$side" SQUARE="${side}x$side"
+        [[ $(tinfo previews/0.png.jpg) == "u8 [$side,$side,3]"* ]]
+        [[ $(tinfo previews/photos.npy) == *"$side,$side,3]"* ]]
+    done
 }
 
 @test "the example with GNU parallel" {
@@ -52,9 +68,12 @@ is_product() {
 }
 
 @test "the example with Slurm" {
+    mkdir got.npy.parts
+    touch got.npy.parts/mine
     sbatch --wait --output=messages "$EXAMPLES/slurm.sh" A.npy B.npy got.npy || cat messages
     is_product got.npy
     equal "$(<messages)" ''
+    equal "$(ls got.npy.parts)" mine
 }
 
 @test "in an allocation, each task is a worker in a job step, and bytes pass unchanged" {

@@ -9,13 +9,15 @@ a=${1:?A} b=${2:?B} c=${3:?C} logins=${4:?SSHLOGIN}
 
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
-tshard -n "${SHARDS:-16}" -o "$work/%d.tsr" -- "$a"
-cp -- "$b" "$work/B"
 
 (
+    # The copies on the hosts get these modes too, so that other users cannot read them.
+    umask 077
+    tshard -n "${SHARDS:-16}" -o "$work/%d.tsr" -- "$a"
+    cp -- "$b" "$work/B"
     cd "$work"
     parallel --ssh "${SSH:-ssh}" --sshlogin "$logins" --workdir ".${work##*/}" \
         --basefile B --trc '{.}.out' --retries 3 --halt soon,fail=1 \
-        'tmatmul {} B --to tsr -o {.}.out' ::: *.tsr
+        'umask 077; tmatmul {} B --to tsr -o {.}.out' ::: *.tsr
 )
 tgather "$work"/*.out -o "$c"

@@ -19,6 +19,11 @@ ifneq ($(filter-out $(IN)/%,$(FILES)),)
 $(error make cannot take the blank in the name that ends in "$(lastword $(filter-out $(IN)/%,$(FILES)))")
 endif
 
+# Each target depends on a note of its settings, which is written only when they change.
+note = $(shell mkdir -p $(OUT); echo '$(2)' | cmp -s - $(OUT)/.$(1) || echo '$(2)' >$(OUT)/.$(1))$(OUT)/.$(1)
+FIT := $(call note,fit,$(IN) $(SIZE))
+FILL := $(call note,fill,$(IN) $(SQUARE))
+
 # A preview keeps the whole name of its source, so a.jpg and a.png do not collide.
 .PHONY: all
 all: $(PHOTOS:$(IN)/%=$(OUT)/%.jpg) $(CLIPS:$(IN)/%=$(OUT)/%.mp4) $(if $(PHOTOS),$(OUT)/photos.npy)
@@ -27,15 +32,12 @@ all: $(PHOTOS:$(IN)/%=$(OUT)/%.jpg) $(CLIPS:$(IN)/%=$(OUT)/%.mp4) $(if $(PHOTOS)
 $(OUT)/%: export SOURCE = $<
 $(OUT)/%: export TARGET = $@
 
-$(OUT)/%.jpg: $(IN)/% | $(OUT)
+$(OUT)/%.jpg: $(IN)/% $(FIT)
 	iscale --fit $(SIZE) -- "$$SOURCE" | icolor --pixfmt rgb --quality 85 -o "$$TARGET"
 
-$(OUT)/%.mp4: $(IN)/% | $(OUT)
+$(OUT)/%.mp4: $(IN)/% $(FIT)
 	iscale --fit $(SIZE) -o "$$TARGET" -- "$$SOURCE"
 
 # u8 [N,H,W,3], in the natural order of the names. The folder changes when a photo is taken out.
-$(OUT)/photos.npy: $(IN) $(PHOTOS) | $(OUT)
+$(OUT)/photos.npy: $(IN) $(PHOTOS) $(FILL)
 	iscale --fill $(SQUARE) -- "$$SOURCE" | icolor --pixfmt rgb -o "$$TARGET"
-
-$(OUT):
-	mkdir -p $@

@@ -13,4 +13,5 @@ a=${1:?A} b=${2:?B} c=${3:?C}
 tshard -n $((16 * SLURM_NTASKS)) -- "$a" |
     trun --send "$b" --resume "$c.parts" -- tmatmul -- - "${b##*/}" |
     tgather -o "$c"
-rm -r -- "$c.parts"
+rm -f -- "$c.parts"/*.shard
+rmdir --ignore-fail-on-non-empty -- "$c.parts"
