@@ -41,7 +41,10 @@ static const struct cli_option options[] = {
      "least-loaded (default), round-robin or first-complete"},
     {"retries", 0, CLI_INDEX(&plan.retries), "N", "try a shard or host N more times (default 3)"},
     {"timeout", 0, CLI_POSITIVE(&plan.timeout), "S", "give up on S seconds without progress"},
-    {"resume", 0, CLI_TEXT(&plan.resume), "DIR", "keep finished shards there, and reuse them"},
+    {"resume", 0, CLI_TEXT(&plan.resume_folder), "DIR",
+     "keep finished shards there, and reuse them"},
+    {"trust-command", 0, CLI_FLAG(&plan.trusts_command), NULL,
+     "reuse them even if the command's inputs are not all known"},
     {"fresh", 0, CLI_FLAG(&plan.fresh), NULL, "start the command anew for each shard"},
     {"ping", 0, CLI_FLAG(&ping), NULL, "only say which hosts can work"},
     {LAUNCHER_CLIENT_OPTION, 0, CLI_TEXT(&client_host), "HOST",
@@ -58,6 +61,8 @@ static int check_plan(struct cli_run *run)
         return run->operand_count == 1 ? 0 : fail_usage("expected one shell command");
     if (!ping && run->operand_count == 0)
         return fail_usage("expected a command, as in: trun -- tmatmul - B.npy");
+    if (plan.trusts_command && !plan.resume_folder)
+        return fail_usage("found --trust-command, expected --resume with it");
     return plan_settle(&plan);
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# trun on this machine: workers, strategies, --fresh, --send, --resume and its usage.
+# trun on this machine: workers, strategies, --fresh, --send and its usage.
 # shellcheck disable=SC2016 # scripts for `sh -c` are quoted on purpose
 
 load lib/common
@@ -152,6 +152,27 @@ END
     multiplies --via env --send B.npy -- "${PRODUCT[@]}"
 }
 
+@test "a host's copy that is damaged in place is sent again, and the cache is private" {
+    local cache=$XDG_CACHE_HOME/tensorutils/sent copy
+    mkdir -p "$cache"
+    chmod 755 "$cache"
+    multiplies --via env --send B.npy -- "${PRODUCT[@]}"
+    equal "$(stat -c %a "$cache")" 700
+    copy=$(echo "$cache"/*)
+    chmod u+w "$copy"
+    dd if=/dev/zero of="$copy" bs=512 seek=2 count=1 conv=notrunc
+    touch -t 200101010000 "$copy"
+    multiplies --via env -n 2 --send B.npy -- "${PRODUCT[@]}"
+    cmp B.npy "$copy"
+}
+
+@test "a host that takes long to check its copy does not time out" {
+    mkdir bin
+    printf '#!/bin/sh\nsleep 4; PATH=${PATH#*:} exec cksum\n' >bin/cksum
+    chmod +x bin/cksum
+    echoes --via "env 'PATH=$PWD/bin:$PATH'" --timeout 3 --retries 0 --send B.npy -- cat
+}
+
 @test "a copy that another host has put in a shared home is not replaced" {
     # While the file is on its way, this head lets the other host finish first.
     mkdir bin
@@ -175,70 +196,6 @@ END
     gives_up 'B.npy: the file changed' --send B.npy -H a \
         --via 'sh -c "printf x | dd of=B.npy seek=1 conv=notrunc status=none; exec sh"' -- cat
     equal "$(find "$XDG_CACHE_HOME" -name '*-400')" ''
-}
-
-@test "--resume redoes only what a killed run had not finished" {
-    local command=(-n 1 --resume kept/here -- "${WORKER[@]}" log=log '*:5:await=go')
-    trun "${command[@]}" <in.tsr >/dev/null 3>&- &
-    eventually has_lines log 6
-    eventually eval '(($(find kept -name "*.shard" | wc -l) == 5))'
-    kill -KILL $!
-    cut -d' ' -f2 log >pids
-    touch go
-    eventually are_gone pids
-
-    rm log
-    echoes "${command[@]}"
-    equal "$(cut -d' ' -f3 log | xargs)" '5 6 7'
-    rm log
-    echoes "${command[@]}"
-    [[ ! -e log ]]
-}
-
-@test "--resume never answers for another input, command, side input or damaged file" {
-    expect() { "$@" <in.tsr | tgather -o C.npy; }
-    multiplies --resume kept -- "${PRODUCT[@]}"
-
-    # The fingerprint covers only the start of the data.
-    py <<<'a = np.load("A.npy"); a[-1, -1] += 1; np.save("A.npy", a)'
-    tshard -n 8 A.npy >in.tsr
-    expect "${PRODUCT[@]}"
-    multiplies --resume kept -- "${PRODUCT[@]}"
-
-    tgen normal 64x32 --seed 3 -o B.npy
-    expect "${PRODUCT[@]}"
-    multiplies --resume kept -- "${PRODUCT[@]}"
-
-    for seed in 4 5; do
-        tgen normal 64x32 --seed $seed --to npy >weights
-        expect tmatmul --backend cpu - weights
-        multiplies --resume kept --send weights -- tmatmul --backend cpu - weights
-    done
-    for seed in 6 7; do
-        tgen normal 64x32 --seed $seed -o B.npy
-        cp B.npy 'my B.npy'
-        expect "${PRODUCT[@]}"
-        multiplies --resume kept -- sh -c 'tmatmul --backend cpu - B.npy|tcat'
-        multiplies --resume kept -- sh -c 'tmatmul --backend cpu - "my B.npy"'
-        multiplies --resume kept -- env B=B.npy sh -c 'tmatmul --backend cpu - $B'
-        echoes -n 1 --resume kept -- sh -c 'echo 1 >>runs.csv; exec cat'
-    done
-    equal "$(<runs.csv)" 1
-    for dtype in f16 f64; do
-        expect tcat --dtype $dtype
-        multiplies --resume kept -- tcat --dtype $dtype
-        printf '#!/bin/sh\nexec tcat --dtype %s\n' $dtype >script
-        chmod +x script
-        multiplies --resume kept -- ./script
-        multiplies --resume kept -- sh -c 'cat | ./script'
-    done
-
-    local files=(kept/*)
-    truncate -s 10 "${files[@]::${#files[@]}/2}"
-    for file in "${files[@]}"; do printf oops | dd of="$file" bs=1 seek=999 conv=notrunc; done
-    multiplies --resume kept -- ./script
-    equal "$(grep -c 'warning: .*damaged' messages)" 8
-    fails 1 'A.npy: cannot keep results' trun --resume A.npy -- cat <in.tsr
 }
 
 @test "arguments, file names and host names stay text" {
@@ -277,6 +234,7 @@ END
     fails 2 'port belongs' trun -H a:2222 -- cat
     fails 2 'round-robin least-loaded first-complete' trun --strategy fastest -- cat
     fails 2 'only one of' trun --via env --transport ssh -- cat
+    fails 2 'expected --resume' trun --trust-command -- cat
     fails 2 'has none' trun --via 'env {host}' -- cat
     fails 2 'quotes closed' trun --via 'env $(touch pwned)' -- cat
     [[ ! -e pwned ]]

@@ -15,6 +15,7 @@ excuse_leaks_in() {
 }
 
 @test "libssh2: results equal the local run" { case_product; }
+@test "libssh2: --resume asks the host for its programs and files" { case_resume; }
 @test "libssh2: the nodes of an allocation, and a URI with a port" { case_uri_and_allocation; }
 @test "libssh2: a gigabyte each way, in little memory" { case_gigabyte; }
 @test "libssh2: small socket buffers and rekeying" {

@@ -9,6 +9,7 @@ load lib/ssh_cases
 export TRANSPORT=ssh
 
 @test "ssh: results equal the local run" { case_product; }
+@test "ssh: --resume asks the host for its programs and files" { case_resume; }
 @test "ssh: the nodes of an allocation, and a URI with a port" { case_uri_and_allocation; }
 @test "ssh: a gigabyte each way, in little memory" { case_gigabyte; }
 @test "ssh: small socket buffers and rekeying" { case_small_buffers_and_rekeying; }

@@ -12,13 +12,6 @@ static const char *without_dot(const char *path)
     return path;
 }
 
-static const char *last_part(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-
-    return slash ? slash + 1 : path;
-}
-
 int cargo_add(struct cargo *cargo, const char *path)
 {
     struct cargo_file file = {.path = path, .fd = -1};
@@ -33,13 +26,13 @@ int cargo_add(struct cargo *cargo, const char *path)
 static int choose_names(const struct cargo *cargo, struct cargo_file *file)
 {
     const char *path = without_dot(file->path);
-    const char *name = last_part(path);
+    const char *name = basename(path);
     const char *rival = NULL;
 
     for (size_t i = 0; i < cargo_count(cargo); i++) {
         const struct cargo_file *other = cargo_at(cargo, i);
 
-        if (other != file && strcmp(last_part(other->path), name) == 0)
+        if (other != file && strcmp(basename(other->path), name) == 0)
             rival = other->path;
     }
     if (!rival || name == path)
@@ -53,16 +46,18 @@ static int choose_names(const struct cargo *cargo, struct cargo_file *file)
 
 static int load_file(struct cargo_file *file, bool hashed)
 {
+    const struct stat *status = &file->state.status;
+
     file->fd = open(file->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (file->fd < 0 || fstat(file->fd, &file->status) < 0)
+    if (file->fd < 0 || file_state_get(file->fd, &file->state) < 0)
         return fail_errno("cannot open");
-    if (!S_ISREG(file->status.st_mode))
+    if (!S_ISREG(status->st_mode))
         return fail("found a %s, expected a regular file to send",
-                    S_ISDIR(file->status.st_mode) ? "folder" : "pipe or device");
+                    S_ISDIR(status->st_mode) ? "folder" : "pipe or device");
     file->real_path = realpath(file->path, NULL);
     if (!file->real_path)
         return fail_errno("cannot open");
-    return hashed ? digest_file(&file->content, file->fd, 0, (uint64_t)file->status.st_size) : 0;
+    return hashed ? digest_file(&file->content, file->fd, 0, (uint64_t)status->st_size) : 0;
 }
 
 int cargo_load(struct cargo *cargo, bool hashed)
@@ -87,11 +82,7 @@ bool cargo_is_here(const struct cargo *cargo)
 
 int cargo_check_unchanged(const struct cargo_file *file)
 {
-    struct stat now;
-
-    if (fstat(file->fd, &now) == 0 && now.st_size == file->status.st_size &&
-        now.st_mtim.tv_sec == file->status.st_mtim.tv_sec &&
-        now.st_mtim.tv_nsec == file->status.st_mtim.tv_nsec)
+    if (file_state_check(file->fd, &file->state) == 0)
         return 0;
     error_set(ERROR_DATA, "the file changed during the run");
     return fail_at("%s", file->path);

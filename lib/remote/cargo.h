@@ -2,16 +2,15 @@
 #ifndef REMOTE_CARGO_H
 #define REMOTE_CARGO_H
 
-#include <sys/stat.h>
-
 #include "base/buffer.h"
+#include "base/file_state.h"
 #include "remote/digest.h"
 
 struct cargo_file {
     const char *path;
     char *real_path;
     int fd;
-    struct stat status; /* when it was hashed */
+    struct file_state state; /* when it was hashed */
     struct digest content;
 
     /* In the folder, and either may be NULL: the last part of its path, unless another file has

@@ -192,6 +192,7 @@ int crew_prepare(struct crew *crew)
         /* One that has had to wait may find its tasks done by others. */
         if (member->worker.link->state == LINK_CLOSED)
             worker_stop(&member->worker, now);
+        member->worker.link->checks_cache = !crew->sites[member->site].reached;
         if (may_start(crew, member) && worker_start(&member->worker, now) < 0 &&
             crew_handle_false_start(crew, member) < 0)
             return -1;

@@ -19,6 +19,11 @@ void digest_bytes(struct digest *digest, const void *data, size_t size);
 void digest_text(struct digest *digest, const char *text);
 MUST_CHECK int digest_file(struct digest *digest, int fd, uint64_t offset, uint64_t size);
 
+static inline bool digest_equal(struct digest a, struct digest b)
+{
+    return a.low == b.low && a.high == b.high;
+}
+
 /* 32 hexadecimal digits. */
 struct phrase digest_phrase(struct digest digest);
 

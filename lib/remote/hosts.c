@@ -30,6 +30,15 @@ int hosts_add(struct hosts *hosts, const char *name, uint64_t slots, bool is_loc
     return 0;
 }
 
+const struct machine *hosts_find_local(const struct hosts *hosts)
+{
+    for (size_t i = 0; i < hosts_count(hosts); i++) {
+        if (hosts_at(hosts, i)->is_local)
+            return hosts_at(hosts, i);
+    }
+    return NULL;
+}
+
 static int parse_slots(const char *text, uint64_t *slots)
 {
     if (!text_to_u64(text, slots) || *slots == 0)

@@ -32,6 +32,14 @@ static inline struct machine *hosts_at(const struct hosts *hosts, size_t index)
     return (struct machine *)(void *)hosts->list.data + index;
 }
 
+static inline bool hosts_are_local(const struct hosts *hosts)
+{
+    return hosts_count(hosts) == 1 && hosts_at(hosts, 0)->is_local;
+}
+
+/* This machine, if it has workers; or NULL. */
+const struct machine *hosts_find_local(const struct hosts *hosts);
+
 /* A name that is there already gets more slots. */
 MUST_CHECK int hosts_add(struct hosts *hosts, const char *name, uint64_t slots, bool is_local);
 

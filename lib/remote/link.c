@@ -10,6 +10,7 @@
 #include "base/io.h"
 #include "base/size.h"
 #include "remote/launcher.h"
+#include "remote/resume.h"
 #include "remote/script.h"
 
 /* Between asking a child to end and killing it. */
@@ -24,6 +25,7 @@ static void reset(struct link *link, double now)
         .plan = link->plan,
         .host = link->host,
         .slot = link->slot,
+        .checks_cache = link->checks_cache,
         .child = CHILD_NONE,
         .heard_at = now,
         .unsent = link->unsent,
@@ -50,6 +52,8 @@ static int start_directly(struct link *link)
         return -1;
     link->state = LINK_READY;
     link->greeted = true;
+    if (link->plan->resume)
+        resume_add_worker(link->plan->resume, link->host, NULL);
     return 0;
 }
 
@@ -58,15 +62,19 @@ int link_open(struct link *link, double now)
     reset(link, now);
     if (link->host->is_local && cargo_is_here(&link->plan->cargo))
         return start_directly(link);
-    if (script_for_command(&link->unsent, link->plan, link->host, link->slot) < 0)
+    if (script_for_command(&link->unsent, link->plan, link->host, link->slot, link->checks_cache) <
+        0)
         return -1;
     return connect_to_shell(link);
 }
 
-int link_open_ping(struct link *link, double now)
+int link_open_ping(struct link *link, const struct recipe *recipe, double now)
 {
     reset(link, now);
-    return script_for_ping(&link->unsent) < 0 ? -1 : connect_to_shell(link);
+    if ((recipe ? script_for_setup(&link->unsent, recipe, link->host)
+                : script_for_ping(&link->unsent)) < 0)
+        return -1;
+    return connect_to_shell(link);
 }
 
 void link_watch(const struct link *link, bool has_more_input, struct pollfd *watched)
@@ -204,6 +212,8 @@ static int obey(struct link *link, const char *line)
         io_grow_pipe(link->child.input);
     if (strcmp(line, "ready") == 0)
         link->state = LINK_READY;
+    if (link->state == LINK_READY && link->plan->resume)
+        resume_add_worker(link->plan->resume, link->host, link->answer.text);
     if (strncmp(line, "host ", strlen("host ")) == 0)
         snprintf(link->answer.text, sizeof link->answer.text, "%s", line + strlen("host "));
     if (!received)
@@ -248,7 +258,7 @@ static int send_preliminaries(struct link *link, double now)
     if (!file)
         return 0;
 
-    uint64_t size = (uint64_t)file->status.st_size;
+    uint64_t size = (uint64_t)file->state.status.st_size;
     if (link_send(link, file->fd, before, size - before, &link->uploaded) < 0)
         return fail_at("%s", file->path);
     if (link->uploaded > before)

@@ -6,7 +6,7 @@
 #include <poll.h>
 
 #include "remote/child.h"
-#include "remote/plan.h"
+#include "remote/recipe.h"
 
 enum {
     LINK_POLL_COUNT = 3,
@@ -31,13 +31,14 @@ struct link {
     const struct plan *plan;
     const struct machine *host;
     size_t slot;
+    bool checks_cache; /* read the host's copies of the sent files, to find damage */
 
     enum link_state state;
     struct child child;
     double heard_at;      /* when it last showed life; the caller sets it too, once it is ready */
     bool beats;           /* so its silence means something */
     bool greeted;         /* it has logged in */
-    struct phrase answer; /* to a ping */
+    struct phrase answer; /* the script's `host` line */
 
     struct buffer unsent; /* of the script */
     size_t sent;
@@ -50,9 +51,9 @@ struct link {
     size_t line_count;
 };
 
-/* Start the command, or a ping. */
+/* Start the command; or a ping, which with a recipe asks for the host's setup: see script.h. */
 MUST_CHECK int link_open(struct link *link, double now);
-MUST_CHECK int link_open_ping(struct link *link, double now);
+MUST_CHECK int link_open_ping(struct link *link, const struct recipe *recipe, double now);
 
 /* Fills in what to wait for: input, output and errors. Output is always watched. */
 void link_watch(const struct link *link, bool has_more_input, struct pollfd *watched);

@@ -12,7 +12,15 @@
 struct verdict {
     bool settled;
     bool usable;
+    struct phrase answer;
     struct error text;
+};
+
+/* Who is asked, and for what. */
+struct ping {
+    const struct machine *hosts;
+    size_t count;
+    const struct recipe *recipe;
 };
 
 static void judge_answer(const char *answer, struct verdict *verdict)
@@ -38,6 +46,7 @@ static void judge_answer(const char *answer, struct verdict *verdict)
 static void judge(struct link *link, struct verdict *verdict, double now)
 {
     if (link->answer.text[0]) {
+        verdict->answer = link->answer;
         judge_answer(link->answer.text, verdict);
     } else if (link_has_ended(link) || link_has_timed_out(link, now)) {
         if (link_has_ended(link))
@@ -52,11 +61,12 @@ static void judge(struct link *link, struct verdict *verdict, double now)
     link_dismiss(link, now);
 }
 
-static int ask_all(const struct plan *plan, struct fleet *fleet, struct verdict *verdicts)
+static int ask_all(const struct plan *plan, const struct ping *ping, struct fleet *fleet,
+                   struct verdict *verdicts)
 {
     for (size_t i = 0; i < fleet->count; i++) {
-        fleet->links[i] = (struct link){.plan = plan, .host = hosts_at(&plan->hosts, i)};
-        if (link_open_ping(&fleet->links[i], fleet->now) < 0)
+        fleet->links[i] = (struct link){.plan = plan, .host = &ping->hosts[i]};
+        if (link_open_ping(&fleet->links[i], ping->recipe, fleet->now) < 0)
             return -1;
     }
     for (size_t left = fleet->count; left > 0;) {
@@ -94,27 +104,51 @@ static int write_report(const struct hosts *hosts, struct verdict *verdicts, str
     return 0;
 }
 
-int ping_hosts(const struct plan *plan, struct buffer *report, bool *all_usable)
+/* Returns a verdict for each host, for the caller to free. */
+static struct verdict *run_ping(const struct plan *plan, const struct ping *ping)
 {
-    size_t count = hosts_count(&plan->hosts);
-    struct verdict *verdicts = allocate(count, sizeof *verdicts);
+    struct verdict *verdicts = allocate(ping->count, sizeof *verdicts);
     struct plan quiet = *plan;
     struct fleet fleet;
+    int status = verdicts ? fleet_start(&fleet, ping->count) : -1;
 
     quiet.relay = NULL;
-    if (!verdicts || fleet_start(&fleet, count) < 0) {
-        free(verdicts);
-        return -1;
+    if (status == 0) {
+        status = ask_all(&quiet, ping, &fleet, verdicts);
+        fleet_stop(&fleet);
+        fleet_free(&fleet);
     }
-
-    int status = ask_all(&quiet, &fleet, verdicts);
-    fleet_stop(&fleet);
-    fleet_free(&fleet);
     if (status == 0)
-        status = write_report(&plan->hosts, verdicts, report);
+        return verdicts;
+    free(verdicts);
+    return NULL;
+}
+
+int ping_hosts(const struct plan *plan, struct buffer *report, bool *all_usable)
+{
+    const struct ping ping = {hosts_at(&plan->hosts, 0), hosts_count(&plan->hosts), NULL};
+    struct verdict *verdicts = run_ping(plan, &ping);
+
+    if (!verdicts)
+        return -1;
+
+    int status = write_report(&plan->hosts, verdicts, report);
     *all_usable = true;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < ping.count; i++)
         *all_usable &= verdicts[i].usable;
     free(verdicts);
     return status;
+}
+
+int ping_for_setups(const struct plan *plan, const struct recipe *recipe,
+                    const struct machine *hosts, size_t count, struct phrase *answers)
+{
+    struct verdict *verdicts = run_ping(plan, &(struct ping){hosts, count, recipe});
+
+    if (!verdicts)
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        answers[i] = verdicts[i].answer;
+    free(verdicts);
+    return 0;
 }

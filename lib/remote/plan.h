@@ -32,7 +32,9 @@ struct plan {
     enum strategy strategy;
     uint64_t retries;
     double timeout; /* 0 if none was given */
-    const char *resume;
+    const char *resume_folder;
+    struct resume *resume; /* during a run that has that folder */
+    bool trusts_command;
     bool fresh;
 
     /* Is given each line that a worker prints, led by its host. */

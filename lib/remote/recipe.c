@@ -1,140 +1,123 @@
 #include "remote/recipe.h"
 
-#include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
-#include "base/set.h"
 #include "base/version.h"
-#include "format/format.h"
 #include "remote/child.h"
+#include "remote/guessed_inputs.h"
+#include "remote/tool_inputs.h"
 
-/* What ends a file's name in a script for `sh -c` or `python -c`. */
-#define BREAKS " \t\n'\"`|&;<>(),"
-
-struct search {
-    struct digest *digest;
-    struct set met; /* paths that have been read, or that a script writes to */
-};
-
-/* A file that cannot be opened here may well be there on the hosts. */
-static int digest_if_present(struct digest *digest, const char *path)
+/* Their digests are taken from the cargo, so they are only watched. */
+static int add_sent_files(struct recipe *recipe)
 {
-    struct stat status;
+    for (size_t i = 0; i < cargo_count(recipe->cargo); i++) {
+        const struct cargo_file *file = cargo_at(recipe->cargo, i);
 
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
-        return 0;
+        digest_text(&recipe->digest, file->names[1] ? file->names[1] : file->names[0]);
+        digest_bytes(&recipe->digest, &file->content, sizeof file->content);
+        if (side_inputs_add(&recipe->inputs, file->path, false) < 0)
+            return -1;
 
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return 0;
-
-    int result = digest_file(digest, fd, 0, (uint64_t)status.st_size);
-    close(fd);
-    return result < 0 ? fail_at("%s", path) : 0;
-}
-
-/* B.npy, rig.json and ./model are, even if they are not sent. A log is not, and changes with every
- * run. */
-static bool is_side_input(const char *path)
-{
-    static const char *const others[] = {"json", "toml", "npz", "py", "sh"};
-    const char *extension = path_extension(path);
-
-    for (size_t i = 0; i < COUNT_OF(others); i++) {
-        if (strcasecmp(extension, others[i]) == 0)
-            return true;
+        /* Another may have taken its place while it was hashed. */
+        struct stat now;
+        if (stat(file->path, &now) < 0 || now.st_ino != file->state.status.st_ino)
+            return fail("%s: the file was replaced during the run", file->path);
     }
-    return format_named(extension) || (strchr(path, '/') && access(path, X_OK) == 0);
+    return 0;
 }
 
-/* The name may be FILE:TENSOR. */
-static int meet_name(struct search *search, const char *name, size_t length, bool is_written)
+static int add_program(struct recipe *recipe, const char *name)
 {
     char path[PATH_MAX];
-    bool is_new;
 
-    if (length >= sizeof path)
-        return 0;
-    snprintf(path, sizeof path, "%.*s", (int)length, name);
-    if (access(path, F_OK) < 0)
-        path[strcspn(path, ":")] = '\0';
-    if (!is_side_input(path))
-        return 0;
-    if (set_add(&search->met, path, &is_new) < 0)
-        return -1;
-    return is_new && !is_written ? digest_if_present(search->digest, path) : 0;
+    return child_find_program(name, path, sizeof path)
+               ? side_inputs_add(&recipe->inputs, path, false)
+               : 0;
 }
 
-/* A name is the whole of a word, or its end, as in --cameras=rig.json or --mask left=mask.png. */
-static int meet_word(struct search *search, const char *word, size_t length, bool is_written)
+static int add_programs(struct recipe *recipe, const struct plan *plan)
 {
-    for (size_t at = 0; at < length; at++) {
-        if ((at == 0 || word[at - 1] == '=') &&
-            meet_name(search, word + at, length - at, is_written) < 0)
+    const struct tool_words *tools = &recipe->tools;
+
+    if (tools->count == 0)
+        return add_program(recipe, plan->command[0]);
+    for (size_t i = 0; i < tools->count; i++) {
+        if (tools->words[i].role == WORD_PROGRAM && add_program(recipe, tools->words[i].text) < 0)
             return -1;
     }
     return 0;
 }
 
-/* Any argument may be a script. Quotes are not paired, as its language is not known: each is tried
- * as the start of a name with blanks in it. */
-static int meet_argument(struct search *search, const char *argument)
+/* The sum does not depend on their order. */
+static void digest_variables(struct digest *digest)
 {
-    if (meet_word(search, argument, strlen(argument), false) < 0)
-        return -1;
-    for (const char *word = argument; *word;) {
-        size_t gap = strspn(word, BREAKS);
-        bool is_written = memchr(word, '>', gap) != NULL;
+    struct digest sum = {0};
 
-        word += gap;
+    for (char **variable = environ; *variable; variable++) {
+        struct digest each = {0};
 
-        size_t length = strcspn(word, BREAKS);
-        bool is_quoted = gap > 0 && (word[-1] == '\'' || word[-1] == '"');
-        if (meet_word(search, word, length, is_written) < 0 ||
-            (is_quoted && meet_word(search, word, strcspn(word, "'\""), is_written) < 0))
-            return -1;
-        word += length;
+        if (strncmp(*variable, "TENSORUTILS_", strlen("TENSORUTILS_")) != 0)
+            continue;
+        digest_text(&each, *variable);
+        sum = (struct digest){sum.low + each.low, sum.high + each.high};
     }
-    return 0;
+    digest_bytes(digest, &sum, sizeof sum);
 }
 
-static int digest_local_files(const struct plan *plan, struct search *search)
+static int add_named_files(struct recipe *recipe, const struct plan *plan)
 {
-    char program[PATH_MAX];
-    bool is_new;
-
-    for (size_t i = 0; i < cargo_count(&plan->cargo); i++) {
-        if (set_add(&search->met, cargo_at(&plan->cargo, i)->path, &is_new) < 0)
-            return -1;
-    }
-    for (char *const *argument = plan->command + 1; *argument; argument++) {
-        if (meet_argument(search, *argument) < 0)
-            return -1;
-    }
-    if (!child_find_program(plan->command[0], program, sizeof program))
-        return 0;
-    return digest_if_present(search->digest, program);
+    if (recipe->tools.count > 0)
+        return tool_inputs_find(&recipe->tools, plan, &recipe->inputs, &recipe->host_paths);
+    if (recipe->tools.uses_shell)
+        side_inputs_set_unknown(&recipe->inputs,
+                                "the script is not a pipeline of tensorutils' tools with literal "
+                                "words, and may read any file or variable");
+    else
+        side_inputs_set_unknown(&recipe->inputs, "%s may read any file or variable",
+                                plan->command[0]);
+    return guessed_inputs_find(plan->command, &recipe->inputs);
 }
 
-int recipe_digest(const struct plan *plan, struct digest *digest)
+int recipe_make(struct recipe *recipe, const struct plan *plan, const struct input *shards)
 {
-    struct search search = {.digest = digest};
+    struct side_inputs *inputs = &recipe->inputs;
 
-    digest_text(digest, TENSORUTILS_VERSION);
+    recipe->cargo = &plan->cargo;
+    recipe->shards = shards;
+    digest_text(&recipe->digest, TENSORUTILS_VERSION);
     for (char *const *argument = plan->command; *argument; argument++)
-        digest_text(digest, *argument);
-    for (size_t i = 0; i < cargo_count(&plan->cargo); i++) {
-        const struct cargo_file *file = cargo_at(&plan->cargo, i);
+        digest_text(&recipe->digest, *argument);
+    if (tool_words_parse(&recipe->tools, plan->command) < 0 || add_sent_files(recipe) < 0)
+        return -1;
 
-        digest_text(digest, file->names[1] ? file->names[1] : file->names[0]);
-        digest_bytes(digest, &file->content, sizeof file->content);
+    inputs->hashes = plan->resume_folder || plan->fresh;
+    if (add_named_files(recipe, plan) < 0)
+        return -1;
+    inputs->hashes = plan->resume_folder != NULL;
+    if (add_programs(recipe, plan) < 0)
+        return -1;
+    digest_bytes(&recipe->digest, &inputs->content, sizeof inputs->content);
+    if (plan->resume_folder)
+        digest_variables(&recipe->digest);
+    return 0;
+}
+
+int recipe_check_unchanged(const struct recipe *recipe)
+{
+    if (input_check_unchanged(recipe->shards) < 0)
+        return fail_at("%s", recipe->shards->name);
+    for (size_t i = 0; i < cargo_count(recipe->cargo); i++) {
+        if (cargo_check_unchanged(cargo_at(recipe->cargo, i)) < 0)
+            return -1;
     }
+    return watch_check(&recipe->inputs.watch);
+}
 
-    int status = plan->resume ? digest_local_files(plan, &search) : 0;
-    set_free(&search.met);
-    return status;
+void recipe_free(struct recipe *recipe)
+{
+    tool_words_free(&recipe->tools);
+    side_inputs_free(&recipe->inputs);
+    buffer_free(&recipe->host_paths);
 }

@@ -30,6 +30,7 @@ struct run_state {
     struct crew *crew;
     struct outlet *outlet;
 
+    struct recipe recipe;
     struct input *input;
     struct buffer transit;
     struct bytes unsplit; /* of `transit` */
@@ -56,7 +57,7 @@ static bool wants_input(const struct run_state *run)
 
 static int add_task(struct run_state *run, struct parcel *shard)
 {
-    const char *folder = run->shop.plan->resume;
+    struct resume *resume = run->shop.plan->resume;
     struct task *task = task_new(shard);
 
     if (!task)
@@ -66,8 +67,8 @@ static int add_task(struct run_state *run, struct parcel *shard)
     run->backlog_count++;
 
     task->key = run->shop.recipe;
-    if (folder && (digest_file(&task->key, shard->fd, shard->offset, shard->size) < 0 ||
-                   resume_recall(folder, task, &run->shop.store) < 0))
+    if (resume && (digest_file(&task->key, shard->fd, shard->offset, shard->size) < 0 ||
+                   resume_recall(resume, task, &run->shop.store) < 0))
         return -1;
     run->shop.backlog_size += task->input_size + task->result.size;
     task->job.done = task->result.size > 0;
@@ -91,6 +92,8 @@ static int read_input(struct run_state *run)
 
 static int deliver_results(struct run_state *run)
 {
+    if (run->first && run->first->job.done && recipe_check_unchanged(&run->recipe) < 0)
+        return -1;
     while (run->first && run->first->job.done) {
         struct task *task = run->first;
         uint64_t size = task->input_size + task->result.size;
@@ -170,18 +173,22 @@ static int work(struct run_state *run)
 
 static int prepare(struct run_state *run, struct plan *plan)
 {
-    const struct hosts *hosts = &plan->hosts;
-    bool all_local = hosts_count(hosts) == 1 && hosts_at(hosts, 0)->is_local;
+    bool hashes = !hosts_are_local(&plan->hosts) || plan->resume_folder || plan->fresh;
 
     if (isatty(run->input->fd))
         return fail_usage("expected shards on standard input, as from tshard");
-    if (cargo_load(&plan->cargo, !all_local || plan->resume || plan->fresh) < 0 ||
-        recipe_digest(plan, &run->shop.recipe) < 0 ||
-        (plan->resume && resume_prepare(plan->resume) < 0) ||
-        buffer_prepare(&run->transit, TRANSIT_SIZE, 1) < 0 ||
+    if (cargo_load(&plan->cargo, hashes) < 0 || recipe_make(&run->recipe, plan, run->input) < 0)
+        return -1;
+    run->shop.recipe = run->recipe.digest;
+    if (plan->resume_folder) {
+        plan->resume = resume_open(plan, &run->recipe);
+        if (!plan->resume)
+            return -1;
+    }
+    if (buffer_prepare(&run->transit, TRANSIT_SIZE, 1) < 0 ||
         buffer_prepare(&run->shop.scratch, TRANSIT_SIZE, 1) < 0)
         return -1;
-    return fleet_start(&run->fleet, hosts->slots);
+    return fleet_start(&run->fleet, plan->hosts.slots);
 }
 
 /* The workers go first: the last of the output may wait long for its reader. */
@@ -191,6 +198,10 @@ static int work_and_stop(struct run_state *run, struct sink *output)
     run->crew = run->outlet ? crew_new(&run->shop, &run->fleet) : NULL;
 
     int status = run->crew ? work(run) : -1;
+    /* A file that changed is the cause of whatever else has failed. */
+    struct error error = *error_last();
+    if (status < 0 && recipe_check_unchanged(&run->recipe) == 0)
+        *error_last() = error;
     crew_free(run->crew);
     fleet_stop(&run->fleet);
     if (run->outlet && outlet_close(run->outlet, status < 0) < 0)
@@ -210,6 +221,9 @@ int spread(struct plan *plan, struct input *input, struct sink *output)
         run.first = task->next;
         task_free(task);
     }
+    resume_free(plan->resume);
+    plan->resume = NULL;
+    recipe_free(&run.recipe);
     splitter_free(&run.splitter);
     store_free(&run.shop.store);
     buffer_free(&run.shop.scratch);

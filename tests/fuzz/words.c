@@ -159,9 +159,23 @@ static void as_chain(char *const *words, size_t count)
 
 static void as_command(char *const *words)
 {
-    struct digest digest = {0};
+    struct recipe recipe = {0};
 
-    CHECK(recipe_digest(&(struct plan){.command = words, .resume = "kept"}, &digest) == 0);
+    CHECK(recipe_make(&recipe, &(struct plan){.command = words, .resume_folder = "kept"}, NULL) ==
+          0);
+    recipe_free(&recipe);
+}
+
+/* Nothing that the shell would expand or run may pass for a literal word. */
+static void as_script(char *script)
+{
+    static char shell[] = "sh";
+    static char option[] = "-c";
+    struct tool_words tools = {0};
+
+    CHECK(tool_words_parse(&tools, (char *const[]){shell, option, script, NULL}) == 0);
+    CHECK(tools.count == 0 || strpbrk(script, "'\"") || !strpbrk(script, "$`*?[~{<>;&(#"));
+    tool_words_free(&tools);
 }
 
 static void as_options(char **words, size_t count)
@@ -212,6 +226,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         as_axes(words[i]);
         as_selector_options(words[i]);
         as_requirement(words[i]);
+        as_script(words[i]);
     }
     if (!may_name_file(words, count)) {
         as_chain(words, count);

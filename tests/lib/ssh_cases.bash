@@ -71,6 +71,16 @@ case_product() {
         sh -c 'tcat --to npy | tmatmul --backend cpu - B.npy --to npy'
 }
 
+case_resume() {
+    local job=("${SSH[@]}" -H testhost --resume kept) before
+    multiplies "${job[@]}" --send B.npy -- "${PRODUCT[@]}"
+    before=$(ls -i kept)
+    multiplies "${job[@]}" --send B.npy -- "${PRODUCT[@]}"
+    equal "$(ls -i kept)$(<messages)" "$before"
+    multiplies "${job[@]}" -- tmatmul --backend cpu - "$PWD/B.npy"
+    says 'on testhost, .*B.npy is a file that was not sent; --trust-command'
+}
+
 case_uri_and_allocation() {
     SLURM_JOB_ID=1 SLURM_JOB_NODELIST='testhost[7]' SLURM_TASKS_PER_NODE=1 \
         echoes "${SSH[@]}" -- sh -c 'echo "${SSH_CONNECTION##* }" >&2; exec cat'

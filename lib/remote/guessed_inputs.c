@@ -1,0 +1,101 @@
+#include "remote/guessed_inputs.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "format/format.h"
+
+/* What ends a file's name in a script for `sh -c` or `python -c`. */
+#define BREAKS " \t\n'\"`|&;<>(),"
+
+/* B.npy, rig.json and ./model are, even if they are not sent. A log is not, and changes with every
+ * run. */
+static bool is_side_input(const char *path)
+{
+    static const char *const others[] = {"json", "toml", "npz", "py", "sh"};
+    const char *extension = path_extension(path);
+
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        if (strcasecmp(extension, others[i]) == 0)
+            return true;
+    }
+    return format_named(extension) || (strchr(path, '/') && access(path, X_OK) == 0);
+}
+
+/* The name may be FILE:TENSOR. */
+static int meet_name(struct side_inputs *inputs, const char *name, size_t length, bool is_written)
+{
+    char path[PATH_MAX];
+    bool is_new;
+
+    if (length >= sizeof path)
+        return 0;
+    snprintf(path, sizeof path, "%.*s", (int)length, name);
+    if (access(path, F_OK) < 0)
+        path[strcspn(path, ":")] = '\0';
+    if (!is_side_input(path))
+        return 0;
+    return is_written ? set_add(&inputs->paths, path, &is_new)
+                      : side_inputs_add(inputs, path, false);
+}
+
+/* Whether the word after this one names a file that is written. */
+static bool announces_output(const char *word, size_t length)
+{
+    static const char *const words[] = {"-o", "--output", "--plot", "tee"};
+
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strlen(words[i]) == length && strncmp(word, words[i], length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A name is the whole of a word, or its end, as in --cameras=rig.json or --mask left=mask.png. */
+static int meet_word(struct side_inputs *inputs, const char *word, size_t length, bool is_written)
+{
+    for (size_t at = 0; at < length; at++) {
+        is_written |= at > 0 && word[at - 1] == '=' && announces_output(word, at - 1);
+        if ((at == 0 || word[at - 1] == '=') &&
+            meet_name(inputs, word + at, length - at, is_written) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Any argument may be a script. Quotes are not paired, as its language is not known: each is tried
+ * as the start of a name with blanks in it. */
+static int meet_argument(struct side_inputs *inputs, const char *argument, bool is_written)
+{
+    if (meet_word(inputs, argument, strlen(argument), is_written) < 0)
+        return -1;
+    for (const char *word = argument; *word;) {
+        size_t gap = strspn(word, BREAKS);
+
+        is_written |= memchr(word, '>', gap) != NULL;
+        word += gap;
+
+        size_t length = strcspn(word, BREAKS);
+        bool is_quoted = gap > 0 && (word[-1] == '\'' || word[-1] == '"');
+        if (meet_word(inputs, word, length, is_written) < 0 ||
+            (is_quoted && meet_word(inputs, word, strcspn(word, "'\""), is_written) < 0))
+            return -1;
+        is_written = announces_output(word, length);
+        word += length;
+    }
+    return 0;
+}
+
+int guessed_inputs_find(char *const *command, struct side_inputs *inputs)
+{
+    for (size_t i = 1; command[i]; i++) {
+        bool is_written = announces_output(command[i - 1], strlen(command[i - 1]));
+
+        if (meet_argument(inputs, command[i], is_written) < 0)
+            return -1;
+    }
+    return 0;
+}

@@ -1,0 +1,11 @@
+/* The files that any command seems to read, by the look of its arguments. It may read others. */
+#ifndef REMOTE_GUESSED_INPUTS_H
+#define REMOTE_GUESSED_INPUTS_H
+
+#include "remote/side_inputs.h"
+
+/* Adds the tensors, images, JSON and TOML files, scripts and programs that the arguments name,
+ * except those that they first name as outputs. */
+MUST_CHECK int guessed_inputs_find(char *const *command, struct side_inputs *inputs);
+
+#endif

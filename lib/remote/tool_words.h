@@ -1,0 +1,38 @@
+/* Recognises a command that only runs our own tools, and finds the words that may name its files.
+ *
+ * That is one tool, or `sh -c` with one pipeline of tools and literal words. It goes by names:
+ * whether a program of that name is ours must be checked where it runs. */
+#ifndef REMOTE_TOOL_WORDS_H
+#define REMOTE_TOOL_WORDS_H
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+enum word_role {
+    WORD_PROGRAM,
+    WORD_PLAIN,       /* names no file: an option, a step, or the value of --dtype */
+    WORD_INPUT,       /* any word that is not known to be something else */
+    WORD_CALIBRATION, /* the value of --cameras */
+    WORD_IMAGES,      /* the value of --images */
+    WORD_OUTPUT,
+};
+
+struct tool_word {
+    const char *text; /* of --name=value, only the value */
+    enum word_role role;
+};
+
+/* All zero is empty. */
+struct tool_words {
+    struct tool_word *words;
+    size_t count; /* 0 if the command is anything else */
+    bool uses_shell;
+    char *unquoted; /* the text of a script's words */
+};
+
+/* `command` ends with NULL, and must outlive the result. Free that even after a failure. */
+MUST_CHECK int tool_words_parse(struct tool_words *tools, char *const *command);
+void tool_words_free(struct tool_words *tools);
+
+#endif

@@ -1,0 +1,115 @@
+#include "remote/watch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+
+/* *fd is -1 if the path leads nowhere. */
+static int open_path(const char *path, int *fd)
+{
+    *fd = open(path, O_PATH | O_CLOEXEC);
+    if (*fd >= 0 || (errno != EMFILE && errno != ENFILE && errno != ENOMEM))
+        return 0;
+    return fail_errno("cannot open");
+}
+
+static int digest_listing(const struct watched_path *folder, struct digest *listing)
+{
+    struct dirent **entries;
+    int count = scandir(folder->path, &entries, folder->filter, alphasort);
+
+    if (count < 0)
+        return fail_errno("cannot list");
+    for (int i = 0; i < count; i++) {
+        digest_text(listing, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
+    return 0;
+}
+
+int watch_file(struct watch *watch, const char *path)
+{
+    size_t size = strlen(path) + 1;
+    struct watched_path *watched = allocate(1, sizeof *watched + size);
+    int fd;
+
+    if (!watched)
+        return -1;
+    memcpy(watched->path, path, size);
+    watched->next = watch->first;
+    watch->first = watched;
+
+    int status = open_path(path, &fd);
+    watched->exists = fd >= 0;
+    if (fd >= 0) {
+        status = file_state_get(fd, &watched->state);
+        close(fd);
+    }
+    return status < 0 ? fail_at("%s", path) : 0;
+}
+
+int watch_folder(struct watch *watch, const char *path, int (*filter)(const struct dirent *entry))
+{
+    if (watch_file(watch, path) < 0)
+        return -1;
+    watch->first->filter = filter;
+    return digest_listing(watch->first, &watch->first->listing) < 0 ? fail_at("%s", path) : 0;
+}
+
+static int check_opened(const struct watched_path *watched, int fd)
+{
+    const struct stat *before = &watched->state.status;
+    struct digest listing = {0};
+    struct stat now;
+
+    if (fstat(fd, &now) < 0)
+        return fail_errno("cannot read");
+    if (now.st_dev != before->st_dev || now.st_ino != before->st_ino)
+        return fail("the file was replaced during the run");
+    if (file_state_check(fd, &watched->state) == 0)
+        return 0;
+    if (!watched->filter)
+        return fail("the file changed during the run");
+    if (digest_listing(watched, &listing) < 0)
+        return -1;
+    return digest_equal(listing, watched->listing) ? 0 : fail("the folder changed during the run");
+}
+
+static int check_path(const struct watched_path *watched)
+{
+    int fd;
+
+    if (open_path(watched->path, &fd) < 0)
+        return -1;
+    if (fd < 0)
+        return watched->exists ? fail("the file was removed during the run") : 0;
+
+    int status =
+        watched->exists ? check_opened(watched, fd) : fail("the file appeared during the run");
+    close(fd);
+    return status;
+}
+
+int watch_check(const struct watch *watch)
+{
+    for (const struct watched_path *watched = watch->first; watched; watched = watched->next) {
+        if (check_path(watched) < 0)
+            return fail_at("%s", watched->path);
+    }
+    return 0;
+}
+
+void watch_free(struct watch *watch)
+{
+    while (watch->first) {
+        struct watched_path *watched = watch->first;
+
+        watch->first = watched->next;
+        free(watched);
+    }
+}

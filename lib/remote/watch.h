@@ -1,0 +1,36 @@
+/* Paths whose contents must stay as they are during a run. */
+#ifndef REMOTE_WATCH_H
+#define REMOTE_WATCH_H
+
+#include <dirent.h>
+
+#include "base/file_state.h"
+#include "remote/digest.h"
+
+struct watched_path {
+    struct watched_path *next;
+    bool exists;
+    struct file_state state;
+    int (*filter)(const struct dirent *entry); /* of a folder: the entries that matter */
+    struct digest listing;                     /* of their names */
+    char path[];
+};
+
+/* All zero is empty. */
+struct watch {
+    struct watched_path *first;
+};
+
+/* Notes the state of a regular file, or that there is nothing at the path. */
+MUST_CHECK int watch_file(struct watch *watch, const char *path);
+
+/* Notes the names in a folder that pass a filter for scandir(3). */
+MUST_CHECK int watch_folder(struct watch *watch, const char *path,
+                            int (*filter)(const struct dirent *entry));
+
+/* Fails, and names the path, if one has been written to, replaced, removed or created. */
+MUST_CHECK int watch_check(const struct watch *watch);
+
+void watch_free(struct watch *watch);
+
+#endif
