@@ -259,7 +259,7 @@ changes_midway() {
         tgen ones 2x1 | tshard -n 2 -i 0
         eventually test -e parts/0.tsr
         eval "$1"
-        tgen ones 2x1 | tshard -n 2 -i 1
+        tgen ones 2x1 | tshard -n 2 -i 1 || true # trun need not wait for the end marker
     } >live
     wait $! || status=$?
     cat messages

@@ -10,14 +10,15 @@
 #include "remote/tool_inputs.h"
 
 /* Their digests are taken from the cargo, so they are only watched. */
-static int add_sent_files(struct recipe *recipe)
+static int add_sent_files(struct recipe *recipe, const struct cargo *cargo)
 {
-    for (size_t i = 0; i < cargo_count(recipe->cargo); i++) {
-        const struct cargo_file *file = cargo_at(recipe->cargo, i);
+    for (size_t i = 0; i < cargo_count(cargo); i++) {
+        const struct cargo_file *file = cargo_at(cargo, i);
 
         digest_text(&recipe->digest, file->names[1] ? file->names[1] : file->names[0]);
         digest_bytes(&recipe->digest, &file->content, sizeof file->content);
-        if (side_inputs_add(&recipe->inputs, file->path, false) < 0)
+        if (side_inputs_add(&recipe->inputs, file->path, false) < 0 ||
+            cargo_check_unchanged(file) < 0)
             return -1;
 
         /* Another may have taken its place while it was hashed. */
@@ -84,12 +85,12 @@ int recipe_make(struct recipe *recipe, const struct plan *plan, const struct inp
 {
     struct side_inputs *inputs = &recipe->inputs;
 
-    recipe->cargo = &plan->cargo;
     recipe->shards = shards;
     digest_text(&recipe->digest, TENSORUTILS_VERSION);
     for (char *const *argument = plan->command; *argument; argument++)
         digest_text(&recipe->digest, *argument);
-    if (tool_words_parse(&recipe->tools, plan->command) < 0 || add_sent_files(recipe) < 0)
+    if (tool_words_parse(&recipe->tools, plan->command) < 0 ||
+        add_sent_files(recipe, &plan->cargo) < 0)
         return -1;
 
     inputs->hashes = plan->resume_folder || plan->fresh;
@@ -108,10 +109,6 @@ int recipe_check_unchanged(const struct recipe *recipe)
 {
     if (input_check_unchanged(recipe->shards) < 0)
         return fail_at("%s", recipe->shards->name);
-    for (size_t i = 0; i < cargo_count(recipe->cargo); i++) {
-        if (cargo_check_unchanged(cargo_at(recipe->cargo, i)) < 0)
-            return -1;
-    }
     return watch_check(&recipe->inputs.watch);
 }
 

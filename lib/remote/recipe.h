@@ -16,7 +16,6 @@ struct recipe {
     struct tool_words tools;
     struct side_inputs inputs; /* its `unknown` is "" if nothing else here can change a result */
     struct buffer host_paths;  /* see tool_inputs.h */
-    const struct cargo *cargo;
     const struct input *shards;
 };
 

@@ -80,10 +80,25 @@ static int check_opened(const struct watched_path *watched, int fd)
     return digest_equal(listing, watched->listing) ? 0 : fail("the folder changed during the run");
 }
 
+/* The usual case, in one system call: every write moves the change time. */
+static bool is_untouched(const struct watched_path *watched)
+{
+    const struct stat *before = &watched->state.status;
+    struct stat now;
+
+    if (stat(watched->path, &now) < 0)
+        return !watched->exists;
+    return watched->exists && now.st_dev == before->st_dev && now.st_ino == before->st_ino &&
+           now.st_size == before->st_size &&
+           memcmp(&now.st_ctim, &before->st_ctim, sizeof now.st_ctim) == 0;
+}
+
 static int check_path(const struct watched_path *watched)
 {
     int fd;
 
+    if (is_untouched(watched))
+        return 0;
     if (open_path(watched->path, &fd) < 0)
         return -1;
     if (fd < 0)
