@@ -61,6 +61,13 @@ is_product() {
     done
 }
 
+@test "the example in Python finds damage in a stored stream" {
+    tgen uniform 64x64 -o s.tsr
+    python "$EXAMPLES/median.py" <s.tsr | tcat -o whole.npy
+    dd if=/dev/zero of=s.tsr bs=512 seek=2 count=1 conv=notrunc status=none
+    fails 1 damaged python "$EXAMPLES/median.py" <s.tsr
+}
+
 @test "the example with GNU parallel" {
     SHARDS=2 "$EXAMPLES/parallel.sh" A.npy B.npy got.npy 2/testhost
     is_product got.npy

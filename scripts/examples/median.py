@@ -38,8 +38,11 @@ def read_block() -> tuple[bytes, list[int], bytes]:
     header = read(64)
     if header[60:] != struct.pack("<I", zlib.crc32(header[:60])):
         sys.exit("median.py: expected a tensor stream")
-    kind, size, *fields, _ = HEADER.unpack_from(header)
-    return kind.rstrip(b"\0"), fields, read(size + -size % 64)[:size]
+    kind, size, *fields, checksum = HEADER.unpack_from(header)
+    body = read(size + -size % 64)[:size]
+    if checksum and checksum != zlib.crc32(body):
+        sys.exit("median.py: the stream is damaged")
+    return kind.rstrip(b"\0"), fields, body
 
 
 def write_block(kind: bytes, fields: list[int], body: bytes = b"") -> int:
