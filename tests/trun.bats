@@ -6,7 +6,7 @@ load lib/common
 load lib/trun
 
 @test "local workers give the bytes of one process, in the order of the input" {
-    "${PRODUCT[@]}" <in.tsr >expected.tsr
+    "${PRODUCT[@]}" <in.tsr | cat >expected.tsr
     for options in '' '-n 1' '-n 3' '-n 20' '-n 3 --fresh' '-n 3 --strategy round-robin' \
         '-n 3 --strategy first-complete' '-n 3 --strategy first-complete --fresh'; do
         # shellcheck disable=SC2086
@@ -65,7 +65,8 @@ END
     tgen uniform 5000x2 | tshard --rows 1 >in.tsr
     echoes -n 3 -- cat
     py <<<'sys.stdout.buffer.write(tsr.write())' >in.tsr
-    echoes -- false
+    trun -- false <in.tsr | cat >out.tsr
+    cmp in.tsr out.tsr
 }
 
 @test "round-robin takes turns, and first-complete gives each shard to all" {

@@ -136,7 +136,7 @@ TWO=(--via env -H 'bad,good')
 }
 
 @test "the input is held back while nobody reads, and nothing is lost to a reader that splices" {
-    tgen uniform 32000x1000 | tshard -n 128 >in.tsr
+    tgen uniform 32000x1000 | tshard -n 128 | cat >in.tsr
     stands_still() {
         awk '/^pos/ { print $2 }' /proc/self/fdinfo/5 >>taken
         has_lines taken 10 && (($(tail -n 10 taken | uniq | wc -l) == 1))

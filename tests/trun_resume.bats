@@ -150,7 +150,8 @@ reruns() {
         equal "$RAN" yes
         SHARDS=frames.tsr resumes -n 1 -- "$@"
         equal "$RAN $(<messages)" 'no '
-        "$@" <frames.tsr | cmp - out.tsr
+        "$@" <frames.tsr >expected.tsr
+        cmp expected.tsr out.tsr
     }
     mkdir -p model/sparse/0
     echo '1 PINHOLE 8 8 8 8 4 4' >model/sparse/0/cameras.txt

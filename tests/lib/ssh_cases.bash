@@ -65,7 +65,8 @@ case_product() {
     multiplies "${SSH[@]}" -H "testhost,$(id -un)@testhost2:3" --send B.npy -- "${PRODUCT[@]}"
     equal "$(<messages)" ''
     trun "${SSH[@]}" -H testhost --send B.npy -- "${PRODUCT[@]}" <in.tsr >out.tsr
-    "${PRODUCT[@]}" <in.tsr | cmp - out.tsr
+    "${PRODUCT[@]}" <in.tsr >expected.tsr
+    cmp expected.tsr out.tsr
     tshard -n 2 A.npy >in.tsr
     multiplies "${SSH[@]}" -H testhost --send B.npy --fresh -- \
         sh -c 'tcat --to npy | tmatmul --backend cpu - B.npy --to npy'
