@@ -63,6 +63,7 @@ END
 
 @test "so is a wrong command line, which leaves the output empty" {
     last_fails 'before this one failed' '{ tgen eye 2; tgen eye 2 --oops; tgen eye 2; } | tcat -o a.npy'
+    last_fails 'before this one failed' '{ tgen eye 2 | tshard -n 1; tshard --oops; } | trun -n 1 -- cat >/dev/null'
     equal "$(tgen eye 2 --oops 2>/dev/null | wc -c) $(tgen eye 2>/dev/null | wc -c)" '0 0'
 }
 

@@ -93,6 +93,7 @@ stages = f"iscale --factor 2 | {sys.executable} {sys.argv[2]} | icolor --pixfmt 
 assert frame.array.shape == (4, 6, 3) and frame.tags["sound-packets"] == tsr.write(SOUND)
 assert "sound-packets" not in records(f"tcat --stack {sys.argv[1]}")[0].tags
 END
+    fails 1 'critical tag' python "$ROOT/scripts/examples/median.py" <"$STORED/text.tsr"
 }
 
 @test "a record that breaks the rules of its kind is refused, with the reason" {

@@ -2,13 +2,9 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/hash.h"
-#include "base/io.h"
 #include "format/format.h"
-#include "stream/tsr.h"
-#include "stream/wire.h"
 
 /* The three ends of a conversion. `output` stands at its first item. */
 struct conversion {
@@ -16,6 +12,7 @@ struct conversion {
     struct source *output;
     enum item item;
     struct sink *sink;
+    struct shard marks; /* for output that has none */
 };
 
 static int fail_unmarked(const char *found)
@@ -77,16 +74,17 @@ static int copy_unmarked_records(struct conversion *conversion)
     return -1;
 }
 
-static int convert(struct conversion *conversion, struct shard marks)
+static int convert(struct sink *sink, void *context)
 {
-    struct sink *sink = conversion->sink;
+    struct conversion *conversion = context;
 
+    conversion->sink = sink;
     if (source_next(conversion->output, &conversion->item) < 0)
         return -1;
     if (conversion->item != ITEM_SHARD_OPEN) {
-        if (sink_open_shard(sink, &marks) < 0 || copy_unmarked_records(conversion) < 0)
+        if (sink_open_shard(sink, &conversion->marks) < 0 || copy_unmarked_records(conversion) < 0)
             return -1;
-        return sink_close_shard(sink, &marks);
+        return sink_close_shard(sink, &conversion->marks);
     }
     if (sink_copy_shard(sink, conversion->output) < 0 ||
         source_next(conversion->output, &conversion->item) < 0)
@@ -115,30 +113,16 @@ static struct source *open_any_format(const struct parcel *parcel)
 int fresh_make_result(const struct task *task, const struct parcel *output, uint64_t recipe,
                       struct store *store, struct parcel *result)
 {
-    struct shard marks = task->marks;
-    struct output bytes;
+    struct conversion conversion = {
+        .input = parcel_open_shard(&task->input, "input"),
+        .marks = task->marks,
+    };
 
-    if (parcel_begin(result, store) < 0)
-        return -1;
-    if (lseek(result->fd, (off_t)result->offset, SEEK_SET) < 0)
-        return fail_errno("cannot seek in a temporary file");
-    output_init(&bytes, result->fd, io_spill_directory());
-    marks.fingerprint = hash_number(marks.fingerprint, recipe);
-
-    struct conversion conversion = {.input = parcel_open_shard(&task->input, "input")};
+    conversion.marks.fingerprint = hash_number(task->marks.fingerprint, recipe);
     conversion.output = conversion.input ? open_any_format(output) : NULL;
-    conversion.sink = conversion.output ? tsr_writer(&bytes) : NULL;
 
-    int status = conversion.sink && convert(&conversion, marks) == 0 ? output_flush(&bytes) : -1;
-    if (status == 0) {
-        /* Leave out the start marker. */
-        result->offset += sizeof(struct wire_header);
-        result->size = bytes.size - sizeof(struct wire_header);
-        parcel_complete(result);
-    }
-    sink_free(conversion.sink);
+    int status = conversion.output ? parcel_write_shard(result, store, convert, &conversion) : -1;
     source_free(conversion.output);
     source_free(conversion.input);
-    output_free(&bytes);
     return status < 0 ? -1 : task_check_result(task, result);
 }

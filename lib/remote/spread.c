@@ -87,7 +87,11 @@ static int read_input(struct run_state *run)
         return errno == EAGAIN || errno == EINTR ? 0 : fail_errno("cannot read");
     run->unsplit = (struct bytes){run->transit.data, (size_t)count};
     run->input_ended = count == 0;
-    return run->input_ended ? splitter_check_end(&run->splitter) : 0;
+    if (!run->input_ended)
+        return 0;
+    return splitter_check_end(&run->splitter) < 0
+               ? -1
+               : input_check_writer(run->input, run->splitter.position);
 }
 
 static int deliver_results(struct run_state *run)

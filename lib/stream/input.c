@@ -23,6 +23,8 @@ static int examine(struct input *input)
 {
     const struct stat *status = &input->file->state.status;
 
+    if (file_state_get(input->fd, &input->file->state) < 0)
+        return -1;
     if (S_ISDIR(status->st_mode))
         return fail("found a folder, expected a file");
     if (S_ISFIFO(status->st_mode)) {
@@ -66,13 +68,16 @@ struct input *input_adopt(int fd, const char *name)
     return input;
 }
 
-static struct input *adopt_opened(int fd, const char *name)
+static struct input *fail_to_open(const char *name)
 {
-    if (fd >= 0)
-        return input_adopt(fd, name);
     error_set_errno("cannot open");
     error_locate("%s", name);
     return NULL;
+}
+
+static struct input *adopt_opened(int fd, const char *name)
+{
+    return fd < 0 ? fail_to_open(name) : input_adopt(fd, name);
 }
 
 struct input *input_open(const char *path)
@@ -94,11 +99,11 @@ static struct input *restrict_to(struct input *input, uint64_t offset, uint64_t 
 
 struct input *input_range(int fd, uint64_t offset, uint64_t size, const char *name)
 {
-    struct input *input = adopt_opened(fcntl(fd, F_DUPFD_CLOEXEC, 0), name);
+    int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 
-    if (input)
-        input->file->must_not_change = false;
-    return restrict_to(input, offset, size);
+    if (copy < 0)
+        return fail_to_open(name);
+    return restrict_to(new_input(open_file_adopt(copy, name)), offset, size);
 }
 
 struct input *input_part(const struct input *input, uint64_t size)
@@ -127,6 +132,16 @@ static int fail_writer_failed(uint64_t size)
     return fail("cut off after %" PRIu64 " bytes: " FAILURE_CAUSE, size);
 }
 
+int input_check_writer(struct input *input, uint64_t size)
+{
+    if (input->heeds_flag && pipe_flag_is_set(input->fd)) {
+        input->writer_failed = true;
+        pipe_flag_change(input->fd, false);
+    }
+    input->heeds_flag = false;
+    return input->writer_failed ? fail_writer_failed(size) : 0;
+}
+
 static void keep_tail(struct input *input, const unsigned char *data, size_t size)
 {
     size_t added = size_min(size, sizeof input->tail);
@@ -147,14 +162,13 @@ static int fetch_from_pipe(struct input *input, uint64_t offset, void *data, siz
             return -1;
         keep_tail(input, data, *count);
         input->exhausted = *count == 0;
-        if (input->exhausted && input->heeds_flag) {
-            input->writer_failed = pipe_flag_is_set(input->fd);
-            pipe_flag_change(input->fd, false);
-        }
     }
-    if (input->exhausted && has_failure_line(input->tail, sizeof input->tail))
-        return fail_writer_failed(offset - FAILURE_LINE_SIZE);
-    return input->writer_failed ? fail_writer_failed(offset) : 0;
+    if (!input->exhausted)
+        return 0;
+
+    bool has_line = has_failure_line(input->tail, sizeof input->tail);
+    input->writer_failed |= has_line;
+    return input_check_writer(input, has_line ? offset - FAILURE_LINE_SIZE : offset);
 }
 
 /* Reads bytes that lie past the buffered ones. None means the end. */

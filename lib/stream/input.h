@@ -109,6 +109,10 @@ uint64_t input_available(const struct input *input);
  * block, 0 if it might, or -1. */
 MUST_CHECK int input_wait(struct input *input, size_t wanted, double seconds);
 
+/* For whoever has read a pipe to its end through `fd`: fails if its flag says that the writer did.
+ * `size` bytes have come. */
+MUST_CHECK int input_check_writer(struct input *input, uint64_t size);
+
 /* For a reader that has found bad data: if the failure line is among the bytes at hand, replaces
  * the last error by that cause. */
 void input_explain_error(const struct input *input);

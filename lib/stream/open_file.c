@@ -11,8 +11,7 @@ struct open_file *open_file_adopt(int fd, const char *name)
     size_t name_size = strlen(name) + 1;
     struct open_file *file = allocate(1, sizeof *file + name_size);
 
-    if (!file || file_state_get(fd, &file->state) < 0) {
-        free(file);
+    if (!file) {
         close(fd);
         return NULL;
     }

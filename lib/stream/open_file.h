@@ -11,8 +11,8 @@
 
 struct open_file {
     int fd;
-    struct file_state state; /* when it was opened */
     bool must_not_change;    /* false for pipes, and for our own temporary files */
+    struct file_state state; /* when it was opened, if it must not change */
     atomic_uint references;
 
     /* These belong to block.c. */

@@ -52,6 +52,17 @@ def write_block(kind: bytes, fields: list[int], body: bytes = b"") -> int:
     return sys.stdout.buffer.write(header + body + bytes(-len(body) % 64))
 
 
+def has_critical_tag(tags: bytes) -> bool:
+    """Such a tag changes what the elements mean, as in a table with text columns."""
+    at = 0
+    while at < len(tags):
+        value_size, key_size, _, critical = struct.unpack_from("<IHBB", tags, at)
+        if critical:
+            return True
+        at += 8 + key_size + value_size
+    return False
+
+
 def filter_record(fields: list[int], description: bytes) -> int:
     code, rank = fields[:2]
     payload = bytearray()
@@ -59,6 +70,8 @@ def filter_record(fields: list[int], description: bytes) -> int:
         payload += block[2]
     if block[0] != b"close" or code not in TYPES or rank < 2:
         sys.exit("median.py: expected dense images; try icolor or tcat --dense first")
+    if has_critical_tag(description[8 * rank :]):
+        sys.exit("median.py: found a critical tag, expected plain images")
     shape = struct.unpack_from(f"<{rank}Q", description)
     result = median(np.frombuffer(payload, TYPES[code]).reshape(-1, *shape[1:]))
     return (write_block(b"record", fields, description)
