@@ -30,10 +30,10 @@ refuses() {
     fails 1 "$2" tcat bad.csv "${@:3}"
 }
 
-# warns TEXT EXPECTED PATTERN
+# warns TEXT EXPECTED PATTERN [OPTION]...
 warns() {
     # shellcheck disable=SC2059
-    equal "$(read_both_ways "$1" 2>log)" "$(printf -- "$2")"
+    equal "$(read_both_ways "$1" "${@:4}" 2>log)" "$(printf -- "$2")"
     grep -E "$3" log
 }
 
@@ -65,11 +65,10 @@ texts = [
     german.replace("6000", "6.000"), german.replace("6000", "6\u00a0000"),
     german.replace(";", "\t"), german.replace(";", " "), swap((",", "\t")), swap((",", "|")),
     swap((",", "   "), ("\n", " \n  ")), swap((",", ", ")), swap((",", ",\t")), swap((",", ";")),
-    swap(("\n", ",\n")), swap(("\n", "\n\n")), clean + ",,\n,,\n", swap(("\n", "\n \t\n")),
+    swap(("\n", ",\n")), swap(("\n", "\n\n")), swap(("\n", "\n \t\n")),
     "# a, b\n#\n" + swap(("\n", '\n# 1,"2,3\n')), swap(("-3", "-3 # low, 2")),
-    swap(("\n", "\n% note 1\n// 2,3,4\n")),
-    "```csv\n" + clean + "```\n", swap(("z\n", "z\n[s],[m],-\n")),
-         swap(("-3\n", "-3\ntime,größe,z\n")),
+    swap(("\n", "\n% note 1\n// 2,3\n")),
+    "```csv\n" + clean + "```\n", swap(("-3\n", "-3\ntime,größe,z\n")),
     swap(("6000.25", '"6,000.25"')), swap(("2.5", '"2,5"'), ("6000.25", '"6000,25"')),
     swap(("-3", "\u22123"), ("2.5", "+.25D1"), ("4", "\uff14")),
 ]
@@ -101,13 +100,107 @@ END
     reads '#N/A,1\n2,3\n#N/A,4\n' 'nan,1\n2,3\nnan,4'
 }
 
-@test "a line of empty cells is no row, which is said once if it lies between rows" {
-    warns 'a,b\n1,2\n,\n3,4\n,\n5,6\n,\n' 'a,b\n1,2\n3,4\n5,6' 'line 3: took this line of empty'
+@test "a line of empty cells is refused above a row, and left out with a warning below the last" {
+    local table='a,b\n1,2\n,\n3,4\n,\n'
+    refuses "$table" 'line 3: found only empty cells.*--empty-rows skip.*--empty-rows nan'
+    reads "$table" 'a,b\n1,2\n3,4' --empty-rows skip
+    reads "$table" 'a,b\n1,2\nnan,nan\n3,4\nnan,nan' --empty-rows nan
+    reads 'a,b\nx,2\n,\n\n' 'b\n2\nnan' --empty-rows nan --columns b
+    refuses ',\n1,2\n' 'line 1: found only empty cells'
+    refuses '# a,b\n,\n1,2\n' 'line 2: found only empty cells'
+    refuses 'a,\n1,\n,\n3,\n' 'line 3: found only empty cells'
+    warns 'a,b\n1,2\n,\n,\n' 'a,b\n1,2' 'line 3: took the empty cells below the last row'
     equal "$(wc -l <log)" 1
     tgen ones 70000x2 --to tsv >long.tsv
     cat long.tsv <(printf '\t\n') long.tsv >gap.tsv
-    fails 0 'line 70001: took this line' tcat -j 3 gap.tsv -o gap.npy
+    fails 1 'line 70001: found only empty cells' tcat -j 3 gap.tsv -o gap.npy
+    tcat -j 3 --empty-rows skip gap.tsv -o gap.npy
     tcat --concat long.tsv long.tsv | tcmp - gap.npy
+}
+
+@test "an empty line above a row of one column gets a message" {
+    warns 'a\r\n1\r\n\r\n3\r\n\r\n4\r\n' 'a\n1\n3\n4' 'line 3: took this empty line.*--empty-rows nan'
+    equal "$(wc -l <log)" 1
+    warns 'a\n\n1\n' 'a\n1' 'line 2: took this empty line'
+    warns '\n1\n2\n' '1\n2' 'line 1: took this empty line'
+    reads 'a\n1\n\n3\n' 'a\n1\nnan\n3' --empty-rows nan
+    reads 'a\n1\n\n3\n' 'a\n1\n3' --empty-rows skip
+    reads '# a note\n\n1\n3\n\n\n' '1\n3'
+}
+
+@test "a line with a row's cells is never passed over, and the option that its refusal names skips it" {
+    py <<'END'
+import re
+def check(top, rows, line, place, options=""):
+    lines = top + rows[:place] + [line] + rows[place:]
+    data = "\n".join(lines + [""]).encode()
+    said = refused(f"tcat {options}", data)
+    assert f"line {len(top) + place + 1}" in said, (data, said)
+    option = re.search(r"--skip-lines \d+-\d+|--comment '[^']+'", said)[0]
+    assert run(f"tcat --to csv {options} {option}", data) == run(
+        f"tcat --to csv {options}", "\n".join(top + rows).encode()), (data, said)
+for line in ["########,3", "####,####", "#DIV/0!,3", "#1,2", "# 1,2", " #1,2", "%1,2", "//1,2",
+             "-,-", "---,---", "[m],[s]", "(1),(2)", "1, ####", "#1,2,", "# so, far", "#1,2,3"]:
+    for place in 0, 2:
+        check(["a,b"], ["1,2", "4,5"], line, place)
+for line in ["########,3", "####,####", "#1,2", "-,-"]:
+    for place in 0, 1:
+        check([], ["1,2", "4,5"], line, place)
+for line in ["########", "#1", "# 1", "%5", "//", "-", "[m]"]:
+    for place in 0, 1:
+        check(["a"], ["1", "4"], line, place)
+for line in ["#### 3", "#1 2", "- -", "[m] [s]"]:
+    check(["a b"], ["1 2", "4 5"], line, 0)
+for line in ["#ff0000,3", "# of items,3", "-,-", "name,[s]"]:
+    check(["a,b"], ["x,2", "y,5"], line, 0, "--columns b")
+check([], ["x,2", "y,5"], "#ff0000,3", 0, "--columns 2")
+check(["a,b"], ["1,2"], "-------", 0)
+check(["a, b"], ["1, 2"], "[m],[s]", 0)
+check(["a,b", ""], ["1,2"], "[m],[s]", 0)
+END
+    reads 'n,b\nx,1\n#ff0000,2\n' 'b\n1\n2' --columns b --comment ''
+    reads 'a,b\n#N/A,1\n#1,2\n' 'a,b\nnan,1' --comment '#'
+    printf 'a,b\n1,2\n#3,4\n' >side.csv
+    tgen ones 2x2 -o ones.npy
+    fails 1 'side.csv: line 3.*pass it through tcat' tmap add side.csv <ones.npy
+}
+
+@test "comments that are plainly no rows are passed over" {
+    reads 'a,b\n1,2\n# a note\n########\n%% 5\n3,4\n' 'a,b\n1,2\n3,4'
+    reads '# a,b\n1,2\n# a,b\n3,4\n' '1,2\n3,4'
+    reads '#a,b\n1,2\n' '1,2'
+    reads '# 100 3\n1 2 3\n# second block\n# run 2\n4 5 6\n' '1,2,3\n4,5,6'
+    reads '#x\n1\n# a note\n2\n' '1\n2'
+    reads '\x60\x60\x60\nx\n1\n\x60\x60\x60\n' 'x\n1'
+}
+
+@test "--skip-lines takes the first lines or ranges, and --comment any prefix" {
+    reads '1 title\n\n"\na,b\n1,2\n' 'a,b\n1,2' --skip-lines 3
+    reads 'a,b\r\nm,s\r\n1,2\r\n\r\n3,4\r\nend\r\n5' 'a,b\n1,2\n3,4' --skip-lines 2-2,4-4 --skip-lines 6-
+    refuses 'x\ny\na,b\n1,2\n3,?\n' 'line 5, column 2' --skip-lines 2
+    reads 'n,v\na,1\nTotal,1\n' 'v\n1' --columns v --comment Total
+    reads '1,2\n-9,3\n4,5\n' '1,2\n4,5' --comment -9
+    local ranges
+    for ranges in '' 2,3 0-1 3-2 '1-2,' x; do
+        fails 2 'expected a count of lines' tcat bad.csv --skip-lines "$ranges"
+    done
+    seq 300000 >long.txt
+    tcat -j 3 long.txt --skip-lines 7 --skip-lines 99999-250000 --to csv |
+        cmp - <(seq 8 99998 && seq 250001 300000)
+}
+
+@test "the line with which a failed tool ends its output is refused wherever it stands" {
+    py <<'END'
+failed = b'"\x18tensorutils: a tool failed, so this output is incomplete\n'
+for text, options in [(b"@", ""), (b"@1,2\n", ""), (b"a,@1,2\n", ""), (b"1,2\n3,4@5,6\n", ""),
+                      (b"1,2\n# note @5,6\n", ""), (b"# note @5,6\n", ""), (b"1,2\n3,4 # @", ""),
+                      (b'1,x\n2,@3,"y"\n', "--columns 1"), (b"1,x\n2,y@3,z\n", "--columns 1"),
+                      (b'1,x\n2,"y@3,z"\n', "--columns 1"), (b'1,x\n2,@3,y"\n', "--columns 1"),
+                      (b"1,2\n@3,4\n", "--skip-lines 2-2"), (b"1,2\n@3,4\n", "--comment '\"'"),
+                      (b"1,2\n" * 200000 + b"@" + b"3,4\n" * 200000, "-j 3")]:
+    said = refused(f"tcat {options} -o out.npy", text.replace(b"@", failed))
+    assert "a program before this one failed" in said, (text[:40], said)
+END
 }
 
 @test "a text column, a ragged row and a damaged cell are errors with line and column" {
@@ -123,8 +216,8 @@ END
     refuses 'a,b\n1,2\n3,"4\n' 'line 3: found a quote that is never closed'
     refuses 'a,b\n"x,1\n"y",2\n' 'line 2' --columns b
     refuses 'n,b\n"x\ny",1\nz,?\n' 'line 4, column 2' --columns b
-    refuses 'n,b\nx,1\n#ff0000,2\n' 'line 3, column 1.*comment or a cell' --columns b
-    refuses 'n,b\nx,1\n//host/share,2\n' 'line 3, column 1.*comment or a cell' --columns b
+    refuses 'n,b\nx,1\n#ff0000,2\n' 'line 3, column 1.*comment or a row' --columns b
+    refuses 'n,b\nx,1\n//host/share,2\n' 'line 3, column 1.*comment or a row' --columns b
     local cell
     for cell in 1e 1e+ 0x10 1_000 1.2.3 --1 . - 12% '1 2' 2024-01-05 1e999 1.234.567; do
         refuses "a,b\n1,2\n3,${cell/\%/%%}\n" 'line 3, column 2'
@@ -142,7 +235,13 @@ END
     refuses 'a,b\n1;2\n3,4\n' 'line 2'
     refuses 'a,b,c\noops\n1,2,3\n' 'line 2'
     warns '1x,2y\n3,4\n' '"1x","2y"\n3,4' 'line 1: took "1x,2y" for the header'
-    warns 'x\noops\n2\n' 'oops\n2' 'line 2: took "oops" for the header'
+    reads '1x,2y\n3,4\n' '"1x","2y"\n3,4' --header yes
+    refuses 'x\noops\n2\n' 'line 2: found "oops", which may be the header .* --skip-lines 1 .* 2-2'
+    reads 'x\noops\n2\n' 'oops\n2' --skip-lines 1
+    reads 'x\noops\n2\n' 'x\n2' --skip-lines 2-2
+    refuses 'x\n#DIV/0!\n2\n' 'line 2'
+    refuses '#DIV/0!,#REF!\n1,2\n' 'line 1, column 1'
+    refuses '-,-\n1,2\n' 'line 1, column 1'
     warns 'Title\n1,2,3\n' '1,2,3' 'line 1: took "Title" for a title'
 }
 
@@ -150,10 +249,19 @@ END
     reads '"1","2"\n3,4\n' '"1","2"\n3,4'
     reads '"1","2"\n"3","4"\n' '1,2\n3,4'
     reads ',0,1\n0,5,6\n' '"","0","1"\n0,5,6'
-    reads ',0,1\n0,5,6\n,0,1\n1,7,8\n' '"","0","1"\n0,5,6\n1,7,8'
+    refuses ',0,1\n0,5,6\n,0,1\n1,7,8\n' 'line 3: .* the header again or a row; --skip-lines 3-3'
+    reads ',0,1\n0,5,6\n,0,1\n1,7,8\n' '"","0","1"\n0,5,6\n1,7,8' --skip-lines 3-3
+    reads '"1","2"\n3,4\n"1","2"\n5,6\n' '"1","2"\n3,4\n5,6'
     reads ',0\n0,1.5\n1,2\n' '"","0"\n0,1.5\n1,2'
     reads ',0\n7,1.5\n' 'nan,0\n7,1.5'
     warns '0,1,2\n0.5,1,2\n' '0,1,2\n0.5,1,2' "line 1: took .* a row; if it is pandas's header"
+    warns '0,1\n0.5,0.25\n' '0,1\n0.5,0.25' 'line 1: .* --header yes'
+    warns '0\n0.5\n' '0\n0.5' 'line 1: .* --header yes'
+    warns '0;1\n0,5;2\n' '0,1\n0.5,2' 'line 1: .* --header yes'
+    reads '0,1\n0.5,0.25\n' '"0","1"\n0.5,0.25' --header yes
+    reads '0,1\n0.5,0.25\n' '0,1\n0.5,0.25' --header no
+    reads '0,1\n2,3\n' '0,1\n2,3'
+    refuses 'a,b\n1,2\n' 'line 1, column 1' --header no
     reads 'land,2019,2020\nFR,5,6\n' '"2019","2020"\n5,6' --columns 2-3
     reads 'land,2019,2020\nFR,5,6\n' '"2020"\n6' --columns 2020
     reads 'nm,400,500\n1,5,6\n' '"nm","500"\n1,6' --columns nm,500
@@ -168,7 +276,13 @@ END
     reads 'a,b\n"1,234,567",1\n' 'a,b\n1234567,1'
     reads 'a,b\n1.234,5.678\n' 'a,b\n1.234,5.678'
     reads 'sep=;\nx\n1,5\n' 'x\n1.5'
-    warns 'a;b\n1.234;1\n' 'a,b\n1.234,1' 'line 2, column 1: took the point'
+    refuses 'a;b\n1.234;1\n' 'line 2, column 1: found "1.234".*thousands: give --decimal'
+    reads 'a;b\n1.234;1\n' 'a,b\n1.234,1' --decimal .
+    reads 'a;b\n1.234;1\n' 'a,b\n1234,1' --decimal ,
+    reads 'a,b\n1,"1,234"\n' 'a,b\n1,1234' --decimal .
+    reads 'a,b\n1,"1,234"\n' 'a,b\n1,1.234' --decimal ,
+    reads '1,5\n2,5\n' '1.5\n2.5' --decimal ,
+    reads 'x\n1\n2,5\n' 'x\n1\n2.5' --decimal ,
     refuses 'a\tb\n1\t1,234\n' 'line 2, column 2: found "1,234".*thousands'
     refuses 'a,b\n1,"1,234"\n' 'line 2, column 2: found "1,234".*thousands'
     refuses 'a;b\n1,5;2\n3;4.5\n' 'line 3, column 2.*decimal comma'
@@ -178,7 +292,7 @@ END
 @test "an integer that f64 cannot hold is refused" {
     reads '9007199254740992,-9007199254740994\n' '9007199254740992,-9007199254740994'
     reads '18446744073709551616,9007199254740993.0\n' '1.8446744073709552e+19,9007199254740992'
-    refuses 't\n9007199254740993\n' 'line 2, column 1 \(t\).*cannot hold exactly'
+    refuses 't\n9007199254740993\n' 'line 2, column 1 \(t\).*cannot hold exactly.*tcat --dtype i64'
     refuses '1,-1700000000123456789\n' 'line 1, column 2.*cannot hold exactly'
 }
 

@@ -10,7 +10,7 @@
 #include "cli/message.h"
 #include "format/video/clip.h"
 
-static struct common_options options;
+static struct common_options options = {.reading.table.from_command_line = true};
 static uint64_t threads;
 static bool explain;
 static bool help;
@@ -19,6 +19,14 @@ static enum shell shell = SHELL_NONE;
 
 static const char *const shells[] = {"bash", "zsh", NULL};
 static const char *const backend_names[] = {"auto", "ref", "cpu", "blas", "cuda", "vulkan", NULL};
+static const char *const header_words[] = {"auto", "yes", "no", NULL};
+static const char *const decimal_words[] = {"auto", ".", ",", NULL};
+static const char *const empty_row_words[] = {"auto", "skip", "nan", NULL};
+
+static int parse_lines(const struct cli_value *value, const char *text)
+{
+    return line_ranges_add(value->target, text);
+}
 
 static int parse_format(const struct cli_value *value, const char *text)
 {
@@ -61,6 +69,16 @@ static const struct cli_option reading_options[] = {
     {"skip-bad", 0, CLI_FLAG(&options.reading.skip_bad), NULL, "name and skip unreadable files"},
     {"columns", 0, CLI_TEXT(&options.reading.columns), "LIST",
      "take these columns of a table in text"},
+    {"skip-lines", 0, CLI_CUSTOM(parse_lines, &options.reading.table.skip_lines), "N|A-B",
+     "skip a table's first N lines, or lines A to B"},
+    {"comment", 0, CLI_TEXT(&options.reading.table.comment), "PREFIX",
+     "skip a table's lines that begin with this"},
+    {"header", 0, CLI_CHOICE(&options.reading.table.header, header_words), "yes|no",
+     "whether a table's first line has its names"},
+    {"decimal", 0, CLI_CHOICE(&options.reading.table.decimal, decimal_words), "MARK",
+     "a table's decimal mark: . or ,"},
+    {"empty-rows", 0, CLI_CHOICE(&options.reading.table.empty_rows, empty_row_words), "HOW",
+     "skip a table's empty rows, or read them as nan"},
     {"images", 0, CLI_TEXT(&options.reading.images), "DIR",
      "where the images of a metadata.json are"},
     {"raw", 0, CLI_TEXT(&options.reading.raw), "DTYPE:SHAPE", "the input is bare elements"},

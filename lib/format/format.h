@@ -2,6 +2,7 @@
 #ifndef FORMAT_FORMAT_H
 #define FORMAT_FORMAT_H
 
+#include "format/table/csv_options.h"
 #include "stream/output.h"
 #include "stream/sink.h"
 
@@ -12,6 +13,8 @@ struct read_options {
     const char *wanted;  /* the NAME of FILE:NAME: other tensors will be skipped unread */
     const char *images;  /* the folder of the images that a metadata.json lists */
     unsigned accepted;   /* a set of enum content, besides plain records */
+    struct table_options table;
+    enum dtype table_dtype; /* if i64 or u64, a table is read exactly as that; else as f64 */
     bool skip_bad;
     unsigned threads;
     _Atomic uint64_t *meter; /* if set, counts the bytes read */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/pool.h"
+#include "format/table/csv_doubt.h"
 #include "format/table/csv_rows.h"
 #include "format/table/csv_write.h"
 
@@ -31,8 +32,8 @@ struct reader {
     size_t capacity;
     size_t count; /* that hold rows of this batch */
     size_t given;
-    uint64_t hollow_line; /* the first of delimiters alone, or 0 */
-    bool warned_of_hollow;
+    uint64_t empty_line; /* the first that may be a row, or 0 */
+    bool warned_of_empty;
     bool ends_in_total;
     bool starved; /* the text that is held gives no more rows */
 };
@@ -87,7 +88,7 @@ static int seek_mark(struct reader *reader)
 }
 
 /* Drops the text that has been `taken`, so that the search begins at the doubtful row. Without
- * proof, a comma is a decimal mark between semicolons, and a point is one anywhere. */
+ * proof, a comma is a decimal mark between semicolons, and a point is one elsewhere. */
 static int settle_mark(struct reader *reader, const struct rows *rows, size_t taken)
 {
     struct layout *layout = &reader->layout;
@@ -100,33 +101,48 @@ static int settle_mark(struct reader *reader, const struct rows *rows, size_t ta
         return -1;
     if (layout->notation.mark)
         return 0;
-    if (has_comma && !semicolons)
+    if (has_comma != semicolons)
         return fail("line %" PRIu64 ", column %zu: found %s, and no number that tells whether its "
-                    "comma is a decimal mark or sets off thousands: write it without the comma",
-                    reader->lines + 1, rows->column + 1, found.text);
-    if (!has_comma && semicolons)
-        warning("%s: line %" PRIu64 ", column %zu: took the point in %s for a decimal mark, though "
-                "it might set off thousands",
-                reader->text.input->name, reader->lines + 1, rows->column + 1, found.text);
+                    "%s is a decimal mark or sets off thousands: give --decimal . or --decimal ,",
+                    reader->lines + 1, rows->column + 1, found.text, has_comma ? "comma" : "point");
     layout->notation.mark = has_comma ? ',' : '.';
     return 0;
 }
 
-/* A hollow line is passed over. That matters only if rows follow, which then move up. */
-static void note_hollow_line(struct reader *reader, const struct rows *rows)
+/* An empty line that may be a row matters most if rows follow, which would move up without it. */
+static int judge_empty_line(struct reader *reader, const struct rows *rows)
 {
     bool is_followed = rows->last_row != NULL;
 
-    if (reader->hollow_line == 0 && rows->hollow) {
-        reader->hollow_line = reader->lines + rows->hollow_line + 1;
-        is_followed = is_followed && rows->last_row > rows->hollow;
+    if (reader->empty_line == 0 && rows->empty) {
+        reader->empty_line = reader->lines + rows->empty_line + 1;
+        is_followed = is_followed && rows->last_row > rows->empty;
     }
-    if (reader->hollow_line == 0 || !is_followed || reader->warned_of_hollow)
-        return;
-    reader->warned_of_hollow = true;
-    warning("%s: line %" PRIu64 ": took this line of empty cells, and any like it, for no row; "
-            "a row of missing values must say NaN",
-            reader->text.input->name, reader->hollow_line);
+    if (reader->empty_line == 0 || !is_followed || reader->warned_of_empty)
+        return 0;
+    if (!layout_is_one_cell(&reader->layout))
+        return fail("line %" PRIu64 ": found only empty cells, which may be a row or not: "
+                    "--empty-rows skip skips such lines, and --empty-rows nan reads them",
+                    reader->empty_line);
+    reader->warned_of_empty = true;
+    warning("%s: line %" PRIu64 ": took this empty line, and any like it, for no row; "
+            "--empty-rows nan reads them as missing values",
+            reader->text.input->name, reader->empty_line);
+    return 0;
+}
+
+static int fail_at_line(const struct reader *reader, const struct rows *rows)
+{
+    const char *line_end = rawmemchr(rows->at, '\n');
+    uint64_t line = reader->lines + 1;
+
+    if (csv_text_require_plain(rows->at, (size_t)(line_end - rows->at), reader->lines) < 0)
+        return -1;
+    if (rows->outcome == ROWS_NO_ROW)
+        return fail("line %" PRIu64 "%s; --skip-lines %" PRIu64 "-%" PRIu64 " skips the line", line,
+                    rows->error.text, line, line);
+    error_set(rows->error.kind, "line %" PRIu64 "%s", line, rows->error.text);
+    return -1;
 }
 
 /* Parses the text that is held, up to the first line that stops it. */
@@ -140,7 +156,8 @@ static int parse_batch(struct reader *reader, size_t most)
         return -1;
     for (reader->count = reader->given = 0; reader->count < count;) {
         rows = &reader->stretches[reader->count++];
-        note_hollow_line(reader, rows);
+        if (judge_empty_line(reader, rows) < 0)
+            return -1;
         reader->lines += rows->lines;
         if (rows->last_row)
             reader->ends_in_total = rows_is_total(rows->last_row, &reader->layout);
@@ -150,17 +167,13 @@ static int parse_batch(struct reader *reader, size_t most)
     reader->starved = true;
     if (!rows)
         return 0;
-    if (rows->outcome == ROWS_FAILED) {
-        const char *line_end = rawmemchr(rows->at, '\n');
-
-        if (csv_text_require_plain(rows->at, (size_t)(line_end - rows->at), reader->lines) < 0)
-            return -1;
-        error_set(rows->error.kind, "line %" PRIu64 "%s", reader->lines + 1, rows->error.text);
-        return -1;
-    }
+    if (rows->outcome == ROWS_FAILED || rows->outcome == ROWS_NO_ROW)
+        return fail_at_line(reader, rows);
 
     size_t taken = (size_t)(rows->at - csv_text_at(text, 0));
     bool is_open = rows->outcome == ROWS_UNCLOSED && reader->count == count;
+    if (is_open && csv_text_require_complete(rows->at, text->whole - taken) < 0)
+        return -1;
     if (is_open && (text->ended || text->whole - taken > LOOK_AHEAD))
         return fail("line %" PRIu64 ": found a quote that is never closed", reader->lines + 1);
     reader->starved = is_open || rows->outcome == ROWS_DONE;
@@ -186,6 +199,35 @@ static int next_batch(struct reader *reader)
     return parse_batch(reader, was_cut_badly ? 1 : reader->capacity);
 }
 
+/* The line of a failed tool may break a row in any way, and is then the better explanation. */
+static int explain_failure(const struct reader *reader)
+{
+    const struct csv_text *text = &reader->text;
+    struct error cause = *error_last();
+
+    if (text->buffer.size > 0 &&
+        csv_text_require_complete(csv_text_at(text, 0), text->buffer.size) < 0)
+        return -1;
+    if (!text->options->from_command_line && strstr(cause.text, " --"))
+        error_set(cause.kind, "%s (this file takes no options here: pass it through tcat)",
+                  cause.text);
+    return -1;
+}
+
+static void warn_of_last_lines(const struct reader *reader)
+{
+    const char *name = reader->source.name;
+
+    if (reader->ends_in_total)
+        warning("%s: the last row is labelled as a total, but was read like the others; "
+                "tslice :-1 leaves it out",
+                name);
+    if (reader->empty_line > 0 && !layout_is_one_cell(&reader->layout))
+        warning("%s: line %" PRIu64 ": took the empty cells below the last row for no rows; "
+                "--empty-rows nan reads them as missing values",
+                name, reader->empty_line);
+}
+
 static int next(struct source *source, enum item *item)
 {
     struct reader *reader = (struct reader *)source;
@@ -193,15 +235,13 @@ static int next(struct source *source, enum item *item)
     struct record *record = &source->record;
 
     *item = source->records == 0 ? ITEM_RECORD : ITEM_END;
-    if (*item == ITEM_END && reader->ends_in_total)
-        warning("%s: the last row is labelled as a total, but was read like the others; "
-                "tslice :-1 leaves it out",
-                source->name);
-    if (*item == ITEM_END)
+    if (*item == ITEM_END) {
+        warn_of_last_lines(reader);
         return 0;
+    }
     if (layout_read(&reader->layout, &reader->text, reader->columns, &reader->lines) < 0)
-        return -1;
-    record->dtype = DTYPE_F64;
+        return explain_failure(reader);
+    record->dtype = reader->layout.dtype;
     record->open = true;
     record->shape.rank = columns->count > 1 || columns->names.count > 0 ? 2 : 1;
     record->shape.dims[1] = record->shape.rank == 2 ? columns->count : 0;
@@ -217,7 +257,7 @@ static int next_piece(struct source *source, struct piece *piece)
 
     while (piece->size == 0 && (reader->given < reader->count || !has_ended(reader))) {
         if (reader->given == reader->count) {
-            if (next_batch(reader) < 0)
+            if (next_batch(reader) < 0 && explain_failure(reader) < 0)
                 return fail_at("%s", source->name);
             continue;
         }
@@ -244,6 +284,11 @@ static void release(struct source *source)
 static struct source *new_reader(struct input *input, const struct read_options *options)
 {
     static const struct source_ops ops = {next, next_piece, release};
+    static const struct notation notations[] = {
+        [DECIMAL_POINT] = {'.', true},
+        [DECIMAL_COMMA] = {',', true},
+    };
+    bool is_exact = options->table_dtype == DTYPE_I64 || options->table_dtype == DTYPE_U64;
     struct reader *reader = source_new(&ops, sizeof *reader, input, NULL);
     unsigned threads = (unsigned)size_clamp(options->threads, 1, MOST_THREADS);
 
@@ -251,6 +296,9 @@ static struct source *new_reader(struct input *input, const struct read_options 
         return NULL;
     reader->columns = options->columns;
     reader->text.input = input;
+    reader->text.options = reader->layout.options = &options->table;
+    reader->layout.dtype = is_exact ? options->table_dtype : DTYPE_F64;
+    reader->layout.notation = notations[options->table.decimal];
     reader->capacity = threads > 1 ? threads * STRETCHES_PER_THREAD : 1;
     reader->stretches = allocate(reader->capacity, sizeof *reader->stretches);
     reader->pool = reader->stretches ? pool_new(threads) : NULL;

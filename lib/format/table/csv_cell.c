@@ -61,20 +61,32 @@ bool csv_line_is_empty(const char *line)
     return line[strspn(line, " \t,;|")] == '\n';
 }
 
-/* What a spreadsheet writes for a formula that failed is a cell, and must not vanish. */
-static bool is_spreadsheet_error(const char *text)
+bool csv_line_is_fence(const char *line)
 {
-    size_t length = 1 + strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+    return strncmp(skip_blanks(line, CSV_BLANKS), "```", 3) == 0 &&
+           line[strcspn(line, "\t;,|\n")] == '\n';
+}
 
+bool csv_is_spreadsheet_error(const char *text)
+{
+    if (*text != '#')
+        return false;
+
+    size_t length = 1 + strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
     return strncmp(text, "#N/A", 4) == 0 || (length > 3 && strchr("!?", text[length]));
 }
 
-bool csv_line_is_comment(const char *line)
+bool csv_line_is_comment(const char *line, const char *prefix)
 {
-    line = skip_blanks(line, CSV_BLANKS);
-    if (*line == '#')
-        return !is_spreadsheet_error(line);
-    if (*line == '%') /* unless it begins a header such as "% change,year" */
-        return line[strcspn(line, "\t;,|\n")] == '\n';
-    return strncmp(line, "//", 2) == 0 || strncmp(line, "```", 3) == 0;
+    const char *start = skip_blanks(line, CSV_BLANKS);
+
+    if (*start == CSV_SKIPPED_LINE || (*start == '`' && csv_line_is_fence(start)))
+        return true;
+    if (prefix && strcmp(prefix, "#") != 0)
+        return *prefix && strncmp(start, prefix, strlen(prefix)) == 0;
+    if (*start == '#' || prefix)
+        return *start == '#' && !csv_is_spreadsheet_error(start);
+    if (*start == '%') /* unless it begins a header such as "% change,year" */
+        return start[strcspn(start, "\t;,|\n")] == '\n';
+    return start[0] == '/' && start[1] == '/';
 }

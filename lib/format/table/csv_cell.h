@@ -8,6 +8,9 @@
 /* As a delimiter: any run of spaces and tabs. */
 #define CSV_BLANKS ' '
 
+/* All that is left of a line that --skip-lines names. The text has no other carriage return. */
+#define CSV_SKIPPED_LINE '\r'
+
 /* Without its quotes and the blanks around it. Quotes within are still doubled. */
 struct cell {
     const char *text;
@@ -31,8 +34,16 @@ static inline bool csv_is_blank(char byte, char delimiter)
     return byte == ' ' || (byte == '\t' && delimiter != '\t');
 }
 
-/* Whether a line has only blanks and delimiters; and whether it is a comment or a code fence. */
+/* Whether a line has only blanks and delimiters. */
 bool csv_line_is_empty(const char *line);
-bool csv_line_is_comment(const char *line);
+
+bool csv_line_is_fence(const char *line);
+
+/* Whether a line is skipped, is a code fence, or begins as a comment does: with `prefix`, or if
+ * that is NULL with one of the usual marks. */
+bool csv_line_is_comment(const char *line, const char *prefix);
+
+/* Whether text begins as what a spreadsheet writes for a formula that failed, such as #DIV/0!. */
+bool csv_is_spreadsheet_error(const char *text);
 
 #endif

@@ -7,13 +7,21 @@
 
 #include "base/size.h"
 #include "base/text.h"
+#include "format/table/csv_doubt.h"
 #include "format/table/csv_lines.h"
 
+/* With decimal commas, commas divide cells only where there are quotes to tell the two apart. */
+static bool may_divide(const struct head *head, size_t index, char delimiter)
+{
+    return delimiter != ',' || head->text->options->decimal != DECIMAL_COMMA ||
+           head_line_has(head, &head->lines[index], "\"");
+}
+
 /* Best is one that splits the line above alike, and then one that leaves only numbers. A line
- * that none splits is a lone cell, and is given the comma. */
+ * that none splits is a lone cell, and is given the comma if it may be. */
 static char choose_delimiter(const struct head *head, size_t index)
 {
-    char best = ',';
+    char best = may_divide(head, index, ',') ? ',' : ';';
     size_t best_score = 0;
 
     if (head->declared)
@@ -23,7 +31,8 @@ static char choose_delimiter(const struct head *head, size_t index)
         bool clean = tally.texts == 0 && tally.filled > 1;
 
         /* Text has blanks in it, so they divide it only if nothing else does. */
-        if (tally.cells < 2 || (*delimiter == CSV_BLANKS && best_score > 0 && !clean))
+        if (tally.cells < 2 || (*delimiter == CSV_BLANKS && best_score > 0 && !clean) ||
+            !may_divide(head, index, *delimiter))
             continue;
 
         struct tally above = index ? head_tally(head, &head->lines[index - 1], *delimiter) : tally;
@@ -168,8 +177,6 @@ static int find_landmark(struct head *head, struct roles *roles)
     }
     if (found < 0)
         return -1;
-    if (head->count == 0)
-        return fail("found only comments and empty lines, expected a table");
     roles->row = first_mixed < SIZE_MAX ? first_mixed : 1;
     roles->delimiter = choose_delimiter(head, size_min(roles->row, head->count - 1));
     return 0;
@@ -180,13 +187,17 @@ static struct tally tally_at(const struct head *head, const struct roles *roles,
     return head_tally(head, &head->lines[index], roles->delimiter);
 }
 
-static void warn_of_line(const struct head *head, size_t index, const char *role)
+static struct phrase quote_line(const struct head *head, size_t index)
 {
     const struct line *line = &head->lines[index];
 
-    warning("%s: line %" PRIu64 ": took %s for %s", head->text->input->name, line->number,
-            text_quote(csv_text_at(head->text, line->start), line->end - line->start - 1).text,
-            role);
+    return text_quote(csv_text_at(head->text, line->start), line->end - line->start - 1);
+}
+
+static void warn_of_line(const struct head *head, size_t index, const char *role)
+{
+    warning("%s: line %" PRIu64 ": took %s for %s", head->text->input->name,
+            head->lines[index].number, quote_line(head, index).text, role);
 }
 
 /* Of the lines of one width that stand together over the rows, the header is the fullest. */
@@ -225,35 +236,53 @@ static bool is_lone_title(const struct head *head, const struct roles *roles)
            (roles->header == 0 || tally_at(head, roles, roles->header - 1).cells == 1);
 }
 
-static void judge_lines_above(const struct head *head, struct roles *roles)
+/* The line above may be the header instead, and this one a damaged row. */
+static int judge_rival_header(const struct head *head, const struct roles *roles, bool is_prose)
+{
+    const struct line *line = &head->lines[roles->header];
+    struct tally header = tally_at(head, roles, roles->header);
+    struct tally above =
+        roles->header ? tally_at(head, roles, roles->header - 1) : (struct tally){0};
+
+    if (above.filled == header.cells && is_prose && !line->after_gap)
+        return fail("line %" PRIu64 ": found %s, which may be the header or a damaged row: "
+                    "--skip-lines %" PRIu64 " skips the lines above it, and --skip-lines %" PRIu64
+                    "-%" PRIu64 " this one",
+                    line->number, quote_line(head, roles->header).text, line->number - 1,
+                    line->number, line->number);
+    if (header.damaged == header.filled || (above.filled == header.cells && above.numbers > 0))
+        warn_of_line(head, roles->header,
+                     "the header, not for a row; --header and --skip-lines settle that");
+    return 0;
+}
+
+static int judge_lines_above(const struct head *head, struct roles *roles)
 {
     while (roles->row > 0 && tally_at(head, roles, roles->row - 1).numbers > 0)
         roles->row--;
     if (roles->row == 0)
-        return;
+        return 0;
     roles->header = roles->row - 1;
     if (roles->row < head->count && is_lone_title(head, roles)) {
         warn_of_line(head, roles->header, "a title over a table with no header");
-        return;
+        return 0;
     }
 
     /* Where blanks divide cells, or nothing does, a title may well be as wide as the table. */
     struct tally header = tally_at(head, roles, roles->header);
     bool is_prose = roles->delimiter == CSV_BLANKS || header.cells == 1;
-    if (!is_prose || header.units + header.damaged == header.filled)
+    if (header.units == header.filled && roles->header > 0 &&
+        tally_at(head, roles, roles->header - 1).filled == header.cells)
+        roles->header--;
+    else if (!is_prose || header.units + header.damaged == header.filled)
         climb_to_header(head, roles);
     header = tally_at(head, roles, roles->header);
-    roles->has_header = header.numbers == 0 && (header.cells > 1 || header.damaged == 0);
+    roles->has_header = header.numbers == 0 && (header.cells > 1 || header.damaged == 0) &&
+                        (header.fillers == 0 || header.fillers < header.texts);
     roles->row = roles->header + roles->has_header;
     if (!roles->has_header || roles->row == head->count)
-        return;
-
-    struct tally above =
-        roles->header ? tally_at(head, roles, roles->header - 1) : (struct tally){0};
-    bool is_close = is_prose && !head->lines[roles->header].after_gap;
-    if (header.damaged == header.filled ||
-        (above.filled == header.cells && (is_close || above.numbers > 0)))
-        warn_of_line(head, roles->header, "the header, not for a row");
+        return 0;
+    return judge_rival_header(head, roles, is_prose);
 }
 
 /* Any text could pass for a header with no rows. */
@@ -266,9 +295,8 @@ static int judge_lone_header(const struct head *head, const struct roles *roles)
         return 0;
     if (tally.filled < 2 || head_line_has(head, line, ", ") || roles->delimiter == CSV_BLANKS ||
         tally.damaged == tally.filled || strchr("{[<", *csv_text_at(head->text, line->start)))
-        return fail(
-            "found %s, expected a tensor or a table of numbers",
-            text_quote(csv_text_at(head->text, line->start), line->end - line->start - 1).text);
+        return fail("found %s, expected a tensor or a table of numbers",
+                    quote_line(head, roles->header).text);
     if (head_line_has(head, line, " "))
         warn_of_line(head, roles->header, "the header of a table with no rows");
     return 0;
@@ -280,15 +308,50 @@ static int doubt_first_row(const struct head *head, const struct roles *roles)
 {
     const struct line *line = &head->lines[roles->row];
     uint64_t first;
+    uint64_t count = count_up(head_cells(head, line, roles->delimiter), &first);
 
-    if (count_up(head_cells(head, line, roles->delimiter), &first) < 3 || first != 0)
+    if (count == 0 || first != 0)
         return 0;
     if (csv_text_look_ahead(head->text, line->end + 1) < 0)
         return -1;
 
     const struct line below = {line->end, head_line_end(head->text, line->end)};
-    if (below.end > 0 ? head_line_has(head, &below, ".") : !head->text->ended)
-        warn_of_line(head, roles->row, "a row; if it is pandas's header, tslice 1: leaves it out");
+    bool has_fraction =
+        below.end > 0 && (head_line_has(head, &below, ".") ||
+                          (roles->delimiter != ',' && head_line_has(head, &below, ",")));
+    if (has_fraction || (below.end == 0 && count > 1 && !head->text->ended))
+        warn_of_line(head, roles->row, "a row; if it is pandas's header, give --header yes");
+    return 0;
+}
+
+/* Judges the first lines, for want of --header. */
+static int guess_roles(struct head *head, struct roles *roles)
+{
+    if (find_landmark(head, roles) < 0 ||
+        (!roles->has_header && judge_lines_above(head, roles) < 0))
+        return -1;
+
+    int has_row = head_have_line(head, roles->row);
+    if (has_row <= 0)
+        return has_row < 0 ? -1 : judge_lone_header(head, roles);
+    return roles->has_header ? 0 : doubt_first_row(head, roles);
+}
+
+/* Afterwards the first row is among the lines, unless there is none. */
+static int assign_roles(struct head *head, struct roles *roles)
+{
+    enum table_header header = head->text->options->header;
+    int found = head_have_line(head, 0);
+
+    if (found <= 0)
+        return found < 0 ? -1 : fail("found only comments and empty lines, expected a table");
+    if (header == HEADER_AUTO)
+        return guess_roles(head, roles);
+    roles->has_header = header == HEADER_YES;
+    roles->row = roles->has_header;
+    if (head_have_line(head, roles->row) < 0)
+        return -1;
+    roles->delimiter = choose_delimiter(head, size_min(roles->row, head->count - 1));
     return 0;
 }
 
@@ -306,7 +369,7 @@ static int measure_width(struct layout *layout, const struct head *head, struct 
     for (line.start = line.end; width < first.cells && line.start < reach &&
                                 (line.end = head_line_end(head->text, line.start));
          line.start = line.end) {
-        if (!csv_line_is_comment(csv_text_at(head->text, line.start)))
+        if (!csv_line_is_comment(csv_text_at(head->text, line.start), layout->options->comment))
             width =
                 size_clamp(head_tally(head, &line, layout->delimiter).extent, width, first.cells);
     }
@@ -317,47 +380,61 @@ static int measure_width(struct layout *layout, const struct head *head, struct 
 
 static int name_columns(struct layout *layout, const struct head *head, const struct roles *roles)
 {
-    const struct line *line = roles->has_header ? &head->lines[roles->header] : &head->comment;
+    struct line line = roles->has_header ? head->lines[roles->header] : head->comment;
+    const char *text = csv_text_at(head->text, line.start);
 
-    if (!roles->has_header && !(line->end > 0 && columns_by_name(&head->wanted) &&
-                                head_tally(head, line, layout->delimiter).cells == layout->width))
+    if (line.end == 0)
         return 0;
-
-    struct cells cells = head_cells(head, line, layout->delimiter);
-    if (names_from_cells(&layout->names, cells, layout->width) < 0)
+    if (buffer_append(&layout->header, text, line.end - line.start) < 0)
         return -1;
-    return buffer_append(&layout->header, csv_text_at(head->text, line->start),
-                         line->end - line->start);
+    if (!roles->has_header)
+        line.start += strspn(text, " \t#");
+
+    struct tally tally = head_tally(head, &line, layout->delimiter);
+    layout->header_is_numeric = roles->has_header && tally.texts == 0 && tally.quoted < tally.cells;
+    if (!roles->has_header && !(columns_by_name(&head->wanted) && tally.cells == layout->width))
+        return 0;
+    return names_from_cells(&layout->names, head_cells(head, &line, layout->delimiter),
+                            layout->width);
+}
+
+/* At the first row, or at a comment or an empty line above it that may be a row too. */
+static size_t start_without_header(const struct layout *layout, const struct head *head,
+                                   const struct roles *roles)
+{
+    size_t row = head->lines[roles->row].start;
+    size_t at = roles->row > 0 ? head->lines[roles->row - 1].end : 0;
+
+    /* Empty lines after a title are spacing, and so are blank ones next to a comment. */
+    bool is_spacing = roles->row > 0 || (layout_is_one_cell(layout) && head->comment.end > 0);
+    for (; at < row; at = head_line_end(head->text, at)) {
+        const char *line = csv_text_at(head->text, at);
+
+        if (csv_line_is_empty(line)
+                ? !is_spacing && at >= head->comment.end && empty_line_may_be_row(line, layout)
+                : csv_line_is_comment(line, layout->options->comment) &&
+                      comment_may_be_first_row(line, layout))
+            break;
+    }
+    return at;
 }
 
 static int read_head(struct layout *layout, struct head *head, uint64_t *lines)
 {
     struct roles roles = {0};
 
-    if (find_landmark(head, &roles) < 0)
+    if (assign_roles(head, &roles) < 0)
         return -1;
-    if (!roles.has_header)
-        judge_lines_above(head, &roles);
-
-    int has_row = head_have_line(head, roles.row);
-    if (has_row < 0 || (!has_row && judge_lone_header(head, &roles) < 0))
-        return -1;
-    if (has_row && !roles.has_header && doubt_first_row(head, &roles) < 0)
-        return -1;
-
-    const struct line *first = &head->lines[roles.has_header ? roles.header : roles.row];
     layout->delimiter = roles.delimiter;
-    if (measure_width(layout, head, *first) < 0 || name_columns(layout, head, &roles) < 0 ||
+    if (measure_width(layout, head, head->lines[roles.has_header ? roles.header : roles.row]) < 0 ||
+        name_columns(layout, head, &roles) < 0 ||
         selection_make(&layout->columns, &head->wanted, &layout->names, layout->width) < 0)
         return -1;
 
-    size_t body = roles.has_header ? first->end : first->start;
-    if (roles.has_header && has_row) {
-        struct tally below = tally_at(head, &roles, roles.row);
-
-        if (below.units > 0 && below.units == below.filled)
-            body = head->lines[roles.row].end;
-    }
+    size_t body = roles.has_header ? head->lines[roles.header].end
+                                   : start_without_header(layout, head, &roles);
+    if (!roles.has_header && body <= head->comment.start)
+        layout->header.size = 0; /* that comment is yet to be judged */
     *lines = csv_text_count_lines(csv_text_at(head->text, 0), body);
     csv_text_drop(head->text, body);
     return 0;

@@ -27,6 +27,12 @@ static bool begins_as_number(const struct cell *cell)
     return signs < cell->size && isdigit((unsigned char)cell->text[signs]);
 }
 
+static bool is_filler(const struct cell *cell)
+{
+    return !cell->quoted &&
+           (strspn(cell->text, "-=?*.") >= cell->size || csv_is_spreadsheet_error(cell->text));
+}
+
 static bool is_unit(const struct cell *cell)
 {
     char last = cell->text[cell->size - 1];
@@ -48,7 +54,7 @@ struct tally head_tally(const struct head *head, const struct line *line, char d
         if (tally.numbers > 0 && tally.texts == 0 && kind == CELL_TEXT && !cell.quoted) {
             const char *mark = memchr(cell.text, '#', cell.size);
 
-            if (mark && csv_is_blank(mark[-1], delimiter) && csv_line_is_comment(mark)) {
+            if (mark && csv_is_blank(mark[-1], delimiter) && csv_line_is_comment(mark, NULL)) {
                 cells.ended = true;
                 if (mark == cell.text && delimiter == CSV_BLANKS)
                     break;
@@ -65,6 +71,7 @@ struct tally head_tally(const struct head *head, const struct line *line, char d
         tally.texts += kind == CELL_TEXT;
         tally.damaged += kind == CELL_TEXT && !cell.quoted && begins_as_number(&cell);
         tally.units += kind == CELL_TEXT && is_unit(&cell);
+        tally.fillers += kind == CELL_TEXT && is_filler(&cell);
         tally.taken_texts += taken && kind == CELL_TEXT;
         tally.taken_values += taken && kind != CELL_TEXT;
     }
@@ -74,7 +81,7 @@ struct tally head_tally(const struct head *head, const struct line *line, char d
 size_t head_line_end(const struct csv_text *text, size_t start)
 {
     const char *bytes = csv_text_at(text, 0);
-    bool plain = start < text->whole && csv_line_is_comment(bytes + start);
+    bool plain = start < text->whole && csv_line_is_comment(bytes + start, text->options->comment);
     bool inside = false;
 
     for (size_t at = start; at < text->whole; at++) {
@@ -129,12 +136,11 @@ int head_have_line(struct head *head, size_t index)
             head->declared = text[4];
         } else if (csv_line_is_empty(text)) {
             line.after_gap = true;
-        } else if (!csv_line_is_comment(text)) {
+        } else if (!csv_line_is_comment(text, head->text->options->comment)) {
             head->lines[head->count++] = line;
             line.after_gap = false;
-        } else if (head->count == 0) {
+        } else if (head->count == 0 && *text != CSV_SKIPPED_LINE) {
             head->comment = line;
-            head->comment.start += strspn(text, " \t#");
         }
     }
     return 1;

@@ -31,7 +31,7 @@ struct head {
 
     struct line lines[MOST_LINES + 2];
     size_t count;
-    struct line comment; /* the last before all of those, without its '#' */
+    struct line comment; /* the last before all of those */
     size_t scanned;      /* bytes */
     uint64_t scanned_lines;
 };
@@ -44,7 +44,8 @@ struct tally {
     size_t numbers;
     size_t texts;
     size_t damaged; /* texts without quotes that begin as numbers do */
-    size_t units;   /* texts such as [m] */
+    size_t units;   /* texts such as [m] or --- */
+    size_t fillers; /* texts that stand in for a value, such as --- or #DIV/0! */
     size_t quoted;  /* with no comma, which would explain the quotes */
     size_t taken_texts;
     size_t taken_values;

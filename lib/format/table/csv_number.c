@@ -188,25 +188,110 @@ static int fail_not_a_number(const struct cell *cell, char delimiter, struct not
     return fail("found %s, expected a number; --columns picks the numeric columns", found.text);
 }
 
-int cell_value(const struct cell *cell, char delimiter, struct notation notation, double *value)
+static bool fit_integer(bool negative, uint64_t magnitude, enum dtype dtype, uint64_t *value)
+{
+    *value = negative ? -magnitude : magnitude;
+    if (dtype == DTYPE_U64)
+        return !negative || magnitude == 0;
+    return magnitude <= (uint64_t)INT64_MAX + negative;
+}
+
+/* For a number below 2^53, which rounds as it does from a stream of f64. */
+static bool round_small(double real, enum dtype dtype, uint64_t *value)
+{
+    int64_t whole = (int64_t)real;
+
+    if ((double)whole != real)
+        whole = llrint(real);
+    *value = (uint64_t)whole;
+    return whole >= 0 || dtype == DTYPE_I64;
+}
+
+/* Rounds a large number, spelt as C has it, by its digits. Returns false if it passes 64 bits. */
+static bool round_digits(const char *number, uint64_t *magnitude)
+{
+    const char *at = number + strspn(number, "+-");
+    const char *exponent = strchr(at, 'e');
+    long places = (long)count_digits(at) + (exponent ? strtol(exponent + 1, NULL, 10) : 0);
+
+    for (*magnitude = 0; places > 0; places--) {
+        at += *at == '.';
+
+        int digit = isdigit((unsigned char)*at) ? *at++ - '0' : 0;
+        if (__builtin_mul_overflow(*magnitude, 10, magnitude) ||
+            __builtin_add_overflow(*magnitude, digit, magnitude))
+            return false;
+    }
+    at += *at == '.';
+    if (!isdigit((unsigned char)*at) || *at < '5')
+        return true;
+
+    bool is_tie = *at == '5' && !isdigit((unsigned char)at[1 + strspn(at + 1, "0.")]);
+    return !__builtin_add_overflow(*magnitude, is_tie ? *magnitude % 2 : 1, magnitude);
+}
+
+const char *integer_scan(const char *text, char mark, enum dtype dtype, uint64_t *value)
+{
+    const char *digits = text + (*text == '-');
+    const char *end = digits;
+    uint64_t magnitude = 0;
+    double real;
+
+    for (; (unsigned char)(*end - '0') < 10; end++)
+        magnitude = magnitude * 10 + (uint64_t)(*end - '0');
+
+    /* Up to 19 digits cannot have wrapped. */
+    if (end > digits && end - digits <= 19 && *end != mark && (*end | 0x20) != 'e')
+        return fit_integer(digits > text, magnitude, dtype, value) ? end : NULL;
+    end = decimal_scan(text, mark, &real);
+    return end && fabs(real) < 0x1p53 && round_small(real, dtype, value) ? end : NULL;
+}
+
+/* `number` is the cell as C spells it, and `real` the nearest f64, or NaN if it is missing. */
+static int take_integer(const struct cell *cell, const char *number, double real, enum dtype dtype,
+                        uint64_t *value)
+{
+    uint64_t magnitude;
+
+    if (isnan(real))
+        return fail("found a missing value, which %s cannot hold", dtype_name(dtype));
+    if (fabs(real) < 0x1p53 ? round_small(real, dtype, value)
+                            : isfinite(real) && round_digits(number, &magnitude) &&
+                                  fit_integer(real < 0, magnitude, dtype, value))
+        return 0;
+    return fail("found %s, which does not fit %s", text_quote(cell->text, cell->size).text,
+                dtype_name(dtype));
+}
+
+static int require_exact(const struct cell *cell, const char *number, double real)
+{
+    if (isinf(real))
+        return fail("found %s, which is too large for f64",
+                    text_quote(cell->text, cell->size).text);
+    if (!holds_integer(number, real))
+        return fail(
+            "found %s, an integer that f64 cannot hold exactly: read the table with tcat "
+            "--dtype i64, leave it out with --columns, or end it with .0 to have it rounded",
+            text_quote(cell->text, cell->size).text);
+    return 0;
+}
+
+int cell_value(const struct cell *cell, char delimiter, struct notation notation, enum dtype dtype,
+               union table_value *value)
 {
     char group = (char)(notation.certain ? other_mark(notation.mark) : 0);
     struct spelling spelling;
+    double real = NAN;
 
-    *value = NAN;
-    if (cell->size == 0)
-        return 0;
-    if (!respell(cell, delimiter, notation.mark, group, &spelling))
-        return special_value(cell, value) ? 0 : fail_not_a_number(cell, delimiter, notation);
-    if (decimal_scan(spelling.text, '.', value))
-        return 0;
-    *value = strtod(spelling.text, NULL);
-    if (isinf(*value))
-        return fail("found %s, which is too large for f64",
-                    text_quote(cell->text, cell->size).text);
-    if (!holds_integer(spelling.text, *value))
-        return fail("found %s, an integer that f64 cannot hold exactly: leave it out with "
-                    "--columns, or end it with .0 to have it rounded",
-                    text_quote(cell->text, cell->size).text);
-    return 0;
+    if (cell->size == 0 || !respell(cell, delimiter, notation.mark, group, &spelling)) {
+        if (cell->size > 0 && !special_value(cell, &real))
+            return fail_not_a_number(cell, delimiter, notation);
+        spelling.text[0] = '\0';
+    } else if (!decimal_scan(spelling.text, '.', &real)) {
+        real = strtod(spelling.text, NULL);
+        if (dtype == DTYPE_F64 && require_exact(cell, spelling.text, real) < 0)
+            return -1;
+    }
+    value->real = real;
+    return dtype == DTYPE_F64 ? 0 : take_integer(cell, spelling.text, real, dtype, &value->integer);
 }

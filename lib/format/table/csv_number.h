@@ -2,6 +2,9 @@
 #ifndef FORMAT_CSV_NUMBER_H
 #define FORMAT_CSV_NUMBER_H
 
+#include <stdint.h>
+
+#include "base/dtype.h"
 #include "base/error.h"
 #include "format/table/csv_cell.h"
 
@@ -27,8 +30,18 @@ bool cell_has_mark(const struct cell *cell, char delimiter);
 /* The decimal mark that a number proves, or 0: 1,5 and 1.234,5 prove a comma, but 1,234 nothing. */
 char cell_proven_mark(const struct cell *cell, char delimiter);
 
-/* An empty or missing value is NaN. Fails on text, and on a number that f64 cannot hold. */
+/* An element of a table. An i64 is held as its two's complement. */
+union table_value {
+    double real;
+    uint64_t integer;
+};
+
+/* Reads a cell as f64, i64 or u64. An empty or missing value is NaN, and a fraction becomes the
+ * nearest integer, or the even one. Fails on text, and on what the type cannot hold. */
 MUST_CHECK int cell_value(const struct cell *cell, char delimiter, struct notation notation,
-                          double *value);
+                          enum dtype dtype, union table_value *value);
+
+/* As decimal_scan, for i64 or u64: returns NULL for all that needs cell_value. */
+const char *integer_scan(const char *text, char mark, enum dtype dtype, uint64_t *value);
 
 #endif

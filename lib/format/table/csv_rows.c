@@ -6,28 +6,35 @@
 
 #include "base/decimal.h"
 #include "base/size.h"
+#include "base/text.h"
+#include "format/table/csv_doubt.h"
 
 static const char *next_line(const char *line)
 {
     return (const char *)rawmemchr(line, '\n') + 1;
 }
 
+static inline const char *scan_value(const char *text, char mark, enum dtype dtype,
+                                     union table_value *value)
+{
+    return dtype == DTYPE_F64 ? decimal_scan(text, mark, &value->real)
+                              : integer_scan(text, mark, dtype, &value->integer);
+}
+
 /* What nearly all rows are: bare numbers, and cells without quotes to pass over. Returns the next
  * line, or this one for a row of any other kind. */
 static inline const char *parse_plain_row(const char *line, const struct layout *layout, char mark,
-                                          double *row)
+                                          enum dtype dtype, union table_value *row)
 {
     const size_t *places = layout->columns.places;
     char delimiter = layout->delimiter;
     const char *at = line;
 
-    if (*places == COLUMN_SKIPPED && csv_line_is_comment(line))
-        return line;
     for (size_t left = layout->width; left > 0; left--, at++, places++) {
         while (*at == ' ')
             at++;
         if (*places != COLUMN_SKIPPED) {
-            at = decimal_scan(at, mark, &row[*places]);
+            at = scan_value(at, mark, dtype, &row[*places]);
         } else {
             while (*at != delimiter && *at != '\n' && *at != '"' && *at != '\t')
                 at++;
@@ -55,7 +62,7 @@ static const char *ragged_advice(const struct layout *layout, size_t count)
     if (layout->is_trimmed && count > layout->width)
         return "; an empty cell at the end of that line was taken for no column: fill it in";
     if (layout->width == 1 && count == 2 && layout->delimiter == ',')
-        return "; if that is a decimal comma, begin the file with a line sep=;";
+        return "; if that is a decimal comma, give --decimal , or begin the file with a line sep=;";
     return "";
 }
 
@@ -64,15 +71,17 @@ static enum rows_outcome fail_ragged(const struct layout *layout, size_t count)
     error_set(ERROR_DATA, ", column %zu: found %zu cell%s, expected %zu as in line %" PRIu64 "%s",
               (count < layout->width ? count : layout->width) + 1, count, count == 1 ? "" : "s",
               layout->width, layout->width_line, ragged_advice(layout, count));
-    return ROWS_FAILED;
+    return ROWS_NO_ROW;
 }
 
 /* Ends the line at a comment in or after its last cell. Returns whether the cell is still one. */
-static bool cut_comment(struct cells *cells, struct cell *cell)
+static bool cut_comment(struct cells *cells, struct cell *cell, bool is_extra)
 {
     const char *mark = cell->quoted ? NULL : memchr(cell->text, '#', cell->size);
 
-    if (!mark || !csv_line_is_comment(mark) || !csv_is_blank(mark[-1], cells->delimiter))
+    /* In place of a value, ######## is a cell that was too narrow for it. */
+    if (!mark || (mark == cell->text && !is_extra && mark[1] != ' ') ||
+        !csv_line_is_comment(mark, NULL) || !csv_is_blank(mark[-1], cells->delimiter))
         return true;
     cells->at = next_line(mark);
     cells->ended = true;
@@ -83,31 +92,33 @@ static bool cut_comment(struct cells *cells, struct cell *cell)
 }
 
 static enum rows_outcome take_cell(struct rows *rows, const struct layout *layout,
-                                   const struct cell *cell, size_t column, double *value)
+                                   const struct cell *cell, size_t column, union table_value *value)
 {
     char mark = layout->notation.mark;
 
-    if (mark && decimal_scan(cell->text, mark, value) == cell->text + cell->size)
+    if (mark && scan_value(cell->text, mark, layout->dtype, value) == cell->text + cell->size)
         return ROWS_DONE;
     if (!mark && cell_has_mark(cell, layout->delimiter)) {
         rows->doubtful = *cell;
         rows->column = column;
         return ROWS_NEEDS_MARK;
     }
-    if (cell_value(cell, layout->delimiter, layout->notation, value) < 0)
-        return fail_in_column(layout, column);
-    return ROWS_DONE;
+    if (cell_value(cell, layout->delimiter, layout->notation, layout->dtype, value) == 0)
+        return ROWS_DONE;
+
+    enum rows_outcome outcome = fail_in_column(layout, column);
+    return cell_kind(cell, layout->delimiter) == CELL_TEXT ? ROWS_NO_ROW : outcome;
 }
 
 static enum rows_outcome parse_any_row(struct rows *rows, const struct layout *layout,
-                                       struct cells *cells, double *row)
+                                       struct cells *cells, union table_value *row)
 {
     size_t column = 0;
     enum rows_outcome outcome = ROWS_DONE;
     size_t count = 0;
 
     for (struct cell cell; cells_next(cells, &cell);) {
-        if (column + 1 >= layout->width && !cut_comment(cells, &cell))
+        if (column + 1 >= layout->width && !cut_comment(cells, &cell, column >= layout->width))
             break;
         if (column >= layout->width) {
             column++;
@@ -129,24 +140,7 @@ static enum rows_outcome parse_any_row(struct rows *rows, const struct layout *l
     return count == layout->width ? outcome : fail_ragged(layout, count);
 }
 
-/* In a first column of text, such as #ff0000, what begins a comment may be data. */
-static bool may_be_row(const struct rows *rows, const struct layout *layout)
-{
-    struct cells cells = {rows->at, next_line(rows->at), layout->delimiter};
-    size_t marks = strspn(rows->at, "#%/");
-    size_t column = 0;
-
-    if (layout->columns.places[0] != COLUMN_SKIPPED || marks == 0 || rows->at[marks] == ' ')
-        return false;
-    for (struct cell cell; cells_next(&cells, &cell); column++) {
-        if (column >= layout->width || (layout->columns.places[column] != COLUMN_SKIPPED &&
-                                        cell_kind(&cell, layout->delimiter) == CELL_TEXT))
-            return false;
-    }
-    return column == layout->width;
-}
-
-/* As where files have been joined by cat. A header of years would also pass for a row. */
+/* As where files have been joined by cat. */
 static bool repeats_header(const char *line, const char *end, const struct layout *layout)
 {
     const struct buffer *header = &layout->header;
@@ -155,51 +149,110 @@ static bool repeats_header(const char *line, const char *end, const struct layou
            header->size <= (size_t)(end - line) && memcmp(line, header->data, header->size) == 0;
 }
 
-/* Spreadsheets write an empty row so, but pandas a row of missing values. */
-static bool is_hollow(const char *line, const char *end, const struct layout *layout)
+static struct phrase quote_line(const char *line)
 {
-    return layout->delimiter != CSV_BLANKS && csv_line_is_empty(line) &&
-           memchr(line, layout->delimiter, (size_t)(end - line));
+    return text_quote(line, (size_t)(next_line(line) - 1 - line));
 }
 
-static enum rows_outcome parse_line(struct rows *rows, const struct layout *layout, bool is_header,
-                                    double *row)
+static enum rows_outcome fail_comment(const char *line)
 {
-    struct cells cells = {rows->at, rows->end, layout->delimiter};
+    const char *mark = line + strspn(line, " \t");
 
-    if (is_header) {
-        cells.at += layout->header.size;
-    } else if (csv_line_is_empty(rows->at) || csv_line_is_comment(rows->at)) {
-        if (may_be_row(rows, layout)) {
-            error_set(ERROR_DATA, "found what may begin a comment or a cell: put a space after it, "
-                                  "or the cell in quotes");
-            return fail_in_column(layout, 0);
-        }
-        cells.at = next_line(rows->at);
-        if (!rows->hollow && is_hollow(rows->at, cells.at, layout)) {
-            rows->hollow = rows->at;
-            rows->hollow_line = rows->lines;
-        }
-    } else {
-        enum rows_outcome outcome = parse_any_row(rows, layout, &cells, row);
+    error_set(ERROR_DATA,
+              ", column 1: found %s, which may be a comment or a row: --comment '%.*s' skips such "
+              "lines, and --comment '' reads them",
+              quote_line(line).text, *mark == '/' ? 2 : 1, mark);
+    return ROWS_FAILED;
+}
 
-        if (outcome != ROWS_DONE)
-            return outcome;
-        rows->values.size += layout->columns.count * sizeof *row;
-        rows->last_row = rows->at;
+static void add_row(struct rows *rows, const struct layout *layout)
+{
+    rows->values.size += layout->columns.count * sizeof(union table_value);
+    rows->last_row = rows->at;
+}
+
+/* By default it is only noted, since what it is depends on whether rows follow. */
+static enum rows_outcome take_empty_row(struct rows *rows, const struct layout *layout,
+                                        union table_value *row)
+{
+    const struct cell empty = {rows->at};
+
+    if (layout->options->empty_rows == EMPTY_ROWS_AUTO && !rows->empty) {
+        rows->empty = rows->at;
+        rows->empty_line = rows->lines;
     }
-    rows->lines += csv_text_count_lines(rows->at, (size_t)(cells.at - rows->at));
-    rows->at = cells.at;
+    if (layout->options->empty_rows != EMPTY_ROWS_NAN)
+        return ROWS_DONE;
+    for (size_t column = 0; column < layout->width; column++) {
+        size_t place = layout->columns.places[column];
+
+        if (place != COLUMN_SKIPPED &&
+            cell_value(&empty, layout->delimiter, layout->notation, layout->dtype, &row[place]) < 0)
+            return fail_in_column(layout, column);
+    }
+    add_row(rows, layout);
     return ROWS_DONE;
 }
 
-static enum rows_outcome parse_lines(struct rows *rows, const struct layout *layout)
+/* For any line at all. Sets *next to the one after it. */
+static enum rows_outcome take_line(struct rows *rows, const struct layout *layout,
+                                   union table_value *row, const char **next)
+{
+    const char *line = rows->at;
+    struct cells cells = {line, rows->end, layout->delimiter};
+
+    if (repeats_header(line, rows->end, layout)) {
+        *next = line + layout->header.size;
+        if (!layout->header_is_numeric)
+            return ROWS_DONE;
+        error_set(ERROR_DATA, ": found %s, which may be the header again or a row",
+                  quote_line(line).text);
+        return ROWS_NO_ROW;
+    }
+    if (csv_line_is_empty(line)) {
+        *next = next_line(line);
+        return empty_line_may_be_row(line, layout) ? take_empty_row(rows, layout, row) : ROWS_DONE;
+    }
+    if (csv_line_is_comment(line, layout->options->comment)) {
+        *next = next_line(line);
+        return comment_may_be_row(line, layout) ? fail_comment(line) : ROWS_DONE;
+    }
+
+    enum rows_outcome outcome = parse_any_row(rows, layout, &cells, row);
+    if (outcome == ROWS_DONE)
+        add_row(rows, layout);
+    *next = cells.at;
+    return outcome;
+}
+
+static enum rows_outcome parse_line(struct rows *rows, const struct layout *layout,
+                                    union table_value *row)
+{
+    const char *next;
+    enum rows_outcome outcome = take_line(rows, layout, row, &next);
+
+    if (outcome != ROWS_DONE)
+        return outcome;
+
+    /* The line of a failed tool begins with a quote, so it is never part of a plain row. */
+    if (csv_text_require_complete(rows->at, (size_t)(next - rows->at)) < 0)
+        return ROWS_FAILED;
+    rows->lines += csv_text_count_lines(rows->at, (size_t)(next - rows->at));
+    rows->at = next;
+    return ROWS_DONE;
+}
+
+/* Inlined, so that the loop for f64 does not ask for the type. */
+static inline __attribute__((always_inline)) enum rows_outcome
+parse_lines(struct rows *rows, const struct layout *layout, enum dtype dtype)
 {
     struct buffer *values = &rows->values;
-    size_t row_size = layout->columns.count * sizeof(double);
+    size_t row_size = layout->columns.count * sizeof(union table_value);
+    const char *comment = layout->options->comment;
+    bool comment_may_parse = comment || layout->columns.places[0] == COLUMN_SKIPPED;
     char mark = layout->notation.mark;
 
-    /* The text has no '\r', so that stands for no mark. */
+    /* No number in the text has a '\r', so that stands for no mark. */
     if (!mark || mark == layout->delimiter)
         mark = '\r';
     while (rows->at < rows->end) {
@@ -209,9 +262,11 @@ static enum rows_outcome parse_lines(struct rows *rows, const struct layout *lay
             return ROWS_FAILED;
         }
 
-        double *row = (double *)(void *)(values->data + values->size);
-        bool repeated = repeats_header(rows->at, rows->end, layout);
-        const char *next = repeated ? rows->at : parse_plain_row(rows->at, layout, mark, row);
+        union table_value *row = (void *)(values->data + values->size);
+        bool is_special = repeats_header(rows->at, rows->end, layout) ||
+                          (comment_may_parse && csv_line_is_comment(rows->at, comment));
+        const char *next =
+            is_special ? rows->at : parse_plain_row(rows->at, layout, mark, dtype, row);
         if (next != rows->at) {
             values->size += row_size;
             rows->last_row = rows->at;
@@ -220,7 +275,7 @@ static enum rows_outcome parse_lines(struct rows *rows, const struct layout *lay
             continue;
         }
 
-        enum rows_outcome outcome = parse_line(rows, layout, repeated, row);
+        enum rows_outcome outcome = parse_line(rows, layout, row);
         if (outcome != ROWS_DONE)
             return outcome;
     }
@@ -232,9 +287,10 @@ void rows_parse(struct rows *rows, const struct layout *layout)
     rows->values.size = 0;
     rows->lines = 0;
     rows->last_row = NULL;
-    rows->hollow = NULL;
-    rows->outcome = parse_lines(rows, layout);
-    if (rows->outcome == ROWS_FAILED)
+    rows->empty = NULL;
+    rows->outcome = layout->dtype == DTYPE_F64 ? parse_lines(rows, layout, DTYPE_F64)
+                                               : parse_lines(rows, layout, layout->dtype);
+    if (rows->outcome == ROWS_FAILED || rows->outcome == ROWS_NO_ROW)
         rows->error = *error_last();
 }
 
@@ -255,7 +311,8 @@ bool rows_is_total(const char *line, const struct layout *layout)
 char rows_proven_mark(const char *at, const char *end, const struct layout *layout)
 {
     while (at < end) {
-        struct cells cells = {at, end, layout->delimiter, .ended = csv_line_is_comment(at)};
+        struct cells cells = {at, end, layout->delimiter,
+                              .ended = csv_line_is_comment(at, layout->options->comment)};
         struct cell cell;
 
         for (size_t column = 0; cells_next(&cells, &cell); column++) {

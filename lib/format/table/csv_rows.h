@@ -1,4 +1,5 @@
-/* Turns lines of a table into rows of f64. Stretches of one text may be parsed at the same time. */
+/* Turns lines of a table into rows of values. Stretches of one text may be parsed at the same time.
+ */
 #ifndef FORMAT_CSV_ROWS_H
 #define FORMAT_CSV_ROWS_H
 
@@ -9,6 +10,7 @@ enum rows_outcome {
     ROWS_UNCLOSED,   /* a quoted cell goes on past the end */
     ROWS_NEEDS_MARK, /* `doubtful` has a point or a comma, and the layout no decimal mark yet */
     ROWS_FAILED,     /* `error` says why, in words that follow "line N" */
+    ROWS_NO_ROW,     /* the same, for a line that the user may well want skipped */
 };
 
 /* Set `at` and `end` to whole lines. Parsing moves `at` over those that it has taken. */
@@ -18,8 +20,8 @@ struct rows {
     struct buffer values;
     uint64_t lines;       /* taken */
     const char *last_row; /* the line of the last values, or NULL */
-    const char *hollow;   /* the first line of delimiters alone, or NULL */
-    uint64_t hollow_line; /* how many were taken before it */
+    const char *empty;    /* the first empty line that may be a row, or NULL */
+    uint64_t empty_line;  /* how many were taken before it */
     enum rows_outcome outcome;
     struct cell doubtful;
     size_t column; /* of `doubtful` */

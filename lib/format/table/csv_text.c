@@ -8,6 +8,8 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "format/table/csv_cell.h"
+#include "stream/failure_line.h"
 
 /* Ten million numbers fit. What is longer is taken to be no table, rather than fill the memory. */
 #define LONGEST_LINE (256 * MIB)
@@ -122,6 +124,51 @@ static void unify_line_ends(struct csv_text *text, size_t start)
     text->buffer.size = (size_t)(out - text->buffer.data);
 }
 
+/* Appends the whole lines from `at` to `end`, with those that --skip-lines names emptied. */
+static int copy_kept_lines(struct csv_text *text, const char *at, const char *end,
+                           struct buffer *kept)
+{
+    static const char skipped[] = {CSV_SKIPPED_LINE, '\n'};
+
+    for (size_t size; at < end; at += size) {
+        size = (size_t)((const char *)rawmemchr(at, '\n') + 1 - at);
+        if (!line_ranges_have(&text->options->skip_lines, ++text->lines)) {
+            if (buffer_append(kept, at, size) < 0)
+                return -1;
+        } else if (csv_text_require_complete(at, size) < 0 ||
+                   buffer_append(kept, skipped, sizeof skipped) < 0) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+/* Adds the lines that end at `end` to the whole ones. */
+static int add_lines(struct csv_text *text, size_t end)
+{
+    struct buffer *buffer = &text->buffer;
+    struct buffer kept = {0};
+
+    if (!line_ranges_reach(&text->options->skip_lines, text->lines + 1)) {
+        text->whole = end;
+        return 0;
+    }
+
+    int status =
+        copy_kept_lines(text, csv_text_at(text, text->whole), csv_text_at(text, end), &kept);
+    size_t whole = text->whole + kept.size;
+    if (status == 0)
+        status = buffer_append(&kept, buffer->data + end, buffer->size - end);
+    if (status == 0) {
+        buffer->size = text->whole;
+        status = buffer_append(buffer, kept.data, kept.size);
+    }
+    if (status == 0)
+        text->whole = whole;
+    buffer_free(&kept);
+    return status;
+}
+
 static int read_some(struct csv_text *text, size_t most)
 {
     struct buffer *buffer = &text->buffer;
@@ -136,14 +183,14 @@ static int read_some(struct csv_text *text, size_t most)
         unify_line_ends(text, start);
     else if (text->whole < start && buffer_append(buffer, "\n", 1) < 0)
         return -1;
-    if (buffer_reserve(buffer, buffer->size + DECIMAL_READ_AHEAD) < 0)
+
+    const unsigned char *last =
+        buffer->size > start ? memrchr(buffer->data + start, '\n', buffer->size - start) : NULL;
+    text->had_line |= last != NULL;
+    if ((last && add_lines(text, (size_t)(last + 1 - buffer->data)) < 0) ||
+        buffer_reserve(buffer, buffer->size + DECIMAL_READ_AHEAD) < 0)
         return -1;
     memset(buffer->data + buffer->size, 0, DECIMAL_READ_AHEAD);
-
-    const unsigned char *last = memrchr(buffer->data + start, '\n', buffer->size - start);
-    if (last)
-        text->whole = (size_t)(last + 1 - buffer->data);
-    text->had_line |= last != NULL;
     if (text->had_line)
         return 0;
     return csv_text_require_plain(csv_text_at(text, 0), size_min(buffer->size, CHECKED_SIZE), 0);
@@ -189,7 +236,8 @@ void csv_text_drop(struct csv_text *text, size_t size)
 /* Escape begins a terminal's colour codes. */
 static bool is_plain(char byte)
 {
-    return (unsigned char)byte >= ' ' || byte == '\t' || byte == '\n' || byte == '\x1b';
+    return (unsigned char)byte >= ' ' || byte == '\t' || byte == '\n' || byte == '\x1b' ||
+           byte == CSV_SKIPPED_LINE;
 }
 
 int csv_text_require_plain(const char *text, size_t size, uint64_t lines)
@@ -217,12 +265,20 @@ int csv_text_require_plain(const char *text, size_t size, uint64_t lines)
                 lines + 1, (unsigned)text[at]);
 }
 
+int csv_text_require_complete(const char *text, size_t size)
+{
+    /* The byte after the quote is rare, and memchr is the faster. */
+    if (memchr(text, FAILURE_LINE[1], size) && has_failure_line(text, size))
+        return fail(FAILURE_CAUSE);
+    return 0;
+}
+
 uint64_t csv_text_count_lines(const char *text, size_t size)
 {
     uint64_t count = 0;
 
-    for (size_t i = 0; i < size; i++)
-        count += text[i] == '\n';
+    for (const char *end = text + size; (text = memchr(text, '\n', (size_t)(end - text))); text++)
+        count++;
     return count;
 }
 

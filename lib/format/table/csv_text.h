@@ -1,8 +1,10 @@
 /* The text of a table as it arrives: in UTF-8 if it was UTF-16, without a byte order mark, and with
- * every line, even the last, ended by one '\n'. */
+ * every line, even the last, ended by one '\n'. A line that --skip-lines names is CSV_SKIPPED_LINE.
+ */
 #ifndef FORMAT_CSV_TEXT_H
 #define FORMAT_CSV_TEXT_H
 
+#include "format/table/csv_options.h"
 #include "stream/input.h"
 
 enum text_encoding {
@@ -12,9 +14,10 @@ enum text_encoding {
     ENCODING_UTF16_BIG,
 };
 
-/* Set `input` and leave the rest zero. */
+/* Set `input` and `options`, and leave the rest zero. */
 struct csv_text {
     struct input *input;
+    const struct table_options *options;
     struct buffer buffer; /* DECIMAL_READ_AHEAD more bytes may be read after it */
     size_t whole;         /* how much of it is whole lines */
     bool ended;
@@ -22,6 +25,7 @@ struct csv_text {
     enum text_encoding encoding;
     bool had_line;
     bool after_return; /* the last byte was '\r' */
+    uint64_t lines;    /* that have come, counted only as far as some are skipped */
 };
 
 static inline const char *csv_text_at(const struct csv_text *text, size_t offset)
@@ -43,6 +47,9 @@ void csv_text_drop(struct csv_text *text, size_t size);
 
 /* Fails if there are control characters, which no table has. So many `lines` came before. */
 MUST_CHECK int csv_text_require_plain(const char *text, size_t size, uint64_t lines);
+
+/* Fails if there is the line with which a tool that has failed ends its output. */
+MUST_CHECK int csv_text_require_complete(const char *text, size_t size);
 
 uint64_t csv_text_count_lines(const char *text, size_t size);
 

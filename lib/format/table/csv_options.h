@@ -1,0 +1,59 @@
+/* What a user can say about a table in text: see tensorutils-tables(7). */
+#ifndef FORMAT_CSV_OPTIONS_H
+#define FORMAT_CSV_OPTIONS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum {
+    MAX_LINE_RANGES = 16
+};
+
+/* Numbers of lines, from 1. All zero is none. */
+struct line_ranges {
+    size_t count;
+    struct line_range {
+        uint64_t first;
+        uint64_t last;
+    } ranges[MAX_LINE_RANGES];
+};
+
+enum table_header {
+    HEADER_AUTO,
+    HEADER_YES,
+    HEADER_NO,
+};
+
+enum table_decimal {
+    DECIMAL_AUTO,
+    DECIMAL_POINT,
+    DECIMAL_COMMA,
+};
+
+enum table_empty_rows {
+    EMPTY_ROWS_AUTO,
+    EMPTY_ROWS_SKIP,
+    EMPTY_ROWS_NAN,
+};
+
+/* All zero is the default. */
+struct table_options {
+    struct line_ranges skip_lines;
+    const char *comment; /* what begins a comment line, in place of the usual marks; "" for none */
+    enum table_header header;
+    enum table_decimal decimal;
+    enum table_empty_rows empty_rows;
+    bool from_command_line; /* so the options that an error names would reach this file */
+};
+
+/* Adds "N", the first N lines, or a list of ranges such as "2-2,7-9,100-". */
+MUST_CHECK int line_ranges_add(struct line_ranges *lines, const char *text);
+
+bool line_ranges_have(const struct line_ranges *lines, uint64_t line);
+
+/* Whether they have this line or a later one. */
+bool line_ranges_reach(const struct line_ranges *lines, uint64_t line);
+
+#endif
