@@ -133,6 +133,87 @@ END
     [[ $output == *'none of the files could be read' && ! -e out.tsr ]]
 }
 
+# strays FOLDER: what is no picture, under the names of pictures.
+strays() {
+    echo 404 >"$1/2.jpg"
+    printf '<html>\n<p>Not found\n' >"$1/3.jpg"
+    printf 'a,b\n1,2\n' >"$1/4.png"
+    tgen ones 2x2 --dtype u8 --to npy -o "$1/5.png"
+    echo '[{"error": 404}]' >"$1/6.jpg"
+    : >"$1/7.jpg"
+}
+
+@test "--skip-bad skips whatever is not a picture in a batch of pictures" {
+    stills in 1.png 8.png
+    strays in
+    echo 7 >in/notes.txt
+    tgen ones 3x3 -o in/features.npy
+    tgen ones 3 --dtype u8 -o in/labels.tsr
+    for threads in 1 3; do
+        equal "$(values -j $threads --skip-bad in 2>said)" '1 2'
+        equal "$(grep -c '^tcat: warning: in/[2-7].*; skipped$' said)" 6
+        equal "$(values -j $threads --skip-bad in/* 2>said)" '1 2'
+        equal "$(grep -c '^tcat: warning: in/.*; skipped$' said)" 9
+    done
+    equal "$(values --skip-bad in in/notes.txt 2>said)" '1 2'
+    iscale --skip-bad --fit 8x8 in -o 'out/{name}.jpg' 2>said
+    equal "$(echo out/*)" 'out/1.jpg out/8.jpg'
+    tcat in/8.png -o pixels.npy
+    equal "$(values --skip-bad in/1.png pixels.npy)" '1 2'
+    mkdir old
+    equal "$(tcat --skip-bad in/notes.txt old --to csv 2>said)" 7
+}
+
+@test "skipped pictures keep their frame numbers among cameras, and in a metadata.json" {
+    stills left 1.png 8.png
+    strays left
+    echo 7 >left/notes.txt
+    stills right {1..8}.png
+    tshard --frames 99 --skip-bad left/* right 2>said | tgather -o all.tsr
+    equal "$(tinfo all.tsr | grep camera=left | tag frame)" '0 7'
+    equal "$(tinfo all.tsr | wc -l)" 10
+    vmotion --skip-bad --camera c=right/1.png --camera c=left/2.jpg --camera c=right/3.png \
+        2>said -o named.tsr
+    equal "$(tinfo named.tsr | tag frame | sed 's/.* //')" 2
+    py <<'END'
+import json
+names = ["1.png", "2.jpg", "5.png", "notes.txt", "8.png"]
+json.dump([{"camera_index": 0, "frame_index": n, "image_file": name} for n, name in enumerate(names)],
+          open("metadata.json", "w"))
+END
+    equal "$(tinfo --skip-bad --images left metadata.json 2>said | tag frame)" '0 4'
+}
+
+@test "text under a picture's name is never a table, and a folder holds only pictures" {
+    stills in 1.png
+    strays .
+    for name in 2.jpg 3.jpg 4.png 6.jpg; do
+        fails 1 "$name: found .*, expected a picture" tcat $name
+    done
+    equal "$(values 5.png)" '1 1 1 1'
+    mv 5.png in
+    fails 1 'in/5.png: found npy data, expected a picture' tcat in
+    tgen ones 2x2 --dtype u8 --to gif -o in/5.png
+    equal "$(tinfo in | tag frame)" '0 1'
+}
+
+@test "folders are listed before any record is handed on" {
+    # late FOLDER: it gets a picture only when the tool, after its first record, opens a FIFO.
+    late() {
+        tcat -j 1 title.png gate "$1" --to raw -o out &
+        { stills "$1" new.png && cat title.png; } >gate
+        wait $!
+    }
+    stills . title.png
+    stills f old.png
+    mkfifo gate
+    late f
+    equal "$(wc -c <out)" 3
+    mkdir empty
+    fails 1 'empty: found a folder with no PNG' late empty
+    fails 1 'absent: found a folder that was not there' late absent
+}
+
 @test "100,000 photos, one of them damaged, go through in little memory" {
     needs_plain_build
     py <<'END'

@@ -18,11 +18,21 @@ struct upcoming {
     uint64_t file_size;
 };
 
+/* An operand that is a folder, and what came of listing it. */
+struct listed_folder {
+    size_t index;
+    struct source *source; /* NULL once it has been taken, or if there is an error */
+    struct error error;
+};
+
 struct in_turn {
     struct source source; /* `inner` is the current operand, unless that was loaded */
-    const struct read_options *options;
+    struct read_options options;
     char *const *names;
     size_t count;
+    struct listed_folder *listed; /* in the order of the names */
+    size_t listed_count;
+    size_t listed_taken;
 
     const char *folder_path; /* of all the names, or NULL */
     struct folder folder;
@@ -34,6 +44,7 @@ struct in_turn {
     size_t queued;
     size_t opened;
     size_t skipped;
+    int64_t skipped_frames;
     bool started;       /* the current operand has given an item, which cannot be taken back */
     struct piece piece; /* what has not been given of a loaded picture */
 };
@@ -46,7 +57,7 @@ static void load(void *context, unsigned slot)
     struct stat status;
 
     file->loaded = false;
-    if (files->options->raw || !path_suggests_still(path) || stat(path, &status) < 0 ||
+    if (files->options.raw || !path_suggests_still(path) || stat(path, &status) < 0 ||
         !S_ISREG(status.st_mode))
         return;
 
@@ -80,8 +91,8 @@ static int give_loaded(struct in_turn *files, const struct upcoming *file, enum 
     source->name = (const char *)file->path.data;
     source->records = 1;
     files->piece = piece_of_memory(file->picture.pixels.data, file->picture.pixels.size);
-    if (files->options->meter)
-        atomic_fetch_add_explicit(files->options->meter, file->file_size, memory_order_relaxed);
+    if (files->options.meter)
+        atomic_fetch_add_explicit(files->options.meter, file->file_size, memory_order_relaxed);
     if (image_to_record(&file->picture.image, &source->record) < 0)
         return -1;
     return tags_set_text(&source->record.tags, "source", source->name);
@@ -93,6 +104,26 @@ int files_skip_bad(const struct read_options *options)
         return -1;
     warning("%s; skipped", error_last()->text);
     return 0;
+}
+
+/* Opens the name whose turn has come. */
+static struct source *open_operand(struct in_turn *files, const char *path)
+{
+    if (files->listed_taken < files->listed_count &&
+        files->listed[files->listed_taken].index == files->opened - 1) {
+        struct listed_folder *folder = &files->listed[files->listed_taken++];
+        struct source *source = folder->source;
+
+        folder->source = NULL;
+        if (!source)
+            *error_last() = folder->error;
+        return source;
+    }
+    if (files->options.raw || !operand_is_folder(path))
+        return operand_open_whole(path, &files->options);
+    error_set(ERROR_DATA, "found a folder that was not there at the start");
+    error_locate("%s", path);
+    return NULL;
 }
 
 /* Leaves *item at ITEM_END if the file is empty or skipped. */
@@ -111,15 +142,16 @@ static int open_next(struct in_turn *files, enum item *item)
     files->opened++;
     if (file->loaded)
         return give_loaded(files, file, item);
-    source->inner = operand_open_whole((const char *)file->path.data, files->options);
+    source->inner = open_operand(files, (const char *)file->path.data);
     files->started = source->inner && source_pass_next(source, item) == 0;
     if (files->started)
         return 0;
-    if (files_skip_bad(files->options) < 0)
+    if (files_skip_bad(&files->options) < 0)
         return -1;
     *item = ITEM_END;
     source->name = NULL;
     files->frames++;
+    files->skipped_frames += path_suggests_still((const char *)file->path.data);
     return ++files->skipped < files->count ? 0 : fail("none of the files could be read");
 }
 
@@ -166,10 +198,13 @@ static void release(struct source *source)
         picture_free(&files->slots[i].picture);
     }
     free(files->slots);
+    for (size_t i = 0; i < files->listed_count; i++)
+        source_free(files->listed[i].source);
+    free(files->listed);
     folder_free(&files->folder);
 }
 
-static struct in_turn *new_in_turn(const struct read_options *options)
+static struct in_turn *new_in_turn(struct read_options options)
 {
     static const struct source_ops ops = {next, next_piece, release};
     struct in_turn *files = source_new(&ops, sizeof *files, NULL, NULL);
@@ -184,7 +219,7 @@ static struct source *set_names(struct in_turn *files, char *const *names, size_
 {
     unsigned stills = 0;
 
-    for (size_t i = 0; i < count && stills < files->options->threads; i++)
+    for (size_t i = 0; i < count && stills < files->options.threads; i++)
         stills += path_suggests_still(names[i]);
     files->names = names;
     files->count = count;
@@ -196,12 +231,59 @@ static struct source *set_names(struct in_turn *files, char *const *names, size_
     return NULL;
 }
 
+/* The error of a folder that cannot be listed waits for its turn. */
+static int list_folders(struct in_turn *files, char *const *operands, size_t count)
+{
+    size_t folders = 0;
+
+    for (size_t i = 0; i < count && !files->options.raw; i++)
+        folders += operand_is_folder(operands[i]);
+    if (folders == 0)
+        return 0;
+    files->listed = allocate(folders, sizeof *files->listed);
+    if (!files->listed)
+        return -1;
+    for (size_t i = 0; i < count && files->listed_count < folders; i++) {
+        if (!operand_is_folder(operands[i]))
+            continue;
+
+        struct listed_folder *folder = &files->listed[files->listed_count++];
+        folder->index = i;
+        folder->source = operand_open(operands[i], &files->options);
+        if (!folder->source)
+            folder->error = *error_last();
+    }
+    return 0;
+}
+
+struct read_options files_options(char *const *operands, size_t count,
+                                  const struct read_options *options)
+{
+    struct read_options batch = *options;
+
+    for (size_t i = 0; i < count && batch.skip_bad && !batch.raw && !batch.pictures_only; i++)
+        batch.pictures_only =
+            path_is_still(operands[i]) > 0 || (count > 1 && folder_size(operands[i]) > 0);
+    return batch;
+}
+
 struct source *files_in_turn(char *const *operands, size_t count,
                              const struct read_options *options)
 {
-    struct in_turn *files = new_in_turn(options);
+    struct in_turn *files = new_in_turn(files_options(operands, count, options));
 
-    return files ? set_names(files, operands, count) : NULL;
+    if (!files)
+        return NULL;
+    if (list_folders(files, operands, count) < 0) {
+        source_free(&files->source);
+        return NULL;
+    }
+    return set_names(files, operands, count);
+}
+
+int64_t files_skipped_frames(const struct source *files)
+{
+    return ((const struct in_turn *)files)->skipped_frames;
 }
 
 size_t files_current(const struct source *files)
@@ -211,7 +293,7 @@ size_t files_current(const struct source *files)
 
 struct source *files_in_folder(const char *path, const struct read_options *options)
 {
-    struct in_turn *files = new_in_turn(options);
+    struct in_turn *files = new_in_turn(*options);
 
     if (!files)
         return NULL;
@@ -220,6 +302,7 @@ struct source *files_in_folder(const char *path, const struct read_options *opti
         source_free(&files->source);
         return NULL;
     }
+    files->options.pictures_only = true;
     files->source.name = path;
     files->folder_path = path;
     files->camera = folder_name(path);

@@ -4,13 +4,22 @@
 
 #include "format/format.h"
 
-/* Takes them in turn, opening each when it is reached. Stills are decoded a few files ahead, on all
- * threads. */
+/* Takes them in turn, opening each when it is reached. But folders are listed at once, so that what
+ * a pipeline writes into one is not read. Stills are decoded a few files ahead, on all threads. */
 MUST_CHECK struct source *files_in_turn(char *const *operands, size_t count,
                                         const struct read_options *options);
 
 /* Of such a source: the index of the operand that its current item came from. */
 size_t files_current(const struct source *files);
+
+/* Of such a source: how many files with a picture's name it has skipped. Each stands for a frame.
+ */
+int64_t files_skipped_frames(const struct source *files);
+
+/* The options for reading these operands: with --skip-bad, one picture or folder of pictures among
+ * them makes them a batch of pictures. */
+struct read_options files_options(char *const *operands, size_t count,
+                                  const struct read_options *options);
 
 /* As files_in_turn for the images of a folder, as the frames of a camera that has the folder's
  * name. A file that is skipped keeps its frame number, so that cameras stay in step. */

@@ -15,6 +15,7 @@ struct named {
     const char *name;
     char *file_camera; /* what the current file calls itself, if anything */
     int64_t frames;    /* given so far */
+    int64_t skipped;   /* pictures before the last of those */
     int64_t last_frame;
     int64_t last_time;
     int64_t frame_shift;
@@ -93,17 +94,21 @@ bool footage_lacks(const struct footage *footage, char *const *operands, size_t 
     return count > 0;
 }
 
-/* A later file takes up one frame after the last ended. */
+/* A later file takes up one frame after the last ended. A skipped picture keeps its number. */
 static int begin_file(struct named *named, const struct tags *tags, int64_t frame, int64_t time)
 {
     const char *camera = tags_text(tags, "camera");
     int64_t rate[] = {0, 0};
+    int64_t gap = files_skipped_frames(named->source.inner) - named->skipped;
 
     tags_integers(tags, "rate", rate, COUNT_OF(rate));
     double period = rate[0] > 0 && rate[1] > 0 ? 1e9 * (double)rate[1] / (double)rate[0] : 0;
+    named->skipped += gap;
+    if (named->frames == 0)
+        named->frame_shift = gap;
     if (named->frames > 0 &&
         (__builtin_sub_overflow(named->last_frame, frame, &named->frame_shift) ||
-         __builtin_add_overflow(named->frame_shift, 1, &named->frame_shift) ||
+         __builtin_add_overflow(named->frame_shift, 1 + gap, &named->frame_shift) ||
          __builtin_sub_overflow(named->last_time, time, &named->time_shift) ||
          __builtin_add_overflow(named->time_shift, llround(fmin(period, 0x1p62)),
                                 &named->time_shift)))

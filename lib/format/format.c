@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/utf8.h"
+#include "format/folder.h"
 #include "format/foreign.h"
 
 /* Where two would take the same bytes, the earlier has them. */
@@ -76,7 +77,7 @@ static enum sniff sniff_all(const unsigned char *head, size_t size, bool ended,
 }
 
 /* Asks for no more bytes than it needs, since a live table may come a short line at a time. */
-int format_detect(struct input *input, const struct format **format)
+int format_detect_content(struct input *input, const struct format **format)
 {
     const unsigned char *head;
     size_t size = 0;
@@ -105,9 +106,25 @@ int format_detect(struct input *input, const struct format **format)
     return 0;
 }
 
+int format_detect(struct input *input, const struct format **format)
+{
+    const unsigned char *head;
+    size_t size;
+
+    if (format_detect_content(input, format) < 0)
+        return -1;
+    if ((*format != &format_csv && *format != &format_metadata) ||
+        !path_suggests_still(input->name))
+        return 0;
+    if (input_peek(input, 1, &head, &size) < 0)
+        return -1;
+    return fail("found %s, expected a picture, as the name says",
+                text_quote((const char *)head, size).text);
+}
+
 int format_detect_still(struct input *input, const struct format **format)
 {
-    if (format_detect(input, format) < 0 || format_require_built(*format) < 0)
+    if (format_detect_content(input, format) < 0 || format_require_built(*format) < 0)
         return -1;
     if (!(*format)->codec)
         *format = NULL;

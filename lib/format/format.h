@@ -16,6 +16,7 @@ struct read_options {
     struct table_options table;
     enum dtype table_dtype; /* if i64 or u64, a table is read exactly as that; else as f64 */
     bool skip_bad;
+    bool pictures_only; /* the file is one of a folder or a batch of pictures */
     unsigned threads;
     _Atomic uint64_t *meter; /* if set, counts the bytes read */
 };
@@ -102,8 +103,12 @@ const struct format *format_named(const char *name);
 /* The names of those formats, for messages. */
 struct phrase format_names(void);
 
-/* Tells the format by content, and consumes nothing. What has no signature is a table in text. */
+/* Tells the format by content, and consumes nothing. What has no signature is a table in text,
+ * or an error under the name of a picture. */
 MUST_CHECK int format_detect(struct input *input, const struct format **format);
+
+/* The same without that error, for what follows a picture. */
+MUST_CHECK int format_detect_content(struct input *input, const struct format **format);
 
 /* The same, but *format is NULL for all that is not a still picture. */
 MUST_CHECK int format_detect_still(struct input *input, const struct format **format);

@@ -17,6 +17,7 @@ struct camera {
     struct phrase stem; /* for records that name no camera */
     struct phrase name; /* of its first record */
     double rate;        /* of its first record, or 0 */
+    bool is_stills;     /* those of the command line */
     bool ended;
     int64_t frame; /* of the record at which the source stands, or of its last */
     int64_t records;
@@ -48,6 +49,8 @@ static int advance(struct camera *camera)
     }
 
     camera->frame = camera->records++;
+    if (camera->is_stills)
+        camera->frame += files_skipped_frames(camera->source);
     if (!tags_integers(tags, "frame", &camera->frame, 1) &&
         tags_set_integer(tags, "frame", camera->frame) < 0)
         return -1;
@@ -199,6 +202,7 @@ static int open_cameras(struct interleaved *files, char *const *operands, size_t
                                   : operand_open_whole(operands[i], &files->options);
         if (!camera->source && files_skip_bad(&files->options) < 0)
             return -1;
+        camera->is_stills = is_still;
         camera->stem = is_still ? name_of_parent(operands[i]) : path_stem(operands[i]);
         files->count += camera->source != NULL;
     }
@@ -232,7 +236,7 @@ struct source *files_interleaved(char *const *operands, size_t count,
     }
     files->stills = stills;
     /* The cameras share the threads, but each has enough to decode while the others are read. */
-    files->options = *options;
+    files->options = files_options(operands, count, options);
     files->options.threads = (unsigned)size_min(
         size_div_up(2 * (uint64_t)options->threads, cameras) + 1, options->threads);
     if (open_cameras(files, operands, count, still_count) < 0) {

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 
 #include "format/files.h"
+#include "format/folder.h"
+#include "format/foreign.h"
 #include "stream/content.h"
 #include "stream/tsr.h"
 #include "stream/wire.h"
@@ -70,15 +72,28 @@ void operand_path(const char *operand, char path[PATH_MAX])
     path[path_length(path)] = '\0';
 }
 
-uint64_t operand_file_size(const char *operand)
+static bool stat_operand(const char *operand, struct stat *status)
 {
     char path[PATH_MAX];
+
+    if (!strchr(operand, ':'))
+        return !is_anonymous(operand) && stat(operand, status) == 0;
+    operand_path(operand, path);
+    return !is_anonymous(path) && stat(path, status) == 0;
+}
+
+bool operand_is_folder(const char *operand)
+{
     struct stat status;
 
-    operand_path(operand, path);
-    if (is_anonymous(path) || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
-        return 0;
-    return (uint64_t)status.st_size;
+    return stat_operand(operand, &status) && S_ISDIR(status.st_mode);
+}
+
+uint64_t operand_file_size(const char *operand)
+{
+    struct stat status;
+
+    return stat_operand(operand, &status) && S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
 }
 
 static bool has_stream(const void *bytes, size_t size)
@@ -180,6 +195,25 @@ static void release(struct source *source)
     buffer_free(&operand->head);
 }
 
+/* Among pictures, a file with a picture's name must be a still or a GIF, and no file may be text.
+ */
+static int require_picture_format(const struct operand *operand, struct input *input,
+                                  const struct format *format)
+{
+    const unsigned char *head;
+    size_t size;
+
+    if (format->is_text || format == &format_metadata)
+        return fail("found a table, a list or other text, expected a picture");
+    if (format->codec || format == &format_foreign || !path_suggests_still(operand->path))
+        return 0;
+    if (input_peek(input, 1, &head, &size) < 0)
+        return -1;
+    if (format_sniff_magic(head, size, "GIF8", 4) == SNIFF_YES)
+        return 0;
+    return fail("found %s data, expected a picture, as the name says", format->name);
+}
+
 static int choose_format(struct operand *operand, struct input *input, const struct format **format)
 {
     const unsigned char *head;
@@ -189,6 +223,8 @@ static int choose_format(struct operand *operand, struct input *input, const str
     if (operand->options.raw)
         return 0;
     if (format_detect(input, format) < 0 || format_require_built(*format) < 0)
+        return -1;
+    if (operand->options.pictures_only && require_picture_format(operand, input, *format) < 0)
         return -1;
     if (!(*format)->is_text)
         return 0;
@@ -250,6 +286,17 @@ struct source *operand_open(const char *text, const struct read_options *options
     return &operand->source;
 }
 
+/* Any matrix of floats could pass for a grey picture, so such a one has to say that it is. */
+static int require_picture(const struct record *record)
+{
+    bool has_pixels =
+        (record->dtype == DTYPE_U8 || record->dtype == DTYPE_U16) && record->shape.rank >= 2;
+
+    if (has_pixels || tags_has(&record->tags, "pixfmt"))
+        return 0;
+    return fail("found %s, expected a picture", record_phrase(record).text);
+}
+
 /* Data that lies in the file as it is, is only seeked past. */
 static int rehearse(const char *text, struct read_options options)
 {
@@ -259,8 +306,11 @@ static int rehearse(const char *text, struct read_options options)
     enum item item = ITEM_RECORD;
     int status = source ? 0 : -1;
 
-    while (status == 0 && item != ITEM_END)
-        status = source_next(source, &item) < 0 ? source_locate(source) : 0;
+    while (status == 0 && item != ITEM_END) {
+        if (source_next(source, &item) < 0 ||
+            (item == ITEM_RECORD && options.pictures_only && require_picture(&source->record) < 0))
+            status = source_locate(source);
+    }
     source_free(source);
     return status;
 }
