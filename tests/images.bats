@@ -148,8 +148,23 @@ for padding in b"", bytes(9):
         for other in b, photo(2, 2, 1):
             got = records("tcat", main + after + pillow_bytes(other, "jpeg"))
             assert [each.array.shape[:2] for each in got] == [b.shape[:2], other.shape[:2]]
-done = attempt("tcat", (files[1] + b"junk") * 2)
-assert len(tsr.read(done.stdout)) == 1 and b"left out the pictures behind it" in done.stderr
+END
+}
+
+@test "pictures, other files and a tool's failure behind a picture are not taken for its trailer" {
+    py <<'END'
+from media import *
+failed = b'"\x18tensorutils: a tool failed, so this output is incomplete\n'
+png, jpeg = pillow_bytes(photo(8, 9), "png"), pillow_bytes(photo(8, 9), "jpeg")
+for data in png, jpeg:
+    assert "and behind it a picture" in refused("tcat", (data + b"junk") * 2)
+    for other in tsr.write(np.ones(3)), run("tgen eye 2 --to npy"), pillow_bytes(photo(8, 9), "WebP"):
+        assert "another format" in refused("tcat", data + other)
+    for rest in failed, failed + data, b"junk" + failed:
+        assert "before this one failed" in refused("tcat", data + rest)
+    open("failed.png", "wb").write(data + failed)
+    assert "before this one failed" in refused("tcat failed.png")
+    same(array("tcat", data + b"clip\xff\xd8\xff\xe1 by chance"), pillow_read(data))
 END
 }
 

@@ -1,9 +1,12 @@
 #include "format/image/still.h"
 
 #include <ctype.h>
+#include <endian.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "format/folder.h"
+#include "stream/failure_line.h"
 
 struct reader {
     struct source source;
@@ -31,31 +34,76 @@ static bool is_photo(const struct input *input)
     return input->is_file && path_suggests_still(input->name);
 }
 
-/* A JPEG with its first marker, or a PNG. A JPEG's magic alone often occurs in a clip by chance. */
-static bool begins_picture(uint32_t bytes)
+/* Whether 8 bytes, the first the highest, are a PNG's signature or a JPEG's with a likely first
+ * segment. A JPEG's magic alone often occurs in a clip by chance. */
+static bool begins_picture(uint64_t bytes)
 {
-    return bytes == 0xffd8ffe0 || bytes == 0xffd8ffe1 || bytes == 0xffd8ffdb ||
-           bytes == 0xffd8fffe || bytes == 0x89504e47;
+    unsigned marker = (bytes >> 32) & 0xff;
+    bool is_short = (bytes & 0xfe000000) == 0;
+    unsigned name = bytes & 0xffff;
+
+    if (bytes >> 40 != 0xffd8ff)
+        return bytes == 0x89504e470d0a1a0a;
+    if (marker == 0xe1) /* Exif, or the http of XMP */
+        return name == ('E' << 8 | 'x') || name == ('h' << 8 | 't');
+    if (marker == 0xe2) /* ICC_PROFILE or MPF */
+        return name == ('I' << 8 | 'C') || name == ('M' << 8 | 'P');
+    return is_short && (marker >= 0xe0 || marker == 0xdb || marker == 0xc4 || marker == 0xc0);
 }
 
-/* Pictures in it may be previews, but also the rest of a series, which must not vanish unsaid. */
+static bool begins_failure_line(uint64_t bytes)
+{
+    uint64_t in_order = htobe64(bytes);
+
+    return memcmp(&in_order, FAILURE_LINE, sizeof in_order) == 0;
+}
+
+/* Cameras append clips and data of their own. Anything else that has a signature is another file.
+ */
+static int require_no_signature(struct input *input)
+{
+    const struct format *format;
+
+    if (format_detect_content(input, &format) < 0)
+        return -1;
+    if (format->is_text || format == &format_metadata || format == &format_video)
+        return 0;
+    return fail("found a file of another format at byte %" PRIu64 ", after a picture: name each "
+                "file as an operand",
+                input->position);
+}
+
+/* Outside a photo, a picture in it may be a preview, but also the rest of a series. */
 static int skip_trailer(struct input *input)
 {
     uint64_t start = input->position;
     const unsigned char *bytes;
-    uint32_t last_four = 0;
+    uint64_t last = 0;
+    size_t size;
 
-    if (is_photo(input))
+    if (is_photo(input)) {
+        if (input_peek(input, FAILURE_LINE_SIZE, &bytes, &size) < 0)
+            return -1;
+        if (has_failure_line(bytes, size_min(size, FAILURE_LINE_SIZE)))
+            return fail(FAILURE_CAUSE);
         return input_skip(input, input_available(input));
-    for (size_t size = 1; size > 0; input_consume(input, size)) {
+    }
+    if (require_no_signature(input) < 0)
+        return -1;
+    for (size = 1; size > 0; input_consume(input, size)) {
         if (input_peek(input, 1, &bytes, &size) < 0)
             return -1;
-        for (size_t i = 0; i < size && !begins_picture(last_four); i++)
-            last_four = last_four << 8 | bytes[i];
+        for (size_t i = 0; i < size; i++) {
+            last = last << 8 | bytes[i];
+            if (begins_failure_line(last))
+                return fail(FAILURE_CAUSE);
+            if (begins_picture(last))
+                return fail("found other data at byte %" PRIu64
+                            ", and behind it a picture that may "
+                            "be a preview or the next one: name each file as an operand",
+                            start);
+        }
     }
-    if (begins_picture(last_four))
-        warning("%s: found other data at byte %" PRIu64 ", and left out the pictures behind it",
-                input->name, start);
     return 0;
 }
 
