@@ -155,11 +155,13 @@ for line in ["#ff0000,3", "# of items,3", "-,-", "name,[s]"]:
     check(["a,b"], ["x,2", "y,5"], line, 0, "--columns b")
 check([], ["x,2", "y,5"], "#ff0000,3", 0, "--columns 2")
 check(["a,b"], ["1,2"], "-------", 0)
+check([",b"], ["1,2"], "[m],[s]", 0)
 check(["a, b"], ["1, 2"], "[m],[s]", 0)
 check(["a,b", ""], ["1,2"], "[m],[s]", 0)
 END
     reads 'n,b\nx,1\n#ff0000,2\n' 'b\n1\n2' --columns b --comment ''
     reads 'a,b\n#N/A,1\n#1,2\n' 'a,b\nnan,1' --comment '#'
+    refuses 'a\n# 1\n2\n' 'line 2, column 1' --comment ''
     printf 'a,b\n1,2\n#3,4\n' >side.csv
     tgen ones 2x2 -o ones.npy
     fails 1 'side.csv: line 3.*pass it through tcat' tmap add side.csv <ones.npy
@@ -239,6 +241,7 @@ END
     refuses 'x\noops\n2\n' 'line 2: found "oops", which may be the header .* --skip-lines 1 .* 2-2'
     reads 'x\noops\n2\n' 'oops\n2' --skip-lines 1
     reads 'x\noops\n2\n' 'x\n2' --skip-lines 2-2
+    warns 'a,b\n\nx,y\n1,2\n' 'x,y\n1,2' 'line 3: took "x,y" for the header'
     refuses 'x\n#DIV/0!\n2\n' 'line 2'
     refuses '#DIV/0!,#REF!\n1,2\n' 'line 1, column 1'
     refuses '-,-\n1,2\n' 'line 1, column 1'

@@ -236,13 +236,18 @@ static bool is_lone_title(const struct head *head, const struct roles *roles)
            (roles->header == 0 || tally_at(head, roles, roles->header - 1).cells == 1);
 }
 
+static struct tally tally_above_header(const struct head *head, const struct roles *roles)
+{
+    return roles->header ? tally_at(head, roles, roles->header - 1) : (struct tally){0};
+}
+
 /* The line above may be the header instead, and this one a damaged row. */
 static int judge_rival_header(const struct head *head, const struct roles *roles, bool is_prose)
 {
     const struct line *line = &head->lines[roles->header];
     struct tally header = tally_at(head, roles, roles->header);
-    struct tally above =
-        roles->header ? tally_at(head, roles, roles->header - 1) : (struct tally){0};
+    struct tally above = tally_above_header(head, roles);
+    bool reads_as_title = is_prose || roles->header == 0 || head_line_has(head, line - 1, ", ");
 
     if (above.filled == header.cells && is_prose && !line->after_gap)
         return fail("line %" PRIu64 ": found %s, which may be the header or a damaged row: "
@@ -250,7 +255,8 @@ static int judge_rival_header(const struct head *head, const struct roles *roles
                     "-%" PRIu64 " this one",
                     line->number, quote_line(head, roles->header).text, line->number - 1,
                     line->number, line->number);
-    if (header.damaged == header.filled || (above.filled == header.cells && above.numbers > 0))
+    if (header.damaged == header.filled ||
+        (above.filled == header.cells && (above.numbers > 0 || !reads_as_title)))
         warn_of_line(head, roles->header,
                      "the header, not for a row; --header and --skip-lines settle that");
     return 0;
@@ -271,8 +277,9 @@ static int judge_lines_above(const struct head *head, struct roles *roles)
     /* Where blanks divide cells, or nothing does, a title may well be as wide as the table. */
     struct tally header = tally_at(head, roles, roles->header);
     bool is_prose = roles->delimiter == CSV_BLANKS || header.cells == 1;
-    if (header.units == header.filled && roles->header > 0 &&
-        tally_at(head, roles, roles->header - 1).filled == header.cells)
+    struct tally above = tally_above_header(head, roles);
+    if (header.units == header.filled && above.cells == header.cells &&
+        above.filled + 1 >= above.cells)
         roles->header--;
     else if (!is_prose || header.units + header.damaged == header.filled)
         climb_to_header(head, roles);

@@ -75,12 +75,12 @@ static enum rows_outcome fail_ragged(const struct layout *layout, size_t count)
 }
 
 /* Ends the line at a comment in or after its last cell. Returns whether the cell is still one. */
-static bool cut_comment(struct cells *cells, struct cell *cell, bool is_extra)
+static bool cut_comment(struct cells *cells, struct cell *cell, size_t column, size_t width)
 {
     const char *mark = cell->quoted ? NULL : memchr(cell->text, '#', cell->size);
 
-    /* In place of a value, ######## is a cell that was too narrow for it. */
-    if (!mark || (mark == cell->text && !is_extra && mark[1] != ' ') ||
+    /* It must follow a cell. In place of a value, ######## is one that was too wide to show. */
+    if (!mark || (mark == cell->text && column < width && (column == 0 || mark[1] != ' ')) ||
         !csv_line_is_comment(mark, NULL) || !csv_is_blank(mark[-1], cells->delimiter))
         return true;
     cells->at = next_line(mark);
@@ -118,7 +118,7 @@ static enum rows_outcome parse_any_row(struct rows *rows, const struct layout *l
     size_t count = 0;
 
     for (struct cell cell; cells_next(cells, &cell);) {
-        if (column + 1 >= layout->width && !cut_comment(cells, &cell, column >= layout->width))
+        if (column + 1 >= layout->width && !cut_comment(cells, &cell, column, layout->width))
             break;
         if (column >= layout->width) {
             column++;
