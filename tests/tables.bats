@@ -161,7 +161,7 @@ check(["a,b", ""], ["1,2"], "[m],[s]", 0)
 END
     reads 'n,b\nx,1\n#ff0000,2\n' 'b\n1\n2' --columns b --comment ''
     reads 'a,b\n#N/A,1\n#1,2\n' 'a,b\nnan,1' --comment '#'
-    refuses 'a\n# 1\n2\n' 'line 2, column 1' --comment ''
+    refuses 'a\n2\n# 1\n' 'line 3, column 1' --comment ''
     printf 'a,b\n1,2\n#3,4\n' >side.csv
     tgen ones 2x2 -o ones.npy
     fails 1 'side.csv: line 3.*pass it through tcat' tmap add side.csv <ones.npy

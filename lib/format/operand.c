@@ -195,8 +195,7 @@ static void release(struct source *source)
     buffer_free(&operand->head);
 }
 
-/* Among pictures, a file with a picture's name must be a still or a GIF, and no file may be text.
- */
+/* Among pictures no file may be text, and one with a picture's name must be a still or a GIF. */
 static int require_picture_format(const struct operand *operand, struct input *input,
                                   const struct format *format)
 {
