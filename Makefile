@@ -101,16 +101,12 @@ $(REPLAYS): $(BUILD)/tests/replay/%: $(call objects,tests/fuzz/%.c tests/lib/rep
 	$(link)
 
 # For scripts/lint: clang-tidy on one file, again only when it or a header of its has changed.
-# ANALYSIS_STEPS bounds the paths that it follows from each function. This is its own default.
-ANALYSIS_STEPS ?= 225000
-ANALYSIS := -Xclang -analyzer-config -Xclang max-nodes=$(ANALYSIS_STEPS)
-$(call remember,$(BUILD)/analysis,$(ANALYSIS))
 TIDIED := $(SOURCES) $(GPU_KERNELS) $(filter-out $(addsuffix /%,$(addprefix tests/,$(ABSENT))),$(wildcard cmd/*.c tests/*/*.c))
 .PHONY: tidy
 tidy: $(patsubst %.c,$(BUILD)/obj/%.tidy,$(TIDIED))
 
-$(BUILD)/obj/%.tidy: %.c $(BUILD)/obj/%.o .clang-tidy $(BUILD)/analysis
-	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) $(ANALYSIS) $(call isa_flags,$<) 2>$@.log || \
+$(BUILD)/obj/%.tidy: %.c $(BUILD)/obj/%.o .clang-tidy
+	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) $(call isa_flags,$<) 2>$@.log || \
 	    { cat $@.log; false; }
 	@mv $@.log $@
 

@@ -114,6 +114,10 @@ static struct source *apply(const struct step *step, struct source *in, enum isa
 static struct source *open_steps(struct cli_run *run)
 {
     enum isa isa;
+
+    if (step_count > 0 && steps[0].kind == DTYPE && !saturate)
+        run->reading.table_dtype = steps[0].dtype;
+
     struct source *in = isa_choose(&isa) == 0 ? cli_open_input(run) : NULL;
 
     run->verbatim = step_count == 0;

@@ -173,6 +173,8 @@ END
     reads '#a,b\n1,2\n' '1,2'
     reads '# 100 3\n1 2 3\n# second block\n# run 2\n4 5 6\n' '1,2,3\n4,5,6'
     reads '#x\n1\n# a note\n2\n' '1\n2'
+    refuses 'a\n1\n# a note\n2\n' 'line 3.*--comment'
+    refuses 'a b\n1 2\n# note\n3 4\n' 'line 3.*--comment'
     reads '\x60\x60\x60\nx\n1\n\x60\x60\x60\n' 'x\n1'
 }
 
@@ -500,4 +502,25 @@ END
     needs_plain_build
     tgen uniform 1000000x4 --dtype f64 | within_megabytes 16 tcat -j2 --to csv |
         within_megabytes 16 tcat -j2 | tcmp - <(tgen uniform 1000000x4 --dtype f64)
+}
+
+@test "tcat --dtype i64 and u64 read a table's numbers exactly" {
+    py <<'END'
+import random
+from fractions import Fraction
+random.seed(1)
+cells = [str(random.randrange(-2**63, 2**63) >> random.randrange(64)) for _ in range(3000)]
+cells += [str(-2**63), str(2**63 - 1), "+9007199254740993", "9007199254740993.0", "0.5", "1.5",
+          "-2.5", "9007199254740993.5", "9007199254740994.5", "9007199254740994.51",
+          "1.700000000123456789e18", "90071992547409945.1e-1"]
+expected = np.array([round(Fraction(cell)) for cell in cells], "i8")
+for form in "%s", '"%s"':
+    same(array("tcat --dtype i64", "\n".join(form % cell for cell in cells).encode()), expected)
+same(array("tcat --dtype u64", b"18446744073709551615\n-0.4\n"), np.array([2**64 - 1, 0], "u8"))
+END
+    refuses 'a,b\n1,\n' 'line 2, column 2 \(b\): found a missing value' --dtype i64
+    refuses '1\n9223372036854775808\n' 'line 2, column 1.*does not fit i64' --dtype i64
+    refuses '1\ninf\n' 'line 2, column 1.*does not fit i64' --dtype i64
+    refuses '1\n18446744073709551616\n' 'line 2, column 1.*does not fit u64' --dtype u64
+    refuses '1\n-1\n' 'line 2, column 1.*does not fit u64' --dtype u64
 }

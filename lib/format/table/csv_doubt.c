@@ -61,8 +61,9 @@ bool comment_may_be_row(const char *line, const struct layout *layout)
 
     struct comment_cells found = split_comment(line, layout);
 
-    /* Without delimiters, any prose would have some row's number of cells. */
-    if (found.spaced && found.texts > 0 && (layout->delimiter == CSV_BLANKS || found.count == 1))
+    /* Bare columns of numbers, as for gnuplot, often have prose between them. */
+    if (layout->names.count == 0 && found.spaced && found.texts > 0 &&
+        (layout->delimiter == CSV_BLANKS || found.count == 1))
         return false;
     return found.as_wide || reads_as_data(found);
 }
