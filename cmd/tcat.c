@@ -115,12 +115,12 @@ static struct source *open_steps(struct cli_run *run)
 {
     enum isa isa;
 
+    run->verbatim = step_count == 0;
     if (step_count > 0 && steps[0].kind == DTYPE && !saturate)
         run->reading.table_dtype = steps[0].dtype;
 
     struct source *in = isa_choose(&isa) == 0 ? cli_open_input(run) : NULL;
 
-    run->verbatim = step_count == 0;
     for (size_t i = 0; i < step_count; i++) {
         in = apply(&steps[i], in, isa);
         run->recipe = hash_number(run->recipe, steps[i].kind);

@@ -183,7 +183,7 @@ END
     use_gpu cuda
     tgen uniform 300x400 --records 2 -o in.tsr
     same_bits() {
-        "$@" --backend cpu in.tsr -o expected.tsr
+        "$@" --backend cpu in.tsr | cat >expected.tsr
         "$@" --backend cuda --gpu-memory 200K in.tsr | cmp - expected.tsr
         (($(cuda_count peak_bytes) > 0 && $(cuda_count peak_bytes) <= 200 * 1024))
         STAND_IN_LARGEST=100000 "$@" --backend cuda in.tsr | cmp - expected.tsr

@@ -22,7 +22,7 @@ setup() {
 
 # expect OPTION...: what the processor makes of the motion, which is not nothing.
 expect() {
-    vvoxel --backend cpu "$@" motion.tsr -o expected.tsr
+    vvoxel --backend cpu "$@" motion.tsr | cat >expected.tsr # as on a pipe, for cmp
     [[ $(tinfo --stats expected.tsr) =~ nonzero=[1-9] ]]
 }
 

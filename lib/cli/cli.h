@@ -30,7 +30,7 @@ struct cli_run {
     /* What this tool mixes into fingerprints: its name and its own options, to begin with. */
     uint64_t recipe;
 
-    /* Set, as it opens its input, by a filter that changes no record: fingerprints stay, and
+    /* Set, before it opens its input, by a filter that changes no record: fingerprints stay, and
      * partial records and those of any content may pass. */
     bool verbatim;
 };

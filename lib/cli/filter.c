@@ -77,9 +77,6 @@ int filter_run(const struct cli_tool *tool, struct cli_run *run)
     loop.in = tool->open ? tool->open(run) : cli_open_input(run);
     if (!loop.in)
         return -1;
-    /* Operands are opened only as they are reached, so this is in time. */
-    if (run->verbatim)
-        run->reading.accepted = CONTENT_ANY;
     for (enum item item = ITEM_RECORD; status == 0 && item != ITEM_END;) {
         if (source_next(loop.in, &item) < 0 || take_item(&loop, item) < 0)
             status = source_locate(loop.in);

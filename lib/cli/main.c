@@ -18,6 +18,8 @@
 
 struct source *cli_open_input(struct cli_run *run)
 {
+    if (run->verbatim)
+        run->reading.accepted = CONTENT_ANY;
     return files_in_turn(run->operands, run->operand_count, &run->reading);
 }
 

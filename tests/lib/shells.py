@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import termios
 
 SET_UP = {
     "bash": 'for file in "$SHARE"/bash-completion/completions/*; do . "$file"; done; '
@@ -20,6 +21,7 @@ class Shell:
         if self.pid == 0:
             os.execvpe(name, [name, "--norc" if name == "bash" else "--no-rcs", "-i"],
                        {**os.environ, "SHARE": share, "TERM": "vt100", "HISTFILE": os.devnull})
+        termios.tcsetwinsize(self.terminal, (200, 80))  # or zsh asks before it lists every option
         self.type(f"PS1='rea''dy> '; {SET_UP[name]}\n", until="ready> ")
 
     def type(self, keys: str, until: str) -> str:
