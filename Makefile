@@ -20,7 +20,7 @@ FEATURES := $(addprefix -DHAVE_,$(shell echo $(FOUND) | tr a-z A-Z))
 
 # Each GPU backend finds its compiler, and adds to FEATURES, GPU_OBJECTS and GPU_CHECKS or to ABSENT.
 .DEFAULT_GOAL := all
-GPU_KERNELS := $(wildcard kernels/gpu/*.c)
+GPU_KERNELS := $(wildcard kernels/*/gpu/*.c)
 ABSENT := $(filter-out $(FOUND),$(OPTIONAL))
 include kernels/vulkan/build.mk kernels/cuda/build.mk
 
@@ -39,8 +39,8 @@ ISA_FLAGS_avx2 := -mavx2 -mfma -mf16c
 ISA_FLAGS_avx512 := $(ISA_FLAGS_avx2) -mavx512f -mavx512bw -mavx512dq -mavx512vl
 isa_flags = $(ISA_FLAGS_$(lastword $(subst _, ,$(basename $(1)))))
 
-SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c kernels/cpu/*.c)
-SOURCES := $(filter-out $(foreach name,$(ABSENT),lib/backend/$(name)/$(name)%),$(SOURCES))
+SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c kernels/*/*.c)
+SOURCES := $(filter-out kernels/cuda/% $(foreach name,$(ABSENT),lib/backend/$(name)/$(name)%),$(SOURCES))
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 ISA_SOURCES_x86_64 := %_avx2.c %_avx512.c
 ISA_SOURCES_aarch64 := %_neon.c
@@ -115,4 +115,5 @@ include scripts/install.mk
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d \
+                    $(BUILD)/obj/*/*/*/*/*.d)

@@ -16,7 +16,7 @@ CUDA_KERNELS := $(sort $(GPU_KERNELS) $(wildcard kernels/cuda/*.c))
 # A fatbin is named after all that goes into it, so the folders under build/ can share it.
 CUDA_CACHE ?= $(if $(filter build/%,$(BUILD)),build,$(BUILD))/cuda
 CUDA_STEM := $(CUDA_CACHE)/$(firstword $(shell { $(NVCC) --version; echo $(NVCCFLAGS) $(CUDA_KERNELS); \
-               cat $(sort $(wildcard kernels/gpu/* kernels/cuda/*)); } | md5sum))
+               cat $(sort $(wildcard kernels/*/gpu/* kernels/cuda/*)); } | md5sum))
 CUDA_IMAGE := $(BUILD)/obj/kernels/cuda/image-$(notdir $(CUDA_STEM)).o
 GPU_OBJECTS += $(CUDA_IMAGE)
 

@@ -10,7 +10,7 @@
 #ifndef KERNELS_CUDA_BYTES_H
 #define KERNELS_CUDA_BYTES_H
 
-#include "kernels/gpu/dialect.h"
+#include "kernels/common/gpu/dialect.h"
 
 /* Copies lines from region 0 to region 1, with the line of ones and then zeros after them. A thread
  * writes 16 terms. */

@@ -1,4 +1,4 @@
-/* kernels/gpu/dialect.h in CUDA. Without NDEBUG, an access outside a region stops the kernel. */
+/* kernels/common/gpu/dialect.h in CUDA. Without NDEBUG, an access outside a region stops the kernel. */
 #include <assert.h>
 
 #include "kernels/cuda/launch.h"

@@ -19,8 +19,11 @@ $(shell mkdir -p $(BUILD)/vulkan; echo '$(SHADERS)' | cmp -s - $(BUILD)/vulkan/l
 compile_shader = $(GLSLC) -O -Werror -std=450core --target-env=vulkan1.1 -fshader-stage=compute \
                  -I. -mfmt=c -MD -MF $@.d -o $@ $< && sed -i 'p; s/^[^:]*: *//; s/$$/:/' $@.d
 
-$(BUILD)/vulkan/%.spirv: kernels/gpu/%.c
-	$(compile_shader)
+define shader_rule
+$(BUILD)/vulkan/%.spirv: $(1)%.c
+	$$(compile_shader)
+endef
+$(foreach folder,$(sort $(dir $(GPU_KERNELS))),$(eval $(call shader_rule,$(folder))))
 
 $(BUILD)/vulkan/%.spirv: kernels/vulkan/%.comp
 	$(compile_shader)

@@ -1,4 +1,4 @@
-/* kernels/gpu/dialect.h in GLSL. A region is the number of a descriptor, which is a constant once
+/* kernels/common/gpu/dialect.h in GLSL. A region is the number of a descriptor, which is a constant once
  * glslc has inlined every call. */
 #ifdef KERNEL_USES_I64
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require

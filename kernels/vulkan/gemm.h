@@ -2,7 +2,7 @@
 #ifndef KERNELS_VULKAN_GEMM_H
 #define KERNELS_VULKAN_GEMM_H
 
-#include "kernels/gpu/dialect.h"
+#include "kernels/common/gpu/dialect.h"
 
 /* The numbers of the specialisation constants. */
 #define GEMM_CONSTANT_FORMAT 0  /* of both operands, in gemm_f32 */

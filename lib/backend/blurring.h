@@ -3,7 +3,7 @@
 #define BACKEND_BLURRING_H
 
 #include "backend/backend.h"
-#include "kernels/cpu/gaussian_sparse.h"
+#include "kernels/blur/gaussian_sparse.h"
 
 /* A backend's plan has this as its first member. */
 struct blurring_plan {

@@ -3,7 +3,7 @@
 #define BACKEND_COLORING_H
 
 #include "backend/backend.h"
-#include "kernels/cpu/recolor.h"
+#include "kernels/color/recolor.h"
 
 /* A backend's plan has this as its first member. */
 struct coloring_plan {

@@ -3,7 +3,7 @@
 #define BACKEND_MATMUL_H
 
 #include "backend/backend.h"
-#include "kernels/cpu/gemm.h"
+#include "kernels/matmul/gemm.h"
 
 /* No size is 0. */
 struct matmul_problem {

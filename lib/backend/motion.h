@@ -1,4 +1,4 @@
-/* What a backend provides for motion between pictures. kernels/cpu/motion.h defines the result.
+/* What a backend provides for motion between pictures. kernels/motion/motion.h defines the result.
  *
  * A job brings all its pictures, so any plan can do any job. Its serial numbers let a plan keep
  * copies on its device: among the jobs of one plan, pictures with the same number are the same, and
@@ -8,7 +8,7 @@
 #define BACKEND_MOTION_H
 
 #include "backend/backend.h"
-#include "kernels/cpu/motion.h"
+#include "kernels/motion/motion.h"
 #include "stream/block.h"
 #include "stream/runs.h"
 

@@ -3,7 +3,7 @@
 #define BACKEND_SCALING_H
 
 #include "backend/backend.h"
-#include "kernels/cpu/resample.h"
+#include "kernels/scale/resample.h"
 
 /* A backend's plan has this as its first member. It holds the weights on the device. */
 struct scaling_plan {

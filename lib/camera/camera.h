@@ -3,7 +3,7 @@
 #define CAMERA_CAMERA_H
 
 #include "base/vector.h"
-#include "kernels/cpu/lens.h"
+#include "kernels/common/lens.h"
 
 enum {
     CAMERA_MOST_COEFFICIENTS = 14 /* that OpenCV ever lists */

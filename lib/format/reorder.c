@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
-#include "kernels/cpu/permute.h"
+#include "kernels/array/permute.h"
 
 #define TILE_SIZE (16 * MIB)
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/size.h"
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 #include "tests/conformance/suite.h"
 
 /* Random bits, which for floats are mostly huge or tiny, and then halves where rounding matters. */

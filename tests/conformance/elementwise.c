@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/size.h"
-#include "kernels/cpu/convert.h"
-#include "kernels/cpu/fold.h"
-#include "kernels/cpu/map.h"
+#include "kernels/array/convert.h"
+#include "kernels/array/fold.h"
+#include "kernels/array/map.h"
 #include "tests/conformance/suite.h"
 
 static const size_t lengths[] = {1, 3, 16, 33, 127, 2500};

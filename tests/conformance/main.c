@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/size.h"
-#include "kernels/cpu/random.h"
+#include "kernels/array/random.h"
 #include "tests/conformance/suite.h"
 
 enum {

@@ -4,7 +4,7 @@
 
 #include "backend/matmul.h"
 #include "base/size.h"
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 #include "tests/conformance/suite.h"
 
 enum {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "backend/motion.h"
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 #include "tests/conformance/suite.h"
 
 enum {

@@ -3,7 +3,7 @@
 
 #include "backend/gpu/gpu.h"
 #include "base/size.h"
-#include "kernels/gpu/probe.h"
+#include "kernels/common/gpu/probe.h"
 #include "tests/conformance/suite.h"
 
 static void launch_probe(struct gpu_queue *queue, struct gpu_region words, uint32_t factor)

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 
 static double random_sample(enum dtype dtype, unsigned largest, size_t count)
 {

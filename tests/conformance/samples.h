@@ -3,7 +3,7 @@
 #define TESTS_CONFORMANCE_SAMPLES_H
 
 #include "base/dtype.h"
-#include "kernels/cpu/span.h"
+#include "kernels/common/span.h"
 #include "tests/conformance/suite.h"
 
 /* Guarded noise, rich in the extremes that make sums overshoot. Integers go up to `largest`. Floats

@@ -9,7 +9,7 @@
 #include "backend/cuda/cuda_api.h"
 #include "backend/cuda/cuda_blas.h"
 #include "base/size.h"
-#include "kernels/cpu/random.h"
+#include "kernels/array/random.h"
 #include "tests/lib/check.h"
 
 enum {

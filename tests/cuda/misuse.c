@@ -6,7 +6,7 @@
 
 #include "backend/cuda/cuda_blas.h"
 #include "kernels/cuda/bytes.h"
-#include "kernels/gpu/probe.h"
+#include "kernels/common/gpu/probe.h"
 #include "tests/lib/check.h"
 
 enum {

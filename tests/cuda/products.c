@@ -6,9 +6,9 @@
 #include "backend/gpu/gpu.h"
 #include "base/buffer.h"
 #include "base/size.h"
-#include "kernels/cpu/convert.h"
-#include "kernels/cpu/gemm.h"
-#include "kernels/cpu/random.h"
+#include "kernels/array/convert.h"
+#include "kernels/matmul/gemm.h"
+#include "kernels/array/random.h"
 #include "tests/lib/check.h"
 
 /* A matrix in C order, and its copy on the card. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/size.h"
-#include "kernels/cpu/half.h"
+#include "kernels/common/half.h"
 #include "tests/cuda/stand_in.h"
 
 enum {

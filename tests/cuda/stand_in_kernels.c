@@ -5,7 +5,7 @@
 
 #include "base/size.h"
 #include "kernels/cuda/launch.h"
-#include "kernels/gpu/dialect.h"
+#include "kernels/common/gpu/dialect.h"
 #include "tests/cuda/stand_in.h"
 
 struct CUfunc_st {

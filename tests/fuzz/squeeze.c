@@ -3,7 +3,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "kernels/cpu/squeeze.h"
+#include "kernels/picture/squeeze.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -3,7 +3,7 @@
 #define TESTS_LIB_RANDOM_CAMERA_H
 
 #include "camera/camera.h"
-#include "kernels/cpu/random.h"
+#include "kernels/array/random.h"
 #include "tests/lib/check.h"
 
 /* From -size to size. *state counts the numbers drawn. */

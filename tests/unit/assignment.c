@@ -6,7 +6,7 @@
 #include "base/assignment.h"
 #include "base/nearest.h"
 #include "base/size.h"
-#include "kernels/cpu/random.h"
+#include "kernels/array/random.h"
 #include "tests/lib/check.h"
 
 static double random_below(uint64_t limit)

@@ -13,7 +13,7 @@
 #include "base/set.h"
 #include "base/size.h"
 #include "base/text.h"
-#include "kernels/cpu/random.h"
+#include "kernels/array/random.h"
 #include "tests/lib/check.h"
 
 enum {

@@ -1,4 +1,4 @@
-/* A job's pictures on a GPU, as the maps and tables of kernels/gpu/areas.h.
+/* A job's pictures on a GPU, as the maps and tables of kernels/voxel/gpu/areas.h.
  *
  * The host makes the maps, which are small, and the device the tables. If those do not all fit they
  * come in loads, again and again. */
@@ -7,7 +7,7 @@
 
 #include "backend/gpu/sights.h"
 #include "backend/views.h"
-#include "kernels/gpu/areas.h"
+#include "kernels/voxel/gpu/areas.h"
 
 enum {
     AREA_TABLES_SLOTS = 2

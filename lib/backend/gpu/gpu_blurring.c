@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 
 static unsigned needs(const void *problem)
 {

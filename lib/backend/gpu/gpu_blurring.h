@@ -4,7 +4,7 @@
 
 #include "backend/blurring.h"
 #include "backend/gpu/gpu_table.h"
-#include "kernels/gpu/blur.h"
+#include "kernels/blur/gpu/blur.h"
 
 enum {
     GPU_BLUR_AXES = 3

@@ -4,8 +4,8 @@
 
 #include "backend/coloring.h"
 #include "backend/gpu/gpu_table.h"
-#include "kernels/gpu/color_mix.h"
-#include "kernels/gpu/color_paint.h"
+#include "kernels/color/gpu/color_mix.h"
+#include "kernels/color/gpu/color_paint.h"
 
 _Static_assert(COLOR_COMPONENTS == RECOLOR_COMPONENTS && COLOR_FIXED_CENTRE == FIXED_CENTRE &&
                    COLOR_FIXED_FRACTION == FIXED_FRACTION,

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "backend/gpu/gpu_panels.h"
-#include "kernels/gpu/matmul_i64.h"
+#include "kernels/matmul/gpu/matmul_i64.h"
 
 enum {
     /* Against a wide B, four rows of tiles of 128 have work for every multiprocessor. */

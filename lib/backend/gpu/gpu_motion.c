@@ -5,7 +5,7 @@
 
 #include "backend/gpu/marks.h"
 #include "backend/motion.h"
-#include "kernels/gpu/motion_compare.h"
+#include "kernels/motion/gpu/motion_compare.h"
 
 _Static_assert(MOTION_BLOCK == sizeof(quad), "kernels take a block as one quad");
 

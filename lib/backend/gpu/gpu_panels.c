@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 
 /* Sizes and places along the axes of B as it is stored. */
 struct stored {

@@ -5,7 +5,7 @@
 
 #include "backend/gpu/gpu_tile.h"
 #include "backend/matmul.h"
-#include "kernels/cpu/span.h"
+#include "kernels/common/span.h"
 
 enum {
     GPU_STRIDE_UNIT = 16, /* as struct gpu_matrix asks */

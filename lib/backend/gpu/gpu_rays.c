@@ -7,7 +7,7 @@
 #include "backend/gpu/sparse_grid.h"
 #include "backend/host/host_rays.h"
 #include "base/size.h"
-#include "kernels/gpu/rays.h"
+#include "kernels/voxel/gpu/rays.h"
 
 #define RAY_SIZE (RAYS_WORDS * sizeof(uint32_t))
 

@@ -5,8 +5,8 @@
 
 #include "backend/gpu/gpu_taps.h"
 #include "backend/scaling.h"
-#include "kernels/gpu/rows_pack.h"
-#include "kernels/gpu/scale.h"
+#include "kernels/matmul/gpu/rows_pack.h"
+#include "kernels/scale/gpu/scale.h"
 
 _Static_assert(SCALE_CHAIN == RESAMPLE_CHAIN, "the kernels must add in the order that ref does");
 

@@ -1,6 +1,6 @@
 #include "backend/gpu/gpu_taps.h"
 
-#include "kernels/gpu/dialect.h"
+#include "kernels/common/gpu/dialect.h"
 
 static void fill_spans(struct gpu_taps *gpu, const struct span *spans)
 {

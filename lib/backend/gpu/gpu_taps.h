@@ -1,9 +1,9 @@
-/* The taps of resample.h along one axis, as tables for the kernels of kernels/gpu/scale.h. */
+/* The taps of resample.h along one axis, as tables for the kernels of kernels/scale/gpu/scale.h. */
 #ifndef BACKEND_GPU_GPU_TAPS_H
 #define BACKEND_GPU_GPU_TAPS_H
 
 #include "backend/gpu/gpu_table.h"
-#include "kernels/cpu/resample.h"
+#include "kernels/scale/resample.h"
 
 enum {
     GPU_TAPS_FIRST,

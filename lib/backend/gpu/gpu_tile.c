@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 
 /* Stays in the level 2 cache on its way to the staging memory. */
 #define PACKED_SIZE (512 * KIB)

@@ -5,7 +5,7 @@
 #include "backend/gpu/gpu.h"
 #include "base/buffer.h"
 #include "base/size.h"
-#include "kernels/cpu/span.h"
+#include "kernels/common/span.h"
 
 /* This many bytes take about half a millisecond over PCIe, which hides what a round trip costs. */
 #define GPU_JOB_SIZE (8 * MIB)

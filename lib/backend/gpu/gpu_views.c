@@ -5,7 +5,7 @@
 #include "backend/gpu/area_tables.h"
 #include "backend/gpu/sparse_grid.h"
 #include "base/size.h"
-#include "kernels/gpu/views.h"
+#include "kernels/voxel/gpu/views.h"
 
 #define CELL_SIZE sizeof(quad)
 #define LEAF_VOXELS ((size_t)VIEWS_LEAF_SIDE * VIEWS_LEAF_SIDE * VIEWS_LEAF_SIDE)

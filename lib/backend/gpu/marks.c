@@ -1,7 +1,7 @@
 #include "backend/gpu/marks.h"
 
 #include "base/size.h"
-#include "kernels/gpu/marks.h"
+#include "kernels/voxel/gpu/marks.h"
 
 enum {
     PAIR_SIZE = 2 * sizeof(uint32_t),

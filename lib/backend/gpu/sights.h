@@ -1,10 +1,10 @@
-/* Sends views to a GPU, for both voxel methods. kernels/gpu/sight.h is the other side. */
+/* Sends views to a GPU, for both voxel methods. kernels/voxel/gpu/sight.h is the other side. */
 #ifndef BACKEND_GPU_SIGHTS_H
 #define BACKEND_GPU_SIGHTS_H
 
 #include "backend/gpu/gpu.h"
 #include "camera/camera.h"
-#include "kernels/gpu/sight.h"
+#include "kernels/voxel/gpu/sight.h"
 #include "stream/spans.h"
 
 struct sight {

@@ -3,7 +3,7 @@
 
 #include "backend/host/blas.h"
 #include "backend/host/host_matmul.h"
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 
 enum {
     EFFICIENT_ROWS = 1024,

@@ -1,6 +1,6 @@
 /* Products by our own kernels, over a B that is packed once. */
 #include "backend/host/host_matmul.h"
-#include "kernels/cpu/gemm_blocked.h"
+#include "kernels/matmul/gemm_blocked.h"
 
 struct packed_plan {
     struct host_plan host;

@@ -4,7 +4,7 @@
 #include "backend/coloring.h"
 #include "base/buffer.h"
 #include "base/size.h"
-#include "kernels/cpu/recolor_rows.h"
+#include "kernels/color/recolor_rows.h"
 
 /* Long enough to repay a write, and still near in the cache when it is written. */
 #define JOB_SIZE MIB

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/size.h"
-#include "kernels/cpu/gemm_blocked.h"
+#include "kernels/matmul/gemm_blocked.h"
 
 /* Less arithmetic than this is done before another thread would have woken. */
 #define PART_FLOPS 8e6

@@ -1,7 +1,7 @@
 #include "backend/host/host_rays.h"
 
 #include "base/size.h"
-#include "kernels/cpu/unproject.h"
+#include "kernels/common/unproject.h"
 
 const char *host_rays_declines(const void *problem)
 {

@@ -3,7 +3,7 @@
 #define BACKEND_HOST_RAYS_H
 
 #include "backend/rays.h"
-#include "kernels/cpu/walk.h"
+#include "kernels/voxel/walk.h"
 
 /* All that the rays of one view have in common. */
 struct fan {

@@ -4,7 +4,7 @@
 #include "backend/scaling.h"
 #include "base/buffer.h"
 #include "base/size.h"
-#include "kernels/cpu/resample_tiled.h"
+#include "kernels/scale/resample_tiled.h"
 
 /* Tall enough that the rows which two jobs share are a few percent of each. */
 #define JOB_SIZE (2 * MIB)

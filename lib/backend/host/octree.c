@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/size.h"
-#include "kernels/cpu/lattice.h"
+#include "kernels/voxel/lattice.h"
 
 /* A leaf's voxels share the corners of one lattice. */
 enum {

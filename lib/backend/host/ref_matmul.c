@@ -1,6 +1,6 @@
 /* Products by the definition, one sum at a time. */
 #include "backend/host/host_matmul.h"
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 
 static int multiply(const struct host_part *part)
 {

@@ -6,7 +6,7 @@
 #define BACKEND_POOL_REPLICA_H
 
 #include "base/buffer.h"
-#include "kernels/cpu/span.h"
+#include "kernels/common/span.h"
 
 /* All zero is empty. */
 struct replica {

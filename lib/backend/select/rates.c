@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "kernels/cpu/gemm.h"
+#include "kernels/matmul/gemm.h"
 
 const char *gauge_name(enum gauge gauge)
 {

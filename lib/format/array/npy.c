@@ -3,7 +3,7 @@
 #include "format/format.h"
 #include "format/pile.h"
 #include "format/reorder.h"
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 #include "stream/spill.h"
 
 #define SWAP_STEP (256 * KIB)

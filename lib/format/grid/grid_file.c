@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 
 /* Voxels: a cube of 1625, and 16 GiB as f32. */
 #define MOST_FROM_SPARSE ((uint64_t)1 << 32)

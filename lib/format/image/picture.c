@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "kernels/cpu/orient.h"
+#include "kernels/picture/orient.h"
 
 int picture_prepare(struct picture *picture, struct input *input, uint64_t width, uint64_t height,
                     unsigned channels, enum dtype dtype, uint64_t most_per_byte)

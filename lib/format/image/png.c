@@ -11,8 +11,8 @@
 #include <zlib.h>
 
 #include "format/image/exif.h"
-#include "kernels/cpu/convert.h"
-#include "kernels/cpu/squeeze.h"
+#include "kernels/array/convert.h"
+#include "kernels/picture/squeeze.h"
 
 /* Deflate packs at most 1032 to 1, and a pixel may be one bit. */
 #define MOST_PIXELS_PER_BYTE ((uint64_t)1032 * 8)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "format/image/still.h"
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 
 enum {
     WORD_SIZE = 32,

@@ -7,7 +7,7 @@
 #include "base/pipeline.h"
 #include "format/table/csv_number.h"
 #include "format/table/csv_quote.h"
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 #include "stream/content.h"
 #include "stream/spill.h"
 #include "stream/text_columns.h"

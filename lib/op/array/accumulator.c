@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 
 /* Elements in a page: about as many as an object is across in a grid. */
 enum {

@@ -7,7 +7,7 @@
 #define OP_ACCUMULATOR_H
 
 #include "backend/backend.h"
-#include "kernels/cpu/fold.h"
+#include "kernels/array/fold.h"
 #include "op/array/page_map.h"
 #include "stream/stretch.h"
 

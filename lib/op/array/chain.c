@@ -10,7 +10,7 @@
 
 #include "base/hash.h"
 #include "format/operand.h"
-#include "kernels/cpu/convert_check.h"
+#include "kernels/array/convert_check.h"
 #include "op/array/columns.h"
 
 /* In the order of enum map_op. */

@@ -2,7 +2,7 @@
 #ifndef OP_CHAIN_H
 #define OP_CHAIN_H
 
-#include "kernels/cpu/map.h"
+#include "kernels/array/map.h"
 #include "stream/block.h"
 #include "stream/record.h"
 

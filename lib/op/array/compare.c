@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 #include "op/array/columns.h"
 #include "stream/stretch.h"
 

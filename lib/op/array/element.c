@@ -3,7 +3,7 @@
 #include <float.h>
 #include <stdio.h>
 
-#include "kernels/cpu/convert_check.h"
+#include "kernels/array/convert_check.h"
 
 struct phrase element_phrase(enum dtype dtype, const void *data, size_t index,
                              const struct shape *shape, uint64_t offset)

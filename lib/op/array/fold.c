@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
-#include "kernels/cpu/convert.h"
-#include "kernels/cpu/convert_check.h"
+#include "kernels/array/convert.h"
+#include "kernels/array/convert_check.h"
 #include "op/array/accumulator.h"
 #include "op/array/batches.h"
 #include "op/array/columns.h"

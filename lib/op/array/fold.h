@@ -3,7 +3,7 @@
 #define OP_FOLD_H
 
 #include "backend/engine.h"
-#include "kernels/cpu/fold.h"
+#include "kernels/array/fold.h"
 #include "stream/sink.h"
 
 /* In the order of enum fold_op, and then NULL. */

@@ -2,8 +2,8 @@
 
 #include "base/hash.h"
 #include "base/pipeline.h"
-#include "kernels/cpu/convert.h"
-#include "kernels/cpu/random.h"
+#include "kernels/array/convert.h"
+#include "kernels/array/random.h"
 
 #define BLOCK_SIZE (512 * KIB)
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "kernels/cpu/convert.h"
-#include "kernels/cpu/map_exact.h"
+#include "kernels/array/convert.h"
+#include "kernels/array/map_exact.h"
 #include "op/array/batches.h"
 #include "op/array/element.h"
 #include "op/array/map_operand.h"

@@ -1,8 +1,8 @@
 #include "op/array/map_operand.h"
 
-#include "kernels/cpu/convert.h"
-#include "kernels/cpu/convert_check.h"
-#include "kernels/cpu/map_exact.h"
+#include "kernels/array/convert.h"
+#include "kernels/array/convert_check.h"
+#include "kernels/array/map_exact.h"
 #include "op/array/element.h"
 #include "op/array/map_precision.h"
 #include "op/array/meaning.h"

@@ -26,7 +26,7 @@ struct map_operand {
     struct buffer reordered;
 
     enum dtype dtype;             /* of the values; DTYPE_NONE if they must be made again */
-    bool is_split;                /* as kernels/cpu/map_exact.h says */
+    bool is_split;                /* as kernels/array/map_exact.h says */
     struct operand_values values; /* or their low parts */
     struct operand_values high;   /* no data if all would be 0 */
 

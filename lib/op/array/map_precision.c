@@ -3,8 +3,8 @@
 #include <float.h>
 #include <math.h>
 
-#include "kernels/cpu/convert.h"
-#include "kernels/cpu/convert_check.h"
+#include "kernels/array/convert.h"
+#include "kernels/array/convert_check.h"
 
 /* Doubles that are looked at at a time, within the level 1 cache. */
 enum {

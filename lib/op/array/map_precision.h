@@ -7,7 +7,7 @@
 struct map_precision {
     enum dtype dtype; /* f32 or f64: of the work and the result */
 
-    /* Whether values are first split as kernels/cpu/map_exact.h says, and for how many steps. */
+    /* Whether values are first split as kernels/array/map_exact.h says, and for how many steps. */
     bool splits;
     size_t split_steps;
 };

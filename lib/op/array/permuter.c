@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kernels/cpu/permute.h"
+#include "kernels/array/permute.h"
 #include "stream/spool.h"
 
 /* Rows up to this size are permuted in memory, about BLOCK_SIZE at a time. */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 
 enum {
     PIECE_LENGTH = 256 * 1024,

@@ -1,6 +1,6 @@
 /* The steps that leave every element in its place. */
-#include "kernels/cpu/convert.h"
-#include "kernels/cpu/convert_check.h"
+#include "kernels/array/convert.h"
+#include "kernels/array/convert_check.h"
 #include "op/array/element.h"
 #include "op/array/meaning.h"
 #include "op/array/steps.h"

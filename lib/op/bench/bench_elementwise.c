@@ -1,8 +1,8 @@
 /* The kernels of tfold and tmap, on frames. */
 #include <string.h>
 
-#include "kernels/cpu/fold.h"
-#include "kernels/cpu/map.h"
+#include "kernels/array/fold.h"
+#include "kernels/array/map.h"
 #include "op/array/batches.h"
 #include "op/bench/catalog.h"
 #include "op/bench/strips.h"

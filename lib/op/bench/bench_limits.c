@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/size.h"
-#include "kernels/cpu/peak.h"
+#include "kernels/peak/peak.h"
 #include "op/bench/catalog.h"
 
 /* Beyond the caches, which grow with the cores. */

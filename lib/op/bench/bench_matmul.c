@@ -1,6 +1,6 @@
 /* Products as tmatmul streams them: B is held on the device, and A passes in blocks of rows. */
 #include "base/size.h"
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 #include "op/bench/catalog.h"
 #include "op/bench/operands.h"
 #include "op/matmul/matmul_cut.h"

@@ -5,7 +5,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "camera/rig.h"
-#include "kernels/cpu/gemm.h"
+#include "kernels/matmul/gemm.h"
 
 /* With these, no size in bytes can overflow. */
 enum {

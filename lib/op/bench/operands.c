@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "base/size.h"
-#include "kernels/cpu/convert.h"
-#include "kernels/cpu/random.h"
+#include "kernels/array/convert.h"
+#include "kernels/array/random.h"
 #include "op/matmul/product.h"
 
 void operands_pose(struct trial *trial)

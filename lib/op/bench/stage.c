@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/size.h"
-#include "kernels/cpu/random.h"
+#include "kernels/array/random.h"
 
 /* In sides of the grid, which then about fills the shorter side of a picture. */
 #define RING_RADIUS 2.5

@@ -2,7 +2,7 @@
 #ifndef OP_BENCH_STRIPS_H
 #define OP_BENCH_STRIPS_H
 
-#include "kernels/cpu/span.h"
+#include "kernels/common/span.h"
 #include "op/bench/trial.h"
 
 enum {

@@ -5,8 +5,8 @@
 
 #include "base/pipeline.h"
 #include "base/size.h"
-#include "kernels/cpu/convert.h"
-#include "kernels/cpu/random.h"
+#include "kernels/array/convert.h"
+#include "kernels/array/random.h"
 
 enum {
     RANDOM_STEP = 4096 /* elements that are made at a time */

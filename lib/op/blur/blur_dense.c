@@ -1,6 +1,6 @@
 /* Planes are read once, into a ring that holds the reach of every job that is under way. */
 #include "base/pipeline.h"
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 #include "op/blur/blur_state.h"
 
 /* Input of another type is converted this much at a time, within the level 2 cache. */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/pipeline.h"
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 #include "op/blur/blur_state.h"
 
 enum {

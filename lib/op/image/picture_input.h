@@ -2,8 +2,8 @@
 #ifndef OP_PICTURE_INPUT_H
 #define OP_PICTURE_INPUT_H
 
-#include "kernels/cpu/colormap.h"
-#include "kernels/cpu/span.h"
+#include "kernels/color/colormap.h"
+#include "kernels/common/span.h"
 #include "stream/source.h"
 
 /* All zero is ready for use. It keeps its memory from one picture to the next. */

@@ -7,8 +7,8 @@
 #define OP_PICTURES_H
 
 #include "backend/engine.h"
-#include "kernels/cpu/colormap.h"
-#include "kernels/cpu/span.h"
+#include "kernels/color/colormap.h"
+#include "kernels/common/span.h"
 #include "stream/image.h"
 #include "stream/sink.h"
 

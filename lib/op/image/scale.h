@@ -2,7 +2,7 @@
 #ifndef OP_SCALE_H
 #define OP_SCALE_H
 
-#include "kernels/cpu/resample.h"
+#include "kernels/scale/resample.h"
 #include "op/image/pictures.h"
 
 /* Neighbouring strips both filter the input rows between them. With fewer rows than this in a

@@ -3,7 +3,7 @@
 
 #include "base/hash.h"
 #include "base/pipeline.h"
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 #include "op/array/columns.h"
 #include "op/array/element.h"
 #include "op/array/permuter.h"

@@ -2,7 +2,7 @@
 
 #include "base/pipeline.h"
 #include "base/size.h"
-#include "kernels/cpu/gemm_blocked.h"
+#include "kernels/matmul/gemm_blocked.h"
 
 /* With a B that fits the cache, a block's rows of A and of the result are about this large
  * together: long enough to repay a mapping and a write, and still near in the cache when they are

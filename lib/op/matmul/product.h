@@ -2,7 +2,7 @@
 #ifndef OP_PRODUCT_H
 #define OP_PRODUCT_H
 
-#include "kernels/cpu/gemm.h"
+#include "kernels/matmul/gemm.h"
 #include "op/matmul/matmul.h"
 
 /* An operand seen as a stack of matrices, after any transposition. */

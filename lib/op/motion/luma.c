@@ -1,7 +1,7 @@
 #include "op/motion/luma.h"
 
-#include "kernels/cpu/convert.h"
-#include "kernels/cpu/motion.h"
+#include "kernels/array/convert.h"
+#include "kernels/motion/motion.h"
 #include "stream/spool.h"
 
 enum {

@@ -8,7 +8,7 @@
 
 #include "base/hash.h"
 #include "format/operand.h"
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 #include "op/motion/camera_name.h"
 #include "op/motion/delay.h"
 #include "op/motion/motion_camera.h"

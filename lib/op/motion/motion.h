@@ -3,7 +3,7 @@
 #define OP_MOTION_H
 
 #include "backend/engine.h"
-#include "kernels/cpu/motion.h"
+#include "kernels/motion/motion.h"
 #include "stream/sink.h"
 
 #define MOTION_AUTO_THRESHOLD (-1.0)

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 
 enum {
     TILES_A_SIDE = 16,

@@ -2,7 +2,7 @@
 #ifndef OP_MOTION_NOISE_H
 #define OP_MOTION_NOISE_H
 
-#include "kernels/cpu/motion.h"
+#include "kernels/motion/motion.h"
 #include "op/motion/luma.h"
 
 /* The level below which the differences of a job are noise. It depends on that job's pictures

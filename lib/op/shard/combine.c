@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 #include "stream/spool.h"
 #include "stream/stretch.h"
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 #include "op/array/columns.h"
 #include "op/array/element.h"
 

@@ -9,7 +9,7 @@
 #include "base/hash.h"
 #include "camera/rig.h"
 #include "format/target.h"
-#include "kernels/cpu/random.h"
+#include "kernels/array/random.h"
 #include "stream/image.h"
 #include "stream/outfile.h"
 

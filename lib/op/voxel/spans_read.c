@@ -1,6 +1,6 @@
 #include "op/voxel/spans_read.h"
 
-#include "kernels/cpu/convert.h"
+#include "kernels/array/convert.h"
 
 enum {
     STEP = 1024, /* converted at a time, within the level 1 cache */

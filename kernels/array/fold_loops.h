@@ -1,0 +1,250 @@
+/* The loops of fold.h, in a form that compilers vectorise. A file for each ISA includes them,
+ * having defined FOLD_LOOPS as the declarator of its table. */
+#include <math.h>
+
+#include "kernels/array/fold.h"
+
+/* Floats cannot be reordered by the compiler, so a row of them is folded in this many chains. */
+enum {
+    LANES = 16
+};
+
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+
+/* Steps fold the term x into s. They set the top bit of `overflow` if a sum does not fit. */
+#define ADD(s, x) ((s) += (x))
+#define ADD_U64(s, x) (overflow |= add_u64(&(s), x))
+#define ADD_I64(s, x) (overflow |= add_i64(&(s), x))
+#define LEAST(s, x) ((s) = LESSER(x, s))
+#define MOST(s, x) ((s) = GREATER(x, s))
+#define LEAST_FLOAT(s, x) ((s) = isnan(x) ? (x) : LESSER(x, s))
+#define MOST_FLOAT(s, x) ((s) = isnan(x) ? (x) : GREATER(x, s))
+
+static inline uint64_t add_u64(uint64_t *sum, uint64_t term)
+{
+    uint64_t before = *sum;
+
+    *sum += term;
+    return (before & term) | ((before | term) & ~*sum);
+}
+
+static inline uint64_t add_i64(int64_t *sum, int64_t term)
+{
+    uint64_t before = (uint64_t)*sum;
+    uint64_t after = before + (uint64_t)term;
+
+    *sum = (int64_t)after;
+    return (before ^ after) & ((uint64_t)term ^ after);
+}
+
+/* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): types cannot have them */
+
+#define DOWN(name, State, Term, STEP)                                                           \
+    static bool name##_down(struct fold_state state, const void *in, size_t width, size_t rows, \
+                            size_t stride)                                                      \
+    {                                                                                           \
+        State *restrict values = state.values;                                                  \
+        const Term *restrict terms = in;                                                        \
+        uint64_t overflow = 0;                                                                  \
+                                                                                                \
+        if (width == 1) {                                                                       \
+            State s = *values;                                                                  \
+            for (size_t row = 0; row < rows; row++) {                                           \
+                State x = terms[row * stride];                                                  \
+                STEP(s, x);                                                                     \
+            }                                                                                   \
+            *values = s;                                                                        \
+        }                                                                                       \
+        for (size_t row = 0; width > 1 && row < rows; row++) {                                  \
+            for (size_t i = 0; i < width; i++) {                                                \
+                State x = terms[row * stride + i];                                              \
+                STEP(values[i], x);                                                             \
+            }                                                                                   \
+        }                                                                                       \
+        return overflow >> 63 == 0;                                                             \
+    }
+
+/* For integers, where the order of terms does not matter. */
+#define LOOPS(name, State, Term, STEP)                                                          \
+    DOWN(name, State, Term, STEP)                                                               \
+    static bool name##_across(struct fold_state state, const void *in, size_t length,           \
+                              size_t rows)                                                      \
+    {                                                                                           \
+        State *restrict values = state.values;                                                  \
+        const Term *restrict terms = in;                                                        \
+        uint64_t overflow = 0;                                                                  \
+                                                                                                \
+        for (size_t row = 0; row < rows; row++, terms += length) {                              \
+            State s = values[row];                                                              \
+            for (size_t i = 0; i < length; i++) {                                               \
+                State x = terms[i];                                                             \
+                STEP(s, x);                                                                     \
+            }                                                                                   \
+            values[row] = s;                                                                    \
+        }                                                                                       \
+        return overflow >> 63 == 0;                                                             \
+    }
+
+#define FLOAT_LOOPS(name, State, Term, STEP, start)                                             \
+    DOWN(name, State, Term, STEP)                                                               \
+    static inline State name##_row(State s, const Term *restrict terms, size_t length)          \
+    {                                                                                           \
+        size_t whole = length - length % LANES;                                                 \
+        State lanes[LANES];                                                                     \
+                                                                                                \
+        if (whole > 0) {                                                                        \
+            for (size_t i = 0; i < LANES; i++)                                                  \
+                lanes[i] = start;                                                               \
+            for (size_t at = 0; at < whole; at += LANES) {                                      \
+                _Pragma("GCC unroll 2") for (size_t i = 0; i < LANES; i++) {                    \
+                    State x = terms[at + i];                                                    \
+                    STEP(lanes[i], x);                                                          \
+                }                                                                               \
+            }                                                                                   \
+            _Pragma("GCC unroll 1") for (size_t i = 0; i < LANES / 2; i++)                      \
+                STEP(lanes[i], lanes[i + LANES / 2]);                                           \
+            _Pragma("GCC unroll 1") for (size_t i = 0; i < LANES / 4; i++)                      \
+                STEP(lanes[i], lanes[i + LANES / 4]);                                           \
+            for (size_t i = 0; i < LANES / 4; i++)                                              \
+                STEP(s, lanes[i]);                                                              \
+        }                                                                                       \
+        for (size_t i = whole; i < length; i++) {                                               \
+            State x = terms[i];                                                                 \
+            STEP(s, x);                                                                         \
+        }                                                                                       \
+        return s;                                                                               \
+    }                                                                                           \
+    static bool name##_across(struct fold_state state, const void *in, size_t length,           \
+                              size_t rows)                                                      \
+    {                                                                                           \
+        State *values = state.values;                                                           \
+                                                                                                \
+        for (size_t row = 0; row < rows; row++)                                                 \
+            values[row] = name##_row(values[row], (const Term *)in + row * length, length);     \
+        return true;                                                                            \
+    }
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+LOOPS(sum_u8_u16, uint16_t, uint8_t, ADD)
+LOOPS(sum_u8_u32, uint32_t, uint8_t, ADD)
+LOOPS(sum_u16_u32, uint32_t, uint16_t, ADD)
+LOOPS(sum_u8, uint64_t, uint8_t, ADD_U64)
+LOOPS(sum_u16, uint64_t, uint16_t, ADD_U64)
+LOOPS(sum_u32, uint64_t, uint32_t, ADD_U64)
+LOOPS(sum_u64, uint64_t, uint64_t, ADD_U64)
+LOOPS(sum_i8, int64_t, int8_t, ADD_I64) /* NOLINT(bugprone-signed-char-misuse,cert-str34-c) */
+LOOPS(sum_i16, int64_t, int16_t, ADD_I64)
+LOOPS(sum_i32, int64_t, int32_t, ADD_I64)
+LOOPS(sum_i64, int64_t, int64_t, ADD_I64)
+FLOAT_LOOPS(sum_f32, double, float, ADD, 0)
+FLOAT_LOOPS(sum_f64, double, double, ADD, 0)
+
+#define EXTREMES(name, Type) LOOPS(min_##name, Type, Type, LEAST) LOOPS(max_##name, Type, Type, MOST)
+
+EXTREMES(u8, uint8_t)
+EXTREMES(i8, int8_t)
+EXTREMES(u16, uint16_t)
+EXTREMES(i16, int16_t)
+EXTREMES(u32, uint32_t)
+EXTREMES(i32, int32_t)
+EXTREMES(u64, uint64_t)
+EXTREMES(i64, int64_t)
+FLOAT_LOOPS(min_f32, float, float, LEAST_FLOAT, INFINITY)
+FLOAT_LOOPS(max_f32, float, float, MOST_FLOAT, -INFINITY)
+FLOAT_LOOPS(min_f64, double, double, LEAST_FLOAT, INFINITY)
+FLOAT_LOOPS(max_f64, double, double, MOST_FLOAT, -INFINITY)
+
+/* clang-format on */
+
+/* Welford's update, which loses nothing to a mean that is large beside the deviation. */
+static bool std_down(struct fold_state state, const void *in, size_t width, size_t rows,
+                     size_t stride)
+{
+    double *restrict means = state.values;
+    double *restrict squares = state.squares;
+    const double *restrict terms = in;
+
+    for (size_t row = 0; row < rows; row++) {
+        double weight = 1 / (double)(state.seen + row + 1);
+
+        for (size_t i = 0; i < width; i++) {
+            double x = terms[row * stride + i];
+            double deviation = x - means[i];
+
+            means[i] += deviation * weight;
+            squares[i] += deviation * (x - means[i]);
+        }
+    }
+    return true;
+}
+
+static inline double squared_deviations(const double *restrict terms, size_t length, double mean)
+{
+    size_t whole = length - length % LANES;
+    double lanes[LANES] = {0};
+    double sum = 0;
+
+    for (size_t at = 0; at < whole; at += LANES) {
+        for (size_t i = 0; i < LANES; i++)
+            lanes[i] += (terms[at + i] - mean) * (terms[at + i] - mean);
+    }
+    for (size_t i = whole; i < length; i++)
+        sum += (terms[i] - mean) * (terms[i] - mean);
+    return whole > 0 ? sum_f64_row(sum, lanes, LANES) : sum;
+}
+
+/* Two passes over a row, and Chan's rule to join it to what has been seen. */
+static bool std_across(struct fold_state state, const void *in, size_t length, size_t rows)
+{
+    double *means = state.values;
+    const double *terms = in;
+    double share = (double)length / (double)(state.seen + length);
+
+    for (size_t row = 0; row < rows; row++, terms += length) {
+        double mean = sum_f64_row(0, terms, length) / (double)length;
+        double shift = mean - means[row];
+
+        means[row] += shift * share;
+        state.squares[row] += squared_deviations(terms, length, mean);
+        if (state.seen > 0)
+            state.squares[row] += shift * shift * (double)state.seen * share;
+    }
+    return true;
+}
+
+#define ROW(op, from, state, name)                                         \
+    {                                                                      \
+        FOLD_##op, DTYPE_##from, DTYPE_##state, name##_down, name##_across \
+    }
+#define EXTREME_ROWS(type, name) ROW(MIN, type, type, min_##name), ROW(MAX, type, type, max_##name)
+
+FOLD_LOOPS = {
+    EXTREME_ROWS(U8, u8),
+    EXTREME_ROWS(F32, f32),
+    EXTREME_ROWS(F64, f64),
+    ROW(SUM, F32, F64, sum_f32),
+    ROW(SUM, F64, F64, sum_f64),
+    ROW(STD, F64, F64, std),
+    ROW(SUM, U8, U16, sum_u8_u16),
+    ROW(SUM, U8, U32, sum_u8_u32),
+    ROW(SUM, U16, U32, sum_u16_u32),
+    ROW(SUM, U8, U64, sum_u8),
+    ROW(SUM, U16, U64, sum_u16),
+    ROW(SUM, U32, U64, sum_u32),
+    ROW(SUM, U64, U64, sum_u64),
+    ROW(SUM, I8, I64, sum_i8),
+    ROW(SUM, I16, I64, sum_i16),
+    ROW(SUM, I32, I64, sum_i32),
+    ROW(SUM, I64, I64, sum_i64),
+    EXTREME_ROWS(I8, i8),
+    EXTREME_ROWS(U16, u16),
+    EXTREME_ROWS(I16, i16),
+    EXTREME_ROWS(U32, u32),
+    EXTREME_ROWS(I32, i32),
+    EXTREME_ROWS(U64, u64),
+    EXTREME_ROWS(I64, i64),
+    {0},
+};

@@ -1,0 +1,2 @@
+#define MAP_LOOPS const struct map_loops map_loops_avx512[2]
+#include "kernels/array/map_loops.h"

@@ -1,0 +1,13 @@
+/* What the dense and the sparse blur share: the pass along the last axis. */
+#ifndef KERNELS_BLUR_GAUSSIAN_LINE_H
+#define KERNELS_BLUR_GAUSSIAN_LINE_H
+
+#include "kernels/blur/gaussian.h"
+#include "kernels/blur/weigh.h"
+
+/* Blurs some places of a line. `in` and `out` are at the first of them, and `in` has a radius of
+ * samples on each side, which are zeros outside the line. `lines` has room for the taps. */
+void gaussian_line(const struct gaussian *gaussian, weigh_kernel *weigh, const void **lines,
+                   void *out, const void *in, struct span places);
+
+#endif

@@ -1,2 +1,0 @@
-#define FOLD_LOOPS const struct fold_loops fold_loops_avx2[]
-#include "kernels/cpu/fold_loops.h"

@@ -1,6 +1,0 @@
-#include "kernels/cpu/lattice.h"
-
-void lattice_bound_avx2(const struct lens_batch *corners, struct lattice_bounds *bounds)
-{
-    lattice_bound_all(corners, bounds);
-}

@@ -1,2 +1,0 @@
-#define MAP_LOOPS const struct map_loops map_loops_avx2[2]
-#include "kernels/cpu/map_loops.h"

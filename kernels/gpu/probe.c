@@ -1,6 +1,0 @@
-#include "kernels/gpu/probe.h"
-
-KERNEL(probe, probe_arguments)
-{
-    store_word(REGION(0), index, load_word(REGION(0), index) * arguments.factor + index);
-}

@@ -1,0 +1,347 @@
+/* A band of A (the kernel's height by one chain) stays in the level 1 cache while it meets the
+ * panels of a block of B, which stays in the level 2 cache while all the bands pass. So C is walked
+ * along its rows, and B comes from memory once for GEMM_BLOCK_ROWS rows. */
+#include "kernels/matmul/gemm_blocked.h"
+
+#include <string.h>
+
+#include "base/size.h"
+#include "kernels/array/convert.h"
+#include "kernels/array/permute.h"
+#include "kernels/common/vector.h"
+
+/* All of such a B stays in a level 2 cache. */
+#define SMALL_B_SIZE (512 * KIB)
+
+/* Rows of A up to this far apart do not crowd a set of the level 1 cache, and need no packing. */
+#define A_DIRECT_STRIDE (2 * KIB)
+
+/* With no more panels than this, a copy of A is used too little to repay it. */
+enum {
+    FEW_PANELS = 8
+};
+
+/* So few bands leave no time to fetch the next block of B. */
+enum {
+    FEW_BANDS = 4
+};
+
+/* Room for a block of A in the operand type, and behind it for one in its own. */
+size_t gemm_scratch_size(const struct gemm_packing *packing, size_t rows)
+{
+    size_t depth = packed_depth(packing, size_min(packing->depth, GEMM_CHAIN));
+
+    return 2 * size_min(rows, GEMM_BLOCK_ROWS) * depth * DTYPE_MAX_SIZE;
+}
+
+/* One chain of one block of rows. */
+struct pass {
+    const struct gemm_packing *packing;
+    const char *a; /* in the operand type */
+    size_t a_stride;
+    size_t rows;
+    const char *b;
+    size_t depth;
+    char *c;
+    bool accumulate;
+};
+
+static bool is_one_panel(const struct gemm_packing *packing)
+{
+    return packing->columns <= packing->kernel.width;
+}
+
+/* Whether B is so small that each band of A may as well meet all of it before the next begins. A is
+ * then read along its rows, where it lies. */
+static bool goes_by_bands(const struct gemm_packing *packing)
+{
+    return is_one_panel(packing) || (packing->columns <= FEW_PANELS * packing->kernel.width &&
+                                     gemm_packed_size(packing) <= SMALL_B_SIZE);
+}
+
+static bool is_thin(const struct gemm_packing *packing)
+{
+    return packing->columns == 1 && packing->kernel.thin.dots;
+}
+
+/* Makes the pass's block of A readable by the kernel, in `scratch` if it is not so where it is. */
+static void place_a(struct pass *pass, const struct gemm_job *job, size_t top, size_t k,
+                    char *scratch)
+{
+    const struct gemm_packing *packing = pass->packing;
+    enum dtype operand = gemm_operand_dtype(packing->kind);
+    size_t size = dtype_size(job->a_dtype);
+    size_t depth = size_min(job->depth - k, GEMM_CHAIN);
+
+    pass->depth = packed_depth(packing, depth);
+    pass->a = (const char *)job->a + (top * job->a_stride + k) * size;
+    pass->a_stride = job->a_stride;
+    if (job->a_transposed) {
+        char *upright = scratch + gemm_scratch_size(packing, job->rows) / 2;
+
+        transpose(upright, depth, (const char *)job->a + (k * job->a_stride + top) * size,
+                  job->a_stride, depth, pass->rows, size);
+        pass->a = upright;
+        pass->a_stride = depth;
+    }
+    if (job->a_dtype == operand && pass->depth == depth &&
+        (pass->a_stride * size <= A_DIRECT_STRIDE || goes_by_bands(packing)))
+        return;
+
+    size_t row_size = pass->depth * dtype_size(operand);
+    for (size_t row = 0; row < pass->rows; row++) {
+        char *to = scratch + row * row_size;
+
+        memset(to + row_size - dtype_size(operand), 0, dtype_size(operand));
+        convert(packing->isa, operand, to, job->a_dtype, pass->a + row * pass->a_stride * size,
+                depth);
+    }
+    pass->a = scratch;
+    pass->a_stride = pass->depth;
+}
+
+/* A tile that ends within a vector goes by way of a full one. */
+static void run_narrow(const struct gemm_kernel *kernel, struct gemm_tile tile, size_t size)
+{
+    _Alignas(CACHE_LINE) char full[GEMM_MAX_TILE_SIZE];
+    char *c = tile.c;
+    size_t c_stride = tile.c_stride * size;
+    size_t full_stride = kernel->width * size;
+
+    if (tile.accumulate) {
+        memset(full, 0, tile.rows * full_stride);
+        for (size_t row = 0; row < tile.rows; row++)
+            memcpy(full + row * full_stride, c + row * c_stride, tile.b_stride * size);
+    }
+    tile.c = full;
+    tile.c_stride = kernel->width;
+    kernel->run(&tile);
+    for (size_t row = 0; row < tile.rows; row++)
+        memcpy(c + row * c_stride, full + row * full_stride, tile.b_stride * size);
+}
+
+/* Whether a narrow tile may be stored in whole vectors all the same. It is then whole rows of C, so
+ * the excess falls on later rows, which will be stored over it if the pass has enough of them. */
+static bool may_overhang(const struct pass *pass, size_t rows_done)
+{
+    const struct gemm_packing *packing = pass->packing;
+
+    return !pass->accumulate && is_one_panel(packing) &&
+           (pass->rows - rows_done) * packing->columns >= packing->kernel.lanes;
+}
+
+/* Memory that will be wanted soon, of which each tile fetches a share. It may run past its array,
+ * which a prefetch allows. */
+struct lookahead {
+    const char *next;
+    size_t lines; /* a tile */
+};
+
+/* The lines that a tile is to fetch. */
+struct wishes {
+    const char *lines[GEMM_CHAIN / GEMM_FETCH_STEPS];
+    size_t count;
+    size_t room; /* as many as a tile has time for */
+};
+
+KERNEL_INLINE void wish_for(struct wishes *wishes, const char *start, size_t lines)
+{
+    lines = size_min(lines, wishes->room - wishes->count);
+    KERNEL_ROLLED
+    for (size_t line = 0; line < lines; line++)
+        wishes->lines[wishes->count++] = start + line * CACHE_LINE;
+}
+
+KERNEL_INLINE void look_ahead(struct wishes *wishes, struct lookahead *ahead)
+{
+    wish_for(wishes, ahead->next, ahead->lines);
+    ahead->next += ahead->lines * CACHE_LINE;
+}
+
+/* The block of B after the one that ends at `right`, if B is too large to be in the cache. */
+static struct lookahead next_block(const struct pass *pass, size_t left, size_t right)
+{
+    const struct gemm_packing *packing = pass->packing;
+    size_t column_size = pass->depth * packed_element_size(packing);
+    size_t bands = size_div_up(pass->rows, packing->kernel.height);
+    size_t tiles = bands * size_div_up(right - left, packing->kernel.width);
+    bool pays = gemm_packed_size(packing) > packing->kernel.block_size && bands > FEW_BANDS;
+
+    return (struct lookahead){pass->b + right * column_size,
+                              pays ? size_div_up((right - left) * column_size, tiles * CACHE_LINE)
+                                   : 0};
+}
+
+/* The band of A after the first, unless its rows lie far apart. */
+static struct lookahead next_band(const struct pass *pass, size_t panels)
+{
+    size_t row_size = pass->a_stride * packed_element_size(pass->packing);
+    size_t size = pass->packing->kernel.height * row_size;
+
+    return (struct lookahead){
+        pass->a + size, row_size <= A_DIRECT_STRIDE ? size_div_up(size, panels * CACHE_LINE) : 0};
+}
+
+static void run_block(const struct pass *pass, size_t left, size_t right)
+{
+    const struct gemm_packing *packing = pass->packing;
+    const struct gemm_kernel *kernel = &packing->kernel;
+    size_t size = packed_element_size(packing);
+    size_t result_size = dtype_size(gemm_result_dtype(packing->kind));
+    size_t c_row_size = packing->columns * result_size;
+    size_t band_size = kernel->height * pass->a_stride * size;
+    bool far_c = !goes_by_bands(packing); /* else it is written in order, which is foreseen */
+    struct lookahead a = next_band(pass, size_div_up(right - left, kernel->width));
+    struct lookahead b = next_block(pass, left, right);
+    struct wishes wishes = {.room = pass->depth * size / result_size / GEMM_FETCH_STEPS};
+    struct gemm_tile tile = {.a_stride = pass->a_stride,
+                             .c_stride = packing->columns,
+                             .depth = pass->depth,
+                             .accumulate = pass->accumulate,
+                             .wanted = wishes.lines};
+
+    for (size_t top = 0; top < pass->rows; top += kernel->height) {
+        tile.a = pass->a + top * pass->a_stride * size;
+        tile.rows = size_min(pass->rows - top, kernel->height);
+        a.next = (const char *)tile.a + band_size;
+        for (size_t column = left; column < right; column += kernel->width) {
+            tile.b = pass->b + column * pass->depth * size;
+            tile.b_stride = size_min(packing->columns - column, kernel->width);
+            tile.c = pass->c + top * c_row_size + column * result_size;
+            wishes.count = 0;
+            for (size_t row = 0; far_c && row < tile.rows; row++)
+                wish_for(&wishes, (char *)tile.c + row * c_row_size,
+                         size_div_up(tile.b_stride * result_size, CACHE_LINE));
+            look_ahead(&wishes, &a);
+            look_ahead(&wishes, &b);
+            tile.wanted_count = wishes.count;
+            if ((tile.b_stride & (kernel->lanes - 1)) == 0 || may_overhang(pass, top + tile.rows))
+                kernel->run(&tile);
+            else
+                run_narrow(kernel, tile, result_size);
+        }
+    }
+}
+
+/* Does the leading rows of a pass that suit `dots`, and leaves the rest in it. Where that reads
+ * past the terms, enough rows are kept back for it to stay within them. */
+static void run_dots(struct pass *pass)
+{
+    const struct gemm_thin *thin = &pass->packing->kernel.thin;
+    size_t size = packed_element_size(pass->packing);
+    size_t kept = pass->depth * size % GEMM_DOTS_OVERRUN == 0
+                      ? 0
+                      : size_div_up(GEMM_DOTS_OVERRUN, pass->a_stride * size);
+    size_t rows = size_round_down(pass->rows - size_min(kept, pass->rows), thin->dots_unit);
+
+    thin->dots(&(struct gemm_tile){pass->a, pass->a_stride, pass->b, 0, pass->c, 1, rows,
+                                   pass->depth, pass->accumulate});
+    pass->a += rows * pass->a_stride * size;
+    pass->c += rows * size;
+    pass->rows -= rows;
+}
+
+static size_t rows_a_block(const struct gemm_packing *packing, const struct gemm_job *job)
+{
+    if (!goes_by_bands(packing) || job->depth <= GEMM_CHAIN || job->a_transposed)
+        return GEMM_BLOCK_ROWS;
+    return is_thin(packing) ? packing->kernel.thin.dots_unit : packing->kernel.height;
+}
+
+static void run_passes(const struct gemm_packing *packing, const char *packed,
+                       const struct gemm_job *job, size_t left, size_t right, void *scratch)
+{
+    size_t size = packed_element_size(packing);
+    size_t c_row_size = packing->columns * dtype_size(gemm_result_dtype(packing->kind));
+    size_t block_columns =
+        size_round_down(packing->kernel.block_size / (size_min(job->depth, GEMM_CHAIN) * size),
+                        packing->kernel.width);
+    size_t block_rows = rows_a_block(packing, job);
+
+    for (size_t top = 0; top < job->rows; top += block_rows) {
+        for (size_t k = 0; k < job->depth; k += GEMM_CHAIN) {
+            struct pass pass = {
+                .packing = packing,
+                .rows = size_min(job->rows - top, block_rows),
+                .b = packed + packed_panel_offset(packing, job->first + k, 0) * size,
+                .c = (char *)job->c + top * c_row_size,
+                .accumulate = job->accumulate || k > 0,
+            };
+
+            place_a(&pass, job, top, k, scratch);
+            if (is_thin(packing))
+                run_dots(&pass);
+            for (size_t column = left; pass.rows > 0 && column < right; column += block_columns)
+                run_block(&pass, column, size_min(column + block_columns, right));
+        }
+    }
+}
+
+/* Does the leading rows of a transposed A where they lie, and leaves the rest in the job. */
+static void run_strips(const struct gemm_packing *packing, const char *b, struct gemm_job *job)
+{
+    size_t size = packed_element_size(packing);
+    size_t rows = size_round_down(job->rows, packing->kernel.thin.strips_unit);
+
+    for (size_t k = 0; rows > 0 && k < job->depth; k += GEMM_CHAIN)
+        packing->kernel.thin.strips(
+            &(struct gemm_tile){(const char *)job->a + k * job->a_stride * size, job->a_stride,
+                                b + (job->first + k) * size, 1, job->c, 1, rows,
+                                size_min(job->depth - k, GEMM_CHAIN), job->accumulate || k > 0});
+    job->a = (const char *)job->a + rows * size;
+    job->c = (char *)job->c + rows * size;
+    job->rows -= rows;
+}
+
+static void add_chains(enum gemm_kind kind, void *c, const void *sums, size_t count,
+                       bool accumulate)
+{
+    for (size_t i = 0; i < count; i++, accumulate = true) {
+        if (kind == GEMM_F32)
+            *(float *)c =
+                accumulate ? *(float *)c + ((const float *)sums)[i] : ((const float *)sums)[i];
+        else
+            *(double *)c =
+                accumulate ? *(double *)c + ((const double *)sums)[i] : ((const double *)sums)[i];
+    }
+}
+
+/* With too few rows to fill the lanes, the chains of each row do. Leaves the last few terms in the
+ * job. */
+static void run_chains(const struct gemm_packing *packing, const char *b, struct gemm_job *job)
+{
+    union {
+        float f32[GEMM_MAX_DOTS_SIZE / sizeof(float)];
+        double f64[GEMM_MAX_DOTS_SIZE / sizeof(double)];
+    } sums;
+    const struct gemm_thin *thin = &packing->kernel.thin;
+    size_t size = packed_element_size(packing);
+    size_t terms = thin->dots_unit * GEMM_CHAIN;
+
+    for (; job->depth >= terms; job->depth -= terms, job->first += terms) {
+        for (size_t row = 0; row < job->rows; row++) {
+            thin->dots(&(struct gemm_tile){(const char *)job->a + row * job->a_stride * size,
+                                           GEMM_CHAIN, b + job->first * size, GEMM_CHAIN, &sums, 1,
+                                           thin->dots_unit, GEMM_CHAIN, false});
+            add_chains(packing->kind, (char *)job->c + row * size, &sums, thin->dots_unit,
+                       job->accumulate);
+        }
+        job->a = (const char *)job->a + terms * size;
+        job->accumulate = true;
+    }
+}
+
+void gemm_blocked(const struct gemm_packing *packing, const void *packed,
+                  const struct gemm_job *job, size_t left, size_t right, void *scratch)
+{
+    struct gemm_job rest = *job;
+
+    if (is_thin(packing) && job->a_dtype == gemm_operand_dtype(packing->kind)) {
+        if (job->a_transposed)
+            run_strips(packing, packed, &rest);
+        else if (2 * job->rows <= packing->kernel.thin.dots_unit)
+            run_chains(packing, packed, &rest);
+    }
+    if (rest.depth > 0)
+        run_passes(packing, packed, &rest, left, right, scratch);
+}

@@ -1,0 +1,248 @@
+/* The passes over bytes, for AVX2 and AVX-512. Both multiply pairs of neighbours by pairs of
+ * weights with vpmaddwd. Turned input has a pixel and its right neighbour in each unit. A column of
+ * results then has two rows in each unit, so turning it back gives the pairs that the second pass
+ * wants. */
+#ifndef KERNELS_SCALE_RESAMPLE_BYTES_H
+#define KERNELS_SCALE_RESAMPLE_BYTES_H
+
+#include "kernels/scale/resample_x86.h"
+
+enum {
+    OUTPUTS = 2 / COLUMN, /* at a time, as vectors of sums are packed in twos */
+    MOST_UNROLLED = 13,
+    MOST_HELD = 7
+};
+
+/* Puts each sample beside the same one of the next pixel. */
+KERNEL_INLINE pieces pair_up(pieces bytes, size_t channels)
+{
+    static const int8_t orders[][16] = {
+        [2] = {0, 2, 1, 3, 4, 6, 5, 7, 8, 10, 9, 11, 12, 14, 13, 15},
+        [3] = {0, 3, 1, 4, 2, 5, 6, 9, 7, 10, 8, 11},
+        [4] = {0, 4, 1, 5, 2, 6, 3, 7, 8, 12, 9, 13, 10, 14, 11, 15},
+    };
+
+    if (channels == 1)
+        return bytes;
+    return SIMD(shuffle_epi8)(bytes, repeat_piece(orders[channels]));
+}
+
+/* Each pair of samples gets a column. If that is two vectors they have rows 0-3 and 8-11, then rows
+ * 4-7 and 12-15, the order which packing the two undoes. */
+KERNEL_INLINE void turn_bytes(const struct resample_tile *tile, size_t channels)
+{
+    const struct resample_tile own = *tile; /* no store can alias its rows */
+    const pieces zeros = {0};
+    size_t pairs = channels == 3 ? 6 : 8; /* in a piece */
+    size_t samples = own.inputs.count * channels;
+
+    for (size_t part = 0; part < COLUMN; part++) {
+        pieces *out = (pieces *)own.turned + part;
+
+        for (size_t at = 0; at < samples; at += 2 * pairs, out += COLUMN * pairs) {
+            pieces v[SIDE];
+
+            KERNEL_UNROLLED
+            for (size_t i = 0; i < SIDE; i++)
+                v[i] = pair_up(load_rows(own.rows + part * SIDE + i, RESAMPLE_BAND / PIECES, at),
+                               channels);
+
+            pieces low01 = SIMD(unpacklo_epi16)(v[0], v[1]);
+            pieces low23 = SIMD(unpacklo_epi16)(v[2], v[3]);
+            pieces high01 = SIMD(unpackhi_epi16)(v[0], v[1]);
+            pieces high23 = SIMD(unpackhi_epi16)(v[2], v[3]);
+            v[0] = SIMD(unpacklo_epi32)(low01, low23);
+            v[1] = SIMD(unpackhi_epi32)(low01, low23);
+            v[2] = SIMD(unpacklo_epi32)(high01, high23);
+            v[3] = SIMD(unpackhi_epi32)(high01, high23);
+            KERNEL_UNROLLED
+            for (size_t i = 0; i < pairs / 2; i++) {
+                out[2 * i * COLUMN] = SIMD(unpacklo_epi8)(v[i], zeros);
+                out[(2 * i + 1) * COLUMN] = SIMD(unpackhi_epi8)(v[i], zeros);
+            }
+        }
+    }
+}
+
+KERNEL_INLINE pieces weight_pair(const int16_t *weights)
+{
+    int32_t both;
+
+    memcpy(&both, weights, sizeof both);
+    return SIMD(set1_epi32)(both);
+}
+
+KERNEL_INLINE pieces add_pairs(pieces sums, pieces pairs, pieces weights)
+{
+    sums = SIMD(add_epi32)(sums, SIMD(madd_epi16)(pairs, weights));
+    /* Or GCC regroups the additions, and runs out of registers. */
+    __asm__("" : "+v"(sums));
+    return sums;
+}
+
+KERNEL_INLINE pieces narrow(pieces first, pieces second, pieces shift)
+{
+    return SIMD(packus_epi32)(SIMD(srav_epi32)(first, shift), SIMD(srav_epi32)(second, shift));
+}
+
+/* Gives the columns of i16 that two vectors of sums make. */
+KERNEL_INLINE pieces pack_columns(pieces first, pieces second, pieces shift)
+{
+    pieces packed = SIMD(min_epu16)(narrow(first, second, shift), SIMD(set1_epi16)(UINT8_MAX));
+
+    return OUTPUTS == 2 ? sort_packed(packed) : packed;
+}
+
+/* Every output takes all the pairs of its stride, so that the loop's end is foreseen. */
+KERNEL_INLINE void sum_pairs(pieces *sums, size_t vectors, pieces half, const pieces *in,
+                             const int16_t *weights, size_t pairs)
+{
+    KERNEL_UNROLLED
+    for (size_t i = 0; i < vectors; i++)
+        sums[i] = add_pairs(half, in[i], weight_pair(weights));
+    for (size_t k = 1; k < pairs; k++) {
+        pieces pair = weight_pair(weights + 2 * k);
+
+        KERNEL_UNROLLED
+        for (size_t i = 0; i < vectors; i++)
+            sums[i] = add_pairs(sums[i], in[k * vectors + i], pair);
+    }
+}
+
+KERNEL_INLINE void sum_bytes(const struct resample_tile *tile, size_t channels, size_t pairs)
+{
+    const struct taps *taps = tile->taps;
+    const struct span *spans = taps->spans + tile->outputs.first;
+    const int16_t *weights = taps->fixed + tile->outputs.first * 2 * pairs;
+    const pieces *turned = tile->turned;
+    const pieces shift = SIMD(set1_epi32)((int)taps->shift);
+    const pieces half = SIMD(set1_epi32)(1 << taps->shift >> 1);
+    size_t count = tile->outputs.count;
+    size_t left = tile->inputs.first;
+    size_t vectors = channels * COLUMN;
+    pieces *out = tile->sums;
+    struct fetcher fetcher = fetcher_for(tile);
+
+    for (size_t first = 0; first < count; first += OUTPUTS, out += channels) {
+        pieces sums[2 * MOST_CHANNELS];
+
+        KERNEL_UNROLLED
+        for (size_t i = 0; i < OUTPUTS; i++) {
+            size_t x = i == 0 ? first : size_min(first + i, count - 1);
+
+            sum_pairs(sums + i * vectors, vectors, half,
+                      turned + (spans[x].first - left) / 2 * vectors, weights + x * 2 * pairs,
+                      pairs);
+            fetch_more(&fetcher);
+        }
+        KERNEL_UNROLLED
+        for (size_t i = 0; i < channels; i++)
+            out[i] = pack_columns(sums[2 * i], sums[2 * i + 1], shift);
+    }
+}
+
+/* With one channel, counting the pairs would cost as much as adding them. So each short length has
+ * code of its own. */
+static void sum_gray(const struct resample_tile *tile, size_t pairs)
+{
+    KERNEL_UNROLLED
+    for (size_t length = 1; length <= MOST_UNROLLED; length++) {
+        if (pairs == length)
+            sum_bytes(tile, 1, length);
+    }
+    if (pairs > MOST_UNROLLED)
+        sum_bytes(tile, 1, pairs);
+}
+
+KERNEL_INLINE void across_channels(const struct resample_tile *tile, size_t channels)
+{
+    turn_bytes(tile, channels);
+    if (channels == 1)
+        sum_gray(tile, tile->taps->stride / 2);
+    else
+        sum_bytes(tile, channels, tile->taps->stride / 2);
+}
+
+static void across_bytes(const struct resample_tile *tile)
+{
+    if (tile->channels == 1)
+        across_channels(tile, 1);
+    else if (tile->channels == 2)
+        across_channels(tile, 2);
+    else if (tile->channels == 3)
+        across_channels(tile, 3);
+    else
+        across_channels(tile, 4);
+    turn_back(tile, RESAMPLE_BAND / 2, 2 * tile->line_size);
+}
+
+KERNEL_INLINE void add_line(pieces *sums, const char *line, size_t at, pieces weights)
+{
+    KERNEL_UNROLLED
+    for (size_t i = 0; i < SIDE; i++)
+        sums[i] = add_pairs(sums[i], ((const pieces *)(line + at * UNIT))[i], weights);
+}
+
+/* Stores the bytes that packing four vectors of sums has left, or the first half if no more are
+ * `wanted`. */
+KERNEL_INLINE void store_packed(char *out, pieces bytes, size_t wanted)
+{
+#ifdef __AVX512BW__
+    const pieces order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+
+    _mm512_mask_storeu_epi32(out, wanted > RESAMPLE_BLOCK ? 0xffff : 0xff,
+                             _mm512_permutexvar_epi32(order, bytes));
+#else
+    (void)wanted;
+    store_vector(out,
+                 _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+#endif
+}
+
+/* The lines and weights of the first `held` pairs stay in registers. */
+KERNEL_INLINE void down_pairs(char *out, struct resample_lines lines, size_t held, size_t pairs)
+{
+    const int16_t *weights = lines.taps->fixed + lines.output * lines.taps->stride;
+    const pieces shift = SIMD(set1_epi32)((int)lines.taps->shift);
+    const pieces half = SIMD(set1_epi32)(1 << lines.taps->shift >> 1);
+    const char *held_lines[MOST_HELD];
+    pieces held_weights[MOST_HELD];
+
+    KERNEL_UNROLLED
+    for (size_t k = 0; k < held; k++) {
+        held_lines[k] = lines.ring + lines.offsets[2 * k];
+        held_weights[k] = weight_pair(weights + 2 * k);
+    }
+    for (size_t at = 0; at < lines.samples; at += sizeof(pieces)) {
+        pieces sums[SIDE] = {half, half, half, half};
+
+        KERNEL_UNROLLED
+        for (size_t k = 0; k < held; k++)
+            add_line(sums, held_lines[k], at, held_weights[k]);
+        for (size_t k = held; k < pairs; k++)
+            add_line(sums, lines.ring + lines.offsets[2 * k], at, weight_pair(weights + 2 * k));
+
+        pieces bytes =
+            SIMD(packus_epi16)(narrow(sums[0], sums[1], shift), narrow(sums[2], sums[3], shift));
+        store_packed(out + at, bytes, lines.samples - at);
+    }
+}
+
+static void down_bytes(void *out, const struct resample_lines *lines)
+{
+    struct span span = lines->taps->spans[lines->output];
+    size_t pairs = size_div_up(span.first % 2 + span.count, 2);
+
+    if (pairs == 1)
+        down_pairs(out, *lines, 1, 1);
+    else if (pairs == 2)
+        down_pairs(out, *lines, 2, 2);
+    else if (pairs == 3)
+        down_pairs(out, *lines, 3, 3);
+    else if (pairs < MOST_HELD)
+        down_pairs(out, *lines, 4, pairs);
+    else
+        down_pairs(out, *lines, MOST_HELD, pairs);
+}
+
+#endif

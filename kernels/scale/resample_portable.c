@@ -1,0 +1,184 @@
+/* The passes as loops over the rows of a band or the samples of a block, which compilers turn into
+ * whatever vectors the machine has. Each row has its own line. */
+#include "base/size.h"
+#include "kernels/scale/resample_steps.h"
+
+enum {
+    BAND = RESAMPLE_BAND,
+    SQUARE = BAND * BAND
+};
+
+/* Four perfect shuffles transpose a square of side 16, and each is a loop of interleaves. */
+static void transpose_bytes(uint8_t square[SQUARE])
+{
+    uint8_t other[SQUARE];
+
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < SQUARE / 2; i++) {
+            other[2 * i] = square[i];
+            other[2 * i + 1] = square[SQUARE / 2 + i];
+        }
+        for (size_t i = 0; i < SQUARE / 2; i++) {
+            square[2 * i] = other[i];
+            square[2 * i + 1] = other[SQUARE / 2 + i];
+        }
+    }
+}
+
+static void turn_bytes(const struct resample_tile *tile)
+{
+    int16_t *turned = tile->turned;
+    uint8_t square[SQUARE];
+
+    for (size_t at = 0; at < tile->inputs.count * tile->channels; at += BAND) {
+        for (size_t row = 0; row < BAND; row++)
+            memcpy(square + row * BAND, (const uint8_t *)tile->rows[row] + at, BAND);
+        transpose_bytes(square);
+        for (size_t i = 0; i < SQUARE; i++)
+            turned[at * BAND + i] = square[i];
+    }
+}
+
+/* Term k is the BAND elements at in + offsets[k], or without offsets at in + k * step. */
+struct terms {
+    const char *in;
+    const size_t *offsets;
+    size_t step;
+};
+
+KERNEL_INLINE const void *term_at(struct terms terms, size_t k)
+{
+    const char *term = terms.in + (terms.offsets ? terms.offsets[k] : k * terms.step);
+
+    /* Or GCC merges two rounds of the loop over terms, and then cannot vectorise the lanes. */
+    __asm__ volatile("");
+    return term;
+}
+
+KERNEL_INLINE void sum_words(uint8_t *restrict out, struct terms terms, const int16_t *weights,
+                             size_t count, unsigned shift)
+{
+    int32_t sums[BAND] = {0};
+
+    for (size_t k = 0; k < count; k++) {
+        const int16_t *term = term_at(terms, k);
+
+        KERNEL_ROLLED
+        for (size_t lane = 0; lane < BAND; lane++)
+            sums[lane] += term[lane] * weights[k];
+    }
+    KERNEL_ROLLED
+    for (size_t lane = 0; lane < BAND; lane++)
+        out[lane] = byte_from_sum(sums[lane], shift);
+}
+
+static void across_bytes(const struct resample_tile *tile)
+{
+    const struct taps *taps = tile->taps;
+    size_t channels = tile->channels;
+    size_t samples = tile->outputs.count * channels;
+    uint8_t *results = tile->sums;
+
+    turn_bytes(tile);
+    for (size_t x = 0; x < tile->outputs.count; x++) {
+        struct span span = taps->spans[tile->outputs.first + x];
+        const int16_t *weights =
+            taps->fixed + (tile->outputs.first + x) * taps->stride + span.first % 2;
+        const int16_t *in =
+            (int16_t *)tile->turned + (span.first - tile->inputs.first) * channels * BAND;
+
+        for (size_t channel = 0; channel < channels; channel++)
+            sum_words(results + (x * channels + channel) * BAND,
+                      (struct terms){(const char *)(in + channel * BAND), NULL,
+                                     channels * BAND * sizeof *in},
+                      weights, span.count, taps->shift);
+    }
+    for (size_t at = 0; at < samples; at += BAND) {
+        uint8_t *square = results + at * BAND;
+
+        transpose_bytes(square);
+        for (size_t row = 0; row < BAND; row++) {
+            int16_t *restrict line = (int16_t *)(tile->lines + row * tile->line_size) + at;
+
+            KERNEL_ROLLED
+            for (size_t i = 0; i < BAND; i++)
+                line[i] = square[row * BAND + i];
+        }
+    }
+}
+
+static void down_bytes(void *out, const struct resample_lines *lines)
+{
+    const struct taps *taps = lines->taps;
+    struct span span = taps->spans[lines->output];
+    size_t lead = span.first % 2;
+
+    for (size_t at = 0; at < lines->samples; at += BAND)
+        sum_words((uint8_t *)out + at,
+                  (struct terms){lines->ring + at * sizeof(int16_t), lines->offsets + lead},
+                  taps->fixed + lines->output * taps->stride + lead, span.count, taps->shift);
+}
+
+KERNEL_INLINE void sum_reals(float *restrict totals, struct terms terms, const float *weights,
+                             size_t count)
+{
+    memset(totals, 0, BAND * sizeof *totals);
+    for (size_t start = 0; start < count; start += RESAMPLE_CHAIN) {
+        float chain[BAND] = {0};
+
+        for (size_t k = start; k < size_min(start + RESAMPLE_CHAIN, count); k++) {
+            const float *term = term_at(terms, k);
+
+            for (size_t lane = 0; lane < BAND; lane++)
+                chain[lane] += weights[k] * term[lane];
+        }
+        for (size_t lane = 0; lane < BAND; lane++)
+            totals[lane] += chain[lane];
+    }
+}
+
+static void across_reals(const struct resample_tile *tile)
+{
+    const struct taps *taps = tile->taps;
+    size_t channels = tile->channels;
+    float *turned = tile->turned;
+
+    for (size_t i = 0; i < tile->inputs.count * channels; i++) {
+        for (size_t row = 0; row < BAND; row++)
+            turned[i * BAND + row] = ((const float *)tile->rows[row])[i];
+    }
+    for (size_t x = 0; x < tile->outputs.count; x++) {
+        struct span span = taps->spans[tile->outputs.first + x];
+        const float *in = turned + (span.first - tile->inputs.first) * channels * BAND;
+
+        for (size_t channel = 0; channel < channels; channel++) {
+            float sums[BAND];
+
+            sum_reals(
+                sums,
+                (struct terms){(const char *)(in + channel * BAND), NULL, channels * sizeof sums},
+                taps->reals + (tile->outputs.first + x) * taps->stride, span.count);
+            for (size_t row = 0; row < BAND; row++)
+                ((float *)(tile->lines + row * tile->line_size))[x * channels + channel] =
+                    sums[row];
+        }
+    }
+}
+
+static void down_reals(void *out, const struct resample_lines *lines)
+{
+    const struct taps *taps = lines->taps;
+
+    for (size_t at = 0; at < lines->samples; at += BAND)
+        sum_reals((float *)out + at,
+                  (struct terms){lines->ring + at * sizeof(float), lines->offsets},
+                  taps->reals + lines->output * taps->stride, taps->spans[lines->output].count);
+}
+
+const struct resample_kernels resample_portable = {
+    .bytes = {across_bytes, down_bytes},
+    .reals = {across_reals, down_reals},
+    .load = load_step,
+    .store = store_step,
+    .halve = halve_step,
+};

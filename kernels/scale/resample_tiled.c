@@ -1,0 +1,346 @@
+#include "kernels/scale/resample_tiled.h"
+
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/size.h"
+#include "kernels/common/vector.h"
+
+/* A tile's turned input, and its part of the ring, each take about this much. */
+#define TILE_SIZE (16 * KIB)
+
+/* All that one job needs. */
+struct strip {
+    const struct resampler *resampler;
+    const struct resample_job *job;
+    const struct resample_kernels *kernels;
+    const struct resample_passes *passes;
+    size_t element_size; /* of the lines */
+    size_t pixel_size;   /* as stored */
+    size_t in_row_size;
+    bool loads; /* whether the passes cannot use stored samples as they are */
+    bool stores;
+
+    struct span reach; /* the rows of the input that may be read */
+    size_t top;        /* the even row at which the first band begins */
+    size_t tile_width;
+    size_t tiles;
+    size_t widest; /* the most input pixels under any tile */
+    size_t line_size;
+    size_t ring_rows;
+
+    struct buffer memory;
+    struct span *tile_inputs;
+    size_t *offsets; /* of each row from `top` on, within a tile's ring */
+    char *rings;
+    char *turned;
+    char *sums;
+    char *loaded;
+    size_t loaded_size; /* of each row */
+    char *unstored;
+};
+
+static struct span tile_outputs(const struct strip *strip, size_t tile)
+{
+    size_t first = tile * strip->tile_width;
+
+    return (struct span){first,
+                         size_min(strip->tile_width, strip->resampler->problem.x.outputs - first)};
+}
+
+static struct span tile_inputs(const struct strip *strip, size_t tile)
+{
+    const struct resample_problem *problem = &strip->resampler->problem;
+    struct span reach = resample_reach(problem->filter, &problem->x, tile_outputs(strip, tile));
+
+    return (struct span){size_round_down(reach.first, 2), reach.count + reach.first % 2};
+}
+
+static void choose_sizes(struct strip *strip)
+{
+    const struct resample_problem *problem = &strip->resampler->problem;
+    const struct resample_job *job = strip->job;
+    size_t pixels = TILE_SIZE / (RESAMPLE_BAND * strip->element_size * problem->channels);
+    size_t tallest = 0;
+
+    if (problem->x.step > 1)
+        pixels = (size_t)((double)pixels / problem->x.step);
+    strip->tile_width = size_round_up(size_clamp(pixels, 1, problem->x.outputs), RESAMPLE_BLOCK);
+    strip->tiles = size_div_up(problem->x.outputs, strip->tile_width);
+    strip->line_size = strip->tile_width * problem->channels * strip->element_size;
+    for (size_t tile = 0; tile < strip->tiles; tile++)
+        strip->widest = size_max(strip->widest, tile_inputs(strip, tile).count);
+
+    for (size_t row = job->first; row < job->first + job->rows; row++)
+        tallest = size_max(
+            tallest, resample_reach(problem->filter, &problem->y, (struct span){row, 1}).count);
+    strip->reach =
+        resample_reach(problem->filter, &problem->y, (struct span){job->first, job->rows});
+    strip->top = size_round_down(strip->reach.first, 2);
+    strip->ring_rows =
+        size_round_up(size_min(tallest + RESAMPLE_BAND, strip->reach.count + 1), RESAMPLE_BAND);
+}
+
+/* Gives the offset of `size` more bytes. */
+static size_t carve(size_t *total, size_t size)
+{
+    size_t offset = *total;
+
+    *total += size_round_up(size, BUFFER_ALIGNMENT);
+    return offset;
+}
+
+static int lay_out(struct strip *strip)
+{
+    const struct resampler *resampler = strip->resampler;
+    size_t channels = resampler->problem.channels;
+    size_t column_size = RESAMPLE_BAND * strip->element_size;
+    size_t out_samples = strip->tile_width * channels + RESAMPLE_SLACK;
+    size_t in_samples = strip->widest * channels + RESAMPLE_SLACK;
+    size_t rows = strip->reach.count + 2;
+    size_t total = 0;
+
+    strip->loaded_size = size_round_up(in_samples * sizeof(float), BUFFER_ALIGNMENT);
+    size_t inputs = carve(&total, strip->tiles * sizeof *strip->tile_inputs);
+    size_t offsets = carve(&total, rows * sizeof *strip->offsets);
+    size_t turned = carve(&total, (in_samples + resampler->x.stride * channels) * column_size);
+    size_t sums = carve(&total, out_samples * column_size);
+    size_t unstored = carve(&total, out_samples * sizeof(float));
+    size_t loaded = carve(&total, RESAMPLE_BAND * strip->loaded_size);
+    size_t rings = carve(&total, strip->tiles * strip->ring_rows * strip->line_size +
+                                     RESAMPLE_SLACK * sizeof(float));
+    if (buffer_prepare(&strip->memory, total, 1) < 0)
+        return -1;
+
+    char *memory = (char *)strip->memory.data;
+    strip->tile_inputs = (struct span *)(memory + inputs);
+    strip->offsets = (size_t *)(memory + offsets);
+    strip->turned = memory + turned;
+    strip->sums = memory + sums;
+    strip->unstored = memory + unstored;
+    strip->loaded = memory + loaded;
+    strip->rings = memory + rings;
+    for (size_t tile = 0; tile < strip->tiles; tile++)
+        strip->tile_inputs[tile] = tile_inputs(strip, tile);
+    for (size_t row = 0; row < rows; row++)
+        strip->offsets[row] = row % strip->ring_rows * strip->line_size;
+    return 0;
+}
+
+static char *ring_of(const struct strip *strip, size_t tile)
+{
+    return strip->rings + tile * strip->ring_rows * strip->line_size;
+}
+
+/* Rows outside the job's reach have no weight, so the nearest within it stands in. */
+static void find_rows(const struct strip *strip, struct resample_tile *tile, size_t band)
+{
+    const struct resample_problem *problem = &strip->resampler->problem;
+    size_t bottom = strip->reach.first + strip->reach.count;
+    size_t size = tile->inputs.count * strip->pixel_size;
+    size_t slack = RESAMPLE_SLACK * strip->pixel_size;
+    const char *left = (const char *)strip->job->in + tile->inputs.first * strip->pixel_size;
+
+    /* Nearly always, no row needs a second look. */
+    if (!strip->loads && band >= strip->reach.first && band + RESAMPLE_BAND < bottom &&
+        slack <= strip->in_row_size) {
+        for (size_t i = 0; i < RESAMPLE_BAND; i++)
+            tile->rows[i] = left + (band + i) * strip->in_row_size;
+        return;
+    }
+    for (size_t i = 0; i < RESAMPLE_BAND; i++) {
+        size_t offset = size_clamp(band + i, strip->reach.first, bottom - 1) * strip->in_row_size +
+                        tile->inputs.first * strip->pixel_size;
+        const char *stored = (const char *)strip->job->in + offset;
+        char *loaded = strip->loaded + i * strip->loaded_size;
+
+        tile->rows[i] = loaded;
+        if (strip->loads)
+            strip->kernels->load(problem, loaded, stored, tile->inputs.count);
+        else if (offset + size + slack > bottom * strip->in_row_size)
+            memcpy(loaded, stored, size);
+        else
+            tile->rows[i] = stored;
+    }
+}
+
+static void filter_across(const struct strip *strip, size_t band, size_t index)
+{
+    struct span outputs = tile_outputs(strip, index);
+    size_t end = (strip->reach.first + strip->reach.count) * strip->in_row_size;
+    size_t share = RESAMPLE_BAND * strip->in_row_size / strip->resampler->problem.x.outputs;
+    size_t ahead =
+        size_min((band + RESAMPLE_BAND) * strip->in_row_size + outputs.first * share, end);
+    struct resample_tile tile = {
+        .taps = &strip->resampler->x,
+        .channels = strip->resampler->problem.channels,
+        .inputs = strip->tile_inputs[index],
+        .outputs = outputs,
+        .lines = ring_of(strip, index) + strip->offsets[band - strip->top],
+        .line_size = strip->line_size,
+        .turned = strip->turned,
+        .sums = strip->sums,
+        .ahead = (const char *)strip->job->in + ahead,
+        .ahead_size = size_min(outputs.count * share, end - ahead),
+    };
+
+    find_rows(strip, &tile, band);
+    strip->passes->across(&tile);
+}
+
+static void filter_down(const struct strip *strip, size_t first, size_t end, size_t index)
+{
+    const struct resample_problem *problem = &strip->resampler->problem;
+    struct span columns = tile_outputs(strip, index);
+    struct resample_lines lines = {
+        .taps = &strip->resampler->y,
+        .ring = ring_of(strip, index),
+        .samples = columns.count * problem->channels,
+    };
+    bool direct = !strip->stores && lines.samples % RESAMPLE_BLOCK == 0;
+
+    for (lines.output = first; lines.output < end; lines.output++) {
+        size_t top = lines.taps->spans[lines.output].first;
+        size_t pixel = (lines.output - strip->job->first) * problem->x.outputs + columns.first;
+        char *out = (char *)strip->job->out + pixel * strip->pixel_size;
+
+        lines.offsets = strip->offsets + (lines.taps->fixed ? top - top % 2 : top) - strip->top;
+        strip->passes->down(direct ? out : strip->unstored, &lines);
+        if (!direct)
+            strip->kernels->store(problem, out, strip->unstored, columns.count);
+    }
+}
+
+static void filter_strip(const struct strip *strip)
+{
+    const struct span *spans = strip->resampler->y.spans;
+    size_t end = strip->job->first + strip->job->rows;
+
+    for (size_t band = strip->top, done = strip->job->first; done < end; band += RESAMPLE_BAND) {
+        size_t ready = done;
+
+        while (ready < end && spans[ready].first + spans[ready].count <= band + RESAMPLE_BAND)
+            ready++;
+        for (size_t tile = 0; tile < strip->tiles; tile++) {
+            filter_across(strip, band, tile);
+            filter_down(strip, done, ready, tile);
+        }
+        done = ready;
+    }
+}
+
+/* With `size` a constant, each copy is a move or two. */
+KERNEL_INLINE void pick(char *out, const char *in, const struct span *spans, size_t count,
+                        size_t size)
+{
+    for (size_t x = 0; x < count; x++)
+        memcpy(out + x * size, in + spans[x].first * size, size);
+}
+
+static void pick_row(char *out, const char *in, const struct resampler *resampler, size_t size)
+{
+    const struct resample_axis *axis = &resampler->problem.x;
+    const struct span *spans = resampler->x.spans;
+
+    if (axis->step == 1 && spans[axis->outputs - 1].first == spans[0].first + axis->outputs - 1)
+        memcpy(out, in + spans[0].first * size, axis->outputs * size);
+    else if (size == 1)
+        pick(out, in, spans, axis->outputs, 1);
+    else if (size == 2)
+        pick(out, in, spans, axis->outputs, 2);
+    else if (size == 3)
+        pick(out, in, spans, axis->outputs, 3);
+    else if (size == 4)
+        pick(out, in, spans, axis->outputs, 4);
+    else
+        pick(out, in, spans, axis->outputs, size);
+}
+
+static void pick_rows(const struct resampler *resampler, const struct resample_job *job)
+{
+    const struct resample_problem *problem = &resampler->problem;
+    const struct span *spans = resampler->y.spans + job->first;
+    size_t size = resample_pixel_size(problem);
+    size_t row_size = problem->x.outputs * size;
+
+    for (size_t y = 0; y < job->rows; y++) {
+        char *out = (char *)job->out + y * row_size;
+
+        if (y > 0 && spans[y].first == spans[y - 1].first)
+            memcpy(out, out - row_size, row_size);
+        else
+            pick_row(out, (const char *)job->in + spans[y].first * problem->x.inputs * size,
+                     resampler, size);
+    }
+}
+
+static bool is_halved(const struct resample_axis *axis)
+{
+    return axis->origin == 0 && axis->step == 2 && 2 * axis->outputs <= axis->inputs;
+}
+
+/* Pyramids and previews want this, and it needs no weights. */
+static bool takes_means(const struct resample_problem *problem)
+{
+    return problem->filter == FILTER_BOX && problem->dtype == DTYPE_U8 && problem->channels <= 2 &&
+           !problem->has_alpha && is_halved(&problem->x) && is_halved(&problem->y);
+}
+
+static void halve_rows(const struct resample_kernels *kernels,
+                       const struct resample_problem *problem, const struct resample_job *job)
+{
+    size_t in_row_size = problem->x.inputs * problem->channels;
+    size_t row_size = problem->x.outputs * problem->channels;
+
+    for (size_t y = 0; y < job->rows; y++)
+        kernels->halve(problem, (uint8_t *)job->out + y * row_size,
+                       (const uint8_t *)job->in + 2 * (job->first + y) * in_row_size);
+}
+
+static const struct resample_kernels *kernels_for(enum isa isa)
+{
+#ifdef __x86_64__
+    if (isa_allows(isa, ISA_AVX512))
+        return &resample_avx512;
+    if (isa_allows(isa, ISA_AVX2))
+        return &resample_avx2;
+#endif
+    (void)isa;
+    return &resample_portable;
+}
+
+int resample_tiled(enum isa isa, const struct resampler *resampler, const struct resample_job *job)
+{
+    const struct resample_problem *problem = &resampler->problem;
+    const struct resample_kernels *kernels = kernels_for(isa);
+    bool bytes = problem->dtype == DTYPE_U8;
+    bool words = problem->dtype == DTYPE_U16 && !problem->has_alpha && kernels->words.across;
+    struct strip strip = {
+        .resampler = resampler,
+        .job = job,
+        .kernels = kernels,
+        .passes = bytes   ? &kernels->bytes
+                  : words ? &kernels->words
+                          : &kernels->reals,
+        .element_size = bytes ? sizeof(int16_t) : sizeof(float),
+        .pixel_size = resample_pixel_size(problem),
+        .in_row_size = problem->x.inputs * resample_pixel_size(problem),
+        .loads = problem->has_alpha || (problem->dtype == DTYPE_U16 && !words),
+        .stores = problem->has_alpha || !bytes,
+    };
+
+    if (problem->filter == FILTER_NEAREST) {
+        pick_rows(resampler, job);
+        return 0;
+    }
+    if (takes_means(problem)) {
+        halve_rows(kernels, problem, job);
+        return 0;
+    }
+    choose_sizes(&strip);
+    if (lay_out(&strip) < 0)
+        return -1;
+    filter_strip(&strip);
+    buffer_free(&strip.memory);
+    return 0;
+}

@@ -1,0 +1,138 @@
+/* Reads the maps and tables of areas.h. For kernels that define KERNEL_USES_F64 and _I64. */
+#ifndef KERNELS_VOXEL_GPU_AREAS_SUM_H
+#define KERNELS_VOXEL_GPU_AREAS_SUM_H
+
+#include "kernels/voxel/gpu/areas.h"
+#include "kernels/common/gpu/real.h"
+
+/* Pixels or tiles, without those at `right` and `bottom`. */
+STRUCT(areas_box)
+{
+    uint left;
+    uint top;
+    uint right;
+    uint bottom;
+};
+
+STRUCT(areas_picture)
+{
+    real2 size;
+    uint map;
+    uint stride;
+    uint first_table;
+    uint end_table;
+};
+
+FUNCTION areas_picture areas_picture_of(region sights, uint view)
+{
+    uint record = view * SIGHT_DOUBLES;
+    areas_picture picture;
+
+    picture.size = load_real2(sights, record + AREAS_WIDTH);
+    picture.map = to_uint(load_double(sights, record + AREAS_MAP));
+    picture.stride = (to_uint(picture.size.x) + AREAS_SIDE - 1U) / AREAS_SIDE + 1U;
+    picture.first_table = to_uint(load_double(sights, record + AREAS_TABLES));
+    picture.end_table = to_uint(load_double(sights, record + AREAS_TABLES + 1U));
+    return picture;
+}
+
+/* The pixels that a rectangle touches once it has grown by the slack. There may be none. */
+FUNCTION areas_box areas_touched(areas_picture picture, real2 low, real2 high, double slack)
+{
+    areas_box area;
+
+    area.left = to_uint(real_min(real_max(low.x - slack + 0.5, 0.0), picture.size.x));
+    area.top = to_uint(real_min(real_max(low.y - slack + 0.5, 0.0), picture.size.y));
+    area.right = to_uint(real_min(real_max(high.x + slack + 1.5, 0.0), picture.size.x));
+    area.bottom = to_uint(real_min(real_max(high.y + slack + 1.5, 0.0), picture.size.y));
+    return area;
+}
+
+FUNCTION bool areas_is_empty(areas_box box)
+{
+    return box.left >= box.right || box.top >= box.bottom;
+}
+
+/* The tiles that an area touches. */
+FUNCTION areas_box areas_tiles_of(areas_box area)
+{
+    area.left /= AREAS_SIDE;
+    area.top /= AREAS_SIDE;
+    area.right = (area.right + AREAS_SIDE - 1U) / AREAS_SIDE;
+    area.bottom = (area.bottom + AREAS_SIDE - 1U) / AREAS_SIDE;
+    return area;
+}
+
+FUNCTION wide areas_before_corner(region maps, areas_picture picture, uint column, uint row)
+{
+    quad corner = load_quad(maps, picture.map + row * picture.stride + column);
+
+    return to_wide(corner.y) << 32 | to_wide(corner.x);
+}
+
+FUNCTION wide areas_of_tiles(region maps, areas_picture picture, areas_box tiles)
+{
+    return areas_before_corner(maps, picture, tiles.right, tiles.bottom) -
+           areas_before_corner(maps, picture, tiles.left, tiles.bottom) -
+           areas_before_corner(maps, picture, tiles.right, tiles.top) +
+           areas_before_corner(maps, picture, tiles.left, tiles.top);
+}
+
+FUNCTION uint areas_before_pixel(region tables, uint table, uint x, uint y)
+{
+    if (x == 0U || y == 0U)
+        return 0U;
+    return load_word(tables, table * AREAS_TABLE_WORDS + (y - 1U) * AREAS_SIDE + x - 1U);
+}
+
+FUNCTION uint areas_in_table(region tables, uint table, areas_box area, uint x, uint y)
+{
+    uint left = uint_max(area.left, x) - x;
+    uint top = uint_max(area.top, y) - y;
+    uint right = uint_min(area.right - x, AREAS_SIDE);
+    uint bottom = uint_min(area.bottom - y, AREAS_SIDE);
+
+    return areas_before_pixel(tables, table, right, bottom) -
+           areas_before_pixel(tables, table, left, bottom) -
+           areas_before_pixel(tables, table, right, top) +
+           areas_before_pixel(tables, table, left, top);
+}
+
+/* The sum over an area is that of its core, from the map, and that of the rim of tiles around it,
+ * from their tables. */
+FUNCTION wide areas_of_core(region maps, areas_picture picture, areas_box area)
+{
+    areas_box tiles = areas_tiles_of(area);
+
+    tiles.left++;
+    tiles.top++;
+    tiles.right--;
+    tiles.bottom--;
+    return areas_is_empty(tiles) ? to_wide(0) : areas_of_tiles(maps, picture, tiles);
+}
+
+/* As far as the load has its tables. */
+FUNCTION wide areas_of_rim(region maps, region tables, areas_load load, areas_picture picture,
+                           areas_box area)
+{
+    areas_box tiles = areas_tiles_of(area);
+    uint column = tiles.left;
+    uint row = tiles.top;
+    wide sum = to_wide(0);
+
+    while (row < tiles.bottom) {
+        uint slot = load_word(maps, 4U * (picture.map + row * picture.stride + column) + 2U);
+        uint table = picture.first_table + slot - 1U;
+        bool ends_row = column + 1U == tiles.right;
+        bool has_core = row > tiles.top && row + 1U < tiles.bottom;
+
+        if (slot != 0U && table >= load.first && table < load.end)
+            sum += to_wide(areas_in_table(tables, table - load.first, area, column * AREAS_SIDE,
+                                          row * AREAS_SIDE));
+        column = ends_row ? tiles.left : has_core ? tiles.right - 1U : column + 1U;
+        row += ends_row ? 1U : 0U;
+    }
+    return sum;
+}
+
+#endif

@@ -1,0 +1,62 @@
+/* What both voxel methods are told of a view: its camera, and its lit pixels. */
+#ifndef KERNELS_VOXEL_GPU_SIGHT_H
+#define KERNELS_VOXEL_GPU_SIGHT_H
+
+#include "kernels/common/gpu/dialect.h"
+
+/* A view is a record of doubles, which begins with kernels/common/lens.h's lens. */
+#define SIGHT_FOCAL 0U
+#define SIGHT_CENTER 2U
+#define SIGHT_SKEW 4U
+#define SIGHT_RADIAL 5U
+#define SIGHT_TANGENTIAL 11U
+#define SIGHT_REACH 13U
+#define SIGHT_MODEL 14U
+#define SIGHT_OWN 15U /* the rest is the method's */
+#define SIGHT_DOUBLES 33U
+
+#define SIGHT_PLAIN 0U
+#define SIGHT_PINHOLE 1U /* with distortion */
+#define SIGHT_FISHEYE 2U
+
+/* Some of a picture's values, and the spans that hold them, as lib/stream/spans.h has them. A
+ * kernel has a thread for each value, and these as its first two regions. */
+STRUCT(sight_pixels)
+{
+    uint spans;
+    uint first; /* the first value's place in the picture's, modulo 2^32 */
+};
+
+#define SIGHT_SPAN_WORDS 8U
+#define SIGHT_SPAN_ROW 0U
+#define SIGHT_SPAN_BEGIN 2U
+#define SIGHT_SPAN_FIRST 6U
+
+STRUCT(sight_pixel)
+{
+    uint x;
+    uint y;
+};
+
+FUNCTION uint sight_span_word(region spans, uint span, uint word)
+{
+    return load_word(spans, span * SIGHT_SPAN_WORDS + word);
+}
+
+FUNCTION sight_pixel sight_pixel_of(sight_pixels pixels, region spans, uint index)
+{
+    uint span = 0U;
+    sight_pixel pixel;
+
+    for (uint count = pixels.spans; count > 1U; count -= count / 2U) {
+        if (sight_span_word(spans, span + count / 2U, SIGHT_SPAN_FIRST) - pixels.first <= index)
+            span += count / 2U;
+    }
+
+    uint along = pixels.first + index - sight_span_word(spans, span, SIGHT_SPAN_FIRST);
+    pixel.x = sight_span_word(spans, span, SIGHT_SPAN_BEGIN) + along;
+    pixel.y = sight_span_word(spans, span, SIGHT_SPAN_ROW);
+    return pixel;
+}
+
+#endif

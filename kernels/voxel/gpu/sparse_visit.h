@@ -1,0 +1,50 @@
+/* What a pass over a sparse tile does at a lit voxel. For kernels that define KERNEL_USES_I64. */
+#ifndef KERNELS_VOXEL_GPU_SPARSE_VISIT_H
+#define KERNELS_VOXEL_GPU_SPARSE_VISIT_H
+
+#include "kernels/voxel/gpu/sparse.h"
+
+/* From the tile's low corner. */
+FUNCTION wide sparse_offset(sparse_tile tile, uint x, uint y, uint z)
+{
+    return (to_wide(x) * to_wide(tile.sides[1]) + to_wide(y)) * to_wide(tile.sides[2]) + to_wide(z);
+}
+
+/* A voxel's number among those of the marked stretches. */
+FUNCTION uint sparse_item(sparse_tile tile, region stretches, wide offset)
+{
+    uint bits = tile.stretch_bits;
+    uint within = to_uint(offset);
+
+    if (bits == 0U)
+        return within;
+    return marks_before(stretches, to_uint(offset >> bits)) << bits |
+           (within & ((1U << bits) - 1U));
+}
+
+/* For the first two passes. Most voxels are met many times, and to look costs less than to set. */
+FUNCTION void sparse_mark(sparse_tile tile, region stretches, region voxels, region leaves,
+                          wide offset)
+{
+    if (tile.pass == SPARSE_STRETCHES) {
+        uint stretch = to_uint(offset >> tile.stretch_bits);
+
+        if (!marks_has(stretches, stretch))
+            marks_set(stretches, stretch);
+        return;
+    }
+
+    uint item = sparse_item(tile, stretches, offset);
+    uint leaf = item / MARKS_A_LEAF;
+    if (!marks_has(voxels, item) &&
+        marks_set_in_leaf(voxels, leaf, 1U << item % MARKS_A_LEAF) == 0U)
+        marks_set(leaves, leaf);
+}
+
+/* For the last. */
+FUNCTION uint sparse_rank(sparse_tile tile, region stretches, region voxels, wide offset)
+{
+    return marks_before(voxels, sparse_item(tile, stretches, offset));
+}
+
+#endif

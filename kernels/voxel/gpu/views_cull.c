@@ -1,0 +1,73 @@
+#define KERNEL_USES_F64
+#define KERNEL_USES_I64
+#include "kernels/voxel/gpu/areas_sum.h"
+#include "kernels/voxel/gpu/views_enclose.h"
+
+/* Along each side: up to this, an exact answer costs less than a search that is misled. */
+#define VIEWS_FEW_TILES 4U
+
+/* False only if the area is all 0. */
+FUNCTION bool views_may_hold(region maps, region tables, areas_load load, areas_picture picture,
+                             areas_box area)
+{
+    areas_box tiles = areas_tiles_of(area);
+
+    if (areas_is_empty(area) || areas_of_tiles(maps, picture, tiles) == to_wide(0))
+        return false;
+    if (load.end == 0U || tiles.right - tiles.left > VIEWS_FEW_TILES ||
+        tiles.bottom - tiles.top > VIEWS_FEW_TILES)
+        return true;
+    return areas_of_core(maps, picture, area) + areas_of_rim(maps, tables, load, picture, area) !=
+           to_wide(0);
+}
+
+FUNCTION bool views_sees_all(areas_picture picture, views_enclosure pixels)
+{
+    return pixels.places_all && pixels.x.low >= 0.0 && pixels.x.high < picture.size.x - 1.0 &&
+           pixels.y.low >= 0.0 && pixels.y.high < picture.size.y - 1.0;
+}
+
+/* Whether enough cameras may see motion in a box. */
+FUNCTION bool views_survives(views_cull_arguments arguments, region sights, region maps,
+                             region tables, views_box box)
+{
+    views_quorum quorum = arguments.quorum;
+    double slack = load_double(sights, quorum.views * SIGHT_DOUBLES + VIEWS_SLACK);
+    uint moving = quorum.views;
+    uint seeing = 0U;
+
+    for (uint view = 0U; view < quorum.views && moving >= views_needed(quorum, seeing); view++) {
+        areas_picture picture = areas_picture_of(sights, view);
+        views_enclosure pixels =
+            views_enclose(optics_of(sights, view), views_pose_of(sights, view), box);
+
+        if (pixels.places_none) {
+            moving--;
+            continue;
+        }
+
+        areas_box area = areas_touched(picture, real2_of(pixels.x.low, pixels.y.low),
+                                       real2_of(pixels.x.high, pixels.y.high), slack);
+        moving -= views_may_hold(maps, tables, arguments.load, picture, area) ? 0U : 1U;
+        seeing += views_sees_all(picture, pixels) ? 1U : 0U;
+    }
+    return moving >= views_needed(quorum, seeing);
+}
+
+KERNEL(views_cull, views_cull_arguments)
+{
+    quad cell = views_part(REGION(VIEWS_CELL_REGION), index, arguments.parts, arguments.side);
+
+    if (!views_in_tile(arguments.tile, cell))
+        return;
+
+    views_box box = views_box_of(REGION(VIEWS_SIGHT_REGION), arguments.quorum.views * SIGHT_DOUBLES,
+                                 arguments.tile, cell, arguments.side);
+    if (!views_survives(arguments, REGION(VIEWS_SIGHT_REGION), REGION(VIEWS_MAP_REGION),
+                        REGION(VIEWS_TABLE_REGION), box))
+        return;
+
+    uint place = atomic_add(REGION(VIEWS_OUTPUT_REGION), 0U, 1U);
+    if (place < arguments.room)
+        store_quad(REGION(VIEWS_OUTPUT_REGION), 1U + place, cell);
+}
