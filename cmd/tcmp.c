@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "format/operand.h"
+#include "io/operand.h"
 #include "op/array/compare.h"
 #include "op/array/steps.h"
 

@@ -1,7 +1,7 @@
 /* tfold: accumulate a stream, or reduce each record along an axis. */
 #include "base/hash.h"
 #include "cli/cli.h"
-#include "format/operand.h"
+#include "io/operand.h"
 #include "op/array/reduce.h"
 #include "op/array/steps.h"
 

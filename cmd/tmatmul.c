@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "format/operand.h"
+#include "io/operand.h"
 #include "op/matmul/matmul.h"
 
 static struct matmul_options settings;

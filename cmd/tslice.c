@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 #include "cli/cli.h"
-#include "format/operand.h"
+#include "io/operand.h"
 #include "op/array/slice.h"
 #include "op/array/step_pick.h"
 

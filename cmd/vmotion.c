@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "format/footage.h"
+#include "io/footage.h"
 #include "op/motion/motion.h"
 
 enum {

@@ -11,10 +11,10 @@
 #include "cli/message.h"
 #include "cli/process.h"
 #include "cli/progress.h"
-#include "format/destination.h"
-#include "format/files.h"
-#include "format/tabular.h"
-#include "stream/failure_notice.h"
+#include "io/destination.h"
+#include "io/files.h"
+#include "io/tabular.h"
+#include "io/failure_notice.h"
 
 struct source *cli_open_input(struct cli_run *run)
 {

@@ -6,8 +6,8 @@
 
 #include "base/ending.h"
 #include "stream/block.h"
-#include "stream/failure_notice.h"
-#include "stream/staged_file.h"
+#include "io/failure_notice.h"
+#include "io/staged_file.h"
 
 static void die_of(int number)
 {

@@ -10,8 +10,8 @@
 #include "base/io.h"
 #include "base/pool.h"
 #include "cli/message.h"
-#include "format/folder.h"
-#include "format/operand.h"
+#include "io/folder.h"
+#include "io/operand.h"
 
 enum {
     FIRST_DRAW_MS = 1000,

@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "base/utf8.h"
-#include "format/folder.h"
+#include "io/folder.h"
 #include "format/foreign.h"
 
 /* Where two would take the same bytes, the earlier has them. */

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "camera/fields.h"
-#include "format/files.h"
+#include "io/files.h"
 
 #define LARGEST_FILE (256 * MIB)
 

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
-#include "stream/outfile.h"
+#include "io/outfile.h"
 
 struct path {
     char text[PATH_MAX];

@@ -1,4 +1,4 @@
-/* This follows format/operand.c, format/folder.c, format/metadata.c and camera/calibration.c, and
+/* This follows io/operand.c, io/folder.c, format/metadata.c and camera/calibration.c, and
  * must find at least the files that they open. */
 #include "remote/tool_inputs.h"
 
@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/json.h"
-#include "format/folder.h"
+#include "io/folder.h"
 #include "format/format.h"
 
 #define LARGEST_LIST (256 * MIB)

@@ -6,7 +6,7 @@
 #include "backend/select/policy.h"
 #include "base/decimal.h"
 #include "cli/option.h"
-#include "format/pattern.h"
+#include "io/pattern.h"
 #include "format/video/clip.h"
 #include "op/array/chain.h"
 #include "op/array/reduce.h"

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "format/folder.h"
+#include "io/folder.h"
 #include "stream/failure_line.h"
 
 struct reader {

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "format/operand.h"
+#include "io/operand.h"
 #include "kernels/array/convert_check.h"
 #include "op/array/columns.h"
 

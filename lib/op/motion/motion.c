@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "format/operand.h"
+#include "io/operand.h"
 #include "kernels/array/convert.h"
 #include "op/motion/camera_name.h"
 #include "op/motion/delay.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "format/operand.h"
+#include "io/operand.h"
 #include "op/shard/input_checksum.h"
 #include "stream/spool.h"
 #include "stream/tsr.h"

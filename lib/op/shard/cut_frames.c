@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "base/set.h"
-#include "format/files.h"
+#include "io/files.h"
 #include "op/shard/cut.h"
 #include "stream/spool.h"
 

@@ -1,5 +1,5 @@
-#include "format/files.h"
-#include "format/operand.h"
+#include "io/files.h"
+#include "io/operand.h"
 #include "op/array/steps.h"
 #include "op/shard/cut.h"
 #include "stream/spool.h"

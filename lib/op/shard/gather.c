@@ -12,7 +12,7 @@
 #include "base/io.h"
 #include "base/pool.h"
 #include "base/set.h"
-#include "format/operand.h"
+#include "io/operand.h"
 #include "op/shard/join.h"
 #include "stream/spool.h"
 #include "stream/tsr.h"

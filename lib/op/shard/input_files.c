@@ -8,8 +8,8 @@
 
 #include "base/hash.h"
 #include "base/io.h"
-#include "format/folder.h"
-#include "format/operand.h"
+#include "io/folder.h"
+#include "io/operand.h"
 
 /* 512 KiB in all: a second of seeking on a hard disk. */
 enum {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/size.h"
-#include "stream/outfile.h"
+#include "io/outfile.h"
 
 enum {
     MOST_POINTS = 1 << 17,         /* more would not show, and would stall a browser */

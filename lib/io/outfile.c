@@ -1,4 +1,4 @@
-#include "stream/outfile.h"
+#include "io/outfile.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +11,7 @@
 
 #include "base/size.h"
 #include "base/text.h"
-#include "stream/permissions.h"
+#include "io/permissions.h"
 
 enum {
     MAX_LINKS = 40

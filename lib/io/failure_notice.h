@@ -1,7 +1,7 @@
 /* Tells whoever reads this process's output if the process does not succeed: by the pipe's flag,
  * and by the failure line. An output that is replaced atomically needs neither. */
-#ifndef STREAM_FAILURE_NOTICE_H
-#define STREAM_FAILURE_NOTICE_H
+#ifndef IO_FAILURE_NOTICE_H
+#define IO_FAILURE_NOTICE_H
 
 /* From now on, any end but failure_notice_cancel is a failure. `path` is as for outfile_open. A
  * FIFO that has no reader yet is not waited for, so call this again once the output is open. */

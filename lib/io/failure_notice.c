@@ -1,4 +1,4 @@
-#include "stream/failure_notice.h"
+#include "io/failure_notice.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -8,7 +8,7 @@
 
 #include "base/io.h"
 #include "stream/failure_line.h"
-#include "stream/outfile.h"
+#include "io/outfile.h"
 #include "stream/pipe_flag.h"
 
 enum {

@@ -1,11 +1,11 @@
-#include "format/target.h"
+#include "io/target.h"
 
 #include <unistd.h>
 
 #include "stream/content.h"
-#include "stream/failure_notice.h"
+#include "io/failure_notice.h"
 #include "stream/grid.h"
-#include "stream/outfile.h"
+#include "io/outfile.h"
 
 struct target {
     struct sink sink;

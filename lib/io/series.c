@@ -1,12 +1,12 @@
-#include "format/series.h"
+#include "io/series.h"
 
 #include <string.h>
 
 #include "base/io.h"
 #include "base/set.h"
-#include "format/folder.h"
-#include "format/image/album.h"
-#include "format/target.h"
+#include "io/folder.h"
+#include "io/album.h"
+#include "io/target.h"
 
 struct series {
     struct sink sink;

@@ -1,7 +1,7 @@
 /* An output path, which may name many files by %d, %05d, {name} and {tensor}: see "Writing" in
  * tensorutils(7). */
-#ifndef FORMAT_PATTERN_H
-#define FORMAT_PATTERN_H
+#ifndef IO_PATTERN_H
+#define IO_PATTERN_H
 
 #include "stream/tags.h"
 

@@ -1,6 +1,6 @@
 /* A file under a hidden name, beside the path that it is to take. Any thread may call these. */
-#ifndef STREAM_STAGED_FILE_H
-#define STREAM_STAGED_FILE_H
+#ifndef IO_STAGED_FILE_H
+#define IO_STAGED_FILE_H
 
 #include "base/error.h"
 

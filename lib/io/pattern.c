@@ -1,4 +1,4 @@
-#include "format/pattern.h"
+#include "io/pattern.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,11 +1,11 @@
-#include "format/image/album.h"
+#include "io/album.h"
 
 #include <stdlib.h>
 
 #include "base/queue.h"
 #include "format/image/still.h"
 #include "stream/content.h"
-#include "stream/outfile.h"
+#include "io/outfile.h"
 
 struct job {
     struct buffer path;

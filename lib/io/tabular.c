@@ -1,6 +1,6 @@
-#include "format/tabular.h"
+#include "io/tabular.h"
 
-#include "format/destination.h"
+#include "io/destination.h"
 
 struct tabular {
     struct sink sink;

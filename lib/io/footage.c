@@ -1,13 +1,13 @@
-#include "format/footage.h"
+#include "io/footage.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "format/files.h"
-#include "format/folder.h"
-#include "format/operand.h"
+#include "io/files.h"
+#include "io/folder.h"
+#include "io/operand.h"
 
 /* One named camera. `inner` is its files in turn. */
 struct named {

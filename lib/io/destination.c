@@ -1,11 +1,11 @@
-#include "format/destination.h"
+#include "io/destination.h"
 
 #include <sys/stat.h>
 
 #include "base/io.h"
-#include "format/series.h"
-#include "format/target.h"
-#include "stream/outfile.h"
+#include "io/series.h"
+#include "io/target.h"
+#include "io/outfile.h"
 
 /* As after `> x.npy`. The path of a pipe, or of a file that has been removed, has no extension that
  * is a format's. */

@@ -1,4 +1,4 @@
-#include "stream/permissions.h"
+#include "io/permissions.h"
 
 #include <errno.h>
 #include <linux/limits.h>

@@ -1,4 +1,4 @@
-#include "format/folder.h"
+#include "io/folder.h"
 
 #include <ctype.h>
 #include <dirent.h>

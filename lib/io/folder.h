@@ -1,6 +1,6 @@
 /* The images of a folder, in natural order: 2.png comes before 10.png. */
-#ifndef FORMAT_FOLDER_H
-#define FORMAT_FOLDER_H
+#ifndef IO_FOLDER_H
+#define IO_FOLDER_H
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 /* Gives a new file the permissions of the one that it will replace. */
-#ifndef STREAM_PERMISSIONS_H
-#define STREAM_PERMISSIONS_H
+#ifndef IO_PERMISSIONS_H
+#define IO_PERMISSIONS_H
 
 #include <sys/stat.h>
 

@@ -1,9 +1,9 @@
 /* One output file in one format, as a sink. */
-#ifndef FORMAT_TARGET_H
-#define FORMAT_TARGET_H
+#ifndef IO_TARGET_H
+#define IO_TARGET_H
 
 #include "format/format.h"
-#include "stream/staged_file.h"
+#include "io/staged_file.h"
 
 /* NULL is standard output. sink_finish commits the file, as outfile_commit_or_stage does with
  * `replacements`. Formats other than tsr take at most one shard, and no partial record. */

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/files.h"
-#include "format/folder.h"
-#include "format/operand.h"
+#include "io/files.h"
+#include "io/folder.h"
+#include "io/operand.h"
 
 /* Rates closer than this, by ratio, drift apart by less than a frame in 10,000. */
 #define SAME_RATE 1.0001

@@ -1,9 +1,9 @@
 /* Many files of stills, encoded and written on all threads while the next ones are made. */
-#ifndef FORMAT_ALBUM_H
-#define FORMAT_ALBUM_H
+#ifndef IO_ALBUM_H
+#define IO_ALBUM_H
 
 #include "format/format.h"
-#include "stream/staged_file.h"
+#include "io/staged_file.h"
 
 struct album;
 

@@ -1,13 +1,13 @@
-#include "format/files.h"
+#include "io/files.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/queue.h"
-#include "format/folder.h"
+#include "io/folder.h"
 #include "format/image/still.h"
-#include "format/operand.h"
+#include "io/operand.h"
 
 /* A file whose turn is near. If it is not loaded, for whatever reason, it is opened as any other
  * when its turn comes, and that reports what is wrong with it. */

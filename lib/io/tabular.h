@@ -1,6 +1,6 @@
 /* Standard output for a tool that makes tables: CSV, or a stream if it begins with a shard. */
-#ifndef FORMAT_TABULAR_H
-#define FORMAT_TABULAR_H
+#ifndef IO_TABULAR_H
+#define IO_TABULAR_H
 
 #include "format/format.h"
 

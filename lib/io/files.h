@@ -1,6 +1,6 @@
 /* Many files as one source. The operands and the options must outlive it. */
-#ifndef FORMAT_FILES_H
-#define FORMAT_FILES_H
+#ifndef IO_FILES_H
+#define IO_FILES_H
 
 #include "format/format.h"
 

@@ -3,11 +3,11 @@
  * The bytes go to a file without a name in the same folder, so not even SIGKILL leaves litter.
  * Where the file system cannot do that they go to a hidden name: see staged_file.h.
  * Devices, FIFOs and /dev/stdout are written in place. */
-#ifndef STREAM_OUTFILE_H
-#define STREAM_OUTFILE_H
+#ifndef IO_OUTFILE_H
+#define IO_OUTFILE_H
 
 #include "stream/output.h"
-#include "stream/staged_file.h"
+#include "io/staged_file.h"
 
 struct outfile;
 

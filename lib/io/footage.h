@@ -1,6 +1,6 @@
 /* The cameras that a command line gives: by name, and as plain operands. */
-#ifndef FORMAT_FOOTAGE_H
-#define FORMAT_FOOTAGE_H
+#ifndef IO_FOOTAGE_H
+#define IO_FOOTAGE_H
 
 #include "format/format.h"
 

@@ -1,6 +1,6 @@
 /* Where a tool's output goes, by its -o and --to. */
-#ifndef FORMAT_DESTINATION_H
-#define FORMAT_DESTINATION_H
+#ifndef IO_DESTINATION_H
+#define IO_DESTINATION_H
 
 #include "format/format.h"
 

@@ -1,4 +1,4 @@
-#include "stream/staged_file.h"
+#include "io/staged_file.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 /* One operand of a tool as a source, whatever its format. */
-#ifndef FORMAT_OPERAND_H
-#define FORMAT_OPERAND_H
+#ifndef IO_OPERAND_H
+#define IO_OPERAND_H
 
 #include <limits.h>
 

@@ -1,4 +1,4 @@
-#include "format/unread.h"
+#include "io/unread.h"
 
 #include <limits.h>
 #include <stdlib.h>

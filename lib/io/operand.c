@@ -1,4 +1,4 @@
-#include "format/operand.h"
+#include "io/operand.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "format/files.h"
-#include "format/folder.h"
+#include "io/files.h"
+#include "io/folder.h"
 #include "format/foreign.h"
 #include "stream/content.h"
 #include "stream/tsr.h"
