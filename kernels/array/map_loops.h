@@ -2,8 +2,8 @@
  * defined MAP_LOOPS as the declarator of its table. */
 #include <float.h>
 
-#include "kernels/common/half.h"
 #include "kernels/array/map.h"
+#include "kernels/common/half.h"
 
 /* A sum of squares is taken in this many chains. */
 enum {

@@ -4,8 +4,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "kernels/common/vector.h"
 #include "kernels/blur/weigh.h"
+#include "kernels/common/vector.h"
 
 #define WEIGH_JOIN_(a, b) a##b
 #define WEIGH_JOIN(a, b) WEIGH_JOIN_(a, b)

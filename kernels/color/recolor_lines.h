@@ -4,8 +4,8 @@
 #ifndef KERNELS_COLOR_RECOLOR_LINES_H
 #define KERNELS_COLOR_RECOLOR_LINES_H
 
-#include "kernels/common/quantize.h"
 #include "kernels/color/recolor_rows.h"
+#include "kernels/common/quantize.h"
 #include "kernels/common/vector.h"
 
 KERNEL_INLINE void split_sample(bool fixed, enum dtype dtype, void *line, size_t x, const void *row,

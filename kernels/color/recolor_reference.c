@@ -1,7 +1,7 @@
 #include "base/size.h"
 #include "kernels/array/convert.h"
-#include "kernels/common/quantize.h"
 #include "kernels/color/recolor.h"
+#include "kernels/common/quantize.h"
 
 /* Values are held as floats, which are exact for fixed point too. */
 static float add_up(const struct recipe *recipe, const struct sum *sum, const float *values)

@@ -15,8 +15,8 @@
 #include <string.h>
 
 #include "base/size.h"
-#include "kernels/matmul/gemm.h"
 #include "kernels/common/vector.h"
+#include "kernels/matmul/gemm.h"
 
 typedef float floats __attribute__((vector_size(VECTOR_SIZE)));
 typedef double doubles __attribute__((vector_size(VECTOR_SIZE)));

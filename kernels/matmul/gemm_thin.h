@@ -7,8 +7,8 @@
 #define KERNELS_MATMUL_GEMM_THIN_H
 
 #include "base/size.h"
-#include "kernels/matmul/gemm_band.h"
 #include "kernels/common/turn.h"
+#include "kernels/matmul/gemm_band.h"
 
 enum {
     MOST_A_PIECE = PIECE / sizeof(float),

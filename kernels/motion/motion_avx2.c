@@ -2,8 +2,8 @@
 #include <float.h>
 #include <immintrin.h>
 
-#include "kernels/motion/motion.h"
 #include "kernels/common/vector.h"
+#include "kernels/motion/motion.h"
 
 enum {
     VECTOR = 32,

@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "kernels/common/quantize.h"
+#include "kernels/common/vector.h"
 #include "kernels/scale/resample_sample.h"
 #include "kernels/scale/resample_tiled.h"
-#include "kernels/common/vector.h"
 
 /* Bytes with alpha. Each pixel is taken as one number, so that vectors need no shuffles. */
 KERNEL_INLINE void weigh_bytes(bool undo, unsigned channels, uint8_t *restrict out,

@@ -3,8 +3,8 @@
 #define KERNELS_SCALE_RESAMPLE_X86_H
 
 #include "base/size.h"
-#include "kernels/scale/resample_tiled.h"
 #include "kernels/common/turn.h"
+#include "kernels/scale/resample_tiled.h"
 
 enum {
     UNIT = sizeof(int32_t), /* a float, a sum, or a pair of i16 */

@@ -12,9 +12,9 @@
 #include "cli/process.h"
 #include "cli/progress.h"
 #include "io/destination.h"
+#include "io/failure_notice.h"
 #include "io/files.h"
 #include "io/tabular.h"
-#include "io/failure_notice.h"
 
 struct source *cli_open_input(struct cli_run *run)
 {

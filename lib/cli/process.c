@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/ending.h"
-#include "stream/block.h"
 #include "io/failure_notice.h"
 #include "io/staged_file.h"
+#include "stream/block.h"
 
 static void die_of(int number)
 {

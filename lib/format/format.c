@@ -5,8 +5,8 @@
 #include <strings.h>
 
 #include "base/utf8.h"
-#include "io/folder.h"
 #include "format/foreign.h"
+#include "io/folder.h"
 
 /* Where two would take the same bytes, the earlier has them. */
 static const struct format *const formats[] = {

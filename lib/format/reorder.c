@@ -146,8 +146,8 @@ static int permute_tile(struct reorder *reorder, struct box *to)
         buffer_prepare(&reorder->permuted, volume(to), element_size) < 0)
         return -1;
     for (size_t i = 0; i * stretch < reorder->gathered.size; i++) {
-        if (stash_read(&reorder->stash, stretch_offset(&from, i) * element_size, stretch,
-                       reorder->gathered.data + i * stretch) < 0)
+        if (stored_payload_read(&reorder->stored, stretch_offset(&from, i) * element_size, stretch,
+                                reorder->gathered.data + i * stretch) < 0)
             return -1;
     }
     permute(reorder->permuted.data, reorder->gathered.data, element_size, reorder->from.rank,
@@ -180,9 +180,9 @@ static int piece_through_spill(struct reorder *reorder, struct piece *piece)
     input_close(reorder->result);
     reorder->result = NULL;
     if (scatter_tiles(reorder, fd) == 0)
-        reorder->result = input_range(fd, 0, reorder->stash.size, io_spill_directory());
+        reorder->result = input_range(fd, 0, reorder->stored.size, io_spill_directory());
     close(fd);
-    *piece = piece_of_input(reorder->result, reorder->stash.size);
+    *piece = piece_of_input(reorder->result, reorder->stored.size);
     return reorder->result ? 0 : -1;
 }
 
@@ -203,7 +203,7 @@ int reorder_piece(struct reorder *reorder, struct piece *piece)
 
 void reorder_free(struct reorder *reorder)
 {
-    stash_free(&reorder->stash);
+    stored_payload_free(&reorder->stored);
     buffer_free(&reorder->gathered);
     buffer_free(&reorder->permuted);
     input_close(reorder->result);

@@ -2,11 +2,11 @@
 #ifndef FORMAT_REORDER_H
 #define FORMAT_REORDER_H
 
-#include "stream/stash.h"
+#include "stream/stored_payload.h"
 
-/* All zero is ready. Fill `stash`, call reorder_start, then take the pieces. */
+/* All zero is ready. Fill `stored`, call reorder_start, then take the pieces. */
 struct reorder {
-    struct stash stash;
+    struct stored_payload stored;
 
     size_t element_size;
     struct shape from;

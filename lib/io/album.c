@@ -4,8 +4,8 @@
 
 #include "base/queue.h"
 #include "format/image/still.h"
-#include "stream/content.h"
 #include "io/outfile.h"
+#include "stream/content.h"
 
 struct job {
     struct buffer path;

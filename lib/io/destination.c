@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 
 #include "base/io.h"
+#include "io/outfile.h"
 #include "io/series.h"
 #include "io/target.h"
-#include "io/outfile.h"
 
 /* As after `> x.npy`. The path of a pipe, or of a file that has been removed, has no extension that
  * is a format's. */

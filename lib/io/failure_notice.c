@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/io.h"
-#include "stream/failure_line.h"
 #include "io/outfile.h"
+#include "stream/failure_line.h"
 #include "stream/pipe_flag.h"
 
 enum {

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "base/queue.h"
-#include "io/folder.h"
 #include "format/image/still.h"
+#include "io/folder.h"
 #include "io/operand.h"
 
 /* A file whose turn is near. If it is not loaded, for whatever reason, it is opened as any other

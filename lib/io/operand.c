@@ -6,9 +6,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "format/foreign.h"
 #include "io/files.h"
 #include "io/folder.h"
-#include "format/foreign.h"
 #include "stream/content.h"
 #include "stream/tsr.h"
 #include "stream/wire.h"

@@ -6,8 +6,8 @@
 #ifndef IO_OUTFILE_H
 #define IO_OUTFILE_H
 
-#include "stream/output.h"
 #include "io/staged_file.h"
+#include "stream/output.h"
 
 struct outfile;
 

@@ -4,8 +4,8 @@
 
 #include "base/io.h"
 #include "base/set.h"
-#include "io/folder.h"
 #include "io/album.h"
+#include "io/folder.h"
 #include "io/target.h"
 
 struct series {

@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include "stream/content.h"
 #include "io/failure_notice.h"
-#include "stream/grid.h"
 #include "io/outfile.h"
+#include "stream/content.h"
+#include "stream/grid.h"
 
 struct target {
     struct sink sink;

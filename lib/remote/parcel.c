@@ -80,7 +80,7 @@ static struct source *open_shard(const struct parcel *parcel, enum wire_version 
 
     if (!source)
         return NULL;
-    source->input->fleeting = parcel->file != NULL;
+    source->input->pages_are_reused = parcel->file != NULL;
     tsr_reader_seek_shard(source, (struct tsr_place){parcel->offset, version});
     if (source_next(source, &item) < 0) {
         source_free(source);

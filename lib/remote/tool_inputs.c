@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/json.h"
-#include "io/folder.h"
 #include "format/format.h"
+#include "io/folder.h"
 
 #define LARGEST_LIST (256 * MIB)
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
-#include "base/loan.h"
+#include "base/zero_copy.h"
 #include "remote/fresh.h"
 #include "remote/resume.h"
 
@@ -182,7 +182,7 @@ static int receive_output(struct worker *worker, double now, enum outcome *outco
     if (exchange->output_capacity == 0 &&
         size_max(exchange->splitter.body_left, exchange->output.size) > SMALL_PIPE_SIZE) {
         exchange->output_capacity = io_grow_pipe(worker->link->child.output);
-        loan_promise(worker->link->child.output);
+        zero_copy_allow(worker->link->child.output);
     }
     note_traffic(shop, bytes.size, exchange->splitter.body_left, exchange->output_capacity);
     exchange->progress_at = worker->link->heard_at = now;

@@ -12,8 +12,8 @@
 
 #include "base/cpu.h"
 #include "base/io.h"
-#include "base/loan.h"
 #include "base/size.h"
+#include "base/zero_copy.h"
 #include "stream/pipe_flag.h"
 
 /* Enough for headers and small records at one system call each. Large reads bypass the buffer. */
@@ -29,7 +29,7 @@ static int examine(struct input *input)
         return fail("found a folder, expected a file");
     if (S_ISFIFO(status->st_mode)) {
         input->heeds_flag = pipe_flag_prepare(input->fd);
-        loan_promise(input->fd);
+        zero_copy_allow(input->fd);
     }
 
     /* Files under /proc claim to be empty, and are read like pipes. */
@@ -289,7 +289,7 @@ int input_expect(const struct input *input, uint64_t size)
     return 0;
 }
 
-int input_await_earnest(struct input *input, uint64_t size)
+int input_confirm_size(struct input *input, uint64_t size)
 {
     uint64_t earnest = size_div_up(size, INPUT_CREDIT_FACTOR);
     const unsigned char *data;

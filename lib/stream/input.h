@@ -20,8 +20,8 @@
 /* Judges `size` bytes that lie at `offset` of a file. */
 typedef int input_verifier(const unsigned char *bytes, size_t size, uint64_t offset);
 
-/* Callers may read these fields, and set `meter`, `fleeting` and `handed_over`. Nobody may splice
- * from a pipe's `fd`: see base/loan.h. */
+/* Callers may read these fields, and set `meter`, `pages_are_reused` and `handed_over`. Nobody may
+ * splice from a pipe's `fd`: see base/zero_copy.h. */
 struct input {
     struct open_file *file;
     const char *name; /* these two are the file's */
@@ -30,7 +30,7 @@ struct input {
     uint64_t position; /* of the next byte to be delivered; in a file, its offset */
     uint64_t end;
     _Atomic uint64_t *meter; /* if set, counts the bytes delivered */
-    bool fleeting;           /* its pages may be wiped as soon as they have been delivered */
+    bool pages_are_reused;   /* its pages may be wiped as soon as they have been delivered */
     bool handed_over;        /* another thread reads it */
 
     struct buffer buffer;
@@ -84,7 +84,7 @@ MUST_CHECK int input_expect(const struct input *input, uint64_t size);
 
 /* The same for a promise on which much memory is about to be spent: from a pipe it waits for a
  * share of the bytes. A view from input_peek does not last. */
-MUST_CHECK int input_await_earnest(struct input *input, uint64_t size);
+MUST_CHECK int input_confirm_size(struct input *input, uint64_t size);
 
 /* Reads onto the end of a buffer, which grows with what comes and not with `size`. */
 MUST_CHECK int input_append(struct input *input, uint64_t size, struct buffer *buffer);

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/io.h"
-#include "base/loan.h"
 #include "base/size.h"
+#include "base/zero_copy.h"
 #include "stream/pipe_flag.h"
 
 #define PENDING_LIMIT (64 * KIB)
@@ -46,7 +46,7 @@ void output_free(struct output *output)
 
 static int write_now(struct output *output, const void *data, size_t size)
 {
-    if ((output->is_pipe ? loan_write : io_write)(output->fd, data, size) < 0)
+    if ((output->is_pipe ? zero_copy_write : io_write)(output->fd, data, size) < 0)
         return fail_at("%s", output->name);
     return 0;
 }
@@ -91,7 +91,7 @@ static bool may_send(const struct output *output, const struct input *input)
 {
     if (!input_is_direct(input) || output->is_socket)
         return false;
-    return !output->is_pipe || !input->fleeting || loan_is_promised(output->fd);
+    return !output->is_pipe || !input->pages_are_reused || zero_copy_is_allowed(output->fd);
 }
 
 /* Sends what it can of a file without copying it, and lowers *size by that. A failure only leaves
@@ -101,7 +101,7 @@ static bool may_send(const struct output *output, const struct input *input)
  * they have been taken out. */
 static int send_from_file(struct output *output, struct input *input, uint64_t *size)
 {
-    unsigned char tail[LOAN_TAIL];
+    unsigned char tail[ZERO_COPY_TAIL];
     size_t kept = output->is_pipe ? sizeof tail : 0;
     uint64_t start = output->size;
 
@@ -124,7 +124,7 @@ static int send_from_file(struct output *output, struct input *input, uint64_t *
         return -1;
     output->size += kept;
     *size -= kept;
-    if (loan_end(output->fd, tail, kept) < 0)
+    if (zero_copy_end(output->fd, tail, kept) < 0)
         return fail_at("%s", output->name);
     return input_check_unchanged(input);
 }
@@ -133,7 +133,7 @@ int output_copy(struct output *output, struct input *input, uint64_t size)
 {
     if (input_expect(input, size) < 0)
         return -1;
-    if (size >= LOAN_THRESHOLD && may_send(output, input) &&
+    if (size >= ZERO_COPY_THRESHOLD && may_send(output, input) &&
         send_from_file(output, input, &size) < 0)
         return -1;
 

@@ -364,7 +364,7 @@ int source_peek(struct source *source, size_t size, const void **data, size_t *c
     return 0;
 }
 
-int source_await_earnest(struct source *source, uint64_t memory)
+int source_confirm_size(struct source *source, uint64_t memory)
 {
     const struct piece *piece = &source->payload.piece;
     uint64_t earnest = memory / INPUT_CREDIT_FACTOR;

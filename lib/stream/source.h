@@ -97,7 +97,7 @@ MUST_CHECK int source_peek(struct source *source, size_t size, const void **data
 
 /* Call this before reserving `memory` bytes on the word of a record's shape. If that is much, it
  * fails unless a file holds the payload, or a pipe brings a share of that size. */
-MUST_CHECK int source_await_earnest(struct source *source, uint64_t memory);
+MUST_CHECK int source_confirm_size(struct source *source, uint64_t memory);
 
 /* Gives up to `most` bytes as they lie, valid until the next call. Size 0 is the end. */
 MUST_CHECK int source_piece(struct source *source, uint64_t most, struct piece *piece);

@@ -32,7 +32,7 @@ struct input *spill_read(const struct spill *spill, struct spill_range range, co
 
     /* spill_discard puts zeros in the pages at the ends of a range, whoever still holds them. */
     if (input)
-        input->fleeting = true;
+        input->pages_are_reused = true;
     return input;
 }
 

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "backend/cuda/cuda_blas.h"
-#include "kernels/cuda/bytes.h"
 #include "kernels/common/gpu/probe.h"
+#include "kernels/cuda/bytes.h"
 #include "tests/lib/check.h"
 
 enum {

@@ -7,8 +7,8 @@
 #include "base/buffer.h"
 #include "base/size.h"
 #include "kernels/array/convert.h"
-#include "kernels/matmul/gemm.h"
 #include "kernels/array/random.h"
+#include "kernels/matmul/gemm.h"
 #include "tests/lib/check.h"
 
 /* A matrix in C order, and its copy on the card. */

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/size.h"
-#include "kernels/cuda/launch.h"
 #include "kernels/common/gpu/dialect.h"
+#include "kernels/cuda/launch.h"
 #include "tests/cuda/stand_in.h"
 
 struct CUfunc_st {

@@ -1,6 +1,6 @@
 #define KERNEL_USES_F64
-#include "kernels/voxel/gpu/areas.h"
 #include "kernels/common/gpu/real.h"
+#include "kernels/voxel/gpu/areas.h"
 
 KERNEL(areas_place, areas_place_arguments)
 {

@@ -2,8 +2,8 @@
 #ifndef KERNELS_VOXEL_GPU_AREAS_SUM_H
 #define KERNELS_VOXEL_GPU_AREAS_SUM_H
 
-#include "kernels/voxel/gpu/areas.h"
 #include "kernels/common/gpu/real.h"
+#include "kernels/voxel/gpu/areas.h"
 
 /* Pixels or tiles, without those at `right` and `bottom`. */
 STRUCT(areas_box)

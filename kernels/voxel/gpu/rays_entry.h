@@ -2,8 +2,8 @@
 #ifndef KERNELS_VOXEL_GPU_RAYS_ENTRY_H
 #define KERNELS_VOXEL_GPU_RAYS_ENTRY_H
 
-#include "kernels/voxel/gpu/rays.h"
 #include "kernels/common/gpu/real.h"
+#include "kernels/voxel/gpu/rays.h"
 
 #define RAYS_PARALLEL DOUBLE(1e-12)
 #define RAYS_ON_PLANE DOUBLE(1e-9)

@@ -1,6 +1,6 @@
 #define KERNEL_USES_F64
-#include "kernels/voxel/gpu/rays.h"
 #include "kernels/common/gpu/real.h"
+#include "kernels/voxel/gpu/rays.h"
 
 KERNEL(rays_total, rays_sums)
 {

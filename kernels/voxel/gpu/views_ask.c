@@ -1,7 +1,7 @@
 #define KERNEL_USES_F64
 #define KERNEL_USES_I64
-#include "kernels/voxel/gpu/areas_sum.h"
 #include "kernels/common/gpu/optics.h"
+#include "kernels/voxel/gpu/areas_sum.h"
 #include "kernels/voxel/gpu/views_box.h"
 
 STRUCT(views_footprint)

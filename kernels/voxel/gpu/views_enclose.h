@@ -1,5 +1,5 @@
-/* lens_enclose of kernels/common/lens.h: pixels that enclose every point of a box that a lens places,
- * even where the box straddles the camera's plane or the edge of its reach. */
+/* lens_enclose of kernels/common/lens.h: pixels that enclose every point of a box that a lens
+ * places, even where the box straddles the camera's plane or the edge of its reach. */
 #ifndef KERNELS_VOXEL_GPU_VIEWS_ENCLOSE_H
 #define KERNELS_VOXEL_GPU_VIEWS_ENCLOSE_H
 

@@ -1,7 +1,8 @@
 /* Compaction in order, so that only what is not zero need come back from a GPU.
  *
- * Zero a region of gpu_marks_size, let a kernel mark items in it with kernels/voxel/gpu/marks.h, and rank
- * it. Then each marked item knows its place among those that are marked. Items are below 2^31. */
+ * Zero a region of gpu_marks_size, let a kernel mark items in it with kernels/voxel/gpu/marks.h,
+ * and rank it. Then each marked item knows its place among those that are marked. Items are below
+ * 2^31. */
 #ifndef BACKEND_GPU_MARKS_H
 #define BACKEND_GPU_MARKS_H
 

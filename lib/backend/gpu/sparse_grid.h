@@ -1,8 +1,8 @@
 /* A sparse grid that a GPU lights, for both voxel methods. No dense grid ever exists.
  *
  * The grid is done in tiles, which shrink and grow to fit the memory. A method passes over the lit
- * voxels of a tile two or three times with kernels/voxel/gpu/sparse_visit.h, and must meet the same ones
- * each time. Only their values, and a bit for each of their neighbours, come back. */
+ * voxels of a tile two or three times with kernels/voxel/gpu/sparse_visit.h, and must meet the same
+ * ones each time. Only their values, and a bit for each of their neighbours, come back. */
 #ifndef BACKEND_GPU_SPARSE_GRID_H
 #define BACKEND_GPU_SPARSE_GRID_H
 

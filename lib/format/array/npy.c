@@ -57,7 +57,7 @@ static int next_in_c_order(struct reader *reader, struct piece *piece)
             axes[axis] = reversed.rank - 1 - axis;
             reversed.dims[axis] = header->shape.dims[axes[axis]];
         }
-        if (stash_piece(&reader->reorder.stash, &reader->stored) < 0)
+        if (stored_payload_take_piece(&reader->reorder.stored, &reader->stored) < 0)
             return -1;
         reader->stored.size = 0;
         reorder_start(&reader->reorder, header->dtype, &reversed, axes);

@@ -88,7 +88,7 @@ static int write_reversed(struct writer *writer, struct input *waiting, enum dty
     const struct shape *shape = &writer->pile.first.shape;
     struct piece piece = piece_of_input(waiting, shape_product(shape, 0) * dtype_size(dtype));
 
-    if (stash_piece(&writer->reorder.stash, &piece) < 0)
+    if (stored_payload_take_piece(&writer->reorder.stored, &piece) < 0)
         return -1;
     reorder_start(&writer->reorder, dtype, shape, reversed);
     do {

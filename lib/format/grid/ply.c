@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "format/grid/grid_file.h"
-#include "kernels/color/colormap.h"
 #include "kernels/array/convert.h"
+#include "kernels/color/colormap.h"
 #include "stream/spill.h"
 
 /* Within this many voxels of (0,0,0), a float places one to a thousandth of its side. */

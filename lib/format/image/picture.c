@@ -13,7 +13,7 @@ int picture_prepare(struct picture *picture, struct input *input, uint64_t width
     picture->image = (struct image){pixfmt_packed(channels), dtype, width, height};
     picture->attachments = (struct attachments){0};
     picture->pixels.size = 0;
-    if (input_await_earnest(input, width * height / most_per_byte) < 0 ||
+    if (input_confirm_size(input, width * height / most_per_byte) < 0 ||
         buffer_reserve(&picture->pixels, image_size(&picture->image) + ORIENT_SLACK) < 0)
         return -1;
     return buffer_prepare(&picture->pixels, image_size(&picture->image), 1);

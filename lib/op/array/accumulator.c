@@ -242,17 +242,17 @@ int accumulator_complete(struct accumulator *accumulator, uint64_t layers)
 }
 
 static int add_paged(struct accumulator *accumulator, uint64_t layer, uint64_t column,
-                     struct stretch *rest)
+                     struct segment *rest)
 {
     uint64_t most = size_min(PAGE - column % PAGE, accumulator->width - column);
-    struct stretch part = stretch_split(rest, most, dtype_size(accumulator->kernel.from));
+    struct segment part = segment_split(rest, most, dtype_size(accumulator->kernel.from));
 
     if (layer > accumulator->layers && reach_paged(accumulator, layer) < 0)
         return -1;
     return add_to_page(accumulator, column, part.data, part.length);
 }
 
-int accumulator_add(struct accumulator *accumulator, uint64_t base, struct stretch stretch)
+int accumulator_add(struct accumulator *accumulator, uint64_t base, struct segment stretch)
 {
     uint64_t width = accumulator->width;
 
@@ -268,8 +268,8 @@ int accumulator_add(struct accumulator *accumulator, uint64_t base, struct stret
 
         size_t count = size_min(stretch.length, width - column);
         size_t rows = column == 0 ? stretch.length / count : 1;
-        struct stretch part =
-            stretch_split(&stretch, count * rows, dtype_size(accumulator->kernel.from));
+        struct segment part =
+            segment_split(&stretch, count * rows, dtype_size(accumulator->kernel.from));
         if (reach_dense(accumulator, layer, column) < 0 ||
             add_dense(accumulator, part.data, count, rows) < 0)
             return -1;
@@ -283,10 +283,10 @@ void accumulator_continue(struct accumulator *accumulator, enum dtype from, uint
     accumulator->layers = layers;
 }
 
-static int write_states(struct accumulator *accumulator, struct stretch_writer *writer,
+static int write_states(struct accumulator *accumulator, struct segment_writer *writer,
                         uint64_t offset, size_t index, size_t count)
 {
-    void *room = stretch_writer_room(writer, offset, count);
+    void *room = segment_writer_room(writer, offset, count);
 
     if (!room)
         return -1;
@@ -295,7 +295,7 @@ static int write_states(struct accumulator *accumulator, struct stretch_writer *
     return 0;
 }
 
-int accumulator_write(struct accumulator *accumulator, struct stretch_writer *writer,
+int accumulator_write(struct accumulator *accumulator, struct segment_writer *writer,
                       uint64_t offset)
 {
     if (!accumulator->paged) {

@@ -9,7 +9,7 @@
 #include "backend/backend.h"
 #include "kernels/array/fold.h"
 #include "op/array/page_map.h"
-#include "stream/stretch.h"
+#include "stream/segment.h"
 
 /* All zero is ready for accumulator_start, which keeps the memory. */
 struct accumulator {
@@ -32,7 +32,7 @@ void accumulator_start(struct accumulator *accumulator, struct host host, enum f
 
 /* Gives the terms of a stretch whose offset counts from the start of layer `base`. */
 MUST_CHECK int accumulator_add(struct accumulator *accumulator, uint64_t base,
-                               struct stretch stretch);
+                               struct segment stretch);
 
 /* Completes so many layers in all. */
 MUST_CHECK int accumulator_complete(struct accumulator *accumulator, uint64_t layers);
@@ -41,7 +41,7 @@ MUST_CHECK int accumulator_complete(struct accumulator *accumulator, uint64_t la
 void accumulator_continue(struct accumulator *accumulator, enum dtype from, uint64_t layers);
 
 /* Writes the results at `offset`, in the type of the record that is being written. */
-MUST_CHECK int accumulator_write(struct accumulator *accumulator, struct stretch_writer *writer,
+MUST_CHECK int accumulator_write(struct accumulator *accumulator, struct segment_writer *writer,
                                  uint64_t offset);
 
 void accumulator_free(struct accumulator *accumulator);

@@ -8,7 +8,7 @@
 
 #include "kernels/array/convert.h"
 #include "op/array/columns.h"
-#include "stream/stretch.h"
+#include "stream/segment.h"
 
 /* Elements that are compared at a time, as doubles within the level 1 cache. */
 enum {
@@ -18,8 +18,8 @@ enum {
 struct side {
     struct source *source;
     bool ended; /* the stream */
-    struct stretch_reader reader;
-    struct stretch rest;
+    struct segment_reader reader;
+    struct segment rest;
     const void *step; /* the elements that are being compared */
 };
 
@@ -132,7 +132,7 @@ static void compare_step(struct comparer *comparer, uint64_t offset, size_t coun
 
 static int read_stretch(struct side *side)
 {
-    return stretch_read(&side->reader, &side->rest) < 0 ? source_locate(side->source) : 0;
+    return segment_read(&side->reader, &side->rest) < 0 ? source_locate(side->source) : 0;
 }
 
 /* How many elements from `offset` on are all stored, or all lie in a gap. */
@@ -149,7 +149,7 @@ static bool take_step(struct side *side, uint64_t offset, size_t count)
     side->step = zeros;
     if (side->rest.offset > offset)
         return false;
-    side->step = stretch_split(&side->rest, count, dtype_size(type_of(side))).data;
+    side->step = segment_split(&side->rest, count, dtype_size(type_of(side))).data;
     return side->rest.length == 0;
 }
 
@@ -161,8 +161,8 @@ static int compare_payloads(struct comparer *comparer)
     bool a_spent = true;
     bool b_spent = true;
 
-    stretch_reader_start(&a->reader, a->source);
-    stretch_reader_start(&b->reader, b->source);
+    segment_reader_start(&a->reader, a->source);
+    segment_reader_start(&b->reader, b->source);
     for (;;) {
         if ((a_spent && read_stretch(a) < 0) || (b_spent && read_stretch(b) < 0))
             return -1;
@@ -285,7 +285,7 @@ int compare(struct source *a, struct source *b, struct tolerance tolerance, bool
     int status = compare_streams(&comparer);
     if (comparer.difference_squares > 0)
         result->relative_norm = (double)sqrtl(comparer.difference_squares / comparer.b_squares);
-    stretch_reader_free(&comparer.a.reader);
-    stretch_reader_free(&comparer.b.reader);
+    segment_reader_free(&comparer.a.reader);
+    segment_reader_free(&comparer.b.reader);
     return status;
 }

@@ -38,8 +38,8 @@ struct fold {
     struct record terms; /* the first, with only the tags that all share */
     struct record result;
     struct accumulator accumulator;
-    struct stretch_reader reader;
-    struct stretch_writer writer;
+    struct segment_reader reader;
+    struct segment_writer writer;
 };
 
 bool fold_crosses_cuts(enum fold_op op)
@@ -88,8 +88,8 @@ void fold_free(struct fold *fold)
     record_free(&fold->terms);
     record_free(&fold->result);
     accumulator_free(&fold->accumulator);
-    stretch_reader_free(&fold->reader);
-    stretch_writer_free(&fold->writer);
+    segment_reader_free(&fold->reader);
+    segment_writer_free(&fold->writer);
     free(fold);
 }
 
@@ -105,8 +105,8 @@ int fold_load(struct fold *fold, struct source *source)
     if (spool_settle(source) < 0 || record_copy(&saved->record, &source->record) < 0)
         return -1;
     saved->count = (uint64_t)count;
-    stretch_reader_start(&fold->reader, source);
-    for (struct stretch stretch; stretch_read(&fold->reader, &stretch) == 0;) {
+    segment_reader_start(&fold->reader, source);
+    for (struct segment stretch; segment_read(&fold->reader, &stretch) == 0;) {
         saved->loaded = stretch.length == 0;
         if (saved->loaded)
             return 0;
@@ -143,7 +143,7 @@ int fold_mark(struct fold *fold, struct shard *shard)
 }
 
 /* Converts saved values to terms. Only a float may be rounded, to a float that is finite. */
-static int restore(const struct fold *fold, struct stretch *stretch, enum dtype to, double *terms)
+static int restore(const struct fold *fold, struct segment *stretch, enum dtype to, double *terms)
 {
     const struct record *saved = &fold->saved.record;
     bool may_round = dtype_is_float(saved->dtype) && dtype_is_float(to);
@@ -166,12 +166,12 @@ static int add_saved(struct fold *fold, enum dtype dtype)
 {
     const struct saved *saved = &fold->saved;
     const struct run *runs = runs_table(&saved->runs);
-    struct stretch rest = {.data = saved->runs.values.data};
+    struct segment rest = {.data = saved->runs.values.data};
     double terms[STEP];
 
     for (size_t i = 0; i < runs_count(&saved->runs); i++) {
-        for (rest = (struct stretch){runs[i].offset, runs[i].length, rest.data}; rest.length > 0;) {
-            struct stretch part = stretch_split(&rest, STEP, dtype_size(saved->record.dtype));
+        for (rest = (struct segment){runs[i].offset, runs[i].length, rest.data}; rest.length > 0;) {
+            struct segment part = segment_split(&rest, STEP, dtype_size(saved->record.dtype));
 
             if (restore(fold, &part, dtype, terms) < 0 ||
                 accumulator_add(&fold->accumulator, 0, part) < 0)
@@ -230,21 +230,21 @@ static int write_result(struct fold *fold, const struct tags *newest, bool in_sh
     if (fold->op == FOLD_MEAN &&
         tags_set_integer(tags, "count", (int64_t)fold->accumulator.layers) < 0)
         return -1;
-    if (stretch_writer_begin(&fold->writer, out, result) < 0 ||
+    if (segment_writer_begin(&fold->writer, out, result) < 0 ||
         accumulator_write(&fold->accumulator, &fold->writer, 0) < 0)
         return -1;
-    return stretch_writer_end(&fold->writer, fold->accumulator.width);
+    return segment_writer_end(&fold->writer, fold->accumulator.width);
 }
 
 static int add_record(struct fold *fold, struct source *in)
 {
     struct accumulator *accumulator = &fold->accumulator;
     uint64_t layer = accumulator->layers;
-    struct stretch stretch;
+    struct segment stretch;
 
-    stretch_reader_start(&fold->reader, in);
+    segment_reader_start(&fold->reader, in);
     do {
-        if (stretch_read(&fold->reader, &stretch) < 0)
+        if (segment_read(&fold->reader, &stretch) < 0)
             return -1;
         if (stretch.offset + stretch.length > accumulator->width)
             break;

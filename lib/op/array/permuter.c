@@ -32,7 +32,7 @@ int permuter_start(struct permuter *permuter, struct source *in, const unsigned 
     if (record->sparse && !record->open && record_size(record) > LARGEST_DENSE)
         permuter->way = PERMUTE_SPARSE;
     else
-        permuter->way = by_rows ? PERMUTE_ROWS : PERMUTE_STASHED;
+        permuter->way = by_rows ? PERMUTE_ROWS : PERMUTE_STORED;
     return 0;
 }
 
@@ -56,12 +56,12 @@ static int next_rows(struct permuter *permuter, struct piece *piece)
     return 0;
 }
 
-static int next_stashed(struct permuter *permuter, struct piece *piece)
+static int next_stored(struct permuter *permuter, struct piece *piece)
 {
     const struct record *record = &permuter->in->record;
 
     if (!permuter->loaded) {
-        if (stash_payload(&permuter->reorder.stash, permuter->in) < 0)
+        if (stored_payload_take(&permuter->reorder.stored, permuter->in) < 0)
             return -1;
         reorder_start(&permuter->reorder, record->dtype, &record->shape, permuter->axes);
         permuter->loaded = true;
@@ -82,7 +82,7 @@ static uint64_t permuted_offset(const struct shape *shape, const unsigned *axes,
 }
 
 /* A record that is to become sparse only when it is written still has all its zeros. */
-static int scatter_stretch(struct permuter *permuter, struct stretch stretch)
+static int scatter_stretch(struct permuter *permuter, struct segment stretch)
 {
     static const unsigned char zero[DTYPE_MAX_SIZE];
     const struct record *record = &permuter->in->record;
@@ -103,12 +103,12 @@ static int scatter_stretch(struct permuter *permuter, struct stretch stretch)
 
 static int load_scatter(struct permuter *permuter)
 {
-    struct stretch stretch;
+    struct segment stretch;
 
     scatter_clear(&permuter->scatter);
-    stretch_reader_start(&permuter->reader, permuter->in);
+    segment_reader_start(&permuter->reader, permuter->in);
     do {
-        if (stretch_read(&permuter->reader, &stretch) < 0 || scatter_stretch(permuter, stretch) < 0)
+        if (segment_read(&permuter->reader, &stretch) < 0 || scatter_stretch(permuter, stretch) < 0)
             return -1;
     } while (stretch.length > 0);
     scatter_sort(&permuter->scatter);
@@ -147,8 +147,8 @@ int permuter_piece(struct permuter *permuter, struct piece *piece)
 {
     if (permuter->way == PERMUTE_ROWS)
         return next_rows(permuter, piece);
-    return permuter->way == PERMUTE_STASHED ? next_stashed(permuter, piece)
-                                            : next_runs(permuter, piece);
+    return permuter->way == PERMUTE_STORED ? next_stored(permuter, piece)
+                                           : next_runs(permuter, piece);
 }
 
 void permuter_free(struct permuter *permuter)
@@ -156,7 +156,7 @@ void permuter_free(struct permuter *permuter)
     block_free(&permuter->rows);
     buffer_free(&permuter->permuted);
     reorder_free(&permuter->reorder);
-    stretch_reader_free(&permuter->reader);
+    segment_reader_free(&permuter->reader);
     scatter_free(&permuter->scatter);
     runs_free(&permuter->runs);
 }

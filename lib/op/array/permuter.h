@@ -5,7 +5,7 @@
 
 #include "format/reorder.h"
 #include "op/array/scatter.h"
-#include "stream/stretch.h"
+#include "stream/segment.h"
 
 /* All zero is ready, and it may serve record after record. */
 struct permuter {
@@ -13,17 +13,17 @@ struct permuter {
     unsigned axes[MAX_RANK];
     enum {
         PERMUTE_ROWS,
-        PERMUTE_STASHED,
+        PERMUTE_STORED,
         PERMUTE_SPARSE,
     } way;
-    bool loaded; /* the stash, or the scatter */
+    bool loaded; /* the stored, or the scatter */
 
     struct block rows;
     struct buffer permuted;
 
     struct reorder reorder;
 
-    struct stretch_reader reader;
+    struct segment_reader reader;
     struct scatter scatter;
     size_t given;    /* of the scatter's elements */
     uint64_t passed; /* of the result's */

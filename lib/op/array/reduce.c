@@ -32,8 +32,8 @@ struct reduce {
     struct buffer fibre;
     struct buffer scratch;
     struct accumulator accumulator;
-    struct stretch_reader reader;
-    struct stretch_writer writer;
+    struct segment_reader reader;
+    struct segment_writer writer;
 };
 
 struct reduce *reduce_new(struct engine *engine, enum fold_op op, const char *axes)
@@ -56,8 +56,8 @@ void reduce_free(struct reduce *reduce)
     buffer_free(&reduce->fibre);
     buffer_free(&reduce->scratch);
     accumulator_free(&reduce->accumulator);
-    stretch_reader_free(&reduce->reader);
-    stretch_writer_free(&reduce->writer);
+    segment_reader_free(&reduce->reader);
+    segment_writer_free(&reduce->writer);
     free(reduce);
 }
 
@@ -162,12 +162,12 @@ static int fail_no_terms(const struct reduce *reduce)
 static int fold_first_axis(struct reduce *reduce, struct source *in, struct sink *out)
 {
     struct accumulator *accumulator = &reduce->accumulator;
-    struct stretch stretch;
+    struct segment stretch;
 
     accumulator_start(accumulator, reduce->host, reduce->op, in->record.dtype, reduce->width,
                       in->record.sparse);
     do {
-        if (stretch_read(&reduce->reader, &stretch) < 0 ||
+        if (segment_read(&reduce->reader, &stretch) < 0 ||
             accumulator_add(accumulator, 0, stretch) < 0)
             return -1;
     } while (stretch.length > 0);
@@ -177,10 +177,10 @@ static int fold_first_axis(struct reduce *reduce, struct source *in, struct sink
     if (reduce->lacked_terms)
         return reduce->result.partial ? 0 : fail_no_terms(reduce);
     if (accumulator_complete(accumulator, length) < 0 ||
-        stretch_writer_begin(&reduce->writer, out, &reduce->result) < 0 ||
+        segment_writer_begin(&reduce->writer, out, &reduce->result) < 0 ||
         accumulator_write(accumulator, &reduce->writer, 0) < 0)
         return -1;
-    return stretch_writer_end(&reduce->writer, reduce->width);
+    return segment_writer_end(&reduce->writer, reduce->width);
 }
 
 /* Folds whole groups in memory. */
@@ -255,26 +255,26 @@ static int begin_group(struct reduce *reduce, const struct record *record, bool 
 
 static int end_group(struct reduce *reduce, uint64_t group, bool is_fibre)
 {
-    struct stretch_writer *writer = &reduce->writer;
+    struct segment_writer *writer = &reduce->writer;
 
     if (is_fibre) {
-        void *room = stretch_writer_room(writer, group, 1);
+        void *room = segment_writer_room(writer, group, 1);
 
         return room ? fold_groups(reduce, reduce->fibre.data, 1, room, &reduce->scratch) : -1;
     }
     if (accumulator_complete(&reduce->accumulator, reduce->length) < 0 ||
         accumulator_write(&reduce->accumulator, writer, group * reduce->width) < 0)
         return -1;
-    return reduce->result.sparse ? 0 : stretch_writer_flush(writer, (group + 1) * reduce->width);
+    return reduce->result.sparse ? 0 : segment_writer_flush(writer, (group + 1) * reduce->width);
 }
 
 static int fold_in_turn(struct reduce *reduce, struct source *in, bool is_fibre)
 {
     size_t element_size = dtype_size(in->record.dtype);
     uint64_t group_size = reduce->length * reduce->width;
-    struct stretch rest;
+    struct segment rest;
 
-    if (stretch_read(&reduce->reader, &rest) < 0)
+    if (segment_read(&reduce->reader, &rest) < 0)
         return -1;
     while (group_size > 0 && rest.length > 0) {
         uint64_t start = size_round_down(rest.offset, group_size);
@@ -282,8 +282,8 @@ static int fold_in_turn(struct reduce *reduce, struct source *in, bool is_fibre)
         if (begin_group(reduce, &in->record, is_fibre) < 0)
             return -1;
         while (rest.length > 0 && rest.offset < start + group_size) {
-            struct stretch part =
-                stretch_split(&rest, start + group_size - rest.offset, element_size);
+            struct segment part =
+                segment_split(&rest, start + group_size - rest.offset, element_size);
 
             part.offset -= start;
             if (is_fibre)
@@ -293,16 +293,16 @@ static int fold_in_turn(struct reduce *reduce, struct source *in, bool is_fibre)
                 return -1;
             /* A finished group is written before more is waited for. */
             if (rest.length == 0 && rest.offset < start + group_size &&
-                stretch_read(&reduce->reader, &rest) < 0)
+                segment_read(&reduce->reader, &rest) < 0)
                 return -1;
         }
 
         bool was_filled = rest.length == 0 && rest.offset == start + group_size;
         if (end_group(reduce, start / group_size, is_fibre) < 0 ||
-            (was_filled && stretch_read(&reduce->reader, &rest) < 0))
+            (was_filled && segment_read(&reduce->reader, &rest) < 0))
             return -1;
     }
-    return stretch_writer_end(&reduce->writer, reduce->result.open && group_size > 0
+    return segment_writer_end(&reduce->writer, reduce->result.open && group_size > 0
                                                    ? rest.offset / reduce->length
                                                    : shape_product(&reduce->result.shape, 0));
 }
@@ -312,7 +312,7 @@ static int fold_payload(struct reduce *reduce, struct source *in, struct sink *o
 {
     const struct record *record = &in->record;
 
-    stretch_reader_start(&reduce->reader, in);
+    segment_reader_start(&reduce->reader, in);
     if (reduce->first == 0)
         return fold_first_axis(reduce, in, out);
     if (reduce->length == 0 && reduce->op != FOLD_SUM)
@@ -325,7 +325,7 @@ static int fold_payload(struct reduce *reduce, struct source *in, struct sink *o
                              fold_state_type(reduce->op, record->dtype, reduce->length)};
     if (is_small && !record->sparse)
         return fold_batches(reduce, in, out);
-    if (stretch_writer_begin(&reduce->writer, out, &reduce->result) < 0)
+    if (segment_writer_begin(&reduce->writer, out, &reduce->result) < 0)
         return -1;
     return fold_in_turn(reduce, in, is_small && reduce->width == 1);
 }

@@ -11,7 +11,7 @@
 #include "op/array/meaning.h"
 #include "op/array/slice_sparse.h"
 #include "stream/spool.h"
-#include "stream/stash.h"
+#include "stream/stored_payload.h"
 
 /* Rows that lie further apart are read one by one, and what is between them is skipped. */
 #define NEAR_ROWS (32 * KIB)
@@ -28,10 +28,10 @@ struct slicer {
     size_t cell_size;
     struct buffer cells; /* their offsets in a row, as uint32_t */
     uint64_t rows;       /* to take in all */
-    uint64_t position;   /* in the payload, unless it is stashed */
-    bool stashed;
+    uint64_t position;   /* in the payload, unless it is stored */
+    bool is_stored;
 
-    struct stash stash;
+    struct stored_payload stored;
     struct batches batches;
     struct sparse_slicer sparse;
 };
@@ -51,7 +51,7 @@ void slicer_free(struct slicer *slicer)
         return;
     record_free(&slicer->result);
     buffer_free(&slicer->cells);
-    stash_free(&slicer->stash);
+    stored_payload_free(&slicer->stored);
     batches_free(&slicer->batches);
     sparse_slicer_free(&slicer->sparse);
     free(slicer);
@@ -100,11 +100,11 @@ static int plan(struct slicer *slicer)
 
     for (unsigned axis = 0; axis < record->shape.rank; axis++)
         slicer->strides[axis] = shape_product(&record->shape, axis + 1) * dtype_size(record->dtype);
-    slicer->stashed = false;
+    slicer->is_stored = false;
     slicer->position = 0;
     slicer->rows = 1;
     for (slicer->axis = 0;; slicer->axis++) {
-        slicer->stashed |= slicer->window.spans[slicer->axis].step < 0;
+        slicer->is_stored |= slicer->window.spans[slicer->axis].step < 0;
         slicer->rows *= slicer->window.spans[slicer->axis].count;
         if (slicer->strides[slicer->axis] <= BATCH_SIZE)
             return list_cells(slicer);
@@ -145,14 +145,14 @@ static int read_rows(void *context, struct batch *batch)
     size_t count = size_min(most, span->count - batch->first % span->count);
     size_t covered = (count - 1) * pitch + 1;
     uint64_t offset = row_offset(slicer, batch->first + (span->step < 0 ? count - 1 : 0));
-    if (slicer->stashed) {
+    if (slicer->is_stored) {
         struct buffer *memory = &batch->in.memory;
 
         batch->count = count;
         if (buffer_prepare(memory, covered, row_size) < 0)
             return -1;
         batch->in.data = memory->data;
-        return stash_read(&slicer->stash, offset, memory->size, memory->data);
+        return stored_payload_read(&slicer->stored, offset, memory->size, memory->data);
     }
     if (skip_to(slicer, offset) < 0 || source_take(slicer->in, row_size, covered, &batch->in) < 0)
         return -1;
@@ -221,9 +221,9 @@ static int slice_dense(struct slicer *slicer, struct sink *out)
 
     if (in->record.shape.rank == 0)
         return sink_copy(out, in, UINT64_MAX);
-    if (plan(slicer) < 0 || (slicer->stashed && stash_payload(&slicer->stash, in) < 0))
+    if (plan(slicer) < 0 || (slicer->is_stored && stored_payload_take(&slicer->stored, in) < 0))
         return -1;
-    if (!slicer->stashed && slicer->window.spans[slicer->axis].step == 1 &&
+    if (!slicer->is_stored && slicer->window.spans[slicer->axis].step == 1 &&
         slicer->cell_size == slicer->strides[slicer->axis])
         return copy_rows(slicer, out);
 

@@ -44,21 +44,21 @@ static int give(const struct walk *walk, uint64_t offset, const void *values, si
     if (!walk->in_order)
         return scatter_add(&walk->slicer->scatter, offset, values, walk->element_size);
 
-    void *room = stretch_writer_room(&walk->slicer->writer, offset, count);
+    void *room = segment_writer_room(&walk->slicer->writer, offset, count);
     if (!room)
         return -1;
     memcpy(room, values, count * walk->element_size);
     return 0;
 }
 
-static int take_stretch(const struct walk *walk, struct stretch rest)
+static int take_stretch(const struct walk *walk, struct segment rest)
 {
     const struct indices *span = &walk->spans[walk->shape.rank - 1];
     uint64_t length = walk->shape.dims[walk->shape.rank - 1];
 
     while (rest.length > 0) {
         uint64_t column = rest.offset % length;
-        struct stretch part = stretch_split(&rest, length - column, walk->element_size);
+        struct segment part = segment_split(&rest, length - column, walk->element_size);
         uint64_t start;
 
         if (!line_place(walk, part.offset / length, &start))
@@ -99,7 +99,7 @@ int slice_sparse(struct sparse_slicer *slicer, const struct window *window, stru
 {
     static const struct indices only = {0, 1, 1};
     struct walk walk = {slicer, window->spans, in->record.shape, dtype_size(result->dtype), true};
-    struct stretch stretch;
+    struct segment stretch;
 
     if (walk.shape.rank == 0) {
         walk.shape = (struct shape){1, {1}};
@@ -108,21 +108,21 @@ int slice_sparse(struct sparse_slicer *slicer, const struct window *window, stru
     for (unsigned axis = 0; axis < walk.shape.rank; axis++)
         walk.in_order &= walk.spans[axis].step > 0;
     scatter_clear(&slicer->scatter);
-    stretch_reader_start(&slicer->reader, in);
-    if (stretch_writer_begin(&slicer->writer, out, result) < 0)
+    segment_reader_start(&slicer->reader, in);
+    if (segment_writer_begin(&slicer->writer, out, result) < 0)
         return -1;
     do {
-        if (stretch_read(&slicer->reader, &stretch) < 0 || take_stretch(&walk, stretch) < 0)
+        if (segment_read(&slicer->reader, &stretch) < 0 || take_stretch(&walk, stretch) < 0)
             return -1;
     } while (stretch.length > 0);
     if (give_sorted(&walk) < 0)
         return -1;
-    return stretch_writer_end(&slicer->writer, shape_product(&result->shape, 0));
+    return segment_writer_end(&slicer->writer, shape_product(&result->shape, 0));
 }
 
 void sparse_slicer_free(struct sparse_slicer *slicer)
 {
-    stretch_reader_free(&slicer->reader);
-    stretch_writer_free(&slicer->writer);
+    segment_reader_free(&slicer->reader);
+    segment_writer_free(&slicer->writer);
     scatter_free(&slicer->scatter);
 }

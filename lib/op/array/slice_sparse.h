@@ -4,12 +4,12 @@
 
 #include "op/array/scatter.h"
 #include "op/array/subscript.h"
-#include "stream/stretch.h"
+#include "stream/segment.h"
 
 /* All zero is ready. It keeps its memory from record to record. */
 struct sparse_slicer {
-    struct stretch_reader reader;
-    struct stretch_writer writer;
+    struct segment_reader reader;
+    struct segment_writer writer;
     struct scatter scatter; /* where an axis runs backward */
 };
 

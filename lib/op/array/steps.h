@@ -7,9 +7,9 @@
 #include "base/cpu.h"
 #include "stream/source.h"
 
-/* Converts as kernels/array/convert.h says. A value outside the range of the type is an error, unless
- * it is a pixel or `saturate` is set: then it becomes the nearest finite value, and NaN the integer
- * 0. */
+/* Converts as kernels/array/convert.h says. A value outside the range of the type is an error,
+ * unless it is a pixel or `saturate` is set: then it becomes the nearest finite value, and NaN the
+ * integer 0. */
 MUST_CHECK struct source *step_dtype(struct source *in, enum dtype dtype, bool saturate,
                                      enum isa isa);
 

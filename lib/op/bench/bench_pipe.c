@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
-#include "base/loan.h"
+#include "base/zero_copy.h"
 #include "op/array/batches.h"
 #include "op/bench/catalog.h"
 #include "stream/tsr.h"
@@ -27,7 +27,7 @@ struct protocol {
 static int send_bare(struct pipe_trial *piping)
 {
     for (size_t i = 0; i < piping->trial.sizes.frames; i++) {
-        if (loan_write(piping->write_end, piping->frame.data, piping->frame.size) < 0)
+        if (zero_copy_write(piping->write_end, piping->frame.data, piping->frame.size) < 0)
             return -1;
     }
     return 0;
@@ -38,7 +38,7 @@ static int receive_bare(struct pipe_trial *piping, int fd)
     struct block *last = &piping->last;
     int status = buffer_prepare(&last->memory, BATCH_SIZE, 1);
 
-    loan_promise(fd);
+    zero_copy_allow(fd);
     last->data = last->memory.data;
     for (size_t count = 1; status == 0 && count > 0; piping->received += count) {
         size_t left = piping->frame_size - piping->received % piping->frame_size;

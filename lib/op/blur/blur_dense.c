@@ -154,7 +154,7 @@ int blur_dense(const struct blur_part *part)
     size_t slots = lanes > 1 ? lanes * PIPELINE_SLOTS_PER_LANE : 1;
 
     flow.ring_planes = size_min(slots * flow.job_planes + 2 * axis->radius, axis->length);
-    if (source_await_earnest(part->in, flow.ring_planes * gaussian->plane_size) < 0 ||
+    if (source_confirm_size(part->in, flow.ring_planes * gaussian->plane_size) < 0 ||
         buffer_prepare(&part->blur->ring, flow.ring_planes, gaussian->plane_size) < 0)
         return -1;
     return pipeline_run(

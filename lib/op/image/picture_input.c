@@ -27,7 +27,7 @@ int picture_input_open(struct picture_input *input, struct source *source)
     if (origin && origin->is_file)
         return source_load(source, block);
     block_release(block);
-    if (source_await_earnest(source, input->size) < 0 ||
+    if (source_confirm_size(source, input->size) < 0 ||
         buffer_reserve(&block->memory, input->size) < 0)
         return -1;
     block->data = block->memory.data;

@@ -27,7 +27,7 @@ static int take_b(struct matmul *matmul, struct source *b)
         return -1;
     if (b->record.shape.rank == 0)
         return fail("found a scalar, expected a vector or a matrix as B; tmap mul scales");
-    if (stash_payload(&matmul->b_data, b) < 0 || record_copy(&matmul->b, &b->record) < 0)
+    if (stored_payload_take(&matmul->b_data, b) < 0 || record_copy(&matmul->b, &b->record) < 0)
         return -1;
     matmul->b.shape.dims[0] = source_rows(b);
     matmul->b.open = false;
@@ -73,8 +73,8 @@ void matmul_free(struct matmul *matmul)
         buffer_free(&matmul->slots[i].totals);
     }
     free(matmul->slots);
-    stash_free(&matmul->a_data);
-    stash_free(&matmul->b_data);
+    stored_payload_free(&matmul->a_data);
+    stored_payload_free(&matmul->b_data);
     record_free(&matmul->result);
     record_free(&matmul->b);
     free(matmul);
@@ -124,7 +124,7 @@ int matmul_mark(struct matmul *matmul, struct shard *shard)
     if (!matmul->b_hashed) {
         matmul->b_hash =
             hash_bytes(matmul->b.dtype, shape->dims, shape->rank * sizeof *shape->dims);
-        if (stash_hash(&matmul->b_data, &matmul->b_hash) < 0)
+        if (stored_payload_hash(&matmul->b_data, &matmul->b_hash) < 0)
             return -1;
         if (names.count > 0)
             matmul->b_hash = hash_bytes(matmul->b_hash, names.texts, names.size);
@@ -157,7 +157,7 @@ static int upload_slab(void *context, size_t index, unsigned worker)
     size_t row_size = upload->row_length * size;
 
     if (buffer_prepare(stored, count, size) < 0 ||
-        stash_read(&matmul->b_data, first * row_size, stored->size, stored->data) < 0)
+        stored_payload_read(&matmul->b_data, first * row_size, stored->size, stored->data) < 0)
         return -1;
     if (matmul_check_operand(matmul->product.kind, matmul->b.dtype, stored->data, stored->size) <
             0 ||

@@ -34,9 +34,9 @@ static int gather_rows(const struct flow *flow, struct block *block)
     block->size = block->memory.size;
     for (uint64_t row = first, rows; row < end; row += rows) {
         rows = stretch(product, row, end);
-        if (stash_read(&flow->matmul->a_data, product_a_row(product, row) * flow->a_row_size,
-                       rows * flow->a_row_size,
-                       block->memory.data + (row - first) * flow->a_row_size) < 0)
+        if (stored_payload_read(
+                &flow->matmul->a_data, product_a_row(product, row) * flow->a_row_size,
+                rows * flow->a_row_size, block->memory.data + (row - first) * flow->a_row_size) < 0)
             return -1;
     }
     return 0;
@@ -139,7 +139,7 @@ int matmul_by_rows(struct matmul *matmul, struct source *a, uint64_t rows, struc
         .rows = rows,
     };
 
-    if (matmul->product.repeats_a && stash_payload(&matmul->a_data, a) < 0)
+    if (matmul->product.repeats_a && stored_payload_take(&matmul->a_data, a) < 0)
         return -1;
     while (run_blocks(&flow) == 0) {
         if (flow.outgrowing_rows == 0)

@@ -5,7 +5,7 @@
 
 #include "backend/matmul.h"
 #include "op/matmul/product.h"
-#include "stream/stash.h"
+#include "stream/stored_payload.h"
 
 /* The buffers of one job. They last from record to record. */
 struct matmul_slot {
@@ -22,7 +22,7 @@ struct matmul {
     struct matmul_options options;
 
     struct record b;
-    struct stash b_data; /* as it came: another type of A needs another plan */
+    struct stored_payload b_data; /* as it came: another type of A needs another plan */
     uint64_t b_hash;
     bool b_hashed;
 
@@ -32,7 +32,7 @@ struct matmul {
 
     struct product product; /* the current one */
     struct record result;
-    struct stash a_data; /* if broadcasting repeats it */
+    struct stored_payload a_data; /* if broadcasting repeats it */
     struct matmul_slot *slots;
     size_t slot_count;
 };

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "kernels/array/convert.h"
+#include "stream/segment.h"
 #include "stream/spool.h"
-#include "stream/stretch.h"
 
 union value {
     double f64;
@@ -15,18 +15,18 @@ union value {
 
 static int load(struct runs *runs, struct source *source)
 {
-    struct stretch_reader reader = {0};
-    struct stretch next;
+    struct segment_reader reader = {0};
+    struct segment next;
     int status;
 
     runs_clear(runs);
-    stretch_reader_start(&reader, source);
-    while ((status = stretch_read(&reader, &next)) == 0 && next.length > 0) {
+    segment_reader_start(&reader, source);
+    while ((status = segment_read(&reader, &next)) == 0 && next.length > 0) {
         status = runs_append(runs, next.offset, next.length, next.data, sizeof(union value));
         if (status < 0)
             break;
     }
-    stretch_reader_free(&reader);
+    segment_reader_free(&reader);
     return status;
 }
 

@@ -92,7 +92,7 @@ static int add_to_sum(struct grid_output *output, const struct runs *voxels)
 
     for (size_t i = 0; i < runs_count(voxels); values += runs[i++].length) {
         if (accumulator_add(&output->accumulator, output->frames,
-                            (struct stretch){runs[i].offset, runs[i].length, values}) < 0)
+                            (struct segment){runs[i].offset, runs[i].length, values}) < 0)
             return -1;
     }
     return 0;
@@ -127,10 +127,10 @@ int grid_output_sum(struct grid_output *output, const struct record *record, boo
         sum->final_dtype = sum->dtype;
         sum->dtype = DTYPE_F64;
     }
-    if (stretch_writer_begin(&output->writer, sink, sum) < 0 ||
+    if (segment_writer_begin(&output->writer, sink, sum) < 0 ||
         accumulator_write(&output->accumulator, &output->writer, 0) < 0)
         return -1;
-    return stretch_writer_end(&output->writer, shape_product(&sum->shape, 0));
+    return segment_writer_end(&output->writer, shape_product(&sum->shape, 0));
 }
 
 void grid_output_free(struct grid_output *output)
@@ -138,5 +138,5 @@ void grid_output_free(struct grid_output *output)
     runs_free(&output->waiting);
     record_free(&output->sum);
     accumulator_free(&output->accumulator);
-    stretch_writer_free(&output->writer);
+    segment_writer_free(&output->writer);
 }

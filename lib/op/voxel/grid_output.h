@@ -19,7 +19,7 @@ struct grid_output {
     uint64_t frames; /* that are complete in it */
     struct record sum;
     struct accumulator accumulator;
-    struct stretch_writer writer;
+    struct segment_writer writer;
 };
 
 /* A grid is these three steps. Voxels come in ascending order, with offsets from the grid's start.

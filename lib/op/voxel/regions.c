@@ -24,7 +24,7 @@ struct seed {
 };
 
 /* Voxels of one span that a flood has taken, by their places among the values. */
-struct stretch {
+struct segment {
     size_t span;
     size_t begin;
     size_t end;
@@ -109,7 +109,7 @@ static bool may_take(struct flood *flood, size_t at)
 static int take(struct flood *flood, size_t index, size_t at)
 {
     const struct row_span *span = &spans_table(flood->voxels)[index];
-    struct stretch stretch = {index, at, at + 1};
+    struct segment stretch = {index, at, at + 1};
 
     while (stretch.begin > span->first && may_take(flood, stretch.begin - 1))
         stretch.begin--;
@@ -137,7 +137,7 @@ static int spread_to_row(struct flood *flood, uint64_t row, uint64_t begin, uint
     return 0;
 }
 
-static int spread(struct flood *flood, struct stretch stretch)
+static int spread(struct flood *flood, struct segment stretch)
 {
     const uint64_t *counts = flood->grid->counts;
     const struct row_span *span = &spans_table(flood->voxels)[stretch.span];
@@ -175,7 +175,7 @@ static struct vector to_world(const struct voxel_grid *grid, struct vector index
 /* Measures what a flood has taken, and marks it as done with. */
 static struct region settle(const struct flood *flood, struct seed seed)
 {
-    const struct stretch *stretches = (const void *)flood->stretches->data;
+    const struct segment *stretches = (const void *)flood->stretches->data;
     const float *values = spans_values(flood->voxels);
     const struct vector summit = index_of(flood, seed.span, seed.at);
     struct region region = {.summit = to_world(flood->grid, summit), .peak = seed.value};
@@ -183,7 +183,7 @@ static struct region settle(const struct flood *flood, struct seed seed)
     double weight = 0;
 
     for (size_t i = 0; i < flood->stretches->size / sizeof *stretches; i++) {
-        const struct stretch stretch = stretches[i];
+        const struct segment stretch = stretches[i];
         struct vector offset = vector_minus(index_of(flood, stretch.span, stretch.begin), summit);
 
         for (size_t at = stretch.begin; at < stretch.end; at++) {
@@ -205,8 +205,8 @@ static int flood_from(struct flood *flood, struct seed seed, float share)
     flood->stretches->size = 0;
     if (take(flood, seed.span, seed.at) < 0)
         return -1;
-    for (size_t i = 0; !flood->joined && i < flood->stretches->size / sizeof(struct stretch); i++) {
-        if (spread(flood, ((const struct stretch *)(const void *)flood->stretches->data)[i]) < 0)
+    for (size_t i = 0; !flood->joined && i < flood->stretches->size / sizeof(struct segment); i++) {
+        if (spread(flood, ((const struct segment *)(const void *)flood->stretches->data)[i]) < 0)
             return -1;
     }
     return 0;

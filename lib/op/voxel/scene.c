@@ -8,10 +8,10 @@
 
 #include "base/hash.h"
 #include "camera/rig.h"
+#include "io/outfile.h"
 #include "io/target.h"
 #include "kernels/array/random.h"
 #include "stream/image.h"
-#include "io/outfile.h"
 
 /* Cameras stand on a ring around the middle, which is at z = MIDDLE_HEIGHT. Each object flies a
  * circle, which stays within 2 of the middle along each axis. */

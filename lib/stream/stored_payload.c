@@ -1,4 +1,4 @@
-#include "stream/stash.h"
+#include "stream/stored_payload.h"
 
 #include <string.h>
 
@@ -11,20 +11,20 @@
 /* Part of every fingerprint that has a side input: changing it parts old shards from new ones. */
 #define HASH_STEP (256 * KIB)
 
-/* A stash on its way to being filled. */
+/* A payload while it is being stored. */
 struct filling {
-    struct stash *stash;
+    struct stored_payload *stored;
     struct spill spill;
     struct spill_range range;
     struct buffer scratch;
 };
 
-static void empty(struct stash *stash)
+static void empty(struct stored_payload *stored)
 {
-    input_close(stash->file);
-    stash->file = NULL;
-    stash->memory.size = 0;
-    stash->size = 0;
+    input_close(stored->file);
+    stored->file = NULL;
+    stored->memory.size = 0;
+    stored->size = 0;
 }
 
 static bool lies_in_file(const struct piece *piece)
@@ -33,16 +33,16 @@ static bool lies_in_file(const struct piece *piece)
            piece->size > BLOCK_MAP_THRESHOLD;
 }
 
-static int keep_in_place(struct stash *stash, const struct piece *piece)
+static int keep_in_place(struct stored_payload *stored, const struct piece *piece)
 {
-    stash->size = piece->size;
-    stash->file = input_part(piece->input, piece->size);
-    return stash->file ? piece_skip(piece) : -1;
+    stored->size = piece->size;
+    stored->file = input_part(piece->input, piece->size);
+    return stored->file ? piece_skip(piece) : -1;
 }
 
 static int spill_memory(struct filling *filling)
 {
-    struct buffer *memory = &filling->stash->memory;
+    struct buffer *memory = &filling->stored->memory;
     size_t size = memory->size;
 
     if (!filling->spill.opened && spill_begin(&filling->spill, &filling->range) < 0)
@@ -53,9 +53,9 @@ static int spill_memory(struct filling *filling)
 
 static int add_piece(struct filling *filling, struct piece rest)
 {
-    struct buffer *memory = &filling->stash->memory;
+    struct buffer *memory = &filling->stored->memory;
 
-    filling->stash->size += rest.size;
+    filling->stored->size += rest.size;
     for (struct piece front; rest.size > 0;) {
         if (memory->size == MEMORY_LIMIT && spill_memory(filling) < 0)
             return -1;
@@ -74,36 +74,36 @@ static int finish_filling(struct filling *filling, int status)
 
     if (status == 0 && spill->opened) {
         if (spill_memory(filling) == 0 && spill_end(spill, &filling->range) == 0)
-            filling->stash->file = spill_read(spill, filling->range, spill->output.name);
-        status = filling->stash->file ? 0 : -1;
-        buffer_free(&filling->stash->memory);
+            filling->stored->file = spill_read(spill, filling->range, spill->output.name);
+        status = filling->stored->file ? 0 : -1;
+        buffer_free(&filling->stored->memory);
     }
     spill_free(spill);
     buffer_free(&filling->scratch);
     return status;
 }
 
-int stash_piece(struct stash *stash, const struct piece *piece)
+int stored_payload_take_piece(struct stored_payload *stored, const struct piece *piece)
 {
-    struct filling filling = {.stash = stash};
+    struct filling filling = {.stored = stored};
 
-    empty(stash);
+    empty(stored);
     if (lies_in_file(piece))
-        return keep_in_place(stash, piece);
+        return keep_in_place(stored, piece);
     return finish_filling(&filling, add_piece(&filling, *piece));
 }
 
-int stash_payload(struct stash *stash, struct source *source)
+int stored_payload_take(struct stored_payload *stored, struct source *source)
 {
-    struct filling filling = {.stash = stash};
+    struct filling filling = {.stored = stored};
     struct piece piece;
     int status;
 
-    empty(stash);
+    empty(stored);
     while ((status = source_piece(source, UINT64_MAX, &piece)) == 0 && piece.size > 0) {
         bool whole = piece.size == record_size(&source->record);
 
-        status = whole && lies_in_file(&piece) ? keep_in_place(stash, &piece)
+        status = whole && lies_in_file(&piece) ? keep_in_place(stored, &piece)
                                                : add_piece(&filling, piece);
         if (status < 0)
             break;
@@ -111,27 +111,28 @@ int stash_payload(struct stash *stash, struct source *source)
     return finish_filling(&filling, status);
 }
 
-int stash_read(const struct stash *stash, uint64_t offset, size_t size, void *data)
+int stored_payload_read(const struct stored_payload *stored, uint64_t offset, size_t size,
+                        void *data)
 {
-    const struct input *file = stash->file;
+    const struct input *file = stored->file;
 
     if (file && (io_read_at(file->fd, data, size, file->position + offset) < 0 ||
                  input_check_unchanged(file) < 0))
         return fail_at("%s", file->name);
     if (!file && size > 0)
-        memcpy(data, stash->memory.data + offset, size);
+        memcpy(data, stored->memory.data + offset, size);
     return 0;
 }
 
-int stash_hash(const struct stash *stash, uint64_t *hash)
+int stored_payload_hash(const struct stored_payload *stored, uint64_t *hash)
 {
     struct buffer part = {0};
-    int status = buffer_reserve(&part, size_min(stash->size, HASH_STEP));
+    int status = buffer_reserve(&part, size_min(stored->size, HASH_STEP));
 
-    for (uint64_t at = 0; status == 0 && at < stash->size; at += HASH_STEP) {
-        size_t size = size_min(stash->size - at, HASH_STEP);
+    for (uint64_t at = 0; status == 0 && at < stored->size; at += HASH_STEP) {
+        size_t size = size_min(stored->size - at, HASH_STEP);
 
-        status = stash_read(stash, at, size, part.data);
+        status = stored_payload_read(stored, at, size, part.data);
         if (status == 0)
             *hash = hash_bytes(*hash, part.data, size);
     }
@@ -139,8 +140,8 @@ int stash_hash(const struct stash *stash, uint64_t *hash)
     return status;
 }
 
-void stash_free(struct stash *stash)
+void stored_payload_free(struct stored_payload *stored)
 {
-    empty(stash);
-    buffer_free(&stash->memory);
+    empty(stored);
+    buffer_free(&stored->memory);
 }

@@ -1,4 +1,4 @@
-#include "stream/stretch.h"
+#include "stream/segment.h"
 
 /* From a pipe, a stretch stays in the level 2 cache. From a file it is mapped, and long enough to
  * share among threads. */
@@ -7,14 +7,14 @@
 
 #define FLUSH_SIZE (256 * KIB)
 
-void stretch_reader_start(struct stretch_reader *reader, struct source *source)
+void segment_reader_start(struct segment_reader *reader, struct source *source)
 {
     reader->source = source;
     reader->piece = (struct piece){0};
     reader->piece_start = 0;
 }
 
-static int next_piece(struct stretch_reader *reader, size_t element_size)
+static int next_piece(struct segment_reader *reader, size_t element_size)
 {
     bool ended;
 
@@ -27,7 +27,7 @@ static int next_piece(struct stretch_reader *reader, size_t element_size)
     return source_take_piece(reader->source, most / element_size, &reader->block, &reader->piece);
 }
 
-int stretch_read(struct stretch_reader *reader, struct stretch *stretch)
+int segment_read(struct segment_reader *reader, struct segment *stretch)
 {
     size_t element_size = dtype_size(reader->source->record.dtype);
     struct piece *piece = &reader->piece;
@@ -37,11 +37,11 @@ int stretch_read(struct stretch_reader *reader, struct stretch *stretch)
             return -1;
         if (piece->kind != PIECE_RUNS || piece->size == 0) {
             *stretch =
-                (struct stretch){reader->piece_start, piece->size / element_size, piece->data};
+                (struct segment){reader->piece_start, piece->size / element_size, piece->data};
             return 0;
         }
     }
-    *stretch = (struct stretch){reader->piece_start + piece->runs->offset, piece->runs->length,
+    *stretch = (struct segment){reader->piece_start + piece->runs->offset, piece->runs->length,
                                 piece->data};
     piece->data = (const char *)piece->data + stretch->length * element_size;
     piece->runs++;
@@ -49,12 +49,12 @@ int stretch_read(struct stretch_reader *reader, struct stretch *stretch)
     return 0;
 }
 
-void stretch_reader_free(struct stretch_reader *reader)
+void segment_reader_free(struct segment_reader *reader)
 {
     block_free(&reader->block);
 }
 
-int stretch_writer_begin(struct stretch_writer *writer, struct sink *sink,
+int segment_writer_begin(struct segment_writer *writer, struct sink *sink,
                          const struct record *record)
 {
     writer->sink = sink;
@@ -64,7 +64,7 @@ int stretch_writer_begin(struct stretch_writer *writer, struct sink *sink,
     return sink_begin(sink, record);
 }
 
-int stretch_writer_flush(struct stretch_writer *writer, uint64_t offset)
+int segment_writer_flush(struct segment_writer *writer, uint64_t offset)
 {
     struct piece piece = runs_piece(&writer->runs, offset - writer->written, writer->element_size);
 
@@ -75,13 +75,13 @@ int stretch_writer_flush(struct stretch_writer *writer, uint64_t offset)
     return sink_put(writer->sink, &piece);
 }
 
-void *stretch_writer_room(struct stretch_writer *writer, uint64_t offset, size_t length)
+void *segment_writer_room(struct segment_writer *writer, uint64_t offset, size_t length)
 {
     struct runs *runs = &writer->runs;
     struct buffer *values = &runs->values;
     size_t size = length * writer->element_size;
 
-    if (runs->table.size + values->size >= FLUSH_SIZE && stretch_writer_flush(writer, offset) < 0)
+    if (runs->table.size + values->size >= FLUSH_SIZE && segment_writer_flush(writer, offset) < 0)
         return NULL;
     if (buffer_reserve(values, values->size + size) < 0 ||
         runs_extend(runs, offset - writer->written, length) < 0)
@@ -90,12 +90,12 @@ void *stretch_writer_room(struct stretch_writer *writer, uint64_t offset, size_t
     return values->data + values->size - size;
 }
 
-int stretch_writer_end(struct stretch_writer *writer, uint64_t elements)
+int segment_writer_end(struct segment_writer *writer, uint64_t elements)
 {
-    return stretch_writer_flush(writer, elements) < 0 ? -1 : sink_end(writer->sink);
+    return segment_writer_flush(writer, elements) < 0 ? -1 : sink_end(writer->sink);
 }
 
-void stretch_writer_free(struct stretch_writer *writer)
+void segment_writer_free(struct segment_writer *writer)
 {
     runs_free(&writer->runs);
 }

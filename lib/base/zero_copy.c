@@ -1,4 +1,4 @@
-#include "base/loan.h"
+#include "base/zero_copy.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -22,14 +22,14 @@ static struct flock promise_lock(short type)
 }
 
 /* The lock is the process's and not the descriptor's, which a shell may hand to another reader. */
-void loan_promise(int fd)
+void zero_copy_allow(int fd)
 {
     struct flock lock = promise_lock(F_RDLCK);
 
     fcntl(fd, F_SETLK, &lock);
 }
 
-bool loan_is_promised(int fd)
+bool zero_copy_is_allowed(int fd)
 {
     struct flock lock = promise_lock(F_WRLCK);
 
@@ -50,11 +50,11 @@ static void fill_byte_values(void)
 static size_t lend_singly(int fd, const unsigned char *data, size_t size)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    struct iovec bytes[LOAN_TAIL];
+    struct iovec bytes[ZERO_COPY_TAIL];
     size_t lent = 0;
 
     pthread_once(&once, fill_byte_values);
-    size = size_min(size, LOAN_TAIL);
+    size = size_min(size, ZERO_COPY_TAIL);
     for (size_t i = 0; i < size; i++)
         bytes[i] = (struct iovec){&byte_values[data[i]], 1};
     for (ssize_t done; lent < size && (done = vmsplice(fd, bytes + lent, size - lent, 0)) > 0;)
@@ -88,7 +88,7 @@ static int await_at_most(int fd, size_t size)
     }
 }
 
-int loan_end(int fd, const void *data, size_t size)
+int zero_copy_end(int fd, const void *data, size_t size)
 {
     size_t lent = lend_singly(fd, data, size);
 
@@ -97,10 +97,10 @@ int loan_end(int fd, const void *data, size_t size)
     return await_at_most(fd, size);
 }
 
-int loan_write(int fd, const void *data, size_t size)
+int zero_copy_write(int fd, const void *data, size_t size)
 {
-    bool lends = size >= LOAN_THRESHOLD && loan_is_promised(fd);
-    size_t lent = lends ? lend(fd, data, size - LOAN_TAIL) : 0;
+    bool lends = size >= ZERO_COPY_THRESHOLD && zero_copy_is_allowed(fd);
+    size_t lent = lends ? lend(fd, data, size - ZERO_COPY_TAIL) : 0;
 
-    return (lent > 0 ? loan_end : io_write)(fd, (const char *)data + lent, size - lent);
+    return (lent > 0 ? zero_copy_end : io_write)(fd, (const char *)data + lent, size - lent);
 }
