@@ -3,13 +3,12 @@
 import os
 import pty
 import re
-import termios
 
 SET_UP = {
     "bash": 'for file in "$SHARE"/bash-completion/completions/*; do . "$file"; done; '
             "bind 'set show-all-if-ambiguous on'",
     "zsh": "fpath=($SHARE/zsh/site-functions $fpath); autoload compinit; compinit -Du; "
-           "unsetopt list_ambiguous",
+           "unsetopt list_ambiguous; LISTMAX=999",
 }
 
 
@@ -21,7 +20,6 @@ class Shell:
         if self.pid == 0:
             os.execvpe(name, [name, "--norc" if name == "bash" else "--no-rcs", "-i"],
                        {**os.environ, "SHARE": share, "TERM": "vt100", "HISTFILE": os.devnull})
-        termios.tcsetwinsize(self.terminal, (200, 80))  # or zsh asks before it lists every option
         self.type(f"PS1='rea''dy> '; {SET_UP[name]}\n", until="ready> ")
 
     def type(self, keys: str, until: str) -> str:
