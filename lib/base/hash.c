@@ -1,6 +1,9 @@
 #include "base/hash.h"
 
 #include <string.h>
+
+/* Compiled in, so that the tools have one shared library less to load as they start. */
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 uint64_t hash_bytes(uint64_t hash, const void *data, size_t size)

@@ -12,9 +12,9 @@ struct read_options {
     const char *columns; /* the columns to take from a table in text */
     const char *wanted;  /* the NAME of FILE:NAME: other tensors will be skipped unread */
     const char *images;  /* the folder of the images that a metadata.json lists */
-    unsigned accepted;   /* a set of enum content, besides plain records */
     struct table_options table;
     enum dtype table_dtype; /* if i64 or u64, a table is read exactly as that; else as f64 */
+    unsigned accepted;      /* a set of enum content, besides plain records */
     bool skip_bad;
     bool pictures_only; /* the file is one of a folder or a batch of pictures */
     unsigned threads;

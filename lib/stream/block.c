@@ -53,7 +53,8 @@ static void remove_mapping(struct open_file *file)
 bool block_map(struct block *block, struct open_file *file, uint64_t offset, size_t size)
 {
     size_t lead = offset % (size_t)sysconf(_SC_PAGESIZE);
-    void *mapping = mmap(NULL, lead + size, PROT_READ, MAP_SHARED, file->fd, (off_t)(offset - lead));
+    void *mapping =
+        mmap(NULL, lead + size, PROT_READ, MAP_SHARED, file->fd, (off_t)(offset - lead));
 
     if (mapping == MAP_FAILED)
         return false;

@@ -129,9 +129,25 @@ static int send_from_file(struct output *output, struct input *input, uint64_t *
     return input_check_unchanged(input);
 }
 
+/* Verifying has brought the bytes into the input's buffer, so they go out from there. */
+static int copy_verified(struct output *output, struct input *input, uint64_t *size)
+{
+    const unsigned char *data;
+    size_t held;
+
+    if (input_peek(input, 1, &data, &held) < 0)
+        return -1;
+    held = size_min(held, *size);
+    input_consume(input, held);
+    *size -= held;
+    return output_write(output, data, held);
+}
+
 int output_copy(struct output *output, struct input *input, uint64_t size)
 {
     if (input_expect(input, size) < 0)
+        return -1;
+    if (input->is_file && !input_is_direct(input) && copy_verified(output, input, &size) < 0)
         return -1;
     if (size >= ZERO_COPY_THRESHOLD && may_send(output, input) &&
         send_from_file(output, input, &size) < 0)

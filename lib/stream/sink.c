@@ -127,7 +127,8 @@ int sink_end_rows(struct sink *sink, uint64_t rows)
         record->open = false;
         record->shape.dims[0] = rows;
     }
-    if ((sink->output && block_check_faults() < 0) || shape_check(&record->shape, record->dtype) < 0)
+    if ((sink->output && block_check_faults() < 0) ||
+        shape_check(&record->shape, record->dtype) < 0)
         return -1;
     if (sink->written != record_size(record))
         return fail("found %" PRIu64 " bytes of data, expected %" PRIu64 " for %s", sink->written,
