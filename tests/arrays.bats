@@ -54,7 +54,7 @@ assert "--dtype" in refused("tcat --dtype bf16 -o out.npy", tsr.write(a))
 END
 }
 
-@test "npy that holds no plain numbers, or is cut short, is refused" {
+@test "npy with a non-numeric type, or truncated, is refused" {
     py <<'END'
 for name, a in {"pickle": np.array([{}]), "<c8": np.ones(2, "c8"), "<U1": np.array(["a"]),
                 "structured": np.zeros(2, "f4,i4"), "8 axes": np.ones([1] * 9)}.items():
@@ -68,7 +68,7 @@ refused("tcat", whole + b"junk")
 END
 }
 
-@test "the real npy files read as NumPy reads them, but for the pickle" {
+@test "the real npy files read as NumPy reads them, except the pickle" {
     needs_data
     py "$DATA/npy" <<'END'
 import glob
@@ -109,13 +109,13 @@ for size in range(9, len(whole)):
     assert "cut off" in refused("tcat", whole[:size]), size
 for old, new, reason in ((b"[2]", b"[3]", "expected 12"), (b"F32", b"F31", "F31"), (b"}}", b"},", "broken")):
     assert reason in refused("tcat", whole.replace(old, new))
-# This length begins as DV video does, and comes by itself.
+# This header length looks like the start of DV video, and arrives in a read of its own.
 open("a", "wb").write((0x71F).to_bytes(8, "little") + header.ljust(0x71F) + whole[-8:])
 same(array("{ head -c 8 a; sleep 0.1; tail -c +9 a; } | tcat"), np.array([1, 2], "f4"))
 END
 }
 
-@test "the real safetensors files read and are written back whole" {
+@test "the real safetensors files are read and written back without loss" {
     needs_data
     py "$DATA/safetensors" <<'END'
 import safetensors_reference as reference

@@ -22,7 +22,7 @@ close(array("vblur --sigma 3", tsr.write(np.full((9, 9, 9), 7, "f4"))), np.full(
 END
 }
 
-@test "tags decide between a thin grid and a picture, and pass through" {
+@test "tags decide whether a record is a thin grid or an image, and are kept" {
     py <<'END'
 from blurs import *
 thin = rng.random((10, 12, 3), "f4")
@@ -35,7 +35,7 @@ assert array("vblur", tsr.write(np.zeros((0, 5, 5), "u1"))).shape == (0, 5, 5)
 END
 }
 
-@test "pictures match SciPy and keep their type" {
+@test "images match SciPy and keep their type" {
     py <<'END'
 from blurs import *
 for shape, dtype, top in [((50, 67), "u1", 255), ((300, 400, 3), "u1", 255), ((31, 9, 4), "u2", 65535)]:
@@ -58,7 +58,7 @@ assert got.tolist() == [[[255, 0, 0, 128], [255, 0, 0, 127]]], got
 END
 }
 
-@test "sparsity, backend, ISA and threads change no bit" {
+@test "results are bit-identical for any sparsity, backend, ISA and thread count" {
     py <<'END'
 from blurs import *
 def speckled(shape, share, dtype):
@@ -102,12 +102,12 @@ for part, spot in [(":20,:20,:20", (0, 0, 0)), ("2985:3015,1985:2015,:30", (15, 
 END
 }
 
-@test "memory follows the planes, not the grid" {
+@test "memory depends on the size of a plane, not of the grid" {
     needs_plain_build
     tgen ones 4000x100x100 | within_megabytes 30 vblur -j 2 --sigma 1.5 -o /dev/null
 }
 
-@test "what is neither a grid nor a picture is refused" {
+@test "a record that is neither a grid nor an image is refused" {
     tgen ones 2x5x5x5 -o frames.npy
     fails 1 'found f32 \[2,5,5,5\], expected a grid .* --unstack' vblur frames.npy
     fails 1 'found f32 \[9\], expected a grid' vblur <(tgen ones 9)

@@ -3,7 +3,7 @@
 
 load lib/common
 
-# As py, with ways to check a calibration by the rays that random pictures send.
+# As py, with ways to check a calibration by the rays that random images cast.
 with_rig() {
     local script
     script=$(cat)
@@ -65,7 +65,7 @@ for path in *calibrations.WRITERS, "colmap":
 EOF
 }
 
-@test "every lens model comes through each format that has it" {
+@test "every lens model is read from each format that supports it" {
     with_rig <<'EOF'
 lenses = [([-0.2, 0.1, 0.004, -0.003, 0.05], False), ([], False), ([0.1, -0.05, 0.002, 0.001], False),
           ([0.05, -0.02, 0.01, -0.002], True), ([2.1, 0.6, 0.001, -0.002, 0.02, 2.4, 1.1, 0.1], False)]
@@ -89,7 +89,7 @@ for model, camera.dist, camera.fisheye in [
 EOF
 }
 
-@test "TOML may be written in any of its ways" {
+@test "every TOML syntax is read" {
     with_rig <<'EOF'
 import tomllib
 text = calibrations.anipose(plain)
@@ -114,7 +114,7 @@ for form in [
 check_text("\ufeff" + text.replace("\n", "\r\n").rstrip(), plain)
 check_text(text.replace("\n", "\r"), plain)
 
-# Caliscope's videos are called after its numbers, and it marks cameras that are not to be used.
+# Caliscope names its videos by camera number, and it marks cameras that are not to be used.
 text = calibrations.caliscope(plain)
 for prefix, key in ("port_", "port"), ("cam_", "cam_id"):
     for i, camera in enumerate(plain):
@@ -132,7 +132,7 @@ check_text(text.replace("64, 48", guess), plain)
 EOF
 }
 
-@test "COLMAP and NeRF name cameras by their pictures" {
+@test "COLMAP and NeRF name cameras by their images" {
     with_rig <<'EOF'
 lenses = calibrations.colmap_cameras(plain)
 os.makedirs("project/sparse/0")
@@ -182,14 +182,14 @@ check("folder", plain[::-1])
 np.save("all.npy", all)
 check("<(tcat --reshape 3x12 all.npy --to csv)", plain, BY_ORDER)
 
-# They give no size, so frames of another size can only be suspected.
+# Matrices give no image size, so frames of another size only cause a warning.
 for camera in plain:
     camera.size = 32, 24
 assert outcome("folder", plain).stderr.count(b"32x24, whose middle is far") == 3
 EOF
 }
 
-@test "a broken file gets its line and the cause" {
+@test "the error for a broken file gives the line and the cause" {
     with_rig <<'EOF'
 text = calibrations.anipose(plain)
 name, size, turn = 'name = "cam1"', 'name = "cam1"\nsize = [ 64, 48]', re.findall("rotation.*", text)[1]
@@ -320,7 +320,7 @@ EOF
     fails 1 'a list within a list' vmotion list.json
 }
 
-@test "Pose2Sim's own file puts the top object of four real cameras on the man" {
+@test "with Pose2Sim's calibration, the strongest object in its real video lies on the man" {
     needs_data
     local real=$DATA/four-cameras
     for name in cam0{1..4}.mp4; do

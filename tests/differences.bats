@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What misleads a naive difference of frames.
+# Cases in which simple frame differencing goes wrong.
 
 load lib/common
 
@@ -17,7 +17,7 @@ assert np.concatenate(footage.misses(found("three"), path, [1, 2])).max() < 0.05
 EOF
 }
 
-@test "a sensor's noise passes a threshold of 2 in 40% of pixels, and the automatic one in few" {
+@test "sensor noise exceeds a threshold of 2 in 40% of pixels, and the automatic one in few" {
     py <<'EOF'
 import footage
 footage.film(footage.ring(1), np.zeros((6, 0, 3)), 0, 2.1)
@@ -26,7 +26,7 @@ assert 0.38 < share("--threshold 2") < 0.42 and share("") < 0.001
 EOF
 }
 
-@test "cameras of different rates or lengths are named" {
+@test "a warning names cameras of different rates or lengths" {
     tgen zeros 8x8 --dtype u8 --records 3 --fps 30 -o a.y4m
     tgen zeros 8x8 --dtype u8 --records 3 --fps 25 -o slow.y4m
     tgen zeros 8x8 --dtype u8 --records 2 --fps 30 -o short.y4m

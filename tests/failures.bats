@@ -11,7 +11,7 @@ last_fails() {
     grep -qE "$1" <<<"${stderr-}" || equal "${stderr-}" "$1"
 }
 
-@test "a camera file that is cut short fails vtrack, and its old files stay" {
+@test "a truncated video fails vtrack, and the old output files are kept" {
     tgen scene s --frames 40 --size 320x240
     truncate -s 2000000 s/cam01.y4m
     echo old | tee t.csv >t.svg
@@ -44,7 +44,7 @@ for source, writer, reader in [("grid", "vpeaks", "vtrack"), ("frames", "tcat --
 END
 }
 
-@test "a run that fails before its first record is noticed among others, in any format" {
+@test "one of several writers that fails before its first record is noticed, in any format" {
     for i in 1 2 3; do tgen uniform 16x16 --dtype u8 -o "$i.jpg"; done
     for bad in 1 2 3; do
         mv "$bad.jpg" good && head -c 200 good >"$bad.jpg"
@@ -61,17 +61,17 @@ END
     equal "$(tinfo b.npy)" 'f64 [48,16] source=b.npy'
 }
 
-@test "so is a wrong command line, which leaves the output empty" {
+@test "a usage error in one of several writers is noticed, and leaves its output empty" {
     last_fails 'before this one failed' '{ tgen eye 2; tgen eye 2 --oops; tgen eye 2; } | tcat -o a.npy'
     last_fails 'before this one failed' '{ tgen eye 2 | tshard -n 1; tshard --oops; } | trun -n 1 -- cat >/dev/null'
     equal "$(tgen eye 2 --oops 2>/dev/null | wc -c) $(tgen eye 2>/dev/null | wc -c)" '0 0'
 }
 
-@test "a tool that writes a file of its own, or no data, does not speak for the pipe" {
+@test "a tool that writes to a file, or writes no data, does not set the pipe flag" {
     { tcat missing -o x.npy || tcmp missing missing || tgen eye 2; } 2>/dev/null | tcat -o a.npy
 }
 
-@test "text from a tool that fails ends with a line that no reader takes for data" {
+@test "text output of a failed tool ends with a failure line that no reader accepts" {
     tgen ones 4x2 -o A.npy
     last_fails '^tcat: standard input: .*before this one failed' \
         'tcat A.npy missing.npy --to csv | cat | tcat -o o.npy'
@@ -91,7 +91,7 @@ END
     equal "$(tcat A.npy --to csv | cat)" $'1,1\n1,1\n1,1\n1,1'
 }
 
-@test "so does text from a tool that a signal ends" {
+@test "text output of a tool that a signal ends also gets the failure line" {
     py <<'END'
 import subprocess
 tool = subprocess.Popen("tcat --to csv".split(), bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
@@ -102,14 +102,14 @@ assert tool.stdout.read().startswith(b'"\x18tensorutils') and tool.wait() == -15
 END
 }
 
-@test "that line is not added to bare elements, a begun stream, or a file that was only opened to append" {
+@test "the failure line is not added to raw output, a started stream, or an unwritten >> file" {
     tgen ones 2 -o a.npy
     tgen ones 2 -o all.csv
     run -1 sh -c 'tcat a.npy missing --to raw >raw; tcat a.npy missing >stream; tcat missing >>all.csv'
     equal "$(wc -c <raw) $(($(wc -c <stream) % 64)) $(xargs <all.csv)" '8 0 1 1'
 }
 
-@test "a failure on a FIFO does not reach its next use" {
+@test "a failure on a FIFO does not affect its next use" {
     mkfifo fifo
     for writer in 'tgen eye 2 --to csv' 'echo 1'; do
         cat fifo >/dev/null 3>&- &

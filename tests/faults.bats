@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Every tool meets every kind of fault, at a seeded sample of the points where it can strike.
+# Injects every kind of fault into every tool, at a seeded sample of the possible points.
 # TENSORUTILS_TEST_SWEEP=1 tries every job at every point instead, which is far too slow for CI.
 
 load lib/common
@@ -20,16 +20,16 @@ setup() {
 
 survives() { python "$ROOT/tests/faults/faults.py" "$FOLDER" "$@"; }
 
-@test "every tool survives a want of memory, threads or descriptors" { survives memory descriptors; }
-@test "every tool survives a disk that is full or cannot be read" { survives disk device medium; }
-@test "every tool survives an input that shrinks" { survives shrinking; }
+@test "every tool handles a lack of memory, threads or descriptors" { survives memory descriptors; }
+@test "every tool handles a disk that is full or cannot be read" { survives disk device medium; }
+@test "every tool handles an input that shrinks" { survives shrinking; }
 @test "every tool ends cleanly at a signal or a closed pipe" { survives signals stuck closed; }
 
 @test "short and interrupted transfers, non-blocking pipes and pv change no tool's result" {
     survives stuttering non-blocking pv
 }
 
-@test "so do the tools that share their work among GPUs" {
+@test "tools that use several GPUs handle the same faults" {
     use_cuda_stand_in 9.0 8.0
     unset STAND_IN_COUNTS
     export TENSORUTILS_{BACKEND=cuda,DEVICE=all,STRATEGY=round-robin}
@@ -37,6 +37,6 @@ survives() { python "$ROOT/tests/faults/faults.py" "$FOLDER" "$@"; }
         survives memory closed
 }
 
-@test "no tool spends memory on a header that promises terabytes" {
+@test "no tool allocates memory for a header that declares terabytes" {
     python "$ROOT/tests/faults/liars.py" "$FOLDER"
 }

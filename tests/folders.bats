@@ -1,9 +1,9 @@
 #!/usr/bin/env bats
-# Folders, batches of stills, --skip-bad, and several cameras.
+# Folders, batches of images, --skip-bad, and several cameras.
 
 load lib/common
 
-# stills FOLDER NAME...: pictures of one pixel, whose values count from 1.
+# stills FOLDER NAME...: images of one pixel, whose values count from 1.
 stills() {
     local folder=$1 value=0
     shift
@@ -16,7 +16,7 @@ stills() {
 values() { tcat --to raw "$@" | od -An -v -tu1 -w1000 | xargs; }
 tag() { grep -o " $1=[^ ]*" | cut -d= -f2 | xargs; }
 
-@test "a folder is its images in natural order, as the frames of one camera" {
+@test "a folder is read as its images in natural order, as the frames of one camera" {
     stills cam.1 1.png 02.PGM 2.png 10.jpg 99999999999999999999998.pnm 99999999999999999999999.pnm \
         a2b9.ppm a2b10.ppm a10.ppm bare
     stills cam.1 .hidden.png ._1.png 1.png.bak
@@ -48,7 +48,7 @@ tag() { grep -o " $1=[^ ]*" | cut -d= -f2 | xargs; }
     fails 1 'mixed/c.png: cannot open' tcat mixed
 }
 
-@test "sequences are decoded and encoded alike on any threads" {
+@test "sequences are decoded and encoded identically with any thread count" {
     py <<'END'
 import os
 from media import *
@@ -91,7 +91,7 @@ END
     equal "$(values in)" '2 3 4 4'
 }
 
-@test "a live sequence gets each file before the next record comes" {
+@test "with live input, each file of a sequence is written before the next record arrives" {
     stills . a.pgm
     for threads in 1 3; do
         mkfifo "live$threads"
@@ -104,7 +104,7 @@ END
     done
 }
 
-@test "folders that a pattern names are made, unless a file is in the way" {
+@test "folders in an output pattern are created, unless a file has that name" {
     stills in a.png b.png
     tcat in -o '{name}/big/%d.png'
     equal "$(values a/big b/big)" '1 2'
@@ -113,7 +113,7 @@ END
     fails 1 'in/a.png/frames: cannot make the folder' tcat in -o 'in/a.png/frames/%d.png'
 }
 
-@test "--skip-bad names each bad file and lets nothing of it out" {
+@test "--skip-bad names each bad file and writes none of its data" {
     stills in 1.png 2.png 3.png 4.png 5.png
     tgen uniform 64x64x3 | tcat --dtype u8 --to jpeg | head -c -5 >in/2.png
     : >in/4.png
@@ -133,7 +133,7 @@ END
     [[ $output == *'none of the files could be read' && ! -e out.tsr ]]
 }
 
-# strays FOLDER: what is no picture, under the names of pictures.
+# strays FOLDER: files that are not images but have image extensions.
 strays() {
     echo 404 >"$1/2.jpg"
     printf '<html>\n<p>Not found\n' >"$1/3.jpg"
@@ -143,7 +143,7 @@ strays() {
     : >"$1/7.jpg"
 }
 
-@test "--skip-bad skips whatever is not a picture in a batch of pictures" {
+@test "--skip-bad skips whatever is not an image in a batch of images" {
     stills in 1.png 8.png
     strays in
     echo 7 >in/notes.txt
@@ -164,7 +164,7 @@ strays() {
     equal "$(tcat --skip-bad in/notes.txt old --to csv 2>said)" 7
 }
 
-@test "skipped pictures keep their frame numbers among cameras, and in a metadata.json" {
+@test "skipped images keep their frame numbers among cameras, and in a metadata.json" {
     stills left 1.png 8.png
     strays left
     echo 7 >left/notes.txt
@@ -184,7 +184,7 @@ END
     equal "$(tinfo --skip-bad --images left metadata.json 2>said | tag frame)" '0 4'
 }
 
-@test "text under a picture's name is never a table, and a folder holds only pictures" {
+@test "text with an image extension is never read as a table, and a folder gives only images" {
     stills in 1.png
     strays .
     for name in 2.jpg 3.jpg 4.png 6.jpg; do
@@ -197,8 +197,8 @@ END
     equal "$(tinfo in | tag frame)" '0 1'
 }
 
-@test "folders are listed before any record is handed on" {
-    # late FOLDER: it gets a picture only when the tool, after its first record, opens a FIFO.
+@test "folders are listed before any record is written" {
+    # late FOLDER: it gets an image only when the tool, after its first record, opens a FIFO.
     late() {
         tcat -j 1 title.png gate "$1" --to raw -o out &
         { stills "$1" new.png && cat title.png; } >gate
@@ -214,7 +214,7 @@ END
     fails 1 'absent: found a folder that was not there' late absent
 }
 
-@test "100,000 photos, one of them damaged, go through in little memory" {
+@test "100,000 photos, one of them damaged, are processed in little memory" {
     needs_plain_build
     py <<'END'
 import os
@@ -233,7 +233,7 @@ END
     [[ $(<said) == *'photos/IMG_77777.jpg: cut off'*skipped ]]
 }
 
-@test "cameras are interleaved: each folder and video is one, and loose stills together are one" {
+@test "cameras are interleaved: each folder or video is one, and all image operands are one" {
     stills left 0.png 1.png
     stills right 0.png 1.png
     printf 'YUV4MPEG2 W1 H1 Cmono\nFRAME\naFRAME\nb' >top.y4m
@@ -246,7 +246,7 @@ END
     done
 }
 
-@test "cameras of different rates or lengths earn a warning that names them" {
+@test "a warning names cameras of different rates or lengths" {
     tgen ones 2x2 --dtype u8 --records 3 --fps 30 -o a.y4m
     tgen ones 2x2 --dtype u8 --records 3 --fps 29.97 -o slow.y4m
     tgen ones 2x2 --dtype u8 --records 2 --fps 30 -o short.y4m

@@ -30,14 +30,14 @@ reports() {
     done
 }
 
-@test "a bundle checks a card by itself, and states each goal" {
+@test "a self-contained bundle checks a GPU, and reports each goal" {
     needs_plain_build
     use_gpu cuda
     gpu_check --bundle bundle
     (($(du -sm bundle | cut -f1) < 64))
     [[ -e bundle/lib/libjansson.so.4 && ! -e bundle/lib/libc.so.6 ]]
 
-    # On this machine the loader seems to know of no library, so the bundle's must serve.
+    # On this machine the loader appears to find no library, so the bundle's must be used.
     fake ldconfig true
     fake nvidia-smi 'ldd "$(command -v tinfo)"'
     TENSORUTILS_BUILD='' PATH=$PWD/fakes:/usr/bin:/bin bundle/gpu-check --quick --device cuda:0
@@ -51,7 +51,7 @@ reports() {
     equal "$(grep -c ^unmeasured gpu-check.txt)" 0
 }
 
-@test "no GPU is a failure, and one in software does not count unless it is named" {
+@test "the check fails without a GPU, and a software device counts only if it is named" {
     use_lavapipe
     run -1 gpu_check
     reports '^not run vulkan:0: it runs in software' '^not run cuda: ' '^FAILED +finding a GPU'
@@ -93,7 +93,7 @@ END'
     BUILD=$PWD/build
 }
 
-@test "goals are judged by the figures, and fail nothing" {
+@test "goals are compared with the measurements, and a missed goal is not a failure" {
     fake_build
     gpu_check
     reports '^MISSED +cuda:0, f32 product on the card.*: 80.0%' \
@@ -103,7 +103,7 @@ END'
         '^met +cuda:0, voxel/views.*: 19.9 ms' '^MISSED +cuda:0, voxel/rays'
 }
 
-@test "a card without f64 is checked for all but voxels" {
+@test "a GPU without f64 is checked for everything except voxels" {
     fake_build
     fake vvoxel '[[ $* != *vulkan* ]]'
     BROKEN='--backend vulkan --device vulkan:0 views' gpu_check
@@ -111,7 +111,7 @@ END'
         '^not run vulkan:0, ten 8K' '^ok +cuda:0 conforms: views' '^ok +vulkan:0 gives whole tools'
 }
 
-@test "a case that fails, or a finding of the sanitizer, fails the check and hides nothing else" {
+@test "a failed case or a sanitizer finding fails the check, and the other results are shown" {
     fake_build
     fake compute-sanitizer 'echo "========= Error: Device not supported"; exit 1'
     BROKEN='--backend cuda --device cuda:0 one' run -1 gpu_check

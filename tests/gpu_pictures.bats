@@ -35,7 +35,7 @@ for types in "f4 f4 f4", "u1 i1 i4":
     check(*types.split(), (3, 70000), (70000, 2))
 check("f4", "f4", "f4", (150, 300), (270, 300), "--transpose-b --gpu-memory 256K")
 
-# Errors that never cancel: tensor cores cut each term short, and equal terms all round alike.
+# Errors that never cancel: tensor cores truncate each term, and equal terms round the same way.
 for a, limit in (rng.random((2, 4096)).astype("f2"), 1e-5), (np.full((1, 32768), 0.1), 1e-13):
     np.save("a.npy", a)
     got = array(f"tmatmul --backend {sys.argv[1]} --transpose-b a.npy a.npy")
@@ -103,7 +103,7 @@ agree("--colormap viridis --pixfmt rgba",
                 np.array([[-1.7e308, 1e308, 1.7e308]]), np.zeros((2, 2), "u2"),
                 values[:1, :3], np.arange(257)[None] * 5e-324))
 
-# The edges of the steps. A card that divides by way of a reciprocal falls short of some.
+# The edges of the steps. A GPU that divides by a reciprocal rounds some of them down.
 edges = np.arange(-1, 258)[None] * 49.0
 for limits in "0:12544", "12544:0":
     agree(f"--colormap gray --limits {limits}",
@@ -133,7 +133,7 @@ close(dense.array, expected(grid, [1.5] * 3), 1e-13)
 close(sparse.array, expected(specks, [1.5] * 3))
 assert abs(picture.array - expected(photo, [1.5] * 2)).max() <= 0.501
 
-# The widest blur there is.
+# The largest sigma allowed.
 line = np.zeros((1, 1, 70000), "f4")
 line[0, 0, [5, 33000, 69999]] = 1, 2, 3
 stream = tsr.write(tsr.Record(line, GRID, tsr.SPARSE))
@@ -141,15 +141,15 @@ close(array(f"{gpu} --sigma 10000", stream), array("vblur --backend cpu --sigma 
 END
 }
 
-@test "Vulkan: vblur matches SciPy on dense and sparse grids and on pictures" {
+@test "Vulkan: vblur matches SciPy on dense and sparse grids and on images" {
     blurs vulkan
 }
 
-@test "CUDA: vblur matches SciPy on dense and sparse grids and on pictures" {
+@test "CUDA: vblur matches SciPy on dense and sparse grids and on images" {
     blurs cuda
 }
 
-@test "Vulkan: a matrix and a picture beyond lavapipe's buffers of 128 MiB are tiled" {
+@test "Vulkan: a matrix and an image beyond lavapipe's buffers of 128 MiB are tiled" {
     use_lavapipe
     py <<'END'
 rng = np.random.default_rng(4)
@@ -162,7 +162,7 @@ assert distance(got[0], left.mean() * right) < 1e-5
 END
 }
 
-@test "CUDA: a longer stream allocates nothing more, and sends nothing but its pictures" {
+@test "CUDA: a longer stream allocates no more memory, and uploads only its images" {
     use_gpu cuda
     same_costs() {
         local allocations sent
@@ -179,7 +179,7 @@ END
     same_costs vblur
 }
 
-@test "CUDA: pictures stay under the cap on memory, and take smaller tiles if memory runs out" {
+@test "CUDA: images stay under the memory limit, and use smaller tiles if memory runs out" {
     use_gpu cuda
     tgen uniform 300x400 --records 2 -o in.tsr
     same_bits() {
@@ -193,7 +193,7 @@ END
     same_bits vblur
 }
 
-@test "CUDA: a wide blur in little memory sends its grid a few times, not once for each box" {
+@test "CUDA: a wide blur in little memory uploads its grid a few times, not once per box" {
     use_gpu cuda
     tgen uniform 40x40x60 -o in.tsr
     vblur --sigma 7 --backend cuda --gpu-memory 200K -j1 in.tsr | cmp - <(vblur --sigma 7 in.tsr)

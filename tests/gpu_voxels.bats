@@ -20,7 +20,7 @@ setup() {
     vmotion --backend ref "$SCENE"/*.y4m -o motion.tsr
 }
 
-# expect OPTION...: what the processor makes of the motion, which is not nothing.
+# expect OPTION...: the CPU's result for the motion, which must not be empty.
 expect() {
     vvoxel --backend cpu "$@" motion.tsr | cat >expected.tsr # as on a pipe, for cmp
     [[ $(tinfo --stats expected.tsr) =~ nonzero=[1-9] ]]
@@ -67,7 +67,7 @@ from_footage_to_peaks() {
     tcmp "${ROUNDING[@]}" shards.tsr expected.tsr
 }
 
-@test "a sum of more frames than one job takes loses none" {
+@test "a sum over more frames than fit in one job includes them all" {
     use_gpu cuda
     echo '{"cameras": [{"name": "a", "width": 3, "height": 3, "position": [0.1, 0.1, 3],
            "rotation": [1, 0, 0, 0, 1, 0, 0, 0, 1], "fov": 0.01}]}' >rig.json
@@ -86,7 +86,7 @@ from_footage_to_peaks() {
         vvoxel --backend vulkan "${GRID[@]}" | tgather | tcmp - expected.tsr
 }
 
-# The lit voxels project to the right of all the first cell's corners.
+# The nonzero voxels project to the right of all the first cell's corners.
 @test "the search keeps a cell that straddles a camera's plane" {
     use_gpu cuda
     echo '{"cameras": [{"name": "a", "width": 64, "height": 64, "position": [-0.3, 7, 13.6],
@@ -97,7 +97,7 @@ from_footage_to_peaks() {
     vvoxel --backend cuda "${options[@]}" motion.tsr | cmp - expected.tsr
 }
 
-@test "work is tiled to keep under a cap on memory, or when a card refuses it" {
+@test "work is tiled to stay under a memory limit, or when an allocation fails" {
     use_gpu cuda
     while read -r method threshold voxel; do
         vmotion --threshold "$threshold" "$SCENE"/*.y4m | tslice --records :3 : >motion.tsr
@@ -115,7 +115,7 @@ rays  5 0.12
 END
 }
 
-@test "grids far beyond a buffer's limit cost what is lit in them" {
+@test "the cost of a grid far above the buffer limit depends on its nonzero voxels" {
     use_gpu vulkan
     use_gpu cuda
     vmotion --mode three --threshold 120 "$SCENE"/*.y4m | tslice --records :3 : >motion.tsr

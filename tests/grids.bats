@@ -3,7 +3,7 @@
 
 load lib/common
 
-# Leaves a small grid, as g.npy and with its place in the world as g.tsr, and sparse as s.tsr.
+# Leaves a small grid, as g.npy and with its world position as g.tsr, and sparse as s.tsr.
 setup() {
     common_setup
     py <<'END'
@@ -22,7 +22,7 @@ open("huge.tsr", "wb").write(tsr.stream(
 END
 }
 
-# What Teem has understood: it reads the file and writes it again as text.
+# The file as Teem sees it: Teem reads the file and writes it again as text.
 through_teem() { teem-unu save -i "$1" -f nrrd -e ascii -o -; }
 
 field() { through_teem "$1" | sed -n "s/^$2: //p"; }
@@ -44,7 +44,7 @@ assert np.allclose(values.reshape(6, 5, 4).T, np.load("g.npy"), 1e-6, 0)
 END
 }
 
-@test "NRRD keeps each type, and stacks grids that lie in one place" {
+@test "NRRD keeps each type, and stacks grids that have the same position" {
     for pair in 'bool:unsigned char' 'i16:short' 'u64:unsigned long long int' 'f16:float' 'f64:double'; do
         tgen ones 2x3x5 --dtype "${pair%:*}" -o a.nrrd
         equal "$(field a.nrrd type) $(through_teem a.nrrd | sed '1,/^$/d' | xargs -n 1 | uniq -c | xargs)" \
@@ -92,7 +92,7 @@ assert len(points("tgen zeros 3x3x3")[0]) == len(points("tcat", tsr.write())[0])
 END
 }
 
-@test "voxelbin is read by its content, and written byte for byte" {
+@test "voxelbin is detected from its content, and written byte for byte" {
     py <<'END'
 import struct
 for side, voxel in [(1, 6.0), (10, 0.02), (49, 1e-4), (71, 2500.0)]:

@@ -67,7 +67,7 @@ for height, matrix in (576, "601"), (577, "709"):
     assert records("icolor --pixfmt bgr", tsr.write(got))[0].tags == {
         "pixfmt": ["bgr"], "axes": ["y", "x", "channel"]}
 
-# From YUV to YUV the options are the result's, and an untagged input's too.
+# From YUV to YUV the options describe the output, and also an untagged input.
 parts = yuv.noise(np.random.default_rng(1), "yuv444p", 9, 9)
 exact = yuv.from_rgb(yuv.to_rgb(np.dstack(parts), "601", "full"), "709", "limited")
 for options, tags, expected in (("", {"matrix": "601", "range": "full"}, exact),
@@ -177,7 +177,7 @@ for height, width in (9, 71), (10, 66), (1, 1):
 END
 }
 
-@test "icolor: a real frame comes out as ffmpeg and OpenCV have it" {
+@test "icolor: a real frame matches ffmpeg and OpenCV" {
     needs_data
     local frame=$DATA/y4m/kodim03_yuv420_8bpc.y4m
     ffmpeg -v error -i "$frame" \
@@ -243,7 +243,7 @@ assert array("icolor --colormap gray", b"a,b\n1,2\n3,5\n").tolist() == [[0, 64],
 END
 }
 
-@test "icolor: the bits do not depend on backend, ISA, threads or how the input comes" {
+@test "icolor: results are bit-identical for any backend, ISA, thread count and kind of input" {
     py <<'END'
 import yuv
 rng = np.random.default_rng(5)
@@ -261,7 +261,7 @@ for color in "icolor --pixfmt bgra", "icolor --pixfmt nv12 --siting topleft":
 END
 }
 
-@test "icolor: shards of rows pass only where rows are independent" {
+@test "icolor: shards of rows are accepted only where rows are independent" {
     py <<'END'
 import cuts
 def make(shape):
@@ -273,7 +273,7 @@ cuts.check("icolor --pixfmt yuv444p", make((7, 5, 3)), ["frames"], rounds=3)
 END
 }
 
-@test "icolor: what it cannot do gets one line" {
+@test "icolor: unsupported input and options give a one-line error" {
     tgen zeros 4x4x3 --dtype u8 -o rgb.npy
     tgen zeros 4x4 --dtype i32 -o counts.npy
     fails 2 'expected --pixfmt or --colormap' icolor rgb.npy

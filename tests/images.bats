@@ -34,7 +34,7 @@ for path in sys.argv[1:]:
 END
 }
 
-@test "every orientation is undone, in either byte order and for every size of pixel" {
+@test "every EXIF orientation is applied, in either byte order and for every pixel size" {
     py <<'END'
 from media import *
 turns = {1: lambda a: a, 2: lambda a: a[:, ::-1], 3: lambda a: a[::-1, ::-1], 4: lambda a: a[::-1],
@@ -67,7 +67,7 @@ same(array("tcat", data), pillow_read(data, "RGB"))
 END
 }
 
-@test "a picture that is cut off anywhere is an error, from a file or a pipe" {
+@test "an image that is cut off anywhere is an error, from a file or a pipe" {
     py <<'END'
 from media import *
 pixels = photo(40, 50)
@@ -81,7 +81,7 @@ END
     equal "$(ls)" cut
 }
 
-@test "damage within a picture is an error, and libjpeg's grey filling is never passed on" {
+@test "damage within an image is an error, and libjpeg's grey fill is never output" {
     py <<'END'
 from media import *
 png = bytearray(pillow_bytes(photo(40, 50), "png"))
@@ -95,7 +95,7 @@ same(array("tcat", jpeg[:-2] + b"\0\0\0\xff\xd9"), pillow_read(jpeg))
 END
 }
 
-@test "a header's word alone commits no memory" {
+@test "a size in a header is not enough to allocate memory" {
     needs_plain_build
     py <<'END'
 import struct, zlib
@@ -116,7 +116,7 @@ END
     done
 }
 
-@test "pictures joined with cat are records; what cameras append to one is not" {
+@test "images joined with cat are records, and data that cameras append to a photo is not" {
     py <<'END'
 import struct
 from media import *
@@ -151,7 +151,7 @@ for padding in b"", bytes(9):
 END
 }
 
-@test "pictures, other files and a tool's failure behind a picture are not taken for its trailer" {
+@test "images, other files and a failure line after an image are not mistaken for its trailer" {
     py <<'END'
 from media import *
 failed = b'"\x18tensorutils: a tool failed, so this output is incomplete\n'
@@ -168,7 +168,7 @@ for data in png, jpeg:
 END
 }
 
-@test "an animated PNG and formats that are not read are named" {
+@test "messages name an animated PNG and the unsupported formats" {
     py <<'END'
 from PIL import Image
 from media import *
@@ -235,7 +235,7 @@ for dtype in layouts:
 END
 }
 
-@test "the fast PNG coder: flat, noisy and skewed pictures, and runs of every length" {
+@test "the fast PNG coder: flat, noisy and skewed images, and runs of every length" {
     py <<'END'
 import zlib
 from media import *
@@ -277,7 +277,7 @@ END
         tgen ones 2x2 --dtype u8 --quality 50 -o a.png
 }
 
-@test "BGR, masks, sparse and open records are written as pictures" {
+@test "BGR, masks, sparse and open records are written as images" {
     py <<'END'
 from media import *
 pixels = photo(6, 7, 4)
@@ -290,7 +290,7 @@ for flags in tsr.OPEN, tsr.SPARSE:
 END
 }
 
-@test "what a format of stills cannot hold is refused with the remedy, and nothing is written" {
+@test "a record that an image format cannot hold is refused with advice, and nothing is written" {
     fails 1 'tcat --dtype u8' tgen ones 4x4 -o a.png
     fails 1 'tcat --unstack' tgen ones 2x4x4x3 --dtype u8 -o a.png
     fails 1 'jpeg holds no alpha' tgen ones 4x4x4 --dtype u8 -o a.jpg

@@ -3,7 +3,7 @@
 
 load lib/common
 
-@test "tinfo gives a line a record" {
+@test "tinfo prints one line per record" {
     tgen ones 2x3 -o 'my a.npy'
     equal "$(tinfo 'my a.npy')" 'f32 [2,3] source="my a.npy"'
     equal "$(tgen eye 2 --dtype u8 | tinfo --stats)" \
@@ -30,7 +30,7 @@ assert json.loads(run("tinfo --stats --json", tsr.write(np.zeros(0))))["stats"][
 END
 }
 
-@test "tcmp says where and by how much, within its tolerances" {
+@test "tcmp reports the position and size of differences beyond its tolerances" {
     py <<'END'
 def status(a, b, options="", flags=0):
     open("b.tsr", "wb").write(tsr.write(*[tsr.Record(np.array(each), flags=flags) for each in b]))
@@ -56,7 +56,7 @@ for flags in (0, tsr.SPARSE):
 END
 }
 
-@test "tcmp sets what a sparse record stores against the gaps of another" {
+@test "tcmp compares the stored elements of a sparse record with the implicit zeros of another" {
     py <<'END'
 import grids
 shape = (1 << 20, 1 << 20, 1 << 20)
@@ -69,7 +69,7 @@ assert attempt("tcmp - a.tsr", tsr.stream(grids.tensor(shape, b))).stdout.decode
 END
 }
 
-@test "tcmp compares named columns by name, and integers to the last digit" {
+@test "tcmp compares named columns by name, and integers exactly" {
     printf 'a,b\n1,2\n' >A.csv
     printf 'b,a\n2,1\n' | tcmp A.csv
     run -1 tcmp A.csv <<<$'b,a\n1,2'
@@ -83,25 +83,25 @@ for other in np.array([2**62]), np.uint64([2**62]), np.float64([2**62]):
 END
 }
 
-@test "tgen refuses normal numbers in a type without negative values" {
+@test "tgen refuses normal numbers in an unsigned type" {
     fails 2 'negative values.*u8' tgen normal 4 --dtype u8
 }
 
-@test "tcmp --verbose gives the distance" {
+@test "tcmp --verbose prints the largest difference and the relative norm" {
     equal "$(tgen zeros 4 | tcmp -v --atol 1 - <(tgen ones 4))" \
         'largest difference 1, relative norm 1'
     equal "$(tgen eye 2 | tcmp -v --atol 1 - <(tgen ones 2x2))" \
         'largest difference 1, relative norm 0.707'
 }
 
-@test "tcmp exits 2 on any trouble" {
+@test "tcmp exits 2 on any error" {
     tgen ones 3 -o a.tsr
     fails 2 'absent.npy' tcmp a.tsr absent.npy
     fails 2 'cut off' tcmp a.tsr <(head -c -64 a.tsr)
     fails 2 'rtol' tcmp --rtol -1 a.tsr a.tsr
 }
 
-@test "tgen makes what it is asked for, the same for any threads" {
+@test "tgen generates each kind of tensor, identically for any thread count" {
     py <<'END'
 same(array("tgen zeros 2x0x3 --dtype i16"), np.zeros((2, 0, 3), "i2"))
 same(array("tgen ones 700x1000 --dtype f16"), np.ones((700, 1000), "f2"))

@@ -3,7 +3,7 @@
 
 load lib/common
 
-@test "iscale: the cases that others got wrong" {
+@test "iscale: edge cases that other scalers get wrong" {
     py <<'END'
 def scaled(options, values):
     return array(f"iscale {options}", tsr.write(np.array([values], "u1")))[0].tolist()
@@ -97,7 +97,7 @@ for ours, image in zip(records("iscale --size 2x7 --filter lanczos", tsr.write(*
 END
 }
 
-@test "iscale: each way of giving a size, on pictures of mixed sizes" {
+@test "iscale: each way of giving a size, on images of mixed sizes" {
     py <<'END'
 shapes = [(300, 451, 3), (451, 300), (10, 20, 1), (1, 1000, 4)]
 stream = tsr.write(*[np.zeros(shape, "u1") for shape in shapes])
@@ -154,7 +154,7 @@ for got in records("iscale --size 50x38 --filter lanczos", tsr.write(*pictures))
 END
 }
 
-@test "iscale: the tags stay true" {
+@test "iscale: tags are updated" {
     py <<'END'
 import yuv
 tags = {"camera": ["a"], "frame": [7], "time": [5], "mine": [1.5], "aspect": [1, 1]}
@@ -165,14 +165,14 @@ assert got.tags == {**tags, "pixfmt": ["gray"], "axes": ["y", "x"],
 assert "view" not in records("iscale --factor 1", frame)[0].tags
 assert records("iscale --size 30x30", frame)[0].tags["aspect"] == [2, 1]
 
-# Untagged, the height says which matrix it is.
+# Without a tag, the height determines the matrix.
 for height, option, matrix in (600, "x300", ["709"]), (300, "x600", ["601"]), (300, "x100", None):
     picture = yuv.record("yuv444p", [np.zeros((height, 6))] * 3)
     assert records(f"iscale --size {option}", tsr.write(picture))[0].tags.get("matrix") == matrix
 END
 }
 
-@test "iscale: the bits do not depend on backend, ISA, threads or how the input comes" {
+@test "iscale: results are bit-identical for any backend, ISA, thread count and kind of input" {
     py <<'END'
 import yuv
 rng = np.random.default_rng(5)
@@ -191,7 +191,7 @@ for command in (f"{scale} -j1", f"{scale} -j7", f"{scale} -j3 <in.tsr",
 END
 }
 
-@test "iscale: shards of frames pass, and shards of rows are refused" {
+@test "iscale: shards of frames are accepted, and shards of rows are refused" {
     py <<'END'
 import cuts
 def frames(rng):
@@ -201,7 +201,7 @@ cuts.check("iscale --size 5x7", frames, ["frames"], overlap=1)
 END
 }
 
-@test "iscale: what it cannot do gets one line, after all that came before" {
+@test "iscale: unsupported input gives a one-line error, after the earlier records are written" {
     tgen zeros 4x4 --dtype u8 -o a.npy
     fails 2 'exactly one of' iscale a.npy
     fails 2 'exactly one of' iscale --size 2x2 --factor 2 a.npy
@@ -241,7 +241,7 @@ assert tools.returncode == 0
 END
 }
 
-@test "iscale and icolor: memory grows neither with the frames nor with a huge picture" {
+@test "iscale and icolor: memory grows neither with the frames nor with a huge image" {
     needs_plain_build
     tgen zeros 720x1280x3 --dtype u8 --records 150 |
         within_megabytes 30 icolor -j2 --pixfmt yuv420p |

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The limits of tensorutils(7): what is at one is read, and what is past it is refused at once.
+# The limits of tensorutils(7): input at a limit is read, and input past it is refused at once.
 
 load lib/common
 
@@ -34,7 +34,7 @@ assert "at most 100" in refused(tinfo, struct.pack("<Q", 100_000_001) + b'{"w": 
 END
 }
 
-@test "pictures: sides and header lines" {
+@test "images: sides and header lines" {
     py <<'END'
 import os
 tinfo, side = os.environ.get("LITTLE", "") + " tinfo", 1 << 24
@@ -50,7 +50,7 @@ assert "65500" in refused("tgen ones 1x65501 --dtype u8 --to jpeg")
 END
 }
 
-@test "a table's line may hold a million numbers, but not go on for ever" {
+@test "a line of a table may hold a million numbers, but its length is limited" {
     needs_plain_build
     tgen uniform 1x1000000 --dtype f64 -o wide.tsr
     tcat wide.tsr --to csv | tcmp - wide.tsr

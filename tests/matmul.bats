@@ -90,7 +90,7 @@ assert abs(array("tmatmul a.npy a.npy") / exact - 1) < 1e-5
 END
 }
 
-@test "bits do not depend on threads, chunks, sparsity or an unknown length" {
+@test "results are bit-identical for any thread count, chunking, sparsity or unknown length" {
     py <<'END'
 rng = np.random.default_rng(3)
 a = (rng.normal(size=(3000, 300)) * (rng.random((3000, 300)) < 0.3)).astype("f4")
@@ -102,7 +102,7 @@ for threads, flags, chunk in ((2, 0, 1 << 20), (7, 0, 1013), (3, tsr.OPEN, 7777)
 END
 }
 
-@test "each record is multiplied, whatever its type, and tags stay true" {
+@test "each record is multiplied, whatever its type, and tags are updated" {
     py <<'END'
 b = np.arange(6, dtype="i1").reshape(3, 2)
 open("b.tsr", "wb").write(tsr.write(tsr.Record(b, {"columns": ["p", "q"]})))
@@ -142,7 +142,7 @@ for name in ("longley", "sunspots"):
 END
 }
 
-@test "operands that do not fit are refused with both shapes" {
+@test "incompatible operands are refused, and the error gives both shapes" {
     tgen ones 4x3 -o a.npy
     tgen ones 2x3x3 -o two.npy
     tgen ones 5x3x3 -o five.npy
@@ -171,7 +171,7 @@ END
     fails 2 'mmx' env TENSORUTILS_ISA=mmx tmatmul f.npy f.npy
 }
 
-@test "auto loads OpenBLAS only where that pays, and does without it" {
+@test "auto loads OpenBLAS only where it is faster, and works without it" {
     tgen ones 64x64 -o small.npy
     tgen ones 1024x1024 -o large.npy
     LD_DEBUG=files tmatmul small.npy small.npy -o c.npy 2>log
@@ -195,7 +195,7 @@ END
     tmatmul a.npy a.npy -o c.npy
 }
 
-@test "2000000x128 rows go through pipes in 128 MB a tool" {
+@test "2000000x128 rows go through pipes in 128 MB per tool" {
     needs_plain_build
     tgen eye 128 -o b.npy
     within_megabytes 128 tgen uniform 2000000x128 |
@@ -213,7 +213,7 @@ END
     within_megabytes 128 tmatmul -j 64 a.npy b.npy | tcmp - a.npy
 }
 
-@test "tmatmul keeps the shard property" {
+@test "tmatmul on shards gives the unsharded result or an error" {
     py <<'END'
 import cuts
 rng = np.random.default_rng(4)
@@ -232,7 +232,7 @@ cuts.check(f"{command} b.npy --transpose-a", shaped(5, 5), ["frames"])
 END
 }
 
-@test "a product with floats refuses an integer that f64 would change" {
+@test "a product with floats refuses an integer that f64 cannot represent" {
     py <<'END'
 np.save("wide.npy", np.array([[1, 2], [2**53 + 1, 4]]))
 np.save("round.npy", np.array([[1, 2], [2**60, 4]]))

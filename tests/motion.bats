@@ -33,7 +33,7 @@ for dtype, scale, result in [("u1", 1, "u1"), ("u2", 257, "u2"), ("f4", 1 / 256,
 EOF
 }
 
-@test "colour gives Pillow's luma, planar YUV its first plane, and what is no number nothing" {
+@test "colour gives Pillow's luma, planar YUV its first plane, and non-finite values give 0" {
     py <<'EOF'
 from PIL import Image
 random = np.random.default_rng(2)
@@ -56,7 +56,7 @@ same(motion(np.float32([[[0, np.nan, np.inf, 1]], [[2, 0, 0, np.nan]]])),
 EOF
 }
 
-@test "the automatic threshold keeps a speck and little else, whatever the noise and the light" {
+@test "the automatic threshold keeps a small object and little else, in any noise and light" {
     py <<'EOF'
 random = np.random.default_rng(3)
 count, height, width = 10, 240, 320
@@ -87,14 +87,14 @@ check("few of 16 bits", sigma=4, contrast=50, dtype=np.uint16)
 check("floats", sigma=4, scale=1 / 255, dtype=np.float32)
 check("noiseless floats", contrast=6, scale=1 / 255, dtype=np.float32)
 
-# A third of the picture moves.
+# A third of the image moves.
 frames = np.full((2, 48, 64), 50, np.uint8)
 frames[1, :, :21] = 150
 same(array("vmotion", tsr.write(*frames)), frames[1] - frames[0])
 EOF
 }
 
-@test "the automatic threshold passes little of H.264's noise" {
+@test "the automatic threshold removes most H.264 noise" {
     py <<'EOF'
 import footage
 camera = footage.ring(1)[0]
@@ -141,7 +141,7 @@ print(*("%s:%d@%d=%d" % (r.tags["camera"][0], r.tags["frame"][0], r.tags["time"]
     grep -q 'lengths differ: a .*b-early' warnings
 }
 
-@test "a folder is a camera, and so are loose stills" {
+@test "a folder is one camera, and so are all image operands together" {
     tgen scene s --cameras 1 --frames 4 --size 64x48
     mkdir left
     tcat s/cam01.y4m -o 'left/%d.png'
@@ -178,7 +178,7 @@ assert "absent.png" in refused("vmotion --mask yard=absent.png yard.tsr")
 EOF
 }
 
-@test "bad input and options get one line" {
+@test "bad input and options give a one-line error" {
     squares
     fails 1 'record 8: .*3x5 u16.*expected 6x4 u8' vmotion <(cat a.tsr b.tsr)
     fails 1 'tcat --unstack' vmotion <(tgen zeros 9x8x7)
@@ -217,7 +217,7 @@ for options, overlap in [("", 1), ("--mode three", 2), ("--mode background --win
 cuts.check("vmotion --threshold 9", untagged, ["frames"], 1)
 cuts.check("vmotion --threshold 9 | vmotion --threshold 9", untagged, ["frames"], 2)
 
-# The first camera starts late, and keeps its place although its results wait.
+# The first camera starts late, and keeps its position although its results are buffered.
 late = tsr.write(*[tsr.Record(np.full((2, 2), n * n, np.uint8), {"camera": [name], "frame": [n]})
                    for n in range(12) for name in "ab" if name == "b" or n > 0])
 shifted = "vmotion --threshold 0 --offset a=1"

@@ -19,7 +19,7 @@ enter_shared_folder() {
 
 teardown() { [[ -z ${shared:-} ]] || rm -r "$shared"; }
 
-@test "a redirection to a file with a known extension means that format" {
+@test "a redirection to a file with a known extension selects that format" {
     tgen eye 3 >x.npy
     tgen eye 2 >x.CSV
     tgen ones 4x6 --dtype u8 -o - >x.png
@@ -39,7 +39,7 @@ assert all(open(name, "rb").read(8) == tsr.MAGIC for name in ("told.npy", "x.out
 END
 }
 
-@test "a name is not mangled by what only looks like a pattern" {
+@test "a name that only resembles a pattern is not expanded" {
     for name in my%20data.npy 100%.npy 'a%%b.npy' 'a{b.npy' 'caf%C3%A9%2Ddoc.npy'; do
         tgen eye 2 -o "$name"
         equal "$(ls -A)" "$name"
@@ -58,7 +58,7 @@ END
     equal "$(LC_ALL=C ls -A)" $'100%done.npy\nmy%20data0x{y}%.npy\n{name}.npy'
 }
 
-@test "a folder or a file that is there already is named as it is" {
+@test "the name of an existing file or folder is taken literally" {
     mkdir -p '{id}/50%discount'
     tgen eye 2 -o '{id}/50%discount/a.npy'
     tgen eye 2 -o '{id}/50%discount/%d.npy'
@@ -89,7 +89,7 @@ END
     done
 }
 
-@test "so does a signal" {
+@test "a run that a signal ends replaces none of a pattern's files, and leaves no others" {
     echo old >0.npy
     mkfifo "$TMPDIR/fifo"
     tcat "$TMPDIR/fifo" -o %d.npy 3>&- &
@@ -110,7 +110,7 @@ END
     done
 }
 
-@test "a replaced file keeps its ACL and attributes, and takes none from its folder" {
+@test "a replaced file keeps its ACL and attributes, and inherits none from its folder" {
     tgen eye 2 -o with.npy
     tgen eye 2 -o without.npy
     chmod 640 with.npy without.npy
@@ -124,7 +124,7 @@ END
     equal "$(getfattr --only-values -n user.origin with.npy)" lab
 }
 
-@test "a file that another member replaces keeps its group, and root keeps its owner too" {
+@test "a file replaced by another group member keeps its group, and by root its owner too" {
     enter_shared_folder
     tgen eye 2 -o t.npy
     chown 61001:61005 t.npy
@@ -135,7 +135,7 @@ END
     equal "$(stat -c '%u %g %a' t.npy)" '61002 61005 660'
 }
 
-@test "a group that cannot be kept does not pass its access to another" {
+@test "if the group cannot be kept, the new group does not get its permissions" {
     enter_shared_folder
     tgen eye 2 -o t.npy
     chown 61001:61005 t.npy

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# vpeaks on plain grids, against SciPy. tests/scenes.bats has it on footage.
+# vpeaks on plain grids, against SciPy. tests/scenes.bats tests it on video.
 
 load lib/common
 
@@ -35,7 +35,7 @@ for seed, shape, share, blur in [(1, (20, 17, 23), 0.06, 0), (2, (25, 22, 19), 0
 EOF
 }
 
-@test "grids without tags are counted, and only what is above 0 and finite is there" {
+@test "grids without tags are numbered in order, and only positive finite values count" {
     py <<'EOF'
 grid = np.zeros((3, 4, 9))
 grid[0, 0, :] = [np.nan, 0, np.inf, 0, -5, 0, 0, 0, 0]
@@ -56,7 +56,7 @@ for tags, cause in [({"axes": ["z", "y", "x"]}, "axes"), ({"voxel": [0.0]}, "abo
 EOF
 }
 
-@test "shards in give shards out" {
+@test "sharded input gives sharded output" {
     py <<'EOF'
 import cuts
 grids = lambda random: tsr.write(*(random.random((7, 5, 5, 5)) - 0.97))

@@ -16,7 +16,7 @@ test_card("-pix_fmt yuv420p in/clip.y4m")
 END
 }
 
-@test "the batch makes each preview, and after an interrupt or a kill just what is missing" {
+@test "the batch makes each preview, and after an interrupt or a kill only the missing ones" {
     "${MAKE[@]}" OUT=whole
     [[ $(tinfo "whole/it's&(2).JPG.jpg") == 'u8 [24,32,3]'* ]]
     [[ $(tinfo whole/photos.npy) == 'u8 [3,8,8,3]'* ]]
@@ -41,7 +41,7 @@ END
     done
 }
 
-@test "the batch fails on a damaged photo, makes nothing of it, and names a file that make cannot take" {
+@test "the batch fails on a damaged photo, writes no preview of it, and refuses names with blanks" {
     head -c 900 in/a.png >in/bad.png
     rm in/clip.y4m
     run -2 "${MAKE[@]}" OUT=out --keep-going

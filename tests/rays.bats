@@ -1,9 +1,9 @@
 #!/usr/bin/env bats
-# vvoxel --method rays against a walk in NumPy, and --accumulate.
+# vvoxel --method rays against a grid traversal in NumPy, and --accumulate.
 
 load lib/common
 
-@test "rays match a walk in double precision from all six sides and from inside" {
+@test "rays match a double-precision traversal from all six sides and from inside" {
     py <<'EOF'
 import footage, rays
 random = np.random.default_rng(1)
@@ -32,7 +32,7 @@ for attenuation in 0, 0.3:
 EOF
 }
 
-@test "rays do not drift at 500 a side, and a grid of 5770x4123x3752 takes little memory" {
+@test "rays do not drift in a 500^3 grid, and a grid of 5770x4123x3752 takes little memory" {
     py <<'EOF'
 import footage, rays
 random = np.random.default_rng(2)
@@ -56,7 +56,7 @@ EOF
     within_megabytes 160 "${huge[@]}" --voxel 0.5 -j 2 --accumulate >/dev/null
 }
 
-@test "all six faces fill the grid alike, also where rays run through edges" {
+@test "cameras on all six sides fill the grid equally, even where rays run through edges" {
     py <<'EOF'
 import footage, rays
 
@@ -83,7 +83,7 @@ assert inside[:10].max() == 0 and inside[10].sum() >= 100 * 100 and inside[19].m
 away, said = lit(footage.aimed("a", [3, 0, 0], [9, 0, 0], 40, (100, 100)), 49.5)
 assert away.max() == 0 and b"warning: camera a cannot see the grid" in said
 
-# A ray along an edge keeps to the voxels above it, and one through corners to the diagonal.
+# A ray along an edge hits the voxels of higher index, and one through corners the diagonal.
 along, _ = lit(footage.aimed("a", [3, 0.3, -0.7], [0, 0.3, -0.7], 40, (1, 1)), 0)
 assert along[:, 13, 3].min() == 1 and along.sum() == 20
 across, _ = lit(footage.aimed("a", [3, 3, 3], [0, 0, 0], 40, (1, 1)), 0)
@@ -91,7 +91,7 @@ assert np.einsum("iii", across) == across.sum() == 20
 EOF
 }
 
-@test "a lens that folds back sends no ray from where it has no inverse" {
+@test "pixels that cannot be undistorted cast no ray" {
     py <<'EOF'
 import footage, rays
 camera = footage.aimed("a", [0.013, 0.021, 0.034], [1, 0.2, 0.1], 40, (100, 100), [-0.3, 0, 0, 0])
@@ -101,14 +101,14 @@ v, u = np.mgrid[:100, :100]
 bent = np.hypot((u - camera.matrix[0, 2]) / 40, (v - camera.matrix[1, 2]) / 40.08)
 lit = lambda picture: array(f"vvoxel --cameras rig.json --method rays {grid.options()}",
                             tsr.write(*rays.frame([camera], [picture])))
-# No direction lands beyond 0.7027.
+# Radii beyond 0.7027 cannot be undistorted.
 assert lit(np.uint8(bent > 0.703)).max() == 0
 assert lit(np.uint8(bent < 0.7))[10, 10, 10] == np.sum(bent < 0.7)
 assert distance(lit(np.uint8(bent < 0.69)), rays.dense(camera, np.uint8(bent < 0.69), grid)) < 1e-6
 EOF
 }
 
-@test "any picture sends rays from its pixels above --min-value" {
+@test "any image casts rays from its pixels above --min-value" {
     py <<'EOF'
 import footage, rays
 from PIL import Image

@@ -6,7 +6,7 @@ load lib/common
 
 STORED=$ROOT/tests/data/tsr2
 
-@test "the stored streams of these kinds open, whole, in both readers" {
+@test "the stored streams with these kinds of record are read completely by both readers" {
     py "$STORED" <<'END'
 import os
 from samples import SAMPLES_2
@@ -79,13 +79,13 @@ for name in ("moments", "top-k"):
 assert "text columns" in refused(f"tgather {sys.argv[1]}/top-k.tsr -o out.npy")
 assert sorted(os.listdir()) == before
 
-# A record that is not asked for is not in the way.
+# Such a record is no error if it is not selected.
 open("both.tsr", "wb").write(data + tsr.write(np.ones(2)))
 same(array("tcat both.tsr:1 --dtype f32"), np.ones(2, "f4"))
 END
 }
 
-@test "a frame's sound passes through the tools and through a stage that knows nothing of it" {
+@test "a frame's sound passes through the tools and through a stage that does not handle sound" {
     py "$STORED/sound.tsr" "$ROOT/scripts/examples/median.py" <<'END'
 from samples import SOUND
 stages = f"iscale --factor 2 | {sys.executable} {sys.argv[2]} | icolor --pixfmt rgb"
@@ -142,7 +142,7 @@ assert "critical mark" in refused("tcat", tsr.stream(unmarked + tsr.block(b"clos
 END
 }
 
-@test "tinfo describes them, and takes no statistics of indices or of encoded bytes" {
+@test "tinfo describes these records, without statistics of text indices or encoded bytes" {
     equal "$(tinfo --stats <"$STORED/file.tsr")" 'u8 [13] encoded-as=pnm source=dot.pgm'
     py "$STORED" <<'END'
 import json
@@ -190,7 +190,7 @@ assert printed(quoted) == "".join('"' + cell.replace('"', '""') + '"\n' for cell
 END
 }
 
-@test "a cell that is no index, and tables with text in other columns, are refused" {
+@test "a cell that is not a valid index, and tables with different text columns, are refused" {
     py <<'END'
 from samples import shards, text_table, top_k_part
 for value in (-1, 2, 0.5, np.nan, np.inf):

@@ -1,9 +1,9 @@
 #!/usr/bin/env bats
-# From footage to positions: real, rendered by OpenCV, and rendered by tgen scene.
+# From video to positions: real, rendered by OpenCV, and rendered by tgen scene.
 
 load lib/common
 
-@test "the top object of four real cameras lies on the man" {
+@test "the strongest object in real video from four cameras lies on the man" {
     needs_data
     vmotion "$DATA"/four-cameras/cam0?.mp4 |
         vvoxel --cameras "$DATA/four-cameras/cameras.json" --box -2:0,-1.2:1,0:2 --voxel 0.02 \
@@ -19,7 +19,7 @@ assert np.median(gaps) <= 0.10 and np.quantile(gaps, 0.9) <= 0.15, np.quantile(g
 EOF
 }
 
-@test "a speck of 2 to 6 pixels is placed well within a voxel" {
+@test "an object of 2 to 6 pixels is located to well within a voxel" {
     py <<'EOF'
 import footage
 path = footage.orbits(1, 12, 0.25)
@@ -63,7 +63,7 @@ for count, noise, crf in (2, 6, None), (6, 3, None), (2, 5, 23), (4, 4, 27):
 EOF
 }
 
-@test "two cameras half a metre apart follow a ball from 2 to 12 m, with no option" {
+@test "two cameras half a metre apart follow a ball from 2 to 12 m, with default options" {
     py <<'EOF'
 import footage
 cameras = [footage.aimed(f"cam{i}", [i / 2, 0, 1], [0.2, 20, 1], 500, (640, 360),
@@ -82,7 +82,7 @@ for crf in None, 23:
 EOF
 }
 
-@test "two cameras pair what lies in one plane with them in its order" {
+@test "two cameras pair the objects in one epipolar plane in order" {
     py <<'EOF'
 import footage
 cameras = [footage.aimed(f"cam{i}", [i / 2, 0, 0], [i / 2, 1, 0], 500, (640, 120))
@@ -95,7 +95,7 @@ assert len(rows) == 3 and footage.misses(rows, paths, [1])[0].max() < 0.05, rows
 EOF
 }
 
-@test "six mixed cameras inside a field follow a drone that three or four see, with no option" {
+@test "six mixed cameras in a field follow a drone that three or four see, with default options" {
     py <<'EOF'
 import footage
 lenses = [((640, 360), 300, [0.02, -0.01, 0.003, 0], True),
@@ -116,7 +116,7 @@ for crf in None, 23:
 EOF
 }
 
-@test "slack makes up for a calibration that is a few pixels off" {
+@test "--slack compensates for a calibration that is a few pixels off" {
     py <<'EOF'
 import footage
 cameras, path = footage.ring(3), footage.orbits(1, 8, 0.25)
@@ -149,7 +149,7 @@ assert gaps.max() < float(sys.argv[1]), gaps
 EOF
 }
 
-@test "tgen scene draws its truth where OpenCV projects it" {
+@test "tgen scene draws each object where OpenCV projects its true position" {
     tgen scene s --cameras 3 --frames 5 --noise 0 --distortion -0.3 --size 400x300 --seed 3
     tgen --seed 3 -j 1 scene --cameras=3 again --frames 5 --noise 0 --distortion -0.3 \
         --size 400x300
@@ -179,7 +179,7 @@ EOF
     [[ ! -e t ]]
 }
 
-@test "iscale and tslice leave the geometry right" {
+@test "the calibration still applies after iscale and tslice" {
     tgen scene s --objects 2 --frames 6 --diameter 8
     locate cat | near_truth 0.004
     locate 'iscale --factor 0.5' | near_truth 0.008
@@ -213,7 +213,7 @@ EOF
     done
 }
 
-@test "a grid of 4096 a side, and a larger one, take little memory" {
+@test "a 4096^3 grid, and a larger one, take little memory" {
     needs_plain_build
     tgen scene s --objects 3 --frames 4 --size 1920x1080
     vmotion --mode three s/*.y4m -o motion.tsr

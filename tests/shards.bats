@@ -6,7 +6,7 @@ load lib/sshd
 
 teardown() { sshd_stop "$BATS_TEST_TMPDIR/sshd"; }
 
-@test "the main job runs through a real sshd, and a failure there fails tgather" {
+@test "a sharded product runs through a real sshd, and a failure there fails tgather" {
     sshd_start "$BATS_TEST_TMPDIR/sshd"
     remote() { ssh -F "$BATS_TEST_TMPDIR/sshd/ssh_config" testhost "$@"; }
     py <<'END'
@@ -29,7 +29,7 @@ END
     cmp C.npy kept.npy
 }
 
-@test "rows are dealt as the manual says, from files, pipes and several files" {
+@test "rows are divided as the manual says, from files, pipes and several files" {
     py <<'END'
 a = np.arange(30).reshape(10, 3)
 np.save("a.npy", a), np.save("top.npy", a[:3]), np.save("rest.npy", a[3:])
@@ -54,7 +54,7 @@ END
     fails 1 'no shard 1048576' tshard --rows 1 -i 1048576 huge.npy
 }
 
-@test "shards of frames hold all cameras of a frame, behind their lead-in" {
+@test "shards of frames hold all cameras of a frame, after their lead-in" {
     py <<'END'
 for name in "ab":
     open(f"{name}.tsr", "wb").write(tsr.write(*np.arange(5.0)))
@@ -98,7 +98,7 @@ END
     tmatmul a.npy b.npy | tcmp - c.npy
 }
 
-@test "shards are not cut again, nor put together in a file that cannot keep them apart" {
+@test "shards cannot be cut again, or written together to a format without shards" {
     tgen ones 4x2 | tshard -n 2 -o shards.tsr
     fails 1 'shards' tshard -n 2 shards.tsr
     fails 1 'shards' tshard --frames 2 shards.tsr
@@ -121,7 +121,7 @@ END
     equal "$(ls -A "$TMPDIR")" ''
 }
 
-@test "shards that have waited stay whole for a reader that splices them on" {
+@test "buffered shards stay intact for a reader that splices them" {
     tgen uniform 450x256 -o a.npy
     tshard -n 3 a.npy -o %d.tsr
     py <<'END'
@@ -137,7 +137,7 @@ same(array("tcat", b"".join(os.read(each, 1 << 20) for each in held)), np.load("
 END
 }
 
-@test "a shard of a grid keeps its place in the world when it is written alone" {
+@test "a shard of a grid keeps its world position when it is written alone" {
     py <<'END'
 grid = tsr.write(tsr.Record(np.ones((4, 1, 1), "f4"), {"origin": [10.0, 0.0, 0.0], "voxel": [2.0]}))
 assert b"space origin: (15,1,1)" in run("tshard -n 2 -i 1 --to nrrd", grid)

@@ -3,7 +3,7 @@
 
 load lib/common
 
-@test "the stored streams of version 1 open, whole, in both readers" {
+@test "the stored streams of version 1 are read completely by both readers" {
     py "$ROOT/tests/data/tsr" <<'END'
 import glob, os
 from samples import SAMPLES
@@ -149,7 +149,7 @@ for at in [*range(256), *range(268, len(stream))]:
 END
 }
 
-@test "what a reader must refuse is refused, with the reason" {
+@test "streams that tsr(5) says to refuse are refused, with the reason" {
     py <<'END'
 import struct
 one = tsr.tensor(tsr.Record(np.ones(2, "u1")))
@@ -179,7 +179,7 @@ assert "logout" in refused("tcat", tsr.stream(one) + b"logout\n")
 END
 }
 
-@test "a header that promises a terabyte is refused at once under a memory limit" {
+@test "a header that declares a terabyte is refused at once under a memory limit" {
     needs_plain_build
     py <<'END'
 import struct
@@ -244,7 +244,7 @@ for writer in ("tcat a.tsr", "tgen normal 300x1000 --records 60"):
 END
 }
 
-@test "memory is lent only to a reader that has promised to copy, and is free once a write returns" {
+@test "zero-copy writes need a reader that copies, and the buffer is free once a write returns" {
     py <<'END'
 import fcntl, os, subprocess
 command = "tgen normal 300x1000 --records 8"

@@ -126,7 +126,7 @@ for case in range(120):
 END
 }
 
-@test "large tensors are permuted rightly in bounded memory" {
+@test "large tensors are permuted correctly in bounded memory" {
     py <<<'np.save("a.npy", np.arange(301 * 403 * 331, dtype="u4").reshape(301, 403, 331))'
     bounded=(within_megabytes 128)
     [[ -z ${TENSORUTILS_SANITIZED:-} ]] || bounded=()
@@ -165,7 +165,7 @@ assert records("tcat --stack", tsr.write()) == []
 END
 }
 
-@test "steps keep names true, and pass on tags that they do not know" {
+@test "steps update axis and column names, and pass on unknown tags" {
     py <<'END'
 tags = {"axes": ["time", "sensor"], "columns": ["a", "b", "c"], "mine": [1.5]}
 stream = tsr.write(tsr.Record(np.ones((2, 3)), tags))
@@ -215,7 +215,7 @@ END
     fails 2 'f31' tcat --dtype f31 a.npy
 }
 
-@test "tcat keeps the shard property" {
+@test "tcat on shards gives the unsharded result or an error" {
     py <<'END'
 import cuts
 def one(rng):

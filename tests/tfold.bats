@@ -22,7 +22,7 @@ def check(got, op, values, axis):
         return same(got, expected.astype(values.dtype if op != "sum" else expected.dtype))
     dtype = "f4" if op != "sum" and floats and values.itemsize < 8 else "f8"
     assert (got.dtype, got.shape) == (dtype, expected.shape), (op, got.dtype, got.shape)
-    # One pass cannot place a mean more finely than f64 spaces the values.
+    # A one-pass mean is no more precise than the spacing of f64 at these values.
     spacing = np.spacing(float(abs(values[np.isfinite(values)].astype("f8")).max(initial=0)))
     assert np.allclose(got, expected, 1e-7 if dtype == "f4" else 1e-12, 1e-9 + 2 * spacing,
                        True), (op, got, expected)
@@ -72,7 +72,7 @@ for op, axis in zip(OPS, [(0, 2, 3), (0, 2), (1, 3), (3, 0), (0, 1, 3)]):
 END
 }
 
-@test "threads, ISA, backend, sparsity and the way in change no bit" {
+@test "results are bit-identical for any thread count, ISA, backend, sparsity and kind of input" {
     folding <<'END'
 for kind, shape, options in [("f4", (3, 1100000), ["--axis 0", "--axis 1"]),
                              ("u1", (2, 4200000), ["--axis 0"]),
@@ -103,7 +103,7 @@ for big in [np.array([2**62] * 2), np.array([-2**62 - 1] * 2), np.array([2**63] 
 END
 }
 
-@test "NaN wins, and a large mean costs a deviation nothing" {
+@test "NaN propagates, and a large mean does not make a deviation less precise" {
     folding <<'END'
 values = sample("f4", (40, 40))
 values[np.arange(20), np.arange(20) * 2] = np.nan
@@ -118,7 +118,7 @@ same(array("tfold std", tsr.write(*np.full((7, 2), 0.1))), np.zeros(2))
 END
 }
 
-@test "--scan writes each result so far, and --init goes on from a saved one" {
+@test "--scan writes each result so far, and --init resumes from a saved one" {
     folding <<'END'
 for kind in ["?", "u1", "f8"]:
     values = sample(kind, (6, 1500))
@@ -144,7 +144,7 @@ END
     fails 2 'expected sum' tfold
 }
 
-@test "a record unlike the first is an error that shows both" {
+@test "a record that differs from the first in type, shape or geometry is refused, showing both" {
     folding <<'END'
 first = tsr.Record(np.ones((2, 3), "f4"), {"axes": ["y", "x"], "voxel": [1.0]})
 for other, words in [(np.ones((2, 3)), "f64 [2,3], expected f32 [2,3]"),
@@ -160,7 +160,7 @@ for other, words in [(np.ones((2, 3)), "f64 [2,3], expected f32 [2,3]"),
 END
 }
 
-@test "tags stay true" {
+@test "tags are updated" {
     folding <<'END'
 def tags(options, *items):
     (result,) = records("tfold " + options, tsr.write(*items))
@@ -240,7 +240,7 @@ END
     equal "$(<out)" $'1\n1\n1\n1'
 }
 
-@test "a mean, a deviation or --init refuses an integer that it would change" {
+@test "a mean, a deviation or --init refuses an integer that it cannot represent" {
     py <<'END'
 T = 1700000000000000001
 times = np.array([T - 1, T, T + 4])

@@ -84,7 +84,7 @@ assert "after normalize" in refused("tmap normalize mul 1,2", tsr.write(np.ones(
 END
 }
 
-@test "threads, backend and sparsity change no bit, and zeros that stay so stay sparse" {
+@test "results are bit-identical for any threads, backend and sparsity, and zeros stay sparse" {
     py <<'END'
 import grids
 rng = np.random.default_rng(4)
@@ -100,7 +100,7 @@ assert grids.read(run("tmap max 0 sqrt", grid)) == (shape, {(1, 2, 3): 2})
 END
 }
 
-@test "tags stay true" {
+@test "tags are updated" {
     py <<'END'
 def tags(steps, values, given):
     return records("tmap " + steps, tsr.write(tsr.Record(values, given)))[0].tags
@@ -150,7 +150,7 @@ assert "foreign" in refused("tgather", b"".join(shards))
 END
 }
 
-@test "an integer that f64 would change is refused, with its place" {
+@test "an integer that f64 cannot represent is refused, with its position" {
     py <<'END'
 odd = 2**53 + 1
 values = np.zeros((70000, 2), "i8")
@@ -174,7 +174,7 @@ for word in f"0.5,{odd}", f"-1,{2**64 - 1}", f"{2**64 + 1}":
 END
 }
 
-@test "an operand that f32 is too narrow for makes the work f64" {
+@test "an operand that f32 is too narrow for makes the computation f64" {
     py <<'END'
 np.save("ids.npy", np.int32([16777217, 5]))
 np.save("small.npy", np.int64([3, 5]))

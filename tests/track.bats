@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# vtrack: on simulated detections, on rendered footage, and its plot.
+# vtrack: on simulated detections, on rendered video, and its plot.
 
 load lib/common
 
@@ -26,7 +26,7 @@ for _ in range(60):
     assert len(set(chosen)) == rows
     assert np.isclose(whole[range(rows), chosen].sum(), whole[linear_sum_assignment(whole)].sum(), 1e-12)
 
-# With nothing else to go by, the links between two frames are those of least squared distance.
+# With no history, the links between two frames are those of least squared distance.
 from flights import track
 for _ in range(20):
     before, after = rng.random((2, 7, 3))
@@ -52,7 +52,7 @@ for kind, noise, strays in [(crossing, 0, 0), (crossing, 0.3, 0), (crossing, 0.1
 END
 }
 
-@test "two objects that are detected as one for a while come out as they went in" {
+@test "two objects that are detected as one for a while keep their identities" {
     py <<'END'
 from flights import *
 rng = np.random.default_rng(1)
@@ -99,7 +99,7 @@ END
     fails 0 'no time.*a frame as a second' vtrack --max-speed 0.31 untimed.csv
 }
 
-@test "courses follow the times when frames come unevenly" {
+@test "predictions use the timestamps when frames are unevenly spaced" {
     py <<'END'
 from flights import *
 rng = np.random.default_rng(3)
@@ -111,7 +111,7 @@ assert score(track(table), table, paths, 0.5) == Score(5, 0, 0)
 END
 }
 
-@test "--max-gap and --min-length count as they say" {
+@test "--max-gap and --min-length apply exactly at their limits" {
     equal "$(line {0..9} {13..20} | lengths --max-gap 3)" 18
     equal "$(line {0..9} {13..20} | lengths --max-gap 2)" '10 8'
     equal "$(line {0..9} {11..20} | lengths --max-gap 0)" '10 10'
@@ -121,7 +121,7 @@ END
     equal "$(line 0 1 20 | lengths --min-length 1)" '2 1'
 }
 
-@test "any table with the columns will do, and others are refused" {
+@test "any table with the required columns is accepted, and others are refused" {
     line {0..9} >a.csv
     vtrack a.csv -o wanted.csv
     equal "$(sed -n 3p wanted.csv)" 0,1,0.1,0.3,1,2
@@ -143,7 +143,7 @@ cuts.check("vtrack --to tsr", lambda rng: flights.stream(flights.detections(rng,
 END
 }
 
-@test "wild numbers lose no row" {
+@test "extreme values lose no row" {
     py <<'END'
 from flights import *
 rng = np.random.default_rng(6)
@@ -182,9 +182,9 @@ assert tool.communicate(data[-64:])[0] == b"" and tool.returncode == 0
 END
 }
 
-@test "memory stays flat over a long input, plot and all" {
+@test "memory stays constant over a long input, even with --plot" {
     needs_plain_build
-    # Two objects throughout, and a third that is another one every 20 frames.
+    # Two objects throughout, and a third that is replaced every 20 frames.
     awk 'BEGIN {
         print "frame,x,y,z"
         for (f = 0; f < 340000; f++)
@@ -283,12 +283,12 @@ assert lit[lines, columns].mean() < 0.8 and lit[columns, lines].mean() < 0.8
 END
     [[ -s out/tracks.svg && -s out/seen.ply && -s out/seen.nrrd ]]
     "${example[@]}" --question
-    # Make goes by times, which the clock gives only to a few milliseconds.
+    # Make compares timestamps, which the clock gives only to a few milliseconds.
     touch -d '1 minute ago' cam*.y4m rig.json out/* out/.[a-z]*
     equal "$("${example[@]}" --no-print-directory 'TRACK=--up y' | cut -d ' ' -f 1)" vtrack
 }
 
-@test "on real footage, tracks follow limbs and do not leap between them" {
+@test "on real video, tracks follow limbs and do not jump between them" {
     needs_data
     real=$DATA/four-cameras
     vmotion --mode three "$real"/*.mp4 | vvoxel --cameras "$real/cameras.json" --box -2:0,-1.2:1,0:2 --voxel 0.02 |
@@ -301,7 +301,7 @@ assert max(map(len, tracks)) >= 30 and np.median(steps) < 0.05 and steps.max() <
 END
 }
 
-@test "a repeated column, or an integer that f64 would change, is refused" {
+@test "a repeated column, or an integer that f64 cannot represent, is refused" {
     fails 1 "2 columns named 'x'" vtrack <<<$'frame,x,y,z,x\n0,1,2,3,4'
     equal "$(vtrack --min-length 1 <<<$'frame,X,y,z,x\n0,1,2,3,4' | tail -1)" 0,0,nan,4,2,3
     py <<'END'

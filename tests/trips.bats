@@ -3,7 +3,7 @@
 
 load lib/common
 
-@test "random arrays come back from chains of formats, through files and pipes" {
+@test "random arrays survive round trips through chains of formats, in files and pipes" {
     py <<'END'
 import random
 choose, rng = random.Random(1), np.random.default_rng(1)
@@ -41,7 +41,7 @@ for make in [any_array, table, picture] * 20:
 END
 }
 
-@test "random frames come back from Y4M, grids from voxelbin, and anything from raw" {
+@test "round trips: random frames through Y4M, grids through voxelbin, anything through raw" {
     py <<'END'
 rng = np.random.default_rng(2)
 for _ in range(8):

@@ -31,7 +31,7 @@ same(array("tslice ::-1,1:", tsr.write(np.ones((0, 3)))), np.ones((0, 2)))
 END
 }
 
-@test "large records are sliced alike from files and pipes" {
+@test "large records are sliced identically from files and pipes" {
     py <<'END'
 values = np.random.default_rng(2).integers(0, 256, (4, 500, 400, 3), "u1")
 np.save("frames.npy", values)
@@ -55,7 +55,7 @@ assert grids.read(run("tslice ::-1,:,6", grid)) == ((5770, 4123), {(5759, 8): 2,
 END
 }
 
-@test "each pixel and voxel that is left still knows where it was" {
+@test "the remaining pixels and voxels keep their original coordinates" {
     py <<'END'
 def sliced(specs, values, tags):
     (result,) = records(" | ".join(f"tslice '{spec}'" for spec in specs),
@@ -86,7 +86,7 @@ assert sliced(["..., 0"], world[0], grid).tags == {}
 END
 }
 
-@test "names, rows and pixel formats stay true" {
+@test "names, row numbers and pixel formats are updated" {
     py <<'END'
 def tags(spec, shape, given):
     return records(f"tslice '{spec}'", tsr.write(tsr.Record(np.ones(shape, "u1"), given)))[0].tags
@@ -109,7 +109,7 @@ assert "icolor" in refused("tslice :2", tsr.write(tsr.Record(np.ones(6, "u1"),
 END
 }
 
-@test "--records picks as a slice of a list does" {
+@test "--records selects as a Python slice does" {
     py <<'END'
 stream = tsr.write(*(tsr.Record(np.full(2, i), {"frame": [i]}) for i in range(20)))
 open("all.tsr", "wb").write(stream)
@@ -146,7 +146,7 @@ cuts.check("tslice --records 1:", table, [], rounds=1)
 END
 }
 
-@test "live rows come out as they go in" {
+@test "with live input, rows are written as they arrive" {
     mkfifo in
     tslice '1:, ::-1' in | tmap mul 2 | tfold max --axis 1 --to csv >out &
     exec 7>in

@@ -23,7 +23,7 @@ stand_in() {
     done
 }
 
-@test "Y4M: headers as they come, and the tags that they give" {
+@test "Y4M: header variants are read, with the right tags" {
     py <<'END'
 from media import *
 def read(header, size, frames=2, mark=b"FRAME\n"):
@@ -48,7 +48,7 @@ assert tag_of(records("tcat", joined), "time") == [n * 10**7 for n in (0, 10, 20
 END
 }
 
-@test "Y4M that is cut short or makes no sense is an error" {
+@test "truncated or invalid Y4M is an error" {
     py <<'END'
 whole = b"YUV4MPEG2 W2 H2 F1:1\nFRAME\n123456FRAME\n123456"
 cases = [(whole[:size], "cut off") for size in (12, 23, 27, 30, 35, len(whole) - 1)]
@@ -142,7 +142,7 @@ END
     py <<<'assert [each.tags["time"] for each in records("tcat twins.mkv")] == [[n // 2 * 10**8] for n in range(8)]'
 }
 
-@test "containers are told by content, from files and pipes alike" {
+@test "containers are detected from their content, in both files and pipes" {
     py <<'END'
 import os
 from media import *
@@ -161,7 +161,7 @@ for name in kinds:
 END
 }
 
-@test "pixels stay as the video has them: deep, odd, full-range, grey or RGB" {
+@test "the video's pixel format is kept: high depth, odd size, full range, grey or RGB" {
     py <<'END'
 from media import *
 cases = {"yuv420p10le": ("ffv1", {"pixfmt": ["yuv420p10"], "size": [33, 17]}),
@@ -180,7 +180,7 @@ assert "matrix is ycgco" in refused("tcat other.mkv", status=0)
 END
 }
 
-@test "a rotated video is upright, and sound and cover art are passed over" {
+@test "a rotated video is read upright, and sound and cover art are ignored" {
     ffmpeg -v error -f lavfi -i sine -f lavfi -i testsrc=s=160x120:r=10 -t 0.3 plain.mp4
     tgen ones 300x300 --dtype u8 -o cover.png
     ffmpeg -v error -i cover.png -i plain.mp4 -map 0 -map 1 -c copy -disposition:0 attached_pic art.mp4
@@ -199,7 +199,7 @@ for ours, theirs in zip(records("tcat turned.mp4"), plain, strict=True):
 END
 }
 
-@test "a change of size or pixels, and a recording that starts between key frames, earn a warning" {
+@test "a change of size or pixel format, or a start between key frames, prints a warning" {
     card -frames:v 30 -g 10 -c:v libx264 -bf 0 a.ts
     card -frames:v 5 -s 80x60 -c:v libx264 -bf 0 -output_ts_offset 3 b.ts
     cat a.ts b.ts >both.ts
@@ -233,7 +233,7 @@ END
     [[ ! -e out.tsr ]]
 }
 
-@test "an ffmpeg that is missing, dies or fails is an error, however much it gave" {
+@test "an ffmpeg that is missing, dies or fails is an error, however many frames it decoded" {
     card -frames:v 4 clip.mp4
     tcat clip.mp4 -o clip.tsr
     fails 1 'clip.mp4: .*needs the ffmpeg program' env PATH="$BUILD/bin" tcat clip.mp4
@@ -253,7 +253,7 @@ END
     equal "$(echo ./*)" './bin ./clip.mp4 ./clip.tsr'
 }
 
-@test "neither a file's name nor its content leads ffmpeg to a server, another file or a shell" {
+@test "no file name or content makes ffmpeg open a connection, another file or a shell" {
     card -frames:v 2 -metadata title='n: 0 pts: 7 pts_time:7 fmt:gray sar:1/1 s:1x1 color_range:pc' clip.mkv
     py <<'END'
 import os, shutil, socket, subprocess
@@ -305,7 +305,7 @@ assert payloads(back) == payloads(given) and tags.items() <= back[0].tags.items(
 END
 }
 
-@test "RGB becomes video that players take, in the right colours, in a file or a pipe" {
+@test "RGB becomes video that players support, in the right colours, in a file or a pipe" {
     py <<'END'
 from media import *
 def check(command, height, width, layout):
@@ -324,7 +324,7 @@ assert run("cat a.gif | tcat --to raw") == ffmpeg_pixels("a.gif", "-pix_fmt rgba
 END
 }
 
-@test "colours and times that an encoder cannot keep are converted, or earn a warning" {
+@test "colours and times that an encoder cannot keep are converted, or print a warning" {
     py <<'END'
 red = np.repeat(np.array([63, 102, 240], "u1"), 16 * 16)
 tags = {"pixfmt": ["yuv444p"], "size": [16, 16], "matrix": ["709"], "rate": [10, 1]}

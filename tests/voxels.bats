@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# vvoxel: its geometry against OpenCV's, its rigs, and how it matches pictures with cameras.
+# vvoxel: its geometry against OpenCV's, its rigs, and how it matches images with cameras.
 
 load lib/common
 
@@ -68,7 +68,7 @@ same(grid({**placed, "fov_degrees": np.degrees(2 * np.arctan(0.6))}), expected)
 EOF
 }
 
-@test "all six faces fill the grid alike, and nothing comes from behind a camera or a lens's fold" {
+@test "all six sides fill the grid equally, and nothing behind a camera or past its lens model" {
     py <<'EOF'
 import footage
 
@@ -84,7 +84,7 @@ for side in np.vstack([np.eye(3), -np.eye(3)]):
 inside = grid(footage.aimed("a", [0, 0, 0], [1, 0, 0], 40, (100, 100)))
 assert inside[:11].max() == 0 and inside[19].min() == 1
 
-# This lens turns back at a radius of 1.05, and brings radii up to 1.8 into the picture again.
+# This distortion peaks at a radius of 1.05, and maps radii up to 1.8 back into the image.
 folded = grid(footage.aimed("a", [-1.05, 0, 0], [1, 0, 0], 40, (100, 100), [-0.3, 0, 0, 0]))
 x, y, z = (np.argwhere(folded) * 0.1 - 0.95).T
 assert 0.95 < (np.hypot(y, z) / (x + 1.05)).max() < 1.05
@@ -110,7 +110,7 @@ assert is_lit(3, cameras[:4] + askew)
 EOF
 }
 
-@test "the grid is as asked for, or what the cameras share" {
+@test "the grid is as specified, or else covers the space that the cameras share" {
     tgen scene s --frames 2 --size 64x48
     vmotion s/*.y4m -o motion.tsr
     grid() { vvoxel --cameras s/cameras.json motion.tsr "$@" | tinfo | sed 's/ sightings=[^ ]*//'; }
@@ -144,7 +144,7 @@ EOF
     fails 2 'expected --cameras' vvoxel motion.tsr
 }
 
-@test "a broken rig is refused by the name of its camera" {
+@test "a broken rig is refused, and the error names the camera" {
     py <<'EOF'
 import footage, json
 good = [camera.entry() for camera in footage.ring(4)]
@@ -193,7 +193,7 @@ EOF
         <(tgen zeros 1 --records 0) >/dev/null
 }
 
-@test "pictures match cameras by name or by order, and by size" {
+@test "images match cameras by name or by order, and by size" {
     py <<'EOF'
 import footage
 footage.write_rig("rig.json", footage.ring(3, (200, 100), 200))
