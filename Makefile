@@ -79,6 +79,14 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(KERNEL_FLAGS) -MMD -MP -c -o $@ $<
 
+# For the one C++ file. It takes std::to_chars from libstdc++.a, since libstdc++.so is slow to load.
+LIBS += -l:libstdc++.a
+$(BUILD)/obj/%.o: %.cc $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(CC) $(filter-out -std=% %-prototypes,$(ALL_CFLAGS)) -std=c++17 -fno-exceptions -fno-rtti \
+	    -MMD -MP -c -o $@ $<
+
+$(LIBRARY): $(BUILD)/obj/lib/base/charconv.o
 $(LIBRARY): $(call objects,$(SOURCES)) $(GPU_OBJECTS) $(BUILD)/sources
 	rm -f $@
 	$(AR) rcs $@ $(filter %.o,$^)

@@ -82,6 +82,7 @@ static int load_rig(struct cli_run *run)
     chosen.slack = chosen.slack == UNSET ? DEFAULT_SLACK : chosen.slack;
     chosen.min_value = chosen.min_value == UNSET ? DEFAULT_MIN_VALUE : chosen.min_value;
     chosen.attenuation = fmax(chosen.attenuation, 0);
+    chosen.encoding = run->reading.table.encoding;
     voxelizer = voxelizer_new(run->engine, &chosen);
     if (!voxelizer)
         return -1;

@@ -189,6 +189,26 @@ assert outcome("folder", plain).stderr.count(b"32x24, whose middle is far") == 3
 EOF
 }
 
+@test "a calibration that is not UTF-8 is refused with the name of --encoding, which reads it" {
+    with_rig <<'EOF'
+footage.write_rig("rig.json", plain)
+expected = outcome("rig.json", plain).stdout
+def check_encoded(path, encoding):
+    done = outcome(path, plain)
+    assert done.returncode == 1 and b"--encoding" in done.stderr, (path, done.stderr)
+    done = outcome(path, plain, f"--encoding {encoding}")
+    assert done.returncode == 0, (path, done.stderr)
+    assert distance(tsr.read(done.stdout)[0].array, tsr.read(expected)[0].array) < 1e-6, path
+os.mkdir("folder")
+for encoding in "cp1252", "utf-16":
+    Path("file").write_text("# Größe\n" + calibrations.anipose(plain), encoding)
+    check_encoded("file", encoding)
+    for i, camera in enumerate(plain):
+        np.savetxt(f"folder/cam{i}.txt", calibrations.projection(camera), header="Größe", encoding=encoding)
+    check_encoded("folder", encoding)
+EOF
+}
+
 @test "the error for a broken file gives the line and the cause" {
     with_rig <<'EOF'
 text = calibrations.anipose(plain)

@@ -205,7 +205,7 @@ END
 same(array("tcat", b"P1 P2\n3 4\n"), np.array([[3.0, 4]]))
 same(array("tcat", b"P1\n0.5\n2\n"), np.array([[0.5], [2]]))
 same(array("tcat", b"G\n1\n"), np.array([[1.0]]))
-same(array("tcat", "\ufeffAGE\n1\n".encode("utf-16-le")), np.array([[1.0]]))
+same(array("tcat --encoding UTF-16", "\ufeffAGE\n1\n".encode("utf-16-le")), np.array([[1.0]]))
 open("a.csv", "w").write("P2\n1\n1\n5\n")
 same(array("tcat a.csv"), np.array([[1.0], [1], [5]]))
 END

@@ -70,23 +70,74 @@ texts = [
     swap(("\n", "\n% note 1\n// 2,3\n")),
     "```csv\n" + clean + "```\n", swap(("-3\n", "-3\ntime,größe,z\n")),
     swap(("6000.25", '"6,000.25"')), swap(("2.5", '"2,5"'), ("6000.25", '"6000,25"')),
-    swap(("-3", "\u22123"), ("2.5", "+.25D1"), ("4", "\uff14")),
+    swap(("-3", "\u22123"), ("2.5", "+.25D1")),
 ]
 texts += [swap(("nan", word)) for word in ["", " ", '""', "NA", "n/a", "#N/A", "NULL", "NaN",
                                            "-nan", "-nan(ind)"]]
-for title in ["Report", "Report 2015", "Report,,", "Sizes, 2015", "One, two, three", '"Two\nlines"',
+for title in ["Report", "Report 2015", "Report,,", "Sizes, 2015",  '"Two\nlines"',
               'A 5" pipe', "Site,North\nSamples,2\n", "Group,,Other", "A;b\nc"]:
     texts += [f"{title}\n{clean}", f"{title}\n\n{german}", f"{title}\n\n" + swap((",", " "))]
-files = [text.encode() for text in texts] + [clean.encode("latin-1")]
-files += [(mark + swap(("\n", "\r\n"))).encode(order)
-          for mark in ["\ufeff", ""] for order in ["utf-16-le", "utf-16-be"]]
-for data in files:
-    done = attempt("tcat --to csv", data)
+files = [(text.encode(), "") for text in texts + ["One, two, three\n\n" + swap((",", " "))]]
+files += [(clean.encode("latin-1"), "--encoding latin1"), (clean.encode("utf-16"), "--encoding utf-16"),
+          (clean.encode("utf-8-sig"), "--encoding latin1"),
+          (f"One, two, three\n{clean}".encode(), "--skip-lines 1")]
+files += [((mark + swap(("\n", "\r\n"))).encode(order), f"--encoding {order}")
+          for mark in ["\ufeff", ""] for order in ["utf-16le", "utf-16be"]]
+for data, options in files:
+    done = attempt(f"tcat --to csv {options}", data)
     assert (done.stdout.decode(), done.stderr) == (clean, b""), (data, done)
 END
     printf 'a;b\n1,5;2\n' >T.CSV
     LC_ALL=de_DE.UTF-8 LC_NUMERIC=de_DE.UTF-8 tcat T.CSV -o OUT.TSV
     equal "$(<OUT.TSV)" $'a\tb\n1.5\t2'
+}
+
+@test "text that is not UTF-8 is refused with the name of --encoding, which reads it" {
+    py <<'END'
+for text, encodings in [("größe,z\n1,2\n", ["cp1252", "utf-16", "utf-16be", "utf-32"]),
+                        ("1,2\n3,4\n", ["utf-16", "utf-16le", "utf-16be"]),
+                        ("a;b\n1;2\n3\u00a0000;4\n", ["latin1"]),
+                        ('"表","ポ"\n1,2\n', ["cp932", "utf-16"]), ("א\n1\n", ["cp1255"])]:
+    for encoding in encodings:
+        data = text.encode(encoding)
+        assert "--encoding" in refused("tcat", data), (text, encoding)
+        assert run(f"tcat --to csv --encoding {encoding}", data) == run("tcat --to csv", text.encode())
+END
+    reads '\xff\xfe=\xd8\0\xde\r\0\n\0\x31\0' '😀\n1' --encoding UTF-16
+    reads 'Gr\xf6\xdfe\na,b\n1,2\n' 'a,b\n1,2' --skip-lines 1
+    refuses 'a\n1\n\xe9\n' 'byte 0xe9, which is not text in ASCII.*--encoding' --encoding ASCII
+    fails 2 'expected an encoding' tcat bad.csv --encoding none
+    fails 2 'expected an encoding' tcat bad.csv --encoding ''
+}
+
+@test "--delimiter sets what separates cells" {
+    refuses 'a:b\n1:2\n' 'line 2, column 1.*--delimiter'
+    reads 'a:"b:\nc"\n1:2,5\n' 'a,"b:\nc"\n1,2.5' --delimiter :
+    refuses 'a:b\n:\n1:2\n' 'line 2: found only empty cells' --delimiter :
+    reads '1,5\n2,5\n' '1.5\n2.5' --delimiter ';'
+    reads 'a b\n1 000\n' 'a,b\n1,0' --delimiter blanks
+    reads 'a,b\tc\n1,5\t2\n' '"a,b",c\n1.5,2' --delimiter tab --columns 1,c
+    reads 'a,\tb\n1,\t2\n' 'a,b\n1,2'
+    fails 2 'expected tab, blanks or one of' tcat bad.csv --delimiter .
+}
+
+@test "R's row names are left out, unless they are numbers with a cell in the header" {
+    reads '"x" "y"\n"1" 2.5 3\n"2" 4 NA\n' 'x,y\n2.5,3\n4,nan'
+    reads '"x"\n"1" 2.5\n"2" 4\n' 'x\n2.5\n4'
+    reads '"x" "y"\n"Fiat 128" 2.5 3\n' 'y\n3' --columns y
+    reads 'x\ty\nTP53\t2.5\t3\nEGFR\t4\t5\n' 'x,y\n2.5,3\n4,5'
+    reads 'x\ty\nTP53\t2.5\t3\nEGFR\t4\t5\n' 'y\n3\n5' --columns y
+    reads '"";"x";"y"\n"Fiat 128";2,5;3\n' 'x,y\n2.5,3'
+    reads '"","x"\n"1",2.5\n' '"","x"\n1,2.5'
+    refuses 'x,y\n1,2.5,3\n' 'line 2, column 3.*row names, give --columns 2-'
+    reads 'x,y\n1,2.5,3\n' 'x,y\n2.5,3' --columns 2-
+    refuses ',x\n1O,2\n3,4\n' 'line 2, column 1'
+}
+
+@test "True and False are 1 and 0" {
+    reads 'a,b\nTrue,FALSE\ntrue,false\n' 'a,b\n1,0\n1,0'
+    reads 'True\nFalse\n' '1\n0' --dtype i64
+    reads '"True","False"\n1,2\n' '"True","False"\n1,2'
 }
 
 @test "empty cells at the end of a row are missing values, unless every row has them" {
@@ -233,21 +284,24 @@ END
     refuses '1,2\n3,4,5\n6,7,8\n' 'line 2'
     refuses '1.2.3\n4\n' 'line 1, column 1'
     refuses 'x\n1O\n2\n' 'line 2, column 1'
-    refuses 'a,b\nfoo,bar\n1,2\n' 'line 2, column 1'
-    refuses 'a,b\n1,x\nc,d\n3,4\n' 'line 2, column 2'
+    refuses 'a,b\nfoo,bar\n1,2\n' 'line 2: found "foo,bar", which may be the header'
+    refuses 'a,b\n1,x\nc,d\n3,4\n' 'line 3: found "c,d", which may be the header'
+    warns '1,x\nc,d\n3,4\n' 'c,d\n3,4' 'line 1: took "1,x" for a title'
     refuses 'a b\n1 x\n3 4\n' 'line 2, column 2'
     refuses 'a,b\n1;2\n3,4\n' 'line 2'
     refuses 'a,b,c\noops\n1,2,3\n' 'line 2'
-    warns '1x,2y\n3,4\n' '"1x","2y"\n3,4' 'line 1: took "1x,2y" for the header'
+    refuses '1x,2y\n3,4\n' 'line 1, column 1.*--header yes'
     reads '1x,2y\n3,4\n' '"1x","2y"\n3,4' --header yes
     refuses 'x\noops\n2\n' 'line 2: found "oops", which may be the header .* --skip-lines 1 .* 2-2'
     reads 'x\noops\n2\n' 'oops\n2' --skip-lines 1
     reads 'x\noops\n2\n' 'x\n2' --skip-lines 2-2
-    warns 'a,b\n\nx,y\n1,2\n' 'x,y\n1,2' 'line 3: took "x,y" for the header'
+    refuses 'a,b\n\nx,y\n1,2\n' 'line 3: found "x,y", which may be the header.* --skip-lines 2 '
     refuses 'x\n#DIV/0!\n2\n' 'line 2'
     refuses '#DIV/0!,#REF!\n1,2\n' 'line 1, column 1'
     refuses '-,-\n1,2\n' 'line 1, column 1'
-    warns 'Title\n1,2,3\n' '1,2,3' 'line 1: took "Title" for a title'
+    refuses 'Title\nx,1\n2,3\n' 'line 2'
+    refuses 'Title\n1,2\n' 'no column 2.* give --skip-lines 1' --columns 2
+    refuses 'Title\n1,2,3\n' 'line 2.* if that line is a title, give --skip-lines 1'
 }
 
 @test "numbers may be column names where the file shows that they are" {
@@ -310,7 +364,7 @@ END
     refuses '\n# nothing\n' 'only comments and empty lines'
     refuses '\xef\xbb\xbf\r\n' 'only comments and empty lines'
     refuses '1,2\n3,4\n5,\0\0\0\n' 'line 3: found the byte 0x00.*not text'
-    refuses '\xff\xfe1\0\n\0002' 'cut off inside a character'
+    refuses '\xff\xfe1\0\n\0002' 'cut off inside a character' --encoding UTF-16
     tgen uniform 100x100 | tail -c +65 >tail.tsr
     fails 1 'not text' tcat tail.tsr
     fails 1 'not text' tcat /dev/zero
@@ -324,6 +378,7 @@ END
     reads 'x,1,2\ny,3,4\n' '1,2\n3,4' --columns 2-3
     reads 'Mass,n\n1,x\n' 'Mass\n1' --columns mass
     reads 'n,v\nfoo,\nbar,\nbaz,2\n' 'v\nnan\nnan\n2' --columns 2
+    reads 'Report,\nn,v\nfoo,2\n' 'v\n2' --columns 2
     reads '# x y\n1 2\n' 'y\n2' --columns y
     refuses "$table" "no column 'q'; there are id, a, b, Z, z" --columns q
     refuses "$table" 'no column 5: the table has columns 1 to 4' --columns 2,5
@@ -430,7 +485,8 @@ END
 import csv, io
 for names in [["=1+1", "+a", "-b", "@c", "'=d", "e"], ['a "b"', "c,d", "e;f", "g\nh", "é"],
               ["#a", "b"],
-              ["1", "2"], ["", "inf"], ["a b"], ["% a"], ["% a", "b"], ["x", "1st"]]:
+              ["1", "2"], ["", "inf"], ["a b"], ["% a"], ["% a", "b"], ["x", "1st"],
+              ["[m]", "(s)"], ["_"], ["true"]]:
     for form, delimiter in [("csv", ","), ("tsv", "\t")]:
         data = run(f"tcat --to {form}", tsr.write(tsr.Record(np.ones((2, len(names))),
                                                              {"columns": names})))
@@ -448,7 +504,7 @@ for encoding in ["utf-8", "utf-16"]:
     open("big.csv", "w", encoding=encoding, newline="").write(text)
     for command in ["tcat -j1 big.csv", "tcat -j5 big.csv",
                     "dd if=big.csv bs=4099 status=none | tcat"]:
-        same(array(command + " --columns x,y"), values)
+        same(array(command + f" --columns x,y --encoding {encoding}"), values)
 assert "line 120002, column 3" in refused("tcat -j5 --columns x,y", (text + "a,1,?").encode())
 assert run("tcat -j1 --to csv", tsr.write(values)) == run("tcat -j5 --to csv", tsr.write(values))
 END

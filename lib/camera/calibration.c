@@ -3,9 +3,11 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/encoding.h"
 #include "base/io.h"
 #include "base/size.h"
 #include "base/utf8.h"
@@ -26,24 +28,26 @@ static const char *const usual_names[] = {
     "cameras.txt", "sparse/cameras.txt", "sparse/0/cameras.txt", "transforms.json", "metadata.json",
 };
 
-static int refuse_binary(const char *text, size_t size)
+static int require_utf8(const struct rig_text *file)
 {
-    if (strncmp(text, "\xff\xfe", 2) == 0 || strncmp(text, "\xfe\xff", 2) == 0)
-        return fail("found text in UTF-16, expected UTF-8");
-    if (memchr(text, '\0', size))
-        return fail("found binary data, expected a calibration in text (for COLMAP, see its "
-                    "model_converter)");
+    if (memchr(file->text, '\0', file->size))
+        return fail("found binary data, expected a calibration in UTF-8; " ENCODING_ADVICE
+                    " (for COLMAP's .bin files, see its model_converter)");
+    if (!utf8_is_valid(file->text, file->size))
+        return fail("found text that is not UTF-8; " ENCODING_ADVICE);
     return 0;
 }
 
-/* Makes the bytes, which a NUL follows, into what readers are promised. */
+/* Converts the bytes, which a NUL follows, and their line ends. UTF-8's byte order mark overrides
+ * the encoding. */
 static int prepare_text(struct rig_file *file)
 {
+    if (file->text.encoding && utf8_mark_size(file->bytes.data, file->bytes.size) == 0 &&
+        encoding_convert(file->text.encoding, &file->bytes) < 0)
+        return -1;
+
     char *text = (char *)file->bytes.data;
     size_t mark = utf8_mark_size(text, file->bytes.size);
-
-    if (refuse_binary(text, file->bytes.size) < 0)
-        return -1;
     for (char *at = strchr(text, '\r'); at; at = strchr(at + 1, '\r'))
         *at = at[1] == '\n' ? ' ' : '\n';
     file->text.text = text + mark;
@@ -75,7 +79,9 @@ int rig_file_load(struct rig_file *file, const char *folder, size_t length, cons
 {
     if (set_path(file, folder, length, name) < 0 || read_bytes(file) < 0)
         return -1;
-    return prepare_text(file) < 0 ? fail_at("%s", file->text.path) : 0;
+    if (prepare_text(file) < 0 || require_utf8(&file->text) < 0)
+        return fail_at("%s", file->text.path);
+    return 0;
 }
 
 void rig_file_free(struct rig_file *file)
@@ -152,9 +158,9 @@ static int parse_text(struct rig *rig, struct rig_text file)
     return status < 0 ? fail_at("%s", file.path) : 0;
 }
 
-static int load_file(struct rig *rig, const char *folder, const char *name)
+static int load_file(struct rig *rig, const char *folder, const char *name, const char *encoding)
 {
-    struct rig_file file = {0};
+    struct rig_file file = {.text.encoding = encoding};
     int status = rig_file_load(&file, folder, strlen(folder), name);
 
     if (status == 0)
@@ -163,18 +169,30 @@ static int load_file(struct rig *rig, const char *folder, const char *name)
     return status;
 }
 
-/* Passes over a file that holds no matrix. */
-static int load_matrix(struct rig *rig, const char *folder, const char *name)
+/* Skips a file that holds no matrix. One that cannot be decoded may hold one, if it is a .txt. */
+static int parse_matrix(struct rig *rig, struct rig_file *file)
 {
-    struct rig_file file = {.text.one_of_many = true};
+    bool is_decoded = prepare_text(file) == 0;
+
+    if (is_decoded && !memchr(file->text.text, '\0', file->text.size) &&
+        rig_reader_matrices.recognises(&file->text))
+        return require_utf8(&file->text) < 0 ? -1 : rig_reader_matrices.read(&file->text, rig);
+    if ((!is_decoded || require_utf8(&file->text) < 0) &&
+        strcasecmp(path_extension(file->text.path), "txt") == 0)
+        warning("%s: skipped: %s", file->text.path, error_last()->text);
+    return 0;
+}
+
+static int load_matrix(struct rig *rig, const char *folder, const char *name, const char *encoding)
+{
+    struct rig_file file = {.text = {.encoding = encoding, .one_of_many = true}};
     struct stat about;
     int status = set_path(&file, folder, strlen(folder), name);
 
     if (status == 0 && stat(file.text.path, &about) == 0 && S_ISREG(about.st_mode) &&
         (uint64_t)about.st_size <= LARGEST_MATRIX_FILE)
         status = read_bytes(&file);
-    if (status == 0 && file.bytes.size > 0 && prepare_text(&file) == 0 &&
-        rig_reader_matrices.recognises(&file.text) && rig_reader_matrices.read(&file.text, rig) < 0)
+    if (status == 0 && file.bytes.size > 0 && parse_matrix(rig, &file) < 0)
         status = fail_at("%s", file.text.path);
     rig_file_free(&file);
     return status;
@@ -185,7 +203,7 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
-static int load_matrices(struct rig *rig, const char *folder)
+static int load_matrices(struct rig *rig, const char *folder, const char *encoding)
 {
     struct dirent **entries;
     int count = scandir(folder, &entries, is_visible, versionsort);
@@ -195,28 +213,29 @@ static int load_matrices(struct rig *rig, const char *folder)
         return fail_errno("cannot list");
     for (int i = 0; i < count; i++) {
         if (status == 0)
-            status = load_matrix(rig, folder, entries[i]->d_name);
+            status = load_matrix(rig, folder, entries[i]->d_name, encoding);
         free(entries[i]);
     }
     free(entries);
     if (status == 0 && rig->count == 0)
         return fail(
             "found a folder without cameras.txt, transforms.json, metadata.json or files of "
-            "projection matrices (for COLMAP's .bin files, see its model_converter)");
+            "projection matrices in UTF-8 or --encoding (for COLMAP's .bin files, see its "
+            "model_converter)");
     return status;
 }
 
-int rig_load(struct rig *rig, const char *path)
+int rig_load(struct rig *rig, const char *path, const char *encoding)
 {
     int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     size_t found = 0;
 
     if (folder < 0)
-        return load_file(rig, "", path);
+        return load_file(rig, "", path, encoding);
     while (found < COUNT_OF(usual_names) && faccessat(folder, usual_names[found], F_OK, 0) < 0)
         found++;
     close(folder);
     if (found < COUNT_OF(usual_names))
-        return load_file(rig, path, usual_names[found]);
-    return load_matrices(rig, path) < 0 ? fail_at("%s", path) : 0;
+        return load_file(rig, path, usual_names[found], encoding);
+    return load_matrices(rig, path, encoding) < 0 ? fail_at("%s", path) : 0;
 }

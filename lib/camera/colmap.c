@@ -259,7 +259,7 @@ static int read_other_file(struct scene *scene, const char *path, struct rig_fil
 static int read_model(const struct rig_text *file, struct rig *rig)
 {
     struct scene *scene = allocate(1, sizeof *scene);
-    struct rig_file other = {0};
+    struct rig_file other = {.text.encoding = file->encoding};
 
     if (!scene)
         return -1;

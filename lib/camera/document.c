@@ -9,6 +9,8 @@ int document_parse_json(struct document *document, const char *text, size_t size
     json_error_t error;
     size_t mark = utf8_mark_size(text, size);
 
+    if (!utf8_is_valid(text, size))
+        return fail("found JSON that is not UTF-8: convert it with iconv -f ENCODING -t UTF-8");
     document->json = text + mark;
     document->root = json_read_text(text + mark, size - mark, JSON_DECODE_INT_AS_REAL, &error);
     if (!document->root && error_last()->kind == ERROR_DATA)

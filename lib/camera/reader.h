@@ -9,6 +9,7 @@
 
 struct rig_text {
     const char *path;
+    const char *encoding; /* of the file, or NULL for UTF-8 */
 
     /* It has no byte order mark, no carriage return, and no NUL but the one that follows it. */
     const char *text;
@@ -36,7 +37,7 @@ extern const struct rig_reader rig_reader_anipose;
 extern const struct rig_reader rig_reader_colmap;
 extern const struct rig_reader rig_reader_matrices;
 
-/* A text and the memory behind it. All zero is ready for use. */
+/* A text and the memory behind it. Set text.encoding, and leave the rest zero. */
 struct rig_file {
     struct rig_text text;
     struct buffer path;

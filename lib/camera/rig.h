@@ -32,9 +32,9 @@ struct rig {
 };
 
 /* Reads a calibration, a file or a folder, whose format is told by content: see
- * tensorutils-cameras(7). Errors name the file, the line and the camera. Free the rig even after a
- * failure. */
-MUST_CHECK int rig_load(struct rig *rig, const char *path);
+ * tensorutils-cameras(7). Errors name the file, the line and the camera. `encoding` is a name for
+ * iconv, or NULL for UTF-8. Free the rig even after a failure. */
+MUST_CHECK int rig_load(struct rig *rig, const char *path, const char *encoding);
 void rig_free(struct rig *rig);
 
 /* The place of a camera in the rig, or rig->count. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "backend/select/policy.h"
+#include "base/encoding.h"
 #include "base/schedule.h"
 #include "base/version.h"
 #include "cli/completion.h"
@@ -26,6 +27,21 @@ static const char *const empty_row_words[] = {"auto", "skip", "nan", NULL};
 static int parse_lines(const struct cli_value *value, const char *text)
 {
     return line_ranges_add(value->target, text);
+}
+
+static int parse_delimiter(const struct cli_value *value, const char *text)
+{
+    return table_delimiter_parse(text, value->target);
+}
+
+static int parse_encoding(const struct cli_value *value, const char *text)
+{
+    struct decoder decoder = {0};
+
+    if (decoder_open(&decoder, text) < 0)
+        return -1;
+    decoder_close(&decoder);
+    return cli_parse_text(value, text);
 }
 
 static int parse_format(const struct cli_value *value, const char *text)
@@ -69,6 +85,10 @@ static const struct cli_option reading_options[] = {
     {"skip-bad", 0, CLI_FLAG(&options.reading.skip_bad), NULL, "name and skip unreadable files"},
     {"columns", 0, CLI_TEXT(&options.reading.columns), "LIST",
      "take these columns of a table in text"},
+    {"encoding", 0, CLI_CUSTOM(parse_encoding, &options.reading.table.encoding), "NAME",
+     "the encoding of text, if it is not UTF-8"},
+    {"delimiter", 0, CLI_CUSTOM(parse_delimiter, &options.reading.table.delimiter), "CHAR",
+     "what separates a table's cells, or tab or blanks"},
     {"skip-lines", 0, CLI_CUSTOM(parse_lines, &options.reading.table.skip_lines), "N|A-B",
      "skip a table's first N lines, or lines A to B"},
     {"comment", 0, CLI_TEXT(&options.reading.table.comment), "PREFIX",

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "backend/select/policy.h"
-#include "base/decimal.h"
+#include "base/charconv.h"
 #include "cli/option.h"
 #include "format/video/clip.h"
 #include "io/pattern.h"
@@ -45,19 +45,17 @@ static void as_shapes(const char *word)
 /* The C library is the reference for reading, and what is printed must read back. */
 static void as_decimal(const char *word)
 {
-    char text[DECIMAL_ROOM];
-    struct spelled spelled;
+    char text[CHARCONV_LONGEST + 1];
     double value;
     char *end;
-    const char *our_end = decimal_scan(word, '.', &value);
+    const char *our_end = charconv_scan_f64(word, word + strlen(word), '.', &value);
 
-    if (!our_end || *our_end)
+    if (!our_end || *our_end || isnan(value))
         return;
 
     double expected = strtod(word, &end);
     CHECK(end == our_end && value == expected && signbit(value) == signbit(expected));
-    decimal_spell_f64(&spelled, &value, 1);
-    *decimal_print_spelled(text, &spelled, 0) = '\0';
+    *charconv_print_f64(text, value) = '\0';
     CHECK(strtod(text, NULL) == value);
 }
 
@@ -210,7 +208,7 @@ static void as_options(char **words, size_t count)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    char *text = allocate(size + 1 + DECIMAL_READ_AHEAD, 1);
+    char *text = allocate(size + 1, 1);
     char *words[MOST_WORDS + 1] = {NULL};
     size_t count = 0;
 

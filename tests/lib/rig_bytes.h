@@ -19,7 +19,7 @@ static inline int rig_load_bytes(struct rig *rig, const void *data, size_t size)
     CHECK(fd >= 0 && io_write_at(fd, data, size, 0) == 0);
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
 
-    int status = rig_load(rig, path);
+    int status = rig_load(rig, path, NULL);
     close(fd);
     return status;
 }

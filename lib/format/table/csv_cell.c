@@ -1,6 +1,9 @@
 #include "format/table/csv_cell.h"
 
-#include <string.h>
+static bool is_blank(char byte, char delimiter)
+{
+    return byte == ' ' || (byte == '\t' && delimiter != '\t');
+}
 
 /* The quote that closes a cell, or NULL. */
 static const char *closing_quote(const char *at, const char *end)
@@ -12,7 +15,7 @@ static const char *closing_quote(const char *at, const char *end)
 
 static const char *skip_blanks(const char *at, char delimiter)
 {
-    while (csv_is_blank(*at, delimiter))
+    while (is_blank(*at, delimiter))
         at++;
     return at;
 }
@@ -28,9 +31,9 @@ static const char *cell_end(const char *at, char delimiter)
 
 static struct cell trimmed(const char *start, const char *end, bool quoted)
 {
-    while (start < end && csv_is_blank(*start, CSV_BLANKS))
+    while (start < end && is_blank(*start, CSV_BLANKS))
         start++;
-    while (start < end && csv_is_blank(end[-1], CSV_BLANKS))
+    while (start < end && is_blank(end[-1], CSV_BLANKS))
         end--;
     return (struct cell){start, (size_t)(end - start), quoted};
 }
@@ -56,17 +59,6 @@ bool cells_next(struct cells *cells, struct cell *cell)
     return cells->delimiter != CSV_BLANKS || stop > start;
 }
 
-bool csv_line_is_empty(const char *line)
-{
-    return line[strspn(line, " \t,;|")] == '\n';
-}
-
-bool csv_line_is_fence(const char *line)
-{
-    return strncmp(skip_blanks(line, CSV_BLANKS), "```", 3) == 0 &&
-           line[strcspn(line, "\t;,|\n")] == '\n';
-}
-
 bool csv_is_spreadsheet_error(const char *text)
 {
     if (*text != '#')
@@ -76,17 +68,40 @@ bool csv_is_spreadsheet_error(const char *text)
     return strncmp(text, "#N/A", 4) == 0 || (length > 3 && strchr("!?", text[length]));
 }
 
-bool csv_line_is_comment(const char *line, const char *prefix)
+bool cells_cut_comment(struct cells *cells, struct cell *cell)
 {
+    const char *mark = cell->quoted ? NULL : memchr(cell->text, '#', cell->size);
+
+    /* In place of a value, ######## is one that was too wide for a spreadsheet to show. */
+    if (!mark || !is_blank(mark[-1], cells->delimiter) || csv_is_spreadsheet_error(mark) ||
+        (mark == cell->text && cells->delimiter != CSV_BLANKS && mark[1] != ' '))
+        return true;
+    cells->at = csv_next_line(mark);
+    cells->ended = true;
+    *cell = trimmed(cell->text, mark, false);
+    return cell->size > 0 || cells->delimiter != CSV_BLANKS;
+}
+
+enum line_kind csv_line_kind(const char *line, const struct table_options *options)
+{
+    const char empty[] = {' ', '\t', ',', ';', '|', options->delimiter, '\0'};
+    const char *prefix = options->comment;
     const char *start = skip_blanks(line, CSV_BLANKS);
 
-    if (*start == CSV_SKIPPED_LINE || (*start == '`' && csv_line_is_fence(start)))
-        return true;
-    if (prefix && strcmp(prefix, "#") != 0)
-        return *prefix && strncmp(start, prefix, strlen(prefix)) == 0;
-    if (*start == '#' || prefix)
-        return *start == '#' && !csv_is_spreadsheet_error(start);
-    if (*start == '%') /* unless it begins a header such as "% change,year" */
-        return start[strcspn(start, "\t;,|\n")] == '\n';
-    return start[0] == '/' && start[1] == '/';
+    if (*start == CSV_SKIPPED_LINE)
+        return LINE_SKIPPED;
+    if (*start == '\n' || (strchr(empty, *start) && start[strspn(start, empty)] == '\n'))
+        return LINE_EMPTY;
+
+    /* A header may be "% change,year". */
+    bool undivided = (*start == '%' || *start == '`') && start[strcspn(start, "\t;,|\n")] == '\n';
+    if (undivided && strncmp(start, "```", 3) == 0)
+        return LINE_SKIPPED;
+    if (csv_is_spreadsheet_error(start) && (!prefix || strcmp(prefix, "#") == 0))
+        return LINE_CELLS;
+    if (prefix)
+        return *prefix && strncmp(start, prefix, strlen(prefix)) == 0 ? LINE_SKIPPED : LINE_CELLS;
+    if (*start == '#' || strncmp(start, "//", 2) == 0 || (*start == '%' && undivided))
+        return LINE_COMMENT;
+    return LINE_CELLS;
 }

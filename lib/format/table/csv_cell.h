@@ -1,14 +1,12 @@
-/* Lines of a table as cells. All text here ends with '\n'. */
+/* Splits the lines of a table into cells. All text here ends with '\n'. */
 #ifndef FORMAT_CSV_CELL_H
 #define FORMAT_CSV_CELL_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include <string.h>
 
-/* As a delimiter: any run of spaces and tabs. */
-#define CSV_BLANKS ' '
+#include "format/table/csv_options.h"
 
-/* All that is left of a line that --skip-lines names. The text has no other carriage return. */
+/* Replaces a line that --skip-lines names. The text has no other carriage return. */
 #define CSV_SKIPPED_LINE '\r'
 
 /* Without its quotes and the blanks around it. Quotes within are still doubled. */
@@ -18,32 +16,36 @@ struct cell {
     bool quoted;
 };
 
-/* Walks one line. Once that has `ended`, `at` is the start of the next. */
+/* Iterates over one line. Once that has `ended`, `at` is the start of the next. */
 struct cells {
     const char *at;
     const char *end; /* of all the text */
     char delimiter;
     bool ended;
-    bool unclosed; /* it ended because the text did, inside quotes */
+    bool unclosed; /* the text ended inside quotes */
 };
 
 bool cells_next(struct cells *cells, struct cell *cell);
 
-static inline bool csv_is_blank(char byte, char delimiter)
+/* If a comment begins in the cell that was just read, cuts it off and ends the line. Returns false
+ * if that leaves no cell. */
+bool cells_cut_comment(struct cells *cells, struct cell *cell);
+
+enum line_kind {
+    LINE_CELLS,
+    LINE_EMPTY,   /* only blanks and delimiters */
+    LINE_COMMENT, /* it begins with one of the default marks, but could still be a row */
+    LINE_SKIPPED, /* by an option, or as a code fence */
+};
+
+enum line_kind csv_line_kind(const char *line, const struct table_options *options);
+
+static inline const char *csv_next_line(const char *line)
 {
-    return byte == ' ' || (byte == '\t' && delimiter != '\t');
+    return (const char *)rawmemchr(line, '\n') + 1;
 }
 
-/* Whether a line has only blanks and delimiters. */
-bool csv_line_is_empty(const char *line);
-
-bool csv_line_is_fence(const char *line);
-
-/* Whether a line is skipped, is a code fence, or begins as a comment does: with `prefix`, or if
- * that is NULL with one of the usual marks. */
-bool csv_line_is_comment(const char *line, const char *prefix);
-
-/* Whether text begins as what a spreadsheet writes for a formula that failed, such as #DIV/0!. */
+/* Whether text begins like #DIV/0!, which a spreadsheet writes for a formula that failed. */
 bool csv_is_spreadsheet_error(const char *text);
 
 #endif

@@ -7,7 +7,6 @@
 
 #include "base/size.h"
 #include "base/text.h"
-#include "format/table/csv_text.h"
 
 /* Loop over names with this, from names_at(names, 0). */
 static const char *next_name(const struct names *names, const char *name)
@@ -31,12 +30,12 @@ bool name_is_formula(const char *name)
     return *name && strchr("=+-@\t\r", *name);
 }
 
-static int add_name(struct names *names, const struct cell *cell)
+int names_add(struct names *names, const struct cell *cell)
 {
     struct buffer *texts = &names->texts;
     size_t start = texts->size;
 
-    if (csv_text_append_utf8(texts, cell->text, strnlen(cell->text, cell->size)) < 0 ||
+    if (buffer_append(texts, cell->text, strnlen(cell->text, cell->size)) < 0 ||
         buffer_append(texts, "", 1) < 0)
         return -1;
 
@@ -51,11 +50,10 @@ static int add_name(struct names *names, const struct cell *cell)
     return 0;
 }
 
-int names_from_cells(struct names *names, struct cells cells, size_t most)
+int names_add_cells(struct names *names, struct cells cells, size_t most)
 {
-    names->texts.size = names->count = 0;
     for (struct cell cell; names->count < most && cells_next(&cells, &cell);) {
-        if (add_name(names, &cell) < 0)
+        if (names_add(names, &cell) < 0)
             return -1;
     }
     return 0;
@@ -69,7 +67,7 @@ int names_from_list(struct names *names, const char *list)
     if (status == 0) {
         const char *text = (const char *)line.data;
 
-        status = names_from_cells(names, (struct cells){text, text + line.size, ','}, SIZE_MAX);
+        status = names_add_cells(names, (struct cells){text, text + line.size, ','}, SIZE_MAX);
     }
     buffer_free(&line);
 

@@ -15,8 +15,10 @@ struct names {
     size_t count;
 };
 
-/* Replaces the names by the first `most` cells of a line. */
-MUST_CHECK int names_from_cells(struct names *names, struct cells cells, size_t most);
+MUST_CHECK int names_add(struct names *names, const struct cell *cell);
+
+/* Adds the cells of a line, until there are `most` names. */
+MUST_CHECK int names_add_cells(struct names *names, struct cells cells, size_t most);
 
 /* Reads the value of --columns, which is a line of a table itself. */
 MUST_CHECK int names_from_list(struct names *names, const char *list);

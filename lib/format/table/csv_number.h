@@ -10,7 +10,7 @@
 
 enum cell_kind {
     CELL_EMPTY,
-    CELL_SPECIAL, /* NA, nan, inf and the like */
+    CELL_WORD, /* NA, inf, True and the like */
     CELL_NUMBER,
     CELL_TEXT,
 };
@@ -18,11 +18,18 @@ enum cell_kind {
 /* How a table writes its numbers. */
 struct notation {
     char mark;    /* '.' or ',', or 0 while none has been seen */
-    bool certain; /* some number proves it, so the other one may set off thousands */
+    bool certain; /* some number proves it, so the other one may separate thousands */
 };
+
+/* In either case. NULL ends the words. */
+bool cell_is_one_of(const struct cell *cell, const char *const *words);
 
 /* What a cell is in either notation. */
 enum cell_kind cell_kind(const struct cell *cell, char delimiter);
+
+/* Whether text is plainly a column's name, and not a damaged number, a unit in brackets or a rule.
+ */
+bool cell_is_name(const struct cell *cell);
 
 /* Whether a cell is a number with a point or a comma in it. */
 bool cell_has_mark(const struct cell *cell, char delimiter);
@@ -41,7 +48,7 @@ union table_value {
 MUST_CHECK int cell_value(const struct cell *cell, char delimiter, struct notation notation,
                           enum dtype dtype, union table_value *value);
 
-/* As decimal_scan, for i64 or u64: returns NULL for all that needs cell_value. */
-const char *integer_scan(const char *text, char mark, enum dtype dtype, uint64_t *value);
+/* Reads bare digits that fit i64 or u64. Returns where they end, or NULL. */
+const char *integer_scan(const char *text, enum dtype dtype, uint64_t *value);
 
 #endif

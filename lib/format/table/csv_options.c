@@ -1,6 +1,20 @@
 #include "format/table/csv_options.h"
 
+#include <string.h>
+
 #include "base/text.h"
+
+int table_delimiter_parse(const char *text, char *delimiter)
+{
+    if (strcmp(text, "tab") == 0 || strcmp(text, "\\t") == 0)
+        text = "\t";
+    if (strcmp(text, "blanks") == 0)
+        text = " ";
+    if (strlen(text) != 1 || !strchr("\t ,;|:/\\~^!$&*=@_", *text))
+        return fail_usage("found '%s', expected tab, blanks or one of ,;|:/\\~^!$&*=@_", text);
+    *delimiter = *text;
+    return 0;
+}
 
 /* Reads "A-B" or "A-", and moves *at past it. */
 static bool scan_range(const char **at, struct line_range *range)
@@ -37,19 +51,10 @@ int line_ranges_add(struct line_ranges *lines, const char *text)
     return fail_usage("found '%s', expected a count of lines, or ranges such as 2-2,7-9", text);
 }
 
-bool line_ranges_have(const struct line_ranges *lines, uint64_t line)
+bool line_ranges_overlap(const struct line_ranges *lines, uint64_t first, uint64_t last)
 {
     for (size_t i = 0; i < lines->count; i++) {
-        if (line >= lines->ranges[i].first && line <= lines->ranges[i].last)
-            return true;
-    }
-    return false;
-}
-
-bool line_ranges_reach(const struct line_ranges *lines, uint64_t line)
-{
-    for (size_t i = 0; i < lines->count; i++) {
-        if (line <= lines->ranges[i].last)
+        if (last >= lines->ranges[i].first && first <= lines->ranges[i].last)
             return true;
     }
     return false;

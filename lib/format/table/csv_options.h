@@ -7,6 +7,9 @@
 
 #include "base/error.h"
 
+/* As a delimiter: any run of spaces and tabs. */
+#define CSV_BLANKS ' '
+
 enum {
     MAX_LINE_RANGES = 16
 };
@@ -40,6 +43,8 @@ enum table_empty_rows {
 
 /* All zero is the default. */
 struct table_options {
+    const char *encoding; /* a name for iconv; also of calibration files */
+    char delimiter;
     struct line_ranges skip_lines;
     const char *comment; /* what begins a comment line, in place of the usual marks; "" for none */
     enum table_header header;
@@ -48,12 +53,13 @@ struct table_options {
     bool from_command_line; /* so the options that an error names would reach this file */
 };
 
+/* Reads a punctuation character, "tab" or "blanks". */
+MUST_CHECK int table_delimiter_parse(const char *text, char *delimiter);
+
 /* Adds "N", the first N lines, or a list of ranges such as "2-2,7-9,100-". */
 MUST_CHECK int line_ranges_add(struct line_ranges *lines, const char *text);
 
-bool line_ranges_have(const struct line_ranges *lines, uint64_t line);
-
-/* Whether they have this line or a later one. */
-bool line_ranges_reach(const struct line_ranges *lines, uint64_t line);
+/* Whether they have any line from `first` to `last`. */
+bool line_ranges_overlap(const struct line_ranges *lines, uint64_t first, uint64_t last);
 
 #endif

@@ -1,103 +1,44 @@
 #include "format/table/csv_text.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/cpu.h"
-#include "base/decimal.h"
-#include "base/size.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "format/table/csv_cell.h"
-#include "stream/failure_line.h"
 
-/* Ten million numbers fit. What is longer is taken to be no table, rather than fill the memory. */
+/* With its values, a block stays in the level 2 cache. */
+#define BLOCK_SIZE (128 * KIB)
+
+/* Ten million numbers fit. A longer line is refused, so that it cannot fill the memory. */
 #define LONGEST_LINE (256 * MIB)
+#define LONGEST_QUOTED MIB
 
-/* While the first line goes on, so much of it is checked for bytes that are not text. */
+/* Until the first line ends, this much of it is checked for control characters. */
 #define CHECKED_SIZE (4 * KIB)
 
 /* Long enough for a writer that gives a line at a time, and short for a user who waits for rows. */
 #define LOOK_AHEAD_SECONDS 0.25
-#define LOOK_AHEAD_STEP (64 * KIB)
 
-static int see_encoding(struct csv_text *text)
+/* Appends what has arrived, and waits only if that is nothing. */
+static int fetch(struct csv_text *text)
 {
-    const unsigned char *head;
+    size_t least = text->undecoded + 1;
+    size_t wanted = size_clamp(input_available(text->input), least, BLOCK_SIZE);
+    const unsigned char *bytes;
     size_t size;
+    size_t used;
 
-    text->encoding = ENCODING_BYTES;
-    if (input_peek(text->input, 4, &head, &size) < 0)
+    if (input_peek(text->input, text->decoder.name ? wanted : least, &bytes, &size) < 0)
         return -1;
-    if (utf8_mark_size(head, size) > 0) {
-        input_consume(text->input, utf8_mark_size(head, size));
-    } else if (size >= 2 && (head[0] ^ head[1]) == 1 && head[0] >= 0xfe) {
-        text->encoding = head[0] == 0xff ? ENCODING_UTF16_LITTLE : ENCODING_UTF16_BIG;
-        input_consume(text->input, 2);
-    } else if (size >= 4 && !head[0] != !head[1] && !head[0] == !head[2] && !head[1] == !head[3]) {
-        text->encoding = head[0] ? ENCODING_UTF16_LITTLE : ENCODING_UTF16_BIG;
-    }
-    return 0;
-}
-
-static uint32_t unit_at(const struct csv_text *text, const unsigned char *in)
-{
-    bool big = text->encoding == ENCODING_UTF16_BIG;
-
-    return (uint32_t)in[!big] << 8 | in[big];
-}
-
-static bool starts_pair(uint32_t unit)
-{
-    return (unit & 0xfc00) == 0xd800;
-}
-
-static int fetch_utf16(struct csv_text *text, size_t most)
-{
-    struct buffer *buffer = &text->buffer;
-    const unsigned char *in;
-    size_t size;
-    size_t at = 0;
-
-    if (input_peek(text->input, size_clamp(input_available(text->input), 2, most), &in, &size) < 0)
+    text->ended = size < least;
+    if (!text->decoder.name)
+        return input_append(text->input, size_min(input_available(text->input), BLOCK_SIZE),
+                            &text->buffer);
+    if (decoder_append(&text->decoder, bytes, size, text->ended, &used, &text->buffer) < 0)
         return -1;
-    size_t least = size >= 2 && starts_pair(unit_at(text, in)) ? 4 : 2;
-    if (input_peek(text->input, least, &in, &size) < 0 ||
-        buffer_reserve(buffer, buffer->size + 2 * size) < 0)
-        return -1;
-    if (size > 0 && size < least)
-        return fail("cut off inside a character of UTF-16");
-
-    unsigned char *out = buffer->data + buffer->size;
-    for (; at + 2 <= size; at += 2) {
-        uint32_t code = unit_at(text, in + at);
-
-        if (starts_pair(code) && at + 4 > size)
-            break;
-        if (starts_pair(code) && (unit_at(text, in + at + 2) & 0xfc00) == 0xdc00) {
-            at += 2;
-            code = 0x10000 + ((code & 0x3ff) << 10 | (unit_at(text, in + at) & 0x3ff));
-        }
-        out = utf8_put(out, utf8_is_character(code) ? code : 0xfffd);
-    }
-    buffer->size = (size_t)(out - buffer->data);
-    input_consume(text->input, at);
-    return 0;
-}
-
-static int fetch_bytes(struct csv_text *text, size_t most)
-{
-    struct buffer *buffer = &text->buffer;
-    bool at_end = false;
-
-    if (input_available(text->input) == 0 && input_at_end(text->input, &at_end) < 0)
-        return -1;
-
-    size_t size = at_end ? 0 : size_min(input_available(text->input), most);
-    if (buffer_reserve(buffer, buffer->size + size + DECIMAL_READ_AHEAD + 1) < 0 ||
-        input_read(text->input, buffer->data + buffer->size, size) < 0)
-        return -1;
-    buffer->size += size;
+    input_consume(text->input, used);
+    text->undecoded = size - used;
     return 0;
 }
 
@@ -124,87 +65,98 @@ static void unify_line_ends(struct csv_text *text, size_t start)
     text->buffer.size = (size_t)(out - text->buffer.data);
 }
 
-/* Appends the whole lines from `at` to `end`, with those that --skip-lines names emptied. */
-static int copy_kept_lines(struct csv_text *text, const char *at, const char *end,
-                           struct buffer *kept)
-{
-    static const char skipped[] = {CSV_SKIPPED_LINE, '\n'};
-
-    for (size_t size; at < end; at += size) {
-        size = (size_t)((const char *)rawmemchr(at, '\n') + 1 - at);
-        if (!line_ranges_have(&text->options->skip_lines, ++text->lines)) {
-            if (buffer_append(kept, at, size) < 0)
-                return -1;
-        } else if (csv_text_require_complete(at, size) < 0 ||
-                   buffer_append(kept, skipped, sizeof skipped) < 0) {
-            return -1;
-        }
-    }
-    return 0;
-}
-
-/* Adds the lines that end at `end` to the whole ones. */
+/* Adds the lines up to `end` to the whole ones, and empties those that --skip-lines names. */
 static int add_lines(struct csv_text *text, size_t end)
 {
-    struct buffer *buffer = &text->buffer;
-    struct buffer kept = {0};
+    static const char skipped[] = {CSV_SKIPPED_LINE, '\n'};
+    const struct line_ranges *ranges = &text->options->skip_lines;
+    struct buffer copy = {0};
+    size_t size = end - text->whole;
 
-    if (!line_ranges_reach(&text->options->skip_lines, text->lines + 1)) {
+    /* The failure line's second byte is rare, and memchr is faster than memmem. */
+    if (memchr(csv_text_at(text, text->whole), FAILURE_LINE[1], size) &&
+        has_failure_line(csv_text_at(text, text->whole), size))
+        return fail(FAILURE_CAUSE);
+    if (!line_ranges_overlap(ranges, text->lines + 1, UINT64_MAX)) {
         text->whole = end;
         return 0;
     }
+    if (buffer_append(&copy, csv_text_at(text, text->whole), text->buffer.size - text->whole) < 0)
+        return -1;
 
-    int status =
-        copy_kept_lines(text, csv_text_at(text, text->whole), csv_text_at(text, end), &kept);
-    size_t whole = text->whole + kept.size;
-    if (status == 0)
-        status = buffer_append(&kept, buffer->data + end, buffer->size - end);
-    if (status == 0) {
-        buffer->size = text->whole;
-        status = buffer_append(buffer, kept.data, kept.size);
+    const char *start = (const char *)copy.data;
+    int status = 0;
+    text->buffer.size = text->whole;
+    for (const char *at = start; status == 0 && at < start + size; at = csv_next_line(at)) {
+        text->lines++;
+        status = line_ranges_overlap(ranges, text->lines, text->lines)
+                     ? buffer_append(&text->buffer, skipped, sizeof skipped)
+                     : buffer_append(&text->buffer, at, (size_t)(csv_next_line(at) - at));
     }
+    text->whole = text->buffer.size;
     if (status == 0)
-        text->whole = whole;
-    buffer_free(&kept);
+        status = buffer_append(&text->buffer, start + size, copy.size - size);
+    buffer_free(&copy);
     return status;
 }
 
-static int read_some(struct csv_text *text, size_t most)
+/* The first control character, or `size`. Escape is allowed, for a terminal's colour codes. */
+static size_t find_control(const char *text, size_t size)
+{
+    size_t at = 0;
+
+    while (at < size &&
+           ((unsigned char)text[at] >= ' ' || (text[at] && strchr("\t\n\r\x1b", text[at]))))
+        at++;
+    return at;
+}
+
+static int read_block(struct csv_text *text)
 {
     struct buffer *buffer = &text->buffer;
     size_t start = buffer->size;
 
     if (start > LONGEST_LINE)
         return fail("found over %zu MiB of text without a row", LONGEST_LINE / MIB);
-    if ((text->encoding == ENCODING_BYTES ? fetch_bytes(text, most) : fetch_utf16(text, most)) < 0)
+    if (fetch(text) < 0)
         return -1;
-    text->ended = buffer->size == start;
-    if (!text->ended)
+    if (buffer->size > start)
         unify_line_ends(text, start);
-    else if (text->whole < start && buffer_append(buffer, "\n", 1) < 0)
+    if (text->ended && text->whole < buffer->size && buffer_append(buffer, "\n", 1) < 0)
         return -1;
-
-    const unsigned char *last =
-        buffer->size > start ? memrchr(buffer->data + start, '\n', buffer->size - start) : NULL;
-    text->had_line |= last != NULL;
-    if ((last && add_lines(text, (size_t)(last + 1 - buffer->data)) < 0) ||
-        buffer_reserve(buffer, buffer->size + DECIMAL_READ_AHEAD) < 0)
-        return -1;
-    memset(buffer->data + buffer->size, 0, DECIMAL_READ_AHEAD);
-    if (text->had_line)
+    if (buffer->size == start)
         return 0;
-    return csv_text_require_plain(csv_text_at(text, 0), size_min(buffer->size, CHECKED_SIZE), 0);
+
+    const unsigned char *last = memrchr(buffer->data + start, '\n', buffer->size - start);
+    size_t checked = size_min(buffer->size, CHECKED_SIZE);
+    if (!last && !text->had_line && find_control(csv_text_at(text, 0), checked) < checked)
+        return csv_text_require_utf8(text, 0, checked, 1);
+    if (!last)
+        return 0;
+
+    size_t mark = text->had_line ? 0 : utf8_mark_size(buffer->data, buffer->size);
+    text->had_line = true;
+    text->whole += mark;
+    csv_text_drop(text, mark);
+    return add_lines(text, (size_t)(last + 1 - buffer->data) - mark);
 }
 
-int csv_text_read(struct csv_text *text, size_t most)
+int csv_text_read(struct csv_text *text)
 {
-    if (text->encoding == ENCODING_UNSEEN && see_encoding(text) < 0)
-        return -1;
     for (size_t before = text->whole; text->whole == before && !text->ended;) {
-        if (read_some(text, most) < 0)
+        if (read_block(text) < 0)
             return -1;
     }
     return 0;
+}
+
+int csv_text_read_quoted(struct csv_text *text, size_t start, uint64_t line)
+{
+    if (!text->ended && text->whole - start <= LONGEST_QUOTED)
+        return csv_text_read(text);
+    if (csv_text_require_utf8(text, start, text->whole, line) < 0)
+        return -1;
+    return fail("line %" PRIu64 ": found a quote that is never closed", line);
 }
 
 int csv_text_look_ahead(struct csv_text *text, size_t size)
@@ -216,7 +168,7 @@ int csv_text_look_ahead(struct csv_text *text, size_t size)
 
         if (ready <= 0)
             return ready;
-        if (read_some(text, LOOK_AHEAD_STEP) < 0)
+        if (read_block(text) < 0)
             return -1;
     }
     return 0;
@@ -224,53 +176,34 @@ int csv_text_look_ahead(struct csv_text *text, size_t size)
 
 void csv_text_drop(struct csv_text *text, size_t size)
 {
-    struct buffer *buffer = &text->buffer;
-
     if (size == 0)
         return;
-    buffer->size -= size;
+    text->buffer.size -= size;
     text->whole -= size;
-    memmove(buffer->data, buffer->data + size, buffer->size + DECIMAL_READ_AHEAD);
+    memmove(text->buffer.data, text->buffer.data + size, text->buffer.size);
 }
 
-/* Escape begins a terminal's colour codes. */
-static bool is_plain(char byte)
+int csv_text_require_utf8(const struct csv_text *text, size_t start, size_t end, uint64_t line)
 {
-    return (unsigned char)byte >= ' ' || byte == '\t' || byte == '\n' || byte == '\x1b' ||
-           byte == CSV_SKIPPED_LINE;
-}
+    static const char magic[] = "\x89TSR\n"; /* a stream's, with its line end rewritten */
+    const char *all = csv_text_at(text, 0);
+    const char *bytes = all + start;
+    size_t control = find_control(bytes, end - start);
 
-int csv_text_require_plain(const char *text, size_t size, uint64_t lines)
-{
-    /* A stream's magic, with its line end rewritten. */
-    static const char magic[] = "\x89TSR\n\x1a";
-    size_t start = 0;
-    size_t at = 0;
-
-    for (; at < size && is_plain(text[at]); at++)
-        start = text[at] == '\n' ? at + 1 : start;
-    if (at == size)
+    if (control == end - start && utf8_is_valid(bytes, end - start))
         return 0;
 
-    const char *stream = memmem(text, size, magic, strlen(magic));
-    if (stream && stream > text)
+    const char *stream = memmem(all, end, magic, strlen(magic));
+    if (stream && stream > all)
         return fail("found %s before the tensor stream; does a login script print it?",
-                    text_quote(text, (size_t)(stream - text)).text);
-    lines += csv_text_count_lines(text, start);
-    if (lines == 0)
-        return fail("found %s, which is no known format and is not text",
-                    text_quote(text, size_min(size, size_max(at + 1, 16))).text);
-    return fail("line %" PRIu64
-                ": found the byte 0x%02x, so this is no known format and is not text",
-                lines + 1, (unsigned)text[at]);
-}
-
-int csv_text_require_complete(const char *text, size_t size)
-{
-    /* The byte after the quote is rare, and memchr is the faster. */
-    if (memchr(text, FAILURE_LINE[1], size) && has_failure_line(text, size))
-        return fail(FAILURE_CAUSE);
-    return 0;
+                    text_quote(all, (size_t)(stream - all)).text);
+    if (control == end - start)
+        return fail("line %" PRIu64 ": found %s, which is no known format and is not text in "
+                    "UTF-8; " ENCODING_ADVICE,
+                    line, text_quote(bytes, end - start - 1).text);
+    return fail("line %" PRIu64 ": found the byte 0x%02x in %s, which is no known format and is "
+                "not text in UTF-8; " ENCODING_ADVICE,
+                line, (unsigned)bytes[control], text_quote(bytes, size_min(end - start, 16)).text);
 }
 
 uint64_t csv_text_count_lines(const char *text, size_t size)
@@ -282,21 +215,23 @@ uint64_t csv_text_count_lines(const char *text, size_t size)
     return count;
 }
 
-int csv_text_append_utf8(struct buffer *to, const char *text, size_t size)
+int csv_text_open(struct csv_text *text, struct input *input, const struct table_options *options)
 {
-    const unsigned char *in = (const unsigned char *)text;
-    const uint32_t euro = 0x20ac; /* Windows has it where Latin-1 has a control character */
+    const unsigned char *head;
+    size_t size;
 
-    if (utf8_is_valid(in, size))
-        return buffer_append(to, text, size);
-    if (buffer_reserve(to, to->size + 3 * size) < 0)
+    *text = (struct csv_text){.input = input, .options = options};
+    if (!options->encoding)
+        return 0;
+
+    /* In another encoding, UTF-8's byte order mark would turn the first number into a name. */
+    if (input_peek(input, 3, &head, &size) < 0)
         return -1;
-    for (size_t i = 0; i < size; i++)
-        to->size = (size_t)(utf8_put(to->data + to->size, in[i] == 0x80 ? euro : in[i]) - to->data);
-    return 0;
+    return utf8_mark_size(head, size) ? 0 : decoder_open(&text->decoder, options->encoding);
 }
 
-void csv_text_free(struct csv_text *text)
+void csv_text_close(struct csv_text *text)
 {
+    decoder_close(&text->decoder);
     buffer_free(&text->buffer);
 }

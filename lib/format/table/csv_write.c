@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/decimal.h"
+#include "base/charconv.h"
 #include "base/pipeline.h"
+#include "format/table/csv_columns.h"
 #include "format/table/csv_number.h"
-#include "format/table/csv_quote.h"
 #include "kernels/array/convert.h"
 #include "stream/content.h"
 #include "stream/spill.h"
@@ -81,28 +81,15 @@ static int read_job(void *context, unsigned slot, bool *ended)
     return piece_read(&piece, job->elements.data);
 }
 
-/* Prints up to DECIMAL_BATCH elements. *left is how many more the current line takes. */
-static char *print_strip(const struct writer *writer, char *out, enum dtype dtype, const void *data,
-                         size_t count, uint64_t *left)
+static char *print_element(char *out, enum dtype dtype, const void *data, size_t index)
 {
-    struct spelled spelled;
-    bool is_float = dtype == DTYPE_F64 || dtype == DTYPE_F32;
-
     if (dtype == DTYPE_F64)
-        decimal_spell_f64(&spelled, data, count);
-    else if (dtype == DTYPE_F32)
-        decimal_spell_f32(&spelled, data, count);
-    for (size_t i = 0; i < count; i++) {
-        if (is_float)
-            out = decimal_print_spelled(out, &spelled, i);
-        else if (dtype == DTYPE_U64)
-            out = decimal_print_u64(out, ((const uint64_t *)data)[i]);
-        else
-            out = decimal_print_i64(out, ((const int64_t *)data)[i]);
-        *out++ = (char)(--*left ? writer->delimiter : '\n');
-        *left = *left ? *left : writer->width;
-    }
-    return out;
+        return charconv_print_f64(out, ((const double *)data)[index]);
+    if (dtype == DTYPE_F32)
+        return charconv_print_f32(out, ((const float *)data)[index]);
+    if (dtype == DTYPE_U64)
+        return charconv_print_u64(out, ((const uint64_t *)data)[index]);
+    return charconv_print_i64(out, ((const int64_t *)data)[index]);
 }
 
 static int print_job(void *context, unsigned slot, unsigned lane)
@@ -113,7 +100,7 @@ static int print_job(void *context, unsigned slot, unsigned lane)
     const void *data = job->data;
 
     (void)lane;
-    if (buffer_prepare(&job->text, job->count * (DECIMAL_LONGEST + 1) + DECIMAL_ROOM, 1) < 0)
+    if (buffer_prepare(&job->text, job->count, CHARCONV_LONGEST + 1) < 0)
         return -1;
     if (dtype != writer->first.dtype) {
         if (buffer_prepare(&job->widened, job->count, dtype_size(dtype)) < 0)
@@ -124,11 +111,39 @@ static int print_job(void *context, unsigned slot, unsigned lane)
 
     char *out = (char *)job->text.data;
     uint64_t left = writer->width - job->column;
-    for (size_t at = 0; at < job->count; at += DECIMAL_BATCH)
-        out = print_strip(writer, out, dtype, (const char *)data + at * dtype_size(dtype),
-                          size_min(DECIMAL_BATCH, job->count - at), &left);
+    for (size_t i = 0; i < job->count; i++) {
+        out = print_element(out, dtype, data, i);
+        *out++ = (char)(--left ? writer->delimiter : '\n');
+        left = left ? left : writer->width;
+    }
     job->text.size = (size_t)(out - (char *)job->text.data);
     return 0;
+}
+
+/* Whether a reader could take the bare text for a value or a comment, or would trim it. */
+static bool is_ambiguous(const char *text)
+{
+    struct cell cell = {.text = text, .size = strlen(text)};
+
+    return cell_kind(&cell, ';') != CELL_TEXT || strchr(" #%`", text[0]) ||
+           text[cell.size - 1] == ' ' || strncmp(text, "//", 2) == 0 || strstr(text, " #");
+}
+
+/* Adds quotes if `quoted` or if the text needs them, and an apostrophe before a formula. */
+static int write_text(struct output *output, const char *text, bool quoted)
+{
+    quoted = quoted || strpbrk(text, ",;|\t\"\n\r");
+    if ((quoted && output_write(output, "\"", 1) < 0) ||
+        (name_is_formula(text) && output_write(output, "'", 1) < 0))
+        return -1;
+    for (const char *quote; (quote = strchr(text, '"')); text = quote + 1) {
+        if (output_write(output, text, (size_t)(quote - text)) < 0 ||
+            output_write(output, "\"\"", 2) < 0)
+            return -1;
+    }
+    if (output_write(output, text, strlen(text)) < 0)
+        return -1;
+    return quoted ? output_write(output, "\"", 1) : 0;
 }
 
 static int write_text_cell(const struct writer *writer, const void *element)
@@ -141,7 +156,7 @@ static int write_text_cell(const struct writer *writer, const void *element)
         return -1;
 
     const char *text = writer->text_columns.texts[index];
-    return csv_write_text(writer->sink.output, text, csv_text_is_ambiguous(text));
+    return write_text(writer->sink.output, text, is_ambiguous(text));
 }
 
 /* A job prints text cells as their indices. The texts take their places only here, so that a job's
@@ -232,15 +247,17 @@ static int write_header(struct writer *writer)
     const char *names = tags_text(&writer->first.tags, "columns");
     const char *name = names;
     bool all_quoted = strchr("#%/`", *names) != NULL;
+    bool has_name = false;
 
     for (uint64_t i = 0; i < writer->width; i++, name += strlen(name) + 1) {
         struct cell cell = {name, strlen(name), false};
 
         all_quoted |= cell_kind(&cell, ';') != CELL_TEXT || (*name >= '0' && *name <= '9');
+        has_name |= cell_is_name(&cell);
     }
     name = names;
     for (uint64_t i = 0; i < writer->width; i++, name += strlen(name) + 1) {
-        if (csv_write_text(writer->sink.output, name, all_quoted) < 0 ||
+        if (write_text(writer->sink.output, name, all_quoted || !has_name) < 0 ||
             output_write(writer->sink.output, i + 1 < writer->width ? &writer->delimiter : "\n",
                          1) < 0)
             return -1;

@@ -125,7 +125,8 @@ static int set_up(struct voxelizer *voxelizer, struct engine *engine)
 {
     const struct voxel_options *options = &voxelizer->options;
 
-    if (grid_request_check(&options->grid) < 0 || rig_load(&voxelizer->rig, options->rig) < 0)
+    if (grid_request_check(&options->grid) < 0 ||
+        rig_load(&voxelizer->rig, options->rig, options->encoding) < 0)
         return -1;
     voxelizer->engine = engine;
     voxelizer->set.rig = &voxelizer->rig;

@@ -12,7 +12,8 @@ enum voxel_method {
 };
 
 struct voxel_options {
-    const char *rig; /* its path */
+    const char *rig;      /* its path */
+    const char *encoding; /* of that file, or NULL for UTF-8 */
     struct grid_request grid;
     enum voxel_method method;
     bool accumulate;
