@@ -39,27 +39,39 @@ ISA_FLAGS_avx2 := -mavx2 -mfma -mf16c
 ISA_FLAGS_avx512 := $(ISA_FLAGS_avx2) -mavx512f -mavx512bw -mavx512dq -mavx512vl
 isa_flags = $(ISA_FLAGS_$(lastword $(subst _, ,$(basename $(1)))))
 
-SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c kernels/*/*.c)
-SOURCES := $(filter-out kernels/cuda/% $(foreach name,$(ABSENT),lib/backend/$(name)/$(name)%),$(SOURCES))
+SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c lib/*/*/*/*.c kernels/*/*.c)
+SOURCES := $(filter-out kernels/cuda/% $(foreach name,$(ABSENT),$(wildcard lib/*/$(name)/$(name)*)),$(SOURCES))
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 ISA_SOURCES_x86_64 := %_avx2.c %_avx512.c
 ISA_SOURCES_aarch64 := %_neon.c
 FOREIGN := $(foreach machine,$(filter-out $(MACHINE),x86_64 aarch64),$(ISA_SOURCES_$(machine)))
 SOURCES := $(filter-out $(FOREIGN),$(SOURCES))
 
+# A tool is cmd/NAME.c or cmd/NAME/*.c, and a link to the multi-call program cmd/tensorutils.c.
+# Only trun is a program of its own, because libssh2 would slow down the start of every tool.
+CMD_SOURCES := $(wildcard cmd/*.c cmd/*/*.c)
+tool_name = $(basename $(word 2,$(subst /, ,$(1))))
+tool_sources = $(filter $(1:%=cmd/%.c) $(addsuffix /%,$(1:%=cmd/%)),$(CMD_SOURCES))
+TOOLS := $(filter-out tensorutils,$(sort $(foreach file,$(CMD_SOURCES),$(call tool_name,$(file)))))
+LINKED_TOOLS := $(filter-out trun,$(TOOLS))
+PROGRAMS := $(BUILD)/bin/tensorutils $(BUILD)/bin/trun
+LINKS := $(LINKED_TOOLS:%=$(BUILD)/bin/%)
+
 LIBRARY := $(BUILD)/libtensorutils.a
-TOOLS := $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))
+# The linked tools' code. Test programs link it too, to test what is private to a tool.
+TOOL_LIBRARY := $(BUILD)/libtools.a
 CHECKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 CONFORMANCE := $(BUILD)/tests/conformance
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 REPLAYS := $(patsubst tests/fuzz/%.c,$(BUILD)/tests/replay/%,$(wildcard tests/fuzz/*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+TOOL_OBJECTS := $(call objects,$(call tool_sources,$(LINKED_TOOLS)))
 
 .PHONY: all checks fuzzers clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(TOOLS)
+all: $(PROGRAMS) $(LINKS)
 	$(if $(ABSENT),@echo 'built without: $(strip $(ABSENT))')
 
 checks: $(GPU_CHECKS) $(CHECKS) $(CONFORMANCE) $(REPLAYS)
@@ -69,15 +81,17 @@ fuzzers: $(FUZZERS)
 $(FUZZERS): ALL_LDFLAGS += -fsanitize=fuzzer
 
 # A change of compiler, flags or the set of sources rebuilds what it affects.
-remember = $(shell mkdir -p $(BUILD); echo '$(2)' | cmp -s - $(1) || echo '$(2)' >$(1))
+remember = $(shell mkdir -p $(dir $(1)); echo '$(2)' | cmp -s - $(1) || echo '$(2)' >$(1))
 $(call remember,$(BUILD)/flags,$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(LIBS))
-$(call remember,$(BUILD)/sources,$(SOURCES))
+$(call remember,$(BUILD)/sources,$(SOURCES) $(CMD_SOURCES))
+$(call remember,$(BUILD)/include/tool_list.h,$(foreach tool,$(LINKED_TOOLS),TOOL($(tool))))
 
-$(BUILD)/obj/kernels/%.o: KERNEL_FLAGS = $(if $(filter -O2,$(CFLAGS)),-O3) $(call isa_flags,$@)
+$(BUILD)/obj/kernels/%.o: FILE_FLAGS = $(if $(filter -O2,$(CFLAGS)),-O3) $(call isa_flags,$@)
+$(TOOL_OBJECTS): FILE_FLAGS = -Dmain=$(call tool_name,$<)_main
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) $(KERNEL_FLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(ALL_CFLAGS) -I$(BUILD)/include $(FILE_FLAGS) -MMD -MP -c -o $@ $<
 
 # For the one C++ file. It takes std::to_chars from libstdc++.a, since libstdc++.so is slow to load.
 LIBS += -l:libstdc++.a
@@ -87,35 +101,47 @@ $(BUILD)/obj/%.o: %.cc $(BUILD)/flags
 	    -MMD -MP -c -o $@ $<
 
 $(LIBRARY): $(BUILD)/obj/lib/base/charconv.o
-$(LIBRARY): $(call objects,$(SOURCES)) $(GPU_OBJECTS) $(BUILD)/sources
+$(LIBRARY): $(call objects,$(SOURCES)) $(GPU_OBJECTS)
+$(TOOL_LIBRARY): $(TOOL_OBJECTS)
+
+# Files in different folders may have the same name, so members are appended and never replaced.
+$(LIBRARY) $(TOOL_LIBRARY): $(BUILD)/sources
 	rm -f $@
-	$(AR) rcs $@ $(filter %.o,$^)
+	$(AR) qcs $@ $(filter %.o,$^)
 
 define link
 @mkdir -p $(@D)
 $(CC) $(ALL_LDFLAGS) -o $@ $^ $(LIBS)
 endef
 
-$(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(LIBRARY)
+$(BUILD)/bin/tensorutils: $(BUILD)/obj/cmd/tensorutils.o $(TOOL_LIBRARY) $(LIBRARY)
 	$(link)
 
-$(CONFORMANCE): $(call objects,$(wildcard tests/conformance/*.c)) $(LIBRARY)
+$(BUILD)/bin/trun: $(call objects,$(call tool_sources,trun)) $(LIBRARY)
 	$(link)
 
-$(CHECKS) $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(LIBRARY)
+$(LINKS): $(BUILD)/bin/tensorutils
+	ln -sf $(<F) $@
+
+$(CONFORMANCE): $(call objects,$(wildcard tests/conformance/*.c)) $(TOOL_LIBRARY) $(LIBRARY)
 	$(link)
 
-$(REPLAYS): $(BUILD)/tests/replay/%: $(call objects,tests/fuzz/%.c tests/lib/replay.c) $(LIBRARY)
+$(CHECKS) $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(TOOL_LIBRARY) $(LIBRARY)
+	$(link)
+
+$(REPLAYS): $(BUILD)/tests/replay/%: $(call objects,tests/fuzz/%.c tests/lib/replay.c) \
+            $(TOOL_LIBRARY) $(LIBRARY)
 	$(link)
 
 # For scripts/lint: clang-tidy on one file, again only when it or a header of its has changed.
-TIDIED := $(SOURCES) $(GPU_KERNELS) $(filter-out $(addsuffix /%,$(addprefix tests/,$(ABSENT))),$(wildcard cmd/*.c tests/*/*.c))
+TIDIED := $(SOURCES) $(GPU_KERNELS) $(CMD_SOURCES) \
+          $(filter-out $(addsuffix /%,$(addprefix tests/,$(ABSENT))),$(wildcard tests/*/*.c))
 .PHONY: tidy
 tidy: $(patsubst %.c,$(BUILD)/obj/%.tidy,$(TIDIED))
 
 $(BUILD)/obj/%.tidy: %.c $(BUILD)/obj/%.o .clang-tidy
-	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) $(call isa_flags,$<) 2>$@.log || \
-	    { cat $@.log; false; }
+	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) -I$(BUILD)/include $(call isa_flags,$<) \
+	    2>$@.log || { cat $@.log; false; }
 	@mv $@.log $@
 
 include scripts/install.mk

@@ -8,10 +8,12 @@ MANDIR ?= $(PREFIX)/share/man
 BASHDIR ?= $(PREFIX)/share/bash-completion/completions
 ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 DOCDIR ?= $(PREFIX)/share/doc/tensorutils
+# STRIP=true keeps the symbols and the debugging data.
+STRIP ?= $(shell $(CC) -print-prog-name=strip)
 
 # The tools write their own completions. A cross build needs an EMULATOR for that, or goes without.
 EMULATOR ?=
-RUNNABLE := $(if $(or $(EMULATOR),$(filter $(shell uname -m),$(MACHINE))),$(notdir $(TOOLS)))
+RUNNABLE := $(if $(or $(EMULATOR),$(filter $(shell uname -m),$(MACHINE))),$(TOOLS))
 BASH_COMPLETIONS := $(RUNNABLE:%=$(BUILD)/completions/%)
 ZSH_COMPLETIONS := $(RUNNABLE:%=$(BUILD)/completions/_%)
 
@@ -26,28 +28,30 @@ $(ZSH_COMPLETIONS): $(BUILD)/completions/_%: $(BUILD)/bin/%
 	@mkdir -p $(@D)
 	$(EMULATOR) $< --completion zsh >$@
 
-# $(call each_place,ACTION) calls ACTION with a folder, a mode and the files that belong there.
+# $(call each_place,ACTION) calls ACTION with a folder, options of install(1) and the files that belong there.
 define each_place
-$(call $(1),$(BINDIR),755,$(TOOLS))
-$(call $(1),$(MANDIR)/man1,644,$(wildcard man/*.1))
-$(call $(1),$(MANDIR)/man5,644,$(wildcard man/*.5))
-$(call $(1),$(MANDIR)/man7,644,$(wildcard man/*.7))
-$(call $(1),$(BASHDIR),644,$(BASH_COMPLETIONS))
-$(call $(1),$(ZSHDIR),644,$(ZSH_COMPLETIONS))
-$(call $(1),$(DOCDIR)/examples,755,$(wildcard scripts/examples/*.sh scripts/examples/*.py))
-$(call $(1),$(DOCDIR)/examples,644,$(wildcard scripts/examples/*.mk))
+$(call $(1),$(BINDIR),-m 755 -s --strip-program=$(STRIP),$(PROGRAMS))
+$(call $(1),$(MANDIR)/man1,-m 644,$(wildcard man/*.1))
+$(call $(1),$(MANDIR)/man5,-m 644,$(wildcard man/*.5))
+$(call $(1),$(MANDIR)/man7,-m 644,$(wildcard man/*.7))
+$(call $(1),$(BASHDIR),-m 644,$(BASH_COMPLETIONS))
+$(call $(1),$(ZSHDIR),-m 644,$(ZSH_COMPLETIONS))
+$(call $(1),$(DOCDIR)/examples,-m 755,$(wildcard scripts/examples/*.sh scripts/examples/*.py))
+$(call $(1),$(DOCDIR)/examples,-m 644,$(wildcard scripts/examples/*.mk))
 endef
-put = $(if $(3),install -D -m $(2) -t '$(DESTDIR)$(1)' $(3))
+put = $(if $(3),install -D $(2) -t '$(DESTDIR)$(1)' $(3))
 remove = rm -f $(foreach file,$(notdir $(3)),'$(DESTDIR)$(1)/$(file)')
 
 .PHONY: install uninstall dist
 
 install: all
 	$(call each_place,put)
+	for tool in $(LINKED_TOOLS); do ln -sf tensorutils '$(DESTDIR)$(BINDIR)'/$$tool || exit; done
 	$(if $(RUNNABLE),,@echo 'installed without completions: set EMULATOR, such as qemu-$(MACHINE)')
 
 uninstall:
 	$(call each_place,remove)
+	$(call remove,$(BINDIR),,$(LINKS))
 	rmdir '$(DESTDIR)$(DOCDIR)/examples' '$(DESTDIR)$(DOCDIR)' 2>/dev/null || true
 
 RELEASE := tensorutils-$(shell cut -s -d'"' -f2 lib/base/version.h)

@@ -192,8 +192,8 @@ explains() {
     "${bare[@]}" "$PWD/bare/obj/lib/backend/gpu/absent.o"
     read -r compiler flags <"$BUILD/flags"
     # shellcheck disable=SC2086
-    "$compiler" -o tinfo "$BUILD/obj/cmd/tinfo.o" bare/obj/lib/backend/gpu/absent.o \
-        "$BUILD/libtensorutils.a" $flags
+    "$compiler" -o tinfo "$BUILD/obj/cmd/tensorutils.o" bare/obj/lib/backend/gpu/absent.o \
+        "$BUILD"/lib{tools,tensorutils}.a $flags
     fails 1 'not part of this build' ./tinfo --require cuda
     run -1 grep -q cuInit tinfo
 }

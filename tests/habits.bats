@@ -14,15 +14,41 @@ stall() {
 }
 
 @test "every tool has help with examples, and a version" {
-    for source in "$ROOT"/cmd/*.c; do
+    for source in "$ROOT"/cmd/*; do
         tool=$(basename "$source" .c)
+        [[ $tool != tensorutils ]] || continue
         echo "$tool"
         "$tool" --help >usage
         grep -q "^Usage: $tool " usage
         grep -A 9 '^Examples:' usage | grep -q "$tool "
         [[ $("$tool" --version) == "$tool (tensorutils) "[0-9]* ]]
         fails 2 "^$tool: .*--hel\b" "$tool" --hel
+        tensorutils "$tool" --help | cmp - usage
+        tensorutils --help | grep -x "  $tool"
     done
+}
+
+@test "tensorutils runs the tool that its first argument names" {
+    tensorutils tgen eye 4 | tensorutils tshard -n 2 | tensorutils trun -n 2 -- tcat |
+        tensorutils tgather | tcmp - <(tgen eye 4)
+    [[ $(tensorutils --version) == 'tensorutils '[0-9]* ]]
+    fails 1 '^tcat: absent: .*No such file' tensorutils tcat absent
+    fails 2 '^tensorutils: expected the name of a tool' tensorutils
+    fails 2 "^tensorutils: found 'cat', expected the name of a tool" tensorutils cat
+    fails 1 'No space left' sh -c 'tensorutils --help >/dev/full'
+}
+
+@test "a copy of a tool works alone, and a link to a tool may have any name" {
+    mkdir links
+    cp "$BUILD"/bin/{tgen,tensorutils} .
+    ln -s "$BUILD/bin/tgen" links/first
+    ln -s first links/second
+    for command in ./tgen links/second './tensorutils tgen' "env PATH=$PWD/links second"; do
+        equal "$($command ones 1 --to csv)" "$(tgen ones 1 --to csv)"
+    done
+    fails 1 'cannot run .*/trun: No such file' ./tensorutils trun --version
+    mv tensorutils trun
+    fails 1 'does not contain trun' ./trun --version
 }
 
 @test "options follow GNU habits" {

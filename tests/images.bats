@@ -325,7 +325,7 @@ END
 @test "a build without libpng and libjpeg refuses those files by name" {
     read -r compiler flags < <(sed 's/ -DHAVE_LIB[A-Z0-9]*//g' "$BUILD/flags")
     # shellcheck disable=SC2086
-    (cd "$ROOT" && $compiler -o "$OLDPWD/lean" lib/format/image/{png,jpeg}.c "$BUILD/obj/cmd/tcat.o" \
+    (cd "$ROOT" && $compiler -o "$OLDPWD/lean" lib/format/image/{png,jpeg}.c cmd/tcat.c \
         "$BUILD/libtensorutils.a" $flags -Werror)
     for format in png jpeg; do
         tgen ones 2x2 --dtype u8 -o a.$format

@@ -4,12 +4,12 @@
 load lib/common
 
 # build_in TREE [ARGUMENT]...: make starts from the objects of the build under test, since compiling
-# them again would take minutes. It still needs every source and header, and compiles and links
-# tmatmul. scripts/release-check builds a tarball from nothing.
+# them again would take minutes. It still needs every source and header, compiles tmatmul and
+# links the programs. scripts/release-check builds a tarball from nothing.
 build_in() {
     # In CI, clang-tidy's files come and go meanwhile.
     rsync -r --exclude='*.tidy*' --exclude=tmatmul.o --ignore-missing-args \
-        "$BUILD"/{flags,sources,obj,libtensorutils.a,bin,vulkan,cuda} "$1/build"
+        "$BUILD"/{flags,sources,include,obj,libtensorutils.a,vulkan,cuda} "$1/build"
     find "$1/build" -exec touch -r "$1/build" {} +
     MAKEFLAGS='' make -s -j2 -C "$1" BUILD=build "${@:2}"
 }
@@ -49,11 +49,22 @@ END
 
 @test "the tools from the tarball work without their source, and man finds their pages" {
     does_main_job "$INSTALLED"
-    equal "$(cd "$INSTALLED/bin" && printf '%s.c\n' *)" "$(ls "$ROOT/cmd")"
+    equal "$(ls "$INSTALLED/bin")" "$(basename -s .c "$ROOT"/cmd/*)"
     for page in "$ROOT"/man/*.[1-9]; do
         cmp "$page" "$INSTALLED/share/man/man${page##*.}/${page##*/}"
     done
     equal "$(ls "$BATS_FILE_TMPDIR/a stage")" opt
+}
+
+@test "two stripped programs are installed, and the tools load no slow library" {
+    equal "$(find "$INSTALLED/bin" -mindepth 1 ! -lname tensorutils -printf '%f\n' | sort | xargs)" \
+        'tensorutils trun'
+    (($(du -sb "$INSTALLED" | cut -f1) < 15000000))
+    readelf --sections --dynamic "$INSTALLED"/bin/{tensorutils,trun} >both
+    run ! grep -E '\.symtab|\.debug_' both
+    readelf --dynamic "$INSTALLED/bin/tensorutils" >needed
+    grep -q libjansson needed
+    run ! grep -E 'libssh2|libxxhash' needed
 }
 
 @test "the tools from a clone work without their source, and uninstall takes only what is ours" {

@@ -75,6 +75,9 @@ struct cli_tool {
     int (*flush)(struct cli_run *run, const struct shard *shard);
 };
 
+/* Each tool defines this. The Makefile renames it NAME_main for the multi-call program. */
+int main(int argc, char **argv);
+
 /* The main() of a tool that turns records into records. Each shard is a run of its own, and its
  * output goes between the same marks. */
 int cli_filter(const struct cli_tool *tool, int argc, char **argv);

@@ -11,9 +11,14 @@
 /* Each list has a blank on both sides of each member. What is missing from one errs on the safe
  * side: a command is not recognised, or a word is taken for the name of a file. */
 
-/* Not trun, which runs anything, nor tbench, tcmp and tinfo, which write reports. */
-static const char tool_names[] = " icolor iscale tcat tfold tgather tgen tmap tmatmul tshard"
-                                 " tslice vblur vmotion vpeaks vtrack vvoxel ";
+/* Every tool but trun, which runs anything. The Makefile writes tool_list.h. */
+#define TOOL(name) #name " "
+static const char tool_names[] = " "
+#include <tool_list.h>
+    ;
+
+/* These write reports, not records. */
+static const char reporting_tools[] = " tbench tcmp tinfo ";
 
 /* The options that take a value, and never a file. */
 static const char plain_options[] =
@@ -179,7 +184,8 @@ static bool classify(struct tool_words *tools)
         }
         stage = (struct stage){.tool = basename(word->text)};
         /* To the shell, X=bin/tcat is an assignment. */
-        if (!is_among(tool_names, stage.tool) || (tools->uses_shell && strchr(word->text, '=')))
+        if (!is_among(tool_names, stage.tool) || is_among(reporting_tools, stage.tool) ||
+            (tools->uses_shell && strchr(word->text, '=')))
             return false;
     }
     return true;

@@ -222,7 +222,8 @@ def survives(root: Path, kind: str) -> bool:
 
 def main(root: Path, kinds: Sequence[str]) -> int:
     signal.signal(signal.SIGINT, signal.default_int_handler)  # the tools would inherit SIG_IGN
-    assert {job.tool for job in TOOLS} == set(os.listdir(Path(os.environ["BUILD"], "bin")))
+    built = set(os.listdir(Path(os.environ["BUILD"], "bin")))
+    assert {job.tool for job in TOOLS} == built - {"tensorutils"}
     return int(not all([survives(root, kind) for kind in kinds]))
 
 

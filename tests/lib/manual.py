@@ -8,7 +8,7 @@ from typing import Iterator, NamedTuple
 from tools import run
 
 ROOT = Path(os.environ["ROOT"])
-TOOLS = sorted(path.stem for path in (ROOT / "cmd").glob("*.c"))
+TOOLS = sorted({path.stem for path in (ROOT / "cmd").iterdir()} - {"tensorutils"})
 PAGES = sorted((ROOT / "man").glob("*.[1-9]"))
 
 
