@@ -57,6 +57,12 @@ LINKED_TOOLS := $(filter-out trun,$(TOOLS))
 PROGRAMS := $(BUILD)/bin/tensorutils $(BUILD)/bin/trun
 LINKS := $(LINKED_TOOLS:%=$(BUILD)/bin/%)
 
+# Each shared library adds 4% to the time of a small job, so tensorutils links these statically if
+# their archives are installed. With STATIC= it gets the system's updates without being rebuilt.
+STATIC ?= deflate jansson jpeg
+ARCHIVES := $(foreach name,$(STATIC),$(if $(filter /%,$(shell $(CC) -print-file-name=lib$(name).a)),$(name)))
+prefer_archive = $(if $(filter $(ARCHIVES:%=-l%),$(1)),$(1:-l%=-l:lib%.a),$(1))
+
 LIBRARY := $(BUILD)/libtensorutils.a
 # The linked tools' code. Test programs link it too, to test what is private to a tool.
 TOOL_LIBRARY := $(BUILD)/libtools.a
@@ -83,7 +89,7 @@ $(FUZZERS): ALL_LDFLAGS += -fsanitize=fuzzer
 # A change of compiler, flags or the set of sources rebuilds what it affects.
 remember = $(shell mkdir -p $(dir $(1)); echo '$(2)' | cmp -s - $(1) || echo '$(2)' >$(1))
 $(call remember,$(BUILD)/flags,$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(LIBS))
-$(call remember,$(BUILD)/sources,$(SOURCES) $(CMD_SOURCES))
+$(call remember,$(BUILD)/sources,$(SOURCES) $(CMD_SOURCES) $(ARCHIVES))
 $(call remember,$(BUILD)/include/tool_list.h,$(foreach tool,$(LINKED_TOOLS),TOOL($(tool))))
 
 $(BUILD)/obj/kernels/%.o: FILE_FLAGS = $(if $(filter -O2,$(CFLAGS)),-O3) $(call isa_flags,$@)
@@ -115,7 +121,8 @@ $(CC) $(ALL_LDFLAGS) -o $@ $^ $(LIBS)
 endef
 
 $(BUILD)/bin/tensorutils: $(BUILD)/obj/cmd/tensorutils.o $(TOOL_LIBRARY) $(LIBRARY)
-	$(link)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(foreach flag,$(LIBS),$(call prefer_archive,$(flag)))
 
 $(BUILD)/bin/trun: $(call objects,$(call tool_sources,trun)) $(LIBRARY)
 	$(link)

@@ -63,7 +63,7 @@ END
     readelf --sections --dynamic "$INSTALLED"/bin/{tensorutils,trun} >both
     run ! grep -E '\.symtab|\.debug_' both
     readelf --dynamic "$INSTALLED/bin/tensorutils" >needed
-    grep -q libjansson needed
+    grep -qF libc.so needed
     run ! grep -E 'libssh2|libxxhash' needed
 }
 
