@@ -15,10 +15,10 @@ static int parse_extent(const struct cli_value *value, const char *text)
 #define EXTENT(pointer) CLI_TYPED(parse_extent, struct extent, pointer)
 
 static const struct cli_option options[] = {
-    {"size", 's', EXTENT(&scale.size), "WxH", "the new size; Wx and xH keep the aspect"},
-    {"factor", 0, CLI_POSITIVE(&scale.factor), "F", "multiply both sides by F"},
-    {"fit", 0, EXTENT(&scale.fit), "WxH", "shrink to fit within this, but never enlarge"},
-    {"fill", 0, EXTENT(&scale.fill), "WxH", "cover this, and crop to the centre"},
+    {"size", 's', EXTENT(&scale.size), "WxH", "the new size; Wx and xH keep the aspect ratio"},
+    {"factor", 0, CLI_POSITIVE(&scale.factor), "F", "multiply width and height by F"},
+    {"fit", 0, EXTENT(&scale.fit), "WxH", "shrink to fit within WxH, but never enlarge"},
+    {"fill", 0, EXTENT(&scale.fill), "WxH", "scale to cover WxH, then crop to the centre"},
     {"filter", 0, CLI_CHOICE(&scale.filter, filters), "NAME",
      "nearest, box, bilinear, bicubic (default) or lanczos"},
     {0},
@@ -54,12 +54,13 @@ int main(int argc, char **argv)
     static const struct cli_tool tool = {
         .name = "iscale",
         .synopsis = "[FILE]...",
-        .summary = "Scale pictures and video, with Pillow's geometry. Planar YUV stays planar.",
+        .summary = "Scale pictures and video, sampling as Pillow does. Planar YUV stays planar.",
         .examples = "iscale --size 1280x720 --filter lanczos clip.mp4 -o small.mp4\n"
                     "iscale --fit 512x512 photos -o 'thumbs/{name}.jpg'\n"
                     "iscale --fill 224x224 photos | icolor --pixfmt rgb -o batch.npy",
         .options = options,
         .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES,
+        .common_in_help = "skip-bad fps codec crf quality backend device explain",
         .start = start,
         .stop = stop,
         .cuts = CUT_FRAMES,

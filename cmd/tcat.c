@@ -75,16 +75,16 @@ static int add_step(const struct cli_value *value, const char *text)
 
 static const struct cli_option options[] = {
     {"dtype", 0, CLI_OFFERING(add_step, &kinds[DTYPE], .suggest = cli_dtype_names), "T",
-     "convert to type T, rounding; only pixels saturate"},
+     "convert to type T, rounding; only pixels are clamped"},
     {"saturate", 0, CLI_FLAG(&saturate), NULL,
-     "clamp values to an integer type T, and do not fail"},
+     "clamp values that do not fit T, instead of failing"},
     {"stack", 0, STEP(STACK), NULL, "join all records on a new first axis"},
     {"unstack", 0, STEP(UNSTACK), NULL, "split each record into frames"},
     {"concat", 0, STEP(CONCAT), NULL, "join all records by rows"},
     {"batch", 0, STEP(BATCH), "N", "stack every N records"},
     {"permute", 0, STEP(PERMUTE), "AXES", "reorder the axes, as in 2,0,1"},
     {"reshape", 0, STEP(RESHAPE), "SHAPE", "give the elements a new shape; one axis may be -1"},
-    {"sparse", 0, STEP(SPARSE), NULL, "store only what is not zero"},
+    {"sparse", 0, STEP(SPARSE), NULL, "store only the nonzero elements"},
     {"dense", 0, STEP(DENSE), NULL, "store every element"},
     {0},
 };
@@ -144,6 +144,8 @@ int main(int argc, char **argv)
                     "tcat --unstack frames.npy -o 'frame%05d.npy'",
         .options = options,
         .uses = CLI_READS | CLI_WRITES,
+        .common_in_help =
+            "skip-bad columns delimiter encoding header skip-lines raw fps codec crf quality",
         .cuts = CUT_ANY,
         .open = open_steps,
         .each = copy_record,

@@ -13,9 +13,9 @@ static bool verbose;
 
 static const struct cli_option options[] = {
     {"rtol", 0, CLI_NONNEGATIVE(&tolerance.relative), "R", "allow a difference of R * |b|"},
-    {"atol", 0, CLI_NONNEGATIVE(&tolerance.absolute), "A", "and of A besides"},
-    {"silent", 's', CLI_FLAG(&silent), NULL, "answer by exit status alone"},
-    {"verbose", 'v', CLI_FLAG(&verbose), NULL, "give the distance even if they are alike"},
+    {"atol", 0, CLI_NONNEGATIVE(&tolerance.absolute), "A", "allow a further difference of A"},
+    {"silent", 's', CLI_FLAG(&silent), NULL, "print nothing; only set the exit status"},
+    {"verbose", 'v', CLI_FLAG(&verbose), NULL, "print the largest difference even if they match"},
     {0},
 };
 
@@ -57,11 +57,12 @@ int main(int argc, char **argv)
     static const struct cli_tool tool = {
         .name = "tcmp",
         .synopsis = "A [B]",
-        .summary = "Compare values. Exits 0 if they are alike, 1 if not, and 2 on any trouble.",
+        .summary = "Compare values. Exits 0 if they match, 1 if they differ, and 2 on an error.",
         .examples = "tcmp got.npy expected.npy\n"
                     "tmatmul A.npy B.npy | tcmp --rtol 1e-5 --atol 1e-6 - C.npy",
         .options = options,
         .uses = CLI_READS,
+        .common_in_help = "columns",
         .failure_status = 2,
         .start = check_operands,
     };

@@ -15,7 +15,7 @@ static struct reduce *reduce;
 static const struct cli_option options[] = {
     {"scan", 0, CLI_FLAG(&scan), NULL, "write the result so far after every record"},
     {"init", 0, CLI_TEXT(&init), "FILE", "start from a saved result"},
-    {"axis", 0, CLI_TEXT(&axes), "N", "instead reduce each record along this axis, or a list"},
+    {"axis", 0, CLI_TEXT(&axes), "N", "reduce each record along axis N, or a list of axes"},
     {0},
 };
 
@@ -97,6 +97,7 @@ int main(int argc, char **argv)
         .options = options,
         .verbs = fold_names,
         .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES,
+        .common_in_help = "skip-bad columns",
         .start = start,
         .stop = stop,
         .cuts = CUT_ANY,

@@ -1,4 +1,4 @@
-/* tgather: join shards into what one unsharded run gives. */
+/* tgather: join shards into the result of an unsharded run. */
 #include "cli/cli.h"
 #include "op/shard/gather.h"
 
@@ -12,7 +12,7 @@ int main(int argc, char **argv)
     static const struct cli_tool tool = {
         .name = "tgather",
         .synopsis = "[FILE]...",
-        .summary = "Join shards, given in any order, into what one unsharded run gives.",
+        .summary = "Join shards, given in any order, into the result of an unsharded run.",
         .examples = "tshard -n 8 A.npy | ssh big tmatmul - B.npy | tgather -o C.npy\n"
                     "tgather part*.tsr -o C.npy\n"
                     "tgather <(ssh a cat part0.tsr) <(ssh b cat part1.tsr) --to csv",

@@ -1,4 +1,4 @@
-/* tgen: make tensors of zeros, ones or random numbers, or footage of a scene. */
+/* tgen: make tensors of zeros, ones or random numbers, or synthetic video of a scene. */
 #include <string.h>
 
 #include "cli/cli.h"
@@ -9,8 +9,8 @@ static struct generation generation = {.dtype = DTYPE_F32, .records = 1};
 
 static const struct cli_option options[] = {
     {"dtype", 0, CLI_DTYPE(&generation.dtype), "T", "the element type (default f32)"},
-    {"seed", 0, CLI_INDEX(&generation.seed), "N", "which random numbers (default 0)"},
-    {"records", 0, CLI_INDEX(&generation.records), "N", "how many tensors (default 1)"},
+    {"seed", 0, CLI_INDEX(&generation.seed), "N", "random seed (default 0)"},
+    {"records", 0, CLI_INDEX(&generation.records), "N", "number of tensors (default 1)"},
     {0},
 };
 
@@ -35,14 +35,14 @@ static int parse_size(const struct cli_value *value, const char *text)
 }
 
 static const struct cli_option scene_options[] = {
-    {"cameras", 0, CLI_COUNT(&scene.cameras), "N", "how many cameras (default 4)"},
-    {"objects", 0, CLI_INDEX(&scene.objects), "N", "how many objects (default 1)"},
-    {"frames", 0, CLI_COUNT(&scene.frames), "N", "how many frames (default 30)"},
-    {"size", 0, CLI_CUSTOM(parse_size, scene.size), "WxH", "of a frame (default 640x480)"},
-    {"diameter", 0, CLI_POSITIVE(&scene.diameter), "PX", "of an object (default 4)"},
-    {"noise", 0, CLI_NONNEGATIVE(&scene.noise), "S", "its standard deviation (default 2)"},
-    {"distortion", 0, CLI_REAL(&scene.distortion), "K1", "of each lens (default -0.1)"},
-    {"seed", 0, CLI_INDEX(&scene.seed), "N", "which paths and noise (default 0)"},
+    {"cameras", 0, CLI_COUNT(&scene.cameras), "N", "number of cameras (default 4)"},
+    {"objects", 0, CLI_INDEX(&scene.objects), "N", "number of objects (default 1)"},
+    {"frames", 0, CLI_COUNT(&scene.frames), "N", "number of frames (default 30)"},
+    {"size", 0, CLI_CUSTOM(parse_size, scene.size), "WxH", "frame size (default 640x480)"},
+    {"diameter", 0, CLI_POSITIVE(&scene.diameter), "PX", "object diameter in pixels (default 4)"},
+    {"noise", 0, CLI_NONNEGATIVE(&scene.noise), "S", "standard deviation of the noise (default 2)"},
+    {"distortion", 0, CLI_REAL(&scene.distortion), "K1", "radial lens distortion (default -0.1)"},
+    {"seed", 0, CLI_INDEX(&scene.seed), "N", "random seed for paths and noise (default 0)"},
     {0},
 };
 
@@ -96,8 +96,7 @@ int main(int argc, char **argv)
     static const struct cli_tool scene_tool = {
         .name = "tgen",
         .synopsis = "scene DIR",
-        .summary =
-            "Render cameras that watch moving specks: cam01.y4m..., cameras.json, truth.csv.",
+        .summary = "Render videos of small moving objects: cam01.y4m..., cameras.json, truth.csv.",
         .examples = "tgen scene s --cameras 6 --objects 5\n"
                     "vmotion --mode three s/*.y4m | vvoxel --cameras s/cameras.json | vpeaks",
         .options = scene_options,
@@ -106,7 +105,7 @@ int main(int argc, char **argv)
         .name = "tgen",
         .synopsis = "KIND SHAPE",
         .summary = "Make tensors. KIND is zeros, ones, eye, uniform or normal.\n"
-                   "tgen scene DIR renders footage instead: see tgen scene --help.",
+                   "tgen scene DIR renders test videos instead: see tgen scene --help.",
         .examples = "tgen normal 4096x128 --seed 7 -o A.npy\n"
                     "tgen eye 3 --to csv\n"
                     "tgen uniform 480x640 --dtype u8 --records 100 | tinfo",

@@ -36,14 +36,16 @@ int main(int argc, char **argv)
     static const struct cli_tool tool = {
         .name = "tmap",
         .synopsis = "STEP...",
-        .summary = "Apply element-wise steps to standard input, in one pass. Gives f32 or f64.\n"
-                   "Steps: add|sub|mul|div|min|max|gt|lt X, clip LO HI, abs, sqrt, exp, log, "
-                   "normalize.\n"
-                   "X, LO and HI are a number, a comma list or a file, and broadcast. Columns pair "
-                   "by name.",
+        .summary =
+            "Apply element-wise steps to standard input, in one pass. Gives f32 or f64.\n"
+            "Steps: add|sub|mul|div|min|max|gt|lt X, clip LO HI, abs, sqrt, exp, log, "
+            "normalize.\n"
+            "X, LO and HI are a number, a comma-separated list or a file, and are broadcast.\n"
+            "Columns of tables are matched by name.",
         .examples = "tmap div 255 sub 0.485,0.456,0.406 div 0.229,0.224,0.225 <photo.jpg -o x.npy\n"
                     "tmap sub mean.npy normalize <embeddings.npy | tmatmul - projection.npy",
         .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES,
+        .common_in_help = "columns",
         .start = load_steps,
         .stop = free_steps,
         .cuts = CUT_ANY,

@@ -65,6 +65,7 @@ int main(int argc, char **argv)
                     "tshard -n 8 A.npy | ssh big tmatmul - B.npy | tgather -o C.npy",
         .options = options,
         .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES,
+        .common_in_help = "columns backend device explain",
         .start = load_b,
         .stop = free_b,
         .cuts = CUT_ANY,

@@ -29,24 +29,24 @@ static int add_cargo(const struct cli_value *value, const char *text)
 }
 
 static const struct cli_option options[] = {
-    {"workers", 'n', CLI_COUNT(&plan.local_workers), "N", "run N workers here"},
+    {"workers", 'n', CLI_COUNT(&plan.local_workers), "N", "run N workers on this machine"},
     {"hosts", 'H', CLI_CUSTOM(add_hosts, &plan.hosts), "LIST", "run on HOST[:SLOTS],..."},
-    {"hostfile", 0, CLI_TEXT(&plan.hostfile), "FILE", "run on the hosts of a file, one a line"},
+    {"hostfile", 0, CLI_TEXT(&plan.hostfile), "FILE", "run on the hosts in FILE, one per line"},
     {"transport", 0, CLI_CHOICE(&plan.transport, transport_names), "NAME", "ssh or libssh2"},
     {"ssh-config", 'F', CLI_TEXT(&plan.ssh_config), "FILE", "use this instead of ~/.ssh/config"},
     {"via", 0, CLI_TEXT(&plan.via), "LAUNCHER", "reach each " LAUNCHER_HOST " by this command"},
     {"send", 0, CLI_CUSTOM(add_cargo, &plan.cargo), "FILE",
-     "put FILE in the command's folder (repeatable)"},
+     "copy FILE to the command's folder (repeatable)"},
     {"strategy", 0, CLI_CHOICE(&plan.strategy, strategy_names), "NAME",
      "least-loaded (default), round-robin or first-complete"},
     {"retries", 0, CLI_INDEX(&plan.retries), "N", "try a shard or host N more times (default 3)"},
-    {"timeout", 0, CLI_POSITIVE(&plan.timeout), "S", "give up on S seconds without progress"},
+    {"timeout", 0, CLI_POSITIVE(&plan.timeout), "S", "give up after S seconds without progress"},
     {"resume", 0, CLI_TEXT(&plan.resume_folder), "DIR",
-     "keep finished shards there, and reuse them"},
+     "keep finished shards in DIR, and reuse them"},
     {"trust-command", 0, CLI_FLAG(&plan.trusts_command), NULL,
      "reuse them even if the command's inputs are not all known"},
-    {"fresh", 0, CLI_FLAG(&plan.fresh), NULL, "start the command anew for each shard"},
-    {"ping", 0, CLI_FLAG(&ping), NULL, "only say which hosts can work"},
+    {"fresh", 0, CLI_FLAG(&plan.fresh), NULL, "start a new process for each shard"},
+    {"ping", 0, CLI_FLAG(&ping), NULL, "only report which hosts are usable"},
     {LAUNCHER_CLIENT_OPTION, 0, CLI_TEXT(&client_host), "HOST",
      "only run one shell command on HOST, by libssh2"},
     {0},
@@ -79,8 +79,8 @@ static int report_hosts(struct cli_run *run)
     return status;
 }
 
-/* It fails with 255 as ssh does, so that this can be told from a failure of the command. */
-static int be_client(struct cli_run *run)
+/* It fails with 255 as ssh does, to distinguish this from a failure of the command. */
+static int run_ssh_client(struct cli_run *run)
 {
     if (ssh_client_run(client_host, plan.ssh_config, plan.command[0], &run->exit_status) == 0)
         return 0;
@@ -94,7 +94,7 @@ static int be_client(struct cli_run *run)
 static int run_plan(struct cli_run *run)
 {
     if (ping || client_host)
-        return client_host ? be_client(run) : report_hosts(run);
+        return client_host ? run_ssh_client(run) : report_hosts(run);
 
     struct input *input = input_open("-");
     int status = input ? spread(&plan, input, run->output) : -1;

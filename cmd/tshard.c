@@ -4,18 +4,18 @@
 #include "cli/cli.h"
 #include "op/shard/cut.h"
 
-/* Empty shards are written too, so a slip of the finger could fill a disk. */
+/* Empty shards are written too, so a mistyped count could fill a disk. */
 enum {
-    MOST_SHARDS = 1 << 24
+    MAX_SHARDS = 1 << 24
 };
 
 static struct cut_plan plan = {.only = CUT_EVERY_SHARD};
 
 static const struct cli_option options[] = {
     {"shards", 'n', CLI_COUNT(&plan.shards), "N", "cut by rows into N shards"},
-    {"rows", 0, CLI_COUNT(&plan.rows), "R", "cut by rows into shards of R"},
+    {"rows", 0, CLI_COUNT(&plan.rows), "R", "cut by rows into shards of R rows"},
     {"frames", 0, CLI_COUNT(&plan.frames), "F", "cut by time into shards of F frames"},
-    {"overlap", 0, CLI_INDEX(&plan.overlap), "V", "lead each with the V frames before it"},
+    {"overlap", 0, CLI_INDEX(&plan.overlap), "V", "start each shard with the V frames before it"},
     {"index", 'i', CLI_INDEX(&plan.only), "I", "write only shard I, counted from 0"},
     {0},
 };
@@ -25,9 +25,9 @@ static int check_plan(struct cli_run *run)
     run->reading.accepted = CONTENT_ANY;
     if ((plan.shards > 0) + (plan.rows > 0) + (plan.frames > 0) != 1)
         return fail_usage("expected exactly one of -n, --rows and --frames");
-    if (plan.shards > MOST_SHARDS)
+    if (plan.shards > MAX_SHARDS)
         return fail_usage("--shards: found %" PRIu64 ", expected at most %d", plan.shards,
-                          MOST_SHARDS);
+                          MAX_SHARDS);
     if (plan.overlap > 0 && plan.frames == 0)
         return fail_usage("--overlap goes with --frames");
     if (plan.shards > 0 && plan.only != CUT_EVERY_SHARD && plan.only >= plan.shards)
@@ -54,6 +54,7 @@ int main(int argc, char **argv)
                     "tshard --frames 100 --overlap 1 left.tsr right.tsr -o 'shard%03d.tsr'",
         .options = options,
         .uses = CLI_READS | CLI_WRITES,
+        .common_in_help = "skip-bad",
         .start = check_plan,
     };
     return cli_main(&tool, write_shards, argc, argv);

@@ -24,7 +24,7 @@ static int parse_records(const struct cli_value *value, const char *text)
 static const struct cli_option options[] = {
     {"records", 0, CLI_CUSTOM(parse_records, &records), "A:B:STEP",
      "take only these records, counted from 0"},
-    {"quit", 0, CLI_FLAG(&quit), NULL, "stop reading a pipe after the last of them, as head does"},
+    {"quit", 0, CLI_FLAG(&quit), NULL, "stop reading a pipe after the last such record, like head"},
     {0},
 };
 
@@ -78,6 +78,7 @@ int main(int argc, char **argv)
                     "tslice --records 0:300:10 clip.mp4 -o every-tenth.y4m",
         .options = options,
         .uses = CLI_READS | CLI_WRITES,
+        .common_in_help = "skip-bad columns",
         .start = take_spec,
         .stop = free_slicer,
         .cuts = CUT_ANY,

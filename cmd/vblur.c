@@ -38,6 +38,7 @@ int main(int argc, char **argv)
                     "vblur --sigma 8 photo.jpg -o soft.png",
         .options = options,
         .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES,
+        .common_in_help = "skip-bad quality backend device explain",
         .start = start,
         .stop = stop,
         .cuts = CUT_FRAMES,

@@ -1,4 +1,4 @@
-/* vmotion: keep what moves in the frames of each camera. */
+/* vmotion: keep the pixels that change in the frames of each camera. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -96,12 +96,15 @@ static int parse_camera(const struct cli_value *value, const char *text)
 static const struct cli_option options[] = {
     {"mode", 0, CLI_CHOICE(&chosen.mode, modes), "MODE", "diff (default), three or background"},
     {"threshold", 0, CLI_TYPED(parse_threshold, double, &chosen.threshold), "N|auto",
-     "ignore differences up to N (default: by the noise)"},
-    {"window", 0, CLI_COUNT(&chosen.window), "N", "the frames behind a background (default 25)"},
+     "ignore differences up to N (default: from the noise)"},
+    {"window", 0, CLI_COUNT(&chosen.window), "N",
+     "number of frames in the background (default 25)"},
     {"camera", 0, CLI_CUSTOM(parse_camera, NULL), "NAME=PATH",
      "read a camera; repeat a name to join files"},
-    {"offset", 0, CLI_CUSTOM(parse_offset, NULL), "NAME=N", "make a camera's frame N frame 0"},
-    {"mask", 0, CLI_CUSTOM(parse_mask, NULL), "NAME=FILE", "ignore where this image is black"},
+    {"offset", 0, CLI_CUSTOM(parse_offset, NULL), "NAME=N",
+     "synchronise: count this camera's frame N as frame 0"},
+    {"mask", 0, CLI_CUSTOM(parse_mask, NULL), "NAME=FILE",
+     "ignore the camera's pixels that are black in FILE"},
     {0},
 };
 
@@ -158,13 +161,14 @@ int main(int argc, char **argv)
     static const struct cli_tool tool = {
         .name = "vmotion",
         .synopsis = "[SOURCE]...",
-        .summary = "Keep what moves in each camera's frames. Each video or folder is a camera.",
+        .summary = "Keep the pixels that change between frames. Each video or folder is a camera.",
         .examples = "vmotion cam*.mp4 | vvoxel --cameras rig.json --voxel 0.02 | vpeaks\n"
                     "vmotion --mode three --camera left=a.mp4 --camera right=b.mp4 "
                     "--offset right=12 -o motion.tsr\n"
                     "vmotion --mask yard=trees.png yard.mp4 -o 'motion/%05d.png'",
         .options = options,
         .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES,
+        .common_in_help = "skip-bad images backend device explain",
         .start = start,
         .stop = stop,
         .cuts = CUT_FRAMES,

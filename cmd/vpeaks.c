@@ -5,8 +5,8 @@
 static struct peaks peaks;
 
 static const struct cli_option options[] = {
-    {"top", 0, CLI_COUNT(&peaks.top), "N", "list at most N objects a grid (default: all)"},
-    {"min-score", 0, CLI_NONNEGATIVE(&peaks.min_score), "S", "leave out objects that score less"},
+    {"top", 0, CLI_COUNT(&peaks.top), "N", "list at most N objects per grid (default: all)"},
+    {"min-score", 0, CLI_NONNEGATIVE(&peaks.min_score), "S", "omit objects that score below S"},
     {0},
 };
 

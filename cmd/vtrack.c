@@ -11,13 +11,14 @@ static struct tracker *tracker;
 
 static const struct cli_option options[] = {
     {"max-speed", 0, CLI_POSITIVE(&track.limits.max_speed), "V",
-     "objects move at up to V world units a second"},
+     "highest speed of an object, in world units per second"},
     {"max-gap", 0, CLI_INDEX(&track.limits.max_gap), "N",
      "a track may miss N frames in a row (default 15)"},
     {"min-length", 0, CLI_INDEX(&track.min_length), "N",
-     "leave out tracks of fewer than N detections (default 5)"},
+     "omit tracks of fewer than N detections (default 5)"},
     {"plot", 0, CLI_TEXT(&track.plot), "FILE.svg", "also draw top and side views"},
-    {"up", 0, CLI_CHOICE(&track.up, axes), "AXIS", "of the plot: x, y, z (default), -x, -y or -z"},
+    {"up", 0, CLI_CHOICE(&track.up, axes), "AXIS",
+     "the plot's up axis: x, y, z (default), -x, -y or -z"},
     {0},
 };
 
@@ -49,12 +50,13 @@ static void stop(void)
 static const struct cli_tool tool = {
     .name = "vtrack",
     .synopsis = "[FILE]...",
-    .summary = "Link the rows of vpeaks into trajectories, as CSV: track,frame,time,x,y,z.",
+    .summary = "Link detections from vpeaks into trajectories, as CSV: track,frame,time,x,y,z.",
     .examples = "vpeaks grids.tsr | vtrack --plot tracks.svg > tracks.csv\n"
                 "vtrack --max-speed 12 --max-gap 30 --min-length 20 where.csv -o tracks.csv\n"
                 "vtrack --up -y --plot tracks.svg where.csv -o tracks.npy",
     .options = options,
     .uses = CLI_READS | CLI_WRITES | CLI_TABULATES,
+    .common_in_help = "columns delimiter",
     .start = start,
     .stop = stop,
     .each = link_rows,

@@ -1,4 +1,4 @@
-/* vvoxel: light the voxels on which the cameras' motion agrees. */
+/* vvoxel: project motion images into a voxel grid. */
 #include <math.h>
 
 #include "base/hash.h"
@@ -41,7 +41,7 @@ static int parse_center(const struct cli_value *value, const char *text)
     return 0;
 }
 
-/* A rig counts in a fingerprint by what it holds, not by its path, which may differ by host. */
+/* A calibration enters the fingerprint by its contents, since its path may differ between hosts. */
 static int parse_rig(const struct cli_value *value, const char *text)
 {
     chosen.rig = text;
@@ -49,23 +49,24 @@ static int parse_rig(const struct cli_value *value, const char *text)
 }
 
 static const struct cli_option options[] = {
-    {"cameras", 0, CLI_TYPED(parse_rig, bool, &has_rig), "FILE", "the rig's calibration"},
-    {"voxel", 0, CLI_POSITIVE(&chosen.grid.voxel), "SIZE", "a voxel's side, in the rig's units"},
+    {"cameras", 0, CLI_TYPED(parse_rig, bool, &has_rig), "FILE", "the calibration of the cameras"},
+    {"voxel", 0, CLI_POSITIVE(&chosen.grid.voxel), "SIZE",
+     "voxel edge length, in the calibration's units"},
     {"box", 0, CLI_TYPED(parse_box, struct box, &chosen.grid.box), "X0:X1,Y0:Y1,Z0:Z1",
-     "the region (default: what the cameras share)"},
-    {"grid", 0, CLI_COUNT(&chosen.grid.side), "N", "a cube of N voxels a side instead"},
+     "the region (default: where the views overlap)"},
+    {"grid", 0, CLI_COUNT(&chosen.grid.side), "N", "use a cube of NxNxN voxels instead of --box"},
     {"center", 0, CLI_TYPED(parse_center, struct vector, &chosen.grid.center), "X,Y,Z",
-     "the middle of that cube (default 0,0,0)"},
+     "the centre of that cube (default 0,0,0)"},
     {"method", 0, CLI_CHOICE(&chosen.method, methods), "NAME",
-     "views: where cameras agree (default); rays: along each pixel's ray"},
+     "views (default): intersect views; rays: cast rays"},
     {"accumulate", 0, CLI_FLAG(&chosen.accumulate), NULL,
      "write one grid, the sum over all frames"},
     {"min-views", 0, CLI_COUNT(&chosen.min_views), "K",
-     "views: how many must agree (default: by how many can see)"},
+     "views: cameras that must agree (default: automatic)"},
     {"slack", 0, CLI_NONNEGATIVE(&chosen.slack), "PX",
-     "views: allow this error of calibration (default 1)"},
+     "views: calibration error to allow (default 1)"},
     {"min-value", 0, CLI_NONNEGATIVE(&chosen.min_value), "V",
-     "rays: only pixels above V send one (default 0.001)"},
+     "rays: skip pixels up to V (default 0.001)"},
     {"attenuation", 0, CLI_NONNEGATIVE(&chosen.attenuation), "A",
      "rays: divide by 1 + A * distance (default 0)"},
     {0},
@@ -110,7 +111,7 @@ int main(int argc, char **argv)
     static const struct cli_tool tool = {
         .name = "vvoxel",
         .synopsis = "--cameras FILE [FILE]...",
-        .summary = "Turn each frame's motion images into a grid [X,Y,Z], lit where cameras agree.",
+        .summary = "Turn each frame's motion images into a grid [X,Y,Z], high where cameras agree.",
         .examples =
             "vmotion cam*.mp4 | vvoxel --cameras rig.json --voxel 0.02 | vpeaks\n"
             "vvoxel --cameras rig.json --box -2:0,-1.2:1,0:2 --voxel 0.02 --min-views 4 "
@@ -119,6 +120,7 @@ int main(int argc, char **argv)
             "--grid 500 --voxel 6 --center 0,0,500 -o grid.bin",
         .options = options,
         .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES,
+        .common_in_help = "backend device explain",
         .start = load_rig,
         .stop = free_rig,
         .cuts = CUT_FRAMES,

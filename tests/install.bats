@@ -91,7 +91,8 @@ END
     touch left.npy
     py "$INSTALLED/share" <<'END'
 import manual, shells
-taken = {tool: manual.options_in_help(text) for tool, text in manual.helps().items()}
+taken = {tool: manual.options_accepted(tool) | manual.options_in_help(manual.help_of(tool))
+         for tool in manual.TOOLS}
 for name in "bash", "zsh":
     shell = shells.Shell(name, sys.argv[1])
     for typed, added in [("tmatmul --transpose-a --expl", "ain"), ("tmatmul --backend vu", "lkan"),
@@ -99,7 +100,7 @@ for name in "bash", "zsh":
                          ("tcat --to saf", "etensors"), ("tcat -o le", "ft.npy"),
                          ("tcat --output=le", "ft.npy"), ("tcmp le", "ft.npy"), ("tfold me", "an"),
                          ("tfold max le", "ft.npy"), ("tgen scene s --diam", "eter"),
-                         ("tcat -j le", "")]:
+                         ("tcat -j le", ""), ("tmatmul --gpu-ov", "erhead")]:
         line = shell.completes(typed)
         assert line.rstrip("=") == typed + added, (name, typed, line)
     for tool in manual.TOOLS:

@@ -20,13 +20,32 @@ in_overview |= {option for page in manual.PAGES if page.name == "tensorutils-bac
                 for option in manual.options_in_page(page.name, "It")}
 assert len(shared) > 20 and not shared - in_overview, shared - in_overview
 
-taken = {tool: set() for tool in manual.TOOLS}
+taken = {tool: manual.options_accepted(tool) for tool in manual.TOOLS}
 for form, text in manual.helps().items():
     taken[form.split()[0]] |= manual.options_in_help(text)
 for tool, options in taken.items():
     missing = options - shared - manual.options_in_page(f"{tool}.1")
     invented = manual.options_in_page(f"{tool}.1", "It") - options
     assert "--help" in options and not missing and not invented, (tool, missing, invented)
+END
+}
+
+@test "--help lists a tool's own options, and only the common ones that matter to it" {
+    py <<'END'
+import re, manual
+common = (manual.ROOT / "lib/cli/common.c").read_text()
+common = {"--" + name for name in re.findall(r'^    \{"([\w-]+)",', common, re.M)}
+listed = {tool: set() for tool in manual.TOOLS}
+for form, text in manual.helps().items():
+    listed[form.split()[0]] |= manual.options_in_help(text)
+    assert "are in tensorutils(7)" in text, form
+for tool, options in listed.items():
+    assert not manual.options_accepted(tool) - common - options, tool
+assert {"--tf32", "--output", "--backend", "--threads"} <= listed["tmatmul"]
+assert not {"--crf", "--quality", "--gpu-overhead", "--decimal"} & listed["tmatmul"]
+assert manual.options_accepted("tmatmul") >= common
+assert {"--crf", "--quality"} <= listed["iscale"] and "--columns" not in listed["iscale"]
+run("tmap abs --crf 20 --gpu-overhead 5", run("tgen eye 2"))
 END
 }
 

@@ -1,4 +1,4 @@
-/* tbench: time every operation on every device, beside the machine's limits. */
+/* tbench: time every operation on every device, and compare with the machine's limits. */
 #include <stdio.h>
 #include <string.h>
 
@@ -29,22 +29,25 @@ static int parse_sides(const struct cli_value *value, const char *text)
 }
 
 static const struct cli_option options[] = {
-    {"list", 0, CLI_FLAG(&list), NULL, "name the cases, and time nothing"},
+    {"list", 0, CLI_FLAG(&list), NULL, "list the cases without running them"},
     {"json", 0, CLI_FLAG(&chosen.json), NULL, "write JSON Lines"},
     {"calibrate", 0, CLI_FLAG(&chosen.calibrate), NULL,
-     "save the rates that --backend auto goes by"},
+     "save the measured rates for --backend auto"},
     {"iterations", 'n', CLI_COUNT(&chosen.iterations), "N", "time N runs (default 100 for voxel)"},
     {"seconds", 0, CLI_POSITIVE(&chosen.seconds), "S", "time runs for S seconds (default 0.25)"},
-    {"no-limits", 0, CLI_FLAG(&chosen.no_limits), NULL, "give no shares of the machine's limits"},
-    {"shape", 0, CLI_CUSTOM(parse_sides, chosen.sizes.product), "MxKxN", "of a product"},
+    {"no-limits", 0, CLI_FLAG(&chosen.no_limits), NULL, "do not compare with the machine's limits"},
+    {"shape", 0, CLI_CUSTOM(parse_sides, chosen.sizes.product), "MxKxN",
+     "size of a matrix product"},
     {"size", 0, CLI_CUSTOM(parse_sides, chosen.sizes.picture), "WxH",
-     "of a picture (default 7680x4320 for voxel)"},
-    {"frames", 0, CLI_COUNT(&chosen.sizes.frames), "N", "pictures in a run"},
-    {"cameras", 0, CLI_COUNT(&chosen.sizes.cameras), "N", "in a rig (default 10 for voxel)"},
-    {"grid", 0, CLI_COUNT(&chosen.sizes.grid), "N", "voxels a side (default 500 for voxel)"},
-    {"moving", 0, CLI_POSITIVE(&chosen.sizes.moving), "SHARE",
-     "of the pixels, up to 1 (default 0.0005 for voxel)"},
-    {"shrink", 0, CLI_COUNT(&chosen.shrink), "N", "divide each side that is not given by N"},
+     "picture size (default 7680x4320 for voxel)"},
+    {"frames", 0, CLI_COUNT(&chosen.sizes.frames), "N", "number of pictures in a run"},
+    {"cameras", 0, CLI_COUNT(&chosen.sizes.cameras), "N",
+     "number of cameras (default 10 for voxel)"},
+    {"grid", 0, CLI_COUNT(&chosen.sizes.grid), "N",
+     "voxels along each axis (default 500 for voxel)"},
+    {"moving", 0, CLI_POSITIVE(&chosen.sizes.moving), "FRACTION",
+     "fraction of pixels that move (default 0.0005 for voxel)"},
+    {"shrink", 0, CLI_COUNT(&chosen.shrink), "N", "divide each default dimension by N"},
     {0},
 };
 
@@ -62,14 +65,15 @@ int main(int argc, char **argv)
     static const struct cli_tool tool = {
         .name = "tbench",
         .synopsis = "[CASE]...",
-        .summary = "Time every operation on every device, beside the machine's limits.\n"
-                   "A CASE is a family, such as matmul, or one of it, such as matmul/f64.",
+        .summary = "Time every operation on every device, and compare with the machine's limits.\n"
+                   "A CASE is a family, such as matmul, or one case, such as matmul/f64.",
         .examples = "tbench\n"
                     "tbench matmul/f32 --shape 4096x4096x4096 --json\n"
                     "tbench voxel --size 1920x1080 --cameras 4 --moving 0.01\n"
                     "tbench --calibrate",
         .options = options,
         .uses = CLI_COMPUTES,
+        .common_in_help = "backend device",
     };
     return cli_main(&tool, run_cases, argc, argv);
 }

@@ -1,4 +1,4 @@
-/* tinfo: describe each record in a line, or the devices of this machine. */
+/* tinfo: print a line about each record, or describe the devices of this machine. */
 #include <stdio.h>
 
 #include "cli/cli.h"
@@ -29,7 +29,7 @@ static const struct cli_option options[] = {
     {"json", 0, CLI_FLAG(&wanted.json), NULL, "write JSON Lines"},
     {"devices", 0, CLI_FLAG(&lists_devices), NULL, "list the backends and their devices"},
     {"plan", 0, CLI_CUSTOM(parse_sizes, &sizes), "MxKxN",
-     "say where this product would run, and why"},
+     "say where this matrix product would run, and why"},
     {"dtype", 0, CLI_DTYPE(&dtype), "T", "the type of that product's operands (default f32)"},
     {"require", 0, CLI_CUSTOM(parse_requirement, &requirements), "WHAT",
      "fail without such a device: gpu, blas, cuda:8.0..."},
@@ -92,17 +92,17 @@ static int describe_machine(struct cli_run *run)
     return status;
 }
 
-static bool asks_of_machine(void)
+static bool is_device_query(void)
 {
     return lists_devices || sizes.rank > 0 || requirements.count > 0;
 }
 
 static int check_usage(struct cli_run *run)
 {
-    if (asks_of_machine() && run->operand_count > 0)
+    if (is_device_query() && run->operand_count > 0)
         return fail_usage("found '%s', expected no file with --devices, --plan or --require",
                           run->operands[0]);
-    if (asks_of_machine() && wanted.statistics)
+    if (is_device_query() && wanted.statistics)
         return fail_usage("--stats is for files, not for --devices, --plan or --require");
     if (dtype != DTYPE_NONE && sizes.rank == 0)
         return fail_usage("--dtype is for --plan; tcat --dtype converts");
@@ -111,7 +111,7 @@ static int check_usage(struct cli_run *run)
 
 static int describe(struct cli_run *run)
 {
-    return asks_of_machine() ? describe_machine(run) : describe_input(run);
+    return is_device_query() ? describe_machine(run) : describe_input(run);
 }
 
 int main(int argc, char **argv)
@@ -119,8 +119,7 @@ int main(int argc, char **argv)
     static const struct cli_tool tool = {
         .name = "tinfo",
         .synopsis = "[FILE]...",
-        .summary =
-            "Describe each record in a line: its type, shape and tags. Or describe the devices.",
+        .summary = "Print each record's type, shape and tags, or describe the devices.",
         .examples = "tinfo model.safetensors\n"
                     "tmatmul A.npy B.npy | tinfo --stats\n"
                     "tinfo --json A.npy | jq .shape\n"
@@ -129,6 +128,7 @@ int main(int argc, char **argv)
                     "tinfo --require cuda:8.0 && tmatmul --backend cuda A.npy B.npy -o C.npy",
         .options = options,
         .uses = CLI_READS | CLI_SELECTS,
+        .common_in_help = "skip-bad columns backend device",
         .start = check_usage,
     };
     return cli_main(&tool, describe, argc, argv);

@@ -42,6 +42,11 @@ struct cli_tool {
     const char *examples; /* a line each */
     const struct cli_option *options;
     unsigned uses;
+
+    /* The common options that --help lists besides -o, --to, -j, --help and --version: their names,
+     * separated by spaces. The others are still accepted and completed. Optional. */
+    const char *common_in_help;
+
     int failure_status; /* 1, if not set */
 
     /* Only for shells to offer, and optional: the words that may be the first operand, ending with

@@ -82,9 +82,10 @@ static int parse_crf(const struct cli_value *value, const char *text)
 }
 
 static const struct cli_option reading_options[] = {
-    {"skip-bad", 0, CLI_FLAG(&options.reading.skip_bad), NULL, "name and skip unreadable files"},
+    {"skip-bad", 0, CLI_FLAG(&options.reading.skip_bad), NULL,
+     "warn about unreadable files and skip them"},
     {"columns", 0, CLI_TEXT(&options.reading.columns), "LIST",
-     "take these columns of a table in text"},
+     "read only these columns of a CSV or other text table"},
     {"encoding", 0, CLI_CUSTOM(parse_encoding, &options.reading.table.encoding), "NAME",
      "the encoding of text, if it is not UTF-8"},
     {"delimiter", 0, CLI_CUSTOM(parse_delimiter, &options.reading.table.delimiter), "CHAR",
@@ -100,62 +101,78 @@ static const struct cli_option reading_options[] = {
     {"empty-rows", 0, CLI_CHOICE(&options.reading.table.empty_rows, empty_row_words), "HOW",
      "skip a table's empty rows, or read them as nan"},
     {"images", 0, CLI_TEXT(&options.reading.images), "DIR",
-     "where the images of a metadata.json are"},
-    {"raw", 0, CLI_TEXT(&options.reading.raw), "DTYPE:SHAPE", "the input is bare elements"},
+     "the folder of the images that a metadata.json lists"},
+    {"raw", 0, CLI_TEXT(&options.reading.raw), "DTYPE:SHAPE",
+     "read raw binary data of this type and shape"},
     {0},
 };
 
 static const struct cli_option writing_options[] = {
     {"output", 'o', CLI_TEXT(&options.path), "PATH",
-     "write a file, or with %d or {name} a file a record"},
+     "write to PATH; %d or {name} in it gives many files"},
     {"to", 0, CLI_OFFERING(parse_format, &options.format, .suggest = format_names), "FORMAT",
      "write this format, whatever the extension"},
-    {"fps", 0, CLI_CUSTOM(parse_rate, &options.writing.rate), "RATE",
-     "write video at this many frames a second"},
+    {"fps", 0, CLI_CUSTOM(parse_rate, &options.writing.rate), "RATE", "frame rate of video output"},
     {"codec", 0, CLI_CUSTOM(parse_codec, &options.writing.codec), "NAME",
-     "write video with this encoder of ffmpeg; ffv1 is lossless"},
+     "FFmpeg encoder for video output; ffv1 is lossless"},
     {"crf", 0, CLI_CUSTOM(parse_crf, &options.writing.crf), "N",
-     "write video at this rate factor; lower is better"},
+     "constant rate factor for video; lower is better"},
     {"quality", 0, CLI_CUSTOM(parse_quality, &options.writing.quality), "N",
-     "write JPEG of this quality, 1 to 100 (default 90)"},
+     "JPEG quality, 1 to 100 (default 90)"},
     {"small", 0, CLI_FLAG(&options.writing.small), NULL, "write smaller PNG or JPEG, more slowly"},
     {0},
 };
 
 static const struct cli_option computing_options[] = {
     {"backend", 0, CLI_WORD(&options.computing.backend, backend_names), "NAME",
-     "auto, ref, cpu, blas, cuda or vulkan"},
+     "auto (default), ref, cpu, blas, cuda or vulkan"},
     {"select", 0, CLI_WORD(&options.computing.select, selection_names), "POLICY",
-     "auto, prefer-gpu, prefer-cpu or threshold"},
+     "choose a backend by auto, prefer-gpu, prefer-cpu or threshold"},
     {"device", 0, CLI_TEXT(&options.computing.devices), "LIST",
      "use these GPUs, such as 0,1 or vulkan:1, or all"},
     {"strategy", 0, CLI_WORD(&options.computing.strategy, strategy_names), "NAME",
-     "for several: least-loaded, round-robin, first-complete"},
+     "share work among GPUs: least-loaded, round-robin, first-complete"},
     {"gpu-threshold", 0, CLI_TEXT(&options.computing.gpu_threshold), "FLOPS",
-     "keep records with less arithmetic off the GPU"},
+     "use no GPU for records with fewer operations"},
     {"gpu-memory", 0, CLI_TEXT(&options.computing.gpu_memory), "BYTES",
      "use at most this much of each GPU's memory"},
     {"gpu-overhead", 0, CLI_TEXT(&options.computing.gpu_overhead), "US",
-     "take a dispatch to cost these microseconds"},
+     "assume that a GPU dispatch takes US microseconds"},
     {"preset", 0, CLI_WORD(&options.computing.preset, preset_names), "NAME",
-     "set those three: default or inference"},
+     "set the --gpu-* options: default or inference"},
     {"explain", 0, CLI_FLAG(&explain), NULL, "say which backend runs the work, and why"},
     {0},
 };
 
 static const struct cli_option general_options[] = {
-    {"threads", 'j', CLI_COUNT(&threads), "N", "use N threads (default: one a CPU)"},
-    {"help", 'h', CLI_FLAG(&help), NULL, "show this text"},
+    {"threads", 'j', CLI_COUNT(&threads), "N", "use N threads (default: one per CPU)"},
+    {"help", 'h', CLI_FLAG(&help), NULL, "show this help"},
     {"version", 0, CLI_FLAG(&version), NULL, "show the version"},
     {"completion", 0, CLI_CHOICE(&shell, shells), "SHELL", "print completions for bash or zsh"},
     {0},
 };
 
+static bool is_in_help(const struct cli_tool *tool, const struct cli_option *option)
+{
+    struct phrase names;
+    struct phrase name;
+
+    snprintf(names.text, sizeof names.text, " output to threads help version %s ",
+             tool->common_in_help ? tool->common_in_help : "");
+    snprintf(name.text, sizeof name.text, " %s ", option->name);
+    return strstr(names.text, name.text) != NULL;
+}
+
 static void print_help(const struct cli_tool *tool, const struct cli_option *const *tables)
 {
     printf("Usage: %s [OPTION]... %s\n%s\n\nOptions:\n", tool->name, tool->synopsis, tool->summary);
-    for (; *tables; tables++)
-        cli_print_options(*tables);
+    for (; *tables; tables++) {
+        for (const struct cli_option *option = *tables; option->name; option++) {
+            if (*tables == tool->options || is_in_help(tool, option))
+                cli_print_option(option);
+        }
+    }
+    printf("Less common options that the tools share are in tensorutils(7).\n");
     printf("\nExamples:\n");
     for (const char *line = tool->examples; *line;) {
         size_t length = strcspn(line, "\n");
@@ -163,7 +180,7 @@ static void print_help(const struct cli_tool *tool, const struct cli_option *con
         printf("  %.*s\n", (int)length, line);
         line += length + (line[length] != '\0');
     }
-    printf("\nSee %s(1) and tensorutils(7).\n", tool->name);
+    printf("\nSee %s(1).\n", tool->name);
 }
 
 int common_parse(const struct cli_tool *tool, char **arguments, size_t *operand_count,

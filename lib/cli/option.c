@@ -131,16 +131,14 @@ int cli_parse(const struct cli_option *const *tables, char **arguments, size_t *
     return 0;
 }
 
-void cli_print_options(const struct cli_option *table)
+void cli_print_option(const struct cli_option *option)
 {
-    for (const struct cli_option *option = table; option->name; option++) {
-        int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
+    int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
 
-        width += printf("--%s %s", option->name, option->argument ? option->argument : "");
-        if (width >= HELP_COLUMN) {
-            putchar('\n');
-            width = 0;
-        }
-        printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
+    width += printf("--%s %s", option->name, option->argument ? option->argument : "");
+    if (width >= HELP_COLUMN) {
+        putchar('\n');
+        width = 0;
     }
+    printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
 }

@@ -83,7 +83,7 @@ enum {
 MUST_CHECK int cli_parse(const struct cli_option *const *tables, char **arguments,
                          size_t *operand_count, uint64_t *hash);
 
-/* Prints a table as --help shows it. */
-void cli_print_options(const struct cli_option *table);
+/* Prints an option's entry in --help. */
+void cli_print_option(const struct cli_option *option);
 
 #endif

@@ -17,14 +17,24 @@ class Example(NamedTuple):
     script: str
 
 
+def help_of(form: str) -> str:
+    return run(f"{form} --help").decode()
+
+
 def helps() -> dict[str, str]:
-    return {form: run(f"{form} --help").decode() for form in [*TOOLS, "tgen scene"]}
+    return {form: help_of(form) for form in [*TOOLS, "tgen scene"]}
 
 
 def options_in_help(text: str) -> set[str]:
     """Long and short ones, with their dashes."""
     rows = re.findall(r"^  (?:(-\w), |    )(--[\w-]+)", text, re.MULTILINE)
     return {option for row in rows for option in row if option}
+
+
+def options_accepted(tool: str) -> set[str]:
+    """All that bash completes, with the short ones."""
+    script = run(f"{tool} --completion bash").decode()
+    return set(re.findall(r"(?:^ +|\| )(--?\w[\w-]*)", script, re.MULTILINE))
 
 
 def options_in_page(name: str, macro: str = r"\w+") -> set[str]:
