@@ -12,6 +12,17 @@ load lib/common
         $'f32 [2,2] shard=0 row=0 rows=3\nf32 [1,2] shard=1 row=2 rows=3'
 }
 
+@test "tinfo prints a time in seconds, and --json keeps its nanoseconds" {
+    py <<'END'
+import json
+for time, shown in {0: "0", 33333333: "0.033333333", 1500000000: "1.5", 60 * 10**9: "60",
+                    -40000000: "-0.04", -2 * 10**9: "-2", -2**63: "-9223372036.854775808"}.items():
+    stream = tsr.write(tsr.Record(np.zeros(1, "u1"), {"time": [time]}))
+    assert run("tinfo", stream).decode() == f"u8 [1] time={shown}\n"
+    assert json.loads(run("tinfo --json", stream))["tags"]["time"] == time
+END
+}
+
 @test "tinfo --json is JSON Lines whose statistics are NumPy's" {
     py <<'END'
 import json

@@ -1,4 +1,4 @@
-/* The facts are gathered once, as a JSON object. The line for people is made from that. */
+/* The facts are gathered once, as a JSON object. The text line is made from that. */
 #include "op/array/describe.h"
 
 #include <inttypes.h>
@@ -11,7 +11,7 @@
 #include "op/array/statistics.h"
 #include "stream/content.h"
 
-/* The line for people shows this many values of a tag. */
+/* The text line shows this many values of a tag. */
 enum {
     SHOWN_VALUES = 16
 };
@@ -120,7 +120,7 @@ static json_t *statistics_value(const struct statistics *found, enum dtype dtype
                      "nan", (json_int_t)found->nans);
 }
 
-/* Fails only for want of memory, and sets no error. */
+/* Fails only if memory runs out, and sets no error. */
 static int add_facts(json_t *object, const struct source *source, uint64_t number,
                      const struct statistics *found)
 {
@@ -179,20 +179,39 @@ static int print_value(struct buffer *line, const json_t *value)
     return 0;
 }
 
+/* Exactly, without trailing zeros. */
+static int print_seconds(struct buffer *line, int64_t nanoseconds)
+{
+    lldiv_t parts = lldiv(nanoseconds, 1000000000);
+    long long fraction = llabs(parts.rem);
+    int digits = 9;
+
+    if (fraction == 0)
+        return buffer_print(line, "%lld", parts.quot);
+    for (; fraction % 10 == 0; digits--)
+        fraction /= 10;
+    return buffer_print(line, "%s%lld.%0*lld", nanoseconds < 0 ? "-" : "", llabs(parts.quot),
+                        digits, fraction);
+}
+
 static int print_members(struct buffer *line, json_t *object)
 {
     const char *key;
     json_t *value;
 
     json_object_foreach (object, key, value) {
+        bool is_time = strcmp(key, "time") == 0 && json_is_integer(value);
+
         if (buffer_print(line, " ") < 0 || print_word(line, key) < 0 ||
-            buffer_print(line, "=") < 0 || print_value(line, value) < 0)
+            buffer_print(line, "=") < 0 ||
+            (is_time ? print_seconds(line, json_integer_value(value)) : print_value(line, value)) <
+                0)
             return -1;
     }
     return 0;
 }
 
-static int print_for_people(struct buffer *line, const struct source *source, json_t *object)
+static int print_text(struct buffer *line, const struct source *source, json_t *object)
 {
     const struct record *record = &source->record;
     const char *partial =
@@ -224,7 +243,7 @@ int describe_record(struct source *source, uint64_t number, struct describe_opti
     if (add_facts(object, source, number, measured ? &found : NULL) < 0)
         error_set_memory();
     else
-        status = options.json ? print_json(line, object) : print_for_people(line, source, object);
+        status = options.json ? print_json(line, object) : print_text(line, source, object);
     json_decref(object);
     return status;
 }
