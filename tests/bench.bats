@@ -191,7 +191,7 @@ END
 @test "bench-peers prints the rows that it is asked for, and removes its files" {
     mkdir files
     "$ROOT/scripts/bench-peers" --quick --folder files small color/gray >out
-    grep -E '^tmatmul, f32 64x64x64 +NumPy( +[0-9.]+){3} +20$' out
+    grep -E '^tmatmul, f32 64x64x64 +NumPy( +[0-9.]+){3}$' out
     grep -E '^RGB 216p to grey +OpenCV( +[0-9.]+){3}$' out
     rmdir files
 }

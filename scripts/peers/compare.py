@@ -1,5 +1,5 @@
-"""Times the tools and their kernels beside what one would use instead, and prints the tables of
-tensorutils-performance(7). All of it takes about five minutes and 5 GB in the folder."""
+"""Times the tools and their kernels against other programs and libraries, and prints the tables
+of tensorutils-performance(7). All of it takes about five minutes and 5 GB in the folder."""
 
 import argparse
 import dataclasses
@@ -19,16 +19,16 @@ from typing import Callable, Iterator, Optional
 import kernels
 import libraries
 import processes
-from race import Effort, Failure, Result, output_of, shell
+from timing import Settings, Failure, Result, output_of, shell
 
 WIDTH = 72
-FULL = Effort(shrink=1, rounds=5, seconds=2, turn=0.1)
-QUICK = Effort(shrink=10, rounds=1, seconds=0, turn=0.001)
+FULL = Settings(shrink=1, rounds=5, seconds=2, round_seconds=0.1)
+QUICK = Settings(shrink=10, rounds=1, seconds=0, round_seconds=0.001)
 
 PROCESSES = ("Whole processes, with all cores on both sides. Files are in {folder} ({kind}), and"
              " streams go to /dev/null. A peer's time includes its start.")
 KERNELS = "Kernels alone, on one thread and in memory, for one product or frame."
-METHOD = ("Each time is the median of {rounds} or more, taken in turn with the peer's, after the"
+METHOD = ("Each time is the median of {rounds} or more, alternating with the peer's, after the"
           " results were found to agree. The ratio is the peer's time over ours.")
 
 
@@ -44,7 +44,7 @@ def machine() -> str:
 
 
 def versions() -> Iterator[str]:
-    askers: dict[str, Callable[[], object]] = {
+    queries: dict[str, Callable[[], object]] = {
         "NumPy": lambda: importlib.metadata.version("numpy"),
         "OpenBLAS": libraries.openblas_version,
         "SciPy": lambda: importlib.metadata.version("scipy"),
@@ -53,10 +53,10 @@ def versions() -> Iterator[str]:
         "libyuv": libraries.libyuv_version,
         "OpenCV": lambda: libraries.opencv().__version__,
     }
-    for name, ask in askers.items():
+    for name, query in queries.items():
         try:
-            yield f"{name} {ask()}"
-        except (libraries.Absent, Failure, ImportError):
+            yield f"{name} {query()}"
+        except (libraries.NotInstalled, Failure, ImportError):
             yield f"no {name}"
 
 
@@ -75,11 +75,11 @@ def result_row(result: Result) -> str:
     if result.ours is None or result.theirs is None:
         return row(result.job, result.peer, "not installed")
     return row(result.job, result.peer, digits(result.ours * 1e3), digits(result.theirs * 1e3),
-               digits(result.theirs / result.ours), f"{result.goal:.3g}" if result.goal else "")
+               digits(result.theirs / result.ours))
 
 
 @contextmanager
-def workplace(name: str, folder: Path, keep: bool) -> Iterator[None]:
+def work_folder(name: str, folder: Path, keep: bool) -> Iterator[None]:
     """Changes to a folder for one row's files."""
     place = folder / ("bench-peers." + name.replace("/", "-"))
     if keep:
@@ -97,7 +97,7 @@ def workplace(name: str, folder: Path, keep: bool) -> Iterator[None]:
             shutil.rmtree(place)
 
 
-def report(names: list[str], effort: Effort, folder: Path, keep: bool) -> Iterator[str]:
+def report(names: list[str], settings: Settings, folder: Path, keep: bool) -> Iterator[str]:
     def paragraph(text: str) -> list[str]:
         return textwrap.wrap(text, WIDTH, break_on_hyphens=False)
 
@@ -105,23 +105,23 @@ def report(names: list[str], effort: Effort, folder: Path, keep: bool) -> Iterat
     kind = shell("stat -f -c %T .").decode().strip()
     yield from paragraph(f"Machine: {machine()}.")
     yield from paragraph(f"Peers: {', '.join(versions())}.")
-    yield from paragraph(METHOD.format(rounds=effort.rounds))
-    for text, known, compare, last in (
-            (PROCESSES.format(folder=folder, kind=kind), list(processes.MATCHES),
-             processes.compare, "Goal"),
-            (KERNELS, list(kernels.KERNELS), kernels.compare, "")):
+    yield from paragraph(METHOD.format(rounds=settings.rounds))
+    for text, known, compare in (
+            (PROCESSES.format(folder=folder, kind=kind), list(processes.COMPARISONS),
+             processes.compare),
+            (KERNELS, list(kernels.KERNELS), kernels.compare)):
         chosen = [name for name in names if name in known]
         if chosen:
             yield from ["", *paragraph(text), ""]
-            yield row("Job (times in ms)", "Against", "Ours", "Peer", "Ratio", last)
+            yield row("Job (times in ms)", "Against", "Ours", "Peer", "Ratio")
         for name in chosen:
-            with workplace(name, folder, keep):
-                results = compare(name, effort)
+            with work_folder(name, folder, keep):
+                results = compare(name, settings)
             yield from map(result_row, results)
 
 
 def parse_arguments() -> argparse.Namespace:
-    groups = {"processes": list(processes.MATCHES), "kernels": list(kernels.KERNELS)}
+    groups = {"processes": list(processes.COMPARISONS), "kernels": list(kernels.KERNELS)}
     for name in kernels.KERNELS:
         groups.setdefault(name.split("/")[0], []).append(name)
     rows = groups["processes"] + groups["kernels"]
@@ -130,7 +130,7 @@ def parse_arguments() -> argparse.Namespace:
         epilog=f"Rows: {', '.join(rows)}. Groups of them: {', '.join(groups)}.")
     parser.add_argument("rows", nargs="*", metavar="ROW", help="compare only these")
     parser.add_argument("--quick", action="store_true",
-                        help="only see that it works: a tenth of each side, and one round")
+                        help="only check that it works: a tenth of each dimension, one round")
     parser.add_argument("--rounds", type=int, metavar="N",
                         help="time each side N times (default: 5, or more to fill 2 seconds)")
     parser.add_argument("--folder", type=Path, default="/dev/shm", metavar="DIR",
@@ -149,14 +149,14 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    effort = QUICK if arguments.quick else FULL
+    settings = QUICK if arguments.quick else FULL
     if arguments.rounds:
-        effort = dataclasses.replace(effort, rounds=arguments.rounds, seconds=0)
+        settings = dataclasses.replace(settings, rounds=arguments.rounds, seconds=0)
     # Ending by an exception removes the files.
     for number in signal.SIGHUP, signal.SIGINT, signal.SIGTERM:
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
-        for line in report(arguments.rows, effort, arguments.folder.absolute(), arguments.keep):
+        for line in report(arguments.rows, settings, arguments.folder.absolute(), arguments.keep):
             print(line, flush=True)
     except (Failure, OSError) as failure:
         sys.exit(f"bench-peers: {failure}")

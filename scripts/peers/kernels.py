@@ -1,7 +1,7 @@
 """Our kernels alone, on one thread, against those of other libraries.
 
-tbench times ours and says at what size. The peer gets as many frames of that size, in memory, and
-must make of them what our tool makes."""
+tbench times ours and reports the size. The peer gets as many frames of that size, in memory, and
+must give the same result as our tool."""
 
 import json
 import statistics
@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 import libraries as lib
-from race import (Array, Effort, Result, make_input, output_of, require_alike, shell, take_turns,
-                  timed)
+from timing import (Array, Settings, Result, make_input, output_of, require_close, shell,
+                    time_alternately, timed)
 
 # In these, {...} is filled in from the sizes. Pictures are smooth, so that filters which differ in
 # their details agree.
@@ -32,7 +32,7 @@ class Kernel:
     peers: dict[str, lib.Peer]
     tolerance: float
     dtype: type = np.uint8
-    factor: float = 1  # of each side
+    factor: float = 1  # scales width and height
 
 
 def product(job: str, dtype: type) -> Kernel:
@@ -90,9 +90,9 @@ KERNELS = {
 }
 
 
-def tbench(case: str, effort: Effort, *options: str) -> Any:
+def tbench(case: str, settings: Settings, *options: str) -> Any:
     lines = output_of("tbench", case, "--json", "--backend=cpu", "-j1", "--no-limits",
-                      f"--shrink={effort.shrink}", *options)
+                      f"--shrink={settings.shrink}", *options)
     return json.loads(lines.splitlines()[-1])
 
 
@@ -111,24 +111,24 @@ def read_raw(command: str, dtype: type) -> Array:
     return array
 
 
-def time_ours(case: str, effort: Effort) -> float:
+def time_ours(case: str, settings: Settings) -> float:
     """OpenBLAS packs B in each call, so our packing counts too."""
-    outcome = tbench(case, effort, f"--seconds={effort.turn}")
+    outcome = tbench(case, settings, f"--seconds={settings.round_seconds}")
     return float(outcome["seconds"] + outcome.get("plan_seconds", 0))
 
 
-def time_theirs(work: lib.Work, effort: Effort) -> float:
+def time_theirs(work: lib.Work, settings: Settings) -> float:
     """As tbench does."""
     work()
     times: list[float] = []
-    while len(times) < 3 or sum(times) < effort.turn:
+    while len(times) < 3 or sum(times) < settings.round_seconds:
         times.append(timed(work))
     return statistics.median(times)
 
 
-def compare(case: str, effort: Effort) -> list[Result]:
+def compare(case: str, settings: Settings) -> list[Result]:
     kernel = KERNELS[case]
-    sizes = sizes_of(tbench(case, effort, "--iterations=1"), kernel.factor)
+    sizes = sizes_of(tbench(case, settings, "--iterations=1"), kernel.factor)
     job = kernel.job.format(**sizes)
     make_input(kernel.source.format(**sizes) + " >in.tsr")
     ours = read_raw(kernel.tool.format(**sizes) + " <in.tsr", kernel.dtype)
@@ -139,16 +139,16 @@ def compare(case: str, effort: Effort) -> list[Result]:
     for name, peer in kernel.peers.items():
         try:
             works[name] = peer(task)
-        except lib.Absent:
+        except lib.NotInstalled:
             continue
         task.target[:] = 0
         works[name]()
-        require_alike(ours, task.target, kernel.tolerance)
+        require_close(ours, task.target, kernel.tolerance)
 
     absent = [Result(job, name, None, None) for name in kernel.peers if name not in works]
     if not works:
         return absent
-    runners = [partial(time_theirs, work, effort) for work in works.values()]
-    seconds, *theirs = take_turns([partial(time_ours, case, effort), *runners], effort)
+    runners = [partial(time_theirs, work, settings) for work in works.values()]
+    seconds, *theirs = time_alternately([partial(time_ours, case, settings), *runners], settings)
     return [Result(job, name, seconds / task.frames, each / task.frames)
             for name, each in zip(works, theirs)] + absent

@@ -14,12 +14,12 @@ from typing import Any, Callable, Iterator
 
 import numpy as np
 
-from race import Array, Failure
+from timing import Array, Failure
 
 Work = Callable[[], object]
 
 
-class Absent(Exception):
+class NotInstalled(Exception):
     """A peer is not installed."""
 
 
@@ -46,7 +46,7 @@ def call_each(function: Callable[..., object], calls: list[tuple[Any, ...]]) -> 
 def library(name: str) -> ctypes.CDLL:
     path = ctypes.util.find_library(name)
     if not path:
-        raise Absent(name)
+        raise NotInstalled(name)
     return ctypes.CDLL(path)
 
 
@@ -55,17 +55,17 @@ def opencv() -> Any:
     try:
         module = importlib.import_module("cv2")
     except ImportError as error:
-        raise Absent("OpenCV") from error
+        raise NotInstalled("OpenCV") from error
     module.setNumThreads(1)
     return module
 
 
 def openblas_version() -> str:
-    """That of NumPy's products."""
+    """The version that NumPy has loaded."""
     paths = [line.split()[-1] for line in Path("/proc/self/maps").read_text().splitlines()
              if "libopenblas" in line]
     if not paths:
-        raise Absent("OpenBLAS")
+        raise NotInstalled("OpenBLAS")
     config = ctypes.CDLL(paths[0]).openblas_get_config
     config.restype = ctypes.c_char_p
     return str(config().decode().split()[1])
@@ -140,7 +140,7 @@ def zimg_graph(task: Task, filter_name: str) -> c_void_p:
     lib.zimg_filter_graph_build.restype = c_void_p
     graph = lib.zimg_filter_graph_build(*map(ctypes.byref, (*formats, parameters)))
     if not graph:
-        raise Failure("zimg refuses the work")
+        raise Failure("zimg cannot build the filter graph")
     return c_void_p(graph)
 
 
@@ -185,7 +185,7 @@ def libyuv_box(task: Task) -> Work:
 
 
 def as_picture(frame: Array, size: tuple[int, int]) -> Array:
-    """OpenCV takes 4:2:0 as a grey picture that is half as high again."""
+    """OpenCV takes 4:2:0 as a grey picture of 1.5 times the height."""
     width, height = size
     if frame.size % (width * height):
         return frame.reshape(-1, width)

@@ -1,6 +1,6 @@
 """Whole processes against the programs that one would run instead.
 
-Each function here makes its input in the current folder, and describes a match."""
+Each function here makes its input in the current folder, and describes a comparison."""
 
 import json
 import shlex
@@ -8,12 +8,12 @@ import sys
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Callable, Optional, Sequence
+from typing import Callable, Sequence
 
 import numpy as np
 
-from race import (Array, Effort, Failure, Result, in_shell, make_input, output_of, require_alike,
-                  shell, take_turns, timed)
+from timing import (Array, Settings, Failure, Result, in_shell, make_input, output_of,
+                    require_close, shell, time_alternately, timed)
 
 Command = Sequence[str]
 HERE = Path(__file__).resolve().parent
@@ -22,12 +22,11 @@ GRID = "--grid {side} --center 0,0,2 --voxel {voxel}"
 
 
 @dataclass(frozen=True)
-class Match:
+class Comparison:
     job: str
     ours: Command
     peers: dict[str, Command]  # the fastest counts
     check: Callable[[], None]  # after each has run once. Files named out.* are their results.
-    goal: Optional[float] = None
 
 
 def script(code: str) -> Command:
@@ -40,29 +39,29 @@ def mapped(path: str) -> Array:
 
 
 def files_agree(tolerance: float) -> Callable[[], None]:
-    return lambda: require_alike(mapped("out.ours.npy"), mapped("out.peer.npy"), tolerance)
+    return lambda: require_close(mapped("out.ours.npy"), mapped("out.peer.npy"), tolerance)
 
 
-def product(shape: tuple[int, int, int], goal: float, shrink: int) -> Match:
+def product(shape: tuple[int, int, int], shrink: int) -> Comparison:
     rows, depth, columns = (side if side <= 128 else side // shrink for side in shape)
     make_input(f"tgen uniform {rows}x{depth} -o A.npy; tgen normal {depth}x{columns} -o B.npy")
     peer = script("np.save('out.peer.npy', np.load('A.npy', 'r') @ np.load('B.npy', 'r'))")
-    return Match(f"tmatmul, f32 {rows}x{depth}x{columns}",
-                 shlex.split("tmatmul A.npy B.npy -o out.ours.npy"), {"NumPy": peer},
-                 files_agree(1e-5), goal)
+    return Comparison(f"tmatmul, f32 {rows}x{depth}x{columns}",
+                      shlex.split("tmatmul A.npy B.npy -o out.ours.npy"), {"NumPy": peer},
+                      files_agree(1e-5))
 
 
-def gram(shrink: int) -> Match:
+def gram(shrink: int) -> Comparison:
     shape = f"{500000 // shrink}x128"
     make_input(f"tgen normal {shape} -o X.npy")
-    return Match(f"tmatmul, X'X of f32 {shape}",
-                 shlex.split("tmatmul --transpose-a X.npy X.npy -o out.ours.npy"),
-                 {"NumPy": script("x = np.load('X.npy', 'r'); np.save('out.peer.npy', x.T @ x)")},
-                 files_agree(1e-5))
+    peer = script("x = np.load('X.npy', 'r'); np.save('out.peer.npy', x.T @ x)")
+    return Comparison(f"tmatmul, X'X of f32 {shape}",
+                      shlex.split("tmatmul --transpose-a X.npy X.npy -o out.ours.npy"),
+                      {"NumPy": peer}, files_agree(1e-5))
 
 
-def video(job: str, ours: str, filters: dict[str, str], goal: float, shrink: int,
-          agree: Callable[[Array, Array], None]) -> Match:
+def video(job: str, ours: str, filters: dict[str, str], shrink: int,
+          agree: Callable[[Array, Array], None]) -> Comparison:
     """The input is a test pattern with noise. Its first frames are compared."""
     make_input(f"{FFMPEG} -y -f lavfi -i testsrc2=size={3840 // shrink}x{2160 // shrink}"
                " -frames:v 60 -vf noise=alls=6:allf=t -pix_fmt yuv420p in.y4m")
@@ -74,42 +73,42 @@ def video(job: str, ours: str, filters: dict[str, str], goal: float, shrink: int
                              " -f rawvideo -")
             agree(np.frombuffer(found, np.uint8), np.frombuffer(expected, np.uint8))
 
-    return Match(job, shlex.split(f"{ours} in.y4m"),
-                 {name: shlex.split(f"{FFMPEG} -i in.y4m -vf {graph} -f null -")
-                  for name, graph in filters.items()}, check, goal)
+    return Comparison(job, shlex.split(f"{ours} in.y4m"),
+                      {name: shlex.split(f"{FFMPEG} -i in.y4m -vf {graph} -f null -")
+                       for name, graph in filters.items()}, check)
 
 
-def scale(shrink: int) -> Match:
+def scale(shrink: int) -> Comparison:
     width, height = 1280 // shrink, 720 // shrink
     return video(f"iscale, 60 of {2160 // shrink}p to {height}p",
                  f"iscale --size {width}x{height} --filter lanczos",
                  {"ffmpeg zscale": f"zscale={width}:{height}:filter=lanczos",
                   "ffmpeg scale": f"scale={width}:{height}:flags=lanczos"},
-                 2.5, shrink, partial(require_alike, tolerance=0.03))
+                 shrink, partial(require_close, tolerance=0.03))
 
 
-def color(shrink: int) -> Match:
+def color(shrink: int) -> Comparison:
     return video(f"icolor, 60 of {2160 // shrink}p to RGB",
                  "icolor --pixfmt rgb --matrix 601 --chroma nearest", {"ffmpeg": "format=rgb24"},
-                 1.5, shrink, partial(require_alike, tolerance=0.02))
+                 shrink, partial(require_close, tolerance=0.02))
 
 
-def motion(shrink: int) -> Match:
+def motion(shrink: int) -> Comparison:
     return video(f"vmotion, 60 of {2160 // shrink}p", "vmotion --threshold 20",
-                 {"ffmpeg tblend": "extractplanes=y,tblend=all_mode=difference"}, 3, shrink,
-                 lambda ours, theirs: require_alike(ours, theirs * (theirs > 20), 0))
+                 {"ffmpeg tblend": "extractplanes=y,tblend=all_mode=difference"}, shrink,
+                 lambda ours, theirs: require_close(ours, theirs * (theirs > 20), 0))
 
 
-def fold(shrink: int) -> Match:
+def fold(shrink: int) -> Comparison:
     make_input(f"tgen uniform 300x{1080 // shrink}x{1920 // shrink} --dtype u8 -o F.npy")
     ours = "tcat --unstack F.npy | tfold max"
-    return Match(f"tcat | tfold max, 300 of {1080 // shrink}p", in_shell(ours),
-                 {"cat | cat": in_shell("cat F.npy | cat")},
-                 lambda: require_alike(np.frombuffer(shell(f"{ours} --to raw"), np.uint8),
-                                       mapped("F.npy").max(0), 0), 2)
+    return Comparison(f"tcat | tfold max, 300 of {1080 // shrink}p", in_shell(ours),
+                      {"cat | cat": in_shell("cat F.npy | cat")},
+                      lambda: require_close(np.frombuffer(shell(f"{ours} --to raw"), np.uint8),
+                                            mapped("F.npy").max(0), 0))
 
 
-def cameras(shrink: int) -> Match:
+def cameras(shrink: int) -> Comparison:
     side = 500 // shrink
     voxel = 4 / side
     make_input(f"tgen scene . --cameras 10 --size {7680 // shrink}x{4320 // shrink}"
@@ -121,13 +120,13 @@ def cameras(shrink: int) -> Match:
         found = np.loadtxt(shell(ours).decode().splitlines(), delimiter=",", skiprows=1, ndmin=2)
         truth = np.loadtxt("truth.csv", delimiter=",", skiprows=1)[1:-1]
         if len(found) != len(truth) or np.abs(found[:, 2:5] - truth[:, 3:6]).max() > voxel:
-            raise Failure("found other places than the speck's")
+            raise Failure("found positions that differ from the object's true ones")
 
-    return Match(f"10 cameras, 12 of {4320 // shrink}p, to peaks", in_shell(ours),
-                 {"cat": in_shell("cat cam*.y4m")}, check, 1 / 1.5)
+    return Comparison(f"10 cameras, 12 of {4320 // shrink}p, to peaks", in_shell(ours),
+                      {"cat": in_shell("cat cam*.y4m")}, check)
 
 
-def rays(shrink: int) -> Match:
+def rays(shrink: int) -> Comparison:
     """The peer has the grid's low corner at its origin, and voxels of side 1."""
     side, width, height = 500 // shrink, 1920 // shrink, 1080 // shrink
     voxel = 4 / side
@@ -150,55 +149,56 @@ def rays(shrink: int) -> Match:
 
     def check() -> None:
         shell(f"{shlex.join(ours)} -o out.ours.npy && {shlex.join(peer)} >out.peer")
-        require_alike(mapped("out.ours.npy"), np.memmap("out.peer", np.float32, "r"), 0.01)
+        require_close(mapped("out.ours.npy"), np.memmap("out.peer", np.float32, "r"), 0.01)
 
-    return Match(f"rays, 10% of 3 of {height}p, {side}^3", ours, {"a plain walk": peer}, check, 3)
+    return Comparison(f"rays, 10% of 3 of {height}p, {side}^3", ours, {"a plain walk": peer}, check)
 
 
-def blur(shrink: int) -> Match:
-    """SciPy reflects at the border, so only what lies a radius within is compared."""
+def blur(shrink: int) -> Comparison:
+    """SciPy reflects at the border, so a margin of one radius is not compared."""
     side = 400 // shrink
     make_input(f"tgen uniform {side}x{side}x{side} -o V.npy")
     peer = script("from scipy.ndimage import gaussian_filter; np.save('out.peer.npy',"
                   " gaussian_filter(np.load('V.npy', 'r'), 1.5, truncate=4 / 1.5))")
     inner = (slice(4, -4),) * 3
-    return Match(f"vblur --sigma 1.5, f32 {side}^3",
-                 shlex.split("vblur --sigma 1.5 V.npy -o out.ours.npy"), {"SciPy": peer},
-                 lambda: require_alike(mapped("out.ours.npy")[inner],
-                                       mapped("out.peer.npy")[inner], 1e-5), 5)
+    return Comparison(f"vblur --sigma 1.5, f32 {side}^3",
+                      shlex.split("vblur --sigma 1.5 V.npy -o out.ours.npy"), {"SciPy": peer},
+                      lambda: require_close(mapped("out.ours.npy")[inner],
+                                            mapped("out.peer.npy")[inner], 1e-5))
 
 
-def normalize(shrink: int) -> Match:
+def normalize(shrink: int) -> Comparison:
     shape = f"{500000 // shrink}x128"
     make_input(f"tgen normal {shape} -o E.npy")
     peer = script("e = np.load('E.npy', 'r');"
                   " np.save('out.peer.npy', e / np.linalg.norm(e, axis=1, keepdims=True))")
-    return Match(f"tmap normalize, f32 {shape}", in_shell("tmap normalize -o out.ours.npy <E.npy"),
-                 {"NumPy": peer}, files_agree(1e-5))
+    return Comparison(f"tmap normalize, f32 {shape}",
+                      in_shell("tmap normalize -o out.ours.npy <E.npy"),
+                      {"NumPy": peer}, files_agree(1e-5))
 
 
-def read_csv(shrink: int) -> Match:
+def read_csv(shrink: int) -> Comparison:
     shape = f"{200000 // shrink}x10"
     make_input(f"tgen normal {shape} --dtype f64 -o T.csv")
-    return Match(f"tcat, CSV to npy, f64 {shape}", shlex.split("tcat T.csv -o out.ours.npy"),
-                 {"np.loadtxt": script("np.save('out.peer.npy',"
-                                       " np.loadtxt('T.csv', delimiter=','))")}, files_agree(0))
+    peer = script("np.save('out.peer.npy', np.loadtxt('T.csv', delimiter=','))")
+    return Comparison(f"tcat, CSV to npy, f64 {shape}", shlex.split("tcat T.csv -o out.ours.npy"),
+                      {"np.loadtxt": peer}, files_agree(0))
 
 
-def write_csv(shrink: int) -> Match:
+def write_csv(shrink: int) -> Comparison:
     shape = f"{200000 // shrink}x10"
     make_input(f"tgen normal {shape} --dtype f64 -o T.npy")
     peer = script("np.savetxt('out.peer.csv', np.load('T.npy'), '%.17g', ',')")
-    return Match(f"tcat, npy to CSV, f64 {shape}", shlex.split("tcat T.npy -o out.ours.csv"),
-                 {"np.savetxt": peer},
-                 lambda: require_alike(np.loadtxt("out.ours.csv", delimiter=","),
-                                       np.loadtxt("out.peer.csv", delimiter=","), 0))
+    return Comparison(f"tcat, npy to CSV, f64 {shape}", shlex.split("tcat T.npy -o out.ours.csv"),
+                      {"np.savetxt": peer},
+                      lambda: require_close(np.loadtxt("out.ours.csv", delimiter=","),
+                                            np.loadtxt("out.peer.csv", delimiter=","), 0))
 
 
-MATCHES: dict[str, Callable[[int], Match]] = {
-    "tall": partial(product, (2000000, 128, 128), 1.8),
-    "square": partial(product, (4096, 4096, 4096), 1.05),
-    "small": partial(product, (64, 64, 64), 20),
+COMPARISONS: dict[str, Callable[[int], Comparison]] = {
+    "tall": partial(product, (2000000, 128, 128)),
+    "square": partial(product, (4096, 4096, 4096)),
+    "small": partial(product, (64, 64, 64)),
     "gram": gram,
     "iscale": scale,
     "icolor": color,
@@ -218,20 +218,20 @@ def remove_results() -> None:
         result.unlink()
 
 
-def run_afresh(command: Command) -> float:
-    """Freeing the last result's pages is no part of either side's work."""
+def time_command(command: Command) -> float:
+    """Freeing the last result's pages is not timed, for either side."""
     remove_results()
     return timed(lambda: output_of(*command, keep=False))
 
 
-def compare(name: str, effort: Effort) -> list[Result]:
-    match = MATCHES[name](effort.shrink)
-    commands = [match.ours, *match.peers.values()]
+def compare(name: str, settings: Settings) -> list[Result]:
+    comparison = COMPARISONS[name](settings.shrink)
+    commands = [comparison.ours, *comparison.peers.values()]
     remove_results()
     for command in commands:
         output_of(*command, keep=False)
-    match.check()
-    ours, *theirs = take_turns([partial(run_afresh, command) for command in commands], effort)
+    comparison.check()
+    ours, *theirs = time_alternately([partial(time_command, each) for each in commands], settings)
     remove_results()
-    seconds, peer = min(zip(theirs, match.peers))
-    return [Result(match.job, peer, ours, seconds, match.goal)]
+    seconds, peer = min(zip(theirs, comparison.peers))
+    return [Result(comparison.job, peer, ours, seconds)]

@@ -1,4 +1,4 @@
-/* Amanatides and Woo's voxel walk on one thread, as one would first write it: a peer for vvoxel.
+/* Amanatides and Woo's voxel walk on one thread, in its simplest form: a peer for vvoxel.
  *
  * Usage: walk SIDE WIDTH HEIGHT VIEW... >GRID
  * A view is a struct camera and then its u8 pixels. The grid is f32 [X,Y,Z], with its low corner at
@@ -13,7 +13,8 @@ struct camera {
     double to_ray[3][3]; /* from (x, y, 1) of a pixel */
 };
 
-static void walk(float *grid, long side, const double from[3], const double way[3], float value)
+static void walk(float *grid, long side, const double from[3], const double direction[3],
+                 float value)
 {
     double enter = 0;
     double leave = INFINITY;
@@ -23,8 +24,8 @@ static void walk(float *grid, long side, const double from[3], const double way[
     double period[3];
 
     for (int axis = 0; axis < 3; axis++) {
-        double low = -from[axis] / way[axis];
-        double high = ((double)side - from[axis]) / way[axis];
+        double low = -from[axis] / direction[axis];
+        double high = ((double)side - from[axis]) / direction[axis];
 
         enter = fmax(enter, fmin(low, high));
         leave = fmin(leave, fmax(low, high));
@@ -32,10 +33,10 @@ static void walk(float *grid, long side, const double from[3], const double way[
     if (enter >= leave)
         return;
     for (int axis = 0; axis < 3; axis++) {
-        index[axis] = (long)fmin(fmax(from[axis] + enter * way[axis], 0), (double)side - 1);
-        step[axis] = way[axis] > 0 ? 1 : -1;
-        next[axis] = ((double)(index[axis] + (way[axis] > 0)) - from[axis]) / way[axis];
-        period[axis] = 1 / fabs(way[axis]);
+        index[axis] = (long)fmin(fmax(from[axis] + enter * direction[axis], 0), (double)side - 1);
+        step[axis] = direction[axis] > 0 ? 1 : -1;
+        next[axis] = ((double)(index[axis] + (direction[axis] > 0)) - from[axis]) / direction[axis];
+        period[axis] = 1 / fabs(direction[axis]);
     }
     for (;;) {
         int axis = next[0] < next[1] ? (next[0] < next[2] ? 0 : 2) : (next[1] < next[2] ? 1 : 2);
@@ -58,16 +59,16 @@ static void add_view(float *grid, long side, long width, long height, const char
     for (long y = 0; y < height; y++) {
         for (long x = 0; x < width; x++) {
             int value = getc_unlocked(file);
-            double way[3];
+            double direction[3];
 
             if (value <= 0)
                 continue;
             for (int axis = 0; axis < 3; axis++) {
                 const double *row = camera.to_ray[axis];
 
-                way[axis] = row[0] * (double)x + row[1] * (double)y + row[2];
+                direction[axis] = row[0] * (double)x + row[1] * (double)y + row[2];
             }
-            walk(grid, side, camera.position, way, (float)value);
+            walk(grid, side, camera.position, direction, (float)value);
         }
     }
     fclose(file);

@@ -1,4 +1,4 @@
-"""What all comparisons share: running commands, taking turns, and checking that results agree."""
+"""What all comparisons share: running commands, timing them, and checking that results agree."""
 
 import os
 import statistics
@@ -25,11 +25,11 @@ class Failure(Exception):
 
 
 @dataclass(frozen=True)
-class Effort:
-    shrink: int  # divides each side
-    rounds: int  # at least
+class Settings:
+    shrink: int  # divides each dimension
+    rounds: int  # the minimum
     seconds: float  # more rounds are run until these have passed
-    turn: float  # the seconds for which a kernel is repeated in one round
+    round_seconds: float  # for how long a kernel is repeated in one round
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,6 @@ class Result:
     peer: str
     ours: Optional[float]  # seconds; None if the peer is not installed
     theirs: Optional[float]
-    goal: Optional[float] = None
 
 
 def output_of(*words: str, keep: bool = True) -> bytes:
@@ -62,7 +61,7 @@ def shell(command: str) -> bytes:
 
 
 def make_input(command: str) -> None:
-    """Runs the command, unless it was the last that made input in this folder."""
+    """Runs the command, unless the input in this folder was already made by it."""
     note = Path("made-by")
     if not note.exists() or note.read_text() != command:
         note.unlink(missing_ok=True)
@@ -77,7 +76,7 @@ def timed(work: Callable[[], object]) -> float:
 
 
 def seconds_of_others() -> float:
-    """The time that our cores have given to other programs, since some moment."""
+    """CPU time that other programs have used on our cores. Only differences are meaningful."""
     cores = {f"cpu{core}" for core in os.sched_getaffinity(0)}
     ticks = 0
     for name, *counts in map(str.split, Path("/proc/stat").read_text().splitlines()):
@@ -87,23 +86,23 @@ def seconds_of_others() -> float:
     return ticks / os.sysconf("SC_CLK_TCK") - sum(os.times()[:4])
 
 
-def take_turns(runners: Sequence[Runner], effort: Effort) -> list[float]:
-    """The median of each. A machine's speed drifts, so they alternate, and none is always first."""
+def time_alternately(runners: Sequence[Runner], settings: Settings) -> list[float]:
+    """The median time of each. They alternate and rotate, because a machine's speed drifts."""
     times: list[list[float]] = [[] for _ in runners]
     began, others = time.monotonic(), seconds_of_others()
-    while len(times[0]) < effort.rounds or time.monotonic() < began + effort.seconds:
+    while len(times[0]) < settings.rounds or time.monotonic() < began + settings.seconds:
         first = len(times[0])
         for turn in range(first, first + len(runners)):
             times[turn % len(runners)].append(runners[turn % len(runners)]())
     cores = (seconds_of_others() - others) / (time.monotonic() - began)
-    if effort.rounds > 1 and cores > TOLERATED_CORES:
+    if settings.rounds > 1 and cores > TOLERATED_CORES:
         print(f"bench-peers: other programs took {cores:.1f} cores during the next row",
               file=sys.stderr)
     return [statistics.median(each) for each in times]
 
 
-def require_alike(ours: Array, theirs: Array, tolerance: float) -> None:
-    """The norm of the difference may be this share of the norm of the peer's result."""
+def require_close(ours: Array, theirs: Array, tolerance: float) -> None:
+    """The norm of the difference may be this fraction of the norm of the peer's result."""
     if ours.size != theirs.size:
         raise Failure(f"found {ours.size} elements, expected the peer's {theirs.size}")
     ours, theirs = ours.reshape(-1), theirs.reshape(-1)
