@@ -2,8 +2,8 @@
 #
 #     make -j8 -f previews.mk IN=holiday OUT=previews
 #
-# Stop it in any way and run it again: it goes on where it was. That takes no temporary names, no
-# .DELETE_ON_ERROR and no pipefail. A tool's -o puts its file in place only when all has gone well,
+# Stop it in any way and run it again: it resumes where it stopped. That needs no temporary names,
+# no .DELETE_ON_ERROR and no pipefail. A tool's -o puts its file in place only on success,
 # and a failure anywhere in a pipeline fails its last tool.
 
 IN ?= .
@@ -19,10 +19,10 @@ ifneq ($(filter-out $(IN)/%,$(FILES)),)
 $(error make cannot take the blank in the name that ends in "$(lastword $(filter-out $(IN)/%,$(FILES)))")
 endif
 
-# Each target depends on a note of its settings, which is written only when they change.
-note = $(shell mkdir -p $(OUT); echo '$(2)' | cmp -s - $(OUT)/.$(1) || echo '$(2)' >$(OUT)/.$(1))$(OUT)/.$(1)
-FIT := $(call note,fit,$(IN) $(SIZE))
-FILL := $(call note,fill,$(IN) $(SQUARE))
+# Each target depends on a stamp file with its settings, which is written only when they change.
+stamp = $(shell mkdir -p $(OUT); echo '$(2)' | cmp -s - $(OUT)/.$(1) || echo '$(2)' >$(OUT)/.$(1))$(OUT)/.$(1)
+FIT := $(call stamp,fit,$(IN) $(SIZE))
+FILL := $(call stamp,fill,$(IN) $(SQUARE))
 
 # A preview keeps the whole name of its source, so a.jpg and a.png do not collide.
 .PHONY: all

@@ -13,13 +13,13 @@ SSH ?= ssh
 PARTS := $(patsubst %,$(C).parts/%-of-$(SHARDS).tsr,$(shell seq 0 $$(($(SHARDS) - 1))))
 host = $(word $(shell echo $$(($(1) % $(words $(HOSTS)) + 1))),$(HOSTS))
 
-# The parts depend on a note of the inputs' names, which is written only when those change.
-NOTE := $(C).parts/inputs
-$(shell mkdir -p $(C).parts; echo '$(A) $(B)' | cmp -s - $(NOTE) || echo '$(A) $(B)' >$(NOTE))
+# The parts depend on a stamp file with the inputs' names, which is written only when those change.
+STAMP := $(C).parts/inputs
+$(shell mkdir -p $(C).parts; echo '$(A) $(B)' | cmp -s - $(STAMP) || echo '$(A) $(B)' >$(STAMP))
 
 $(C): $(PARTS)
 	tgather $^ -o $@
 
 # A failure anywhere in a pipeline reaches its last tool, so the shell needs no pipefail.
-$(C).parts/%-of-$(SHARDS).tsr: $(A) $(B) $(NOTE)
+$(C).parts/%-of-$(SHARDS).tsr: $(A) $(B) $(STAMP)
 	tshard -n $(SHARDS) -i $* $(A) | $(if $(HOSTS),$(SSH) $(call host,$*)) tmatmul - $(B) | tcat -o $@

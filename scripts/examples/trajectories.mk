@@ -22,25 +22,25 @@ GRID ?=
 PEAKS ?=
 TRACK ?=
 
-FOOTAGE := $(sort $(foreach video,$(VIDEOS),$(or $(wildcard $(video)),$(video))))
-ifeq ($(FOOTAGE),)
+INPUTS := $(sort $(foreach video,$(VIDEOS),$(or $(wildcard $(video)),$(video))))
+ifeq ($(INPUTS),)
 $(error found no videos: name them with VIDEOS=)
 endif
 
-# Each step depends on a note of its options, which is written only when they change.
-note = $(shell mkdir -p $(OUT); echo '$(2)' | cmp -s - $(OUT)/.$(1) || echo '$(2)' >$(OUT)/.$(1))$(OUT)/.$(1)
+# Each step depends on a stamp file with its options, which is written only when they change.
+stamp = $(shell mkdir -p $(OUT); echo '$(2)' | cmp -s - $(OUT)/.$(1) || echo '$(2)' >$(OUT)/.$(1))$(OUT)/.$(1)
 
 .PHONY: all
 all: $(addprefix $(OUT)/,tracks.csv tracks.svg seen.png seen.ply seen.nrrd)
 
-$(OUT)/grids.tsr: $(FOOTAGE) $(CAMERAS) $(call note,grids,$(FOOTAGE) $(CAMERAS) $(MOTION) $(GRID))
-	vmotion $(MOTION) $(FOOTAGE) | vvoxel --cameras $(CAMERAS) $(GRID) -o $@
+$(OUT)/grids.tsr: $(INPUTS) $(CAMERAS) $(call stamp,grids,$(INPUTS) $(CAMERAS) $(MOTION) $(GRID))
+	vmotion $(MOTION) $(INPUTS) | vvoxel --cameras $(CAMERAS) $(GRID) -o $@
 
-$(OUT)/peaks.csv: $(OUT)/grids.tsr $(call note,peaks,$(PEAKS))
+$(OUT)/peaks.csv: $(OUT)/grids.tsr $(call stamp,peaks,$(PEAKS))
 	vpeaks $(PEAKS) $< -o $@
 
 # A pattern rule makes both of its targets at once.
-%/tracks.csv %/tracks.svg: %/peaks.csv $(call note,tracks,$(TRACK))
+%/tracks.csv %/tracks.svg: %/peaks.csv $(call stamp,tracks,$(TRACK))
 	vtrack $(TRACK) $< --plot $*/tracks.svg -o $*/tracks.csv
 
 $(OUT)/seen.tsr: $(OUT)/grids.tsr
