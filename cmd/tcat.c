@@ -115,7 +115,7 @@ static struct source *open_steps(struct cli_run *run)
 {
     enum isa isa;
 
-    run->verbatim = step_count == 0;
+    run->passthrough = step_count == 0;
     if (step_count > 0 && steps[0].kind == DTYPE && !saturate)
         run->reading.table_dtype = steps[0].dtype;
 
@@ -123,7 +123,7 @@ static struct source *open_steps(struct cli_run *run)
 
     for (size_t i = 0; i < step_count; i++) {
         in = apply(&steps[i], in, isa);
-        run->recipe = hash_number(run->recipe, steps[i].kind);
+        run->settings_hash = hash_number(run->settings_hash, steps[i].kind);
     }
     return in;
 }

@@ -41,7 +41,7 @@ static int start(struct cli_run *run)
         return -1;
     run->operands++;
     run->operand_count--;
-    run->recipe = hash_number(run->recipe, op);
+    run->settings_hash = hash_number(run->settings_hash, op);
     if (axes && (scan || init))
         return fail_usage("--axis goes with neither --scan nor --init");
     if (init && op == FOLD_STD)
@@ -95,7 +95,7 @@ int main(int argc, char **argv)
                     "tfold std --axis 0 table.csv --to csv\n"
                     "tfold max --axis 2 grid.tsr | icolor --colormap viridis -o above.png",
         .options = options,
-        .verbs = fold_names,
+        .keywords = fold_names,
         .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES,
         .common_in_help = "skip-bad columns",
         .start = start,

@@ -92,7 +92,8 @@ static bool asks_for_scene(char **argv)
 
 int main(int argc, char **argv)
 {
-    static const char *const verbs[] = {"zeros", "ones", "eye", "uniform", "normal", "scene", NULL};
+    static const char *const keywords[] = {"zeros",  "ones",  "eye", "uniform",
+                                           "normal", "scene", NULL};
     static const struct cli_tool scene_tool = {
         .name = "tgen",
         .synopsis = "scene DIR",
@@ -111,7 +112,7 @@ int main(int argc, char **argv)
                     "tgen uniform 480x640 --dtype u8 --records 100 | tinfo",
         .options = options,
         .uses = CLI_WRITES,
-        .verbs = verbs,
+        .keywords = keywords,
         .other_options = scene_options,
         .start = read_operands,
     };

@@ -37,7 +37,7 @@ static int take_spec(struct cli_run *run)
         return 0;
     if (subscripts_parse(run->operands[0], &spec) < 0)
         return records.count && !strpbrk(run->operands[0], ",[") ? 0 : -1;
-    run->recipe = hash_text(run->recipe, run->operands[0]);
+    run->settings_hash = hash_text(run->settings_hash, run->operands[0]);
     run->operands++;
     run->operand_count--;
     slicer = slicer_new(&spec, run->pool);
@@ -53,7 +53,7 @@ static struct source *open_records(struct cli_run *run)
         all_files &= operand_file_size(run->operands[i]) > 0;
     if (records.count == 0)
         return cli_open_input(run);
-    run->verbatim = !slicer;
+    run->passthrough = !slicer;
     return step_pick(cli_open_input(run), records.items, quit || all_files);
 }
 

@@ -37,7 +37,7 @@ int main(int argc, char **argv)
             "vpeaks --top 1 grids.tsr -o strongest.npy\n"
             "tshard --frames 50 grids.tsr | vpeaks | tgather -o where.csv",
         .options = options,
-        .uses = CLI_READS | CLI_WRITES | CLI_TABULATES,
+        .uses = CLI_READS | CLI_WRITES | CLI_WRITES_CSV,
         .stop = stop,
         .cuts = CUT_FRAMES,
         .each = list_objects,

@@ -55,7 +55,7 @@ static const struct cli_tool tool = {
                 "vtrack --max-speed 12 --max-gap 30 --min-length 20 where.csv -o tracks.csv\n"
                 "vtrack --up -y --plot tracks.svg where.csv -o tracks.npy",
     .options = options,
-    .uses = CLI_READS | CLI_WRITES | CLI_TABULATES,
+    .uses = CLI_READS | CLI_WRITES | CLI_WRITES_CSV,
     .common_in_help = "columns delimiter",
     .start = start,
     .stop = stop,

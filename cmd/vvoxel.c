@@ -87,7 +87,7 @@ static int load_rig(struct cli_run *run)
     voxelizer = voxelizer_new(run->engine, &chosen);
     if (!voxelizer)
         return -1;
-    run->recipe = hash_number(run->recipe, voxelizer_hash(voxelizer));
+    run->settings_hash = hash_number(run->settings_hash, voxelizer_hash(voxelizer));
     return 0;
 }
 

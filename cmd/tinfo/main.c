@@ -127,7 +127,7 @@ int main(int argc, char **argv)
                     "tinfo --plan 100000x4096x4096 --dtype f16\n"
                     "tinfo --require cuda:8.0 && tmatmul --backend cuda A.npy B.npy -o C.npy",
         .options = options,
-        .uses = CLI_READS | CLI_SELECTS,
+        .uses = CLI_READS | CLI_BACKEND_OPTIONS,
         .common_in_help = "skip-bad columns backend device",
         .start = check_usage,
     };

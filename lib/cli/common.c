@@ -67,7 +67,7 @@ static int parse_quality(const struct cli_value *value, const char *text)
     return 0;
 }
 
-/* It becomes one of ffmpeg's arguments, and must stay one. */
+/* Only a plain name may be passed on to FFmpeg. */
 static int parse_codec(const struct cli_value *value, const char *text)
 {
     if (!*text || *text == '-' || text[strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789_-")])
@@ -192,7 +192,7 @@ int common_parse(const struct cli_tool *tool, char **arguments, size_t *operand_
         tool->options ? tool->options : none,
         tool->uses & CLI_READS ? reading_options : none,
         tool->uses & CLI_WRITES ? writing_options : none,
-        tool->uses & (CLI_COMPUTES | CLI_SELECTS) ? computing_options : none,
+        tool->uses & (CLI_COMPUTES | CLI_BACKEND_OPTIONS) ? computing_options : none,
         general_options,
         NULL,
     };

@@ -12,8 +12,8 @@ struct common_options {
     const struct format *format;
 };
 
-/* As cli_parse, over the tool's options and the common ones. *common is left NULL if one of those
- * three has been answered and there is nothing more to do. */
+/* As cli_parse, over the tool's options and the common ones. *common is left NULL if --help,
+ * --version or --completion has been handled and the tool should exit. */
 MUST_CHECK int common_parse(const struct cli_tool *tool, char **arguments, size_t *operand_count,
                             uint64_t *hash, struct common_options **common);
 

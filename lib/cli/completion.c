@@ -12,7 +12,7 @@ static bool names_file(const struct cli_option *option)
     return strstr(argument, "FILE") || strstr(argument, "PATH") || strstr(argument, "DIR");
 }
 
-/* The values to offer, between blanks. */
+/* The values to offer, separated by spaces. */
 static struct phrase values_of(const struct cli_value *value)
 {
     if (value->suggest)
@@ -45,8 +45,8 @@ static void print_bash(const struct cli_tool *tool, const struct cli_option *con
                 print_bash_case(option);
 
     printf("    *)\n");
-    if (tool->verbs)
-        printf("        ((COMP_CWORD > 1)) || words='%s'\n", cli_join(tool->verbs).text);
+    if (tool->keywords)
+        printf("        ((COMP_CWORD > 1)) || words='%s'\n", cli_join(tool->keywords).text);
     printf("        [[ $word != -* ]] || words='\n");
     for (const struct cli_option *const *table = tables; *table; table++)
         for (const struct cli_option *option = *table; option->name; option++)
@@ -100,8 +100,8 @@ static void print_zsh(const struct cli_tool *tool, const struct cli_option *cons
     for (; *tables; tables++)
         for (const struct cli_option *option = *tables; option->name; option++)
             print_zsh_option(option);
-    if (tool->verbs)
-        printf("    '1:what to do:(%s)' \\\n", cli_join(tool->verbs).text);
+    if (tool->keywords)
+        printf("    '1:keyword:(%s)' \\\n", cli_join(tool->keywords).text);
     printf("    '*:file:_files'\n");
 }
 

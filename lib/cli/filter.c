@@ -30,8 +30,8 @@ static int open_shard(struct loop *loop)
         return fail("found shards cut by %s, which would change what %s gives: use %s",
                     cut_name(marks->cut), tool->name,
                     tool->cuts & CUT_FRAMES ? "tshard --frames" : "tgather first");
-    if (!loop->run->verbatim)
-        marks->fingerprint = hash_number(marks->fingerprint, loop->run->recipe);
+    if (!loop->run->passthrough)
+        marks->fingerprint = hash_number(marks->fingerprint, loop->run->settings_hash);
     if (tool->mark && tool->mark(loop->run, marks) < 0)
         return -1;
     return sink_open_shard(loop->run->output, marks);
@@ -48,7 +48,7 @@ static int close_shard(struct loop *loop)
 
 static int take_record(struct loop *loop)
 {
-    if (loop->in->record.partial && !loop->run->verbatim)
+    if (loop->in->record.partial && !loop->run->passthrough)
         return fail("found one shard's part of a result: join the parts with tgather first");
     loop->unflushed |= !loop->in->in_shard;
     return loop->tool->each(loop->run, loop->in);

@@ -4,7 +4,7 @@
 
 #include "cli/cli.h"
 
-/* Gives each record of the input to the tool, and makes each shard a run of its own. */
+/* Passes each input record to the tool, and processes each shard independently. */
 MUST_CHECK int filter_run(const struct cli_tool *tool, struct cli_run *run);
 
 #endif

@@ -1,4 +1,4 @@
-/* The life of a tool, from its arguments to its exit status. */
+/* Runs a tool: parses its arguments, opens its output, and turns errors into an exit status. */
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,12 +18,12 @@
 
 struct source *cli_open_input(struct cli_run *run)
 {
-    if (run->verbatim)
+    if (run->passthrough)
         run->reading.accepted = CONTENT_ANY;
     return files_in_turn(run->operands, run->operand_count, &run->reading);
 }
 
-/* Comes before all else that takes time or may fail, so that the output's reader hears of that. */
+/* Called before anything slow or fallible, so that the output's reader is told of any failure. */
 static int choose_output(struct common_options *common)
 {
     failure_notice_prepare(common->path);
@@ -39,7 +39,7 @@ static int open_output(const struct cli_tool *tool, const struct common_options 
 {
     bool is_standard = !common->path || strcmp(common->path, "-") == 0;
 
-    if (!common->format && is_standard && tool->uses & CLI_TABULATES)
+    if (!common->format && is_standard && tool->uses & CLI_WRITES_CSV)
         run->output = tabular_open(&common->writing);
     else
         run->output = destination_open(common->path, common->format ? common->format : &format_tsr,
@@ -125,7 +125,7 @@ static int report_failure(const struct cli_tool *tool)
     const struct error *error = error_last();
 
     if (error->kind == ERROR_CLOSED_PIPE)
-        process_die_of_closed_pipe();
+        process_die_of_sigpipe();
     message_error(error);
     failure_notice_send();
     if (error->kind == ERROR_USAGE)
@@ -143,7 +143,7 @@ int cli_main(const struct cli_tool *tool, int (*body)(struct cli_run *run), int 
     message_set_up(tool->name);
     int status = common_parse(tool, run.operands, &run.operand_count, &options_hash, &common);
     if (status == 0 && common) {
-        run.recipe = hash_text(options_hash, tool->name);
+        run.settings_hash = hash_text(options_hash, tool->name);
         status = execute(tool, body, common, &run);
     } else if (status < 0 && tool->uses & CLI_WRITES) {
         failure_notice_prepare(NULL);

@@ -1,5 +1,6 @@
 #include "cli/message.h"
 
+#include <ctype.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -14,8 +15,8 @@ static bool status_shown;
 static bool output_is_terminal;
 static struct error output_error = {.text = "cannot write"}; /* of the last failure on stdout */
 
-/* The C library would drop what a non-blocking pipe has no room for. */
-PRINTF_LIKE(1, 2) static void say(const char *format, ...)
+/* Not by stdio, which drops output when a non-blocking pipe is full. */
+PRINTF_LIKE(1, 2) static void print_stderr(const char *format, ...)
 {
     const struct io_cancel *cancel = io_cancel_bind(NULL);
     struct error kept = *error_last();
@@ -42,7 +43,7 @@ static ssize_t write_output(void *cookie, const char *bytes, size_t size)
 }
 
 /* Called with the lock held. */
-static const char *eraser(void)
+static const char *erase_sequence(void)
 {
     return status_shown ? "\r\033[K" : "";
 }
@@ -53,11 +54,11 @@ static void print_line(const char *label, const char *text, const char *advice)
 
     snprintf(line, sizeof line, "%s", text);
     for (char *at = line; *at; at++) {
-        if ((unsigned char)*at < ' ' || *at == '\x7f')
+        if (iscntrl((unsigned char)*at))
             *at = '?';
     }
     pthread_mutex_lock(&lock);
-    say("%s%s: %s%s%s\n", eraser(), tool, label, line, advice);
+    print_stderr("%s%s: %s%s%s\n", erase_sequence(), tool, label, line, advice);
     status_shown = false;
     pthread_mutex_unlock(&lock);
 }
@@ -69,16 +70,16 @@ static void print_warning(const char *text)
 
 void message_set_up(const char *tool_name)
 {
-    FILE *patient = fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_output});
+    FILE *blocking = fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_output});
 
     tool = tool_name;
     warning_set_handler(print_warning);
-    if (!patient)
+    if (!blocking)
         return;
     output_is_terminal = isatty(STDOUT_FILENO);
     if (output_is_terminal)
-        setlinebuf(patient);
-    stdout = patient;
+        setlinebuf(blocking);
+    stdout = blocking;
 }
 
 void message_error(const struct error *error)
@@ -94,7 +95,7 @@ void message_note(const char *text)
 void message_status(const char *text)
 {
     pthread_mutex_lock(&lock);
-    say("%s%s%s%s", eraser(), *text ? tool : "", *text ? ": " : "", text);
+    print_stderr("%s%s%s%s", erase_sequence(), *text ? tool : "", *text ? ": " : "", text);
     status_shown = *text != '\0';
     pthread_mutex_unlock(&lock);
 }

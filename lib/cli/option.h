@@ -1,4 +1,5 @@
-/* Options as tables, read with GNU habits but never by abbreviation. */
+/* Table-driven parsing of GNU-style options. getopt_long(3) does not fit: it accepts abbreviations,
+ * and takes a negative number for an option. */
 #ifndef CLI_OPTION_H
 #define CLI_OPTION_H
 
@@ -14,9 +15,9 @@ struct cli_value {
     /* `text` is NULL for a flag. Failure is a usage error, and the caller names the option. */
     int (*parse)(const struct cli_value *value, const char *text);
     void *target;
-    size_t size; /* of a target whose bytes are its whole meaning; else 0, and the text stands in */
+    size_t size; /* of the target, whose bytes are hashed; if 0, the text is hashed instead */
 
-    /* What shells offer, if either is set: a list that ends with NULL, or words between blanks. */
+    /* What shells offer, if either is set: a list that ends with NULL, or space-separated words. */
     const char *const *choices;
     struct phrase (*suggest)(void);
 };
@@ -41,7 +42,7 @@ int cli_parse_choice(const struct cli_value *value, const char *text);
 int cli_parse_dtype(const struct cli_value *value, const char *text);
 struct phrase cli_dtype_names(void);
 
-/* Puts blanks between `words`, which ends with NULL. */
+/* Joins `words`, which ends with NULL, with spaces. */
 struct phrase cli_join(const char *const *words);
 
 /* clang-format off */
@@ -62,7 +63,7 @@ struct phrase cli_join(const char *const *words);
     {cli_parse_text, _Generic(*(pointer), const char *: (pointer)), 0, names}
 #define CLI_TEXT(pointer) CLI_WORD(pointer, NULL)
 
-/* An enum, set to the place of the text in `names`, which ends with NULL. */
+/* An enum, set to the index of the text in `names`, which ends with NULL. */
 #define CLI_CHOICE(pointer, names) \
     {cli_parse_choice, _Generic(*(pointer), unsigned: (pointer)), sizeof(unsigned), names}
 
@@ -78,8 +79,8 @@ enum {
 };
 
 /* Reads the arguments by `tables`, which ends with NULL, and moves the operands to the front of
- * `arguments`. An argument such as -1 or -.5 is an operand. *hash stands for the values of the
- * first table, whatever their order and spelling. */
+ * `arguments`. An argument such as -1 or -.5 is an operand. *hash is a hash of the values of the
+ * first table, which does not depend on their order or spelling. */
 MUST_CHECK int cli_parse(const struct cli_option *const *tables, char **arguments,
                          size_t *operand_count, uint64_t *hash);
 

@@ -9,7 +9,7 @@
 #include "io/staged_file.h"
 #include "stream/block.h"
 
-static void die_of(int number)
+static void die_of_signal(int number)
 {
     sigset_t fatal;
 
@@ -29,7 +29,7 @@ static void do_nothing(int number)
 
 /* A signal that the parent has chosen to ignore, as nohup does, stays ignored.
  *
- * No call is restarted: ThreadSanitizer would put a handler off until a blocked read has ended. */
+ * No call is restarted: ThreadSanitizer would delay a handler until a blocked read has ended. */
 static void handle(int number, void (*handler)(int))
 {
     struct sigaction action = {.sa_handler = handler};
@@ -39,8 +39,8 @@ static void handle(int number, void (*handler)(int))
         sigaction(number, &action, NULL);
 }
 
-/* If one is closed, the next file opened would take its place and be written over. What is put
- * there instead is open the wrong way, so that using it still fails. */
+/* If one is closed, the next file opened would take its place and be written over. So /dev/null
+ * is opened there in the opposite direction, and using the descriptor still fails. */
 static void occupy_standard_descriptors(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
@@ -55,16 +55,16 @@ void process_set_up(void)
 
     occupy_standard_descriptors();
     for (size_t i = 0; i < COUNT_OF(fatal); i++)
-        handle(fatal[i], die_of);
+        handle(fatal[i], die_of_signal);
     handle(SIGPIPE, do_nothing);
     handle(SIGXFSZ, do_nothing);
-    /* If this were left ignored, nobody could learn how a child has ended. */
+    /* If this were left ignored, waitpid could not report a child's exit status. */
     signal(SIGCHLD, SIG_DFL);
     block_catch_faults();
 }
 
-void process_die_of_closed_pipe(void)
+void process_die_of_sigpipe(void)
 {
-    die_of(SIGPIPE);
+    die_of_signal(SIGPIPE);
     _exit(128 + SIGPIPE);
 }

@@ -1,4 +1,4 @@
-/* What belongs to the process as a whole: signals and the standard descriptors. */
+/* Process-wide state: signals and the standard descriptors. */
 #ifndef CLI_PROCESS_H
 #define CLI_PROCESS_H
 
@@ -7,7 +7,7 @@
  * ignored, so child programs get their default actions. */
 void process_set_up(void);
 
-/* Ends as SIGPIPE would have, which shells take quietly. */
-_Noreturn void process_die_of_closed_pipe(void);
+/* Ends the process by SIGPIPE, for which shells print no message. */
+_Noreturn void process_die_of_sigpipe(void);
 
 #endif

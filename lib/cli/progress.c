@@ -33,14 +33,15 @@ static void draw(double seconds)
 {
     static const char filled[BAR_WIDTH + 1] = "##############################";
     double done = (double)size_min(atomic_load(&progress.done), progress.total);
-    double share = done / (double)progress.total;
+    double fraction = done / (double)progress.total;
     char line[128];
 
-    int length = snprintf(line, sizeof line, "[%-*.*s] %3.0f%%  %.0f MB/s", BAR_WIDTH,
-                          (int)(share * BAR_WIDTH), filled, share * 100, done / seconds / 1e6);
-    if (share > 0)
+    int length =
+        snprintf(line, sizeof line, "[%-*.*s] %3.0f%%  %.0f MB/s", BAR_WIDTH,
+                 (int)(fraction * BAR_WIDTH), filled, fraction * 100, done / seconds / 1e6);
+    if (fraction > 0)
         snprintf(line + length, sizeof line - (size_t)length, "  %.0f s left",
-                 seconds / share - seconds);
+                 seconds / fraction - seconds);
     message_status(line);
 }
 
@@ -59,7 +60,7 @@ static uint64_t size_of(const char *operand)
     return size > 0 ? size : folder_size(operand);
 }
 
-/* Only files have a known size. In a pipeline that leaves the bar to the first tool. */
+/* Only files have a known size. So in a pipeline only the first tool draws a bar. */
 static bool find_total(void)
 {
     for (size_t i = 0; i < progress.count; i++) {
@@ -72,7 +73,7 @@ static bool find_total(void)
     return true;
 }
 
-static void *keep_drawing(void *unused)
+static void *draw_until_stopped(void *unused)
 {
     double start = clock_seconds();
 
@@ -93,7 +94,7 @@ _Atomic uint64_t *progress_start(char *const *operands, size_t count)
     progress.count = count;
     if (io_cancel_init(&progress.stop) < 0)
         return NULL;
-    progress.running = thread_start(&progress.thread, keep_drawing, NULL) == 0;
+    progress.running = thread_start(&progress.thread, draw_until_stopped, NULL) == 0;
     if (!progress.running)
         io_cancel_free(&progress.stop);
     return progress.running ? &progress.done : NULL;

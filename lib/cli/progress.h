@@ -10,7 +10,7 @@
  * operands must last until progress_stop. */
 _Atomic uint64_t *progress_start(char *const *operands, size_t count);
 
-/* Takes the bar away. */
+/* Erases the bar. */
 void progress_stop(void);
 
 #endif

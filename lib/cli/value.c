@@ -1,4 +1,4 @@
-/* The parsers behind CLI_FLAG, CLI_COUNT and their kin. */
+/* The parsers behind CLI_FLAG, CLI_COUNT and the like. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -20,21 +20,21 @@ int cli_parse_text(const struct cli_value *value, const char *text)
     return 0;
 }
 
-static int parse_whole(uint64_t *target, const char *text, unsigned least)
+static int parse_integer(uint64_t *target, const char *text, unsigned minimum)
 {
-    if (!text_to_u64(text, target) || *target < least || *target > SIZE_LIMIT)
-        return fail_usage("found '%s', expected a whole number from %u up", text, least);
+    if (!text_to_u64(text, target) || *target < minimum || *target > SIZE_LIMIT)
+        return fail_usage("found '%s', expected a whole number from %u up", text, minimum);
     return 0;
 }
 
 int cli_parse_index(const struct cli_value *value, const char *text)
 {
-    return parse_whole(value->target, text, 0);
+    return parse_integer(value->target, text, 0);
 }
 
 int cli_parse_count(const struct cli_value *value, const char *text)
 {
-    return parse_whole(value->target, text, 1);
+    return parse_integer(value->target, text, 1);
 }
 
 int cli_parse_real(const struct cli_value *value, const char *text)
