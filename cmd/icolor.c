@@ -31,7 +31,7 @@ static int parse_limits(const struct cli_value *value, const char *text)
 
 static const struct cli_option options[] = {
     {"pixfmt", 0, CLI_OFFERING(parse_format, &color.format, .choices = usual_formats), "NAME",
-     "gray rgb rgba bgr bgra yuv420p yuv422p yuv444p nv12 ..."},
+     "gray, rgb, rgba, bgr, yuv420p, nv12 and others"},
     {"matrix", 0, CLI_CHOICE(&color.matrix, matrices), "M", "YUV matrix: 601, 709 or 2020"},
     {"range", 0, CLI_CHOICE(&color.range, ranges), "R", "YUV range: limited or full"},
     {"siting", 0, CLI_CHOICE(&color.siting, sitings), "S",

@@ -44,7 +44,7 @@ static const struct cli_option options[] = {
     {"resume", 0, CLI_TEXT(&plan.resume_folder), "DIR",
      "keep finished shards in DIR, and reuse them"},
     {"trust-command", 0, CLI_FLAG(&plan.trusts_command), NULL,
-     "reuse them even if the command's inputs are not all known"},
+     "reuse them even if the command has unknown inputs"},
     {"fresh", 0, CLI_FLAG(&plan.fresh), NULL, "start a new process for each shard"},
     {"ping", 0, CLI_FLAG(&ping), NULL, "only report which hosts are usable"},
     {LAUNCHER_CLIENT_OPTION, 0, CLI_TEXT(&client_host), "HOST",

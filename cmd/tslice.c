@@ -24,7 +24,7 @@ static int parse_records(const struct cli_value *value, const char *text)
 static const struct cli_option options[] = {
     {"records", 0, CLI_CUSTOM(parse_records, &records), "A:B:STEP",
      "take only these records, counted from 0"},
-    {"quit", 0, CLI_FLAG(&quit), NULL, "stop reading a pipe after the last such record, like head"},
+    {"quit", 0, CLI_FLAG(&quit), NULL, "stop reading a pipe after the last record taken"},
     {0},
 };
 

@@ -30,8 +30,8 @@ int main(int argc, char **argv)
     static const struct cli_tool tool = {
         .name = "vpeaks",
         .synopsis = "[FILE]...",
-        .summary =
-            "List each grid's objects, strongest first, as CSV: frame,time,x,y,z,score,voxels.",
+        .summary = "List each grid's objects as CSV, strongest first:\n"
+                   "frame,time,x,y,z,score,voxels.",
         .examples =
             "vmotion cam*.mp4 | vvoxel --cameras rig.json --voxel 0.02 | vpeaks > where.csv\n"
             "vpeaks --top 1 grids.tsr -o strongest.npy\n"

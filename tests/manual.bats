@@ -45,7 +45,7 @@ assert {"--tf32", "--output", "--backend", "--threads"} <= listed["tmatmul"]
 assert not {"--crf", "--quality", "--gpu-overhead", "--decimal"} & listed["tmatmul"]
 assert manual.options_accepted("tmatmul") >= common
 assert {"--crf", "--quality"} <= listed["iscale"] and "--columns" not in listed["iscale"]
-run("tmap abs --crf 20 --gpu-overhead 5", run("tgen eye 2"))
+run("tmap abs --skip-bad --gpu-overhead 5", run("tgen eye 2"))
 END
 }
 

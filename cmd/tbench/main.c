@@ -46,7 +46,7 @@ static const struct cli_option options[] = {
     {"grid", 0, CLI_COUNT(&chosen.sizes.grid), "N",
      "voxels along each axis (default 500 for voxel)"},
     {"moving", 0, CLI_POSITIVE(&chosen.sizes.moving), "FRACTION",
-     "fraction of pixels that move (default 0.0005 for voxel)"},
+     "fraction of moving pixels (default 0.0005 for voxel)"},
     {"shrink", 0, CLI_COUNT(&chosen.shrink), "N", "divide each default dimension by N"},
     {0},
 };
