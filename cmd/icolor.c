@@ -1,6 +1,6 @@
 /* icolor: change the pixel format of each picture, or draw arrays with a colour map. */
 #include "cli/cli.h"
-#include "op/image/color.h"
+#include "op/color/color.h"
 
 static const char *const usual_formats[] = {"gray",    "rgb",     "rgba",    "bgr",  "bgra",
                                             "yuv420p", "yuv422p", "yuv444p", "nv12", NULL};

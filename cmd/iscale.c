@@ -1,6 +1,6 @@
 /* iscale: change the size of each picture. */
 #include "cli/cli.h"
-#include "op/image/scale.h"
+#include "op/scale/scale.h"
 
 static const char *const filters[] = {"nearest", "box", "bilinear", "bicubic", "lanczos", NULL};
 

@@ -184,15 +184,15 @@ explains() {
 @test "the build does without CUDA on request" {
     needs_plain_build
     equal "$(cd "$ROOT" && grep -rl HAVE_CUDA cmd lib kernels/*/*.[ch] tests/*/*.[ch])" \
-        lib/backend/gpu/absent.c
+        lib/device/gpu/absent.c
     bare=(make --no-print-directory -C "$ROOT" BUILD="$PWD/bare" WITHOUT=cuda)
     "${bare[@]}" -n all checks >commands.txt
     grep 'built without:.* cuda' commands.txt
     run -1 grep -E 'nvcc|fatbin|HAVE_CUDA|/cuda_|tests/cuda|isystem [^ ]*cuda' commands.txt
-    "${bare[@]}" "$PWD/bare/obj/lib/backend/gpu/absent.o"
+    "${bare[@]}" "$PWD/bare/obj/lib/device/gpu/absent.o"
     read -r compiler flags <"$BUILD/flags"
     # shellcheck disable=SC2086
-    "$compiler" -o tinfo "$BUILD/obj/cmd/tensorutils.o" bare/obj/lib/backend/gpu/absent.o \
+    "$compiler" -o tinfo "$BUILD/obj/cmd/tensorutils.o" bare/obj/lib/device/gpu/absent.o \
         "$BUILD"/lib{tools,tensorutils}.a $flags
     fails 1 'not part of this build' ./tinfo --require cuda
     run -1 grep -q cuInit tinfo

@@ -31,7 +31,7 @@ struct motion_job {
     const uint8_t *mask; /* a byte a pixel, or NULL */
     double threshold;    /* 0 or more */
 
-    /* For devices that keep pictures: see backend/motion.h. 0 is unknown. */
+    /* For devices that keep pictures: see op/motion/operation.h. 0 is unknown. */
     uint64_t now_serial;
     uint64_t other_serials[MOTION_MEDIAN_OF];
     uint64_t mask_serial;

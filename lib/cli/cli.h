@@ -2,8 +2,8 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
-#include "backend/engine.h"
 #include "cli/option.h"
+#include "device/engine.h"
 #include "format/format.h"
 #include "stream/content.h"
 

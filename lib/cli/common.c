@@ -3,12 +3,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "backend/select/policy.h"
 #include "base/encoding.h"
 #include "base/schedule.h"
 #include "base/version.h"
 #include "cli/completion.h"
 #include "cli/message.h"
+#include "device/select/policy.h"
 #include "format/video/clip.h"
 
 static struct common_options options = {.reading.table.from_command_line = true};

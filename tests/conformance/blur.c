@@ -2,7 +2,7 @@
  * the whole dense array. tests/blur.bats holds that to SciPy. */
 #include <string.h>
 
-#include "backend/blurring.h"
+#include "op/blur/operation.h"
 #include "tests/conformance/samples.h"
 
 struct runner {

@@ -1,8 +1,8 @@
 /* Every layout to every other at odd sizes, whole by `ref` and in uneven jobs by the variant. */
 #include <string.h>
 
-#include "backend/coloring.h"
 #include "base/size.h"
+#include "op/color/operation.h"
 #include "tests/conformance/samples.h"
 
 /* Type, depth, planes and channels first. Those that are no output come last. */

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "backend/matmul.h"
 #include "base/size.h"
 #include "kernels/array/convert.h"
+#include "op/matmul/operation.h"
 #include "tests/conformance/suite.h"
 
 enum {

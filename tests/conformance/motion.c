@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "backend/motion.h"
 #include "kernels/array/convert.h"
+#include "op/motion/operation.h"
 #include "tests/conformance/suite.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* A GPU's queues by themselves: order, odd sizes, batches that fill, and running out of memory. */
 #include <string.h>
 
-#include "backend/gpu/gpu.h"
 #include "base/size.h"
+#include "device/gpu/gpu.h"
 #include "kernels/common/gpu/probe.h"
 #include "tests/conformance/suite.h"
 

@@ -1,8 +1,8 @@
 /* Slabs and bands give the bits of walking whole rays, which tests/rays.bats holds to NumPy. */
 #include <string.h>
 
-#include "backend/rays.h"
 #include "base/size.h"
+#include "op/rays/operation.h"
 #include "tests/conformance/suite.h"
 #include "tests/lib/random_camera.h"
 

@@ -1,8 +1,8 @@
 /* Planes of odd sizes, shifted and cropped, whole by `ref` and in uneven jobs by the variant. */
 #include <string.h>
 
-#include "backend/scaling.h"
 #include "base/size.h"
+#include "op/scale/operation.h"
 #include "tests/conformance/samples.h"
 
 enum {

@@ -2,13 +2,13 @@
  *
  * A variant is a backend at an ISA with a number of threads. main.c makes each variant that this
  * machine can run and gives it to each case of its table, so a new backend is tested as soon as it
- * has a row in lib/backend/table.c. A new operation is a file here and a row in main.c. */
+ * has a row in lib/device/backends.c. A new operation is a file here and a row in main.c. */
 #ifndef TESTS_CONFORMANCE_SUITE_H
 #define TESTS_CONFORMANCE_SUITE_H
 
 #include <stdint.h>
 
-#include "backend/engine.h"
+#include "device/engine.h"
 #include "tests/lib/check.h"
 
 struct variant {

@@ -1,8 +1,8 @@
 /* The octree gives the bits of asking every voxel, which tests/voxels.bats holds to OpenCV. */
 #include <string.h>
 
-#include "backend/views.h"
 #include "base/size.h"
+#include "op/views/operation.h"
 #include "tests/conformance/suite.h"
 #include "tests/lib/random_camera.h"
 

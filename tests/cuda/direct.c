@@ -6,9 +6,9 @@
 #include <string.h>
 #include <time.h>
 
-#include "backend/cuda/cuda_api.h"
-#include "backend/cuda/cuda_blas.h"
 #include "base/size.h"
+#include "device/cuda/cuda_api.h"
+#include "device/cuda/cuda_blas.h"
 #include "kernels/array/random.h"
 #include "tests/lib/check.h"
 

@@ -1,6 +1,6 @@
 /* Usage: library FILE...
  * Loads the first of these that is there, as the backend does, and finds a function of cuBLAS's. */
-#include "backend/cuda/cuda_library.h"
+#include "device/cuda/cuda_library.h"
 #include "tests/lib/check.h"
 
 int main(int argc, char **argv)

@@ -3,9 +3,9 @@
  * numbers, so that every sum is exact in any order. */
 #include <string.h>
 
-#include "backend/gpu/gpu.h"
 #include "base/buffer.h"
 #include "base/size.h"
+#include "device/gpu/gpu.h"
 #include "kernels/array/convert.h"
 #include "kernels/array/random.h"
 #include "kernels/matmul/gemm.h"

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "backend/select/profile.h"
 #include "base/cgroup.h"
 #include "base/version.h"
+#include "device/select/profile.h"
 #include "tests/fuzz/fuzz.h"
 
 /* What has been read prints as a text that reads back, and then prints alike. */

@@ -3,16 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/select/policy.h"
 #include "base/charconv.h"
 #include "cli/option.h"
+#include "device/select/policy.h"
 #include "format/video/clip.h"
 #include "io/pattern.h"
 #include "op/array/chain.h"
 #include "op/array/reduce.h"
-#include "op/image/color.h"
-#include "op/image/scale.h"
+#include "op/color/color.h"
 #include "op/machine/requirement.h"
+#include "op/scale/scale.h"
 #include "remote/recipe.h"
 #include "stream/tsr.h"
 #include "tests/fuzz/fuzz.h"

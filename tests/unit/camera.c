@@ -1,8 +1,8 @@
 /* What no tool shows directly: enclosures, inverses, sums over areas and cameras that move. */
 #include <string.h>
 
-#include "backend/host/area_sums.h"
 #include "camera/coverage.h"
+#include "op/views/area_sums.h"
 #include "tests/lib/random_camera.h"
 #include "tests/lib/rig_bytes.h"
 

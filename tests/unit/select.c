@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "backend/matmul.h"
-#include "backend/select/decision.h"
 #include "base/size.h"
+#include "device/select/decision.h"
+#include "op/matmul/operation.h"
 #include "tests/lib/check.h"
 
 /* Round figures, so that each prediction below can be checked in the head. */

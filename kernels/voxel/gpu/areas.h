@@ -1,4 +1,4 @@
-/* Sums over rectangles of sparse pictures, in the whole units of lib/backend/host/area_sums.h.
+/* Sums over rectangles of sparse pictures, in the whole units of lib/op/views/area_sums.h.
  *
  * A picture is cut into tiles. Its map has a quad for each corner of those: the sum of all tiles
  * above and left of it (x, y), and for the tile below and right of it (z) either 0 or one more than

@@ -1,4 +1,4 @@
-/* A set of marked items, for compaction in order. lib/backend/gpu/marks.h says how to use one.
+/* A set of marked items, for compaction in order. lib/device/gpu/marks.h says how to use one.
  *
  * It is a tree of pairs of words. A leaf has the bits of 32 items, and any other pair the count of
  * the marks beneath it. The second word of each becomes the count of all the marks before. The root

@@ -8,7 +8,7 @@
 #include "kernels/voxel/gpu/sight.h"
 #include "kernels/voxel/gpu/sparse.h"
 
-/* In a view's record: lib/backend/host/host_rays.h's fan. */
+/* In a view's record: lib/op/rays/host.h's fan. */
 #define RAYS_AXES SIGHT_OWN
 #define RAYS_ORIGIN (RAYS_AXES + 9U)
 #define RAYS_ATTENUATION (RAYS_ORIGIN + 3U)

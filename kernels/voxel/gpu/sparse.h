@@ -1,4 +1,4 @@
-/* The lit voxels of a tile of a grid, as sets of marks. lib/backend/gpu/sparse_grid.h says how a
+/* The lit voxels of a tile of a grid, as sets of marks. lib/op/voxel/sparse_grid.h says how a
  * method fills them. */
 #ifndef KERNELS_VOXEL_GPU_SPARSE_H
 #define KERNELS_VOXEL_GPU_SPARSE_H

@@ -6,7 +6,7 @@
 #ifndef OP_ACCUMULATOR_H
 #define OP_ACCUMULATOR_H
 
-#include "backend/backend.h"
+#include "device/backend.h"
 #include "kernels/array/fold.h"
 #include "op/array/page_map.h"
 #include "stream/segment.h"

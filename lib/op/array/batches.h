@@ -3,7 +3,7 @@
 #ifndef OP_BATCHES_H
 #define OP_BATCHES_H
 
-#include "backend/engine.h"
+#include "device/engine.h"
 #include "stream/sink.h"
 
 /* The input of a batch. It and its result stay in the level 2 cache, yet it is worth mapping. */

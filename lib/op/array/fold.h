@@ -2,7 +2,7 @@
 #ifndef OP_FOLD_H
 #define OP_FOLD_H
 
-#include "backend/engine.h"
+#include "device/engine.h"
 #include "kernels/array/fold.h"
 #include "stream/sink.h"
 

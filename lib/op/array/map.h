@@ -2,7 +2,7 @@
 #ifndef OP_MAP_H
 #define OP_MAP_H
 
-#include "backend/engine.h"
+#include "device/engine.h"
 #include "op/array/chain.h"
 #include "stream/sink.h"
 

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "backend/select/calibration.h"
 #include "base/size.h"
+#include "device/select/calibration.h"
 #include "op/bench/catalog.h"
 #include "op/bench/report.h"
 

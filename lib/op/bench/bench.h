@@ -2,7 +2,7 @@
 #ifndef OP_BENCH_H
 #define OP_BENCH_H
 
-#include "backend/engine.h"
+#include "device/engine.h"
 
 /* A case uses those that apply to it. */
 struct bench_sizes {

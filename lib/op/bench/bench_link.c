@@ -1,8 +1,8 @@
 /* Bytes between the host and a GPU: over the bare link, and as the operations send them. */
 #include <string.h>
 
-#include "backend/gpu/driver.h"
 #include "base/size.h"
+#include "device/gpu/driver.h"
 #include "op/bench/catalog.h"
 
 /* Each queue moves a part of this size, so many times in a run. */

@@ -1,8 +1,8 @@
 /* Products whose operands and result stay on a GPU. Under CUDA that is cuBLAS and nothing else. */
-#include "backend/gpu/gpu.h"
 #include "base/size.h"
+#include "device/gpu/gpu.h"
 #include "op/bench/catalog.h"
-#include "op/bench/operands.h"
+#include "op/matmul/bench_operands.h"
 
 enum {
     STRIDE_UNIT = 16

@@ -1,6 +1,6 @@
 #include "op/bench/projector.h"
 
-#include "op/bench/stage.h"
+#include "op/bench/test_scene.h"
 
 const void *projector_pose(struct projector *projector, const struct bench_sizes *sizes)
 {

@@ -2,9 +2,9 @@
 #ifndef OP_BENCH_PROJECTOR_H
 #define OP_BENCH_PROJECTOR_H
 
-#include "backend/rays.h"
 #include "op/bench/bench.h"
-#include "op/bench/windows.h"
+#include "op/rays/operation.h"
+#include "op/voxel/bench_windows.h"
 
 /* Set the first two, and leave the rest zero. The settings are vvoxel's defaults. */
 struct projector {

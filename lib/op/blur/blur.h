@@ -2,7 +2,7 @@
 #ifndef OP_BLUR_H
 #define OP_BLUR_H
 
-#include "backend/engine.h"
+#include "device/engine.h"
 #include "stream/sink.h"
 
 struct blur;

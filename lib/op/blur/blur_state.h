@@ -2,8 +2,8 @@
 #ifndef OP_BLUR_STATE_H
 #define OP_BLUR_STATE_H
 
-#include "backend/blurring.h"
 #include "op/blur/blur.h"
+#include "op/blur/operation.h"
 #include "stream/runs.h"
 
 struct blur_slot {

@@ -6,7 +6,7 @@
 #ifndef OP_PICTURES_H
 #define OP_PICTURES_H
 
-#include "backend/engine.h"
+#include "device/engine.h"
 #include "kernels/color/colormap.h"
 #include "kernels/common/span.h"
 #include "stream/image.h"

@@ -7,10 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "backend/select/profile.h"
 #include "base/json.h"
 #include "base/size.h"
 #include "base/text.h"
+#include "device/select/profile.h"
 
 enum {
     LABEL_WIDTH = 10,

@@ -2,8 +2,8 @@
 #ifndef OP_MACHINE_DEVICES_H
 #define OP_MACHINE_DEVICES_H
 
-#include "backend/engine.h"
 #include "base/buffer.h"
+#include "device/engine.h"
 
 /* Appends lines: for every device, or if the options name some, for those. Variables hide none. */
 MUST_CHECK int devices_describe(struct engine_options options, struct pool *pool, bool json,

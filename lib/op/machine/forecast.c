@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "backend/matmul.h"
 #include "base/json.h"
+#include "op/matmul/operation.h"
 #include "op/matmul/product.h"
 
 int forecast_parse_sizes(const char *text, struct shape *sizes)

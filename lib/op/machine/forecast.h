@@ -2,8 +2,8 @@
 #ifndef OP_MACHINE_FORECAST_H
 #define OP_MACHINE_FORECAST_H
 
-#include "backend/engine.h"
 #include "base/buffer.h"
+#include "device/engine.h"
 #include "stream/shape.h"
 
 /* Reads MxKxN. Failure is a usage error. */

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/select/inventory.h"
 #include "base/buffer.h"
 #include "base/text.h"
+#include "device/select/inventory.h"
 
 static bool read_version(const char *text, struct requirement *requirement)
 {

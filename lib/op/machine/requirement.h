@@ -2,7 +2,7 @@
 #ifndef OP_MACHINE_REQUIREMENT_H
 #define OP_MACHINE_REQUIREMENT_H
 
-#include "backend/backend.h"
+#include "device/backend.h"
 
 struct requirement {
     const struct backend *backend; /* NULL is any GPU that is not software */

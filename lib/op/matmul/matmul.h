@@ -2,7 +2,7 @@
 #ifndef OP_MATMUL_H
 #define OP_MATMUL_H
 
-#include "backend/engine.h"
+#include "device/engine.h"
 #include "stream/sink.h"
 
 struct matmul_options {

@@ -2,7 +2,7 @@
 #ifndef OP_MATMUL_CUT_H
 #define OP_MATMUL_CUT_H
 
-#include "backend/matmul.h"
+#include "op/matmul/operation.h"
 
 struct matmul_cut {
     size_t block_rows;

@@ -3,7 +3,7 @@
 #ifndef OP_MATMUL_STATE_H
 #define OP_MATMUL_STATE_H
 
-#include "backend/matmul.h"
+#include "op/matmul/operation.h"
 #include "op/matmul/product.h"
 #include "stream/stored_payload.h"
 

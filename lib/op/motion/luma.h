@@ -2,7 +2,7 @@
 #ifndef OP_LUMA_H
 #define OP_LUMA_H
 
-#include "backend/backend.h"
+#include "device/backend.h"
 #include "stream/image.h"
 #include "stream/source.h"
 

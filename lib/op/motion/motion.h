@@ -2,7 +2,7 @@
 #ifndef OP_MOTION_H
 #define OP_MOTION_H
 
-#include "backend/engine.h"
+#include "device/engine.h"
 #include "kernels/motion/motion.h"
 #include "stream/sink.h"
 

@@ -2,9 +2,9 @@
 #ifndef OP_MOTION_CAMERA_H
 #define OP_MOTION_CAMERA_H
 
-#include "backend/motion.h"
 #include "op/motion/luma.h"
 #include "op/motion/motion.h"
+#include "op/motion/operation.h"
 
 /* What all cameras share. */
 struct motion_work {

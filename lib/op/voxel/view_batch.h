@@ -2,7 +2,7 @@
 #ifndef OP_VIEW_BATCH_H
 #define OP_VIEW_BATCH_H
 
-#include "backend/views.h"
+#include "op/views/operation.h"
 
 /* All zero is empty. */
 struct view_batch {

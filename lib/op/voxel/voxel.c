@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "backend/rays.h"
+#include "op/rays/operation.h"
 #include "op/voxel/frame_set.h"
 #include "op/voxel/grid_output.h"
 #include "op/voxel/sighting.h"

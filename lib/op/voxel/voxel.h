@@ -2,7 +2,7 @@
 #ifndef OP_VOXEL_H
 #define OP_VOXEL_H
 
-#include "backend/engine.h"
+#include "device/engine.h"
 #include "op/voxel/grid_choice.h"
 #include "stream/sink.h"
 

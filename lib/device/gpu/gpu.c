@@ -1,0 +1,117 @@
+/* A GPU's memory, and its own queues. */
+#include "base/size.h"
+#include "device/gpu/driver.h"
+#include "device/gpu/memory.h"
+
+/* What a driver needs for itself, for kernels and for the screen comes out of the free memory. */
+#define HEADROOM (256 * MIB)
+
+/* Kernels and cuBLAS count in signed 32 bits. */
+#define LARGEST_BUFFER (2 * GIB - MIB)
+
+int gpu_open(struct device *device, struct gpu *gpu)
+{
+    uint64_t usable = gpu->free_memory - size_min(HEADROOM, gpu->free_memory / 2);
+
+    device->state = gpu;
+    device->queues = (unsigned)size_min(pool_threads(device->host.pool), GPU_MAX_QUEUES);
+    gpu->device = device;
+    gpu->cap = device->memory_cap ? size_min(device->memory_cap, usable) : usable;
+    gpu->largest_buffer =
+        size_round_down(size_min(gpu->largest_buffer, LARGEST_BUFFER), GPU_ALIGNMENT);
+    for (unsigned i = 0; i < device->queues; i++) {
+        gpu->queues[i] = gpu_queue_new(device);
+        if (!gpu->queues[i])
+            return -1;
+    }
+    return 0;
+}
+
+void gpu_close(struct gpu *gpu)
+{
+    for (unsigned i = 0; i < GPU_MAX_QUEUES; i++)
+        gpu_queue_free(gpu->queues[i]);
+}
+
+size_t gpu_largest_buffer(const struct device *device)
+{
+    const struct gpu *gpu = device->state;
+
+    return gpu->largest_buffer;
+}
+
+struct gpu_buffer *gpu_allocate(struct gpu *gpu, size_t size)
+{
+    if (size > gpu->largest_buffer) {
+        error_set(ERROR_DEVICE_MEMORY, "found a need for %zu bytes at once, expected at most %zu",
+                  size, gpu->largest_buffer);
+        return NULL;
+    }
+
+    struct gpu_buffer *buffer = gpu->driver->buffer_new(gpu, gpu_held_size(size));
+    if (buffer)
+        *buffer = (struct gpu_buffer){gpu, size};
+    return buffer;
+}
+
+struct gpu_buffer *gpu_buffer_new(struct device *device, size_t size)
+{
+    struct gpu *gpu = device->state;
+    struct gpu_buffer *buffer = NULL;
+
+    if (atomic_fetch_add(&gpu->resident, size) + size <= gpu->cap / 2)
+        buffer = gpu_allocate(gpu, size);
+    else
+        error_set(ERROR_DEVICE_MEMORY, "found no room for %zu bytes under the cap on GPU memory",
+                  size);
+    if (!buffer)
+        atomic_fetch_sub(&gpu->resident, size);
+    return buffer;
+}
+
+void gpu_buffer_free(struct gpu_buffer *buffer)
+{
+    if (!buffer)
+        return;
+    atomic_fetch_sub(&buffer->gpu->resident, buffer->size);
+    buffer->gpu->driver->buffer_free(buffer);
+}
+
+struct gpu_queue *gpu_queue_of(struct device *device, unsigned queue)
+{
+    const struct gpu *gpu = device->state;
+
+    return gpu->queues[queue];
+}
+
+struct spread {
+    struct device *device;
+    gpu_task *task;
+    void *context;
+    size_t count;
+    atomic_size_t next;
+};
+
+/* The pool may have more threads than the device has queues, so its tasks are the queues. */
+static int serve_queue(void *context, size_t queue, unsigned worker)
+{
+    struct spread *spread = context;
+    size_t index;
+
+    (void)worker;
+    while ((index = atomic_fetch_add(&spread->next, 1)) < spread->count) {
+        if (spread->task(spread->context, index, gpu_queue_of(spread->device, (unsigned)queue)) <
+            0) {
+            atomic_store(&spread->next, spread->count);
+            return -1;
+        }
+    }
+    return 0;
+}
+
+int gpu_spread(struct device *device, size_t count, gpu_task *task, void *context)
+{
+    struct spread spread = {device, task, context, count};
+
+    return pool_run(device->host.pool, size_min(count, device->queues), serve_queue, &spread);
+}

@@ -1,0 +1,93 @@
+#include "device/select/calibration.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "device/select/fingerprint.h"
+#include "device/select/profile.h"
+
+/* Less than this stays in a cache, and says little about more. */
+#define LEAST_HELD_BYTES 8e6
+
+struct calibration {
+    struct device_entry *entries;
+    size_t entry_count;
+    struct profile profile;
+};
+
+struct calibration *calibration_new(struct engine *engine)
+{
+    struct calibration *calibration = allocate(1, sizeof *calibration);
+
+    if (!calibration || engine_list(engine, &calibration->entries, &calibration->entry_count) < 0) {
+        free(calibration);
+        return NULL;
+    }
+
+    struct profile *profile = &calibration->profile;
+    profile->processor = stamp_processor(engine_host(engine)->isa);
+    profile->drivers = stamp_drivers();
+    for (size_t i = 0; i < calibration->entry_count; i++) {
+        const struct device_entry *entry = &calibration->entries[i];
+
+        if (entry->exists && !entry->device.backend->only_by_name) {
+            profile->devices[profile->count] = profile_device_of(&entry->device);
+            profile->devices[profile->count++].rates = engine_rates(engine, entry);
+        }
+    }
+    return calibration;
+}
+
+void calibration_free(struct calibration *calibration)
+{
+    free(calibration);
+}
+
+static void note(struct calibration *calibration, const struct device *device, enum gauge gauge,
+                 double figure)
+{
+    struct profile_device *known = profile_find(&calibration->profile, device);
+
+    if (known && figure > 0 && isfinite(figure)) {
+        known->rates.of[gauge] = figure;
+        known->rates.measured[gauge] = true;
+    }
+}
+
+void calibration_add_run(struct calibration *calibration, const struct device *device,
+                         enum operation operation, const void *problem, double prepare, double run)
+{
+    struct workload load = workload_of(&(struct work){operation, {problem}});
+    unsigned threads = backend_is_gpu(device->backend) ? 1 : pool_threads(device->host.pool);
+
+    note(calibration, device, load.gauge, load.effort / run / threads);
+    if (load.resident >= LEAST_HELD_BYTES)
+        note(calibration, device, GAUGE_HOLD, load.resident / prepare);
+}
+
+void calibration_add_link(struct calibration *calibration, const struct device *device,
+                          double upload, double download, double round_trip)
+{
+    note(calibration, device, GAUGE_UPLOAD, upload);
+    note(calibration, device, GAUGE_DOWNLOAD, download);
+    note(calibration, device, GAUGE_DISPATCH, round_trip);
+}
+
+/* A GPU loads more at its first job: pipelines, or the library for products. */
+static double waking_of(const struct device_entry *entry)
+{
+    const struct backend *backend = entry->device.backend;
+
+    return entry->wake_seconds + (backend_is_gpu(backend) ? backend->wake_seconds / 4 : 0);
+}
+
+int calibration_save(struct calibration *calibration, struct buffer *path)
+{
+    for (size_t i = 0; i < calibration->entry_count; i++) {
+        const struct device_entry *entry = &calibration->entries[i];
+
+        if (entry->is_open && entry->device.backend->wake_seconds > 0)
+            note(calibration, &entry->device, GAUGE_WAKE, waking_of(entry));
+    }
+    return profile_path(path) < 0 ? -1 : profile_save(&calibration->profile);
+}

@@ -1,0 +1,81 @@
+/* What the files of the Vulkan driver share. backend/gpu/driver.h says what each function does. */
+#ifndef DEVICE_VULKAN_VULKAN_H
+#define DEVICE_VULKAN_VULKAN_H
+
+#include "base/buffer.h"
+#include "device/gpu/driver.h"
+#include "device/vulkan/vulkan_card.h"
+
+/* Streams share these in turn. */
+struct vulkan_queue {
+    VkQueue handle;
+    pthread_mutex_t lock;
+};
+
+/* Every shader has one layout: GPU_MAX_REGIONS storage buffers at binding 0, and push constants. */
+struct vulkan_pipelines {
+    VkDescriptorSetLayout set_layout;
+    VkPipelineLayout layout;
+    VkPipelineCache cache;
+    uint64_t cache_hash; /* of what was on disk */
+    pthread_mutex_t lock;
+    struct buffer made;
+};
+
+struct vulkan {
+    struct gpu gpu;
+    struct vulkan_card card;
+    VkDevice device;
+    struct vulkan_queue queues[GPU_MAX_QUEUES];
+    atomic_uint streams_made;
+    struct vulkan_pipelines pipelines;
+};
+
+struct vulkan_buffer {
+    struct gpu_buffer buffer;
+    VkBuffer handle;
+    VkDeviceMemory memory;
+    void *mapped; /* only staging memory is */
+};
+
+/* vulkan_memory.c */
+MUST_CHECK struct vulkan_buffer *vulkan_staging_new(struct vulkan *vulkan, size_t size);
+MUST_CHECK struct gpu_buffer *vulkan_buffer_new(struct gpu *gpu, size_t size);
+void vulkan_buffer_free(struct gpu_buffer *buffer);
+
+/* vulkan_pipelines.c */
+enum {
+    VULKAN_CONSTANTS = 8
+};
+
+/* A file of kernels/gpu or a .comp of kernels/vulkan, by its stem, with the values of the
+ * specialisation constants from 0 on. */
+struct vulkan_program {
+    const char *shader;
+    uint32_t constants[VULKAN_CONSTANTS];
+};
+
+/* Closing saves the pipelines for the next process, and follows a failed opening too. */
+MUST_CHECK int vulkan_pipelines_open(struct vulkan *vulkan);
+void vulkan_pipelines_close(struct vulkan *vulkan);
+MUST_CHECK int vulkan_pipeline(struct vulkan *vulkan, const struct vulkan_program *program,
+                               VkPipeline *pipeline);
+
+/* vulkan_stream.c */
+extern const struct gpu_driver vulkan_driver;
+
+/* One launch or product is one call of the first, and then any number of the second. Dispatches of
+ * one binding may run at the same time. */
+MUST_CHECK int vulkan_bind(struct gpu_stream *stream, const struct vulkan_program *program,
+                           const struct gpu_region regions[GPU_MAX_REGIONS]);
+void vulkan_dispatch(struct gpu_stream *stream, const void *push, size_t push_size, size_t groups);
+
+/* Any device takes this many workgroups along an axis. */
+enum {
+    VULKAN_MAX_GROUPS = 65535
+};
+
+/* vulkan_gemm.c */
+MUST_CHECK int vulkan_multiply(struct gpu_stream *stream, const struct gpu_product *product);
+
+#endif

@@ -1,0 +1,63 @@
+/* Picks the shader and the tile for a product. */
+#include "base/size.h"
+#include "device/vulkan/vulkan.h"
+#include "kernels/vulkan/gemm.h"
+
+/* With fewer, most of a card would be idle, and four times as many small ones are done sooner. */
+enum {
+    LEAST_LARGE_TILES = 32
+};
+
+static size_t count_tiles(const struct gpu_product *product, size_t side)
+{
+    return size_div_up(product->rows, side) * size_div_up(product->columns, side);
+}
+
+static uint32_t tile_side(const struct gpu_product *product)
+{
+    bool is_thin = size_min(product->rows, product->columns) <= GEMM_SMALL_SIDE;
+
+    if (product->a.dtype == DTYPE_F64 || is_thin ||
+        count_tiles(product, GEMM_LARGE_SIDE) < LEAST_LARGE_TILES)
+        return GEMM_SMALL_SIDE;
+    return GEMM_LARGE_SIDE;
+}
+
+static struct gemm_operand describe(const struct gpu_matrix *matrix, size_t side, bool along_terms)
+{
+    return (struct gemm_operand){(uint)side, (uint)matrix->stride, along_terms,
+                                 matrix->dtype == DTYPE_I8 ? 0x80 : 0};
+}
+
+int vulkan_multiply(struct gpu_stream *stream, const struct gpu_product *product)
+{
+    static const uint32_t formats[DTYPE_COUNT] = {
+        [DTYPE_F32] = GEMM_FORMAT_F32,   [DTYPE_F16] = GEMM_FORMAT_F16,
+        [DTYPE_BF16] = GEMM_FORMAT_BF16, [DTYPE_U8] = GEMM_FORMAT_BYTE,
+        [DTYPE_I8] = GEMM_FORMAT_BYTE,
+    };
+    const struct vulkan_program program = {
+        product->a.dtype == DTYPE_F64 ? "gemm_f64" : "gemm_f32",
+        {
+            [GEMM_CONSTANT_FORMAT] = formats[product->a.dtype],
+            [GEMM_CONSTANT_SIDE] = tile_side(product),
+            [GEMM_CONSTANT_ALIGNED] = product->columns % 4 == 0,
+        },
+    };
+    const struct gpu_region regions[GPU_MAX_REGIONS] = {product->a.region, product->b.region,
+                                                        product->c.region};
+    struct gemm_arguments arguments = {
+        describe(&product->a, product->rows, !product->a.transposed),
+        describe(&product->b, product->columns, product->b.transposed),
+        (uint)product->depth,
+        product->accumulate,
+    };
+    size_t tiles = count_tiles(product, tile_side(product));
+
+    if (vulkan_bind(stream, &program, regions) < 0)
+        return -1;
+    for (; arguments.first_tile < tiles; arguments.first_tile += VULKAN_MAX_GROUPS)
+        vulkan_dispatch(stream, &arguments, sizeof arguments,
+                        size_min(tiles - arguments.first_tile, VULKAN_MAX_GROUPS));
+    return 0;
+}

@@ -1,0 +1,106 @@
+/* A plan for blurring on a GPU: the weights and scales of each axis. */
+#include "op/blur/gpu.h"
+
+#include <stdlib.h>
+
+#include "kernels/array/convert.h"
+
+static unsigned needs(const void *problem)
+{
+    return ((const struct gaussian_problem *)problem)->dtype == DTYPE_F64 ? FEATURE_F64 : 0;
+}
+
+static size_t words_a_value(const struct gpu_blur *blur)
+{
+    return dtype_size(blur->plan.gaussian->problem.dtype) / sizeof(uint32_t);
+}
+
+static struct gpu_table *make_table(const struct gpu_blur *blur, const struct gaussian_axis *axis)
+{
+    enum dtype dtype = blur->plan.gaussian->problem.dtype;
+    size_t taps = 2 * axis->radius + 1;
+    size_t scales = gpu_blur_axis(axis).last_scale + 1;
+    size_t words = words_a_value(blur);
+    struct gpu_table *table = gpu_table_new(blur->plan.device, GPU_BLUR_ROWS, taps * words);
+
+    if (!table)
+        return NULL;
+    convert(ISA_PORTABLE, dtype, gpu_table_row(table, GPU_BLUR_WEIGHTS), DTYPE_F64, axis->weights,
+            taps);
+    for (size_t i = 0; i < scales; i++) {
+        double scale =
+            gaussian_taps(axis, i <= axis->radius ? i : axis->length - (scales - i)).scale;
+
+        convert(ISA_PORTABLE, dtype, gpu_table_row(table, GPU_BLUR_SCALES) + i * words, DTYPE_F64,
+                &scale, 1);
+    }
+    return table;
+}
+
+static void destroy(struct blurring_plan *plan)
+{
+    struct gpu_blur *blur = (struct gpu_blur *)plan;
+
+    for (unsigned axis = 0; axis < GPU_BLUR_AXES; axis++)
+        gpu_table_free(blur->tables[axis]);
+    for (struct gpu_blur_lane *lane = blur->lanes; lane < blur->lanes + GPU_MAX_QUEUES; lane++) {
+        buffer_free(&lane->entries);
+        buffer_free(&lane->values);
+        buffer_free(&lane->places);
+        buffer_free(&lane->targets);
+    }
+    free(blur);
+}
+
+static struct blurring_plan *create(struct device *device, const struct gaussian *gaussian)
+{
+    struct gpu_blur *blur = allocate(1, sizeof *blur);
+
+    if (!blur)
+        return NULL;
+    blur->plan = (struct blurring_plan){device, gaussian};
+    for (unsigned axis = 0; axis < GPU_BLUR_AXES; axis++) {
+        blur->tables[axis] = make_table(blur, &gaussian->axes[axis]);
+        if (!blur->tables[axis]) {
+            destroy(&blur->plan);
+            return NULL;
+        }
+    }
+    return &blur->plan;
+}
+
+int gpu_blur_use(const struct gpu_blur *blur, struct gpu_queue *queue)
+{
+    for (unsigned axis = 0; axis < GPU_BLUR_AXES; axis++) {
+        if (gpu_table_use(blur->tables[axis], queue) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+size_t gpu_blur_scratch(const struct gpu_blur *blur, unsigned axis, size_t count)
+{
+    return gpu_table_scratch(blur->tables[axis], 1, count * words_a_value(blur));
+}
+
+struct gpu_table_part gpu_blur_get(const struct gpu_blur *blur, unsigned axis,
+                                   enum gpu_blur_row row, struct span values,
+                                   struct gpu_queue *queue, struct gpu_region scratch)
+{
+    size_t words = words_a_value(blur);
+    struct gpu_table_part part =
+        gpu_table_get(blur->tables[axis], queue, scratch, (struct span){row, 1},
+                      (struct span){values.first * words, values.count * words});
+
+    part.start /= (uint32_t)words;
+    return part;
+}
+
+const struct blurring_functions gpu_blurring = {
+    .offer = {.needs = needs},
+    .job_size = GPU_JOB_SIZE,
+    .create = create,
+    .destroy = destroy,
+    .run = gpu_blur_dense,
+    .run_sparse = gpu_blur_sparse,
+};

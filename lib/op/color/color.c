@@ -1,0 +1,338 @@
+#include "op/color/color.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "op/color/operation.h"
+#include "stream/spool.h"
+
+/* Filters overshoot 1 a little. Floats beyond this were meant to go up to 255. */
+#define BRIGHTEST_FLOAT 2.0
+
+struct colorer {
+    struct color_options options;
+    struct pictures *pictures;
+};
+
+int sample_format_parse(const char *text, struct sample_format *format)
+{
+    static const struct {
+        const char *name;
+        const char *pixfmt;
+        enum dtype dtype;
+    } packed[] = {
+        {"rgb24", "rgb", DTYPE_U8},     {"bgr24", "bgr", DTYPE_U8},
+        {"gray16", "gray", DTYPE_U16},  {"graya16", "graya", DTYPE_U16},
+        {"rgb48", "rgb", DTYPE_U16},    {"bgr48", "bgr", DTYPE_U16},
+        {"rgba64", "rgba", DTYPE_U16},  {"bgra64", "bgra", DTYPE_U16},
+        {"grayf32", "gray", DTYPE_F32}, {"grayaf32", "graya", DTYPE_F32},
+        {"rgbf32", "rgb", DTYPE_F32},   {"bgrf32", "bgr", DTYPE_F32},
+        {"rgbaf32", "rgba", DTYPE_F32}, {"bgraf32", "bgra", DTYPE_F32},
+    };
+    struct phrase name;
+    size_t length = strlen(text);
+
+    /* ffmpeg's names for deep formats end in their byte order. */
+    if (length > 2 && strcmp(text + length - 2, "le") == 0)
+        length -= 2;
+    snprintf(name.text, sizeof name.text, "%.*s", (int)size_min(length, sizeof name.text - 1),
+             text);
+    for (size_t i = 0; i < COUNT_OF(packed); i++) {
+        if (strcmp(name.text, packed[i].name) == 0) {
+            *format = (struct sample_format){pixfmt_named(packed[i].pixfmt), packed[i].dtype};
+            return 0;
+        }
+    }
+    format->pixfmt = pixfmt_named(name.text);
+    if (!format->pixfmt)
+        return fail_usage(
+            "found '%s', expected gray, rgb, rgba, bgr, bgra, yuv420p, yuv422p, yuv444p, "
+            "nv12, or a deep form such as gray16, rgb48, rgbf32 or yuv420p10",
+            text);
+    format->dtype = format->pixfmt->depth > 8 ? DTYPE_U16 : DTYPE_U8;
+    return 0;
+}
+
+static bool is_yuv(const struct image *image)
+{
+    return image->pixfmt->planes > 1;
+}
+
+/* The first that is set. */
+static unsigned first_of(unsigned a, unsigned b, unsigned c)
+{
+    return a ? a : b ? b : c;
+}
+
+/* Afterwards `in` says all that matters of matrix, range and siting, and nothing else. */
+static void interpret(const struct color_options *options, struct image *in)
+{
+    bool to_yuv = options->format.pixfmt->planes > 1;
+    bool is_gray = !is_yuv(in) && in->pixfmt->channels < 3;
+    struct image said = *in;
+
+    /* The options describe a result in YUV, and grey beside YUV is no part of that side. */
+    if (!to_yuv) {
+        said.matrix = first_of(options->matrix, in->matrix, 0);
+        said.range = first_of(options->range, in->range, 0);
+        said.siting = first_of(options->siting, in->siting, 0);
+    }
+    if (is_yuv(in)) {
+        said.matrix = first_of(options->from_matrix, said.matrix, options->matrix);
+        said.siting = first_of(said.siting, options->siting, 0);
+        in->matrix = image_matrix(&said);
+        in->range =
+            first_of(options->from_range, said.range, first_of(options->range, RANGE_LIMITED, 0));
+        in->siting = in->pixfmt->shift_x > 0 ? image_siting(&said) : SITING_UNTAGGED;
+        return;
+    }
+    in->matrix = MATRIX_UNTAGGED;
+    in->range = is_gray ? first_of(options->from_range, said.range, RANGE_FULL) : RANGE_FULL;
+    in->siting = SITING_UNTAGGED;
+}
+
+static struct image result_for(const struct color_options *options, const struct image *in)
+{
+    struct image out = {options->format.pixfmt, options->format.dtype, in->width, in->height};
+
+    if (!is_yuv(&out)) {
+        out.channel_axis = in->channel_axis && in->pixfmt->channels == 1 && !options->colormap;
+        return out;
+    }
+    out.matrix = first_of(options->matrix, in->matrix, image_matrix(&out));
+    out.range = first_of(options->range, is_yuv(in) ? in->range : 0, RANGE_LIMITED);
+
+    /* Files have no way to say that 4:2:2 is not sited on the left. */
+    bool becomes_422 = out.pixfmt->shift_y == 0 && in->pixfmt->shift_y > 0;
+    if (out.pixfmt->shift_x > 0)
+        out.siting = first_of(options->siting, becomes_422 ? 0 : in->siting, image_siting(&out));
+    return out;
+}
+
+static int check_input(const struct color_options *options, const struct picture *picture)
+{
+    const struct image *in = &picture->in;
+
+    if (options->colormap && (is_yuv(in) || in->pixfmt->channels > 1))
+        return fail(
+            "found %s, expected one number a pixel for --colormap: icolor --pixfmt gray makes that",
+            in->pixfmt->name);
+    if (!options->colormap && in->dtype != DTYPE_U8 && in->dtype != DTYPE_U16 &&
+        !dtype_is_float(in->dtype))
+        return fail(
+            "found %s, expected u8, u16 or floats: convert it with tcat --dtype, or draw it "
+            "with --colormap",
+            record_phrase(&picture->result).text);
+    return 0;
+}
+
+static int describe(void *context, struct picture *picture)
+{
+    const struct color_options *options = context;
+    int64_t rows[2];
+    bool has_row = tags_integers(&picture->result.tags, "row", &rows[0], 1);
+    bool has_rows = tags_integers(&picture->result.tags, "rows", &rows[1], 1);
+
+    if (check_input(options, picture) < 0)
+        return -1;
+    interpret(options, &picture->in);
+    picture->out = result_for(options, &picture->in);
+    picture->limits = options->limits;
+    if (options->colormap)
+        picture->needs_limits = options->limits.low == options->limits.high;
+    else
+        picture->is_doubtful =
+            dtype_is_float(picture->in.dtype) && !dtype_is_float(picture->out.dtype);
+    if (image_to_record(&picture->out, &picture->result) < 0)
+        return -1;
+
+    /* Rows stay what they were. */
+    if (has_row && !is_yuv(&picture->out) &&
+        tags_set_integer(&picture->result.tags, "row", rows[0]) < 0)
+        return -1;
+    return has_rows ? tags_set_integer(&picture->result.tags, "rows", rows[1]) : 0;
+}
+
+static void inspect(const struct picture *picture)
+{
+    if (picture->limits.high > BRIGHTEST_FLOAT)
+        warning(
+            "found floats up to %g, but 1 is white: scale them with tmap, or use tcat --dtype or "
+            "--colormap",
+            picture->limits.high);
+}
+
+struct color_plan {
+    struct picture_plan plan;
+    struct recolor_problem problem;
+    struct coloring_plan *coloring;
+};
+
+static struct pixel_layout layout_of(const struct image *image, enum color_matrix matrix)
+{
+    static const double weights[][2] = {
+        [MATRIX_UNTAGGED] = {0.299, 0.114},
+        [MATRIX_601] = {0.299, 0.114},
+        [MATRIX_709] = {0.2126, 0.0722},
+        [MATRIX_2020] = {0.2627, 0.0593},
+    };
+
+    return (struct pixel_layout){
+        .dtype = image->dtype,
+        .depth = image_depth(image),
+        .planes = image->pixfmt->planes,
+        .channels = image->pixfmt->channels,
+        .is_bgr = image->pixfmt->is_bgr,
+        .limited = image->range == RANGE_LIMITED,
+        .red_weight = weights[matrix][0],
+        .blue_weight = weights[matrix][1],
+        .shift_x = image->pixfmt->shift_x,
+        .shift_y = image->pixfmt->shift_y,
+        .cosited_x = image->siting == SITING_LEFT || image->siting == SITING_TOP_LEFT,
+        .cosited_y = image->siting == SITING_TOP_LEFT,
+    };
+}
+
+static void free_plan(struct picture_plan *plan)
+{
+    const struct coloring_functions *functions = plan->choice.functions;
+    const struct color_plan *own = (struct color_plan *)plan;
+
+    if (own->coloring)
+        functions->destroy(own->coloring);
+    free(plan);
+}
+
+/* Completes a plan that has its problem. */
+static int place_plan(struct color_plan *own, struct engine *engine, const struct picture *picture)
+{
+    const struct image *in = &picture->in;
+    struct picture_plan *plan = &own->plan;
+    struct phrase what;
+
+    snprintf(what.text, sizeof what.text, "%s %zux%zu to %s", in->pixfmt->name, in->width,
+             in->height, picture->out.pixfmt->name);
+    plan->work = (struct work){OPERATION_COLOR, {&own->problem}, image_size(in)};
+    if (engine_choose_for(engine, &plan->work, what.text, &plan->choice) < 0)
+        return -1;
+
+    const struct coloring_functions *functions = plan->choice.functions;
+    size_t size = image_size(in) + image_size(&picture->out);
+    plan->passes = 1;
+    plan->strip_rows[0] =
+        size_round_up(picture_strip_rows(in->height, size, functions->job_size, 1), 2);
+    own->coloring = functions->create(plan->choice.device, &own->problem);
+    return own->coloring ? 0 : -1;
+}
+
+static struct picture_plan *make_plan(void *context, struct engine *engine,
+                                      const struct picture *picture)
+{
+    const struct color_options *options = context;
+    const struct image *in = &picture->in;
+    const struct image *out = &picture->out;
+    struct color_plan *plan = allocate(1, sizeof *plan);
+
+    if (!plan)
+        return NULL;
+    plan->problem = (struct recolor_problem){
+        .width = in->width,
+        .height = in->height,
+        .in = layout_of(in, in->matrix),
+        /* The grey of YUV is its luma. */
+        .out = layout_of(out, first_of(out->matrix, in->matrix, options->matrix)),
+        .nearest_chroma = options->nearest_chroma,
+        .colormap = options->colormap,
+    };
+    if (place_plan(plan, engine, picture) < 0) {
+        free_plan(&plan->plan);
+        return NULL;
+    }
+    return &plan->plan;
+}
+
+static struct span reach(const struct strip *strip, unsigned plane)
+{
+    return recolor_reach(&((const struct color_plan *)strip->plan)->problem, plane, strip->rows);
+}
+
+static int compute(const struct strip *strip, unsigned queue)
+{
+    const struct coloring_functions *functions = strip->plan->choice.functions;
+    const struct color_plan *plan = (const struct color_plan *)strip->plan;
+    struct recolor_job job = {.rows = strip->rows, .limits = strip->picture->limits};
+
+    memcpy(job.in, strip->in, sizeof job.in);
+    memcpy(job.out, strip->out, sizeof job.out);
+    return functions->run(plan->coloring, &job, queue);
+}
+
+struct colorer *colorer_new(struct engine *engine, const struct color_options *options)
+{
+    static const struct picture_ops ops = {describe, inspect, make_plan, free_plan, reach, compute};
+    struct colorer *colorer = allocate(1, sizeof *colorer);
+
+    if (!colorer)
+        return NULL;
+    colorer->options = *options;
+    if (!options->format.pixfmt)
+        colorer->options.format = (struct sample_format){
+            pixfmt_packed(options->colormap == COLORMAP_GRAY ? 1 : 3), DTYPE_U8};
+    colorer->pictures = pictures_new(&ops, &colorer->options, engine);
+    if (!colorer->pictures) {
+        free(colorer);
+        return NULL;
+    }
+    return colorer;
+}
+
+void colorer_free(struct colorer *colorer)
+{
+    if (colorer)
+        pictures_free(colorer->pictures);
+    free(colorer);
+}
+
+int colorer_mark(const struct colorer *colorer, const struct shard *shard)
+{
+    const struct color_options *options = &colorer->options;
+
+    if (shard->cut == CUT_ROWS && options->format.pixfmt->planes > 1)
+        return fail(
+            "found shards cut by rows, which cannot be joined as planes: use tshard --frames");
+    if (shard->cut == CUT_ROWS && options->colormap && options->limits.low == options->limits.high)
+        return fail("found shards cut by rows, which would each have their own colour scale: give "
+                    "--limits, or use tshard --frames");
+    return 0;
+}
+
+/* More shards than rows leave some with none, which is no picture but must look like the others. */
+static int pass_no_rows(struct colorer *colorer, const struct source *in, struct sink *out)
+{
+    struct picture picture = {0};
+    int status = record_copy(&picture.result, &in->record);
+
+    picture.result.shape.dims[0] = 1;
+    picture.result.sparse = false;
+    if (status < 0 || image_from_record(&picture.result, &picture.in) < 0 ||
+        describe(&colorer->options, &picture) < 0) {
+        record_free(&picture.result);
+        return -1;
+    }
+    picture.result.shape.dims[0] = 0;
+    status = sink_record(out, &picture.result, NULL);
+    record_free(&picture.result);
+    return status;
+}
+
+int colorer_run(struct colorer *colorer, struct source *in, struct sink *out)
+{
+    bool is_part = in->in_shard && in->shard.cut == CUT_ROWS;
+
+    if (is_part && spool_settle(in) < 0)
+        return -1;
+    if (is_part && source_rows(in) == 0)
+        return pass_no_rows(colorer, in, out);
+    return pictures_run(colorer->pictures, in, out);
+}

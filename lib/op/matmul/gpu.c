@@ -1,0 +1,297 @@
+/* Products on a GPU: tiles of A go up, meet B, and tiles of the result come down. */
+#include <stdlib.h>
+
+#include "kernels/matmul/gpu/matmul_i64.h"
+#include "op/matmul/gpu_panels.h"
+
+enum {
+    /* Against a wide B, four rows of tiles of 128 have work for every multiprocessor. */
+    EFFICIENT_ROWS = 512,
+
+    /* One thread adds all the terms of an element, and a display's driver ends long kernels. */
+    I64_DEPTH = 4096,
+};
+
+/* The host's memory for one queue. */
+struct lane {
+    struct buffer packed;
+    struct buffer sums;
+};
+
+struct gpu_plan {
+    struct matmul_plan plan;
+    enum dtype a_dtype; /* on the device */
+    enum dtype b_dtype;
+    struct gpu_panels *b;
+    struct lane lanes[GPU_MAX_QUEUES];
+};
+
+static unsigned needs(const void *problem)
+{
+    enum gemm_kind kind = ((const struct matmul_problem *)problem)->kind;
+
+    if (kind == GEMM_I64)
+        return FEATURE_I64;
+    return FEATURE_BLAS | (kind == GEMM_F64 ? FEATURE_F64 : 0);
+}
+
+/* Narrow operands stay narrow, for the bus and for tensor cores. */
+static enum dtype device_dtype(const struct matmul_problem *problem, enum dtype own)
+{
+    if (problem->kind == GEMM_I16)
+        return own == DTYPE_I8 ? DTYPE_I8 : DTYPE_U8;
+    if (problem->kind == GEMM_F32 && problem->a_dtype == problem->b_dtype && dtype_is_float(own))
+        return own;
+    return gemm_operand_dtype(problem->kind);
+}
+
+static void destroy(struct matmul_plan *plan)
+{
+    struct gpu_plan *own = (struct gpu_plan *)plan;
+
+    gpu_panels_free(own->b);
+    for (struct lane *lane = own->lanes; lane < own->lanes + GPU_MAX_QUEUES; lane++) {
+        buffer_free(&lane->packed);
+        buffer_free(&lane->sums);
+    }
+    free(own);
+}
+
+static struct matmul_plan *create(struct device *device, const struct matmul_problem *problem)
+{
+    struct gpu_plan *own = allocate(1, sizeof *own);
+
+    if (!own)
+        return NULL;
+    *own = (struct gpu_plan){{device, *problem},
+                             device_dtype(problem, problem->a_dtype),
+                             device_dtype(problem, problem->b_dtype)};
+    own->b = gpu_panels_new(device, problem, own->b_dtype);
+    if (!own->b) {
+        destroy(&own->plan);
+        return NULL;
+    }
+    return &own->plan;
+}
+
+static int upload(struct matmul_plan *plan, size_t matrix, size_t first, size_t count,
+                  const void *rows)
+{
+    return gpu_panels_upload(((struct gpu_plan *)plan)->b, matrix, (struct span){first, count},
+                             rows);
+}
+
+enum {
+    ROWS,
+    TERMS,
+    COLUMNS
+};
+
+enum {
+    PART_A,
+    PART_B,
+    PART_C
+};
+
+/* A job on one queue. */
+struct work {
+    struct gpu_plan *plan;
+    size_t matrix;
+    struct gemm_job job;
+    struct lane *lane;
+    struct gpu_queue *queue;
+    struct gpu_tile tile;
+};
+
+static size_t result_size(const struct gpu_plan *plan)
+{
+    return dtype_size(gemm_result_dtype(plan->plan.problem.kind));
+}
+
+static void tile_sizes(const void *context, const size_t *extents, size_t *sizes)
+{
+    const struct work *work = context;
+    const struct gpu_plan *plan = work->plan;
+
+    sizes[PART_A] =
+        gpu_matrix_size(plan->a_dtype, extents[ROWS], extents[TERMS], work->job.a_transposed);
+    if (!gpu_panels_are_resident(plan->b))
+        sizes[PART_B] = gpu_matrix_size(plan->b_dtype, extents[TERMS], extents[COLUMNS],
+                                        plan->plan.problem.b_transposed);
+    sizes[PART_C] = extents[ROWS] * extents[COLUMNS] * result_size(plan);
+}
+
+static const void *a_at(const struct gemm_job *job, size_t row, size_t term)
+{
+    size_t index = job->a_transposed ? term * job->a_stride + row : row * job->a_stride + term;
+
+    return (const char *)job->a + index * dtype_size(job->a_dtype);
+}
+
+static int send_a(const struct work *work, struct span rows, struct span terms,
+                  struct gpu_matrix *a)
+{
+    const struct gemm_job *job = &work->job;
+    struct gpu_lines lines = {a_at(job, rows.first, terms.first), job->a_dtype, job->a_stride,
+                              job->a_transposed ? terms.count : rows.count,
+                              job->a_transposed ? rows.count : terms.count};
+
+    *a = (struct gpu_matrix){work->tile.parts[PART_A], work->plan->a_dtype,
+                             size_round_up(lines.length, GPU_STRIDE_UNIT), job->a_transposed};
+    return gpu_write_lines(work->queue, a->region, a->dtype, a->stride, lines,
+                           work->plan->plan.device->host.isa, &work->lane->packed);
+}
+
+static void multiply_i64(struct gpu_queue *queue, const struct gpu_product *product)
+{
+    const struct gpu_matrix *a = &product->a;
+    const struct gpu_matrix *b = &product->b;
+    struct matmul_i64_arguments arguments = {
+        .depth = (uint)product->depth,
+        .columns = (uint)product->columns,
+        .a_row_step = (uint)(a->transposed ? 1 : a->stride),
+        .a_term_step = (uint)(a->transposed ? a->stride : 1),
+        .b_term_step = (uint)(b->transposed ? 1 : b->stride),
+        .b_column_step = (uint)(b->transposed ? b->stride : 1),
+        .accumulate = product->accumulate,
+    };
+
+    gpu_launch(queue, &(struct gpu_launch){"matmul_i64",
+                                           product->rows * product->columns,
+                                           &arguments,
+                                           sizeof arguments,
+                                           {a->region, b->region, product->c.region}});
+}
+
+/* One tile of the result. `product` still has the A of the tile to its left. */
+static int multiply_tile(const struct work *work, struct span rows, struct span columns,
+                         struct gpu_product *product)
+{
+    const struct gpu_plan *plan = work->plan;
+    const struct gemm_job *job = &work->job;
+    size_t size = result_size(plan);
+    size_t stride = plan->plan.problem.columns * size;
+    struct span all = {0, job->depth};
+
+    product->rows = rows.count;
+    product->columns = columns.count;
+    product->c = (struct gpu_matrix){
+        gpu_part(work->tile.parts[PART_C], 0, rows.count * columns.count * size),
+        gemm_result_dtype(plan->plan.problem.kind), columns.count};
+    for (struct span terms = {0}; gpu_next_part(&terms, all, work->tile.extents[TERMS]);) {
+        struct gpu_b_block block = {work->matrix, {job->first + terms.first, terms.count}, columns};
+        bool has_a = columns.first > 0 && terms.count == job->depth;
+        if ((!has_a && send_a(work, rows, terms, &product->a) < 0) ||
+            gpu_panels_get(plan->b, block, work->queue, work->tile.parts[PART_B],
+                           &work->lane->packed, &product->b) < 0)
+            return -1;
+        product->depth = terms.count;
+        product->accumulate = terms.first > 0;
+        (plan->plan.problem.kind == GEMM_I64 ? multiply_i64 : gpu_multiply)(work->queue, product);
+    }
+    gpu_read_rows(work->queue, product->c.region,
+                  (char *)job->c + rows.first * stride + columns.first * size, rows.count, stride);
+    return 0;
+}
+
+static int attempt(void *context, struct gpu_queue *queue, size_t room)
+{
+    struct work *work = context;
+    const struct gpu_panels *b = work->plan->b;
+    const struct matmul_problem *problem = &work->plan->plan.problem;
+    size_t unit = gpu_panels_are_resident(b) ? GPU_ALIGNMENT : GPU_STRIDE_UNIT;
+    size_t depth = size_min(work->job.depth, problem->kind == GEMM_I64 ? I64_DEPTH : GEMM_SPAN);
+    struct gpu_product product = {.reduced = problem->reduced};
+    struct span all = {0, work->job.rows};
+    const size_t *extents = work->tile.extents;
+
+    work->queue = queue;
+    work->tile = (struct gpu_tile){{all.count, depth, gpu_panels_reach(b, 0)}, {1, unit, unit}};
+    gpu_tile_fit(&work->tile, queue, room, tile_sizes, work);
+    for (struct span rows = {0}; gpu_next_part(&rows, all, extents[ROWS]);) {
+        for (struct span columns = {0}; columns.first < problem->columns;
+             columns.first += columns.count) {
+            columns.count = size_min(extents[COLUMNS], gpu_panels_reach(b, columns.first));
+            if (multiply_tile(work, rows, columns, &product) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+static void add_results(enum gemm_kind kind, void *c, const void *sums, size_t count)
+{
+    for (size_t i = 0; kind == GEMM_F32 && i < count; i++)
+        ((float *)c)[i] += ((const float *)sums)[i];
+    for (size_t i = 0; kind == GEMM_F64 && i < count; i++)
+        ((double *)c)[i] += ((const double *)sums)[i];
+    for (size_t i = 0; kind == GEMM_I16 && i < count; i++)
+        ((int32_t *)c)[i] += ((const int32_t *)sums)[i];
+    for (size_t i = 0; kind == GEMM_I64 && i < count; i++)
+        ((int64_t *)c)[i] = gemm_add_i64(((int64_t *)c)[i], ((const int64_t *)sums)[i]);
+}
+
+/* The host does the accumulating: then C crosses the bus once, and an attempt can be repeated. */
+static int run_on(struct work work, struct gpu_queue *queue)
+{
+    const struct matmul_problem *problem = &work.plan->plan.problem;
+    size_t count = work.job.rows * problem->columns;
+    void *c = work.job.c;
+
+    if (!work.job.accumulate)
+        return gpu_in_tiles(queue, attempt, &work);
+    if (buffer_prepare(&work.lane->sums, count, result_size(work.plan)) < 0)
+        return -1;
+    work.job.c = work.lane->sums.data;
+    if (gpu_in_tiles(queue, attempt, &work) < 0)
+        return -1;
+    add_results(problem->kind, c, work.job.c, count);
+    return 0;
+}
+
+/* A job in shares of its rows, so that one's transfers overlap another's arithmetic. */
+struct division {
+    struct work whole;
+    size_t rows;
+};
+
+static int run_share(void *context, size_t index, struct gpu_queue *queue)
+{
+    const struct division *division = context;
+    struct work work = division->whole;
+    size_t top = index * division->rows;
+
+    work.lane = &work.plan->lanes[index];
+    work.job.rows = size_min(division->rows, work.job.rows - top);
+    work.job.a = a_at(&work.job, top, 0);
+    work.job.c =
+        (char *)work.job.c + top * work.plan->plan.problem.columns * result_size(work.plan);
+    return run_on(work, queue);
+}
+
+static int run(struct matmul_plan *plan, size_t matrix, const struct gemm_job *job, unsigned queue,
+               bool alone)
+{
+    struct gpu_plan *own = (struct gpu_plan *)plan;
+    struct work work = {own, matrix, *job, &own->lanes[queue]};
+    size_t size = job->rows * (job->depth * dtype_size(own->a_dtype) +
+                               plan->problem.columns * result_size(own));
+    size_t shares = size_min(size / GPU_JOB_SIZE, plan->device->queues);
+
+    if (!alone || shares <= 1)
+        return run_on(work, gpu_queue_of(plan->device, queue));
+
+    struct division division = {work,
+                                size_round_up(size_div_up(job->rows, shares), MATMUL_BUS_ROWS)};
+    return gpu_spread(plan->device, size_div_up(job->rows, division.rows), run_share, &division);
+}
+
+const struct matmul_functions gpu_matmul = {
+    .offer = {.needs = needs},
+    .efficient_rows = EFFICIENT_ROWS,
+    .job_size = GPU_JOB_SIZE,
+    .create = create,
+    .destroy = destroy,
+    .upload = upload,
+    .run = run,
+};

@@ -1,0 +1,143 @@
+#include "op/matmul/host.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/size.h"
+#include "kernels/matmul/gemm_blocked.h"
+
+/* Less arithmetic than this is done before another thread would have woken. */
+#define PART_FLOPS 8e6
+
+/* Reading an element of B from memory costs about what the arithmetic of this many rows does. */
+enum {
+    B_READ_ROWS = 16
+};
+
+void *host_plan_new(size_t size, struct device *device, const struct matmul_problem *problem,
+                    size_t matrix_size)
+{
+    struct host_plan *host = allocate(1, size);
+    uint64_t total;
+
+    if (!host)
+        return NULL;
+    host->plan = (struct matmul_plan){device, *problem};
+    host->matrix_size = matrix_size;
+    host->scratch = allocate(pool_threads(device->host.pool), sizeof *host->scratch);
+    if (!size_mul(problem->matrices, matrix_size, &total))
+        total = SIZE_LIMIT;
+    if (!host->scratch || buffer_reserve(&host->b, total + GEMM_SLACK) < 0) {
+        host_plan_free(&host->plan);
+        return NULL;
+    }
+    memset(host->b.data + total, 0, GEMM_SLACK);
+    return host;
+}
+
+void host_plan_free(struct matmul_plan *plan)
+{
+    struct host_plan *host = (struct host_plan *)plan;
+
+    for (unsigned i = 0; host->scratch && i < pool_threads(plan->device->host.pool); i++)
+        buffer_free(&host->scratch[i]);
+    free(host->scratch);
+    buffer_free(&host->b);
+    free(host);
+}
+
+struct matmul_plan *host_plan_plain(struct device *device, const struct matmul_problem *problem)
+{
+    size_t size = dtype_size(gemm_operand_dtype(problem->kind));
+
+    return host_plan_new(sizeof(struct host_plan), device, problem,
+                         problem->depth * problem->columns * size);
+}
+
+int host_upload_plain(struct matmul_plan *plan, size_t matrix, size_t first, size_t count,
+                      const void *rows)
+{
+    const struct matmul_problem *problem = &plan->problem;
+    struct host_plan *host = (struct host_plan *)plan;
+    size_t row_size =
+        host->matrix_size / (problem->b_transposed ? problem->columns : problem->depth);
+
+    memcpy(host->b.data + matrix * host->matrix_size + first * row_size, rows, count * row_size);
+    return 0;
+}
+
+struct division {
+    struct host_part whole;
+    int (*multiply)(const struct host_part *part);
+    size_t rows; /* of a part */
+    size_t columns;
+    size_t across;
+};
+
+static int run_part(void *context, size_t index, unsigned worker)
+{
+    const struct division *division = context;
+    struct host_part part = division->whole;
+    const struct matmul_problem *problem = &part.plan->plan.problem;
+    struct gemm_job *job = &part.job;
+    size_t top = index / division->across * division->rows;
+
+    part.left = index % division->across * division->columns;
+    part.right = size_min(part.left + division->columns, problem->columns);
+    part.scratch = &part.plan->scratch[worker];
+    job->rows = size_min(job->rows - top, division->rows);
+    job->a = (const char *)job->a +
+             top * (job->a_transposed ? 1 : job->a_stride) * dtype_size(job->a_dtype);
+    job->c = (char *)job->c + top * problem->columns * dtype_size(gemm_result_dtype(problem->kind));
+    return division->multiply(&part);
+}
+
+struct layout {
+    size_t down;
+    size_t across;
+};
+
+/* Parts side by side each read all their rows of A, and parts one above another all of B, so they
+ * are kept near square. There are no more than `parts`: one more would take a round of its own. */
+static struct layout lay_out(size_t parts, size_t rows, size_t columns, size_t column_unit)
+{
+    struct layout layout = {1, 1};
+
+    for (size_t factor = 2; parts > 1; factor++) {
+        for (; parts % factor == 0; parts /= factor) {
+            size_t width = columns / layout.across;
+
+            if (rows / layout.down >= width || width <= column_unit)
+                layout.down *= factor;
+            else
+                layout.across *= factor;
+        }
+    }
+    return layout;
+}
+
+int host_run(struct matmul_plan *plan, size_t matrix, const struct gemm_job *job, unsigned queue,
+             bool alone, size_t column_unit, int (*multiply)(const struct host_part *part))
+{
+    const struct host_plan *host = (struct host_plan *)plan;
+    size_t columns = plan->problem.columns;
+    struct host_part whole = {
+        host, host->b.data + matrix * host->matrix_size, *job, 0, columns, &host->scratch[queue],
+    };
+    double flops = 2.0 * (double)(job->rows + B_READ_ROWS) * (double)(job->depth * columns);
+    size_t parts = alone ? size_min((size_t)(flops / PART_FLOPS), plan->device->queues) : 1;
+
+    if (parts <= 1)
+        return multiply(&whole);
+
+    struct layout layout = lay_out(parts, job->rows, columns, column_unit);
+    struct division division = {
+        .whole = whole,
+        .multiply = multiply,
+        .rows = size_round_up(size_div_up(job->rows, layout.down), GEMM_ROW_UNIT),
+        .columns = size_round_up(size_div_up(columns, layout.across), column_unit),
+    };
+    division.across = size_div_up(columns, division.columns);
+    return pool_run(plan->device->host.pool,
+                    division.across * size_div_up(job->rows, division.rows), run_part, &division);
+}

@@ -1,0 +1,112 @@
+/* Motion in the u8 frames of one camera, which come round again from run to run. */
+#include "op/bench/catalog.h"
+#include "op/bench/test_scene.h"
+#include "op/motion/operation.h"
+
+struct motion_trial {
+    struct trial trial;
+    struct motion_problem problem;
+    const struct motion_functions *functions;
+    struct motion_plan *plan;
+    uint64_t serial; /* of the last frame that was done */
+    struct stage stage;
+    struct buffer film;
+    struct runs motion;
+    struct spans found;
+};
+
+static void pose(struct trial *trial)
+{
+    static const unsigned others[] = {
+        [MOTION_DIFF] = 1, [MOTION_THREE] = 2, [MOTION_BACKGROUND] = MOTION_MEDIAN_OF};
+    struct motion_trial *motion = (struct motion_trial *)trial;
+    const uint64_t *picture = trial->sizes.picture;
+    enum motion_mode mode = *(const enum motion_mode *)trial->variant;
+
+    motion->problem = (struct motion_problem){mode, DTYPE_U8, picture[0] * picture[1],
+                                              .depth = 2 * (size_t)others[mode]};
+    /* Even, so that the last differs from the first. */
+    trial->sizes.frames = size_round_up(trial->sizes.frames, 2);
+
+    double pixels = (double)(trial->sizes.frames * motion->problem.pixels);
+    /* Earlier frames may still be in a cache, or on the device. */
+    trial->work =
+        (struct amounts){.pixels = pixels, .read = pixels, .written = pixels * trial->sizes.moving};
+    motion->functions = trial_table(trial, OPERATION_MOTION, &motion->problem);
+}
+
+static int start(struct trial *trial)
+{
+    struct motion_trial *motion = (struct motion_trial *)trial;
+    struct bench_sizes sizes = trial->sizes;
+
+    sizes.cameras = sizes.grid = 1;
+    motion->serial = 2 * (uint64_t)MOTION_MEDIAN_OF;
+    if (stage_set(&motion->stage, &sizes) < 0 ||
+        stage_film(trial, motion->stage.views, trial->sizes.frames, &motion->film) < 0)
+        return -1;
+    motion->plan = motion->functions->create(trial->device, &motion->problem);
+    return motion->plan ? 0 : -1;
+}
+
+static const void *frame_at(const struct motion_trial *motion, uint64_t serial)
+{
+    return motion->film.data + serial % motion->trial.sizes.frames * motion->problem.pixels;
+}
+
+/* Frames an odd number back all differ from the present one by the stage's motion. */
+static int run(struct trial *trial)
+{
+    struct motion_trial *motion = (struct motion_trial *)trial;
+    struct motion_job job = {motion->problem.mode, DTYPE_U8, .threshold = STAGE_THRESHOLD};
+    struct block spent = {0};
+
+    for (size_t frame = 0; frame < trial->sizes.frames; frame++) {
+        job.now_serial = ++motion->serial;
+        job.now = frame_at(motion, job.now_serial);
+        for (size_t i = 0; i < MOTION_MEDIAN_OF; i++) {
+            job.other_serials[i] = job.now_serial - 1 - 2 * i;
+            job.others[i] = frame_at(motion, job.other_serials[i]);
+        }
+        if (motion->functions->run(motion->plan, &job, &spent, &motion->motion) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int check(struct trial *trial)
+{
+    struct motion_trial *motion = (struct motion_trial *)trial;
+
+    if (stage_spans(&motion->motion, trial->sizes.picture[0], &motion->found) < 0)
+        return -1;
+    runs_clear(&motion->motion);
+    return stage_check(motion->stage.views, &motion->found);
+}
+
+static void stop(struct trial *trial)
+{
+    struct motion_trial *motion = (struct motion_trial *)trial;
+
+    if (motion->plan)
+        motion->functions->destroy(motion->plan);
+    stage_free(&motion->stage);
+    buffer_free(&motion->film);
+    runs_free(&motion->motion);
+    spans_free(&motion->found);
+}
+
+static const struct exercise comparing = {
+    sizeof(struct motion_trial), VENUE_ANY, pose, start, run, check, stop};
+
+/* clang-format off */
+#define MODE(mode) \
+    &(const enum motion_mode){mode}, {.picture = {3840, 2160}, .frames = 10, .moving = 0.01}
+/* clang-format on */
+
+const struct bench_case motion_cases[] = {
+    {"motion/diff", "against the frame before", &comparing, MODE(MOTION_DIFF), .calibrates = true},
+    {"motion/three", "against both neighbours", &comparing, MODE(MOTION_THREE)},
+    {"motion/background", "against the median of five", &comparing, MODE(MOTION_BACKGROUND)},
+    {0},
+};

@@ -1,0 +1,311 @@
+/* Motion on a GPU. A plan keeps its camera's recent pictures and its mask there, as far as memory
+ * allows, so each crosses the bus once. Only the blocks that hold motion come back. */
+#include <float.h>
+#include <stdlib.h>
+
+#include "device/gpu/marks.h"
+#include "kernels/motion/gpu/motion_compare.h"
+#include "op/motion/operation.h"
+
+_Static_assert(MOTION_BLOCK == sizeof(quad), "kernels take a block as one quad");
+
+/* One thread cannot copy fast enough to fill the bus, so strips go side by side, each on a queue:
+ * one is compared while others are copied. A smaller strip would not repay its launches. */
+#define LEAST_STRIP (2 * MIB)
+
+enum {
+    /* A job's inputs are the kernel's first regions, with scratch slots of the same numbers. */
+    NOW,
+    FIRST_OTHER,
+    MASK = FIRST_OTHER + MOTION_MEDIAN_OF,
+    INPUTS,
+
+    RESULT = INPUTS,
+    KEPT,
+    NUMBERS,
+};
+
+enum {
+    GRAIN = GPU_ALIGNMENT, /* pixels: strips and tiles begin at multiples of this */
+    LEAST_GUESS = 1024,    /* blocks */
+    RESULT_SIZES = 3,      /* the scratch for a tile's result, in sizes of the tile */
+};
+
+struct copy {
+    struct gpu_buffer *buffer; /* NULL until it is needed */
+    uint64_t serial;           /* of what it holds in full, or 0 */
+};
+
+struct picture {
+    const unsigned char *data; /* NULL if the job does not read it */
+    size_t pixel_size;
+    uint64_t serial;
+    struct copy *copy; /* NULL if it must go through scratch */
+    bool must_send;
+};
+
+struct strip {
+    const struct gpu_plan *gpu;
+    size_t first; /* pixel */
+    size_t end;
+    size_t guess; /* how many blocks to fetch before their count is known */
+    struct buffer numbers;
+    struct runs motion;
+};
+
+struct gpu_plan {
+    struct motion_plan plan;
+    struct gpu_queue *queue; /* the camera's own, for its first strip */
+    size_t strip_count;
+    struct strip strips[GPU_MAX_QUEUES];
+
+    /* The job in hand. */
+    struct picture inputs[INPUTS];
+    motion_compare_arguments arguments;
+    struct block *spent;
+
+    bool is_full; /* the device has refused a copy */
+    struct copy mask;
+    size_t copy_count;
+    struct copy copies[]; /* by serial number, in a ring */
+};
+
+static unsigned others_of(enum motion_mode mode)
+{
+    return mode == MOTION_DIFF ? 1 : mode == MOTION_THREE ? 2 : MOTION_MEDIAN_OF;
+}
+
+static void destroy(struct motion_plan *plan)
+{
+    struct gpu_plan *gpu = (struct gpu_plan *)plan;
+
+    gpu_queue_free(gpu->queue);
+    gpu_buffer_free(gpu->mask.buffer);
+    for (size_t i = 0; i < gpu->copy_count; i++)
+        gpu_buffer_free(gpu->copies[i].buffer);
+    for (size_t i = 0; i < gpu->strip_count; i++) {
+        buffer_free(&gpu->strips[i].numbers);
+        runs_free(&gpu->strips[i].motion);
+    }
+    free(gpu);
+}
+
+static struct motion_plan *create(struct device *device, const struct motion_problem *problem)
+{
+    size_t copy_count = 1 + (problem->depth > 0 ? problem->depth : others_of(problem->mode));
+    struct gpu_plan *gpu = allocate(1, sizeof *gpu + copy_count * sizeof gpu->copies[0]);
+    size_t pixels = problem->pixels;
+
+    if (!gpu)
+        return NULL;
+    gpu->plan = (struct motion_plan){device, *problem};
+    gpu->copy_count = copy_count;
+    gpu->strip_count =
+        size_clamp(pixels * dtype_size(problem->dtype) / LEAST_STRIP, 1, device->queues);
+
+    size_t length = size_round_up(size_div_up(pixels, gpu->strip_count), GRAIN);
+    for (size_t i = 0; i < gpu->strip_count; i++)
+        gpu->strips[i] = (struct strip){gpu, i * length, size_min((i + 1) * length, pixels)};
+    gpu->queue = gpu_queue_new(device);
+    if (gpu->queue)
+        return &gpu->plan;
+    destroy(&gpu->plan);
+    return NULL;
+}
+
+/* Gives an input its copy, unless there is no memory or an earlier input has that for another
+ * picture. A copy that is about to be overwritten holds nothing until the job has ended well. */
+static void find_copy(struct gpu_plan *gpu, struct picture *input, struct copy *copy)
+{
+    input->must_send = true;
+    if (input->serial == 0)
+        return;
+    for (const struct picture *earlier = gpu->inputs; earlier < input; earlier++) {
+        if (earlier->copy != copy)
+            continue;
+        input->must_send = earlier->serial != input->serial;
+        input->copy = input->must_send ? NULL : copy;
+        return;
+    }
+    if (!copy->buffer && !gpu->is_full)
+        copy->buffer =
+            gpu_buffer_new(gpu->plan.device, gpu->plan.problem.pixels * input->pixel_size);
+    gpu->is_full |= !copy->buffer;
+    input->copy = copy->buffer ? copy : NULL;
+    input->must_send = copy->serial != input->serial;
+    if (input->must_send)
+        copy->serial = 0;
+}
+
+/* The greatest pixel that is not above the threshold. */
+static uint threshold_bits(const struct motion_job *job)
+{
+    if (job->dtype != DTYPE_F32)
+        return (uint)fmin(job->threshold, UINT16_MAX);
+
+    float nearest = (float)fmin(fabs(job->threshold), FLT_MAX);
+    return float_bits(nearest) - (nearest > job->threshold);
+}
+
+static void take_job(struct gpu_plan *gpu, const struct motion_job *job)
+{
+    size_t size = dtype_size(job->dtype);
+
+    gpu->arguments = (motion_compare_arguments){
+        .others = others_of(job->mode),
+        .bits = (uint)(8 * size),
+        .threshold = threshold_bits(job),
+        .has_mask = job->mask != NULL,
+    };
+    memset(gpu->inputs, 0, sizeof gpu->inputs);
+    gpu->inputs[NOW] = (struct picture){job->now, size, job->now_serial};
+    for (unsigned i = 0; i < gpu->arguments.others; i++)
+        gpu->inputs[FIRST_OTHER + i] =
+            (struct picture){job->others[i], size, job->other_serials[i]};
+    if (job->mask)
+        gpu->inputs[MASK] = (struct picture){job->mask, 1, job->mask_serial};
+    for (unsigned i = 0; i < INPUTS; i++) {
+        struct picture *input = &gpu->inputs[i];
+
+        find_copy(gpu, input,
+                  i == MASK ? &gpu->mask : &gpu->copies[input->serial % gpu->copy_count]);
+    }
+}
+
+static struct gpu_region send(const struct gpu_plan *gpu, struct gpu_queue *queue, unsigned which,
+                              size_t first, size_t count)
+{
+    const struct picture *input = &gpu->inputs[which];
+    size_t offset = first * input->pixel_size;
+    size_t size = count * input->pixel_size;
+
+    if (!input->data)
+        return (struct gpu_region){0};
+
+    struct gpu_region there = input->copy ? gpu_part(gpu_whole(input->copy->buffer), offset, size)
+                                          : gpu_scratch(queue, which, size);
+    if (input->must_send)
+        gpu_write(queue, there, input->data + offset);
+    return there;
+}
+
+/* Leaves the blocks that hold motion, and their numbers, in the regions of `gather`. */
+static void compare(const struct gpu_plan *gpu, struct gpu_queue *queue, size_t first, size_t count,
+                    struct gpu_gather *gather, uint32_t *kept)
+{
+    motion_compare_arguments arguments = gpu->arguments;
+    size_t blocks = size_div_up(count * gpu->inputs[NOW].pixel_size, MOTION_BLOCK);
+    size_t marks_size = gpu_marks_size(blocks);
+    struct gpu_region result = gpu_scratch(queue, RESULT, marks_size + blocks * MOTION_BLOCK);
+    struct gpu_region marks = gpu_part(result, 0, marks_size);
+    struct gpu_launch launch = {"motion_compare", blocks, &arguments, sizeof arguments};
+
+    *gather = (struct gpu_gather){
+        .from = result,
+        .items = blocks,
+        .to = gpu_scratch(queue, KEPT, blocks * MOTION_BLOCK),
+        .numbers = gpu_scratch(queue, NUMBERS, blocks * sizeof(uint32_t)),
+    };
+    arguments.pixels = (uint)count;
+    arguments.first_block = (uint)(marks_size / MOTION_BLOCK);
+    for (unsigned i = 0; i < INPUTS; i++)
+        launch.regions[i] = send(gpu, queue, i, first, count);
+    launch.regions[RESULT] = result;
+    gpu_zero(queue, marks);
+    gpu_launch(queue, &launch);
+    gpu_marks_rank(queue, marks, blocks, kept);
+    gpu_marks_gather(queue, gather);
+}
+
+/* Puts the first `count` blocks after the strip's values, without counting them in. */
+static int fetch(struct strip *strip, struct gpu_queue *queue, const struct gpu_gather *gather,
+                 size_t count)
+{
+    struct buffer *values = &strip->motion.values;
+    bool has_room = buffer_reserve(values, values->size + count * MOTION_BLOCK) == 0 &&
+                    buffer_prepare(&strip->numbers, count, sizeof(uint32_t)) == 0;
+
+    if (has_room) {
+        gpu_read(queue, gpu_part(gather->to, 0, count * MOTION_BLOCK), values->data + values->size);
+        gpu_read(queue, gpu_part(gather->numbers, 0, strip->numbers.size), strip->numbers.data);
+    }
+    return gpu_finish(queue) == 0 && has_room ? 0 : -1;
+}
+
+/* A tile mostly has about as much motion as the last, and then takes a single round trip. */
+static int do_tile(struct strip *strip, struct gpu_queue *queue, size_t first, size_t count)
+{
+    size_t size = strip->gpu->inputs[NOW].pixel_size;
+    struct gpu_gather gather;
+    uint32_t kept = 0;
+
+    compare(strip->gpu, queue, first, count, &gather, &kept);
+    if (fetch(strip, queue, &gather, size_min(strip->guess + LEAST_GUESS, gather.items)) < 0 ||
+        (kept > strip->guess + LEAST_GUESS && fetch(strip, queue, &gather, kept) < 0))
+        return -1;
+    strip->guess = kept + kept / 4;
+
+    const uint32_t *numbers = (const void *)strip->numbers.data;
+    for (size_t begin = 0, end = 1; begin < kept; begin = end++) {
+        while (end < kept && numbers[end] == numbers[end - 1] + 1)
+            end++;
+
+        size_t offset = numbers[begin] * (MOTION_BLOCK / size);
+        size_t length = size_min((end - begin) * (MOTION_BLOCK / size), count - offset);
+        if (runs_extend(&strip->motion, first + offset, length) < 0)
+            return -1;
+        strip->motion.values.size += length * size;
+    }
+    return 0;
+}
+
+static int attempt_strip(void *context, struct gpu_queue *queue, size_t room)
+{
+    struct strip *strip = context;
+    const struct picture *inputs = strip->gpu->inputs;
+    size_t scratch_a_pixel = RESULT_SIZES * inputs[NOW].pixel_size;
+
+    for (unsigned i = 0; i < INPUTS; i++)
+        scratch_a_pixel += inputs[i].copy ? 0 : inputs[i].pixel_size;
+
+    size_t most = size_max(size_round_down(room / scratch_a_pixel, GRAIN), GRAIN);
+    runs_clear(&strip->motion);
+    for (size_t first = strip->first; first < strip->end; first += most) {
+        if (do_tile(strip, queue, first, size_min(most, strip->end - first)) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int do_task(void *context, size_t index, struct gpu_queue *queue)
+{
+    struct gpu_plan *gpu = context;
+
+    if (index < gpu->strip_count)
+        return gpu_in_tiles(index == 0 ? gpu->queue : queue, attempt_strip, &gpu->strips[index]);
+    block_release(gpu->spent);
+    return 0;
+}
+
+static int run(struct motion_plan *plan, const struct motion_job *job, struct block *spent,
+               struct runs *motion)
+{
+    struct gpu_plan *gpu = (struct gpu_plan *)plan;
+
+    take_job(gpu, job);
+    gpu->spent = spent;
+    if (gpu_spread(plan->device, gpu->strip_count + 1, do_task, gpu) < 0)
+        return -1;
+    for (const struct picture *input = gpu->inputs; input < gpu->inputs + INPUTS; input++) {
+        if (input->copy)
+            input->copy->serial = input->serial;
+    }
+    runs_clear(motion);
+    for (size_t i = 0; i < gpu->strip_count; i++) {
+        if (runs_join(motion, &gpu->strips[i].motion) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+const struct motion_functions gpu_motion = {.create = create, .destroy = destroy, .run = run};

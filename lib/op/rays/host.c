@@ -1,0 +1,56 @@
+#include "op/rays/host.h"
+
+#include "base/size.h"
+#include "kernels/common/unproject.h"
+
+const char *host_rays_declines(const void *problem)
+{
+    const uint64_t *sides = ((const struct rays_problem *)problem)->grid.counts;
+
+    if (size_max(sides[0], size_max(sides[1], sides[2])) > WALK_LONGEST_SIDE)
+        return "rays take a grid of at most 1048576 voxels a side";
+    return NULL;
+}
+
+struct fan host_rays_fan(const struct rays_problem *problem, const struct view *view)
+{
+    const struct voxel_grid *grid = &problem->grid;
+    struct vector origin = vector_minus(camera_position(&view->camera), grid->origin);
+    struct fan fan = {.view = view, .min_value = problem->min_value};
+
+    for (unsigned axis = 0; axis < 3; axis++) {
+        fan.axes[axis] = camera_axis(&view->camera, axis);
+        origin.at[axis] /= grid->voxel;
+    }
+    fan.source = walk_source_of(origin.at, grid->counts, problem->attenuation * grid->voxel);
+    return fan;
+}
+
+size_t host_rays_aim(const struct fan *fan, size_t first, struct ray *rays)
+{
+    const struct spans *picture = fan->view->picture;
+    const struct row_span *span = spans_of_value(picture, first);
+    const float *values = spans_values(picture);
+    size_t end = size_min(first + WALK_BATCH, spans_value_count(picture));
+    double x[WALK_BATCH];
+    double y[WALK_BATCH];
+    size_t bright = 0;
+    size_t count = 0;
+
+    for (size_t i = first; i < end; i++) {
+        span += i - span->first == span->end - span->begin;
+        x[bright] = (double)(int64_t)(span->begin + i - span->first);
+        y[bright] = (double)(int64_t)span->row;
+        rays[bright].value = values[i];
+        bright += values[i] > fan->min_value;
+    }
+    unproject(&fan->view->camera.lens, x, y, bright);
+    for (size_t i = 0; i < bright; i++) {
+        struct vector way = vector_unit(
+            vector_step(vector_step(fan->axes[2], fan->axes[0], x[i]), fan->axes[1], y[i]));
+
+        rays[count] = (struct ray){{way.at[0], way.at[1], way.at[2]}, rays[i].value};
+        count += isnan(x[i]) ? 0 : 1;
+    }
+    return count;
+}

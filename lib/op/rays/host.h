@@ -1,0 +1,25 @@
+/* What `ref` and `cpu` share for voxels by rays: which rays there are. */
+#ifndef OP_RAYS_HOST_H
+#define OP_RAYS_HOST_H
+
+#include "kernels/voxel/walk.h"
+#include "op/rays/operation.h"
+
+/* All that the rays of one view have in common. */
+struct fan {
+    const struct view *view;
+    struct vector axes[3]; /* the camera's, in the world */
+    struct walk_source source;
+    float min_value;
+};
+
+/* For an offer. */
+const char *host_rays_declines(const void *problem);
+
+struct fan host_rays_fan(const struct rays_problem *problem, const struct view *view);
+
+/* The rays of up to WALK_BATCH of a picture's values, from value `first`. A pixel that is too
+ * faint, or that no direction lands on, has none. Returns their count. */
+size_t host_rays_aim(const struct fan *fan, size_t first, struct ray *rays);
+
+#endif

@@ -1,0 +1,117 @@
+/* Scaling: frames of one plane, in the strips that iscale cuts. */
+#include "base/size.h"
+#include "op/bench/catalog.h"
+#include "op/bench/strips.h"
+#include "op/scale/operation.h"
+#include "op/scale/scale.h"
+
+struct scale_variant {
+    enum filter filter;
+    enum dtype dtype;
+    unsigned channels;
+    unsigned times; /* each side becomes times / parts of itself */
+    unsigned parts;
+};
+
+struct scale_trial {
+    struct strips strips;
+    struct resample_problem problem;
+    size_t in_size; /* of a frame */
+    const struct scaling_functions *functions;
+    struct scaling_plan *plan;
+    struct scaling_plan *reference;
+};
+
+static struct resample_axis axis_of(const struct scale_variant *variant, size_t inputs)
+{
+    size_t outputs = size_max(inputs * variant->times / variant->parts, 1);
+
+    return (struct resample_axis){inputs, outputs, 0, (double)inputs / (double)outputs};
+}
+
+static int compute(struct trial *trial, const struct strips_job *strip)
+{
+    const struct scale_trial *scale = (struct scale_trial *)trial;
+    const struct resample_job job = {scale->strips.in.data + strip->frame * scale->in_size,
+                                     strip->out[0], strip->rows.first, strip->rows.count};
+
+    return strip->by_reference ? ref_scaling.run(scale->reference, &job, 0)
+                               : scale->functions->run(scale->plan, &job, strip->queue);
+}
+
+static void pose(struct trial *trial)
+{
+    struct scale_trial *scale = (struct scale_trial *)trial;
+    const struct scale_variant *variant = trial->variant;
+    struct resample_problem *problem = &scale->problem;
+    struct strips *strips = &scale->strips;
+
+    *problem = (struct resample_problem){
+        .filter = variant->filter,
+        .dtype = variant->dtype,
+        .channels = variant->channels,
+        .largest = variant->dtype == DTYPE_U8 ? UINT8_MAX : UINT16_MAX,
+        .x = axis_of(variant, trial->sizes.picture[0]),
+        .y = axis_of(variant, trial->sizes.picture[1]),
+    };
+    size_t pixels = problem->x.inputs * problem->y.inputs;
+    scale->in_size = pixels * resample_pixel_size(problem);
+    strips->compute = compute;
+    strips->dtype = problem->dtype;
+    strips->frames = trial->sizes.frames;
+    strips->rows = problem->y.outputs;
+    strips->row_sizes[0] = problem->x.outputs * resample_pixel_size(problem);
+    trial->work = (struct amounts){.pixels = (double)(strips->frames * pixels),
+                                   .read = (double)(strips->frames * scale->in_size),
+                                   .written = (double)strips_size(strips)};
+    scale->functions = trial_table(trial, OPERATION_SCALE, problem);
+}
+
+static int start(struct trial *trial)
+{
+    struct scale_trial *scale = (struct scale_trial *)trial;
+    struct strips *strips = &scale->strips;
+
+    strips->strip_rows =
+        picture_strip_rows(strips->rows, scale->in_size + strips->rows * strips->row_sizes[0],
+                           scale->functions->job_size, SCALE_LEAST_ROWS);
+    scale->plan = scale->functions->create(trial->device, &scale->problem);
+    scale->reference = scale->plan ? ref_scaling.create(trial->reference, &scale->problem) : NULL;
+    if (!scale->reference)
+        return -1;
+    return strips_start(strips, strips->dtype,
+                        strips->frames * scale->in_size / dtype_size(strips->dtype));
+}
+
+static void stop(struct trial *trial)
+{
+    struct scale_trial *scale = (struct scale_trial *)trial;
+
+    if (scale->plan)
+        scale->functions->destroy(scale->plan);
+    if (scale->reference)
+        ref_scaling.destroy(scale->reference);
+    strips_stop(trial);
+}
+
+static const struct exercise scaling = {
+    sizeof(struct scale_trial), VENUE_ANY, pose, start, strips_run, strips_check, stop};
+
+const struct bench_case scale_cases[] = {
+    {"scale/lanczos", "u8 grey to a third, Lanczos", &scaling,
+     &(const struct scale_variant){FILTER_LANCZOS, DTYPE_U8, 1, 1, 3}, FRAMES_4K(8),
+     .calibrates = true},
+    {"scale/bilinear", "u8 grey to a half, bilinear", &scaling,
+     &(const struct scale_variant){FILTER_BILINEAR, DTYPE_U8, 1, 1, 2}, FRAMES_4K(8)},
+    {"scale/box", "u8 grey to a half, box", &scaling,
+     &(const struct scale_variant){FILTER_BOX, DTYPE_U8, 1, 1, 2}, FRAMES_4K(8)},
+    {"scale/rgb", "u8 RGB to a third, box", &scaling,
+     &(const struct scale_variant){FILTER_BOX, DTYPE_U8, 3, 1, 3}, FRAMES_4K(4)},
+    {"scale/enlarge", "u8 RGB to twice the size, bicubic", &scaling,
+     &(const struct scale_variant){FILTER_BICUBIC, DTYPE_U8, 3, 2, 1}, FRAMES_HD(4)},
+    {"scale/u16", "u16 grey to a third, Lanczos", &scaling,
+     &(const struct scale_variant){FILTER_LANCZOS, DTYPE_U16, 1, 1, 3}, FRAMES_4K(4)},
+    {"scale/f32", "f32 grey to a half, bicubic", &scaling,
+     &(const struct scale_variant){FILTER_BICUBIC, DTYPE_F32, 1, 1, 2}, FRAMES_4K(2)},
+    {0},
+};

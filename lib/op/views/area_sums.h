@@ -1,0 +1,48 @@
+/* Sums over any rectangle of a sparse picture, in a few steps.
+ *
+ * The picture is cut into tiles, and only those that hold anything get a summed-area table. Values
+ * are held as whole multiples of a power of two, so a sum is exact whatever its order. */
+#ifndef OP_VIEWS_AREA_SUMS_H
+#define OP_VIEWS_AREA_SUMS_H
+
+#include <stdbool.h>
+
+#include "stream/spans.h"
+
+/* Pixels from `low` up to, but without, `high`, along x and y. Not empty, and within the picture.
+ */
+struct area {
+    size_t low[2];
+    size_t high[2];
+};
+
+/* All zero is ready to be built. */
+struct area_sums {
+    size_t columns; /* of tiles */
+    double unit;
+    struct buffer slots;    /* for each tile: 0, or one more than the place of its table */
+    struct buffer occupied; /* a summed-area table that counts the tiles with a slot */
+    struct buffer tables;
+};
+
+/* A picture's unit is 2 to this power. Every backend takes it from here, so that all sums agree. */
+int area_sums_unit_exponent(const struct spans *picture);
+
+/* A value in units, rounded up so that none becomes 0. `scale` is the inverse of the unit. */
+static inline uint32_t area_sums_units(float value, double scale)
+{
+    uint32_t whole = (uint32_t)(value * scale);
+
+    return whole + (whole < value * scale);
+}
+
+MUST_CHECK int area_sums_build(struct area_sums *sums, const struct spans *picture, size_t height);
+
+double area_sums_total(const struct area_sums *sums, struct area area);
+
+/* False only if the total is 0. Its cost does not grow with the area. */
+bool area_sums_may_hold(const struct area_sums *sums, struct area area);
+
+void area_sums_free(struct area_sums *sums);
+
+#endif

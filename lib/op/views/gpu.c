@@ -1,0 +1,285 @@
+/* Voxels by views on a GPU. Cells are cut up level by level, and one is dropped as soon as too few
+ * cameras can see motion in it. Every camera is then asked about the voxels that are left. */
+#include <stdlib.h>
+
+#include "base/size.h"
+#include "kernels/voxel/gpu/views.h"
+#include "op/views/area_tables.h"
+#include "op/voxel/sparse_grid.h"
+
+#define CELL_SIZE sizeof(quad)
+#define LEAF_VOXELS ((size_t)VIEWS_LEAF_SIDE * VIEWS_LEAF_SIDE * VIEWS_LEAF_SIDE)
+#define LEAF_SIZE (2 * CELL_SIZE + LEAF_VOXELS * sizeof(float))
+#define CARRY_SIZE (2 * sizeof(double))
+
+/* Of a level: a display's driver may kill work that runs for seconds. */
+#define MOST_CELLS (512 * KIB)
+
+enum {
+    SIGHT_SLOT = SPARSE_GRID_SLOTS + AREA_TABLES_SLOTS,
+    CELL_SLOT, /* and the next: levels take turns */
+    EVIDENCE_SLOT = CELL_SLOT + 2,
+    CANDIDATE_SLOT,
+};
+_Static_assert((int)CANDIDATE_SLOT < (int)GPU_SCRATCH_SLOTS, "a queue has enough slots");
+_Static_assert(VIEWS_TRANSLATION + 3 <= SIGHT_DOUBLES, "a record holds a view");
+
+enum {
+    /* Along each side. A level costs a round trip, but among scattered noise to skip one costs
+     * several times the arithmetic. A card has threads to spare for the first. */
+    PARTS = 2,
+    MOST_FIRST_PARTS = 32,
+
+    LEAST_ASKED = 64,
+    EMIT_VOXELS = 1024,
+};
+
+struct cells {
+    struct gpu_region list;
+    uint32_t count;
+    unsigned slot;
+};
+
+struct gpu_plan {
+    struct views_plan plan;
+    struct gpu_queue *queue;
+    struct sparse_grid grid;
+    struct area_tables areas;
+    struct lit_voxel emitted[EMIT_VOXELS];
+
+    /* The job in hand. */
+    const struct views_job *job;
+    views_quorum quorum;
+    struct sight sights[RIG_MAX_CAMERAS + 1];
+    struct gpu_region views;
+    size_t most_cells;
+    size_t most_asked; /* candidates at a time */
+
+    /* The tile in hand. */
+    struct cells cells;
+    struct gpu_region values; /* of the candidates */
+};
+
+static const char *declines(const void *problem)
+{
+    return sparse_grid_declines(&((const struct views_problem *)problem)->grid);
+}
+
+static struct gpu_launch launch_on_cells(const struct gpu_plan *gpu, const char *kernel,
+                                         size_t threads, struct gpu_region output)
+{
+    return (struct gpu_launch){kernel, threads,
+                               .regions = {
+                                   [VIEWS_SIGHT_REGION] = gpu->views,
+                                   [VIEWS_MAP_REGION] = gpu->areas.maps,
+                                   [VIEWS_TABLE_REGION] = gpu->areas.tables,
+                                   [VIEWS_CELL_REGION] = gpu->cells.list,
+                                   [VIEWS_OUTPUT_REGION] = output,
+                               }};
+}
+
+/* Replaces the cells with those of their parts that may be lit. */
+static int cull(struct gpu_plan *gpu, const sparse_tile *tile, size_t parts, size_t side)
+{
+    size_t threads = gpu->cells.count * parts * parts * parts;
+    const views_cull_arguments arguments = {
+        .tile = *tile,
+        .quorum = gpu->quorum,
+        .load = gpu->areas.loads == 1 ? gpu->areas.load : (areas_load){0},
+        .parts = (uint)parts,
+        .side = (uint)side,
+        .room = (uint)size_min(threads, gpu->most_cells),
+    };
+    unsigned slot = gpu->cells.slot == CELL_SLOT ? CELL_SLOT + 1 : CELL_SLOT;
+    struct gpu_region list = gpu_scratch(gpu->queue, slot, (1 + arguments.room) * CELL_SIZE);
+    struct gpu_region count = gpu_part(list, 0, sizeof gpu->cells.count);
+    struct gpu_launch launch = launch_on_cells(gpu, "views_cull", threads, list);
+
+    launch.arguments = &arguments;
+    launch.arguments_size = sizeof arguments;
+    gpu->cells = (struct cells){list, 0, slot};
+    gpu_zero(gpu->queue, count);
+    gpu_launch(gpu->queue, &launch);
+    gpu_read(gpu->queue, count, &gpu->cells.count);
+    return gpu_finish(gpu->queue);
+}
+
+/* Stops at a level whose cells do not fit. */
+static int find_leaves(struct gpu_plan *gpu, const sparse_tile *tile)
+{
+    static const quad root[] = {{1}, {0}};
+    size_t longest = sparse_longest_side(tile);
+    size_t side = VIEWS_LEAF_SIDE;
+
+    while (side * MOST_FIRST_PARTS < longest)
+        side *= PARTS;
+    gpu->cells = (struct cells){gpu_scratch(gpu->queue, CELL_SLOT, sizeof root), 1, CELL_SLOT};
+    gpu_write(gpu->queue, gpu->cells.list, root);
+    for (size_t parts = size_div_up(longest, side);
+         side >= VIEWS_LEAF_SIDE && gpu->cells.count > 0 && gpu->cells.count <= gpu->most_cells;
+         parts = PARTS, side /= PARTS) {
+        if (cull(gpu, tile, parts, side) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Gives some of the candidates their values. */
+static int ask(struct gpu_plan *gpu, const sparse_tile *tile, size_t first, size_t count)
+{
+    views_ask_arguments arguments = {*tile, gpu->quorum, .first = (uint)first, (uint)count};
+    size_t questions = count * gpu->job->count;
+    size_t evidence_size = size_round_up(questions * sizeof(float), GPU_ALIGNMENT);
+    struct gpu_region memory =
+        gpu_scratch(gpu->queue, EVIDENCE_SLOT, evidence_size + count * CARRY_SIZE);
+    struct gpu_region evidence = gpu_part(memory, 0, evidence_size);
+    struct gpu_launch launch = launch_on_cells(gpu, "views_ask", questions, evidence);
+    const struct gpu_launch agree = {
+        "views_agree", count, &arguments, sizeof arguments, {evidence, gpu->values}};
+
+    launch.arguments = &arguments;
+    launch.arguments_size = sizeof arguments;
+    launch.regions[VIEWS_CARRY_REGION] = gpu_part(memory, evidence_size, count * CARRY_SIZE);
+    for (size_t load = 0; load < gpu->areas.loads; load++) {
+        if (area_tables_load(&gpu->areas, load) < 0)
+            return -1;
+        arguments.load = gpu->areas.load;
+        arguments.carry_in = load % 2;
+        gpu_launch(gpu->queue, &launch);
+    }
+    gpu_launch(gpu->queue, &agree);
+    return 0;
+}
+
+static int survey(void *context, const sparse_tile *tile, struct sparse_survey *found)
+{
+    struct gpu_plan *gpu = context;
+
+    if (find_leaves(gpu, tile) < 0)
+        return -1;
+
+    size_t candidates = gpu->cells.count * LEAF_VOXELS;
+    *found = (struct sparse_survey){candidates, gpu->cells.count / (double)gpu->most_cells};
+    if (found->fullness > 1)
+        return 0;
+    gpu->values = gpu_scratch(gpu->queue, CANDIDATE_SLOT, candidates * sizeof(float));
+    for (size_t first = 0; first < candidates; first += gpu->most_asked) {
+        if (ask(gpu, tile, first, size_min(gpu->most_asked, candidates - first)) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int pass(void *context, const sparse_tile *tile, struct gpu_launch launch, size_t lit)
+{
+    const struct gpu_plan *gpu = context;
+
+    (void)lit;
+    launch.kernel = "views_place";
+    launch.threads = gpu->values.size / sizeof(float);
+    launch.arguments = tile;
+    launch.arguments_size = sizeof *tile;
+    launch.regions[VIEWS_LEAF_REGION] = gpu->cells.list;
+    launch.regions[VIEWS_VALUE_REGION] = gpu->values;
+    gpu_launch(gpu->queue, &launch);
+    return 0;
+}
+
+static int emit(void *context, const struct runs *voxels)
+{
+    struct gpu_plan *gpu = context;
+    const struct views_job *job = gpu->job;
+    const struct run *table = runs_table(voxels);
+    const float *value = (const void *)voxels->values.data;
+    size_t count = 0;
+
+    for (const struct run *run = table; run < table + runs_count(voxels); run++) {
+        for (uint64_t offset = run->offset; offset < run->offset + run->length; offset++) {
+            if (count == EMIT_VOXELS && job->emit(job->context, gpu->emitted, count) < 0)
+                return -1;
+            count %= EMIT_VOXELS;
+            gpu->emitted[count++] = (struct lit_voxel){offset, *value++};
+        }
+    }
+    return job->emit(job->context, gpu->emitted, count);
+}
+
+/* The pictures, the leaves, their evidence and the lit voxels each have a quarter of the room. */
+static int attempt(void *context, struct gpu_queue *queue, size_t room)
+{
+    struct gpu_plan *gpu = context;
+    size_t views = gpu->job->count;
+
+    gpu->most_cells = size_min(room / 4 / LEAF_SIZE, MOST_CELLS);
+    gpu->most_asked = size_max(room / 4 / (views * sizeof(float) + CARRY_SIZE), LEAST_ASKED);
+    area_tables_send(&gpu->areas, room / 4);
+    gpu->views = gpu_scratch(queue, SIGHT_SLOT, (views + 1) * sizeof gpu->sights[0]);
+    gpu_write(queue, gpu->views, gpu->sights);
+    if (gpu->areas.loads == 1 && area_tables_load(&gpu->areas, 0) < 0)
+        return -1;
+    return sparse_grid_light(&gpu->grid, queue, room / 4, 0);
+}
+
+/* Returns how many of the views have any motion. */
+static size_t describe_views(struct gpu_plan *gpu)
+{
+    const struct views_problem *problem = &gpu->plan.problem;
+    struct sight *sight = gpu->sights;
+    size_t moving = 0;
+
+    for (size_t i = 0; i < gpu->job->count; i++, sight++) {
+        const struct view *view = &gpu->job->views[i];
+        const struct pose *pose = &view->camera.pose;
+
+        *sight = sight_of(&view->camera.lens);
+        area_tables_describe(&gpu->areas, i, sight);
+        memcpy(&sight->at[VIEWS_ROTATION], pose->rotation, sizeof pose->rotation);
+        memcpy(&sight->at[VIEWS_TRANSLATION], pose->translation, sizeof pose->translation);
+        moving += spans_count(view->picture) > 0;
+    }
+    memcpy(&sight->at[VIEWS_ORIGIN], &problem->grid.origin, sizeof problem->grid.origin);
+    sight->at[VIEWS_VOXEL] = problem->grid.voxel;
+    sight->at[VIEWS_SLACK] = problem->slack;
+    return moving;
+}
+
+static int run(struct views_plan *plan, const struct views_job *job)
+{
+    struct gpu_plan *gpu = (struct gpu_plan *)plan;
+
+    gpu->job = job;
+    gpu->quorum = (views_quorum){(uint)job->count, (uint)job->least, job->at_least_half};
+    gpu->grid.done = 0;
+    if (area_tables_begin(&gpu->areas, job->views, job->count) < 0)
+        return -1;
+    return describe_views(gpu) >= job->least ? gpu_in_tiles(gpu->queue, attempt, gpu) : 0;
+}
+
+static void destroy(struct views_plan *plan)
+{
+    struct gpu_plan *gpu = (struct gpu_plan *)plan;
+
+    gpu_queue_free(gpu->queue);
+    area_tables_free(&gpu->areas);
+    sparse_grid_free(&gpu->grid);
+    free(gpu);
+}
+
+static struct views_plan *create(struct device *device, const struct views_problem *problem)
+{
+    static const struct sparse_method method = {survey, pass, emit};
+    struct gpu_plan *gpu = allocate(1, sizeof *gpu);
+
+    if (!gpu)
+        return NULL;
+    gpu->plan = (struct views_plan){device, *problem};
+    gpu->queue = gpu_queue_new(device);
+    gpu->grid = (struct sparse_grid){gpu->plan.problem.grid.counts, &method, gpu};
+    gpu->areas = (struct area_tables){device, gpu->queue, SPARSE_GRID_SLOTS};
+    if (gpu->queue)
+        return &gpu->plan;
+    destroy(&gpu->plan);
+    return NULL;
+}
+
+const struct views_functions gpu_views = {{declines, sparse_grid_needs}, create, destroy, run};

@@ -1,0 +1,67 @@
+#include "op/views/host.h"
+
+#include <stdlib.h>
+
+void *host_views_new(size_t size, struct device *device, const struct views_problem *problem)
+{
+    struct host_views *host = allocate(1, size);
+
+    if (host)
+        host->plan = (struct views_plan){device, *problem};
+    return host;
+}
+
+void host_views_free(struct views_plan *plan)
+{
+    struct host_views *host = (struct host_views *)plan;
+
+    for (size_t i = 0; i < RIG_MAX_CAMERAS; i++)
+        area_sums_free(&host->sums[i]);
+    free(host);
+}
+
+static int build_sums(void *context, size_t index, unsigned worker)
+{
+    struct host_views *host = context;
+    const struct view *view = &host->job->views[index];
+
+    (void)worker;
+    return area_sums_build(&host->sums[index], view->picture, view->camera.height);
+}
+
+static double share_moving(const struct view *view)
+{
+    return (double)spans_value_count(view->picture) /
+           (double)(view->camera.width * view->camera.height);
+}
+
+int host_views_begin(struct host_views *host, const struct views_job *job)
+{
+    host->job = job;
+    for (size_t view = 0; view < job->count; view++) {
+        size_t place = view;
+
+        for (; place > 0 &&
+               share_moving(&job->views[host->order[place - 1]]) > share_moving(&job->views[view]);
+             place--)
+            host->order[place] = host->order[place - 1];
+        host->order[place] = view;
+    }
+    return pool_run(host->plan.device->host.pool, job->count, build_sums, host);
+}
+
+float host_views_value(float *evidence, size_t count, size_t needed)
+{
+    if (count < needed)
+        return 0;
+    for (size_t sorted = 1; sorted < count; sorted++) {
+        for (size_t at = sorted; at > 0; at--) {
+            float earlier = evidence[at - 1];
+            float later = evidence[at];
+
+            evidence[at - 1] = earlier > later ? earlier : later;
+            evidence[at] = earlier < later ? earlier : later;
+        }
+    }
+    return evidence[needed - 1];
+}

@@ -1,0 +1,249 @@
+#include "op/views/octree.h"
+
+#include <string.h>
+
+#include "base/size.h"
+#include "kernels/voxel/lattice.h"
+
+/* A leaf's voxels share the corners of one lattice. */
+enum {
+    LEAF_SIDE = LATTICE_SIDE - 1,
+    LEAF_VOXELS = LEAF_SIDE * LEAF_SIDE * LEAF_SIDE
+};
+
+/* What is known of a camera holds for all the cells within. */
+enum {
+    MAY_MOVE = 1,
+    SEES_ALL = 2, /* it has every voxel in view */
+    SEES_NONE = 4
+};
+
+struct cell {
+    uint32_t first[3];
+    uint64_t side;
+    size_t moving; /* the cameras with MAY_MOVE */
+    size_t seeing; /* those with SEES_ALL */
+    uint8_t known[RIG_MAX_CAMERAS];
+};
+
+struct search {
+    const struct host_views *host;
+    uint64_t smallest; /* the side at which cells are visited */
+    int (*visit)(struct search *search, const struct cell *cell);
+    struct buffer *bricks;
+    float *values;
+    bool lit;
+};
+
+static bool lies_within(const struct camera *camera, const struct rectangle *pixels)
+{
+    return pixels->low[0] >= 0 && pixels->high[0] < (double)camera->width - 1 &&
+           pixels->low[1] >= 0 && pixels->high[1] < (double)camera->height - 1;
+}
+
+static uint8_t look_at(const struct host_views *host, size_t view, const double low[3],
+                       const double high[3])
+{
+    const struct camera *camera = &host->job->views[view].camera;
+    struct rectangle pixels;
+    struct area area;
+    enum placing placing = lens_enclose(&camera->lens, &camera->pose, low, high, &pixels);
+
+    if (placing == PLACES_NONE || !host_views_area(host, camera, &pixels, &area))
+        return SEES_NONE;
+    return (uint8_t)((area_sums_may_hold(&host->sums[view], area) ? MAY_MOVE : 0) |
+                     (placing == PLACES_ALL && lies_within(camera, &pixels) ? SEES_ALL : 0));
+}
+
+/* Asks again the cameras that may see motion, and returns whether enough still do. */
+static bool survives(const struct host_views *host, struct cell *cell)
+{
+    const struct voxel_grid *grid = &host->plan.problem.grid;
+    double low[3];
+    double high[3];
+
+    for (unsigned axis = 0; axis < 3; axis++) {
+        uint64_t end = size_min(cell->first[axis] + cell->side, grid->counts[axis]);
+
+        if (cell->first[axis] >= end)
+            return false;
+        low[axis] = grid_coordinate(grid, axis, cell->first[axis]);
+        high[axis] = grid_coordinate(grid, axis, (double)end);
+    }
+    for (size_t turn = 0; turn < host->job->count; turn++) {
+        size_t view = host->order[turn];
+        uint8_t before = cell->known[view];
+
+        if (!(before & MAY_MOVE))
+            continue;
+        cell->known[view] = look_at(host, view, low, high) | (before & SEES_ALL);
+        cell->moving -= !(cell->known[view] & MAY_MOVE);
+        cell->seeing += (cell->known[view] & ~before & SEES_ALL) != 0;
+        if (cell->moving < host_views_needed(host->job, cell->seeing))
+            return false;
+    }
+    return cell->moving > 0;
+}
+
+static int descend(struct search *search, struct cell *cell)
+{
+    struct cell child;
+
+    if (!survives(search->host, cell))
+        return 0;
+    if (cell->side == search->smallest)
+        return search->visit(search, cell);
+    for (unsigned octant = 0; octant < 8; octant++) {
+        memcpy(&child, cell, offsetof(struct cell, known) + search->host->job->count);
+        child.side /= 2;
+        for (unsigned axis = 0; axis < 3; axis++)
+            child.first[axis] += octant >> axis & 1 ? (uint32_t)child.side : 0;
+        if (descend(search, &child) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int search_from(struct search *search, struct brick corner, uint64_t side)
+{
+    struct cell root = {.side = side, .moving = search->host->job->count};
+
+    memcpy(root.first, corner.first, sizeof root.first);
+    memset(root.known, MAY_MOVE, root.moving);
+    return descend(search, &root);
+}
+
+static int list_brick(struct search *search, const struct cell *cell)
+{
+    return buffer_append(search->bricks, cell->first, sizeof(struct brick));
+}
+
+int octree_find_bricks(const struct host_views *host, struct buffer *bricks)
+{
+    const uint64_t *counts = host->plan.problem.grid.counts;
+    struct search search = {host, BRICK_SIDE, list_brick, .bricks = bricks};
+    uint64_t side = BRICK_SIDE;
+
+    while (side < size_max(counts[0], size_max(counts[1], counts[2])))
+        side *= 2;
+    return search_from(&search, (struct brick){{0}}, side);
+}
+
+/* The voxels of a leaf that may yet be lit. */
+struct leaf {
+    struct lens_batch lattice;
+    size_t count;
+    struct leaf_voxel {
+        uint8_t corner; /* its first, in the lattice */
+        uint8_t row;    /* of `evidence` */
+        uint16_t lit;
+        uint16_t in_view; /* besides the cameras that see all */
+        uint16_t place;   /* in the brick */
+    } voxels[LEAF_VOXELS];
+    size_t stride; /* of the rows: odd, so that they do not share a set of the cache */
+    float evidence[LEAF_VOXELS * (RIG_MAX_CAMERAS + 1)];
+};
+
+static void lay_out(struct leaf *leaf, const struct voxel_grid *grid, const struct cell *cell)
+{
+    double faces[3][LATTICE_SIDE];
+    unsigned counts[3];
+    unsigned first = 0;
+    unsigned point = 0;
+
+    for (unsigned axis = 0; axis < 3; axis++) {
+        for (unsigned step = 0; step < LATTICE_SIDE; step++)
+            faces[axis][step] = grid_coordinate(grid, axis, cell->first[axis] + step);
+        counts[axis] = (unsigned)size_min(grid->counts[axis] - cell->first[axis], LEAF_SIDE);
+        first = first * BRICK_SIDE + cell->first[axis] % BRICK_SIDE;
+    }
+    leaf->count = 0;
+    for (unsigned x = 0; x < LATTICE_SIDE; x++) {
+        for (unsigned y = 0; y < LATTICE_SIDE; y++) {
+            for (unsigned z = 0; z < LATTICE_SIDE; z++, point++) {
+                leaf->lattice.world[0][point] = faces[0][x];
+                leaf->lattice.world[1][point] = faces[1][y];
+                leaf->lattice.world[2][point] = faces[2][z];
+                if (x >= counts[0] || y >= counts[1] || z >= counts[2])
+                    continue;
+                leaf->voxels[leaf->count] = (struct leaf_voxel){
+                    .corner = (uint8_t)point,
+                    .row = (uint8_t)leaf->count,
+                    .place = (uint16_t)(first + (x * BRICK_SIDE + y) * BRICK_SIDE + z),
+                };
+                leaf->count++;
+            }
+        }
+    }
+}
+
+/* Drops each voxel that would stay below `least` even if all `later` cameras agreed on it. */
+static void ask_camera(const struct host_views *host, size_t view, uint8_t known, size_t later,
+                       size_t least, struct leaf *leaf)
+{
+    const struct camera *camera = &host->job->views[view].camera;
+    enum isa isa = host->plan.device->host.isa;
+    struct lattice_bounds bounds;
+    size_t kept = 0;
+
+    lens_project(isa, &camera->lens, &camera->pose, &leaf->lattice, LATTICE_POINTS);
+    lattice_bound(isa, &leaf->lattice, &bounds);
+    for (size_t i = 0; i < leaf->count; i++) {
+        struct leaf_voxel voxel = leaf->voxels[i];
+        const struct rectangle footprint = {
+            {bounds.low[0][voxel.corner], bounds.low[1][voxel.corner]},
+            {bounds.high[0][voxel.corner], bounds.high[1][voxel.corner]}};
+
+        if (host_views_in_view(camera, &footprint)) {
+            float evidence = known & MAY_MOVE ? host_views_evidence(host, view, &footprint) : 0;
+
+            leaf->evidence[voxel.row * leaf->stride + voxel.lit] = evidence;
+            voxel.lit = (uint16_t)(voxel.lit + (evidence > 0));
+            voxel.in_view = (uint16_t)(voxel.in_view + !(known & SEES_ALL));
+        }
+        leaf->voxels[kept] = voxel;
+        kept += voxel.lit + later >= least;
+    }
+    leaf->count = kept;
+}
+
+static int fill_leaf(struct search *search, const struct cell *cell)
+{
+    const struct host_views *host = search->host;
+    const struct views_job *job = host->job;
+    size_t least = host_views_needed(job, cell->seeing);
+    size_t later = cell->moving;
+    struct leaf leaf;
+
+    leaf.stride = job->count | 1;
+    lay_out(&leaf, &host->plan.problem.grid, cell);
+    for (size_t turn = 0; turn < job->count && leaf.count > 0; turn++) {
+        size_t view = host->order[turn];
+
+        if (cell->known[view] & MAY_MOVE)
+            ask_camera(host, view, cell->known[view], --later, least, &leaf);
+    }
+    /* A camera without motion here matters only if having a voxel in view can raise K. */
+    for (size_t view = 0; view < job->count && leaf.count > 0; view++) {
+        if (cell->known[view] == 0 && host_views_needed(job, job->count) > least)
+            ask_camera(host, view, 0, 0, least, &leaf);
+    }
+    for (size_t i = 0; i < leaf.count; i++) {
+        const struct leaf_voxel *voxel = &leaf.voxels[i];
+
+        search->values[voxel->place] =
+            host_views_value(&leaf.evidence[voxel->row * leaf.stride], voxel->lit,
+                             host_views_needed(job, cell->seeing + voxel->in_view));
+    }
+    search->lit |= leaf.count > 0;
+    return 0;
+}
+
+bool octree_fill_brick(const struct host_views *host, struct brick brick,
+                       float values[BRICK_VOXELS])
+{
+    struct search search = {host, LEAF_SIDE, fill_leaf};
+
+    search.values = values;
+    return search_from(&search, brick, BRICK_SIDE) == 0 && search.lit;
+}

@@ -1,0 +1,26 @@
+/* The search for lit voxels. A cell is dropped as soon as too few cameras can see motion in it, so
+ * the cost follows the motion and not the grid. It never drops one that asking would light. */
+#ifndef OP_VIEWS_OCTREE_H
+#define OP_VIEWS_OCTREE_H
+
+#include "op/views/host.h"
+
+enum {
+    BRICK_SIDE = 16,
+    BRICK_VOXELS = BRICK_SIDE * BRICK_SIDE * BRICK_SIDE
+};
+
+/* A cube of the grid, by its first voxel. It may stick out of the grid's high faces. */
+struct brick {
+    uint32_t first[3];
+};
+
+/* Appends to `bricks`, in no useful order, those that may hold a lit voxel. */
+MUST_CHECK int octree_find_bricks(const struct host_views *host, struct buffer *bricks);
+
+/* Sets the lit voxels of a brick in `values`, which are in C order, and leaves the others as they
+ * are. Returns whether there were any. */
+bool octree_fill_brick(const struct host_views *host, struct brick brick,
+                       float values[BRICK_VOXELS]);
+
+#endif

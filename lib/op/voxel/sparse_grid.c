@@ -1,0 +1,288 @@
+#include "op/voxel/sparse_grid.h"
+
+#include "base/size.h"
+#include "device/gpu/marks.h"
+
+/* Even an empty grid costs a bit for each stretch. */
+#define MOST_VOXELS ((uint64_t)1 << 42)
+
+/* In a tile. This bounds the host's memory, and is far more than repays the round trips. */
+#define MOST_LIT (16 * MIB)
+
+enum {
+    STRETCH_SLOT,
+    VOXEL_SLOT,
+    LEAF_SLOT,
+    VALUE_SLOT,
+    LIST_SLOT,
+};
+_Static_assert(LIST_SLOT + 1 == SPARSE_GRID_SLOTS, "the header counts the slots");
+
+enum {
+    LEAST_STRETCH_BITS = 5, /* no leaf lies in two */
+    MOST_STRETCH_BITS = 12,
+    SPARSE_ENOUGH = 64, /* voxels to a visit, at which stretches repay their pass */
+};
+
+/* What sparse_list writes. */
+struct listed {
+    uint32_t number;
+    uint32_t leaf;
+};
+
+struct mark_set {
+    struct gpu_region marks;
+    size_t items;
+    uint32_t marked;
+};
+
+struct tiling {
+    struct sparse_grid *grid;
+    struct gpu_queue *queue;
+    uint64_t most_stretches;
+    uint64_t most_items;
+    uint64_t most_lit;
+
+    /* The tile in hand. */
+    sparse_tile tile;
+    uint64_t volume;
+    double fullness; /* of the fullest kind of memory */
+    struct mark_set stretches;
+    struct mark_set voxels;
+    struct mark_set leaves;
+};
+
+const char *sparse_grid_declines(const struct voxel_grid *grid)
+{
+    uint64_t volume;
+
+    if (!size_mul(grid->counts[1], grid->counts[2], &volume) ||
+        !size_mul(grid->counts[0], volume, &volume) || volume > MOST_VOXELS)
+        return "a GPU takes a grid of at most 2^42 voxels";
+    return NULL;
+}
+
+unsigned sparse_grid_needs(const void *problem)
+{
+    (void)problem;
+    return FEATURE_F64 | FEATURE_I64;
+}
+
+/* The largest box of at most `length` voxels that begins where the work has got to. */
+static void cut_tile(struct tiling *tiling, uint64_t length)
+{
+    const uint64_t *counts = tiling->grid->counts;
+    uint64_t rest = tiling->grid->done;
+    bool is_whole = true; /* along all later axes */
+
+    tiling->tile = (sparse_tile){0};
+    tiling->volume = 1;
+    for (unsigned axis = 3; axis-- > 0; rest /= counts[axis]) {
+        uint64_t low = rest % counts[axis];
+        uint64_t side = is_whole ? size_min(length / tiling->volume, counts[axis] - low) : 1;
+
+        tiling->tile.low[axis] = (uint)low;
+        tiling->tile.sides[axis] = (uint)side;
+        tiling->volume *= side;
+        is_whole &= side == counts[axis];
+    }
+}
+
+static bool fits(struct tiling *tiling, uint64_t count, uint64_t most)
+{
+    tiling->fullness = fmax(tiling->fullness, (double)count / (double)most);
+    return count <= most;
+}
+
+/* Long stretches are few to mark, and short ones leave few voxels to mark. */
+static uint stretch_bits_for(const struct tiling *tiling, uint64_t visits)
+{
+    uint64_t volume = tiling->volume;
+    uint bits = LEAST_STRETCH_BITS;
+
+    if (volume <= tiling->most_items && volume / SPARSE_ENOUGH <= visits)
+        return 0;
+    while (bits < MOST_STRETCH_BITS &&
+           (volume >> bits > tiling->most_stretches || volume >> 2 * bits > visits))
+        bits++;
+    return bits;
+}
+
+static struct mark_set mark_set_new(struct gpu_queue *queue, unsigned slot, size_t items)
+{
+    return (struct mark_set){gpu_marks_new(queue, slot, items), items};
+}
+
+static void rank(struct gpu_queue *queue, struct mark_set *set)
+{
+    gpu_marks_rank(queue, set->marks, set->items, &set->marked);
+}
+
+static int pass_over(struct tiling *tiling, uint pass, struct gpu_region values)
+{
+    const struct gpu_launch launch = {.regions = {
+                                          [SPARSE_STRETCH_REGION] = tiling->stretches.marks,
+                                          [SPARSE_VOXEL_REGION] = tiling->voxels.marks,
+                                          [SPARSE_LEAF_REGION] = tiling->leaves.marks,
+                                          [SPARSE_VALUE_REGION] = values,
+                                      }};
+
+    tiling->tile.pass = pass;
+    return tiling->grid->method->pass(tiling->grid->context, &tiling->tile, launch,
+                                      tiling->voxels.marked);
+}
+
+/* Leaves no voxel marked if the tile is empty, or too full. */
+static int mark(struct tiling *tiling, uint64_t visits)
+{
+    struct gpu_queue *queue = tiling->queue;
+    uint bits = tiling->tile.stretch_bits = stretch_bits_for(tiling, visits);
+    uint64_t items = tiling->volume;
+
+    if (bits > 0) {
+        tiling->stretches = mark_set_new(queue, STRETCH_SLOT, size_div_up(items, 1U << bits));
+        if (pass_over(tiling, SPARSE_STRETCHES, (struct gpu_region){0}) < 0)
+            return -1;
+        rank(queue, &tiling->stretches);
+        if (gpu_finish(queue) < 0)
+            return -1;
+        items = (uint64_t)tiling->stretches.marked << bits;
+    }
+    if (items == 0 || !fits(tiling, items, tiling->most_items) ||
+        !fits(tiling, tiling->stretches.marked, tiling->most_lit))
+        return 0;
+    tiling->voxels = mark_set_new(queue, VOXEL_SLOT, items);
+    tiling->leaves = mark_set_new(queue, LEAF_SLOT, size_div_up(items, MARKS_A_LEAF));
+    if (pass_over(tiling, SPARSE_VOXELS, (struct gpu_region){0}) < 0)
+        return -1;
+    rank(queue, &tiling->voxels);
+    rank(queue, &tiling->leaves);
+    return gpu_finish(queue);
+}
+
+static void list(struct gpu_queue *queue, const struct mark_set *set, struct gpu_region leaves,
+                 struct gpu_region to)
+{
+    const sparse_list_arguments arguments = {leaves.size > 0};
+    const struct gpu_launch launch = {"sparse_list",
+                                      size_div_up(set->items, MARKS_A_LEAF),
+                                      &arguments,
+                                      sizeof arguments,
+                                      {set->marks, to, leaves}};
+
+    gpu_launch(queue, &launch);
+}
+
+static int decode(const struct tiling *tiling, const struct listed *stretches,
+                  const struct listed *leaves)
+{
+    struct sparse_grid *grid = tiling->grid;
+    uint bits = tiling->tile.stretch_bits;
+
+    for (size_t i = 0; i < tiling->leaves.marked; i++) {
+        uint64_t first = (uint64_t)leaves[i].number * MARKS_A_LEAF;
+
+        if (bits > 0)
+            first = (uint64_t)stretches[first >> bits].number << bits | first % (1U << bits);
+        for (uint64_t marks = leaves[i].leaf; marks != 0;) {
+            unsigned begin = (unsigned)__builtin_ctzll(marks);
+            unsigned length = (unsigned)__builtin_ctzll(~(marks >> begin));
+
+            if (runs_extend(&grid->voxels, grid->done + first + begin, length) < 0)
+                return -1;
+            marks &= UINT64_MAX << (begin + length);
+        }
+    }
+    return 0;
+}
+
+static int fetch(struct tiling *tiling)
+{
+    struct sparse_grid *grid = tiling->grid;
+    struct gpu_queue *queue = tiling->queue;
+    size_t stretches_size =
+        size_round_up(tiling->stretches.marked * sizeof(struct listed), GPU_ALIGNMENT);
+    size_t leaves_size = tiling->leaves.marked * sizeof(struct listed);
+    struct gpu_region lists = gpu_scratch(queue, LIST_SLOT, stretches_size + leaves_size);
+    struct gpu_region values =
+        gpu_scratch(queue, VALUE_SLOT, tiling->voxels.marked * sizeof(float));
+
+    runs_clear(&grid->voxels);
+    if (buffer_prepare(&grid->lists, lists.size, 1) < 0 ||
+        buffer_prepare(&grid->voxels.values, values.size, 1) < 0 ||
+        pass_over(tiling, SPARSE_VALUES, values) < 0)
+        return -1;
+    list(queue, &tiling->stretches, (struct gpu_region){0}, gpu_part(lists, 0, stretches_size));
+    list(queue, &tiling->leaves, tiling->voxels.marks,
+         gpu_part(lists, stretches_size, leaves_size));
+    gpu_read(queue, lists, grid->lists.data);
+    gpu_read(queue, values, grid->voxels.values.data);
+    if (gpu_finish(queue) < 0)
+        return -1;
+
+    const struct listed *listed = (const void *)grid->lists.data;
+    if (decode(tiling, listed, listed + stretches_size / sizeof *listed) < 0)
+        return -1;
+    return grid->method->emit(grid->context, &grid->voxels);
+}
+
+/* Emits the tile, unless its fullness turns out to be above 1. */
+static int try_tile(struct tiling *tiling)
+{
+    struct sparse_survey survey = {0};
+
+    tiling->stretches = tiling->voxels = tiling->leaves = (struct mark_set){0};
+    if (tiling->grid->method->survey(tiling->grid->context, &tiling->tile, &survey) < 0)
+        return -1;
+    tiling->fullness = survey.fullness;
+    if (survey.fullness > 1 || survey.visits == 0)
+        return 0;
+    if (mark(tiling, survey.visits) < 0)
+        return -1;
+
+    size_t lit = tiling->voxels.marked;
+    return lit > 0 && fits(tiling, lit, tiling->most_lit) ? fetch(tiling) : 0;
+}
+
+/* The length of the next tile: one that should be about half full. */
+static uint64_t next_length(const struct tiling *tiling, uint64_t length)
+{
+    if (tiling->fullness > 1)
+        return size_max((uint64_t)((double)tiling->volume / (2 * tiling->fullness)), 1);
+    return tiling->fullness < 0.4 ? 2 * length : length;
+}
+
+int sparse_grid_light(struct sparse_grid *grid, struct gpu_queue *queue, size_t room,
+                      size_t extra_size)
+{
+    size_t lit_size = sizeof(float) + 2 * sizeof(struct listed) + extra_size;
+    uint64_t volume = grid->counts[0] * grid->counts[1] * grid->counts[2];
+    uint64_t length = grid->opening > 0 ? grid->opening : volume;
+
+    /* The sets take under a third of a byte an item, and so half of the room. */
+    struct tiling tiling = {
+        .grid = grid,
+        .queue = queue,
+        .most_stretches = room / 4,
+        .most_items = size_max(room + room / 4, 1U << MOST_STRETCH_BITS),
+        .most_lit = size_clamp(room / 2 / lit_size, 1, MOST_LIT),
+    };
+
+    while (grid->done < volume) {
+        length = size_min(length, size_min(tiling.most_stretches << MOST_STRETCH_BITS, volume));
+        cut_tile(&tiling, length);
+        if (try_tile(&tiling) < 0)
+            return -1;
+        length = next_length(&tiling, length);
+        if (grid->done == 0)
+            grid->opening = length;
+        grid->done += tiling.fullness > 1 ? 0 : tiling.volume;
+    }
+    return 0;
+}
+
+void sparse_grid_free(struct sparse_grid *grid)
+{
+    buffer_free(&grid->lists);
+    runs_free(&grid->voxels);
+}

@@ -1,0 +1,62 @@
+/* A sparse grid that a GPU lights, for both voxel methods. No dense grid ever exists.
+ *
+ * The grid is done in tiles, which shrink and grow to fit the memory. A method passes over the lit
+ * voxels of a tile two or three times with kernels/voxel/gpu/sparse_visit.h, and must meet the same
+ * ones each time. Only their values, and a bit for each of their neighbours, come back. */
+#ifndef OP_VOXEL_SPARSE_GRID_H
+#define OP_VOXEL_SPARSE_GRID_H
+
+#include "device/gpu/gpu.h"
+#include "kernels/voxel/gpu/sparse.h"
+#include "stream/grid.h"
+#include "stream/runs.h"
+
+enum {
+    SPARSE_GRID_SLOTS = 5 /* of the queue's scratch; those from here on are the method's */
+};
+
+/* What a method expects of a tile. */
+struct sparse_survey {
+    uint64_t visits; /* in a pass, roughly; 0 only if nothing is lit */
+    double fullness; /* of its own memory: above 1, it is given a smaller tile instead */
+};
+
+/* Each function may return -1. */
+struct sparse_method {
+    int (*survey)(void *context, const sparse_tile *tile, struct sparse_survey *survey);
+
+    /* `launch` has the regions of a pass. The last is given room for `lit` floats, to fill. */
+    int (*pass)(void *context, const sparse_tile *tile, struct gpu_launch launch, size_t lit);
+
+    int (*emit)(void *context, const struct runs *voxels);
+};
+
+/* Set the first three, and leave the rest zero. */
+struct sparse_grid {
+    const uint64_t *counts;
+    const struct sparse_method *method;
+    void *context;
+
+    uint64_t done;    /* voxels that have been emitted: zero it for each job */
+    uint64_t opening; /* how many the first tile of a job should have, or 0 */
+    struct buffer lists;
+    struct runs voxels;
+};
+
+static inline size_t sparse_longest_side(const sparse_tile *tile)
+{
+    return uint_max(tile->sides[0], uint_max(tile->sides[1], tile->sides[2]));
+}
+
+/* For an offer. */
+const char *sparse_grid_declines(const struct voxel_grid *grid);
+unsigned sparse_grid_needs(const void *problem);
+
+/* For an attempt of gpu_in_tiles: emits the voxels from `done` on. `room` must also hold
+ * `extra_size` bytes of the method's for each lit voxel of a tile. */
+MUST_CHECK int sparse_grid_light(struct sparse_grid *grid, struct gpu_queue *queue, size_t room,
+                                 size_t extra_size);
+
+void sparse_grid_free(struct sparse_grid *grid);
+
+#endif
