@@ -70,14 +70,14 @@ struct device {
 
 struct backend {
     const char *name;
-    double wake_seconds; /* that `survey`, `open` and a first job take, at a guess */
-    bool only_by_name;   /* `auto` never picks it */
+    double startup_seconds; /* that `survey`, `open` and a first job take, at a guess */
+    bool only_by_name;      /* `auto` never picks it */
 
     /* Only GPU backends have these two. The first loads no library: it says why there can be no
      * card, or gives NULL if there may be one. A software device needs none. The second lists at
      * least one device, always in the same order, or fails with the reason. */
-    const char *(*rules_out)(void);
-    int (*survey)(struct device_facts facts[BACKEND_MAX_DEVICES], size_t *count);
+    const char *(*why_absent)(void);
+    int (*enumerate)(struct device_facts facts[BACKEND_MAX_DEVICES], size_t *count);
 
     /* Fills in queues and state, and the name if there is no survey; or says why it cannot. */
     int (*open)(struct device *device);

@@ -11,7 +11,7 @@
 #define REVIEW_GROWTH 1.25
 
 /* What an operation has been given so far. */
-struct ledger {
+struct usage {
     double effort;
     double input_size;
     double reviewed_effort;
@@ -22,14 +22,14 @@ struct ledger {
 struct kept_pool {
     struct kept_pool *next;
     struct device *pool;
-    struct device *members[DEVICE_POOL_MAX_MEMBERS]; /* NULL after the last */
+    struct device *members[MULTI_MAX_DEVICES]; /* NULL after the last */
 };
 
-/* `deliberate` writes all of it that is read. */
-struct decision {
-    struct question question;
+/* `evaluate` writes all of it that is read. */
+struct evaluation {
+    struct selection_input input;
     struct origin origins[INVENTORY_MAX_ENTRIES];
-    struct verdict verdict;
+    struct decision decision;
 };
 
 struct engine {
@@ -38,13 +38,13 @@ struct engine {
     struct buffer line;
     uint64_t last_explained; /* a hash of the work's name and its device */
     uint64_t expected_size;
-    struct ledger ledgers[OPERATION_COUNT];
+    struct usage usages[OPERATION_COUNT];
     struct kept_pool *pools;
 
     /* These have room for many devices, and are written as those come. To clear their ten pages
      * would slow the start of every tool. */
-    struct knowledge *knowledge;
-    struct decision *latest;
+    struct machine *machine;
+    struct evaluation *latest;
 };
 
 struct engine *engine_new(const struct engine_options *options, struct pool *pool)
@@ -57,9 +57,9 @@ struct engine *engine_new(const struct engine_options *options, struct pool *poo
         return NULL;
     }
     engine->explain = options->explain;
-    engine->knowledge = knowledge_new(&engine->policy, host);
+    engine->machine = machine_new(&engine->policy, host);
     engine->latest = malloc(sizeof *engine->latest);
-    if (!engine->knowledge || !engine->latest) {
+    if (!engine->machine || !engine->latest) {
         engine_free(engine);
         error_set_memory();
         return NULL;
@@ -75,10 +75,10 @@ void engine_free(struct engine *engine)
         struct kept_pool *kept = engine->pools;
 
         engine->pools = kept->next;
-        device_pool_free(kept->pool);
+        multi_device_free(kept->pool);
         free(kept);
     }
-    knowledge_free(engine->knowledge);
+    machine_free(engine->machine);
     free(engine->latest);
     buffer_free(&engine->line);
     free(engine);
@@ -86,7 +86,7 @@ void engine_free(struct engine *engine)
 
 const struct host *engine_host(const struct engine *engine)
 {
-    return &engine->knowledge->inventory.host;
+    return &engine->machine->inventory.host;
 }
 
 int engine_check_names(struct engine *engine)
@@ -96,15 +96,15 @@ int engine_check_names(struct engine *engine)
     /* Under the other policies a list only says which GPUs to use if one is wanted. */
     if (!policy->backend && policy->selection != SELECT_PREFER_GPU)
         return 0;
-    return inventory_find_named(&engine->knowledge->inventory);
+    return inventory_find_named(&engine->machine->inventory);
 }
 
 int engine_list(struct engine *engine, struct device_entry **entries, size_t *count)
 {
-    struct inventory *inventory = &engine->knowledge->inventory;
+    struct inventory *inventory = &engine->machine->inventory;
 
     for (const struct backend *const *backend = backends; *backend; backend++)
-        inventory_survey(inventory, *backend);
+        inventory_enumerate(inventory, *backend);
     *entries = inventory->entries;
     *count = inventory->count;
     return inventory_find_named(inventory);
@@ -112,7 +112,7 @@ int engine_list(struct engine *engine, struct device_entry **entries, size_t *co
 
 int engine_list_admitted(struct engine *engine, struct device_entry **entries, size_t *count)
 {
-    struct inventory *inventory = &engine->knowledge->inventory;
+    struct inventory *inventory = &engine->machine->inventory;
 
     if (!engine->policy.backend)
         return engine_list(engine, entries, count);
@@ -131,7 +131,7 @@ struct device *engine_open(struct engine *engine, struct device_entry *entry)
 
 struct rates engine_rates(struct engine *engine, const struct device_entry *entry)
 {
-    return knowledge_rates(engine->knowledge, &entry->device);
+    return machine_rates(engine->machine, &entry->device);
 }
 
 void engine_expect(struct engine *engine, uint64_t input_size)
@@ -143,66 +143,66 @@ void engine_expect(struct engine *engine, uint64_t input_size)
  * GPU is woken once doing without it has cost as much as waking it does. */
 static double expected_repeats(const struct engine *engine, const struct work *work, double effort)
 {
-    const struct ledger *ledger = &engine->ledgers[work->operation];
-    double left = (double)engine->expected_size - ledger->input_size;
+    const struct usage *usage = &engine->usages[work->operation];
+    double left = (double)engine->expected_size - usage->input_size;
 
     return fmax(fmax(work->input_size > 0 ? floor(left / (double)work->input_size) : 0,
-                     effort > 0 ? ledger->effort / effort : 0),
+                     effort > 0 ? usage->effort / effort : 0),
                 1);
 }
 
 static void count_work(struct engine *engine, const struct work *work, double effort)
 {
-    struct ledger *ledger = &engine->ledgers[work->operation];
+    struct usage *usage = &engine->usages[work->operation];
 
-    ledger->effort += effort;
-    ledger->input_size += (double)work->input_size;
-    if (ledger->effort > ledger->reviewed_effort * REVIEW_GROWTH) {
-        ledger->reviewed_effort = ledger->effort;
-        ledger->reviews++;
+    usage->effort += effort;
+    usage->input_size += (double)work->input_size;
+    if (usage->effort > usage->reviewed_effort * REVIEW_GROWTH) {
+        usage->reviewed_effort = usage->effort;
+        usage->reviews++;
     }
 }
 
 /* `holder` is the backend of the processor that has a plan for the work, or NULL. */
-static void deliberate(struct engine *engine, const struct work *work, const struct backend *holder)
+static void evaluate(struct engine *engine, const struct work *work, const struct backend *holder)
 {
-    struct question *question = &engine->latest->question;
+    struct selection_input *input = &engine->latest->input;
 
-    question->workload = workload_of(work);
-    question->repeats = expected_repeats(engine, work, question->workload.effort);
-    question_pose(question, engine->latest->origins, engine->knowledge, work);
-    for (size_t i = 0; i < question->count; i++)
-        question->candidates[i].holds = question->candidates[i].backend == holder;
-    decide(question, &engine->latest->verdict);
+    input->cost = work_cost(work);
+    input->repeats = expected_repeats(engine, work, input->cost.effort);
+    list_candidates(input, engine->latest->origins, engine->machine, work);
+    for (size_t i = 0; i < input->count; i++)
+        input->candidates[i].has_plan = input->candidates[i].backend == holder;
+    decide(input, &engine->latest->decision);
 }
 
 static const struct origin *chosen_origin(const struct engine *engine, size_t member)
 {
-    return &engine->latest->origins[engine->latest->verdict.chosen[member]];
+    return &engine->latest->origins[engine->latest->decision.chosen[member]];
 }
 
 static const struct backend *chosen_backend(const struct engine *engine, size_t member)
 {
-    return engine->latest->question.candidates[engine->latest->verdict.chosen[member]].backend;
+    return engine->latest->input.candidates[engine->latest->decision.chosen[member]].backend;
 }
 
-/* Looks for the chosen devices and opens them. If that brings news, the verdict does not stand. */
-static int wake_chosen(struct engine *engine, bool *stands)
+/* Looks for the chosen devices and opens them. If that brings news, the decision does not stand. */
+static int open_chosen(struct engine *engine, bool *is_final)
 {
-    struct inventory *inventory = &engine->knowledge->inventory;
+    struct inventory *inventory = &engine->machine->inventory;
 
-    *stands = false;
-    for (size_t i = 0; i < engine->latest->verdict.count; i++) {
+    *is_final = false;
+    for (size_t i = 0; i < engine->latest->decision.count; i++) {
         struct device_entry *entry = chosen_origin(engine, i)->entry;
 
         if (!entry && policy_lists_devices(&engine->policy))
             return inventory_find_named(inventory);
         if (!entry)
-            inventory_survey(inventory, chosen_backend(engine, i));
+            inventory_enumerate(inventory, chosen_backend(engine, i));
         if (!entry || inventory_open(entry) < 0)
             return 0;
     }
-    *stands = true;
+    *is_final = true;
     return 0;
 }
 
@@ -222,11 +222,11 @@ static void warn_of_failures(struct inventory *inventory, bool of_all_named)
 
 static struct device *find_pool(struct engine *engine)
 {
-    struct device_entry *cpu = inventory_find(&engine->knowledge->inventory, &backend_cpu, 0);
+    struct device_entry *cpu = inventory_find(&engine->machine->inventory, &backend_cpu, 0);
     struct kept_pool wanted = {.next = engine->pools};
-    const struct device_pool_options options = {
+    const struct multi_device_options options = {
         .members = wanted.members,
-        .count = engine->latest->verdict.count,
+        .count = engine->latest->decision.count,
         .strategy = engine->policy.strategy,
         .fallback = engine->policy.backend ? NULL : &cpu->device,
     };
@@ -237,11 +237,11 @@ static struct device *find_pool(struct engine *engine)
         if (memcmp(kept->members, wanted.members, sizeof wanted.members) == 0)
             return kept->pool;
     }
-    wanted.pool = inventory_open(cpu) < 0 ? NULL : device_pool_new(&options);
+    wanted.pool = inventory_open(cpu) < 0 ? NULL : multi_device_new(&options);
 
     struct kept_pool *kept = wanted.pool ? allocate(1, sizeof *kept) : NULL;
     if (!kept) {
-        device_pool_free(wanted.pool);
+        multi_device_free(wanted.pool);
         return NULL;
     }
     *kept = wanted;
@@ -259,22 +259,22 @@ static int hand_over(struct engine *engine, enum operation operation, struct cho
         .device = &first->entry->device,
         .functions = first->offer,
         .host_backend = on_gpu ? NULL : backend,
-        .review = engine->ledgers[operation].reviews,
-        .effort = engine->latest->question.workload.effort,
+        .review = engine->usages[operation].reviews,
+        .effort = engine->latest->input.cost.effort,
     };
-    if (!on_gpu || (engine->policy.backend && engine->latest->verdict.count == 1))
+    if (!on_gpu || (engine->policy.backend && engine->latest->decision.count == 1))
         return 0;
     choice->device = find_pool(engine);
     if (!choice->device)
         return -1;
-    choice->functions = device_pool_functions(choice->device, operation);
+    choice->functions = multi_device_functions(choice->device, operation);
     return 0;
 }
 
 /* As "backend cpu (avx2, 2 threads)" or "backend cuda (cuda:0 NAME, cuda:1 NAME; round-robin)". */
 static int print_chosen(const struct engine *engine, struct buffer *line)
 {
-    size_t count = engine->latest->verdict.count;
+    size_t count = engine->latest->decision.count;
     const struct backend *first = chosen_backend(engine, 0);
     const struct backend *last = chosen_backend(engine, count - 1);
 
@@ -293,18 +293,18 @@ static int print_chosen(const struct engine *engine, struct buffer *line)
                      : buffer_print(line, ")");
 }
 
-int engine_print_verdict(const struct engine *engine, struct buffer *line)
+int engine_print_decision(const struct engine *engine, struct buffer *line)
 {
     if (print_chosen(engine, line) < 0 || buffer_print(line, ": ") < 0)
         return -1;
-    return verdict_print(&engine->latest->question, &engine->latest->verdict, line);
+    return decision_print(&engine->latest->input, &engine->latest->decision, line);
 }
 
-const struct verdict *engine_last_verdict(const struct engine *engine,
-                                          const struct question **question)
+const struct decision *engine_last_decision(const struct engine *engine,
+                                            const struct selection_input **input)
 {
-    *question = &engine->latest->question;
-    return &engine->latest->verdict;
+    *input = &engine->latest->input;
+    return &engine->latest->decision;
 }
 
 static int explain(struct engine *engine, const char *what, const struct device *device)
@@ -316,7 +316,7 @@ static int explain(struct engine *engine, const char *what, const struct device 
     engine->last_explained = choice;
     engine->line.size = 0;
     if (buffer_print(&engine->line, "%s: ", what) < 0 ||
-        engine_print_verdict(engine, &engine->line) < 0)
+        engine_print_decision(engine, &engine->line) < 0)
         return -1;
     engine->explain((const char *)engine->line.data);
     return 0;
@@ -327,7 +327,7 @@ static int refuse(struct engine *engine, const char *what)
     const struct backend *named = engine->policy.backend;
 
     engine->line.size = 0;
-    if (verdict_print(&engine->latest->question, &engine->latest->verdict, &engine->line) < 0)
+    if (decision_print(&engine->latest->input, &engine->latest->decision, &engine->line) < 0)
         return -1;
     return fail("backend %s cannot do %s: %s", named ? named->name : "auto", what,
                 (const char *)engine->line.data);
@@ -338,17 +338,17 @@ int engine_choose_for(struct engine *engine, const struct work *work, const char
 {
     if (engine_check_names(engine) < 0)
         return -1;
-    for (bool stands = false; !stands;) {
-        deliberate(engine, work, NULL);
-        if (wake_chosen(engine, &stands) < 0)
+    for (bool is_final = false; !is_final;) {
+        evaluate(engine, work, NULL);
+        if (open_chosen(engine, &is_final) < 0)
             return -1;
     }
-    if (engine->latest->verdict.count == 0)
+    if (engine->latest->decision.count == 0)
         return refuse(engine, what);
-    warn_of_failures(&engine->knowledge->inventory, engine->policy.devices.count > 0);
+    warn_of_failures(&engine->machine->inventory, engine->policy.devices.count > 0);
     if (hand_over(engine, work->operation, choice) < 0)
         return -1;
-    count_work(engine, work, engine->latest->question.workload.effort);
+    count_work(engine, work, engine->latest->input.cost.effort);
     return engine->explain ? explain(engine, what, choice->device) : 0;
 }
 
@@ -360,14 +360,14 @@ int engine_choose(struct engine *engine, enum operation operation, const void *p
 
 bool engine_reconsider(struct engine *engine, const struct work *work, struct choice *choice)
 {
-    const struct ledger *ledger = &engine->ledgers[work->operation];
-    double effort = engine->policy.backend ? 0 : workload_of(work).effort;
+    const struct usage *usage = &engine->usages[work->operation];
+    double effort = engine->policy.backend ? 0 : work_cost(work).effort;
 
-    if (choice->host_backend && (choice->review != ledger->reviews || effort > choice->effort)) {
-        choice->review = ledger->reviews;
+    if (choice->host_backend && (choice->review != usage->reviews || effort > choice->effort)) {
+        choice->review = usage->reviews;
         choice->effort = fmax(choice->effort, effort);
-        deliberate(engine, work, choice->host_backend);
-        if (engine->latest->verdict.count > 0 && chosen_backend(engine, 0) != choice->host_backend)
+        evaluate(engine, work, choice->host_backend);
+        if (engine->latest->decision.count > 0 && chosen_backend(engine, 0) != choice->host_backend)
             return true;
     }
     count_work(engine, work, effort);

@@ -55,9 +55,9 @@ MUST_CHECK int engine_choose(struct engine *engine, enum operation operation, co
                              const char *what, struct choice *choice);
 
 /* Of the last choice, which succeeded: what --explain says after the work's name, and all of it. */
-MUST_CHECK int engine_print_verdict(const struct engine *engine, struct buffer *line);
-const struct verdict *engine_last_verdict(const struct engine *engine,
-                                          const struct question **question);
+MUST_CHECK int engine_print_decision(const struct engine *engine, struct buffer *line);
+const struct decision *engine_last_decision(const struct engine *engine,
+                                            const struct selection_input **input);
 
 /* Counts work that a plan is about to do, and says whether so much has added up that the caller
  * should drop the plan and choose again. It loads nothing, and is cheap enough for each record. */

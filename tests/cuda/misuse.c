@@ -192,7 +192,7 @@ static void start(struct pool *pool)
     struct device_facts facts[BACKEND_MAX_DEVICES];
     size_t count = 0;
 
-    CHECK(pool && backend_cuda.survey(facts, &count) == 0);
+    CHECK(pool && backend_cuda.enumerate(facts, &count) == 0);
     device = (struct device){&backend_cuda, {ISA_PORTABLE, pool}, 0, facts[0]};
     CHECK(backend_cuda.open(&device) == 0);
     driver = ((struct gpu *)device.state)->driver;

@@ -157,7 +157,7 @@ int main(int argc, char **argv)
     size_t card = argc > 1 ? strtoul(argv[1], NULL, 10) : 0;
     size_t count = 0;
 
-    CHECK(pool && backend_cuda.survey(facts, &count) == 0 && card < count);
+    CHECK(pool && backend_cuda.enumerate(facts, &count) == 0 && card < count);
     for (uint64_t cap = 0; cap <= 256 * KIB; cap += 256 * KIB) {
         struct device device = {
             &backend_cuda, {ISA_PORTABLE, pool}, (unsigned)card, facts[card], cap};

@@ -17,7 +17,7 @@ enum {
 
 static struct device *device;
 static struct device *reference;
-static const struct exercise *honest;
+static const struct benchmark *honest;
 static unsigned runs_left;
 
 static int run_and_then_idle(struct trial *trial)
@@ -28,24 +28,24 @@ static int run_and_then_idle(struct trial *trial)
     return honest->run(trial);
 }
 
-static struct trial *pose(const struct bench_case *each)
+static struct trial *describe(const struct bench_case *each)
 {
     const struct bench_options options = {.sizes.moving = 0.1};
     struct bench_sizes sizes = catalog_sizes(&options, each, (struct shrinking){1, SHRINK});
-    struct trial *trial = allocate(1, each->exercise->size);
+    struct trial *trial = allocate(1, each->benchmark->size);
 
     CHECK(trial);
     *trial = (struct trial){each->variant, sizes, SHRINK, device, reference};
-    each->exercise->pose(trial);
+    each->benchmark->describe(trial);
     return trial;
 }
 
 static bool can_run(const struct bench_case *each)
 {
-    if (each->exercise->venue == (device_is_gpu(device) ? VENUE_PROCESSOR : VENUE_GPU))
+    if (each->benchmark->target == (device_is_gpu(device) ? TARGET_PROCESSOR : TARGET_GPU))
         return false;
 
-    struct trial *trial = pose(each);
+    struct trial *trial = describe(each);
     bool can = !trial->obstacle;
     free(trial);
     return can;
@@ -53,15 +53,15 @@ static bool can_run(const struct bench_case *each)
 
 static int time_case(const struct bench_case *each, unsigned honest_runs)
 {
-    struct trial *trial = pose(each);
-    struct exercise idling = *each->exercise;
+    struct trial *trial = describe(each);
+    struct benchmark idling = *each->benchmark;
     struct timing timing;
 
-    honest = each->exercise;
+    honest = each->benchmark;
     runs_left = honest_runs;
     idling.run = run_and_then_idle;
 
-    int status = timing_take(&idling, trial, (struct patience){ITERATIONS}, &timing);
+    int status = timing_measure(&idling, trial, (struct time_budget){ITERATIONS}, &timing);
     free(trial);
     CHECK(status < 0 || timing.iterations == ITERATIONS);
     return status;

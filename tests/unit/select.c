@@ -39,16 +39,16 @@ static const struct row {
     const char *reason; /* a part of it */
     struct engine_options options;
     double repeats;
-    const char *awake;
+    const char *is_open;
 } rows[] = {
     /* By cost. 1000^3 takes the processor 20 ms, and 10000^3 takes it 20 s. */
     {"cN", {1000, 1000, 1000}, "c", "predicted 20 ms; cuda:0 501 ms with waking"},
     {"cN", {10000, 10000, 10000}, "N", "the least predicted time; predicted 701 ms; cpu 20 s"},
     {"cN", {1000, 1000, 1000}, "c", "400 ms for 20 such records", .repeats = 20},
     {"cN", {1000, 1000, 1000}, "N", "for 100 such records; cpu 2 s", .repeats = 100},
-    {"cN", {1000, 1000, 1000}, "N", "predicted 0.81 ms", .awake = "N"},
-    {"cN", {1000000, 16, 16}, "c", "cuda:0 13 ms", .awake = "N"}, /* the link is too slow */
-    {"cN", {1000, 1000, 1000}, "c", "cuda:0 30.8 ms", {.gpu_overhead = "30000"}, .awake = "N"},
+    {"cN", {1000, 1000, 1000}, "N", "predicted 0.81 ms", .is_open = "N"},
+    {"cN", {1000000, 16, 16}, "c", "cuda:0 13 ms", .is_open = "N"}, /* the link is too slow */
+    {"cN", {1000, 1000, 1000}, "c", "cuda:0 30.8 ms", {.gpu_overhead = "30000"}, .is_open = "N"},
     {"cN", {10000, 10000, 10000}, "N", "predicted 4.58 s", {.gpu_memory = "256M"}},
     {"cNV", {4000, 4000, 4000}, "V", "cuda:0 513 ms with waking"},
     {"cNV", {20000, 20000, 20000}, "N", "vulkan:0 3.3 s with waking"},
@@ -138,7 +138,7 @@ static struct candidate candidate_of(const struct row *row, char letter)
         .kind = model->kind,
         .uuid = {model->uuid},
         .named = row->options.backend != NULL,
-        .awake = row->awake && strchr(row->awake, letter),
+        .is_open = row->is_open && strchr(row->is_open, letter),
     };
     double *rate = candidate.rates.of;
 
@@ -155,8 +155,8 @@ static struct candidate candidate_of(const struct row *row, char letter)
 
 static bool holds(const struct row *row)
 {
-    static struct question question;
-    static struct verdict verdict;
+    static struct selection_input input;
+    static struct decision decision;
     static struct policy policy;
     const struct matmul_problem problem = {
         .kind = GEMM_F32,
@@ -168,21 +168,21 @@ static bool holds(const struct row *row)
         .b_dtype = DTYPE_F32,
     };
     struct buffer reason = {0};
-    char chosen[DEVICE_POOL_MAX_MEMBERS + 1] = "";
+    char chosen[MULTI_MAX_DEVICES + 1] = "";
 
     CHECK(policy_read(&policy, &row->options) == 0);
-    question = (struct question){
+    input = (struct selection_input){
         .policy = &policy,
-        .workload = workload_of(&(struct work){OPERATION_MATMUL, {&problem}}),
+        .cost = work_cost(&(struct work){OPERATION_MATMUL, {&problem}}),
         .repeats = fmax(row->repeats, 1),
         .threads = 1,
     };
     for (const char *letter = row->machine; *letter; letter++)
-        question.candidates[question.count++] = candidate_of(row, *letter);
-    decide(&question, &verdict);
-    CHECK(verdict_print(&question, &verdict, &reason) == 0);
-    for (size_t i = 0; i < verdict.count; i++)
-        chosen[i] = row->machine[verdict.chosen[i]];
+        input.candidates[input.count++] = candidate_of(row, *letter);
+    decide(&input, &decision);
+    CHECK(decision_print(&input, &decision, &reason) == 0);
+    for (size_t i = 0; i < decision.count; i++)
+        chosen[i] = row->machine[decision.chosen[i]];
 
     bool right = strcmp(chosen, row->chosen) == 0 && strstr((const char *)reason.data, row->reason);
     if (!right)

@@ -6,7 +6,7 @@
 #include "base/size.h"
 #include "device/cuda/cuda_blas.h"
 #include "device/cuda/cuda_bytes.h"
-#include "device/cuda/cuda_survey.h"
+#include "device/cuda/cuda_enumerate.h"
 
 extern const unsigned char cuda_image[]; /* kernels/cuda/image.S */
 
@@ -212,9 +212,9 @@ static int open_cuda(struct device *device)
 
 const struct backend backend_cuda = {
     .name = "cuda",
-    .wake_seconds = 0.5, /* a guess, until tbench --calibrate measures it */
-    .rules_out = cuda_rules_out,
-    .survey = cuda_survey,
+    .startup_seconds = 0.5, /* a guess, until tbench --calibrate measures it */
+    .why_absent = cuda_why_absent,
+    .enumerate = cuda_enumerate,
     .open = open_cuda,
     .close = close_cuda,
 };

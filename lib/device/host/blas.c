@@ -93,4 +93,4 @@ static int open_blas(struct device *device)
     return 0;
 }
 
-const struct backend backend_blas = {.name = "blas", .wake_seconds = 4e-3, .open = open_blas};
+const struct backend backend_blas = {.name = "blas", .startup_seconds = 4e-3, .open = open_blas};

@@ -1,6 +1,6 @@
-/* The threads that drive a pool's devices, one for each queue, as the workers of a schedule.
+/* The threads that drive a multi's devices, one for each queue, as the workers of a schedule.
  *
- * Everything here is under the pool's lock, which a worker lets go of only to run a task. */
+ * Everything here is under the multi's lock, which a worker lets go of only to run a task. */
 #include <stdlib.h>
 
 #include "base/size.h"
@@ -8,13 +8,13 @@
 #include "device/multi/state.h"
 
 enum {
-    MAX_WORKERS = DEVICE_POOL_MAX_MEMBERS * GPU_MAX_QUEUES
+    MAX_WORKERS = MULTI_MAX_DEVICES * GPU_MAX_QUEUES
 };
 
 /* A task in the schedule. It lasts until its caller and all its holders have let go. */
-struct ticket {
+struct request {
     struct job job;
-    struct ticket *next; /* of the same call */
+    struct request *next; /* of the same call */
     struct plans *plans;
     size_t index;
     void *task;
@@ -26,113 +26,115 @@ struct ticket {
     int status;
     struct error error;
 
-    size_t replica_count;
-    struct replica replicas[]; /* in a race, one for each member */
+    size_t copy_count;
+    struct job_copy copies[]; /* in a race, one for each member */
 };
 
 struct worker {
-    struct team *team;
+    struct dispatcher *dispatcher;
     pthread_t thread;
     size_t member;
     unsigned queue;
 };
 
-struct team {
-    struct device_pool *pool;
+struct dispatcher {
+    struct multi_device *multi;
     struct schedule *schedule;
-    bool dismissed;
+    bool stopping;
     size_t count;
     size_t started;
     struct worker workers[MAX_WORKERS];
 };
 
-static void ticket_free(struct ticket *ticket)
+static void request_free(struct request *request)
 {
-    for (size_t i = 0; i < ticket->replica_count; i++)
-        replica_free(&ticket->replicas[i]);
-    free(ticket);
+    for (size_t i = 0; i < request->copy_count; i++)
+        job_copy_free(&request->copies[i]);
+    free(request);
 }
 
-static void free_if_unwanted(struct ticket *ticket)
+static void free_if_unwanted(struct request *request)
 {
-    if (ticket->abandoned && ticket->job.holders == 0)
-        ticket_free(ticket);
+    if (request->abandoned && request->job.holders == 0)
+        request_free(request);
 }
 
-/* Then the schedules are left alone, for they may still list tickets that have been freed. */
-static bool is_spent(const struct device_pool *pool)
+/* Then the schedules are left alone, for they may still list requests that have been freed. */
+static bool is_unusable(const struct multi_device *multi)
 {
-    return pool->lost == pool->count || pool->broken;
+    return multi->lost == multi->count || multi->broken;
 }
 
-static void break_down(struct device_pool *pool)
+static void mark_broken(struct multi_device *multi)
 {
-    pool->broken = true;
-    pool->error = *error_last();
+    multi->broken = true;
+    multi->error = *error_last();
 }
 
-static void assign(struct team *team)
+static void assign(struct dispatcher *dispatcher)
 {
-    if (!is_spent(team->pool) && schedule_assign(team->schedule, clock_seconds(), false) < 0)
-        break_down(team->pool);
-    pthread_cond_broadcast(&team->pool->changed);
+    if (!is_unusable(dispatcher->multi) &&
+        schedule_assign(dispatcher->schedule, clock_seconds(), false) < 0)
+        mark_broken(dispatcher->multi);
+    pthread_cond_broadcast(&dispatcher->multi->changed);
 }
 
-static void retire(struct team *team, size_t member)
+static void retire(struct dispatcher *dispatcher, size_t member)
 {
-    for (size_t i = 0; team && team->schedule && i < team->count; i++) {
-        if (team->workers[i].member == member)
-            schedule_retire(team->schedule, i);
+    for (size_t i = 0; dispatcher && dispatcher->schedule && i < dispatcher->count; i++) {
+        if (dispatcher->workers[i].member == member)
+            schedule_retire(dispatcher->schedule, i);
     }
 }
 
 /* The thread's error says why. */
-static void lose_member(struct device_pool *pool, size_t index)
+static void lose_member(struct multi_device *multi, size_t index)
 {
-    struct member *member = &pool->members[index];
+    struct member *member = &multi->members[index];
     const struct device *device = member->device;
 
     if (member->lost)
         return;
     member->lost = true;
-    pool->lost++;
-    for (size_t i = 0; i < COUNT_OF(pool->teams); i++)
-        retire(pool->teams[i], index);
+    multi->lost++;
+    for (size_t i = 0; i < COUNT_OF(multi->dispatchers); i++)
+        retire(multi->dispatchers[i], index);
     error_prefix("device %s:%u (%s) failed", device->backend->name, device->index,
                  device->facts.name);
-    pool->error = *error_last();
-    if (pool->lost < pool->count)
-        warning("%s; its work goes to the other devices", pool->error.text);
-    else if (pool->members[pool->count].device)
-        warning("%s; its work goes to the processor", pool->error.text);
+    multi->error = *error_last();
+    if (multi->lost < multi->count)
+        warning("%s; its work goes to the other devices", multi->error.text);
+    else if (multi->members[multi->count].device)
+        warning("%s; its work goes to the processor", multi->error.text);
 }
 
-/* Returns false if the device has failed, and the ticket is still to be done. */
-static bool work_on(struct worker *worker, struct ticket *ticket)
+/* Returns false if the device has failed, and the request is still to be done. */
+static bool run_request(struct worker *worker, struct request *request)
 {
-    struct team *team = worker->team;
-    struct device_pool *pool = team->pool;
-    void *task = ticket->replica_count > 0 ? ticket->replicas[worker->member].job : ticket->task;
+    struct dispatcher *dispatcher = worker->dispatcher;
+    struct multi_device *multi = dispatcher->multi;
+    void *task = request->copy_count > 0 ? request->copies[worker->member].job : request->task;
 
-    pool->running++;
-    ticket->plans->running++;
-    pthread_mutex_unlock(&pool->lock);
-    int status = plans_run_on(ticket->plans, worker->member, ticket->index, task, worker->queue);
-    pthread_mutex_lock(&pool->lock);
-    ticket->plans->running--;
-    pool->running--;
+    multi->running++;
+    request->plans->running++;
+    pthread_mutex_unlock(&multi->lock);
+    int status = plans_run_on(request->plans, worker->member, request->index, task, worker->queue);
+    pthread_mutex_lock(&multi->lock);
+    request->plans->running--;
+    multi->running--;
 
     enum error_kind kind = error_last()->kind;
     if (status < 0 && (kind == ERROR_DEVICE || kind == ERROR_DEVICE_MEMORY)) {
-        lose_member(pool, worker->member);
+        lose_member(multi, worker->member);
         return false;
     }
-    if (schedule_finish(team->schedule, (size_t)(worker - team->workers), clock_seconds())) {
-        ticket->has_result = true;
-        ticket->winner = worker->member;
-        ticket->status = status;
+    if (schedule_finish(dispatcher->schedule, (size_t)(worker - dispatcher->workers),
+                        clock_seconds())) {
+        request->has_result = true;
+        request->winner = worker->member;
+        request->status = status;
         if (status < 0)
-            ticket->error = *error_last();
+            request->error = *error_last();
     }
     return true;
 }
@@ -140,196 +142,199 @@ static bool work_on(struct worker *worker, struct ticket *ticket)
 static void *worker_main(void *argument)
 {
     struct worker *worker = argument;
-    struct team *team = worker->team;
-    struct device_pool *pool = team->pool;
-    size_t number = (size_t)(worker - team->workers);
+    struct dispatcher *dispatcher = worker->dispatcher;
+    struct multi_device *multi = dispatcher->multi;
+    size_t number = (size_t)(worker - dispatcher->workers);
 
-    pthread_mutex_lock(&pool->lock);
+    pthread_mutex_lock(&multi->lock);
     for (;;) {
-        struct ticket *ticket = (struct ticket *)schedule_held(team->schedule, number, 0);
+        struct request *request = (struct request *)schedule_held(dispatcher->schedule, number, 0);
 
-        if (!ticket && team->dismissed)
+        if (!request && dispatcher->stopping)
             break;
-        if (!ticket) {
-            pthread_cond_wait(&pool->changed, &pool->lock);
+        if (!request) {
+            pthread_cond_wait(&multi->changed, &multi->lock);
             continue;
         }
-        if (ticket->job.done)
-            schedule_skip(team->schedule, number, 0, clock_seconds());
-        else if (pool->broken || pool->members[worker->member].lost || !work_on(worker, ticket))
-            schedule_fail(team->schedule, number, true);
-        free_if_unwanted(ticket);
-        assign(team);
+        if (request->job.done)
+            schedule_skip(dispatcher->schedule, number, 0, clock_seconds());
+        else if (multi->broken || multi->members[worker->member].lost ||
+                 !run_request(worker, request))
+            schedule_fail(dispatcher->schedule, number, true);
+        free_if_unwanted(request);
+        assign(dispatcher);
     }
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(&multi->lock);
     return NULL;
 }
 
 /* Devices take turns in the list, and so under round-robin. */
-static void list_workers(struct team *team, bool one_a_device, size_t *groups)
+static void list_workers(struct dispatcher *dispatcher, bool one_a_device, size_t *groups)
 {
-    const struct device_pool *pool = team->pool;
-    size_t firsts[DEVICE_POOL_MAX_MEMBERS];
+    const struct multi_device *multi = dispatcher->multi;
+    size_t firsts[MULTI_MAX_DEVICES];
 
     for (unsigned queue = 0; queue < (one_a_device ? 1 : GPU_MAX_QUEUES); queue++) {
-        for (size_t member = 0; member < pool->count; member++) {
-            if (pool->members[member].lost || queue >= pool->members[member].device->queues)
+        for (size_t member = 0; member < multi->count; member++) {
+            if (multi->members[member].lost || queue >= multi->members[member].device->queues)
                 continue;
             if (queue == 0)
-                firsts[member] = team->count;
-            groups[team->count] = firsts[member];
-            team->workers[team->count++] =
-                (struct worker){.team = team, .member = member, .queue = queue};
+                firsts[member] = dispatcher->count;
+            groups[dispatcher->count] = firsts[member];
+            dispatcher->workers[dispatcher->count++] =
+                (struct worker){.dispatcher = dispatcher, .member = member, .queue = queue};
         }
     }
 }
 
-static int hire(struct device_pool *pool, bool one_a_device)
+static int dispatcher_start(struct multi_device *multi, bool one_a_device)
 {
     const struct schedule_options options = {
-        .strategy = pool->count > 1 ? pool->strategy : STRATEGY_LEAST_LOADED,
+        .strategy = multi->count > 1 ? multi->strategy : STRATEGY_LEAST_LOADED,
         .depth = 1,
-        .exclusive = !pool_races(pool),
+        .exclusive = !multi_races(multi),
     };
-    struct team *team = allocate(1, sizeof *team);
+    struct dispatcher *dispatcher = allocate(1, sizeof *dispatcher);
     size_t groups[MAX_WORKERS];
 
-    if (!team)
+    if (!dispatcher)
         return -1;
-    pool->teams[one_a_device] = team;
-    team->pool = pool;
-    list_workers(team, one_a_device, groups);
-    team->schedule = schedule_new(options, groups, team->count);
-    if (!team->schedule)
+    multi->dispatchers[one_a_device] = dispatcher;
+    dispatcher->multi = multi;
+    list_workers(dispatcher, one_a_device, groups);
+    dispatcher->schedule = schedule_new(options, groups, dispatcher->count);
+    if (!dispatcher->schedule)
         return -1;
-    for (struct worker *worker = team->workers; team->started < team->count; worker++) {
+    for (struct worker *worker = dispatcher->workers; dispatcher->started < dispatcher->count;
+         worker++) {
         if (thread_start(&worker->thread, worker_main, worker) < 0)
             return -1;
-        team->started++;
+        dispatcher->started++;
     }
     return 0;
 }
 
-void team_dismiss(struct team *team)
+void dispatcher_free(struct dispatcher *dispatcher)
 {
-    if (!team)
+    if (!dispatcher)
         return;
-    pthread_mutex_lock(&team->pool->lock);
-    team->dismissed = true;
-    pthread_cond_broadcast(&team->pool->changed);
-    pthread_mutex_unlock(&team->pool->lock);
-    for (size_t i = 0; i < team->started; i++)
-        pthread_join(team->workers[i].thread, NULL);
-    schedule_free(team->schedule);
-    free(team);
+    pthread_mutex_lock(&dispatcher->multi->lock);
+    dispatcher->stopping = true;
+    pthread_cond_broadcast(&dispatcher->multi->changed);
+    pthread_mutex_unlock(&dispatcher->multi->lock);
+    for (size_t i = 0; i < dispatcher->started; i++)
+        pthread_join(dispatcher->workers[i].thread, NULL);
+    schedule_free(dispatcher->schedule);
+    free(dispatcher);
 }
 
 void plans_settle(const struct plans *plans)
 {
-    struct device_pool *pool = plans->pool;
+    struct multi_device *multi = plans->multi;
 
-    pthread_mutex_lock(&pool->lock);
+    pthread_mutex_lock(&multi->lock);
     while (plans->running > 0)
-        pthread_cond_wait(&pool->changed, &pool->lock);
-    pthread_mutex_unlock(&pool->lock);
+        pthread_cond_wait(&multi->changed, &multi->lock);
+    pthread_mutex_unlock(&multi->lock);
 }
 
-static struct ticket *ticket_new(struct plans *plans, size_t index, void *task)
+static struct request *request_new(struct plans *plans, size_t index, void *task)
 {
     const struct pooled_operation *operation = plans->operation;
-    size_t replicas = pool_races(plans->pool) ? plans->pool->count : 0;
-    struct ticket *ticket = allocate(1, sizeof *ticket + replicas * sizeof ticket->replicas[0]);
+    size_t copies = multi_races(plans->multi) ? plans->multi->count : 0;
+    struct request *request = allocate(1, sizeof *request + copies * sizeof request->copies[0]);
 
-    if (!ticket)
+    if (!request)
         return NULL;
-    ticket->plans = plans;
-    ticket->index = index;
-    ticket->task = task;
-    while (ticket->replica_count < replicas) {
-        struct replica *replica = &ticket->replicas[ticket->replica_count++];
+    request->plans = plans;
+    request->index = index;
+    request->task = task;
+    while (request->copy_count < copies) {
+        struct job_copy *copy = &request->copies[request->copy_count++];
 
-        replica->job = replica_input(replica, task, operation->task_size);
-        if (replica->job)
-            operation->replicate(plans, replica->job, replica);
-        if (replica->failed) {
-            ticket_free(ticket);
+        copy->job = job_copy_input(copy, task, operation->task_size);
+        if (copy->job)
+            operation->replicate(plans, copy->job, copy);
+        if (copy->failed) {
+            request_free(request);
             return NULL;
         }
     }
-    return ticket;
+    return request;
 }
 
-static bool all_done(const struct ticket *tickets)
+static bool all_done(const struct request *requests)
 {
-    while (tickets && tickets->job.done)
-        tickets = tickets->next;
-    return !tickets;
+    while (requests && requests->job.done)
+        requests = requests->next;
+    return !requests;
 }
 
 /* Afterwards no worker will take up any of them, or is at work in the caller's memory. */
-static int try_devices(struct device_pool *pool, struct ticket *tickets)
+static int try_devices(struct multi_device *multi, struct request *requests)
 {
-    bool one_a_device = tickets->plans->operation->takes_whole_device || pool_races(pool);
+    bool one_a_device = requests->plans->operation->takes_whole_device || multi_races(multi);
 
-    if (!is_spent(pool) && !pool->teams[one_a_device] && hire(pool, one_a_device) < 0)
-        break_down(pool);
+    if (!is_unusable(multi) && !multi->dispatchers[one_a_device] &&
+        dispatcher_start(multi, one_a_device) < 0)
+        mark_broken(multi);
 
-    struct team *team = pool->teams[one_a_device];
-    if (!is_spent(pool)) {
-        for (struct ticket *ticket = tickets; ticket; ticket = ticket->next)
-            schedule_add(team->schedule, &ticket->job);
-        assign(team);
+    struct dispatcher *dispatcher = multi->dispatchers[one_a_device];
+    if (!is_unusable(multi)) {
+        for (struct request *request = requests; request; request = request->next)
+            schedule_add(dispatcher->schedule, &request->job);
+        assign(dispatcher);
     }
-    while (!all_done(tickets) && (!is_spent(pool) || pool->running > 0))
-        pthread_cond_wait(&pool->changed, &pool->lock);
-    if (all_done(tickets) || (!pool->broken && pool->members[pool->count].device))
+    while (!all_done(requests) && (!is_unusable(multi) || multi->running > 0))
+        pthread_cond_wait(&multi->changed, &multi->lock);
+    if (all_done(requests) || (!multi->broken && multi->members[multi->count].device))
         return 0;
-    *error_last() = pool->error;
+    *error_last() = multi->error;
     return -1;
 }
 
-/* Needs no lock: what it reads of a ticket no longer changes. */
-static int conclude(struct ticket *ticket, unsigned queue)
+/* Needs no lock: what it reads of a request no longer changes. */
+static int finish_request(struct request *request, unsigned queue)
 {
-    struct plans *plans = ticket->plans;
+    struct plans *plans = request->plans;
 
-    if (!ticket->has_result)
-        return plans_run_on(plans, plans->pool->count, ticket->index, ticket->task, queue);
-    if (ticket->status < 0)
-        *error_last() = ticket->error;
-    else if (ticket->replica_count > 0)
-        replica_deliver(&ticket->replicas[ticket->winner]);
-    return ticket->status;
+    if (!request->has_result)
+        return plans_run_on(plans, plans->multi->count, request->index, request->task, queue);
+    if (request->status < 0)
+        *error_last() = request->error;
+    else if (request->copy_count > 0)
+        job_copy_deliver(&request->copies[request->winner]);
+    return request->status;
 }
 
 int plans_run(struct plans *plans, void *tasks, size_t count, unsigned queue)
 {
-    struct device_pool *pool = plans->pool;
-    struct ticket *tickets = NULL;
-    struct ticket **end = &tickets;
+    struct multi_device *multi = plans->multi;
+    struct request *requests = NULL;
+    struct request **end = &requests;
     int status = 0;
 
     for (size_t i = 0; status == 0 && i < count; i++) {
-        *end = ticket_new(plans, i, (char *)tasks + i * plans->operation->task_size);
+        *end = request_new(plans, i, (char *)tasks + i * plans->operation->task_size);
         if (*end)
             end = &(*end)->next;
         else
             status = -1;
     }
-    if (status == 0 && tickets) {
-        pthread_mutex_lock(&pool->lock);
-        status = try_devices(pool, tickets);
-        pthread_mutex_unlock(&pool->lock);
+    if (status == 0 && requests) {
+        pthread_mutex_lock(&multi->lock);
+        status = try_devices(multi, requests);
+        pthread_mutex_unlock(&multi->lock);
     }
-    for (struct ticket *ticket = tickets; status == 0 && ticket; ticket = ticket->next)
-        status = conclude(ticket, queue);
+    for (struct request *request = requests; status == 0 && request; request = request->next)
+        status = finish_request(request, queue);
 
-    pthread_mutex_lock(&pool->lock);
-    for (struct ticket *ticket = tickets, *next; ticket; ticket = next) {
-        next = ticket->next;
-        ticket->abandoned = true;
-        free_if_unwanted(ticket);
+    pthread_mutex_lock(&multi->lock);
+    for (struct request *request = requests, *next; request; request = next) {
+        next = request->next;
+        request->abandoned = true;
+        free_if_unwanted(request);
     }
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(&multi->lock);
     return status;
 }

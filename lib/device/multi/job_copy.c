@@ -10,68 +10,68 @@ struct item {
     bool grows; /* then both are a struct buffer */
 };
 
-static struct item *items_of(const struct replica *replica, size_t *count)
+static struct item *items_of(const struct job_copy *copy, size_t *count)
 {
-    *count = replica->items.size / sizeof(struct item);
-    return (void *)replica->items.data;
+    *count = copy->items.size / sizeof(struct item);
+    return (void *)copy->items.data;
 }
 
-static void *add(struct replica *replica, void *result, size_t size)
+static void *add(struct job_copy *copy, void *result, size_t size)
 {
     const struct item item = {allocate(1, size + 1), result, size};
 
-    if (item.own && buffer_append(&replica->items, &item, sizeof item) == 0)
+    if (item.own && buffer_append(&copy->items, &item, sizeof item) == 0)
         return item.own;
     free(item.own);
-    replica->failed = true;
+    copy->failed = true;
     return NULL;
 }
 
-void *replica_memory(struct replica *replica, size_t size)
+void *job_copy_alloc(struct job_copy *copy, size_t size)
 {
-    return add(replica, NULL, size);
+    return add(copy, NULL, size);
 }
 
-void *replica_rows(struct replica *replica, const void *plane, size_t row_size, struct span rows)
+void *job_copy_rows(struct job_copy *copy, const void *plane, size_t row_size, struct span rows)
 {
     /* The rows above cost address space only. */
     size_t above = rows.first * row_size;
-    char *own = replica_memory(replica, above + rows.count * row_size);
+    char *own = job_copy_alloc(copy, above + rows.count * row_size);
 
     if (own && rows.count > 0)
         memcpy(own + above, (const char *)plane + above, rows.count * row_size);
     return own;
 }
 
-void *replica_input(struct replica *replica, const void *data, size_t size)
+void *job_copy_input(struct job_copy *copy, const void *data, size_t size)
 {
-    return data ? replica_rows(replica, data, size, (struct span){0, 1}) : NULL;
+    return data ? job_copy_rows(copy, data, size, (struct span){0, 1}) : NULL;
 }
 
-struct buffer replica_buffer(struct replica *replica, const struct buffer *buffer)
+struct buffer job_copy_buffer(struct job_copy *copy, const struct buffer *buffer)
 {
-    return (struct buffer){replica_input(replica, buffer->data, buffer->size), buffer->size,
+    return (struct buffer){job_copy_input(copy, buffer->data, buffer->size), buffer->size,
                            buffer->size};
 }
 
-void *replica_output(struct replica *replica, void *data, size_t size)
+void *job_copy_output(struct job_copy *copy, void *data, size_t size)
 {
-    void *own = add(replica, data, size);
+    void *own = add(copy, data, size);
 
     return own ? memcpy(own, data, size) : NULL;
 }
 
-void replica_growing_output(struct replica *replica, struct buffer *own, struct buffer *result)
+void job_copy_growing_output(struct job_copy *copy, struct buffer *own, struct buffer *result)
 {
     const struct item item = {own, result, .grows = true};
 
-    replica->failed |= buffer_append(&replica->items, &item, sizeof item) < 0;
+    copy->failed |= buffer_append(&copy->items, &item, sizeof item) < 0;
 }
 
-void replica_deliver(struct replica *replica)
+void job_copy_deliver(struct job_copy *copy)
 {
     size_t count;
-    const struct item *items = items_of(replica, &count);
+    const struct item *items = items_of(copy, &count);
 
     for (size_t i = 0; i < count; i++) {
         if (items[i].grows) {
@@ -87,10 +87,10 @@ void replica_deliver(struct replica *replica)
     }
 }
 
-void replica_free(struct replica *replica)
+void job_copy_free(struct job_copy *copy)
 {
     size_t count;
-    const struct item *items = items_of(replica, &count);
+    const struct item *items = items_of(copy, &count);
 
     /* A buffer lies in the memory of an earlier item. */
     while (count-- > 0) {
@@ -99,5 +99,5 @@ void replica_free(struct replica *replica)
         else
             free(items[count].own);
     }
-    buffer_free(&replica->items);
+    buffer_free(&copy->items);
 }

@@ -1,17 +1,18 @@
-/* The plans of one problem on the devices of a pool. */
+/* The plans of one problem on the devices of a multi. */
 #include <stdlib.h>
 
 #include "device/multi/state.h"
 
 static const void *functions_of(const struct plans *plans, size_t member)
 {
-    return member < plans->pool->count ? plans->operation->gpu_functions
-                                       : plans->operation->cpu_functions;
+    return member < plans->multi->count ? plans->operation->gpu_functions
+                                        : plans->operation->cpu_functions;
 }
 
-struct plans *plans_new(struct device *pool, const struct pooled_operation *operation, size_t parts)
+struct plans *plans_new(struct device *multi, const struct pooled_operation *operation,
+                        size_t parts)
 {
-    struct device_pool *own = pool->state;
+    struct multi_device *own = multi->state;
     struct plans *plans = allocate(1, sizeof *plans + (own->count + 1) * parts * sizeof(void *));
     void *owner = plans ? allocate(1, operation->owner_size) : NULL;
 
@@ -26,7 +27,7 @@ struct plans *plans_new(struct device *pool, const struct pooled_operation *oper
 void plans_free(struct plans *plans)
 {
     plans_settle(plans);
-    for (size_t i = 0; i < (plans->pool->count + 1) * plans->parts; i++) {
+    for (size_t i = 0; i < (plans->multi->count + 1) * plans->parts; i++) {
         if (plans->made[i])
             plans->operation->destroy(functions_of(plans, i / plans->parts), plans->made[i]);
     }
@@ -38,7 +39,7 @@ void plans_free(struct plans *plans)
 
 int plans_run_on(struct plans *plans, size_t member, size_t index, void *task, unsigned queue)
 {
-    struct member *on = &plans->pool->members[member];
+    struct member *on = &plans->multi->members[member];
     const void *functions = functions_of(plans, member);
     size_t part = index % plans->parts;
     void **place = &plans->made[member * plans->parts + part];

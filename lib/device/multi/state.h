@@ -1,7 +1,7 @@
-/* What the files of the device pool share.
+/* What the files of the device multi share.
  *
  * Each pooled_OPERATION.c cuts a job into tasks, and says how to make a plan on one device, run a
- * task there, and copy it. team.c does the rest, alike for all. */
+ * task there, and copy it. dispatcher.c does the rest, alike for all. */
 #ifndef DEVICE_MULTI_STATE_H
 #define DEVICE_MULTI_STATE_H
 
@@ -21,24 +21,25 @@ struct member {
     bool lost;
 };
 
-struct device_pool {
+struct multi_device {
     struct device device;
     enum strategy strategy;
     size_t count;
 
     /* After the last member comes the fallback, whose device may be NULL. */
-    struct member members[DEVICE_POOL_MAX_MEMBERS + 1];
+    struct member members[MULTI_MAX_DEVICES + 1];
 
     /* These guard what follows, and the members' `lost`. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    struct team *teams[2]; /* once hired: of a worker a queue, and of a worker a device */
-    size_t running;        /* tasks */
+    struct dispatcher
+        *dispatchers[2]; /* once hired: of a worker a queue, and of a worker a device */
+    size_t running;      /* tasks */
     size_t lost;
     bool broken;        /* memory or threads ran out in handing out work */
     struct error error; /* why it broke, or else why the last member was lost */
 
-    /* The tables of the GPUs, with the pool's functions in them. */
+    /* The tables of the GPUs, with the multi's functions in them. */
     struct matmul_functions matmul;
     struct scaling_functions scaling;
     struct coloring_functions coloring;
@@ -48,15 +49,15 @@ struct device_pool {
     struct rays_functions rays;
 };
 
-static inline bool pool_races(const struct device_pool *pool)
+static inline bool multi_races(const struct multi_device *multi)
 {
-    return pool->strategy == STRATEGY_FIRST_COMPLETE && pool->count > 1;
+    return multi->strategy == STRATEGY_FIRST_COMPLETE && multi->count > 1;
 }
 
 /* Into how many parts a problem is cut that a job would otherwise have one whole device for. */
-static inline size_t pool_parts(const struct device_pool *pool)
+static inline size_t pool_parts(const struct multi_device *multi)
 {
-    return pool_races(pool) ? 1 : pool->count;
+    return multi_races(multi) ? 1 : multi->count;
 }
 
 struct plans;
@@ -76,8 +77,8 @@ struct pooled_operation {
     /* May be called again for the same task, after a device has failed in the middle of it. */
     int (*run)(const void *functions, void *plan, void *task, unsigned queue);
 
-    /* Points a copy of a task at memory of the replica's own. */
-    void (*replicate)(const struct plans *plans, void *task, struct replica *replica);
+    /* Points a copy of a task at memory of the copy's own. */
+    void (*replicate)(const struct plans *plans, void *task, struct job_copy *copy);
 
     /* Frees what the owner holds. May be NULL. */
     void (*release)(void *owner);
@@ -85,16 +86,16 @@ struct pooled_operation {
 
 /* The plans of one problem: one for each part on each device, made when it is first needed. */
 struct plans {
-    struct device_pool *pool;
+    struct multi_device *multi;
     const struct pooled_operation *operation;
-    void *owner; /* the one plan that the pool's caller sees */
+    void *owner; /* the one plan that the multi's caller sees */
     size_t parts;
-    size_t running; /* tasks, under the pool's lock */
+    size_t running; /* tasks, under the multi's lock */
     void *made[];
 };
 
 /* The owner starts all zero, and is freed with the plans. */
-MUST_CHECK struct plans *plans_new(struct device *pool, const struct pooled_operation *operation,
+MUST_CHECK struct plans *plans_new(struct device *multi, const struct pooled_operation *operation,
                                    size_t parts);
 void plans_free(struct plans *plans);
 
@@ -102,7 +103,7 @@ void plans_free(struct plans *plans);
  * fallback, if it comes to that, uses the caller's queue. */
 MUST_CHECK int plans_run(struct plans *plans, void *tasks, size_t count, unsigned queue);
 
-/* Runs one on one device. For team.c. */
+/* Runs one on one device. For dispatcher.c. */
 MUST_CHECK int plans_run_on(struct plans *plans, size_t member, size_t index, void *task,
                             unsigned queue);
 
@@ -110,7 +111,7 @@ MUST_CHECK int plans_run_on(struct plans *plans, size_t member, size_t index, vo
 void plans_settle(const struct plans *plans);
 
 /* Ends its threads and frees it. */
-void team_dismiss(struct team *team);
+void dispatcher_free(struct dispatcher *dispatcher);
 
 /* Each fills in its table. */
 void pooled_matmul(struct matmul_functions *functions);

@@ -25,8 +25,8 @@ struct calibration *calibration_new(struct engine *engine)
     }
 
     struct profile *profile = &calibration->profile;
-    profile->processor = stamp_processor(engine_host(engine)->isa);
-    profile->drivers = stamp_drivers();
+    profile->processor = processor_fingerprint(engine_host(engine)->isa);
+    profile->drivers = drivers_fingerprint();
     for (size_t i = 0; i < calibration->entry_count; i++) {
         const struct device_entry *entry = &calibration->entries[i];
 
@@ -57,12 +57,12 @@ static void note(struct calibration *calibration, const struct device *device, e
 void calibration_add_run(struct calibration *calibration, const struct device *device,
                          enum operation operation, const void *problem, double prepare, double run)
 {
-    struct workload load = workload_of(&(struct work){operation, {problem}});
+    struct cost cost = work_cost(&(struct work){operation, {problem}});
     unsigned threads = backend_is_gpu(device->backend) ? 1 : pool_threads(device->host.pool);
 
-    note(calibration, device, load.gauge, load.effort / run / threads);
-    if (load.resident >= LEAST_HELD_BYTES)
-        note(calibration, device, GAUGE_HOLD, load.resident / prepare);
+    note(calibration, device, cost.gauge, cost.effort / run / threads);
+    if (cost.resident >= LEAST_HELD_BYTES)
+        note(calibration, device, GAUGE_HOLD, cost.resident / prepare);
 }
 
 void calibration_add_link(struct calibration *calibration, const struct device *device,
@@ -74,11 +74,11 @@ void calibration_add_link(struct calibration *calibration, const struct device *
 }
 
 /* A GPU loads more at its first job: pipelines, or the library for products. */
-static double waking_of(const struct device_entry *entry)
+static double startup_of(const struct device_entry *entry)
 {
     const struct backend *backend = entry->device.backend;
 
-    return entry->wake_seconds + (backend_is_gpu(backend) ? backend->wake_seconds / 4 : 0);
+    return entry->startup_seconds + (backend_is_gpu(backend) ? backend->startup_seconds / 4 : 0);
 }
 
 int calibration_save(struct calibration *calibration, struct buffer *path)
@@ -86,8 +86,8 @@ int calibration_save(struct calibration *calibration, struct buffer *path)
     for (size_t i = 0; i < calibration->entry_count; i++) {
         const struct device_entry *entry = &calibration->entries[i];
 
-        if (entry->is_open && entry->device.backend->wake_seconds > 0)
-            note(calibration, &entry->device, GAUGE_WAKE, waking_of(entry));
+        if (entry->is_open && entry->device.backend->startup_seconds > 0)
+            note(calibration, &entry->device, GAUGE_WAKE, startup_of(entry));
     }
     return profile_path(path) < 0 ? -1 : profile_save(&calibration->profile);
 }

@@ -5,52 +5,52 @@
 #include <string.h>
 
 /* Nothing wakes in less, not even OpenBLAS. */
-#define TRIFLING_SECONDS 2e-3
+#define TINY_SECONDS 2e-3
 
 /* Work that takes the processor this many times as long as a card takes to wake is worth a look at
  * the card, which may be one of the largest. */
-#define WAKINGS_WORTH_A_LOOK 10
+#define STARTUPS_WORTH_ENUMERATING 10
 #define LARGE_CARD_MULTIPROCESSORS 128
 
-struct posing {
-    struct question *question;
+struct builder {
+    struct selection_input *input;
     struct origin *origins;
-    struct knowledge *knowledge;
+    struct machine *machine;
     const struct work *work;
     double host_seconds; /* at a guess */
 };
 
-struct knowledge *knowledge_new(const struct policy *policy, struct host host)
+struct machine *machine_new(const struct policy *policy, struct host host)
 {
-    struct knowledge *knowledge = malloc(sizeof *knowledge);
+    struct machine *machine = malloc(sizeof *machine);
 
-    if (!knowledge) {
+    if (!machine) {
         error_set_memory();
         return NULL;
     }
-    inventory_init(&knowledge->inventory, policy, host);
-    knowledge->has_profile = false;
-    return knowledge;
+    inventory_init(&machine->inventory, policy, host);
+    machine->has_profile = false;
+    return machine;
 }
 
-void knowledge_free(struct knowledge *knowledge)
+void machine_free(struct machine *machine)
 {
-    if (knowledge)
-        inventory_free(&knowledge->inventory);
-    free(knowledge);
+    if (machine)
+        inventory_free(&machine->inventory);
+    free(machine);
 }
 
-static struct profile *profile_of(struct knowledge *knowledge)
+static struct profile *profile_of(struct machine *machine)
 {
-    if (!knowledge->has_profile) {
+    if (!machine->has_profile) {
         struct error error = *error_last();
 
         /* Defaults stand in for what it lacks, and `tinfo --devices` gives the reason. */
-        if (profile_load(&knowledge->profile, knowledge->inventory.host.isa) < 0)
+        if (profile_load(&machine->profile, machine->inventory.host.isa) < 0)
             *error_last() = error;
-        knowledge->has_profile = true;
+        machine->has_profile = true;
     }
-    return &knowledge->profile;
+    return &machine->profile;
 }
 
 static struct rates rates_of(const struct device *device, const struct profile_device *known)
@@ -61,13 +61,13 @@ static struct rates rates_of(const struct device *device, const struct profile_d
     return rates;
 }
 
-struct rates knowledge_rates(struct knowledge *knowledge, const struct device *device)
+struct rates machine_rates(struct machine *machine, const struct device *device)
 {
-    struct profile *profile = profile_of(knowledge);
+    struct profile *profile = profile_of(machine);
     struct rates rates = rates_of(device, profile_find(profile, device));
 
     if (device->backend == &backend_blas && !rates.measured[GAUGE_F32]) {
-        const struct device *cpu = &inventory_find(&knowledge->inventory, &backend_cpu, 0)->device;
+        const struct device *cpu = &inventory_find(&machine->inventory, &backend_cpu, 0)->device;
         struct rates cpu_rates = rates_of(cpu, profile_find(profile, cpu));
 
         rates_follow(&rates, &cpu_rates, device->host.isa);
@@ -75,14 +75,14 @@ struct rates knowledge_rates(struct knowledge *knowledge, const struct device *d
     return rates;
 }
 
-/* An `obstacle` must outlast the question. */
-static struct candidate *add(const struct posing *posing, const struct implementation *row,
+/* An `obstacle` must outlast the input. */
+static struct candidate *add(const struct builder *builder, const struct implementation *row,
                              const struct device_facts *facts, const char *obstacle)
 {
     const struct offer *offer = row->offer;
-    const void *const *parts = posing->work->parts;
-    size_t place = posing->question->count++;
-    struct candidate *candidate = &posing->question->candidates[place];
+    const void *const *parts = builder->work->parts;
+    size_t place = builder->input->count++;
+    struct candidate *candidate = &builder->input->candidates[place];
 
     *candidate = (struct candidate){
         .backend = row->backend,
@@ -98,32 +98,32 @@ static struct candidate *add(const struct posing *posing, const struct implement
         if (offer->needs)
             candidate->lacks |= offer->needs(parts[i]) & ~facts->features;
     }
-    posing->origins[place] = (struct origin){offer, NULL};
+    builder->origins[place] = (struct origin){offer, NULL};
     return candidate;
 }
 
-static void add_entry(const struct posing *posing, const struct implementation *row,
+static void add_entry(const struct builder *builder, const struct implementation *row,
                       struct device_entry *entry)
 {
-    const struct question *question = posing->question;
+    const struct selection_input *input = builder->input;
     const struct device *device = &entry->device;
     struct candidate *candidate =
-        add(posing, row, &device->facts, *device->facts.obstacle ? device->facts.obstacle : NULL);
+        add(builder, row, &device->facts, *device->facts.obstacle ? device->facts.obstacle : NULL);
     bool worth_reading =
-        posing->knowledge->has_profile || (!question->trifling && !question->policy->backend);
+        builder->machine->has_profile || (!input->is_tiny && !input->policy->backend);
 
     memcpy(candidate->label, entry->label, sizeof entry->label);
     candidate->named = entry->named;
-    candidate->awake = entry->is_open;
+    candidate->is_open = entry->is_open;
     candidate->rates =
-        worth_reading ? knowledge_rates(posing->knowledge, device) : rates_of(device, NULL);
-    posing->origins[question->count - 1].entry = entry;
+        worth_reading ? machine_rates(builder->machine, device) : rates_of(device, NULL);
+    builder->origins[input->count - 1].entry = entry;
 }
 
-static void add_remembered(const struct posing *posing, const struct implementation *row)
+static void add_remembered(const struct builder *builder, const struct implementation *row)
 {
-    const struct profile *profile = &posing->knowledge->profile;
-    size_t before = posing->question->count;
+    const struct profile *profile = &builder->machine->profile;
+    size_t before = builder->input->count;
 
     for (size_t i = 0; i < profile->count; i++) {
         const struct profile_device *known = &profile->devices[i];
@@ -131,15 +131,15 @@ static void add_remembered(const struct posing *posing, const struct implementat
                                       .facts = {.kind = known->kind, .features = known->features}};
 
         if (known->backend == row->backend) {
-            struct candidate *candidate = add(posing, row, &device.facts, NULL);
+            struct candidate *candidate = add(builder, row, &device.facts, NULL);
 
             snprintf(candidate->label, sizeof candidate->label, "%s:%u", row->backend->name,
                      known->index);
             candidate->rates = rates_of(&device, known);
         }
     }
-    if (posing->question->count == before)
-        add(posing, row, &(struct device_facts){0}, "tbench --calibrate found no device");
+    if (builder->input->count == before)
+        add(builder, row, &(struct device_facts){0}, "tbench --calibrate found no device");
 }
 
 static bool may_list(const struct device_list *list, const struct backend *backend)
@@ -152,35 +152,35 @@ static bool may_list(const struct device_list *list, const struct backend *backe
 }
 
 /* What a backend may have that has not been asked. If this wins, it will be. */
-static void add_unseen(const struct posing *posing, const struct implementation *row)
+static void add_unseen(const struct builder *builder, const struct implementation *row)
 {
-    const struct policy *policy = posing->question->policy;
+    const struct policy *policy = builder->input->policy;
     struct device card = {
         .backend = row->backend,
         .facts = {.kind = DEVICE_DISCRETE, .features = FEATURE_F64 | FEATURE_I64 | FEATURE_BLAS},
     };
     bool by_cost = policy->selection == SELECT_AUTO;
 
-    if ((by_cost && posing->question->trifling) || !may_list(&policy->devices, row->backend))
+    if ((by_cost && builder->input->is_tiny) || !may_list(&policy->devices, row->backend))
         return;
 
     /* Only CUDA tells the size of a card. */
     if (row->backend == &backend_cuda &&
-        posing->host_seconds >= WAKINGS_WORTH_A_LOOK * row->backend->wake_seconds)
+        builder->host_seconds >= STARTUPS_WORTH_ENUMERATING * row->backend->startup_seconds)
         card.facts.multiprocessors = LARGE_CARD_MULTIPROCESSORS;
 
     /* A list may name a software device, which needs no card. */
     const char *obstacle =
-        by_cost || !policy_lists_devices(policy) ? row->backend->rules_out() : NULL;
-    if (!obstacle && by_cost && profile_of(posing->knowledge)->knows_gpus)
-        add_remembered(posing, row);
+        by_cost || !policy_lists_devices(policy) ? row->backend->why_absent() : NULL;
+    if (!obstacle && by_cost && profile_of(builder->machine)->knows_gpus)
+        add_remembered(builder, row);
     else
-        add(posing, row, &card.facts, obstacle)->rates = rates_of(&card, NULL);
+        add(builder, row, &card.facts, obstacle)->rates = rates_of(&card, NULL);
 }
 
-static void add_gpus(const struct posing *posing, const struct implementation *row)
+static void add_gpus(const struct builder *builder, const struct implementation *row)
 {
-    struct inventory *inventory = &posing->knowledge->inventory;
+    struct inventory *inventory = &builder->machine->inventory;
     const struct policy *policy = inventory->policy;
     bool seen = policy_lists_devices(policy) ? inventory->has_named
                                              : inventory_find(inventory, row->backend, 0) != NULL;
@@ -188,43 +188,43 @@ static void add_gpus(const struct posing *posing, const struct implementation *r
     if (!policy->backend && policy->selection == SELECT_PREFER_CPU)
         return;
     if (!seen)
-        add_unseen(posing, row);
+        add_unseen(builder, row);
     for (size_t i = 0; seen && i < inventory->count; i++) {
         struct device_entry *entry = &inventory->entries[i];
 
         if (entry->device.backend == row->backend && entry->admitted)
-            add_entry(posing, row, entry);
+            add_entry(builder, row, entry);
     }
 }
 
-static double guess_host_seconds(const struct question *question, struct inventory *inventory)
+static double guess_host_seconds(const struct selection_input *input, struct inventory *inventory)
 {
-    const struct workload *load = &question->workload;
+    const struct cost *cost = &input->cost;
     struct rates rates = rates_of(&inventory_find(inventory, &backend_cpu, 0)->device, NULL);
 
-    return question->repeats * load->effort / rates.of[load->gauge] /
+    return input->repeats * cost->effort / rates.of[cost->gauge] /
            pool_threads(inventory->host.pool);
 }
 
-void question_pose(struct question *question, struct origin origins[INVENTORY_MAX_ENTRIES],
-                   struct knowledge *knowledge, const struct work *work)
+void list_candidates(struct selection_input *input, struct origin origins[INVENTORY_MAX_ENTRIES],
+                     struct machine *machine, const struct work *work)
 {
-    struct inventory *inventory = &knowledge->inventory;
+    struct inventory *inventory = &machine->inventory;
     const struct backend *named = inventory->policy->backend;
-    const struct posing posing = {question, origins, knowledge, work,
-                                  guess_host_seconds(question, inventory)};
+    const struct builder builder = {input, origins, machine, work,
+                                    guess_host_seconds(input, inventory)};
 
-    question->policy = inventory->policy;
-    question->threads = pool_threads(inventory->host.pool);
-    question->trifling = posing.host_seconds < TRIFLING_SECONDS;
-    question->count = 0;
+    input->policy = inventory->policy;
+    input->threads = pool_threads(inventory->host.pool);
+    input->is_tiny = builder.host_seconds < TINY_SECONDS;
+    input->count = 0;
     for (const struct implementation *row = implementations; row->backend; row++) {
         if (row->operation != work->operation ||
             (named ? named != row->backend : row->backend->only_by_name))
             continue;
         if (backend_is_gpu(row->backend))
-            add_gpus(&posing, row);
+            add_gpus(&builder, row);
         else
-            add_entry(&posing, row, inventory_find(inventory, row->backend, 0));
+            add_entry(&builder, row, inventory_find(inventory, row->backend, 0));
     }
 }

@@ -5,7 +5,7 @@
 #include "device/select/decision.h"
 #include "device/select/profile.h"
 
-struct knowledge {
+struct machine {
     struct inventory inventory;
     bool has_profile; /* it has been read */
     struct profile profile;
@@ -18,15 +18,15 @@ struct origin {
 };
 
 /* Borrows the policy. Reads no file and loads nothing. */
-MUST_CHECK struct knowledge *knowledge_new(const struct policy *policy, struct host host);
-void knowledge_free(struct knowledge *knowledge);
+MUST_CHECK struct machine *machine_new(const struct policy *policy, struct host host);
+void machine_free(struct machine *machine);
 
 /* Reads the profile, unless that has been done. */
-struct rates knowledge_rates(struct knowledge *knowledge, const struct device *device);
+struct rates machine_rates(struct machine *machine, const struct device *device);
 
-/* Completes a question that has its workload and repeats. It loads no library, and for little work
+/* Completes a input that has its cost and repeats. It loads no library, and for little work
  * it touches no file. */
-void question_pose(struct question *question, struct origin origins[INVENTORY_MAX_ENTRIES],
-                   struct knowledge *knowledge, const struct work *work);
+void list_candidates(struct selection_input *input, struct origin origins[INVENTORY_MAX_ENTRIES],
+                     struct machine *machine, const struct work *work);
 
 #endif

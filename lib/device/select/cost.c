@@ -43,14 +43,14 @@ static enum gauge product_gauge(const struct matmul_problem *product)
     return halves || product->reduced ? GAUGE_HALF : GAUGE_F32;
 }
 
-static struct workload of_product(const void *problem)
+static struct cost of_product(const void *problem)
 {
     const struct matmul_problem *product = problem;
     double rows = (double)product->rows;
     double depth = (double)product->depth;
     double columns = (double)product->columns;
     double matrices = (double)product->matrices;
-    struct workload load = {
+    struct cost cost = {
         .arithmetic = matmul_flops(product),
         .gauge = product_gauge(product),
         .effort = 2 * fmax(rows, TILE_SIDE) * depth * fmax(columns, TILE_SIDE),
@@ -60,9 +60,9 @@ static struct workload of_product(const void *problem)
         .dispatches = matrices,
     };
 
-    if (product->kind == GEMM_F64 && load.gauge != GAUGE_F64)
-        load.effort *= 2;
-    return load;
+    if (product->kind == GEMM_F64 && cost.gauge != GAUGE_F64)
+        cost.effort *= 2;
+    return cost;
 }
 
 static double taps_along(enum filter filter, const struct resample_axis *axis)
@@ -72,7 +72,7 @@ static double taps_along(enum filter filter, const struct resample_axis *axis)
     return (double)resample_reach(filter, axis, middle).count;
 }
 
-static struct workload of_scaling(const void *problem)
+static struct cost of_scaling(const void *problem)
 {
     const struct resample_problem *scaling = problem;
     const struct resample_axis *x = &scaling->x;
@@ -84,7 +84,7 @@ static struct workload of_scaling(const void *problem)
     double arithmetic =
         2 * scaling->channels * (scaling->filter == FILTER_NEAREST ? pixels : terms);
 
-    return (struct workload){
+    return (struct cost){
         .arithmetic = arithmetic,
         .gauge = GAUGE_SCALE,
         .effort = arithmetic * (scaling->dtype == DTYPE_U8 ? 1 : 2),
@@ -100,14 +100,14 @@ static double pixel_bytes(const struct pixel_layout *layout)
     return (layout->channels + chroma) * bytes_of(layout->dtype);
 }
 
-static struct workload of_coloring(const void *problem)
+static struct cost of_coloring(const void *problem)
 {
     const struct recolor_problem *coloring = problem;
     double pixels = (double)coloring->width * (double)coloring->height;
     double arithmetic = pixels * 2 * RECOLOR_TERMS * 3;
     bool bytewise = coloring->in.dtype == DTYPE_U8 && coloring->out.dtype == DTYPE_U8;
 
-    return (struct workload){
+    return (struct cost){
         .arithmetic = arithmetic,
         .gauge = GAUGE_COLOR,
         .effort = arithmetic * (bytewise ? 1 : 2),
@@ -125,7 +125,7 @@ static double bytes_with_margins(const struct gaussian_problem *blurring, double
     return bytes * fmin(job_planes + 6 * blurring->sigmas[0], planes) / fmin(job_planes, planes);
 }
 
-static struct workload of_blurring(const void *problem)
+static struct cost of_blurring(const void *problem)
 {
     /* Nothing says how much of a sparse grid is lit. Motion lights about this share. */
     const double sparse_share = 1e-3;
@@ -143,7 +143,7 @@ static struct workload of_blurring(const void *problem)
     }
 
     double bytes = elements * bytes_of(blurring->dtype);
-    return (struct workload){
+    return (struct cost){
         .arithmetic = 2 * taps * elements,
         .gauge = GAUGE_BLUR,
         .effort = 2 * taps * elements * (blurring->dtype == DTYPE_F64 ? 2 : 1),
@@ -154,14 +154,14 @@ static struct workload of_blurring(const void *problem)
 }
 
 /* Earlier frames stay on the device, and next to nothing comes back. */
-static struct workload of_motion(const void *problem)
+static struct cost of_motion(const void *problem)
 {
     static const double operations[] = {
         [MOTION_DIFF] = 3, [MOTION_THREE] = 5, [MOTION_BACKGROUND] = 15};
     const struct motion_problem *motion = problem;
     double arithmetic = (double)motion->pixels * operations[motion->mode];
 
-    return (struct workload){
+    return (struct cost){
         .arithmetic = arithmetic,
         .gauge = GAUGE_MOTION,
         .effort = arithmetic * bytes_of(motion->dtype),
@@ -170,14 +170,14 @@ static struct workload of_motion(const void *problem)
 }
 
 /* A lit pixel goes up with its place, and lights about one voxel. */
-static struct workload of_views(const void *problem)
+static struct cost of_views(const void *problem)
 {
     /* What real footage took, for the sums of a picture and the descent of an octree. */
     const double per_pixel = 500;
     const struct views_problem *views = problem;
     double pixels = (double)views->lit_pixels;
 
-    return (struct workload){
+    return (struct cost){
         .arithmetic = pixels * per_pixel,
         .gauge = GAUGE_VIEWS,
         .effort = pixels * per_pixel,
@@ -187,7 +187,7 @@ static struct workload of_views(const void *problem)
     };
 }
 
-static struct workload of_rays(const void *problem)
+static struct cost of_rays(const void *problem)
 {
     const double per_step = 25;
     const struct rays_problem *rays = problem;
@@ -195,7 +195,7 @@ static struct workload of_rays(const void *problem)
     double voxels = (double)counts[0] * (double)counts[1] * (double)counts[2];
     double steps = (double)rays->lit_pixels * cbrt(voxels);
 
-    return (struct workload){
+    return (struct cost){
         .arithmetic = steps * per_step,
         .gauge = GAUGE_RAYS,
         .effort = steps * per_step,
@@ -205,18 +205,18 @@ static struct workload of_rays(const void *problem)
     };
 }
 
-struct workload workload_of(const struct work *work)
+struct cost work_cost(const struct work *work)
 {
-    static struct workload (*const models[])(const void *problem) = {
+    static struct cost (*const models[])(const void *problem) = {
         [OPERATION_MATMUL] = of_product, [OPERATION_SCALE] = of_scaling,
         [OPERATION_COLOR] = of_coloring, [OPERATION_BLUR] = of_blurring,
         [OPERATION_MOTION] = of_motion,  [OPERATION_VIEWS] = of_views,
         [OPERATION_RAYS] = of_rays,
     };
-    struct workload total = {0};
+    struct cost total = {0};
 
     for (size_t i = 0; i < WORK_MAX_PARTS && work->parts[i]; i++) {
-        struct workload part = models[work->operation](work->parts[i]);
+        struct cost part = models[work->operation](work->parts[i]);
         double jobs = ceil((part.bytes_in + part.bytes_out) / DISPATCH_BYTES);
 
         total.gauge = part.gauge;

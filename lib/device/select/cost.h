@@ -15,7 +15,7 @@ struct work {
     uint64_t input_size;               /* the bytes of the input that it uses up; 0 if not known */
 };
 
-struct workload {
+struct cost {
     double arithmetic; /* operations, a multiply and an add being two */
     enum gauge gauge;  /* the rate that it goes at */
     double effort;     /* the operations at that rate that take as long */
@@ -26,6 +26,6 @@ struct workload {
     double host_seconds; /* that the processor spends besides, if a GPU does it */
 };
 
-struct workload workload_of(const struct work *work);
+struct cost work_cost(const struct work *work);
 
 #endif

@@ -13,7 +13,7 @@ static bool is_gpu(const struct candidate *candidate)
     return backend_is_gpu(candidate->backend);
 }
 
-static bool goes_by_cost(const struct policy *policy)
+static bool selects_by_cost(const struct policy *policy)
 {
     return !policy->backend && policy->selection == SELECT_AUTO;
 }
@@ -22,7 +22,7 @@ static const char *obstacle_of(const struct policy *policy, const struct candida
 {
     if (candidate->obstacle)
         return candidate->obstacle;
-    if (candidate->kind == DEVICE_SOFTWARE && goes_by_cost(policy))
+    if (candidate->kind == DEVICE_SOFTWARE && selects_by_cost(policy))
         return "auto never picks a software device";
     if (candidate->kind == DEVICE_SOFTWARE && !candidate->named)
         return "a software device is used only by name";
@@ -36,58 +36,57 @@ static const char *obstacle_of(const struct policy *policy, const struct candida
 }
 
 /* Transfers overlap arithmetic. What cannot stay in half of the memory goes with every job. */
-static double gpu_seconds(const struct question *question, const struct candidate *candidate)
+static double gpu_seconds(const struct selection_input *input, const struct candidate *candidate)
 {
-    const struct policy *policy = question->policy;
-    const struct workload *load = &question->workload;
+    const struct policy *policy = input->policy;
+    const struct cost *cost = &input->cost;
     const double *rate = candidate->rates.of;
     uint64_t cap = policy->memory ? policy->memory : candidate->free_memory;
-    bool fits = cap == 0 || load->resident <= (double)cap / 2;
-    double bytes_in = load->bytes_in + (fits ? 0 : load->resident * load->dispatches);
-    double transfers = bytes_in / rate[GAUGE_UPLOAD] + load->bytes_out / rate[GAUGE_DOWNLOAD];
+    bool fits = cap == 0 || cost->resident <= (double)cap / 2;
+    double bytes_in = cost->bytes_in + (fits ? 0 : cost->resident * cost->dispatches);
+    double transfers = bytes_in / rate[GAUGE_UPLOAD] + cost->bytes_out / rate[GAUGE_DOWNLOAD];
     double dispatch = policy->overhead >= 0 ? policy->overhead : rate[GAUGE_DISPATCH];
 
-    return fmax(load->effort / rate[load->gauge], transfers) + load->dispatches * dispatch +
-           load->host_seconds;
+    return fmax(cost->effort / rate[cost->gauge], transfers) + cost->dispatches * dispatch +
+           cost->host_seconds;
 }
 
-static struct assessment assess(const struct question *question, const struct candidate *candidate)
+static struct assessment assess(const struct selection_input *input,
+                                const struct candidate *candidate)
 {
-    const struct workload *load = &question->workload;
+    const struct cost *cost = &input->cost;
     const double *rate = candidate->rates.of;
-    struct assessment assessment = {obstacle_of(question->policy, candidate)};
+    struct assessment assessment = {obstacle_of(input->policy, candidate)};
 
     if (assessment.obstacle)
         return assessment;
-    assessment.waking = (candidate->awake ? 0 : rate[GAUGE_WAKE]) +
-                        (candidate->holds ? 0 : load->resident / rate[GAUGE_HOLD]);
-    assessment.working = question->repeats *
-                         (is_gpu(candidate) ? gpu_seconds(question, candidate)
-                                            : load->effort / rate[load->gauge] / question->threads);
+    assessment.startup = (candidate->is_open ? 0 : rate[GAUGE_WAKE]) +
+                         (candidate->has_plan ? 0 : cost->resident / rate[GAUGE_HOLD]);
+    assessment.working =
+        input->repeats * (is_gpu(candidate) ? gpu_seconds(input, candidate)
+                                            : cost->effort / rate[cost->gauge] / input->threads);
     return assessment;
 }
 
-static double alone(const struct verdict *verdict, size_t place)
+static double alone(const struct decision *decision, size_t place)
 {
-    return verdict->assessments[place].waking + verdict->assessments[place].working;
+    return decision->assessments[place].startup + decision->assessments[place].working;
 }
 
-static double handicapped(const struct question *question, const struct verdict *verdict,
+static double with_margin(const struct selection_input *input, const struct decision *decision,
                           size_t place)
 {
-    return alone(verdict, place) *
-           (question->candidates[place].backend == &backend_cpu ? 1 : MARGIN);
+    return alone(decision, place) * (input->candidates[place].backend == &backend_cpu ? 1 : MARGIN);
 }
 
-static size_t best_host(const struct question *question, const struct verdict *verdict)
+static size_t best_host(const struct selection_input *input, const struct decision *decision)
 {
     size_t best = NOBODY;
 
-    for (size_t i = 0; i < question->count; i++) {
-        if (is_gpu(&question->candidates[i]) || verdict->assessments[i].obstacle)
+    for (size_t i = 0; i < input->count; i++) {
+        if (is_gpu(&input->candidates[i]) || decision->assessments[i].obstacle)
             continue;
-        if (best == NOBODY ||
-            handicapped(question, verdict, i) < handicapped(question, verdict, best))
+        if (best == NOBODY || with_margin(input, decision, i) < with_margin(input, decision, best))
             best = i;
     }
     return best;
@@ -95,33 +94,34 @@ static size_t best_host(const struct question *question, const struct verdict *v
 
 /* Of those that would take less than `limit`: the best kind, and of that the quickest or the first.
  */
-static void choose_one_gpu(const struct question *question, struct verdict *verdict, double limit)
+static void choose_one_gpu(const struct selection_input *input, struct decision *decision,
+                           double limit)
 {
-    const struct candidate *candidates = question->candidates;
-    size_t *best = &verdict->chosen[0];
+    const struct candidate *candidates = input->candidates;
+    size_t *best = &decision->chosen[0];
 
-    for (size_t i = 0; i < question->count; i++) {
-        if (!is_gpu(&candidates[i]) || verdict->assessments[i].obstacle ||
-            alone(verdict, i) > limit)
+    for (size_t i = 0; i < input->count; i++) {
+        if (!is_gpu(&candidates[i]) || decision->assessments[i].obstacle ||
+            alone(decision, i) > limit)
             continue;
-        if (verdict->count == 0 || candidates[i].kind < candidates[*best].kind ||
-            (candidates[i].kind == candidates[*best].kind && goes_by_cost(question->policy) &&
-             alone(verdict, i) < verdict->seconds)) {
+        if (decision->count == 0 || candidates[i].kind < candidates[*best].kind ||
+            (candidates[i].kind == candidates[*best].kind && selects_by_cost(input->policy) &&
+             alone(decision, i) < decision->seconds)) {
             *best = i;
-            verdict->count = 1;
-            verdict->seconds = alone(verdict, i);
+            decision->count = 1;
+            decision->seconds = alone(decision, i);
         }
     }
 }
 
 /* Under one backend even equal identities are different devices. */
-static bool is_chosen_twin(const struct question *question, const struct verdict *verdict,
-                           const struct candidate *candidate)
+static bool is_chosen_elsewhere(const struct selection_input *input,
+                                const struct decision *decision, const struct candidate *candidate)
 {
     static const unsigned char unknown[sizeof candidate->uuid];
 
-    for (size_t i = 0; i < verdict->count; i++) {
-        const struct candidate *other = &question->candidates[verdict->chosen[i]];
+    for (size_t i = 0; i < decision->count; i++) {
+        const struct candidate *other = &input->candidates[decision->chosen[i]];
 
         if (other->backend != candidate->backend &&
             memcmp(other->uuid, candidate->uuid, sizeof unknown) == 0)
@@ -130,75 +130,75 @@ static bool is_chosen_twin(const struct question *question, const struct verdict
     return false;
 }
 
-static double together(enum strategy strategy, const struct verdict *verdict)
+static double together(enum strategy strategy, const struct decision *decision)
 {
-    double waking = 0;
+    double startup = 0;
     double speed = 0;
     double quickest = INFINITY;
     double slowest = 0;
 
-    for (size_t i = 0; i < verdict->count; i++) {
-        const struct assessment *member = &verdict->assessments[verdict->chosen[i]];
+    for (size_t i = 0; i < decision->count; i++) {
+        const struct assessment *member = &decision->assessments[decision->chosen[i]];
 
-        waking += member->waking;
+        startup += member->startup;
         speed += 1 / member->working;
         quickest = fmin(quickest, member->working);
         slowest = fmax(slowest, member->working);
     }
     if (strategy == STRATEGY_ROUND_ROBIN)
-        return waking + slowest / (double)verdict->count;
-    return waking + (strategy == STRATEGY_FIRST_COMPLETE ? quickest : 1 / speed);
+        return startup + slowest / (double)decision->count;
+    return startup + (strategy == STRATEGY_FIRST_COMPLETE ? quickest : 1 / speed);
 }
 
-static void choose_listed_gpus(const struct question *question, struct verdict *verdict,
+static void choose_listed_gpus(const struct selection_input *input, struct decision *decision,
                                double limit)
 {
-    for (size_t i = 0; i < question->count; i++) {
-        const struct candidate *candidate = &question->candidates[i];
+    for (size_t i = 0; i < input->count; i++) {
+        const struct candidate *candidate = &input->candidates[i];
 
-        if (!is_gpu(candidate) || verdict->assessments[i].obstacle)
+        if (!is_gpu(candidate) || decision->assessments[i].obstacle)
             continue;
-        if (question->policy->devices.all && is_chosen_twin(question, verdict, candidate))
-            verdict->assessments[i].obstacle = "another backend has this card";
+        if (input->policy->devices.all && is_chosen_elsewhere(input, decision, candidate))
+            decision->assessments[i].obstacle = "another backend has this card";
         else
-            verdict->chosen[verdict->count++] = i;
+            decision->chosen[decision->count++] = i;
     }
-    if (verdict->count > 0)
-        verdict->seconds = together(question->policy->strategy, verdict);
-    if (verdict->seconds > limit)
-        verdict->count = 0;
+    if (decision->count > 0)
+        decision->seconds = together(input->policy->strategy, decision);
+    if (decision->seconds > limit)
+        decision->count = 0;
 }
 
-static bool is_below_threshold(const struct question *question)
+static bool is_below_threshold(const struct selection_input *input)
 {
-    const struct policy *policy = question->policy;
+    const struct policy *policy = input->policy;
 
     return (policy->selection == SELECT_AUTO || policy->selection == SELECT_THRESHOLD) &&
-           question->workload.arithmetic < policy->threshold;
+           input->cost.arithmetic < policy->threshold;
 }
 
-void decide(const struct question *question, struct verdict *verdict)
+void decide(const struct selection_input *input, struct decision *decision)
 {
-    const struct policy *policy = question->policy;
+    const struct policy *policy = input->policy;
 
-    verdict->count = 0;
-    verdict->seconds = 0;
-    for (size_t i = 0; i < question->count; i++)
-        verdict->assessments[i] = assess(question, &question->candidates[i]);
+    decision->count = 0;
+    decision->seconds = 0;
+    for (size_t i = 0; i < input->count; i++)
+        decision->assessments[i] = assess(input, &input->candidates[i]);
 
-    size_t host = best_host(question, verdict);
+    size_t host = best_host(input, decision);
     double limit =
-        host != NOBODY && goes_by_cost(policy) ? alone(verdict, host) / MARGIN : INFINITY;
-    bool admits_gpu = policy->backend ||
-                      (policy->selection != SELECT_PREFER_CPU && !is_below_threshold(question));
+        host != NOBODY && selects_by_cost(policy) ? alone(decision, host) / MARGIN : INFINITY;
+    bool admits_gpu =
+        policy->backend || (policy->selection != SELECT_PREFER_CPU && !is_below_threshold(input));
 
     if (admits_gpu && policy_lists_devices(policy))
-        choose_listed_gpus(question, verdict, limit);
+        choose_listed_gpus(input, decision, limit);
     else if (admits_gpu)
-        choose_one_gpu(question, verdict, limit);
-    if (verdict->count == 0 && host != NOBODY) {
-        verdict->chosen[verdict->count++] = host;
-        verdict->seconds = alone(verdict, host);
+        choose_one_gpu(input, decision, limit);
+    if (decision->count == 0 && host != NOBODY) {
+        decision->chosen[decision->count++] = host;
+        decision->seconds = alone(decision, host);
     }
 }
 
@@ -209,85 +209,85 @@ static int print_time(struct buffer *line, double seconds)
     return buffer_print(line, seconds < 1e-6 ? "%.3f ms" : "%.3g ms", seconds * 1e3);
 }
 
-static int print_ground(const struct question *question, const struct verdict *verdict,
+static int print_reason(const struct selection_input *input, const struct decision *decision,
                         struct buffer *line)
 {
-    const struct policy *policy = question->policy;
-    const char *but = is_gpu(&question->candidates[verdict->chosen[0]]) ? "" : ", but none will do";
-    double arithmetic = question->workload.arithmetic;
+    const struct policy *policy = input->policy;
+    const char *but = is_gpu(&input->candidates[decision->chosen[0]]) ? "" : ", but none will do";
+    double arithmetic = input->cost.arithmetic;
 
-    if (question->count == 1 && question->workload.dispatches == 0)
+    if (input->count == 1 && input->cost.dispatches == 0)
         return buffer_print(line, "the only fast backend for this work");
     if (policy->selection == SELECT_PREFER_CPU)
         return buffer_print(line, "the CPU is preferred");
     if (policy->selection == SELECT_PREFER_GPU)
         return buffer_print(line, "a GPU is preferred%s", but);
-    if (is_below_threshold(question))
+    if (is_below_threshold(input))
         return buffer_print(line, "%.0f operations are below the threshold of %.0f", arithmetic,
                             policy->threshold);
     if (policy->selection == SELECT_THRESHOLD)
         return buffer_print(line, "%.0f operations reach the threshold of %.0f for a GPU%s",
                             arithmetic, policy->threshold, but);
-    return buffer_print(line, question->trifling ? "too little work to repay waking a GPU"
-                                                 : "the least predicted time");
+    return buffer_print(line, input->is_tiny ? "too little work to repay waking a GPU"
+                                             : "the least predicted time");
 }
 
-static bool is_chosen(const struct verdict *verdict, size_t place)
+static bool is_chosen(const struct decision *decision, size_t place)
 {
-    for (size_t i = 0; i < verdict->count; i++) {
-        if (verdict->chosen[i] == place)
+    for (size_t i = 0; i < decision->count; i++) {
+        if (decision->chosen[i] == place)
             return true;
     }
     return false;
 }
 
-static int print_rival(const struct candidate *rival, const struct assessment *assessment,
-                       struct buffer *line)
+static int print_alternative(const struct candidate *other, const struct assessment *assessment,
+                             struct buffer *line)
 {
     if (assessment->obstacle)
-        return buffer_print(line, "; %s: %s", rival->label, assessment->obstacle);
-    if (buffer_print(line, "; %s ", rival->label) < 0 ||
-        print_time(line, assessment->waking + assessment->working) < 0)
+        return buffer_print(line, "; %s: %s", other->label, assessment->obstacle);
+    if (buffer_print(line, "; %s ", other->label) < 0 ||
+        print_time(line, assessment->startup + assessment->working) < 0)
         return -1;
-    return rival->awake || rival->rates.of[GAUGE_WAKE] == 0 ? 0
-                                                            : buffer_print(line, " with waking");
+    return other->is_open || other->rates.of[GAUGE_WAKE] == 0 ? 0
+                                                              : buffer_print(line, " with waking");
 }
 
-static int print_obstacles(const struct question *question, const struct verdict *verdict,
+static int print_obstacles(const struct selection_input *input, const struct decision *decision,
                            struct buffer *line)
 {
-    if (question->count <= 1)
+    if (input->count <= 1)
         return buffer_print(line, "%s",
-                            question->count == 0 ? "it lacks the operation"
-                                                 : verdict->assessments[0].obstacle);
-    for (size_t i = 0; i < question->count; i++) {
-        if (buffer_print(line, "%s%s: %s", i ? "; " : "", question->candidates[i].label,
-                         verdict->assessments[i].obstacle) < 0)
+                            input->count == 0 ? "it lacks the operation"
+                                              : decision->assessments[0].obstacle);
+    for (size_t i = 0; i < input->count; i++) {
+        if (buffer_print(line, "%s%s: %s", i ? "; " : "", input->candidates[i].label,
+                         decision->assessments[i].obstacle) < 0)
             return -1;
     }
     return 0;
 }
 
-int verdict_print(const struct question *question, const struct verdict *verdict,
-                  struct buffer *line)
+int decision_print(const struct selection_input *input, const struct decision *decision,
+                   struct buffer *line)
 {
-    bool by_name = question->policy->backend != NULL;
+    bool by_name = input->policy->backend != NULL;
 
-    if (verdict->count == 0)
-        return print_obstacles(question, verdict, line);
-    if ((by_name ? buffer_print(line, "asked for by name")
-                 : print_ground(question, verdict, line)) < 0)
+    if (decision->count == 0)
+        return print_obstacles(input, decision, line);
+    if ((by_name ? buffer_print(line, "asked for by name") : print_reason(input, decision, line)) <
+        0)
         return -1;
-    if (!by_name && question->workload.effort > 0 &&
-        (buffer_print(line, "; predicted ") < 0 || print_time(line, verdict->seconds) < 0 ||
-         (question->repeats >= 1.5 &&
-          buffer_print(line, " for %.0f such records", question->repeats) < 0)))
+    if (!by_name && input->cost.effort > 0 &&
+        (buffer_print(line, "; predicted ") < 0 || print_time(line, decision->seconds) < 0 ||
+         (input->repeats >= 1.5 &&
+          buffer_print(line, " for %.0f such records", input->repeats) < 0)))
         return -1;
-    for (size_t i = 0; i < question->count; i++) {
-        const struct assessment *assessment = &verdict->assessments[i];
+    for (size_t i = 0; i < input->count; i++) {
+        const struct assessment *assessment = &decision->assessments[i];
 
-        if (!is_chosen(verdict, i) && (!by_name || assessment->obstacle) &&
-            print_rival(&question->candidates[i], assessment, line) < 0)
+        if (!is_chosen(decision, i) && (!by_name || assessment->obstacle) &&
+            print_alternative(&input->candidates[i], assessment, line) < 0)
             return -1;
     }
     return 0;

@@ -16,39 +16,39 @@ struct candidate {
     unsigned char uuid[16];
     uint64_t free_memory; /* 0 if that is not known */
     bool named;           /* by --backend or --device */
-    bool awake;
-    bool holds; /* what the work keeps resident is on it already */
+    bool is_open;
+    bool has_plan; /* what the work keeps resident is on it already */
     struct rates rates;
 };
 
 /* The candidates are those that the policy admits, in the order of the table of backends. */
-struct question {
+struct selection_input {
     const struct policy *policy;
-    struct workload workload;
-    double repeats; /* of the workload that are expected: 1 or more */
+    struct cost cost;
+    double repeats; /* of the cost that are expected: 1 or more */
     unsigned threads;
-    bool trifling; /* too small for GPUs to have been thought of */
+    bool is_tiny; /* too small for GPUs to have been thought of */
     size_t count;
     struct candidate candidates[INVENTORY_MAX_ENTRIES];
 };
 
-struct verdict {
+struct decision {
     size_t count; /* of the chosen: one host, or some GPUs, or none if nothing can do the work */
-    size_t chosen[DEVICE_POOL_MAX_MEMBERS];
+    size_t chosen[MULTI_MAX_DEVICES];
     double seconds; /* predicted */
 
     /* For each candidate: why it was left out, or NULL; and what it would take alone. */
     struct assessment {
         const char *obstacle;
-        double waking;
+        double startup;
         double working;
     } assessments[INVENTORY_MAX_ENTRIES];
 };
 
-void decide(const struct question *question, struct verdict *verdict);
+void decide(const struct selection_input *input, struct decision *decision);
 
-/* Appends the reason for a verdict that has chosen something, or else the obstacles. */
-MUST_CHECK int verdict_print(const struct question *question, const struct verdict *verdict,
-                             struct buffer *line);
+/* Appends the reason for a decision that has chosen something, or else the obstacles. */
+MUST_CHECK int decision_print(const struct selection_input *input, const struct decision *decision,
+                              struct buffer *line);
 
 #endif

@@ -54,7 +54,7 @@ static uint64_t hash_each(uint64_t hash, const char *pattern,
     return hash;
 }
 
-uint64_t stamp_processor(enum isa isa)
+uint64_t processor_fingerprint(enum isa isa)
 {
     uint64_t hash = hash_variable(hash_text(0, isa_name(isa)), "TENSORUTILS_OPENBLAS");
 
@@ -74,7 +74,7 @@ uint64_t stamp_processor(enum isa isa)
 #endif
 }
 
-uint64_t stamp_drivers(void)
+uint64_t drivers_fingerprint(void)
 {
     static const char *const variables[] = {
         "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",   "VK_ICD_FILENAMES",
@@ -86,7 +86,7 @@ uint64_t stamp_drivers(void)
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         hash = hash_variable(hash, variables[i]);
     for (const struct backend *const *backend = backends; *backend; backend++)
-        hash = hash_number(hash, backend_is_gpu(*backend) && (*backend)->rules_out());
+        hash = hash_number(hash, backend_is_gpu(*backend) && (*backend)->why_absent());
     hash = hash_each(hash, "/sys/class/drm/renderD*/device/{vendor,device}", hash_contents);
     hash = hash_each(hash, "/dev/{nvidia[0-9]*,dri/renderD*}", hash_text);
 

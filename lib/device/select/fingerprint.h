@@ -8,9 +8,9 @@
 #include "base/cpu.h"
 
 /* The model of processor, the ISA in force, and the choice of OpenBLAS. */
-uint64_t stamp_processor(enum isa isa);
+uint64_t processor_fingerprint(enum isa isa);
 
 /* The cards, their drivers, the variables that hide or reorder them, and the backends built in. */
-uint64_t stamp_drivers(void);
+uint64_t drivers_fingerprint(void);
 
 #endif

@@ -62,7 +62,7 @@ static void keep_error(struct device_facts *facts)
              error_last()->text);
 }
 
-void inventory_survey(struct inventory *inventory, const struct backend *backend)
+void inventory_enumerate(struct inventory *inventory, const struct backend *backend)
 {
     if (inventory_find(inventory, backend, 0))
         return;
@@ -70,7 +70,7 @@ void inventory_survey(struct inventory *inventory, const struct backend *backend
     struct device_facts facts[BACKEND_MAX_DEVICES] = {0};
     size_t count;
     double start = clock_seconds();
-    if (backend->survey(facts, &count) < 0) {
+    if (backend->enumerate(facts, &count) < 0) {
         struct device_entry *none = enter(inventory, backend, 0);
 
         none->exists = false;
@@ -83,7 +83,7 @@ void inventory_survey(struct inventory *inventory, const struct backend *backend
         struct device_entry *entry = enter(inventory, backend, index);
 
         entry->device.facts = facts[index];
-        entry->wake_seconds = seconds;
+        entry->startup_seconds = seconds;
         snprintf(entry->label, sizeof entry->label, "%s:%u", backend->name, index);
     }
 }
@@ -103,14 +103,14 @@ int inventory_open(struct device_entry *entry)
         entry->failed = backend_is_gpu(device->backend);
         return -1;
     }
-    entry->wake_seconds += clock_seconds() - start;
+    entry->startup_seconds += clock_seconds() - start;
     entry->is_open = true;
     return 0;
 }
 
 static int require_backend(struct inventory *inventory, const struct backend *backend)
 {
-    inventory_survey(inventory, backend);
+    inventory_enumerate(inventory, backend);
 
     struct device_entry *first = inventory_find(inventory, backend, 0);
     if (backend_is_gpu(backend) ? !first->exists : inventory_open(first) < 0)
@@ -123,7 +123,7 @@ static const struct backend *first_with_devices(struct inventory *inventory)
     const struct backend *const *backend = backends;
 
     for (; *backend; backend++) {
-        inventory_survey(inventory, *backend);
+        inventory_enumerate(inventory, *backend);
         if (backend_is_gpu(*backend) && inventory_find(inventory, *backend, 0)->exists)
             break;
     }
@@ -159,7 +159,7 @@ static void find_all(struct inventory *inventory)
 
     for (const struct backend *const *backend = backends; *backend; backend++) {
         if (!only || only == *backend)
-            inventory_survey(inventory, *backend);
+            inventory_enumerate(inventory, *backend);
     }
     end = inventory->entries + inventory->count;
     for (struct device_entry *entry = inventory->entries; entry < end; entry++) {

@@ -5,7 +5,7 @@
 #include "device/select/policy.h"
 
 enum {
-    INVENTORY_MAX_ENTRIES = DEVICE_POOL_MAX_MEMBERS + 8,
+    INVENTORY_MAX_ENTRIES = MULTI_MAX_DEVICES + 8,
     DEVICE_LABEL_SIZE = 16
 };
 
@@ -20,7 +20,7 @@ struct device_entry {
     bool is_open;
     bool failed; /* a GPU that would not open */
     bool warned;
-    double wake_seconds; /* that finding and opening it have taken */
+    double startup_seconds; /* that finding and opening it have taken */
 };
 
 /* Entries are added and never move. */
@@ -42,7 +42,7 @@ struct device_entry *inventory_find(struct inventory *inventory, const struct ba
                                     unsigned index);
 
 /* Enters a backend's devices, unless they have been. */
-void inventory_survey(struct inventory *inventory, const struct backend *backend);
+void inventory_enumerate(struct inventory *inventory, const struct backend *backend);
 
 /* Surveys what the policy names, and marks it. Fails if any of it is absent. */
 MUST_CHECK int inventory_find_named(struct inventory *inventory);

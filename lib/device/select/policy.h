@@ -38,7 +38,7 @@ struct device_name {
 struct device_list {
     bool all;
     size_t count;
-    struct device_name names[DEVICE_POOL_MAX_MEMBERS];
+    struct device_name names[MULTI_MAX_DEVICES];
 };
 
 struct policy {
@@ -65,7 +65,7 @@ const struct backend *backend_named(const char *name, size_t length);
 
 static inline bool backend_is_gpu(const struct backend *backend)
 {
-    return backend->survey != NULL;
+    return backend->enumerate != NULL;
 }
 
 #endif

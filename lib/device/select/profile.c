@@ -35,11 +35,11 @@ int profile_load(struct profile *profile, enum isa isa)
                      : fail("it is missing or unreadable");
 
     buffer_free(&text);
-    if (status == 0 && profile->processor != stamp_processor(isa))
+    if (status == 0 && profile->processor != processor_fingerprint(isa))
         status = fail("it is from another processor, ISA or OpenBLAS");
     if (status < 0)
         profile->count = 0;
-    else if (profile->drivers != stamp_drivers())
+    else if (profile->drivers != drivers_fingerprint())
         status = fail("its GPUs are ignored: cards or drivers have changed");
     if (status < 0)
         forget_gpus(profile);

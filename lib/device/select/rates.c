@@ -122,7 +122,7 @@ void rates_complete(struct rates *rates, const struct backend *backend,
     /* A device that is quicker than was guessed at one product is so at its kin. */
     double kinship = rates->measured[GAUGE_F32] ? rates->of[GAUGE_F32] / defaults.of[GAUGE_F32] : 1;
 
-    defaults.of[GAUGE_WAKE] = backend->wake_seconds;
+    defaults.of[GAUGE_WAKE] = backend->startup_seconds;
     for (enum gauge gauge = 0; gauge < GAUGE_COUNT; gauge++) {
         if (!rates->measured[gauge])
             rates->of[gauge] = defaults.of[gauge] * (gauge <= GAUGE_I8 ? kinship : 1);

@@ -1,4 +1,4 @@
-/* What the files of the Vulkan driver share. backend/gpu/driver.h says what each function does. */
+/* What the files of the Vulkan driver share. device/gpu/driver.h says what each function does. */
 #ifndef DEVICE_VULKAN_VULKAN_H
 #define DEVICE_VULKAN_VULKAN_H
 

@@ -5,7 +5,7 @@
 #include "base/library.h"
 #include "device/vulkan/vulkan.h"
 
-static const char *rules_out(void)
+static const char *why_absent(void)
 {
     /* Mesa's drivers, NVIDIA's, WSL's, and those of Qualcomm and Arm. */
     static const char nodes[] = "/dev/{dri/renderD*,nvidiactl,nvgpu,dxg,kgsl-3d0,mali0}";
@@ -19,7 +19,7 @@ static const char *rules_out(void)
     return status == GLOB_NOMATCH ? "there is no GPU in /dev" : NULL;
 }
 
-static int survey(struct device_facts facts[BACKEND_MAX_DEVICES], size_t *count)
+static int enumerate(struct device_facts facts[BACKEND_MAX_DEVICES], size_t *count)
 {
     VkPhysicalDevice handles[BACKEND_MAX_DEVICES];
     struct vulkan_card card;
@@ -109,9 +109,9 @@ static void close_vulkan(struct device *device)
 
 const struct backend backend_vulkan = {
     .name = "vulkan",
-    .wake_seconds = 0.15,
-    .rules_out = rules_out,
-    .survey = survey,
+    .startup_seconds = 0.15,
+    .why_absent = why_absent,
+    .enumerate = enumerate,
     .open = open_vulkan,
     .close = close_vulkan,
 };

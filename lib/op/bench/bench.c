@@ -19,7 +19,7 @@ enum {
     SLOW_SHRINK = 16
 };
 
-struct station {
+struct bench_device {
     struct device_entry *entry;
     bool timed;
     bool needs[LIMIT_COUNT];   /* to be measured here, even if nothing else is */
@@ -30,10 +30,10 @@ struct bench {
     const struct bench_options *options;
     struct engine *engine;
     struct calibration *calibration; /* NULL unless it is asked for */
-    size_t station_count;
-    struct station stations[INVENTORY_MAX_ENTRIES];
-    struct station *reference;
-    struct station *processor;
+    size_t device_count;
+    struct bench_device devices[INVENTORY_MAX_ENTRIES];
+    struct bench_device *reference;
+    struct bench_device *processor;
 
     size_t planned; /* trials that have no obstacle */
     size_t begun;   /* of those */
@@ -57,7 +57,7 @@ int bench_list(const struct bench_options *options)
 }
 
 /* Says why a device that the options admit is not timed, or opens it and gives NULL. */
-static const char *open_station(struct bench *bench, struct device_entry *entry)
+static const char *open_device(struct bench *bench, struct device_entry *entry)
 {
     const struct device_facts *facts = &entry->device.facts;
 
@@ -66,28 +66,28 @@ static const char *open_station(struct bench *bench, struct device_entry *entry)
     return engine_open(bench->engine, entry) ? NULL : facts->obstacle;
 }
 
-static int add_station(struct bench *bench, struct device_entry *entry)
+static int add_device(struct bench *bench, struct device_entry *entry)
 {
     const struct backend *backend = entry->device.backend;
-    struct station *station = &bench->stations[bench->station_count++];
+    struct bench_device *device = &bench->devices[bench->device_count++];
 
-    station->entry = entry;
+    device->entry = entry;
     if (backend == &backend_ref || backend == &backend_cpu) {
-        *(backend == &backend_ref ? &bench->reference : &bench->processor) = station;
+        *(backend == &backend_ref ? &bench->reference : &bench->processor) = device;
         if (!engine_open(bench->engine, entry))
             return -1;
     }
     if (!entry->admitted || (bench->calibration && backend->only_by_name))
         return 0;
 
-    const char *obstacle = open_station(bench, entry);
+    const char *obstacle = open_device(bench, entry);
     if (obstacle && entry->named)
         return fail("cannot use %s: %s", entry->label, obstacle);
-    station->timed = !obstacle;
+    device->timed = !obstacle;
     return report_device(bench->options, entry, obstacle);
 }
 
-static int find_stations(struct bench *bench)
+static int find_devices(struct bench *bench)
 {
     struct device_entry *entries;
     size_t count;
@@ -96,57 +96,57 @@ static int find_stations(struct bench *bench)
         engine_list_admitted(bench->engine, &entries, &count) < 0)
         return -1;
     for (size_t i = 0; i < count; i++) {
-        if (add_station(bench, &entries[i]) < 0)
+        if (add_device(bench, &entries[i]) < 0)
             return -1;
     }
     return bench->reference && bench->processor ? 0 : fail("this build lacks ref or cpu");
 }
 
 static bool is_wanted(const struct bench *bench, const struct bench_case *each,
-                      const struct station *station)
+                      const struct bench_device *device)
 {
-    const struct device_entry *entry = station->entry;
-    enum venue venue = each->exercise->venue;
+    const struct device_entry *entry = device->entry;
+    enum bench_target target = each->benchmark->target;
 
-    if ((venue == VENUE_PROCESSOR && station != bench->processor) ||
-        (venue == VENUE_GPU && !device_is_gpu(&entry->device)))
+    if ((target == TARGET_PROCESSOR && device != bench->processor) ||
+        (target == TARGET_GPU && !device_is_gpu(&entry->device)))
         return false;
-    if (station->needs[each->measures])
+    if (device->needs[each->measures])
         return true;
-    if (each->iterations > 0 && station == bench->reference && !entry->named)
+    if (each->iterations > 0 && device == bench->reference && !entry->named)
         return false;
-    return station->timed && catalog_chooses(bench->options, each);
+    return device->timed && catalog_chooses(bench->options, each);
 }
 
-static struct shrinking shrinking_for(const struct bench *bench, const struct station *station)
+static struct shrinking shrinking_for(const struct bench *bench, const struct bench_device *device)
 {
     uint64_t asked = bench->options->shrink;
-    bool slow = station == bench->reference || station->entry->device.facts.kind == DEVICE_SOFTWARE;
+    bool slow = device == bench->reference || device->entry->device.facts.kind == DEVICE_SOFTWARE;
 
-    if (slow && !station->entry->named)
+    if (slow && !device->entry->named)
         return (struct shrinking){SLOW_SHRINK, size_max(asked, SLOW_SHRINK)};
     return (struct shrinking){1, asked > 0 ? asked : slow ? SLOW_SHRINK : 1};
 }
 
-typedef int visitor(struct bench *bench, const struct bench_case *each, struct station *station,
+typedef int visitor(struct bench *bench, const struct bench_case *each, struct bench_device *device,
                     struct trial *trial);
 
-static int visit(struct bench *bench, const struct bench_case *each, struct station *station,
+static int visit(struct bench *bench, const struct bench_case *each, struct bench_device *device,
                  visitor *action)
 {
-    struct shrinking shrinking = shrinking_for(bench, station);
-    struct trial *trial = allocate(1, each->exercise->size);
+    struct shrinking shrinking = shrinking_for(bench, device);
+    struct trial *trial = allocate(1, each->benchmark->size);
 
     if (!trial)
         return -1;
     *trial =
         (struct trial){each->variant, catalog_sizes(bench->options, each, shrinking), shrinking.own,
-                       &station->entry->device, &bench->reference->entry->device};
-    each->exercise->pose(trial);
+                       &device->entry->device, &bench->reference->entry->device};
+    each->benchmark->describe(trial);
 
     /* That a backend lacks a whole operation is news only to one who asked for both. */
-    bool silent = trial->lacking && !(station->entry->named && bench->options->name_count > 0);
-    int status = silent ? 0 : action(bench, each, station, trial);
+    bool silent = trial->lacking && !(device->entry->named && bench->options->name_count > 0);
+    int status = silent ? 0 : action(bench, each, device, trial);
     free(trial);
     return status;
 }
@@ -156,23 +156,23 @@ static int visit_all(struct bench *bench, visitor *action)
     const struct bench_case *each;
 
     for (size_t i = 0; (each = catalog_at(i)); i++) {
-        for (size_t k = 0; k < bench->station_count; k++) {
-            if (is_wanted(bench, each, &bench->stations[k]) &&
-                visit(bench, each, &bench->stations[k], action) < 0)
+        for (size_t k = 0; k < bench->device_count; k++) {
+            if (is_wanted(bench, each, &bench->devices[k]) &&
+                visit(bench, each, &bench->devices[k], action) < 0)
                 return -1;
         }
     }
     return 0;
 }
 
-/* Gives the flops or bytes that a run asks of each limit, and returns the station that has them. */
-static struct station *find_demands(struct bench *bench, struct station *station,
-                                    const struct amounts *work, double demands[LIMIT_COUNT])
+/* Gives the flops or bytes that a run asks of each limit, and returns the device that has them. */
+static struct bench_device *find_demands(struct bench *bench, struct bench_device *device,
+                                         const struct amounts *work, double demands[LIMIT_COUNT])
 {
-    if (device_is_gpu(&station->entry->device)) {
+    if (device_is_gpu(&device->entry->device)) {
         demands[LIMIT_UPLOAD] = work->read - work->kept;
         demands[LIMIT_DOWNLOAD] = work->written;
-        return station;
+        return device;
     }
     if (work->bound)
         demands[work->bound] = work->flops > 0 ? work->flops : work->read;
@@ -187,7 +187,7 @@ static bool is_bounded(const struct bench *bench, const struct bench_case *each)
            (!each->measures || each->measures >= LIMIT_SENDING);
 }
 
-static int plan(struct bench *bench, const struct bench_case *each, struct station *station,
+static int plan(struct bench *bench, const struct bench_case *each, struct bench_device *device,
                 struct trial *trial)
 {
     double demands[LIMIT_COUNT] = {0};
@@ -196,16 +196,16 @@ static int plan(struct bench *bench, const struct bench_case *each, struct stati
         return 0;
     bench->planned++;
 
-    struct station *owner = find_demands(bench, station, &trial->work, demands);
+    struct bench_device *owner = find_demands(bench, device, &trial->work, demands);
     for (unsigned limit = 0; is_bounded(bench, each) && limit < LIMIT_COUNT; limit++)
         owner->needs[limit] |= demands[limit] > 0;
     return 0;
 }
 
-static void find_share(struct bench *bench, struct station *station, struct outcome *outcome)
+static void find_share(struct bench *bench, struct bench_device *device, struct outcome *outcome)
 {
     double demands[LIMIT_COUNT] = {0};
-    const double *rates = find_demands(bench, station, &outcome->trial->work, demands)->rates;
+    const double *rates = find_demands(bench, device, &outcome->trial->work, demands)->rates;
 
     /* Memory is as fast as the better of its two measures. */
     demands[rates[LIMIT_READ] < rates[LIMIT_COPY] ? LIMIT_READ : LIMIT_COPY] = 0;
@@ -220,16 +220,16 @@ static void find_share(struct bench *bench, struct station *station, struct outc
     }
 }
 
-static void take_note(struct bench *bench, struct station *station, struct outcome *outcome)
+static void record_rates(struct bench *bench, struct bench_device *device, struct outcome *outcome)
 {
     const struct trial *trial = outcome->trial;
     const struct amounts *work = &trial->work;
     double seconds = outcome->timing.median;
 
     if (is_bounded(bench, outcome->of))
-        find_share(bench, station, outcome);
+        find_share(bench, device, outcome);
     if (outcome->of->measures)
-        station->rates[outcome->of->measures] =
+        device->rates[outcome->of->measures] =
             (work->flops + work->read + work->written + work->round_trips) / seconds;
     else if (bench->calibration)
         calibration_add_run(bench->calibration, trial->device, trial->operation, trial->problem,
@@ -237,36 +237,36 @@ static void take_note(struct bench *bench, struct station *station, struct outco
                             seconds / (double)size_max(trial->sizes.frames, 1));
 }
 
-static struct patience patience_for(const struct bench *bench, const struct bench_case *each)
+static struct time_budget budget_for(const struct bench *bench, const struct bench_case *each)
 {
     const struct bench_options *options = bench->options;
 
     if (options->iterations > 0 || options->seconds > 0)
-        return (struct patience){options->iterations, options->seconds};
+        return (struct time_budget){options->iterations, options->seconds};
 
     double share = (bench->deadline - clock_seconds()) / (double)(bench->planned - bench->begun);
-    return (struct patience){each->iterations, fmin(TRIAL_SECONDS, share)};
+    return (struct time_budget){each->iterations, fmin(TRIAL_SECONDS, share)};
 }
 
-static int measure(struct bench *bench, const struct bench_case *each, struct station *station,
+static int measure(struct bench *bench, const struct bench_case *each, struct bench_device *device,
                    struct trial *trial)
 {
-    struct outcome outcome = {each, station->entry, trial};
+    struct outcome outcome = {each, device->entry, trial};
     struct error error;
 
     if (trial->obstacle)
         return report_outcome(bench->options, &outcome);
 
-    struct patience patience = patience_for(bench, each);
+    struct time_budget budget = budget_for(bench, each);
     bench->begun++;
-    if (timing_take(each->exercise, trial, patience, &outcome.timing) == 0) {
-        take_note(bench, station, &outcome);
+    if (timing_measure(each->benchmark, trial, budget, &outcome.timing) == 0) {
+        record_rates(bench, device, &outcome);
         return report_outcome(bench->options, &outcome);
     }
     error = *error_last();
     outcome.error = error.text;
     if (bench->failures++ == 0) {
-        error_prefix("%s on %s", each->name, station->entry->label);
+        error_prefix("%s on %s", each->name, device->entry->label);
         bench->first_failure = *error_last();
     }
     return report_outcome(bench->options, &outcome);
@@ -276,11 +276,11 @@ static int save_rates(struct bench *bench)
 {
     struct buffer path = {0};
 
-    for (size_t i = 0; i < bench->station_count; i++) {
-        const double *rates = bench->stations[i].rates;
+    for (size_t i = 0; i < bench->device_count; i++) {
+        const double *rates = bench->devices[i].rates;
 
         if (rates[LIMIT_ROUND_TRIPS] + rates[LIMIT_SENDING] + rates[LIMIT_FETCHING] > 0)
-            calibration_add_link(bench->calibration, &bench->stations[i].entry->device,
+            calibration_add_link(bench->calibration, &bench->devices[i].entry->device,
                                  rates[LIMIT_SENDING], rates[LIMIT_FETCHING],
                                  rates[LIMIT_ROUND_TRIPS] > 0 ? 1 / rates[LIMIT_ROUND_TRIPS] : 0);
     }
@@ -294,7 +294,7 @@ static int save_rates(struct bench *bench)
 
 static int run_all(struct bench *bench)
 {
-    if (find_stations(bench) < 0 || visit_all(bench, plan) < 0 ||
+    if (find_devices(bench) < 0 || visit_all(bench, plan) < 0 ||
         report_heading(bench->options) < 0 || visit_all(bench, measure) < 0)
         return -1;
     if (bench->planned == 0)

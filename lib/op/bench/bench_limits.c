@@ -29,7 +29,7 @@ static const struct peak_arithmetic *arithmetic_of(const struct limit_trial *lim
     return limit->trial.work.bound == LIMIT_F32 ? &limit->kernels->f32 : &limit->kernels->f64;
 }
 
-static void pose_arithmetic(struct trial *trial)
+static void describe_arithmetic(struct trial *trial)
 {
     struct limit_trial *limit = (struct limit_trial *)trial;
 
@@ -82,7 +82,7 @@ static bool copies(const struct trial *trial)
     return *(const enum limit *)trial->variant == LIMIT_COPY;
 }
 
-static void pose_memory(struct trial *trial)
+static void describe_memory(struct trial *trial)
 {
     struct limit_trial *limit = (struct limit_trial *)trial;
     size_t threads = trial->device->queues;
@@ -146,7 +146,7 @@ static int check_memory(struct trial *trial)
         return check_results(limit, (double)sum);
     if (trial_compare(trial, DTYPE_U64, limit->to.data, limit->from.data, limit->to.size) < 0)
         return -1;
-    trial_spoil(&limit->to);
+    trial_poison(&limit->to);
     return 0;
 }
 
@@ -158,19 +158,19 @@ static void stop_memory(struct trial *trial)
     buffer_free(&limit->to);
 }
 
-static const struct exercise arithmetic = {sizeof(struct limit_trial),
-                                           VENUE_PROCESSOR,
-                                           pose_arithmetic,
-                                           start_nothing,
-                                           run_arithmetic,
-                                           check_arithmetic};
-static const struct exercise memory = {sizeof(struct limit_trial),
-                                       VENUE_PROCESSOR,
-                                       pose_memory,
-                                       start_memory,
-                                       run_memory,
-                                       check_memory,
-                                       stop_memory};
+static const struct benchmark arithmetic = {sizeof(struct limit_trial),
+                                            TARGET_PROCESSOR,
+                                            describe_arithmetic,
+                                            start_nothing,
+                                            run_arithmetic,
+                                            check_arithmetic};
+static const struct benchmark memory = {sizeof(struct limit_trial),
+                                        TARGET_PROCESSOR,
+                                        describe_memory,
+                                        start_memory,
+                                        run_memory,
+                                        check_memory,
+                                        stop_memory};
 
 #define MEASURING(which) &(const enum limit){which}, .measures = (which)
 

@@ -30,7 +30,7 @@ struct link_trial {
     struct gpu_stream *stream; /* for the bare link. Batch 0 goes up, and batch 1 comes down. */
 };
 
-static void pose_parts(struct trial *trial, size_t parts)
+static void describe_parts(struct trial *trial, size_t parts)
 {
     struct link_trial *link = (struct link_trial *)trial;
 
@@ -46,9 +46,9 @@ static void pose_parts(struct trial *trial, size_t parts)
                                    .round_trips = link->direction == BOTH};
 }
 
-static void pose_queues(struct trial *trial)
+static void describe_queues(struct trial *trial)
 {
-    pose_parts(trial, trial->device->queues);
+    describe_parts(trial, trial->device->queues);
 }
 
 static int move_part(const struct link_trial *link, size_t part, struct gpu_queue *queue,
@@ -108,13 +108,13 @@ static int check_queues(struct trial *trial)
         return -1;
     if (memcmp(link->back.data, link->sent.data, link->sent.size) != 0)
         return fail_wrong("found other bytes than were sent");
-    trial_spoil(&link->back);
+    trial_poison(&link->back);
     return 0;
 }
 
-static void pose_bare(struct trial *trial)
+static void describe_bare(struct trial *trial)
 {
-    pose_parts(trial, 1);
+    describe_parts(trial, 1);
 }
 
 static int start_bare(struct trial *trial)
@@ -171,15 +171,15 @@ static void stop(struct trial *trial)
     buffer_free(&link->back);
 }
 
-static const struct exercise bare = {
-    sizeof(struct link_trial), VENUE_GPU, pose_bare, start_bare, run_bare, check_bare, stop};
-static const struct exercise queued = {sizeof(struct link_trial),
-                                       VENUE_GPU,
-                                       pose_queues,
-                                       start_queues,
-                                       run_queues,
-                                       check_queues,
-                                       stop};
+static const struct benchmark bare = {
+    sizeof(struct link_trial), TARGET_GPU, describe_bare, start_bare, run_bare, check_bare, stop};
+static const struct benchmark queued = {sizeof(struct link_trial),
+                                        TARGET_GPU,
+                                        describe_queues,
+                                        start_queues,
+                                        run_queues,
+                                        check_queues,
+                                        stop};
 
 #define GOING(way, which) &(const enum direction){way}, .measures = (which)
 

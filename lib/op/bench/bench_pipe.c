@@ -93,7 +93,7 @@ static int receive_stream(struct pipe_trial *piping, int fd)
     return status;
 }
 
-static void pose(struct trial *trial)
+static void describe(struct trial *trial)
 {
     struct pipe_trial *piping = (struct pipe_trial *)trial;
     const struct bench_sizes *sizes = &trial->sizes;
@@ -157,7 +157,7 @@ static int check(struct trial *trial)
     if (trial_compare(trial, DTYPE_U8, last->data,
                       piping->frame.data + piping->frame_size - last->size, last->size) < 0)
         return -1;
-    trial_spoil(&piping->last.memory);
+    trial_poison(&piping->last.memory);
     return 0;
 }
 
@@ -169,8 +169,8 @@ static void stop(struct trial *trial)
     block_free(&piping->last);
 }
 
-static const struct exercise passing = {
-    sizeof(struct pipe_trial), VENUE_PROCESSOR, pose, start, run, check, stop};
+static const struct benchmark passing = {
+    sizeof(struct pipe_trial), TARGET_PROCESSOR, describe, start, run, check, stop};
 
 const struct bench_case pipe_cases[] = {
     {"limit/pipe", "bare bytes, lent to a pipe and read", &passing,

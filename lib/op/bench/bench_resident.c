@@ -14,13 +14,13 @@ struct resident_trial {
     struct gpu_product product;
 };
 
-static void pose(struct trial *trial)
+static void describe(struct trial *trial)
 {
     uint64_t *sides = trial->sizes.product;
 
     sides[1] = size_round_up(sides[1], STRIDE_UNIT);
     sides[2] = size_round_up(sides[2], STRIDE_UNIT);
-    operands_pose(trial);
+    operands_describe(trial);
     trial->work.read += trial->work.written;
     trial->work.kept = trial->work.read;
     trial->work.written = 0;
@@ -88,8 +88,8 @@ static void stop(struct trial *trial)
     operands_stop(trial);
 }
 
-static const struct exercise residing = {
-    sizeof(struct resident_trial), VENUE_GPU, pose, start, run, check, stop};
+static const struct benchmark residing = {
+    sizeof(struct resident_trial), TARGET_GPU, describe, start, run, check, stop};
 
 const struct bench_case resident_cases[] = {
     {"resident/f32", "a product of f32 within a GPU", &residing, PRODUCT(F32, 2048, 2048, 2048)},

@@ -4,7 +4,7 @@
 
 const void *projector_pose(struct projector *projector, const struct bench_sizes *sizes)
 {
-    size_t lit = sizes->cameras * stage_moving_pixels(sizes);
+    size_t lit = sizes->cameras * test_scene_moving_pixels(sizes);
 
     projector->by_views = (struct views_problem){
         .grid = projector->grid, .slack = 1, .cameras = sizes->cameras, .lit_pixels = lit};

@@ -93,7 +93,7 @@ int strips_check(struct trial *trial)
                        size_round_down(row, 1U << strips->shift)) < 0)
             return -1;
     }
-    trial_spoil(&strips->out);
+    trial_poison(&strips->out);
     return 0;
 }
 

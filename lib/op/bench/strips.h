@@ -1,4 +1,4 @@
-/* The frame of an exercise whose results are made in strips of rows, and checked on some rows. */
+/* The frame of a benchmark whose results are made in strips of rows, and checked on some rows. */
 #ifndef OP_BENCH_STRIPS_H
 #define OP_BENCH_STRIPS_H
 
@@ -17,7 +17,7 @@ struct strips_job {
     void *out[STRIPS_MAX_PLANES]; /* each at the first of those rows */
 };
 
-/* An exercise's struct has this as its first member. */
+/* A benchmark's struct has this as its first member. */
 struct strips {
     struct trial trial;
     int (*compute)(struct trial *trial, const struct strips_job *job);
@@ -41,7 +41,7 @@ size_t strips_size(const struct strips *strips);
 /* Makes room for them, and random input. */
 MUST_CHECK int strips_start(struct strips *strips, enum dtype dtype, size_t count);
 
-/* An exercise's functions, or parts of them. */
+/* A benchmark's functions, or parts of them. */
 MUST_CHECK int strips_run(struct trial *trial);
 MUST_CHECK int strips_check(struct trial *trial);
 void strips_stop(struct trial *trial);

@@ -18,7 +18,7 @@ enum {
     STEP = 1024   /* pixels that are converted at a time */
 };
 
-size_t stage_moving_pixels(const struct bench_sizes *sizes)
+size_t test_scene_moving_pixels(const struct bench_sizes *sizes)
 {
     return (size_t)ceil(sizes->moving * (double)(sizes->picture[0] * sizes->picture[1]));
 }
@@ -57,7 +57,7 @@ static void light(struct canvas *canvas, size_t offset)
 {
     if (canvas->left == 0 || canvas->pixels[offset])
         return;
-    canvas->pixels[offset] = (uint8_t)(STAGE_THRESHOLD + 1 + random_bits(0, offset) % LEVELS);
+    canvas->pixels[offset] = (uint8_t)(TEST_SCENE_THRESHOLD + 1 + random_bits(0, offset) % LEVELS);
     canvas->left--;
 }
 
@@ -101,63 +101,65 @@ static int add_bytes(struct spans *spans, uint64_t offset, const uint8_t *bytes,
     return 0;
 }
 
-static int add_view(struct stage *stage, const struct bench_sizes *sizes, struct buffer *pixels)
+static int add_view(struct test_scene *scene, const struct bench_sizes *sizes,
+                    struct buffer *pixels)
 {
-    struct view *view = &stage->views[stage->count];
-    struct spans *picture = &stage->pictures[stage->count++];
+    struct view *view = &scene->views[scene->count];
+    struct spans *picture = &scene->pictures[scene->count++];
     struct canvas canvas = {pixels->data, sizes->picture[0], sizes->picture[1],
-                            stage_moving_pixels(sizes)};
-    double radius = sqrt(BALLS_SHARE * (double)canvas.left / STAGE_BALLS / M_PI);
+                            test_scene_moving_pixels(sizes)};
+    double radius = sqrt(BALLS_SHARE * (double)canvas.left / TEST_SCENE_BALLS / M_PI);
 
-    if (place_camera(sizes, stage->count - 1, &view->camera) < 0)
+    if (place_camera(sizes, scene->count - 1, &view->camera) < 0)
         return -1;
     memset(pixels->data, 0, pixels->size);
-    for (size_t i = 0; i < STAGE_BALLS; i++) {
+    for (size_t i = 0; i < TEST_SCENE_BALLS; i++) {
         double center[2];
 
-        if (camera_project(&view->camera, stage->balls[i], center))
+        if (camera_project(&view->camera, scene->balls[i], center))
             draw_disc(&canvas, center, radius);
     }
-    draw_specks(&canvas, stage->count);
+    draw_specks(&canvas, scene->count);
     view->picture = picture;
     spans_reset(picture, canvas.width);
     return add_bytes(picture, 0, pixels->data, pixels->size);
 }
 
-int stage_set(struct stage *stage, const struct bench_sizes *sizes)
+int test_scene_init(struct test_scene *scene, const struct bench_sizes *sizes)
 {
     struct buffer pixels = {0};
     int status = buffer_prepare(&pixels, sizes->picture[0], sizes->picture[1]);
 
-    for (size_t i = 0; i < STAGE_BALLS; i++) {
-        double *at = stage->balls[i].at;
+    for (size_t i = 0; i < TEST_SCENE_BALLS; i++) {
+        double *at = scene->balls[i].at;
 
         random_uniform(at, 3, 0, 3 * i, 53);
         for (unsigned axis = 0; axis < 3; axis++)
             at[axis] = (0.5 + BALL_SCATTER * (at[axis] - 0.5)) * (double)sizes->grid;
     }
-    while (status == 0 && stage->count < sizes->cameras)
-        status = add_view(stage, sizes, &pixels);
+    while (status == 0 && scene->count < sizes->cameras)
+        status = add_view(scene, sizes, &pixels);
     buffer_free(&pixels);
     return status;
 }
 
-void stage_free(struct stage *stage)
+void test_scene_free(struct test_scene *scene)
 {
-    for (size_t i = 0; i < stage->count; i++)
-        spans_free(&stage->pictures[i]);
+    for (size_t i = 0; i < scene->count; i++)
+        spans_free(&scene->pictures[i]);
 }
 
-int stage_film(const struct trial *trial, const struct view *view, size_t frames,
-               struct buffer *film)
+int test_scene_frames(const struct trial *trial, const struct view *view, size_t frames,
+                      struct buffer *video)
 {
     const struct spans *motion = view->picture;
     size_t size = view->camera.width * view->camera.height;
 
-    if (buffer_prepare(film, frames, size) < 0 || trial_random(trial, film, DTYPE_U8, size, 0) < 0)
+    if (buffer_prepare(video, frames, size) < 0 ||
+        trial_random(trial, video, DTYPE_U8, size, 0) < 0)
         return -1;
     for (size_t frame = 1; frame < frames; frame++) {
-        uint8_t *pixels = memcpy(film->data + frame * size, film->data, size);
+        uint8_t *pixels = memcpy(video->data + frame * size, video->data, size);
 
         for (size_t i = 0; frame % 2 == 1 && i < spans_count(motion); i++) {
             const struct row_span *span = &spans_table(motion)[i];
@@ -170,11 +172,11 @@ int stage_film(const struct trial *trial, const struct view *view, size_t frames
             }
         }
     }
-    film->size = frames * size;
+    video->size = frames * size;
     return 0;
 }
 
-int stage_spans(const struct runs *motion, size_t width, struct spans *spans)
+int test_scene_spans(const struct runs *motion, size_t width, struct spans *spans)
 {
     const uint8_t *values = motion->values.data;
 
@@ -194,7 +196,7 @@ static bool are_equal(const struct buffer *a, const struct buffer *b)
     return a->size == b->size && (a->size == 0 || memcmp(a->data, b->data, a->size) == 0);
 }
 
-int stage_check(const struct view *view, const struct spans *found)
+int test_scene_check(const struct view *view, const struct spans *found)
 {
     const struct spans *drawn = view->picture;
 

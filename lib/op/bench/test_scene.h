@@ -8,35 +8,35 @@
 #include "stream/runs.h"
 
 /* All motion exceeds it. */
-#define STAGE_THRESHOLD 20
+#define TEST_SCENE_THRESHOLD 20
 
 enum {
-    STAGE_BALLS = 8
+    TEST_SCENE_BALLS = 8
 };
 
 /* All zero is empty. */
-struct stage {
-    struct vector balls[STAGE_BALLS];
+struct test_scene {
+    struct vector balls[TEST_SCENE_BALLS];
     size_t count;
     struct view views[RIG_MAX_CAMERAS];
     struct spans pictures[RIG_MAX_CAMERAS];
 };
 
 /* The pixels that move in each picture. */
-size_t stage_moving_pixels(const struct bench_sizes *sizes);
+size_t test_scene_moving_pixels(const struct bench_sizes *sizes);
 
 /* Free it even if this fails. */
-MUST_CHECK int stage_set(struct stage *stage, const struct bench_sizes *sizes);
-void stage_free(struct stage *stage);
+MUST_CHECK int test_scene_init(struct test_scene *scene, const struct bench_sizes *sizes);
+void test_scene_free(struct test_scene *scene);
 
 /* Makes u8 frames of one camera, of which each differs from the next by its motion. */
-MUST_CHECK int stage_film(const struct trial *trial, const struct view *view, size_t frames,
-                          struct buffer *film);
+MUST_CHECK int test_scene_frames(const struct trial *trial, const struct view *view, size_t frames,
+                                 struct buffer *video);
 
 /* Turns the u8 runs of a picture into spans, as vvoxel does on reading them. */
-MUST_CHECK int stage_spans(const struct runs *motion, size_t width, struct spans *spans);
+MUST_CHECK int test_scene_spans(const struct runs *motion, size_t width, struct spans *spans);
 
 /* Fails unless those are the motion that a camera sees. */
-MUST_CHECK int stage_check(const struct view *view, const struct spans *found);
+MUST_CHECK int test_scene_check(const struct view *view, const struct spans *found);
 
 #endif

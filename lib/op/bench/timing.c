@@ -33,15 +33,15 @@ static struct timing summarize(double *times, size_t count)
     return (struct timing){count, median, times[0], times[count - 1], between / median};
 }
 
-static int repeat(const struct exercise *exercise, struct trial *trial, struct patience patience,
+static int repeat(const struct benchmark *benchmark, struct trial *trial, struct time_budget budget,
                   struct buffer *times)
 {
-    double deadline = clock_seconds() + patience.seconds;
+    double deadline = clock_seconds() + budget.seconds;
 
     for (uint64_t done = 1;; done++) {
         double began = clock_seconds();
 
-        if (exercise->run(trial) < 0)
+        if (benchmark->run(trial) < 0)
             return -1;
 
         double ended = clock_seconds();
@@ -49,8 +49,8 @@ static int repeat(const struct exercise *exercise, struct trial *trial, struct p
         double seconds = fmax(ended - began, 1e-9);
         if (buffer_append(times, &seconds, sizeof seconds) < 0)
             return -1;
-        if (patience.iterations > 0 ? done == patience.iterations
-                                    : done >= LEAST_ITERATIONS && ended >= deadline)
+        if (budget.iterations > 0 ? done == budget.iterations
+                                  : done >= LEAST_ITERATIONS && ended >= deadline)
             return 0;
     }
 }
@@ -67,21 +67,21 @@ static int check_memory(const struct trial *trial)
     return 0;
 }
 
-int timing_take(const struct exercise *exercise, struct trial *trial, struct patience patience,
-                struct timing *timing)
+int timing_measure(const struct benchmark *benchmark, struct trial *trial,
+                   struct time_budget budget, struct timing *timing)
 {
     struct buffer times = {0};
 
     if (check_memory(trial) < 0)
         return -1;
 
-    bool well = exercise->start(trial) == 0 && exercise->run(trial) == 0 &&
-                exercise->check(trial) == 0 && repeat(exercise, trial, patience, &times) == 0 &&
-                exercise->check(trial) == 0;
+    bool well = benchmark->start(trial) == 0 && benchmark->run(trial) == 0 &&
+                benchmark->check(trial) == 0 && repeat(benchmark, trial, budget, &times) == 0 &&
+                benchmark->check(trial) == 0;
     if (well)
         *timing = summarize((void *)times.data, times.size / sizeof(double));
-    if (exercise->stop)
-        exercise->stop(trial);
+    if (benchmark->stop)
+        benchmark->stop(trial);
     buffer_free(&times);
     return well ? 0 : -1;
 }

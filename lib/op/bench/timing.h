@@ -5,7 +5,7 @@
 #include "op/bench/trial.h"
 
 /* So many runs; or, if that is 0, as many as take these seconds, and at least three. */
-struct patience {
+struct time_budget {
     uint64_t iterations;
     double seconds;
 };
@@ -19,9 +19,9 @@ struct timing {
     double spread; /* between the quartiles, as a share of the median */
 };
 
-/* Starts and stops a trial that has been posed. A first run is not timed. Its result is checked,
- * and so is that of the last. */
-MUST_CHECK int timing_take(const struct exercise *exercise, struct trial *trial,
-                           struct patience patience, struct timing *timing);
+/* Starts and stops a trial that has been described. A first run is not timed. Its result is
+ * checked, and so is that of the last. */
+MUST_CHECK int timing_measure(const struct benchmark *benchmark, struct trial *trial,
+                              struct time_budget budget, struct timing *timing);
 
 #endif

@@ -122,11 +122,11 @@ int trial_result(struct buffer *result, size_t count, size_t size)
 {
     if (buffer_prepare(result, count, size) < 0)
         return -1;
-    trial_spoil(result);
+    trial_poison(result);
     return 0;
 }
 
-void trial_spoil(struct buffer *result)
+void trial_poison(struct buffer *result)
 {
     memset(result->data, 0xff, result->size);
 }

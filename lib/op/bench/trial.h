@@ -39,24 +39,24 @@ struct amounts {
 
 struct trial;
 
-enum venue {
-    VENUE_ANY,       /* each device whose backend has the operation */
-    VENUE_PROCESSOR, /* `cpu` alone */
-    VENUE_GPU,
+enum bench_target {
+    TARGET_ANY,       /* each device whose backend has the operation */
+    TARGET_PROCESSOR, /* `cpu` alone */
+    TARGET_GPU,
 };
 
-struct exercise {
+struct benchmark {
     size_t size; /* of its struct, which has a struct trial as its first member */
-    enum venue venue;
+    enum bench_target target;
 
     /* Sets `work`, and calls trial_table for each operation. Takes no memory. */
-    void (*pose)(struct trial *trial);
+    void (*describe)(struct trial *trial);
 
     /* Makes the input and the plans. */
     int (*start)(struct trial *trial);
     int (*run)(struct trial *trial);
 
-    /* Fails unless the last run's result is right, and then spoils that result. */
+    /* Fails unless the last run's result is right, and then poisons that result. */
     int (*check)(struct trial *trial);
 
     /* Is called after `start`, even if that has failed. May be NULL. */
@@ -67,8 +67,8 @@ struct exercise {
 struct bench_case {
     const char *name; /* FAMILY/VARIANT */
     const char *about;
-    const struct exercise *exercise;
-    const void *variant; /* the exercise's own */
+    const struct benchmark *benchmark;
+    const void *variant; /* the benchmark's own */
     struct bench_sizes sizes;
     enum limit measures;
     bool calibrates;
@@ -114,9 +114,9 @@ MUST_CHECK int trial_spread(struct trial *trial, size_t count, size_t lanes, tri
 MUST_CHECK int trial_random(const struct trial *trial, struct buffer *data, enum dtype dtype,
                             size_t count, uint64_t key);
 
-/* Sets the size of a result, and spoils it. As floats it is then NaN. */
+/* Sets the size of a result, and poisons it. As floats it is then NaN. */
 MUST_CHECK int trial_result(struct buffer *result, size_t count, size_t size);
-void trial_spoil(struct buffer *result);
+void trial_poison(struct buffer *result);
 
 /* The processor must give the very bits. A GPU may be off by 1, or in floats by 1e-5. */
 MUST_CHECK int trial_compare(const struct trial *trial, enum dtype dtype, const void *got,

@@ -26,7 +26,7 @@ static int compute(struct trial *trial, const struct strips_job *strip)
                                : blur->functions->run(blur->plan, &job, strip->queue);
 }
 
-static void pose(struct trial *trial)
+static void describe(struct trial *trial)
 {
     struct blur_trial *blur = (struct blur_trial *)trial;
     const uint64_t *picture = trial->sizes.picture;
@@ -79,8 +79,8 @@ static void stop(struct trial *trial)
     strips_stop(trial);
 }
 
-static const struct exercise blurring = {
-    sizeof(struct blur_trial), VENUE_ANY, pose, start, strips_run, strips_check, stop};
+static const struct benchmark blurring = {
+    sizeof(struct blur_trial), TARGET_ANY, describe, start, strips_run, strips_check, stop};
 
 const struct bench_case blur_cases[] = {
     {"blur/grid",

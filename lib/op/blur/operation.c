@@ -41,43 +41,43 @@ static int run_one(const void *table, void *plan, void *data, unsigned queue)
 
 /* The copy's ring is just long enough for the job. */
 static void replicate_dense(const struct gaussian *gaussian, struct gaussian_job *job,
-                            struct replica *replica)
+                            struct job_copy *copy)
 {
     struct span reach = gaussian_reach(&gaussian->axes[0], job->planes);
     size_t size = gaussian->plane_size;
-    unsigned char *ring = replica_memory(replica, reach.count * size);
+    unsigned char *ring = job_copy_alloc(copy, reach.count * size);
 
     for (size_t plane = reach.first; ring && plane < reach.first + reach.count; plane++)
         memcpy(ring + plane % reach.count * size, job->ring + plane % job->ring_planes * size,
                size);
     job->ring = ring;
     job->ring_planes = reach.count;
-    job->out = replica_output(replica, job->out, job->planes.count * size);
+    job->out = job_copy_output(copy, job->out, job->planes.count * size);
 }
 
-static void replicate_sparse(struct gaussian_sparse_job *job, struct replica *replica)
+static void replicate_sparse(struct gaussian_sparse_job *job, struct job_copy *copy)
 {
-    struct tiles *in = replica_memory(replica, sizeof *in);
-    struct tiles *out = replica_memory(replica, sizeof *out);
+    struct tiles *in = job_copy_alloc(copy, sizeof *in);
+    struct tiles *out = job_copy_alloc(copy, sizeof *out);
 
     if (!in || !out)
         return;
-    in->numbers = replica_buffer(replica, &job->in->numbers);
-    in->values = replica_buffer(replica, &job->in->values);
-    replica_growing_output(replica, &out->numbers, &job->out->numbers);
-    replica_growing_output(replica, &out->values, &job->out->values);
+    in->numbers = job_copy_buffer(copy, &job->in->numbers);
+    in->values = job_copy_buffer(copy, &job->in->values);
+    job_copy_growing_output(copy, &out->numbers, &job->out->numbers);
+    job_copy_growing_output(copy, &out->values, &job->out->values);
     job->in = in;
     job->out = out;
 }
 
-static void replicate(const struct plans *plans, void *data, struct replica *replica)
+static void replicate(const struct plans *plans, void *data, struct job_copy *copy)
 {
     struct task *task = data;
 
     if (task->sparse.in)
-        replicate_sparse(&task->sparse, replica);
+        replicate_sparse(&task->sparse, copy);
     else
-        replicate_dense(gaussian_of(plans), &task->dense, replica);
+        replicate_dense(gaussian_of(plans), &task->dense, copy);
 }
 
 static const struct pooled_operation operation = {

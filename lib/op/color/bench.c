@@ -51,7 +51,7 @@ static int compute(struct trial *trial, const struct strips_job *strip)
                                : color->functions->run(color->plan, &job, strip->queue);
 }
 
-static void pose(struct trial *trial)
+static void describe(struct trial *trial)
 {
     struct color_trial *color = (struct color_trial *)trial;
     const struct color_variant *variant = trial->variant;
@@ -102,8 +102,8 @@ static void stop(struct trial *trial)
     strips_stop(trial);
 }
 
-static const struct exercise coloring = {
-    sizeof(struct color_trial), VENUE_ANY, pose, start, strips_run, strips_check, stop};
+static const struct benchmark coloring = {
+    sizeof(struct color_trial), TARGET_ANY, describe, start, strips_run, strips_check, stop};
 
 const struct bench_case color_cases[] = {
     {"color/rgb", "yuv420p to RGB, nearest chroma", &coloring,

@@ -35,20 +35,20 @@ static int run_one(const void *table, void *plan, void *task, unsigned queue)
     return ((const struct coloring_functions *)table)->run(plan, task, queue);
 }
 
-static void replicate(const struct plans *plans, void *task, struct replica *replica)
+static void replicate(const struct plans *plans, void *task, struct job_copy *copy)
 {
     const struct recolor_problem *problem = &((const struct pooled_plan *)plans->owner)->problem;
     struct recolor_job *job = task;
 
     for (unsigned plane = 0; plane < problem->in.planes; plane++)
         job->in[plane] =
-            replica_rows(replica, job->in[plane], row_size(&problem->in, plane, problem->width),
-                         recolor_reach(problem, plane, job->rows));
+            job_copy_rows(copy, job->in[plane], row_size(&problem->in, plane, problem->width),
+                          recolor_reach(problem, plane, job->rows));
     for (unsigned plane = 0; plane < problem->out.planes; plane++) {
         size_t rows = size_div_up(job->rows.count, 1U << (plane > 0 ? problem->out.shift_y : 0));
 
-        job->out[plane] = replica_output(replica, job->out[plane],
-                                         rows * row_size(&problem->out, plane, problem->width));
+        job->out[plane] = job_copy_output(copy, job->out[plane],
+                                          rows * row_size(&problem->out, plane, problem->width));
     }
 }
 

@@ -25,7 +25,7 @@ static const void *input_at(const struct elementwise_trial *each, size_t frame, 
 }
 
 /* The type of the results and the number of their frames are set already. */
-static void pose_frames(struct elementwise_trial *each, enum dtype from)
+static void describe_frames(struct elementwise_trial *each, enum dtype from)
 {
     struct strips *strips = &each->strips;
     struct trial *trial = &strips->trial;
@@ -66,7 +66,7 @@ static int fold_strip(struct trial *trial, const struct strips_job *job)
     return 0;
 }
 
-static void pose_fold(struct trial *trial)
+static void describe_fold(struct trial *trial)
 {
     struct elementwise_trial *each = (struct elementwise_trial *)trial;
     const struct fold_kernel *kernel = trial->variant;
@@ -74,7 +74,7 @@ static void pose_fold(struct trial *trial)
     each->strips.compute = fold_strip;
     each->strips.dtype = fold_state_type(kernel->op, kernel->from, trial->sizes.frames);
     each->strips.frames = 1;
-    pose_frames(each, kernel->from);
+    describe_frames(each, kernel->from);
 }
 
 static int start_fold(struct trial *trial)
@@ -110,14 +110,14 @@ static int map_strip(struct trial *trial, const struct strips_job *job)
     return 0;
 }
 
-static void pose_map(struct trial *trial)
+static void describe_map(struct trial *trial)
 {
     struct elementwise_trial *each = (struct elementwise_trial *)trial;
 
     each->strips.compute = map_strip;
     each->strips.dtype = DTYPE_F32;
     each->strips.frames = trial->sizes.frames;
-    pose_frames(each, DTYPE_F32);
+    describe_frames(each, DTYPE_F32);
 }
 
 static int start_map(struct trial *trial)
@@ -125,20 +125,20 @@ static int start_map(struct trial *trial)
     return start_frames(trial, DTYPE_F32);
 }
 
-static const struct exercise folding = {sizeof(struct elementwise_trial),
-                                        VENUE_ANY,
-                                        pose_fold,
-                                        start_fold,
-                                        run_fold,
-                                        strips_check,
-                                        strips_stop};
-static const struct exercise mapping = {sizeof(struct elementwise_trial),
-                                        VENUE_ANY,
-                                        pose_map,
-                                        start_map,
-                                        strips_run,
-                                        strips_check,
-                                        strips_stop};
+static const struct benchmark folding = {sizeof(struct elementwise_trial),
+                                         TARGET_ANY,
+                                         describe_fold,
+                                         start_fold,
+                                         run_fold,
+                                         strips_check,
+                                         strips_stop};
+static const struct benchmark mapping = {sizeof(struct elementwise_trial),
+                                         TARGET_ANY,
+                                         describe_map,
+                                         start_map,
+                                         strips_run,
+                                         strips_check,
+                                         strips_stop};
 
 const struct bench_case elementwise_cases[] = {
     {"fold/max", "the maximum of u8 frames", &folding,

@@ -16,18 +16,18 @@ int forecast_parse_sizes(const char *text, struct shape *sizes)
 
 static int print_json(const struct engine *engine, struct buffer *text)
 {
-    const struct question *question;
-    const struct verdict *verdict = engine_last_verdict(engine, &question);
+    const struct selection_input *input;
+    const struct decision *decision = engine_last_decision(engine, &input);
     struct buffer reason = {0};
 
-    if (verdict_print(question, verdict, &reason) < 0) {
+    if (decision_print(input, decision, &reason) < 0) {
         buffer_free(&reason);
         return -1;
     }
 
     json_t *devices = json_array();
-    for (size_t i = 0; devices && i < verdict->count; i++) {
-        const char *label = question->candidates[verdict->chosen[i]].label;
+    for (size_t i = 0; devices && i < decision->count; i++) {
+        const char *label = input->candidates[decision->chosen[i]].label;
 
         if (json_array_append_new(devices, json_string(label)) < 0) {
             json_decref(devices);
@@ -35,10 +35,10 @@ static int print_json(const struct engine *engine, struct buffer *text)
         }
     }
 
-    json_t *object = json_pack("{ss so sf sf so}", "backend",
-                               question->candidates[verdict->chosen[0]].backend->name, "devices",
-                               devices, "operations", question->workload.arithmetic, "seconds",
-                               verdict->seconds, "reason", json_of_text((const char *)reason.data));
+    json_t *object = json_pack(
+        "{ss so sf sf so}", "backend", input->candidates[decision->chosen[0]].backend->name,
+        "devices", devices, "operations", input->cost.arithmetic, "seconds", decision->seconds,
+        "reason", json_of_text((const char *)reason.data));
     buffer_free(&reason);
     return json_print_line(object, text);
 }
@@ -70,7 +70,7 @@ int forecast_product(struct engine *engine, const struct shape *sizes, enum dtyp
         return -1;
     if (json)
         return print_json(engine, text);
-    if (buffer_print(text, "%s: ", what) < 0 || engine_print_verdict(engine, text) < 0)
+    if (buffer_print(text, "%s: ", what) < 0 || engine_print_decision(engine, text) < 0)
         return -1;
     return buffer_print(text, "\n");
 }

@@ -61,7 +61,7 @@ static int check_backend(const struct requirement *requirement, struct inventory
 {
     struct device_entry *entry;
 
-    inventory_survey(inventory, backend);
+    inventory_enumerate(inventory, backend);
     for (unsigned index = 0; !*met && (entry = inventory_find(inventory, backend, index));
          index++) {
         *met = check_entry(requirement, entry) == 0;

@@ -12,11 +12,11 @@ struct matmul_trial {
     struct matmul_cut cut;
 };
 
-static void pose(struct trial *trial)
+static void describe(struct trial *trial)
 {
     struct matmul_trial *matmul = (struct matmul_trial *)trial;
 
-    operands_pose(trial);
+    operands_describe(trial);
     matmul->functions = trial_table(trial, OPERATION_MATMUL, &matmul->operands.problem);
 }
 
@@ -87,8 +87,8 @@ static void stop(struct trial *trial)
     operands_stop(trial);
 }
 
-static const struct exercise multiplying = {
-    sizeof(struct matmul_trial), VENUE_ANY, pose, start, run, operands_check, stop};
+static const struct benchmark multiplying = {
+    sizeof(struct matmul_trial), TARGET_ANY, describe, start, run, operands_check, stop};
 
 const struct bench_case matmul_cases[] = {
     {"matmul/small", "f32, too small for threads", &multiplying, PRODUCT(F32, 64, 64, 64)},

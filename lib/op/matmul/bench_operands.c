@@ -8,7 +8,7 @@
 #include "kernels/array/random.h"
 #include "op/matmul/product.h"
 
-void operands_pose(struct trial *trial)
+void operands_describe(struct trial *trial)
 {
     struct matmul_problem *problem = &((struct operands *)trial)->problem;
     enum dtype dtype = *(const enum dtype *)trial->variant;
@@ -101,7 +101,7 @@ int operands_check(struct trial *trial)
             return fail_wrong("found %.9g as a sum over row %zu, expected %.9g", found, row,
                               expected);
     }
-    trial_spoil(&operands->c);
+    trial_poison(&operands->c);
     return 0;
 }
 

@@ -5,7 +5,7 @@
 #include "op/bench/trial.h"
 #include "op/matmul/operation.h"
 
-/* An exercise's struct has this as its first member. Its variant is the enum dtype of A and B. */
+/* A benchmark's struct has this as its first member. Its variant is the enum dtype of A and B. */
 struct operands {
     struct trial trial;
     struct matmul_problem problem;
@@ -20,8 +20,8 @@ struct operands {
     &(const enum dtype){DTYPE_##type}, {.product = {rows, depth, columns}}
 /* clang-format on */
 
-/* An exercise's functions, or parts of them. */
-void operands_pose(struct trial *trial);
+/* A benchmark's functions, or parts of them. */
+void operands_describe(struct trial *trial);
 MUST_CHECK int operands_start(struct trial *trial);
 MUST_CHECK int operands_check(struct trial *trial);
 void operands_stop(struct trial *trial);

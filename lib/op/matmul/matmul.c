@@ -198,8 +198,8 @@ static int upload_b(struct matmul *matmul)
     return pool_run(matmul->pool, size_div_up(upload.rows, upload.slab_rows), upload_slab, &upload);
 }
 
-static struct matmul_problem pose(const struct matmul *matmul, const struct record *a,
-                                  uint64_t rows)
+static struct matmul_problem problem_for(const struct matmul *matmul, const struct record *a,
+                                         uint64_t rows)
 {
     const struct product *product = &matmul->product;
     struct shape batch = matrices_of_b(&matmul->b, false).batch;
@@ -227,7 +227,7 @@ static struct work work_of(const struct matmul_problem *problem, const struct re
 
 bool matmul_outgrows_plan(struct matmul *matmul, const struct record *a, uint64_t rows)
 {
-    struct matmul_problem problem = pose(matmul, a, rows);
+    struct matmul_problem problem = problem_for(matmul, a, rows);
     struct work work = work_of(&problem, a);
 
     return engine_reconsider(matmul->engine, &work, &matmul->choice);
@@ -235,7 +235,7 @@ bool matmul_outgrows_plan(struct matmul *matmul, const struct record *a, uint64_
 
 int matmul_make_plan(struct matmul *matmul, const struct record *a, uint64_t rows)
 {
-    struct matmul_problem problem = pose(matmul, a, rows);
+    struct matmul_problem problem = problem_for(matmul, a, rows);
     struct work work = work_of(&problem, a);
     char what[2 * sizeof(struct phrase) + sizeof " by "];
 

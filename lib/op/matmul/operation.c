@@ -58,7 +58,7 @@ static int run_one(const void *table, void *plan, void *data, unsigned queue)
     return functions->run(plan, task->matrix, &task->job, queue, task->alone);
 }
 
-static void replicate(const struct plans *plans, void *data, struct replica *replica)
+static void replicate(const struct plans *plans, void *data, struct job_copy *copy)
 {
     struct task *task = data;
     struct gemm_job *job = &task->job;
@@ -66,9 +66,9 @@ static void replicate(const struct plans *plans, void *data, struct replica *rep
     size_t length = job->a_transposed ? job->rows : job->depth;
 
     (void)plans;
-    job->a = replica_input(replica, job->a,
-                           ((lines - 1) * job->a_stride + length) * dtype_size(job->a_dtype));
-    job->c = replica_output(replica, job->c, task->c_size);
+    job->a = job_copy_input(copy, job->a,
+                            ((lines - 1) * job->a_stride + length) * dtype_size(job->a_dtype));
+    job->c = job_copy_output(copy, job->c, task->c_size);
     task->c_before = NULL;
 }
 
@@ -132,8 +132,8 @@ static int run(struct matmul_plan *plan, size_t matrix, const struct gemm_job *j
     struct plans *plans = ((struct pooled_plan *)plan)->plans;
     size_t c_row_size = plan->problem.columns * dtype_size(gemm_result_dtype(plan->problem.kind));
     size_t a_row_step = (job->a_transposed ? 1 : job->a_stride) * dtype_size(job->a_dtype);
-    size_t count = alone ? size_clamp(job->rows / LEAST_ROWS, 1, pool_parts(plans->pool)) : 1;
-    struct task tasks[DEVICE_POOL_MAX_MEMBERS];
+    size_t count = alone ? size_clamp(job->rows / LEAST_ROWS, 1, pool_parts(plans->multi)) : 1;
+    struct task tasks[MULTI_MAX_DEVICES];
     struct buffer before = {0};
 
     if (job->accumulate && buffer_append(&before, job->c, job->rows * c_row_size) < 0)
@@ -142,7 +142,7 @@ static int run(struct matmul_plan *plan, size_t matrix, const struct gemm_job *j
         size_t top = job->rows * i / count;
         struct task *task = &tasks[i];
 
-        *task = (struct task){*job, matrix, alone && count == 1 && !pool_races(plans->pool)};
+        *task = (struct task){*job, matrix, alone && count == 1 && !multi_races(plans->multi)};
         task->job.rows = job->rows * (i + 1) / count - top;
         task->job.a = (const char *)job->a + top * a_row_step;
         task->job.c = (char *)job->c + top * c_row_size;

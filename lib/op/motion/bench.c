@@ -9,13 +9,13 @@ struct motion_trial {
     const struct motion_functions *functions;
     struct motion_plan *plan;
     uint64_t serial; /* of the last frame that was done */
-    struct stage stage;
-    struct buffer film;
+    struct test_scene scene;
+    struct buffer video;
     struct runs motion;
     struct spans found;
 };
 
-static void pose(struct trial *trial)
+static void describe(struct trial *trial)
 {
     static const unsigned others[] = {
         [MOTION_DIFF] = 1, [MOTION_THREE] = 2, [MOTION_BACKGROUND] = MOTION_MEDIAN_OF};
@@ -42,8 +42,8 @@ static int start(struct trial *trial)
 
     sizes.cameras = sizes.grid = 1;
     motion->serial = 2 * (uint64_t)MOTION_MEDIAN_OF;
-    if (stage_set(&motion->stage, &sizes) < 0 ||
-        stage_film(trial, motion->stage.views, trial->sizes.frames, &motion->film) < 0)
+    if (test_scene_init(&motion->scene, &sizes) < 0 ||
+        test_scene_frames(trial, motion->scene.views, trial->sizes.frames, &motion->video) < 0)
         return -1;
     motion->plan = motion->functions->create(trial->device, &motion->problem);
     return motion->plan ? 0 : -1;
@@ -51,14 +51,14 @@ static int start(struct trial *trial)
 
 static const void *frame_at(const struct motion_trial *motion, uint64_t serial)
 {
-    return motion->film.data + serial % motion->trial.sizes.frames * motion->problem.pixels;
+    return motion->video.data + serial % motion->trial.sizes.frames * motion->problem.pixels;
 }
 
-/* Frames an odd number back all differ from the present one by the stage's motion. */
+/* Frames an odd number back all differ from the present one by the scene's motion. */
 static int run(struct trial *trial)
 {
     struct motion_trial *motion = (struct motion_trial *)trial;
-    struct motion_job job = {motion->problem.mode, DTYPE_U8, .threshold = STAGE_THRESHOLD};
+    struct motion_job job = {motion->problem.mode, DTYPE_U8, .threshold = TEST_SCENE_THRESHOLD};
     struct block spent = {0};
 
     for (size_t frame = 0; frame < trial->sizes.frames; frame++) {
@@ -78,10 +78,10 @@ static int check(struct trial *trial)
 {
     struct motion_trial *motion = (struct motion_trial *)trial;
 
-    if (stage_spans(&motion->motion, trial->sizes.picture[0], &motion->found) < 0)
+    if (test_scene_spans(&motion->motion, trial->sizes.picture[0], &motion->found) < 0)
         return -1;
     runs_clear(&motion->motion);
-    return stage_check(motion->stage.views, &motion->found);
+    return test_scene_check(motion->scene.views, &motion->found);
 }
 
 static void stop(struct trial *trial)
@@ -90,14 +90,14 @@ static void stop(struct trial *trial)
 
     if (motion->plan)
         motion->functions->destroy(motion->plan);
-    stage_free(&motion->stage);
-    buffer_free(&motion->film);
+    test_scene_free(&motion->scene);
+    buffer_free(&motion->video);
     runs_free(&motion->motion);
     spans_free(&motion->found);
 }
 
-static const struct exercise comparing = {
-    sizeof(struct motion_trial), VENUE_ANY, pose, start, run, check, stop};
+static const struct benchmark comparing = {
+    sizeof(struct motion_trial), TARGET_ANY, describe, start, run, check, stop};
 
 /* clang-format off */
 #define MODE(mode) \

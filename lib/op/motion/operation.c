@@ -5,7 +5,7 @@ struct pooled_plan {
     struct motion_plan plan;
     struct plans *plans;
     size_t band_pixels;
-    struct runs later_bands[DEVICE_POOL_MAX_MEMBERS];
+    struct runs later_bands[MULTI_MAX_DEVICES];
 };
 
 struct task {
@@ -46,22 +46,22 @@ static size_t others_of(const struct motion_job *job)
     return job->mode == MOTION_THREE ? 2 : 1;
 }
 
-static void replicate(const struct plans *plans, void *data, struct replica *replica)
+static void replicate(const struct plans *plans, void *data, struct job_copy *copy)
 {
     struct task *task = data;
     struct motion_job *job = &task->job;
     size_t pixels = ((const struct motion_plan *)plans->owner)->problem.pixels;
     size_t size = pixels * dtype_size(job->dtype);
-    struct runs *motion = replica_memory(replica, sizeof *motion);
+    struct runs *motion = job_copy_alloc(copy, sizeof *motion);
 
     if (!motion)
         return;
-    job->now = replica_input(replica, job->now, size);
+    job->now = job_copy_input(copy, job->now, size);
     for (size_t i = 0; i < others_of(job); i++)
-        job->others[i] = replica_input(replica, job->others[i], size);
-    job->mask = replica_input(replica, job->mask, pixels);
-    replica_growing_output(replica, &motion->table, &task->motion->table);
-    replica_growing_output(replica, &motion->values, &task->motion->values);
+        job->others[i] = job_copy_input(copy, job->others[i], size);
+    job->mask = job_copy_input(copy, job->mask, pixels);
+    job_copy_growing_output(copy, &motion->table, &task->motion->table);
+    job_copy_growing_output(copy, &motion->values, &task->motion->values);
     task->motion = motion;
     task->spent = NULL;
 }
@@ -123,7 +123,7 @@ static int run(struct motion_plan *plan, const struct motion_job *job, struct bl
 {
     struct pooled_plan *pooled = (struct pooled_plan *)plan;
     size_t bands = pooled->plans->parts;
-    struct task tasks[DEVICE_POOL_MAX_MEMBERS] = {{*job, spent, motion}};
+    struct task tasks[MULTI_MAX_DEVICES] = {{*job, spent, motion}};
 
     for (size_t i = 1; i < bands; i++)
         tasks[i] =

@@ -400,4 +400,4 @@ static int run(struct rays_plan *plan, const struct rays_job *job)
     return pipeline_run(&stages, plan->device->host.pool);
 }
 
-const struct rays_functions cpu_rays = {{.declines = host_rays_declines}, create, destroy, run};
+const struct rays_functions cpu_rays = {{.declines = host_rays_unsupported}, create, destroy, run};

@@ -71,9 +71,9 @@ struct gpu_plan {
 
 static const char *declines(const void *problem)
 {
-    const char *reason = host_rays_declines(problem);
+    const char *reason = host_rays_unsupported(problem);
 
-    return reason ? reason : sparse_grid_declines(&((const struct rays_problem *)problem)->grid);
+    return reason ? reason : sparse_grid_unsupported(&((const struct rays_problem *)problem)->grid);
 }
 
 static int find_range(void *context, size_t view, unsigned worker)
@@ -329,4 +329,4 @@ static struct rays_plan *create(struct device *device, const struct rays_problem
 }
 
 const struct rays_functions gpu_rays = {
-    {declines, sparse_grid_needs}, create, destroy, run, .wants_batches = true};
+    {declines, sparse_grid_features}, create, destroy, run, .wants_batches = true};

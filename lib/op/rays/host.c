@@ -3,7 +3,7 @@
 #include "base/size.h"
 #include "kernels/common/unproject.h"
 
-const char *host_rays_declines(const void *problem)
+const char *host_rays_unsupported(const void *problem)
 {
     const uint64_t *sides = ((const struct rays_problem *)problem)->grid.counts;
 

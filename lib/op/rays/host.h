@@ -14,7 +14,7 @@ struct fan {
 };
 
 /* For an offer. */
-const char *host_rays_declines(const void *problem);
+const char *host_rays_unsupported(const void *problem);
 
 struct fan host_rays_fan(const struct rays_problem *problem, const struct view *view);
 

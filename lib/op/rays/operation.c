@@ -4,7 +4,7 @@
 struct pooled_plan {
     struct rays_plan plan;
     struct plans *plans;
-    struct runs kept[DEVICE_POOL_MAX_MEMBERS];
+    struct runs kept[MULTI_MAX_DEVICES];
 };
 
 struct task {
@@ -78,17 +78,17 @@ static int run_one(const void *table, void *plan, void *data, unsigned queue)
     return ((const struct rays_functions *)table)->run(plan, &job);
 }
 
-static void replicate(const struct plans *plans, void *data, struct replica *replica)
+static void replicate(const struct plans *plans, void *data, struct job_copy *copy)
 {
     struct task *task = data;
-    struct runs *kept = replica_memory(replica, sizeof *kept);
+    struct runs *kept = job_copy_alloc(copy, sizeof *kept);
 
     (void)plans;
     if (!kept)
         return;
-    task->job.views = replica_views(replica, task->job.views, task->job.count);
-    replica_growing_output(replica, &kept->table, &task->kept->table);
-    replica_growing_output(replica, &kept->values, &task->kept->values);
+    task->job.views = copy_views(copy, task->job.views, task->job.count);
+    job_copy_growing_output(copy, &kept->table, &task->kept->table);
+    job_copy_growing_output(copy, &kept->values, &task->kept->values);
     task->kept = kept;
 }
 
@@ -140,11 +140,11 @@ static int run(struct rays_plan *plan, const struct rays_job *job)
 {
     struct pooled_plan *pooled = (struct pooled_plan *)plan;
     size_t slabs = pooled->plans->parts;
-    struct task tasks[DEVICE_POOL_MAX_MEMBERS];
+    struct task tasks[MULTI_MAX_DEVICES];
 
     for (size_t i = 0; i < slabs; i++)
         tasks[i] =
-            (struct task){*job, &pooled->kept[i], i == 0 && !pool_races(pooled->plans->pool)};
+            (struct task){*job, &pooled->kept[i], i == 0 && !multi_races(pooled->plans->multi)};
     if (plans_run(pooled->plans, tasks, slabs, 0) < 0)
         return -1;
     for (size_t i = 0; i < slabs; i++) {

@@ -15,7 +15,7 @@ static const char *declines(const void *problem)
 {
     if (volume_of(&((const struct rays_problem *)problem)->grid) > MOST_VOXELS)
         return "it holds the whole grid, and so takes at most 2^28 voxels";
-    return host_rays_declines(problem);
+    return host_rays_unsupported(problem);
 }
 
 static struct rays_plan *create(struct device *device, const struct rays_problem *problem)

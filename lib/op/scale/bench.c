@@ -39,7 +39,7 @@ static int compute(struct trial *trial, const struct strips_job *strip)
                                : scale->functions->run(scale->plan, &job, strip->queue);
 }
 
-static void pose(struct trial *trial)
+static void describe(struct trial *trial)
 {
     struct scale_trial *scale = (struct scale_trial *)trial;
     const struct scale_variant *variant = trial->variant;
@@ -94,8 +94,8 @@ static void stop(struct trial *trial)
     strips_stop(trial);
 }
 
-static const struct exercise scaling = {
-    sizeof(struct scale_trial), VENUE_ANY, pose, start, strips_run, strips_check, stop};
+static const struct benchmark scaling = {
+    sizeof(struct scale_trial), TARGET_ANY, describe, start, strips_run, strips_check, stop};
 
 const struct bench_case scale_cases[] = {
     {"scale/lanczos", "u8 grey to a third, Lanczos", &scaling,

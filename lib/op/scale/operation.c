@@ -26,7 +26,7 @@ static int run_one(const void *table, void *plan, void *task, unsigned queue)
     return ((const struct scaling_functions *)table)->run(plan, task, queue);
 }
 
-static void replicate(const struct plans *plans, void *task, struct replica *replica)
+static void replicate(const struct plans *plans, void *task, struct job_copy *copy)
 {
     const struct resample_problem *problem = &((const struct pooled_plan *)plans->owner)->problem;
     struct resample_job *job = task;
@@ -34,8 +34,8 @@ static void replicate(const struct plans *plans, void *task, struct replica *rep
     struct span rows =
         resample_reach(problem->filter, &problem->y, (struct span){job->first, job->rows});
 
-    job->in = replica_rows(replica, job->in, problem->x.inputs * pixel_size, rows);
-    job->out = replica_output(replica, job->out, job->rows * problem->x.outputs * pixel_size);
+    job->in = job_copy_rows(copy, job->in, problem->x.inputs * pixel_size, rows);
+    job->out = job_copy_output(copy, job->out, job->rows * problem->x.outputs * pixel_size);
 }
 
 static const struct pooled_operation operation = {

@@ -194,8 +194,8 @@ static bool only_crops(const struct resample_axis *axis)
     return axis->step == 1 && axis->origin == floor(axis->origin);
 }
 
-static struct resample_problem pose(const struct scale_options *options,
-                                    const struct picture *picture, unsigned plane)
+static struct resample_problem problem_for(const struct scale_options *options,
+                                           const struct picture *picture, unsigned plane)
 {
     const struct image *in = &picture->in;
     struct resample_problem problem = {
@@ -244,7 +244,7 @@ static struct picture_plan *make_plan(void *context, struct engine *engine,
     plan->plan.passes = picture->in.pixfmt->planes;
     plan->plan.work = (struct work){OPERATION_SCALE, .input_size = image_size(&picture->in)};
     for (unsigned plane = 0; plane < plan->plan.passes; plane++) {
-        plan->parts[plane > 0].problem = pose(context, picture, plane);
+        plan->parts[plane > 0].problem = problem_for(context, picture, plane);
         plan->plan.work.parts[plane] = &plan->parts[plane > 0].problem;
     }
 

@@ -62,7 +62,7 @@ struct gpu_plan {
 
 static const char *declines(const void *problem)
 {
-    return sparse_grid_declines(&((const struct views_problem *)problem)->grid);
+    return sparse_grid_unsupported(&((const struct views_problem *)problem)->grid);
 }
 
 static struct gpu_launch launch_on_cells(const struct gpu_plan *gpu, const char *kernel,
@@ -282,4 +282,4 @@ static struct views_plan *create(struct device *device, const struct views_probl
     return NULL;
 }
 
-const struct views_functions gpu_views = {{declines, sparse_grid_needs}, create, destroy, run};
+const struct views_functions gpu_views = {{declines, sparse_grid_features}, create, destroy, run};

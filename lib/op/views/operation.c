@@ -4,7 +4,7 @@
 struct pooled_plan {
     struct views_plan plan;
     struct plans *plans;
-    struct buffer kept[DEVICE_POOL_MAX_MEMBERS];
+    struct buffer kept[MULTI_MAX_DEVICES];
 };
 
 struct task {
@@ -54,16 +54,16 @@ static int run_one(const void *table, void *plan, void *data, unsigned queue)
     return ((const struct views_functions *)table)->run(plan, &job);
 }
 
-static void replicate(const struct plans *plans, void *data, struct replica *replica)
+static void replicate(const struct plans *plans, void *data, struct job_copy *copy)
 {
     struct task *task = data;
-    struct buffer *kept = replica_memory(replica, sizeof *kept);
+    struct buffer *kept = job_copy_alloc(copy, sizeof *kept);
 
     (void)plans;
     if (!kept)
         return;
-    task->job.views = replica_views(replica, task->job.views, task->job.count);
-    replica_growing_output(replica, kept, task->kept);
+    task->job.views = copy_views(copy, task->job.views, task->job.count);
+    job_copy_growing_output(copy, kept, task->kept);
     task->kept = kept;
 }
 
@@ -119,11 +119,11 @@ static int run(struct views_plan *plan, const struct views_job *job)
 {
     struct pooled_plan *pooled = (struct pooled_plan *)plan;
     size_t slabs = pooled->plans->parts;
-    struct task tasks[DEVICE_POOL_MAX_MEMBERS];
+    struct task tasks[MULTI_MAX_DEVICES];
 
     for (size_t i = 0; i < slabs; i++)
         tasks[i] =
-            (struct task){*job, &pooled->kept[i], i == 0 && !pool_races(pooled->plans->pool)};
+            (struct task){*job, &pooled->kept[i], i == 0 && !multi_races(pooled->plans->multi)};
     if (plans_run(pooled->plans, tasks, slabs, 0) < 0)
         return -1;
     for (size_t i = 0; i < slabs; i++) {

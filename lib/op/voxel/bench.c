@@ -18,7 +18,7 @@ struct voxel_variant {
 };
 
 struct feed {
-    struct buffer film; /* two frames, which take turns */
+    struct buffer video; /* two frames, which take turns */
     struct motion_plan *plan;
     struct runs motion;
     struct spans picture;
@@ -26,7 +26,7 @@ struct feed {
 
 struct voxel_trial {
     struct trial trial;
-    struct stage stage;
+    struct test_scene scene;
     struct projector projector;
     const void *functions;
     struct grid_window found[WINDOWS];
@@ -39,7 +39,7 @@ struct voxel_trial {
     size_t runs;
 };
 
-static void pose(struct trial *trial)
+static void describe(struct trial *trial)
 {
     struct voxel_trial *voxel = (struct voxel_trial *)trial;
     const struct voxel_variant *variant = trial->variant;
@@ -66,7 +66,7 @@ static int make_window(struct voxel_trial *voxel, size_t index)
     struct grid_window *found = &voxel->found[index];
     enum operation method = voxel->projector.method;
 
-    window_open(found, voxel->trial.sizes.grid, voxel->stage.balls[index]);
+    window_open(found, voxel->trial.sizes.grid, voxel->scene.balls[index]);
     window_open(&voxel->expected[index], found->side, (struct vector){{0}});
 
     struct projector reference = {method, window_grid(found)};
@@ -74,7 +74,7 @@ static int make_window(struct voxel_trial *voxel, size_t index)
     int status = projector_open(&reference, voxel->trial.reference,
                                 method == OPERATION_VIEWS ? (const void *)&ref_views : &ref_rays);
     if (status == 0)
-        status = projector_run(&reference, voxel->stage.views, voxel->stage.count,
+        status = projector_run(&reference, voxel->scene.views, voxel->scene.count,
                                &voxel->expected[index], 1);
     projector_close(&reference);
     return status;
@@ -85,7 +85,7 @@ static int open_feed(struct voxel_trial *voxel, size_t index)
     struct feed *feed = &voxel->feeds[index];
 
     voxel->views[index].picture = &feed->picture;
-    if (stage_film(&voxel->trial, &voxel->stage.views[index], 2, &feed->film) < 0)
+    if (test_scene_frames(&voxel->trial, &voxel->scene.views[index], 2, &feed->video) < 0)
         return -1;
     feed->plan = voxel->motion->create(voxel->trial.device, &voxel->motion_problem);
     return feed->plan ? 0 : -1;
@@ -95,14 +95,14 @@ static int start(struct trial *trial)
 {
     struct voxel_trial *voxel = (struct voxel_trial *)trial;
 
-    if (stage_set(&voxel->stage, &trial->sizes) < 0)
+    if (test_scene_init(&voxel->scene, &trial->sizes) < 0)
         return -1;
-    memcpy(voxel->views, voxel->stage.views, sizeof voxel->views);
+    memcpy(voxel->views, voxel->scene.views, sizeof voxel->views);
     for (size_t i = 0; i < WINDOWS; i++) {
         if (make_window(voxel, i) < 0)
             return -1;
     }
-    for (size_t i = 0; voxel->motion && i < voxel->stage.count; i++) {
+    for (size_t i = 0; voxel->motion && i < voxel->scene.count; i++) {
         if (open_feed(voxel, i) < 0)
             return -1;
     }
@@ -115,9 +115,9 @@ static int find_motion(const struct voxel_trial *voxel, struct feed *feed)
     const struct motion_job job = {
         .mode = MOTION_DIFF,
         .dtype = DTYPE_U8,
-        .now = feed->film.data + (voxel->runs + 1) % 2 * pixels,
-        .others = {feed->film.data + voxel->runs % 2 * pixels},
-        .threshold = STAGE_THRESHOLD,
+        .now = feed->video.data + (voxel->runs + 1) % 2 * pixels,
+        .others = {feed->video.data + voxel->runs % 2 * pixels},
+        .threshold = TEST_SCENE_THRESHOLD,
         .now_serial = voxel->runs + 2,
         .other_serials = {voxel->runs + 1},
     };
@@ -125,19 +125,19 @@ static int find_motion(const struct voxel_trial *voxel, struct feed *feed)
 
     if (voxel->motion->run(feed->plan, &job, &spent, &feed->motion) < 0)
         return -1;
-    return stage_spans(&feed->motion, voxel->trial.sizes.picture[0], &feed->picture);
+    return test_scene_spans(&feed->motion, voxel->trial.sizes.picture[0], &feed->picture);
 }
 
 static int run(struct trial *trial)
 {
     struct voxel_trial *voxel = (struct voxel_trial *)trial;
 
-    for (size_t i = 0; voxel->motion && i < voxel->stage.count; i++) {
+    for (size_t i = 0; voxel->motion && i < voxel->scene.count; i++) {
         if (find_motion(voxel, &voxel->feeds[i]) < 0)
             return -1;
     }
     voxel->runs++;
-    return projector_run(&voxel->projector, voxel->views, voxel->stage.count, voxel->found,
+    return projector_run(&voxel->projector, voxel->views, voxel->scene.count, voxel->found,
                          WINDOWS);
 }
 
@@ -153,8 +153,8 @@ static int check(struct trial *trial)
 {
     struct voxel_trial *voxel = (struct voxel_trial *)trial;
 
-    for (size_t i = 0; i < voxel->stage.count; i++) {
-        if (stage_check(&voxel->stage.views[i], voxel->views[i].picture) < 0)
+    for (size_t i = 0; i < voxel->scene.count; i++) {
+        if (test_scene_check(&voxel->scene.views[i], voxel->views[i].picture) < 0)
             return fail_within("camera %zu", i);
     }
     for (size_t i = 0; i < WINDOWS; i++) {
@@ -170,18 +170,18 @@ static void stop(struct trial *trial)
     struct voxel_trial *voxel = (struct voxel_trial *)trial;
 
     projector_close(&voxel->projector);
-    for (struct feed *feed = voxel->feeds; feed < voxel->feeds + voxel->stage.count; feed++) {
+    for (struct feed *feed = voxel->feeds; feed < voxel->feeds + voxel->scene.count; feed++) {
         if (feed->plan)
             voxel->motion->destroy(feed->plan);
-        buffer_free(&feed->film);
+        buffer_free(&feed->video);
         runs_free(&feed->motion);
         spans_free(&feed->picture);
     }
-    stage_free(&voxel->stage);
+    test_scene_free(&voxel->scene);
 }
 
-static const struct exercise projecting = {
-    sizeof(struct voxel_trial), VENUE_ANY, pose, start, run, check, stop};
+static const struct benchmark projecting = {
+    sizeof(struct voxel_trial), TARGET_ANY, describe, start, run, check, stop};
 
 /* clang-format off */
 #define METHOD(method, from_pictures) &projecting, &(const struct voxel_variant){method, from_pictures}

@@ -20,16 +20,16 @@ uint64_t slab_offset(const struct voxel_grid *whole, size_t slab, size_t slabs)
     return first_plane(whole, slab, slabs) * whole->counts[1] * whole->counts[2];
 }
 
-const struct view *replica_views(struct replica *replica, const struct view *views, size_t count)
+const struct view *copy_views(struct job_copy *copy, const struct view *views, size_t count)
 {
-    struct view *copies = replica_input(replica, views, count * sizeof *views);
-    struct spans *pictures = replica_memory(replica, count * sizeof *pictures);
+    struct view *copies = job_copy_input(copy, views, count * sizeof *views);
+    struct spans *pictures = job_copy_alloc(copy, count * sizeof *pictures);
 
     for (size_t i = 0; copies && pictures && i < count; i++) {
         const struct spans *picture = views[i].picture;
 
-        pictures[i] = (struct spans){picture->row_length, replica_buffer(replica, &picture->table),
-                                     replica_buffer(replica, &picture->values)};
+        pictures[i] = (struct spans){picture->row_length, job_copy_buffer(copy, &picture->table),
+                                     job_copy_buffer(copy, &picture->values)};
         copies[i].picture = &pictures[i];
     }
     return copies;

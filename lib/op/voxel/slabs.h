@@ -18,6 +18,6 @@ struct voxel_grid slab_grid(const struct voxel_grid *whole, size_t slab, size_t 
 /* Of its first voxel in the whole grid. */
 uint64_t slab_offset(const struct voxel_grid *whole, size_t slab, size_t slabs);
 
-const struct view *replica_views(struct replica *replica, const struct view *views, size_t count);
+const struct view *copy_views(struct job_copy *copy, const struct view *views, size_t count);
 
 #endif

@@ -52,7 +52,7 @@ struct tiling {
     struct mark_set leaves;
 };
 
-const char *sparse_grid_declines(const struct voxel_grid *grid)
+const char *sparse_grid_unsupported(const struct voxel_grid *grid)
 {
     uint64_t volume;
 
@@ -62,7 +62,7 @@ const char *sparse_grid_declines(const struct voxel_grid *grid)
     return NULL;
 }
 
-unsigned sparse_grid_needs(const void *problem)
+unsigned sparse_grid_features(const void *problem)
 {
     (void)problem;
     return FEATURE_F64 | FEATURE_I64;

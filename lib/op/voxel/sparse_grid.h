@@ -49,8 +49,8 @@ static inline size_t sparse_longest_side(const sparse_tile *tile)
 }
 
 /* For an offer. */
-const char *sparse_grid_declines(const struct voxel_grid *grid);
-unsigned sparse_grid_needs(const void *problem);
+const char *sparse_grid_unsupported(const struct voxel_grid *grid);
+unsigned sparse_grid_features(const void *problem);
 
 /* For an attempt of gpu_in_tiles: emits the voxels from `done` on. `room` must also hold
  * `extra_size` bytes of the method's for each lit voxel of a tile. */

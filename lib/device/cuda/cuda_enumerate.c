@@ -1,4 +1,4 @@
-#include "device/cuda/cuda_survey.h"
+#include "device/cuda/cuda_enumerate.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,7 +25,7 @@ static bool hides_every_card(void)
     return visible && (!*visible || *visible == '-');
 }
 
-const char *cuda_rules_out(void)
+const char *cuda_why_absent(void)
 {
     static const char *const signs[] = {
         "/dev/nvidiactl",
@@ -110,7 +110,7 @@ static int describe(int ordinal, int version, struct device_facts *facts)
     return 0;
 }
 
-int cuda_survey(struct device_facts facts[BACKEND_MAX_DEVICES], size_t *count)
+int cuda_enumerate(struct device_facts facts[BACKEND_MAX_DEVICES], size_t *count)
 {
     int version = 0;
     int cards = 0;
