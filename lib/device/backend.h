@@ -1,13 +1,10 @@
-/* Backends, their devices, and the one table that says which backend does which operation.
+/* Backends and their devices.
  *
- * A device has queues. A queue does one piece of work at a time and has whatever that needs
- * (scratch memory; on a GPU, a stream and staging buffers). A call on a queue returns when its
- * result is in the caller's memory, and an operation overlaps transfers with arithmetic by driving
- * each queue from a lane of a pipeline. What outlasts a call, such as a matrix B, lives on the
- * device in a plan that the operation's table creates, and is opaque to the caller.
+ * A device has queues. A queue runs one job at a time and owns what that needs: scratch memory,
+ * and on a GPU a stream and staging buffers. To overlap transfers with arithmetic, an operation
+ * drives each queue from its own lane of a pipeline.
  *
- * A call that fails with ERROR_DEVICE or ERROR_DEVICE_MEMORY may have written part of its result,
- * and may be made again on another device. */
+ * A job that fails with ERROR_DEVICE or ERROR_DEVICE_MEMORY may be run again on another device. */
 #ifndef DEVICE_BACKEND_H
 #define DEVICE_BACKEND_H
 
@@ -16,7 +13,7 @@
 #include "base/cpu.h"
 #include "base/pool.h"
 
-/* What the processor may contribute. */
+/* The instruction set and the threads that work on the processor may use. */
 struct host {
     enum isa isa;
     struct pool *pool;
@@ -61,16 +58,17 @@ struct device_facts {
 struct device {
     const struct backend *backend;
     struct host host;
-    unsigned index; /* in its backend's survey */
+    unsigned index; /* among its backend's devices */
     struct device_facts facts;
     uint64_t memory_cap; /* the most of a GPU's memory to use; 0 is all that is free */
     unsigned queues;     /* at most the pool's threads */
+    bool is_multi;       /* it stands for several: see multi/multi_device.h */
     void *state;         /* the backend's own */
 };
 
 struct backend {
     const char *name;
-    double startup_seconds; /* that `survey`, `open` and a first job take, at a guess */
+    double startup_seconds; /* an estimate for `enumerate`, `open` and a first job */
     bool only_by_name;      /* `auto` never picks it */
 
     /* Only GPU backends have these two. The first loads no library: it says why there can be no
@@ -79,7 +77,7 @@ struct backend {
     const char *(*why_absent)(void);
     int (*enumerate)(struct device_facts facts[BACKEND_MAX_DEVICES], size_t *count);
 
-    /* Fills in queues and state, and the name if there is no survey; or says why it cannot. */
+    /* Fills in queues and state, and the name if there is no `enumerate`; or says why it cannot. */
     int (*open)(struct device *device);
     void (*close)(struct device *device); /* may be NULL */
 };
@@ -90,39 +88,17 @@ extern const struct backend backend_blas;
 extern const struct backend backend_cuda;
 extern const struct backend backend_vulkan;
 
-enum operation {
-    OPERATION_ELEMENTWISE, /* folds and maps */
-    OPERATION_MATMUL,
-    OPERATION_SCALE,
-    OPERATION_COLOR,
-    OPERATION_BLUR,
-    OPERATION_MOTION,
-    OPERATION_VIEWS,
-    OPERATION_RAYS,
-};
-
-enum {
-    OPERATION_COUNT = OPERATION_RAYS + 1
-};
-
-/* The first member of each operation's table of functions. `problem` is that operation's own
- * description of the work. No function here may load a library or touch a device. */
-struct offer {
-    /* Why the backend cannot do this case, or NULL if it can. May itself be NULL. */
-    const char *(*declines)(const void *problem);
-
-    /* The features that a device must have for it. May be NULL. */
-    unsigned (*needs)(const void *problem);
-};
-
-struct implementation {
-    enum operation operation;
-    const struct backend *backend;
-    const struct offer *offer;
-};
-
-/* Both end with a row of zeros. */
+/* All five, and then NULL. */
 extern const struct backend *const backends[];
-extern const struct implementation implementations[];
+
+static inline bool backend_is_gpu(const struct backend *backend)
+{
+    return backend->enumerate != NULL;
+}
+
+static inline bool device_is_gpu(const struct device *device)
+{
+    return device->facts.kind != DEVICE_HOST;
+}
 
 #endif

@@ -7,28 +7,29 @@
 #include "base/hash.h"
 #include "device/select/candidates.h"
 
-/* A choice is looked at again each time that the work done has grown by a quarter. */
+/* A choice is reviewed each time that the work done has grown by a quarter. */
 #define REVIEW_GROWTH 1.25
 
 /* What an operation has been given so far. */
-struct usage {
+struct operation_usage {
+    struct operation_usage *next;
+    const struct operation *operation;
     double effort;
     double input_size;
     double reviewed_effort;
     unsigned reviews;
 };
 
-/* A pool, kept for all work that chooses the same devices. */
-struct kept_pool {
-    struct kept_pool *next;
-    struct device *pool;
+/* A multi-device, kept for all work that chooses the same devices. */
+struct kept_multi {
+    struct kept_multi *next;
+    struct device *device;
     struct device *members[MULTI_MAX_DEVICES]; /* NULL after the last */
 };
 
 /* `evaluate` writes all of it that is read. */
 struct evaluation {
     struct selection_input input;
-    struct origin origins[INVENTORY_MAX_ENTRIES];
     struct decision decision;
 };
 
@@ -38,8 +39,8 @@ struct engine {
     struct buffer line;
     uint64_t last_explained; /* a hash of the work's name and its device */
     uint64_t expected_size;
-    struct usage usages[OPERATION_COUNT];
-    struct kept_pool *pools;
+    struct operation_usage *usages;
+    struct kept_multi *multis;
 
     /* These have room for many devices, and are written as those come. To clear their ten pages
      * would slow the start of every tool. */
@@ -71,12 +72,18 @@ void engine_free(struct engine *engine)
 {
     if (!engine)
         return;
-    while (engine->pools) {
-        struct kept_pool *kept = engine->pools;
+    while (engine->multis) {
+        struct kept_multi *kept = engine->multis;
 
-        engine->pools = kept->next;
-        multi_device_free(kept->pool);
+        engine->multis = kept->next;
+        multi_device_free(kept->device);
         free(kept);
+    }
+    while (engine->usages) {
+        struct operation_usage *usage = engine->usages;
+
+        engine->usages = usage->next;
+        free(usage);
     }
     machine_free(engine->machine);
     free(engine->latest);
@@ -139,11 +146,27 @@ void engine_expect(struct engine *engine, uint64_t input_size)
     engine->expected_size = input_size;
 }
 
-/* The rest of the input, if its size is known; and at least as much again as there has been. So a
- * GPU is woken once doing without it has cost as much as waking it does. */
-static double expected_repeats(const struct engine *engine, const struct work *work, double effort)
+static struct operation_usage *usage_of(struct engine *engine, const struct operation *operation)
 {
-    const struct usage *usage = &engine->usages[work->operation];
+    struct operation_usage *usage = engine->usages;
+
+    while (usage && usage->operation != operation)
+        usage = usage->next;
+    if (usage)
+        return usage;
+    usage = allocate(1, sizeof *usage);
+    if (usage) {
+        *usage = (struct operation_usage){engine->usages, operation};
+        engine->usages = usage;
+    }
+    return usage;
+}
+
+/* The rest of the input, if its size is known; and at least as much again as there has been. So a
+ * GPU is started once the time lost without it equals its start-up time. */
+static double expected_repeats(const struct engine *engine, const struct operation_usage *usage,
+                               const struct work *work, double effort)
+{
     double left = (double)engine->expected_size - usage->input_size;
 
     return fmax(fmax(work->input_size > 0 ? floor(left / (double)work->input_size) : 0,
@@ -151,10 +174,8 @@ static double expected_repeats(const struct engine *engine, const struct work *w
                 1);
 }
 
-static void count_work(struct engine *engine, const struct work *work, double effort)
+static void count_work(struct operation_usage *usage, const struct work *work, double effort)
 {
-    struct usage *usage = &engine->usages[work->operation];
-
     usage->effort += effort;
     usage->input_size += (double)work->input_size;
     if (usage->effort > usage->reviewed_effort * REVIEW_GROWTH) {
@@ -164,41 +185,37 @@ static void count_work(struct engine *engine, const struct work *work, double ef
 }
 
 /* `holder` is the backend of the processor that has a plan for the work, or NULL. */
-static void evaluate(struct engine *engine, const struct work *work, const struct backend *holder)
+static void evaluate(struct engine *engine, const struct operation_usage *usage,
+                     const struct work *work, const struct backend *holder)
 {
     struct selection_input *input = &engine->latest->input;
 
     input->cost = work_cost(work);
-    input->repeats = expected_repeats(engine, work, input->cost.effort);
-    list_candidates(input, engine->latest->origins, engine->machine, work);
+    input->repeats = expected_repeats(engine, usage, work, input->cost.effort);
+    list_candidates(input, engine->machine, work);
     for (size_t i = 0; i < input->count; i++)
         input->candidates[i].has_plan = input->candidates[i].backend == holder;
     decide(input, &engine->latest->decision);
 }
 
-static const struct origin *chosen_origin(const struct engine *engine, size_t member)
+static const struct candidate *chosen(const struct engine *engine, size_t member)
 {
-    return &engine->latest->origins[engine->latest->decision.chosen[member]];
+    return &engine->latest->input.candidates[engine->latest->decision.chosen[member]];
 }
 
-static const struct backend *chosen_backend(const struct engine *engine, size_t member)
-{
-    return engine->latest->input.candidates[engine->latest->decision.chosen[member]].backend;
-}
-
-/* Looks for the chosen devices and opens them. If that brings news, the decision does not stand. */
+/* Opens the chosen devices. If one had to be enumerated or fails, the decision is not final. */
 static int open_chosen(struct engine *engine, bool *is_final)
 {
     struct inventory *inventory = &engine->machine->inventory;
 
     *is_final = false;
     for (size_t i = 0; i < engine->latest->decision.count; i++) {
-        struct device_entry *entry = chosen_origin(engine, i)->entry;
+        struct device_entry *entry = chosen(engine, i)->entry;
 
         if (!entry && policy_lists_devices(&engine->policy))
             return inventory_find_named(inventory);
         if (!entry)
-            inventory_enumerate(inventory, chosen_backend(engine, i));
+            inventory_enumerate(inventory, chosen(engine, i)->backend);
         if (!entry || inventory_open(entry) < 0)
             return 0;
     }
@@ -206,7 +223,7 @@ static int open_chosen(struct engine *engine, bool *is_final)
     return 0;
 }
 
-/* Not before it is known that the work goes on: an error says it all otherwise. */
+/* Called only once the work is known to go ahead. Otherwise the error gives the reasons. */
 static void warn_of_failures(struct inventory *inventory, bool of_all_named)
 {
     for (size_t i = 0; i < inventory->count; i++) {
@@ -220,10 +237,10 @@ static void warn_of_failures(struct inventory *inventory, bool of_all_named)
     }
 }
 
-static struct device *find_pool(struct engine *engine)
+static struct device *find_multi(struct engine *engine)
 {
     struct device_entry *cpu = inventory_find(&engine->machine->inventory, &backend_cpu, 0);
-    struct kept_pool wanted = {.next = engine->pools};
+    struct kept_multi wanted = {.next = engine->multis};
     const struct multi_device_options options = {
         .members = wanted.members,
         .count = engine->latest->decision.count,
@@ -232,57 +249,52 @@ static struct device *find_pool(struct engine *engine)
     };
 
     for (size_t i = 0; i < options.count; i++)
-        wanted.members[i] = &chosen_origin(engine, i)->entry->device;
-    for (const struct kept_pool *kept = engine->pools; kept; kept = kept->next) {
+        wanted.members[i] = &chosen(engine, i)->entry->device;
+    for (const struct kept_multi *kept = engine->multis; kept; kept = kept->next) {
         if (memcmp(kept->members, wanted.members, sizeof wanted.members) == 0)
-            return kept->pool;
+            return kept->device;
     }
-    wanted.pool = inventory_open(cpu) < 0 ? NULL : multi_device_new(&options);
+    wanted.device = inventory_open(cpu) < 0 ? NULL : multi_device_new(&options);
 
-    struct kept_pool *kept = wanted.pool ? allocate(1, sizeof *kept) : NULL;
+    struct kept_multi *kept = wanted.device ? allocate(1, sizeof *kept) : NULL;
     if (!kept) {
-        multi_device_free(wanted.pool);
+        multi_device_free(wanted.device);
         return NULL;
     }
     *kept = wanted;
-    engine->pools = kept;
-    return kept->pool;
+    engine->multis = kept;
+    return kept->device;
 }
 
-static int hand_over(struct engine *engine, enum operation operation, struct choice *choice)
+static int fill_choice(struct engine *engine, struct operation_usage *usage, struct choice *choice)
 {
-    const struct origin *first = chosen_origin(engine, 0);
-    const struct backend *backend = chosen_backend(engine, 0);
-    bool on_gpu = backend_is_gpu(backend);
+    const struct candidate *first = chosen(engine, 0);
+    bool on_gpu = backend_is_gpu(first->backend);
 
     *choice = (struct choice){
         .device = &first->entry->device,
-        .functions = first->offer,
-        .host_backend = on_gpu ? NULL : backend,
-        .review = engine->usages[operation].reviews,
+        .host_backend = on_gpu ? NULL : first->backend,
+        .usage = usage,
+        .review = usage->reviews,
         .effort = engine->latest->input.cost.effort,
     };
-    if (!on_gpu || (engine->policy.backend && engine->latest->decision.count == 1))
-        return 0;
-    choice->device = find_pool(engine);
-    if (!choice->device)
-        return -1;
-    choice->functions = multi_device_functions(choice->device, operation);
-    return 0;
+    if (on_gpu && (!engine->policy.backend || engine->latest->decision.count > 1))
+        choice->device = find_multi(engine);
+    return choice->device ? 0 : -1;
 }
 
 /* As "backend cpu (avx2, 2 threads)" or "backend cuda (cuda:0 NAME, cuda:1 NAME; round-robin)". */
 static int print_chosen(const struct engine *engine, struct buffer *line)
 {
     size_t count = engine->latest->decision.count;
-    const struct backend *first = chosen_backend(engine, 0);
-    const struct backend *last = chosen_backend(engine, count - 1);
+    const struct backend *first = chosen(engine, 0)->backend;
+    const struct backend *last = chosen(engine, count - 1)->backend;
 
     if (buffer_print(line, "backend %s", first->name) < 0 ||
         (last != first && buffer_print(line, " and %s", last->name) < 0))
         return -1;
     for (size_t i = 0; i < count; i++) {
-        const struct device_entry *entry = chosen_origin(engine, i)->entry;
+        const struct device_entry *entry = chosen(engine, i)->entry;
 
         if (buffer_print(line, i ? ", " : " (") < 0 ||
             (backend_is_gpu(first) && buffer_print(line, "%s ", entry->label) < 0) ||
@@ -336,23 +348,25 @@ static int refuse(struct engine *engine, const char *what)
 int engine_choose_for(struct engine *engine, const struct work *work, const char *what,
                       struct choice *choice)
 {
-    if (engine_check_names(engine) < 0)
+    struct operation_usage *usage = usage_of(engine, work->operation);
+
+    if (!usage || engine_check_names(engine) < 0)
         return -1;
     for (bool is_final = false; !is_final;) {
-        evaluate(engine, work, NULL);
+        evaluate(engine, usage, work, NULL);
         if (open_chosen(engine, &is_final) < 0)
             return -1;
     }
     if (engine->latest->decision.count == 0)
         return refuse(engine, what);
     warn_of_failures(&engine->machine->inventory, engine->policy.devices.count > 0);
-    if (hand_over(engine, work->operation, choice) < 0)
+    if (fill_choice(engine, usage, choice) < 0)
         return -1;
-    count_work(engine, work, engine->latest->input.cost.effort);
+    count_work(usage, work, engine->latest->input.cost.effort);
     return engine->explain ? explain(engine, what, choice->device) : 0;
 }
 
-int engine_choose(struct engine *engine, enum operation operation, const void *problem,
+int engine_choose(struct engine *engine, const struct operation *operation, const void *problem,
                   const char *what, struct choice *choice)
 {
     return engine_choose_for(engine, &(struct work){operation, {problem}}, what, choice);
@@ -360,16 +374,17 @@ int engine_choose(struct engine *engine, enum operation operation, const void *p
 
 bool engine_reconsider(struct engine *engine, const struct work *work, struct choice *choice)
 {
-    const struct usage *usage = &engine->usages[work->operation];
+    struct operation_usage *usage = choice->usage;
     double effort = engine->policy.backend ? 0 : work_cost(work).effort;
 
     if (choice->host_backend && (choice->review != usage->reviews || effort > choice->effort)) {
         choice->review = usage->reviews;
         choice->effort = fmax(choice->effort, effort);
-        evaluate(engine, work, choice->host_backend);
-        if (engine->latest->decision.count > 0 && chosen_backend(engine, 0) != choice->host_backend)
+        evaluate(engine, usage, work, choice->host_backend);
+        if (engine->latest->decision.count > 0 &&
+            chosen(engine, 0)->backend != choice->host_backend)
             return true;
     }
-    count_work(engine, work, effort);
+    count_work(usage, work, effort);
     return false;
 }

@@ -27,32 +27,31 @@ MUST_CHECK int engine_list_admitted(struct engine *engine, struct device_entry *
 /* Opens the device of an entry, unless it is open, or fails with its obstacle. */
 MUST_CHECK struct device *engine_open(struct engine *engine, struct device_entry *entry);
 
-/* The rates that predictions for an entry go by. */
+/* The rates that predictions for an entry use. */
 struct rates engine_rates(struct engine *engine, const struct device_entry *entry);
 
-/* Says how many bytes of input the whole run will have, so that a long one can wake a GPU at once.
- */
+/* Says how many bytes of input the whole run will have, so that a long one starts a GPU at once. */
 void engine_expect(struct engine *engine, uint64_t input_size);
 
 struct choice {
     struct device *device; /* open, and the engine's */
-    const void *functions; /* the operation's table, whose first member is its struct offer */
 
     /* The rest belongs to engine.c. */
     const struct backend *host_backend; /* NULL on a GPU */
-    unsigned review;                    /* the last that it has had */
-    double effort;                      /* of the largest work that it has been held against */
+    struct operation_usage *usage;
+    unsigned review; /* the number of the last review that it has had */
+    double effort;   /* of the largest work that it has been reviewed for */
 };
 
 /* A named backend runs the work or this fails. A single device of a named backend is given as it
- * is, and other GPUs as a pool. `what` names the work in messages. The devices of two choices may
- * be at work at the same time only if they are the same. */
+ * is, and other GPUs as a multi-device. `what` names the work in messages. The devices of two
+ * choices may be at work at the same time only if they are the same. */
 MUST_CHECK int engine_choose_for(struct engine *engine, const struct work *work, const char *what,
                                  struct choice *choice);
 
 /* The same for work that is one problem. */
-MUST_CHECK int engine_choose(struct engine *engine, enum operation operation, const void *problem,
-                             const char *what, struct choice *choice);
+MUST_CHECK int engine_choose(struct engine *engine, const struct operation *operation,
+                             const void *problem, const char *what, struct choice *choice);
 
 /* Of the last choice, which succeeded: what --explain says after the work's name, and all of it. */
 MUST_CHECK int engine_print_decision(const struct engine *engine, struct buffer *line);

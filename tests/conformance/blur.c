@@ -5,28 +5,10 @@
 #include "op/blur/operation.h"
 #include "tests/conformance/samples.h"
 
-struct runner {
-    const struct blurring_functions *functions;
-    struct blurring_plan *plan;
-};
-
-static bool open_runner(struct engine *engine, const struct gaussian *gaussian,
-                        struct runner *runner)
-{
-    struct choice choice;
-
-    if (engine_choose(engine, OPERATION_BLUR, &gaussian->problem, "blur", &choice) < 0)
-        return false;
-    runner->functions = choice.functions;
-    runner->plan = runner->functions->create(choice.device, gaussian);
-    CHECK(runner->plan);
-    return true;
-}
-
-static void run_dense(const struct runner *runner, const unsigned char *in, struct span planes,
+static void run_dense(struct op_plan *plan, const unsigned char *in, struct span planes,
                       unsigned char *out)
 {
-    const struct gaussian *gaussian = runner->plan->gaussian;
+    const struct gaussian *gaussian = plan->problem;
     struct span reach = gaussian_reach(&gaussian->axes[0], planes);
     size_t ring_planes = reach.count + test_random(3);
     unsigned char *ring = guarded_new(ring_planes * gaussian->plane_size);
@@ -36,19 +18,19 @@ static void run_dense(const struct runner *runner, const unsigned char *in, stru
     for (size_t i = reach.first; i < reach.first + reach.count; i++)
         memcpy(ring + i % ring_planes * gaussian->plane_size, in + i * gaussian->plane_size,
                gaussian->plane_size);
-    CHECK(runner->functions->run(runner->plan, &job, 0) == 0);
+    CHECK(op_plan_run(plan, &(struct blur_job){.dense = job}, 0) == 0);
     guarded_free(ring, ring_planes * gaussian->plane_size);
 }
 
-static void run_sparse(const struct runner *runner, const struct tiles *in, struct span planes,
+static void run_sparse(struct op_plan *plan, const struct tiles *in, struct span planes,
                        unsigned char *out)
 {
-    const struct gaussian *gaussian = runner->plan->gaussian;
+    const struct gaussian *gaussian = plan->problem;
     size_t per_line = tiles_per_line(gaussian->line_size);
     struct tiles result = {0};
     struct gaussian_sparse_job job = {in, planes, &result};
 
-    CHECK(runner->functions->run_sparse(runner->plan, &job, 0) == 0);
+    CHECK(op_plan_run(plan, &(struct blur_job){.sparse = job}, 0) == 0);
     memset(out, 0, planes.count * gaussian->plane_size);
     for (size_t i = 0; i < tiles_count(&result); i++) {
         uint64_t number = tiles_numbers(&result)[i];
@@ -79,10 +61,9 @@ static void thin_out(const struct gaussian *gaussian, unsigned char *in, size_t 
     }
 }
 
-static void compare(const struct variant *variant, const struct runner *runner,
-                    const struct runner *reference)
+static void compare(const struct variant *variant, struct op_plan *plan, struct op_plan *reference)
 {
-    const struct gaussian *gaussian = runner->plan->gaussian;
+    const struct gaussian *gaussian = plan->problem;
     const struct gaussian_problem *problem = &gaussian->problem;
     size_t size = problem->lengths[0] * gaussian->plane_size;
     unsigned char *in = samples_new(problem->dtype, 0, size / dtype_size(problem->dtype));
@@ -99,9 +80,9 @@ static void compare(const struct variant *variant, const struct runner *runner,
         size_t part = planes.count * gaussian->plane_size;
         unsigned char *got = guarded_new(part);
         if (problem->sparse)
-            run_sparse(runner, &tiles, planes, got);
+            run_sparse(plan, &tiles, planes, got);
         else
-            run_dense(runner, in, planes, got);
+            run_dense(plan, in, planes, got);
         samples_compare(variant->exact, problem->dtype, got,
                         expected + planes.first * gaussian->plane_size, part);
         guarded_free(got, part);
@@ -111,7 +92,7 @@ static void compare(const struct variant *variant, const struct runner *runner,
     guarded_free(expected, size);
 }
 
-static struct gaussian_problem pose(size_t round)
+static struct gaussian_problem problem_for(size_t round)
 {
     static const double sigmas[] = {0.01, 0.4, 1, 1.5, 2.9, 6, 12};
     struct gaussian_problem problem = {
@@ -138,17 +119,19 @@ size_t conform_blur(const struct variant *variant)
     size_t comparisons = 0;
 
     for (size_t round = 0; round < 100; round++) {
-        struct gaussian_problem problem = pose(round);
+        struct gaussian_problem problem = problem_for(round);
         struct gaussian gaussian;
-        struct runner runner;
-        struct runner reference;
 
         CHECK(gaussian_init(&gaussian, &problem) == 0);
-        if (open_runner(variant->engine, &gaussian, &runner)) {
-            CHECK(open_runner(variant->reference, &gaussian, &reference));
-            compare(variant, &runner, &reference);
-            runner.functions->destroy(runner.plan);
-            reference.functions->destroy(reference.plan);
+
+        struct op_plan *plan = plan_on(variant->engine, &blur_operation, &gaussian);
+        if (plan) {
+            struct op_plan *reference = plan_on(variant->reference, &blur_operation, &gaussian);
+
+            CHECK(reference);
+            compare(variant, plan, reference);
+            op_plan_free(plan);
+            op_plan_free(reference);
             comparisons++;
         }
         gaussian_free(&gaussian);

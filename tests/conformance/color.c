@@ -68,8 +68,8 @@ struct trial {
     void *in[RECOLOR_PLANES];
 };
 
-static void run_job(const struct coloring_functions *functions, const struct coloring_plan *plan,
-                    const struct trial *trial, struct span rows, char *const *result)
+static void run_job(struct op_plan *plan, const struct trial *trial, struct span rows,
+                    char *const *result)
 {
     const struct recolor_problem *problem = &trial->problem;
     struct recolor_job job = {.rows = rows, .limits = {0.1, problem->in.depth ? 200 : 0.9}};
@@ -81,7 +81,7 @@ static void run_job(const struct coloring_functions *functions, const struct col
                            recolor_reach(problem, plane, rows));
     for (unsigned plane = 0; plane < problem->out.planes; plane++)
         job.out[plane] = guarded_new(plane_size(&problem->out, plane, problem->width, rows.count));
-    CHECK(functions->run(plan, &job, 0) == 0);
+    CHECK(op_plan_run(plan, &job, 0) == 0);
 
     for (unsigned plane = 0; plane < RECOLOR_PLANES && within[plane]; plane++) {
         struct span reach = recolor_reach(problem, plane, rows);
@@ -98,31 +98,28 @@ static void run_job(const struct coloring_functions *functions, const struct col
     }
 }
 
-/* Returns false if the backend lacks the operation or declines. */
+/* Returns false if the backend does not support the problem. */
 static bool recolor(struct engine *engine, const struct trial *trial, bool in_parts, char *result)
 {
     const struct recolor_problem *problem = &trial->problem;
     char *planes[RECOLOR_PLANES] = {0};
-    struct choice choice;
+    struct op_plan *plan = plan_on(engine, &color_operation, problem);
 
-    if (engine_choose(engine, OPERATION_COLOR, problem, "a trial", &choice) < 0)
+    if (!plan)
         return false;
     for (unsigned plane = 0; plane < problem->out.planes; plane++) {
         planes[plane] = result;
         result += plane_size(&problem->out, plane, problem->width, problem->height);
     }
 
-    const struct coloring_functions *functions = choice.functions;
-    struct coloring_plan *plan = functions->create(choice.device, problem);
-    CHECK(plan);
     for (struct span rows = {0}; rows.first < problem->height; rows.first += rows.count) {
         size_t wanted =
             in_parts ? (1 + test_random(problem->height)) << problem->out.shift_y : SIZE_MAX;
 
         rows.count = size_min(wanted, problem->height - rows.first);
-        run_job(functions, plan, trial, rows, planes);
+        run_job(plan, trial, rows, planes);
     }
-    functions->destroy(plan);
+    op_plan_free(plan);
     return true;
 }
 

@@ -15,21 +15,62 @@
 enum {
     ON_HOST = 1,
     ON_GPU = 2,
-    ON_POOL = 4,
-    ON_ANY = ON_HOST | ON_GPU | ON_POOL
+    ON_MULTI = 4,
+    ON_ANY = ON_HOST | ON_GPU | ON_MULTI
 };
 
-static const struct {
+struct test_case {
     const char *name;
-    size_t (*run)(const struct variant *variant);
+    size_t (*run)(const struct variant *variant); /* may be NULL for an operation */
     unsigned where;
-} cases[] = {
-    {"convert", conform_convert, ON_HOST}, {"elementwise", conform_elementwise, ON_HOST},
-    {"queue", conform_queue, ON_GPU},      {"matmul", conform_matmul, ON_ANY},
-    {"motion", conform_motion, ON_ANY},    {"views", conform_views, ON_ANY},
-    {"rays", conform_rays, ON_ANY},        {"scale", conform_scale, ON_ANY},
-    {"color", conform_color, ON_ANY},      {"blur", conform_blur, ON_ANY},
+    const struct operation *operation;
 };
+
+/* What lies beneath the operations. */
+static const struct test_case basic_cases[] = {
+    {"convert", conform_convert, ON_HOST},
+    {"queue", conform_queue, ON_GPU},
+};
+
+/* The operations that have a file of edge cases, by name. */
+static const struct test_case edge_cases[] = {
+    {"matmul", conform_matmul}, {"scale", conform_scale}, {"color", conform_color},
+    {"motion", conform_motion}, {"blur", conform_blur},   {"elementwise", conform_elementwise},
+    {"views", conform_views},   {"rays", conform_rays},
+};
+
+/* Returns false if the index is one past the last case. */
+static bool case_at(size_t index, struct test_case *found)
+{
+    if (index < COUNT_OF(basic_cases)) {
+        *found = basic_cases[index];
+        return true;
+    }
+
+    const struct operation *operation = operations[index - COUNT_OF(basic_cases)];
+    if (!operation)
+        return false;
+    *found =
+        (struct test_case){operation->name, NULL, operation->gpu ? ON_ANY : ON_HOST, operation};
+    for (size_t i = 0; i < COUNT_OF(edge_cases); i++) {
+        if (strcmp(edge_cases[i].name, operation->name) == 0)
+            found->run = edge_cases[i].run;
+    }
+    return true;
+}
+
+struct op_plan *plan_on(struct engine *engine, const struct operation *operation,
+                        const void *problem)
+{
+    struct choice choice;
+
+    if (engine_choose(engine, operation, problem, operation->name, &choice) < 0)
+        return NULL;
+
+    struct op_plan *plan = op_plan_new(operation, choice.device, problem);
+    CHECK(plan);
+    return plan;
+}
 
 static uint64_t random_count;
 
@@ -69,7 +110,7 @@ void guarded_free(void *memory, size_t size)
     munmap(pages, usable + page_size());
 }
 
-static size_t run_variant(size_t index, struct engine_options options, enum isa isa,
+static size_t run_variant(const struct test_case *each, struct engine_options options, enum isa isa,
                           unsigned threads)
 {
     const struct backend *backend = backend_named(options.backend, strlen(options.backend));
@@ -89,13 +130,15 @@ static size_t run_variant(size_t index, struct engine_options options, enum isa 
     CHECK(!variant.is_gpu || engine_check_names(variant.engine) == 0);
 
     random_count = 0;
-    printf("%s, %s, %s, %u threads: ", cases[index].name, backend->name,
+    printf("%s, %s, %s, %u threads: ", each->name, backend->name,
            !variant.is_gpu  ? isa_name(isa)
            : variant.capped ? options.gpu_memory
                             : "all memory",
            threads);
     fflush(stdout);
-    size_t comparisons = cases[index].run(&variant);
+    size_t comparisons = each->run ? each->run(&variant) : 0;
+    if (each->operation)
+        comparisons += conform_benchmarks(&variant, each->operation);
     printf("%zu comparisons\n", comparisons);
 
     engine_free(variant.engine);
@@ -104,17 +147,17 @@ static size_t run_variant(size_t index, struct engine_options options, enum isa 
     return comparisons;
 }
 
-static size_t run_on_gpu(size_t index, struct engine_options options)
+static size_t run_on_gpu(const struct test_case *each, struct engine_options options)
 {
-    size_t comparisons = run_variant(index, options, isa_native(), 3);
+    size_t comparisons = run_variant(each, options, isa_native(), 3);
 
-    if (options.gpu_memory || cases[index].where == ON_GPU)
+    if (options.gpu_memory || each->where == ON_GPU)
         return comparisons;
     options.gpu_memory = "256K";
-    return comparisons + run_variant(index, options, isa_native(), 3);
+    return comparisons + run_variant(each, options, isa_native(), 3);
 }
 
-static size_t run_on_host(size_t index, const struct backend *backend)
+static size_t run_on_host(const struct test_case *each, const struct backend *backend)
 {
     const struct engine_options options = {.backend = backend->name};
     size_t comparisons = 0;
@@ -123,13 +166,14 @@ static size_t run_on_host(size_t index, const struct backend *backend)
         /* Only our own kernels have ISAs. */
         if (backend == &backend_cpu ? !isa_allows(isa_native(), isa) : isa != isa_native())
             continue;
-        comparisons += run_variant(index, options, isa, 1);
-        comparisons += run_variant(index, options, isa, 3);
+        comparisons += run_variant(each, options, isa, 1);
+        comparisons += run_variant(each, options, isa, 3);
     }
     return comparisons;
 }
 
-static void run_case(size_t index, const struct backend *named, struct engine_options options)
+static void run_case(const struct test_case *each, const struct backend *named,
+                     struct engine_options options)
 {
     size_t comparisons = 0;
 
@@ -137,7 +181,7 @@ static void run_case(size_t index, const struct backend *named, struct engine_op
         if (named ? *backend != named : *backend == &backend_ref || backend_is_gpu(*backend))
             continue;
         comparisons +=
-            backend_is_gpu(*backend) ? run_on_gpu(index, options) : run_on_host(index, *backend);
+            backend_is_gpu(*backend) ? run_on_gpu(each, options) : run_on_host(each, *backend);
     }
     CHECK(comparisons > 0);
 }
@@ -166,20 +210,21 @@ int main(int argc, char **argv)
     const struct backend *named =
         options.backend ? backend_named(options.backend, strlen(options.backend)) : NULL;
     unsigned where = !named || !backend_is_gpu(named) ? ON_HOST
-                     : options.strategy               ? ON_POOL
+                     : options.strategy               ? ON_MULTI
                                                       : ON_GPU;
     int found = 0;
+    struct test_case each;
 
     CHECK(named || !options.backend);
-    for (size_t index = 0; index < COUNT_OF(cases); index++) {
-        bool wanted = argc == first && cases[index].where & where;
+    for (size_t index = 0; case_at(index, &each); index++) {
+        bool wanted = argc == first && each.where & where;
 
         for (int i = first; i < argc; i++)
-            wanted |= strcmp(argv[i], cases[index].name) == 0;
+            wanted |= strcmp(argv[i], each.name) == 0;
         if (wanted && only_lists)
-            puts(cases[index].name);
+            puts(each.name);
         else if (wanted)
-            run_case(index, named, options);
+            run_case(&each, named, options);
         found += wanted;
     }
     CHECK(argc == first || found == argc - first);

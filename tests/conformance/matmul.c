@@ -50,10 +50,9 @@ static void *random_array(enum dtype dtype, enum dtype within, size_t count)
     return data;
 }
 
-static void upload(const struct matmul_functions *functions, struct matmul_plan *plan,
-                   const char *b)
+static void upload(struct op_plan *plan, const char *b)
 {
-    const struct matmul_problem *problem = &plan->problem;
+    const struct matmul_problem *problem = plan->problem;
     size_t rows = problem->b_transposed ? problem->columns : problem->depth;
     size_t row_size =
         problem->depth * problem->columns / rows * dtype_size(gemm_operand_dtype(problem->kind));
@@ -61,33 +60,30 @@ static void upload(const struct matmul_functions *functions, struct matmul_plan 
     for (size_t matrix = 0; matrix < problem->matrices; matrix++) {
         for (size_t row = 0, count; row < rows; row += count) {
             count = 1 + test_random(rows - row);
-            CHECK(functions->upload(plan, matrix, row, count,
-                                    b + (matrix * rows + row) * row_size) == 0);
+            CHECK(op_plan_upload(plan, matrix, row, count, b + (matrix * rows + row) * row_size) ==
+                  0);
         }
     }
 }
 
-/* The result, or NULL if the backend declines. */
+/* The result, or NULL if the backend does not support the problem. */
 static void *multiply(struct engine *engine, const struct trial *trial)
 {
     struct gemm_job job = trial->job;
-    struct choice choice;
+    struct op_plan *plan = plan_on(engine, &matmul_operation, &trial->problem);
 
-    if (engine_choose(engine, OPERATION_MATMUL, &trial->problem, "a trial", &choice) < 0) {
+    if (!plan) {
         /* Every backend has f32, so there it can only have failed to open. */
         CHECK(trial->problem.kind != GEMM_F32);
         return NULL;
     }
 
-    const struct matmul_functions *functions = choice.functions;
-    struct matmul_plan *plan = functions->create(choice.device, &trial->problem);
-    CHECK(plan);
-    upload(functions, plan, trial->b);
+    upload(plan, trial->b);
     job.c = guarded_new(trial->c_size);
     if (job.accumulate)
         memcpy(job.c, trial->c_before, trial->c_size);
-    CHECK(functions->run(plan, trial->problem.matrices - 1, &job, 0, true) == 0);
-    functions->destroy(plan);
+    CHECK(op_plan_run(plan, &(struct matmul_job){job, trial->problem.matrices - 1, true}, 0) == 0);
+    op_plan_free(plan);
     return job.c;
 }
 

@@ -34,15 +34,12 @@ static bool run(struct engine *engine, const struct motion_job *job, size_t pixe
 {
     const struct motion_problem problem = {job->mode, job->dtype, pixels};
     struct block spent = {0};
-    struct choice choice;
+    struct op_plan *plan = plan_on(engine, &motion_operation, &problem);
 
-    if (engine_choose(engine, OPERATION_MOTION, &problem, "motion", &choice) < 0)
+    if (!plan)
         return false;
-
-    const struct motion_functions *functions = choice.functions;
-    struct motion_plan *plan = functions->create(choice.device, &problem);
-    CHECK(plan && functions->run(plan, job, &spent, motion) == 0);
-    functions->destroy(plan);
+    CHECK(op_plan_run(plan, &(struct motion_request){*job, &spent, motion}, 0) == 0);
+    op_plan_free(plan);
     return true;
 }
 
@@ -112,34 +109,30 @@ static size_t compare_series(const struct variant *variant, struct motion_proble
 {
     const size_t step = 3 * dtype_size(problem.dtype);
     size_t size = problem.pixels * dtype_size(problem.dtype) + SERIALS * step;
-    unsigned char *film = guarded_new(size);
+    unsigned char *video = guarded_new(size);
     struct motion_job job = {.mode = problem.mode, .dtype = problem.dtype, .threshold = 3};
     struct block spent = {0};
     struct runs got = {0};
-    struct choice choice;
+    struct op_plan *plan = plan_on(variant->engine, &motion_operation, &problem);
 
-    if (engine_choose(variant->engine, OPERATION_MOTION, &problem, "motion", &choice) < 0)
+    if (!plan)
         jobs = 0;
-
-    const struct motion_functions *functions = jobs ? choice.functions : NULL;
-    struct motion_plan *plan = jobs ? functions->create(choice.device, &problem) : NULL;
-    fill(film, problem.dtype, size / dtype_size(problem.dtype));
+    fill(video, problem.dtype, size / dtype_size(problem.dtype));
     for (size_t done = 0; done < jobs; done++) {
         for (size_t i = 0; i < PICTURES; i++) {
             uint64_t serial = 1 + test_random(SERIALS);
 
-            *(i == 0 ? &job.now : &job.others[i - 1]) = film + serial * step;
+            *(i == 0 ? &job.now : &job.others[i - 1]) = video + serial * step;
             *(i == 0 ? &job.now_serial : &job.other_serials[i - 1]) = test_random(8) ? serial : 0;
         }
         job.mask_serial = 1 + done / 4 % SERIALS;
-        job.mask = film + job.mask_serial;
-        CHECK(plan && functions->run(plan, &job, &spent, &got) == 0);
+        job.mask = video + job.mask_serial;
+        CHECK(op_plan_run(plan, &(struct motion_request){job, &spent, &got}, 0) == 0);
         check_with_ref(variant, &job, problem.pixels, &got);
     }
-    if (plan)
-        functions->destroy(plan);
+    op_plan_free(plan);
     runs_free(&got);
-    guarded_free(film, size);
+    guarded_free(video, size);
     return jobs;
 }
 

@@ -45,20 +45,17 @@ static int collect(void *all, const struct runs *voxels)
     return runs_join(all, voxels);
 }
 
-static bool run(struct engine *engine, const struct rays_problem *problem, struct rays_job job,
+static bool run(struct engine *engine, const struct voxel_problem *problem, struct voxel_job job,
                 struct runs *lit)
 {
-    struct choice choice;
+    struct op_plan *plan = plan_on(engine, &rays_operation, problem);
 
-    if (engine_choose(engine, OPERATION_RAYS, problem, "rays", &choice) < 0)
+    if (!plan)
         return false;
-
-    const struct rays_functions *functions = choice.functions;
-    struct rays_plan *plan = functions->create(choice.device, problem);
     job.emit = collect;
     job.context = lit;
-    CHECK(plan && functions->run(plan, &job) == 0);
-    functions->destroy(plan);
+    CHECK(op_plan_run(plan, &job, 0) == 0);
+    op_plan_free(plan);
     return true;
 }
 
@@ -93,7 +90,7 @@ static struct camera aligned_camera(void)
 }
 
 /* With little memory a GPU takes only some hundreds of lit voxels at a time. */
-static struct rays_problem problem_for(const struct variant *variant, unsigned round)
+static struct voxel_problem problem_for(const struct variant *variant, unsigned round)
 {
     uint64_t most = variant->capped ? 10 : 40;
     const struct voxel_grid small = {
@@ -102,11 +99,12 @@ static struct rays_problem problem_for(const struct variant *variant, unsigned r
         0.0625};
 
     if (round == WIDE)
-        return (struct rays_problem){{{2, 2100, 4001}, {{0, -1, -2}}, 0.001}, 5};
+        return (struct voxel_problem){{{2, 2100, 4001}, {{0, -1, -2}}, 0.001}, .min_value = 5};
     if (round == LONG && !variant->capped)
-        return (struct rays_problem){{{70001, 3, 2}, {{-0.3, -1e-5, -1e-5}}, 1e-5}, 0, 0.7};
-    return (struct rays_problem){small, round == WILD ? 0 : (float)test_random(20),
-                                 round % 3 == 2 ? 0 : 0.7};
+        return (struct voxel_problem){{{70001, 3, 2}, {{-0.3, -1e-5, -1e-5}}, 1e-5},
+                                      .attenuation = 0.7};
+    return (struct voxel_problem){small, .min_value = round == WILD ? 0 : (float)test_random(20),
+                                  .attenuation = round % 3 == 2 ? 0 : 0.7};
 }
 
 static uint64_t rarity_for(const struct variant *variant, unsigned round)
@@ -119,10 +117,10 @@ static uint64_t rarity_for(const struct variant *variant, unsigned round)
 /* Returns whether anything was lit. */
 static bool compare(const struct variant *variant, unsigned round, uint64_t *state, size_t *count)
 {
-    const struct rays_problem problem = problem_for(variant, round);
+    const struct voxel_problem problem = problem_for(variant, round);
     struct view views[MOST_VIEWS];
     struct spans pictures[MOST_VIEWS] = {0};
-    struct rays_job job = {views, round == WIDE ? MOST_VIEWS : 1 + test_random(MOST_VIEWS)};
+    struct voxel_job job = {views, round == WIDE ? MOST_VIEWS : 1 + test_random(MOST_VIEWS)};
     struct runs got = {0};
     struct runs expected = {0};
 

@@ -26,9 +26,8 @@ static const struct resample_problem kinds[] = {
     {.dtype = DTYPE_F32, .channels = 4, .has_alpha = true},
 };
 
-static void run_job(const struct scaling_functions *functions, const struct scaling_plan *plan,
-                    const struct resample_problem *problem, const void *in, struct span rows,
-                    char *result)
+static void run_job(struct op_plan *plan, const struct resample_problem *problem, const void *in,
+                    struct span rows, char *result)
 {
     size_t in_row_size = problem->x.inputs * resample_pixel_size(problem);
     size_t row_size = problem->x.outputs * resample_pixel_size(problem);
@@ -36,32 +35,29 @@ static void run_job(const struct scaling_functions *functions, const struct scal
     void *within = samples_within(in, in_row_size, reach);
     struct resample_job job = {within, guarded_new(rows.count * row_size), rows.first, rows.count};
 
-    CHECK(functions->run(plan, &job, 0) == 0);
+    CHECK(op_plan_run(plan, &job, 0) == 0);
     memcpy(result + rows.first * row_size, job.out, rows.count * row_size);
     guarded_free(job.out, rows.count * row_size);
     guarded_free(within, (reach.first + reach.count) * in_row_size);
 }
 
-/* Returns false if the backend lacks the operation or declines. */
+/* Returns false if the backend does not support the problem. */
 static bool scale(struct engine *engine, const struct resample_problem *problem, const void *in,
                   bool in_parts, void *result)
 {
     size_t height = problem->y.outputs;
-    struct choice choice;
+    struct op_plan *plan = plan_on(engine, &scale_operation, problem);
 
-    if (engine_choose(engine, OPERATION_SCALE, problem, "a trial", &choice) < 0)
+    if (!plan)
         return false;
 
-    const struct scaling_functions *functions = choice.functions;
-    struct scaling_plan *plan = functions->create(choice.device, problem);
-    CHECK(plan);
     for (struct span rows = {0}; rows.first < height; rows.first += rows.count) {
         size_t left = height - rows.first;
 
         rows.count = in_parts ? size_min(1 + test_random(height), left) : left;
-        run_job(functions, plan, problem, in, rows, result);
+        run_job(plan, problem, in, rows, result);
     }
-    functions->destroy(plan);
+    op_plan_free(plan);
     return true;
 }
 

@@ -1,8 +1,8 @@
 /* One suite that holds every variant of every operation to `ref`.
  *
  * A variant is a backend at an ISA with a number of threads. main.c makes each variant that this
- * machine can run and gives it to each case of its table, so a new backend is tested as soon as it
- * has a row in lib/device/backends.c. A new operation is a file here and a row in main.c. */
+ * machine can run, and gives it every operation of op/operations.c: its file of edge cases here,
+ * if it has one, and then its benchmarks at small sizes. */
 #ifndef TESTS_CONFORMANCE_SUITE_H
 #define TESTS_CONFORMANCE_SUITE_H
 
@@ -32,6 +32,12 @@ size_t conform_rays(const struct variant *variant);
 size_t conform_scale(const struct variant *variant);
 size_t conform_blur(const struct variant *variant);
 size_t conform_color(const struct variant *variant);
+size_t conform_benchmarks(const struct variant *variant, const struct operation *operation);
+
+/* A plan on the device that the engine chooses; NULL if its backend does not support the problem.
+ */
+struct op_plan *plan_on(struct engine *engine, const struct operation *operation,
+                        const void *problem);
 
 /* Repeatable: the sequence starts again for each case. */
 uint64_t test_random(uint64_t below);

@@ -36,36 +36,39 @@ static void draw(const struct camera *camera, const struct vector *objects, stru
     free(pixels);
 }
 
-static int collect(void *context, const struct lit_voxel *voxels, size_t count)
+/* Appends an offset and a value for each voxel. */
+static int collect(void *context, const struct runs *voxels)
 {
-    for (size_t i = 0; i < count; i++) {
-        CHECK(buffer_append(context, &voxels[i].offset, sizeof voxels[i].offset) == 0 &&
-              buffer_append(context, &voxels[i].value, sizeof voxels[i].value) == 0);
+    const float *value = (const void *)voxels->values.data;
+
+    for (size_t i = 0; i < runs_count(voxels); i++) {
+        const struct run *run = &runs_table(voxels)[i];
+
+        for (uint64_t offset = run->offset; offset < run->offset + run->length; offset++)
+            CHECK(buffer_append(context, &offset, sizeof offset) == 0 &&
+                  buffer_append(context, value++, sizeof(float)) == 0);
     }
     return 0;
 }
 
-static bool run(struct engine *engine, const struct views_problem *problem, struct views_job job,
+static bool run(struct engine *engine, const struct voxel_problem *problem, struct voxel_job job,
                 struct buffer *lit)
 {
-    struct choice choice;
+    struct op_plan *plan = plan_on(engine, &views_operation, problem);
 
-    if (engine_choose(engine, OPERATION_VIEWS, problem, "views", &choice) < 0)
+    if (!plan)
         return false;
-
-    const struct views_functions *functions = choice.functions;
-    struct views_plan *plan = functions->create(choice.device, problem);
     job.emit = collect;
     job.context = lit;
-    CHECK(plan && buffer_prepare(lit, 0, 1) == 0 && functions->run(plan, &job) == 0);
-    functions->destroy(plan);
+    CHECK(buffer_prepare(lit, 0, 1) == 0 && op_plan_run(plan, &job, 0) == 0);
+    op_plan_free(plan);
     return true;
 }
 
 /* Every other round has its cameras inside the grid. Returns whether anything was lit. */
 static bool compare(const struct variant *variant, unsigned round, uint64_t *state, size_t *count)
 {
-    struct views_problem problem = {
+    struct voxel_problem problem = {
         .grid = {{1 + test_random(36), 17 + test_random(8), 15 + test_random(20)},
                  {{-1, -0.9, -1.1}},
                  0.08},
@@ -73,7 +76,7 @@ static bool compare(const struct variant *variant, unsigned round, uint64_t *sta
     };
     struct view views[MOST_VIEWS];
     struct spans pictures[MOST_VIEWS] = {0};
-    struct views_job job = {views, 1 + test_random(MOST_VIEWS), 1 + test_random(3), round % 3 == 0};
+    struct voxel_job job = {views, 1 + test_random(MOST_VIEWS), 1 + test_random(3), round % 3 == 0};
     struct vector objects[OBJECTS];
     struct buffer got = {0};
     struct buffer expected = {0};

@@ -122,7 +122,7 @@ static void as_selector_options(const char *word)
         struct policy policy;
 
         if (policy_read(&policy, &each[i]) == 0)
-            CHECK(policy.threshold >= 0 && policy.devices.count <= DEVICE_POOL_MAX_MEMBERS);
+            CHECK(policy.threshold >= 0 && policy.devices.count <= MULTI_MAX_DEVICES);
         else
             CHECK(error_last()->kind == ERROR_USAGE);
     }

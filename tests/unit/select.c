@@ -143,13 +143,13 @@ static struct candidate candidate_of(const struct row *row, char letter)
     double *rate = candidate.rates.of;
 
     snprintf(candidate.label, sizeof candidate.label, "%s", model->label);
-    for (enum gauge gauge = 0; gauge < GAUGE_HOLD; gauge++)
-        rate[gauge] = model->flops;
-    rate[GAUGE_HOLD] = INFINITY;
-    rate[GAUGE_UPLOAD] = LINK_RATE;
-    rate[GAUGE_DOWNLOAD] = LINK_RATE;
-    rate[GAUGE_DISPATCH] = DISPATCH_SECONDS;
-    rate[GAUGE_WAKE] = model->wake;
+    for (unsigned i = 0; i < RATE_HOLD; i++)
+        rate[i] = model->flops;
+    rate[RATE_HOLD] = INFINITY;
+    rate[RATE_UPLOAD] = LINK_RATE;
+    rate[RATE_DOWNLOAD] = LINK_RATE;
+    rate[RATE_DISPATCH] = DISPATCH_SECONDS;
+    rate[RATE_STARTUP] = model->wake;
     return candidate;
 }
 
@@ -173,7 +173,7 @@ static bool holds(const struct row *row)
     CHECK(policy_read(&policy, &row->options) == 0);
     input = (struct selection_input){
         .policy = &policy,
-        .cost = work_cost(&(struct work){OPERATION_MATMUL, {&problem}}),
+        .cost = work_cost(&(struct work){&matmul_operation, {&problem}}),
         .repeats = fmax(row->repeats, 1),
         .threads = 1,
     };
@@ -227,6 +227,21 @@ static void sizes_are_read_as_in_gnu_tools(void)
     }
 }
 
+/* Fails if the table of rates has become too short, or if two rates have one name. */
+static void every_throughput_has_its_own_rate(void)
+{
+    for (const struct operation *const *operation = operations; *operation; operation++) {
+        for (const struct throughput *each = (*operation)->throughputs; each && each->name;
+             each++) {
+            for (unsigned rate = 0; rate < RATE_COUNT; rate++) {
+                bool has_name = rate_name(rate) && strcmp(rate_name(rate), each->name) == 0;
+
+                CHECK(has_name == (rate == rate_index(each)));
+            }
+        }
+    }
+}
+
 int main(void)
 {
     size_t wrong = 0;
@@ -234,6 +249,7 @@ int main(void)
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         wrong += !holds(&rows[i]);
     CHECK(wrong == 0);
+    every_throughput_has_its_own_rate();
     presets_have_their_figures();
     sizes_are_read_as_in_gnu_tools();
     return 0;

@@ -1,6 +1,7 @@
-/* The threads that drive a multi's devices, one for each queue, as the workers of a schedule.
+/* The threads that drive the members of a multi-device: one for each queue, each a worker of a
+ * schedule.
  *
- * Everything here is under the multi's lock, which a worker lets go of only to run a task. */
+ * Everything here runs under the device's lock, which a worker releases only to run a task. */
 #include <stdlib.h>
 
 #include "base/size.h"
@@ -11,11 +12,11 @@ enum {
     MAX_WORKERS = MULTI_MAX_DEVICES * GPU_MAX_QUEUES
 };
 
-/* A task in the schedule. It lasts until its caller and all its holders have let go. */
+/* A task in the schedule. It lasts until its caller and all its holders have released it. */
 struct request {
     struct job job;
     struct request *next; /* of the same call */
-    struct plans *plans;
+    struct multi_plan *plan;
     size_t index;
     void *task;
     bool abandoned;
@@ -116,11 +117,12 @@ static bool run_request(struct worker *worker, struct request *request)
     void *task = request->copy_count > 0 ? request->copies[worker->member].job : request->task;
 
     multi->running++;
-    request->plans->running++;
+    request->plan->running++;
     pthread_mutex_unlock(&multi->lock);
-    int status = plans_run_on(request->plans, worker->member, request->index, task, worker->queue);
+    int status =
+        multi_plan_run_on(request->plan, worker->member, request->index, task, worker->queue);
     pthread_mutex_lock(&multi->lock);
-    request->plans->running--;
+    request->plan->running--;
     multi->running--;
 
     enum error_kind kind = error_last()->kind;
@@ -169,12 +171,12 @@ static void *worker_main(void *argument)
 }
 
 /* Devices take turns in the list, and so under round-robin. */
-static void list_workers(struct dispatcher *dispatcher, bool one_a_device, size_t *groups)
+static void list_workers(struct dispatcher *dispatcher, bool one_per_device, size_t *groups)
 {
     const struct multi_device *multi = dispatcher->multi;
     size_t firsts[MULTI_MAX_DEVICES];
 
-    for (unsigned queue = 0; queue < (one_a_device ? 1 : GPU_MAX_QUEUES); queue++) {
+    for (unsigned queue = 0; queue < (one_per_device ? 1 : GPU_MAX_QUEUES); queue++) {
         for (size_t member = 0; member < multi->count; member++) {
             if (multi->members[member].lost || queue >= multi->members[member].device->queues)
                 continue;
@@ -187,21 +189,21 @@ static void list_workers(struct dispatcher *dispatcher, bool one_a_device, size_
     }
 }
 
-static int dispatcher_start(struct multi_device *multi, bool one_a_device)
+static int dispatcher_start(struct multi_device *multi, bool one_per_device)
 {
     const struct schedule_options options = {
         .strategy = multi->count > 1 ? multi->strategy : STRATEGY_LEAST_LOADED,
         .depth = 1,
-        .exclusive = !multi_races(multi),
+        .exclusive = !multi_races(&multi->device),
     };
     struct dispatcher *dispatcher = allocate(1, sizeof *dispatcher);
     size_t groups[MAX_WORKERS];
 
     if (!dispatcher)
         return -1;
-    multi->dispatchers[one_a_device] = dispatcher;
+    multi->dispatchers[one_per_device] = dispatcher;
     dispatcher->multi = multi;
-    list_workers(dispatcher, one_a_device, groups);
+    list_workers(dispatcher, one_per_device, groups);
     dispatcher->schedule = schedule_new(options, groups, dispatcher->count);
     if (!dispatcher->schedule)
         return -1;
@@ -228,33 +230,33 @@ void dispatcher_free(struct dispatcher *dispatcher)
     free(dispatcher);
 }
 
-void plans_settle(const struct plans *plans)
+void multi_plan_wait(const struct multi_plan *plan)
 {
-    struct multi_device *multi = plans->multi;
+    struct multi_device *multi = plan->multi;
 
     pthread_mutex_lock(&multi->lock);
-    while (plans->running > 0)
+    while (plan->running > 0)
         pthread_cond_wait(&multi->changed, &multi->lock);
     pthread_mutex_unlock(&multi->lock);
 }
 
-static struct request *request_new(struct plans *plans, size_t index, void *task)
+static struct request *request_new(struct multi_plan *plan, size_t index, void *task)
 {
-    const struct pooled_operation *operation = plans->operation;
-    size_t copies = multi_races(plans->multi) ? plans->multi->count : 0;
+    const struct task_type *type = &plan->plan.operation->task;
+    size_t copies = multi_races(plan->plan.device) ? plan->multi->count : 0;
     struct request *request = allocate(1, sizeof *request + copies * sizeof request->copies[0]);
 
     if (!request)
         return NULL;
-    request->plans = plans;
+    request->plan = plan;
     request->index = index;
     request->task = task;
     while (request->copy_count < copies) {
         struct job_copy *copy = &request->copies[request->copy_count++];
 
-        copy->job = job_copy_input(copy, task, operation->task_size);
+        copy->job = job_copy_input(copy, task, type->size);
         if (copy->job)
-            operation->replicate(plans, copy->job, copy);
+            type->copy(plan->plan.problem, copy->job, copy);
         if (copy->failed) {
             request_free(request);
             return NULL;
@@ -270,16 +272,17 @@ static bool all_done(const struct request *requests)
     return !requests;
 }
 
-/* Afterwards no worker will take up any of them, or is at work in the caller's memory. */
+/* Afterwards no worker will start any of them, or is still using the caller's memory. */
 static int try_devices(struct multi_device *multi, struct request *requests)
 {
-    bool one_a_device = requests->plans->operation->takes_whole_device || multi_races(multi);
+    bool one_per_device =
+        requests->plan->plan.operation->task.count_parts || multi_races(&multi->device);
 
-    if (!is_unusable(multi) && !multi->dispatchers[one_a_device] &&
-        dispatcher_start(multi, one_a_device) < 0)
+    if (!is_unusable(multi) && !multi->dispatchers[one_per_device] &&
+        dispatcher_start(multi, one_per_device) < 0)
         mark_broken(multi);
 
-    struct dispatcher *dispatcher = multi->dispatchers[one_a_device];
+    struct dispatcher *dispatcher = multi->dispatchers[one_per_device];
     if (!is_unusable(multi)) {
         for (struct request *request = requests; request; request = request->next)
             schedule_add(dispatcher->schedule, &request->job);
@@ -296,10 +299,10 @@ static int try_devices(struct multi_device *multi, struct request *requests)
 /* Needs no lock: what it reads of a request no longer changes. */
 static int finish_request(struct request *request, unsigned queue)
 {
-    struct plans *plans = request->plans;
+    struct multi_plan *plan = request->plan;
 
     if (!request->has_result)
-        return plans_run_on(plans, plans->multi->count, request->index, request->task, queue);
+        return multi_plan_run_on(plan, plan->multi->count, request->index, request->task, queue);
     if (request->status < 0)
         *error_last() = request->error;
     else if (request->copy_count > 0)
@@ -307,15 +310,16 @@ static int finish_request(struct request *request, unsigned queue)
     return request->status;
 }
 
-int plans_run(struct plans *plans, void *tasks, size_t count, unsigned queue)
+int multi_plan_run(struct op_plan *whole, void *tasks, size_t count, unsigned queue)
 {
-    struct multi_device *multi = plans->multi;
+    struct multi_plan *plan = (struct multi_plan *)whole;
+    struct multi_device *multi = plan->multi;
     struct request *requests = NULL;
     struct request **end = &requests;
     int status = 0;
 
     for (size_t i = 0; status == 0 && i < count; i++) {
-        *end = request_new(plans, i, (char *)tasks + i * plans->operation->task_size);
+        *end = request_new(plan, i, (char *)tasks + i * whole->operation->task.size);
         if (*end)
             end = &(*end)->next;
         else

@@ -68,6 +68,17 @@ void job_copy_growing_output(struct job_copy *copy, struct buffer *own, struct b
     copy->failed |= buffer_append(&copy->items, &item, sizeof item) < 0;
 }
 
+struct runs *job_copy_runs(struct job_copy *copy, struct runs *result)
+{
+    struct runs *own = job_copy_alloc(copy, sizeof *own);
+
+    if (own) {
+        job_copy_growing_output(copy, &own->table, &result->table);
+        job_copy_growing_output(copy, &own->values, &result->values);
+    }
+    return own;
+}
+
 void job_copy_deliver(struct job_copy *copy)
 {
     size_t count;

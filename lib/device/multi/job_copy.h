@@ -1,12 +1,13 @@
-/* A copy of a job with memory of its own. In a race each device works on one, so that the losers
- * can go on after the caller has its result and has reused its memory.
+/* A copy of a job with memory of its own. In a race each device works on one, so that the slower
+ * ones can finish after the caller has its result and has reused its memory.
  *
- * A function that fails gives NULL and marks the copy, so a job is copied without checks. */
+ * A function that fails returns NULL and sets `failed`, so a job is copied without checks. */
 #ifndef DEVICE_MULTI_JOB_COPY_H
 #define DEVICE_MULTI_JOB_COPY_H
 
 #include "base/buffer.h"
 #include "kernels/common/span.h"
+#include "stream/runs.h"
 
 /* All zero is empty. */
 struct job_copy {
@@ -31,6 +32,9 @@ struct buffer job_copy_buffer(struct job_copy *copy, const struct buffer *buffer
  * second, `own` is an empty buffer in the copy's memory. */
 void *job_copy_output(struct job_copy *copy, void *data, size_t size);
 void job_copy_growing_output(struct job_copy *copy, struct buffer *own, struct buffer *result);
+
+/* Empty runs that stand for `result` in the same way. */
+struct runs *job_copy_runs(struct job_copy *copy, struct runs *result);
 
 void job_copy_deliver(struct job_copy *copy);
 void job_copy_free(struct job_copy *copy);

@@ -21,15 +21,9 @@ struct device *multi_device_new(const struct multi_device_options *options)
     pthread_cond_init(&multi->changed, NULL);
 
     multi->device = *options->members[0];
+    multi->device.is_multi = true;
     multi->device.state = multi;
     multi->device.queues = (unsigned)size_min(queues, pool_threads(multi->device.host.pool));
-    pooled_matmul(&multi->matmul);
-    pooled_scaling(&multi->scaling);
-    pooled_coloring(&multi->coloring);
-    pooled_blurring(&multi->blurring);
-    pooled_motion(&multi->motion);
-    pooled_views(&multi->views);
-    pooled_rays(&multi->rays);
     return &multi->device;
 }
 
@@ -48,15 +42,16 @@ void multi_device_free(struct device *device)
     free(multi);
 }
 
-const void *multi_device_functions(const struct device *device, enum operation operation)
+bool multi_races(const struct device *device)
 {
     const struct multi_device *multi = device->state;
-    const void *const tables[] = {
-        [OPERATION_MATMUL] = &multi->matmul,  [OPERATION_SCALE] = &multi->scaling,
-        [OPERATION_COLOR] = &multi->coloring, [OPERATION_BLUR] = &multi->blurring,
-        [OPERATION_MOTION] = &multi->motion,  [OPERATION_VIEWS] = &multi->views,
-        [OPERATION_RAYS] = &multi->rays,
-    };
 
-    return tables[operation];
+    return multi->strategy == STRATEGY_FIRST_COMPLETE && multi->count > 1;
+}
+
+size_t multi_width(const struct device *device)
+{
+    const struct multi_device *multi = device->state;
+
+    return multi_races(device) ? 1 : multi->count;
 }

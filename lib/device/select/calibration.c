@@ -43,34 +43,35 @@ void calibration_free(struct calibration *calibration)
     free(calibration);
 }
 
-static void note(struct calibration *calibration, const struct device *device, enum gauge gauge,
-                 double figure)
+static void set_rate(struct calibration *calibration, const struct device *device, unsigned rate,
+                     double figure)
 {
     struct profile_device *known = profile_find(&calibration->profile, device);
 
     if (known && figure > 0 && isfinite(figure)) {
-        known->rates.of[gauge] = figure;
-        known->rates.measured[gauge] = true;
+        known->rates.of[rate] = figure;
+        known->rates.measured[rate] = true;
     }
 }
 
 void calibration_add_run(struct calibration *calibration, const struct device *device,
-                         enum operation operation, const void *problem, double prepare, double run)
+                         const struct operation *operation, const void *problem, double prepare,
+                         double run)
 {
     struct cost cost = work_cost(&(struct work){operation, {problem}});
     unsigned threads = backend_is_gpu(device->backend) ? 1 : pool_threads(device->host.pool);
 
-    note(calibration, device, cost.gauge, cost.effort / run / threads);
+    set_rate(calibration, device, rate_index(cost.throughput), cost.effort / run / threads);
     if (cost.resident >= LEAST_HELD_BYTES)
-        note(calibration, device, GAUGE_HOLD, cost.resident / prepare);
+        set_rate(calibration, device, RATE_HOLD, cost.resident / prepare);
 }
 
 void calibration_add_link(struct calibration *calibration, const struct device *device,
                           double upload, double download, double round_trip)
 {
-    note(calibration, device, GAUGE_UPLOAD, upload);
-    note(calibration, device, GAUGE_DOWNLOAD, download);
-    note(calibration, device, GAUGE_DISPATCH, round_trip);
+    set_rate(calibration, device, RATE_UPLOAD, upload);
+    set_rate(calibration, device, RATE_DOWNLOAD, download);
+    set_rate(calibration, device, RATE_DISPATCH, round_trip);
 }
 
 /* A GPU loads more at its first job: pipelines, or the library for products. */
@@ -87,7 +88,7 @@ int calibration_save(struct calibration *calibration, struct buffer *path)
         const struct device_entry *entry = &calibration->entries[i];
 
         if (entry->is_open && entry->device.backend->startup_seconds > 0)
-            note(calibration, &entry->device, GAUGE_WAKE, startup_of(entry));
+            set_rate(calibration, &entry->device, RATE_STARTUP, startup_of(entry));
     }
     return profile_path(path) < 0 ? -1 : profile_save(&calibration->profile);
 }

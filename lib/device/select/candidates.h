@@ -1,4 +1,4 @@
-/* Puts a piece of work to the selector, with all that is known of the machine so far. */
+/* Lists the devices that might do a piece of work, from what is known of the machine so far. */
 #ifndef DEVICE_SELECT_CANDIDATES_H
 #define DEVICE_SELECT_CANDIDATES_H
 
@@ -11,12 +11,6 @@ struct machine {
     struct profile profile;
 };
 
-/* Where a candidate comes from. */
-struct origin {
-    const struct offer *offer;
-    struct device_entry *entry; /* NULL for a GPU that is only presumed or remembered */
-};
-
 /* Borrows the policy. Reads no file and loads nothing. */
 MUST_CHECK struct machine *machine_new(const struct policy *policy, struct host host);
 void machine_free(struct machine *machine);
@@ -24,9 +18,9 @@ void machine_free(struct machine *machine);
 /* Reads the profile, unless that has been done. */
 struct rates machine_rates(struct machine *machine, const struct device *device);
 
-/* Completes a input that has its cost and repeats. It loads no library, and for little work
+/* Completes an input whose cost and repeats are set. It loads no library, and for little work
  * it touches no file. */
-void list_candidates(struct selection_input *input, struct origin origins[INVENTORY_MAX_ENTRIES],
-                     struct machine *machine, const struct work *work);
+void list_candidates(struct selection_input *input, struct machine *machine,
+                     const struct work *work);
 
 #endif

@@ -1,29 +1,21 @@
-/* What a piece of work asks of whichever device does it. */
+/* A record's worth of work, and its total cost. */
 #ifndef DEVICE_SELECT_COST_H
 #define DEVICE_SELECT_COST_H
 
-#include "device/select/rates.h"
+#include "device/operation.h"
+
+/* About what one job carries to a GPU and back. */
+#define DISPATCH_BYTES 8e6
 
 enum {
     WORK_MAX_PARTS = 3
 };
 
-/* One record's worth: a problem of the operation, or one for each plane of a picture. */
+/* One problem of the operation, or one for each plane of a picture. */
 struct work {
-    enum operation operation;
+    const struct operation *operation;
     const void *parts[WORK_MAX_PARTS]; /* those after the last are NULL */
-    uint64_t input_size;               /* the bytes of the input that it uses up; 0 if not known */
-};
-
-struct cost {
-    double arithmetic; /* operations, a multiply and an add being two */
-    enum gauge gauge;  /* the rate that it goes at */
-    double effort;     /* the operations at that rate that take as long */
-    double bytes_in;
-    double bytes_out;
-    double resident; /* bytes that a plan takes once, and keeps */
-    double dispatches;
-    double host_seconds; /* that the processor spends besides, if a GPU does it */
+    uint64_t input_size;               /* the bytes of input that it consumes; 0 if not known */
 };
 
 struct cost work_cost(const struct work *work);

@@ -44,11 +44,11 @@ static double gpu_seconds(const struct selection_input *input, const struct cand
     uint64_t cap = policy->memory ? policy->memory : candidate->free_memory;
     bool fits = cap == 0 || cost->resident <= (double)cap / 2;
     double bytes_in = cost->bytes_in + (fits ? 0 : cost->resident * cost->dispatches);
-    double transfers = bytes_in / rate[GAUGE_UPLOAD] + cost->bytes_out / rate[GAUGE_DOWNLOAD];
-    double dispatch = policy->overhead >= 0 ? policy->overhead : rate[GAUGE_DISPATCH];
+    double transfers = bytes_in / rate[RATE_UPLOAD] + cost->bytes_out / rate[RATE_DOWNLOAD];
+    double dispatch = policy->overhead >= 0 ? policy->overhead : rate[RATE_DISPATCH];
 
-    return fmax(cost->effort / rate[cost->gauge], transfers) + cost->dispatches * dispatch +
-           cost->host_seconds;
+    return fmax(cost->effort / rate[rate_index(cost->throughput)], transfers) +
+           cost->dispatches * dispatch + cost->host_seconds;
 }
 
 static struct assessment assess(const struct selection_input *input,
@@ -60,11 +60,12 @@ static struct assessment assess(const struct selection_input *input,
 
     if (assessment.obstacle)
         return assessment;
-    assessment.startup = (candidate->is_open ? 0 : rate[GAUGE_WAKE]) +
-                         (candidate->has_plan ? 0 : cost->resident / rate[GAUGE_HOLD]);
+    assessment.startup = (candidate->is_open ? 0 : rate[RATE_STARTUP]) +
+                         (candidate->has_plan ? 0 : cost->resident / rate[RATE_HOLD]);
     assessment.working =
-        input->repeats * (is_gpu(candidate) ? gpu_seconds(input, candidate)
-                                            : cost->effort / rate[cost->gauge] / input->threads);
+        input->repeats * (is_gpu(candidate)
+                              ? gpu_seconds(input, candidate)
+                              : cost->effort / rate[rate_index(cost->throughput)] / input->threads);
     return assessment;
 }
 
@@ -249,8 +250,9 @@ static int print_alternative(const struct candidate *other, const struct assessm
     if (buffer_print(line, "; %s ", other->label) < 0 ||
         print_time(line, assessment->startup + assessment->working) < 0)
         return -1;
-    return other->is_open || other->rates.of[GAUGE_WAKE] == 0 ? 0
-                                                              : buffer_print(line, " with waking");
+    return other->is_open || other->rates.of[RATE_STARTUP] == 0
+               ? 0
+               : buffer_print(line, " with waking");
 }
 
 static int print_obstacles(const struct selection_input *input, const struct decision *decision,

@@ -6,9 +6,12 @@
 #include "base/buffer.h"
 #include "device/select/cost.h"
 #include "device/select/inventory.h"
+#include "device/select/rates.h"
 
 struct candidate {
     const struct backend *backend;
+    struct device_entry
+        *entry; /* NULL for a GPU that is only presumed, or known from the profile */
     char label[DEVICE_LABEL_SIZE];
     const char *obstacle; /* why it cannot do this work, apart from its features; or NULL */
     unsigned lacks;       /* the features that the work needs and it does not have */
@@ -25,9 +28,9 @@ struct candidate {
 struct selection_input {
     const struct policy *policy;
     struct cost cost;
-    double repeats; /* of the cost that are expected: 1 or more */
+    double repeats; /* how many such records are expected: 1 or more */
     unsigned threads;
-    bool is_tiny; /* too small for GPUs to have been thought of */
+    bool is_tiny; /* too small for GPUs to be considered */
     size_t count;
     struct candidate candidates[INVENTORY_MAX_ENTRIES];
 };

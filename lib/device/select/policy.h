@@ -63,9 +63,4 @@ static inline bool policy_lists_devices(const struct policy *policy)
 /* The backend whose name is the `length` bytes at `name`, or NULL. */
 const struct backend *backend_named(const char *name, size_t length);
 
-static inline bool backend_is_gpu(const struct backend *backend)
-{
-    return backend->enumerate != NULL;
-}
-
 #endif

@@ -99,11 +99,13 @@ static bool is_plausible(double rate)
 
 static bool take_rate(struct rates *rates, const struct line *line)
 {
-    for (enum gauge gauge = 0; gauge < GAUGE_COUNT; gauge++) {
-        if (strcmp(line->words[0], gauge_name(gauge)) == 0 && !rates->measured[gauge]) {
-            rates->measured[gauge] = true;
-            return text_to_double(line->words[1], &rates->of[gauge]) &&
-                   is_plausible(rates->of[gauge]);
+    for (unsigned rate = 0; rate < RATE_COUNT; rate++) {
+        const char *name = rate_name(rate);
+
+        if (name && strcmp(line->words[0], name) == 0 && !rates->measured[rate]) {
+            rates->measured[rate] = true;
+            return text_to_double(line->words[1], &rates->of[rate]) &&
+                   is_plausible(rates->of[rate]);
         }
     }
     return false;
@@ -150,9 +152,9 @@ static int print_device(const struct profile_device *device, struct buffer *text
     if (buffer_print(text, "device %s %u %u %u %" PRIu64 "\n", device->backend->name, device->index,
                      device->kind, device->features, device->identity) < 0)
         return -1;
-    for (enum gauge gauge = 0; gauge < GAUGE_COUNT; gauge++) {
-        if (rates->measured[gauge] && is_plausible(rates->of[gauge]) &&
-            buffer_print(text, "%s %.6g\n", gauge_name(gauge), rates->of[gauge]) < 0)
+    for (unsigned rate = 0; rate < RATE_COUNT; rate++) {
+        if (rates->measured[rate] && is_plausible(rates->of[rate]) &&
+            buffer_print(text, "%s %.6g\n", rate_name(rate), rates->of[rate]) < 0)
             return -1;
     }
     return 0;

@@ -1,52 +1,44 @@
-/* How fast a device is: as measured, or else by cautious defaults. */
+/* How fast a device is: as measured, or else by cautious estimates. */
 #ifndef DEVICE_SELECT_RATES_H
 #define DEVICE_SELECT_RATES_H
 
-#include "device/backend.h"
+#include "device/operation.h"
 
-/* What can be measured of a device. */
-enum gauge {
-    /* Operations a second. On the processor, these are of one thread. */
-    GAUGE_F32,
-    GAUGE_SMALL,  /* products of floats with a side of B of at most 256 */
-    GAUGE_NARROW, /* those with fewer than 16 columns */
-    GAUGE_SHORT,  /* those with fewer than 16 rows */
-    GAUGE_F64,
-    GAUGE_HALF, /* f16, bf16 and TF32 */
-    GAUGE_I8,
-    GAUGE_I64,
-    GAUGE_SCALE,
-    GAUGE_COLOR,
-    GAUGE_BLUR,
-    GAUGE_MOTION,
-    GAUGE_VIEWS,
-    GAUGE_RAYS,
-
+/* The index of a rate. Those below RATE_HOLD are the throughputs of all operations, in the order of
+ * their list; the rest of that range is unused. */
+enum rate {
     /* Bytes a second. */
-    GAUGE_HOLD, /* into a plan */
-    GAUGE_UPLOAD,
-    GAUGE_DOWNLOAD,
+    RATE_HOLD = 32, /* of resident data into a plan */
+    RATE_UPLOAD,
+    RATE_DOWNLOAD,
 
     /* Seconds. */
-    GAUGE_DISPATCH,
-    GAUGE_WAKE,
-
-    GAUGE_COUNT
+    RATE_DISPATCH,
+    RATE_STARTUP,
+    RATE_COUNT
 };
 
 struct rates {
-    double of[GAUGE_COUNT];
-    bool measured[GAUGE_COUNT];
+    double of[RATE_COUNT];
+    bool measured[RATE_COUNT];
 };
 
-const char *gauge_name(enum gauge gauge);
+/* The index of a listed operation's throughput. NULL, for work without arithmetic, gives 0. */
+unsigned rate_index(const struct throughput *throughput);
 
-/* Fills in all that has not been measured, for a device of a backend with these facts. */
-void rates_complete(struct rates *rates, const struct backend *backend,
-                    const struct device_facts *facts, enum isa isa);
+/* NULL for an index that is unused. */
+const char *rate_name(unsigned rate);
 
-/* For another backend of the processor: makes its guesses as much quicker or slower as `cpu` has
- * proved to be. Both are complete. */
-void rates_follow(struct rates *rates, const struct rates *cpu, enum isa isa);
+/* Estimates every rate of a device that has not been measured. */
+void rates_complete(struct rates *rates, const struct device *device);
+
+/* For another backend of the processor, unless a base throughput of its own is measured: corrects
+ * its estimates by the factors that those of `cpu` were off by. Both sets are complete. */
+void rates_follow(struct rates *rates, const struct rates *cpu_rates, const struct device *cpu);
+
+/* For estimates: the f32 operations a second of a good kernel, on one core near 3 GHz with this
+ * ISA; and on a GPU, or on one thread of a processor's device. */
+double isa_flops(enum isa isa);
+double device_flops(const struct device *device);
 
 #endif

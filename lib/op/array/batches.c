@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/pipeline.h"
+#include "op/elementwise/operation.h"
 
 struct progress {
     const struct batch_work *work;
@@ -103,7 +104,7 @@ int elementwise_host(struct engine *engine, const char *what, struct host *host)
 {
     struct choice choice;
 
-    if (engine_choose(engine, OPERATION_ELEMENTWISE, NULL, what, &choice) < 0)
+    if (engine_choose(engine, &elementwise_operation, NULL, what, &choice) < 0)
         return -1;
     *host = choice.device->host;
     if (choice.device->backend == &backend_ref)

@@ -3,16 +3,7 @@
 #define OP_BENCH_H
 
 #include "device/engine.h"
-
-/* A case uses those that apply to it. */
-struct bench_sizes {
-    uint64_t product[3]; /* rows, depth and columns */
-    uint64_t picture[2]; /* width and height */
-    uint64_t frames;
-    uint64_t grid; /* voxels a side */
-    uint64_t cameras;
-    double moving; /* the share of pixels */
-};
+#include "op/bench/trial.h"
 
 struct bench_options {
     /* Of cases or their families. With none, all that run by default. */

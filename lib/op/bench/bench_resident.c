@@ -24,7 +24,7 @@ static void describe(struct trial *trial)
     trial->work.read += trial->work.written;
     trial->work.kept = trial->work.read;
     trial->work.written = 0;
-    trial_table(trial, OPERATION_MATMUL, &((struct operands *)trial)->problem);
+    trial_use(trial, &matmul_operation, &((struct operands *)trial)->problem);
 }
 
 static int place(struct resident_trial *resident, struct gpu_matrix *matrix,

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "camera/rig.h"
 #include "kernels/matmul/gemm.h"
+#include "op/voxel/bench.h"
 
 /* With these, no size in bytes can overflow. */
 enum {
@@ -19,20 +20,27 @@ enum {
     SHORTEST_SIDE = 32
 };
 
-static const struct bench_case *const families[] = {
-    limit_cases, link_cases,   pipe_cases, resident_cases,    matmul_cases, scale_cases,
-    color_cases, motion_cases, blur_cases, elementwise_cases, voxel_cases,
-};
+/* Case number *index of a table; or NULL, after taking the table's length off *index. */
+static const struct bench_case *case_in(const struct bench_case *table, size_t *index)
+{
+    for (; table->name; table++, --*index) {
+        if (*index == 0)
+            return table;
+    }
+    return NULL;
+}
 
 const struct bench_case *catalog_at(size_t index)
 {
-    for (size_t family = 0; family < COUNT_OF(families); family++) {
-        for (const struct bench_case *each = families[family]; each->name; each++) {
-            if (index-- == 0)
-                return each;
-        }
-    }
-    return NULL;
+    static const struct bench_case *const own[] = {limit_cases, link_cases, pipe_cases,
+                                                   resident_cases};
+    const struct bench_case *found = NULL;
+
+    for (size_t i = 0; !found && i < COUNT_OF(own); i++)
+        found = case_in(own[i], &index);
+    for (size_t i = 0; !found && operations[i]; i++)
+        found = case_in(operations[i]->benchmarks, &index);
+    return found ? found : case_in(voxel_pipeline_benchmarks, &index);
 }
 
 static bool is_called(const struct bench_case *each, const char *name)

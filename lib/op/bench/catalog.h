@@ -1,26 +1,13 @@
-/* All the cases. A new one is a row in its family's table, and a new family a row in catalog.c. */
+/* All the cases: tbench's own, and the benchmarks of every operation. */
 #ifndef OP_BENCH_CATALOG_H
 #define OP_BENCH_CATALOG_H
 
-#include "op/bench/trial.h"
+#include "op/bench/bench.h"
 
 extern const struct bench_case limit_cases[];
 extern const struct bench_case link_cases[];
 extern const struct bench_case pipe_cases[];
 extern const struct bench_case resident_cases[];
-extern const struct bench_case matmul_cases[];
-extern const struct bench_case scale_cases[];
-extern const struct bench_case color_cases[];
-extern const struct bench_case motion_cases[];
-extern const struct bench_case blur_cases[];
-extern const struct bench_case elementwise_cases[];
-extern const struct bench_case voxel_cases[];
-
-/* For those tables. A case should have frames enough to outgrow the caches. */
-/* clang-format off */
-#define FRAMES_HD(count) {.picture = {1920, 1080}, .frames = (count)}
-#define FRAMES_4K(count) {.picture = {3840, 2160}, .frames = (count)}
-/* clang-format on */
 
 /* NULL after the last. A limit comes before the cases that it bounds. */
 const struct bench_case *catalog_at(size_t index);

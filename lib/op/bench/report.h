@@ -2,6 +2,7 @@
 #ifndef OP_BENCH_REPORT_H
 #define OP_BENCH_REPORT_H
 
+#include "op/bench/bench.h"
 #include "op/bench/timing.h"
 
 struct outcome {

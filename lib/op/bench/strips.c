@@ -2,9 +2,9 @@
 
 #include "base/size.h"
 
-/* From the first row of the first frame to the last of the last. */
 enum {
-    SAMPLES = 8
+    SAMPLES = 8, /* rows that are checked, from the first of the first frame to the very last */
+    THOROUGH_STRIP_ROWS = 13,
 };
 
 static size_t plane_size(const struct strips *strips, unsigned plane, size_t rows)
@@ -22,11 +22,32 @@ size_t strips_size(const struct strips *strips)
     return strips->frames * frame_size(strips, strips->rows);
 }
 
-int strips_start(struct strips *strips, enum dtype dtype, size_t count)
+static size_t choose_strip_rows(const struct strips *strips)
 {
-    if (trial_random(&strips->trial, &strips->in, dtype, count, 0) < 0 ||
+    size_t size = (strips->in.size + strips_size(strips)) / strips->frames;
+    size_t rows = size_div_up(strips->rows, size_div_up(size, strips->trial.job_size));
+
+    if (strips->trial.thorough)
+        return (size_t)THOROUGH_STRIP_ROWS << strips->shift;
+    return strips->strip_rows > 0 ? strips->strip_rows : size_round_up(rows, 1U << strips->shift);
+}
+
+int strips_start(struct trial *trial)
+{
+    struct strips *strips = (struct strips *)trial;
+
+    if (trial->problem) {
+        strips->plan = op_plan_new(trial->operation, trial->device, trial->problem);
+        if (!strips->plan)
+            return -1;
+        strips->reference = op_plan_new(trial->operation, trial->reference, trial->problem);
+        if (!strips->reference)
+            return -1;
+    }
+    if (trial_random(trial, &strips->in, strips->in_dtype, strips->in_count, 0) < 0 ||
         trial_result(&strips->expected, frame_size(strips, 1U << strips->shift), 1) < 0)
         return -1;
+    strips->strip_rows = choose_strip_rows(strips);
     return trial_result(&strips->out, strips_size(strips), 1);
 }
 
@@ -50,6 +71,7 @@ static int run_strip(struct trial *trial, size_t index, unsigned queue)
     struct strips_job job = job_at(strips, index / per_frame,
                                    index % per_frame * strips->strip_rows, strips->strip_rows);
 
+    job.plan = strips->plan;
     job.queue = queue;
     return strips->compute(trial, &job);
 }
@@ -65,7 +87,7 @@ int strips_run(struct trial *trial)
 static int check_rows(struct strips *strips, size_t frame, size_t first)
 {
     const struct strips_job done = job_at(strips, frame, first, 1U << strips->shift);
-    struct strips_job job = {.by_reference = true, .frame = frame, .rows = done.rows};
+    struct strips_job job = {true, strips->reference, .frame = frame, .rows = done.rows};
     unsigned char *place = strips->expected.data;
 
     for (unsigned plane = 0; plane < STRIPS_MAX_PLANES; plane++) {
@@ -85,12 +107,14 @@ static int check_rows(struct strips *strips, size_t frame, size_t first)
 int strips_check(struct trial *trial)
 {
     struct strips *strips = (struct strips *)trial;
+    size_t samples = trial->thorough ? strips->frames * strips->rows : SAMPLES;
 
-    for (size_t i = 0; i < SAMPLES; i++) {
-        size_t row = (strips->rows - 1) * i / (SAMPLES - 1);
+    for (size_t i = 0; i < samples; i++) {
+        size_t frame =
+            trial->thorough ? i / strips->rows : (strips->frames - 1) * i / (SAMPLES - 1);
+        size_t row = trial->thorough ? i % strips->rows : (strips->rows - 1) * i / (SAMPLES - 1);
 
-        if (check_rows(strips, (strips->frames - 1) * i / (SAMPLES - 1),
-                       size_round_down(row, 1U << strips->shift)) < 0)
+        if (check_rows(strips, frame, size_round_down(row, 1U << strips->shift)) < 0)
             return -1;
     }
     trial_poison(&strips->out);
@@ -101,6 +125,8 @@ void strips_stop(struct trial *trial)
 {
     struct strips *strips = (struct strips *)trial;
 
+    op_plan_free(strips->plan);
+    op_plan_free(strips->reference);
     buffer_free(&strips->in);
     buffer_free(&strips->out);
     buffer_free(&strips->expected);

@@ -4,7 +4,7 @@
 #define OP_BENCH_TEST_SCENE_H
 
 #include "op/bench/trial.h"
-#include "op/views/operation.h"
+#include "op/voxel/job.h"
 #include "stream/runs.h"
 
 /* All motion exceeds it. */

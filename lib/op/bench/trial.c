@@ -12,29 +12,31 @@ enum {
     RANDOM_STEP = 4096 /* elements that are made at a time */
 };
 
-static const char *obstacle_to(const struct offer *offer, const struct device *device,
-                               const void *problem)
+static const char *obstacle_to(const struct implementation *implementation,
+                               const struct device *device, const void *problem)
 {
-    const char *obstacle = offer->declines ? offer->declines(problem) : NULL;
+    if (!implementation)
+        return "it lacks the operation";
 
-    if (!obstacle && offer->needs && offer->needs(problem) & ~device->facts.features)
+    const char *obstacle =
+        implementation->unsupported ? implementation->unsupported(problem) : NULL;
+    if (!obstacle && implementation->features &&
+        implementation->features(problem) & ~device->facts.features)
         return "the device lacks a type that this needs";
     return obstacle;
 }
 
-const void *trial_table(struct trial *trial, enum operation operation, const void *problem)
+void trial_use(struct trial *trial, const struct operation *operation, const void *problem)
 {
-    const struct implementation *row = implementations;
+    const struct implementation *implementation = operation_on(operation, trial->device->backend);
 
-    while (row->backend && (row->operation != operation || row->backend != trial->device->backend))
-        row++;
     trial->operation = operation;
     trial->problem = problem;
-    trial->lacking |= !row->backend;
+    trial->job_size =
+        implementation && implementation->job_size > 0 ? implementation->job_size : MIB;
+    trial->lacking |= !implementation;
     if (!trial->obstacle)
-        trial->obstacle = row->backend ? obstacle_to(row->offer, trial->device, problem)
-                                       : "it lacks the operation";
-    return trial->obstacle ? NULL : row->offer;
+        trial->obstacle = obstacle_to(implementation, trial->device, problem);
 }
 
 struct spread {
@@ -144,7 +146,8 @@ int trial_compare(const struct trial *trial, enum dtype dtype, const void *got,
         convert(ISA_PORTABLE, DTYPE_F64, &right, dtype, (const char *)expected + at, 1);
 
         double tolerance = dtype_is_float(dtype) ? 1e-5 * fmax(fabs(right), 1) : 1;
-        if (!(fabs(found - right) <= (device_is_gpu(trial->device) ? tolerance : 0)))
+        if (!(fabs(found - right) <=
+              (device_is_gpu(trial->device) && !trial->exact ? tolerance : 0)))
             return fail_wrong("found %.9g, expected %.9g", found, right);
     }
     return 0;

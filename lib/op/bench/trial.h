@@ -1,29 +1,13 @@
-/* What a case is, and a trial: one case on one device. */
+/* Benchmarks, and trials: a trial is one case on one device. tbench times them, and the
+ * conformance suite runs them at small sizes. Both check their results. */
 #ifndef OP_BENCH_TRIAL_H
 #define OP_BENCH_TRIAL_H
 
 #include "base/buffer.h"
 #include "base/dtype.h"
 #include "base/size.h"
-#include "op/bench/bench.h"
-
-/* Rates that bound the others. */
-enum limit {
-    LIMIT_NONE,
-    LIMIT_F32,
-    LIMIT_F64,
-    LIMIT_READ,
-    LIMIT_COPY,
-    LIMIT_PIPE,
-    LIMIT_UPLOAD,
-    LIMIT_DOWNLOAD,
-
-    /* These bound nothing here, but the selector goes by them. */
-    LIMIT_SENDING,
-    LIMIT_FETCHING,
-    LIMIT_ROUND_TRIPS,
-    LIMIT_COUNT,
-};
+#include "device/operation.h"
+#include "op/bench/case.h"
 
 /* What one run does. What does not apply is 0. */
 struct amounts {
@@ -49,7 +33,7 @@ struct benchmark {
     size_t size; /* of its struct, which has a struct trial as its first member */
     enum bench_target target;
 
-    /* Sets `work`, and calls trial_table for each operation. Takes no memory. */
+    /* Sets `work`, and calls trial_use for each operation. Takes no memory. */
     void (*describe)(struct trial *trial);
 
     /* Makes the input and the plans. */
@@ -63,18 +47,6 @@ struct benchmark {
     void (*stop)(struct trial *trial);
 };
 
-/* A table of these ends with a row of zeros. */
-struct bench_case {
-    const char *name; /* FAMILY/VARIANT */
-    const char *about;
-    const struct benchmark *benchmark;
-    const void *variant; /* the benchmark's own */
-    struct bench_sizes sizes;
-    enum limit measures;
-    bool calibrates;
-    unsigned iterations; /* if not 0, it takes long and runs only when it is named */
-};
-
 struct trial {
     const void *variant;
     struct bench_sizes sizes;
@@ -82,28 +54,28 @@ struct trial {
     struct device *device;
     struct device *reference; /* `ref` */
 
+    bool thorough; /* check all of the result, and cut it into many small jobs */
+
     struct amounts work;
+    bool exact;           /* even a GPU must give the bits of `ref` */
     bool lacking;         /* the backend has no such operation */
     const char *obstacle; /* why it cannot do this case */
     double plan_seconds;  /* for a product: to take in B, which is no part of a run */
 
-    /* What trial_table was last asked. A run does that problem once for each of sizes.frames. */
-    enum operation operation;
+    /* What trial_use was last asked. A run does that problem once for each of sizes.frames. */
+    const struct operation *operation;
     const void *problem;
+    size_t job_size; /* as its implementation prefers; never 0 */
 };
 
-/* The operation's table for the trial's device; or NULL, with the obstacle set. */
-const void *trial_table(struct trial *trial, enum operation operation, const void *problem);
+/* Declares that the trial runs this problem, which it borrows. Sets the obstacle if there is one.
+ */
+void trial_use(struct trial *trial, const struct operation *operation, const void *problem);
 
 /* For an amount that is none of the sizes. It shrinks as an area would, and stays above 0. */
 static inline size_t trial_shrunk(const struct trial *trial, size_t amount)
 {
     return size_div_up(size_div_up(amount, trial->shrink), trial->shrink);
-}
-
-static inline bool device_is_gpu(const struct device *device)
-{
-    return device->facts.kind != DEVICE_HOST;
 }
 
 /* Does jobs in the lanes of a pipeline, one for each of the device's queues but at most `lanes`. */
@@ -114,11 +86,12 @@ MUST_CHECK int trial_spread(struct trial *trial, size_t count, size_t lanes, tri
 MUST_CHECK int trial_random(const struct trial *trial, struct buffer *data, enum dtype dtype,
                             size_t count, uint64_t key);
 
-/* Sets the size of a result, and poisons it. As floats it is then NaN. */
+/* Sets the size of a result, and fills it with 0xff, which as floats is NaN. */
 MUST_CHECK int trial_result(struct buffer *result, size_t count, size_t size);
 void trial_poison(struct buffer *result);
 
-/* The processor must give the very bits. A GPU may be off by 1, or in floats by 1e-5. */
+/* The processor must give the same bits. Unless `exact`, a GPU may be off by 1, or in floats 1e-5.
+ */
 MUST_CHECK int trial_compare(const struct trial *trial, enum dtype dtype, const void *got,
                              const void *expected, size_t size);
 

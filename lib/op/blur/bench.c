@@ -1,5 +1,4 @@
 /* Gaussian blur of a dense grid or picture, in the jobs that vblur cuts. */
-#include "op/bench/catalog.h"
 #include "op/bench/strips.h"
 #include "op/blur/blur.h"
 #include "op/blur/operation.h"
@@ -10,9 +9,6 @@ struct blur_trial {
     struct strips strips;
     struct gaussian_problem problem;
     struct gaussian gaussian;
-    const struct blurring_functions *functions;
-    struct blurring_plan *plan;
-    struct blurring_plan *reference;
 };
 
 static int compute(struct trial *trial, const struct strips_job *strip)
@@ -22,8 +18,7 @@ static int compute(struct trial *trial, const struct strips_job *strip)
                                                                 blur->gaussian.plane_size,
                                      blur->strips.rows, strip->rows, strip->out[0]};
 
-    return strip->by_reference ? ref_blurring.run(blur->reference, &job, 0)
-                               : blur->functions->run(blur->plan, &job, strip->queue);
+    return op_plan_run(strip->plan, &(struct blur_job){.dense = job}, strip->queue);
 }
 
 static void describe(struct trial *trial)
@@ -49,46 +44,39 @@ static void describe(struct trial *trial)
 
     double size = (double)strips_size(strips);
     trial->work = (struct amounts){.pixels = size / sizeof(float), .read = size, .written = size};
-    blur->functions = trial_table(trial, OPERATION_BLUR, &blur->problem);
+    strips->in_dtype = DTYPE_F32;
+    strips->in_count = strips_size(strips) / sizeof(float);
+    blur->gaussian.problem = blur->problem;
+    trial_use(trial, &blur_operation, &blur->gaussian);
+    strips->strip_rows = blur_job_planes(strips->row_sizes[0], trial->job_size);
 }
 
 static int start(struct trial *trial)
 {
     struct blur_trial *blur = (struct blur_trial *)trial;
-    struct strips *strips = &blur->strips;
 
-    if (gaussian_init(&blur->gaussian, &blur->problem) < 0)
-        return -1;
-    strips->strip_rows = blur_job_planes(blur->gaussian.plane_size, blur->functions->job_size);
-    blur->plan = blur->functions->create(trial->device, &blur->gaussian);
-    blur->reference = blur->plan ? ref_blurring.create(trial->reference, &blur->gaussian) : NULL;
-    if (!blur->reference)
-        return -1;
-    return strips_start(strips, DTYPE_F32, strips_size(strips) / sizeof(float));
+    return gaussian_init(&blur->gaussian, &blur->problem) < 0 ? -1 : strips_start(trial);
 }
 
 static void stop(struct trial *trial)
 {
     struct blur_trial *blur = (struct blur_trial *)trial;
 
-    if (blur->plan)
-        blur->functions->destroy(blur->plan);
-    if (blur->reference)
-        ref_blurring.destroy(blur->reference);
-    gaussian_free(&blur->gaussian);
     strips_stop(trial);
+    gaussian_free(&blur->gaussian);
+    blur->gaussian = (struct gaussian){blur->problem}; /* calibration still asks for its cost */
 }
 
-static const struct benchmark blurring = {
+static const struct benchmark benchmark = {
     sizeof(struct blur_trial), TARGET_ANY, describe, start, strips_run, strips_check, stop};
 
-const struct bench_case blur_cases[] = {
+const struct bench_case blur_benchmarks[] = {
     {"blur/grid",
      "a dense f32 grid, sigma 1.5",
-     &blurring,
+     &benchmark,
      NULL,
      {.grid = 256},
      .calibrates = true},
-    {"blur/picture", "f32 pictures, sigma 1.5", &blurring, NULL, FRAMES_4K(2)},
+    {"blur/picture", "f32 pictures, sigma 1.5", &benchmark, NULL, FRAMES_4K(2)},
     {0},
 };

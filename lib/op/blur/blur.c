@@ -38,8 +38,7 @@ struct blur *blur_new(struct engine *engine, double sigma)
 static void free_plans(struct blur *blur)
 {
     for (struct blur_plan *plan = blur->plans; plan < blur->plans + COUNT_OF(blur->plans); plan++) {
-        if (plan->plan)
-            plan->functions->destroy(plan->plan);
+        op_plan_free(plan->plan);
         plan->plan = NULL;
         gaussian_free(&plan->gaussian);
     }
@@ -141,36 +140,33 @@ static bool is_same_problem(const struct gaussian_problem *a, const struct gauss
     return a->channels == b->channels && a->dtype == b->dtype && a->sparse == b->sparse;
 }
 
-static int make_plan(struct blur *blur, struct blur_plan *plan,
-                     const struct gaussian_problem *problem)
-{
-    if (gaussian_init(&plan->gaussian, problem) < 0)
-        return -1;
-    plan->functions = blur->choice.functions;
-    plan->plan = plan->functions->create(blur->choice.device, &plan->gaussian);
-    return plan->plan ? 0 : -1;
-}
-
 static int prepare_plans(struct blur *blur, const struct record *record,
                          const struct layout *layout)
 {
-    struct work work = {OPERATION_BLUR, .input_size = record->sparse ? 0 : record_size(record)};
+    struct work work = {&blur_operation, .input_size = record->sparse ? 0 : record_size(record)};
     bool at_hand = true;
 
     for (unsigned i = 0; i < layout->count; i++) {
         const struct blur_plan *plan = &blur->plans[i > 0];
 
-        work.parts[i] = &layout->parts[i];
+        work.parts[i] = &plan->gaussian;
         at_hand &= plan->plan && is_same_problem(&plan->gaussian.problem, &layout->parts[i]);
     }
     if (at_hand && !engine_reconsider(blur->engine, &work, &blur->choice))
         return 0;
     free_plans(blur);
+
+    size_t count = size_min(layout->count, COUNT_OF(blur->plans));
+    for (size_t i = 0; i < count; i++) {
+        if (gaussian_init(&blur->plans[i].gaussian, &layout->parts[i]) < 0)
+            return -1;
+    }
     if (engine_choose_for(blur->engine, &work, record_phrase(&blur->result).text, &blur->choice) <
         0)
         return -1;
-    for (unsigned i = 0; i < size_min(layout->count, COUNT_OF(blur->plans)); i++) {
-        if (make_plan(blur, &blur->plans[i], &layout->parts[i]) < 0)
+    for (struct blur_plan *plan = blur->plans; plan < blur->plans + count; plan++) {
+        plan->plan = op_plan_new(&blur_operation, blur->choice.device, &plan->gaussian);
+        if (!plan->plan)
             return -1;
     }
     return 0;
@@ -193,7 +189,6 @@ int blur_record(struct blur *blur, struct source *in, struct sink *out)
             .blur = blur,
             .in = in,
             .out = out,
-            .functions = plan->functions,
             .plan = plan->plan,
             .gaussian = &plan->gaussian,
             .isa = engine_host(blur->engine)->isa,

@@ -116,7 +116,7 @@ static int compute_job(void *context, unsigned index, unsigned lane)
     struct gaussian_job job = {part->blur->ring.data, flow->ring_planes, slot->planes,
                                slot->result.data};
     size_t count = slot->result.size / dtype_size(real);
-    if (part->functions->run(part->plan, &job, lane) < 0)
+    if (op_plan_run(part->plan, &(struct blur_job){.dense = job}, lane) < 0)
         return -1;
     if (part->has_alpha)
         weigh_by_alpha(&part->gaussian->problem, job.out, count, true);
@@ -149,7 +149,8 @@ int blur_dense(const struct blur_part *part)
 {
     const struct gaussian *gaussian = part->gaussian;
     const struct gaussian_axis *axis = &gaussian->axes[0];
-    struct flow flow = {part, blur_job_planes(gaussian->plane_size, part->functions->job_size)};
+    struct flow flow = {
+        part, blur_job_planes(gaussian->plane_size, part->plan->implementation->job_size)};
     size_t lanes = size_clamp(axis->length / flow.job_planes, 1, part->plan->device->queues);
     size_t slots = lanes > 1 ? lanes * PIPELINE_SLOTS_PER_LANE : 1;
 

@@ -144,7 +144,7 @@ static int compute_job(void *context, unsigned index, unsigned lane)
     enum dtype real = part->gaussian->problem.dtype;
     enum dtype dtype = part->blur->result.dtype;
 
-    if (part->functions->run_sparse(part->plan, &job, lane) < 0)
+    if (op_plan_run(part->plan, &(struct blur_job){.sparse = job}, lane) < 0)
         return -1;
     if (dtype == real)
         return gather_runs(flow, slot, slot->tiles.values.data);

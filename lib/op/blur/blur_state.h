@@ -16,8 +16,7 @@ struct blur_slot {
 
 struct blur_plan {
     struct gaussian gaussian;
-    const struct blurring_functions *functions;
-    struct blurring_plan *plan; /* NULL if there is none */
+    struct op_plan *plan; /* NULL if there is none */
 };
 
 struct blur {
@@ -39,8 +38,7 @@ struct blur_part {
     struct blur *blur;
     struct source *in;
     struct sink *out;
-    const struct blurring_functions *functions;
-    struct blurring_plan *plan;
+    struct op_plan *plan;
     const struct gaussian *gaussian;
     enum isa isa;
     bool has_alpha; /* the last channel weighs the others */

@@ -6,59 +6,54 @@
 /* A job's result stays in the level 2 cache until it is written. */
 #define JOB_SIZE (256 * KIB)
 
-struct host_blurring {
-    struct blurring_plan plan;
-    struct gaussian_scratch scratch[]; /* for each queue */
+struct host_plan {
+    struct op_plan plan;
+    struct gaussian_scratch *scratch; /* for each queue */
 };
 
-static struct gaussian_scratch *scratch_of(struct blurring_plan *plan, unsigned queue)
+static int init(struct op_plan *plan)
 {
-    return &((struct host_blurring *)plan)->scratch[queue];
+    struct host_plan *host = (struct host_plan *)plan;
+
+    host->scratch = allocate(plan->device->queues, sizeof *host->scratch);
+    return host->scratch ? 0 : -1;
 }
 
-static struct blurring_plan *create(struct device *device, const struct gaussian *gaussian)
+static void release(struct op_plan *plan)
 {
-    struct host_blurring *host = allocate(1, sizeof *host + device->queues * sizeof *host->scratch);
+    struct host_plan *host = (struct host_plan *)plan;
 
-    if (!host)
-        return NULL;
-    host->plan = (struct blurring_plan){device, gaussian};
-    return &host->plan;
+    for (unsigned queue = 0; host->scratch && queue < plan->device->queues; queue++)
+        gaussian_scratch_free(&host->scratch[queue]);
+    free(host->scratch);
 }
 
-static void destroy(struct blurring_plan *plan)
+static int run(struct op_plan *plan, const void *data, unsigned queue)
 {
-    for (unsigned queue = 0; queue < plan->device->queues; queue++)
-        gaussian_scratch_free(scratch_of(plan, queue));
-    free(plan);
+    const struct blur_job *job = data;
+    struct gaussian_scratch *scratch = &((struct host_plan *)plan)->scratch[queue];
+    bool is_ref = plan->device->backend == &backend_ref;
+    enum isa isa = is_ref ? ISA_PORTABLE : plan->device->host.isa;
+
+    if (job->sparse.in)
+        return gaussian_sparse(isa, plan->problem, &job->sparse, scratch);
+    if (is_ref)
+        return gaussian_reference(plan->problem, &job->dense, &scratch->memory);
+    return gaussian_dense(isa, plan->problem, &job->dense, &scratch->memory);
 }
 
-static int run_ref(struct blurring_plan *plan, const struct gaussian_job *job, unsigned queue)
-{
-    return gaussian_reference(plan->gaussian, job, &scratch_of(plan, queue)->memory);
-}
+const struct implementation blur_ref = {
+    .plan_size = sizeof(struct host_plan),
+    .init = init,
+    .release = release,
+    .run = run,
+    .job_size = JOB_SIZE,
+};
 
-static int run_cpu(struct blurring_plan *plan, const struct gaussian_job *job, unsigned queue)
-{
-    return gaussian_dense(plan->device->host.isa, plan->gaussian, job,
-                          &scratch_of(plan, queue)->memory);
-}
-
-static int run_sparse(struct blurring_plan *plan, const struct gaussian_sparse_job *job,
-                      unsigned queue)
-{
-    enum isa isa = plan->device->backend == &backend_ref ? ISA_PORTABLE : plan->device->host.isa;
-
-    return gaussian_sparse(isa, plan->gaussian, job, scratch_of(plan, queue));
-}
-
-const struct blurring_functions ref_blurring = {.job_size = JOB_SIZE,
-                                                .create = create,
-                                                .destroy = destroy,
-                                                .run = run_ref,
-                                                .run_sparse = run_sparse};
-const struct blurring_functions cpu_blurring = {.job_size = JOB_SIZE,
-                                                .create = create,
-                                                .destroy = destroy,
-                                                .run = run_cpu,
-                                                .run_sparse = run_sparse};
+const struct implementation blur_cpu = {
+    .plan_size = sizeof(struct host_plan),
+    .init = init,
+    .release = release,
+    .run = run,
+    .job_size = JOB_SIZE,
+};

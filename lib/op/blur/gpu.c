@@ -5,19 +5,19 @@
 
 #include "kernels/array/convert.h"
 
-static unsigned needs(const void *problem)
+static unsigned features(const void *problem)
 {
-    return ((const struct gaussian_problem *)problem)->dtype == DTYPE_F64 ? FEATURE_F64 : 0;
+    return ((const struct gaussian *)problem)->problem.dtype == DTYPE_F64 ? FEATURE_F64 : 0;
 }
 
 static size_t words_a_value(const struct gpu_blur *blur)
 {
-    return dtype_size(blur->plan.gaussian->problem.dtype) / sizeof(uint32_t);
+    return dtype_size(blur->gaussian->problem.dtype) / sizeof(uint32_t);
 }
 
 static struct gpu_table *make_table(const struct gpu_blur *blur, const struct gaussian_axis *axis)
 {
-    enum dtype dtype = blur->plan.gaussian->problem.dtype;
+    enum dtype dtype = blur->gaussian->problem.dtype;
     size_t taps = 2 * axis->radius + 1;
     size_t scales = gpu_blur_axis(axis).last_scale + 1;
     size_t words = words_a_value(blur);
@@ -37,7 +37,7 @@ static struct gpu_table *make_table(const struct gpu_blur *blur, const struct ga
     return table;
 }
 
-static void destroy(struct blurring_plan *plan)
+static void release(struct op_plan *plan)
 {
     struct gpu_blur *blur = (struct gpu_blur *)plan;
 
@@ -49,24 +49,19 @@ static void destroy(struct blurring_plan *plan)
         buffer_free(&lane->places);
         buffer_free(&lane->targets);
     }
-    free(blur);
 }
 
-static struct blurring_plan *create(struct device *device, const struct gaussian *gaussian)
+static int init(struct op_plan *plan)
 {
-    struct gpu_blur *blur = allocate(1, sizeof *blur);
+    struct gpu_blur *blur = (struct gpu_blur *)plan;
 
-    if (!blur)
-        return NULL;
-    blur->plan = (struct blurring_plan){device, gaussian};
+    blur->gaussian = plan->problem;
     for (unsigned axis = 0; axis < GPU_BLUR_AXES; axis++) {
-        blur->tables[axis] = make_table(blur, &gaussian->axes[axis]);
-        if (!blur->tables[axis]) {
-            destroy(&blur->plan);
-            return NULL;
-        }
+        blur->tables[axis] = make_table(blur, &blur->gaussian->axes[axis]);
+        if (!blur->tables[axis])
+            return -1;
     }
-    return &blur->plan;
+    return 0;
 }
 
 int gpu_blur_use(const struct gpu_blur *blur, struct gpu_queue *queue)
@@ -96,11 +91,20 @@ struct gpu_table_part gpu_blur_get(const struct gpu_blur *blur, unsigned axis,
     return part;
 }
 
-const struct blurring_functions gpu_blurring = {
-    .offer = {.needs = needs},
+static int run(struct op_plan *plan, const void *data, unsigned queue)
+{
+    struct gpu_blur *blur = (struct gpu_blur *)plan;
+    const struct blur_job *job = data;
+
+    return job->sparse.in ? gpu_blur_sparse(blur, &job->sparse, queue)
+                          : gpu_blur_dense(blur, &job->dense, queue);
+}
+
+const struct implementation blur_gpu = {
+    .features = features,
+    .plan_size = sizeof(struct gpu_blur),
+    .init = init,
+    .release = release,
+    .run = run,
     .job_size = GPU_JOB_SIZE,
-    .create = create,
-    .destroy = destroy,
-    .run = gpu_blur_dense,
-    .run_sparse = gpu_blur_sparse,
 };

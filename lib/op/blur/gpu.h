@@ -26,7 +26,8 @@ struct gpu_blur_lane {
 };
 
 struct gpu_blur {
-    struct blurring_plan plan;
+    struct op_plan plan;
+    const struct gaussian *gaussian;
     struct gpu_table *tables[GPU_BLUR_AXES];
     struct gpu_blur_lane lanes[GPU_MAX_QUEUES];
 };
@@ -43,9 +44,8 @@ struct gpu_table_part gpu_blur_get(const struct gpu_blur *blur, unsigned axis,
                                    enum gpu_blur_row row, struct span values,
                                    struct gpu_queue *queue, struct gpu_region scratch);
 
-/* `run` and `run_sparse` of struct blurring_functions. */
-int gpu_blur_dense(struct blurring_plan *plan, const struct gaussian_job *job, unsigned index);
-int gpu_blur_sparse(struct blurring_plan *plan, const struct gaussian_sparse_job *job,
-                    unsigned index);
+/* These run a job on the queue of this index. */
+int gpu_blur_dense(struct gpu_blur *blur, const struct gaussian_job *job, unsigned index);
+int gpu_blur_sparse(struct gpu_blur *blur, const struct gaussian_sparse_job *job, unsigned index);
 
 #endif

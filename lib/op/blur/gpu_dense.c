@@ -55,7 +55,7 @@ static void tile_sizes(const void *context, const size_t *extents, size_t *sizes
     const struct work *work = context;
     const struct gpu_blur *blur = work->blur;
     size_t end = work->passes.first + work->passes.count;
-    const struct gaussian *gaussian = blur->plan.gaussian;
+    const struct gaussian *gaussian = blur->gaussian;
 
     for (unsigned done = 0; done <= GPU_BLUR_AXES; done++) {
         bool is_used = done == end ||
@@ -99,7 +99,7 @@ static size_t plane_size(const struct gaussian *gaussian, struct box box)
 
 static void send_box(const struct work *work, struct box box, struct gpu_region to)
 {
-    const struct gaussian *gaussian = work->blur->plan.gaussian;
+    const struct gaussian *gaussian = work->blur->gaussian;
     struct span all = box.sides[0];
 
     for (size_t done = 0, planes; done < all.count; done += planes) {
@@ -113,7 +113,7 @@ static void send_box(const struct work *work, struct box box, struct gpu_region 
 
 static void fetch_box(const struct work *work, struct box box, struct gpu_region from)
 {
-    const struct gaussian *gaussian = work->blur->plan.gaussian;
+    const struct gaussian *gaussian = work->blur->gaussian;
     struct span all = box.sides[0];
 
     for (size_t done = 0, planes; done < all.count; done += planes) {
@@ -146,7 +146,7 @@ static struct span reach_of(const struct gaussian_axis *axis, struct span places
 static void add_taps(const struct work *work, unsigned index, struct box box, struct span taps,
                      struct gpu_region to)
 {
-    const struct gaussian *gaussian = work->blur->plan.gaussian;
+    const struct gaussian *gaussian = work->blur->gaussian;
     const struct gaussian_axis *axis = &gaussian->axes[index];
     const struct gpu_region *parts = work->tile.parts;
     struct span places = box.sides[index];
@@ -188,7 +188,7 @@ static void add_taps(const struct work *work, unsigned index, struct box box, st
 /* Puts into `to` a box of the array that has been blurred along its first `passes` axes. */
 static void make_box(const struct work *work, unsigned passes, struct box box, struct gpu_region to)
 {
-    const struct gaussian *gaussian = work->blur->plan.gaussian;
+    const struct gaussian *gaussian = work->blur->gaussian;
 
     if (passes == work->passes.first) {
         send_box(work, box, to);
@@ -210,7 +210,7 @@ static void make_box(const struct work *work, unsigned passes, struct box box, s
 /* Also sets the passes. Returns about how many bytes will be sent. */
 static double fit_tile(struct work *work, struct span passes, size_t room)
 {
-    const struct gaussian *gaussian = work->blur->plan.gaussian;
+    const struct gaussian *gaussian = work->blur->gaussian;
     size_t *extents = work->tile.extents;
     size_t all[GPU_TILE_EXTENTS];
     double boxes = 1;
@@ -251,7 +251,7 @@ static void make_boxes(const struct work *work)
 /* The passes write by turns to the result and to the lane, so that the last ends in the result. */
 static int blur_axis_by_axis(struct work work, size_t room)
 {
-    const struct gaussian *gaussian = work.blur->plan.gaussian;
+    const struct gaussian *gaussian = work.blur->gaussian;
     size_t planes = work.whole.sides[0].count;
 
     if (buffer_prepare(work.between, planes, gaussian->plane_size) < 0)
@@ -277,7 +277,7 @@ static int blur_axis_by_axis(struct work work, size_t room)
 static int attempt(void *context, struct gpu_queue *queue, size_t room)
 {
     struct work *work = context;
-    const struct gaussian *gaussian = work->blur->plan.gaussian;
+    const struct gaussian *gaussian = work->blur->gaussian;
     size_t least =
         gaussian_reach(&gaussian->axes[0], work->whole.sides[0]).count * gaussian->plane_size;
 
@@ -288,11 +288,10 @@ static int attempt(void *context, struct gpu_queue *queue, size_t room)
     return 0;
 }
 
-int gpu_blur_dense(struct blurring_plan *plan, const struct gaussian_job *job, unsigned index)
+int gpu_blur_dense(struct gpu_blur *blur, const struct gaussian_job *job, unsigned index)
 {
-    struct gpu_blur *blur = (struct gpu_blur *)plan;
-    const struct gaussian_axis *axes = plan->gaussian->axes;
-    struct gpu_queue *queue = gpu_queue_of(plan->device, index);
+    const struct gaussian_axis *axes = blur->gaussian->axes;
+    struct gpu_queue *queue = gpu_queue_of(blur->plan.device, index);
     struct work work = {
         .blur = blur,
         .between = &blur->lanes[index].values,

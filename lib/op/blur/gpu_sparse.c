@@ -111,7 +111,7 @@ static int add_target(const struct pass *pass, uint64_t key, struct span *reads)
     const struct entry *entries = (const void *)pass->lane->entries.data;
     struct span keys = around(pass, key, (struct span){0, pass->length});
     uint64_t before = key % pass->length * pass->width;
-    uint64_t left = pass->blur->plan.gaussian->axes[pass->axis].length - before;
+    uint64_t left = pass->blur->gaussian->axes[pass->axis].length - before;
     size_t end = reads->first + reads->count;
 
     while (entries[reads->first].key < keys.first)
@@ -148,7 +148,7 @@ static int find_targets(const struct pass *pass)
 
 static size_t taps_of(const struct pass *pass)
 {
-    return 2 * pass->blur->plan.gaussian->axes[pass->axis].radius + 1;
+    return 2 * pass->blur->gaussian->axes[pass->axis].radius + 1;
 }
 
 /* However few a launch was to have, it has those of one result. */
@@ -188,7 +188,7 @@ static struct span inputs_of(const struct pass *pass, struct span outputs)
 static int attempt(void *context, struct gpu_queue *queue, size_t room)
 {
     const struct pass *pass = context;
-    const struct gaussian *gaussian = pass->blur->plan.gaussian;
+    const struct gaussian *gaussian = pass->blur->gaussian;
     enum dtype dtype = gaussian->problem.dtype;
     struct span all = {0, tiles_count(pass->out)};
     struct span taps = {0, taps_of(pass)};
@@ -232,21 +232,19 @@ static int run_pass(struct pass *pass, const struct tiles *in, struct span tiles
     if (tiles.count > UINT32_MAX)
         return fail("found %zu tiles at once, expected at most %u", tiles.count, UINT32_MAX);
     pass->inputs = tiles.count;
-    pass->spread = size_div_up(pass->blur->plan.gaussian->axes[pass->axis].radius, pass->width);
+    pass->spread = size_div_up(pass->blur->gaussian->axes[pass->axis].radius, pass->width);
     if (sort_inputs(pass, in, tiles) < 0 || find_targets(pass) < 0)
         return -1;
     return tiles.count > 0 ? gpu_in_tiles(queue, attempt, pass) : 0;
 }
 
-int gpu_blur_sparse(struct blurring_plan *plan, const struct gaussian_sparse_job *job,
-                    unsigned index)
+int gpu_blur_sparse(struct gpu_blur *blur, const struct gaussian_sparse_job *job, unsigned index)
 {
-    struct gpu_blur *blur = (struct gpu_blur *)plan;
     struct gpu_blur_lane *lane = &blur->lanes[index];
-    struct gpu_queue *queue = gpu_queue_of(plan->device, index);
-    const struct gaussian_axis *axes = plan->gaussian->axes;
-    size_t tile_length = TILE_SIZE / dtype_size(plan->gaussian->problem.dtype);
-    uint64_t per_line = tiles_per_line(plan->gaussian->line_size);
+    struct gpu_queue *queue = gpu_queue_of(blur->plan.device, index);
+    const struct gaussian_axis *axes = blur->gaussian->axes;
+    size_t tile_length = TILE_SIZE / dtype_size(blur->gaussian->problem.dtype);
+    uint64_t per_line = tiles_per_line(blur->gaussian->line_size);
     uint64_t per_plane = axes[1].length * per_line;
     struct pass passes[] = {
         {blur, lane, job->out, 0, 1, per_plane, axes[0].length, job->planes},

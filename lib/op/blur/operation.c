@@ -1,47 +1,59 @@
-/* Blurring on a pool: a task is a job, dense or sparse. */
+/* The descriptor of the blur. */
+#include "op/blur/operation.h"
+
+#include "device/multi/job_copy.h"
+#include "device/select/cost.h"
+#include "device/select/rates.h"
+#include <math.h>
 #include <string.h>
 
-#include "device/multi/state.h"
-
-struct pooled_plan {
-    struct blurring_plan plan;
-    struct plans *plans;
-};
-
-struct task {
-    struct gaussian_job dense;
-    struct gaussian_sparse_job sparse; /* if it has an input */
-};
-
-static const struct gaussian *gaussian_of(const struct plans *plans)
+static double estimate(const struct device *device)
 {
-    return ((const struct blurring_plan *)plans->owner)->gaussian;
+    return device_flops(device) / (device_is_gpu(device) ? 16 : 4);
 }
 
-static void *create_one(const struct plans *plans, const void *table, struct device *device,
-                        size_t part)
+static const struct throughput throughputs[] = {{"blur", estimate}, {0}};
+
+/* Each job takes its planes, and a margin on either side that other jobs take too. */
+static double bytes_with_margins(const struct gaussian_problem *blur, double bytes)
 {
-    (void)part;
-    return ((const struct blurring_functions *)table)->create(device, gaussian_of(plans));
+    double planes = (double)blur->lengths[0];
+    double job_planes = ceil(DISPATCH_BYTES / bytes * planes);
+
+    return bytes * fmin(job_planes + 6 * blur->sigmas[0], planes) / fmin(job_planes, planes);
 }
 
-static void destroy_one(const void *table, void *plan)
+static struct cost cost_of(const void *problem)
 {
-    ((const struct blurring_functions *)table)->destroy(plan);
-}
+    /* Nothing says how much of a sparse grid is lit. Motion lights about this share. */
+    const double sparse_share = 1e-3;
+    /* For a GPU, the processor sorts what is lit along each axis in turn. */
+    const double sorting_seconds = 3 * 100e-9;
+    const struct gaussian_problem *blur = &((const struct gaussian *)problem)->problem;
+    double elements = (double)blur->channels * (blur->sparse ? sparse_share : 1);
+    double taps = 0;
 
-static int run_one(const void *table, void *plan, void *data, unsigned queue)
-{
-    const struct blurring_functions *functions = table;
-    const struct task *task = data;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        double length = (double)blur->lengths[axis];
 
-    return task->sparse.in ? functions->run_sparse(plan, &task->sparse, queue)
-                           : functions->run(plan, &task->dense, queue);
+        elements *= length;
+        taps += fmin(6 * blur->sigmas[axis] + 1, length);
+    }
+
+    double bytes = elements * (double)dtype_size(blur->dtype);
+    return (struct cost){
+        .arithmetic = 2 * taps * elements,
+        .throughput = throughputs,
+        .effort = 2 * taps * elements * (blur->dtype == DTYPE_F64 ? 2 : 1),
+        .bytes_in = blur->sparse ? 3 * bytes : bytes_with_margins(blur, bytes),
+        .bytes_out = blur->sparse ? 3 * bytes : bytes,
+        .host_seconds = blur->sparse ? elements * sorting_seconds : 0,
+    };
 }
 
 /* The copy's ring is just long enough for the job. */
-static void replicate_dense(const struct gaussian *gaussian, struct gaussian_job *job,
-                            struct job_copy *copy)
+static void copy_dense(const struct gaussian *gaussian, struct gaussian_job *job,
+                       struct job_copy *copy)
 {
     struct span reach = gaussian_reach(&gaussian->axes[0], job->planes);
     size_t size = gaussian->plane_size;
@@ -55,7 +67,7 @@ static void replicate_dense(const struct gaussian *gaussian, struct gaussian_job
     job->out = job_copy_output(copy, job->out, job->planes.count * size);
 }
 
-static void replicate_sparse(struct gaussian_sparse_job *job, struct job_copy *copy)
+static void copy_sparse(struct gaussian_sparse_job *job, struct job_copy *copy)
 {
     struct tiles *in = job_copy_alloc(copy, sizeof *in);
     struct tiles *out = job_copy_alloc(copy, sizeof *out);
@@ -70,60 +82,24 @@ static void replicate_sparse(struct gaussian_sparse_job *job, struct job_copy *c
     job->out = out;
 }
 
-static void replicate(const struct plans *plans, void *data, struct job_copy *copy)
+static void copy_job(const void *problem, void *task, struct job_copy *copy)
 {
-    struct task *task = data;
+    struct blur_job *job = task;
 
-    if (task->sparse.in)
-        replicate_sparse(&task->sparse, copy);
+    if (job->sparse.in)
+        copy_sparse(&job->sparse, copy);
     else
-        replicate_dense(gaussian_of(plans), &task->dense, copy);
+        copy_dense(problem, &job->dense, copy);
 }
 
-static const struct pooled_operation operation = {
-    .gpu_functions = &gpu_blurring,
-    .cpu_functions = &cpu_blurring,
-    .owner_size = sizeof(struct pooled_plan),
-    .task_size = sizeof(struct task),
-    .create = create_one,
-    .destroy = destroy_one,
-    .run = run_one,
-    .replicate = replicate,
+const struct operation blur_operation = {
+    .name = "blur",
+    .problem_size = sizeof(struct gaussian),
+    .cost = cost_of,
+    .throughputs = throughputs,
+    .ref = &blur_ref,
+    .cpu = &blur_cpu,
+    .gpu = &blur_gpu,
+    .task = {sizeof(struct blur_job), copy_job},
+    .benchmarks = blur_benchmarks,
 };
-
-static struct blurring_plan *create(struct device *device, const struct gaussian *gaussian)
-{
-    struct plans *plans = plans_new(device, &operation, 1);
-
-    if (!plans)
-        return NULL;
-
-    struct pooled_plan *pooled = plans->owner;
-    *pooled = (struct pooled_plan){{device, gaussian}, plans};
-    return &pooled->plan;
-}
-
-static void destroy(struct blurring_plan *plan)
-{
-    plans_free(((struct pooled_plan *)plan)->plans);
-}
-
-static int run(struct blurring_plan *plan, const struct gaussian_job *job, unsigned queue)
-{
-    return plans_run(((struct pooled_plan *)plan)->plans, &(struct task){.dense = *job}, 1, queue);
-}
-
-static int run_sparse(struct blurring_plan *plan, const struct gaussian_sparse_job *job,
-                      unsigned queue)
-{
-    return plans_run(((struct pooled_plan *)plan)->plans, &(struct task){.sparse = *job}, 1, queue);
-}
-
-void pooled_blurring(struct blurring_functions *functions)
-{
-    *functions = gpu_blurring;
-    functions->create = create;
-    functions->destroy = destroy;
-    functions->run = run;
-    functions->run_sparse = run_sparse;
-}

@@ -1,34 +1,24 @@
-/* What a backend provides for blurring. gaussian.h defines the result. */
+/* Gaussian blur. The problem is a struct gaussian, whose weights a plan borrows.
+ * kernels/blur/gaussian.h defines the result. An implementation's `job_size` counts only the
+ * result. */
 #ifndef OP_BLUR_OPERATION_H
 #define OP_BLUR_OPERATION_H
 
-#include "device/backend.h"
+#include "device/operation.h"
 #include "kernels/blur/gaussian_sparse.h"
+#include "op/bench/case.h"
 
-/* A backend's plan has this as its first member. */
-struct blurring_plan {
-    struct device *device;
-    const struct gaussian *gaussian; /* borrowed */
+struct blur_job {
+    struct gaussian_job dense;
+    struct gaussian_sparse_job sparse; /* is done instead, if it has an input */
 };
 
-struct blurring_functions {
-    struct offer offer; /* the problem is a struct gaussian_problem */
+extern const struct operation blur_operation;
 
-    /* The bytes of result that a job should have, unless a plane has more. */
-    size_t job_size;
-
-    struct blurring_plan *(*create)(struct device *device, const struct gaussian *gaussian);
-    void (*destroy)(struct blurring_plan *plan);
-
-    /* These do a job on a queue that the caller has to itself. A backend that lacks the second
-     * declines sparse problems. */
-    int (*run)(struct blurring_plan *plan, const struct gaussian_job *job, unsigned queue);
-    int (*run_sparse)(struct blurring_plan *plan, const struct gaussian_sparse_job *job,
-                      unsigned queue);
-};
-
-extern const struct blurring_functions ref_blurring;
-extern const struct blurring_functions cpu_blurring;
-extern const struct blurring_functions gpu_blurring;
+/* The parts of the descriptor. */
+extern const struct implementation blur_ref;
+extern const struct implementation blur_cpu;
+extern const struct implementation blur_gpu;
+extern const struct bench_case blur_benchmarks[];
 
 #endif

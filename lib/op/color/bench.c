@@ -1,6 +1,5 @@
 /* Conversion between pixel formats of 8 bits, in the strips that icolor cuts. */
 #include "base/size.h"
-#include "op/bench/catalog.h"
 #include "op/bench/strips.h"
 #include "op/color/operation.h"
 #include "op/image/pictures.h"
@@ -15,9 +14,6 @@ struct color_trial {
     struct strips strips;
     struct image in;
     struct recolor_problem problem;
-    const struct coloring_functions *functions;
-    struct coloring_plan *plan;
-    struct coloring_plan *reference;
 };
 
 /* YUV is BT.601's, of limited range. */
@@ -47,8 +43,7 @@ static int compute(struct trial *trial, const struct strips_job *strip)
         job.in[plane] = frame + image_plane(&color->in, plane).offset;
     for (unsigned plane = 0; plane < color->problem.out.planes; plane++)
         job.out[plane] = strip->out[plane];
-    return strip->by_reference ? ref_coloring.run(color->reference, &job, 0)
-                               : color->functions->run(color->plan, &job, strip->queue);
+    return op_plan_run(strip->plan, &job, strip->queue);
 }
 
 static void describe(struct trial *trial)
@@ -73,48 +68,27 @@ static void describe(struct trial *trial)
     trial->work = (struct amounts){.pixels = (double)(strips->frames * width * height),
                                    .read = (double)(strips->frames * image_size(&color->in)),
                                    .written = (double)strips_size(strips)};
-    color->functions = trial_table(trial, OPERATION_COLOR, &color->problem);
+    strips->in_dtype = DTYPE_U8;
+    strips->in_count = strips->frames * image_size(&color->in);
+    trial->exact = true;
+    trial_use(trial, &color_operation, &color->problem);
+    strips->strip_rows = size_round_up(
+        picture_strip_rows(height, image_size(&color->in) + image_size(&out), trial->job_size, 1),
+        2);
 }
 
-static int start(struct trial *trial)
-{
-    struct color_trial *color = (struct color_trial *)trial;
-    struct strips *strips = &color->strips;
-    size_t size = image_size(&color->in) + strips_size(strips) / strips->frames;
+static const struct benchmark benchmark = STRIPS_BENCHMARK(struct color_trial, describe);
 
-    strips->strip_rows =
-        size_round_up(picture_strip_rows(strips->rows, size, color->functions->job_size, 1), 2);
-    color->plan = color->functions->create(trial->device, &color->problem);
-    color->reference = color->plan ? ref_coloring.create(trial->reference, &color->problem) : NULL;
-    if (!color->reference)
-        return -1;
-    return strips_start(strips, DTYPE_U8, strips->frames * image_size(&color->in));
-}
-
-static void stop(struct trial *trial)
-{
-    struct color_trial *color = (struct color_trial *)trial;
-
-    if (color->plan)
-        color->functions->destroy(color->plan);
-    if (color->reference)
-        ref_coloring.destroy(color->reference);
-    strips_stop(trial);
-}
-
-static const struct benchmark coloring = {
-    sizeof(struct color_trial), TARGET_ANY, describe, start, strips_run, strips_check, stop};
-
-const struct bench_case color_cases[] = {
-    {"color/rgb", "yuv420p to RGB, nearest chroma", &coloring,
+const struct bench_case color_benchmarks[] = {
+    {"color/rgb", "yuv420p to RGB, nearest chroma", &benchmark,
      &(const struct color_variant){"yuv420p", "rgb", true}, FRAMES_4K(4)},
-    {"color/bilinear", "yuv420p to RGB, bilinear chroma", &coloring,
+    {"color/bilinear", "yuv420p to RGB, bilinear chroma", &benchmark,
      &(const struct color_variant){"yuv420p", "rgb"}, FRAMES_4K(4), .calibrates = true},
-    {"color/nv12", "nv12 to BGRA, nearest chroma", &coloring,
+    {"color/nv12", "nv12 to BGRA, nearest chroma", &benchmark,
      &(const struct color_variant){"nv12", "bgra", true}, FRAMES_4K(4)},
-    {"color/yuv", "RGB to yuv420p", &coloring, &(const struct color_variant){"rgb", "yuv420p"},
+    {"color/yuv", "RGB to yuv420p", &benchmark, &(const struct color_variant){"rgb", "yuv420p"},
      FRAMES_4K(4)},
-    {"color/gray", "RGB to grey", &coloring, &(const struct color_variant){"rgb", "gray"},
+    {"color/gray", "RGB to grey", &benchmark, &(const struct color_variant){"rgb", "gray"},
      FRAMES_4K(4)},
     {0},
 };

@@ -166,7 +166,7 @@ static void inspect(const struct picture *picture)
 struct color_plan {
     struct picture_plan plan;
     struct recolor_problem problem;
-    struct coloring_plan *coloring;
+    struct op_plan *conversion;
 };
 
 static struct pixel_layout layout_of(const struct image *image, enum color_matrix matrix)
@@ -196,11 +196,7 @@ static struct pixel_layout layout_of(const struct image *image, enum color_matri
 
 static void free_plan(struct picture_plan *plan)
 {
-    const struct coloring_functions *functions = plan->choice.functions;
-    const struct color_plan *own = (struct color_plan *)plan;
-
-    if (own->coloring)
-        functions->destroy(own->coloring);
+    op_plan_free(((struct color_plan *)plan)->conversion);
     free(plan);
 }
 
@@ -213,17 +209,18 @@ static int place_plan(struct color_plan *own, struct engine *engine, const struc
 
     snprintf(what.text, sizeof what.text, "%s %zux%zu to %s", in->pixfmt->name, in->width,
              in->height, picture->out.pixfmt->name);
-    plan->work = (struct work){OPERATION_COLOR, {&own->problem}, image_size(in)};
+    plan->work = (struct work){&color_operation, {&own->problem}, image_size(in)};
     if (engine_choose_for(engine, &plan->work, what.text, &plan->choice) < 0)
         return -1;
+    own->conversion = op_plan_new(&color_operation, plan->choice.device, &own->problem);
+    if (!own->conversion)
+        return -1;
 
-    const struct coloring_functions *functions = plan->choice.functions;
     size_t size = image_size(in) + image_size(&picture->out);
     plan->passes = 1;
-    plan->strip_rows[0] =
-        size_round_up(picture_strip_rows(in->height, size, functions->job_size, 1), 2);
-    own->coloring = functions->create(plan->choice.device, &own->problem);
-    return own->coloring ? 0 : -1;
+    plan->strip_rows[0] = size_round_up(
+        picture_strip_rows(in->height, size, own->conversion->implementation->job_size, 1), 2);
+    return 0;
 }
 
 static struct picture_plan *make_plan(void *context, struct engine *engine,
@@ -259,13 +256,12 @@ static struct span reach(const struct strip *strip, unsigned plane)
 
 static int compute(const struct strip *strip, unsigned queue)
 {
-    const struct coloring_functions *functions = strip->plan->choice.functions;
     const struct color_plan *plan = (const struct color_plan *)strip->plan;
     struct recolor_job job = {.rows = strip->rows, .limits = strip->picture->limits};
 
     memcpy(job.in, strip->in, sizeof job.in);
     memcpy(job.out, strip->out, sizeof job.out);
-    return functions->run(plan->coloring, &job, queue);
+    return op_plan_run(plan->conversion, &job, queue);
 }
 
 struct colorer *colorer_new(struct engine *engine, const struct color_options *options)

@@ -30,7 +30,7 @@ enum {
 };
 
 struct gpu_plan {
-    struct coloring_plan plan;
+    struct op_plan plan;
     struct recipe recipe;
     struct gpu_table *table;
     size_t table_words;
@@ -50,7 +50,7 @@ struct work {
     struct span inputs[GRIDS][2];
 };
 
-static unsigned needs(const void *problem)
+static unsigned features(const void *problem)
 {
     return ((const struct recolor_problem *)problem)->colormap ? FEATURE_F64 : 0;
 }
@@ -113,34 +113,29 @@ static void find_bounds(double bounds[COLOR_PALETTE], struct limits limits, enum
         bounds[i] = nth_double(found[i]);
 }
 
-static void destroy(struct coloring_plan *plan)
+static void release(struct op_plan *plan)
 {
     struct gpu_plan *gpu = (struct gpu_plan *)plan;
 
     gpu_table_free(gpu->table);
     for (size_t i = 0; i < GPU_MAX_QUEUES; i++)
         buffer_free(&gpu->converted[i]);
-    free(gpu);
 }
 
-static struct coloring_plan *create(struct device *device, const struct recolor_problem *problem)
+static int init(struct op_plan *plan)
 {
-    struct gpu_plan *gpu = allocate(1, sizeof *gpu);
+    struct gpu_plan *gpu = (struct gpu_plan *)plan;
+    const struct recolor_problem *problem = plan->problem;
 
-    if (!gpu)
-        return NULL;
-    gpu->plan.device = device;
     gpu->table_words = MIXES_WORDS + (problem->colormap ? COLOR_PALETTE : 0);
-    gpu->table = gpu_table_new(device, 1, gpu->table_words);
-    if (!gpu->table) {
-        destroy(&gpu->plan);
-        return NULL;
-    }
+    gpu->table = gpu_table_new(plan->device, 1, gpu->table_words);
+    if (!gpu->table)
+        return -1;
     recipe_init(&gpu->recipe, problem);
     fill_mixes(gpu_table_row(gpu->table, 0), &gpu->recipe);
     if (problem->colormap)
         fill_palette(gpu_table_row(gpu->table, 0) + MIXES_WORDS, problem->colormap);
-    return &gpu->plan;
+    return 0;
 }
 
 /* The type in which the input crosses the bus: one that the kernels read, and that loses nothing
@@ -347,8 +342,9 @@ static int attempt(void *context, struct gpu_queue *queue, size_t room)
     return 0;
 }
 
-static int run(const struct coloring_plan *plan, const struct recolor_job *job, unsigned index)
+static int run(struct op_plan *plan, const void *data, unsigned index)
 {
+    const struct recolor_job *job = data;
     struct gpu_plan *gpu = (struct gpu_plan *)plan;
     struct gpu_queue *queue = gpu_queue_of(plan->device, index);
     struct work work = {gpu, job, &gpu->converted[index]};
@@ -360,10 +356,11 @@ static int run(const struct coloring_plan *plan, const struct recolor_job *job, 
     return gpu_in_tiles(queue, attempt, &work);
 }
 
-const struct coloring_functions gpu_coloring = {
-    .offer = {.needs = needs},
-    .job_size = GPU_JOB_SIZE,
-    .create = create,
-    .destroy = destroy,
+const struct implementation color_gpu = {
+    .features = features,
+    .plan_size = sizeof(struct gpu_plan),
+    .init = init,
+    .release = release,
     .run = run,
+    .job_size = GPU_JOB_SIZE,
 };

@@ -4,8 +4,8 @@
 #include "kernels/array/fold.h"
 #include "kernels/array/map.h"
 #include "op/array/batches.h"
-#include "op/bench/catalog.h"
 #include "op/bench/strips.h"
+#include "op/elementwise/operation.h"
 
 struct elementwise_trial {
     struct strips strips;
@@ -32,21 +32,15 @@ static void describe_frames(struct elementwise_trial *each, enum dtype from)
     const struct bench_sizes *sizes = &trial->sizes;
 
     each->in_row_size = sizes->picture[0] * dtype_size(from);
+    strips->in_dtype = from;
+    strips->in_count = sizes->frames * sizes->picture[0] * sizes->picture[1];
     strips->rows = sizes->picture[1];
     strips->row_sizes[0] = sizes->picture[0] * dtype_size(strips->dtype);
     strips->strip_rows = size_div_up(BATCH_SIZE, each->in_row_size);
     trial->work =
         (struct amounts){.read = (double)(sizes->frames * strips->rows * each->in_row_size),
                          .written = (double)strips_size(strips)};
-    trial_table(trial, OPERATION_ELEMENTWISE, NULL);
-}
-
-static int start_frames(struct trial *trial, enum dtype from)
-{
-    const struct bench_sizes *sizes = &trial->sizes;
-
-    return strips_start((struct strips *)trial, from,
-                        sizes->frames * sizes->picture[0] * sizes->picture[1]);
+    trial_use(trial, &elementwise_operation, NULL);
 }
 
 /* The reference folds all frames in one call. */
@@ -75,11 +69,6 @@ static void describe_fold(struct trial *trial)
     each->strips.dtype = fold_state_type(kernel->op, kernel->from, trial->sizes.frames);
     each->strips.frames = 1;
     describe_frames(each, kernel->from);
-}
-
-static int start_fold(struct trial *trial)
-{
-    return start_frames(trial, ((const struct fold_kernel *)trial->variant)->from);
 }
 
 static int run_fold(struct trial *trial)
@@ -120,27 +109,16 @@ static void describe_map(struct trial *trial)
     describe_frames(each, DTYPE_F32);
 }
 
-static int start_map(struct trial *trial)
-{
-    return start_frames(trial, DTYPE_F32);
-}
-
 static const struct benchmark folding = {sizeof(struct elementwise_trial),
                                          TARGET_ANY,
                                          describe_fold,
-                                         start_fold,
+                                         strips_start,
                                          run_fold,
                                          strips_check,
                                          strips_stop};
-static const struct benchmark mapping = {sizeof(struct elementwise_trial),
-                                         TARGET_ANY,
-                                         describe_map,
-                                         start_map,
-                                         strips_run,
-                                         strips_check,
-                                         strips_stop};
+static const struct benchmark mapping = STRIPS_BENCHMARK(struct elementwise_trial, describe_map);
 
-const struct bench_case elementwise_cases[] = {
+const struct bench_case elementwise_benchmarks[] = {
     {"fold/max", "the maximum of u8 frames", &folding,
      &(const struct fold_kernel){.op = FOLD_MAX, .from = DTYPE_U8}, FRAMES_HD(32)},
     {"fold/sum", "the sum of f32 frames", &folding,

@@ -42,8 +42,8 @@ static struct description describe(struct engine *engine, struct device_entry *e
 
     if (on_host) {
         found.facts.memory = system_value(_SC_PHYS_PAGES) * system_value(_SC_PAGESIZE);
-        for (enum gauge gauge = 0; gauge < GAUGE_HOLD; gauge++)
-            found.rates.of[gauge] *= pool_threads(engine_host(engine)->pool);
+        for (unsigned rate = 0; rate < RATE_HOLD; rate++)
+            found.rates.of[rate] *= pool_threads(engine_host(engine)->pool);
     }
     return found;
 }
@@ -134,14 +134,14 @@ static int print_rates(const struct rates *rates, struct buffer *text)
 {
     struct paragraph paragraph = {text};
 
-    for (enum gauge gauge = 0; gauge < GAUGE_COUNT; gauge++) {
-        bool is_time = gauge >= GAUGE_DISPATCH;
-        const char *unit = is_time ? "ms" : gauge >= GAUGE_HOLD ? "GB/s" : "GFLOP/s";
-        double figure = rates->of[gauge] * (is_time ? 1e3 : 1e-9);
+    for (unsigned rate = 0; rate < RATE_COUNT; rate++) {
+        bool is_time = rate >= RATE_DISPATCH;
+        const char *unit = is_time ? "ms" : rate >= RATE_HOLD ? "GB/s" : "GFLOP/s";
+        double figure = rates->of[rate] * (is_time ? 1e3 : 1e-9);
 
-        if (rates->measured[gauge])
+        if (rates->measured[rate])
             add_item(&paragraph, "%s%s %.*f %s",
-                     paragraph.column ? "" : "measured: ", gauge_name(gauge),
+                     paragraph.column ? "" : "measured: ", rate_name(rate),
                      figure < 1 ? 3 : figure < 100, figure, unit);
     }
     return paragraph.status;
@@ -194,10 +194,9 @@ static int add_facts(json_t *object, const struct description *found)
         if (facts->features >> bit & 1)
             status = json_array_append_new(features, json_string(feature_names[bit]));
     }
-    for (enum gauge gauge = 0; status == 0 && gauge < GAUGE_COUNT; gauge++) {
-        if (found->rates.measured[gauge])
-            status =
-                json_object_set_new(rates, gauge_name(gauge), json_real(found->rates.of[gauge]));
+    for (unsigned rate = 0; status == 0 && rate < RATE_COUNT; rate++) {
+        if (found->rates.measured[rate])
+            status = json_object_set_new(rates, rate_name(rate), json_real(found->rates.of[rate]));
     }
     return status;
 }

@@ -66,7 +66,7 @@ int forecast_product(struct engine *engine, const struct shape *sizes, enum dtyp
     struct choice choice;
     char what[2 * sizeof(struct phrase) + sizeof " by "];
     snprintf(what, sizeof what, "%s by %s", record_phrase(&a).text, record_phrase(&b).text);
-    if (engine_choose(engine, OPERATION_MATMUL, &problem, what, &choice) < 0)
+    if (engine_choose(engine, &matmul_operation, &problem, what, &choice) < 0)
         return -1;
     if (json)
         return print_json(engine, text);

@@ -1,23 +1,19 @@
 /* Products as tmatmul streams them: B is held on the device, and A passes in blocks of rows. */
 #include "base/size.h"
 #include "kernels/array/convert.h"
-#include "op/bench/catalog.h"
 #include "op/matmul/bench_operands.h"
 #include "op/matmul/matmul_cut.h"
 
 struct matmul_trial {
     struct operands operands;
-    const struct matmul_functions *functions;
-    struct matmul_plan *plan;
+    struct op_plan *plan;
     struct matmul_cut cut;
 };
 
 static void describe(struct trial *trial)
 {
-    struct matmul_trial *matmul = (struct matmul_trial *)trial;
-
     operands_describe(trial);
-    matmul->functions = trial_table(trial, OPERATION_MATMUL, &matmul->operands.problem);
+    trial_use(trial, &matmul_operation, &((struct operands *)trial)->problem);
 }
 
 static int make_plan(struct matmul_trial *matmul, const void *b)
@@ -26,11 +22,11 @@ static int make_plan(struct matmul_trial *matmul, const void *b)
     const struct matmul_problem *problem = &matmul->operands.problem;
     double began = clock_seconds();
 
-    matmul->plan = matmul->functions->create(trial->device, problem);
-    if (!matmul->plan || matmul->functions->upload(matmul->plan, 0, 0, problem->depth, b) < 0)
+    matmul->plan = op_plan_new(&matmul_operation, trial->device, problem);
+    if (!matmul->plan || op_plan_upload(matmul->plan, 0, 0, problem->depth, b) < 0)
         return -1;
     trial->plan_seconds = clock_seconds() - began;
-    matmul->cut = matmul_cut_rows(matmul->functions, matmul->plan, problem->rows);
+    matmul->cut = matmul_cut_rows(matmul->plan, problem->rows);
     return 0;
 }
 
@@ -67,7 +63,7 @@ static int multiply_block(struct trial *trial, size_t index, unsigned queue)
         .c = operands->c.data + first * (operands->c.size / problem->rows),
     };
 
-    return matmul->functions->run(matmul->plan, 0, &job, queue, matmul->cut.lanes == 1);
+    return op_plan_run(matmul->plan, &(struct matmul_job){job, 0, matmul->cut.lanes == 1}, queue);
 }
 
 static int run(struct trial *trial)
@@ -82,15 +78,14 @@ static void stop(struct trial *trial)
 {
     struct matmul_trial *matmul = (struct matmul_trial *)trial;
 
-    if (matmul->plan)
-        matmul->functions->destroy(matmul->plan);
+    op_plan_free(matmul->plan);
     operands_stop(trial);
 }
 
 static const struct benchmark multiplying = {
     sizeof(struct matmul_trial), TARGET_ANY, describe, start, run, operands_check, stop};
 
-const struct bench_case matmul_cases[] = {
+const struct bench_case matmul_benchmarks[] = {
     {"matmul/small", "f32, too small for threads", &multiplying, PRODUCT(F32, 64, 64, 64)},
     {"matmul/tall", "f32, the shape of a stream", &multiplying, PRODUCT(F32, 200000, 128, 128),
      .calibrates = true},

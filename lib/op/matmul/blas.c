@@ -10,7 +10,7 @@ enum {
     COLUMN_UNIT = 16
 };
 
-static const char *declines(const void *problem)
+static const char *unsupported(const void *problem)
 {
     const struct matmul_problem *product = problem;
 
@@ -21,21 +21,15 @@ static const char *declines(const void *problem)
     return NULL;
 }
 
-static struct matmul_plan *create(struct device *device, const struct matmul_problem *problem)
+static int init(struct op_plan *plan)
 {
-    struct matmul_plan *plan = host_plan_plain(device, problem);
-
-    if (plan && blas_check_room(device->queues) < 0) {
-        host_plan_free(plan);
-        return NULL;
-    }
-    return plan;
+    return host_init_plain(plan) < 0 ? -1 : blas_check_room(plan->device->queues);
 }
 
 /* `job` has A in the operand type. */
 static void call_gemm(const struct host_part *part, const struct gemm_job *job)
 {
-    const struct matmul_problem *problem = &part->plan->plan.problem;
+    const struct matmul_problem *problem = part->plan->problem;
     const struct blas *blas = part->plan->plan.device->state;
     size_t ldb = problem->b_transposed ? problem->depth : problem->columns;
     size_t b_at =
@@ -58,8 +52,8 @@ static void call_gemm(const struct host_part *part, const struct gemm_job *job)
 
 static int multiply(const struct host_part *part)
 {
-    const struct matmul_plan *plan = &part->plan->plan;
-    enum dtype operand = gemm_operand_dtype(plan->problem.kind);
+    const struct op_plan *plan = &part->plan->plan;
+    enum dtype operand = gemm_operand_dtype(part->plan->problem->kind);
     struct gemm_job job = part->job;
     size_t lines = job.a_transposed ? job.depth : job.rows;
     size_t length = job.a_transposed ? job.rows : job.depth;
@@ -80,17 +74,17 @@ static int multiply(const struct host_part *part)
     return 0;
 }
 
-static int run(struct matmul_plan *plan, size_t matrix, const struct gemm_job *job, unsigned queue,
-               bool alone)
+static int run(struct op_plan *plan, const void *job, unsigned queue)
 {
-    return host_run(plan, matrix, job, queue, alone, COLUMN_UNIT, multiply);
+    return host_run(plan, job, queue, COLUMN_UNIT, multiply);
 }
 
-const struct matmul_functions blas_matmul = {
-    .offer = {.declines = declines},
-    .efficient_rows = EFFICIENT_ROWS,
-    .create = create,
-    .destroy = host_plan_free,
+const struct implementation matmul_blas = {
+    .unsupported = unsupported,
+    .plan_size = sizeof(struct host_plan),
+    .init = init,
+    .release = host_plan_release,
     .upload = host_upload_plain,
     .run = run,
+    .efficient_rows = EFFICIENT_ROWS,
 };

@@ -7,29 +7,25 @@ struct packed_plan {
     struct gemm_packing packing;
 };
 
-static struct matmul_plan *create(struct device *device, const struct matmul_problem *problem)
+static int init(struct op_plan *plan)
 {
+    struct gemm_packing *packing = &((struct packed_plan *)plan)->packing;
+    const struct matmul_problem *problem = plan->problem;
+    enum isa isa = plan->device->host.isa;
     struct gemm_kernel kernels[GEMM_KINDS];
 
-    gemm_kernels(device->host.isa, kernels);
-
-    struct gemm_packing packing = {device->host.isa, problem->kind, kernels[problem->kind],
-                                   problem->depth, problem->columns};
-    struct packed_plan *plan =
-        host_plan_new(sizeof *plan, device, problem, gemm_packed_size(&packing));
-    if (!plan)
-        return NULL;
-    plan->packing = packing;
-    return &plan->host.plan;
+    gemm_kernels(isa, kernels);
+    *packing = (struct gemm_packing){isa, problem->kind, kernels[problem->kind], problem->depth,
+                                     problem->columns};
+    return host_plan_init(plan, gemm_packed_size(packing));
 }
 
-static int upload(struct matmul_plan *plan, size_t matrix, size_t first, size_t count,
-                  const void *rows)
+static int upload(struct op_plan *plan, size_t matrix, size_t first, size_t count, const void *rows)
 {
     struct packed_plan *packed = (struct packed_plan *)plan;
 
     gemm_pack(&packed->packing, packed->host.b.data + matrix * packed->host.matrix_size, rows,
-              first, count, plan->problem.b_transposed);
+              first, count, packed->host.problem->b_transposed);
     return 0;
 }
 
@@ -43,18 +39,18 @@ static int multiply(const struct host_part *part)
     return 0;
 }
 
-static int run(struct matmul_plan *plan, size_t matrix, const struct gemm_job *job, unsigned queue,
-               bool alone)
+static int run(struct op_plan *plan, const void *job, unsigned queue)
 {
     size_t width = ((struct packed_plan *)plan)->packing.kernel.width;
 
-    return host_run(plan, matrix, job, queue, alone, width, multiply);
+    return host_run(plan, job, queue, width, multiply);
 }
 
-const struct matmul_functions cpu_matmul = {
-    .efficient_rows = GEMM_BLOCK_ROWS,
-    .create = create,
-    .destroy = host_plan_free,
+const struct implementation matmul_cpu = {
+    .plan_size = sizeof(struct packed_plan),
+    .init = init,
+    .release = host_plan_release,
     .upload = upload,
     .run = run,
+    .efficient_rows = GEMM_BLOCK_ROWS,
 };

@@ -19,14 +19,15 @@ struct lane {
 };
 
 struct gpu_plan {
-    struct matmul_plan plan;
+    struct op_plan plan;
+    const struct matmul_problem *problem;
     enum dtype a_dtype; /* on the device */
     enum dtype b_dtype;
     struct gpu_panels *b;
     struct lane lanes[GPU_MAX_QUEUES];
 };
 
-static unsigned needs(const void *problem)
+static unsigned features(const void *problem)
 {
     enum gemm_kind kind = ((const struct matmul_problem *)problem)->kind;
 
@@ -45,7 +46,7 @@ static enum dtype device_dtype(const struct matmul_problem *problem, enum dtype 
     return gemm_operand_dtype(problem->kind);
 }
 
-static void destroy(struct matmul_plan *plan)
+static void release(struct op_plan *plan)
 {
     struct gpu_plan *own = (struct gpu_plan *)plan;
 
@@ -54,28 +55,21 @@ static void destroy(struct matmul_plan *plan)
         buffer_free(&lane->packed);
         buffer_free(&lane->sums);
     }
-    free(own);
 }
 
-static struct matmul_plan *create(struct device *device, const struct matmul_problem *problem)
+static int init(struct op_plan *plan)
 {
-    struct gpu_plan *own = allocate(1, sizeof *own);
+    struct gpu_plan *own = (struct gpu_plan *)plan;
+    const struct matmul_problem *problem = plan->problem;
 
-    if (!own)
-        return NULL;
-    *own = (struct gpu_plan){{device, *problem},
-                             device_dtype(problem, problem->a_dtype),
-                             device_dtype(problem, problem->b_dtype)};
-    own->b = gpu_panels_new(device, problem, own->b_dtype);
-    if (!own->b) {
-        destroy(&own->plan);
-        return NULL;
-    }
-    return &own->plan;
+    own->problem = problem;
+    own->a_dtype = device_dtype(problem, problem->a_dtype);
+    own->b_dtype = device_dtype(problem, problem->b_dtype);
+    own->b = gpu_panels_new(plan->device, problem, own->b_dtype);
+    return own->b ? 0 : -1;
 }
 
-static int upload(struct matmul_plan *plan, size_t matrix, size_t first, size_t count,
-                  const void *rows)
+static int upload(struct op_plan *plan, size_t matrix, size_t first, size_t count, const void *rows)
 {
     return gpu_panels_upload(((struct gpu_plan *)plan)->b, matrix, (struct span){first, count},
                              rows);
@@ -105,7 +99,7 @@ struct work {
 
 static size_t result_size(const struct gpu_plan *plan)
 {
-    return dtype_size(gemm_result_dtype(plan->plan.problem.kind));
+    return dtype_size(gemm_result_dtype(plan->problem->kind));
 }
 
 static void tile_sizes(const void *context, const size_t *extents, size_t *sizes)
@@ -117,7 +111,7 @@ static void tile_sizes(const void *context, const size_t *extents, size_t *sizes
         gpu_matrix_size(plan->a_dtype, extents[ROWS], extents[TERMS], work->job.a_transposed);
     if (!gpu_panels_are_resident(plan->b))
         sizes[PART_B] = gpu_matrix_size(plan->b_dtype, extents[TERMS], extents[COLUMNS],
-                                        plan->plan.problem.b_transposed);
+                                        plan->problem->b_transposed);
     sizes[PART_C] = extents[ROWS] * extents[COLUMNS] * result_size(plan);
 }
 
@@ -170,14 +164,14 @@ static int multiply_tile(const struct work *work, struct span rows, struct span 
     const struct gpu_plan *plan = work->plan;
     const struct gemm_job *job = &work->job;
     size_t size = result_size(plan);
-    size_t stride = plan->plan.problem.columns * size;
+    size_t stride = plan->problem->columns * size;
     struct span all = {0, job->depth};
 
     product->rows = rows.count;
     product->columns = columns.count;
     product->c = (struct gpu_matrix){
         gpu_part(work->tile.parts[PART_C], 0, rows.count * columns.count * size),
-        gemm_result_dtype(plan->plan.problem.kind), columns.count};
+        gemm_result_dtype(plan->problem->kind), columns.count};
     for (struct span terms = {0}; gpu_next_part(&terms, all, work->tile.extents[TERMS]);) {
         struct gpu_b_block block = {work->matrix, {job->first + terms.first, terms.count}, columns};
         bool has_a = columns.first > 0 && terms.count == job->depth;
@@ -187,7 +181,7 @@ static int multiply_tile(const struct work *work, struct span rows, struct span 
             return -1;
         product->depth = terms.count;
         product->accumulate = terms.first > 0;
-        (plan->plan.problem.kind == GEMM_I64 ? multiply_i64 : gpu_multiply)(work->queue, product);
+        (plan->problem->kind == GEMM_I64 ? multiply_i64 : gpu_multiply)(work->queue, product);
     }
     gpu_read_rows(work->queue, product->c.region,
                   (char *)job->c + rows.first * stride + columns.first * size, rows.count, stride);
@@ -198,7 +192,7 @@ static int attempt(void *context, struct gpu_queue *queue, size_t room)
 {
     struct work *work = context;
     const struct gpu_panels *b = work->plan->b;
-    const struct matmul_problem *problem = &work->plan->plan.problem;
+    const struct matmul_problem *problem = work->plan->problem;
     size_t unit = gpu_panels_are_resident(b) ? GPU_ALIGNMENT : GPU_STRIDE_UNIT;
     size_t depth = size_min(work->job.depth, problem->kind == GEMM_I64 ? I64_DEPTH : GEMM_SPAN);
     struct gpu_product product = {.reduced = problem->reduced};
@@ -234,7 +228,7 @@ static void add_results(enum gemm_kind kind, void *c, const void *sums, size_t c
 /* The host does the accumulating: then C crosses the bus once, and an attempt can be repeated. */
 static int run_on(struct work work, struct gpu_queue *queue)
 {
-    const struct matmul_problem *problem = &work.plan->plan.problem;
+    const struct matmul_problem *problem = work.plan->problem;
     size_t count = work.job.rows * problem->columns;
     void *c = work.job.c;
 
@@ -264,21 +258,21 @@ static int run_share(void *context, size_t index, struct gpu_queue *queue)
     work.lane = &work.plan->lanes[index];
     work.job.rows = size_min(division->rows, work.job.rows - top);
     work.job.a = a_at(&work.job, top, 0);
-    work.job.c =
-        (char *)work.job.c + top * work.plan->plan.problem.columns * result_size(work.plan);
+    work.job.c = (char *)work.job.c + top * work.plan->problem->columns * result_size(work.plan);
     return run_on(work, queue);
 }
 
-static int run(struct matmul_plan *plan, size_t matrix, const struct gemm_job *job, unsigned queue,
-               bool alone)
+static int run(struct op_plan *plan, const void *data, unsigned queue)
 {
+    const struct matmul_job *request = data;
+    const struct gemm_job *job = &request->gemm;
     struct gpu_plan *own = (struct gpu_plan *)plan;
-    struct work work = {own, matrix, *job, &own->lanes[queue]};
+    struct work work = {own, request->matrix, *job, &own->lanes[queue]};
     size_t size = job->rows * (job->depth * dtype_size(own->a_dtype) +
-                               plan->problem.columns * result_size(own));
+                               own->problem->columns * result_size(own));
     size_t shares = size_min(size / GPU_JOB_SIZE, plan->device->queues);
 
-    if (!alone || shares <= 1)
+    if (!request->alone || shares <= 1)
         return run_on(work, gpu_queue_of(plan->device, queue));
 
     struct division division = {work,
@@ -286,12 +280,13 @@ static int run(struct matmul_plan *plan, size_t matrix, const struct gemm_job *j
     return gpu_spread(plan->device, size_div_up(job->rows, division.rows), run_share, &division);
 }
 
-const struct matmul_functions gpu_matmul = {
-    .offer = {.needs = needs},
-    .efficient_rows = EFFICIENT_ROWS,
-    .job_size = GPU_JOB_SIZE,
-    .create = create,
-    .destroy = destroy,
+const struct implementation matmul_gpu = {
+    .features = features,
+    .plan_size = sizeof(struct gpu_plan),
+    .init = init,
+    .release = release,
     .upload = upload,
     .run = run,
+    .job_size = GPU_JOB_SIZE,
+    .efficient_rows = EFFICIENT_ROWS,
 };

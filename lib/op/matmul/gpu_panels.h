@@ -18,7 +18,7 @@ MUST_CHECK struct gpu_panels *
 gpu_panels_new(struct device *device, const struct matmul_problem *problem, enum dtype dtype);
 void gpu_panels_free(struct gpu_panels *panels);
 
-/* As `upload` of struct matmul_functions. */
+/* As op_plan_upload. */
 MUST_CHECK int gpu_panels_upload(struct gpu_panels *panels, size_t matrix, struct span rows,
                                  const void *data);
 

@@ -14,28 +14,23 @@ enum {
     B_READ_ROWS = 16
 };
 
-void *host_plan_new(size_t size, struct device *device, const struct matmul_problem *problem,
-                    size_t matrix_size)
+int host_plan_init(struct op_plan *plan, size_t matrix_size)
 {
-    struct host_plan *host = allocate(1, size);
+    struct host_plan *host = (struct host_plan *)plan;
     uint64_t total;
 
-    if (!host)
-        return NULL;
-    host->plan = (struct matmul_plan){device, *problem};
+    host->problem = plan->problem;
     host->matrix_size = matrix_size;
-    host->scratch = allocate(pool_threads(device->host.pool), sizeof *host->scratch);
-    if (!size_mul(problem->matrices, matrix_size, &total))
+    host->scratch = allocate(pool_threads(plan->device->host.pool), sizeof *host->scratch);
+    if (!size_mul(host->problem->matrices, matrix_size, &total))
         total = SIZE_LIMIT;
-    if (!host->scratch || buffer_reserve(&host->b, total + GEMM_SLACK) < 0) {
-        host_plan_free(&host->plan);
-        return NULL;
-    }
+    if (!host->scratch || buffer_reserve(&host->b, total + GEMM_SLACK) < 0)
+        return -1;
     memset(host->b.data + total, 0, GEMM_SLACK);
-    return host;
+    return 0;
 }
 
-void host_plan_free(struct matmul_plan *plan)
+void host_plan_release(struct op_plan *plan)
 {
     struct host_plan *host = (struct host_plan *)plan;
 
@@ -43,21 +38,20 @@ void host_plan_free(struct matmul_plan *plan)
         buffer_free(&host->scratch[i]);
     free(host->scratch);
     buffer_free(&host->b);
-    free(host);
 }
 
-struct matmul_plan *host_plan_plain(struct device *device, const struct matmul_problem *problem)
+int host_init_plain(struct op_plan *plan)
 {
-    size_t size = dtype_size(gemm_operand_dtype(problem->kind));
+    const struct matmul_problem *problem = plan->problem;
 
-    return host_plan_new(sizeof(struct host_plan), device, problem,
-                         problem->depth * problem->columns * size);
+    return host_plan_init(plan, problem->depth * problem->columns *
+                                    dtype_size(gemm_operand_dtype(problem->kind)));
 }
 
-int host_upload_plain(struct matmul_plan *plan, size_t matrix, size_t first, size_t count,
+int host_upload_plain(struct op_plan *plan, size_t matrix, size_t first, size_t count,
                       const void *rows)
 {
-    const struct matmul_problem *problem = &plan->problem;
+    const struct matmul_problem *problem = plan->problem;
     struct host_plan *host = (struct host_plan *)plan;
     size_t row_size =
         host->matrix_size / (problem->b_transposed ? problem->columns : problem->depth);
@@ -78,7 +72,7 @@ static int run_part(void *context, size_t index, unsigned worker)
 {
     const struct division *division = context;
     struct host_part part = division->whole;
-    const struct matmul_problem *problem = &part.plan->plan.problem;
+    const struct matmul_problem *problem = part.plan->problem;
     struct gemm_job *job = &part.job;
     size_t top = index / division->across * division->rows;
 
@@ -116,16 +110,20 @@ static struct layout lay_out(size_t parts, size_t rows, size_t columns, size_t c
     return layout;
 }
 
-int host_run(struct matmul_plan *plan, size_t matrix, const struct gemm_job *job, unsigned queue,
-             bool alone, size_t column_unit, int (*multiply)(const struct host_part *part))
+int host_run(struct op_plan *plan, const struct matmul_job *request, unsigned queue,
+             size_t column_unit, int (*multiply)(const struct host_part *part))
 {
     const struct host_plan *host = (struct host_plan *)plan;
-    size_t columns = plan->problem.columns;
+    const struct gemm_job *job = &request->gemm;
+    size_t columns = host->problem->columns;
     struct host_part whole = {
-        host, host->b.data + matrix * host->matrix_size, *job, 0, columns, &host->scratch[queue],
+        host,    host->b.data + request->matrix * host->matrix_size,
+        *job,    0,
+        columns, &host->scratch[queue],
     };
     double flops = 2.0 * (double)(job->rows + B_READ_ROWS) * (double)(job->depth * columns);
-    size_t parts = alone ? size_min((size_t)(flops / PART_FLOPS), plan->device->queues) : 1;
+    size_t parts =
+        request->alone ? size_min((size_t)(flops / PART_FLOPS), plan->device->queues) : 1;
 
     if (parts <= 1)
         return multiply(&whole);

@@ -57,8 +57,7 @@ struct matmul *matmul_new(struct engine *engine, struct source *b, struct matmul
 
 static void drop_plan(struct matmul *matmul)
 {
-    if (matmul->plan)
-        matmul->functions->destroy(matmul->plan);
+    op_plan_free(matmul->plan);
     matmul->plan = NULL;
 }
 
@@ -176,9 +175,9 @@ static int upload_slab(void *context, size_t index, unsigned worker)
         size_t within = row % upload->matrix_rows;
 
         rows = size_min(end - row, upload->matrix_rows - within);
-        if (matmul->functions->upload(matmul->plan, row / upload->matrix_rows, within, rows,
-                                      stored->data + (row - first) * upload->row_length *
-                                                         dtype_size(operand)) < 0)
+        if (op_plan_upload(matmul->plan, row / upload->matrix_rows, within, rows,
+                           stored->data +
+                               (row - first) * upload->row_length * dtype_size(operand)) < 0)
             return -1;
     }
     return 0;
@@ -186,7 +185,7 @@ static int upload_slab(void *context, size_t index, unsigned worker)
 
 static int upload_b(struct matmul *matmul)
 {
-    const struct matmul_problem *problem = &matmul->plan->problem;
+    const struct matmul_problem *problem = matmul->plan->problem;
     struct upload upload = {
         .matmul = matmul,
         .row_length = problem->b_transposed ? problem->depth : problem->columns,
@@ -222,7 +221,7 @@ static struct work work_of(const struct matmul_problem *problem, const struct re
     uint64_t size =
         a->open ? problem->rows * problem->depth * dtype_size(a->dtype) : record_size(a);
 
-    return (struct work){OPERATION_MATMUL, {problem}, size};
+    return (struct work){&matmul_operation, {problem}, size};
 }
 
 bool matmul_outgrows_plan(struct matmul *matmul, const struct record *a, uint64_t rows)
@@ -243,15 +242,14 @@ int matmul_make_plan(struct matmul *matmul, const struct record *a, uint64_t row
     snprintf(what, sizeof what, "%s by %s", record_phrase(a).text, record_phrase(&matmul->b).text);
     if (engine_choose_for(matmul->engine, &work, what, &matmul->choice) < 0)
         return -1;
-    matmul->functions = matmul->choice.functions;
-    matmul->plan = matmul->functions->create(matmul->choice.device, &problem);
+    matmul->plan = op_plan_new(&matmul_operation, matmul->choice.device, &problem);
     return matmul->plan ? upload_b(matmul) : -1;
 }
 
 /* The rows of an open A are counted as they come. */
 static int prepare_plan(struct matmul *matmul, const struct record *a, uint64_t rows)
 {
-    bool at_hand = matmul->plan && matmul->plan->problem.a_dtype == a->dtype;
+    bool at_hand = matmul->plan && matmul_problem_of(matmul->plan)->a_dtype == a->dtype;
     size_t row_size = matmul->product.depth * dtype_size(a->dtype);
 
     if (at_hand && (rows == UINT64_MAX || !matmul_outgrows_plan(matmul, a, rows)))

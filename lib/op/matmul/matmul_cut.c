@@ -39,13 +39,12 @@ static size_t affordable_lanes(struct load load, size_t rows, size_t slots_size)
     return size_clamp(size_max(slots_size, 2 * load.b_size) / lane_size, 1, load.queues);
 }
 
-static struct matmul_cut cut_for_cache(const struct matmul_functions *functions, struct load load)
+static struct matmul_cut cut_for_cache(const struct implementation *hints, struct load load)
 {
     size_t rows = STREAMING_BLOCK_SIZE / load.row_size;
 
     if (load.b_size > CACHED_B_SIZE)
-        rows =
-            size_max(rows, size_min(functions->efficient_rows, LARGEST_BLOCK_SIZE / load.row_size));
+        rows = size_max(rows, size_min(hints->efficient_rows, LARGEST_BLOCK_SIZE / load.row_size));
     rows = whole_tiles(rows, GEMM_ROW_UNIT);
 
     size_t lanes = affordable_lanes(load, rows, SLOTS_SIZE);
@@ -62,21 +61,21 @@ static struct matmul_cut cut_for_cache(const struct matmul_functions *functions,
 
 /* A card is kept busy by several blocks at once: while it multiplies one, others are read, cross
  * the bus and are written. */
-static struct matmul_cut cut_for_bus(const struct matmul_functions *functions, struct load load)
+static struct matmul_cut cut_for_bus(const struct implementation *hints, struct load load)
 {
-    size_t efficient = size_min(functions->efficient_rows, LARGEST_BUS_BLOCK_SIZE / load.row_size);
+    size_t efficient = size_min(hints->efficient_rows, LARGEST_BUS_BLOCK_SIZE / load.row_size);
     size_t rows =
-        whole_tiles(size_max(functions->job_size / load.row_size, efficient), MATMUL_BUS_ROWS);
+        whole_tiles(size_max(hints->job_size / load.row_size, efficient), MATMUL_BUS_ROWS);
     size_t lanes =
         size_clamp(size_div_up(load.rows, rows), 1, affordable_lanes(load, rows, BUS_SLOTS_SIZE));
 
     return (struct matmul_cut){rows, (unsigned)lanes};
 }
 
-struct matmul_cut matmul_cut_rows(const struct matmul_functions *functions,
-                                  const struct matmul_plan *plan, uint64_t rows)
+struct matmul_cut matmul_cut_rows(const struct op_plan *plan, uint64_t rows)
 {
-    const struct matmul_problem *problem = &plan->problem;
+    const struct matmul_problem *problem = plan->problem;
+    const struct implementation *hints = plan->implementation;
     struct load load = {
         .rows = rows,
         .row_size = problem->depth * dtype_size(problem->a_dtype) +
@@ -85,5 +84,5 @@ struct matmul_cut matmul_cut_rows(const struct matmul_functions *functions,
         .queues = plan->device->queues,
     };
 
-    return functions->job_size > 0 ? cut_for_bus(functions, load) : cut_for_cache(functions, load);
+    return hints->job_size > 0 ? cut_for_bus(hints, load) : cut_for_cache(hints, load);
 }

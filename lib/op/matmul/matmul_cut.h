@@ -10,7 +10,6 @@ struct matmul_cut {
 };
 
 /* `rows` is UINT64_MAX if A is open. */
-struct matmul_cut matmul_cut_rows(const struct matmul_functions *functions,
-                                  const struct matmul_plan *plan, uint64_t rows);
+struct matmul_cut matmul_cut_rows(const struct op_plan *plan, uint64_t rows);
 
 #endif

@@ -83,8 +83,10 @@ static int multiply_span(const struct flow *flow, struct matmul_slot *slot, size
         job.rows = stretch(product, row, slot->first_row + slot->rows);
         job.a = slot->a.data + done * flow->a_row_size + first * dtype_size(flow->a_dtype);
         job.c = slot->c.data + done * c_row_size;
-        if (matmul->functions->run(matmul->plan, product_b_matrix(product, row), &job, lane,
-                                   flow->cut.lanes == 1) < 0)
+
+        const struct matmul_job request = {job, product_b_matrix(product, row),
+                                           flow->cut.lanes == 1};
+        if (op_plan_run(matmul->plan, &request, lane) < 0)
             return -1;
     }
     return 0;
@@ -122,7 +124,7 @@ static int write_block(void *context, unsigned index)
 static int run_blocks(struct flow *flow)
 {
     flow->outgrowing_rows = 0;
-    flow->cut = matmul_cut_rows(flow->matmul->functions, flow->matmul->plan, flow->rows);
+    flow->cut = matmul_cut_rows(flow->matmul->plan, flow->rows);
 
     struct pipeline pipeline = {read_block, multiply_block, write_block, flow, flow->cut.lanes};
     return pipeline_run(&pipeline, flow->matmul->pool);

@@ -27,8 +27,7 @@ struct matmul {
     bool b_hashed;
 
     struct choice choice;
-    const struct matmul_functions *functions;
-    struct matmul_plan *plan;
+    struct op_plan *plan;
 
     struct product product; /* the current one */
     struct record result;

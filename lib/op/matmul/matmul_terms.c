@@ -8,7 +8,7 @@
 
 bool matmul_terms_fit(const struct matmul *matmul, const struct record *a)
 {
-    return a->shape.rank == 2 && matmul->plan->problem.matrices == 1 &&
+    return a->shape.rank == 2 && matmul_problem_of(matmul->plan)->matrices == 1 &&
            record_size(&matmul->result) <= LARGEST_RESULT_SIZE &&
            size_min(a->shape.dims[0], GEMM_CHAIN) * record_row_size(a) <= LARGEST_BLOCK_SIZE;
 }
@@ -47,7 +47,7 @@ int matmul_by_terms(struct matmul *matmul, struct source *a, struct sink *out)
         block_prefetch(&slot->a);
         job.a = slot->a.data;
         if (matmul_check_operand(product->kind, job.a_dtype, job.a, slot->a.size) < 0 ||
-            matmul->functions->run(matmul->plan, 0, &job, 0, true) < 0)
+            op_plan_run(matmul->plan, &(struct matmul_job){job, .alone = true}, 0) < 0)
             return -1;
 
         size_t end = job.first + job.depth;

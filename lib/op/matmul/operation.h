@@ -1,9 +1,13 @@
-/* What a backend provides for matrix products. gemm.h defines the result. */
+/* Matrix products. kernels/matmul/gemm.h defines the result.
+ *
+ * The matrices B are a plan's resident data: their rows are uploaded as stored, in the operand
+ * type. An implementation's `job_size` counts A and the result, and is 0 on the processor. */
 #ifndef OP_MATMUL_OPERATION_H
 #define OP_MATMUL_OPERATION_H
 
-#include "device/backend.h"
+#include "device/operation.h"
 #include "kernels/matmul/gemm.h"
+#include "op/bench/case.h"
 
 /* No size is 0. */
 struct matmul_problem {
@@ -25,10 +29,15 @@ static inline double matmul_flops(const struct matmul_problem *problem)
     return 2.0 * (double)problem->rows * (double)problem->depth * (double)problem->columns;
 }
 
-/* A backend's plan has this as its first member. It holds B on the device. */
-struct matmul_plan {
-    struct device *device;
-    struct matmul_problem problem;
+static inline const struct matmul_problem *matmul_problem_of(const struct op_plan *plan)
+{
+    return plan->problem;
+}
+
+struct matmul_job {
+    struct gemm_job gemm;
+    size_t matrix; /* of B */
+    bool alone;    /* no other queue is in use, so the job may spread over the whole device */
 };
 
 /* Whole tiles of a GPU's kernels. */
@@ -36,33 +45,15 @@ enum {
     MATMUL_BUS_ROWS = 128
 };
 
-struct matmul_functions {
-    struct offer offer;
+extern const struct operation matmul_operation;
 
-    /* With fewer rows in a job than this, a B that does not fit the cache is read too often. */
-    size_t efficient_rows;
-
-    /* The bytes of A and of the result together that repay a trip over a bus; 0 if there is none.
-     */
-    size_t job_size;
-
-    struct matmul_plan *(*create)(struct device *device, const struct matmul_problem *problem);
-    void (*destroy)(struct matmul_plan *plan);
-
-    /* Takes `count` stored rows of one matrix, in the operand type. Each row is given once, before
-     * any job; several threads may give different rows at once. */
-    int (*upload)(struct matmul_plan *plan, size_t matrix, size_t first, size_t count,
-                  const void *rows);
-
-    /* Does a job against one matrix, on a queue that the caller has to itself. If `alone`, no other
-     * queue is at work, and the job may spread over the whole device. */
-    int (*run)(struct matmul_plan *plan, size_t matrix, const struct gemm_job *job, unsigned queue,
-               bool alone);
-};
-
-extern const struct matmul_functions ref_matmul;
-extern const struct matmul_functions cpu_matmul;
-extern const struct matmul_functions blas_matmul;
-extern const struct matmul_functions gpu_matmul;
+/* The parts of the descriptor. */
+extern const struct implementation matmul_ref;
+extern const struct implementation matmul_cpu;
+extern const struct implementation matmul_blas;
+extern const struct implementation matmul_gpu;
+extern const struct bench_case matmul_benchmarks[];
+extern const struct throughput matmul_throughputs[];
+struct cost matmul_cost(const void *problem);
 
 #endif

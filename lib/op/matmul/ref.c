@@ -4,7 +4,7 @@
 
 static int multiply(const struct host_part *part)
 {
-    const struct matmul_problem *problem = &part->plan->plan.problem;
+    const struct matmul_problem *problem = part->plan->problem;
     const struct gemm_job *job = &part->job;
     enum dtype operand = gemm_operand_dtype(problem->kind);
     size_t size = dtype_size(operand);
@@ -38,16 +38,16 @@ static int multiply(const struct host_part *part)
     return 0;
 }
 
-static int run(struct matmul_plan *plan, size_t matrix, const struct gemm_job *job, unsigned queue,
-               bool alone)
+static int run(struct op_plan *plan, const void *job, unsigned queue)
 {
-    return host_run(plan, matrix, job, queue, alone, 1, multiply);
+    return host_run(plan, job, queue, 1, multiply);
 }
 
-const struct matmul_functions ref_matmul = {
-    .efficient_rows = 1,
-    .create = host_plan_plain,
-    .destroy = host_plan_free,
+const struct implementation matmul_ref = {
+    .plan_size = sizeof(struct host_plan),
+    .init = host_init_plain,
+    .release = host_plan_release,
     .upload = host_upload_plain,
     .run = run,
+    .efficient_rows = 1,
 };

@@ -1,13 +1,11 @@
 /* Motion in the u8 frames of one camera, which come round again from run to run. */
-#include "op/bench/catalog.h"
 #include "op/bench/test_scene.h"
 #include "op/motion/operation.h"
 
 struct motion_trial {
     struct trial trial;
     struct motion_problem problem;
-    const struct motion_functions *functions;
-    struct motion_plan *plan;
+    struct op_plan *plan;
     uint64_t serial; /* of the last frame that was done */
     struct test_scene scene;
     struct buffer video;
@@ -17,14 +15,12 @@ struct motion_trial {
 
 static void describe(struct trial *trial)
 {
-    static const unsigned others[] = {
-        [MOTION_DIFF] = 1, [MOTION_THREE] = 2, [MOTION_BACKGROUND] = MOTION_MEDIAN_OF};
     struct motion_trial *motion = (struct motion_trial *)trial;
     const uint64_t *picture = trial->sizes.picture;
     enum motion_mode mode = *(const enum motion_mode *)trial->variant;
 
     motion->problem = (struct motion_problem){mode, DTYPE_U8, picture[0] * picture[1],
-                                              .depth = 2 * (size_t)others[mode]};
+                                              .depth = 2 * (size_t)motion_other_frames(mode)};
     /* Even, so that the last differs from the first. */
     trial->sizes.frames = size_round_up(trial->sizes.frames, 2);
 
@@ -32,7 +28,7 @@ static void describe(struct trial *trial)
     /* Earlier frames may still be in a cache, or on the device. */
     trial->work =
         (struct amounts){.pixels = pixels, .read = pixels, .written = pixels * trial->sizes.moving};
-    motion->functions = trial_table(trial, OPERATION_MOTION, &motion->problem);
+    trial_use(trial, &motion_operation, &motion->problem);
 }
 
 static int start(struct trial *trial)
@@ -45,7 +41,7 @@ static int start(struct trial *trial)
     if (test_scene_init(&motion->scene, &sizes) < 0 ||
         test_scene_frames(trial, motion->scene.views, trial->sizes.frames, &motion->video) < 0)
         return -1;
-    motion->plan = motion->functions->create(trial->device, &motion->problem);
+    motion->plan = op_plan_new(&motion_operation, trial->device, &motion->problem);
     return motion->plan ? 0 : -1;
 }
 
@@ -68,7 +64,8 @@ static int run(struct trial *trial)
             job.other_serials[i] = job.now_serial - 1 - 2 * i;
             job.others[i] = frame_at(motion, job.other_serials[i]);
         }
-        if (motion->functions->run(motion->plan, &job, &spent, &motion->motion) < 0)
+        if (op_plan_run(motion->plan, &(struct motion_request){job, &spent, &motion->motion}, 0) <
+            0)
             return -1;
     }
     return 0;
@@ -88,8 +85,7 @@ static void stop(struct trial *trial)
 {
     struct motion_trial *motion = (struct motion_trial *)trial;
 
-    if (motion->plan)
-        motion->functions->destroy(motion->plan);
+    op_plan_free(motion->plan);
     test_scene_free(&motion->scene);
     buffer_free(&motion->video);
     runs_free(&motion->motion);
@@ -104,7 +100,7 @@ static const struct benchmark comparing = {
     &(const enum motion_mode){mode}, {.picture = {3840, 2160}, .frames = 10, .moving = 0.01}
 /* clang-format on */
 
-const struct bench_case motion_cases[] = {
+const struct bench_case motion_benchmarks[] = {
     {"motion/diff", "against the frame before", &comparing, MODE(MOTION_DIFF), .calibrates = true},
     {"motion/three", "against both neighbours", &comparing, MODE(MOTION_THREE)},
     {"motion/background", "against the median of five", &comparing, MODE(MOTION_BACKGROUND)},

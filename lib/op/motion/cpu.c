@@ -8,35 +8,34 @@
 #define STRIP_SIZE (256 * KIB)
 
 struct host_plan {
-    struct motion_plan plan;
+    struct op_plan plan;
+    size_t pixels;
     const struct motion_job *job;
     struct block *spent;
     size_t strip_pixels;
     size_t strip_count;
-    struct runs strips[];
+    struct runs *strips;
 };
 
-static struct motion_plan *create(struct device *device, const struct motion_problem *problem)
+static int init(struct op_plan *plan)
 {
-    size_t strip_pixels = STRIP_SIZE / dtype_size(problem->dtype);
-    size_t strip_count = size_div_up(problem->pixels, strip_pixels);
-    struct host_plan *host = allocate(1, sizeof *host + strip_count * sizeof host->strips[0]);
+    struct host_plan *host = (struct host_plan *)plan;
+    const struct motion_problem *problem = plan->problem;
 
-    if (!host)
-        return NULL;
-    host->plan = (struct motion_plan){device, *problem};
-    host->strip_pixels = strip_pixels;
-    host->strip_count = strip_count;
-    return &host->plan;
+    host->pixels = problem->pixels;
+    host->strip_pixels = STRIP_SIZE / dtype_size(problem->dtype);
+    host->strip_count = size_div_up(problem->pixels, host->strip_pixels);
+    host->strips = allocate(host->strip_count, sizeof *host->strips);
+    return host->strips ? 0 : -1;
 }
 
-static void destroy(struct motion_plan *plan)
+static void release(struct op_plan *plan)
 {
     struct host_plan *host = (struct host_plan *)plan;
 
-    for (size_t i = 0; i < host->strip_count; i++)
+    for (size_t i = 0; host->strips && i < host->strip_count; i++)
         runs_free(&host->strips[i]);
-    free(host);
+    free(host->strips);
 }
 
 /* `kept` is of `count` pixels from `first` on. */
@@ -63,7 +62,7 @@ static int do_strip(struct host_plan *host, size_t index)
 {
     const struct device *device = host->plan.device;
     size_t size = dtype_size(host->job->dtype);
-    size_t end = size_min((index + 1) * host->strip_pixels, host->plan.problem.pixels);
+    size_t end = size_min((index + 1) * host->strip_pixels, host->pixels);
     struct motion_blocks kept;
 
     runs_clear(&host->strips[index]);
@@ -90,23 +89,35 @@ static int do_task(void *context, size_t index, unsigned worker)
     return 0;
 }
 
-static int run(struct motion_plan *plan, const struct motion_job *job, struct block *spent,
-               struct runs *motion)
+static int run(struct op_plan *plan, const void *data, unsigned queue)
 {
     struct host_plan *host = (struct host_plan *)plan;
+    const struct motion_request *job = data;
 
-    host->job = job;
-    host->spent = spent;
+    (void)queue;
+    host->job = &job->frames;
+    host->spent = job->spent;
     if (pool_run(host->strip_count > 1 ? plan->device->host.pool : NULL, 1 + host->strip_count,
                  do_task, host) < 0)
         return -1;
-    runs_clear(motion);
+    runs_clear(job->motion);
     for (size_t i = 0; i < host->strip_count; i++) {
-        if (runs_join(motion, &host->strips[i]) < 0)
+        if (runs_join(job->motion, &host->strips[i]) < 0)
             return -1;
     }
     return 0;
 }
 
-const struct motion_functions ref_motion = {.create = create, .destroy = destroy, .run = run};
-const struct motion_functions cpu_motion = {.create = create, .destroy = destroy, .run = run};
+const struct implementation motion_ref = {
+    .plan_size = sizeof(struct host_plan),
+    .init = init,
+    .release = release,
+    .run = run,
+};
+
+const struct implementation motion_cpu = {
+    .plan_size = sizeof(struct host_plan),
+    .init = init,
+    .release = release,
+    .run = run,
+};

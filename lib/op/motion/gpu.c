@@ -54,7 +54,8 @@ struct strip {
 };
 
 struct gpu_plan {
-    struct motion_plan plan;
+    struct op_plan plan;
+    size_t pixels;
     struct gpu_queue *queue; /* the camera's own, for its first strip */
     size_t strip_count;
     struct strip strips[GPU_MAX_QUEUES];
@@ -67,15 +68,10 @@ struct gpu_plan {
     bool is_full; /* the device has refused a copy */
     struct copy mask;
     size_t copy_count;
-    struct copy copies[]; /* by serial number, in a ring */
+    struct copy *copies; /* by serial number, in a ring */
 };
 
-static unsigned others_of(enum motion_mode mode)
-{
-    return mode == MOTION_DIFF ? 1 : mode == MOTION_THREE ? 2 : MOTION_MEDIAN_OF;
-}
-
-static void destroy(struct motion_plan *plan)
+static void release(struct op_plan *plan)
 {
     struct gpu_plan *gpu = (struct gpu_plan *)plan;
 
@@ -87,30 +83,30 @@ static void destroy(struct motion_plan *plan)
         buffer_free(&gpu->strips[i].numbers);
         runs_free(&gpu->strips[i].motion);
     }
-    free(gpu);
+    free(gpu->copies);
 }
 
-static struct motion_plan *create(struct device *device, const struct motion_problem *problem)
+static int init(struct op_plan *plan)
 {
-    size_t copy_count = 1 + (problem->depth > 0 ? problem->depth : others_of(problem->mode));
-    struct gpu_plan *gpu = allocate(1, sizeof *gpu + copy_count * sizeof gpu->copies[0]);
+    struct gpu_plan *gpu = (struct gpu_plan *)plan;
+    const struct motion_problem *problem = plan->problem;
+    size_t copy_count =
+        1 + (problem->depth > 0 ? problem->depth : motion_other_frames(problem->mode));
     size_t pixels = problem->pixels;
 
-    if (!gpu)
-        return NULL;
-    gpu->plan = (struct motion_plan){device, *problem};
+    gpu->copies = allocate(copy_count, sizeof *gpu->copies);
+    if (!gpu->copies)
+        return -1;
+    gpu->pixels = pixels;
     gpu->copy_count = copy_count;
     gpu->strip_count =
-        size_clamp(pixels * dtype_size(problem->dtype) / LEAST_STRIP, 1, device->queues);
+        size_clamp(pixels * dtype_size(problem->dtype) / LEAST_STRIP, 1, plan->device->queues);
 
     size_t length = size_round_up(size_div_up(pixels, gpu->strip_count), GRAIN);
     for (size_t i = 0; i < gpu->strip_count; i++)
         gpu->strips[i] = (struct strip){gpu, i * length, size_min((i + 1) * length, pixels)};
-    gpu->queue = gpu_queue_new(device);
-    if (gpu->queue)
-        return &gpu->plan;
-    destroy(&gpu->plan);
-    return NULL;
+    gpu->queue = gpu_queue_new(plan->device);
+    return gpu->queue ? 0 : -1;
 }
 
 /* Gives an input its copy, unless there is no memory or an earlier input has that for another
@@ -128,8 +124,7 @@ static void find_copy(struct gpu_plan *gpu, struct picture *input, struct copy *
         return;
     }
     if (!copy->buffer && !gpu->is_full)
-        copy->buffer =
-            gpu_buffer_new(gpu->plan.device, gpu->plan.problem.pixels * input->pixel_size);
+        copy->buffer = gpu_buffer_new(gpu->plan.device, gpu->pixels * input->pixel_size);
     gpu->is_full |= !copy->buffer;
     input->copy = copy->buffer ? copy : NULL;
     input->must_send = copy->serial != input->serial;
@@ -152,7 +147,7 @@ static void take_job(struct gpu_plan *gpu, const struct motion_job *job)
     size_t size = dtype_size(job->dtype);
 
     gpu->arguments = (motion_compare_arguments){
-        .others = others_of(job->mode),
+        .others = motion_other_frames(job->mode),
         .bits = (uint)(8 * size),
         .threshold = threshold_bits(job),
         .has_mask = job->mask != NULL,
@@ -287,25 +282,31 @@ static int do_task(void *context, size_t index, struct gpu_queue *queue)
     return 0;
 }
 
-static int run(struct motion_plan *plan, const struct motion_job *job, struct block *spent,
-               struct runs *motion)
+static int run(struct op_plan *plan, const void *data, unsigned queue)
 {
     struct gpu_plan *gpu = (struct gpu_plan *)plan;
+    const struct motion_request *job = data;
 
-    take_job(gpu, job);
-    gpu->spent = spent;
+    (void)queue;
+    take_job(gpu, &job->frames);
+    gpu->spent = job->spent;
     if (gpu_spread(plan->device, gpu->strip_count + 1, do_task, gpu) < 0)
         return -1;
     for (const struct picture *input = gpu->inputs; input < gpu->inputs + INPUTS; input++) {
         if (input->copy)
             input->copy->serial = input->serial;
     }
-    runs_clear(motion);
+    runs_clear(job->motion);
     for (size_t i = 0; i < gpu->strip_count; i++) {
-        if (runs_join(motion, &gpu->strips[i].motion) < 0)
+        if (runs_join(job->motion, &gpu->strips[i].motion) < 0)
             return -1;
     }
     return 0;
 }
 
-const struct motion_functions gpu_motion = {.create = create, .destroy = destroy, .run = run};
+const struct implementation motion_gpu = {
+    .plan_size = sizeof(struct gpu_plan),
+    .init = init,
+    .release = release,
+    .run = run,
+};

@@ -14,8 +14,7 @@ struct motion_camera {
     const struct luma *mask;
     struct image image; /* of its first frame */
     struct choice choice;
-    const struct motion_functions *functions;
-    struct motion_plan *plan;
+    struct op_plan *plan;
     uint64_t taken;
     size_t capacity;
     struct frame ring[];
@@ -43,8 +42,7 @@ struct motion_camera *motion_camera_new(struct motion_work *work, const struct l
 
 static void drop_plan(struct motion_camera *camera)
 {
-    if (camera->plan)
-        camera->functions->destroy(camera->plan);
+    op_plan_free(camera->plan);
     camera->plan = NULL;
 }
 
@@ -93,15 +91,14 @@ static int prepare_plan(struct motion_camera *camera, const struct luma *luma)
     struct engine *engine = camera->work->engine;
     const struct motion_problem problem = {camera->work->options.mode, luma->dtype,
                                            luma->width * luma->height, camera->capacity - 1};
-    const struct work work = {OPERATION_MOTION, {&problem}, image_size(&camera->image)};
+    const struct work work = {&motion_operation, {&problem}, image_size(&camera->image)};
 
     if (camera->plan && !engine_reconsider(engine, &work, &camera->choice))
         return 0;
     drop_plan(camera);
     if (engine_choose_for(engine, &work, "motion", &camera->choice) < 0)
         return -1;
-    camera->functions = camera->choice.functions;
-    camera->plan = camera->functions->create(camera->choice.device, &problem);
+    camera->plan = op_plan_new(&motion_operation, camera->choice.device, &problem);
     return camera->plan ? 0 : -1;
 }
 
@@ -161,7 +158,7 @@ static int find_motion(struct motion_camera *camera)
         (motion_noise_level(engine_host(work->engine), &job, &subject->luma, &job.threshold) < 0 ||
          tags_set(&work->record.tags, "noise", TAG_REALS, &job.threshold, sizeof(double)) < 0))
         return -1;
-    return camera->functions->run(camera->plan, &job, &work->spent, &work->runs);
+    return op_plan_run(camera->plan, &(struct motion_request){job, &work->spent, &work->runs}, 0);
 }
 
 static void swap_blocks(struct block *a, struct block *b)

@@ -1,148 +1,121 @@
-/* Motion on a pool: each device takes a band of every picture, and keeps its earlier frames. */
-#include "device/multi/state.h"
+/* The descriptor of motion detection. With several devices, each takes a band of every picture,
+ * and keeps that band of the earlier frames. */
+#include "op/motion/operation.h"
 
-struct pooled_plan {
-    struct motion_plan plan;
-    struct plans *plans;
-    size_t band_pixels;
-    struct runs later_bands[MULTI_MAX_DEVICES];
-};
+#include "base/size.h"
+#include "device/multi/job_copy.h"
+#include "device/multi/multi_device.h"
+#include "device/select/rates.h"
 
-struct task {
-    struct motion_job job;
-    struct block *spent; /* may be NULL */
-    struct runs *motion;
-};
-
-static void *create_one(const struct plans *plans, const void *table, struct device *device,
-                        size_t band)
+static double estimate(const struct device *device)
 {
-    const struct pooled_plan *pooled = plans->owner;
-    struct motion_problem problem = pooled->plan.problem;
-
-    problem.pixels = size_min(problem.pixels - band * pooled->band_pixels, pooled->band_pixels);
-    return ((const struct motion_functions *)table)->create(device, &problem);
+    return device_flops(device) / (device_is_gpu(device) ? 16 : 4);
 }
 
-static void destroy_one(const void *table, void *plan)
+static const struct throughput throughputs[] = {{"motion", estimate}, {0}};
+
+/* Earlier frames stay on the device, and next to nothing comes back. */
+static struct cost cost_of(const void *problem)
 {
-    ((const struct motion_functions *)table)->destroy(plan);
+    static const double per_pixel[] = {
+        [MOTION_DIFF] = 3, [MOTION_THREE] = 5, [MOTION_BACKGROUND] = 15};
+    const struct motion_problem *motion = problem;
+    double arithmetic = (double)motion->pixels * per_pixel[motion->mode];
+
+    return (struct cost){
+        .arithmetic = arithmetic,
+        .throughput = throughputs,
+        .effort = arithmetic * (double)dtype_size(motion->dtype),
+        .bytes_in = (double)motion->pixels * (double)dtype_size(motion->dtype),
+    };
 }
 
-static int run_one(const void *table, void *plan, void *data, unsigned queue)
+/* Bands are whole blocks, so that the same blocks are kept as on one device. */
+static size_t band_pixels(const struct motion_problem *problem, size_t bands)
 {
-    const struct task *task = data;
-    struct block nothing = {0};
-
-    (void)queue;
-    return ((const struct motion_functions *)table)
-        ->run(plan, &task->job, task->spent ? task->spent : &nothing, task->motion);
+    return size_round_up(size_div_up(problem->pixels, bands), MOTION_BLOCK);
 }
 
-static size_t others_of(const struct motion_job *job)
+static size_t count_bands(const void *problem, size_t devices)
 {
-    if (job->mode == MOTION_BACKGROUND)
-        return MOTION_MEDIAN_OF;
-    return job->mode == MOTION_THREE ? 2 : 1;
+    const struct motion_problem *motion = problem;
+
+    return size_div_up(motion->pixels, band_pixels(motion, devices));
 }
 
-static void replicate(const struct plans *plans, void *data, struct job_copy *copy)
+static void select_band(void *problem, size_t band, size_t bands)
 {
-    struct task *task = data;
-    struct motion_job *job = &task->job;
-    size_t pixels = ((const struct motion_plan *)plans->owner)->problem.pixels;
-    size_t size = pixels * dtype_size(job->dtype);
-    struct runs *motion = job_copy_alloc(copy, sizeof *motion);
+    struct motion_problem *motion = problem;
+    size_t pixels = band_pixels(motion, bands);
 
-    if (!motion)
-        return;
-    job->now = job_copy_input(copy, job->now, size);
-    for (size_t i = 0; i < others_of(job); i++)
-        job->others[i] = job_copy_input(copy, job->others[i], size);
-    job->mask = job_copy_input(copy, job->mask, pixels);
-    job_copy_growing_output(copy, &motion->table, &task->motion->table);
-    job_copy_growing_output(copy, &motion->values, &task->motion->values);
-    task->motion = motion;
-    task->spent = NULL;
+    motion->pixels = size_min(motion->pixels - band * pixels, pixels);
 }
 
-static void release(void *owner)
+static struct motion_job frames_from(struct motion_job frames, size_t pixel)
 {
-    struct pooled_plan *pooled = owner;
+    size_t offset = pixel * dtype_size(frames.dtype);
 
-    for (size_t i = 0; i < COUNT_OF(pooled->later_bands); i++)
-        runs_free(&pooled->later_bands[i]);
+    frames.now = (const char *)frames.now + offset;
+    for (size_t i = 0; i < motion_other_frames(frames.mode); i++)
+        frames.others[i] = (const char *)frames.others[i] + offset;
+    frames.mask = frames.mask ? frames.mask + pixel : NULL;
+    return frames;
 }
 
-static const struct pooled_operation operation = {
-    .gpu_functions = &gpu_motion,
-    .cpu_functions = &cpu_motion,
-    .takes_whole_device = true,
-    .owner_size = sizeof(struct pooled_plan),
-    .task_size = sizeof(struct task),
-    .create = create_one,
-    .destroy = destroy_one,
-    .run = run_one,
-    .replicate = replicate,
-    .release = release,
-};
-
-static struct motion_plan *create(struct device *device, const struct motion_problem *problem)
+static int split_job(struct op_plan *plan, const void *data, unsigned queue)
 {
-    /* Whole blocks, so that the same ones are kept. */
-    size_t band_pixels =
-        size_round_up(size_div_up(problem->pixels, pool_parts(device->state)), MOTION_BLOCK);
-    struct plans *plans = plans_new(device, &operation, size_div_up(problem->pixels, band_pixels));
-
-    if (!plans)
-        return NULL;
-
-    struct pooled_plan *pooled = plans->owner;
-    *pooled = (struct pooled_plan){{device, *problem}, plans, band_pixels};
-    return &pooled->plan;
-}
-
-static void destroy(struct motion_plan *plan)
-{
-    plans_free(((struct pooled_plan *)plan)->plans);
-}
-
-static struct motion_job job_from(struct motion_job job, size_t pixel)
-{
-    size_t offset = pixel * dtype_size(job.dtype);
-
-    job.now = (const char *)job.now + offset;
-    for (size_t i = 0; i < others_of(&job); i++)
-        job.others[i] = (const char *)job.others[i] + offset;
-    job.mask = job.mask ? job.mask + pixel : NULL;
-    return job;
-}
-
-static int run(struct motion_plan *plan, const struct motion_job *job, struct block *spent,
-               struct runs *motion)
-{
-    struct pooled_plan *pooled = (struct pooled_plan *)plan;
-    size_t bands = pooled->plans->parts;
-    struct task tasks[MULTI_MAX_DEVICES] = {{*job, spent, motion}};
+    const struct motion_request *job = data;
+    size_t bands = multi_plan_parts(plan);
+    size_t pixels = band_pixels(plan->problem, bands);
+    struct motion_request tasks[MULTI_MAX_DEVICES] = {*job};
+    struct block empty[MULTI_MAX_DEVICES] = {0};
+    struct runs found[MULTI_MAX_DEVICES] = {0};
 
     for (size_t i = 1; i < bands; i++)
         tasks[i] =
-            (struct task){job_from(*job, i * pooled->band_pixels), NULL, &pooled->later_bands[i]};
-    if (plans_run(pooled->plans, tasks, bands, 0) < 0)
-        return -1;
-    block_release(spent);
+            (struct motion_request){frames_from(job->frames, i * pixels), &empty[i], &found[i]};
+
+    int status = multi_plan_run(plan, tasks, bands, queue);
+    block_release(job->spent);
     for (size_t i = 1; i < bands; i++) {
-        runs_shift(tasks[i].motion, i * pooled->band_pixels);
-        if (runs_join(motion, tasks[i].motion) < 0)
-            return -1;
+        runs_shift(&found[i], i * pixels);
+        if (status == 0)
+            status = runs_join(job->motion, &found[i]);
+        runs_free(&found[i]);
     }
-    return 0;
+    return status;
 }
 
-void pooled_motion(struct motion_functions *functions)
+static void copy_job(const void *problem, void *task, struct job_copy *copy)
 {
-    *functions = gpu_motion;
-    functions->create = create;
-    functions->destroy = destroy;
-    functions->run = run;
+    struct motion_request *job = task;
+    struct motion_job *frames = &job->frames;
+    size_t pixels = ((const struct motion_problem *)problem)->pixels;
+    size_t size = pixels * dtype_size(frames->dtype);
+
+    frames->now = job_copy_input(copy, frames->now, size);
+    for (size_t i = 0; i < motion_other_frames(frames->mode); i++)
+        frames->others[i] = job_copy_input(copy, frames->others[i], size);
+    frames->mask = job_copy_input(copy, frames->mask, pixels);
+    job->spent = job_copy_alloc(copy, sizeof *job->spent);
+    job->motion = job_copy_runs(copy, job->motion);
 }
+
+const struct operation motion_operation = {
+    .name = "motion",
+    .problem_size = sizeof(struct motion_problem),
+    .cost = cost_of,
+    .throughputs = throughputs,
+    .ref = &motion_ref,
+    .cpu = &motion_cpu,
+    .gpu = &motion_gpu,
+    .task =
+        {
+            .size = sizeof(struct motion_request),
+            .copy = copy_job,
+            .split = split_job,
+            .count_parts = count_bands,
+            .select_part = select_band,
+        },
+    .benchmarks = motion_benchmarks,
+};

@@ -1,4 +1,5 @@
-/* What a backend provides for motion between pictures. kernels/motion/motion.h defines the result.
+/* Motion between pictures. A plan serves one camera.
+ * kernels/motion/motion.h defines the result.
  *
  * A job brings all its pictures, so any plan can do any job. Its serial numbers let a plan keep
  * copies on its device: among the jobs of one plan, pictures with the same number are the same, and
@@ -7,8 +8,9 @@
 #ifndef OP_MOTION_OPERATION_H
 #define OP_MOTION_OPERATION_H
 
-#include "device/backend.h"
+#include "device/operation.h"
 #include "kernels/motion/motion.h"
+#include "op/bench/case.h"
 #include "stream/block.h"
 #include "stream/runs.h"
 
@@ -19,25 +21,28 @@ struct motion_problem {
     size_t depth; /* how many frames before its newest a job may reach; 0 is the mode's least */
 };
 
-/* A backend's plan has this as its first member. It serves one camera. */
-struct motion_plan {
-    struct device *device;
-    struct motion_problem problem;
+/* A job. It uses the whole device. */
+struct motion_request {
+    struct motion_job frames;
+
+    /* Is released meanwhile, because unmapping a picture takes a third as long as comparing two. */
+    struct block *spent;
+
+    struct runs *motion; /* is replaced by the blocks of the picture that hold any motion */
 };
 
-struct motion_functions {
-    struct offer offer;
-    struct motion_plan *(*create)(struct device *device, const struct motion_problem *problem);
-    void (*destroy)(struct motion_plan *plan);
+/* How many other frames a mode compares the newest with. */
+static inline unsigned motion_other_frames(enum motion_mode mode)
+{
+    return mode == MOTION_DIFF ? 1 : mode == MOTION_THREE ? 2 : MOTION_MEDIAN_OF;
+}
 
-    /* Replaces `motion` with the blocks of a whole picture that hold any. Uses the whole device.
-     * Meanwhile it releases `spent`: to unmap a picture takes a third as long as to compare two. */
-    int (*run)(struct motion_plan *plan, const struct motion_job *job, struct block *spent,
-               struct runs *motion);
-};
+extern const struct operation motion_operation;
 
-extern const struct motion_functions ref_motion;
-extern const struct motion_functions cpu_motion;
-extern const struct motion_functions gpu_motion;
+/* The parts of the descriptor. */
+extern const struct implementation motion_ref;
+extern const struct implementation motion_cpu;
+extern const struct implementation motion_gpu;
+extern const struct bench_case motion_benchmarks[];
 
 #endif

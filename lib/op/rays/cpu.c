@@ -52,7 +52,8 @@ struct lane {
 };
 
 struct cpu_plan {
-    struct rays_plan plan;
+    struct op_plan plan;
+    struct voxel_problem problem;
     struct walk_box grid;
     uint64_t row_sums;  /* a row's voxels, in whole lines */
     uint64_t most_rows; /* of a tile */
@@ -62,7 +63,7 @@ struct cpu_plan {
     struct slab *slabs; /* one for each slot */
 
     /* The frame in hand. */
-    const struct rays_job *job;
+    const struct voxel_job *job;
     struct fan fans[RIG_MAX_CAMERAS];
     struct buffer bundles;
     struct buffer rays; /* room for WALK_BATCH for each bundle */
@@ -72,7 +73,7 @@ struct cpu_plan {
     bool crowded;
 };
 
-static void destroy(struct rays_plan *plan)
+static void release(struct op_plan *plan)
 {
     struct cpu_plan *cpu = (struct cpu_plan *)plan;
 
@@ -88,17 +89,16 @@ static void destroy(struct rays_plan *plan)
     free(cpu->slabs);
     buffer_free(&cpu->bundles);
     buffer_free(&cpu->rays);
-    free(cpu);
 }
 
-static struct rays_plan *create(struct device *device, const struct rays_problem *problem)
+static int init(struct op_plan *plan)
 {
-    struct cpu_plan *cpu = allocate(1, sizeof *cpu);
+    struct cpu_plan *cpu = (struct cpu_plan *)plan;
+    const struct device *device = plan->device;
+    const struct voxel_problem *problem = plan->problem;
     const uint64_t *sides = problem->grid.counts;
 
-    if (!cpu)
-        return NULL;
-    cpu->plan = (struct rays_plan){device, *problem};
+    cpu->problem = *problem;
     for (unsigned axis = 0; axis < 3; axis++)
         cpu->grid.high[axis] = (int64_t)sides[axis];
     cpu->row_sums = size_round_up(sides[2], WALK_LINE);
@@ -107,10 +107,7 @@ static struct rays_plan *create(struct device *device, const struct rays_problem
                                                        cpu->row_sums);
     cpu->lanes = allocate(device->queues, sizeof *cpu->lanes);
     cpu->slabs = allocate((size_t)device->queues * PIPELINE_SLOTS_PER_LANE, sizeof *cpu->slabs);
-    if (cpu->lanes && cpu->slabs)
-        return &cpu->plan;
-    destroy(&cpu->plan);
-    return NULL;
+    return cpu->lanes && cpu->slabs ? 0 : -1;
 }
 
 static size_t bundle_count(const struct cpu_plan *cpu)
@@ -156,7 +153,7 @@ static int aim(struct cpu_plan *cpu)
         const struct view *view = &cpu->job->views[i];
         struct bundle bundle = {.bounds = empty_box, .fan = &cpu->fans[i]};
 
-        cpu->fans[i] = host_rays_fan(&cpu->plan.problem, view);
+        cpu->fans[i] = host_rays_fan(&cpu->problem, view);
         for (; bundle.first < spans_value_count(view->picture); bundle.first += WALK_BATCH) {
             if (buffer_append(&cpu->bundles, &bundle, sizeof bundle) < 0)
                 return -1;
@@ -388,10 +385,12 @@ static unsigned plan_slabs(struct cpu_plan *cpu)
     return (unsigned)lanes;
 }
 
-static int run(struct rays_plan *plan, const struct rays_job *job)
+static int run(struct op_plan *plan, const void *data, unsigned queue)
 {
+    const struct voxel_job *job = data;
     struct cpu_plan *cpu = (struct cpu_plan *)plan;
 
+    (void)queue;
     cpu->job = job;
     if (aim(cpu) < 0)
         return -1;
@@ -400,4 +399,10 @@ static int run(struct rays_plan *plan, const struct rays_job *job)
     return pipeline_run(&stages, plan->device->host.pool);
 }
 
-const struct rays_functions cpu_rays = {{.declines = host_rays_unsupported}, create, destroy, run};
+const struct implementation rays_cpu = {
+    .unsupported = host_rays_unsupported,
+    .plan_size = sizeof(struct cpu_plan),
+    .init = init,
+    .release = release,
+    .run = run,
+};

@@ -49,13 +49,14 @@ struct bundle {
 };
 
 struct gpu_plan {
-    struct rays_plan plan;
+    struct op_plan plan;
+    struct voxel_problem problem;
     struct gpu_queue *queue;
     struct sparse_grid grid;
     struct sight_store store;
 
     /* The job in hand. */
-    const struct rays_job *job;
+    const struct voxel_job *job;
     size_t values;
     rays_walk_arguments arguments;
     struct sight sights[RIG_MAX_CAMERAS];
@@ -69,11 +70,12 @@ struct gpu_plan {
     bool has_all;  /* one load is enough, and is there */
 };
 
-static const char *declines(const void *problem)
+static const char *unsupported(const void *problem)
 {
     const char *reason = host_rays_unsupported(problem);
 
-    return reason ? reason : sparse_grid_unsupported(&((const struct rays_problem *)problem)->grid);
+    return reason ? reason
+                  : sparse_grid_unsupported(&((const struct voxel_problem *)problem)->grid);
 }
 
 static int find_range(void *context, size_t view, unsigned worker)
@@ -114,7 +116,7 @@ static rays_sums sums_for(double least_share, double total, bool are_whole)
 
 static void take_views(struct gpu_plan *gpu)
 {
-    const struct rays_problem *problem = &gpu->plan.problem;
+    const struct voxel_problem *problem = &gpu->problem;
     bool are_whole = problem->attenuation == 0;
     double least_share = FLT_MAX;
     double total = 0;
@@ -153,7 +155,7 @@ static int aim_bundle(void *context, size_t index, struct gpu_queue *queue)
     struct gpu_region rays = gpu_part(gpu->rays, bundle->place * RAY_SIZE,
                                       bundle_length(bundle->end - bundle->first) * RAY_SIZE);
     rays_aim_arguments arguments = {.view = (uint)bundle->view,
-                                    .min_value = gpu->plan.problem.min_value};
+                                    .min_value = gpu->problem.min_value};
     struct pixel_work work = {
         .picture = gpu->job->views[bundle->view].picture,
         .first = bundle->first,
@@ -269,7 +271,7 @@ static int pass(void *context, const sparse_tile *tile, struct gpu_launch launch
 
 static int emit(void *context, const struct runs *voxels)
 {
-    const struct rays_job *job = ((const struct gpu_plan *)context)->job;
+    const struct voxel_job *job = ((const struct gpu_plan *)context)->job;
 
     return job->emit(job->context, voxels);
 }
@@ -288,10 +290,12 @@ static int attempt(void *context, struct gpu_queue *queue, size_t room)
                              gpu->arguments.sums.words * sizeof(uint32_t));
 }
 
-static int run(struct rays_plan *plan, const struct rays_job *job)
+static int run(struct op_plan *plan, const void *data, unsigned queue)
 {
+    const struct voxel_job *job = data;
     struct gpu_plan *gpu = (struct gpu_plan *)plan;
 
+    (void)queue;
     gpu->job = job;
     gpu->grid.done = 0;
     if (pool_run(plan->device->host.pool, job->count, find_range, gpu) < 0)
@@ -300,33 +304,34 @@ static int run(struct rays_plan *plan, const struct rays_job *job)
     return gpu->values > 0 ? gpu_in_tiles(gpu->queue, attempt, gpu) : 0;
 }
 
-static void destroy(struct rays_plan *plan)
+static void release(struct op_plan *plan)
 {
     struct gpu_plan *gpu = (struct gpu_plan *)plan;
 
     gpu_queue_free(gpu->queue);
     gpu_buffer_free(gpu->store.buffer);
     sparse_grid_free(&gpu->grid);
-    free(gpu);
 }
 
-static struct rays_plan *create(struct device *device, const struct rays_problem *problem)
+static int init(struct op_plan *plan)
 {
     static const struct sparse_method method = {survey, pass, emit};
-    struct gpu_plan *gpu = allocate(1, sizeof *gpu);
+    struct gpu_plan *gpu = (struct gpu_plan *)plan;
 
-    if (!gpu)
-        return NULL;
-    gpu->plan = (struct rays_plan){device, *problem};
-    gpu->grid = (struct sparse_grid){gpu->plan.problem.grid.counts, &method, gpu};
+    gpu->problem = *(const struct voxel_problem *)plan->problem;
+    gpu->grid = (struct sparse_grid){gpu->problem.grid.counts, &method, gpu};
     for (unsigned axis = 0; axis < 3; axis++)
-        gpu->arguments.sides[axis] = (uint)problem->grid.counts[axis];
-    gpu->queue = gpu_queue_new(device);
-    if (gpu->queue)
-        return &gpu->plan;
-    destroy(&gpu->plan);
-    return NULL;
+        gpu->arguments.sides[axis] = (uint)gpu->problem.grid.counts[axis];
+    gpu->queue = gpu_queue_new(plan->device);
+    return gpu->queue ? 0 : -1;
 }
 
-const struct rays_functions gpu_rays = {
-    {declines, sparse_grid_features}, create, destroy, run, .wants_batches = true};
+const struct implementation rays_gpu = {
+    .unsupported = unsupported,
+    .features = sparse_grid_features,
+    .plan_size = sizeof(struct gpu_plan),
+    .init = init,
+    .release = release,
+    .run = run,
+    .wants_batches = true,
+};

@@ -5,14 +5,14 @@
 
 const char *host_rays_unsupported(const void *problem)
 {
-    const uint64_t *sides = ((const struct rays_problem *)problem)->grid.counts;
+    const uint64_t *sides = ((const struct voxel_problem *)problem)->grid.counts;
 
     if (size_max(sides[0], size_max(sides[1], sides[2])) > WALK_LONGEST_SIDE)
         return "rays take a grid of at most 1048576 voxels a side";
     return NULL;
 }
 
-struct fan host_rays_fan(const struct rays_problem *problem, const struct view *view)
+struct fan host_rays_fan(const struct voxel_problem *problem, const struct view *view)
 {
     const struct voxel_grid *grid = &problem->grid;
     struct vector origin = vector_minus(camera_position(&view->camera), grid->origin);

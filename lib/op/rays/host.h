@@ -13,10 +13,10 @@ struct fan {
     float min_value;
 };
 
-/* For an offer. */
+/* For a struct implementation. */
 const char *host_rays_unsupported(const void *problem);
 
-struct fan host_rays_fan(const struct rays_problem *problem, const struct view *view);
+struct fan host_rays_fan(const struct voxel_problem *problem, const struct view *view);
 
 /* The rays of up to WALK_BATCH of a picture's values, from value `first`. A pixel that is too
  * faint, or that no direction lands on, has none. Returns their count. */

@@ -11,25 +11,11 @@ static uint64_t volume_of(const struct voxel_grid *grid)
     return grid->counts[0] * grid->counts[1] * grid->counts[2];
 }
 
-static const char *declines(const void *problem)
+static const char *unsupported(const void *problem)
 {
-    if (volume_of(&((const struct rays_problem *)problem)->grid) > MOST_VOXELS)
+    if (volume_of(&((const struct voxel_problem *)problem)->grid) > MOST_VOXELS)
         return "it holds the whole grid, and so takes at most 2^28 voxels";
     return host_rays_unsupported(problem);
-}
-
-static struct rays_plan *create(struct device *device, const struct rays_problem *problem)
-{
-    struct rays_plan *plan = allocate(1, sizeof *plan);
-
-    if (plan)
-        *plan = (struct rays_plan){device, *problem};
-    return plan;
-}
-
-static void destroy(struct rays_plan *plan)
-{
-    free(plan);
 }
 
 static void add_walk(struct walk walk, const int64_t sides[3], double *sums)
@@ -55,7 +41,7 @@ static void add_walk(struct walk walk, const int64_t sides[3], double *sums)
     }
 }
 
-static void add_view(const struct rays_problem *problem, const struct view *view, double *sums)
+static void add_view(const struct voxel_problem *problem, const struct view *view, double *sums)
 {
     struct fan fan = host_rays_fan(problem, view);
     struct ray rays[WALK_BATCH];
@@ -69,17 +55,20 @@ static void add_view(const struct rays_problem *problem, const struct view *view
     }
 }
 
-static int run(struct rays_plan *plan, const struct rays_job *job)
+static int run(struct op_plan *plan, const void *data, unsigned queue)
 {
-    uint64_t volume = volume_of(&plan->problem.grid);
+    const struct voxel_problem *problem = plan->problem;
+    const struct voxel_job *job = data;
+    uint64_t volume = volume_of(&problem->grid);
     double *sums = allocate(volume, sizeof *sums);
     struct runs voxels = {0};
     int status = 0;
 
+    (void)queue;
     if (!sums)
         return -1;
     for (size_t i = 0; i < job->count; i++)
-        add_view(&plan->problem, &job->views[i], sums);
+        add_view(problem, &job->views[i], sums);
     for (uint64_t offset = 0; status == 0 && offset < volume; offset++) {
         float value = (float)sums[offset];
 
@@ -93,4 +82,4 @@ static int run(struct rays_plan *plan, const struct rays_job *job)
     return status;
 }
 
-const struct rays_functions ref_rays = {{.declines = declines}, create, destroy, run};
+const struct implementation rays_ref = {.unsupported = unsupported, .run = run};

@@ -1,6 +1,5 @@
 /* Scaling: frames of one plane, in the strips that iscale cuts. */
 #include "base/size.h"
-#include "op/bench/catalog.h"
 #include "op/bench/strips.h"
 #include "op/scale/operation.h"
 #include "op/scale/scale.h"
@@ -17,9 +16,6 @@ struct scale_trial {
     struct strips strips;
     struct resample_problem problem;
     size_t in_size; /* of a frame */
-    const struct scaling_functions *functions;
-    struct scaling_plan *plan;
-    struct scaling_plan *reference;
 };
 
 static struct resample_axis axis_of(const struct scale_variant *variant, size_t inputs)
@@ -35,8 +31,7 @@ static int compute(struct trial *trial, const struct strips_job *strip)
     const struct resample_job job = {scale->strips.in.data + strip->frame * scale->in_size,
                                      strip->out[0], strip->rows.first, strip->rows.count};
 
-    return strip->by_reference ? ref_scaling.run(scale->reference, &job, 0)
-                               : scale->functions->run(scale->plan, &job, strip->queue);
+    return op_plan_run(strip->plan, &job, strip->queue);
 }
 
 static void describe(struct trial *trial)
@@ -64,54 +59,32 @@ static void describe(struct trial *trial)
     trial->work = (struct amounts){.pixels = (double)(strips->frames * pixels),
                                    .read = (double)(strips->frames * scale->in_size),
                                    .written = (double)strips_size(strips)};
-    scale->functions = trial_table(trial, OPERATION_SCALE, problem);
-}
-
-static int start(struct trial *trial)
-{
-    struct scale_trial *scale = (struct scale_trial *)trial;
-    struct strips *strips = &scale->strips;
-
+    strips->in_dtype = problem->dtype;
+    strips->in_count = strips->frames * pixels * problem->channels;
+    trial->exact = problem->dtype == DTYPE_U8;
+    trial_use(trial, &scale_operation, problem);
     strips->strip_rows =
         picture_strip_rows(strips->rows, scale->in_size + strips->rows * strips->row_sizes[0],
-                           scale->functions->job_size, SCALE_LEAST_ROWS);
-    scale->plan = scale->functions->create(trial->device, &scale->problem);
-    scale->reference = scale->plan ? ref_scaling.create(trial->reference, &scale->problem) : NULL;
-    if (!scale->reference)
-        return -1;
-    return strips_start(strips, strips->dtype,
-                        strips->frames * scale->in_size / dtype_size(strips->dtype));
+                           trial->job_size, SCALE_LEAST_ROWS);
 }
 
-static void stop(struct trial *trial)
-{
-    struct scale_trial *scale = (struct scale_trial *)trial;
+static const struct benchmark benchmark = STRIPS_BENCHMARK(struct scale_trial, describe);
 
-    if (scale->plan)
-        scale->functions->destroy(scale->plan);
-    if (scale->reference)
-        ref_scaling.destroy(scale->reference);
-    strips_stop(trial);
-}
-
-static const struct benchmark scaling = {
-    sizeof(struct scale_trial), TARGET_ANY, describe, start, strips_run, strips_check, stop};
-
-const struct bench_case scale_cases[] = {
-    {"scale/lanczos", "u8 grey to a third, Lanczos", &scaling,
+const struct bench_case scale_benchmarks[] = {
+    {"scale/lanczos", "u8 grey to a third, Lanczos", &benchmark,
      &(const struct scale_variant){FILTER_LANCZOS, DTYPE_U8, 1, 1, 3}, FRAMES_4K(8),
      .calibrates = true},
-    {"scale/bilinear", "u8 grey to a half, bilinear", &scaling,
+    {"scale/bilinear", "u8 grey to a half, bilinear", &benchmark,
      &(const struct scale_variant){FILTER_BILINEAR, DTYPE_U8, 1, 1, 2}, FRAMES_4K(8)},
-    {"scale/box", "u8 grey to a half, box", &scaling,
+    {"scale/box", "u8 grey to a half, box", &benchmark,
      &(const struct scale_variant){FILTER_BOX, DTYPE_U8, 1, 1, 2}, FRAMES_4K(8)},
-    {"scale/rgb", "u8 RGB to a third, box", &scaling,
+    {"scale/rgb", "u8 RGB to a third, box", &benchmark,
      &(const struct scale_variant){FILTER_BOX, DTYPE_U8, 3, 1, 3}, FRAMES_4K(4)},
-    {"scale/enlarge", "u8 RGB to twice the size, bicubic", &scaling,
+    {"scale/enlarge", "u8 RGB to twice the size, bicubic", &benchmark,
      &(const struct scale_variant){FILTER_BICUBIC, DTYPE_U8, 3, 2, 1}, FRAMES_HD(4)},
-    {"scale/u16", "u16 grey to a third, Lanczos", &scaling,
+    {"scale/u16", "u16 grey to a third, Lanczos", &benchmark,
      &(const struct scale_variant){FILTER_LANCZOS, DTYPE_U16, 1, 1, 3}, FRAMES_4K(4)},
-    {"scale/f32", "f32 grey to a half, bicubic", &scaling,
+    {"scale/f32", "f32 grey to a half, bicubic", &benchmark,
      &(const struct scale_variant){FILTER_BICUBIC, DTYPE_F32, 1, 1, 2}, FRAMES_4K(2)},
     {0},
 };

@@ -1,6 +1,4 @@
 /* Scaling on the processor: by the definition for `ref`, and in tiles for `cpu`. */
-#include <stdlib.h>
-
 #include "base/buffer.h"
 #include "base/size.h"
 #include "kernels/scale/resample_tiled.h"
@@ -9,45 +7,50 @@
 /* Tall enough that the rows which two jobs share are a few percent of each. */
 #define JOB_SIZE (2 * MIB)
 
-struct host_scaling {
-    struct scaling_plan plan;
+struct host_plan {
+    struct op_plan plan;
     struct resampler resampler;
 };
 
-static void destroy(struct scaling_plan *plan)
+static struct resampler *resampler_of(struct op_plan *plan)
 {
-    resampler_free(&((struct host_scaling *)plan)->resampler);
-    free(plan);
+    return &((struct host_plan *)plan)->resampler;
 }
 
-static struct scaling_plan *create(struct device *device, const struct resample_problem *problem)
+static int init(struct op_plan *plan)
 {
-    struct host_scaling *host = allocate(1, sizeof *host);
-
-    if (!host)
-        return NULL;
-    host->plan.device = device;
-    if (resampler_init(&host->resampler, problem) < 0) {
-        destroy(&host->plan);
-        return NULL;
-    }
-    return &host->plan;
+    return resampler_init(resampler_of(plan), plan->problem);
 }
 
-static int run_ref(const struct scaling_plan *plan, const struct resample_job *job, unsigned queue)
+static void release(struct op_plan *plan)
+{
+    resampler_free(resampler_of(plan));
+}
+
+static int run_ref(struct op_plan *plan, const void *job, unsigned queue)
 {
     (void)queue;
-    return resample_reference(&((const struct host_scaling *)plan)->resampler, job);
+    return resample_reference(resampler_of(plan), job);
 }
 
-static int run_cpu(const struct scaling_plan *plan, const struct resample_job *job, unsigned queue)
+static int run_cpu(struct op_plan *plan, const void *job, unsigned queue)
 {
     (void)queue;
-    return resample_tiled(plan->device->host.isa, &((const struct host_scaling *)plan)->resampler,
-                          job);
+    return resample_tiled(plan->device->host.isa, resampler_of(plan), job);
 }
 
-const struct scaling_functions ref_scaling = {
-    .job_size = JOB_SIZE, .create = create, .destroy = destroy, .run = run_ref};
-const struct scaling_functions cpu_scaling = {
-    .job_size = JOB_SIZE, .create = create, .destroy = destroy, .run = run_cpu};
+const struct implementation scale_ref = {
+    .plan_size = sizeof(struct host_plan),
+    .init = init,
+    .release = release,
+    .run = run_ref,
+    .job_size = JOB_SIZE,
+};
+
+const struct implementation scale_cpu = {
+    .plan_size = sizeof(struct host_plan),
+    .init = init,
+    .release = release,
+    .run = run_cpu,
+    .job_size = JOB_SIZE,
+};

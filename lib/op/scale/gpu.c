@@ -34,7 +34,7 @@ enum {
 };
 
 struct gpu_plan {
-    struct scaling_plan plan;
+    struct op_plan plan;
     struct resample_problem problem;
     struct gpu_taps taps[AXES];
 };
@@ -49,7 +49,7 @@ struct work {
     struct span inputs[AXES];
 };
 
-static const char *declines(const void *problem)
+static const char *unsupported(const void *problem)
 {
     const struct resample_problem *resample = problem;
 
@@ -58,32 +58,27 @@ static const char *declines(const void *problem)
     return NULL;
 }
 
-static void destroy(struct scaling_plan *plan)
+static void release(struct op_plan *plan)
 {
     struct gpu_plan *gpu = (struct gpu_plan *)plan;
 
     gpu_taps_free(&gpu->taps[X]);
     gpu_taps_free(&gpu->taps[Y]);
-    free(gpu);
 }
 
-static struct scaling_plan *create(struct device *device, const struct resample_problem *problem)
+static int init(struct op_plan *plan)
 {
-    struct gpu_plan *gpu = allocate(1, sizeof *gpu);
+    struct gpu_plan *gpu = (struct gpu_plan *)plan;
+    const struct resample_problem *problem = plan->problem;
     struct resampler resampler;
 
-    if (!gpu)
-        return NULL;
-    *gpu = (struct gpu_plan){{device}, *problem};
+    gpu->problem = *problem;
 
     bool is_ready = resampler_init(&resampler, problem) == 0 &&
-                    gpu_taps_init(&gpu->taps[X], device, &problem->x, &resampler.x) == 0 &&
-                    gpu_taps_init(&gpu->taps[Y], device, &problem->y, &resampler.y) == 0;
+                    gpu_taps_init(&gpu->taps[X], plan->device, &problem->x, &resampler.x) == 0 &&
+                    gpu_taps_init(&gpu->taps[Y], plan->device, &problem->y, &resampler.y) == 0;
     resampler_free(&resampler);
-    if (is_ready)
-        return &gpu->plan;
-    destroy(&gpu->plan);
-    return NULL;
+    return is_ready ? 0 : -1;
 }
 
 static size_t threads_a_row(const struct resample_problem *problem, size_t columns)
@@ -289,7 +284,7 @@ static int attempt(void *context, struct gpu_queue *queue, size_t room)
     return 0;
 }
 
-static int run(const struct scaling_plan *plan, const struct resample_job *job, unsigned index)
+static int run(struct op_plan *plan, const void *job, unsigned index)
 {
     struct work work = {(const struct gpu_plan *)plan, job};
     struct gpu_queue *queue = gpu_queue_of(plan->device, index);
@@ -300,10 +295,11 @@ static int run(const struct scaling_plan *plan, const struct resample_job *job, 
     return gpu_in_tiles(queue, attempt, &work);
 }
 
-const struct scaling_functions gpu_scaling = {
-    .offer = {.declines = declines},
-    .job_size = GPU_JOB_SIZE,
-    .create = create,
-    .destroy = destroy,
+const struct implementation scale_gpu = {
+    .unsupported = unsupported,
+    .plan_size = sizeof(struct gpu_plan),
+    .init = init,
+    .release = release,
     .run = run,
+    .job_size = GPU_JOB_SIZE,
 };

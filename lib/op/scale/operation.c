@@ -1,82 +1,64 @@
-/* Scaling on a pool: a task is a job. */
-#include "device/multi/state.h"
+/* The descriptor of scaling. */
+#include "op/scale/operation.h"
 
-struct pooled_plan {
-    struct scaling_plan plan;
-    struct plans *plans;
-    struct resample_problem problem;
-};
+#include "device/multi/job_copy.h"
+#include "device/select/rates.h"
 
-static void *create_one(const struct plans *plans, const void *table, struct device *device,
-                        size_t part)
+static double estimate(const struct device *device)
 {
-    const struct pooled_plan *pooled = plans->owner;
-
-    (void)part;
-    return ((const struct scaling_functions *)table)->create(device, &pooled->problem);
+    return device_flops(device) / (device_is_gpu(device) ? 16 : 2);
 }
 
-static void destroy_one(const void *table, void *plan)
+static const struct throughput throughputs[] = {{"scale", estimate}, {0}};
+
+static double taps_along(enum filter filter, const struct resample_axis *axis)
 {
-    ((const struct scaling_functions *)table)->destroy(plan);
+    struct span middle = {axis->outputs / 2, 1};
+
+    return (double)resample_reach(filter, axis, middle).count;
 }
 
-static int run_one(const void *table, void *plan, void *task, unsigned queue)
+static struct cost cost_of(const void *problem)
 {
-    return ((const struct scaling_functions *)table)->run(plan, task, queue);
+    const struct resample_problem *scaling = problem;
+    const struct resample_axis *x = &scaling->x;
+    const struct resample_axis *y = &scaling->y;
+    double pixel_size = (double)resample_pixel_size(scaling);
+    double pixels = (double)x->outputs * (double)y->outputs;
+    double terms = (double)x->outputs * (double)y->inputs * taps_along(scaling->filter, x) +
+                   pixels * taps_along(scaling->filter, y);
+    double arithmetic =
+        2 * scaling->channels * (scaling->filter == FILTER_NEAREST ? pixels : terms);
+
+    return (struct cost){
+        .arithmetic = arithmetic,
+        .throughput = throughputs,
+        .effort = arithmetic * (scaling->dtype == DTYPE_U8 ? 1 : 2),
+        .bytes_in = (double)x->inputs * (double)y->inputs * pixel_size,
+        .bytes_out = pixels * pixel_size,
+    };
 }
 
-static void replicate(const struct plans *plans, void *task, struct job_copy *copy)
+static void copy_job(const void *problem, void *task, struct job_copy *copy)
 {
-    const struct resample_problem *problem = &((const struct pooled_plan *)plans->owner)->problem;
+    const struct resample_problem *scaling = problem;
     struct resample_job *job = task;
-    size_t pixel_size = resample_pixel_size(problem);
+    size_t pixel_size = resample_pixel_size(scaling);
     struct span rows =
-        resample_reach(problem->filter, &problem->y, (struct span){job->first, job->rows});
+        resample_reach(scaling->filter, &scaling->y, (struct span){job->first, job->rows});
 
-    job->in = job_copy_rows(copy, job->in, problem->x.inputs * pixel_size, rows);
-    job->out = job_copy_output(copy, job->out, job->rows * problem->x.outputs * pixel_size);
+    job->in = job_copy_rows(copy, job->in, scaling->x.inputs * pixel_size, rows);
+    job->out = job_copy_output(copy, job->out, job->rows * scaling->x.outputs * pixel_size);
 }
 
-static const struct pooled_operation operation = {
-    .gpu_functions = &gpu_scaling,
-    .cpu_functions = &cpu_scaling,
-    .owner_size = sizeof(struct pooled_plan),
-    .task_size = sizeof(struct resample_job),
-    .create = create_one,
-    .destroy = destroy_one,
-    .run = run_one,
-    .replicate = replicate,
+const struct operation scale_operation = {
+    .name = "scale",
+    .problem_size = sizeof(struct resample_problem),
+    .cost = cost_of,
+    .throughputs = throughputs,
+    .ref = &scale_ref,
+    .cpu = &scale_cpu,
+    .gpu = &scale_gpu,
+    .task = {sizeof(struct resample_job), copy_job},
+    .benchmarks = scale_benchmarks,
 };
-
-static struct scaling_plan *create(struct device *device, const struct resample_problem *problem)
-{
-    struct plans *plans = plans_new(device, &operation, 1);
-
-    if (!plans)
-        return NULL;
-
-    struct pooled_plan *pooled = plans->owner;
-    *pooled = (struct pooled_plan){{device}, plans, *problem};
-    return &pooled->plan;
-}
-
-static void destroy(struct scaling_plan *plan)
-{
-    plans_free(((struct pooled_plan *)plan)->plans);
-}
-
-static int run(const struct scaling_plan *plan, const struct resample_job *job, unsigned queue)
-{
-    struct resample_job task = *job;
-
-    return plans_run(((const struct pooled_plan *)plan)->plans, &task, 1, queue);
-}
-
-void pooled_scaling(struct scaling_functions *functions)
-{
-    *functions = gpu_scaling;
-    functions->create = create;
-    functions->destroy = destroy;
-    functions->run = run;
-}

@@ -163,17 +163,16 @@ struct scale_plan {
     struct picture_plan plan;
     struct part {
         struct resample_problem problem;
-        struct scaling_plan *plan;
+        struct op_plan *plan;
     } parts[2];
 };
 
 static void free_plan(struct picture_plan *plan)
 {
-    const struct scaling_functions *functions = plan->choice.functions;
     struct part *parts = ((struct scale_plan *)plan)->parts;
 
     for (struct part *part = parts; part < parts + 2 && part->plan; part++)
-        functions->destroy(part->plan);
+        op_plan_free(part->plan);
     free(plan);
 }
 
@@ -218,17 +217,18 @@ static struct resample_problem problem_for(const struct scale_options *options,
 
 static int plan_pass(struct scale_plan *plan, unsigned pass)
 {
-    const struct scaling_functions *functions = plan->plan.choice.functions;
     struct part *part = &plan->parts[pass > 0];
     const struct resample_problem *problem = &part->problem;
     size_t pixels = problem->x.inputs * problem->y.inputs + problem->x.outputs * problem->y.outputs;
 
+    if (!part->plan)
+        part->plan = op_plan_new(&scale_operation, plan->plan.choice.device, problem);
+    if (!part->plan)
+        return -1;
     plan->plan.strip_rows[pass] =
         picture_strip_rows(problem->y.outputs, pixels * resample_pixel_size(problem),
-                           functions->job_size, SCALE_LEAST_ROWS);
-    if (!part->plan)
-        part->plan = functions->create(plan->plan.choice.device, problem);
-    return part->plan ? 0 : -1;
+                           part->plan->implementation->job_size, SCALE_LEAST_ROWS);
+    return 0;
 }
 
 static struct picture_plan *make_plan(void *context, struct engine *engine,
@@ -242,7 +242,7 @@ static struct picture_plan *make_plan(void *context, struct engine *engine,
     snprintf(what.text, sizeof what.text, "%s %zux%zu to %zux%zu", picture->in.pixfmt->name,
              picture->in.width, picture->in.height, picture->out.width, picture->out.height);
     plan->plan.passes = picture->in.pixfmt->planes;
-    plan->plan.work = (struct work){OPERATION_SCALE, .input_size = image_size(&picture->in)};
+    plan->plan.work = (struct work){&scale_operation, .input_size = image_size(&picture->in)};
     for (unsigned plane = 0; plane < plan->plan.passes; plane++) {
         plan->parts[plane > 0].problem = problem_for(context, picture, plane);
         plan->plan.work.parts[plane] = &plan->parts[plane > 0].problem;
@@ -273,11 +273,10 @@ static struct span reach(const struct strip *strip, unsigned plane)
 
 static int compute(const struct strip *strip, unsigned queue)
 {
-    const struct scaling_functions *functions = strip->plan->choice.functions;
     struct resample_job job = {strip->in[strip->pass], strip->out[strip->pass], strip->rows.first,
                                strip->rows.count};
 
-    return functions->run(part_for(strip)->plan, &job, queue);
+    return op_plan_run(part_for(strip)->plan, &job, queue);
 }
 
 struct pictures *scale_new(struct engine *engine, struct scale_options *options)

@@ -34,27 +34,27 @@ struct cpu_plan {
     struct buffer bricks;
     const struct brick *batch;
     struct buffer filled;
-    size_t waiting;
-    struct lit_voxel merged[EMIT_VOXELS];
-    struct worker workers[];
+    struct worker *workers; /* one for each thread */
 };
 
-static struct views_plan *create(struct device *device, const struct views_problem *problem)
-{
-    return host_views_new(sizeof(struct cpu_plan) +
-                              pool_threads(device->host.pool) * sizeof(struct worker),
-                          device, problem);
-}
-
-static void destroy(struct views_plan *plan)
+static int init(struct op_plan *plan)
 {
     struct cpu_plan *cpu = (struct cpu_plan *)plan;
 
-    for (unsigned i = 0; i < pool_threads(plan->device->host.pool); i++)
+    cpu->workers = allocate(pool_threads(plan->device->host.pool), sizeof *cpu->workers);
+    return cpu->workers ? host_views_init(plan) : -1;
+}
+
+static void release(struct op_plan *plan)
+{
+    struct cpu_plan *cpu = (struct cpu_plan *)plan;
+
+    for (unsigned i = 0; cpu->workers && i < pool_threads(plan->device->host.pool); i++)
         buffer_free(&cpu->workers[i].found);
     buffer_free(&cpu->bricks);
     buffer_free(&cpu->filled);
-    host_views_free(plan);
+    free(cpu->workers);
+    host_views_release(plan);
 }
 
 static int fill_brick(void *context, size_t index, unsigned number)
@@ -81,21 +81,13 @@ static int fill_brick(void *context, size_t index, unsigned number)
     return 0;
 }
 
-static int emit_merged(struct cpu_plan *cpu)
-{
-    const struct views_job *job = cpu->host.job;
-    size_t count = cpu->waiting;
-
-    cpu->waiting = 0;
-    return job->emit(job->context, cpu->merged, count);
-}
-
 /* Merges the voxels of one row of a brick, which are its next. */
 static int merge_row(struct cpu_plan *cpu, struct filled *filled, uint32_t x, uint32_t y)
 {
-    const uint64_t *counts = cpu->host.plan.problem.grid.counts;
+    const uint64_t *counts = cpu->host.problem.grid.counts;
     const struct found *found = (const void *)cpu->workers[filled->worker].found.data;
     const uint32_t *first = filled->brick.first;
+    struct runs *voxels = &cpu->host.voxels;
     uint64_t offset = ((first[0] + x) * counts[1] + first[1] + y) * counts[2] + first[2];
 
     for (; filled->next < filled->end; filled->next++) {
@@ -103,10 +95,11 @@ static int merge_row(struct cpu_plan *cpu, struct filled *filled, uint32_t x, ui
 
         if (voxel.place / BRICK_SIDE != x * BRICK_SIDE + y)
             break;
-        cpu->merged[cpu->waiting++] =
-            (struct lit_voxel){offset + voxel.place % BRICK_SIDE, voxel.value};
+        if (runs_append(voxels, offset + voxel.place % BRICK_SIDE, 1, &voxel.value,
+                        sizeof voxel.value) < 0)
+            return -1;
     }
-    return cpu->waiting + BRICK_SIDE > EMIT_VOXELS ? emit_merged(cpu) : 0;
+    return voxels->values.size >= EMIT_VOXELS * sizeof(float) ? host_views_emit(&cpu->host) : 0;
 }
 
 /* Where the bricks end that begin where filled[first] does along an axis. */
@@ -158,7 +151,7 @@ static int do_batch(struct cpu_plan *cpu, const struct brick *bricks, size_t cou
                 return -1;
         }
     }
-    return emit_merged(cpu);
+    return host_views_emit(&cpu->host);
 }
 
 static int in_c_order(const void *left, const void *right)
@@ -170,10 +163,12 @@ static int in_c_order(const void *left, const void *right)
     return (a[axis] > b[axis]) - (a[axis] < b[axis]);
 }
 
-static int run(struct views_plan *plan, const struct views_job *job)
+static int run(struct op_plan *plan, const void *data, unsigned queue)
 {
+    const struct voxel_job *job = data;
     struct cpu_plan *cpu = (struct cpu_plan *)plan;
 
+    (void)queue;
     cpu->bricks.size = 0;
     if (host_views_begin(&cpu->host, job) < 0 || octree_find_bricks(&cpu->host, &cpu->bricks) < 0)
         return -1;
@@ -192,4 +187,9 @@ static int run(struct views_plan *plan, const struct views_job *job)
     return 0;
 }
 
-const struct views_functions cpu_views = {.create = create, .destroy = destroy, .run = run};
+const struct implementation views_cpu = {
+    .plan_size = sizeof(struct cpu_plan),
+    .init = init,
+    .release = release,
+    .run = run,
+};

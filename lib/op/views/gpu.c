@@ -31,7 +31,6 @@ enum {
     MOST_FIRST_PARTS = 32,
 
     LEAST_ASKED = 64,
-    EMIT_VOXELS = 1024,
 };
 
 struct cells {
@@ -41,14 +40,14 @@ struct cells {
 };
 
 struct gpu_plan {
-    struct views_plan plan;
+    struct op_plan plan;
+    struct voxel_problem problem;
     struct gpu_queue *queue;
     struct sparse_grid grid;
     struct area_tables areas;
-    struct lit_voxel emitted[EMIT_VOXELS];
 
     /* The job in hand. */
-    const struct views_job *job;
+    const struct voxel_job *job;
     views_quorum quorum;
     struct sight sights[RIG_MAX_CAMERAS + 1];
     struct gpu_region views;
@@ -60,9 +59,9 @@ struct gpu_plan {
     struct gpu_region values; /* of the candidates */
 };
 
-static const char *declines(const void *problem)
+static const char *unsupported(const void *problem)
 {
-    return sparse_grid_unsupported(&((const struct views_problem *)problem)->grid);
+    return sparse_grid_unsupported(&((const struct voxel_problem *)problem)->grid);
 }
 
 static struct gpu_launch launch_on_cells(const struct gpu_plan *gpu, const char *kernel,
@@ -187,21 +186,9 @@ static int pass(void *context, const sparse_tile *tile, struct gpu_launch launch
 
 static int emit(void *context, const struct runs *voxels)
 {
-    struct gpu_plan *gpu = context;
-    const struct views_job *job = gpu->job;
-    const struct run *table = runs_table(voxels);
-    const float *value = (const void *)voxels->values.data;
-    size_t count = 0;
+    const struct voxel_job *job = ((const struct gpu_plan *)context)->job;
 
-    for (const struct run *run = table; run < table + runs_count(voxels); run++) {
-        for (uint64_t offset = run->offset; offset < run->offset + run->length; offset++) {
-            if (count == EMIT_VOXELS && job->emit(job->context, gpu->emitted, count) < 0)
-                return -1;
-            count %= EMIT_VOXELS;
-            gpu->emitted[count++] = (struct lit_voxel){offset, *value++};
-        }
-    }
-    return job->emit(job->context, gpu->emitted, count);
+    return job->emit(job->context, voxels);
 }
 
 /* The pictures, the leaves, their evidence and the lit voxels each have a quarter of the room. */
@@ -223,7 +210,7 @@ static int attempt(void *context, struct gpu_queue *queue, size_t room)
 /* Returns how many of the views have any motion. */
 static size_t describe_views(struct gpu_plan *gpu)
 {
-    const struct views_problem *problem = &gpu->plan.problem;
+    const struct voxel_problem *problem = &gpu->problem;
     struct sight *sight = gpu->sights;
     size_t moving = 0;
 
@@ -243,10 +230,12 @@ static size_t describe_views(struct gpu_plan *gpu)
     return moving;
 }
 
-static int run(struct views_plan *plan, const struct views_job *job)
+static int run(struct op_plan *plan, const void *data, unsigned queue)
 {
+    const struct voxel_job *job = data;
     struct gpu_plan *gpu = (struct gpu_plan *)plan;
 
+    (void)queue;
     gpu->job = job;
     gpu->quorum = (views_quorum){(uint)job->count, (uint)job->least, job->at_least_half};
     gpu->grid.done = 0;
@@ -255,31 +244,32 @@ static int run(struct views_plan *plan, const struct views_job *job)
     return describe_views(gpu) >= job->least ? gpu_in_tiles(gpu->queue, attempt, gpu) : 0;
 }
 
-static void destroy(struct views_plan *plan)
+static void release(struct op_plan *plan)
 {
     struct gpu_plan *gpu = (struct gpu_plan *)plan;
 
     gpu_queue_free(gpu->queue);
     area_tables_free(&gpu->areas);
     sparse_grid_free(&gpu->grid);
-    free(gpu);
 }
 
-static struct views_plan *create(struct device *device, const struct views_problem *problem)
+static int init(struct op_plan *plan)
 {
     static const struct sparse_method method = {survey, pass, emit};
-    struct gpu_plan *gpu = allocate(1, sizeof *gpu);
+    struct gpu_plan *gpu = (struct gpu_plan *)plan;
 
-    if (!gpu)
-        return NULL;
-    gpu->plan = (struct views_plan){device, *problem};
-    gpu->queue = gpu_queue_new(device);
-    gpu->grid = (struct sparse_grid){gpu->plan.problem.grid.counts, &method, gpu};
-    gpu->areas = (struct area_tables){device, gpu->queue, SPARSE_GRID_SLOTS};
-    if (gpu->queue)
-        return &gpu->plan;
-    destroy(&gpu->plan);
-    return NULL;
+    gpu->problem = *(const struct voxel_problem *)plan->problem;
+    gpu->queue = gpu_queue_new(plan->device);
+    gpu->grid = (struct sparse_grid){gpu->problem.grid.counts, &method, gpu};
+    gpu->areas = (struct area_tables){plan->device, gpu->queue, SPARSE_GRID_SLOTS};
+    return gpu->queue ? 0 : -1;
 }
 
-const struct views_functions gpu_views = {{declines, sparse_grid_features}, create, destroy, run};
+const struct implementation views_gpu = {
+    .unsupported = unsupported,
+    .features = sparse_grid_features,
+    .plan_size = sizeof(struct gpu_plan),
+    .init = init,
+    .release = release,
+    .run = run,
+};

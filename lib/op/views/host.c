@@ -1,23 +1,18 @@
 #include "op/views/host.h"
 
-#include <stdlib.h>
-
-void *host_views_new(size_t size, struct device *device, const struct views_problem *problem)
+int host_views_init(struct op_plan *plan)
 {
-    struct host_views *host = allocate(1, size);
-
-    if (host)
-        host->plan = (struct views_plan){device, *problem};
-    return host;
+    ((struct host_views *)plan)->problem = *(const struct voxel_problem *)plan->problem;
+    return 0;
 }
 
-void host_views_free(struct views_plan *plan)
+void host_views_release(struct op_plan *plan)
 {
     struct host_views *host = (struct host_views *)plan;
 
     for (size_t i = 0; i < RIG_MAX_CAMERAS; i++)
         area_sums_free(&host->sums[i]);
-    free(host);
+    runs_free(&host->voxels);
 }
 
 static int build_sums(void *context, size_t index, unsigned worker)
@@ -35,9 +30,10 @@ static double share_moving(const struct view *view)
            (double)(view->camera.width * view->camera.height);
 }
 
-int host_views_begin(struct host_views *host, const struct views_job *job)
+int host_views_begin(struct host_views *host, const struct voxel_job *job)
 {
     host->job = job;
+    runs_clear(&host->voxels);
     for (size_t view = 0; view < job->count; view++) {
         size_t place = view;
 
@@ -48,6 +44,14 @@ int host_views_begin(struct host_views *host, const struct views_job *job)
         host->order[place] = view;
     }
     return pool_run(host->plan.device->host.pool, job->count, build_sums, host);
+}
+
+int host_views_emit(struct host_views *host)
+{
+    int status = host->job->emit(host->job->context, &host->voxels);
+
+    runs_clear(&host->voxels);
+    return status;
 }
 
 float host_views_value(float *evidence, size_t count, size_t needed)

@@ -7,19 +7,23 @@
 
 /* A backend's plan has this as its first member. */
 struct host_views {
-    struct views_plan plan;
-    const struct views_job *job;
+    struct op_plan plan;
+    struct voxel_problem problem;
+    const struct voxel_job *job;
+    struct runs voxels; /* found, but not yet emitted */
     struct area_sums sums[RIG_MAX_CAMERAS];
     size_t order[RIG_MAX_CAMERAS]; /* the views with the least motion first: they rule out most */
 };
 
-/* Allocates a plan of `size` bytes. */
-MUST_CHECK void *host_views_new(size_t size, struct device *device,
-                                const struct views_problem *problem);
-void host_views_free(struct views_plan *plan);
+/* `init` and `release` for a plan that begins with a host_views. */
+MUST_CHECK int host_views_init(struct op_plan *plan);
+void host_views_release(struct op_plan *plan);
 
 /* Takes on a job, and prepares its pictures. */
-MUST_CHECK int host_views_begin(struct host_views *host, const struct views_job *job);
+MUST_CHECK int host_views_begin(struct host_views *host, const struct voxel_job *job);
+
+/* Emits `voxels` and clears them. */
+MUST_CHECK int host_views_emit(struct host_views *host);
 
 /* The pixels that a rectangle touches once it has grown by the slack. False if there are none. */
 static inline bool host_views_area(const struct host_views *host, const struct camera *camera,
@@ -28,8 +32,8 @@ static inline bool host_views_area(const struct host_views *host, const struct c
     const double sides[] = {(double)(int64_t)camera->width, (double)(int64_t)camera->height};
 
     for (unsigned axis = 0; axis < 2; axis++) {
-        double low = pixels->low[axis] - host->plan.problem.slack + 0.5;
-        double high = pixels->high[axis] + host->plan.problem.slack + 1.5;
+        double low = pixels->low[axis] - host->problem.slack + 0.5;
+        double high = pixels->high[axis] + host->problem.slack + 1.5;
 
         if (low >= sides[axis] || high < 1)
             return false;
@@ -63,7 +67,7 @@ static inline float host_views_evidence(const struct host_views *host, size_t vi
 }
 
 /* K, for a voxel that so many cameras have in view. */
-static inline size_t host_views_needed(const struct views_job *job, size_t in_view)
+static inline size_t host_views_needed(const struct voxel_job *job, size_t in_view)
 {
     return job->at_least_half && (in_view + 1) / 2 > job->least ? (in_view + 1) / 2 : job->least;
 }

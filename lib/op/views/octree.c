@@ -58,7 +58,7 @@ static uint8_t look_at(const struct host_views *host, size_t view, const double 
 /* Asks again the cameras that may see motion, and returns whether enough still do. */
 static bool survives(const struct host_views *host, struct cell *cell)
 {
-    const struct voxel_grid *grid = &host->plan.problem.grid;
+    const struct voxel_grid *grid = &host->problem.grid;
     double low[3];
     double high[3];
 
@@ -120,7 +120,7 @@ static int list_brick(struct search *search, const struct cell *cell)
 
 int octree_find_bricks(const struct host_views *host, struct buffer *bricks)
 {
-    const uint64_t *counts = host->plan.problem.grid.counts;
+    const uint64_t *counts = host->problem.grid.counts;
     struct search search = {host, BRICK_SIDE, list_brick, .bricks = bricks};
     uint64_t side = BRICK_SIDE;
 
@@ -210,13 +210,13 @@ static void ask_camera(const struct host_views *host, size_t view, uint8_t known
 static int fill_leaf(struct search *search, const struct cell *cell)
 {
     const struct host_views *host = search->host;
-    const struct views_job *job = host->job;
+    const struct voxel_job *job = host->job;
     size_t least = host_views_needed(job, cell->seeing);
     size_t later = cell->moving;
     struct leaf leaf;
 
     leaf.stride = job->count | 1;
-    lay_out(&leaf, &host->plan.problem.grid, cell);
+    lay_out(&leaf, &host->problem.grid, cell);
     for (size_t turn = 0; turn < job->count && leaf.count > 0; turn++) {
         size_t view = host->order[turn];
 

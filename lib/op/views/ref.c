@@ -1,11 +1,6 @@
 /* Voxels by the definition: every camera is asked about every voxel. */
 #include "op/views/host.h"
 
-static struct views_plan *create(struct device *device, const struct views_problem *problem)
-{
-    return host_views_new(sizeof(struct host_views), device, problem);
-}
-
 /* False if a corner has no pixel. */
 static bool bound_corners(const struct lens_batch *corners, struct rectangle *bounds)
 {
@@ -24,7 +19,7 @@ static bool bound_corners(const struct lens_batch *corners, struct rectangle *bo
 
 static float ask_voxel(const struct host_views *host, const uint64_t index[3])
 {
-    const struct views_job *job = host->job;
+    const struct voxel_job *job = host->job;
     struct lens_batch batch;
     float evidence[RIG_MAX_CAMERAS];
     size_t in_view = 0;
@@ -32,7 +27,7 @@ static float ask_voxel(const struct host_views *host, const uint64_t index[3])
     for (unsigned corner = 0; corner < 8; corner++) {
         for (unsigned axis = 0; axis < 3; axis++)
             batch.world[axis][corner] = grid_coordinate(
-                &host->plan.problem.grid, axis, (double)(index[axis] + (corner >> axis & 1)));
+                &host->problem.grid, axis, (double)(index[axis] + (corner >> axis & 1)));
     }
     for (size_t view = 0; view < job->count; view++) {
         const struct camera *camera = &job->views[view].camera;
@@ -45,22 +40,30 @@ static float ask_voxel(const struct host_views *host, const uint64_t index[3])
     return host_views_value(evidence, in_view, host_views_needed(job, in_view));
 }
 
-static int run(struct views_plan *plan, const struct views_job *job)
+static int run(struct op_plan *plan, const void *data, unsigned queue)
 {
+    const struct voxel_job *job = data;
     struct host_views *host = (struct host_views *)plan;
-    const uint64_t *counts = plan->problem.grid.counts;
+    const uint64_t *counts = host->problem.grid.counts;
 
+    (void)queue;
     if (host_views_begin(host, job) < 0)
         return -1;
     for (uint64_t offset = 0; offset < counts[0] * counts[1] * counts[2]; offset++) {
         const uint64_t index[] = {offset / counts[2] / counts[1], offset / counts[2] % counts[1],
                                   offset % counts[2]};
-        const struct lit_voxel voxel = {offset, ask_voxel(host, index)};
+        float value = ask_voxel(host, index);
 
-        if (voxel.value > 0 && job->emit(job->context, &voxel, 1) < 0)
+        if (value > 0 && (runs_append(&host->voxels, offset, 1, &value, sizeof value) < 0 ||
+                          host_views_emit(host) < 0))
             return -1;
     }
     return 0;
 }
 
-const struct views_functions ref_views = {.create = create, .destroy = host_views_free, .run = run};
+const struct implementation views_ref = {
+    .plan_size = sizeof(struct host_views),
+    .init = host_views_init,
+    .release = host_views_release,
+    .run = run,
+};

@@ -1,25 +1,29 @@
 /* A grid from a set of frames: from the cameras' motion, or all the way from their pictures.
  *
  * `ref` would take minutes for a whole grid, so it makes only the windows around two balls. */
+#include "op/voxel/bench.h"
+
 #include <string.h>
 
-#include "op/bench/catalog.h"
-#include "op/bench/projector.h"
 #include "op/bench/test_scene.h"
 #include "op/motion/operation.h"
+#include "op/rays/operation.h"
+#include "op/views/operation.h"
+#include "op/voxel/bench_windows.h"
 
 enum {
     WINDOWS = 2
 };
 
-struct voxel_variant {
-    enum operation method;
-    bool from_pictures;
+/* Where the voxels of a run are collected. */
+struct window_list {
+    struct grid_window *windows;
+    size_t count;
 };
 
 struct feed {
     struct buffer video; /* two frames, which take turns */
-    struct motion_plan *plan;
+    struct op_plan *plan;
     struct runs motion;
     struct spans picture;
 };
@@ -27,13 +31,13 @@ struct feed {
 struct voxel_trial {
     struct trial trial;
     struct test_scene scene;
-    struct projector projector;
-    const void *functions;
+    const struct voxel_variant *variant;
+    struct voxel_problem problem;
+    struct op_plan *plan;
     struct grid_window found[WINDOWS];
     struct grid_window expected[WINDOWS];
 
     struct motion_problem motion_problem;
-    const struct motion_functions *motion; /* NULL unless it starts from pictures */
     struct feed feeds[RIG_MAX_CAMERAS];
     struct view views[RIG_MAX_CAMERAS];
     size_t runs;
@@ -47,36 +51,68 @@ static void describe(struct trial *trial)
     size_t pixels = sizes->picture[0] * sizes->picture[1];
     double all = (double)(pixels * sizes->cameras);
 
-    voxel->projector.method = variant->method;
-    voxel->projector.grid =
-        (struct voxel_grid){{sizes->grid, sizes->grid, sizes->grid}, .voxel = 1};
-    voxel->functions =
-        trial_table(trial, variant->method, projector_pose(&voxel->projector, sizes));
+    voxel->variant = variant;
+
+    /* The settings are vvoxel's defaults. */
+    voxel->problem = (struct voxel_problem){
+        .grid = {{sizes->grid, sizes->grid, sizes->grid}, .voxel = 1},
+        .slack = 1,
+        .min_value = 0.001F,
+        .cameras = sizes->cameras,
+        .lit_pixels = sizes->cameras * test_scene_moving_pixels(sizes),
+    };
+    trial_use(trial, variant->method, &voxel->problem);
     trial->work = (struct amounts){.pixels = all, .frame_sets = 1};
     if (!variant->from_pictures)
         return;
     voxel->motion_problem = (struct motion_problem){MOTION_DIFF, DTYPE_U8, pixels};
-    voxel->motion = trial_table(trial, OPERATION_MOTION, &voxel->motion_problem);
+    trial_use(trial, &motion_operation, &voxel->motion_problem);
     trial->work.read = 2 * all;
     trial->work.kept = all;
+}
+
+static int take_voxels(void *context, const struct runs *voxels)
+{
+    const struct window_list *list = context;
+    const float *values = (const void *)voxels->values.data;
+
+    for (size_t i = 0; i < runs_count(voxels); i++) {
+        const struct run *run = &runs_table(voxels)[i];
+
+        for (size_t k = 0; k < list->count; k++)
+            window_take(&list->windows[k], run->offset, values, run->length);
+        values += run->length;
+    }
+    return 0;
+}
+
+static int project(struct op_plan *plan, const struct view *views, size_t count,
+                   struct window_list list)
+{
+    const struct voxel_job job = {
+        .views = views,
+        .count = count,
+        .least = count > 3 ? 3 : size_min(count, 2),
+        .at_least_half = true,
+        .emit = take_voxels,
+        .context = &list,
+    };
+    return op_plan_run(plan, &job, 0);
 }
 
 static int make_window(struct voxel_trial *voxel, size_t index)
 {
     struct grid_window *found = &voxel->found[index];
-    enum operation method = voxel->projector.method;
+    struct window_list expected = {&voxel->expected[index], 1};
+    struct voxel_problem problem = voxel->problem;
 
     window_open(found, voxel->trial.sizes.grid, voxel->scene.balls[index]);
-    window_open(&voxel->expected[index], found->side, (struct vector){{0}});
+    window_open(expected.windows, found->side, (struct vector){{0}});
+    problem.grid = window_grid(found);
 
-    struct projector reference = {method, window_grid(found)};
-    projector_pose(&reference, &voxel->trial.sizes);
-    int status = projector_open(&reference, voxel->trial.reference,
-                                method == OPERATION_VIEWS ? (const void *)&ref_views : &ref_rays);
-    if (status == 0)
-        status = projector_run(&reference, voxel->scene.views, voxel->scene.count,
-                               &voxel->expected[index], 1);
-    projector_close(&reference);
+    struct op_plan *plan = op_plan_new(voxel->variant->method, voxel->trial.reference, &problem);
+    int status = plan ? project(plan, voxel->scene.views, voxel->scene.count, expected) : -1;
+    op_plan_free(plan);
     return status;
 }
 
@@ -87,7 +123,7 @@ static int open_feed(struct voxel_trial *voxel, size_t index)
     voxel->views[index].picture = &feed->picture;
     if (test_scene_frames(&voxel->trial, &voxel->scene.views[index], 2, &feed->video) < 0)
         return -1;
-    feed->plan = voxel->motion->create(voxel->trial.device, &voxel->motion_problem);
+    feed->plan = op_plan_new(&motion_operation, voxel->trial.device, &voxel->motion_problem);
     return feed->plan ? 0 : -1;
 }
 
@@ -102,11 +138,12 @@ static int start(struct trial *trial)
         if (make_window(voxel, i) < 0)
             return -1;
     }
-    for (size_t i = 0; voxel->motion && i < voxel->scene.count; i++) {
+    for (size_t i = 0; voxel->variant->from_pictures && i < voxel->scene.count; i++) {
         if (open_feed(voxel, i) < 0)
             return -1;
     }
-    return projector_open(&voxel->projector, trial->device, voxel->functions);
+    voxel->plan = op_plan_new(voxel->variant->method, trial->device, &voxel->problem);
+    return voxel->plan ? 0 : -1;
 }
 
 static int find_motion(const struct voxel_trial *voxel, struct feed *feed)
@@ -123,7 +160,7 @@ static int find_motion(const struct voxel_trial *voxel, struct feed *feed)
     };
     struct block spent = {0};
 
-    if (voxel->motion->run(feed->plan, &job, &spent, &feed->motion) < 0)
+    if (op_plan_run(feed->plan, &(struct motion_request){job, &spent, &feed->motion}, 0) < 0)
         return -1;
     return test_scene_spans(&feed->motion, voxel->trial.sizes.picture[0], &feed->picture);
 }
@@ -132,20 +169,20 @@ static int run(struct trial *trial)
 {
     struct voxel_trial *voxel = (struct voxel_trial *)trial;
 
-    for (size_t i = 0; voxel->motion && i < voxel->scene.count; i++) {
+    for (size_t i = 0; voxel->variant->from_pictures && i < voxel->scene.count; i++) {
         if (find_motion(voxel, &voxel->feeds[i]) < 0)
             return -1;
     }
     voxel->runs++;
-    return projector_run(&voxel->projector, voxel->views, voxel->scene.count, voxel->found,
-                         WINDOWS);
+    return project(voxel->plan, voxel->views, voxel->scene.count,
+                   (struct window_list){voxel->found, WINDOWS});
 }
 
 /* A ray that grazes a voxel may cross it in a window and miss it in the grid, whose ticks are
  * longer. On a GPU the edge of a footprint may also fall on the next pixel. */
 static double tolerance_of(const struct voxel_trial *voxel)
 {
-    return voxel->projector.method == OPERATION_RAYS || device_is_gpu(voxel->trial.device) ? 0.02
+    return voxel->variant->method == &rays_operation || device_is_gpu(voxel->trial.device) ? 0.02
                                                                                            : 0;
 }
 
@@ -169,10 +206,9 @@ static void stop(struct trial *trial)
 {
     struct voxel_trial *voxel = (struct voxel_trial *)trial;
 
-    projector_close(&voxel->projector);
+    op_plan_free(voxel->plan);
     for (struct feed *feed = voxel->feeds; feed < voxel->feeds + voxel->scene.count; feed++) {
-        if (feed->plan)
-            voxel->motion->destroy(feed->plan);
+        op_plan_free(feed->plan);
         buffer_free(&feed->video);
         runs_free(&feed->motion);
         spans_free(&feed->picture);
@@ -180,27 +216,13 @@ static void stop(struct trial *trial)
     test_scene_free(&voxel->scene);
 }
 
-static const struct benchmark projecting = {
+const struct benchmark voxel_benchmark = {
     sizeof(struct voxel_trial), TARGET_ANY, describe, start, run, check, stop};
 
-/* clang-format off */
-#define METHOD(method, from_pictures) &projecting, &(const struct voxel_variant){method, from_pictures}
-#define RIG(count, width, height, share, side) \
-    {.cameras = (count), .picture = {width, height}, .moving = (share), .grid = (side)}
-/* clang-format on */
-
-const struct bench_case voxel_cases[] = {
-    {"views/specks", "agreement of views on small objects", METHOD(OPERATION_VIEWS, false),
-     RIG(10, 1920, 1080, 0.001, 500), .calibrates = true},
-    {"views/bodies", "agreement of views on large objects", METHOD(OPERATION_VIEWS, false),
-     RIG(4, 1920, 1080, 0.05, 100)},
-    {"rays/specks", "rays from small objects", METHOD(OPERATION_RAYS, false),
-     RIG(10, 1920, 1080, 0.001, 500), .calibrates = true},
-    {"rays/bodies", "rays from large objects", METHOD(OPERATION_RAYS, false),
-     RIG(4, 1920, 1080, 0.02, 200)},
-    {"voxel/views", "from frames to a grid, by views", METHOD(OPERATION_VIEWS, true),
-     RIG(10, 7680, 4320, 0.0005, 500), .iterations = 100},
-    {"voxel/rays", "from frames to a grid, by rays", METHOD(OPERATION_RAYS, true),
-     RIG(10, 7680, 4320, 0.0005, 500), .iterations = 100},
+const struct bench_case voxel_pipeline_benchmarks[] = {
+    {"voxel/views", "from frames to a grid, by views", VOXEL_METHOD(views, true),
+     VOXEL_RIG(10, 7680, 4320, 0.0005, 500), .iterations = 100},
+    {"voxel/rays", "from frames to a grid, by rays", VOXEL_METHOD(rays, true),
+     VOXEL_RIG(10, 7680, 4320, 0.0005, 500), .iterations = 100},
     {0},
 };

@@ -5,7 +5,7 @@
 #ifndef OP_SIGHTING_H
 #define OP_SIGHTING_H
 
-#include "op/views/operation.h"
+#include "op/voxel/job.h"
 #include "op/voxel/patches.h"
 
 /* Just as the tag holds it. Angles are in radians. */

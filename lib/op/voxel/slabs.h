@@ -1,23 +1,30 @@
-/* What both voxel methods do on a pool: each device takes a slab of the grid, across its first
- * axis.
+/* Both voxel methods on several devices: each takes a slab of the grid, cut across its first axis.
  *
- * The first slab's voxels are passed on as they come. Those of the others, and of a race, wait in
- * memory until all are done. */
+ * The first slab's voxels are emitted as they come. Those of the other slabs, and of a race, wait
+ * in memory until all are done. */
 #ifndef OP_VOXEL_SLABS_H
 #define OP_VOXEL_SLABS_H
 
-#include "device/multi/state.h"
+#include "device/operation.h"
+#include "op/voxel/job.h"
 
-static inline size_t slab_count(const struct device *pool, const struct voxel_grid *grid)
-{
-    return size_min(pool_parts(pool->state), grid->counts[0]);
-}
+struct slab_task {
+    struct voxel_job job;           /* emits to this task */
+    const struct voxel_job *direct; /* if set, voxels go straight on to this job */
+    struct runs *kept;
+    uint64_t emitted; /* the voxels below this have gone on, maybe from a device that then failed */
+};
 
-struct voxel_grid slab_grid(const struct voxel_grid *whole, size_t slab, size_t slabs);
+/* The members of a struct task_type. */
+void slab_copy(const void *problem, void *data, struct job_copy *copy);
+MUST_CHECK int slab_split(struct op_plan *plan, const void *data, unsigned queue);
+void slab_reset(void *data);
+size_t slab_count(const void *problem, size_t devices);
+void slab_select(void *problem, size_t slab, size_t slabs);
 
-/* Of its first voxel in the whole grid. */
-uint64_t slab_offset(const struct voxel_grid *whole, size_t slab, size_t slabs);
-
-const struct view *copy_views(struct job_copy *copy, const struct view *views, size_t count);
+/* clang-format off */
+#define SLAB_TASK_TYPE \
+    {sizeof(struct slab_task), slab_copy, slab_split, slab_reset, slab_count, slab_select}
+/* clang-format on */
 
 #endif

@@ -48,7 +48,7 @@ static inline size_t sparse_longest_side(const sparse_tile *tile)
     return uint_max(tile->sides[0], uint_max(tile->sides[1], tile->sides[2]));
 }
 
-/* For an offer. */
+/* For a struct implementation. */
 const char *sparse_grid_unsupported(const struct voxel_grid *grid);
 unsigned sparse_grid_features(const void *problem);
 

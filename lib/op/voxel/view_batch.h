@@ -2,7 +2,7 @@
 #ifndef OP_VIEW_BATCH_H
 #define OP_VIEW_BATCH_H
 
-#include "op/views/operation.h"
+#include "op/voxel/job.h"
 
 /* All zero is empty. */
 struct view_batch {

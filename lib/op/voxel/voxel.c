@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "op/rays/operation.h"
+#include "op/views/operation.h"
 #include "op/voxel/frame_set.h"
 #include "op/voxel/grid_output.h"
 #include "op/voxel/sighting.h"
@@ -18,12 +19,9 @@ struct voxelizer {
     struct voxel_grid grid;
     struct grid_output output;
 
-    /* From the first frame on, those of one method are set. */
+    /* Set from the first frame on. */
     struct choice choice;
-    const struct views_functions *by_views;
-    struct views_plan *views_plan;
-    const struct rays_functions *by_rays;
-    struct rays_plan *rays_plan;
+    struct op_plan *plan;
     struct view_batch batch; /* frames that a GPU is to sum */
 
     bool warned_of_absence[RIG_MAX_CAMERAS];
@@ -37,7 +35,6 @@ struct voxelizer {
     } sighted[RIG_MAX_CAMERAS];
     struct buffer sightings;
     struct record record;
-    struct runs runs;
 };
 
 /* Any two lines of sight may cross by chance, so a third view is wanted if one can be spared. */
@@ -66,59 +63,28 @@ static int place_grid(struct voxelizer *voxelizer)
     return grid_choose(&options->grid, rig, views, needed, options->note, &voxelizer->grid);
 }
 
-static void drop_plan(struct voxelizer *voxelizer)
-{
-    if (voxelizer->views_plan)
-        voxelizer->by_views->destroy(voxelizer->views_plan);
-    if (voxelizer->rays_plan)
-        voxelizer->by_rays->destroy(voxelizer->rays_plan);
-    voxelizer->views_plan = NULL;
-    voxelizer->rays_plan = NULL;
-}
-
-static int plan_views(struct voxelizer *voxelizer, size_t cameras, size_t lit_pixels)
-{
-    const struct views_problem problem = {voxelizer->grid, voxelizer->options.slack, cameras,
-                                          lit_pixels};
-    const struct work work = {OPERATION_VIEWS, {&problem}};
-    struct choice *choice = &voxelizer->choice;
-
-    if (voxelizer->views_plan && !engine_reconsider(voxelizer->engine, &work, choice))
-        return 0;
-    drop_plan(voxelizer);
-    if (engine_choose_for(voxelizer->engine, &work, "voxels by views", choice) < 0)
-        return -1;
-    voxelizer->by_views = choice->functions;
-    voxelizer->views_plan = voxelizer->by_views->create(choice->device, &problem);
-    return voxelizer->views_plan ? 0 : -1;
-}
-
-static int plan_rays(struct voxelizer *voxelizer, size_t cameras, size_t lit_pixels)
-{
-    const struct voxel_options *options = &voxelizer->options;
-    const struct rays_problem problem = {voxelizer->grid, (float)fmin(options->min_value, FLT_MAX),
-                                         options->attenuation, cameras, lit_pixels};
-    const struct work work = {OPERATION_RAYS, {&problem}};
-    struct choice *choice = &voxelizer->choice;
-
-    if (voxelizer->rays_plan && !engine_reconsider(voxelizer->engine, &work, choice))
-        return 0;
-    drop_plan(voxelizer);
-    if (engine_choose_for(voxelizer->engine, &work, "voxels by rays", choice) < 0)
-        return -1;
-    voxelizer->by_rays = choice->functions;
-    voxelizer->rays_plan = voxelizer->by_rays->create(choice->device, &problem);
-    return voxelizer->rays_plan ? 0 : -1;
-}
-
 /* The cost follows the motion, so no device can be chosen before the pictures are in. */
 static int prepare_plan(struct voxelizer *voxelizer, size_t count)
 {
-    size_t lit_pixels = 0;
+    const struct voxel_options *options = &voxelizer->options;
+    bool by_views = goes_by_views(voxelizer);
+    struct voxel_problem problem = {voxelizer->grid, options->slack,
+                                    (float)fmin(options->min_value, FLT_MAX), options->attenuation,
+                                    count};
+    const struct work work = {by_views ? &views_operation : &rays_operation, {&problem}};
+    struct choice *choice = &voxelizer->choice;
 
     for (size_t i = 0; i < count; i++)
-        lit_pixels += spans_value_count(voxelizer->views[i].picture);
-    return (goes_by_views(voxelizer) ? plan_views : plan_rays)(voxelizer, count, lit_pixels);
+        problem.lit_pixels += spans_value_count(voxelizer->views[i].picture);
+    if (voxelizer->plan && !engine_reconsider(voxelizer->engine, &work, choice))
+        return 0;
+    op_plan_free(voxelizer->plan);
+    voxelizer->plan = NULL;
+    if (engine_choose_for(voxelizer->engine, &work, by_views ? "voxels by views" : "voxels by rays",
+                          choice) < 0)
+        return -1;
+    voxelizer->plan = op_plan_new(work.operation, choice->device, &problem);
+    return voxelizer->plan ? 0 : -1;
 }
 
 static int set_up(struct voxelizer *voxelizer, struct engine *engine)
@@ -154,7 +120,7 @@ void voxelizer_free(struct voxelizer *voxelizer)
 {
     if (!voxelizer)
         return;
-    drop_plan(voxelizer);
+    op_plan_free(voxelizer->plan);
     for (size_t i = 0; i < voxelizer->rig.count; i++) {
         patches_free(&voxelizer->sighted[i].work);
         buffer_free(&voxelizer->sighted[i].sightings);
@@ -163,7 +129,6 @@ void voxelizer_free(struct voxelizer *voxelizer)
     rig_free(&voxelizer->rig);
     buffer_free(&voxelizer->sightings);
     record_free(&voxelizer->record);
-    runs_free(&voxelizer->runs);
     view_batch_free(&voxelizer->batch);
     grid_output_free(&voxelizer->output);
     free(voxelizer);
@@ -253,19 +218,6 @@ static int describe_moment(struct voxelizer *voxelizer, size_t count)
     return goes_by_views(voxelizer) ? tag_sightings(voxelizer, count) : 0;
 }
 
-static int take_voxels(void *context, const struct lit_voxel *voxels, size_t count)
-{
-    struct voxelizer *voxelizer = context;
-    struct runs *runs = &voxelizer->runs;
-
-    runs_clear(runs);
-    for (const struct lit_voxel *voxel = voxels; voxel < voxels + count; voxel++) {
-        if (runs_append(runs, voxel->offset, 1, &voxel->value, sizeof voxel->value) < 0)
-            return -1;
-    }
-    return grid_output_add(&voxelizer->output, runs);
-}
-
 static int take_runs(void *output, const struct runs *voxels)
 {
     return grid_output_add(output, voxels);
@@ -273,21 +225,15 @@ static int take_runs(void *output, const struct runs *voxels)
 
 static int light_grid(struct voxelizer *voxelizer, const struct view *views, size_t count)
 {
-    if (voxelizer->rays_plan) {
-        const struct rays_job job = {views, count, take_runs, &voxelizer->output};
-
-        return voxelizer->by_rays->run(voxelizer->rays_plan, &job);
-    }
-
-    const struct views_job job = {
+    const struct voxel_job job = {
         .views = views,
         .count = count,
         .least = least_views(&voxelizer->options, count),
         .at_least_half = voxelizer->options.min_views == 0,
-        .emit = take_voxels,
-        .context = voxelizer,
+        .emit = take_runs,
+        .context = &voxelizer->output,
     };
-    return voxelizer->by_views->run(voxelizer->views_plan, &job);
+    return op_plan_run(voxelizer->plan, &job, 0);
 }
 
 static int write_grid(struct voxelizer *voxelizer, const struct view *views, size_t count,
@@ -334,7 +280,7 @@ static int finish_frame(struct voxelizer *voxelizer, struct sink *out)
     if (prepare_plan(voxelizer, count) < 0)
         return -1;
     warn_of_absence(voxelizer, count);
-    if (accumulates && voxelizer->rays_plan && voxelizer->by_rays->wants_batches)
+    if (accumulates && voxelizer->plan->implementation->wants_batches)
         return hold_back(voxelizer, count, out);
     return write_grid(voxelizer, voxelizer->views, count, out);
 }
