@@ -38,17 +38,17 @@ sign() {
 }
 
 # calibrate BACKEND=RATE...: a profile of this scene in which those backends do all work at those
-# rates. Transfers cost next to nothing, and waking a millisecond.
+# rates. Transfers cost next to nothing, and start-up a millisecond.
 calibrate() {
     tbench --calibrate --backend cpu --no-limits -n 1 --shrink 64 matmul/f32 >/dev/null
     awk -v wanted="$*" '
         BEGIN {
             for (i = split(wanted, words, "[ =]"); i > 0; i -= 2) rates[words[i - 1]] = words[i]
-            split("f32 small narrow short scale color blur motion views rays", gauges)
+            split("f32 small narrow short scale color blur motion views rays", names)
         }
         NR <= 2 || $1 == "device"
         $1 == "device" && $2 in rates {
-            for (i in gauges) print gauges[i], rates[$2]
+            for (i in names) print names[i], rates[$2]
             print "hold 1e15\nupload 1e15\ndownload 1e15\ndispatch 1e-9"
             if ($2 != "cpu") print "wake 1e-3"
         }' "$XDG_CACHE_HOME/tensorutils/profile" | sign
@@ -102,7 +102,7 @@ END
 | 2x2x2 --device 0 | vulkan:0:
 FAULT_PLAIN=1 | 2x2x2 --select prefer-gpu --dtype f64 | cpu: .*vulkan:2: it has no f64
 FAULT_KINDS=sss | $LARGE | cpu: .*vulkan:0: auto never picks a software device
-FAULT_KINDS=sss | 2x2x2 --select prefer-gpu | cpu: a GPU is preferred, but none will do
+FAULT_KINDS=sss | 2x2x2 --select prefer-gpu | cpu: a GPU is preferred, but none is usable
 FAULT_KINDS=sss | 2x2x2 --backend vulkan | vulkan:0: asked for by name
 END
 }
@@ -133,7 +133,7 @@ END
     tmatmul --backend ref a.npy a.npy -o expected.npy
     for wish in --select=prefer-gpu --device=all '--select=threshold --gpu-threshold=1'; do
         # shellcheck disable=SC2086
-        fails 0 'backend cpu .*but none will do' tmatmul $wish --explain a.npy a.npy -o c.npy
+        fails 0 'backend cpu .*but none is usable' tmatmul $wish --explain a.npy a.npy -o c.npy
         tcmp c.npy expected.npy
     done
 
@@ -234,7 +234,7 @@ END
 @test "measured rates decide, and a GPU that is known to be slow is not loaded" {
     use_cuda_stand_in
     calibrate cpu=1e10 blas=2e10 cuda=1e9
-    plans <<<"| 1000x1000x1000 | blas: .*predicted 101 ms; cpu 200 ms; cuda:0 2 s with waking"
+    plans <<<"| 1000x1000x1000 | blas: .*predicted 101 ms; cpu 200 ms; cuda:0 2 s with start-up"
     equal "$(libraries tinfo --plan $LARGE)" blas
     calibrate cpu=1e10 blas=1.05e10 cuda=1e9
     plans <<<"| $LARGE | cpu"

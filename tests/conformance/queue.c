@@ -71,33 +71,34 @@ static void try_rows(struct gpu_queue *queue, size_t rows, size_t length)
     guarded_free(got, rows * (length + 1));
 }
 
-struct greed {
+struct allocation {
     size_t largest_buffer;
     size_t affordable;
     size_t room;
 };
 
-static int be_greedy(void *context, struct gpu_queue *queue, size_t room)
+static int allocate_room(void *context, struct gpu_queue *queue, size_t room)
 {
-    struct greed *greed = context;
-    size_t size = room > greed->affordable ? greed->largest_buffer + 1 : room;
+    struct allocation *allocation = context;
+    size_t size = room > allocation->affordable ? allocation->largest_buffer + 1 : room;
 
-    greed->room = room;
+    allocation->room = room;
     gpu_zero(queue, gpu_scratch(queue, 0, size));
     return 0;
 }
 
 static void try_shortage(struct device *device)
 {
-    struct greed greed = {gpu_largest_buffer(device), MIB};
+    struct allocation allocation = {gpu_largest_buffer(device), MIB};
     struct gpu_queue *queue = gpu_queue_new(device);
 
-    CHECK(!gpu_buffer_new(device, greed.largest_buffer + 1));
+    CHECK(!gpu_buffer_new(device, allocation.largest_buffer + 1));
     CHECK(error_last()->kind == ERROR_DEVICE_MEMORY);
-    CHECK(queue && gpu_in_tiles(queue, be_greedy, &greed) == 0);
-    CHECK(greed.room <= MIB && (greed.room > MIB / 2 || device->memory_cap > 0));
-    greed.affordable = 0;
-    CHECK(gpu_in_tiles(queue, be_greedy, &greed) < 0 && error_last()->kind == ERROR_DEVICE_MEMORY);
+    CHECK(queue && gpu_in_tiles(queue, allocate_room, &allocation) == 0);
+    CHECK(allocation.room <= MIB && (allocation.room > MIB / 2 || device->memory_cap > 0));
+    allocation.affordable = 0;
+    CHECK(gpu_in_tiles(queue, allocate_room, &allocation) < 0 &&
+          error_last()->kind == ERROR_DEVICE_MEMORY);
     try_launches(queue, 5, 1);
     gpu_queue_free(queue);
 }
@@ -139,7 +140,7 @@ size_t conform_queue(const struct variant *variant)
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         try_rows(gpu_queue_of(device, 0), rows[i][0], rows[i][1]);
     try_shortage(device);
-    CHECK(gpu_spread(device, COUNT_OF(done), launch_side_by_side, done) == 0);
+    CHECK(gpu_parallel_for(device, COUNT_OF(done), launch_side_by_side, done) == 0);
     CHECK(!memchr(done, false, sizeof done));
     return COUNT_OF(launches) + COUNT_OF(rows) + 1 + COUNT_OF(done);
 }

@@ -10,7 +10,7 @@
  * lie around 0 to 1, with a NaN or an infinity now and then. */
 void *samples_new(enum dtype dtype, unsigned largest, size_t count);
 
-/* A guarded copy of the rows of a plane up to the end of `reach`, with those before it spoilt. It
+/* A guarded copy of the rows of a plane up to the end of `reach`, with those before it poisoned. It
  * has (reach.first + reach.count) * row_size bytes. */
 void *samples_within(const void *plane, size_t row_size, struct span reach);
 

@@ -12,7 +12,7 @@ static const struct model {
     const struct backend *backend;
     const char *label;
     double flops;
-    double wake;
+    double startup;
     enum device_kind kind;
     unsigned lacks;
     unsigned char uuid;
@@ -42,7 +42,7 @@ static const struct row {
     const char *is_open;
 } rows[] = {
     /* By cost. 1000^3 takes the processor 20 ms, and 10000^3 takes it 20 s. */
-    {"cN", {1000, 1000, 1000}, "c", "predicted 20 ms; cuda:0 501 ms with waking"},
+    {"cN", {1000, 1000, 1000}, "c", "predicted 20 ms; cuda:0 501 ms with start-up"},
     {"cN", {10000, 10000, 10000}, "N", "the least predicted time; predicted 701 ms; cpu 20 s"},
     {"cN", {1000, 1000, 1000}, "c", "400 ms for 20 such records", .repeats = 20},
     {"cN", {1000, 1000, 1000}, "N", "for 100 such records; cpu 2 s", .repeats = 100},
@@ -50,8 +50,8 @@ static const struct row {
     {"cN", {1000000, 16, 16}, "c", "cuda:0 13 ms", .is_open = "N"}, /* the link is too slow */
     {"cN", {1000, 1000, 1000}, "c", "cuda:0 30.8 ms", {.gpu_overhead = "30000"}, .is_open = "N"},
     {"cN", {10000, 10000, 10000}, "N", "predicted 4.58 s", {.gpu_memory = "256M"}},
-    {"cNV", {4000, 4000, 4000}, "V", "cuda:0 513 ms with waking"},
-    {"cNV", {20000, 20000, 20000}, "N", "vulkan:0 3.3 s with waking"},
+    {"cNV", {4000, 4000, 4000}, "V", "cuda:0 513 ms with start-up"},
+    {"cNV", {20000, 20000, 20000}, "N", "vulkan:0 3.3 s with start-up"},
     {"cNi", {3500, 3500, 3500}, "N", "vulkan:1 186 ms"}, /* discrete comes first */
     {"cNi", {2500, 2500, 2500}, "i", "cuda:0 505 ms"},   /* but only if it pays */
     {"cs", {10000, 10000, 10000}, "c", "vulkan:2: auto never picks a software device"},
@@ -60,12 +60,12 @@ static const struct row {
     /* OpenBLAS must be clearly ahead, with its loading. */
     {"cb", {10000, 10000, 10000}, "c", "predicted 20 s; blas 19.1 s"},
     {"cB", {10000, 10000, 10000}, "B", "predicted 10 s; cpu 20 s"},
-    {"cB", {500, 500, 500}, "c", "predicted 2.5 ms; blas 5.25 ms with waking"},
+    {"cB", {500, 500, 500}, "c", "predicted 2.5 ms; blas 5.25 ms with start-up"},
 
     /* By preference. */
     {"cNV", {2, 2, 2}, "N", "a GPU is preferred; predicted", {.select = "prefer-gpu"}},
     {"ciV", {2, 2, 2}, "V", "a GPU is preferred;", {.select = "prefer-gpu"}},
-    {"c", {2, 2, 2}, "c", "a GPU is preferred, but none will do", {.select = "prefer-gpu"}},
+    {"c", {2, 2, 2}, "c", "a GPU is preferred, but none is usable", {.select = "prefer-gpu"}},
     {"cs", {2, 2, 2}, "c", "a software device is used only by name", {.select = "prefer-gpu"}},
     {"cBN", {10000, 10000, 10000}, "B", "the CPU is preferred", {.select = "prefer-cpu"}},
 
@@ -80,7 +80,7 @@ static const struct row {
      "N",
      "100000 operations reach the threshold of 100000",
      {.select = "threshold"}},
-    {"c", {50, 50, 20}, "c", "for a GPU, but none will do", {.select = "threshold"}},
+    {"c", {50, 50, 20}, "c", "for a GPU, but none is usable", {.select = "threshold"}},
     {"cN",
      {50, 50, 20},
      "c",
@@ -149,11 +149,11 @@ static struct candidate candidate_of(const struct row *row, char letter)
     rate[RATE_UPLOAD] = LINK_RATE;
     rate[RATE_DOWNLOAD] = LINK_RATE;
     rate[RATE_DISPATCH] = DISPATCH_SECONDS;
-    rate[RATE_STARTUP] = model->wake;
+    rate[RATE_STARTUP] = model->startup;
     return candidate;
 }
 
-static bool holds(const struct row *row)
+static bool row_passes(const struct row *row)
 {
     static struct selection_input input;
     static struct decision decision;
@@ -247,7 +247,7 @@ int main(void)
     size_t wrong = 0;
 
     for (size_t i = 0; i < COUNT_OF(rows); i++)
-        wrong += !holds(&rows[i]);
+        wrong += !row_passes(&rows[i]);
     CHECK(wrong == 0);
     every_throughput_has_its_own_rate();
     presets_have_their_figures();

@@ -11,7 +11,7 @@
  * costs a pass over C. */
 enum {
     HALF_CHAIN = 512, /* tensor cores cut each term short: 4,096 of one sign lose 4e-5 */
-    F32_CHAIN = 4096, /* pays for its pass many times over */
+    F32_CHAIN = 4096, /* long enough that the pass is negligible */
     F64_CHAIN = 2048, /* even equal terms, whose errors never cancel, lose less than 1e-13 */
 };
 

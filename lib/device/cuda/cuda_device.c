@@ -49,7 +49,7 @@ void cuda_buffer_free(struct gpu_buffer *buffer)
     free(buffer);
 }
 
-/* The parameters go as one block with its size, which the driver holds against the kernel's. */
+/* The parameters go as one block with its size, which the driver checks against the kernel's. */
 int cuda_launch(struct gpu_stream *stream, const struct gpu_launch *launch)
 {
     struct {

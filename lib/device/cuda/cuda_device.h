@@ -10,7 +10,7 @@ struct cuda_gpu {
     CUdevice card;
     CUcontext context; /* the primary one, which cuBLAS uses too */
     CUmodule module;
-    atomic_int unreported; /* a failure of what has no way to report it */
+    atomic_int unreported; /* a failure of a call that cannot report it */
 };
 
 struct cuda_buffer {
@@ -43,7 +43,7 @@ static inline CUdeviceptr cuda_address(struct gpu_region region)
 MUST_CHECK int cuda_enter(struct gpu *gpu);
 
 /* For cleaning up, which must leave the thread's error alone. A failure given to the first is
- * reported by the next cuda_enter. Both return whether all was well. */
+ * reported by the next cuda_enter. Both return true on success. */
 bool cuda_note(struct gpu *gpu, CUresult result);
 bool cuda_enter_to_free(struct gpu *gpu);
 

@@ -35,7 +35,7 @@ static void stream_free(struct gpu_stream *base)
 
 /* Copies overlap other work only from pinned memory, and on streams that do not wait for the
  * default one. */
-static int equip(struct cuda_stream *stream, size_t staging_size)
+static int init_stream(struct cuda_stream *stream, size_t staging_size)
 {
     CUstream handle = NULL;
     void *pinned = NULL;
@@ -64,7 +64,7 @@ static struct gpu_stream *stream_new(struct gpu *gpu, size_t staging_size)
     if (!stream)
         return NULL;
     stream->stream.gpu = gpu;
-    if (equip(stream, staging_size) < 0) {
+    if (init_stream(stream, staging_size) < 0) {
         stream_free(&stream->stream);
         return NULL;
     }
@@ -136,7 +136,7 @@ static int multiply(struct gpu_stream *stream, const struct gpu_product *product
 }
 
 static const struct gpu_driver driver = {
-    .is_prompt = true,
+    .starts_at_once = true,
     .buffer_new = cuda_buffer_new,
     .buffer_free = cuda_buffer_free,
     .stream_new = stream_new,
@@ -162,7 +162,7 @@ static void release(struct cuda_gpu *cuda)
 
 /* A thread that waits yields its core: spinning would starve the threads that feed the card, and
  * sleeping would add a wake-up to every small job. */
-static int wake(struct cuda_gpu *cuda, unsigned index)
+static int open_card(struct cuda_gpu *cuda, unsigned index)
 {
     CUcontext context = NULL;
     CUmodule module = NULL;
@@ -198,7 +198,7 @@ static int open_cuda(struct device *device)
 
     if (!cuda)
         return -1;
-    if (wake(cuda, device->index) < 0) {
+    if (open_card(cuda, device->index) < 0) {
         release(cuda);
         return -1;
     }
@@ -212,7 +212,7 @@ static int open_cuda(struct device *device)
 
 const struct backend backend_cuda = {
     .name = "cuda",
-    .startup_seconds = 0.5, /* a guess, until tbench --calibrate measures it */
+    .startup_seconds = 0.5, /* an estimate, until tbench --calibrate measures it */
     .why_absent = cuda_why_absent,
     .enumerate = cuda_enumerate,
     .open = open_cuda,

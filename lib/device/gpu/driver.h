@@ -37,7 +37,7 @@ struct gpu_stream {
 };
 
 struct gpu_driver {
-    bool is_prompt; /* commands start as they are given, not when their batch is submitted */
+    bool starts_at_once; /* commands start as they are given, not when their batch is submitted */
 
     /* The size is a multiple of 16. The caller fills in the first member. A buffer is freed only
      * when no command that uses it is unfinished. */

@@ -109,7 +109,7 @@ static int serve_queue(void *context, size_t queue, unsigned worker)
     return 0;
 }
 
-int gpu_spread(struct device *device, size_t count, gpu_task *task, void *context)
+int gpu_parallel_for(struct device *device, size_t count, gpu_task *task, void *context)
 {
     struct spread spread = {device, task, context, count};
 

@@ -79,7 +79,7 @@ void gpu_read_rows(struct gpu_queue *queue, struct gpu_region from, void *data, 
 /* The offset is a multiple of 4, and the size is rounded up to one. */
 void gpu_zero(struct gpu_queue *queue, struct gpu_region region);
 
-/* Runs kernels/gpu/KERNEL.c once for each index below `threads`. */
+/* Runs the GPU kernel of this name once for each index below `threads`. */
 struct gpu_launch {
     const char *kernel;
     size_t threads; /* below 2^31; may be 0 */
@@ -118,13 +118,13 @@ MUST_CHECK int gpu_finish(struct gpu_queue *queue);
 
 /* Calls `attempt`, which cuts its work into tiles whose scratch comes to at most `room` bytes, and
  * then finishes the queue. No room exceeds gpu_largest_buffer. While either fails for lack of
- * memory, this frees the scratch, halves the room for good, and calls it again. Where even the
+ * memory, this frees the scratch, halves the room permanently, and calls it again. Where even the
  * least tile exceeds the room, `attempt` should go on with that tile. */
 typedef int gpu_attempt(void *context, struct gpu_queue *queue, size_t room);
 MUST_CHECK int gpu_in_tiles(struct gpu_queue *queue, gpu_attempt *attempt, void *context);
 
 /* For work that has the whole device: runs tasks side by side on the device's own queues. */
 typedef int gpu_task(void *context, size_t index, struct gpu_queue *queue);
-MUST_CHECK int gpu_spread(struct device *device, size_t count, gpu_task *task, void *context);
+MUST_CHECK int gpu_parallel_for(struct device *device, size_t count, gpu_task *task, void *context);
 
 #endif

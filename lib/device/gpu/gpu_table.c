@@ -39,7 +39,7 @@ uint32_t *gpu_table_row(const struct gpu_table *table, size_t row)
     return table->words + row * table->columns;
 }
 
-/* Only one job is the second, and the others do without the copy until it is whole. */
+/* Exactly one job, the second, uploads the table. The others use scratch until that is done. */
 int gpu_table_use(struct gpu_table *table, struct gpu_queue *queue)
 {
     if (atomic_fetch_add(&table->jobs, 1) != 1)

@@ -44,7 +44,7 @@ void gpu_tile_fit(struct gpu_tile *tile, struct gpu_queue *queue, size_t room,
     } while (total > room &&
              (halve_longest(tile, tile->eager) || halve_longest(tile, GPU_TILE_EXTENTS)));
 
-    /* In one slot, what jobs of different shapes leave behind cannot outgrow the room. */
+    /* All parts share one slot, so jobs of different shapes cannot together exceed the room. */
     struct gpu_region scratch = gpu_scratch(queue, 0, total);
     for (size_t i = 0; i < GPU_TILE_PARTS; i++)
         tile->parts[i] = gpu_part(scratch, tile->parts[i].offset, sizes[i]);

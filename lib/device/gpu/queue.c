@@ -10,8 +10,8 @@
 #define STAGING_SIZE (4 * MIB)
 #define STAGING_ALIGNMENT 64
 
-/* A prompt driver sends one piece while the next is copied. Each still takes the bus several times
- * as long as the call takes the host. */
+/* A driver that starts commands at once sends one piece while the next is copied. Each still takes
+ * the bus several times as long as the call takes the host. */
 #define PROMPT_PIECE MIB
 
 /* Larger tiles are no faster, and a display's driver may kill a kernel that runs for seconds. */
@@ -56,7 +56,7 @@ struct gpu_queue {
 };
 
 /* Keeps the first failure, and returns whether there has been none. */
-static bool note(struct gpu_queue *queue, int status)
+static bool record_status(struct gpu_queue *queue, int status)
 {
     if (status < 0 && !queue->failed) {
         queue->failed = true;
@@ -88,7 +88,7 @@ static void submit(struct gpu_queue *queue)
         return;
 
     int status = queue->gpu->driver->submit(queue->stream, queue->current);
-    note(queue, status);
+    record_status(queue, status);
     batch->state = status == 0 ? SUBMITTED : FREE;
     queue->current = (queue->current + 1) % GPU_BATCHES;
 }
@@ -99,7 +99,8 @@ static void retire(struct gpu_queue *queue, unsigned index)
     struct batch *batch = &queue->batches[index];
     const struct transfer *reads = (const void *)batch->reads.data;
 
-    if (batch->state == SUBMITTED && note(queue, queue->gpu->driver->wait(queue->stream, index))) {
+    if (batch->state == SUBMITTED &&
+        record_status(queue, queue->gpu->driver->wait(queue->stream, index))) {
         for (size_t i = 0; i < batch->reads.size / sizeof *reads; i++)
             copy_rows(&reads[i], queue->stream->staging[index], false);
     }
@@ -122,11 +123,11 @@ static struct batch *open_batch(struct gpu_queue *queue)
 
     if (!queue->failed && !queue->stream) {
         queue->stream = driver->stream_new(queue->gpu, STAGING_SIZE);
-        note(queue, queue->stream ? 0 : -1);
+        record_status(queue, queue->stream ? 0 : -1);
     }
     if (!queue->failed && batch->state != OPEN) {
         retire(queue, queue->current);
-        if (!queue->failed && note(queue, driver->begin(queue->stream, queue->current)))
+        if (!queue->failed && record_status(queue, driver->begin(queue->stream, queue->current)))
             batch->state = OPEN;
     }
     return queue->failed ? NULL : batch;
@@ -140,7 +141,7 @@ static bool lies_in_buffer(struct gpu_region region)
 static void stage(struct gpu_queue *queue, struct gpu_region region, struct rows rows, bool up)
 {
     const struct gpu_driver *driver = queue->gpu->driver;
-    size_t piece = up && driver->is_prompt ? PROMPT_PIECE : STAGING_SIZE;
+    size_t piece = up && driver->starts_at_once ? PROMPT_PIECE : STAGING_SIZE;
     struct transfer transfer = {.rows = rows};
     struct batch *batch;
 
@@ -153,9 +154,9 @@ static void stage(struct gpu_queue *queue, struct gpu_region region, struct rows
         struct gpu_region part = gpu_part(region, transfer.offset, transfer.size);
         if (up) {
             copy_rows(&transfer, queue->stream->staging[queue->current], true);
-            note(queue, driver->upload(queue->stream, part, transfer.place));
-        } else if (note(queue, buffer_append(&batch->reads, &transfer, sizeof transfer))) {
-            note(queue, driver->download(queue->stream, part, transfer.place));
+            record_status(queue, driver->upload(queue->stream, part, transfer.place));
+        } else if (record_status(queue, buffer_append(&batch->reads, &transfer, sizeof transfer))) {
+            record_status(queue, driver->download(queue->stream, part, transfer.place));
         }
         transfer.offset += transfer.size;
         batch->staged = size_round_up(batch->staged + transfer.size, STAGING_ALIGNMENT);
@@ -194,12 +195,12 @@ void gpu_zero(struct gpu_queue *queue, struct gpu_region region)
     if (region.size == 0 || !open_batch(queue))
         return;
     assert(lies_in_buffer(region) && region.offset % sizeof(uint32_t) == 0);
-    note(queue, queue->gpu->driver->zero(queue->stream, region));
+    record_status(queue, queue->gpu->driver->zero(queue->stream, region));
 }
 
 static void count_command(struct gpu_queue *queue, int status)
 {
-    note(queue, status);
+    record_status(queue, status);
     if (++queue->batches[queue->current].commands == GPU_BATCH_COMMANDS)
         submit(queue);
 }
@@ -289,7 +290,7 @@ struct gpu_region gpu_scratch(struct gpu_queue *queue, unsigned slot, size_t siz
         free_slot(queue, slot);
         *buffer = gpu_allocate(queue->gpu,
                                scratch_size(queue) + ample <= room_of(queue) / 2 ? ample : size);
-        note(queue, *buffer ? 0 : -1);
+        record_status(queue, *buffer ? 0 : -1);
     }
     return (struct gpu_region){queue->failed ? NULL : *buffer, 0, size};
 }
@@ -302,7 +303,7 @@ int gpu_in_tiles(struct gpu_queue *queue, gpu_attempt *attempt, void *context)
         /* Jobs of different shapes have left each slot at its largest. */
         if (scratch_size(queue) > room + room / 2)
             free_scratch(queue);
-        note(queue, attempt(context, queue, room));
+        record_status(queue, attempt(context, queue, room));
         if (gpu_finish(queue) == 0)
             return 0;
         if (error_last()->kind != ERROR_DEVICE_MEMORY || room == LEAST_ROOM)

@@ -45,7 +45,7 @@ static struct profile *profile_of(struct machine *machine)
     if (!machine->has_profile) {
         struct error error = *error_last();
 
-        /* Defaults stand in for what it lacks, and `tinfo --devices` gives the reason. */
+        /* Estimates replace what it lacks, and `tinfo --devices` gives the reason. */
         if (profile_load(&machine->profile, machine->inventory.host.isa) < 0)
             *error_last() = error;
         machine->has_profile = true;

@@ -93,7 +93,7 @@ static size_t best_host(const struct selection_input *input, const struct decisi
     return best;
 }
 
-/* Of those that would take less than `limit`: the best kind, and of that the quickest or the first.
+/* Picks among the GPUs predicted below `limit`: the best kind, and within it the fastest or first.
  */
 static void choose_one_gpu(const struct selection_input *input, struct decision *decision,
                            double limit)
@@ -115,7 +115,7 @@ static void choose_one_gpu(const struct selection_input *input, struct decision 
     }
 }
 
-/* Under one backend even equal identities are different devices. */
+/* Under one backend, devices with equal UUIDs are still different devices. */
 static bool is_chosen_elsewhere(const struct selection_input *input,
                                 const struct decision *decision, const struct candidate *candidate)
 {
@@ -214,7 +214,7 @@ static int print_reason(const struct selection_input *input, const struct decisi
                         struct buffer *line)
 {
     const struct policy *policy = input->policy;
-    const char *but = is_gpu(&input->candidates[decision->chosen[0]]) ? "" : ", but none will do";
+    const char *but = is_gpu(&input->candidates[decision->chosen[0]]) ? "" : ", but none is usable";
     double arithmetic = input->cost.arithmetic;
 
     if (input->count == 1 && input->cost.dispatches == 0)
@@ -229,7 +229,7 @@ static int print_reason(const struct selection_input *input, const struct decisi
     if (policy->selection == SELECT_THRESHOLD)
         return buffer_print(line, "%.0f operations reach the threshold of %.0f for a GPU%s",
                             arithmetic, policy->threshold, but);
-    return buffer_print(line, input->is_tiny ? "too little work to repay waking a GPU"
+    return buffer_print(line, input->is_tiny ? "too little work to start a GPU"
                                              : "the least predicted time");
 }
 
@@ -252,7 +252,7 @@ static int print_alternative(const struct candidate *other, const struct assessm
         return -1;
     return other->is_open || other->rates.of[RATE_STARTUP] == 0
                ? 0
-               : buffer_print(line, " with waking");
+               : buffer_print(line, " with start-up");
 }
 
 static int print_obstacles(const struct selection_input *input, const struct decision *decision,

@@ -150,7 +150,7 @@ static int find_one(struct inventory *inventory, struct device_name name)
     return 0;
 }
 
-/* A software device would only hold up a card. */
+/* Software devices are used only if there is no card, which they would slow down. */
 static void find_all(struct inventory *inventory)
 {
     const struct backend *only = inventory->policy->backend;

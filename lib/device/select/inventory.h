@@ -44,7 +44,7 @@ struct device_entry *inventory_find(struct inventory *inventory, const struct ba
 /* Enters a backend's devices, unless they have been. */
 void inventory_enumerate(struct inventory *inventory, const struct backend *backend);
 
-/* Surveys what the policy names, and marks it. Fails if any of it is absent. */
+/* Enumerates what the policy names, and marks it. Fails if any of it is absent. */
 MUST_CHECK int inventory_find_named(struct inventory *inventory);
 
 /* Does nothing to one that is open. Failure becomes its obstacle. */

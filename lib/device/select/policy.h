@@ -44,7 +44,7 @@ struct device_list {
 struct policy {
     const struct backend *backend; /* NULL unless one is named; then all names are of it */
     enum selection selection;
-    double threshold; /* operations in a record, below which no GPU is woken */
+    double threshold; /* operations in a record, below which no GPU is started */
     uint64_t memory;  /* 0 is all that is free */
     double overhead;  /* seconds for a dispatch; negative leaves that to the rates */
     struct device_list devices;

@@ -17,7 +17,7 @@ struct profile_device {
 };
 
 struct profile {
-    uint64_t processor; /* the stamps of the machine, as it was */
+    uint64_t processor; /* the fingerprints of the machine when it was measured */
     uint64_t drivers;
     bool knows_gpus; /* it has all that there are */
     size_t count;
@@ -38,7 +38,7 @@ MUST_CHECK int profile_load(struct profile *profile, enum isa isa);
 /* Replaces the file in one step. */
 MUST_CHECK int profile_save(const struct profile *profile);
 
-/* What stands for a device in a profile, without rates. */
+/* A device's entry for a profile, without rates. */
 struct profile_device profile_device_of(const struct device *device);
 
 /* The device's own, or NULL if the profile has none or another in its place. */

@@ -48,7 +48,7 @@ enum {
     VULKAN_CONSTANTS = 8
 };
 
-/* A file of kernels/gpu or a .comp of kernels/vulkan, by its stem, with the values of the
+/* A GPU kernel's file or a .comp of kernels/vulkan, by its stem, with the values of the
  * specialisation constants from 0 on. */
 struct vulkan_program {
     const char *shader;

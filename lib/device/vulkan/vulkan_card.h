@@ -7,7 +7,7 @@
 
 enum {
     VULKAN_PUSH_SIZE = 128,
-    VULKAN_GROUP_SIZE = 128,    /* of the kernels of kernels/gpu: see dialect.glsl */
+    VULKAN_GROUP_SIZE = 128,    /* of the portable kernels: see dialect.glsl */
     VULKAN_LARGEST_GROUP = 256, /* that any shader may have */
 };
 
@@ -25,7 +25,7 @@ struct vulkan_card {
 /* Loads Vulkan. Lists at least one. */
 MUST_CHECK int vulkan_list_cards(VkPhysicalDevice handles[BACKEND_MAX_DEVICES], size_t *count);
 
-/* What stands in the way of using it is in its facts. */
+/* If it cannot be used, its facts give the reason. */
 void vulkan_describe_card(VkPhysicalDevice handle, struct vulkan_card *card);
 
 #endif

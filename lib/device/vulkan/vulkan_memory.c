@@ -4,8 +4,8 @@
 
 #include "device/vulkan/vulkan.h"
 
-/* Below 0 if the type will not do. */
-static int merit(const struct vulkan_card *card, const VkMemoryType *type, bool staging)
+/* Below 0 if the type is unsuitable. */
+static int memory_type_score(const struct vulkan_card *card, const VkMemoryType *type, bool staging)
 {
     const VkMemoryPropertyFlags shared =
         VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
@@ -35,7 +35,7 @@ static int back_with_memory(const struct vulkan *vulkan, struct vulkan_buffer *b
     vk.GetBufferMemoryRequirements(vulkan->device, buffer->handle, &needs);
     info.allocationSize = needs.size;
     for (uint32_t i = 0; i < memory->memoryTypeCount; i++) {
-        int value = merit(&vulkan->card, &memory->memoryTypes[i], staging);
+        int value = memory_type_score(&vulkan->card, &memory->memoryTypes[i], staging);
 
         if (needs.memoryTypeBits >> i & 1 && value > best) {
             best = value;

@@ -8,7 +8,7 @@
 #include "device/vulkan/vulkan.h"
 #include "kernels/vulkan/shaders.h"
 
-/* A cache that has outgrown this, with the shaders of old releases, is begun afresh. */
+/* A cache that has outgrown this, with the shaders of old releases, is discarded. */
 #define LARGEST_CACHE (64 * MIB)
 
 struct made {
@@ -74,7 +74,7 @@ static int write_cache(const struct vulkan *vulkan, struct buffer *file)
     return cache_write(cache_name(vulkan).text, file->data, sizeof hash + size);
 }
 
-/* Without a cache the next run is only slower, so a failure is nobody's concern. */
+/* Without a cache the next run is only slower, so a failure is ignored. */
 static void save_cache(const struct vulkan *vulkan)
 {
     struct error earlier = *error_last();

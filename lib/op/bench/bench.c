@@ -1,4 +1,4 @@
-/* Which cases run on which devices, and how their times stand to the limits. */
+/* Which cases run on which devices, and how their times compare with the limits. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -7,7 +7,7 @@
 #include "op/bench/catalog.h"
 #include "op/bench/report.h"
 
-/* The timed runs of a trial take the first, or less so that all is over in about the second. */
+/* A trial's timed runs take TRIAL_SECONDS, or less so that all trials fit in about ALL_SECONDS. */
 #define TRIAL_SECONDS 0.25
 #define ALL_SECONDS 25.0
 
@@ -144,7 +144,7 @@ static int visit(struct bench *bench, const struct bench_case *each, struct benc
                        &device->entry->device, &bench->reference->entry->device};
     each->benchmark->describe(trial);
 
-    /* That a backend lacks a whole operation is news only to one who asked for both. */
+    /* A missing operation is reported only if both the device and cases were named. */
     bool silent = trial->lacking && !(device->entry->named && bench->options->name_count > 0);
     int status = silent ? 0 : action(bench, each, device, trial);
     free(trial);

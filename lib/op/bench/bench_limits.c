@@ -57,7 +57,7 @@ static int add_up(struct trial *trial, size_t index, unsigned queue)
 
 static int run_arithmetic(struct trial *trial)
 {
-    return trial_spread(trial, trial->device->queues, SIZE_MAX, add_up);
+    return trial_parallel_for(trial, trial->device->queues, SIZE_MAX, add_up);
 }
 
 static int check_results(struct limit_trial *limit, double expected)
@@ -115,7 +115,7 @@ static int start_memory(struct trial *trial)
     if (buffer_prepare(&limit->from, trial->device->queues, limit->amount) < 0 ||
         buffer_prepare(&limit->to, copies(trial), limit->from.size) < 0)
         return -1;
-    return trial_spread(trial, trial->device->queues, SIZE_MAX, fill_part);
+    return trial_parallel_for(trial, trial->device->queues, SIZE_MAX, fill_part);
 }
 
 static int move_part(struct trial *trial, size_t index, unsigned queue)
@@ -133,7 +133,7 @@ static int move_part(struct trial *trial, size_t index, unsigned queue)
 
 static int run_memory(struct trial *trial)
 {
-    return trial_spread(trial, trial->device->queues, SIZE_MAX, move_part);
+    return trial_parallel_for(trial, trial->device->queues, SIZE_MAX, move_part);
 }
 
 static int check_memory(struct trial *trial)

@@ -91,7 +91,7 @@ static int run_part(struct trial *trial, size_t index, unsigned queue)
 
 static int run_queues(struct trial *trial)
 {
-    return trial_spread(trial, ((struct link_trial *)trial)->parts, SIZE_MAX, run_part);
+    return trial_parallel_for(trial, ((struct link_trial *)trial)->parts, SIZE_MAX, run_part);
 }
 
 /* Fetches what has gone up, and clears it there. */

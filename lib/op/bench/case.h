@@ -32,7 +32,7 @@ enum limit {
     LIMIT_UPLOAD,
     LIMIT_DOWNLOAD,
 
-    /* These bound nothing here, but the selector goes by them. */
+    /* These are not limits for other cases, but the selector uses them. */
     LIMIT_SENDING,
     LIMIT_FETCHING,
     LIMIT_ROUND_TRIPS,

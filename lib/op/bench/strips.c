@@ -80,8 +80,8 @@ int strips_run(struct trial *trial)
 {
     const struct strips *strips = (struct strips *)trial;
 
-    return trial_spread(trial, strips->frames * size_div_up(strips->rows, strips->strip_rows),
-                        SIZE_MAX, run_strip);
+    return trial_parallel_for(trial, strips->frames * size_div_up(strips->rows, strips->strip_rows),
+                              SIZE_MAX, run_strip);
 }
 
 static int check_rows(struct strips *strips, size_t frame, size_t first)

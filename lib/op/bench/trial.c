@@ -70,7 +70,7 @@ static int leave_result(void *context, unsigned slot)
     return 0;
 }
 
-int trial_spread(struct trial *trial, size_t count, size_t lanes, trial_job *job)
+int trial_parallel_for(struct trial *trial, size_t count, size_t lanes, trial_job *job)
 {
     size_t slots[POOL_MAX_THREADS * PIPELINE_SLOTS_PER_LANE];
     struct spread spread = {trial, job, count, 0, slots};

@@ -14,7 +14,7 @@ void blur_free(struct blur *blur);
 /* Does the current record. */
 MUST_CHECK int blur_record(struct blur *blur, struct source *in, struct sink *out);
 
-/* How many planes of a dense record make a job, for a backend that likes `job_size` bytes. */
+/* How many planes of a dense record make a job, for a backend that prefers `job_size` bytes. */
 size_t blur_job_planes(size_t plane_size, size_t job_size);
 
 #endif

@@ -19,9 +19,8 @@ struct flow {
     size_t started;
 };
 
-/* Colour counts as far as it can be seen, so none bleeds out of what is clear. */
-static void weigh_by_alpha(const struct gaussian_problem *problem, void *data, size_t count,
-                           bool undo)
+/* Colours are premultiplied by alpha, so that transparent pixels do not tint their neighbours. */
+static void premultiply(const struct gaussian_problem *problem, void *data, size_t count, bool undo)
 {
     for (size_t pixel = 0; pixel < count; pixel += problem->channels) {
         size_t last = pixel + problem->channels - 1;
@@ -97,7 +96,7 @@ static int read_job(void *context, unsigned index, bool *ended)
         if (read_elements(part, to, count) < 0)
             return -1;
         if (part->has_alpha)
-            weigh_by_alpha(&gaussian->problem, to, count, false);
+            premultiply(&gaussian->problem, to, count, false);
     }
     return 0;
 }
@@ -119,7 +118,7 @@ static int compute_job(void *context, unsigned index, unsigned lane)
     if (op_plan_run(part->plan, &(struct blur_job){.dense = job}, lane) < 0)
         return -1;
     if (part->has_alpha)
-        weigh_by_alpha(&part->gaussian->problem, job.out, count, true);
+        premultiply(&part->gaussian->problem, job.out, count, true);
     if (dtype == real)
         return 0;
     if (buffer_prepare(&slot->converted, count, dtype_size(dtype)) < 0)

@@ -103,7 +103,7 @@ static bool is_zero(const unsigned char *element, size_t size)
                                  : memcmp(element, zeros, size) == 0;
 }
 
-/* A run for each stretch of tiles in a line, less the zeros at its ends. */
+/* A run for each sequence of adjacent tiles in a line, less the zeros at its ends. */
 static int gather_runs(const struct flow *flow, struct blur_slot *slot, const unsigned char *values)
 {
     const struct gaussian *gaussian = flow->part->gaussian;

@@ -41,7 +41,7 @@ struct blur_part {
     struct op_plan *plan;
     const struct gaussian *gaussian;
     enum isa isa;
-    bool has_alpha; /* the last channel weighs the others */
+    bool has_alpha; /* the last channel is alpha */
 };
 
 /* These read the part from `in` and write its result to `out`, where the record has begun. */

@@ -248,7 +248,8 @@ static void make_boxes(const struct work *work)
     }
 }
 
-/* The passes write by turns to the result and to the lane, so that the last ends in the result. */
+/* The passes write alternately to the result and to the lane, so that the last ends in the result.
+ */
 static int blur_axis_by_axis(struct work work, size_t room)
 {
     const struct gaussian *gaussian = work.blur->gaussian;

@@ -151,7 +151,7 @@ static size_t taps_of(const struct pass *pass)
     return 2 * pass->blur->gaussian->axes[pass->axis].radius + 1;
 }
 
-/* However few a launch was to have, it has those of one result. */
+/* A launch has at least the inputs of one result. */
 static size_t most_inputs(const struct pass *pass, const size_t *extents)
 {
     return size_min(extents[INPUTS] + 2 * pass->spread, pass->inputs);

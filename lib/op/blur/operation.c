@@ -25,7 +25,7 @@ static double bytes_with_margins(const struct gaussian_problem *blur, double byt
 
 static struct cost cost_of(const void *problem)
 {
-    /* Nothing says how much of a sparse grid is lit. Motion lights about this share. */
+    /* The density of a sparse grid is not known. This is typical of motion. */
     const double sparse_share = 1e-3;
     /* For a GPU, the processor sorts what is lit along each axis in turn. */
     const double sorting_seconds = 3 * 100e-9;

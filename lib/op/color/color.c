@@ -142,7 +142,7 @@ static int describe(void *context, struct picture *picture)
     if (options->colormap)
         picture->needs_limits = options->limits.low == options->limits.high;
     else
-        picture->is_doubtful =
+        picture->needs_inspection =
             dtype_is_float(picture->in.dtype) && !dtype_is_float(picture->out.dtype);
     if (image_to_record(&picture->out, &picture->result) < 0)
         return -1;

@@ -37,7 +37,7 @@ struct gpu_plan {
     struct buffer converted[GPU_MAX_QUEUES];
 };
 
-/* A job on one queue, and the tile in hand. */
+/* A job on one queue, and its current tile. */
 struct work {
     const struct gpu_plan *plan;
     const struct recolor_job *job;

@@ -63,7 +63,7 @@ void picture_input_prefetch(const struct picture_input *input, struct span bytes
     (void)data[bytes.count - 1];
 }
 
-size_t picture_input_forget(const struct picture_input *input, struct span bytes)
+size_t picture_input_release(const struct picture_input *input, struct span bytes)
 {
     if (input->size < (input->block.mapping ? HUGE_MAPPING : HUGE_BUFFER))
         return 0;
@@ -103,7 +103,7 @@ struct limits picture_input_limits(const struct picture_input *input, enum isa i
                      bytes.count / dtype_size(dtype));
         /* A file's pages can be had again. */
         if (input->block.mapping)
-            picture_input_forget(input, bytes);
+            picture_input_release(input, bytes);
     }
     return limits;
 }

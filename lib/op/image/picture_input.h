@@ -24,7 +24,7 @@ void picture_input_prefetch(const struct picture_input *input, struct span bytes
 
 /* Says that nothing will read these bytes again. A very large picture gives their memory back.
  * Returns how many of them, from the first, need not be named again. */
-size_t picture_input_forget(const struct picture_input *input, struct span bytes);
+size_t picture_input_release(const struct picture_input *input, struct span bytes);
 
 /* Unmapping a frame takes as long as a tenth of the work on it. So this leaves a mapping in
  * `spent`, for the caller to release where no other thread waits. */

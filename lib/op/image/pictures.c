@@ -34,8 +34,8 @@ struct frame {
     struct picture picture;
     struct known_plan *known; /* NULL if the frame is free */
     struct picture_input input;
-    struct buffer later_planes;         /* of the result, made along with the first */
-    size_t forgotten[IMAGE_MAX_PLANES]; /* bytes of each plane of the input */
+    struct buffer later_planes;        /* of the result, made along with the first */
+    size_t released[IMAGE_MAX_PLANES]; /* bytes of each plane of the input */
 
     /* For messages: by the time that writing fails, the source may stand at a later record. */
     struct buffer name;
@@ -161,7 +161,7 @@ static struct known_plan *find_plan(struct pictures *pictures, const struct pict
 }
 
 /* What is no picture is refused before its end is waited for. */
-static int settle(struct source *in)
+static int read_to_end(struct source *in)
 {
     struct record one_row = in->record;
     struct image image;
@@ -184,19 +184,19 @@ static int describe(struct pictures *pictures, struct frame *frame)
     frame->number = in->records - 1;
     if (in->name && !in->in_shard && buffer_print(&frame->name, "%s", in->name) < 0)
         return -1;
-    if (settle(in) < 0 || image_from_record(&in->record, &picture->in) < 0 ||
+    if (read_to_end(in) < 0 || image_from_record(&in->record, &picture->in) < 0 ||
         record_copy(&picture->result, &in->record) < 0)
         return -1;
     picture->result.sparse = false;
     picture->needs_limits = false;
-    picture->is_doubtful = false;
+    picture->needs_inspection = false;
     return pictures->ops->describe(pictures->context, picture);
 }
 
 static int find_limits(struct pictures *pictures, struct frame *frame)
 {
     struct picture *picture = &frame->picture;
-    bool inspects = picture->is_doubtful && !pictures->inspected;
+    bool inspects = picture->needs_inspection && !pictures->inspected;
 
     if (!picture->needs_limits && !inspects)
         return 0;
@@ -227,7 +227,7 @@ static int open_frame(struct pictures *pictures, struct frame *frame)
     known->frames++;
     known->last_used = ++pictures->clock;
     frame->known = known;
-    memset(frame->forgotten, 0, sizeof frame->forgotten);
+    memset(frame->released, 0, sizeof frame->released);
     pictures->threaded |= size >= THREADED_SIZE || frame->input.size + size >= THREADED_SIZE;
     pictures->current = frame;
     pictures->pass = 0;
@@ -262,15 +262,15 @@ static size_t row_size(const struct image *image, unsigned index)
 }
 
 /* No later strip reads what lies above this one's input. */
-static void forget_above(const struct slot *slot)
+static void release_above(const struct slot *slot)
 {
     struct frame *frame = slot->frame;
 
     for (unsigned plane = 0; plane < frame->picture.in.pixfmt->planes; plane++) {
-        size_t start = image_plane(&frame->picture.in, plane).offset + frame->forgotten[plane];
+        size_t start = image_plane(&frame->picture.in, plane).offset + frame->released[plane];
 
         if (slot->reads[plane].first > start)
-            frame->forgotten[plane] += picture_input_forget(
+            frame->released[plane] += picture_input_release(
                 &frame->input, (struct span){start, slot->reads[plane].first - start});
     }
 }
@@ -284,7 +284,7 @@ static void empty_slot(struct slot *slot)
         frame->known->frames--;
         frame->known = NULL;
     } else if (frame) {
-        forget_above(slot);
+        release_above(slot);
     }
     slot->frame = NULL;
 }

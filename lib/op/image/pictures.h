@@ -1,4 +1,4 @@
-/* The frame of an operation that makes a picture of each picture.
+/* The shared driver of operations that turn each picture into another.
  *
  * Results are cut into strips of rows, and one pipeline carries the strips of consecutive records.
  * So a large picture spreads over the threads, small ones run side by side, and reading, computing
@@ -18,9 +18,10 @@ struct picture {
     struct record result; /* begins as a copy of the input's record */
 
     /* Both cost a pass over the input, which leaves its least and greatest finite sample in
-     * `limits`. Of doubtful pictures, only the first gets that, and is shown to `inspect`. */
+     * `limits`. Of pictures that need inspection, only the first gets that pass, and is shown to
+     * `inspect`. */
     bool needs_limits;
-    bool is_doubtful;
+    bool needs_inspection;
     struct limits limits;
 };
 

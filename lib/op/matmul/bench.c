@@ -70,8 +70,9 @@ static int run(struct trial *trial)
 {
     const struct matmul_trial *matmul = (struct matmul_trial *)trial;
 
-    return trial_spread(trial, size_div_up(matmul->operands.problem.rows, matmul->cut.block_rows),
-                        matmul->cut.lanes, multiply_block);
+    return trial_parallel_for(trial,
+                              size_div_up(matmul->operands.problem.rows, matmul->cut.block_rows),
+                              matmul->cut.lanes, multiply_block);
 }
 
 static void stop(struct trial *trial)

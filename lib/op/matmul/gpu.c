@@ -1,4 +1,5 @@
-/* Products on a GPU: tiles of A go up, meet B, and tiles of the result come down. */
+/* Products on a GPU: tiles of A are uploaded and multiplied by B, and tiles of the result are
+ * fetched. */
 #include <stdlib.h>
 
 #include "kernels/matmul/gpu/matmul_i64.h"
@@ -277,7 +278,8 @@ static int run(struct op_plan *plan, const void *data, unsigned queue)
 
     struct division division = {work,
                                 size_round_up(size_div_up(job->rows, shares), MATMUL_BUS_ROWS)};
-    return gpu_spread(plan->device, size_div_up(job->rows, division.rows), run_share, &division);
+    return gpu_parallel_for(plan->device, size_div_up(job->rows, division.rows), run_share,
+                            &division);
 }
 
 const struct implementation matmul_gpu = {

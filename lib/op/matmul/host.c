@@ -6,7 +6,7 @@
 #include "base/size.h"
 #include "kernels/matmul/gemm_blocked.h"
 
-/* Less arithmetic than this is done before another thread would have woken. */
+/* Less arithmetic than this takes less time than starting another thread. */
 #define PART_FLOPS 8e6
 
 /* Reading an element of B from memory costs about what the arithmetic of this many rows does. */

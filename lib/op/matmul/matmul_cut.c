@@ -5,7 +5,7 @@
 #include "kernels/matmul/gemm_blocked.h"
 
 /* With a B that fits the cache, a block's rows of A and of the result are about this large
- * together: long enough to repay a mapping and a write, and still near in the cache when they are
+ * together: enough to amortize a mapping and a write, and still in the cache when they are
  * written. */
 #define CACHED_B_SIZE (512 * KIB)
 #define STREAMING_BLOCK_SIZE (2 * MIB)
@@ -50,7 +50,7 @@ static struct matmul_cut cut_for_cache(const struct implementation *hints, struc
     size_t lanes = affordable_lanes(load, rows, SLOTS_SIZE);
     size_t blocks = size_div_up(load.rows, rows);
 
-    /* Too few blocks to go round, or too large: one at a time, each over the whole device. */
+    /* Fewer blocks than lanes, or too large: one at a time, each over the whole device. */
     if (blocks < lanes || (lanes < load.queues && load.b_size > CACHED_B_SIZE))
         lanes = 1;
     if (load.rows != UINT64_MAX && rows >= GEMM_ROW_UNIT)

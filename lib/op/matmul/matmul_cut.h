@@ -1,4 +1,4 @@
-/* How the rows of A are cut into blocks, and how many of those are at work together. */
+/* How the rows of A are cut into blocks, and how many of those run at once. */
 #ifndef OP_MATMUL_CUT_H
 #define OP_MATMUL_CUT_H
 

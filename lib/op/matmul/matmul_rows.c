@@ -16,7 +16,7 @@ struct flow {
 };
 
 /* How many of the rows from `row` up to `end` use the same pair of matrices. */
-static size_t stretch(const struct product *product, uint64_t row, uint64_t end)
+static size_t run_length(const struct product *product, uint64_t row, uint64_t end)
 {
     return size_min(end - row, product->matrix_rows - row % product->matrix_rows);
 }
@@ -33,7 +33,7 @@ static int gather_rows(const struct flow *flow, struct block *block)
     block->data = block->memory.data;
     block->size = block->memory.size;
     for (uint64_t row = first, rows; row < end; row += rows) {
-        rows = stretch(product, row, end);
+        rows = run_length(product, row, end);
         if (stored_payload_read(
                 &flow->matmul->a_data, product_a_row(product, row) * flow->a_row_size,
                 rows * flow->a_row_size, block->memory.data + (row - first) * flow->a_row_size) < 0)
@@ -80,7 +80,7 @@ static int multiply_span(const struct flow *flow, struct matmul_slot *slot, size
     for (size_t done = 0; done < slot->rows; done += job.rows) {
         uint64_t row = slot->first_row + done;
 
-        job.rows = stretch(product, row, slot->first_row + slot->rows);
+        job.rows = run_length(product, row, slot->first_row + slot->rows);
         job.a = slot->a.data + done * flow->a_row_size + first * dtype_size(flow->a_dtype);
         job.c = slot->c.data + done * c_row_size;
 

@@ -45,7 +45,7 @@ int delay_add(struct delay *delay, int64_t due, size_t rank, const struct record
     return 0;
 }
 
-void delay_make_way(struct delay *delay, size_t rank)
+void delay_insert_rank(struct delay *delay, size_t rank)
 {
     struct waiting *queue = (void *)delay->waiting.data;
 

@@ -1,4 +1,4 @@
-/* Records that wait in a spill until their time, to bring the frames of cameras into step. */
+/* Holds records in a spill until they are due, to synchronize the frames of cameras. */
 #ifndef OP_DELAY_H
 #define OP_DELAY_H
 
@@ -15,7 +15,7 @@ MUST_CHECK int delay_add(struct delay *delay, int64_t due, size_t rank, const st
                          const struct piece *payload);
 
 /* Frees a rank, by raising it and all higher ones among those that wait. */
-void delay_make_way(struct delay *delay, size_t rank);
+void delay_insert_rank(struct delay *delay, size_t rank);
 
 /* Writes all that are due by `now`, flagged `lead_in` or not. */
 MUST_CHECK int delay_release(struct delay *delay, int64_t now, bool lead_in, struct sink *out);

@@ -10,7 +10,8 @@
 _Static_assert(MOTION_BLOCK == sizeof(quad), "kernels take a block as one quad");
 
 /* One thread cannot copy fast enough to fill the bus, so strips go side by side, each on a queue:
- * one is compared while others are copied. A smaller strip would not repay its launches. */
+ * one is compared while others are copied. A smaller strip would cost more in launches than it
+ * saves. */
 #define LEAST_STRIP (2 * MIB)
 
 enum {
@@ -60,7 +61,7 @@ struct gpu_plan {
     size_t strip_count;
     struct strip strips[GPU_MAX_QUEUES];
 
-    /* The job in hand. */
+    /* The current job. */
     struct picture inputs[INPUTS];
     motion_compare_arguments arguments;
     struct block *spent;
@@ -110,7 +111,7 @@ static int init(struct op_plan *plan)
 }
 
 /* Gives an input its copy, unless there is no memory or an earlier input has that for another
- * picture. A copy that is about to be overwritten holds nothing until the job has ended well. */
+ * picture. A copy that is about to be overwritten holds nothing until the job has succeeded. */
 static void find_copy(struct gpu_plan *gpu, struct picture *input, struct copy *copy)
 {
     input->must_send = true;
@@ -290,7 +291,7 @@ static int run(struct op_plan *plan, const void *data, unsigned queue)
     (void)queue;
     take_job(gpu, &job->frames);
     gpu->spent = job->spent;
-    if (gpu_spread(plan->device, gpu->strip_count + 1, do_task, gpu) < 0)
+    if (gpu_parallel_for(plan->device, gpu->strip_count + 1, do_task, gpu) < 0)
         return -1;
     for (const struct picture *input = gpu->inputs; input < gpu->inputs + INPUTS; input++) {
         if (input->copy)

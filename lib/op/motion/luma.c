@@ -10,7 +10,7 @@ enum {
     MOST_CHANNELS = 4
 };
 
-struct weighing {
+struct luma_task {
     const struct image *image;
     enum isa isa;
     const unsigned char *from;
@@ -22,9 +22,9 @@ int luma_describe(struct source *in, struct image *image)
     return spool_settle(in) < 0 ? -1 : image_from_record(&in->record, image);
 }
 
-static int weigh(void *context, size_t index, unsigned worker)
+static int convert_to_luma(void *context, size_t index, unsigned worker)
 {
-    const struct weighing *work = context;
+    const struct luma_task *work = context;
     const struct image *image = work->image;
     enum dtype dtype = work->luma->dtype;
     unsigned channels = image->pixfmt->channels;
@@ -69,6 +69,6 @@ int luma_read(struct luma *luma, struct source *in, const struct image *image,
     luma->pixels.data = luma->pixels.memory.data;
     luma->pixels.size = luma->pixels.memory.size;
 
-    struct weighing work = {image, host->isa, scratch->data, luma};
-    return pool_run(host->pool, size_div_up(pixels, TASK_PIXELS), weigh, &work);
+    struct luma_task work = {image, host->isa, scratch->data, luma};
+    return pool_run(host->pool, size_div_up(pixels, TASK_PIXELS), convert_to_luma, &work);
 }

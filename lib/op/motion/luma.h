@@ -19,7 +19,7 @@ struct luma {
 MUST_CHECK int luma_describe(struct source *in, struct image *image);
 
 /* Reads its payload. Planar YUV gives its first plane, mapped if it lies in a file, and colour is
- * weighed by BT.601. Alpha is ignored. `scratch` may be shared between calls. */
+ * converted by BT.601's weights. Alpha is ignored. `scratch` may be shared between calls. */
 MUST_CHECK int luma_read(struct luma *luma, struct source *in, const struct image *image,
                          const struct host *host, struct block *scratch);
 

@@ -269,19 +269,20 @@ static int write_result(struct motion *motion, const struct camera *camera, stru
 
 /* Delayed results keep the order of the input, by which vvoxel may pair cameras with its rig. One
  * that starts late takes its place among the others, where a shard would have it from the start. */
-static void rank_newcomer(struct motion *motion, struct camera *newcomer)
+static void rank_new_camera(struct motion *motion, struct camera *newcomer)
 {
     struct camera *cameras = (void *)motion->cameras.data;
     size_t rank = motion->last_rank + 1;
 
     for (size_t i = 0; i < motion->cameras.size / sizeof *cameras; i++)
         cameras[i].rank += cameras[i].rank >= rank;
-    delay_make_way(&motion->delay, rank);
+    delay_insert_rank(&motion->delay, rank);
     newcomer->rank = rank;
 }
 
-/* Notes whose frame is being read. A new frame number lets out what waited for the last. */
-static int take_turn(struct motion *motion, struct camera *camera, bool lead_in, struct sink *out)
+/* Records which camera's frame is being read. A new frame number releases the results due by the
+ * last. */
+static int begin_frame(struct motion *motion, struct camera *camera, bool lead_in, struct sink *out)
 {
     if (camera->number != motion->moment) {
         if (delay_release(&motion->delay, motion->moment, motion->moment_is_lead_in, out) < 0)
@@ -290,7 +291,7 @@ static int take_turn(struct motion *motion, struct camera *camera, bool lead_in,
         motion->last_rank = 0;
     }
     if (camera->rank == 0)
-        rank_newcomer(motion, camera);
+        rank_new_camera(motion, camera);
     motion->last_rank = camera->rank;
     motion->moment_is_lead_in = lead_in;
     return 0;
@@ -303,7 +304,7 @@ int motion_frame(struct motion *motion, struct source *in, struct sink *out)
 
     if (!camera || number_frame(motion, camera, &in->record) < 0 ||
         check_history(motion, camera, &in->record) < 0 ||
-        take_turn(motion, camera, in->record.lead_in, out) < 0)
+        begin_frame(motion, camera, in->record.lead_in, out) < 0)
         return -1;
     if (camera->offset > 0 && camera->number < camera->offset)
         return 0;

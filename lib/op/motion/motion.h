@@ -12,7 +12,7 @@ enum {
     MOTION_MAX_WINDOW = 4096
 };
 
-/* What the user has said of one camera. */
+/* The options given for one camera. */
 struct motion_setting {
     char *camera;
     const char *mask; /* an operand, or NULL */

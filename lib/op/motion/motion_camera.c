@@ -186,7 +186,8 @@ int motion_camera_take(struct motion_camera *camera, struct source *in, bool *re
     *ready = camera->taken > (work->options.mode == MOTION_THREE ? 2 : 1);
     if (*ready && find_motion(camera) < 0)
         return -1;
-    /* The oldest has served. A mapping counts as memory while it lasts, so the next job ends it. */
+    /* The oldest is no longer needed. A mapping counts as memory in use, so the next job unmaps it.
+     */
     if (*ready && camera->taken >= camera->capacity)
         swap_blocks(&work->spent, &frame_aged(camera, camera->capacity - 1)->luma.pixels);
     return 0;

@@ -14,7 +14,7 @@ enum {
     TILE_HEIGHT = 8,
 };
 
-/* A smaller picture lies in the cache, and is surveyed before another thread could wake. */
+/* A smaller picture is in the cache, and is sampled in less time than a thread takes to start. */
 #define SHARED_SIZE MIB
 
 /* Gaussian noise passes this many standard deviations in 4 pixels of a million. */
@@ -34,7 +34,7 @@ struct tiling {
     size_t sides[2];
 };
 
-struct survey {
+struct sampling {
     enum isa isa;
     struct motion_job job;
     const struct luma *now;
@@ -109,14 +109,14 @@ static int ascending(const void *left, const void *right)
 }
 
 /* The rows of a tile lie far apart, and would be waited for one by one. */
-static void prefetch_tile(const struct survey *survey, size_t start)
+static void prefetch_tile(const struct sampling *sampling, size_t start)
 {
-    const struct motion_job *job = &survey->job;
+    const struct motion_job *job = &sampling->job;
     size_t size = dtype_size(job->dtype);
 
-    for (size_t row = 0; row < survey->tiling.sides[1]; row++) {
-        for (size_t x = 0; x <= survey->tiling.sides[0] * size; x += BUFFER_ALIGNMENT) {
-            size_t at = (start + row * survey->now->width) * size + x;
+    for (size_t row = 0; row < sampling->tiling.sides[1]; row++) {
+        for (size_t x = 0; x <= sampling->tiling.sides[0] * size; x += BUFFER_ALIGNMENT) {
+            size_t at = (start + row * sampling->now->width) * size + x;
 
             __builtin_prefetch((const char *)job->now + at);
             __builtin_prefetch((const char *)job->others[0] + at);
@@ -125,29 +125,29 @@ static void prefetch_tile(const struct survey *survey, size_t start)
     }
 }
 
-/* Surveys one row of tiles. One that the mask hides gets a peak below 0. */
-static int survey_row(void *context, size_t tile_row, unsigned worker)
+/* Samples one row of tiles. One that the mask hides gets a peak below 0. */
+static int sample_row(void *context, size_t tile_row, unsigned worker)
 {
-    struct survey *survey = context;
-    const struct tiling *tiling = &survey->tiling;
-    const struct motion_job *job = &survey->job;
-    size_t width = survey->now->width;
+    struct sampling *sampling = context;
+    const struct tiling *tiling = &sampling->tiling;
+    const struct motion_job *job = &sampling->job;
+    size_t width = sampling->now->width;
     struct motion_blocks kept;
 
     (void)worker;
     for (size_t column = 0; column < tiling->counts[0]; column++) {
         size_t index = tile_row * tiling->counts[0] + column;
-        size_t start = tile_start(tiling, survey->now, index);
+        size_t start = tile_start(tiling, sampling->now, index);
         bool hidden =
             job->mask && !job->mask[start + tiling->sides[1] / 2 * width + tiling->sides[0] / 2];
         double peak = hidden ? -1 : 0;
 
-        prefetch_tile(survey, start);
+        prefetch_tile(sampling, start);
         for (size_t row = 0; !hidden && row < tiling->sides[1]; row++) {
-            motion_scan(survey->isa, job, start + row * width, tiling->sides[0], &kept);
+            motion_scan(sampling->isa, job, start + row * width, tiling->sides[0], &kept);
             peak = fmax(peak, motion_peak(&kept, job->dtype));
         }
-        survey->peaks[index] = peak;
+        sampling->peaks[index] = peak;
     }
     return 0;
 }
@@ -155,17 +155,17 @@ static int survey_row(void *context, size_t tile_row, unsigned worker)
 int motion_noise_level(const struct host *host, const struct motion_job *job,
                        const struct luma *now, double *level)
 {
-    struct survey survey = {host->isa, *job, now, tile(now)};
-    const struct tiling *tiling = &survey.tiling;
-    const double *peaks = survey.peaks;
+    struct sampling sampling = {host->isa, *job, now, tile(now)};
+    const struct tiling *tiling = &sampling.tiling;
+    const double *peaks = sampling.peaks;
     size_t count = tiling->counts[0] * tiling->counts[1];
     double step = level_size(tiling, now);
 
-    survey.job.threshold = 0;
-    if (pool_run(now->pixels.size >= SHARED_SIZE ? host->pool : NULL, tiling->counts[1], survey_row,
-                 &survey) < 0)
+    sampling.job.threshold = 0;
+    if (pool_run(now->pixels.size >= SHARED_SIZE ? host->pool : NULL, tiling->counts[1], sample_row,
+                 &sampling) < 0)
         return -1;
-    qsort(survey.peaks, count, sizeof *peaks, ascending);
+    qsort(sampling.peaks, count, sizeof *peaks, ascending);
     for (; count > 0 && *peaks < 0; count--)
         peaks++;
     *level = LEAST_LEVEL * step;

@@ -8,17 +8,17 @@
 #include "op/rays/host.h"
 
 /* The sums of all threads, and the bounds on those of one. A ray is set up afresh for each tile, so
- * large ones are faster although they outgrow the cache. But fresh memory is dear, so tiles grow
- * with the work that has been done. */
+ * large ones are faster although they outgrow the cache. But touching new memory is slow, so tiles
+ * grow with the work that has been done. */
 #define ALL_TILE_VOXELS (16 * MIB)
 #define LARGEST_TILE (4 * MIB)
 #define FIRST_TILE (128 * KIB)
 #define STEPS_A_VOXEL 4
 
-/* Steps, by a generous estimate, that repay another thread. */
+/* The steps, by a high estimate, for which another thread is worth starting. */
 #define STEPS_A_LANE (256 * KIB)
 
-/* Beyond so many steps a voxel, to look at every sum costs less than to mark those in use. */
+/* Above this many steps per voxel, scanning every sum is faster than marking those in use. */
 #define CROWDED_STEPS 4
 
 enum {
@@ -32,7 +32,7 @@ static const struct walk_box empty_box = {{INT64_MAX, INT64_MAX, INT64_MAX}, {0,
 /* The rays of neighbouring pixels that reach the grid. */
 struct bundle {
     struct walk_box bounds;
-    const struct fan *fan;
+    const struct ray_source *ray_source;
     size_t first; /* of its picture's values */
     size_t count;
 };
@@ -62,15 +62,15 @@ struct cpu_plan {
     struct lane *lanes;
     struct slab *slabs; /* one for each slot */
 
-    /* The frame in hand. */
+    /* The current frame. */
     const struct voxel_job *job;
-    struct fan fans[RIG_MAX_CAMERAS];
+    struct ray_source sources[RIG_MAX_CAMERAS];
     struct buffer bundles;
     struct buffer rays; /* room for WALK_BATCH for each bundle */
     int64_t next_plane;
     int64_t end_plane;
     int64_t thickness;
-    bool crowded;
+    bool is_dense;
 };
 
 static void release(struct op_plan *plan)
@@ -125,7 +125,7 @@ static struct ray *rays_of(const struct cpu_plan *cpu, size_t bundle)
     return (struct ray *)(void *)cpu->rays.data + bundle * WALK_BATCH;
 }
 
-static int aim_bundles(void *context, size_t task, unsigned worker)
+static int generate_bundles(void *context, size_t task, unsigned worker)
 {
     const struct cpu_plan *cpu = context;
     size_t end = size_min((task + 1) * BUNDLES_A_TASK, bundle_count(cpu));
@@ -135,9 +135,9 @@ static int aim_bundles(void *context, size_t task, unsigned worker)
         struct bundle *bundle = bundle_at(cpu, index);
         struct ray aimed[WALK_BATCH];
         struct walk walks[WALK_BATCH];
-        size_t count = host_rays_aim(bundle->fan, bundle->first, aimed);
+        size_t count = host_rays_generate(bundle->ray_source, bundle->first, aimed);
 
-        count = walk_start(&bundle->fan->source, aimed, count, walks);
+        count = walk_start(&bundle->ray_source->source, aimed, count, walks);
         for (size_t i = 0; i < count; i++) {
             if (walk_enclose(&walks[i], &cpu->grid, &bundle->bounds))
                 rays_of(cpu, index)[bundle->count++] = *walks[i].ray;
@@ -146,14 +146,14 @@ static int aim_bundles(void *context, size_t task, unsigned worker)
     return 0;
 }
 
-static int aim(struct cpu_plan *cpu)
+static int generate_rays(struct cpu_plan *cpu)
 {
     cpu->bundles.size = 0;
     for (size_t i = 0; i < cpu->job->count; i++) {
         const struct view *view = &cpu->job->views[i];
-        struct bundle bundle = {.bounds = empty_box, .fan = &cpu->fans[i]};
+        struct bundle bundle = {.bounds = empty_box, .ray_source = &cpu->sources[i]};
 
-        cpu->fans[i] = host_rays_fan(&cpu->problem, view);
+        cpu->sources[i] = host_rays_source(&cpu->problem, view);
         for (; bundle.first < spans_value_count(view->picture); bundle.first += WALK_BATCH) {
             if (buffer_append(&cpu->bundles, &bundle, sizeof bundle) < 0)
                 return -1;
@@ -162,7 +162,7 @@ static int aim(struct cpu_plan *cpu)
     if (buffer_prepare(&cpu->rays, bundle_count(cpu), WALK_BATCH * sizeof(struct ray)) < 0)
         return -1;
     return pool_run(cpu->plan.device->host.pool, size_div_up(bundle_count(cpu), BUNDLES_A_TASK),
-                    aim_bundles, cpu);
+                    generate_bundles, cpu);
 }
 
 static bool boxes_meet(const struct walk_box *a, const struct walk_box *b)
@@ -186,7 +186,8 @@ static int64_t first_row(const struct cpu_plan *cpu, const struct walk_box *box)
         if (bundle->bounds.low[1] >= visited.low[1] || !boxes_meet(&bundle->bounds, box))
             continue;
 
-        size_t count = walk_start(&bundle->fan->source, rays_of(cpu, index), bundle->count, walks);
+        size_t count =
+            walk_start(&bundle->ray_source->source, rays_of(cpu, index), bundle->count, walks);
         for (size_t i = 0; i < count; i++)
             walk_enclose(&walks[i], box, &visited);
     }
@@ -247,7 +248,7 @@ static int sweep(const struct cpu_plan *cpu, struct walk_tile *tile, struct runs
     return 0;
 }
 
-static int light_tile(const struct cpu_plan *cpu, struct walk_tile *tile, struct runs *voxels)
+static int accumulate_tile(const struct cpu_plan *cpu, struct walk_tile *tile, struct runs *voxels)
 {
     tile->ends[0] = INT64_MAX;
     tile->ends[1] = -1;
@@ -255,7 +256,7 @@ static int light_tile(const struct cpu_plan *cpu, struct walk_tile *tile, struct
         const struct bundle *bundle = bundle_at(cpu, index);
 
         if (boxes_meet(&bundle->bounds, &tile->box))
-            walk_add(cpu->plan.device->host.isa, &bundle->fan->source, rays_of(cpu, index),
+            walk_add(cpu->plan.device->host.isa, &bundle->ray_source->source, rays_of(cpu, index),
                      bundle->count, tile);
     }
     return tile->ends[1] < 0 ? 0 : sweep(cpu, tile, voxels);
@@ -292,15 +293,15 @@ static int make_tile(const struct cpu_plan *cpu, struct lane *lane, struct walk_
                                .layer = rows * WALK_LINE,
                                .marks = lane->marks.data,
                                .marks_a_row = marks_a_row,
-                               .crowded = cpu->crowded,
+                               .crowded = cpu->is_dense,
                                .sum_offsets = (void *)lane->offsets.data,
                                .mark_offsets = (uint32_t *)(void *)lane->offsets.data + steps,
                                .shares = (void *)lane->shares.data};
     return 0;
 }
 
-/* Room that is never touched costs nothing, while to grow into it would touch twice as much. */
-static int expect_crowd(struct runs *voxels, size_t count)
+/* Reserved memory costs nothing until it is touched, while growing would touch twice as much. */
+static int predict_density(struct runs *voxels, size_t count)
 {
     if (buffer_reserve(&voxels->values, (count + WALK_SWEEP) * sizeof(float)) < 0)
         return -1;
@@ -308,7 +309,7 @@ static int expect_crowd(struct runs *voxels, size_t count)
 }
 
 /* A plane that is larger than a tile is done in bands of rows, of which the empty are skipped. */
-static int light_slab(void *context, unsigned slot, unsigned lane)
+static int compute_slab(void *context, unsigned slot, unsigned lane)
 {
     const struct cpu_plan *cpu = context;
     struct slab *slab = &cpu->slabs[slot];
@@ -320,7 +321,7 @@ static int light_slab(void *context, unsigned slot, unsigned lane)
 
     runs_clear(voxels);
     if (make_tile(cpu, &cpu->lanes[lane], &tile) < 0 ||
-        (cpu->crowded && expect_crowd(voxels, cpu->tile_rows * cpu->row_sums) < 0))
+        (cpu->is_dense && predict_density(voxels, cpu->tile_rows * cpu->row_sums) < 0))
         return -1;
     while (rest.low[1] < sides[1]) {
         if (band < sides[1] && (rest.low[1] = first_row(cpu, &rest)) >= sides[1])
@@ -328,7 +329,7 @@ static int light_slab(void *context, unsigned slot, unsigned lane)
         tile.box = rest;
         rest.low[1] += band;
         tile.box.high[1] = rest.low[1] < sides[1] ? rest.low[1] : sides[1];
-        if (light_tile(cpu, &tile, voxels) < 0)
+        if (accumulate_tile(cpu, &tile, voxels) < 0)
             return -1;
     }
     return 0;
@@ -374,7 +375,7 @@ static unsigned plan_slabs(struct cpu_plan *cpu)
     uint64_t lanes = size_clamp(steps / STEPS_A_LANE, 1, cpu->plan.device->queues);
     uint64_t planes = rays > 0 ? (uint64_t)(cpu->end_plane - cpu->next_plane) : 0;
 
-    cpu->crowded = steps / CROWDED_STEPS > planes * (uint64_t)(sides[1] * sides[2]);
+    cpu->is_dense = steps / CROWDED_STEPS > planes * (uint64_t)(sides[1] * sides[2]);
     cpu->steps = size_min(cpu->steps + steps, SIZE_LIMIT);
     cpu->tile_rows = size_clamp(size_max(cpu->steps / STEPS_A_VOXEL, FIRST_TILE) / cpu->row_sums, 1,
                                 cpu->most_rows);
@@ -392,10 +393,10 @@ static int run(struct op_plan *plan, const void *data, unsigned queue)
 
     (void)queue;
     cpu->job = job;
-    if (aim(cpu) < 0)
+    if (generate_rays(cpu) < 0)
         return -1;
 
-    const struct pipeline stages = {next_slab, light_slab, emit_slab, cpu, plan_slabs(cpu)};
+    const struct pipeline stages = {next_slab, compute_slab, emit_slab, cpu, plan_slabs(cpu)};
     return pipeline_run(&stages, plan->device->host.pool);
 }
 

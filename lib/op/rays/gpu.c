@@ -11,7 +11,7 @@
 
 #define RAY_SIZE (RAYS_WORDS * sizeof(uint32_t))
 
-/* Legs are as long as leaves this many threads, which fill the largest cards. */
+/* Rays are cut into legs short enough to give this many threads, which fill the largest cards. */
 #define ENOUGH_THREADS (256 * KIB)
 
 /* At a time, along the rays' main axes: a display's driver may kill work that runs for seconds. */
@@ -24,7 +24,7 @@ enum {
 };
 
 enum {
-    /* Voxels along a ray's main axis, as powers of two. A shorter leg would not repay its start,
+    /* Voxels along a ray's main axis, as powers of two. A shorter leg would be mostly set-up,
      * and a longer one could meet lavapipe's limit on loops. */
     SHORTEST_LEG_BITS = 6,
     LONGEST_LEG_BITS = 10,
@@ -55,7 +55,7 @@ struct gpu_plan {
     struct sparse_grid grid;
     struct sight_store store;
 
-    /* The job in hand. */
+    /* The current job. */
     const struct voxel_job *job;
     size_t values;
     rays_walk_arguments arguments;
@@ -124,19 +124,19 @@ static void take_views(struct gpu_plan *gpu)
     gpu->values = 0;
     for (size_t i = 0; i < gpu->job->count; i++) {
         const struct view *view = &gpu->job->views[i];
-        const struct fan fan = host_rays_fan(problem, view);
+        const struct ray_source ray_source = host_rays_source(problem, view);
         const struct range *range = &gpu->ranges[i];
         struct sight *sight = &gpu->sights[i];
 
         *sight = sight_of(&view->camera.lens);
-        memcpy(&sight->at[RAYS_AXES], fan.axes, sizeof fan.axes);
-        memcpy(&sight->at[RAYS_ORIGIN], fan.source.origin, sizeof fan.source.origin);
-        sight->at[RAYS_ATTENUATION] = fan.source.attenuation;
-        gpu->arguments.voxel_bits = (uint)ilogb(fan.source.time_a_voxel);
+        memcpy(&sight->at[RAYS_AXES], ray_source.axes, sizeof ray_source.axes);
+        memcpy(&sight->at[RAYS_ORIGIN], ray_source.source.origin, sizeof ray_source.source.origin);
+        sight->at[RAYS_ATTENUATION] = ray_source.source.attenuation;
+        gpu->arguments.voxel_bits = (uint)ilogb(ray_source.source.time_a_voxel);
         gpu->values += spans_value_count(view->picture);
         are_whole &= range->are_whole;
-        least_share = fmin(least_share,
-                           fmaxf(range->least, problem->min_value) / greatest_divisor(&fan.source));
+        least_share = fmin(least_share, fmaxf(range->least, problem->min_value) /
+                                            greatest_divisor(&ray_source.source));
         total += (double)range->greatest * (double)spans_value_count(view->picture);
     }
     gpu->arguments.sums = sums_for(least_share, total, are_whole);
@@ -148,7 +148,7 @@ static size_t bundle_length(size_t values)
     return size_round_up(values + 1, BUNDLE_GRAIN);
 }
 
-static int aim_bundle(void *context, size_t index, struct gpu_queue *queue)
+static int generate_bundle(void *context, size_t index, struct gpu_queue *queue)
 {
     const struct gpu_plan *gpu = context;
     const struct bundle *bundle = &gpu->bundles[index];
@@ -190,7 +190,7 @@ static int load(struct gpu_plan *gpu, struct bundle *next)
     gpu->loaded = next->place;
     if (gpu_finish(gpu->queue) < 0)
         return -1;
-    return gpu_spread(gpu->plan.device, count, aim_bundle, gpu);
+    return gpu_parallel_for(gpu->plan.device, count, generate_bundle, gpu);
 }
 
 static uint leg_bits_for(size_t rays, size_t side)
@@ -241,7 +241,7 @@ static int walk_all(struct gpu_plan *gpu, const sparse_tile *tile, struct gpu_la
     return 0;
 }
 
-static int survey(void *context, const sparse_tile *tile, struct sparse_survey *found)
+static int estimate(void *context, const sparse_tile *tile, struct sparse_estimate *found)
 {
     const struct gpu_plan *gpu = context;
 
@@ -286,8 +286,8 @@ static int attempt(void *context, struct gpu_queue *queue, size_t room)
                                 most_rays * RAY_SIZE, room / 4);
     gpu->views = gpu_scratch(queue, VIEW_SLOT, gpu->job->count * sizeof gpu->sights[0]);
     gpu_write(queue, gpu->views, gpu->sights);
-    return sparse_grid_light(&gpu->grid, queue, room - room / 4,
-                             gpu->arguments.sums.words * sizeof(uint32_t));
+    return sparse_grid_compute(&gpu->grid, queue, room - room / 4,
+                               gpu->arguments.sums.words * sizeof(uint32_t));
 }
 
 static int run(struct op_plan *plan, const void *data, unsigned queue)
@@ -315,7 +315,7 @@ static void release(struct op_plan *plan)
 
 static int init(struct op_plan *plan)
 {
-    static const struct sparse_method method = {survey, pass, emit};
+    static const struct sparse_method method = {estimate, pass, emit};
     struct gpu_plan *gpu = (struct gpu_plan *)plan;
 
     gpu->problem = *(const struct voxel_problem *)plan->problem;

@@ -12,23 +12,23 @@ const char *host_rays_unsupported(const void *problem)
     return NULL;
 }
 
-struct fan host_rays_fan(const struct voxel_problem *problem, const struct view *view)
+struct ray_source host_rays_source(const struct voxel_problem *problem, const struct view *view)
 {
     const struct voxel_grid *grid = &problem->grid;
     struct vector origin = vector_minus(camera_position(&view->camera), grid->origin);
-    struct fan fan = {.view = view, .min_value = problem->min_value};
+    struct ray_source ray_source = {.view = view, .min_value = problem->min_value};
 
     for (unsigned axis = 0; axis < 3; axis++) {
-        fan.axes[axis] = camera_axis(&view->camera, axis);
+        ray_source.axes[axis] = camera_axis(&view->camera, axis);
         origin.at[axis] /= grid->voxel;
     }
-    fan.source = walk_source_of(origin.at, grid->counts, problem->attenuation * grid->voxel);
-    return fan;
+    ray_source.source = walk_source_of(origin.at, grid->counts, problem->attenuation * grid->voxel);
+    return ray_source;
 }
 
-size_t host_rays_aim(const struct fan *fan, size_t first, struct ray *rays)
+size_t host_rays_generate(const struct ray_source *ray_source, size_t first, struct ray *rays)
 {
-    const struct spans *picture = fan->view->picture;
+    const struct spans *picture = ray_source->view->picture;
     const struct row_span *span = spans_of_value(picture, first);
     const float *values = spans_values(picture);
     size_t end = size_min(first + WALK_BATCH, spans_value_count(picture));
@@ -42,12 +42,13 @@ size_t host_rays_aim(const struct fan *fan, size_t first, struct ray *rays)
         x[bright] = (double)(int64_t)(span->begin + i - span->first);
         y[bright] = (double)(int64_t)span->row;
         rays[bright].value = values[i];
-        bright += values[i] > fan->min_value;
+        bright += values[i] > ray_source->min_value;
     }
-    unproject(&fan->view->camera.lens, x, y, bright);
+    unproject(&ray_source->view->camera.lens, x, y, bright);
     for (size_t i = 0; i < bright; i++) {
-        struct vector way = vector_unit(
-            vector_step(vector_step(fan->axes[2], fan->axes[0], x[i]), fan->axes[1], y[i]));
+        struct vector way =
+            vector_unit(vector_step(vector_step(ray_source->axes[2], ray_source->axes[0], x[i]),
+                                    ray_source->axes[1], y[i]));
 
         rays[count] = (struct ray){{way.at[0], way.at[1], way.at[2]}, rays[i].value};
         count += isnan(x[i]) ? 0 : 1;

@@ -6,7 +6,7 @@
 #include "op/rays/operation.h"
 
 /* All that the rays of one view have in common. */
-struct fan {
+struct ray_source {
     const struct view *view;
     struct vector axes[3]; /* the camera's, in the world */
     struct walk_source source;
@@ -16,10 +16,10 @@ struct fan {
 /* For a struct implementation. */
 const char *host_rays_unsupported(const void *problem);
 
-struct fan host_rays_fan(const struct voxel_problem *problem, const struct view *view);
+struct ray_source host_rays_source(const struct voxel_problem *problem, const struct view *view);
 
 /* The rays of up to WALK_BATCH of a picture's values, from value `first`. A pixel that is too
- * faint, or that no direction lands on, has none. Returns their count. */
-size_t host_rays_aim(const struct fan *fan, size_t first, struct ray *rays);
+ * faint, or that cannot be undistorted, has none. Returns their count. */
+size_t host_rays_generate(const struct ray_source *ray_source, size_t first, struct ray *rays);
 
 #endif

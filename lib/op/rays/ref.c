@@ -43,15 +43,16 @@ static void add_walk(struct walk walk, const int64_t sides[3], double *sums)
 
 static void add_view(const struct voxel_problem *problem, const struct view *view, double *sums)
 {
-    struct fan fan = host_rays_fan(problem, view);
+    struct ray_source ray_source = host_rays_source(problem, view);
     struct ray rays[WALK_BATCH];
     struct walk walks[WALK_BATCH];
 
     for (size_t first = 0; first < spans_value_count(view->picture); first += WALK_BATCH) {
-        size_t count = walk_start(&fan.source, rays, host_rays_aim(&fan, first, rays), walks);
+        size_t count = walk_start(&ray_source.source, rays,
+                                  host_rays_generate(&ray_source, first, rays), walks);
 
         for (size_t i = 0; i < count; i++)
-            add_walk(walks[i], fan.source.sides, sums);
+            add_walk(walks[i], ray_source.source.sides, sums);
     }
 }
 

@@ -39,7 +39,7 @@ struct gpu_plan {
     struct gpu_taps taps[AXES];
 };
 
-/* A job on one queue, and the tile in hand. */
+/* A job on one queue, and its current tile. */
 struct work {
     const struct gpu_plan *plan;
     const struct resample_job *job;

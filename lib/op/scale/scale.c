@@ -126,9 +126,9 @@ static int describe(void *context, struct picture *picture)
     if (in->dtype != DTYPE_U8 && in->dtype != DTYPE_U16 && in->dtype != DTYPE_F32)
         return fail("found %s, expected u8, u16 or f32: convert it with tcat --dtype",
                     record_phrase(&picture->result).text);
-    picture->is_doubtful = in->dtype == DTYPE_F32 && in->pixfmt->has_alpha &&
-                           options->filter != FILTER_NEAREST &&
-                           !tags_has(&picture->result.tags, "pixfmt");
+    picture->needs_inspection = in->dtype == DTYPE_F32 && in->pixfmt->has_alpha &&
+                                options->filter != FILTER_NEAREST &&
+                                !tags_has(&picture->result.tags, "pixfmt");
     *out = *in;
     out->width = size.width;
     out->height = size.height;

@@ -188,7 +188,7 @@ int area_tables_load(struct area_tables *areas, size_t load)
         return 0;
     areas->load = (areas_load){(uint)(load * most), (uint)((load + 1) * most)};
     if (gpu_finish(areas->queue) < 0 ||
-        gpu_spread(areas->device, areas->count, place_pixels, areas) < 0)
+        gpu_parallel_for(areas->device, areas->count, place_pixels, areas) < 0)
         return -1;
     integrate(areas, false);
     integrate(areas, true);

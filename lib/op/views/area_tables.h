@@ -1,7 +1,7 @@
 /* A job's pictures on a GPU, as the maps and tables of kernels/voxel/gpu/areas.h.
  *
- * The host makes the maps, which are small, and the device the tables. If those do not all fit they
- * come in loads, again and again. */
+ * The host makes the maps, which are small, and the device the tables. If the tables do not all
+ * fit, they are built in groups (loads), as often as needed. */
 #ifndef OP_VIEWS_AREA_TABLES_H
 #define OP_VIEWS_AREA_TABLES_H
 

@@ -1,5 +1,5 @@
 /* Voxels by views on a GPU. Cells are cut up level by level, and one is dropped as soon as too few
- * cameras can see motion in it. Every camera is then asked about the voxels that are left. */
+ * cameras can see motion in it. The voxels that are left are then evaluated for every camera. */
 #include <stdlib.h>
 
 #include "base/size.h"
@@ -46,15 +46,15 @@ struct gpu_plan {
     struct sparse_grid grid;
     struct area_tables areas;
 
-    /* The job in hand. */
+    /* The current job. */
     const struct voxel_job *job;
     views_quorum quorum;
     struct sight sights[RIG_MAX_CAMERAS + 1];
     struct gpu_region views;
     size_t most_cells;
-    size_t most_asked; /* candidates at a time */
+    size_t most_evaluated; /* candidates at a time */
 
-    /* The tile in hand. */
+    /* The current tile. */
     struct cells cells;
     struct gpu_region values; /* of the candidates */
 };
@@ -124,7 +124,7 @@ static int find_leaves(struct gpu_plan *gpu, const sparse_tile *tile)
 }
 
 /* Gives some of the candidates their values. */
-static int ask(struct gpu_plan *gpu, const sparse_tile *tile, size_t first, size_t count)
+static int evaluate(struct gpu_plan *gpu, const sparse_tile *tile, size_t first, size_t count)
 {
     views_ask_arguments arguments = {*tile, gpu->quorum, .first = (uint)first, (uint)count};
     size_t questions = count * gpu->job->count;
@@ -150,7 +150,7 @@ static int ask(struct gpu_plan *gpu, const sparse_tile *tile, size_t first, size
     return 0;
 }
 
-static int survey(void *context, const sparse_tile *tile, struct sparse_survey *found)
+static int estimate(void *context, const sparse_tile *tile, struct sparse_estimate *found)
 {
     struct gpu_plan *gpu = context;
 
@@ -158,12 +158,12 @@ static int survey(void *context, const sparse_tile *tile, struct sparse_survey *
         return -1;
 
     size_t candidates = gpu->cells.count * LEAF_VOXELS;
-    *found = (struct sparse_survey){candidates, gpu->cells.count / (double)gpu->most_cells};
+    *found = (struct sparse_estimate){candidates, gpu->cells.count / (double)gpu->most_cells};
     if (found->fullness > 1)
         return 0;
     gpu->values = gpu_scratch(gpu->queue, CANDIDATE_SLOT, candidates * sizeof(float));
-    for (size_t first = 0; first < candidates; first += gpu->most_asked) {
-        if (ask(gpu, tile, first, size_min(gpu->most_asked, candidates - first)) < 0)
+    for (size_t first = 0; first < candidates; first += gpu->most_evaluated) {
+        if (evaluate(gpu, tile, first, size_min(gpu->most_evaluated, candidates - first)) < 0)
             return -1;
     }
     return 0;
@@ -198,13 +198,13 @@ static int attempt(void *context, struct gpu_queue *queue, size_t room)
     size_t views = gpu->job->count;
 
     gpu->most_cells = size_min(room / 4 / LEAF_SIZE, MOST_CELLS);
-    gpu->most_asked = size_max(room / 4 / (views * sizeof(float) + CARRY_SIZE), LEAST_ASKED);
+    gpu->most_evaluated = size_max(room / 4 / (views * sizeof(float) + CARRY_SIZE), LEAST_ASKED);
     area_tables_send(&gpu->areas, room / 4);
     gpu->views = gpu_scratch(queue, SIGHT_SLOT, (views + 1) * sizeof gpu->sights[0]);
     gpu_write(queue, gpu->views, gpu->sights);
     if (gpu->areas.loads == 1 && area_tables_load(&gpu->areas, 0) < 0)
         return -1;
-    return sparse_grid_light(&gpu->grid, queue, room / 4, 0);
+    return sparse_grid_compute(&gpu->grid, queue, room / 4, 0);
 }
 
 /* Returns how many of the views have any motion. */
@@ -255,7 +255,7 @@ static void release(struct op_plan *plan)
 
 static int init(struct op_plan *plan)
 {
-    static const struct sparse_method method = {survey, pass, emit};
+    static const struct sparse_method method = {estimate, pass, emit};
     struct gpu_plan *gpu = (struct gpu_plan *)plan;
 
     gpu->problem = *(const struct voxel_problem *)plan->problem;

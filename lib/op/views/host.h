@@ -19,7 +19,7 @@ struct host_views {
 MUST_CHECK int host_views_init(struct op_plan *plan);
 void host_views_release(struct op_plan *plan);
 
-/* Takes on a job, and prepares its pictures. */
+/* Starts a job, and prepares its pictures. */
 MUST_CHECK int host_views_begin(struct host_views *host, const struct voxel_job *job);
 
 /* Emits `voxels` and clears them. */

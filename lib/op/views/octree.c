@@ -41,8 +41,8 @@ static bool lies_within(const struct camera *camera, const struct rectangle *pix
            pixels->low[1] >= 0 && pixels->high[1] < (double)camera->height - 1;
 }
 
-static uint8_t look_at(const struct host_views *host, size_t view, const double low[3],
-                       const double high[3])
+static uint8_t project_cell(const struct host_views *host, size_t view, const double low[3],
+                            const double high[3])
 {
     const struct camera *camera = &host->job->views[view].camera;
     struct rectangle pixels;
@@ -55,7 +55,7 @@ static uint8_t look_at(const struct host_views *host, size_t view, const double 
                      (placing == PLACES_ALL && lies_within(camera, &pixels) ? SEES_ALL : 0));
 }
 
-/* Asks again the cameras that may see motion, and returns whether enough still do. */
+/* Tests again the cameras that may see motion, and returns whether enough still do. */
 static bool survives(const struct host_views *host, struct cell *cell)
 {
     const struct voxel_grid *grid = &host->problem.grid;
@@ -76,7 +76,7 @@ static bool survives(const struct host_views *host, struct cell *cell)
 
         if (!(before & MAY_MOVE))
             continue;
-        cell->known[view] = look_at(host, view, low, high) | (before & SEES_ALL);
+        cell->known[view] = project_cell(host, view, low, high) | (before & SEES_ALL);
         cell->moving -= !(cell->known[view] & MAY_MOVE);
         cell->seeing += (cell->known[view] & ~before & SEES_ALL) != 0;
         if (cell->moving < host_views_needed(host->job, cell->seeing))
@@ -178,8 +178,8 @@ static void lay_out(struct leaf *leaf, const struct voxel_grid *grid, const stru
 }
 
 /* Drops each voxel that would stay below `least` even if all `later` cameras agreed on it. */
-static void ask_camera(const struct host_views *host, size_t view, uint8_t known, size_t later,
-                       size_t least, struct leaf *leaf)
+static void evaluate_camera(const struct host_views *host, size_t view, uint8_t known, size_t later,
+                            size_t least, struct leaf *leaf)
 {
     const struct camera *camera = &host->job->views[view].camera;
     enum isa isa = host->plan.device->host.isa;
@@ -221,12 +221,12 @@ static int fill_leaf(struct search *search, const struct cell *cell)
         size_t view = host->order[turn];
 
         if (cell->known[view] & MAY_MOVE)
-            ask_camera(host, view, cell->known[view], --later, least, &leaf);
+            evaluate_camera(host, view, cell->known[view], --later, least, &leaf);
     }
     /* A camera without motion here matters only if having a voxel in view can raise K. */
     for (size_t view = 0; view < job->count && leaf.count > 0; view++) {
         if (cell->known[view] == 0 && host_views_needed(job, job->count) > least)
-            ask_camera(host, view, 0, 0, least, &leaf);
+            evaluate_camera(host, view, 0, 0, least, &leaf);
     }
     for (size_t i = 0; i < leaf.count; i++) {
         const struct leaf_voxel *voxel = &leaf.voxels[i];

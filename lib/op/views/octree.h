@@ -1,5 +1,5 @@
 /* The search for lit voxels. A cell is dropped as soon as too few cameras can see motion in it, so
- * the cost follows the motion and not the grid. It never drops one that asking would light. */
+ * the cost follows the motion and not the grid. It never drops a cell that has a voxel above 0. */
 #ifndef OP_VIEWS_OCTREE_H
 #define OP_VIEWS_OCTREE_H
 

@@ -1,4 +1,4 @@
-/* Voxels by the definition: every camera is asked about every voxel. */
+/* Voxels by the definition: every voxel is evaluated for every camera. */
 #include "op/views/host.h"
 
 /* False if a corner has no pixel. */
@@ -17,7 +17,7 @@ static bool bound_corners(const struct lens_batch *corners, struct rectangle *bo
     return true;
 }
 
-static float ask_voxel(const struct host_views *host, const uint64_t index[3])
+static float evaluate_voxel(const struct host_views *host, const uint64_t index[3])
 {
     const struct voxel_job *job = host->job;
     struct lens_batch batch;
@@ -52,7 +52,7 @@ static int run(struct op_plan *plan, const void *data, unsigned queue)
     for (uint64_t offset = 0; offset < counts[0] * counts[1] * counts[2]; offset++) {
         const uint64_t index[] = {offset / counts[2] / counts[1], offset / counts[2] % counts[1],
                                   offset % counts[2]};
-        float value = ask_voxel(host, index);
+        float value = evaluate_voxel(host, index);
 
         if (value > 0 && (runs_append(&host->voxels, offset, 1, &value, sizeof value) < 0 ||
                           host_views_emit(host) < 0))

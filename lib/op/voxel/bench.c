@@ -21,7 +21,7 @@ struct window_list {
     size_t count;
 };
 
-struct feed {
+struct camera_input {
     struct buffer video; /* two frames, which take turns */
     struct op_plan *plan;
     struct runs motion;
@@ -38,7 +38,7 @@ struct voxel_trial {
     struct grid_window expected[WINDOWS];
 
     struct motion_problem motion_problem;
-    struct feed feeds[RIG_MAX_CAMERAS];
+    struct camera_input inputs[RIG_MAX_CAMERAS];
     struct view views[RIG_MAX_CAMERAS];
     size_t runs;
 };
@@ -116,15 +116,15 @@ static int make_window(struct voxel_trial *voxel, size_t index)
     return status;
 }
 
-static int open_feed(struct voxel_trial *voxel, size_t index)
+static int open_input(struct voxel_trial *voxel, size_t index)
 {
-    struct feed *feed = &voxel->feeds[index];
+    struct camera_input *input = &voxel->inputs[index];
 
-    voxel->views[index].picture = &feed->picture;
-    if (test_scene_frames(&voxel->trial, &voxel->scene.views[index], 2, &feed->video) < 0)
+    voxel->views[index].picture = &input->picture;
+    if (test_scene_frames(&voxel->trial, &voxel->scene.views[index], 2, &input->video) < 0)
         return -1;
-    feed->plan = op_plan_new(&motion_operation, voxel->trial.device, &voxel->motion_problem);
-    return feed->plan ? 0 : -1;
+    input->plan = op_plan_new(&motion_operation, voxel->trial.device, &voxel->motion_problem);
+    return input->plan ? 0 : -1;
 }
 
 static int start(struct trial *trial)
@@ -139,30 +139,30 @@ static int start(struct trial *trial)
             return -1;
     }
     for (size_t i = 0; voxel->variant->from_pictures && i < voxel->scene.count; i++) {
-        if (open_feed(voxel, i) < 0)
+        if (open_input(voxel, i) < 0)
             return -1;
     }
     voxel->plan = op_plan_new(voxel->variant->method, trial->device, &voxel->problem);
     return voxel->plan ? 0 : -1;
 }
 
-static int find_motion(const struct voxel_trial *voxel, struct feed *feed)
+static int find_motion(const struct voxel_trial *voxel, struct camera_input *input)
 {
     size_t pixels = voxel->motion_problem.pixels;
     const struct motion_job job = {
         .mode = MOTION_DIFF,
         .dtype = DTYPE_U8,
-        .now = feed->video.data + (voxel->runs + 1) % 2 * pixels,
-        .others = {feed->video.data + voxel->runs % 2 * pixels},
+        .now = input->video.data + (voxel->runs + 1) % 2 * pixels,
+        .others = {input->video.data + voxel->runs % 2 * pixels},
         .threshold = TEST_SCENE_THRESHOLD,
         .now_serial = voxel->runs + 2,
         .other_serials = {voxel->runs + 1},
     };
     struct block spent = {0};
 
-    if (op_plan_run(feed->plan, &(struct motion_request){job, &spent, &feed->motion}, 0) < 0)
+    if (op_plan_run(input->plan, &(struct motion_request){job, &spent, &input->motion}, 0) < 0)
         return -1;
-    return test_scene_spans(&feed->motion, voxel->trial.sizes.picture[0], &feed->picture);
+    return test_scene_spans(&input->motion, voxel->trial.sizes.picture[0], &input->picture);
 }
 
 static int run(struct trial *trial)
@@ -170,7 +170,7 @@ static int run(struct trial *trial)
     struct voxel_trial *voxel = (struct voxel_trial *)trial;
 
     for (size_t i = 0; voxel->variant->from_pictures && i < voxel->scene.count; i++) {
-        if (find_motion(voxel, &voxel->feeds[i]) < 0)
+        if (find_motion(voxel, &voxel->inputs[i]) < 0)
             return -1;
     }
     voxel->runs++;
@@ -207,11 +207,12 @@ static void stop(struct trial *trial)
     struct voxel_trial *voxel = (struct voxel_trial *)trial;
 
     op_plan_free(voxel->plan);
-    for (struct feed *feed = voxel->feeds; feed < voxel->feeds + voxel->scene.count; feed++) {
-        op_plan_free(feed->plan);
-        buffer_free(&feed->video);
-        runs_free(&feed->motion);
-        spans_free(&feed->picture);
+    for (struct camera_input *input = voxel->inputs; input < voxel->inputs + voxel->scene.count;
+         input++) {
+        op_plan_free(input->plan);
+        buffer_free(&input->video);
+        runs_free(&input->motion);
+        spans_free(&input->picture);
     }
     test_scene_free(&voxel->scene);
 }

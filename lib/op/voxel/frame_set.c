@@ -7,11 +7,11 @@
 
 #include "op/motion/camera_name.h"
 
-static size_t find_feed(const struct frame_set *set, const char *name)
+static size_t find_input(const struct frame_set *set, const char *name)
 {
     size_t index = 0;
 
-    while (index < set->feed_count && strcmp(set->feeds[index].name, name) != 0)
+    while (index < set->feed_count && strcmp(set->inputs[index].name, name) != 0)
         index++;
     return index;
 }
@@ -20,8 +20,8 @@ static size_t find_feed(const struct frame_set *set, const char *name)
 static int64_t frame_of(const struct frame_set *set, const struct record *record)
 {
     struct phrase stem;
-    size_t index = find_feed(set, camera_name_of(&record->tags, &stem));
-    int64_t frame = index < set->feed_count ? (int64_t)set->feeds[index].pictures : 0;
+    size_t index = find_input(set, camera_name_of(&record->tags, &stem));
+    int64_t frame = index < set->feed_count ? (int64_t)set->inputs[index].pictures : 0;
 
     tags_integers(&record->tags, "frame", &frame, 1);
     return frame;
@@ -49,7 +49,7 @@ static int refuse_names(const struct frame_set *set, const char *newcomer)
     size_t count = 0;
 
     for (size_t i = 0; i <= set->feed_count; i++) {
-        const char *name = i < set->feed_count ? set->feeds[i].name : newcomer;
+        const char *name = i < set->feed_count ? set->inputs[i].name : newcomer;
 
         if (name && rig_find(set->rig, name) == set->rig->count) {
             add_name(&strangers, name);
@@ -63,12 +63,12 @@ static int refuse_names(const struct frame_set *set, const char *newcomer)
                 count, count == 1 ? "" : "s", strangers.text, set->rig->count, members.text);
 }
 
-static struct feed *add_feed(struct frame_set *set, const char *name)
+static struct camera_input *add_input(struct frame_set *set, const char *name)
 {
     size_t member = rig_find(set->rig, name);
     bool named = member < set->rig->count;
     bool others_named =
-        set->feed_count > 0 && rig_find(set->rig, set->feeds[0].name) < set->rig->count;
+        set->feed_count > 0 && rig_find(set->rig, set->inputs[0].name) < set->rig->count;
 
     if (set->by_order || set->feed_count == RIG_MAX_CAMERAS ||
         (set->feed_count > 0 && named != others_named)) {
@@ -76,22 +76,23 @@ static struct feed *add_feed(struct frame_set *set, const char *name)
         return NULL;
     }
 
-    struct feed *feed = &set->feeds[set->feed_count];
-    feed->name = duplicate(name);
-    feed->member = member;
-    set->feed_count += feed->name != NULL;
-    return feed->name ? feed : NULL;
+    struct camera_input *camera_input = &set->inputs[set->feed_count];
+    camera_input->name = duplicate(name);
+    camera_input->member = member;
+    set->feed_count += camera_input->name != NULL;
+    return camera_input->name ? camera_input : NULL;
 }
 
-static int check_order(const struct frame_set *set, const struct feed *feed, int64_t frame)
+static int check_order(const struct frame_set *set, const struct camera_input *camera_input,
+                       int64_t frame)
 {
     if (set->started && frame < set->frame)
         return fail("camera %s: found frame %" PRId64 " after frame %" PRId64 ", expected frames "
                     "that do not go backwards: give all cameras to one vmotion",
-                    feed->name, frame, set->frame);
-    if (set->started && frame == set->frame && (feed->present || set->present == 0))
+                    camera_input->name, frame, set->frame);
+    if (set->started && frame == set->frame && (camera_input->present || set->present == 0))
         return fail("camera %s: found frame %" PRId64 " twice, expected each camera's name once",
-                    feed->name, frame);
+                    camera_input->name, frame);
     return 0;
 }
 
@@ -109,7 +110,7 @@ int frame_set_add(struct frame_set *set, struct source *in)
 {
     struct phrase stem;
     const char *name = camera_name_of(&in->record.tags, &stem);
-    size_t index = find_feed(set, name);
+    size_t index = find_input(set, name);
     int64_t frame = frame_of(set, &in->record);
     struct image image;
 
@@ -118,18 +119,20 @@ int frame_set_add(struct frame_set *set, struct source *in)
     if (in->in_shard && !tags_has(&in->record.tags, "frame"))
         return fail("found a shard of pictures without frame numbers, which cannot be matched");
 
-    struct feed *feed = index < set->feed_count ? &set->feeds[index] : add_feed(set, name);
-    if (!feed || check_order(set, feed, frame) < 0 ||
-        tags_copy(&feed->tags, &in->record.tags) < 0 ||
-        spans_read_image(&feed->picture, in, &image, set->host, &set->luma, &set->scratch) < 0)
+    struct camera_input *camera_input =
+        index < set->feed_count ? &set->inputs[index] : add_input(set, name);
+    if (!camera_input || check_order(set, camera_input, frame) < 0 ||
+        tags_copy(&camera_input->tags, &in->record.tags) < 0 ||
+        spans_read_image(&camera_input->picture, in, &image, set->host, &set->luma, &set->scratch) <
+            0)
         return -1;
-    read_framing(&feed->tags, &image, &feed->framing);
+    read_framing(&camera_input->tags, &image, &camera_input->framing);
     set->started = true;
     set->frame = frame;
     set->lead_in = in->record.lead_in;
     set->present++;
-    feed->present = true;
-    feed->pictures++;
+    camera_input->present = true;
+    camera_input->pictures++;
     return 0;
 }
 
@@ -145,24 +148,26 @@ static int64_t number_in(const char *name)
     return number;
 }
 
-/* If both sides count alike, as cam02 and cam_02 do, but in another order, that is likely a slip.
+/* If both sides count alike, as cam02 and cam_02 do, but in another order, that is probably a
+ * mistake.
  */
 static void check_numbers(const struct frame_set *set)
 {
     const struct rig *rig = set->rig;
-    const struct feed *astray = NULL;
+    const struct camera_input *astray = NULL;
     size_t namesake = 0;
 
-    for (const struct feed *feed = set->feeds; feed < set->feeds + set->feed_count; feed++) {
-        int64_t number = number_in(feed->name);
+    for (const struct camera_input *camera_input = set->inputs;
+         camera_input < set->inputs + set->feed_count; camera_input++) {
+        int64_t number = number_in(camera_input->name);
         size_t member = 0;
 
         while (member < rig->count && number_in(rig->members[member].name) != number)
             member++;
         if (number < 0 || member == rig->count)
             return;
-        if (!astray && number != number_in(rig->members[feed->member].name)) {
-            astray = feed;
+        if (!astray && number != number_in(rig->members[camera_input->member].name)) {
+            astray = camera_input;
             namesake = member;
         }
     }
@@ -180,8 +185,8 @@ static int match_by_order(struct frame_set *set)
                      : refuse_names(set, NULL);
 
     for (size_t i = 0; status == 0 && i < set->feed_count; i++) {
-        set->feeds[i].member = i;
-        status = buffer_print(&line, "%s %s is %s", i > 0 ? "," : "", set->feeds[i].name,
+        set->inputs[i].member = i;
+        status = buffer_print(&line, "%s %s is %s", i > 0 ? "," : "", set->inputs[i].name,
                               set->rig->members[i].name);
     }
     if (status == 0) {
@@ -193,46 +198,47 @@ static int match_by_order(struct frame_set *set)
     return status;
 }
 
-static int fit_camera(struct frame_set *set, struct feed *feed)
+static int fit_camera(struct frame_set *set, struct camera_input *camera_input)
 {
-    const struct camera *calibrated = rig_at(set->rig, feed->member, set->frame);
+    const struct camera *calibrated = rig_at(set->rig, camera_input->member, set->frame);
     bool inexact;
 
     if (!calibrated)
-        return fail("camera %s: found no pose for frame %" PRId64, feed->name, set->frame);
-    feed->camera = *calibrated;
-    if (camera_fit(&feed->camera, &feed->framing, &inexact) < 0)
-        return fail_within("camera %s", feed->name);
-    if (inexact && !set->warned_of_size[feed->member] && calibrated->size_unknown)
+        return fail("camera %s: found no pose for frame %" PRId64, camera_input->name, set->frame);
+    camera_input->camera = *calibrated;
+    if (camera_fit(&camera_input->camera, &camera_input->framing, &inexact) < 0)
+        return fail_within("camera %s", camera_input->name);
+    if (inexact && !set->warned_of_size[camera_input->member] && calibrated->size_unknown)
         warning("camera %s: found frames of %.0fx%.0f, whose middle is far from the calibration's "
                 "principal point (%.0f, %.0f): it gives no size, so it must be for these frames",
-                feed->name, feed->framing.whole[0], feed->framing.whole[1],
+                camera_input->name, camera_input->framing.whole[0], camera_input->framing.whole[1],
                 calibrated->lens.center[0], calibrated->lens.center[1]);
-    else if (inexact && !set->warned_of_size[feed->member])
+    else if (inexact && !set->warned_of_size[camera_input->member])
         warning("camera %s: found frames of %.0fx%.0f and a calibration for %zux%zu, which is used "
                 "as it is",
-                feed->name, feed->framing.whole[0], feed->framing.whole[1], calibrated->width,
-                calibrated->height);
-    set->warned_of_size[feed->member] |= inexact;
+                camera_input->name, camera_input->framing.whole[0], camera_input->framing.whole[1],
+                calibrated->width, calibrated->height);
+    set->warned_of_size[camera_input->member] |= inexact;
     return 0;
 }
 
-int frame_set_close(struct frame_set *set, const struct feed **feeds, size_t *count)
+int frame_set_close(struct frame_set *set, const struct camera_input **inputs, size_t *count)
 {
-    if (set->feeds[0].member == set->rig->count && match_by_order(set) < 0)
+    if (set->inputs[0].member == set->rig->count && match_by_order(set) < 0)
         return -1;
     *count = 0;
-    for (struct feed *feed = set->feeds; feed < set->feeds + set->feed_count; feed++) {
+    for (struct camera_input *camera_input = set->inputs;
+         camera_input < set->inputs + set->feed_count; camera_input++) {
         size_t place = *count;
 
-        if (!feed->present)
+        if (!camera_input->present)
             continue;
-        if (fit_camera(set, feed) < 0)
+        if (fit_camera(set, camera_input) < 0)
             return -1;
-        for (; place > 0 && feeds[place - 1]->member > feed->member; place--)
-            feeds[place] = feeds[place - 1];
-        feeds[place] = feed;
-        feed->present = false;
+        for (; place > 0 && inputs[place - 1]->member > camera_input->member; place--)
+            inputs[place] = inputs[place - 1];
+        inputs[place] = camera_input;
+        camera_input->present = false;
         ++*count;
     }
     set->present = 0;
@@ -247,9 +253,9 @@ void frame_set_restart(struct frame_set *set)
 void frame_set_free(struct frame_set *set)
 {
     for (size_t i = 0; i < set->feed_count; i++) {
-        free(set->feeds[i].name);
-        tags_free(&set->feeds[i].tags);
-        spans_free(&set->feeds[i].picture);
+        free(set->inputs[i].name);
+        tags_free(&set->inputs[i].tags);
+        spans_free(&set->inputs[i].picture);
     }
     block_free(&set->luma.pixels);
     block_free(&set->scratch);

@@ -5,8 +5,8 @@
 #include "camera/rig.h"
 #include "op/voxel/spans_read.h"
 
-/* The pictures that go by one name. */
-struct feed {
+/* The pictures with one camera name. */
+struct camera_input {
     char *name;
     size_t member; /* of the rig, or its count if there is none yet */
     uint64_t pictures;
@@ -27,9 +27,9 @@ struct frame_set {
 
     int64_t frame;
     bool lead_in;
-    size_t present; /* feeds in the current frame; 0 once it is closed */
+    size_t present; /* inputs in the current frame; 0 once it is closed */
     size_t feed_count;
-    struct feed feeds[RIG_MAX_CAMERAS];
+    struct camera_input inputs[RIG_MAX_CAMERAS];
 
     /* The rest belongs to frame_set.c. */
     bool started;
@@ -45,8 +45,9 @@ bool frame_set_is_past(const struct frame_set *set, const struct record *record)
 /* Reads the current record of `in` into the set. */
 MUST_CHECK int frame_set_add(struct frame_set *set, struct source *in);
 
-/* Gives the feeds of the current frame in the order of the rig. They last until the next add. */
-MUST_CHECK int frame_set_close(struct frame_set *set, const struct feed **feeds, size_t *count);
+/* Gives the inputs of the current frame in the order of the rig. They last until the next add. */
+MUST_CHECK int frame_set_close(struct frame_set *set, const struct camera_input **inputs,
+                               size_t *count);
 
 /* Frames may now begin again, as they do in a new shard. */
 void frame_set_restart(struct frame_set *set);

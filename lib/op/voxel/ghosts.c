@@ -29,7 +29,7 @@
 /* Objects whose certainties differ by less have as many views. */
 #define CLEAR_LEAD 0.5
 
-/* What costs a candidate merit, of which a view gives 1. These only settle near ties. */
+/* Penalties on a candidate's score, to which each view adds 1. They only break near ties. */
 #define MISS_COST 0.1     /* for each view, times the square of its miss */
 #define UNLIKE_COST 0.5   /* times the square of the logarithm of its sizes' ratio */
 #define DISORDER_COST 0.1 /* for each rival more on one side than on the other */
@@ -43,7 +43,7 @@ struct candidate {
     uint64_t hash; /* of the links */
     struct vector point;
     double views;
-    double merit;
+    double score;
     bool is_body;
     bool kept;
 };
@@ -53,7 +53,7 @@ struct claim {
     double views; /* the most of any object that lies in front of it */
 };
 
-struct sieve {
+struct ghost_filter {
     const struct voxel_grid *grid;
     struct region *regions;
     const struct sighting *sightings;
@@ -64,14 +64,15 @@ struct sieve {
     struct buffer *links; /* places among the sightings */
 };
 
-static const size_t *links_of(const struct sieve *sieve, const struct candidate *candidate)
+static const size_t *links_of(const struct ghost_filter *ghost_filter,
+                              const struct candidate *candidate)
 {
-    return (const size_t *)(const void *)sieve->links->data + candidate->first_link;
+    return (const size_t *)(const void *)ghost_filter->links->data + candidate->first_link;
 }
 
 /* How far a point is off a sighting, as a chord; or infinity if its voxel cannot touch the patch.
  */
-static double stray(const struct sighting *sighting, struct vector point, double voxel)
+static double chord_distance(const struct sighting *sighting, struct vector point, double voxel)
 {
     struct vector offset = vector_minus(point, sighting->origin);
     double distance = vector_length(offset);
@@ -84,17 +85,19 @@ static double stray(const struct sighting *sighting, struct vector point, double
 
 /* Links a region with the nearest sighting of each camera that has one there. Any at its centre
  * comes before those at its summit alone. */
-static int link_region(struct sieve *sieve, const struct region *region,
+static int link_region(struct ghost_filter *ghost_filter, const struct region *region,
                        struct candidate *candidate)
 {
     double nearest = INFINITY;
     size_t best = 0;
 
-    for (size_t i = 0; i < sieve->sighting_count && candidate->links < RIG_MAX_CAMERAS; i++) {
-        const struct sighting *sighting = &sieve->sightings[i];
-        double off_center = stray(sighting, region->center, sieve->grid->voxel);
+    for (size_t i = 0; i < ghost_filter->sighting_count && candidate->links < RIG_MAX_CAMERAS;
+         i++) {
+        const struct sighting *sighting = &ghost_filter->sightings[i];
+        double off_center = chord_distance(sighting, region->center, ghost_filter->grid->voxel);
         double off = isinf(off_center)
-                         ? stray(sighting, region->summit, sieve->grid->voxel) + LONGEST_CHORD
+                         ? chord_distance(sighting, region->summit, ghost_filter->grid->voxel) +
+                               LONGEST_CHORD
                          : off_center;
 
         if (off < nearest) {
@@ -102,9 +105,9 @@ static int link_region(struct sieve *sieve, const struct region *region,
             best = i;
         }
         if (isinf(nearest) ||
-            (i + 1 < sieve->sighting_count && sighting[1].camera == sighting->camera))
+            (i + 1 < ghost_filter->sighting_count && sighting[1].camera == sighting->camera))
             continue;
-        if (buffer_append(sieve->links, &best, sizeof best) < 0)
+        if (buffer_append(ghost_filter->links, &best, sizeof best) < 0)
             return -1;
         candidate->hash = hash_number(candidate->hash, best);
         candidate->links++;
@@ -114,15 +117,15 @@ static int link_region(struct sieve *sieve, const struct region *region,
 }
 
 /* With `own`, only the sightings that no other object has claimed. */
-static void gather(const struct sieve *sieve, const struct candidate *candidate, bool own,
-                   struct bundle *bundle)
+static void gather(const struct ghost_filter *ghost_filter, const struct candidate *candidate,
+                   bool own, struct bundle *bundle)
 {
-    const size_t *links = links_of(sieve, candidate);
+    const size_t *links = links_of(ghost_filter, candidate);
 
     bundle->count = 0;
     for (size_t i = 0; i < candidate->links; i++) {
-        if (!own || sieve->claims[links[i]].count == 1)
-            bundle->sightings[bundle->count++] = &sieve->sightings[links[i]];
+        if (!own || ghost_filter->claims[links[i]].count == 1)
+            bundle->sightings[bundle->count++] = &ghost_filter->sightings[links[i]];
     }
 }
 
@@ -175,42 +178,42 @@ static double fit_cost(const struct bundle *bundle, struct vector point, double 
     return cost + UNLIKE_COST * unlike * unlike;
 }
 
-static void appraise(const struct sieve *sieve, struct candidate *candidate)
+static void score_candidate(const struct ghost_filter *ghost_filter, struct candidate *candidate)
 {
-    struct vector center = sieve->regions[candidate->region].center;
-    double blur = BLUR * sieve->grid->voxel;
+    struct vector center = ghost_filter->regions[candidate->region].center;
+    double blur = BLUR * ghost_filter->grid->voxel;
     struct bundle bundle;
 
-    gather(sieve, candidate, false, &bundle);
+    gather(ghost_filter, candidate, false, &bundle);
     candidate->point = center;
     candidate->is_body = is_body(&bundle);
 
     bool met = !candidate->is_body && triangulate(&bundle, blur, &candidate->point);
     for (size_t i = 0; i < bundle.count; i++)
         candidate->views += bundle.sightings[i]->certainty;
-    candidate->merit = candidate->views;
+    candidate->score = candidate->views;
     if (met)
-        candidate->merit -=
+        candidate->score -=
             fit_cost(&bundle, candidate->point, blur) +
-            OUTSIDE_COST * (1 - share_inside(sieve->grid, center, candidate->point));
+            OUTSIDE_COST * (1 - share_inside(ghost_filter->grid, center, candidate->point));
 }
 
-/* Regions with the same links are parts of one object, for which the strongest stands. */
-static int list_candidates(struct sieve *sieve, size_t region_count)
+/* Regions with the same links are parts of one object, which the strongest represents. */
+static int list_candidates(struct ghost_filter *ghost_filter, size_t region_count)
 {
     for (size_t region = 0; region < region_count; region++) {
-        struct candidate candidate = {region, sieve->links->size / sizeof(size_t)};
+        struct candidate candidate = {region, ghost_filter->links->size / sizeof(size_t)};
         size_t twin = 0;
 
-        if (link_region(sieve, &sieve->regions[region], &candidate) < 0)
+        if (link_region(ghost_filter, &ghost_filter->regions[region], &candidate) < 0)
             return -1;
-        while (twin < sieve->count && sieve->candidates[twin].hash != candidate.hash)
+        while (twin < ghost_filter->count && ghost_filter->candidates[twin].hash != candidate.hash)
             twin++;
-        if (twin < sieve->count && candidate.links >= 2)
+        if (twin < ghost_filter->count && candidate.links >= 2)
             continue;
-        appraise(sieve, &candidate);
-        if (!sieve->regions[region].is_part || (candidate.links >= 2 && !candidate.is_body))
-            sieve->candidates[sieve->count++] = candidate;
+        score_candidate(ghost_filter, &candidate);
+        if (!ghost_filter->regions[region].is_part || (candidate.links >= 2 && !candidate.is_body))
+            ghost_filter->candidates[ghost_filter->count++] = candidate;
     }
     return 0;
 }
@@ -218,18 +221,19 @@ static int list_candidates(struct sieve *sieve, size_t region_count)
 /* Two cameras cannot tell which of several patches in one plane with them belong together. Things
  * that lie near one another appear in the same order to both, and then each true pair has as many
  * rivals before it as behind it. */
-static double disorder(const struct sieve *sieve, const struct candidate *candidate)
+static double order_mismatch(const struct ghost_filter *ghost_filter,
+                             const struct candidate *candidate)
 {
-    const size_t *links = links_of(sieve, candidate);
+    const size_t *links = links_of(ghost_filter, candidate);
     int balance = 0;
 
-    for (size_t i = 0; i < sieve->count; i++) {
-        const struct candidate *rival = &sieve->candidates[i];
+    for (size_t i = 0; i < ghost_filter->count; i++) {
+        const struct candidate *rival = &ghost_filter->candidates[i];
 
         for (size_t link = 0; link < 2 && rival != candidate && rival->links == 2; link++) {
-            struct vector along = sieve->sightings[links[link]].direction;
+            struct vector along = ghost_filter->sightings[links[link]].direction;
 
-            if (links_of(sieve, rival)[link] == links[link] && rival->views >= ENOUGH)
+            if (links_of(ghost_filter, rival)[link] == links[link] && rival->views >= ENOUGH)
                 balance +=
                     vector_dot(vector_minus(rival->point, candidate->point), along) > 0 ? 1 : -1;
         }
@@ -245,85 +249,91 @@ static int by_region(const void *left, const void *right)
     return (a->region > b->region) - (a->region < b->region);
 }
 
-static int by_falling_merit(const void *left, const void *right)
+static int by_falling_score(const void *left, const void *right)
 {
     const struct candidate *a = left;
     const struct candidate *b = right;
 
-    if (a->merit != b->merit)
-        return a->merit < b->merit ? 1 : -1;
+    if (a->score != b->score)
+        return a->score < b->score ? 1 : -1;
     return by_region(left, right);
 }
 
-static bool is_crowded_out(const struct sieve *sieve, const struct candidate *candidate)
+static bool is_shadowed(const struct ghost_filter *ghost_filter, const struct candidate *candidate)
 {
-    for (const struct candidate *other = sieve->candidates; other < candidate; other++) {
+    for (const struct candidate *other = ghost_filter->candidates; other < candidate; other++) {
         if (other->kept &&
-            (sieve->regions[other->region].is_part || sieve->regions[candidate->region].is_part) &&
-            vector_distance(other->point, candidate->point) < APART * sieve->grid->voxel)
+            (ghost_filter->regions[other->region].is_part ||
+             ghost_filter->regions[candidate->region].is_part) &&
+            vector_distance(other->point, candidate->point) < APART * ghost_filter->grid->voxel)
             return true;
     }
     return false;
 }
 
 /* A large patch may hold several bodies, if as many cameras agree on each. */
-static bool is_free(const struct sieve *sieve, size_t link, const struct candidate *candidate)
+static bool is_free(const struct ghost_filter *ghost_filter, size_t link,
+                    const struct candidate *candidate)
 {
-    const struct claim *claim = &sieve->claims[link];
+    const struct claim *claim = &ghost_filter->claims[link];
 
     if (claim->views >= candidate->views + CLEAR_LEAD)
         return false;
-    return claim->count == 0 || (candidate->is_body && sieve->sightings[link].radius > BODY_RADIUS);
+    return claim->count == 0 ||
+           (candidate->is_body && ghost_filter->sightings[link].radius > BODY_RADIUS);
 }
 
 /* The patches right beside an object's own may be of where it was a frame ago. They are left only
  * to what as many cameras agree on. */
-static void stake_claims(struct sieve *sieve, const struct candidate *candidate)
+static void claim_patches(struct ghost_filter *ghost_filter, const struct candidate *candidate)
 {
     for (size_t i = 0; i < candidate->links; i++) {
-        struct claim *claim = &sieve->claims[links_of(sieve, candidate)[i]];
+        struct claim *claim = &ghost_filter->claims[links_of(ghost_filter, candidate)[i]];
 
         claim->count++;
         claim->views = fmax(claim->views, candidate->views);
     }
-    for (size_t i = 0; i < sieve->sighting_count; i++) {
-        if (isfinite(stray(&sieve->sightings[i], candidate->point, sieve->grid->voxel)))
-            sieve->claims[i].views = fmax(sieve->claims[i].views, candidate->views);
+    for (size_t i = 0; i < ghost_filter->sighting_count; i++) {
+        if (isfinite(chord_distance(&ghost_filter->sightings[i], candidate->point,
+                                    ghost_filter->grid->voxel)))
+            ghost_filter->claims[i].views = fmax(ghost_filter->claims[i].views, candidate->views);
     }
 }
 
-static void judge(struct sieve *sieve, struct candidate *candidate)
+static void accept_or_reject(struct ghost_filter *ghost_filter, struct candidate *candidate)
 {
-    const size_t *links = links_of(sieve, candidate);
+    const size_t *links = links_of(ghost_filter, candidate);
     double free_views = 0;
 
     /* What lit such a region is not known: one camera alone, or the fringe of a patch. */
     if (candidate->links < 2) {
-        candidate->kept = sieve->regions[candidate->region].peak > sieve->regions[0].peak / 2;
+        candidate->kept =
+            ghost_filter->regions[candidate->region].peak > ghost_filter->regions[0].peak / 2;
         return;
     }
     for (size_t i = 0; i < candidate->links; i++)
-        free_views +=
-            is_free(sieve, links[i], candidate) ? sieve->sightings[links[i]].certainty : 0;
-    candidate->kept = free_views >= ENOUGH && !is_crowded_out(sieve, candidate);
+        free_views += is_free(ghost_filter, links[i], candidate)
+                          ? ghost_filter->sightings[links[i]].certainty
+                          : 0;
+    candidate->kept = free_views >= ENOUGH && !is_shadowed(ghost_filter, candidate);
     if (candidate->kept)
-        stake_claims(sieve, candidate);
+        claim_patches(ghost_filter, candidate);
 }
 
 /* One camera may show as several patches what another shows as one. So a sighting is joined by
  * those of its camera that nothing has claimed, and that lie within `reach` of it at the point. */
-static struct sighting with_strays(const struct sieve *sieve, const struct sighting *own,
-                                   struct vector point, double reach)
+static struct sighting with_unclaimed(const struct ghost_filter *ghost_filter,
+                                      const struct sighting *own, struct vector point, double reach)
 {
     double angle = reach / vector_distance(point, own->origin);
     struct sighting joined = *own;
     struct vector sum = vector_scaled(own->direction, own->radius * own->radius);
 
-    for (size_t i = 0; i < sieve->sighting_count; i++) {
-        const struct sighting *other = &sieve->sightings[i];
+    for (size_t i = 0; i < ghost_filter->sighting_count; i++) {
+        const struct sighting *other = &ghost_filter->sightings[i];
 
-        if (other->camera == own->camera && sieve->claims[i].count == 0 && other->certainty == 1 &&
-            vector_distance(other->direction, own->direction) < angle)
+        if (other->camera == own->camera && ghost_filter->claims[i].count == 0 &&
+            other->certainty == 1 && vector_distance(other->direction, own->direction) < angle)
             sum = vector_step(sum, other->direction, other->radius * other->radius);
     }
     if (vector_length(sum) > 0)
@@ -332,26 +342,27 @@ static struct sighting with_strays(const struct sieve *sieve, const struct sight
 }
 
 /* A patch that two objects share points at neither. */
-static struct region place(const struct sieve *sieve, const struct candidate *candidate)
+static struct region place(const struct ghost_filter *ghost_filter,
+                           const struct candidate *candidate)
 {
-    struct region region = sieve->regions[candidate->region];
+    struct region region = ghost_filter->regions[candidate->region];
     struct vector point = candidate->point;
     struct bundle bundle;
     struct sighting joined[RIG_MAX_CAMERAS];
-    double reach = APART * sieve->grid->voxel;
+    double reach = APART * ghost_filter->grid->voxel;
 
-    gather(sieve, candidate, true, &bundle);
+    gather(ghost_filter, candidate, true, &bundle);
     for (size_t i = 0; i < bundle.count; i++)
         reach = fmax(reach, 2 * bundle.sightings[i]->radius *
                                 vector_distance(point, bundle.sightings[i]->origin));
     for (size_t i = 0; i < bundle.count; i++) {
-        joined[i] = with_strays(sieve, bundle.sightings[i], point, reach);
+        joined[i] = with_unclaimed(ghost_filter, bundle.sightings[i], point, reach);
         bundle.sightings[i] = &joined[i];
     }
     if (!candidate->is_body)
-        triangulate(&bundle, BLUR * sieve->grid->voxel, &point);
+        triangulate(&bundle, BLUR * ghost_filter->grid->voxel, &point);
     region.center = vector_step(region.center, vector_minus(point, region.center),
-                                share_inside(sieve->grid, region.center, point));
+                                share_inside(ghost_filter->grid, region.center, point));
     return region;
 }
 
@@ -391,7 +402,7 @@ int ghosts_remove(struct buffer *regions, const struct voxel_grid *grid, const s
         return -1;
     memset(work->claims.data, 0, work->claims.size);
 
-    struct sieve sieve = {
+    struct ghost_filter ghost_filter = {
         .grid = grid,
         .regions = (void *)regions->data,
         .sightings = (const void *)work->sightings.data,
@@ -400,21 +411,23 @@ int ghosts_remove(struct buffer *regions, const struct voxel_grid *grid, const s
         .candidates = (void *)work->candidates.data,
         .links = &work->links,
     };
-    if (list_candidates(&sieve, region_count) < 0)
+    if (list_candidates(&ghost_filter, region_count) < 0)
         return -1;
-    for (size_t i = 0; i < sieve.count; i++) {
-        if (sieve.candidates[i].links == 2)
-            sieve.candidates[i].merit -= DISORDER_COST * disorder(&sieve, &sieve.candidates[i]);
+    for (size_t i = 0; i < ghost_filter.count; i++) {
+        if (ghost_filter.candidates[i].links == 2)
+            ghost_filter.candidates[i].score -=
+                DISORDER_COST * order_mismatch(&ghost_filter, &ghost_filter.candidates[i]);
     }
-    qsort(sieve.candidates, sieve.count, sizeof *sieve.candidates, by_falling_merit);
-    for (size_t i = 0; i < sieve.count; i++)
-        judge(&sieve, &sieve.candidates[i]);
-    qsort(sieve.candidates, sieve.count, sizeof *sieve.candidates, by_region);
+    qsort(ghost_filter.candidates, ghost_filter.count, sizeof *ghost_filter.candidates,
+          by_falling_score);
+    for (size_t i = 0; i < ghost_filter.count; i++)
+        accept_or_reject(&ghost_filter, &ghost_filter.candidates[i]);
+    qsort(ghost_filter.candidates, ghost_filter.count, sizeof *ghost_filter.candidates, by_region);
 
     size_t kept = 0;
-    for (size_t i = 0; i < sieve.count; i++) {
-        if (sieve.candidates[i].kept)
-            sieve.regions[kept++] = place(&sieve, &sieve.candidates[i]);
+    for (size_t i = 0; i < ghost_filter.count; i++) {
+        if (ghost_filter.candidates[i].kept)
+            ghost_filter.regions[kept++] = place(&ghost_filter, &ghost_filter.candidates[i]);
     }
     regions->size = kept * sizeof(struct region);
     return 0;

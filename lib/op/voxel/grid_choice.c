@@ -106,7 +106,8 @@ static struct box box_of(const struct voxel_grid *grid)
     return box;
 }
 
-static void tell(const struct voxel_grid *grid, bool shared, void (*note)(const char *text))
+static void report_choice(const struct voxel_grid *grid, bool shared,
+                          void (*note)(const char *text))
 {
     struct box box = box_of(grid);
     char line[512];
@@ -120,7 +121,7 @@ static void tell(const struct voxel_grid *grid, bool shared, void (*note)(const 
     note(line);
 }
 
-static int check_sight(const struct rig *rig, size_t views, const struct voxel_grid *grid)
+static int check_visibility(const struct rig *rig, size_t views, const struct voxel_grid *grid)
 {
     static const char advice[] = "check the box, the units and the poses";
     struct buffer blind = {0};
@@ -168,6 +169,6 @@ int grid_choose(const struct grid_request *request, const struct rig *rig, size_
     if (request->side > 0)
         grid->counts[0] = grid->counts[1] = grid->counts[2] = request->side;
     if (shared || request->voxel == 0)
-        tell(grid, shared, note);
-    return check_sight(rig, needed, grid);
+        report_choice(grid, shared, note);
+    return check_visibility(rig, needed, grid);
 }

@@ -1,4 +1,4 @@
-/* Which grid to fill, from what the user has said and what the rig sees. */
+/* Which grid to fill, from the options and what the rig sees. */
 #ifndef OP_GRID_CHOICE_H
 #define OP_GRID_CHOICE_H
 
@@ -18,8 +18,8 @@ struct grid_request {
 /* Fails, as a usage error, if the parts do not go together. */
 MUST_CHECK int grid_request_check(const struct grid_request *request);
 
-/* The default region is what `views` cameras share. What had to be chosen is told to `note`. Warns
- * of each camera that cannot see the grid, and fails if fewer than `needed` can. */
+/* The default region is what `views` cameras share. Each automatic choice is reported to `note`.
+ * Warns of each camera that cannot see the grid, and fails if fewer than `needed` can. */
 MUST_CHECK int grid_choose(const struct grid_request *request, const struct rig *rig, size_t views,
                            size_t needed, void (*note)(const char *text), struct voxel_grid *grid);
 

@@ -12,8 +12,9 @@ enum {
     MOST_PATCHES = 1024
 };
 
-/* Compression rings a bright speck with faint pixels, which would join it to its neighbours. So a
- * blob keeps only those above this share of its peak, unless it spans this share of the picture. */
+/* Compression surrounds a bright speck with faint pixels, which would join it to its neighbours. So
+ * a blob keeps only those above this share of its peak, unless it spans this share of the picture.
+ */
 #define CORE_SHARE 0.18
 #define UNTRIMMED_SHARE 0.2
 
@@ -25,11 +26,11 @@ enum {
 #define EDGE_GAP 1.5
 #define WIDEST_GAP 2.0
 
-/* A crumb has less than this share of a blob's mass, and lies within this of its longer side. */
-#define CRUMB_SHARE 0.125
-#define CRUMB_GAP 0.5
+/* A fragment has less than this share of a blob's mass, and lies within this of its longer side. */
+#define FRAGMENT_SHARE 0.125
+#define FRAGMENT_GAP 0.5
 
-/* Pixels above this share of a blob's peak weigh the same: what lies behind an object makes its
+/* Pixels above this share of a blob's peak have equal weight: what lies behind an object makes its
  * difference uneven, and differently so for each camera. */
 #define FULL_WEIGHT_SHARE 0.5
 
@@ -133,7 +134,7 @@ static double longer_side(const struct blob *blob)
     return greater(blob->high[0] - blob->low[0], blob->high[1] - blob->low[1]);
 }
 
-static void weigh_blobs(const struct spans *picture, const size_t *labels, struct blob *blobs)
+static void sum_blob_weights(const struct spans *picture, const size_t *labels, struct blob *blobs)
 {
     for (size_t i = 0; i < spans_count(picture); i++) {
         const struct row_span span = spans_table(picture)[i];
@@ -172,7 +173,7 @@ static bool is_thin(const struct blob *blob)
 }
 
 /* A slow object shows as two thin edges with its still middle between them, and any object may have
- * crumbs around it. */
+ * fragments around it. */
 static bool belong_together(const struct blob *large, const struct blob *small)
 {
     double gap = 0;
@@ -184,7 +185,7 @@ static bool belong_together(const struct blob *large, const struct blob *small)
         return false;
     if (is_thin(large) && gap <= EDGE_GAP * sqrt(diameter_of(large) * diameter_of(small)))
         return true;
-    return small->mass < CRUMB_SHARE * large->mass && gap <= CRUMB_GAP * longer_side(large);
+    return small->mass < FRAGMENT_SHARE * large->mass && gap <= FRAGMENT_GAP * longer_side(large);
 }
 
 static int by_falling_mass(const void *left, const void *right)
@@ -288,7 +289,7 @@ int patches_find(struct patches *patches, const struct spans *picture)
         return -1;
     for (size_t i = 0; i < count; i++)
         ((double *)(void *)patches->peaks.data)[i] = blobs[i].peak;
-    weigh_blobs(cores, labels, blobs);
+    sum_blob_weights(cores, labels, blobs);
     join_blobs(blobs, count, kept, labels, spans_count(cores), labels + spans_count(cores));
     find_extents(cores, labels, blobs);
     for (const struct blob *blob = blobs; blob < blobs + kept; blob++) {

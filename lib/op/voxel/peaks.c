@@ -3,7 +3,7 @@
 #include "op/voxel/spans_read.h"
 #include "stream/spool.h"
 
-/* Weighing regions against one another takes a time that grows as their square. */
+/* Comparing regions with one another takes quadratic time. */
 enum {
     MOST_SIFTED = 4096
 };
@@ -83,7 +83,7 @@ int peaks_grid(struct peaks *peaks, struct source *in, struct sink *out)
         spans_read(&peaks->voxels, in, grid.counts[2], isa, &peaks->scratch) < 0)
         return -1;
 
-    /* A region that is too weak to be listed may still show a stronger one to be its ghost. */
+    /* A region that is too weak to be listed may still prove that a stronger one is a ghost. */
     bool sighted = tags_find(&in->record.tags, "sightings", &sightings);
     if (sighted)
         limits = (struct region_limits){.most = MOST_SIFTED, .with_parts = true};

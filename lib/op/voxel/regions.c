@@ -51,8 +51,8 @@ static int by_falling_value(const void *left, const void *right)
 
 /* Whether a voxel has a higher one right beside it in another row. `near` holds where each of the
  * four was last found. */
-static bool is_overlooked(const struct spans *voxels, const uint64_t counts[3], uint64_t row,
-                          uint64_t z, float value, size_t near[4])
+static bool has_higher_neighbour(const struct spans *voxels, const uint64_t counts[3], uint64_t row,
+                                 uint64_t z, float value, size_t near[4])
 {
     const struct row_span *spans = spans_table(voxels);
     const uint64_t rows[] = {row - 1, row + 1, row - counts[1], row + counts[1]};
@@ -87,8 +87,8 @@ static int find_seeds(const struct spans *voxels, const uint64_t counts[3], doub
         for (size_t at = span->first; at <= last; at++) {
             if ((at == span->first || values[at] > values[at - 1]) &&
                 (at == last || values[at] >= values[at + 1]) && values[at] >= least &&
-                !is_overlooked(voxels, counts, span->row, span->begin + (at - span->first),
-                               values[at], near) &&
+                !has_higher_neighbour(voxels, counts, span->row, span->begin + (at - span->first),
+                                      values[at], near) &&
                 buffer_append(seeds, &(struct seed){values[at], i, at}, sizeof(struct seed)) < 0)
                 return -1;
         }
@@ -173,7 +173,7 @@ static struct vector to_world(const struct voxel_grid *grid, struct vector index
 }
 
 /* Measures what a flood has taken, and marks it as done with. */
-static struct region settle(const struct flood *flood, struct seed seed)
+static struct region finish_flood(const struct flood *flood, struct seed seed)
 {
     const struct segment *stretches = (const void *)flood->stretches->data;
     const float *values = spans_values(flood->voxels);
@@ -224,7 +224,7 @@ static int flood_all(struct flood *flood, const struct buffer *sorted, bool as_p
         if (flood_from(flood, seeds[i], as_parts ? PART_SHARE : REGION_SHARE) < 0)
             return -1;
 
-        struct region region = settle(flood, seeds[i]);
+        struct region region = finish_flood(flood, seeds[i]);
         region.rank = 2 * i + as_parts;
         region.is_part = as_parts;
         if (!flood->joined && buffer_append(regions, &region, sizeof region) < 0)

@@ -101,7 +101,8 @@ static struct vector place_of(const struct scene *scene, size_t object, uint64_t
                        orbit->axes[1], ORBIT_RADIUS * sin(angle));
 }
 
-/* Heights differ, and no two cameras face each other, as those would tell little of depth. */
+/* Heights differ, and no two cameras face each other, because such a pair gives little depth
+ * information. */
 static int make_camera(const struct scene *scene, size_t index, struct camera *camera)
 {
     const struct scene_options *options = &scene->options;

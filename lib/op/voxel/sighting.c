@@ -11,11 +11,11 @@
 /* For noise_ceiling. They were set on H.264 of still scenes, at CRF 23 to 30. */
 #define FEW_PATCHES 3.0
 #define CROWD_REACH 3.0
-#define WAKE_REACH 4.0
-#define WAKE_SHARE 0.15
+#define TRAIL_REACH 4.0
+#define TRAIL_SHARE 0.15
 
-/* The peaks of patches of noise crowd just above its level and thin out exponentially, which tells
- * how far the highest may reach. A bright object also leaves a wake in compressed video. */
+/* The peaks of patches of noise cluster just above its level and thin out exponentially, which
+ * tells how far the highest may reach. A bright object also leaves a trail in compressed video. */
 static double noise_ceiling(const struct patches *patches, double noise)
 {
     const double *peaks = (const void *)patches->peaks.data;
@@ -33,7 +33,7 @@ static double noise_ceiling(const struct patches *patches, double noise)
 
     double reach =
         crowd > FEW_PATCHES ? CROWD_REACH * excess / crowd * log(crowd / FEW_PATCHES) : 0;
-    return fmax(noise + reach, fmin(WAKE_REACH * noise, WAKE_SHARE * brightest));
+    return fmax(noise + reach, fmin(TRAIL_REACH * noise, TRAIL_SHARE * brightest));
 }
 
 static double certainty_of(const struct patch *patch, double noise, double ceiling)

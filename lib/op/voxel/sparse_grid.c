@@ -6,7 +6,7 @@
 /* Even an empty grid costs a bit for each stretch. */
 #define MOST_VOXELS ((uint64_t)1 << 42)
 
-/* In a tile. This bounds the host's memory, and is far more than repays the round trips. */
+/* In a tile. This bounds the host's memory, and makes the round trips negligible. */
 #define MOST_LIT (16 * MIB)
 
 enum {
@@ -21,7 +21,7 @@ _Static_assert(LIST_SLOT + 1 == SPARSE_GRID_SLOTS, "the header counts the slots"
 enum {
     LEAST_STRETCH_BITS = 5, /* no leaf lies in two */
     MOST_STRETCH_BITS = 12,
-    SPARSE_ENOUGH = 64, /* voxels to a visit, at which stretches repay their pass */
+    SPARSE_ENOUGH = 64, /* voxels per visit, from which a pass that marks stretches saves time */
 };
 
 /* What sparse_list writes. */
@@ -43,7 +43,7 @@ struct tiling {
     uint64_t most_items;
     uint64_t most_lit;
 
-    /* The tile in hand. */
+    /* The current tile. */
     sparse_tile tile;
     uint64_t volume;
     double fullness; /* of the fullest kind of memory */
@@ -68,7 +68,7 @@ unsigned sparse_grid_features(const void *problem)
     return FEATURE_F64 | FEATURE_I64;
 }
 
-/* The largest box of at most `length` voxels that begins where the work has got to. */
+/* The largest box of at most `length` voxels that begins at the first voxel not yet done. */
 static void cut_tile(struct tiling *tiling, uint64_t length)
 {
     const uint64_t *counts = tiling->grid->counts;
@@ -229,15 +229,15 @@ static int fetch(struct tiling *tiling)
 /* Emits the tile, unless its fullness turns out to be above 1. */
 static int try_tile(struct tiling *tiling)
 {
-    struct sparse_survey survey = {0};
+    struct sparse_estimate estimate = {0};
 
     tiling->stretches = tiling->voxels = tiling->leaves = (struct mark_set){0};
-    if (tiling->grid->method->survey(tiling->grid->context, &tiling->tile, &survey) < 0)
+    if (tiling->grid->method->estimate(tiling->grid->context, &tiling->tile, &estimate) < 0)
         return -1;
-    tiling->fullness = survey.fullness;
-    if (survey.fullness > 1 || survey.visits == 0)
+    tiling->fullness = estimate.fullness;
+    if (estimate.fullness > 1 || estimate.visits == 0)
         return 0;
-    if (mark(tiling, survey.visits) < 0)
+    if (mark(tiling, estimate.visits) < 0)
         return -1;
 
     size_t lit = tiling->voxels.marked;
@@ -252,12 +252,12 @@ static uint64_t next_length(const struct tiling *tiling, uint64_t length)
     return tiling->fullness < 0.4 ? 2 * length : length;
 }
 
-int sparse_grid_light(struct sparse_grid *grid, struct gpu_queue *queue, size_t room,
-                      size_t extra_size)
+int sparse_grid_compute(struct sparse_grid *grid, struct gpu_queue *queue, size_t room,
+                        size_t extra_size)
 {
     size_t lit_size = sizeof(float) + 2 * sizeof(struct listed) + extra_size;
     uint64_t volume = grid->counts[0] * grid->counts[1] * grid->counts[2];
-    uint64_t length = grid->opening > 0 ? grid->opening : volume;
+    uint64_t length = grid->first_length > 0 ? grid->first_length : volume;
 
     /* The sets take under a third of a byte an item, and so half of the room. */
     struct tiling tiling = {
@@ -275,7 +275,7 @@ int sparse_grid_light(struct sparse_grid *grid, struct gpu_queue *queue, size_t 
             return -1;
         length = next_length(&tiling, length);
         if (grid->done == 0)
-            grid->opening = length;
+            grid->first_length = length;
         grid->done += tiling.fullness > 1 ? 0 : tiling.volume;
     }
     return 0;

@@ -1,4 +1,4 @@
-/* A sparse grid that a GPU lights, for both voxel methods. No dense grid ever exists.
+/* A sparse grid that is computed on a GPU, for both voxel methods. No dense grid ever exists.
  *
  * The grid is done in tiles, which shrink and grow to fit the memory. A method passes over the lit
  * voxels of a tile two or three times with kernels/voxel/gpu/sparse_visit.h, and must meet the same
@@ -16,14 +16,14 @@ enum {
 };
 
 /* What a method expects of a tile. */
-struct sparse_survey {
+struct sparse_estimate {
     uint64_t visits; /* in a pass, roughly; 0 only if nothing is lit */
     double fullness; /* of its own memory: above 1, it is given a smaller tile instead */
 };
 
 /* Each function may return -1. */
 struct sparse_method {
-    int (*survey)(void *context, const sparse_tile *tile, struct sparse_survey *survey);
+    int (*estimate)(void *context, const sparse_tile *tile, struct sparse_estimate *estimate);
 
     /* `launch` has the regions of a pass. The last is given room for `lit` floats, to fill. */
     int (*pass)(void *context, const sparse_tile *tile, struct gpu_launch launch, size_t lit);
@@ -37,8 +37,8 @@ struct sparse_grid {
     const struct sparse_method *method;
     void *context;
 
-    uint64_t done;    /* voxels that have been emitted: zero it for each job */
-    uint64_t opening; /* how many the first tile of a job should have, or 0 */
+    uint64_t done;         /* voxels that have been emitted: zero it for each job */
+    uint64_t first_length; /* how many the first tile of a job should have, or 0 */
     struct buffer lists;
     struct runs voxels;
 };
@@ -54,8 +54,8 @@ unsigned sparse_grid_features(const void *problem);
 
 /* For an attempt of gpu_in_tiles: emits the voxels from `done` on. `room` must also hold
  * `extra_size` bytes of the method's for each lit voxel of a tile. */
-MUST_CHECK int sparse_grid_light(struct sparse_grid *grid, struct gpu_queue *queue, size_t room,
-                                 size_t extra_size);
+MUST_CHECK int sparse_grid_compute(struct sparse_grid *grid, struct gpu_queue *queue, size_t room,
+                                   size_t extra_size);
 
 void sparse_grid_free(struct sparse_grid *grid);
 

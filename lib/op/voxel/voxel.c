@@ -27,7 +27,7 @@ struct voxelizer {
     bool warned_of_absence[RIG_MAX_CAMERAS];
 
     /* The frame that is being written. */
-    const struct feed *feeds[RIG_MAX_CAMERAS];
+    const struct camera_input *inputs[RIG_MAX_CAMERAS];
     struct view views[RIG_MAX_CAMERAS];
     struct sighted {
         struct patches work;
@@ -45,7 +45,7 @@ static size_t least_views(const struct voxel_options *options, size_t cameras)
     return cameras > 3 ? 3 : 2;
 }
 
-static bool goes_by_views(const struct voxelizer *voxelizer)
+static bool uses_views(const struct voxelizer *voxelizer)
 {
     return voxelizer->options.method != VOXEL_RAYS;
 }
@@ -55,7 +55,7 @@ static int place_grid(struct voxelizer *voxelizer)
     const struct voxel_options *options = &voxelizer->options;
     const struct rig *rig = &voxelizer->rig;
     size_t views = least_views(options, rig->count);
-    size_t needed = goes_by_views(voxelizer) ? views : 0;
+    size_t needed = uses_views(voxelizer) ? views : 0;
 
     if (needed > rig->count)
         return fail_usage("found %zu camera%s in %s, expected at least the %zu of --min-views",
@@ -67,7 +67,7 @@ static int place_grid(struct voxelizer *voxelizer)
 static int prepare_plan(struct voxelizer *voxelizer, size_t count)
 {
     const struct voxel_options *options = &voxelizer->options;
-    bool by_views = goes_by_views(voxelizer);
+    bool by_views = uses_views(voxelizer);
     struct voxel_problem problem = {voxelizer->grid, options->slack,
                                     (float)fmin(options->min_value, FLT_MAX), options->attenuation,
                                     count};
@@ -142,10 +142,10 @@ uint64_t voxelizer_hash(const struct voxelizer *voxelizer)
 static void warn_of_absence(struct voxelizer *voxelizer, size_t count)
 {
     const struct rig *rig = &voxelizer->rig;
-    size_t least = goes_by_views(voxelizer) ? least_views(&voxelizer->options, count) : 0;
+    size_t least = uses_views(voxelizer) ? least_views(&voxelizer->options, count) : 0;
 
     for (size_t member = 0, next = 0; member < rig->count; member++) {
-        if (next < count && voxelizer->feeds[next]->member == member) {
+        if (next < count && voxelizer->inputs[next]->member == member) {
             next++;
         } else if (!voxelizer->warned_of_absence[member]) {
             warning("camera %s has no picture for frame %" PRId64 "%s", rig->members[member].name,
@@ -159,12 +159,12 @@ static void warn_of_absence(struct voxelizer *voxelizer, size_t count)
 static int find_sightings(void *context, size_t index, unsigned worker)
 {
     struct voxelizer *voxelizer = context;
-    const struct feed *feed = voxelizer->feeds[index];
+    const struct camera_input *camera_input = voxelizer->inputs[index];
     struct sighted *sighted = &voxelizer->sighted[index];
-    struct sighting_options options = {feed->member, voxelizer->options.slack, 0};
+    struct sighting_options options = {camera_input->member, voxelizer->options.slack, 0};
 
     (void)worker;
-    tags_reals(&feed->tags, "noise", &options.noise, 1);
+    tags_reals(&camera_input->tags, "noise", &options.noise, 1);
     sighted->sightings.size = 0;
     return sightings_find(&voxelizer->views[index], options, &sighted->work, &sighted->sightings);
 }
@@ -201,7 +201,7 @@ static int describe_grid(struct voxelizer *voxelizer)
 }
 
 /* Its time and rate are those of the first camera that has them. */
-static int describe_moment(struct voxelizer *voxelizer, size_t count)
+static int describe_frame(struct voxelizer *voxelizer, size_t count)
 {
     static const char *const adopted[] = {"time", "rate"};
     struct record *record = &voxelizer->record;
@@ -209,13 +209,13 @@ static int describe_moment(struct voxelizer *voxelizer, size_t count)
     record->lead_in = voxelizer->set.lead_in;
     for (size_t key = 0; key < COUNT_OF(adopted); key++) {
         for (size_t i = 0; i < count && !tags_has(&record->tags, adopted[key]); i++) {
-            if (tags_adopt(&record->tags, &voxelizer->feeds[i]->tags, adopted[key]) < 0)
+            if (tags_adopt(&record->tags, &voxelizer->inputs[i]->tags, adopted[key]) < 0)
                 return -1;
         }
     }
     if (tags_set_integer(&record->tags, "frame", voxelizer->set.frame) < 0)
         return -1;
-    return goes_by_views(voxelizer) ? tag_sightings(voxelizer, count) : 0;
+    return uses_views(voxelizer) ? tag_sightings(voxelizer, count) : 0;
 }
 
 static int take_runs(void *output, const struct runs *voxels)
@@ -223,7 +223,7 @@ static int take_runs(void *output, const struct runs *voxels)
     return grid_output_add(output, voxels);
 }
 
-static int light_grid(struct voxelizer *voxelizer, const struct view *views, size_t count)
+static int compute_grid(struct voxelizer *voxelizer, const struct view *views, size_t count)
 {
     const struct voxel_job job = {
         .views = views,
@@ -240,9 +240,9 @@ static int write_grid(struct voxelizer *voxelizer, const struct view *views, siz
                       struct sink *out)
 {
     if (describe_grid(voxelizer) < 0 ||
-        (!voxelizer->options.accumulate && describe_moment(voxelizer, count) < 0) ||
+        (!voxelizer->options.accumulate && describe_frame(voxelizer, count) < 0) ||
         grid_output_begin(&voxelizer->output, &voxelizer->record, out) < 0 ||
-        light_grid(voxelizer, views, count) < 0)
+        compute_grid(voxelizer, views, count) < 0)
         return -1;
     return grid_output_end(&voxelizer->output);
 }
@@ -256,7 +256,7 @@ static int write_batch(struct voxelizer *voxelizer, struct sink *out)
 }
 
 /* Rays add up, so the frames of a sum may share a job, and with it the device's grid. */
-static int hold_back(struct voxelizer *voxelizer, size_t count, struct sink *out)
+static int add_to_batch(struct voxelizer *voxelizer, size_t count, struct sink *out)
 {
     if (view_batch_add(&voxelizer->batch, voxelizer->views, count) < 0)
         return -1;
@@ -270,18 +270,18 @@ static int finish_frame(struct voxelizer *voxelizer, struct sink *out)
     bool accumulates = voxelizer->options.accumulate;
     size_t count;
 
-    if (frame_set_close(&voxelizer->set, voxelizer->feeds, &count) < 0)
+    if (frame_set_close(&voxelizer->set, voxelizer->inputs, &count) < 0)
         return -1;
     if (accumulates && voxelizer->set.lead_in)
         return 0;
     for (size_t i = 0; i < count; i++)
         voxelizer->views[i] =
-            (struct view){voxelizer->feeds[i]->camera, &voxelizer->feeds[i]->picture};
+            (struct view){voxelizer->inputs[i]->camera, &voxelizer->inputs[i]->picture};
     if (prepare_plan(voxelizer, count) < 0)
         return -1;
     warn_of_absence(voxelizer, count);
     if (accumulates && voxelizer->plan->implementation->wants_batches)
-        return hold_back(voxelizer, count, out);
+        return add_to_batch(voxelizer, count, out);
     return write_grid(voxelizer, voxelizer->views, count, out);
 }
 
@@ -293,7 +293,7 @@ int voxelizer_picture(struct voxelizer *voxelizer, struct source *in, struct sin
         frame_set_add(set, in) < 0)
         return -1;
     /* Cameras that are to pair by order must first show that there are no more of them. */
-    bool matched = set->feeds[0].member < voxelizer->rig.count;
+    bool matched = set->inputs[0].member < voxelizer->rig.count;
     return matched && set->present == voxelizer->rig.count ? finish_frame(voxelizer, out) : 0;
 }
 

@@ -31,12 +31,12 @@ struct voxel_options {
 
 struct voxelizer;
 
-/* Loads the rig and settles the grid. Borrows the engine. */
+/* Loads the rig and chooses the grid. Borrows the engine. */
 MUST_CHECK struct voxelizer *voxelizer_new(struct engine *engine,
                                            const struct voxel_options *options);
 void voxelizer_free(struct voxelizer *voxelizer);
 
-/* Stands for the rig in a fingerprint. */
+/* A hash of the rig, for a shard's fingerprint. */
 uint64_t voxelizer_hash(const struct voxelizer *voxelizer);
 
 /* Takes the current record of `in`. A grid is written as soon as its frame is complete. */
