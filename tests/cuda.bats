@@ -11,7 +11,7 @@ setup() {
 }
 
 @test "every kernel is compiled for every family of cards, and none spills registers" {
-    kernels=$(find "$ROOT"/kernels/{gpu,cuda} -name '*.c' | wc -l)
+    kernels=$(find "$ROOT"/kernels/{*/gpu,cuda} -name '*.c' | wc -l)
     for family in sm_{75,80,90,100,120}; do
         equal "$(grep -c "Compiling entry function .* for '$family'" "$BUILD/ptxas.log")" "$kernels"
     done
