@@ -4,7 +4,7 @@
 
 #include "cli/cli.h"
 #include "cli/message.h"
-#include "op/bench/bench.h"
+#include "cmd/tbench/bench.h"
 
 static int print_line(const char *line)
 {

@@ -3,10 +3,10 @@
 
 #include "cli/cli.h"
 #include "cli/message.h"
+#include "cmd/tinfo/devices.h"
+#include "cmd/tinfo/forecast.h"
+#include "cmd/tinfo/requirement.h"
 #include "op/array/describe.h"
-#include "op/machine/devices.h"
-#include "op/machine/forecast.h"
-#include "op/machine/requirement.h"
 
 static struct describe_options wanted;
 static bool lists_devices;

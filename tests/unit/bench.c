@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-#include "op/bench/catalog.h"
-#include "op/bench/timing.h"
+#include "cmd/tbench/catalog.h"
+#include "cmd/tbench/timing.h"
 #include "tests/lib/check.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "op/machine/requirement.h"
+#include "cmd/tinfo/requirement.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/size.h"
+#include "cmd/tbench/catalog.h"
 #include "kernels/peak/peak.h"
-#include "op/bench/catalog.h"
 
 /* Beyond the caches, which grow with the cores. */
 #define MEMORY_A_THREAD (16 * MIB)

@@ -1,7 +1,7 @@
 /* Products whose operands and result stay on a GPU. Under CUDA that is cuBLAS and nothing else. */
 #include "base/size.h"
+#include "cmd/tbench/catalog.h"
 #include "device/gpu/gpu.h"
-#include "op/bench/catalog.h"
 #include "op/matmul/bench_operands.h"
 
 enum {

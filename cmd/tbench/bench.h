@@ -1,6 +1,6 @@
 /* Times the operations on every device, beside the machine's limits: see tbench(1). */
-#ifndef OP_BENCH_H
-#define OP_BENCH_H
+#ifndef CMD_TBENCH_BENCH_H
+#define CMD_TBENCH_BENCH_H
 
 #include "device/engine.h"
 #include "op/bench/trial.h"

@@ -1,8 +1,8 @@
 /* All the cases: tbench's own, and the benchmarks of every operation. */
-#ifndef OP_BENCH_CATALOG_H
-#define OP_BENCH_CATALOG_H
+#ifndef CMD_TBENCH_CATALOG_H
+#define CMD_TBENCH_CATALOG_H
 
-#include "op/bench/bench.h"
+#include "cmd/tbench/bench.h"
 
 extern const struct bench_case limit_cases[];
 extern const struct bench_case link_cases[];

@@ -1,4 +1,4 @@
-#include "op/bench/catalog.h"
+#include "cmd/tbench/catalog.h"
 
 #include <string.h>
 

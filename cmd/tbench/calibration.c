@@ -1,4 +1,4 @@
-#include "device/select/calibration.h"
+#include "cmd/tbench/calibration.h"
 
 #include <math.h>
 #include <stdlib.h>

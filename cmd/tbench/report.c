@@ -1,4 +1,4 @@
-#include "op/bench/report.h"
+#include "cmd/tbench/report.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

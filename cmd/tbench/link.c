@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/size.h"
+#include "cmd/tbench/catalog.h"
 #include "device/gpu/driver.h"
-#include "op/bench/catalog.h"
 
 /* Each queue moves a part of this size, so many times in a run. */
 #define PART_SIZE (16 * MIB)

@@ -1,6 +1,6 @@
 /* Whether this machine has a device that a script needs. */
-#ifndef OP_MACHINE_REQUIREMENT_H
-#define OP_MACHINE_REQUIREMENT_H
+#ifndef CMD_TINFO_REQUIREMENT_H
+#define CMD_TINFO_REQUIREMENT_H
 
 #include "device/backend.h"
 

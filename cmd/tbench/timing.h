@@ -1,6 +1,6 @@
 /* Runs a trial against the clock. */
-#ifndef OP_BENCH_TIMING_H
-#define OP_BENCH_TIMING_H
+#ifndef CMD_TBENCH_TIMING_H
+#define CMD_TBENCH_TIMING_H
 
 #include "op/bench/trial.h"
 

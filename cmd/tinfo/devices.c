@@ -1,4 +1,4 @@
-#include "op/machine/devices.h"
+#include "cmd/tinfo/devices.h"
 
 #include <jansson.h>
 #include <stdarg.h>

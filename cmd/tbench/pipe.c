@@ -4,8 +4,8 @@
 
 #include "base/io.h"
 #include "base/zero_copy.h"
+#include "cmd/tbench/catalog.h"
 #include "op/array/batches.h"
-#include "op/bench/catalog.h"
 #include "stream/tsr.h"
 
 struct pipe_trial {

@@ -1,9 +1,9 @@
 /* The lines that tbench prints: a table for people, or JSON Lines. */
-#ifndef OP_BENCH_REPORT_H
-#define OP_BENCH_REPORT_H
+#ifndef CMD_TBENCH_REPORT_H
+#define CMD_TBENCH_REPORT_H
 
-#include "op/bench/bench.h"
-#include "op/bench/timing.h"
+#include "cmd/tbench/bench.h"
+#include "cmd/tbench/timing.h"
 
 struct outcome {
     const struct bench_case *of;

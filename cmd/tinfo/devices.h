@@ -1,6 +1,6 @@
 /* What this machine can compute on, for people or as JSON Lines. */
-#ifndef OP_MACHINE_DEVICES_H
-#define OP_MACHINE_DEVICES_H
+#ifndef CMD_TINFO_DEVICES_H
+#define CMD_TINFO_DEVICES_H
 
 #include "base/buffer.h"
 #include "device/engine.h"

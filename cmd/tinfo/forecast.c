@@ -1,4 +1,4 @@
-#include "op/machine/forecast.h"
+#include "cmd/tinfo/forecast.h"
 
 #include <stdio.h>
 

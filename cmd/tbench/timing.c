@@ -1,4 +1,4 @@
-#include "op/bench/timing.h"
+#include "cmd/tbench/timing.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/size.h"
-#include "device/select/calibration.h"
-#include "op/bench/catalog.h"
-#include "op/bench/report.h"
+#include "cmd/tbench/calibration.h"
+#include "cmd/tbench/catalog.h"
+#include "cmd/tbench/report.h"
 
 /* A trial's timed runs take TRIAL_SECONDS, or less so that all trials fit in about ALL_SECONDS. */
 #define TRIAL_SECONDS 0.25

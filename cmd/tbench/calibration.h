@@ -1,6 +1,6 @@
 /* Turns timings into rates, and saves them as this machine's profile. */
-#ifndef DEVICE_SELECT_CALIBRATION_H
-#define DEVICE_SELECT_CALIBRATION_H
+#ifndef CMD_TBENCH_CALIBRATION_H
+#define CMD_TBENCH_CALIBRATION_H
 
 #include "base/buffer.h"
 #include "device/engine.h"

@@ -1,6 +1,6 @@
 /* What the selector would choose for a product, without doing it. */
-#ifndef OP_MACHINE_FORECAST_H
-#define OP_MACHINE_FORECAST_H
+#ifndef CMD_TINFO_FORECAST_H
+#define CMD_TINFO_FORECAST_H
 
 #include "base/buffer.h"
 #include "device/engine.h"
