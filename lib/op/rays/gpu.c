@@ -269,13 +269,6 @@ static int pass(void *context, const sparse_tile *tile, struct gpu_launch launch
     return 0;
 }
 
-static int emit(void *context, const struct runs *voxels)
-{
-    const struct voxel_job *job = ((const struct gpu_plan *)context)->job;
-
-    return job->emit(job->context, voxels);
-}
-
 static int attempt(void *context, struct gpu_queue *queue, size_t room)
 {
     struct gpu_plan *gpu = context;
@@ -297,6 +290,7 @@ static int run(struct op_plan *plan, const void *data, unsigned queue)
 
     (void)queue;
     gpu->job = job;
+    gpu->grid.job = job;
     gpu->grid.done = 0;
     if (pool_run(plan->device->host.pool, job->count, find_range, gpu) < 0)
         return -1;
@@ -315,7 +309,7 @@ static void release(struct op_plan *plan)
 
 static int init(struct op_plan *plan)
 {
-    static const struct sparse_method method = {estimate, pass, emit};
+    static const struct sparse_method method = {estimate, pass};
     struct gpu_plan *gpu = (struct gpu_plan *)plan;
 
     gpu->problem = *(const struct voxel_problem *)plan->problem;

@@ -184,13 +184,6 @@ static int pass(void *context, const sparse_tile *tile, struct gpu_launch launch
     return 0;
 }
 
-static int emit(void *context, const struct runs *voxels)
-{
-    const struct voxel_job *job = ((const struct gpu_plan *)context)->job;
-
-    return job->emit(job->context, voxels);
-}
-
 /* The pictures, the leaves, their evidence and the lit voxels each have a quarter of the room. */
 static int attempt(void *context, struct gpu_queue *queue, size_t room)
 {
@@ -238,6 +231,7 @@ static int run(struct op_plan *plan, const void *data, unsigned queue)
     (void)queue;
     gpu->job = job;
     gpu->quorum = (views_quorum){(uint)job->count, (uint)job->least, job->at_least_half};
+    gpu->grid.job = job;
     gpu->grid.done = 0;
     if (area_tables_begin(&gpu->areas, job->views, job->count) < 0)
         return -1;
@@ -255,7 +249,7 @@ static void release(struct op_plan *plan)
 
 static int init(struct op_plan *plan)
 {
-    static const struct sparse_method method = {estimate, pass, emit};
+    static const struct sparse_method method = {estimate, pass};
     struct gpu_plan *gpu = (struct gpu_plan *)plan;
 
     gpu->problem = *(const struct voxel_problem *)plan->problem;

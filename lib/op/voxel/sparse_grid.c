@@ -223,7 +223,7 @@ static int fetch(struct tiling *tiling)
     const struct listed *listed = (const void *)grid->lists.data;
     if (decode(tiling, listed, listed + stretches_size / sizeof *listed) < 0)
         return -1;
-    return grid->method->emit(grid->context, &grid->voxels);
+    return grid->job->emit(grid->job->context, &grid->voxels);
 }
 
 /* Emits the tile, unless its fullness turns out to be above 1. */

@@ -8,8 +8,7 @@
 
 #include "device/gpu/gpu.h"
 #include "kernels/voxel/gpu/sparse.h"
-#include "stream/grid.h"
-#include "stream/runs.h"
+#include "op/voxel/job.h"
 
 enum {
     SPARSE_GRID_SLOTS = 5 /* of the queue's scratch; those from here on are the method's */
@@ -27,8 +26,6 @@ struct sparse_method {
 
     /* `launch` has the regions of a pass. The last is given room for `lit` floats, to fill. */
     int (*pass)(void *context, const sparse_tile *tile, struct gpu_launch launch, size_t lit);
-
-    int (*emit)(void *context, const struct runs *voxels);
 };
 
 /* Set the first three, and leave the rest zero. */
@@ -37,7 +34,10 @@ struct sparse_grid {
     const struct sparse_method *method;
     void *context;
 
-    uint64_t done;         /* voxels that have been emitted: zero it for each job */
+    /* Set these two for each job. */
+    const struct voxel_job *job;
+    uint64_t done; /* voxels that have been emitted, from 0 */
+
     uint64_t first_length; /* how many the first tile of a job should have, or 0 */
     struct buffer lists;
     struct runs voxels;
