@@ -13,7 +13,7 @@
 #include "cli/progress.h"
 #include "io/destination.h"
 #include "io/failure_notice.h"
-#include "io/files.h"
+#include "io/file_list.h"
 #include "io/tabular.h"
 
 struct source *cli_open_input(struct cli_run *run)

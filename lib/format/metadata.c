@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "camera/fields.h"
-#include "io/files.h"
+#include "io/file_list.h"
 
 #define LARGEST_FILE (256 * MIB)
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "io/files.h"
+#include "io/file_list.h"
 #include "io/folder.h"
 #include "io/operand.h"
 

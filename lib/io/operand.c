@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "format/foreign.h"
-#include "io/files.h"
+#include "io/file_list.h"
 #include "io/folder.h"
 #include "stream/content.h"
 #include "stream/tsr.h"

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "base/set.h"
-#include "io/files.h"
+#include "io/file_list.h"
 #include "op/shard/cut.h"
 #include "stream/spool.h"
 

@@ -1,4 +1,4 @@
-#include "io/files.h"
+#include "io/file_list.h"
 #include "io/operand.h"
 #include "op/array/steps.h"
 #include "op/shard/cut.h"

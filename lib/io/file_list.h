@@ -1,6 +1,6 @@
 /* Many files as one source. The operands and the options must outlive it. */
-#ifndef IO_FILES_H
-#define IO_FILES_H
+#ifndef IO_FILE_LIST_H
+#define IO_FILE_LIST_H
 
 #include "format/format.h"
 

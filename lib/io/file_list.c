@@ -1,4 +1,4 @@
-#include "io/files.h"
+#include "io/file_list.h"
 
 #include <stdlib.h>
 #include <string.h>
