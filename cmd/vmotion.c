@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "io/footage.h"
+#include "io/cameras.h"
 #include "op/motion/motion.h"
 
 enum {
@@ -14,7 +14,7 @@ enum {
 static const char *const modes[] = {"diff", "three", "background", NULL};
 static struct motion_options chosen = {.threshold = MOTION_AUTO_THRESHOLD};
 static struct buffer settings; /* of struct motion_setting */
-static struct footage footage;
+static struct named_cameras named_cameras;
 static struct motion *motion;
 
 static int parse_threshold(const struct cli_value *value, const char *text)
@@ -86,7 +86,7 @@ static int parse_mask(const struct cli_value *value, const char *text)
 static int parse_camera(const struct cli_value *value, const char *text)
 {
     char *name = split(text, &text);
-    int status = name ? footage_add(&footage, name, text) : -1;
+    int status = name ? named_cameras_add(&named_cameras, name, text) : -1;
 
     (void)value;
     free(name);
@@ -116,10 +116,11 @@ static int start(struct cli_run *run)
         return fail_usage("--window is at most %d", MOTION_MAX_WINDOW);
     if (chosen.window == 0)
         chosen.window = DEFAULT_WINDOW;
-    if (footage_take_operands(&footage, &run->operands, &run->operand_count) < 0)
+    if (named_cameras_prepend(&named_cameras, &run->operands, &run->operand_count) < 0)
         return -1;
     for (size_t i = 0; i < chosen.setting_count; i++) {
-        if (footage_lacks(&footage, run->operands, run->operand_count, chosen.settings[i].camera))
+        if (!cameras_may_include(&named_cameras, run->operands, run->operand_count,
+                                 chosen.settings[i].camera))
             return motion_refuse_setting(&chosen.settings[i]);
     }
     motion = motion_new(run->engine, &chosen);
@@ -128,7 +129,7 @@ static int start(struct cli_run *run)
 
 static struct source *open_cameras(struct cli_run *run)
 {
-    return footage_open(&footage, run->operands, run->operand_count, &run->reading);
+    return cameras_open(&named_cameras, run->operands, run->operand_count, &run->reading);
 }
 
 static int mark_shard(struct cli_run *run, struct shard *shard)
@@ -150,7 +151,7 @@ static int flush(struct cli_run *run, const struct shard *shard)
 static void stop(void)
 {
     motion_free(motion);
-    footage_free(&footage);
+    named_cameras_free(&named_cameras);
     for (size_t i = 0; i < chosen.setting_count; i++)
         free(chosen.settings[i].camera);
     buffer_free(&settings);

@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+
+#define DIGITS "0123456789"
 
 bool text_scan_u64(const char **cursor, uint64_t *value)
 {
@@ -108,4 +111,40 @@ const char *path_extension(const char *path)
     const char *end = stem_end(base_name(path));
 
     return *end ? end + 1 : end;
+}
+
+bool path_has_extension(const char *path, const char *const *extensions)
+{
+    const char *extension = path_extension(path);
+
+    while (*extensions && strcasecmp(extension, *extensions) != 0)
+        extensions++;
+    return *extensions != NULL;
+}
+
+static int compare_by_value(const char *a, const char *b)
+{
+    while (*a && *b) {
+        size_t length = 1;
+
+        if (isdigit((unsigned char)*a) && isdigit((unsigned char)*b)) {
+            a += strspn(a, "0");
+            b += strspn(b, "0");
+            length = strspn(a, DIGITS);
+            if (length != strspn(b, DIGITS))
+                return length < strspn(b, DIGITS) ? -1 : 1;
+        }
+        for (; length > 0; length--, a++, b++) {
+            if (*a != *b)
+                return (unsigned char)*a - (unsigned char)*b;
+        }
+    }
+    return (unsigned char)*a - (unsigned char)*b;
+}
+
+int text_compare_natural(const char *a, const char *b)
+{
+    int order = compare_by_value(a, b);
+
+    return order ? order : strcmp(a, b);
 }

@@ -10,6 +10,7 @@
 #include "base/encoding.h"
 #include "base/io.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "base/utf8.h"
 #include "camera/reader.h"
 
@@ -203,10 +204,15 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
+static int by_name(const struct dirent **a, const struct dirent **b)
+{
+    return text_compare_natural((*a)->d_name, (*b)->d_name);
+}
+
 static int load_matrices(struct rig *rig, const char *folder, const char *encoding)
 {
     struct dirent **entries;
-    int count = scandir(folder, &entries, is_visible, versionsort);
+    int count = scandir(folder, &entries, is_visible, by_name);
     int status = 0;
 
     if (count < 0)

@@ -6,7 +6,6 @@
 
 #include "base/utf8.h"
 #include "format/foreign.h"
-#include "io/folder.h"
 
 /* Where two would take the same bytes, the earlier has them. */
 static const struct format *const formats[] = {
@@ -47,6 +46,14 @@ struct phrase format_names(void)
                      formats[i]->name);
     }
     return names;
+}
+
+bool path_suggests_still(const char *path)
+{
+    static const char *const extensions[] = {"png", "jpg", "jpeg", "jpe", "jfif", "pnm",
+                                             "pbm", "pgm", "ppm",  "pam", NULL};
+
+    return path_has_extension(path, extensions);
 }
 
 enum sniff format_sniff_magic(const unsigned char *head, size_t size, const char *magic,

@@ -17,6 +17,7 @@ struct read_options {
     unsigned accepted;      /* a set of enum content, besides plain records */
     bool skip_bad;
     bool pictures_only; /* the file is one of a folder or a batch of pictures */
+    bool in_image_list; /* the file is named by a metadata.json */
     unsigned threads;
     _Atomic uint64_t *meter; /* if set, counts the bytes read */
 };
@@ -95,13 +96,16 @@ extern const struct format format_ply;
 extern const struct format format_nrrd;
 extern const struct format format_voxelbin;
 extern const struct format format_raw;
-extern const struct format format_metadata; /* the images that it lists */
+extern const struct format format_metadata; /* read by io/image_list.h */
 
 /* A format that can be written, by its name or an extension, in either case; or NULL. */
 const struct format *format_named(const char *name);
 
 /* The names of those formats, for messages. */
 struct phrase format_names(void);
+
+/* Whether the extension is one of PNG, JPEG or PNM. */
+bool path_suggests_still(const char *path);
 
 /* Tells the format by content, and consumes nothing. What has no signature is a table in text,
  * or an error under the name of a picture. */

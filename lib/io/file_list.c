@@ -9,23 +9,23 @@
 #include "io/folder.h"
 #include "io/operand.h"
 
-/* A file whose turn is near. If it is not loaded, for whatever reason, it is opened as any other
- * when its turn comes, and that reports what is wrong with it. */
-struct upcoming {
+/* A file that is decoded ahead. If that fails, it is opened as any other when it is reached, which
+ * reports the error. */
+struct prefetched {
     struct buffer path;
     bool loaded;
     struct picture picture;
     uint64_t file_size;
 };
 
-/* An operand that is a folder, and what came of listing it. */
+/* An operand that is a folder, and the result of listing it. */
 struct listed_folder {
     size_t index;
     struct source *source; /* NULL once it has been taken, or if there is an error */
     struct error error;
 };
 
-struct in_turn {
+struct file_list {
     struct source source; /* `inner` is the current operand, unless that was loaded */
     struct read_options options;
     char *const *names;
@@ -35,24 +35,21 @@ struct in_turn {
     size_t listed_taken;
 
     const char *folder_path; /* of all the names, or NULL */
-    struct folder folder;
-    struct phrase camera;
-    int64_t frames;
 
     struct queue *queue;
-    struct upcoming *slots;
+    struct prefetched *slots;
     size_t queued;
     size_t opened;
     size_t skipped;
-    int64_t skipped_frames;
+    int64_t skipped_images;
     bool started;       /* the current operand has given an item, which cannot be taken back */
     struct piece piece; /* what has not been given of a loaded picture */
 };
 
 static void load(void *context, unsigned slot)
 {
-    const struct in_turn *files = context;
-    struct upcoming *file = &files->slots[slot];
+    const struct file_list *files = context;
+    struct prefetched *file = &files->slots[slot];
     const char *path = (const char *)file->path.data;
     struct stat status;
 
@@ -67,7 +64,7 @@ static void load(void *context, unsigned slot)
     input_close(input);
 }
 
-static int fill_queue(struct in_turn *files)
+static int fill_queue(struct file_list *files)
 {
     const char *folder = files->folder_path ? files->folder_path : "";
     const char *slash = *folder && folder[strlen(folder) - 1] != '/' ? "/" : "";
@@ -83,7 +80,7 @@ static int fill_queue(struct in_turn *files)
     return 0;
 }
 
-static int give_loaded(struct in_turn *files, const struct upcoming *file, enum item *item)
+static int emit_loaded(struct file_list *files, const struct prefetched *file, enum item *item)
 {
     struct source *source = &files->source;
 
@@ -98,7 +95,7 @@ static int give_loaded(struct in_turn *files, const struct upcoming *file, enum 
     return tags_set_text(&source->record.tags, "source", source->name);
 }
 
-int files_skip_bad(const struct read_options *options)
+int skip_bad_file(const struct read_options *options)
 {
     if (!options->skip_bad || error_last()->kind != ERROR_DATA)
         return -1;
@@ -106,8 +103,8 @@ int files_skip_bad(const struct read_options *options)
     return 0;
 }
 
-/* Opens the name whose turn has come. */
-static struct source *open_operand(struct in_turn *files, const char *path)
+/* Opens the current operand. */
+static struct source *open_operand(struct file_list *files, const char *path)
 {
     if (files->listed_taken < files->listed_count &&
         files->listed[files->listed_taken].index == files->opened - 1) {
@@ -120,14 +117,14 @@ static struct source *open_operand(struct in_turn *files, const char *path)
         return source;
     }
     if (files->options.raw || !operand_is_folder(path))
-        return operand_open_whole(path, &files->options);
+        return operand_open_checked(path, &files->options);
     error_set(ERROR_DATA, "found a folder that was not there at the start");
     error_locate("%s", path);
     return NULL;
 }
 
 /* Leaves *item at ITEM_END if the file is empty or skipped. */
-static int open_next(struct in_turn *files, enum item *item)
+static int open_next(struct file_list *files, enum item *item)
 {
     struct source *source = &files->source;
 
@@ -138,26 +135,25 @@ static int open_next(struct in_turn *files, enum item *item)
     if (fill_queue(files) < 0)
         return -1;
 
-    const struct upcoming *file = &files->slots[queue_collect(files->queue)];
+    const struct prefetched *file = &files->slots[queue_collect(files->queue)];
     files->opened++;
     if (file->loaded)
-        return give_loaded(files, file, item);
+        return emit_loaded(files, file, item);
     source->inner = open_operand(files, (const char *)file->path.data);
     files->started = source->inner && source_pass_next(source, item) == 0;
     if (files->started)
         return 0;
-    if (files_skip_bad(&files->options) < 0)
+    if (skip_bad_file(&files->options) < 0)
         return -1;
     *item = ITEM_END;
     source->name = NULL;
-    files->frames++;
-    files->skipped_frames += path_suggests_still((const char *)file->path.data);
+    files->skipped_images += files->folder_path || path_is_still((const char *)file->path.data) > 0;
     return ++files->skipped < files->count ? 0 : fail("none of the files could be read");
 }
 
 static int next(struct source *source, enum item *item)
 {
-    struct in_turn *files = (struct in_turn *)source;
+    struct file_list *files = (struct file_list *)source;
 
     *item = ITEM_END;
     if (files->started && source_pass_next(source, item) < 0)
@@ -166,16 +162,12 @@ static int next(struct source *source, enum item *item)
         if (open_next(files, item) < 0)
             return -1;
     }
-    if (*item != ITEM_RECORD || !files->folder_path)
-        return 0;
-    if (tags_set_text(&source->record.tags, "camera", files->camera.text) < 0)
-        return -1;
-    return tags_set_integer(&source->record.tags, "frame", files->frames++);
+    return 0;
 }
 
 static int next_piece(struct source *source, struct piece *piece)
 {
-    struct in_turn *files = (struct in_turn *)source;
+    struct file_list *files = (struct file_list *)source;
 
     if (source->inner)
         return source_pass_piece(source, piece);
@@ -186,7 +178,7 @@ static int next_piece(struct source *source, struct piece *piece)
 
 static void release(struct source *source)
 {
-    struct in_turn *files = (struct in_turn *)source;
+    struct file_list *files = (struct file_list *)source;
     unsigned slots = files->slots ? queue_slots(files->queue) : 0;
 
     /* The operand refers to its path. */
@@ -201,13 +193,12 @@ static void release(struct source *source)
     for (size_t i = 0; i < files->listed_count; i++)
         source_free(files->listed[i].source);
     free(files->listed);
-    folder_free(&files->folder);
 }
 
-static struct in_turn *new_in_turn(struct read_options options)
+static struct file_list *new_file_list(struct read_options options)
 {
     static const struct source_ops ops = {next, next_piece, release};
-    struct in_turn *files = source_new(&ops, sizeof *files, NULL, NULL);
+    struct file_list *files = source_new(&ops, sizeof *files, NULL, NULL);
 
     if (files)
         files->options = options;
@@ -215,7 +206,7 @@ static struct in_turn *new_in_turn(struct read_options options)
 }
 
 /* Frees `files` on failure. */
-static struct source *set_names(struct in_turn *files, char *const *names, size_t count)
+static struct source *set_names(struct file_list *files, char *const *names, size_t count)
 {
     unsigned stills = 0;
 
@@ -231,8 +222,8 @@ static struct source *set_names(struct in_turn *files, char *const *names, size_
     return NULL;
 }
 
-/* The error of a folder that cannot be listed waits for its turn. */
-static int list_folders(struct in_turn *files, char *const *operands, size_t count)
+/* If a folder cannot be listed, the error is reported when the folder is reached. */
+static int list_folders(struct file_list *files, char *const *operands, size_t count)
 {
     size_t folders = 0;
 
@@ -256,8 +247,8 @@ static int list_folders(struct in_turn *files, char *const *operands, size_t cou
     return 0;
 }
 
-struct read_options files_options(char *const *operands, size_t count,
-                                  const struct read_options *options)
+struct read_options file_list_options(char *const *operands, size_t count,
+                                      const struct read_options *options)
 {
     struct read_options batch = *options;
 
@@ -270,7 +261,7 @@ struct read_options files_options(char *const *operands, size_t count,
 struct source *files_in_turn(char *const *operands, size_t count,
                              const struct read_options *options)
 {
-    struct in_turn *files = new_in_turn(files_options(operands, count, options));
+    struct file_list *files = new_file_list(file_list_options(operands, count, options));
 
     if (!files)
         return NULL;
@@ -281,30 +272,22 @@ struct source *files_in_turn(char *const *operands, size_t count,
     return set_names(files, operands, count);
 }
 
-int64_t files_skipped_frames(const struct source *files)
+struct source *file_list_open_folder(const char *folder, char *const *names, size_t count,
+                                     const struct read_options *options)
 {
-    return ((const struct in_turn *)files)->skipped_frames;
-}
-
-size_t files_current(const struct source *files)
-{
-    return ((const struct in_turn *)files)->opened - 1;
-}
-
-struct source *files_in_folder(const char *path, const struct read_options *options)
-{
-    struct in_turn *files = new_in_turn(*options);
+    struct file_list *files = new_file_list(*options);
 
     if (!files)
         return NULL;
-    if (folder_list(&files->folder, path) < 0) {
-        error_locate("%s", path);
-        source_free(&files->source);
-        return NULL;
-    }
     files->options.pictures_only = true;
-    files->source.name = path;
-    files->folder_path = path;
-    files->camera = folder_name(path);
-    return set_names(files, files->folder.names, files->folder.count);
+    files->source.name = folder;
+    files->folder_path = folder;
+    return set_names(files, names, count);
+}
+
+struct file_position file_list_position(const struct source *list)
+{
+    const struct file_list *files = (const struct file_list *)list;
+
+    return (struct file_position){files->opened - 1, files->skipped_images};
 }

@@ -1,41 +1,19 @@
 #include "io/folder.h"
 
-#include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "format/format.h"
 #include "format/image/still.h"
 
-#define DIGITS "0123456789"
-
-static const char *const still_extensions[] = {"png", "jpg", "jpeg", "jpe", "jfif", "pnm",
-                                               "pbm", "pgm", "ppm",  "pam", NULL};
-
-/* Somebody who has these in a folder should hear that they are left out. */
+/* Images that are left out with a warning. */
 static const char *const other_image_extensions[] = {"avif", "bmp", "gif",  "heic", "heif",
                                                      "jxl",  "tif", "tiff", "webp", NULL};
-
-static bool has_extension(const char *path, const char *const *extensions)
-{
-    const char *extension = path_extension(path);
-
-    while (*extensions && strcasecmp(extension, *extensions) != 0)
-        extensions++;
-    return *extensions != NULL;
-}
-
-bool path_suggests_still(const char *path)
-{
-    return has_extension(path, still_extensions);
-}
 
 int path_is_still(const char *path)
 {
@@ -49,45 +27,20 @@ int path_is_still(const char *path)
         return 0;
 
     struct input *input = input_open(path);
-    int told = input ? format_detect(input, &format) : -1;
+    int detected = input ? format_detect(input, &format) : -1;
     input_close(input);
-    if (told < 0)
+    if (detected < 0)
         return fail_at("%s", path);
     return format->reader == still_reader;
 }
 
-/* Runs of digits compare as numbers, of any length; all else as bytes. */
-static int compare_naturally(const char *a, const char *b)
-{
-    while (*a && *b) {
-        size_t length = 1;
-
-        if (isdigit((unsigned char)*a) && isdigit((unsigned char)*b)) {
-            a += strspn(a, "0");
-            b += strspn(b, "0");
-            length = strspn(a, DIGITS);
-            if (length != strspn(b, DIGITS))
-                return length < strspn(b, DIGITS) ? -1 : 1;
-        }
-        for (; length > 0; length--, a++, b++) {
-            if (*a != *b)
-                return (unsigned char)*a - (unsigned char)*b;
-        }
-    }
-    return (unsigned char)*a - (unsigned char)*b;
-}
-
 static int by_name(const void *left, const void *right)
 {
-    const char *a = *(char *const *)left;
-    const char *b = *(char *const *)right;
-    int order = compare_naturally(a, b);
-
-    return order ? order : strcmp(a, b);
+    return text_compare_natural(*(char *const *)left, *(char *const *)right);
 }
 
-/* The name decides if it has an extension: a damaged x.png must be reported, and x.png.bak must not
- * be read. So must a link that leads nowhere be reported. Returns 1, 0 or -1. */
+/* A name with an extension is judged by that alone: a damaged x.png or a dangling link must be
+ * reported, and x.png.bak must not be read. Returns 1, 0 or -1. */
 static int is_image(DIR *directory, const char *path, const struct dirent *entry)
 {
     char whole[PATH_MAX + sizeof entry->d_name];
@@ -113,7 +66,7 @@ static int gather_names(struct folder *folder, DIR *directory, const char *path)
 
         if (name[0] == '.')
             continue;
-        if (has_extension(name, other_image_extensions) && others++ == 0)
+        if (path_has_extension(name, other_image_extensions) && others++ == 0)
             snprintf(example.text, sizeof example.text, "%s", name);
 
         int wanted = is_image(directory, path, entry);
@@ -127,7 +80,7 @@ static int gather_names(struct folder *folder, DIR *directory, const char *path)
         return fail("found a folder with no PNG, JPEG or PNM image; other files must be named");
     if (others > 0)
         warning("%s: left out %s%s, which is not PNG, JPEG or PNM", path, example.text,
-                others > 1 ? " and the like" : "");
+                others > 1 ? " and others" : "");
     return 0;
 }
 
@@ -157,6 +110,15 @@ void folder_free(struct folder *folder)
     buffer_free(&folder->text);
 }
 
+const char *folder_next_image(DIR *directory)
+{
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        if (entry->d_name[0] != '.' && path_suggests_still(entry->d_name))
+            return entry->d_name;
+    }
+    return NULL;
+}
+
 uint64_t folder_size(const char *path)
 {
     DIR *directory = opendir(path);
@@ -165,9 +127,8 @@ uint64_t folder_size(const char *path)
 
     if (!directory)
         return 0;
-    for (const struct dirent *entry; (entry = readdir(directory));) {
-        if (entry->d_name[0] != '.' && path_suggests_still(entry->d_name) &&
-            fstatat(dirfd(directory), entry->d_name, &status, 0) == 0)
+    for (const char *name; (name = folder_next_image(directory));) {
+        if (fstatat(dirfd(directory), name, &status, 0) == 0)
             size += (uint64_t)status.st_size;
     }
     closedir(directory);

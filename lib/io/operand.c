@@ -9,6 +9,7 @@
 #include "format/foreign.h"
 #include "io/file_list.h"
 #include "io/folder.h"
+#include "io/image_list.h"
 #include "stream/content.h"
 #include "stream/tsr.h"
 #include "stream/wire.h"
@@ -21,14 +22,18 @@ struct operand {
     struct source source;
     char *path;
     struct read_options options;
-    bool is_video;
+    struct folder folder;     /* if it is one */
+    struct image_list listed; /* if it is a metadata.json */
+    bool is_file_list;        /* either: `inner` is its files */
+    struct phrase camera;
+    struct numbering numbering;
     uint64_t records;
     bool found;          /* the tensor that is wanted */
     struct buffer names; /* of the others, for the message if it is not */
     struct buffer head;  /* the first bytes, if they were taken for text */
 };
 
-/* The length of the FILE in FILE:NAME. A file whose name has a colon comes first. */
+/* The length of the FILE in FILE:NAME. An existing file with a colon in its name wins. */
 static size_t path_length(char *operand)
 {
     struct stat status;
@@ -58,7 +63,7 @@ static char *split(const char *operand, const char **name)
     return path;
 }
 
-/* Whether a path says nothing about its data. */
+/* Whether a path names a descriptor, and so gives no name to its data. */
 static bool is_anonymous(const char *path)
 {
     return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0 ||
@@ -101,7 +106,7 @@ static bool has_stream(const void *bytes, size_t size)
     return size > 0 && memmem(bytes, size, WIRE_MAGIC, WIRE_KIND_SIZE);
 }
 
-/* What a remote login prints comes before the stream, and reads as a broken table. Say so. */
+/* A login banner before a stream is detected as a table, and fails as one. Reports the banner. */
 static int fail_reading(struct operand *operand)
 {
     struct input *input = operand->source.inner->input;
@@ -119,8 +124,8 @@ static int fail_reading(struct operand *operand)
     return source_locate(operand->source.inner);
 }
 
-/* A record without a name answers to its number. */
-static int judge_wanted(struct operand *operand, bool *wanted)
+/* A record without a name is matched by its number. */
+static int match_name(struct operand *operand, bool *wanted)
 {
     const struct source *inner = operand->source.inner;
     const char *name = tags_text(&inner->record.tags, "name");
@@ -151,6 +156,20 @@ static int fail_not_found(const struct operand *operand)
     return source_locate(operand->source.inner);
 }
 
+static int number_item(struct operand *operand, enum item item)
+{
+    struct source *inner = operand->source.inner;
+    struct file_position position = {0};
+
+    if (item == ITEM_SHARD_OPEN && operand->numbering.rule == NUMBERING_AS_LISTED)
+        return fail("found shards, expected one picture for each entry of the list");
+    if (item != ITEM_RECORD)
+        return 0;
+    if (operand->is_file_list)
+        position = file_list_position(inner);
+    return numbering_apply(&operand->numbering, position, &inner->record.tags);
+}
+
 static int next(struct source *source, enum item *item)
 {
     struct operand *operand = (struct operand *)source;
@@ -158,8 +177,10 @@ static int next(struct source *source, enum item *item)
     for (bool wanted = false; !wanted;) {
         if (source_next(source->inner, item) < 0)
             return fail_reading(operand);
+        if (number_item(operand, *item) < 0)
+            return source_locate(source->inner);
         wanted = *item != ITEM_RECORD || !operand->options.wanted;
-        if (!wanted && judge_wanted(operand, &wanted) < 0)
+        if (!wanted && match_name(operand, &wanted) < 0)
             return -1;
     }
     if (*item == ITEM_END && operand->options.wanted && !operand->found)
@@ -172,9 +193,6 @@ static int next(struct source *source, enum item *item)
     if (*item != ITEM_RECORD || source->in_shard || is_anonymous(operand->path) ||
         tags_has(&source->record.tags, "source"))
         return 0;
-    if (operand->is_video &&
-        tags_set_text(&source->record.tags, "camera", path_stem(operand->path).text) < 0)
-        return -1;
     return tags_set_text(&source->record.tags, "source", operand->path);
 }
 
@@ -187,10 +205,13 @@ static void release(struct source *source)
 {
     struct operand *operand = (struct operand *)source;
 
-    /* The reader refers to the options. */
+    /* The reader refers to the options and the paths. */
     source_free(source->inner);
     source->inner = NULL;
     free(operand->path);
+    folder_free(&operand->folder);
+    image_list_free(&operand->listed);
+    numbering_free(&operand->numbering);
     buffer_free(&operand->names);
     buffer_free(&operand->head);
 }
@@ -234,6 +255,25 @@ static int choose_format(struct operand *operand, struct input *input, const str
     return buffer_append(&operand->head, head, size_min(size, sizeof(struct phrase)));
 }
 
+/* Closes `input`. */
+static struct source *open_image_list(struct operand *operand, struct input *input)
+{
+    struct image_list *list = &operand->listed;
+    struct read_options options = operand->options;
+
+    /* A list could otherwise name itself without end. */
+    int status = options.in_image_list ? fail("found a list within a list, expected a picture")
+                                       : image_list_read(list, input, options.images);
+    input_close(input);
+    if (status < 0)
+        return NULL;
+    options.in_image_list = true;
+    options.meter = NULL;
+    operand->is_file_list = true;
+    operand->numbering = (struct numbering){NUMBERING_AS_LISTED, .listed = list->labels};
+    return files_in_turn(list->paths, list->count, &options);
+}
+
 static int open_reader(struct operand *operand)
 {
     struct input *input = input_open(operand->path);
@@ -249,12 +289,31 @@ static int open_reader(struct operand *operand)
         return -1;
     }
     snprintf(name.text, sizeof name.text, "%s", input->name);
-    operand->is_video = format->is_video;
-    operand->source.inner = format->reader(input, &operand->options);
+    if (format->is_video && !is_anonymous(operand->path)) {
+        operand->camera = path_stem(operand->path);
+        operand->numbering = (struct numbering){NUMBERING_FILL_IN, operand->camera.text};
+    }
+    operand->source.inner = format == &format_metadata ? open_image_list(operand, input)
+                                                       : format->reader(input, &operand->options);
     if (!operand->source.inner)
         return fail_at("%s", name.text);
-    operand->source.name = operand->source.inner->name;
+    operand->source.name = operand->is_file_list ? operand->path : operand->source.inner->name;
     return 0;
+}
+
+static int open_folder(struct operand *operand)
+{
+    struct folder *folder = &operand->folder;
+
+    if (folder_list(folder, operand->path) < 0)
+        return fail_at("%s", operand->path);
+    operand->is_file_list = true;
+    operand->camera = folder_name(operand->path);
+    operand->numbering = (struct numbering){NUMBERING_BY_COUNT, operand->camera.text};
+    operand->source.name = operand->path;
+    operand->source.inner =
+        file_list_open_folder(operand->path, folder->names, folder->count, &operand->options);
+    return operand->source.inner ? 0 : -1;
 }
 
 static int open_path(struct operand *operand)
@@ -264,9 +323,7 @@ static int open_path(struct operand *operand)
     if (operand->options.raw || strcmp(operand->path, "-") == 0 ||
         stat(operand->path, &status) < 0 || !S_ISDIR(status.st_mode))
         return open_reader(operand);
-    operand->source.name = operand->path;
-    operand->source.inner = files_in_folder(operand->path, &operand->options);
-    return operand->source.inner ? 0 : -1;
+    return open_folder(operand);
 }
 
 struct source *operand_open(const char *text, const struct read_options *options)
@@ -285,7 +342,7 @@ struct source *operand_open(const char *text, const struct read_options *options
     return &operand->source;
 }
 
-/* Any matrix of floats could pass for a grey picture, so such a one has to say that it is. */
+/* Any matrix of floats could be a grey picture, so only one with a pixfmt tag counts. */
 static int require_picture(const struct record *record)
 {
     bool has_pixels =
@@ -296,8 +353,8 @@ static int require_picture(const struct record *record)
     return fail("found %s, expected a picture", record_phrase(record).text);
 }
 
-/* Data that lies in the file as it is, is only seeked past. */
-static int rehearse(const char *text, struct read_options options)
+/* Reads all of an operand to find its errors. Uncompressed payloads are skipped by seeking. */
+static int read_through(const char *text, struct read_options options)
 {
     options.meter = NULL;
 
@@ -314,9 +371,9 @@ static int rehearse(const char *text, struct read_options options)
     return status;
 }
 
-struct source *operand_open_whole(const char *text, const struct read_options *options)
+struct source *operand_open_checked(const char *text, const struct read_options *options)
 {
-    if (options->skip_bad && operand_file_size(text) > 0 && rehearse(text, *options) < 0)
+    if (options->skip_bad && operand_file_size(text) > 0 && read_through(text, *options) < 0)
         return NULL;
     return operand_open(text, options);
 }

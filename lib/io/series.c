@@ -5,7 +5,6 @@
 #include "base/io.h"
 #include "base/set.h"
 #include "io/album.h"
-#include "io/folder.h"
 #include "io/target.h"
 
 struct series {

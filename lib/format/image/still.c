@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "io/folder.h"
 #include "stream/failure_line.h"
 
 struct reader {

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "base/set.h"
-#include "io/file_list.h"
+#include "io/cameras.h"
 #include "op/shard/cut.h"
 #include "stream/spool.h"
 
@@ -176,7 +176,7 @@ int cut_by_frames(const struct cut_plan *plan, struct cut_input input, struct si
 {
     struct cutter cutter = {
         .plan = plan,
-        .in = cut_watch(input, files_interleaved(input.operands, input.count, input.options)),
+        .in = cut_watch(input, cameras_open(NULL, input.operands, input.count, input.options)),
         .out = out,
         /* Leaving a pipe unread would fail its writer. */
         .may_stop_early = plan->only != CUT_EVERY_SHARD && cut_input_is_files(input),

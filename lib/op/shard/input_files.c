@@ -113,25 +113,16 @@ static int open_regular(int folder, const char *path)
     return openat(folder, path, O_RDONLY | O_CLOEXEC);
 }
 
-static const char *next_image(DIR *folder)
-{
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (entry->d_name[0] != '.' && path_suggests_still(entry->d_name))
-            return entry->d_name;
-    }
-    return NULL;
-}
-
 static int add_folder(struct facts *sum, DIR *folder, uint64_t key, uint64_t machine,
                       uint64_t samples)
 {
     uint64_t count = 0;
     int status = 0;
 
-    while (next_image(folder))
+    while (folder_next_image(folder))
         count++;
     rewinddir(folder);
-    for (const char *name; status == 0 && count > 0 && (name = next_image(folder));) {
+    for (const char *name; status == 0 && count > 0 && (name = folder_next_image(folder));) {
         uint64_t file_key = hash_text(key, name);
         int fd = open_regular(dirfd(folder), name);
 
