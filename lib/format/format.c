@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "base/utf8.h"
-#include "format/foreign.h"
+#include "format/unsupported.h"
 
 /* Where two would take the same bytes, the earlier has them. */
 static const struct format *const formats[] = {

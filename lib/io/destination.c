@@ -4,7 +4,7 @@
 
 #include "base/io.h"
 #include "io/outfile.h"
-#include "io/series.h"
+#include "io/pattern_sink.h"
 #include "io/target.h"
 
 /* As after `> x.npy`. The path of a pipe, or of a file that has been removed, has no extension that

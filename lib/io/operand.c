@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "format/foreign.h"
+#include "format/unsupported.h"
 #include "io/file_list.h"
 #include "io/folder.h"
 #include "io/image_list.h"

@@ -1,7 +1,7 @@
 /* NumPy's .npy. A file may hold several arrays end to end, as repeated np.save calls leave it. */
 #include "format/array/npy_header.h"
 #include "format/format.h"
-#include "format/pile.h"
+#include "format/record_stack.h"
 #include "format/reorder.h"
 #include "kernels/array/convert.h"
 #include "stream/spill.h"

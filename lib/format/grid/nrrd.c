@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "format/grid/grid_file.h"
-#include "format/pile.h"
+#include "format/record_stack.h"
 #include "format/reorder.h"
 #include "stream/spill.h"
 

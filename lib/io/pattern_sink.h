@@ -5,12 +5,12 @@
  *
  * A new file gets its name as soon as it is whole. One that replaces another waits until the sink
  * is finished: until then the old one may be an input, of this tool or of one before it. */
-#ifndef IO_SERIES_H
-#define IO_SERIES_H
+#ifndef IO_PATTERN_SINK_H
+#define IO_PATTERN_SINK_H
 
 #include "format/format.h"
+#include "io/overwrite_check.h"
 #include "io/pattern.h"
-#include "io/unread.h"
 
 /* The pattern's text, the format and the options must outlive the sink. */
 MUST_CHECK struct sink *series_open(struct pattern pattern, const struct format *format,

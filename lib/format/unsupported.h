@@ -1,6 +1,6 @@
 /* Files that people bring and that are not read. Their reader fails with a name and a remedy. */
-#ifndef FORMAT_FOREIGN_H
-#define FORMAT_FOREIGN_H
+#ifndef FORMAT_UNSUPPORTED_H
+#define FORMAT_UNSUPPORTED_H
 
 #include "format/format.h"
 

@@ -1,6 +1,6 @@
 /* Many files of stills, encoded and written on all threads while the next ones are made. */
-#ifndef IO_ALBUM_H
-#define IO_ALBUM_H
+#ifndef IO_ENCODER_POOL_H
+#define IO_ENCODER_POOL_H
 
 #include "format/format.h"
 #include "io/staged_file.h"

@@ -1,4 +1,4 @@
-#include "io/unread.h"
+#include "io/overwrite_check.h"
 
 #include <limits.h>
 #include <stdlib.h>

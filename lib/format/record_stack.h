@@ -1,7 +1,7 @@
 /* How records become the one array that a format holds: a lone record is itself; frames, even one,
  * and several records alike are stacked on a new first axis; tables are appended. */
-#ifndef FORMAT_PILE_H
-#define FORMAT_PILE_H
+#ifndef FORMAT_RECORD_STACK_H
+#define FORMAT_RECORD_STACK_H
 
 #include "stream/record.h"
 

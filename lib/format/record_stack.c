@@ -1,4 +1,4 @@
-#include "format/pile.h"
+#include "format/record_stack.h"
 
 static int check_fit(const struct pile *pile, const struct record *record)
 {

@@ -1,4 +1,4 @@
-#include "format/foreign.h"
+#include "format/unsupported.h"
 
 #include "format/signature.h"
 

@@ -1,4 +1,4 @@
-#include "io/album.h"
+#include "io/encoder_pool.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Refuses a file of a pattern that would replace an operand whose turn has not come, which is more
  * often a mistake than meant. */
-#ifndef IO_UNREAD_H
-#define IO_UNREAD_H
+#ifndef IO_OVERWRITE_CHECK_H
+#define IO_OVERWRITE_CHECK_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,10 +1,10 @@
-#include "io/series.h"
+#include "io/pattern_sink.h"
 
 #include <string.h>
 
 #include "base/io.h"
 #include "base/set.h"
-#include "io/album.h"
+#include "io/encoder_pool.h"
 #include "io/target.h"
 
 struct series {
