@@ -1,5 +1,5 @@
 /* Shortest augmenting paths: rows join one at a time, each along the cheapest chain of exchanges.
- * Prices on the columns keep every step's cost at 0 or more, so Dijkstra's search finds it. */
+ * Potentials on the columns keep every step's cost at 0 or more, so Dijkstra's search finds it. */
 #include "base/assignment.h"
 
 #include <math.h>
@@ -13,7 +13,7 @@ struct row {
 
 struct column {
     const struct pairing *chosen;
-    double price;
+    double potential;
 
     /* Of one search. */
     const struct pairing *via; /* NULL until it is reached */
@@ -62,7 +62,7 @@ int assignment_allow(struct assignment *assignment, struct pairing pairing)
     return buffer_append(&assignment->pairings, &pairing, sizeof pairing);
 }
 
-/* Offers the row's other choices, given that it costs `distance` to free the row. */
+/* Relaxes the row's edges, given that it costs `distance` to free the row. */
 static void relax(struct search *search, size_t index, double distance)
 {
     const struct row *row = &search->rows[index];
@@ -74,7 +74,7 @@ static void relax(struct search *search, size_t index, double distance)
     for (size_t i = row->first; i < row->first + row->count; i++) {
         const struct pairing *pairing = &search->pairings[i];
         struct column *column = &search->columns[pairing->column];
-        double through = distance + pairing->cost + column->price;
+        double through = distance + pairing->cost + column->potential;
 
         if (!column->via)
             search->reached[search->reached_count++] = pairing->column;
@@ -133,7 +133,7 @@ static void add_row(struct search *search, size_t row)
     search->left_distance = INFINITY;
     relax(search, row, 0);
     while ((end = settle_next(search)) && end->chosen)
-        relax(search, end->chosen->row, end->distance - end->chosen->cost - end->price);
+        relax(search, end->chosen->row, end->distance - end->chosen->cost - end->potential);
 
     double length = end ? end->distance : search->left_distance;
     augment(search, end ? end->via->row : search->left_row, end ? end->via : NULL);
@@ -141,7 +141,7 @@ static void add_row(struct search *search, size_t row)
         struct column *column = &search->columns[search->reached[i]];
 
         if (column->settled)
-            column->price += length - column->distance;
+            column->potential += length - column->distance;
         column->via = NULL;
         column->settled = false;
     }

@@ -36,7 +36,7 @@ static size_t read_numbers(const char *folder, const char *name, uint64_t *numbe
 
 static uint64_t quota_in(const char *folder, bool is_unified)
 {
-    uint64_t times[2]; /* that may be used, and in which */
+    uint64_t times[2]; /* the quota and the period */
     bool limited = is_unified ? read_numbers(folder, "cpu.max", times, 2) == 2
                               : read_numbers(folder, "cpu.cfs_quota_us", &times[0], 1) == 1 &&
                                     read_numbers(folder, "cpu.cfs_period_us", &times[1], 1) == 1;

@@ -1,4 +1,4 @@
-/* What the processor offers. */
+/* The processor's instruction sets and cores, and a clock. */
 #ifndef BASE_CPU_H
 #define BASE_CPU_H
 

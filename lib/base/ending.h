@@ -1,4 +1,4 @@
-/* The signals that ask a tool to end, before which it tidies up. */
+/* The termination signals, on which a tool cleans up before it exits. */
 #ifndef BASE_ENDING_H
 #define BASE_ENDING_H
 

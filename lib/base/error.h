@@ -37,7 +37,7 @@ PRINTF_LIKE(2, 3) void error_set(enum error_kind kind, const char *format, ...);
 /* Appends the text of errno. */
 PRINTF_LIKE(1, 2) void error_set_errno(const char *format, ...);
 
-/* For an allocation that a library has made in vain. */
+/* For an allocation that has failed inside a library. */
 void error_set_memory(void);
 
 /* Puts "PREFIX: " before the text. */

@@ -26,8 +26,8 @@ static bool same_time(struct timespec a, struct timespec b)
     return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
 }
 
-/* A writer can set the modification time back, but not the change time. That also moves for reasons
- * that leave the contents alone, so it counts only when none of those shows. */
+/* A writer can set the modification time back, but not the change time. The change time also moves
+ * on a rename, link, chmod or chown, so it counts only if none of those happened. */
 static bool has_unexplained_change(int fd, const struct file_state *before, const struct stat *now)
 {
     const struct stat *then = &before->status;

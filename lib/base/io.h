@@ -1,4 +1,4 @@
-/* System calls on descriptors that outlast signals, short transfers and non-blocking pipes.
+/* System calls on descriptors, retried after signals, short transfers and non-blocking pipes.
  * Errors say what failed but not on which file. */
 #ifndef BASE_IO_H
 #define BASE_IO_H
@@ -41,11 +41,11 @@ bool io_descriptor_path(int fd, char path[PATH_MAX]);
 /* Makes the missing folders of a path, up to its last slash. Errors name the folder. */
 MUST_CHECK int io_make_folders(const char *path);
 
-/* An unlinked file in $TMPDIR for what must wait, or -1; and a name for it in messages. */
+/* An unlinked file in $TMPDIR for temporary data, or -1; and a name for it in messages. */
 MUST_CHECK int io_spill_file(void);
 const char *io_spill_directory(void);
 
-/* Frees threads that wait for input after their job has failed elsewhere. Once a token is raised,
+/* Wakes threads that wait for input after their job has failed elsewhere. Once a token is raised,
  * io_read and io_wait fail in every thread that is bound to it. */
 struct io_cancel {
     int fd;

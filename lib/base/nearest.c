@@ -37,7 +37,8 @@ static unsigned widest_axis(const struct landmark *landmarks, size_t count)
     return widest;
 }
 
-/* Hoare's selection: none before the middle lies beyond it, and none after it short of it. */
+/* Hoare's selection: puts the median in the middle, smaller values before it and larger ones after
+ * it. */
 static void select_middle(struct landmark *landmarks, size_t count, unsigned axis)
 {
     const ptrdiff_t middle = (ptrdiff_t)(count / 2);

@@ -1,4 +1,5 @@
-/* The points that lie nearest to a place, by a k-d tree that is only an order of the points. */
+/* Nearest neighbours by an implicit k-d tree: the tree is just an ordering of the array of
+ * points. */
 #ifndef BASE_NEAREST_H
 #define BASE_NEAREST_H
 
@@ -10,7 +11,7 @@
 struct landmark {
     struct vector place; /* finite */
     size_t index;
-    unsigned axis; /* along which it parts its subtree */
+    unsigned axis; /* along which it splits its subtree */
 };
 
 struct neighbour {

@@ -10,7 +10,7 @@
 
 #include "base/pool.h"
 
-/* With two slots a lane, one that finishes out of turn goes on to a new job instead of waiting. */
+/* With two slots a lane, one that finishes early goes on to a new job instead of waiting. */
 enum {
     PIPELINE_SLOTS_PER_LANE = 2
 };

@@ -6,7 +6,7 @@
 #include "base/pool.h"
 #include "base/size.h"
 
-/* So that a thread that finishes out of turn finds another job. */
+/* So that a thread that finishes early finds another job. */
 enum {
     SLOTS_PER_THREAD = 2
 };
@@ -99,7 +99,7 @@ unsigned queue_length(const struct queue *queue)
     return (unsigned)(queue->submitted - queue->collected);
 }
 
-unsigned queue_vacancy(const struct queue *queue)
+unsigned queue_next_slot(const struct queue *queue)
 {
     return (unsigned)(queue->submitted % queue->slots);
 }
@@ -107,7 +107,7 @@ unsigned queue_vacancy(const struct queue *queue)
 void queue_submit(struct queue *queue)
 {
     pthread_mutex_lock(&queue->lock);
-    queue->done[queue_vacancy(queue)] = false;
+    queue->done[queue_next_slot(queue)] = false;
     queue->submitted++;
     pthread_cond_signal(&queue->job_posted);
     pthread_mutex_unlock(&queue->lock);

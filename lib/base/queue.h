@@ -25,7 +25,7 @@ unsigned queue_slots(const struct queue *queue);
 unsigned queue_length(const struct queue *queue);
 
 /* The slot for the next job of a queue that is not full: fill it, then submit. */
-unsigned queue_vacancy(const struct queue *queue);
+unsigned queue_next_slot(const struct queue *queue);
 void queue_submit(struct queue *queue);
 
 /* Whether there is an oldest job, and it is done. */

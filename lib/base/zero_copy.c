@@ -10,28 +10,27 @@
 
 #include "base/io.h"
 
-/* The byte of a pipe that a promising reader locks: "tsr" in ASCII. */
+/* The byte of a pipe that a reader locks to declare that it copies: "tsr" in ASCII. */
 enum {
-    PROMISE_BYTE = 0x747372
+    LOCK_BYTE = 0x747372
 };
 
-static struct flock promise_lock(short type)
+static struct flock reader_lock(short type)
 {
-    return (struct flock){
-        .l_type = type, .l_whence = SEEK_SET, .l_start = PROMISE_BYTE, .l_len = 1};
+    return (struct flock){.l_type = type, .l_whence = SEEK_SET, .l_start = LOCK_BYTE, .l_len = 1};
 }
 
 /* The lock is the process's and not the descriptor's, which a shell may hand to another reader. */
 void zero_copy_allow(int fd)
 {
-    struct flock lock = promise_lock(F_RDLCK);
+    struct flock lock = reader_lock(F_RDLCK);
 
     fcntl(fd, F_SETLK, &lock);
 }
 
 bool zero_copy_is_allowed(int fd)
 {
-    struct flock lock = promise_lock(F_WRLCK);
+    struct flock lock = reader_lock(F_WRLCK);
 
     return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_RDLCK;
 }
@@ -45,24 +44,25 @@ static void fill_byte_values(void)
         byte_values[value] = (unsigned char)value;
 }
 
-/* These two return how much they lent. A failure only leaves more for io_write, which can tell what
- * it was. */
-static size_t lend_singly(int fd, const unsigned char *data, size_t size)
+/* These two return how much they spliced. A failure only leaves more for io_write, which reports
+ * the error. */
+static size_t splice_bytes(int fd, const unsigned char *data, size_t size)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct iovec bytes[ZERO_COPY_TAIL];
-    size_t lent = 0;
+    size_t spliced = 0;
 
     pthread_once(&once, fill_byte_values);
     size = size_min(size, ZERO_COPY_TAIL);
     for (size_t i = 0; i < size; i++)
         bytes[i] = (struct iovec){&byte_values[data[i]], 1};
-    for (ssize_t done; lent < size && (done = vmsplice(fd, bytes + lent, size - lent, 0)) > 0;)
-        lent += (size_t)done;
-    return lent;
+    for (ssize_t done;
+         spliced < size && (done = vmsplice(fd, bytes + spliced, size - spliced, 0)) > 0;)
+        spliced += (size_t)done;
+    return spliced;
 }
 
-static size_t lend(int fd, const unsigned char *data, size_t size)
+static size_t splice_pages(int fd, const unsigned char *data, size_t size)
 {
     struct iovec rest = {(void *)data, size};
 
@@ -90,17 +90,18 @@ static int await_at_most(int fd, size_t size)
 
 int zero_copy_end(int fd, const void *data, size_t size)
 {
-    size_t lent = lend_singly(fd, data, size);
+    size_t spliced = splice_bytes(fd, data, size);
 
-    if (io_write(fd, (const char *)data + lent, size - lent) < 0)
+    if (io_write(fd, (const char *)data + spliced, size - spliced) < 0)
         return -1;
     return await_at_most(fd, size);
 }
 
 int zero_copy_write(int fd, const void *data, size_t size)
 {
-    bool lends = size >= ZERO_COPY_THRESHOLD && zero_copy_is_allowed(fd);
-    size_t lent = lends ? lend(fd, data, size - ZERO_COPY_TAIL) : 0;
+    bool can_splice = size >= ZERO_COPY_THRESHOLD && zero_copy_is_allowed(fd);
+    size_t spliced = can_splice ? splice_pages(fd, data, size - ZERO_COPY_TAIL) : 0;
 
-    return (lent > 0 ? zero_copy_end : io_write)(fd, (const char *)data + lent, size - lent);
+    return (spliced > 0 ? zero_copy_end : io_write)(fd, (const char *)data + spliced,
+                                                    size - spliced);
 }

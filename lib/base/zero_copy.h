@@ -1,9 +1,9 @@
-/* Lends pages to a pipe instead of copying them in, which is several times faster.
+/* Writes to a pipe by vmsplice, which is several times faster than copying.
  *
- * Lent pages must not change until they have been read. So a loan ends with the transfer's last
- * few bytes, sent so that each takes one of the pipe's slots: once they are all in, all that came
- * before them is out. A reader that splices pages on, as pv does, would keep them longer still, so
- * memory is lent only to a reader that has promised to copy. See "Pipes" in tsr(5). */
+ * The pipe refers to the writer's pages, which must not change until they have been read. So the
+ * last bytes of a transfer are sent one to a pipe slot: once they are all in the pipe, all before
+ * them has been read. A reader that splices pages on, as pv does, would hold them longer, so the
+ * reader must first declare that it copies. See "Pipes" in tsr(5). */
 #ifndef BASE_ZERO_COPY_H
 #define BASE_ZERO_COPY_H
 
@@ -13,7 +13,7 @@
 #include "base/error.h"
 #include "base/size.h"
 
-/* Below this, a copy costs less than ending a loan. */
+/* Below this, a copy costs less than zero_copy_end. */
 #define ZERO_COPY_THRESHOLD (128 * KIB)
 
 /* Enough bytes to take every slot of a pipe of 1 MiB. */
@@ -21,11 +21,11 @@ enum {
     ZERO_COPY_TAIL = 256
 };
 
-/* Promises that this process takes bytes from the pipe only by copying them. The promise lasts
- * until it closes any descriptor of that pipe. */
+/* Declares that this process takes bytes from the pipe only by copying them. That lasts until it
+ * closes any descriptor of that pipe. */
 void zero_copy_allow(int fd);
 
-/* Whether the reader of a pipe has made that promise. */
+/* Whether the reader of a pipe has declared that. */
 bool zero_copy_is_allowed(int fd);
 
 /* As io_write, to a pipe. It returns when `data` is free again. */

@@ -7,16 +7,16 @@
 #include "base/utf8.h"
 #include "format/unsupported.h"
 
-/* Where two would take the same bytes, the earlier has them. */
+/* Where two match the same bytes, the earlier wins. */
 static const struct format *const formats[] = {
-    &format_tsr,      &format_npy,      &format_safetensors, &format_csv, &format_tsv,
-    &format_png,      &format_jpeg,     &format_pnm,         &format_pam, &format_y4m,
-    &format_voxelbin, &format_foreign,  &format_video,       &format_mp4, &format_mov,
-    &format_mkv,      &format_webm,     &format_avi,         &format_gif, &format_ply,
-    &format_nrrd,     &format_metadata, &format_raw,
+    &format_tsr,      &format_npy,         &format_safetensors, &format_csv, &format_tsv,
+    &format_png,      &format_jpeg,        &format_pnm,         &format_pam, &format_y4m,
+    &format_voxelbin, &format_unsupported, &format_video,       &format_mp4, &format_mov,
+    &format_mkv,      &format_webm,        &format_avi,         &format_gif, &format_ply,
+    &format_nrrd,     &format_metadata,    &format_raw,
 };
 
-static bool answers_to(const struct format *format, const char *name)
+static bool has_name(const struct format *format, const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(format->extensions) && format->extensions[i]; i++) {
         if (strcasecmp(name, format->extensions[i]) == 0)
@@ -28,7 +28,7 @@ static bool answers_to(const struct format *format, const char *name)
 const struct format *format_named(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        if (formats[i]->writer && answers_to(formats[i], name))
+        if (formats[i]->writer && has_name(formats[i], name))
             return formats[i];
     }
     return NULL;
@@ -64,8 +64,8 @@ enum sniff format_sniff_magic(const unsigned char *head, size_t size, const char
     return size < magic_size ? SNIFF_MORE : SNIFF_YES;
 }
 
-/* The first format that gives the best verdict. While more bytes may come, one that is undecided
- * is waited for, so that the result does not depend on where a read happened to end. */
+/* The first format that gives the best match. While more bytes may come, one that is undecided is
+ * waited for, so that the result does not depend on where a read happened to end. */
 static enum sniff sniff_all(const unsigned char *head, size_t size, bool ended,
                             const struct format **format)
 {
@@ -73,10 +73,10 @@ static enum sniff sniff_all(const unsigned char *head, size_t size, bool ended,
     enum sniff best = SNIFF_NO;
 
     for (size_t i = 0; i < COUNT_OF(formats) && best < enough; i++) {
-        enum sniff verdict = formats[i]->sniff ? formats[i]->sniff(head, size) : SNIFF_NO;
+        enum sniff result = formats[i]->sniff ? formats[i]->sniff(head, size) : SNIFF_NO;
 
-        if (verdict > best) {
-            best = verdict;
+        if (result > best) {
+            best = result;
             *format = formats[i];
         }
     }
@@ -88,9 +88,9 @@ int format_detect_content(struct input *input, const struct format **format)
 {
     const unsigned char *head;
     size_t size = 0;
-    enum sniff verdict = SNIFF_MORE;
+    enum sniff result = SNIFF_MORE;
 
-    while (verdict == SNIFF_MORE) {
+    while (result == SNIFF_MORE) {
         size_t wanted = size + 1;
 
         if (input_peek(input, wanted, &head, &size) < 0)
@@ -98,17 +98,17 @@ int format_detect_content(struct input *input, const struct format **format)
         if (size == 0)
             return fail("found no bytes at all, expected a tensor stream or file; "
                         "did a program before this one fail?");
-        verdict = sniff_all(head, size, size < wanted, format);
+        result = sniff_all(head, size, size < wanted, format);
         if (size < wanted)
             break;
     }
-    /* An input that ends inside a signature was cut off, unless it could be a little text. */
-    if (verdict == SNIFF_NO ||
-        (verdict == SNIFF_MORE && (head[0] < 0x80 || utf8_mark_size(head, size) > 0)))
+    /* An input that ends inside a signature was cut off, unless it could be a short text. */
+    if (result == SNIFF_NO ||
+        (result == SNIFF_MORE && (head[0] < 0x80 || utf8_mark_size(head, size) > 0)))
         *format = &format_csv;
-    /* A lone column of whole numbers that is headed P2 is also the start of a picture. */
-    if (*format == &format_pnm && (answers_to(&format_csv, path_extension(input->name)) ||
-                                   answers_to(&format_tsv, path_extension(input->name))))
+    /* One column of integers with the header P2 looks like a PNM file. */
+    if (*format == &format_pnm && (has_name(&format_csv, path_extension(input->name)) ||
+                                   has_name(&format_tsv, path_extension(input->name))))
         *format = &format_csv;
     return 0;
 }

@@ -9,7 +9,7 @@
 /* All zero is the default. Options outlive the readers and writers that are given them. */
 struct read_options {
     const char *raw;     /* DTYPE:SHAPE: the input has no header, and is not sniffed */
-    const char *columns; /* the columns to take from a table in text */
+    const char *columns; /* the columns to take from CSV */
     const char *wanted;  /* the NAME of FILE:NAME: other tensors will be skipped unread */
     const char *images;  /* the folder of the images that a metadata.json lists */
     struct table_options table;
@@ -38,7 +38,7 @@ struct write_options {
     double crf; /* that encoder's constant rate factor */
 };
 
-/* Which of those a writer heeds. */
+/* Which of those options a writer uses. */
 enum {
     SETTING_RATE = 1,
     SETTING_QUALITY = 2,
@@ -58,9 +58,10 @@ struct format {
     bool is_text;              /* may go to a terminal */
     bool is_video;             /* a file is the frames of one camera */
     unsigned settings;
-    const char *missing_library; /* if set, it can only be told, and refused */
+    const char *missing_library; /* if set, the format is detected but refused */
 
-    /* Judges the first bytes, of which there is at least one. NULL if it cannot be told. */
+    /* Tests the first bytes, of which there is at least one. NULL if the format has no
+     * signature. */
     enum sniff (*sniff)(const unsigned char *head, size_t size);
 
     /* Owns `input`, even on failure. NULL if the format cannot be read. */
@@ -107,8 +108,8 @@ struct phrase format_names(void);
 /* Whether the extension is one of PNG, JPEG or PNM. */
 bool path_suggests_still(const char *path);
 
-/* Tells the format by content, and consumes nothing. What has no signature is a table in text,
- * or an error under the name of a picture. */
+/* Detects the format by content, and consumes nothing. Input without a signature is CSV, or an
+ * error if its name has an image's extension. */
 MUST_CHECK int format_detect(struct input *input, const struct format **format);
 
 /* The same without that error, for what follows a picture. */

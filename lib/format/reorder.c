@@ -1,6 +1,7 @@
-/* The tensor is handled a box at a time. If a box that is one stretch of the result also lies in
- * long stretches of the source, boxes are simply given out in order. Otherwise the box is made long
- * in both layouts and written to its places in a spill, which is given out at the end. */
+/* The tensor is permuted one box at a time. If a box that is contiguous in the result also has long
+ * contiguous segments in the source, boxes are returned in order. Otherwise a box is chosen that
+ * has long segments in both layouts, and is written to its offsets in a spill file, which is
+ * returned at the end. */
 #include "format/reorder.h"
 
 #include <string.h>
@@ -14,9 +15,9 @@
 /* Shorter reads cost more in system calls than a pass through a spill does. */
 #define SHORTEST_READ (2 * KIB)
 
-/* Two stretches of this many elements span at most TILE_SIZE. */
+/* Two segments of this many elements span at most TILE_SIZE. */
 enum {
-    STRETCH_LENGTH = 1024
+    SEGMENT_LENGTH = 1024
 };
 
 /* A box within a C-order array. */
@@ -26,8 +27,8 @@ struct box {
     uint64_t lengths[MAX_RANK];
 };
 
-/* The first of the axes over which a box lies in one stretch. */
-static unsigned stretch_axis(const struct box *box)
+/* The first of the axes over which a box is contiguous. */
+static unsigned segment_axis(const struct box *box)
 {
     unsigned axis = box->shape->rank - 1;
 
@@ -36,17 +37,17 @@ static unsigned stretch_axis(const struct box *box)
     return axis;
 }
 
-static uint64_t stretch_length(const struct box *box)
+static uint64_t segment_length(const struct box *box)
 {
-    unsigned axis = stretch_axis(box);
+    unsigned axis = segment_axis(box);
 
     return box->lengths[axis] * shape_product(box->shape, axis + 1);
 }
 
-/* Where stretch number `index` of a box begins, in elements. */
-static uint64_t stretch_offset(const struct box *box, uint64_t index)
+/* Where segment number `index` of a box begins, in elements. */
+static uint64_t segment_offset(const struct box *box, uint64_t index)
 {
-    unsigned inner = stretch_axis(box);
+    unsigned inner = segment_axis(box);
     uint64_t offset = box->corner[inner] * shape_product(box->shape, inner + 1);
 
     for (unsigned axis = inner; axis-- > 0; index /= box->lengths[axis])
@@ -64,7 +65,7 @@ static uint64_t volume(const struct box *box)
     return count;
 }
 
-/* Lengthens a box from its last axis on, until its stretches have up to `target` elements. */
+/* Lengthens a box from its last axis on, until its segments have up to `target` elements. */
 static void lengthen(struct box *box, uint64_t target)
 {
     for (unsigned axis = box->shape->rank; axis-- > 0; target /= box->shape->dims[axis])
@@ -91,10 +92,10 @@ static void choose_tile(struct reorder *reorder)
     lengthen(&to, budget);
     struct box from = source_box(reorder, &to);
     reorder->in_order = volume(&to) == shape_product(&reorder->to, 0) ||
-                        stretch_length(&from) * reorder->element_size >= SHORTEST_READ;
+                        segment_length(&from) * reorder->element_size >= SHORTEST_READ;
     if (!reorder->in_order) {
         from = (struct box){.shape = &reorder->from};
-        lengthen(&from, STRETCH_LENGTH);
+        lengthen(&from, SEGMENT_LENGTH);
         for (unsigned axis = 0; axis < reorder->to.rank; axis++)
             to.lengths[axis] = from.lengths[reorder->axes[axis]];
         lengthen(&to, budget / volume(&from));
@@ -141,13 +142,13 @@ static int permute_tile(struct reorder *reorder, struct box *to)
     step_corner(reorder);
 
     struct box from = source_box(reorder, to);
-    size_t stretch = stretch_length(&from) * element_size;
+    size_t segment = segment_length(&from) * element_size;
     if (buffer_prepare(&reorder->gathered, volume(to), element_size) < 0 ||
         buffer_prepare(&reorder->permuted, volume(to), element_size) < 0)
         return -1;
-    for (size_t i = 0; i * stretch < reorder->gathered.size; i++) {
-        if (stored_payload_read(&reorder->stored, stretch_offset(&from, i) * element_size, stretch,
-                                reorder->gathered.data + i * stretch) < 0)
+    for (size_t i = 0; i * segment < reorder->gathered.size; i++) {
+        if (stored_payload_read(&reorder->stored, segment_offset(&from, i) * element_size, segment,
+                                reorder->gathered.data + i * segment) < 0)
             return -1;
     }
     permute(reorder->permuted.data, reorder->gathered.data, element_size, reorder->from.rank,
@@ -161,10 +162,10 @@ static int scatter_tiles(struct reorder *reorder, int fd)
         if (permute_tile(reorder, &to) < 0)
             return -1;
 
-        size_t stretch = stretch_length(&to) * reorder->element_size;
-        for (size_t i = 0; i * stretch < reorder->permuted.size; i++) {
-            if (io_write_at(fd, reorder->permuted.data + i * stretch, stretch,
-                            stretch_offset(&to, i) * reorder->element_size) < 0)
+        size_t segment = segment_length(&to) * reorder->element_size;
+        for (size_t i = 0; i * segment < reorder->permuted.size; i++) {
+            if (io_write_at(fd, reorder->permuted.data + i * segment, segment,
+                            segment_offset(&to, i) * reorder->element_size) < 0)
                 return fail_at("%s", io_spill_directory());
         }
     }

@@ -1,4 +1,4 @@
-/* Permutes the axes of a tensor that may be larger than memory, in time that grows as its size. */
+/* Permutes the axes of a tensor that may be larger than memory, in linear time. */
 #ifndef FORMAT_REORDER_H
 #define FORMAT_REORDER_H
 

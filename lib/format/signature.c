@@ -15,10 +15,10 @@ enum sniff signature_find(const unsigned char *head, size_t size, const struct s
     enum sniff best = SNIFF_NO;
 
     for (size_t i = 0; i < count && best != SNIFF_YES; i++) {
-        enum sniff verdict = match(head, size, &table[i]);
+        enum sniff result = match(head, size, &table[i]);
 
-        if (verdict > best) {
-            best = verdict;
+        if (result > best) {
+            best = result;
             *meaning = table[i].meaning;
         }
     }

@@ -14,8 +14,8 @@ static struct source *reader(struct input *input, const struct read_options *opt
     return tsr_reader(input);
 }
 
-/* What is stored gets checksums. A pipe or a scratch file is spared their cost, and so can be read
- * by whatever reads version 1. */
+/* Named files get checksums. Pipes and temporary files do not, which is faster and lets readers of
+ * version 1 read them. */
 static struct sink *writer(const struct format *format, struct output *output,
                            const struct write_options *options)
 {

@@ -6,11 +6,11 @@
 #define FILE_IN(name, advice) "a file in the " name " format, which is not read: " advice
 #define ARRAYS(name) FILE_IN(name, "save its arrays as npy or safetensors")
 #define TABLE(name) FILE_IN(name, "export it as CSV")
-#define PACKED(name, program) FILE_IN(name, "pipe it through " program)
+#define COMPRESSED(name, program) FILE_IN(name, "pipe it through " program)
 #define GRID(name) FILE_IN(name, "keep grids as tsr")
 
-/* ffmpeg would take many of these images, give one tile or one page of some, and say nothing. No
- * pattern may be the start of a table in text. */
+/* ffmpeg would accept many of these images, and silently decode only one tile or page of some. No
+ * pattern may match the start of a CSV table. */
 static const struct signature kinds[] = {
     {PATTERN("\0\0??ftyphei"), IMAGE("HEIF")},
     {PATTERN("\0\0??ftypmif1"), IMAGE("HEIF")},
@@ -23,10 +23,10 @@ static const struct signature kinds[] = {
     {PATTERN("v/1\1"), IMAGE("OpenEXR")},
     {PATTERN("PK\3\4"),
      FILE_IN("zip", "if it is an npz, pipe one array in with unzip -p FILE NAME.npy")},
-    {PATTERN("\x1f\x8b"), PACKED("gzip", "zcat")},
-    {PATTERN("\x28\xb5\x2f\xfd"), PACKED("Zstandard", "zstdcat")},
-    {PATTERN("\3757zXZ"), PACKED("xz", "xzcat")},
-    {PATTERN("BZh?1AY&SY"), PACKED("bzip2", "bzcat")},
+    {PATTERN("\x1f\x8b"), COMPRESSED("gzip", "zcat")},
+    {PATTERN("\x28\xb5\x2f\xfd"), COMPRESSED("Zstandard", "zstdcat")},
+    {PATTERN("\3757zXZ"), COMPRESSED("xz", "xzcat")},
+    {PATTERN("BZh?1AY&SY"), COMPRESSED("bzip2", "bzcat")},
     {PATTERN("\x80\2"), ARRAYS("pickle")},
     {PATTERN("\x80\3"), ARRAYS("pickle")},
     {PATTERN("\x80\4"), ARRAYS("pickle")},
@@ -43,22 +43,22 @@ static const struct signature kinds[] = {
 
 static enum sniff sniff(const unsigned char *head, size_t size)
 {
-    const char *words;
+    const char *message;
 
-    return signature_find(head, size, kinds, COUNT_OF(kinds), &words);
+    return signature_find(head, size, kinds, COUNT_OF(kinds), &message);
 }
 
-/* The bytes by which it was told are still in the input's buffer. */
+/* The bytes by which it was detected are still in the input's buffer. */
 static struct source *refuse(struct input *input, const struct read_options *options)
 {
     const unsigned char *head;
     size_t size;
-    const char *words;
+    const char *message;
 
     (void)options;
     if (input_peek(input, 1, &head, &size) == 0) {
-        if (signature_find(head, size, kinds, COUNT_OF(kinds), &words) == SNIFF_YES)
-            error_set(ERROR_DATA, "found %s", words);
+        if (signature_find(head, size, kinds, COUNT_OF(kinds), &message) == SNIFF_YES)
+            error_set(ERROR_DATA, "found %s", message);
         else
             error_set(ERROR_DATA, "cut off after %zu bytes, expected more", size);
     }
@@ -66,4 +66,4 @@ static struct source *refuse(struct input *input, const struct read_options *opt
     return NULL;
 }
 
-const struct format format_foreign = {.name = "foreign", .sniff = sniff, .reader = refuse};
+const struct format format_unsupported = {.name = "unsupported", .sniff = sniff, .reader = refuse};

@@ -7,8 +7,7 @@
 #include "io/pattern_sink.h"
 #include "io/target.h"
 
-/* As after `> x.npy`. The path of a pipe, or of a file that has been removed, has no extension that
- * is a format's. */
+/* For a redirection such as `> x.npy`. A pipe or a removed file has no known extension. */
 static const struct format *format_of_descriptor(int fd)
 {
     char path[PATH_MAX];
@@ -35,7 +34,7 @@ int destination_format(const char *path, const struct format **format)
                       extension, format_names().text);
 }
 
-static void warn_of_settings(const struct format *format, const struct write_options *options)
+static void warn_unused_options(const struct format *format, const struct write_options *options)
 {
     const struct {
         const char *name;
@@ -75,8 +74,8 @@ struct sink *destination_open(const char *path, const struct format *format,
 
     if (format_require_built(format) < 0 || pattern_parse(&pattern, path ? path : "-") < 0)
         return NULL;
-    warn_of_settings(format, options);
+    warn_unused_options(format, options);
     if (pattern.numbered || pattern.named)
-        return series_open(pattern, format, options, (struct unread){inputs, count});
+        return pattern_sink_open(pattern, format, options, (struct overwrite_check){inputs, count});
     return open_one_file(&pattern, format, options);
 }

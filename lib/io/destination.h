@@ -7,11 +7,11 @@
 /* `path` is a file, a pattern (pattern.h), or NULL for standard output. */
 
 /* The format that its extension names, or that of the file that a descriptor was redirected to. For
- * a descriptor that says nothing, *format is NULL. */
+ * a descriptor without a known extension, *format is NULL. */
 MUST_CHECK int destination_format(const char *path, const struct format **format);
 
-/* A pattern spares those of the `inputs` that are still to be read. All arguments must outlive the
- * sink. */
+/* A pattern refuses to replace any of the `inputs` that has not been read yet. All arguments must
+ * outlive the sink. */
 MUST_CHECK struct sink *destination_open(const char *path, const struct format *format,
                                          const struct write_options *options, char *const *inputs,
                                          size_t count);

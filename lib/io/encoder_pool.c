@@ -14,7 +14,7 @@ struct job {
     struct error error;
 };
 
-struct album {
+struct encoder_pool {
     const struct format *format;
     const struct write_options *options;
     struct staged_files *replacements;
@@ -22,23 +22,23 @@ struct album {
     struct job *jobs;
 };
 
-struct page {
+struct image_sink {
     struct sink sink;
-    struct album *album;
+    struct encoder_pool *pool;
     struct job *job;
     bool begun;
 };
 
 static void write_file(void *context, unsigned slot)
 {
-    const struct album *album = context;
-    struct job *job = &album->jobs[slot];
+    const struct encoder_pool *pool = context;
+    struct job *job = &pool->jobs[slot];
     struct outfile *file = outfile_open((const char *)job->path.data);
 
     job->failed =
         !file ||
-        album->format->codec->encode(&job->picture, album->options, outfile_output(file)) < 0 ||
-        outfile_commit_or_stage(file, album->replacements) < 0;
+        pool->format->codec->encode(&job->picture, pool->options, outfile_output(file)) < 0 ||
+        outfile_commit_or_stage(file, pool->replacements) < 0;
     if (job->failed) {
         error_locate("%s", (const char *)job->path.data);
         job->error = *error_last();
@@ -46,11 +46,11 @@ static void write_file(void *context, unsigned slot)
     outfile_free(file);
 }
 
-/* Collects the jobs that are done, and waits for as many others as leave `most`. */
-static int collect(struct album *album, unsigned most)
+/* Collects the jobs that are done, and waits until at most `most` remain. */
+static int collect(struct encoder_pool *pool, unsigned most)
 {
-    while (queue_length(album->queue) > most || queue_is_ready(album->queue)) {
-        const struct job *job = &album->jobs[queue_collect(album->queue)];
+    while (queue_length(pool->queue) > most || queue_is_ready(pool->queue)) {
+        const struct job *job = &pool->jobs[queue_collect(pool->queue)];
 
         if (job->failed) {
             *error_last() = job->error;
@@ -62,37 +62,37 @@ static int collect(struct album *album, unsigned most)
 
 static int begin(struct sink *sink)
 {
-    struct page *page = (struct page *)sink;
+    struct image_sink *image = (struct image_sink *)sink;
 
-    if (page->begun)
-        return still_fail_second(page->album->format);
+    if (image->begun)
+        return still_fail_second(image->pool->format);
     if (content_require(&sink->record, CONTENT_PLAIN) < 0)
         return -1;
-    page->begun = true;
-    return picture_begin(&page->job->picture, &sink->record, page->album->format);
+    image->begun = true;
+    return picture_begin(&image->job->picture, &sink->record, image->pool->format);
 }
 
 static int put(struct sink *sink, const struct piece *piece)
 {
-    return piece_append(piece, &((struct page *)sink)->job->picture.pixels);
+    return piece_append(piece, &((struct image_sink *)sink)->job->picture.pixels);
 }
 
 static int end(struct sink *sink)
 {
-    struct page *page = (struct page *)sink;
+    struct image_sink *image = (struct image_sink *)sink;
 
-    return picture_end(&page->job->picture, &sink->record, page->album->format);
+    return picture_end(&image->job->picture, &sink->record, image->pool->format);
 }
 
 static int finish(struct sink *sink)
 {
-    struct album *album = ((struct page *)sink)->album;
+    struct encoder_pool *pool = ((struct image_sink *)sink)->pool;
 
-    queue_submit(album->queue);
-    return collect(album, queue_slots(album->queue) - 1);
+    queue_submit(pool->queue);
+    return collect(pool, queue_slots(pool->queue) - 1);
 }
 
-struct sink *album_open_page(struct album *album, const char *path)
+struct sink *encoder_pool_open_file(struct encoder_pool *pool, const char *path)
 {
     static const struct sink_ops ops = {
         .begin = begin,
@@ -101,57 +101,58 @@ struct sink *album_open_page(struct album *album, const char *path)
         .finish = finish,
         .takes_any = true,
     };
-    struct job *job = &album->jobs[queue_vacancy(album->queue)];
+    struct job *job = &pool->jobs[queue_next_slot(pool->queue)];
 
     job->path.size = 0;
 
-    struct page *page =
-        buffer_print(&job->path, "%s", path) == 0 ? sink_new(&ops, sizeof *page, NULL) : NULL;
-    if (!page)
+    struct image_sink *image =
+        buffer_print(&job->path, "%s", path) == 0 ? sink_new(&ops, sizeof *image, NULL) : NULL;
+    if (!image)
         return NULL;
-    page->album = album;
-    page->job = job;
-    return &page->sink;
+    image->pool = pool;
+    image->job = job;
+    return &image->sink;
 }
 
-struct album *album_new(const struct format *format, const struct write_options *options,
-                        struct staged_files *replacements)
+struct encoder_pool *encoder_pool_new(const struct format *format,
+                                      const struct write_options *options,
+                                      struct staged_files *replacements)
 {
-    struct album *album = allocate(1, sizeof *album);
+    struct encoder_pool *pool = allocate(1, sizeof *pool);
 
-    if (!album)
+    if (!pool)
         return NULL;
-    album->format = format;
-    album->options = options;
-    album->replacements = replacements;
-    album->queue = queue_new(options->threads, write_file, album);
-    album->jobs = album->queue ? allocate(queue_slots(album->queue), sizeof *album->jobs) : NULL;
-    if (album->jobs)
-        return album;
-    album_free(album);
+    pool->format = format;
+    pool->options = options;
+    pool->replacements = replacements;
+    pool->queue = queue_new(options->threads, write_file, pool);
+    pool->jobs = pool->queue ? allocate(queue_slots(pool->queue), sizeof *pool->jobs) : NULL;
+    if (pool->jobs)
+        return pool;
+    encoder_pool_free(pool);
     return NULL;
 }
 
-int album_finish(struct album *album)
+int encoder_pool_finish(struct encoder_pool *pool)
 {
-    return collect(album, 0);
+    return collect(pool, 0);
 }
 
-void album_free(struct album *album)
+void encoder_pool_free(struct encoder_pool *pool)
 {
-    if (!album)
+    if (!pool)
         return;
 
     struct error error = *error_last();
-    unsigned slots = album->jobs ? queue_slots(album->queue) : 0;
-    while (slots > 0 && queue_length(album->queue) > 0)
-        queue_collect(album->queue);
-    queue_free(album->queue);
+    unsigned slots = pool->jobs ? queue_slots(pool->queue) : 0;
+    while (slots > 0 && queue_length(pool->queue) > 0)
+        queue_collect(pool->queue);
+    queue_free(pool->queue);
     for (unsigned i = 0; i < slots; i++) {
-        buffer_free(&album->jobs[i].path);
-        picture_free(&album->jobs[i].picture);
+        buffer_free(&pool->jobs[i].path);
+        picture_free(&pool->jobs[i].picture);
     }
-    free(album->jobs);
-    free(album);
+    free(pool->jobs);
+    free(pool);
     *error_last() = error;
 }

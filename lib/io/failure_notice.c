@@ -17,7 +17,7 @@ enum {
 
 static atomic_int output_fd = -1;
 static struct stat at_start; /* constant once `output_fd` is set */
-static bool owns_flag;       /* it is another writer's if that set it first */
+static bool owns_flag;       /* false if another writer set it first */
 static atomic_bool omits_line;
 
 /* A FIFO stays open to the end of the process, so that its reader sees the flag's last state. */
@@ -56,7 +56,7 @@ void failure_notice_cancel(void)
         pipe_flag_change(fd, false);
 }
 
-/* What a file held before `>>` is still whole if nothing has been added to it. */
+/* What a file held before `>>` is still valid if nothing has been added to it. */
 static bool is_untouched_file(int fd)
 {
     struct stat now;
@@ -92,7 +92,7 @@ void failure_notice_send(void)
     }
 }
 
-/* Another thread may take the room that poll has found, so the write must not block. */
+/* Another thread may fill the pipe after poll returns, so the write must not block. */
 void failure_notice_send_from_handler(void)
 {
     struct pollfd room = {.fd = take_descriptor(), .events = POLLOUT};

@@ -70,7 +70,7 @@ static int fill_queue(struct file_list *files)
     const char *slash = *folder && folder[strlen(folder) - 1] != '/' ? "/" : "";
 
     while (files->queued < files->count && queue_length(files->queue) < queue_slots(files->queue)) {
-        struct buffer *path = &files->slots[queue_vacancy(files->queue)].path;
+        struct buffer *path = &files->slots[queue_next_slot(files->queue)].path;
 
         path->size = 0;
         if (buffer_print(path, "%s%s%s", folder, slash, files->names[files->queued++]) < 0)

@@ -225,7 +225,7 @@ static int require_picture_format(const struct operand *operand, struct input *i
 
     if (format->is_text || format == &format_metadata)
         return fail("found a table, a list or other text, expected a picture");
-    if (format->codec || format == &format_foreign || !path_suggests_still(operand->path))
+    if (format->codec || format == &format_unsupported || !path_suggests_still(operand->path))
         return 0;
     if (input_peek(input, 1, &head, &size) < 0)
         return -1;

@@ -1,7 +1,7 @@
 /* A named output that replaces its file only on success.
  *
- * The bytes go to a file without a name in the same folder, so not even SIGKILL leaves litter.
- * Where the file system cannot do that they go to a hidden name: see staged_file.h.
+ * The bytes go to a file without a name in the same folder, so not even SIGKILL leaves a temporary
+ * file behind. Where the file system cannot do that they go to a hidden name: see staged_file.h.
  * Devices, FIFOs and /dev/stdout are written in place. */
 #ifndef IO_OUTFILE_H
 #define IO_OUTFILE_H

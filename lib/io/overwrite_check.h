@@ -1,5 +1,5 @@
-/* Refuses a file of a pattern that would replace an operand whose turn has not come, which is more
- * often a mistake than meant. */
+/* Refuses to let an output pattern replace an operand that has not been read yet, which is usually
+ * a mistake. */
 #ifndef IO_OVERWRITE_CHECK_H
 #define IO_OVERWRITE_CHECK_H
 
@@ -9,17 +9,18 @@
 #include "base/error.h"
 
 /* Set the first two, which are borrowed, and leave the rest zero. */
-struct unread {
+struct overwrite_check {
     char *const *operands;
     size_t count;
     size_t current;
-    uint64_t *places; /* a hash of each one's real path, once that is needed */
+    uint64_t *hashes; /* a hash of each one's real path, once that is needed */
 };
 
-/* Fails if `path` is an operand after `source`, the one that its contents are made from. Once a
- * source is not among those that are left, nothing is known and all passes. */
-MUST_CHECK int unread_spare(struct unread *unread, const char *path, const char *source);
+/* Fails if `path` is an operand after `source`, the file that its contents come from. Once a source
+ * is not among the remaining operands, the position is unknown and every path passes. */
+MUST_CHECK int overwrite_check_path(struct overwrite_check *check, const char *path,
+                                    const char *source);
 
-void unread_free(struct unread *unread);
+void overwrite_check_free(struct overwrite_check *check);
 
 #endif

@@ -97,7 +97,7 @@ bool pattern_has_placeholder(const char *text)
     return false;
 }
 
-/* How much of a path, in whole names and before any placeholder, is there already. */
+/* The length of the leading path components that exist already and have no placeholder. */
 static size_t existing_length(const char *text)
 {
     char start[PATH_MAX];

@@ -8,12 +8,12 @@
 /* With neither kind of placeholder, it names one file. */
 struct pattern {
     const char *text;
-    size_t existing; /* so much of it names a folder or a file already, and is taken as it is */
+    size_t existing; /* the length of the prefix that exists already, and is taken literally */
     bool numbered;
     bool named;
 };
 
-/* Borrows `text`. An unknown field, or what may be a placeholder or not, is a usage error. */
+/* Borrows `text`. An unknown field or an ambiguous placeholder is a usage error. */
 MUST_CHECK int pattern_parse(struct pattern *pattern, const char *text);
 
 /* Leaves the path in `path`, ended by a NUL. Fails if the tags lack what is asked for. */

@@ -7,22 +7,22 @@
 #include "io/encoder_pool.h"
 #include "io/target.h"
 
-struct series {
+struct pattern_sink {
     struct sink sink;
     struct pattern pattern;
     const struct format *format;
     const struct write_options *options;
-    struct album *album; /* if the format is one of stills */
-    struct unread unread;
+    struct encoder_pool *encoders; /* if the format is an image format */
+    struct overwrite_check check;
     struct staged_files replacements;
 
     struct sink *target; /* the file that is open, if any */
     struct buffer path;
     struct buffer next_path;
-    struct tags origin; /* of its first record */
-    struct record lone; /* a frame that has a file to itself, without its number */
-    struct set used;    /* paths */
-    uint64_t unclaimed; /* the first numbers, whose paths are not among those */
+    struct tags origin;   /* of its first record */
+    struct record single; /* a frame that has a file to itself, without its number */
+    struct set used;      /* paths */
+    uint64_t unclaimed;   /* the first numbers, whose paths are not in `used` */
     uint64_t records;
     struct shard shard;
     bool by_shard;
@@ -30,177 +30,177 @@ struct series {
     bool skipping; /* the current record, which is lead-in */
 };
 
-static int close_file(struct series *series)
+static int close_file(struct pattern_sink *files)
 {
-    int status = series->target ? sink_finish(series->target) : 0;
+    int status = files->target ? sink_finish(files->target) : 0;
 
-    sink_free(series->target);
-    series->target = NULL;
+    sink_free(files->target);
+    files->target = NULL;
     return status;
 }
 
-static bool belongs_in_open_file(const struct series *series, const struct tags *tags)
+static bool belongs_in_open_file(const struct pattern_sink *files, const struct tags *tags)
 {
-    return series->target && tags_agree(tags, &series->origin, "source") &&
-           strcmp((const char *)series->path.data, (const char *)series->next_path.data) == 0;
+    return files->target && tags_agree(tags, &files->origin, "source") &&
+           strcmp((const char *)files->path.data, (const char *)files->next_path.data) == 0;
 }
 
 /* The numbers of records cannot repeat, so an endless stream need not remember them. */
-static int claim_path(struct series *series, const char *path)
+static int claim_path(struct pattern_sink *files, const char *path)
 {
     bool fresh = true;
 
-    if ((series->pattern.named || series->had_shard) && set_add(&series->used, path, &fresh) < 0)
+    if ((files->pattern.named || files->had_shard) && set_add(&files->used, path, &fresh) < 0)
         return -1;
     if (!fresh ||
-        (series->by_shard && !series->pattern.named && series->shard.index < series->unclaimed))
+        (files->by_shard && !files->pattern.named && files->shard.index < files->unclaimed))
         return fail("would write %s a second time; %%d in the name keeps files apart", path);
-    series->unclaimed += !series->pattern.named && !series->had_shard;
+    files->unclaimed += !files->pattern.named && !files->had_shard;
     return 0;
 }
 
-static int open_file(struct series *series, uint64_t number, const struct tags *tags)
+static int open_file(struct pattern_sink *files, uint64_t number, const struct tags *tags)
 {
-    struct buffer swap = series->path;
+    struct buffer swap = files->path;
 
-    if (pattern_expand(&series->pattern, number, tags, &series->next_path) < 0)
+    if (pattern_expand(&files->pattern, number, tags, &files->next_path) < 0)
         return -1;
-    if (belongs_in_open_file(series, tags))
+    if (belongs_in_open_file(files, tags))
         return 0;
-    series->path = series->next_path;
-    series->next_path = swap;
+    files->path = files->next_path;
+    files->next_path = swap;
 
-    const char *path = (const char *)series->path.data;
-    if (close_file(series) < 0 || tags_copy(&series->origin, tags) < 0 ||
-        claim_path(series, path) < 0 ||
-        unread_spare(&series->unread, path, tags_text(tags, "source")) < 0 ||
+    const char *path = (const char *)files->path.data;
+    if (close_file(files) < 0 || tags_copy(&files->origin, tags) < 0 ||
+        claim_path(files, path) < 0 ||
+        overwrite_check_path(&files->check, path, tags_text(tags, "source")) < 0 ||
         io_make_folders(path) < 0)
         return -1;
-    series->target =
-        series->album && !series->by_shard
-            ? album_open_page(series->album, path)
-            : target_open(path, series->format, series->options, &series->replacements);
-    if (!series->target)
+    files->target = files->encoders && !files->by_shard
+                        ? encoder_pool_open_file(files->encoders, path)
+                        : target_open(path, files->format, files->options, &files->replacements);
+    if (!files->target)
         return -1;
-    return series->by_shard ? sink_open_shard(series->target, &series->shard) : 0;
+    return files->by_shard ? sink_open_shard(files->target, &files->shard) : 0;
 }
 
 /* Whether the pattern gives this record a file to itself, whatever records follow. */
-static bool stands_alone(const struct series *series, const struct tags *tags)
+static bool gets_own_file(const struct pattern_sink *files, const struct tags *tags)
 {
     const char *source = tags_text(tags, "source");
 
-    return series->pattern.numbered ? !series->by_shard : source && path_suggests_still(source);
+    return files->pattern.numbered ? !files->by_shard : source && path_suggests_still(source);
 }
 
 static int begin(struct sink *sink)
 {
-    struct series *series = (struct series *)sink;
-    uint64_t number = series->by_shard ? series->shard.index : series->records++;
+    struct pattern_sink *files = (struct pattern_sink *)sink;
+    uint64_t number = files->by_shard ? files->shard.index : files->records++;
 
-    series->skipping = sink->record.lead_in && !series->by_shard;
-    if (series->skipping)
+    files->skipping = sink->record.lead_in && !files->by_shard;
+    if (files->skipping)
         return 0;
-    if (!(series->by_shard && series->target) && open_file(series, number, &sink->record.tags) < 0)
+    if (!(files->by_shard && files->target) && open_file(files, number, &sink->record.tags) < 0)
         return -1;
-    if (series->format != &format_npy || !stands_alone(series, &sink->record.tags))
-        return sink_begin(series->target, &sink->record);
+    if (files->format != &format_npy || !gets_own_file(files, &sink->record.tags))
+        return sink_begin(files->target, &sink->record);
 
-    /* A frame would be written as a stack of one. */
-    if (record_copy(&series->lone, &sink->record) < 0)
+    /* A frame would be written as a stack of one, with an extra axis. */
+    if (record_copy(&files->single, &sink->record) < 0)
         return -1;
-    tags_remove(&series->lone.tags, "frame");
-    return sink_begin(series->target, &series->lone);
+    tags_remove(&files->single.tags, "frame");
+    return sink_begin(files->target, &files->single);
 }
 
 static int put(struct sink *sink, const struct piece *piece)
 {
-    struct series *series = (struct series *)sink;
+    struct pattern_sink *files = (struct pattern_sink *)sink;
 
-    return series->skipping ? piece_skip(piece) : sink_put(series->target, piece);
+    return files->skipping ? piece_skip(piece) : sink_put(files->target, piece);
 }
 
 static int end(struct sink *sink)
 {
-    struct series *series = (struct series *)sink;
+    struct pattern_sink *files = (struct pattern_sink *)sink;
     const struct tags *tags = &sink->record.tags;
-    bool more_may_follow = !series->pattern.numbered && !series->album &&
+    bool more_may_follow = !files->pattern.numbered && !files->encoders &&
                            (tags_has(tags, "frame") || tags_has(tags, "name"));
 
-    if (series->skipping)
+    if (files->skipping)
         return 0;
-    if (sink_end(series->target) < 0)
+    if (sink_end(files->target) < 0)
         return -1;
-    return series->by_shard || more_may_follow ? 0 : close_file(series);
+    return files->by_shard || more_may_follow ? 0 : close_file(files);
 }
 
 static int open_shard(struct sink *sink, const struct shard *shard)
 {
-    struct series *series = (struct series *)sink;
+    struct pattern_sink *files = (struct pattern_sink *)sink;
 
-    if (!series->pattern.numbered && shard->cut == CUT_ROWS)
+    if (!files->pattern.numbered && shard->cut == CUT_ROWS)
         return fail("found shards of rows, which share a name: use tgather, or put %%d in it");
-    series->by_shard = series->pattern.numbered;
-    series->had_shard = true;
-    series->shard = *shard;
+    files->by_shard = files->pattern.numbered;
+    files->had_shard = true;
+    files->shard = *shard;
     return 0;
 }
 
 static int close_shard(struct sink *sink, const struct shard *shard)
 {
     static const struct tags none;
-    struct series *series = (struct series *)sink;
+    struct pattern_sink *files = (struct pattern_sink *)sink;
 
-    if (!series->by_shard)
+    if (!files->by_shard)
         return 0;
-    if (!series->target && open_file(series, shard->index, &none) < 0)
+    if (!files->target && open_file(files, shard->index, &none) < 0)
         return -1;
-    series->by_shard = false;
-    return sink_close_shard(series->target, shard) < 0 ? -1 : close_file(series);
+    files->by_shard = false;
+    return sink_close_shard(files->target, shard) < 0 ? -1 : close_file(files);
 }
 
 static int finish(struct sink *sink)
 {
-    struct series *series = (struct series *)sink;
+    struct pattern_sink *files = (struct pattern_sink *)sink;
 
-    if (close_file(series) < 0 || (series->album && album_finish(series->album) < 0))
+    if (close_file(files) < 0 || (files->encoders && encoder_pool_finish(files->encoders) < 0))
         return -1;
-    return staged_files_rename(&series->replacements);
+    return staged_files_rename(&files->replacements);
 }
 
 static void release(struct sink *sink)
 {
-    struct series *series = (struct series *)sink;
+    struct pattern_sink *files = (struct pattern_sink *)sink;
 
-    sink_free(series->target);
-    album_free(series->album);
-    staged_files_free(&series->replacements);
-    buffer_free(&series->path);
-    buffer_free(&series->next_path);
-    tags_free(&series->origin);
-    record_free(&series->lone);
-    set_free(&series->used);
-    unread_free(&series->unread);
+    sink_free(files->target);
+    encoder_pool_free(files->encoders);
+    staged_files_free(&files->replacements);
+    buffer_free(&files->path);
+    buffer_free(&files->next_path);
+    tags_free(&files->origin);
+    record_free(&files->single);
+    set_free(&files->used);
+    overwrite_check_free(&files->check);
 }
 
-struct sink *series_open(struct pattern pattern, const struct format *format,
-                         const struct write_options *options, struct unread unread)
+struct sink *pattern_sink_open(struct pattern pattern, const struct format *format,
+                               const struct write_options *options, struct overwrite_check check)
 {
     static const struct sink_ops ops = {
         begin, put, end, open_shard, close_shard, finish, release, .takes_any = true,
     };
-    struct series *series = sink_new(&ops, sizeof *series, NULL);
+    struct pattern_sink *files = sink_new(&ops, sizeof *files, NULL);
 
-    if (!series)
+    if (!files)
         return NULL;
-    series->pattern = pattern;
-    series->format = format;
-    series->options = options;
-    series->unread = unread;
-    series->album = format->codec ? album_new(format, options, &series->replacements) : NULL;
-    if (format->codec && !series->album) {
-        sink_free(&series->sink);
+    files->pattern = pattern;
+    files->format = format;
+    files->options = options;
+    files->check = check;
+    files->encoders =
+        format->codec ? encoder_pool_new(format, options, &files->replacements) : NULL;
+    if (format->codec && !files->encoders) {
+        sink_free(&files->sink);
         return NULL;
     }
-    return &series->sink;
+    return &files->sink;
 }

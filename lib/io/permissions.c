@@ -55,8 +55,8 @@ static int copy_attributes(int fd, const char *path)
     return status;
 }
 
-/* The members of two groups change places with the others, so each class keeps only what both had.
- * With an ACL the group's bits are its mask, and say nothing of what the group had. */
+/* When the group changes, users move between "group" and "other", so both keep only the rights that
+ * both had. With an ACL the group bits are its mask, not the group's rights, so none are kept. */
 static mode_t mode_for_another_group(int fd, mode_t mode)
 {
     mode_t shared = fgetxattr(fd, POSIX_ACL, NULL, 0) > 0 ? 0 : (mode >> 3) & mode & S_IRWXO;

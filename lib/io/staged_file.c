@@ -17,7 +17,7 @@ enum {
 struct staged_file {
     LIST_ENTRY(staged_file) link; /* among all */
     struct staged_file *next;     /* in its struct staged_files */
-    char *hidden;                 /* lies behind `target` */
+    char *hidden;                 /* stored after `target` */
     char target[];
 };
 

@@ -1,4 +1,5 @@
-/* A file under a hidden name, beside the path that it is to take. Any thread may call these. */
+/* A file under a hidden name, in the folder of the path that it will be renamed to. Any thread may
+ * call these. */
 #ifndef IO_STAGED_FILE_H
 #define IO_STAGED_FILE_H
 
@@ -16,7 +17,7 @@ MUST_CHECK struct staged_file *staged_file_new(const char *target, staged_file_c
 /* Removes the file. */
 void staged_file_free(struct staged_file *file);
 
-/* Files that take their paths together. All zero is none. */
+/* Files that are renamed together. All zero is none. */
 struct staged_files {
     struct staged_file *first;
 };
@@ -32,7 +33,7 @@ MUST_CHECK int staged_files_rename(struct staged_files *files);
 void staged_files_free(struct staged_files *files);
 
 /* For the handler of a fatal signal: removes every staged file of the process. It leaves all
- * signals blocked, and any thread that would make or rename another waiting for ever. */
+ * signals blocked, and blocks for ever any thread that tries to make or rename another. */
 void staged_file_remove_all(void);
 
 #endif

@@ -15,7 +15,7 @@ struct target {
     struct sink *writer;
     bool had_record;
     bool had_shard;
-    uint64_t rows_before; /* its shard, if that is one of rows */
+    uint64_t rows_before; /* the shard's first row, if it was cut by rows */
 };
 
 static struct sink *writer_of(struct sink *sink)
@@ -23,8 +23,8 @@ static struct sink *writer_of(struct sink *sink)
     return ((struct target *)sink)->writer;
 }
 
-/* A reader that has the start of a stream misses its end, and needs no other notice of a failure.
- */
+/* Once a reader has the start of a stream, a missing end marker tells it of a failure, so the
+ * failure line is not needed. */
 static int begin_in_stream(struct target *target)
 {
     struct output *output = outfile_output(target->file);

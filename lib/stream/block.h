@@ -24,8 +24,8 @@ struct block {
 /* Maps part of a file, or returns false if the system will not. */
 bool block_map(struct block *block, struct open_file *file, uint64_t offset, size_t size);
 
-/* Brings in all of a mapped block at once, for less than its page faults would cost. Call it on
- * the thread that will read the block. */
+/* Faults in all of a mapped block at once, which is cheaper than page by page. Call it on the
+ * thread that will read the block. */
 void block_prefetch(const struct block *block);
 
 /* Empties a block and gives back its mapping. */
@@ -37,7 +37,7 @@ void block_free(struct block *block);
 void block_catch_faults(void);
 
 /* Fails, now and from then on, after such a read or if any file has changed while it was mapped.
- * Sinks call it before a record ends, so nothing made from those bytes passes for whole. */
+ * Sinks call it before a record ends, so that no output made from those bytes looks complete. */
 MUST_CHECK int block_check_faults(void);
 
 /* The same without a system call: it finds no change that has not been noticed already. */

@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <string.h>
 
-/* The quote that is never closed stops readers of CSV, and the control character those of ours. It
- * is shorter than a block's header, so that in a stream it reads as a cut. */
+/* The quote that is never closed stops readers of CSV, and the control character stops our own
+ * readers. It is shorter than a block's header, so a stream that ends with it reads as cut off. */
 #define FAILURE_LINE "\"\x18tensorutils: a tool failed, so this output is incomplete\n"
 #define FAILURE_LINE_SIZE (sizeof FAILURE_LINE - 1)
 

@@ -83,7 +83,7 @@ unsigned image_depth(const struct image *image);
 enum color_matrix image_matrix(const struct image *image);
 enum chroma_siting image_siting(const struct image *image);
 
-/* Keeps the `view` tag true when pixel edge (x,y) of the new picture lies at
+/* Updates the `view` tag, given that pixel edge (x,y) of the new picture lies at
  * (left + x * step_x, top + y * step_y) of the old one, which is `width` by `height`. */
 MUST_CHECK int image_move_view(struct tags *tags, size_t width, size_t height, double left,
                                double top, double step_x, double step_y);

@@ -28,7 +28,7 @@ static int examine(struct input *input)
     if (S_ISDIR(status->st_mode))
         return fail("found a folder, expected a file");
     if (S_ISFIFO(status->st_mode)) {
-        input->heeds_flag = pipe_flag_prepare(input->fd);
+        input->checks_flag = pipe_flag_prepare(input->fd);
         zero_copy_allow(input->fd);
     }
 
@@ -134,11 +134,11 @@ static int fail_writer_failed(uint64_t size)
 
 int input_check_writer(struct input *input, uint64_t size)
 {
-    if (input->heeds_flag && pipe_flag_is_set(input->fd)) {
+    if (input->checks_flag && pipe_flag_is_set(input->fd)) {
         input->writer_failed = true;
         pipe_flag_change(input->fd, false);
     }
-    input->heeds_flag = false;
+    input->checks_flag = false;
     return input->writer_failed ? fail_writer_failed(size) : 0;
 }
 
@@ -291,15 +291,15 @@ int input_expect(const struct input *input, uint64_t size)
 
 int input_confirm_size(struct input *input, uint64_t size)
 {
-    uint64_t earnest = size_div_up(size, INPUT_CREDIT_FACTOR);
+    uint64_t required = size_div_up(size, INPUT_GROWTH_FACTOR);
     const unsigned char *data;
     size_t held;
 
     if (input->is_file)
         return input_expect(input, size);
-    if (input_peek(input, earnest, &data, &held) < 0)
+    if (input_peek(input, required, &data, &held) < 0)
         return -1;
-    return held < earnest ? fail_cut_off(input->position + held, size - held) : 0;
+    return held < required ? fail_cut_off(input->position + held, size - held) : 0;
 }
 
 /* Delivers some of `size` bytes from the buffer, into `data` unless that is NULL. */
@@ -315,7 +315,7 @@ static int deliver_buffered(struct input *input, unsigned char *data, size_t siz
     return 0;
 }
 
-/* `later` more bytes will be wanted, which only the error tells. */
+/* `later` more bytes will be wanted, which matters only to the error message. */
 static int deliver(struct input *input, unsigned char *data, size_t size, uint64_t later)
 {
     for (size_t done = 0, count = 0; done < size; done += count) {
@@ -343,17 +343,18 @@ int input_append(struct input *input, uint64_t size, struct buffer *buffer)
     if (input_expect(input, size) < 0)
         return -1;
     for (uint64_t end = buffer->size + size; buffer->size < end;) {
-        uint64_t credit =
-            size_max(size_max(INPUT_CREDIT, buffer->capacity), INPUT_CREDIT_FACTOR * buffer->size);
-        uint64_t reach = end;
+        uint64_t allowed = size_max(size_max(INPUT_UNCONFIRMED_SIZE, buffer->capacity),
+                                    INPUT_GROWTH_FACTOR * buffer->size);
+        uint64_t capacity = end;
 
-        /* Steps that are counted back from the end leave little to copy at the last. */
-        while (!input->is_file && reach > credit)
-            reach = size_div_up(reach, INPUT_CREDIT_FACTOR);
-        if (buffer_reserve(buffer, reach) < 0 ||
-            deliver(input, buffer->data + buffer->size, reach - buffer->size, end - reach) < 0)
+        /* Sizes are derived from the final one, so that the last reallocation copies little. */
+        while (!input->is_file && capacity > allowed)
+            capacity = size_div_up(capacity, INPUT_GROWTH_FACTOR);
+        if (buffer_reserve(buffer, capacity) < 0 ||
+            deliver(input, buffer->data + buffer->size, capacity - buffer->size, end - capacity) <
+                0)
             return -1;
-        buffer->size = reach;
+        buffer->size = capacity;
     }
     return 0;
 }
@@ -409,7 +410,7 @@ void input_explain_error(const struct input *input)
 {
     const struct error *error = error_last();
 
-    if (!input->handed_over && error->kind == ERROR_DATA && !error->located &&
+    if (!input->on_other_thread && error->kind == ERROR_DATA && !error->located &&
         !strstr(error->text, FAILURE_CAUSE) &&
         (has_failure_line(input->buffer.data, input->buffer.size) ||
          has_failure_line(input->tail, sizeof input->tail)))

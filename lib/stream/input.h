@@ -1,6 +1,6 @@
 /* Buffered bytes from a file or a pipe. Reading fails if the file has changed since it was opened,
  * and at the end of a pipe whose writer has failed. Most errors do not name the input: the caller
- * knows more. */
+ * adds that. */
 #ifndef STREAM_INPUT_H
 #define STREAM_INPUT_H
 
@@ -13,15 +13,16 @@
 #include "stream/failure_line.h"
 #include "stream/open_file.h"
 
-/* On a pipe's word, memory is reserved for this much, or for this many times what has come. */
-#define INPUT_CREDIT (32 * MIB)
-#define INPUT_CREDIT_FACTOR 16
+/* Memory for a size that a pipe's header states is limited to this much, or to this many times the
+ * bytes that have arrived. */
+#define INPUT_UNCONFIRMED_SIZE (32 * MIB)
+#define INPUT_GROWTH_FACTOR 16
 
-/* Judges `size` bytes that lie at `offset` of a file. */
+/* Checks `size` bytes that lie at `offset` of a file. */
 typedef int input_verifier(const unsigned char *bytes, size_t size, uint64_t offset);
 
-/* Callers may read these fields, and set `meter`, `pages_are_reused` and `handed_over`. Nobody may
- * splice from a pipe's `fd`: see base/zero_copy.h. */
+/* Callers may read these fields, and set `meter`, `pages_are_reused` and `on_other_thread`. Nobody
+ * may splice from a pipe's `fd`: see base/zero_copy.h. */
 struct input {
     struct open_file *file;
     const char *name; /* these two are the file's */
@@ -31,17 +32,17 @@ struct input {
     uint64_t end;
     _Atomic uint64_t *meter; /* if set, counts the bytes delivered */
     bool pages_are_reused;   /* its pages may be wiped as soon as they have been delivered */
-    bool handed_over;        /* another thread reads it */
+    bool on_other_thread;    /* another thread reads it */
 
     struct buffer buffer;
     size_t head; /* buffer.data[head] is the byte at `position` */
     bool exhausted;
 
-    input_verifier *verify; /* if set, has yet to judge this range of a file */
+    input_verifier *verify; /* if set, has yet to check this range of a file */
     uint64_t verified_start;
     uint64_t verified_end;
 
-    bool heeds_flag; /* of a pipe */
+    bool checks_flag; /* of a pipe */
     bool writer_failed;
     unsigned char tail[FAILURE_LINE_SIZE]; /* the last bytes that a pipe has brought */
 };
@@ -78,12 +79,12 @@ MUST_CHECK int input_at_end(struct input *input, bool *at_end);
 MUST_CHECK int input_read(struct input *input, void *data, size_t size);
 MUST_CHECK int input_skip(struct input *input, uint64_t size);
 
-/* Fails at once if the input is a file with fewer than `size` bytes left. Call it on a header's
- * promise before acting on that. */
+/* Fails at once if the input is a file with fewer than `size` bytes left. Call it before acting on
+ * a size that a header states. */
 MUST_CHECK int input_expect(const struct input *input, uint64_t size);
 
-/* The same for a promise on which much memory is about to be spent: from a pipe it waits for a
- * share of the bytes. A view from input_peek does not last. */
+/* The same before a large allocation: from a pipe it waits for 1/INPUT_GROWTH_FACTOR of the bytes.
+ * A view from input_peek does not last. */
 MUST_CHECK int input_confirm_size(struct input *input, uint64_t size);
 
 /* Reads onto the end of a buffer, which grows with what comes and not with `size`. */
@@ -109,15 +110,15 @@ uint64_t input_available(const struct input *input);
  * block, 0 if it might, or -1. */
 MUST_CHECK int input_wait(struct input *input, size_t wanted, double seconds);
 
-/* For whoever has read a pipe to its end through `fd`: fails if its flag says that the writer did.
- * `size` bytes have come. */
+/* For a caller that has read a pipe to its end through `fd`: fails if the pipe's flag says that the
+ * writer failed. `size` bytes have come. */
 MUST_CHECK int input_check_writer(struct input *input, uint64_t size);
 
 /* For a reader that has found bad data: if the failure line is among the bytes at hand, replaces
  * the last error by that cause. */
 void input_explain_error(const struct input *input);
 
-/* Fails if the input is a file that has changed. For whoever has read it through `fd`. */
+/* Fails if the input is a file that has changed. For a caller that has read it through `fd`. */
 MUST_CHECK int input_check_unchanged(const struct input *input);
 
 #endif

@@ -97,8 +97,8 @@ static bool may_send(const struct output *output, const struct input *input)
 /* Sends what it can of a file without copying it, and lowers *size by that. A failure only leaves
  * more for the plain copy, which can tell whether it was the read or the write.
  *
- * A pipe holds the file's pages, not a copy of them. So that is a loan, and this returns when
- * they have been taken out. */
+ * A pipe holds the file's pages, not a copy of them, so this returns only when they have been read:
+ * see base/zero_copy.h. */
 static int send_from_file(struct output *output, struct input *input, uint64_t *size)
 {
     unsigned char tail[ZERO_COPY_TAIL];

@@ -1,4 +1,4 @@
-/* A stretch of a payload, described where it lies so that it is copied at most once. */
+/* A part of a payload, described by reference so that it is copied at most once. */
 #ifndef STREAM_PIECE_H
 #define STREAM_PIECE_H
 

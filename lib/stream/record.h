@@ -5,7 +5,8 @@
 #include "stream/shape.h"
 #include "stream/tags.h"
 
-/* How tgather combines a record with its fellows in other shards. The numbers are tsr(5)'s. */
+/* How tgather combines a record with the matching records of other shards. The numbers are
+ * tsr(5)'s. */
 enum partial {
     PARTIAL_NONE = 0,
     PARTIAL_SUM = 1,
@@ -61,11 +62,11 @@ MUST_CHECK int record_require_alike(const struct record *record, const struct re
  * list. */
 MUST_CHECK int record_require_appendable(const struct record *record, const struct record *first);
 
-/* As record_require_alike from axis 0, and elements at one index must also stand for one place: no
- * two sizes of planar image, and no two grids that lie apart. */
+/* As record_require_alike from axis 0, and elements at one index must also have the same position:
+ * planar images must agree in size, and grids in origin and voxel. */
 MUST_CHECK int record_require_aligned(const struct record *record, const struct record *first);
 
-/* Add or remove an axis, and keep the axis and column names true. */
+/* Add or remove an axis, and update the axis and column names. */
 MUST_CHECK int record_prepend_axis(struct record *record, uint64_t length, const char *name);
 MUST_CHECK int record_remove_axis(struct record *record, unsigned axis);
 

@@ -1,4 +1,4 @@
-/* A sparse stretch of a payload, built up in memory. */
+/* A sparse part of a payload, built up in memory. */
 #ifndef STREAM_RUNS_H
 #define STREAM_RUNS_H
 

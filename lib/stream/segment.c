@@ -1,9 +1,9 @@
 #include "stream/segment.h"
 
-/* From a pipe, a stretch stays in the level 2 cache. From a file it is mapped, and long enough to
+/* From a pipe, a segment stays in the level 2 cache. From a file it is mapped, and long enough to
  * share among threads. */
-#define PIPE_STRETCH (256 * KIB)
-#define FILE_STRETCH (8 * MIB)
+#define PIPE_SEGMENT_SIZE (256 * KIB)
+#define FILE_SEGMENT_SIZE (8 * MIB)
 
 #define FLUSH_SIZE (256 * KIB)
 
@@ -23,11 +23,11 @@ static int next_piece(struct segment_reader *reader, size_t element_size)
         return -1;
 
     const struct input *input = source_live_input(reader->source);
-    size_t most = input && !input->is_file ? PIPE_STRETCH : FILE_STRETCH;
+    size_t most = input && !input->is_file ? PIPE_SEGMENT_SIZE : FILE_SEGMENT_SIZE;
     return source_take_piece(reader->source, most / element_size, &reader->block, &reader->piece);
 }
 
-int segment_read(struct segment_reader *reader, struct segment *stretch)
+int segment_read(struct segment_reader *reader, struct segment *segment)
 {
     size_t element_size = dtype_size(reader->source->record.dtype);
     struct piece *piece = &reader->piece;
@@ -36,14 +36,14 @@ int segment_read(struct segment_reader *reader, struct segment *stretch)
         if (next_piece(reader, element_size) < 0)
             return -1;
         if (piece->kind != PIECE_RUNS || piece->size == 0) {
-            *stretch =
+            *segment =
                 (struct segment){reader->piece_start, piece->size / element_size, piece->data};
             return 0;
         }
     }
-    *stretch = (struct segment){reader->piece_start + piece->runs->offset, piece->runs->length,
+    *segment = (struct segment){reader->piece_start + piece->runs->offset, piece->runs->length,
                                 piece->data};
-    piece->data = (const char *)piece->data + stretch->length * element_size;
+    piece->data = (const char *)piece->data + segment->length * element_size;
     piece->runs++;
     piece->run_count--;
     return 0;

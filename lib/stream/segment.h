@@ -1,5 +1,5 @@
-/* A payload as the stretches of it that are stored, with offsets from its start: the view for work
- * whose cost should follow what a sparse record holds rather than its shape. */
+/* A payload as its stored segments, with offsets from its start. Work on these takes time in
+ * proportion to what a sparse record stores, not to its shape. */
 #ifndef STREAM_SEGMENT_H
 #define STREAM_SEGMENT_H
 
@@ -24,13 +24,13 @@ struct segment_reader {
 /* Starts on the current record of a source, unread so far. */
 void segment_reader_start(struct segment_reader *reader, struct source *source);
 
-/* Gives the next stretch, valid until the next call. At the end its length is 0, and its offset is
+/* Gives the next segment, valid until the next call. At the end its length is 0, and its offset is
  * the number of elements in the payload. */
-MUST_CHECK int segment_read(struct segment_reader *reader, struct segment *stretch);
+MUST_CHECK int segment_read(struct segment_reader *reader, struct segment *segment);
 
 void segment_reader_free(struct segment_reader *reader);
 
-/* Moves the first `most` elements of `rest`, or all, to the stretch that it returns. */
+/* Moves the first `most` elements of `rest`, or all, to the segment that it returns. */
 static inline struct segment segment_split(struct segment *rest, uint64_t most, size_t element_size)
 {
     struct segment front = {rest->offset, size_min(rest->length, most), rest->data};

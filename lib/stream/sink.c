@@ -29,7 +29,8 @@ void sink_free(struct sink *sink)
     free(sink);
 }
 
-/* An open record with empty rows cannot be stored as such. It waits for its end, at no cost. */
+/* An open record with empty rows cannot be stored as such. It has no payload, so it is begun at its
+ * end. */
 static bool is_deferred(const struct record *record)
 {
     return record->open && record_row_size(record) == 0;
@@ -65,7 +66,7 @@ static int put_converted(struct sink *sink, struct piece *rest, bool as_runs)
     size_t step = size_min(rest->size, STEP);
     struct piece piece;
 
-    /* Take from a pipe no more than has come, so that it goes on at once. */
+    /* Take from a pipe no more than has come, so that it is passed on at once. */
     if (rest->kind == PIECE_INPUT) {
         uint64_t row_size = size_clamp(record_row_size(&sink->record), element_size, step);
         step = size_clamp(size_round_down(input_available(rest->input), row_size), row_size, step);

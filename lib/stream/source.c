@@ -8,13 +8,13 @@
 
 /* How long source_take waits to fill a block from a pipe. Long enough to ride out the gaps between
  * network packets, and too short for a person to notice. */
-#define PATIENCE_SECONDS 0.02
+#define FILL_WAIT_SECONDS 0.02
 
-/* Once this much of a unit has come, the rest is taken to be on its way. */
-#define UNIT_EARNEST (32 * KIB)
+/* Once this much of a unit has arrived, the rest is assumed to follow soon. */
+#define UNIT_WAIT_SIZE (32 * KIB)
 
 /* Between pieces, fewer bytes than this may be only the padding of the last one. */
-#define PIECE_EARNEST WIRE_ALIGNMENT
+#define PIECE_WAIT_SIZE WIRE_ALIGNMENT
 
 void *source_new(const struct source_ops *ops, size_t size, struct input *input,
                  struct source *inner)
@@ -42,7 +42,7 @@ void source_free(struct source *source)
         return;
     if (source->ops->release)
         source->ops->release(source);
-    source_free(source->payload.stand_in);
+    source_free(source->payload.replacement);
     source_free(source->inner);
     input_close(source->input);
     record_free(&source->record);
@@ -57,7 +57,7 @@ static int leave_record(struct source *source)
 
     if (source_skip(source, UINT64_MAX) < 0 || (source->input && block_check_faults() < 0))
         return -1;
-    source_free(payload->stand_in);
+    source_free(payload->replacement);
     source->payload = (struct payload){0};
     source->in_record = false;
     return 0;
@@ -155,8 +155,8 @@ static int refill(struct source *source)
         return 0;
 
     payload->piece = (struct piece){0};
-    if ((payload->stand_in ? source_piece(payload->stand_in, UINT64_MAX, &payload->piece)
-                           : source->ops->piece(source, &payload->piece)) < 0)
+    if ((payload->replacement ? source_piece(payload->replacement, UINT64_MAX, &payload->piece)
+                              : source->ops->piece(source, &payload->piece)) < 0)
         return -1;
     payload->ended = payload->piece.size == 0;
     if (!size_add(payload->fetched, payload->piece.size, &payload->fetched))
@@ -203,7 +203,8 @@ uint64_t source_rows(const struct source *source)
     return record->shape.rank > 0 ? record->shape.dims[0] : 1;
 }
 
-/* Maps the next `size` bytes if they lie in a file and that pays. Returns whether it did, or -1. */
+/* Maps the next `size` bytes if they lie in a file and are large enough. Returns whether it did, or
+ * -1. */
 static int try_mapping(struct source *source, size_t size, struct block *block)
 {
     struct payload *payload = &source->payload;
@@ -264,7 +265,7 @@ int source_load(struct source *source, struct block *block)
 
 /* How much more to read into a block that ends on a whole unit: as many units as have come from a
  * pipe by the deadline, which may be none, and all that fit from anything else. */
-static int units_at_hand(struct source *source, size_t unit, double deadline, size_t *size)
+static int units_available(struct source *source, size_t unit, double deadline, size_t *size)
 {
     const struct piece *piece = &source->payload.piece;
 
@@ -276,7 +277,7 @@ static int units_at_hand(struct source *source, size_t unit, double deadline, si
     }
 
     size_t wanted =
-        piece->size > 0 ? size_min(size_min(unit, piece->size), UNIT_EARNEST) : PIECE_EARNEST;
+        piece->size > 0 ? size_min(size_min(unit, piece->size), UNIT_WAIT_SIZE) : PIECE_WAIT_SIZE;
     int ready = input_wait(piece->input, wanted, deadline - clock_seconds());
     if (ready < 0)
         return -1;
@@ -307,9 +308,9 @@ int source_take(struct source *source, size_t unit, size_t most, struct block *b
         size_t size = unit - block->size % unit;
 
         if (block->size > 0 && size == unit) {
-            deadline = deadline > 0 ? deadline : clock_seconds() + PATIENCE_SECONDS;
+            deadline = deadline > 0 ? deadline : clock_seconds() + FILL_WAIT_SECONDS;
             size = limit - block->size;
-            if (units_at_hand(source, unit, deadline, &size) < 0)
+            if (units_available(source, unit, deadline, &size) < 0)
                 return -1;
         }
         if (size == 0)
@@ -367,15 +368,15 @@ int source_peek(struct source *source, size_t size, const void **data, size_t *c
 int source_confirm_size(struct source *source, uint64_t memory)
 {
     const struct piece *piece = &source->payload.piece;
-    uint64_t earnest = memory / INPUT_CREDIT_FACTOR;
+    uint64_t required = memory / INPUT_GROWTH_FACTOR;
     const void *data;
     size_t count;
 
-    if (memory <= INPUT_CREDIT || source->record.sparse)
+    if (memory <= INPUT_UNCONFIRMED_SIZE || source->record.sparse)
         return 0;
     if (refill(source) < 0)
         return -1;
-    if (piece->kind == PIECE_INPUT && piece->input->is_file && piece->size >= earnest)
+    if (piece->kind == PIECE_INPUT && piece->input->is_file && piece->size >= required)
         return input_expect(piece->input, piece->size);
-    return source_peek(source, size_round_up(earnest, DTYPE_MAX_SIZE), &data, &count);
+    return source_peek(source, size_round_up(required, DTYPE_MAX_SIZE), &data, &count);
 }

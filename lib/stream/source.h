@@ -1,8 +1,8 @@
 /* Where records come from: a format's reader, or a step that wraps another source.
  *
- * source_next moves from item to item. At a record, its payload may be read in whichever way
- * suits: dense blocks, or pieces as they lie. What is left unread is skipped. Errors do not name
- * the source until source_locate is called. After one, a source can only be freed. */
+ * source_next moves from item to item. At a record, its payload may be read as dense blocks, or as
+ * pieces without copying. What is left unread is skipped. Errors do not name the source until
+ * source_locate is called. After one, a source can only be freed. */
 #ifndef STREAM_SOURCE_H
 #define STREAM_SOURCE_H
 
@@ -54,7 +54,7 @@ struct source {
         uint64_t fetched;
         uint64_t consumed;
         bool ended;
-        struct source *stand_in; /* owned, if set: gives the pieces instead */
+        struct source *replacement; /* owned, if set: gives the pieces instead */
     } payload;
     struct block peeked;
     struct buffer scratch;
@@ -71,10 +71,10 @@ MUST_CHECK int source_next(struct source *source, enum item *item);
  * read one item too far, and none of its payload. */
 void source_repeat(struct source *source, enum item item);
 
-/* Makes a step stand where `from` does: copies its item, name and count of records. */
+/* Copies the current item, name and count of records of `from` to a step. */
 MUST_CHECK int source_mirror(struct source *source, const struct source *from, enum item item);
 
-/* The two halves of a step that changes nothing: they read from `inner`. */
+/* The `next` and `piece` of a step that changes nothing: they read from `inner`. */
 MUST_CHECK int source_pass_next(struct source *source, enum item *item);
 MUST_CHECK int source_pass_piece(struct source *source, struct piece *piece);
 
@@ -95,11 +95,12 @@ MUST_CHECK int source_load(struct source *source, struct block *block);
 /* Shows what source_fill would read, and leaves it to be read. */
 MUST_CHECK int source_peek(struct source *source, size_t size, const void **data, size_t *count);
 
-/* Call this before reserving `memory` bytes on the word of a record's shape. If that is much, it
- * fails unless a file holds the payload, or a pipe brings a share of that size. */
+/* Call this before reserving `memory` bytes because of a record's stated shape. For a large size,
+ * it fails unless a file holds the payload or a pipe delivers 1/INPUT_GROWTH_FACTOR of that
+ * size. */
 MUST_CHECK int source_confirm_size(struct source *source, uint64_t memory);
 
-/* Gives up to `most` bytes as they lie, valid until the next call. Size 0 is the end. */
+/* Gives up to `most` bytes without copying, valid until the next call. Size 0 is the end. */
 MUST_CHECK int source_piece(struct source *source, uint64_t most, struct piece *piece);
 
 /* For element-wise work that keeps zeros: gives about `most` stored elements in memory, as runs if

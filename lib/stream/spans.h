@@ -6,12 +6,12 @@
 
 #include "base/buffer.h"
 
-/* Neighbours in one row, with none such on either side. */
+/* A maximal run of such elements in one row. */
 struct row_span {
     uint64_t row;
     uint64_t begin;
     uint64_t end;
-    size_t first; /* the place of its first value */
+    size_t first; /* the index of its first value */
 };
 
 /* All zero is ready for spans_reset. */
@@ -47,10 +47,11 @@ void spans_reset(struct spans *spans, uint64_t row_length);
 /* Takes elements from `offset` on, which lie after all that have been given. */
 MUST_CHECK int spans_add(struct spans *spans, uint64_t offset, const float *values, size_t count);
 
-/* The first span that holds the place or lies after it. The search spreads out from span `near`. */
+/* The first span that holds the position or lies after it. The search spreads out from span
+ * `near`. */
 size_t spans_seek(const struct spans *spans, uint64_t row, uint64_t column, size_t near);
 
-/* The span that holds one of the values, by its place among them. */
+/* The span that holds one of the values, by its index. */
 const struct row_span *spans_of_value(const struct spans *spans, size_t value);
 
 void spans_free(struct spans *spans);

@@ -30,7 +30,8 @@ struct input *spill_read(const struct spill *spill, struct spill_range range, co
 {
     struct input *input = input_range(spill->output.fd, range.offset, range.size, name);
 
-    /* spill_discard puts zeros in the pages at the ends of a range, whoever still holds them. */
+    /* spill_discard puts zeros in the pages at the ends of a range, even while a pipe still holds
+     * them. */
     if (input)
         input->pages_are_reused = true;
     return input;

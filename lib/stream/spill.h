@@ -1,4 +1,4 @@
-/* Bytes that must wait, in an unlinked file in $TMPDIR. */
+/* Temporary storage for bytes, in an unlinked file in $TMPDIR. */
 #ifndef STREAM_SPILL_H
 #define STREAM_SPILL_H
 

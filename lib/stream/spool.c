@@ -2,8 +2,8 @@
 
 #include "stream/tsr.h"
 
-/* An open record up to this size settles in memory. */
-#define SETTLE_IN_MEMORY (4 * MIB)
+/* An open record up to this size is measured in memory. */
+#define MEMORY_LIMIT (4 * MIB)
 
 /* Lead-in and partial records are valid only inside a shard, so a lone record is given one. */
 static int copy_lone_record(struct sink *sink, struct source *source)
@@ -68,19 +68,19 @@ struct source *spool_open_record(const struct spill *spill, struct spill_range r
     return source;
 }
 
-static int settle_on_disk(struct source *source, uint64_t *rows)
+static int count_rows_on_disk(struct source *source, uint64_t *rows)
 {
     struct spill spill = {0};
     struct spill_range range;
-    struct source *stand_in = NULL;
+    struct source *replacement = NULL;
 
     if (spool_record(&spill, source, &range) == 0)
-        stand_in = spool_open_record(&spill, range, spill.output.name);
+        replacement = spool_open_record(&spill, range, spill.output.name);
     spill_free(&spill);
-    if (!stand_in)
+    if (!replacement)
         return -1;
     *rows = source_rows(source);
-    source->payload = (struct payload){.stand_in = stand_in};
+    source->payload = (struct payload){.replacement = replacement};
     return 0;
 }
 
@@ -92,11 +92,11 @@ int spool_settle(struct source *source)
 
     if (!record->open)
         return 0;
-    if (source_peek(source, SETTLE_IN_MEMORY, &data, &size) < 0)
+    if (source_peek(source, MEMORY_LIMIT, &data, &size) < 0)
         return -1;
 
     uint64_t rows = size / record_row_size(record);
-    if (size == SETTLE_IN_MEMORY && settle_on_disk(source, &rows) < 0)
+    if (size == MEMORY_LIMIT && count_rows_on_disk(source, &rows) < 0)
         return -1;
     record->open = false;
     record->shape.dims[0] = rows;

@@ -1,4 +1,5 @@
-/* Records and shards that must wait. Each goes into a spill as a small stream of its own. */
+/* Temporary storage for records and shards. Each goes into a spill file as a small stream of its
+ * own. */
 #ifndef STREAM_SPOOL_H
 #define STREAM_SPOOL_H
 

@@ -8,7 +8,8 @@
 
 #define MEMORY_LIMIT (16 * MIB)
 
-/* Part of every fingerprint that has a side input: changing it parts old shards from new ones. */
+/* Part of every fingerprint that has a side input: changing it makes stored shards foreign to new
+ * ones. */
 #define HASH_STEP (256 * KIB)
 
 /* A payload while it is being stored. */

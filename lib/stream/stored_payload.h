@@ -1,5 +1,5 @@
-/* A dense payload kept for reading in any order: where it lies if that is a file, else in memory
- * if it is small, else in a spill. */
+/* A dense payload kept for reading in any order: in place if it is in a file, else in memory if it
+ * is small, else in a spill. */
 #ifndef STREAM_STORED_PAYLOAD_H
 #define STREAM_STORED_PAYLOAD_H
 

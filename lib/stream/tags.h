@@ -72,7 +72,7 @@ MUST_CHECK int tags_adopt(struct tags *tags, const struct tags *from, const char
 
 void tags_remove(struct tags *tags, const char *key);
 
-/* What a known tag speaks of, and so what kind of work makes it untrue. */
+/* What a known tag describes, and so which operations invalidate it. */
 enum tag_subject {
     TAGS_ORIGIN = 1,  /* name, source, metadata */
     TAGS_MOMENT = 2,  /* frame, time, count, sightings, sound-packets */

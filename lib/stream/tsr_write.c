@@ -131,7 +131,7 @@ static int put_dense(struct writer *writer, const struct piece *piece)
 }
 
 /* How many bytes of `rest`, counted dense, fit in one chunk. */
-static uint64_t chunk_reach(const struct piece *rest)
+static uint64_t chunk_extent(const struct piece *rest)
 {
     uint64_t room = CHUNK_VALUES_SIZE / rest->element_size;
 
@@ -158,7 +158,7 @@ static uint32_t sparse_checksum(const struct piece *chunk, size_t table_size, si
 static int put_sparse(struct writer *writer, struct piece rest)
 {
     for (struct piece chunk; rest.size > 0;) {
-        if (piece_split(&rest, chunk_reach(&rest), &writer->split, &chunk) < 0)
+        if (piece_split(&rest, chunk_extent(&rest), &writer->split, &chunk) < 0)
             return -1;
 
         size_t table_size = chunk.run_count * sizeof(struct run);

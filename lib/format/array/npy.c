@@ -102,18 +102,18 @@ static struct source *new_reader(struct input *input, const struct read_options 
     return source_new(&ops, sizeof(struct reader), input, NULL);
 }
 
-/* The shape is known only at the end. In a file the header's place is kept, zero and so invalid,
- * until then. For a pipe the data waits in a spill. */
+/* The shape is known only at the end. In a file, zeros (an invalid header) hold the header's place
+ * until then. For a pipe the data waits in a spill file. */
 struct writer {
     struct sink sink;
-    struct pile pile;
+    struct record_stack stack;
     struct buffer header;
     struct spill spill;
     struct spill_range spilled;
 };
 
-/* Sizes the header for the longest shape that can come of this first record. */
-static int keep_place(struct writer *writer, const struct record *first)
+/* Sizes the header for the longest shape that this first record can lead to. */
+static int reserve_header(struct writer *writer, const struct record *first)
 {
     struct shape longest = first->shape;
 
@@ -132,9 +132,10 @@ static int begin(struct sink *sink)
 {
     struct writer *writer = (struct writer *)sink;
 
-    if (record_require_array(&sink->record) < 0 || pile_begin(&writer->pile, &sink->record) < 0)
+    if (record_require_array(&sink->record) < 0 ||
+        record_stack_begin(&writer->stack, &sink->record) < 0)
         return -1;
-    return writer->pile.records == 0 ? keep_place(writer, &sink->record) : 0;
+    return writer->stack.records == 0 ? reserve_header(writer, &sink->record) : 0;
 }
 
 static int put(struct sink *sink, const struct piece *piece)
@@ -146,7 +147,7 @@ static int put(struct sink *sink, const struct piece *piece)
 
 static int end(struct sink *sink)
 {
-    return pile_end(&((struct writer *)sink)->pile, &sink->record);
+    return record_stack_end(&((struct writer *)sink)->stack, &sink->record);
 }
 
 static int finish(struct sink *sink)
@@ -155,8 +156,8 @@ static int finish(struct sink *sink)
     struct buffer *header = &writer->header;
     struct shape shape;
 
-    if (pile_shape(&writer->pile, &shape) < 0 ||
-        npy_header_make(writer->pile.first.dtype, &shape, header->size, header) < 0)
+    if (record_stack_shape(&writer->stack, &shape) < 0 ||
+        npy_header_make(writer->stack.first.dtype, &shape, header->size, header) < 0)
         return fail_at("%s", sink->output->name);
     if (sink->output->patchable)
         return output_patch(sink->output, 0, header->data, header->size);
@@ -170,7 +171,7 @@ static void release_writer(struct sink *sink)
 {
     struct writer *writer = (struct writer *)sink;
 
-    pile_free(&writer->pile);
+    record_stack_free(&writer->stack);
     buffer_free(&writer->header);
     spill_free(&writer->spill);
 }

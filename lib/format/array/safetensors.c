@@ -27,7 +27,7 @@ static const char *const type_names[DTYPE_COUNT] = {
 struct entry {
     const char *name;
     const char *type_name;
-    enum dtype dtype; /* DTYPE_NONE for one that we lack, which matters only if it is wanted */
+    enum dtype dtype; /* DTYPE_NONE for an unsupported one, which matters only if it is wanted */
     struct shape shape;
     uint64_t start;
     uint64_t end;
@@ -49,8 +49,8 @@ static enum sniff sniff(const unsigned char *head, size_t size)
     uint64_t length = 0;
 
     memcpy(&length, head, size_min(size, LENGTH_SIZE));
-    /* A header that is too long is ours to refuse. But four bytes of a live table, such as
-     * "1,2\n", must not wait for more. */
+    /* A header that is too long still matches, so that the reader reports it. But four bytes of a
+     * live table, such as "1,2\n", must not wait for more. */
     if (length > UINT32_MAX || (length > MAX_HEADER_SIZE && memchr(head, '\n', sizeof(uint32_t))))
         return SNIFF_NO;
     if (size <= LENGTH_SIZE)
@@ -73,7 +73,7 @@ static int parse_shape(const json_t *dims, struct shape *shape)
     return 0;
 }
 
-/* -1 for what is no whole number. */
+/* -1 if it is not an integer. */
 static json_int_t offset_at(const json_t *offsets, size_t index)
 {
     const json_t *offset = json_array_get(offsets, index);
@@ -279,8 +279,8 @@ static int put(struct sink *sink, const struct piece *piece)
     return output_piece(&((struct writer *)sink)->spill.output, piece);
 }
 
-/* The record's name, or its source's stem, or "tensor". One that is taken gets the record's place
- * in the header behind it. */
+/* The record's name, or its source's stem, or "tensor". If that is taken, the record's index in the
+ * header is appended. */
 static int choose_name(struct writer *writer)
 {
     const struct tags *tags = &writer->sink.record.tags;
@@ -366,12 +366,12 @@ static int finish(struct sink *sink)
 {
     struct writer *writer = (struct writer *)sink;
     struct buffer text = {0};
-    bool well = spill_end(&writer->spill, &writer->spilled) == 0 &&
-                json_append_text(&text, writer->header, JSON_COMPACT) == 0 &&
-                write_header(sink->output, &text) == 0;
+    bool ok = spill_end(&writer->spill, &writer->spilled) == 0 &&
+              json_append_text(&text, writer->header, JSON_COMPACT) == 0 &&
+              write_header(sink->output, &text) == 0;
 
     buffer_free(&text);
-    return well ? spill_replay(&writer->spill, writer->spilled, sink->output) : -1;
+    return ok ? spill_replay(&writer->spill, writer->spilled, sink->output) : -1;
 }
 
 static void release_writer(struct sink *sink)

@@ -9,7 +9,7 @@
 
 struct writer {
     struct sink sink;
-    struct pile pile;
+    struct record_stack stack;
     struct spill spill;
     struct spill_range spilled;
     struct buffer scratch;
@@ -29,10 +29,10 @@ static int begin(struct sink *sink)
     struct voxel_grid grid;
 
     if (grid_file_require_storable(&sink->record, "nrrd", &grid) < 0 ||
-        pile_begin(&writer->pile, &sink->record) < 0)
+        record_stack_begin(&writer->stack, &sink->record) < 0)
         return -1;
-    if (writer->pile.records > 0)
-        return record_require_aligned(&sink->record, &writer->pile.first);
+    if (writer->stack.records > 0)
+        return record_require_aligned(&sink->record, &writer->stack.first);
     return spill_begin(&writer->spill, &writer->spilled);
 }
 
@@ -49,7 +49,7 @@ static int end(struct sink *sink)
 {
     if (sink->written == 0)
         return fail("found %s, but nrrd has no empty axes", record_phrase(&sink->record).text);
-    return pile_end(&((struct writer *)sink)->pile, &sink->record);
+    return record_stack_end(&((struct writer *)sink)->stack, &sink->record);
 }
 
 static int print_header(struct buffer *text, const struct voxel_grid *grid, enum dtype dtype,
@@ -81,12 +81,12 @@ static int print_header(struct buffer *text, const struct voxel_grid *grid, enum
                         grid_coordinate(grid, 1, 0.5), grid_coordinate(grid, 2, 0.5));
 }
 
-/* Writes the next grid of `waiting`. */
-static int write_reversed(struct writer *writer, struct input *waiting, enum dtype dtype)
+/* Writes the next grid of `spilled`. */
+static int write_reversed(struct writer *writer, struct input *spilled, enum dtype dtype)
 {
     static const unsigned reversed[] = {2, 1, 0};
-    const struct shape *shape = &writer->pile.first.shape;
-    struct piece piece = piece_of_input(waiting, shape_product(shape, 0) * dtype_size(dtype));
+    const struct shape *shape = &writer->stack.first.shape;
+    struct piece piece = piece_of_input(spilled, shape_product(shape, 0) * dtype_size(dtype));
 
     if (stored_payload_take_piece(&writer->reorder.stored, &piece) < 0)
         return -1;
@@ -102,22 +102,22 @@ static int write_reversed(struct writer *writer, struct input *waiting, enum dty
 static int finish(struct sink *sink)
 {
     struct writer *writer = (struct writer *)sink;
-    enum dtype dtype = stored_type(writer->pile.first.dtype);
+    enum dtype dtype = stored_type(writer->stack.first.dtype);
     struct voxel_grid grid;
 
-    if (writer->pile.records == 0)
+    if (writer->stack.records == 0)
         return fail("found no grid to write, but nrrd must hold one");
-    if (grid_from_record(&writer->pile.first, &grid) < 0 ||
-        print_header(&writer->scratch, &grid, dtype, writer->pile.records) < 0 ||
+    if (grid_from_record(&writer->stack.first, &grid) < 0 ||
+        print_header(&writer->scratch, &grid, dtype, writer->stack.records) < 0 ||
         output_write(sink->output, writer->scratch.data, writer->scratch.size) < 0 ||
         spill_end(&writer->spill, &writer->spilled) < 0)
         return -1;
 
-    struct input *waiting = spill_read(&writer->spill, writer->spilled, sink->output->name);
-    int status = waiting ? 0 : -1;
-    for (uint64_t i = 0; status == 0 && i < writer->pile.records; i++)
-        status = write_reversed(writer, waiting, dtype);
-    input_close(waiting);
+    struct input *spilled = spill_read(&writer->spill, writer->spilled, sink->output->name);
+    int status = spilled ? 0 : -1;
+    for (uint64_t i = 0; status == 0 && i < writer->stack.records; i++)
+        status = write_reversed(writer, spilled, dtype);
+    input_close(spilled);
     return status;
 }
 
@@ -125,7 +125,7 @@ static void release(struct sink *sink)
 {
     struct writer *writer = (struct writer *)sink;
 
-    pile_free(&writer->pile);
+    record_stack_free(&writer->stack);
     spill_free(&writer->spill);
     buffer_free(&writer->scratch);
     reorder_free(&writer->reorder);

@@ -9,14 +9,14 @@
 #include "stream/spill.h"
 
 /* Within this many voxels of (0,0,0), a float places one to a thousandth of its side. */
-#define FLOAT_REACH 16384.0
+#define FLOAT_RANGE 16384.0
 
 enum {
     BATCH = 1024
 };
 
 struct vertex {
-    struct vector place;
+    struct vector position;
     float value;
     int32_t frame;
 };
@@ -115,7 +115,7 @@ static int end(struct sink *sink)
         double high = grid_coordinate(grid, axis, (double)sink->record.shape.dims[axis]);
 
         writer->needs_doubles |=
-            fmax(fabs(grid->origin.at[axis]), fabs(high)) > FLOAT_REACH * grid->voxel;
+            fmax(fabs(grid->origin.at[axis]), fabs(high)) > FLOAT_RANGE * grid->voxel;
     }
     return 0;
 }
@@ -124,17 +124,17 @@ static int write_header(const struct writer *writer, uint64_t count)
 {
     const char *real = writer->needs_doubles ? "double" : "float";
     struct buffer text = {0};
-    bool well = buffer_print(&text,
-                             "ply\nformat binary_little_endian 1.0\nelement vertex %" PRIu64 "\n"
-                             "property %s x\nproperty %s y\nproperty %s z\n"
-                             "property uchar red\nproperty uchar green\nproperty uchar blue\n"
-                             "property float value\n%send_header\n",
-                             count, real, real, real,
-                             writer->grids > 1 ? "property int frame\n" : "") == 0 &&
-                output_write(writer->sink.output, text.data, text.size) == 0;
+    bool ok = buffer_print(&text,
+                           "ply\nformat binary_little_endian 1.0\nelement vertex %" PRIu64 "\n"
+                           "property %s x\nproperty %s y\nproperty %s z\n"
+                           "property uchar red\nproperty uchar green\nproperty uchar blue\n"
+                           "property float value\n%send_header\n",
+                           count, real, real, real,
+                           writer->grids > 1 ? "property int frame\n" : "") == 0 &&
+              output_write(writer->sink.output, text.data, text.size) == 0;
 
     buffer_free(&text);
-    return well ? 0 : -1;
+    return ok ? 0 : -1;
 }
 
 static unsigned char *pack(unsigned char *at, const void *field, size_t size)
@@ -142,9 +142,9 @@ static unsigned char *pack(unsigned char *at, const void *field, size_t size)
     return (unsigned char *)memcpy(at, field, size) + size;
 }
 
-static int write_batch(struct writer *writer, struct input *waiting, size_t count)
+static int write_batch(struct writer *writer, struct input *spilled, size_t count)
 {
-    if (input_read(waiting, writer->vertices, count * sizeof(struct vertex)) < 0)
+    if (input_read(spilled, writer->vertices, count * sizeof(struct vertex)) < 0)
         return -1;
     for (size_t i = 0; i < count; i++)
         writer->values[i] = writer->vertices[i].value;
@@ -152,10 +152,10 @@ static int write_batch(struct writer *writer, struct input *waiting, size_t coun
                    writer->values, count);
     for (size_t i = 0; i < count; i++) {
         const struct vertex *vertex = &writer->vertices[i];
-        const double *wide = vertex->place.at;
+        const double *wide = vertex->position.at;
         const float narrow[] = {(float)wide[0], (float)wide[1], (float)wide[2]};
         unsigned char packed[sizeof *vertex + 3];
-        unsigned char *at = writer->needs_doubles ? pack(packed, wide, sizeof vertex->place)
+        unsigned char *at = writer->needs_doubles ? pack(packed, wide, sizeof vertex->position)
                                                   : pack(packed, narrow, sizeof narrow);
 
         at = pack(pack(at, writer->colors[i], 3), &vertex->value, sizeof vertex->value);
@@ -177,11 +177,11 @@ static int finish(struct sink *sink)
         return -1;
 
     uint64_t count = writer->spilled.size / sizeof(struct vertex);
-    struct input *waiting = spill_read(&writer->spill, writer->spilled, sink->output->name);
-    int status = waiting ? write_header(writer, count) : -1;
+    struct input *spilled = spill_read(&writer->spill, writer->spilled, sink->output->name);
+    int status = spilled ? write_header(writer, count) : -1;
     for (uint64_t done = 0; status == 0 && done < count; done += BATCH)
-        status = write_batch(writer, waiting, size_min(count - done, BATCH));
-    input_close(waiting);
+        status = write_batch(writer, spilled, size_min(count - done, BATCH));
+    input_close(spilled);
     return status;
 }
 

@@ -37,7 +37,7 @@ struct reader {
     uint64_t left; /* bytes of the grid that have not been given */
 };
 
-/* The number that was meant: 0.02, not 0.019999999553. */
+/* The decimal number that the float stands for: 0.02, not 0.019999999553. */
 static double widened(float value)
 {
     char text[32];

@@ -34,7 +34,7 @@ struct client {
     jmp_buf escape;
     const char *context; /* for libjpeg's errors */
     struct input *input;
-    size_t lent; /* bytes of the input's buffer */
+    size_t exposed; /* bytes of the input's buffer that libjpeg was given */
     bool in_scans;
     bool warned;
     struct output *output;
@@ -54,7 +54,7 @@ static void on_error(j_common_ptr jpeg)
     longjmp(client->escape, 1);
 }
 
-/* libjpeg only warns of damage, and makes up the pixels that it lacks. */
+/* libjpeg only warns of damage, and invents the missing pixels. Treats that as an error. */
 static void on_message(j_common_ptr jpeg, int level)
 {
     struct client *client = jpeg->client_data;
@@ -86,29 +86,29 @@ static void do_nothing(j_decompress_ptr jpeg)
 }
 
 /* libjpeg reads from the input's own buffer. */
-static boolean lend_bytes(j_decompress_ptr jpeg)
+static boolean fill_input(j_decompress_ptr jpeg)
 {
     struct client *client = jpeg->client_data;
 
-    input_consume(client->input, client->lent);
-    if (input_peek(client->input, 1, &jpeg->src->next_input_byte, &client->lent) < 0)
+    input_consume(client->input, client->exposed);
+    if (input_peek(client->input, 1, &jpeg->src->next_input_byte, &client->exposed) < 0)
         longjmp(client->escape, 1);
-    if (client->lent == 0) {
+    if (client->exposed == 0) {
         error_set(ERROR_DATA, "cut off after %zu bytes, expected the rest of a JPEG",
                   (size_t)client->input->position);
         longjmp(client->escape, 1);
     }
-    jpeg->src->bytes_in_buffer = client->lent;
+    jpeg->src->bytes_in_buffer = client->exposed;
     return TRUE;
 }
 
-/* Consumes what libjpeg has read, so that the input is ours until it asks for more. */
-static void take_back_bytes(j_decompress_ptr jpeg)
+/* Consumes what libjpeg has read, so that we can use the input until it asks for more. */
+static void sync_input(j_decompress_ptr jpeg)
 {
     struct client *client = jpeg->client_data;
 
-    input_consume(client->input, client->lent - jpeg->src->bytes_in_buffer);
-    client->lent = jpeg->src->bytes_in_buffer = 0;
+    input_consume(client->input, client->exposed - jpeg->src->bytes_in_buffer);
+    client->exposed = jpeg->src->bytes_in_buffer = 0;
 }
 
 static void skip_bytes(j_decompress_ptr jpeg, long count)
@@ -117,7 +117,7 @@ static void skip_bytes(j_decompress_ptr jpeg, long count)
 
     while (rest > jpeg->src->bytes_in_buffer) {
         rest -= jpeg->src->bytes_in_buffer;
-        lend_bytes(jpeg);
+        fill_input(jpeg);
     }
     jpeg->src->next_input_byte += rest;
     jpeg->src->bytes_in_buffer -= rest;
@@ -156,8 +156,8 @@ static struct attachments listed_attachments(j_decompress_ptr jpeg)
     return listed;
 }
 
-/* Inks are stored as Photoshop began it: 255 is none. */
-static void inks_to_rgb(unsigned char *rgb, const unsigned char *cmyk, size_t count)
+/* CMYK is stored inverted, as Photoshop does: 255 is no ink. */
+static void cmyk_to_rgb(unsigned char *rgb, const unsigned char *cmyk, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         for (size_t channel = 0; channel < 3; channel++)
@@ -184,7 +184,7 @@ static int read_rows(j_decompress_ptr jpeg, struct picture *picture)
             rows[i] = (is_cmyk ? picture->scratch.data : pixels) + i * row_size;
         count = jpeg_read_scanlines(jpeg, rows, (JDIMENSION)count);
         if (is_cmyk)
-            inks_to_rgb(pixels, picture->scratch.data, count * width);
+            cmyk_to_rgb(pixels, picture->scratch.data, count * width);
     }
     return 0;
 }
@@ -201,7 +201,7 @@ static int read_picture(j_decompress_ptr jpeg, struct picture *picture)
 
     uint32_t orientation = marked_number(jpeg, "Exif\0", sizeof "Exif\0", EXIF_ORIENTATION);
     struct attachments attachments = listed_attachments(jpeg);
-    take_back_bytes(jpeg);
+    sync_input(jpeg);
     if (picture_prepare(picture, client->input, jpeg->image_width, jpeg->image_height,
                         jpeg->out_color_space == JCS_GRAYSCALE ? 1 : 3, DTYPE_U8,
                         jpeg->arith_code ? UINT64_MAX : MOST_PIXELS_PER_BYTE) < 0)
@@ -212,7 +212,7 @@ static int read_picture(j_decompress_ptr jpeg, struct picture *picture)
     if (read_rows(jpeg, picture) < 0)
         return -1;
     jpeg_finish_decompress(jpeg);
-    take_back_bytes(jpeg);
+    sync_input(jpeg);
     return picture_set_upright(picture, orientation);
 }
 
@@ -221,7 +221,7 @@ static int decode(struct input *input, struct picture *picture)
     struct client client = {.context = "cannot read this JPEG", .input = input};
     struct jpeg_source_mgr source = {
         .init_source = do_nothing,
-        .fill_input_buffer = lend_bytes,
+        .fill_input_buffer = fill_input,
         .skip_input_data = skip_bytes,
         .resync_to_restart = jpeg_resync_to_restart,
         .term_source = do_nothing,
@@ -238,7 +238,7 @@ static int decode(struct input *input, struct picture *picture)
     return status;
 }
 
-static void offer_room(j_compress_ptr jpeg)
+static void reset_output(j_compress_ptr jpeg)
 {
     const struct client *client = jpeg->client_data;
 
@@ -253,7 +253,7 @@ static void write_packed(j_compress_ptr jpeg)
 
     if (output_write(client->output, client->packed->data, size) < 0)
         longjmp(client->escape, 1);
-    offer_room(jpeg);
+    reset_output(jpeg);
 }
 
 static boolean write_all_packed(j_compress_ptr jpeg)
@@ -300,7 +300,7 @@ static int encode(struct picture *picture, const struct write_options *options,
         .packed = &picture->scratch,
     };
     struct jpeg_destination_mgr destination = {
-        .init_destination = offer_room,
+        .init_destination = reset_output,
         .empty_output_buffer = write_all_packed,
         .term_destination = write_packed,
     };

@@ -26,42 +26,44 @@ size_t picture_pixel_size(const struct picture *picture)
 
 int picture_set_upright(struct picture *picture, uint32_t orientation)
 {
-    /* Which of the stored axes run backwards, and whether they change places. */
-    static const struct turn {
+    /* Which of the stored axes run backwards, and whether they are swapped. */
+    static const struct transform {
         bool from_right;
         bool from_bottom;
         bool transposes;
-    } turns[] = {
+    } transforms[] = {
         [2] = {true, false, false}, [3] = {true, true, false}, [4] = {false, true, false},
         [5] = {false, false, true}, [6] = {false, true, true}, [7] = {true, true, true},
         [8] = {true, false, true},
     };
     struct image *image = &picture->image;
 
-    if (orientation < 2 || orientation >= COUNT_OF(turns))
+    if (orientation < 2 || orientation >= COUNT_OF(transforms))
         return 0;
-    /* The two change places, so this one too gets the room that the next picture will ask for. */
+    /* The two buffers are swapped, so this one too needs the slack that the next picture will ask
+     * for. */
     if (buffer_prepare(&picture->scratch, picture->pixels.size + ORIENT_SLACK, 1) < 0)
         return -1;
     picture->scratch.size = picture->pixels.size;
 
-    struct turn turn = turns[orientation];
+    struct transform transform = transforms[orientation];
     struct buffer stored = picture->pixels;
     size_t width = image->width;
     size_t pixel_size = picture_pixel_size(picture);
-    size_t corner = turn.from_right * (width - 1) + turn.from_bottom * (image->height - 1) * width;
-    ptrdiff_t along = turn.from_right ? -1 : 1;
-    ptrdiff_t down = turn.from_bottom ? -(ptrdiff_t)width : (ptrdiff_t)width;
+    size_t corner =
+        transform.from_right * (width - 1) + transform.from_bottom * (image->height - 1) * width;
+    ptrdiff_t along = transform.from_right ? -1 : 1;
+    ptrdiff_t down = transform.from_bottom ? -(ptrdiff_t)width : (ptrdiff_t)width;
 
-    if (turn.transposes) {
+    if (transform.transposes) {
         image->width = image->height;
         image->height = width;
     }
     picture->pixels = picture->scratch;
     picture->scratch = stored;
     orient_pixels(picture->pixels.data, image->width, image->height, pixel_size,
-                  stored.data + corner * pixel_size, turn.transposes ? down : along,
-                  turn.transposes ? along : down);
+                  stored.data + corner * pixel_size, transform.transposes ? down : along,
+                  transform.transposes ? along : down);
     return 0;
 }
 
@@ -98,7 +100,8 @@ int picture_begin(struct picture *picture, const struct record *record, const st
     picture->pixels.size = 0;
     if (describe(&picture->image, &first_row, format) < 0)
         return -1;
-    return buffer_reserve(&picture->pixels, size_min(record_size(&first_row), INPUT_CREDIT));
+    return buffer_reserve(&picture->pixels,
+                          size_min(record_size(&first_row), INPUT_UNCONFIRMED_SIZE));
 }
 
 static void swap_red_and_blue(struct picture *picture)

@@ -5,7 +5,7 @@
 #include "format/format.h"
 #include "stream/image.h"
 
-/* The pictures that a photo says follow it in its file as a part of it: previews, maps. */
+/* The images that a photo's MPF header lists after the main one: previews, depth and gain maps. */
 struct attachments {
     uint32_t count;
     uint32_t sizes[8]; /* of the first ones, in bytes; 0 if unknown */
@@ -15,7 +15,7 @@ struct attachments {
 struct picture {
     struct image image; /* grey or RGB, with or without alpha; u8 or u16 */
     struct buffer pixels;
-    struct buffer scratch; /* for whoever works on it */
+    struct buffer scratch; /* for the codec */
     struct attachments attachments;
 };
 
@@ -23,7 +23,7 @@ struct picture {
 struct codec {
     bool holds_alpha;
     bool holds_u16;
-    bool allows_trailer; /* bytes that mean nothing may follow the picture */
+    bool allows_trailer; /* unrelated bytes may follow the picture */
 
     /* Reads one picture, and no more of the input. */
     int (*decode)(struct input *input, struct picture *picture);

@@ -72,7 +72,8 @@ static int require_no_signature(struct input *input)
                 input->position);
 }
 
-/* Outside a photo, a picture in it may be a preview, but also the rest of a series. */
+/* Skips what follows a picture. Outside a photo, a picture in that data may be a preview, but also
+ * the next image of a sequence. */
 static int skip_trailer(struct input *input)
 {
     uint64_t start = input->position;
@@ -107,7 +108,7 @@ static int skip_trailer(struct input *input)
 }
 
 /* Moves from the end of a picture to the next, and gives its format; or to the end, and gives NULL.
- * Cameras put all sorts of things behind a picture, even other pictures. */
+ * Cameras put all sorts of data after a picture, even other pictures. */
 static int find_next(struct input *input, const struct picture *last, const struct format **format)
 {
     bool allows_trailer = (*format)->codec->allows_trailer;
@@ -164,7 +165,7 @@ static int next(struct source *source, enum item *item)
     const struct attachments listed = picture->attachments;
     bool attached = true;
 
-    /* Outside a photo, attachments are counted off: more files may follow them. */
+    /* Outside a photo, only the listed attachments are skipped: more pictures may follow them. */
     for (uint64_t i = 0; attached; i++) {
         if (source->records == 0
                 ? format_detect_still(source->input, &reader->format) < 0

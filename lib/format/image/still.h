@@ -4,7 +4,8 @@
 
 #include "format/image/picture.h"
 
-/* Reads pictures that follow one another, in any of these formats, as cat leaves them. */
+/* Reads pictures that follow one another, in any of these formats, as when files are joined by
+ * cat. */
 struct source *still_reader(struct input *input, const struct read_options *options);
 
 /* Writes one picture. */

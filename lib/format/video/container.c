@@ -12,7 +12,8 @@ enum {
     LONGEST_PEEK = 1 << 20
 };
 
-/* Each means a demuxer. The brand after ftyp is waited for, since it may be that of an image. */
+/* The meaning of each is a demuxer's name. The brand after ftyp is waited for, since it may be that
+ * of an image. */
 static const struct signature signatures[] = {
     {PATTERN("\0\0??ftyp????"), "mov"},
     {PATTERN("\0???moov"), "mov"},
@@ -44,9 +45,10 @@ static const struct signature signatures[] = {
     {PATTERN("\0\0\0\1\x46\1"), "hevc"},
 };
 
-/* A transport stream has only a "G" at the start of each packet. So that a live table is not kept
- * waiting for three packets, the first must have a header that no text has, UTF-16 aside. Nor
- * does a line that ends within the `prefix` wait for what follows, though it might be a time. */
+/* A transport stream has only a "G" at the start of each packet. A live table must not wait for
+ * three packets, so the first packet must have a header that is not text (UTF-16 aside). For the
+ * same reason a newline within the `prefix` means text, although those bytes could be an M2TS
+ * timestamp. */
 static enum sniff match_transport(const unsigned char *head, size_t size, size_t prefix)
 {
     size_t stride = prefix + TS_PACKET;

@@ -1,4 +1,4 @@
-/* The kinds of file that ffmpeg is asked to read, told by their first bytes.
+/* The kinds of file that ffmpeg is asked to read, detected by their first bytes.
  *
  * ffmpeg is never left to guess: it would follow a playlist to other files and to the network. */
 #ifndef FORMAT_CONTAINER_H

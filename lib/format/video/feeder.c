@@ -6,7 +6,7 @@
 #include "base/pool.h"
 
 /* Copies to the end of the input. Once nobody reads, it only consumes. */
-static int pour(struct input *input, int fd, const char *name)
+static int copy_input(struct input *input, int fd, const char *name)
 {
     const unsigned char *bytes;
     bool wanted = true;
@@ -27,7 +27,7 @@ int feeder_spill(struct input *input)
 {
     int fd = io_spill_file();
 
-    if (fd >= 0 && pour(input, fd, io_spill_directory()) < 0) {
+    if (fd >= 0 && copy_input(input, fd, io_spill_directory()) < 0) {
         close(fd);
         return -1;
     }
@@ -39,7 +39,7 @@ static void *feed(void *argument)
     struct feeder *feeder = argument;
 
     io_cancel_bind(&feeder->cancel);
-    if (pour(feeder->input, feeder->fd, feeder->input->name) < 0)
+    if (copy_input(feeder->input, feeder->fd, feeder->input->name) < 0)
         feeder->error = *error_last();
     close(feeder->fd);
     return NULL;
@@ -53,7 +53,7 @@ int feeder_start(struct feeder *feeder, struct input *input)
         return fail_errno("cannot make a pipe");
     /* A write that blocked could not be cancelled. */
     fcntl(ends[1], F_SETFL, O_NONBLOCK);
-    input->handed_over = true;
+    input->on_other_thread = true;
     feeder->input = input;
     feeder->fd = ends[1];
     feeder->running =

@@ -1,4 +1,4 @@
-/* Hands an input, of which the first bytes have been looked at, to another process. */
+/* Passes an input whose first bytes are already buffered to another process. */
 #ifndef FORMAT_FEEDER_H
 #define FORMAT_FEEDER_H
 

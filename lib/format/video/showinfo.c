@@ -175,7 +175,7 @@ static void take_colors(struct showinfo *info, const char *line)
     info->frames++;
 }
 
-/* Lines of a frame are not told by the filter's name, which ffmpeg leaves out if another of its
+/* Lines of a frame are not matched by the filter's name, which ffmpeg leaves out if another of its
  * threads is in the middle of a line. */
 int showinfo_take(struct showinfo *info, const char *line)
 {

@@ -6,7 +6,8 @@
 #include "format/video/clip.h"
 
 struct showinfo {
-    /* Set this to the filter's name. Tags of the file are logged too, and must not pass for it. */
+    /* Set this to the filter's name. Tags of the file are logged too, and must not be mistaken for
+     * its lines. */
     char name[32];
 
     struct clip clip;  /* as of the last frame */
@@ -16,7 +17,7 @@ struct showinfo {
     uint64_t frames; /* described so far, in full */
     double duration; /* of the file in seconds, or 0 */
     bool cut_off;
-    bool damaged;             /* pixels have been made up */
+    bool damaged;             /* ffmpeg has concealed errors */
     const char *other_matrix; /* ffmpeg's name for one that no tag stands for, or NULL */
 
     bool configured;

@@ -25,7 +25,7 @@ struct reader {
     struct input *pixels;
     struct showinfo info;
     struct image first;
-    bool resized; /* some frame has been, and a warning given */
+    bool resized; /* a frame has been resized, and a warning printed */
     bool converted;
     uint64_t frames;
     uint64_t unread; /* of the current one */
@@ -35,25 +35,25 @@ struct reader {
 /* Reads the log until it has described `frames` frames, or has no more. */
 static int follow_log(struct reader *reader, uint64_t frames)
 {
-    const char *complaint = reader->ffmpeg.first_error.text;
+    const char *first_error = reader->ffmpeg.first_error.text;
 
     for (const char *line = ""; line && reader->info.frames < frames;) {
         if (ffmpeg_log_line(&reader->ffmpeg, &line) < 0 ||
             (line && showinfo_take(&reader->info, line) < 0))
             return -1;
         if (reader->info.damaged)
-            return fail("found a damaged frame%s%s", *complaint ? ": " : "", complaint);
+            return fail("found a damaged frame%s%s", *first_error ? ": " : "", first_error);
     }
     return 0;
 }
 
-static int fail_out_of_step(const struct reader *reader)
+static int fail_frame_count(const struct reader *reader)
 {
     return fail("ffmpeg described %" PRIu64 " frames, which is not what it gave",
                 reader->info.frames);
 }
 
-/* ffmpeg reads a file by itself, so how far it has come is judged by the time. */
+/* ffmpeg reads a file by itself, so how far it has come is estimated from the frame's time. */
 static int meter_progress(struct reader *reader, double share)
 {
     struct input *input = reader->source.input;
@@ -68,20 +68,21 @@ static int meter_progress(struct reader *reader, double share)
 /* The end of the pixels alone proves nothing: a dead ffmpeg looks the same. */
 static int check_end(struct reader *reader)
 {
-    const char *complaint = reader->ffmpeg.first_error.text;
+    const char *first_error = reader->ffmpeg.first_error.text;
 
     if (ffmpeg_wait(&reader->ffmpeg) < 0)
-        return strstr(complaint, "matches no streams") ? fail("found no video in it") : -1;
+        return strstr(first_error, "matches no streams") ? fail("found no video in it") : -1;
     if (feeder_stop(&reader->feeder, true) < 0 || follow_log(reader, UINT64_MAX) < 0)
         return -1;
     if (reader->info.cut_off)
         return fail("cut off after %" PRIu64 " frames, expected more", reader->frames);
     if (reader->info.frames != reader->frames || reader->unread > 0)
-        return fail_out_of_step(reader);
+        return fail_frame_count(reader);
     if (reader->frames == 0)
-        return fail("found no frame that ffmpeg can decode%s%s", *complaint ? ": " : "", complaint);
-    if (*complaint)
-        warning("%s: ffmpeg read it, but said: %s", reader->source.name, complaint);
+        return fail("found no frame that ffmpeg can decode%s%s", *first_error ? ": " : "",
+                    first_error);
+    if (*first_error)
+        warning("%s: ffmpeg read it, but said: %s", reader->source.name, first_error);
     return meter_progress(reader, 1) < 0 ? -1 : input_check_unchanged(reader->source.input);
 }
 
@@ -123,7 +124,7 @@ static int next(struct source *source, enum item *item)
     if (input_check_unchanged(source->input) < 0 || follow_log(reader, reader->frames + 1) < 0)
         return -1;
     if (info->frames != reader->frames + 1)
-        return fail_out_of_step(reader);
+        return fail_frame_count(reader);
     if (reader->frames == 0 && info->other_matrix)
         warning("%s: its colour matrix is %s, not 601, 709 or 2020, so icolor's colours will be "
                 "off",
@@ -174,7 +175,7 @@ static int compose_command(struct reader *reader, const char *demuxer, bool is_f
     snprintf(reader->info.name, sizeof reader->info.name, "showinfo@%" PRIx64,
              (uint64_t)(clock_seconds() * NANOSECONDS));
     /* This stops at any packet that is marked corrupt. Where transport streams have been joined,
-     * good ones are, so there only the decoder is believed. */
+     * good packets are marked too, so there only the decoder's errors count. */
     if (strcmp(demuxer, "mpegts") != 0)
         ffmpeg_add(ffmpeg, "-xerror");
     /* One more than the cores, as ffmpeg would choose, since each often waits for another. */

@@ -61,7 +61,7 @@ static enum color_matrix assumed_matrix(const char *codec, size_t height)
     return is_always_601(codec) ? MATRIX_601 : image_matrix(&(struct image){.height = height});
 }
 
-static uint32_t four_characters(const char *three, unsigned last)
+static uint32_t fourcc(const char *three, unsigned last)
 {
     return (uint32_t)three[0] | (uint32_t)three[1] << 8 | (uint32_t)three[2] << 16 | last << 24;
 }
@@ -73,20 +73,20 @@ static uint32_t layout_code(const struct image *image)
     unsigned depth = image_depth(image);
 
     if (pixfmt->planes == 2)
-        return four_characters("NV1", '2');
+        return fourcc("NV1", '2');
     if (pixfmt->planes == 3 && depth == 8)
-        return pixfmt->shift_y   ? four_characters("I42", '0')
-               : pixfmt->shift_x ? four_characters("Y42", 'B')
-                                 : four_characters("444", 'P');
+        return pixfmt->shift_y   ? fourcc("I42", '0')
+               : pixfmt->shift_x ? fourcc("Y42", 'B')
+                                 : fourcc("444", 'P');
     if (pixfmt->planes == 3)
-        return four_characters(pixfmt->shift_y ? "Y3\13" : pixfmt->shift_x ? "Y3\12" : "Y3", depth);
+        return fourcc(pixfmt->shift_y ? "Y3\13" : pixfmt->shift_x ? "Y3\12" : "Y3", depth);
     if (pixfmt->channels == 1)
-        return depth == 8 ? four_characters("Y80", '0') : four_characters("Y1", depth);
+        return depth == 8 ? fourcc("Y80", '0') : fourcc("Y1", depth);
     if (pixfmt->channels == 2)
-        return depth == 8 ? four_characters("Y2", depth) : 0;
+        return depth == 8 ? fourcc("Y2", depth) : 0;
     if (pixfmt->channels == 3 || depth == 8)
-        return four_characters(pixfmt->is_bgr ? "BGR" : "RGB", pixfmt->has_alpha ? 'A' : 3 * depth);
-    return four_characters(pixfmt->is_bgr ? "BRA" : "RBA", 4 * depth);
+        return fourcc(pixfmt->is_bgr ? "BGR" : "RGB", pixfmt->has_alpha ? 'A' : 3 * depth);
+    return fourcc(pixfmt->is_bgr ? "BRA" : "RBA", 4 * depth);
 }
 
 /* The picture as the encoder gets it. Players want YUV, and H.264 wants whole chroma samples. */
@@ -191,7 +191,8 @@ static void compose_command(struct writer *writer)
         ffmpeg_add(ffmpeg, "-crf %g", options->crf);
     if (options->threads == 1)
         ffmpeg_add(ffmpeg, "-threads 1");
-    /* Opened by name, the file is ffmpeg's from its first byte. Only one of our own may be. */
+    /* ffmpeg overwrites a file that it opens by name from its first byte, so only our own temporary
+     * file is given that way. */
     if (writer->sink.output->hidden)
         ffmpeg_add(ffmpeg, "-f %s %s -y file:/dev/stdout", muxer->name, muxer->for_file);
     else
@@ -202,9 +203,12 @@ static int launch(struct writer *writer)
 {
     const struct clip *clip = &writer->clip;
     const uint32_t header[8] = {
-        four_characters("DKI", 'F'),    sizeof header << 16,
-        layout_code(&clip->image),      (uint32_t)(clip->image.width | clip->image.height << 16),
-        (uint32_t)clip->rate.numerator, (uint32_t)clip->rate.denominator,
+        fourcc("DKI", 'F'),
+        sizeof header << 16,
+        layout_code(&clip->image),
+        (uint32_t)(clip->image.width | clip->image.height << 16),
+        (uint32_t)clip->rate.numerator,
+        (uint32_t)clip->rate.denominator,
     };
     int ends[2];
 
@@ -226,7 +230,7 @@ static int launch(struct writer *writer)
     return output_write(&writer->frames, header, sizeof header);
 }
 
-/* ffmpeg does not always end badly when it could not write. */
+/* ffmpeg may exit with status 0 although it could not write. */
 static int await_ffmpeg(struct writer *writer)
 {
     struct ffmpeg *ffmpeg = &writer->ffmpeg;
@@ -240,7 +244,7 @@ static int await_ffmpeg(struct writer *writer)
     return fail_at("%s", writer->sink.output->name);
 }
 
-/* If ffmpeg has stopped reading, the reason is with it. */
+/* If ffmpeg has stopped reading, reports its error. */
 static int explain(struct writer *writer, int status)
 {
     if (status == 0 || error_last()->kind != ERROR_CLOSED_PIPE)

@@ -9,7 +9,7 @@
 #include "stream/spool.h"
 #include "stream/tsr.h"
 
-/* So little that a live pipe is hardly held back. */
+/* Small, so that a live pipe is hardly delayed. */
 #define FINGERPRINT_DATA (64 * KIB)
 
 /* In a shard's marks, all pipes are one input, whose state is the checksum of what it gave. */
@@ -76,7 +76,7 @@ int cut(const struct cut_plan *plan, struct cut_input input, struct sink *out)
     return (input.files.has_pipe ? cut_one_from_pipe : cut_one_from_files)(plan, input, out);
 }
 
-struct source *cut_watch(struct cut_input input, struct source *in)
+struct source *cut_add_checksum(struct cut_input input, struct source *in)
 {
     return input.checksum ? input_checksum_step(in, input.checksum) : in;
 }

@@ -34,10 +34,10 @@ MUST_CHECK int cut_by_rows(const struct cut_plan *plan, struct cut_input input, 
 MUST_CHECK int cut_by_frames(const struct cut_plan *plan, struct cut_input input, struct sink *out);
 
 /* Wraps the input's source as `checksum` demands. Owns `in`, which may be NULL after a failure. */
-MUST_CHECK struct source *cut_watch(struct cut_input input, struct source *in);
+MUST_CHECK struct source *cut_add_checksum(struct cut_input input, struct source *in);
 
-/* Sets the marks that tell this job from others. `first` stands at the first record, unread, or is
- * NULL if there is none. */
+/* Sets the shard's fingerprint and input state, which identify this job. `first` stands at the
+ * first record, unread, or is NULL if there is none. */
 MUST_CHECK int cut_identify(const struct cut_plan *plan, struct cut_input input,
                             struct source *first, struct shard *shard);
 

@@ -5,7 +5,7 @@
 #include "op/shard/cut.h"
 #include "stream/spool.h"
 
-/* A record that will lead a later shard. */
+/* A record that is kept as lead-in for a later shard. */
 struct kept {
     struct spill_range range;
     uint64_t position; /* of its frame */
@@ -101,7 +101,7 @@ static int close_shard(struct cutter *cutter, bool last)
 }
 
 /* Whether the current frame is among the lead-in of a shard that will be written. */
-static bool will_lead(const struct cutter *cutter)
+static bool is_lead_in(const struct cutter *cutter)
 {
     const struct cut_plan *plan = cutter->plan;
     uint64_t index = plan->only == CUT_EVERY_SHARD ? cutter->shard.index + 1 : plan->only;
@@ -116,7 +116,7 @@ static int pass_record(struct cutter *cutter)
     bool wanted = cut_wants(cutter->plan, cutter->shard.index);
     struct kept kept = {.position = cutter->frames - 1};
 
-    if (!will_lead(cutter))
+    if (!is_lead_in(cutter))
         return wanted ? sink_copy_record(cutter->out, cutter->in) : 0;
     if (spool_record(&cutter->spill, cutter->in, &kept.range) < 0 ||
         buffer_append(&cutter->kept, &kept, sizeof kept) < 0)
@@ -176,7 +176,8 @@ int cut_by_frames(const struct cut_plan *plan, struct cut_input input, struct si
 {
     struct cutter cutter = {
         .plan = plan,
-        .in = cut_watch(input, cameras_open(NULL, input.operands, input.count, input.options)),
+        .in =
+            cut_add_checksum(input, cameras_open(NULL, input.operands, input.count, input.options)),
         .out = out,
         /* Leaving a pipe unread would fail its writer. */
         .may_stop_early = plan->only != CUT_EVERY_SHARD && cut_input_is_files(input),

@@ -36,7 +36,7 @@ static int count_rows(struct cut_input input, uint64_t *rows)
 static int open_tensor(struct cutter *cutter, struct cut_input input)
 {
     struct source *files =
-        cut_watch(input, files_in_turn(input.operands, input.count, input.options));
+        cut_add_checksum(input, files_in_turn(input.operands, input.count, input.options));
 
     cutter->in = input.count > 1 ? step_concat(files) : files;
     if (!cutter->in || operand_lone_record(cutter->in) < 0)
@@ -112,7 +112,8 @@ static int write_shard(struct cutter *cutter)
         if (source_payload_ended(cutter->in, &shard->last) < 0)
             return -1;
     }
-    /* One shard may have a file to itself, which must not look whole if the input was not. */
+    /* One shard may have a file to itself, which must not look complete if the input was cut
+     * off. */
     if ((shard->last || cutter->plan->only != CUT_EVERY_SHARD) && operand_lone_end(cutter->in) < 0)
         return -1;
     return sink_close_shard(out, shard);

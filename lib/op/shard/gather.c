@@ -1,7 +1,7 @@
-/* Shards in files are found by a pass that seeks over their data, and read when their turn comes.
- * Each pipe has a thread, so no writer ever waits for another to be drained: the thread lends its
- * reader to the joiner if it holds the shard that the joiner is waiting for, and otherwise puts the
- * shard in a spill. */
+/* Shards in files are indexed by a pass that seeks over their data, and read in order later. Each
+ * pipe has a thread, so no writer waits for another pipe to be read. If the pipe's next shard is
+ * the one that the joiner needs, the joiner reads it straight from the pipe. Otherwise the thread
+ * stores it in a spill file. */
 #include "op/shard/gather.h"
 
 #include <inttypes.h>
@@ -17,20 +17,20 @@
 #include "stream/spool.h"
 #include "stream/tsr.h"
 
-struct inlet {
+struct shard_operand {
     struct gatherer *gatherer;
     const char *path;
     struct source *pipe; /* NULL for a file */
     struct spill spill;
     pthread_t thread;
     bool started;
-    bool lent; /* the joiner has the pipe */
+    bool in_use; /* the joiner is reading the pipe */
 };
 
-/* A shard that is waiting for its turn. */
-struct arrival {
+/* A shard that has not been joined yet. */
+struct pending_shard {
     uint64_t index; /* the key of the heap */
-    struct inlet *inlet;
+    struct shard_operand *operand;
     enum {
         IN_FILE,
         IN_SPILL,
@@ -41,16 +41,16 @@ struct arrival {
 };
 
 struct gatherer {
-    struct inlet *inlets;
+    struct shard_operand *operands;
     size_t count;
     _Atomic uint64_t *meter;
     struct joiner joiner;
     struct set inputs; /* that the joined shards name, alone and with their states */
     struct io_cancel cancel;
 
-    pthread_mutex_t lock; /* guards all below, and `lent` */
+    pthread_mutex_t lock; /* guards all below, and `in_use` */
     pthread_cond_t changed;
-    struct heap arrivals;
+    struct heap queue;
     uint64_t wanted;
     bool busy; /* the wanted shard is being joined, or is about to be */
     size_t open_pipes;
@@ -58,12 +58,12 @@ struct gatherer {
     struct error error;
 };
 
-static const char *name_of(const struct inlet *inlet)
+static const char *name_of(const struct shard_operand *operand)
 {
-    return inlet->pipe ? inlet->pipe->name : inlet->path;
+    return operand->pipe ? operand->pipe->name : operand->path;
 }
 
-/* Keeps the first error and frees every thread that waits. Called with the lock held. */
+/* Keeps the first error and wakes every thread that waits. Called with the lock held. */
 static void note_failure(struct gatherer *gatherer)
 {
     if (!gatherer->failed)
@@ -73,34 +73,34 @@ static void note_failure(struct gatherer *gatherer)
     pthread_cond_broadcast(&gatherer->changed);
 }
 
-static int announce(struct gatherer *gatherer, const struct arrival *arrival)
+static int enqueue(struct gatherer *gatherer, const struct pending_shard *pending)
 {
     pthread_mutex_lock(&gatherer->lock);
-    int status = heap_push(&gatherer->arrivals, arrival);
+    int status = heap_push(&gatherer->queue, pending);
     pthread_cond_broadcast(&gatherer->changed);
     pthread_mutex_unlock(&gatherer->lock);
     return status;
 }
 
-static bool claim_turn(struct inlet *inlet, uint64_t index)
+static bool claim_turn(struct shard_operand *operand, uint64_t index)
 {
-    struct gatherer *gatherer = inlet->gatherer;
+    struct gatherer *gatherer = operand->gatherer;
 
     pthread_mutex_lock(&gatherer->lock);
     bool claimed = index == gatherer->wanted && !gatherer->busy;
     gatherer->busy |= claimed;
-    inlet->lent = claimed;
+    operand->in_use = claimed;
     pthread_mutex_unlock(&gatherer->lock);
     return claimed;
 }
 
 /* After a failure the joiner may still hold the pipe, so the thread must not touch it again. */
-static bool await_return(struct inlet *inlet)
+static bool await_release(struct shard_operand *operand)
 {
-    struct gatherer *gatherer = inlet->gatherer;
+    struct gatherer *gatherer = operand->gatherer;
 
     pthread_mutex_lock(&gatherer->lock);
-    while (inlet->lent && !gatherer->failed)
+    while (operand->in_use && !gatherer->failed)
         pthread_cond_wait(&gatherer->changed, &gatherer->lock);
     bool returned = !gatherer->failed;
     pthread_mutex_unlock(&gatherer->lock);
@@ -124,20 +124,20 @@ static int next_shard(struct source *source, bool *found)
     return 0;
 }
 
-static int drain(struct inlet *inlet)
+static int drain(struct shard_operand *operand)
 {
-    for (bool found = false; next_shard(inlet->pipe, &found) == 0;) {
+    for (bool found = false; next_shard(operand->pipe, &found) == 0;) {
         if (!found)
             return 0;
 
-        struct arrival arrival = {.index = inlet->pipe->shard.index, .inlet = inlet};
-        arrival.place = claim_turn(inlet, arrival.index) ? IN_PIPE : IN_SPILL;
-        if (arrival.place == IN_SPILL &&
-            spool_shard(&inlet->spill, inlet->pipe, &arrival.range) < 0)
-            return source_locate(inlet->pipe);
-        if (announce(inlet->gatherer, &arrival) < 0)
+        struct pending_shard pending = {.index = operand->pipe->shard.index, .operand = operand};
+        pending.place = claim_turn(operand, pending.index) ? IN_PIPE : IN_SPILL;
+        if (pending.place == IN_SPILL &&
+            spool_shard(&operand->spill, operand->pipe, &pending.range) < 0)
+            return source_locate(operand->pipe);
+        if (enqueue(operand->gatherer, &pending) < 0)
             break;
-        if (!await_return(inlet))
+        if (!await_release(operand))
             return 0;
     }
     return -1;
@@ -145,11 +145,11 @@ static int drain(struct inlet *inlet)
 
 static void *drain_main(void *argument)
 {
-    struct inlet *inlet = argument;
-    struct gatherer *gatherer = inlet->gatherer;
+    struct shard_operand *operand = argument;
+    struct gatherer *gatherer = operand->gatherer;
 
     io_cancel_bind(&gatherer->cancel);
-    int status = drain(inlet);
+    int status = drain(operand);
     pthread_mutex_lock(&gatherer->lock);
     if (status < 0)
         note_failure(gatherer);
@@ -159,48 +159,48 @@ static void *drain_main(void *argument)
     return NULL;
 }
 
-static int start_draining(struct inlet *inlet)
+static int start_draining(struct shard_operand *operand)
 {
-    inlet->pipe = tsr_reader(input_open(inlet->path));
-    if (!inlet->pipe)
+    operand->pipe = tsr_reader(input_open(operand->path));
+    if (!operand->pipe)
         return -1;
     /* Standard input may be a file. */
-    inlet->pipe->input->meter = inlet->gatherer->meter;
+    operand->pipe->input->meter = operand->gatherer->meter;
 
-    pthread_mutex_lock(&inlet->gatherer->lock);
-    inlet->started = thread_start(&inlet->thread, drain_main, inlet) == 0;
-    inlet->gatherer->open_pipes += inlet->started;
-    pthread_mutex_unlock(&inlet->gatherer->lock);
-    return inlet->started ? 0 : -1;
+    pthread_mutex_lock(&operand->gatherer->lock);
+    operand->started = thread_start(&operand->thread, drain_main, operand) == 0;
+    operand->gatherer->open_pipes += operand->started;
+    pthread_mutex_unlock(&operand->gatherer->lock);
+    return operand->started ? 0 : -1;
 }
 
-static int index_file(struct inlet *inlet)
+static int index_file(struct shard_operand *operand)
 {
-    struct source *source = tsr_reader(input_open(inlet->path));
+    struct source *source = tsr_reader(input_open(operand->path));
     int status = source ? 0 : -1;
 
     for (bool found = false; status == 0 && (status = next_shard(source, &found)) == 0 && found;) {
-        struct arrival arrival = {source->shard.index, inlet, IN_FILE,
-                                  .in_file = tsr_reader_shard_place(source)};
+        struct pending_shard pending = {source->shard.index, operand, IN_FILE,
+                                        .in_file = tsr_reader_shard_place(source)};
 
-        status = announce(inlet->gatherer, &arrival);
+        status = enqueue(operand->gatherer, &pending);
     }
     source_free(source);
     return status;
 }
 
-static struct source *reopen_in_file(const struct arrival *arrival)
+static struct source *reopen_in_file(const struct pending_shard *pending)
 {
-    struct source *source = tsr_reader(input_open(arrival->inlet->path));
+    struct source *source = tsr_reader(input_open(pending->operand->path));
     bool found = false;
 
     if (!source)
         return NULL;
-    source->input->meter = arrival->inlet->gatherer->meter;
-    tsr_reader_seek_shard(source, arrival->in_file);
+    source->input->meter = pending->operand->gatherer->meter;
+    tsr_reader_seek_shard(source, pending->in_file);
 
     int status = next_shard(source, &found);
-    if (status == 0 && found && source->shard.index == arrival->index)
+    if (status == 0 && found && source->shard.index == pending->index)
         return source;
     if (status == 0)
         error_set(ERROR_DATA, "the file changed while it was being read");
@@ -238,34 +238,35 @@ static int join_checked(struct gatherer *gatherer, struct source *source)
     return join_shard(&gatherer->joiner, source);
 }
 
-static int join_arrival(struct gatherer *gatherer, const struct arrival *arrival)
+static int join_pending(struct gatherer *gatherer, const struct pending_shard *pending)
 {
-    struct inlet *inlet = arrival->inlet;
+    struct shard_operand *operand = pending->operand;
 
-    if (arrival->place == IN_PIPE)
-        return join_checked(gatherer, inlet->pipe);
+    if (pending->place == IN_PIPE)
+        return join_checked(gatherer, operand->pipe);
 
-    struct source *source = arrival->place == IN_FILE
-                                ? reopen_in_file(arrival)
-                                : spool_open_shard(&inlet->spill, arrival->range, name_of(inlet));
+    struct source *source =
+        pending->place == IN_FILE
+            ? reopen_in_file(pending)
+            : spool_open_shard(&operand->spill, pending->range, name_of(operand));
     int status = source ? join_checked(gatherer, source) : -1;
     source_free(source);
-    if (arrival->place == IN_SPILL)
-        spill_discard(&inlet->spill, arrival->range);
+    if (pending->place == IN_SPILL)
+        spill_discard(&operand->spill, pending->range);
     return status;
 }
 
-/* Waits for a shard that the joiner can judge: the wanted one, or one that must not be there.
- * Leaves *found false if no more will come. Called with the lock held. */
-static int await_arrival(struct gatherer *gatherer, struct arrival *arrival, bool *found)
+/* Waits for a shard to pass to the joiner: the wanted one, or one that it will refuse. Leaves
+ * *found false if no more will come. Called with the lock held. */
+static int await_shard(struct gatherer *gatherer, struct pending_shard *pending, bool *found)
 {
     for (*found = false; !gatherer->failed;) {
-        const struct arrival *least = heap_least(&gatherer->arrivals);
+        const struct pending_shard *least = heap_least(&gatherer->queue);
 
         *found = least && (least->index <= gatherer->wanted || gatherer->joiner.complete ||
                            gatherer->open_pipes == 0);
         if (*found)
-            heap_pop(&gatherer->arrivals, arrival);
+            heap_pop(&gatherer->queue, pending);
         if (*found || gatherer->open_pipes == 0)
             return 0;
         pthread_cond_wait(&gatherer->changed, &gatherer->lock);
@@ -276,79 +277,79 @@ static int await_arrival(struct gatherer *gatherer, struct arrival *arrival, boo
 /* Called, and returns, with the lock held. */
 static int join_all(struct gatherer *gatherer)
 {
-    struct arrival arrival;
+    struct pending_shard pending;
 
-    for (bool found; await_arrival(gatherer, &arrival, &found) == 0;) {
+    for (bool found; await_shard(gatherer, &pending, &found) == 0;) {
         gatherer->busy = true;
         pthread_mutex_unlock(&gatherer->lock);
-        int status = found ? join_arrival(gatherer, &arrival) : join_finish(&gatherer->joiner);
+        int status = found ? join_pending(gatherer, &pending) : join_finish(&gatherer->joiner);
         pthread_mutex_lock(&gatherer->lock);
         if (status < 0 || !found)
             return status;
         gatherer->wanted++;
         gatherer->busy = false;
-        if (arrival.place == IN_PIPE)
-            arrival.inlet->lent = false;
+        if (pending.place == IN_PIPE)
+            pending.operand->in_use = false;
         pthread_cond_broadcast(&gatherer->changed);
     }
     return -1;
 }
 
-static int open_inlets(struct gatherer *gatherer, char *const *paths)
+static int open_operands(struct gatherer *gatherer, char *const *paths)
 {
     for (size_t i = 0; i < gatherer->count; i++) {
-        struct inlet *inlet = &gatherer->inlets[i];
+        struct shard_operand *operand = &gatherer->operands[i];
 
-        inlet->gatherer = gatherer;
-        inlet->path = paths[i];
-        if ((operand_file_size(paths[i]) > 0 ? index_file(inlet) : start_draining(inlet)) < 0)
+        operand->gatherer = gatherer;
+        operand->path = paths[i];
+        if ((operand_file_size(paths[i]) > 0 ? index_file(operand) : start_draining(operand)) < 0)
             return -1;
     }
     return 0;
 }
 
-static void close_inlets(struct gatherer *gatherer)
+static void close_operands(struct gatherer *gatherer)
 {
-    for (struct inlet *inlet = gatherer->inlets; inlet < gatherer->inlets + gatherer->count;
-         inlet++) {
-        if (inlet->started)
-            pthread_join(inlet->thread, NULL);
-        source_free(inlet->pipe);
-        spill_free(&inlet->spill);
+    for (struct shard_operand *operand = gatherer->operands;
+         operand < gatherer->operands + gatherer->count; operand++) {
+        if (operand->started)
+            pthread_join(operand->thread, NULL);
+        source_free(operand->pipe);
+        spill_free(&operand->spill);
     }
 }
 
 int gather(char *const *paths, size_t count, _Atomic uint64_t *meter, struct sink *out)
 {
     struct gatherer gatherer = {
-        .inlets = allocate(count, sizeof(struct inlet)),
+        .operands = allocate(count, sizeof(struct shard_operand)),
         .count = count,
         .meter = meter,
         .joiner = {.out = out},
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
-        .arrivals = {.item_size = sizeof(struct arrival)},
+        .queue = {.item_size = sizeof(struct pending_shard)},
     };
 
-    if (!gatherer.inlets || io_cancel_init(&gatherer.cancel) < 0) {
-        free(gatherer.inlets);
+    if (!gatherer.operands || io_cancel_init(&gatherer.cancel) < 0) {
+        free(gatherer.operands);
         return -1;
     }
 
     const struct io_cancel *outer = io_cancel_bind(&gatherer.cancel);
-    int status = open_inlets(&gatherer, paths);
+    int status = open_operands(&gatherer, paths);
     pthread_mutex_lock(&gatherer.lock);
     if (status < 0 || join_all(&gatherer) < 0)
         note_failure(&gatherer);
     pthread_mutex_unlock(&gatherer.lock);
     io_cancel_bind(outer);
 
-    close_inlets(&gatherer);
+    close_operands(&gatherer);
     io_cancel_free(&gatherer.cancel);
     joiner_free(&gatherer.joiner);
     set_free(&gatherer.inputs);
-    heap_free(&gatherer.arrivals);
-    free(gatherer.inlets);
+    heap_free(&gatherer.queue);
+    free(gatherer.operands);
     if (gatherer.failed)
         *error_last() = gatherer.error;
     return gatherer.failed ? -1 : 0;

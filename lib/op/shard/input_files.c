@@ -19,7 +19,7 @@ enum {
 };
 
 /* What is hashed of a file. Each is summed over the files, so their order does not matter. */
-struct facts {
+struct file_hashes {
     uint64_t samples;
     uint64_t path; /* on this machine since it started: other hosts have other files there */
     uint64_t inode;
@@ -65,8 +65,9 @@ static int hash_samples(int fd, uint64_t size, uint64_t samples, uint64_t *hash)
     return 0;
 }
 
-/* `key` tells the file from the input's others, in the same way for every copy of the input. */
-static int add_file(struct facts *sum, int fd, uint64_t key, uint64_t machine, uint64_t samples)
+/* `key` identifies the file within the input, and is the same for every copy of the input. */
+static int add_file(struct file_hashes *sum, int fd, uint64_t key, uint64_t machine,
+                    uint64_t samples)
 {
     struct statx status;
     char path[PATH_MAX];
@@ -78,7 +79,7 @@ static int add_file(struct facts *sum, int fd, uint64_t key, uint64_t machine, u
     if (hash_samples(fd, status.stx_size, samples, &content) < 0)
         return -1;
 
-    /* With its time of birth, an inode is known again after a restart, and on a shared disk. */
+    /* With its birth time, an inode is recognised after a restart, and on a shared disk. */
     const uint64_t device[] = {machine, status.stx_dev_major, status.stx_dev_minor};
     uint64_t inode = status.stx_mask & STATX_BTIME && status.stx_btime.tv_sec != 0
                          ? hash_time(key, status.stx_btime)
@@ -113,7 +114,7 @@ static int open_regular(int folder, const char *path)
     return openat(folder, path, O_RDONLY | O_CLOEXEC);
 }
 
-static int add_folder(struct facts *sum, DIR *folder, uint64_t key, uint64_t machine,
+static int add_folder(struct file_hashes *sum, DIR *folder, uint64_t key, uint64_t machine,
                       uint64_t samples)
 {
     uint64_t count = 0;
@@ -135,7 +136,7 @@ static int add_folder(struct facts *sum, DIR *folder, uint64_t key, uint64_t mac
 }
 
 /* Returns whether the operand is a file or a folder, or -1. */
-static int add_operand(struct facts *sum, const char *operand, uint64_t key, uint64_t machine,
+static int add_operand(struct file_hashes *sum, const char *operand, uint64_t key, uint64_t machine,
                        uint64_t samples)
 {
     char path[PATH_MAX];
@@ -167,7 +168,7 @@ static int add_operand(struct facts *sum, const char *operand, uint64_t key, uin
 int input_files_examine(struct input_files *files, char *const *operands, size_t count)
 {
     uint64_t machine = hash_machine();
-    struct facts sum = {0};
+    struct file_hashes sum = {0};
 
     *files = (struct input_files){0};
     for (size_t i = 0; i < count; i++) {

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static int check_place(const struct joiner *joiner, const struct shard *shard)
+static int check_sequence(const struct joiner *joiner, const struct shard *shard)
 {
     const struct shard *previous = &joiner->previous;
 
@@ -94,13 +94,13 @@ static size_t combination_count(const struct joiner *joiner)
     return joiner->combinations.size / sizeof(struct combination);
 }
 
-/* How many records of each sort a shard has held. */
-struct census {
+/* How many records of each kind a shard has held. */
+struct record_counts {
     size_t whole;
     size_t partial;
 };
 
-static int join_record(struct joiner *joiner, struct source *source, struct census *census)
+static int join_record(struct joiner *joiner, struct source *source, struct record_counts *counts)
 {
     static const struct combination fresh;
 
@@ -109,14 +109,14 @@ static int join_record(struct joiner *joiner, struct source *source, struct cens
     if (source->record.partial == PARTIAL_TOP_K)
         return top_k_add(&joiner->top_k, source);
     if (source->record.partial) {
-        if (census->partial == combination_count(joiner) &&
+        if (counts->partial == combination_count(joiner) &&
             buffer_append(&joiner->combinations, &fresh, sizeof fresh) < 0)
             return -1;
-        return combination_add(combination_at(joiner, census->partial++), source);
+        return combination_add(combination_at(joiner, counts->partial++), source);
     }
     if (source->shard.cut == CUT_FRAMES)
         return sink_copy_record(joiner->out, source);
-    if (census->whole++ > 0 && !(content_of(&source->record) & CONTENT_TEXT))
+    if (counts->whole++ > 0 && !(content_of(&source->record) & CONTENT_TEXT))
         return fail("found a second record in a shard of rows, expected one");
     return join_rows(joiner, source);
 }
@@ -124,18 +124,18 @@ static int join_record(struct joiner *joiner, struct source *source, struct cens
 static int join_records(struct joiner *joiner, struct source *source)
 {
     size_t known_partials = combination_count(joiner);
-    struct census census = {0};
+    struct record_counts counts = {0};
     enum item item;
 
     do {
         if (source_next(source, &item) < 0 ||
-            (item == ITEM_RECORD && join_record(joiner, source, &census) < 0))
+            (item == ITEM_RECORD && join_record(joiner, source, &counts) < 0))
             return -1;
     } while (item == ITEM_RECORD);
 
     /* A shard with nothing to fold has no partial records at all. */
-    if ((joiner->whole_begun && census.whole == 0) ||
-        (known_partials > 0 && census.partial > 0 && census.partial != known_partials))
+    if ((joiner->whole_begun && counts.whole == 0) ||
+        (known_partials > 0 && counts.partial > 0 && counts.partial != known_partials))
         return fail("shard %" PRIu64 ": found other records than the shards before it have",
                     source->shard.index);
     return 0;
@@ -143,7 +143,7 @@ static int join_records(struct joiner *joiner, struct source *source)
 
 int join_shard(struct joiner *joiner, struct source *source)
 {
-    if (check_place(joiner, &source->shard) < 0 || join_records(joiner, source) < 0)
+    if (check_sequence(joiner, &source->shard) < 0 || join_records(joiner, source) < 0)
         return source_locate(source);
     if (joiner->shards++ == 0)
         snprintf(joiner->first_name.text, sizeof joiner->first_name.text, "%s", source->name);

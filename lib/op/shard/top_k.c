@@ -292,13 +292,13 @@ int top_k_add(struct top_k *top, struct source *source)
 {
     struct text_columns columns = {0};
     struct block block = {0};
-    bool well = admit_record(top, &source->record) == 0 &&
-                text_columns_load(&columns, &source->record) == 0 &&
-                add_rows(top, source, &columns, &block) == 0;
+    bool ok = admit_record(top, &source->record) == 0 &&
+              text_columns_load(&columns, &source->record) == 0 &&
+              add_rows(top, source, &columns, &block) == 0;
 
     block_free(&block);
     text_columns_free(&columns);
-    return well ? prune_if_doubled(top) : -1;
+    return ok ? prune_if_doubled(top) : -1;
 }
 
 /* Writes rows from *next on as one record, and moves *next past them. */
