@@ -246,6 +246,18 @@ END
     done
 }
 
+@test "operands are numbered by the same rules with and without --camera" {
+    stills left 0.png 1.png 2.png
+    stills right a b c
+    echo 'P2 1 1 255' >right/b
+    vmotion --skip-bad --camera x=left right/{a,b,c} 2>said -o all.tsr
+    equal "$(tinfo all.tsr | tag camera)" 'x x right'
+    equal "$(tinfo all.tsr | tag frame)" '1 2 2'
+    echo '[{"camera_index": 0, "image_file": "0.png"}, {"camera_index": 1, "image_file": "1.png"}]' \
+        >left/metadata.json
+    fails 1 'found the cameras .* expected one to be named x' vmotion --camera x=left/metadata.json
+}
+
 @test "a warning names cameras of different rates or lengths" {
     tgen ones 2x2 --dtype u8 --records 3 --fps 30 -o a.y4m
     tgen ones 2x2 --dtype u8 --records 3 --fps 29.97 -o slow.y4m
