@@ -5,7 +5,7 @@
 
 #include <poll.h>
 
-#include "remote/child.h"
+#include "base/child.h"
 #include "remote/recipe.h"
 
 enum {

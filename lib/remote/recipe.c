@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "base/version.h"
-#include "remote/child.h"
 #include "remote/guessed_inputs.h"
 #include "remote/tool_inputs.h"
 

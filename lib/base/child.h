@@ -1,6 +1,6 @@
 /* A child process with a pipe on each standard descriptor. */
-#ifndef REMOTE_CHILD_H
-#define REMOTE_CHILD_H
+#ifndef BASE_CHILD_H
+#define BASE_CHILD_H
 
 #include <sys/types.h>
 
