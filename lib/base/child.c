@@ -19,56 +19,62 @@ enum {
     WRITE_END
 };
 
-static bool is_overridden(const char *variable, char *const *variables)
+static bool is_changed(const char *variable, const char *const *changes)
 {
-    for (; *variables; variables++) {
-        if (strncmp(variable, *variables, strcspn(*variables, "=") + 1) == 0)
+    size_t length = strcspn(variable, "=");
+
+    for (; changes && *changes; changes++) {
+        if (strcspn(*changes, "=") == length && strncmp(variable, *changes, length) == 0)
             return true;
     }
     return false;
 }
 
-static char **merge_environment(char *const *variables)
+/* Free the array, but not its strings. */
+static const char **make_environment(const char *const *changes)
 {
     size_t count = 1;
 
-    for (char *const *each = variables; *each; each++)
+    for (const char *const *change = changes; change && *change; change++)
         count++;
-    for (char **each = environ; *each; each++)
+    for (char **variable = environ; *variable; variable++)
         count++;
 
-    char **merged = allocate(count, sizeof *merged);
-    if (!merged)
+    const char **environment = allocate(count, sizeof *environment);
+    if (!environment)
         return NULL;
     count = 0;
-    for (char *const *each = variables; *each; each++)
-        merged[count++] = *each;
-    for (char **each = environ; *each; each++) {
-        if (!is_overridden(*each, variables))
-            merged[count++] = *each;
+    for (const char *const *change = changes; change && *change; change++) {
+        if (strchr(*change, '='))
+            environment[count++] = *change;
     }
-    return merged;
+    for (char **variable = environ; *variable; variable++) {
+        if (!is_changed(*variable, changes))
+            environment[count++] = *variable;
+    }
+    return environment;
 }
 
-/* Runs in the new process, where nothing may be allocated. It fails as a shell would. */
-static _Noreturn void become(const char *path, char *const *arguments, char *const *environment,
-                             const int theirs[3], pid_t parent)
+/* Runs in the new process, where nothing may be allocated. It fails with a shell's statuses. */
+static _Noreturn void execute(const char *path, char *const *arguments, const char **environment,
+                              const struct child_options *options, pid_t parent)
 {
-    static const char complaint[] = "the program cannot be executed\n";
-    bool ready = prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 && getppid() == parent;
+    static const char message[] = "the program cannot be executed\n";
+    bool ready = !options->ends_with_thread ||
+                 (prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 && getppid() == parent);
 
     signal(SIGTERM, SIG_DFL);
     for (int fd = 0; fd < 3; fd++)
-        ready &= dup2(theirs[fd], fd) == fd;
+        ready &= dup2(options->descriptors[fd], fd) == fd && fcntl(fd, F_SETFD, 0) == 0;
     if (ready)
-        execvpe(path, arguments, environment);
-    _exit(write(STDERR_FILENO, complaint, sizeof complaint - 1) < 0 ? 127 : 126);
+        execvpe(path, arguments, (char *const *)environment);
+    _exit(write(STDERR_FILENO, message, sizeof message - 1) < 0 ? 127 : 126);
 }
 
-/* Returns an errno value, or 0. posix_spawn cannot ask for a signal at the parent's death, and
- * waits for the exec, which takes long when many workers are starting. */
-static int spawn(struct child *child, char *const *arguments, char *const *environment,
-                 const int theirs[3])
+/* Returns an errno value, or 0. It uses fork because posix_spawn cannot ask for a signal at the
+ * parent's death, and waits for the exec, which is slow when many workers are starting. */
+static int spawn(struct child *child, char *const *arguments, const char **environment,
+                 const struct child_options *options)
 {
     pid_t parent = getpid();
     char path[PATH_MAX];
@@ -80,12 +86,13 @@ static int spawn(struct child *child, char *const *arguments, char *const *envir
     if (pid < 0)
         return errno;
 
-    /* Both do it, as either may run first. */
-    if (child->has_group)
+    /* Both processes set the group, because either may run first. */
+    if (options->own_group)
         setpgid(pid, pid);
     if (pid == 0)
-        become(path, arguments, environment, theirs, parent);
+        execute(path, arguments, environment, options, parent);
     child->pid = pid;
+    child->has_group = options->own_group;
     return 0;
 }
 
@@ -100,19 +107,21 @@ static int make_pipe(int *ours, int *theirs, int our_end)
     return fcntl(*ours, F_SETFL, O_NONBLOCK) < 0 ? errno : 0;
 }
 
-int child_start(struct child *child, char *const *arguments, char *const *variables, bool own_group)
+int child_start(struct child *child, char *const *arguments, struct child_options options)
 {
     int *const ours[] = {&child->input, &child->output, &child->errors};
     int theirs[] = {-1, -1, -1};
-    char **environment = merge_environment(variables);
+    const char **environment = make_environment(options.variables);
     int error = environment ? 0 : ENOMEM;
 
     *child = CHILD_NONE;
-    child->has_group = own_group;
-    for (int fd = 0; fd < 3 && !error; fd++)
-        error = make_pipe(ours[fd], &theirs[fd], fd == STDIN_FILENO ? WRITE_END : READ_END);
+    if (!options.descriptors) {
+        for (int fd = 0; fd < 3 && !error; fd++)
+            error = make_pipe(ours[fd], &theirs[fd], fd == STDIN_FILENO ? WRITE_END : READ_END);
+        options.descriptors = theirs;
+    }
     if (!error)
-        error = spawn(child, arguments, environment, theirs);
+        error = spawn(child, arguments, environment, &options);
     free(environment);
     for (int fd = 0; fd < 3; fd++)
         child_close(&theirs[fd]);
@@ -123,15 +132,30 @@ int child_start(struct child *child, char *const *arguments, char *const *variab
     return fail_errno("cannot run %s", arguments[0]);
 }
 
-void child_check(struct child *child)
+static int update_status(struct child *child, int flags)
 {
     siginfo_t info = {0};
 
-    if (child->pid == 0 || child->exited ||
-        waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || info.si_pid == 0)
-        return;
-    child->exited = true;
-    child->status = info.si_code == CLD_EXITED ? info.si_status : -info.si_status;
+    if (child->pid == 0 || child->exited)
+        return 0;
+    while (waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOWAIT | flags) < 0) {
+        if (errno != EINTR)
+            return -1;
+    }
+    child->exited = info.si_pid != 0;
+    if (child->exited)
+        child->status = info.si_code == CLD_EXITED ? info.si_status : -info.si_status;
+    return 0;
+}
+
+void child_poll(struct child *child)
+{
+    update_status(child, WNOHANG);
+}
+
+int child_wait(struct child *child)
+{
+    return update_status(child, 0) < 0 ? fail_errno("cannot wait for a child process") : 0;
 }
 
 void child_close(int *fd)
@@ -147,7 +171,7 @@ static void send_signal(const struct child *child, int number)
         kill(child->has_group ? -child->pid : child->pid, number);
 }
 
-void child_dismiss(struct child *child)
+void child_terminate(struct child *child)
 {
     send_signal(child, SIGTERM);
     send_signal(child, SIGCONT);
@@ -162,7 +186,7 @@ void child_reap(struct child *child)
     while (child->pid > 0 && waitpid(child->pid, NULL, 0) < 0 && errno == EINTR)
         continue;
     child->pid = 0;
-    child_dismiss(child);
+    child_terminate(child);
     *child = CHILD_NONE;
 }
 

@@ -1,4 +1,4 @@
-/* A child process with a pipe on each standard descriptor. */
+/* Starts, signals and waits for a child process. No shell is involved. */
 #ifndef BASE_CHILD_H
 #define BASE_CHILD_H
 
@@ -7,34 +7,48 @@
 #include "base/error.h"
 #include "base/text.h"
 
-/* Our ends of the pipes never block, and are -1 once closed. */
 struct child {
-    pid_t pid; /* 0 if there is none */
+    pid_t pid; /* 0 if there is no process */
+
+    /* Our ends of its pipes, which are non-blocking. -1 if closed, or if it has no pipes. */
     int input;
     int output;
     int errors;
-    bool has_group; /* it leads a process group, which shares its signals */
 
+    bool has_group; /* it leads a process group, and signals go to the whole group */
     bool exited;
-    int status; /* of its exit, or minus the signal that ended it */
+    int status; /* the exit status, or minus the signal that killed it */
 };
 
 #define CHILD_NONE ((struct child){.input = -1, .output = -1, .errors = -1})
 
-/* Searches PATH for arguments[0]. `variables` are NAME=VALUE, end with NULL, and join ours. A child
- * with a group of its own cannot read the terminal. It gets SIGTERM if the calling thread ends. */
-MUST_CHECK int child_start(struct child *child, char *const *arguments, char *const *variables,
-                           bool own_group);
+struct child_options {
+    /* Changes to our environment, ended by NULL: NAME=VALUE sets a variable and NAME removes it. */
+    const char *const *variables;
 
-/* Updates `exited`. The process is not reaped, so its number stays safe to signal. */
-void child_check(struct child *child);
+    /* Its standard input, output and error, which are borrowed. NULL gives it three pipes. */
+    const int *descriptors;
 
+    bool own_group;        /* a new process group, which cannot read the terminal */
+    bool ends_with_thread; /* it gets SIGTERM when the calling thread ends */
+};
+
+/* Searches PATH for arguments[0]. A failure leaves CHILD_NONE. */
+MUST_CHECK int child_start(struct child *child, char *const *arguments,
+                           struct child_options options);
+
+/* Both update `exited` and `status`; only child_wait blocks. They do not reap the process, so its
+ * id stays safe to signal. */
+void child_poll(struct child *child);
+MUST_CHECK int child_wait(struct child *child);
+
+/* Closes a pipe unless it is -1, and sets it to -1. */
 void child_close(int *fd);
 
-/* Closes the pipes and asks it to end. */
-void child_dismiss(struct child *child);
+/* Sends SIGTERM and closes the pipes. */
+void child_terminate(struct child *child);
 
-/* Kills it and what is left of its group, waits for it, and leaves CHILD_NONE. */
+/* Kills it and the rest of its group, waits for it, and leaves CHILD_NONE. */
 void child_reap(struct child *child);
 
 /* "exited with status 3" or "was killed by signal 9 (Killed)" */

@@ -81,7 +81,7 @@ static int await_events(struct fleet *fleet, int fd, bool *readable)
         eventfd_read(fleet->bell, &rings);
     if (signals_take_child_exit()) {
         for (size_t i = 0; i < fleet->count; i++)
-            child_check(&fleet->links[i].child);
+            child_poll(&fleet->links[i].child);
     }
     return 0;
 }

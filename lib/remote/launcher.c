@@ -142,7 +142,6 @@ static void add_launcher(struct words *words, const struct plan *plan, const cha
 
 int launcher_start(const struct plan *plan, const struct machine *host, struct child *child)
 {
-    static char *const no_variables[] = {NULL};
     struct words words = {0};
 
     if (!host->is_local)
@@ -154,9 +153,12 @@ int launcher_start(const struct plan *plan, const struct machine *host, struct c
     for (size_t i = 0; arguments && i < words.count; i++, word += strlen(word) + 1)
         arguments[i] = word;
 
-    /* ssh may have to ask for a passphrase. */
-    bool own_group = host->is_local || plan->transport != TRANSPORT_SSH;
-    int status = arguments ? child_start(child, arguments, no_variables, own_group) : -1;
+    const struct child_options options = {
+        /* ssh needs the terminal to ask for a passphrase. */
+        .own_group = host->is_local || plan->transport != TRANSPORT_SSH,
+        .ends_with_thread = true,
+    };
+    int status = arguments ? child_start(child, arguments, options) : -1;
     free(arguments);
     buffer_free(&words.text);
     return status;

@@ -43,12 +43,15 @@ static int connect_to_shell(struct link *link)
 
 static int start_directly(struct link *link)
 {
-    char host[] = SCRIPT_HOST_VARIABLE "=local";
     struct phrase slot;
-    char *const variables[] = {host, slot.text, NULL};
+    const struct child_options options = {
+        .variables = (const char *const[]){SCRIPT_HOST_VARIABLE "=local", slot.text, NULL},
+        .own_group = true,
+        .ends_with_thread = true,
+    };
 
     snprintf(slot.text, sizeof slot.text, SCRIPT_SLOT_VARIABLE "=%zu", link->slot);
-    if (child_start(&link->child, link->plan->command, variables, true) < 0)
+    if (child_start(&link->child, link->plan->command, options) < 0)
         return -1;
     link->state = LINK_READY;
     link->greeted = true;
@@ -341,7 +344,7 @@ void link_dismiss(struct link *link, double now)
     if (link->state == LINK_CLOSED || link->state == LINK_CLOSING)
         return;
     flush_messages(link);
-    child_dismiss(&link->child);
+    child_terminate(&link->child);
     link->state = LINK_CLOSING;
     link->heard_at = now;
     if (link->child.exited) {

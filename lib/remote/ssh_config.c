@@ -148,7 +148,7 @@ int ssh_config_parse(struct ssh_config *config, char *text, const char *host)
 
 static int ask_openssh(struct ssh_config *config, const char *destination, const char *path)
 {
-    static char *const no_variables[] = {NULL};
+    const struct child_options options = {.ends_with_thread = true};
     const char *const with_path[] = {"ssh", "-T", "-G", "-F", path, "--", destination, NULL};
     const char *const without[] = {"ssh", "-T", "-G", "--", destination, NULL};
     struct buffer output = {0};
@@ -156,7 +156,7 @@ static int ask_openssh(struct ssh_config *config, const char *destination, const
     struct child child;
     int status = -1;
 
-    if (child_start(&child, (char *const *)(path ? with_path : without), no_variables, false) < 0)
+    if (child_start(&child, (char *const *)(path ? with_path : without), options) < 0)
         return -1;
     child_close(&child.input);
     if (io_read_all(child.output, LINES_LARGEST_FILE, &output) == 0 &&

@@ -2,14 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/size.h"
@@ -28,58 +25,26 @@ void ffmpeg_add(struct ffmpeg *ffmpeg, const char *format, ...)
     va_start(arguments, format);
     size_t length = (size_t)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    ffmpeg->overflowed |= length >= sizeof text;
-    ffmpeg->starved |= buffer_print(&ffmpeg->arguments, " %s", text) < 0;
-}
-
-/* Ours, but that the log has no colours and no report is left in the folder. And unless the user
- * has tuned malloc, ffmpeg's frames get huge pages, which saves a tenth of its time on a short
- * clip. Free the array. */
-static char **child_environment(void)
-{
-    static char no_color[] = "AV_LOG_FORCE_NOCOLOR=1";
-    static char huge_pages[] = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1";
-    size_t count = 0;
-
-    while (environ[count])
-        count++;
-
-    char **variables = allocate(count + 3, sizeof *variables);
-    char **next = variables;
-    if (!variables)
-        return NULL;
-    *next++ = no_color;
-    if (!getenv("GLIBC_TUNABLES"))
-        *next++ = huge_pages;
-    for (size_t i = 0; i < count; i++) {
-        if (strncmp(environ[i], "FFREPORT=", strlen("FFREPORT=")) != 0)
-            *next++ = environ[i];
-    }
-    return variables;
+    ffmpeg->too_long |= length >= sizeof text;
+    ffmpeg->out_of_memory |= buffer_print(&ffmpeg->arguments, " %s", text) < 0;
 }
 
 static int spawn(struct ffmpeg *ffmpeg, char *const *argv, int input, int output)
 {
-    char **environment = child_environment();
-    posix_spawn_file_actions_t actions;
+    /* No colours in the log, and no report file. Unless the user has tuned malloc, ffmpeg's frames
+     * get huge pages, which saves a tenth of its time on a short clip. */
+    const char *const variables[] = {
+        "AV_LOG_FORCE_NOCOLOR=1",
+        "FFREPORT",
+        getenv("GLIBC_TUNABLES") ? NULL : "GLIBC_TUNABLES=glibc.malloc.hugetlb=1",
+        NULL,
+    };
+    const int descriptors[] = {input, output, ffmpeg->log_fd};
+    const struct child_options options = {.variables = variables, .descriptors = descriptors};
 
-    if (!environment)
-        return -1;
-    posix_spawn_file_actions_init(&actions);
-    int status = posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    if (status == 0)
-        status = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    if (status == 0)
-        status = posix_spawn_file_actions_adddup2(&actions, ffmpeg->log_fd, STDERR_FILENO);
-    if (status == 0)
-        status = posix_spawnp(&ffmpeg->pid, "ffmpeg", &actions, NULL, argv, environment);
-    posix_spawn_file_actions_destroy(&actions);
-    free(environment);
-    if (status == 0)
-        return 0;
-    ffmpeg->pid = 0;
-    errno = status;
-    return fail_errno("this format needs the ffmpeg program, which cannot be run");
+    if (child_start(&ffmpeg->child, argv, options) < 0)
+        return fail_within("this format needs the ffmpeg program");
+    return 0;
 }
 
 int ffmpeg_start(struct ffmpeg *ffmpeg, const char *level, int input, int output)
@@ -89,7 +54,7 @@ int ffmpeg_start(struct ffmpeg *ffmpeg, const char *level, int input, int output
     char *const parts[] = {common, (char *)ffmpeg->arguments.data};
     size_t count = 0;
 
-    if (ffmpeg->starved)
+    if (ffmpeg->out_of_memory)
         return fail_memory();
     snprintf(common, sizeof common,
              "ffmpeg -hide_banner -nostdin -nostats -loglevel repeat+level+%s", level);
@@ -100,8 +65,8 @@ int ffmpeg_start(struct ffmpeg *ffmpeg, const char *level, int input, int output
              word = strtok_r(NULL, " ", &rest))
             argv[count++] = word;
     }
-    if (ffmpeg->overflowed || count == MAX_ARGUMENTS)
-        return fail("found no room for the arguments of ffmpeg");
+    if (ffmpeg->too_long || count == MAX_ARGUMENTS)
+        return fail("the command line for ffmpeg is too long");
 
     if (buffer_reserve(&ffmpeg->log, LOG_STEP) < 0)
         return -1;
@@ -111,7 +76,7 @@ int ffmpeg_start(struct ffmpeg *ffmpeg, const char *level, int input, int output
     return spawn(ffmpeg, argv, input, output);
 }
 
-/* Appends what is new in the log to what has not been read, and gives back the file's memory. */
+/* Appends the new part of the log file to the unread text, and frees the file's old pages. */
 static int fetch_log(struct ffmpeg *ffmpeg, size_t *count)
 {
     struct buffer *log = &ffmpeg->log;
@@ -152,7 +117,7 @@ static void note_error(struct ffmpeg *ffmpeg, const char *line)
     static const char *const names[] = {"file:/dev/stdin: ", "pipe:0: ", NULL};
     struct phrase *error = &ffmpeg->first_error;
 
-    /* Bare frames whose times repeat are written all the same. */
+    /* Raw frames are written even if their timestamps repeat. */
     if (*error->text || strstr(line, "non monotonically increasing dts"))
         return;
     for (const char *end; *line == '[' && (end = strstr(line, "] ")); line = end + 2) {
@@ -181,16 +146,6 @@ int ffmpeg_log_line(struct ffmpeg *ffmpeg, const char **line)
     return 0;
 }
 
-static int reap(struct ffmpeg *ffmpeg, int *status)
-{
-    pid_t reaped = waitpid(ffmpeg->pid, status, 0);
-
-    while (reaped < 0 && errno == EINTR)
-        reaped = waitpid(ffmpeg->pid, status, 0);
-    ffmpeg->pid = 0;
-    return reaped < 0 ? -1 : 0;
-}
-
 int ffmpeg_require_silence(struct ffmpeg *ffmpeg)
 {
     for (const char *line = ""; line;) {
@@ -202,27 +157,24 @@ int ffmpeg_require_silence(struct ffmpeg *ffmpeg)
 
 int ffmpeg_wait(struct ffmpeg *ffmpeg)
 {
-    int status;
+    if (child_wait(&ffmpeg->child) < 0)
+        return -1;
 
-    if (reap(ffmpeg, &status) < 0)
-        return fail_errno("cannot learn how ffmpeg ended");
-    if (WIFSIGNALED(status))
-        return fail("ffmpeg died of signal %d", WTERMSIG(status));
-    if (WEXITSTATUS(status) == 0)
+    int status = ffmpeg->child.status;
+    child_reap(&ffmpeg->child);
+    if (status < 0)
+        return fail("ffmpeg died of signal %d", -status);
+    if (status == 0)
         return 0;
     if (ffmpeg_require_silence(ffmpeg) < 0)
         return -1;
-    return fail("ffmpeg failed with status %d", WEXITSTATUS(status));
+    return fail("ffmpeg failed with status %d", status);
 }
 
 void ffmpeg_free(struct ffmpeg *ffmpeg)
 {
-    int status;
-
-    if (ffmpeg->pid > 0) {
-        kill(ffmpeg->pid, SIGKILL);
-        reap(ffmpeg, &status);
-    }
+    if (ffmpeg->child.pid > 0)
+        child_reap(&ffmpeg->child);
     if (ffmpeg->log.data && ffmpeg->log_fd >= 0)
         close(ffmpeg->log_fd);
     buffer_free(&ffmpeg->arguments);

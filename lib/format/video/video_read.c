@@ -116,11 +116,11 @@ static int next(struct source *source, enum item *item)
     struct showinfo *info = &reader->info;
     bool at_end = true;
 
-    if (reader->ffmpeg.pid && input_at_end(reader->pixels, &at_end) < 0)
+    if (reader->ffmpeg.child.pid && input_at_end(reader->pixels, &at_end) < 0)
         return -1;
     *item = at_end ? ITEM_END : ITEM_RECORD;
     if (at_end)
-        return reader->ffmpeg.pid ? check_end(reader) : 0;
+        return reader->ffmpeg.child.pid ? check_end(reader) : 0;
     if (input_check_unchanged(source->input) < 0 || follow_log(reader, reader->frames + 1) < 0)
         return -1;
     if (info->frames != reader->frames + 1)
