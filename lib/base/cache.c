@@ -14,7 +14,7 @@ int cache_path(const char *name, struct buffer *path)
     const char *home = getenv("HOME");
 
     path->size = 0;
-    /* The XDG rules have a relative path ignored. */
+    /* The XDG specification says to ignore a relative path. */
     if (folder && *folder == '/')
         return buffer_print(path, "%s/tensorutils/%s", folder, name);
     if (home && *home)

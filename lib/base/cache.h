@@ -5,14 +5,14 @@
 
 #include "base/buffer.h"
 
-/* Replaces the contents of `path`. Fails if the user has no home. */
+/* Sets `path` to the path of a cache file. Fails if the user has no home folder. */
 MUST_CHECK int cache_path(const char *name, struct buffer *path);
 
-/* Replaces `contents`, and puts a NUL after them. False unless there is a plain file of at most
- * `limit` bytes that can be read. */
+/* Reads a file into `contents`, followed by a NUL. Returns false unless it is a readable regular
+ * file of at most `limit` bytes. */
 bool cache_read(const char *name, size_t limit, struct buffer *contents);
 
-/* Makes the folder, and replaces the file in one step. Errors name it. */
+/* Creates the folder, and replaces the file atomically. Errors name the file. */
 MUST_CHECK int cache_write(const char *name, const void *data, size_t size);
 
 #endif

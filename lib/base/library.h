@@ -4,10 +4,10 @@
 
 #include "base/error.h"
 
-/* The file that an environment variable names instead of the usual one, or NULL. */
+/* The value of an environment variable that names another library file, or NULL. */
 const char *library_override(const char *variable);
 
-/* Loads that file, or else `usual`. The error is the dynamic linker's. */
+/* Loads the file that `variable` names, or else `usual`. The error is the dynamic linker's. */
 MUST_CHECK void *library_open(const char *variable, const char *usual);
 
 /* Sets the function pointer at `function`. */

@@ -20,14 +20,14 @@ struct cuda_symbol {
 
 struct cuda_library {
     const char *title;
-    const char *variable;     /* of the environment, which may name the library */
-    const char *const *files; /* otherwise the first of these that is there; NULL ends them */
+    const char *variable;     /* an environment variable that may name the file */
+    const char *const *files; /* otherwise the first of these that exists; ends with NULL */
     const struct cuda_symbol *symbols;
     size_t count;
     bool loaded;
 };
 
-/* Whether there is such a file where it would be looked for. Loads nothing. */
+/* Whether the library's file exists. Loads nothing. */
 bool cuda_library_installed(const struct cuda_library *library);
 
 /* Fills in the pointers, unless that has been done. The library then stays for the life of the

@@ -1,6 +1,5 @@
 #include "device/host/blas.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +10,8 @@
 
 /* Each calling thread maps a buffer of 128 MiB. The rest is for the library, and for what we
  * allocate after asking. */
-#define ROOM_A_THREAD (224 * MIB)
-#define ROOM_BESIDES (128 * MIB)
+#define ADDRESS_SPACE_PER_THREAD (224 * MIB)
+#define ADDRESS_SPACE_FIXED (128 * MIB)
 
 /* Distributions build it with buffers for at least this many callers. */
 enum {
@@ -20,7 +19,6 @@ enum {
 };
 
 struct library {
-    void *handle;
     struct blas blas;
     const char *(*core_name)(void);
     const char *(*configuration)(void);
@@ -30,7 +28,7 @@ struct library {
 
 int blas_check_room(unsigned threads)
 {
-    size_t size = ROOM_BESIDES + threads * ROOM_A_THREAD;
+    size_t size = ADDRESS_SPACE_FIXED + threads * ADDRESS_SPACE_PER_THREAD;
     void *room = mmap(NULL, size, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
@@ -48,7 +46,6 @@ static int load(struct library *library)
 
     if (!handle)
         return fail_within("OpenBLAS is not installed");
-    library->handle = handle;
     if (library_find(handle, "cblas_sgemm", &library->blas.sgemm) < 0 ||
         library_find(handle, "cblas_dgemm", &library->blas.dgemm) < 0 ||
         library_find(handle, "openblas_get_corename", &library->core_name) < 0 ||
@@ -61,15 +58,16 @@ static int load(struct library *library)
     return 0;
 }
 
-/* On a processor newer than itself, OpenBLAS falls back to kernels from 2004. */
-static int reload_if_outdated(struct library *library)
+/* OpenBLAS reads these variables when it loads. */
+static void configure(void)
 {
-    if (strcmp(library->core_name(), "Prescott") != 0 || !isa_allows(isa_native(), ISA_AVX2) ||
-        getenv("OPENBLAS_CORETYPE"))
-        return 0;
-    dlclose(library->handle);
-    setenv("OPENBLAS_CORETYPE", isa_native() == ISA_AVX512 ? "SkylakeX" : "Haswell", 1);
-    return load(library);
+    /* Otherwise it starts worker threads, which spin. */
+    setenv("OPENBLAS_NUM_THREADS", "1", 1);
+    setenv("OMP_NUM_THREADS", "1", 1);
+
+    /* Otherwise it falls back to SSE3 kernels on a processor that is newer than itself. */
+    if (isa_allows(isa_native(), ISA_AVX2))
+        setenv("OPENBLAS_CORETYPE", isa_native() == ISA_AVX512 ? "SkylakeX" : "Haswell", 0);
 }
 
 static int open_blas(struct device *device)
@@ -78,10 +76,8 @@ static int open_blas(struct device *device)
     static struct library library;
     unsigned threads = (unsigned)size_min(pool_threads(device->host.pool), MAX_CALLERS);
 
-    /* Read when it loads. Otherwise it starts workers, which spin. */
-    setenv("OPENBLAS_NUM_THREADS", "1", 1);
-    setenv("OMP_NUM_THREADS", "1", 1);
-    if (blas_check_room(threads) < 0 || load(&library) < 0 || reload_if_outdated(&library) < 0)
+    configure();
+    if (blas_check_room(threads) < 0 || load(&library) < 0)
         return -1;
     library.set_threads(1);
 

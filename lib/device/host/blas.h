@@ -21,8 +21,8 @@ struct blas {
                   int ldc);
 };
 
-/* OpenBLAS hangs when it cannot get its buffers. This fails instead if there is no room for them.
- */
+/* OpenBLAS hangs if it cannot map its buffers. This fails if the address space is too small for
+ * them. */
 MUST_CHECK int blas_check_room(unsigned threads);
 
 #endif
