@@ -254,8 +254,9 @@ for pixels in (np.zeros((700, 900, 3), "u1"), random.integers(0, 256, (500, 600,
         at += size + 12
     assert len(zlib.decompress(packed)) == pixels.size + len(pixels)
     assert len(data) < (1.01 * pixels.size if pixels.any() else pixels.size / 200)
-tiled = tsr.write(np.tile(photo(20, 30), (9, 9, 1)))
-assert 2 * len(run("tcat --to png --small", tiled)) < len(run("tcat --to png", tiled))
+tiled = np.tile(photo(20, 30), (9, 9, 1))
+small, fast = (len(run(f"tcat --to png {option}", tsr.write(tiled))) for option in ("--small", ""))
+assert small < fast < tiled.size / 10
 END
 }
 

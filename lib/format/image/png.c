@@ -5,23 +5,23 @@
 
 #ifdef HAVE_LIBPNG
 
+#include <libdeflate.h>
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "format/image/exif.h"
 #include "kernels/array/convert.h"
-#include "kernels/picture/squeeze.h"
+#include "kernels/picture/paeth.h"
 
-/* Deflate packs at most 1032 to 1, and a pixel may be one bit. */
+/* Deflate compresses at most 1032 to 1, and a pixel may be one bit. */
 #define MOST_PIXELS_PER_BYTE ((uint64_t)1032 * 8)
 
-/* Filtered rows are packed this much at a time, within the level 2 cache. */
-#define STRIPE_SIZE (192 * KIB)
+/* libdeflate's fastest level that compresses. */
+#define FAST_LEVEL 1
 
-/* Below this zlib takes no time, and its shorter tables count. */
-#define SMALL_PICTURE (4 * KIB)
+/* The format limits a chunk to 2 GiB, and some readers hold a whole chunk in memory. */
+#define IDAT_SIZE MIB
 
 /* zlib's levels above this take several times as long on photos, and gain a few percent. */
 #define SMALL_LEVEL 7
@@ -39,13 +39,13 @@ static void on_warning(png_structp png, png_const_charp message)
     (void)message;
 }
 
-/* libpng would do without the orientation, and blame other failures on the file. */
+/* When an allocation fails, libpng silently drops the orientation or reports a damaged file. */
 static png_voidp allocate_noting_failure(png_structp png, png_alloc_size_t size)
 {
-    bool *starved = png_get_mem_ptr(png);
+    bool *out_of_memory = png_get_mem_ptr(png);
     void *memory = malloc(size);
 
-    *starved |= !memory;
+    *out_of_memory |= !memory;
     return memory;
 }
 
@@ -55,7 +55,7 @@ static void read_bytes(png_structp png, png_bytep data, size_t size)
         png_longjmp(png, 1);
 }
 
-/* Returns 1 to pass over the chunk, and 0 for libpng to refuse it. */
+/* Returns 1 to skip the chunk, and 0 to make libpng reject it. */
 static int on_other_chunk(png_structp png, png_unknown_chunkp chunk)
 {
     const struct input *input = png_get_io_ptr(png);
@@ -71,11 +71,11 @@ static void set_up_reading(png_structp png, struct input *input)
 
     png_set_read_fn(png, input, read_bytes);
     png_set_user_limits(png, IMAGE_MAX_SIDE, IMAGE_MAX_SIDE);
-    /* Texts and profiles are not unpacked. */
+    /* Text chunks and colour profiles are not decompressed. */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, exif, 1);
     png_set_read_user_chunk_fn(png, NULL, on_other_chunk);
-    /* The same bytes have a CRC. */
+    /* The chunks' CRCs cover the same bytes. */
     png_set_option(png, PNG_IGNORE_ADLER32, PNG_OPTION_ON);
 }
 
@@ -84,7 +84,7 @@ static int read_picture(png_structp png, png_infop info, struct picture *picture
     png_read_info(png, info);
 
     unsigned type = png_get_color_type(png, info);
-    /* Grey with one clear value stays grey, as it does in Pillow and OpenCV. */
+    /* Grey with one transparent value stays grey, as it does in Pillow and OpenCV. */
     bool has_alpha = (type & PNG_COLOR_MASK_ALPHA) ||
                      (type != PNG_COLOR_TYPE_GRAY && png_get_valid(png, info, PNG_INFO_tRNS));
     size_t height = png_get_image_height(png, info);
@@ -119,9 +119,9 @@ static int read_picture(png_structp png, png_infop info, struct picture *picture
 static int decode(struct input *input, struct picture *picture)
 {
     static char context[] = "found a damaged PNG";
-    bool starved = false;
+    bool out_of_memory = false;
     png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, context, on_error, on_warning,
-                                               &starved, allocate_noting_failure, NULL);
+                                               &out_of_memory, allocate_noting_failure, NULL);
     png_infop info = png_create_info_struct(png);
     volatile int status = -1;
 
@@ -132,7 +132,7 @@ static int decode(struct input *input, struct picture *picture)
         status = read_picture(png, info, picture);
     }
     png_destroy_read_struct(&png, &info, NULL);
-    return starved ? fail_memory() : status;
+    return out_of_memory ? fail_memory() : status;
 }
 
 static void write_bytes(png_structp png, png_bytep data, size_t size)
@@ -146,39 +146,41 @@ static void do_not_flush(png_structp png)
     (void)png;
 }
 
-/* Makes the IDAT chunks here, one of each stripe of rows. */
+/* Each row becomes its filter's number and the filtered bytes. `zeros` is the row above the top. */
+static void filter_rows(unsigned char *to, const struct picture *picture, size_t row_size,
+                        const unsigned char *zeros)
+{
+    for (size_t y = 0; y < picture->image.height; y++, to += row_size + 1) {
+        const unsigned char *row = picture->pixels.data + y * row_size;
+
+        to[0] = PNG_FILTER_VALUE_PAETH;
+        paeth_filter(to + 1, row, y > 0 ? row - row_size : zeros, row_size,
+                     picture_pixel_size(picture));
+    }
+}
+
+/* Compresses with libdeflate instead of libpng's zlib, and so writes the chunks itself. */
 static int write_fast(png_structp png, struct picture *picture, size_t row_size)
 {
-    static const png_byte zlib_header[] = {0x78, 0x01};
-    size_t height = picture->image.height;
-    size_t stripe_rows = size_clamp(STRIPE_SIZE / row_size, 1, height);
-    size_t stripe_size = stripe_rows * (row_size + 1);
-    uLong checksum = adler32(0, NULL, 0);
+    size_t filtered_size = picture->pixels.size + picture->image.height;
+    size_t bound = libdeflate_zlib_compress_bound(NULL, filtered_size);
 
-    if (buffer_prepare(&picture->scratch,
-                       row_size + stripe_size + sizeof zlib_header + squeeze_bound(stripe_size) + 4,
-                       1) < 0)
+    if (buffer_prepare(&picture->scratch, filtered_size + bound, 1) < 0)
         return -1;
 
-    const unsigned char *above = memset(picture->scratch.data, 0, row_size);
-    unsigned char *filtered = picture->scratch.data + row_size;
-    unsigned char *packed = memcpy(filtered + stripe_size, zlib_header, sizeof zlib_header);
-    for (size_t y = 0; y < height;) {
-        size_t length = y == 0 ? sizeof zlib_header : 0;
-        size_t size = 0;
+    unsigned char *filtered = picture->scratch.data;
+    unsigned char *compressed = filtered + filtered_size;
+    filter_rows(filtered, picture, row_size, memset(compressed, 0, row_size));
 
-        for (; size < stripe_size && y < height; y++, size += row_size + 1) {
-            const unsigned char *row = picture->pixels.data + y * row_size;
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(FAST_LEVEL);
+    if (!compressor)
+        return fail_memory();
 
-            filtered[size] = PNG_FILTER_VALUE_PAETH;
-            squeeze_paeth(filtered + size + 1, row, above, row_size, picture_pixel_size(picture));
-            above = row;
-        }
-        checksum = adler32_z(checksum, filtered, size);
-        length += squeeze_deflate(packed + length, filtered, size, y == height);
-        png_save_uint_32(packed + length, (png_uint_32)checksum);
-        png_write_chunk(png, (png_const_bytep) "IDAT", packed, length + (y == height ? 4 : 0));
-    }
+    size_t size = libdeflate_zlib_compress(compressor, filtered, filtered_size, compressed, bound);
+    libdeflate_free_compressor(compressor);
+    for (size_t at = 0; at < size; at += IDAT_SIZE)
+        png_write_chunk(png, (png_const_bytep) "IDAT", compressed + at,
+                        size_min(size - at, IDAT_SIZE));
     png_write_chunk(png, (png_const_bytep) "IEND", NULL, 0);
     return 0;
 }
@@ -197,10 +199,10 @@ static int write_picture(png_structp png, png_infop info, struct picture *pictur
                  image->dtype == DTYPE_U16 ? 16 : 8, types[image->pixfmt->channels - 1],
                  PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_write_info(png, info);
-    if (!small && picture->pixels.size >= SMALL_PICTURE)
+    if (!small)
         return write_fast(png, picture, row_size);
 
-    png_set_compression_level(png, small ? SMALL_LEVEL : Z_BEST_SPEED);
+    png_set_compression_level(png, SMALL_LEVEL);
     for (size_t y = 0; y < image->height; y++)
         png_write_row(png, picture->pixels.data + y * row_size);
     png_write_end(png, NULL);
