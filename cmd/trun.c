@@ -5,7 +5,7 @@
 #include "cli/message.h"
 #include "remote/launcher.h"
 #include "remote/ping.h"
-#include "remote/spread.h"
+#include "remote/dispatch.h"
 #include "remote/ssh_client.h"
 
 static struct plan plan = {

@@ -7,7 +7,7 @@
 
 #include "base/size.h"
 #include "base/version.h"
-#include "remote/fleet.h"
+#include "remote/event_loop.h"
 
 struct verdict {
     bool settled;

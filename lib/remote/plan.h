@@ -3,8 +3,8 @@
 #define REMOTE_PLAN_H
 
 #include "base/schedule.h"
-#include "remote/cargo.h"
-#include "remote/hosts.h"
+#include "remote/sent_files.h"
+#include "remote/host_list.h"
 
 enum transport {
     TRANSPORT_SSH,

@@ -6,7 +6,7 @@
 #ifndef REMOTE_RESUME_H
 #define REMOTE_RESUME_H
 
-#include "remote/recipe.h"
+#include "remote/command_key.h"
 #include "remote/task.h"
 
 struct resume;

@@ -19,7 +19,7 @@
 #ifndef REMOTE_SCRIPT_H
 #define REMOTE_SCRIPT_H
 
-#include "remote/recipe.h"
+#include "remote/command_key.h"
 
 #define SCRIPT_MARK "@trun "
 #define SCRIPT_KNOWN "checksum "

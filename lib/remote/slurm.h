@@ -2,7 +2,7 @@
 #ifndef REMOTE_SLURM_H
 #define REMOTE_SLURM_H
 
-#include "remote/hosts.h"
+#include "remote/host_list.h"
 
 bool slurm_has_allocation(void);
 

@@ -6,7 +6,7 @@
 #ifndef REMOTE_SPLITTER_H
 #define REMOTE_SPLITTER_H
 
-#include "remote/parcel.h"
+#include "remote/stored_shard.h"
 #include "stream/wire.h"
 
 /* All zero stands before a stream. After an error it can only be freed. */

@@ -4,7 +4,7 @@
 
 #include "base/schedule.h"
 #include "remote/digest.h"
-#include "remote/parcel.h"
+#include "remote/stored_shard.h"
 
 struct task {
     struct job job;

@@ -3,7 +3,7 @@
 #ifndef REMOTE_WORKER_H
 #define REMOTE_WORKER_H
 
-#include "remote/link.h"
+#include "remote/connection.h"
 #include "remote/splitter.h"
 #include "remote/task.h"
 

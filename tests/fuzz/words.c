@@ -13,7 +13,7 @@
 #include "op/array/reduce.h"
 #include "op/color/color.h"
 #include "op/scale/scale.h"
-#include "remote/recipe.h"
+#include "remote/command_key.h"
 #include "stream/tsr.h"
 #include "tests/fuzz/fuzz.h"
 

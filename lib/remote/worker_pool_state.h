@@ -1,8 +1,8 @@
 /* What crew.c and crew_failure.c share. */
-#ifndef REMOTE_CREW_STATE_H
-#define REMOTE_CREW_STATE_H
+#ifndef REMOTE_WORKER_POOL_STATE_H
+#define REMOTE_WORKER_POOL_STATE_H
 
-#include "remote/crew.h"
+#include "remote/worker_pool.h"
 
 /* How a host has fared. */
 struct site {

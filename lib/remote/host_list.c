@@ -1,4 +1,4 @@
-#include "remote/hosts.h"
+#include "remote/host_list.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

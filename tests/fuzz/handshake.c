@@ -1,7 +1,7 @@
 /* What a host says before trun's command starts: a banner, messages and the script's requests. */
 #include <string.h>
 
-#include "remote/link.h"
+#include "remote/connection.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_relayed(const char *line)

@@ -1,4 +1,4 @@
-#include "remote/outlet.h"
+#include "remote/result_writer.h"
 
 #include <stdlib.h>
 #include <sys/eventfd.h>

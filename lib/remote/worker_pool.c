@@ -1,9 +1,9 @@
-#include "remote/crew.h"
+#include "remote/worker_pool.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "remote/crew_state.h"
+#include "remote/worker_pool_state.h"
 #include "remote/launcher.h"
 
 /* sshd drops connections at random once ten have not logged in yet. */

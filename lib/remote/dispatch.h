@@ -1,6 +1,6 @@
 /* Runs a command on each shard of a stream, wherever the plan says. */
-#ifndef REMOTE_SPREAD_H
-#define REMOTE_SPREAD_H
+#ifndef REMOTE_DISPATCH_H
+#define REMOTE_DISPATCH_H
 
 #include "remote/plan.h"
 #include "stream/sink.h"

@@ -1,6 +1,6 @@
 /* The machines of a run, and how many workers each gets. */
-#ifndef REMOTE_HOSTS_H
-#define REMOTE_HOSTS_H
+#ifndef REMOTE_HOST_LIST_H
+#define REMOTE_HOST_LIST_H
 
 #include <stdint.h>
 

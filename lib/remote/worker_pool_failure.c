@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "remote/crew_state.h"
+#include "remote/worker_pool_state.h"
 
 #define FIRST_BACKOFF_SECONDS 0.1
 #define LONGEST_BACKOFF_SECONDS 10.0

@@ -1,6 +1,6 @@
 /* Everything but the shard that decides a result, as far as can be told from this machine. */
-#ifndef REMOTE_RECIPE_H
-#define REMOTE_RECIPE_H
+#ifndef REMOTE_COMMAND_KEY_H
+#define REMOTE_COMMAND_KEY_H
 
 #include "remote/plan.h"
 #include "remote/side_inputs.h"

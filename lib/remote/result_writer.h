@@ -1,8 +1,8 @@
 /* Writes results on a thread of its own, so that a slow reader never keeps us from the workers. */
-#ifndef REMOTE_OUTLET_H
-#define REMOTE_OUTLET_H
+#ifndef REMOTE_RESULT_WRITER_H
+#define REMOTE_RESULT_WRITER_H
 
-#include "remote/parcel.h"
+#include "remote/stored_shard.h"
 #include "stream/sink.h"
 
 struct outlet;

@@ -1,9 +1,9 @@
 /* All the workers of a run: when to start each, and what its failure means for its task and host.
  */
-#ifndef REMOTE_CREW_H
-#define REMOTE_CREW_H
+#ifndef REMOTE_WORKER_POOL_H
+#define REMOTE_WORKER_POOL_H
 
-#include "remote/fleet.h"
+#include "remote/event_loop.h"
 #include "remote/worker.h"
 
 struct crew;

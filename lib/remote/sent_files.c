@@ -1,4 +1,4 @@
-#include "remote/cargo.h"
+#include "remote/sent_files.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The files that --send puts in each worker's folder. */
-#ifndef REMOTE_CARGO_H
-#define REMOTE_CARGO_H
+#ifndef REMOTE_SENT_FILES_H
+#define REMOTE_SENT_FILES_H
 
 #include "base/buffer.h"
 #include "base/file_state.h"

@@ -1,4 +1,4 @@
-#include "remote/parcel.h"
+#include "remote/stored_shard.h"
 
 #include <stdio.h>
 #include <stdlib.h>

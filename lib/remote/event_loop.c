@@ -1,4 +1,4 @@
-#include "remote/fleet.h"
+#include "remote/event_loop.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "remote/link.h"
+#include "remote/connection.h"
 
 #include <errno.h>
 #include <fcntl.h>

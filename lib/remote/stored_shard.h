@@ -2,8 +2,8 @@
  *
  * Unlike a spill, a file here is written over once its parcels are gone. Its pages are in the cache
  * by then, and reusing them costs a fraction of what fresh ones do. */
-#ifndef REMOTE_PARCEL_H
-#define REMOTE_PARCEL_H
+#ifndef REMOTE_STORED_SHARD_H
+#define REMOTE_STORED_SHARD_H
 
 #include "stream/sink.h"
 

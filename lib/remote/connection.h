@@ -1,12 +1,12 @@
 /* One process on one host, from starting its launcher to its exit: the greeting, the files that it
  * asks for, its messages, and whether it is alive. Nothing here waits. */
-#ifndef REMOTE_LINK_H
-#define REMOTE_LINK_H
+#ifndef REMOTE_CONNECTION_H
+#define REMOTE_CONNECTION_H
 
 #include <poll.h>
 
 #include "base/child.h"
-#include "remote/recipe.h"
+#include "remote/command_key.h"
 
 enum {
     LINK_POLL_COUNT = 3,

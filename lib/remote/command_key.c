@@ -1,4 +1,4 @@
-#include "remote/recipe.h"
+#include "remote/command_key.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,14 +1,14 @@
 /* One thread does all but the writing, and never waits on any one pipe. So sending cannot block
  * receiving, and the only back pressure is a choice not to read the input. */
-#include "remote/spread.h"
+#include "remote/dispatch.h"
 
 #include <errno.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "remote/crew.h"
-#include "remote/outlet.h"
-#include "remote/recipe.h"
+#include "remote/worker_pool.h"
+#include "remote/result_writer.h"
+#include "remote/command_key.h"
 #include "remote/resume.h"
 #include "remote/signals.h"
 

@@ -1,8 +1,8 @@
 /* Waits on many links at once, and sees to it that none outlives us. One at a time in a process. */
-#ifndef REMOTE_FLEET_H
-#define REMOTE_FLEET_H
+#ifndef REMOTE_EVENT_LOOP_H
+#define REMOTE_EVENT_LOOP_H
 
-#include "remote/link.h"
+#include "remote/connection.h"
 
 struct fleet {
     struct link *links;
