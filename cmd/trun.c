@@ -3,13 +3,13 @@
 
 #include "cli/cli.h"
 #include "cli/message.h"
+#include "remote/dispatch.h"
 #include "remote/launcher.h"
 #include "remote/ping.h"
-#include "remote/dispatch.h"
 #include "remote/ssh_client.h"
 
 static struct plan plan = {
-    .transport = TRANSPORT_UNCHOSEN,
+    .transport = TRANSPORT_UNSET,
     .strategy = STRATEGY_LEAST_LOADED,
     .retries = 3,
     .relay = message_note,
@@ -20,12 +20,12 @@ static struct cli_tool tool;
 
 static int add_hosts(const struct cli_value *value, const char *text)
 {
-    return hosts_add_list(value->target, text);
+    return host_list_parse(value->target, text);
 }
 
-static int add_cargo(const struct cli_value *value, const char *text)
+static int add_sent_file(const struct cli_value *value, const char *text)
 {
-    return cargo_add(value->target, text);
+    return sent_files_add(value->target, text);
 }
 
 static const struct cli_option options[] = {
@@ -35,7 +35,7 @@ static const struct cli_option options[] = {
     {"transport", 0, CLI_CHOICE(&plan.transport, transport_names), "NAME", "ssh or libssh2"},
     {"ssh-config", 'F', CLI_TEXT(&plan.ssh_config), "FILE", "use this instead of ~/.ssh/config"},
     {"via", 0, CLI_TEXT(&plan.via), "LAUNCHER", "reach each " LAUNCHER_HOST " by this command"},
-    {"send", 0, CLI_CUSTOM(add_cargo, &plan.cargo), "FILE",
+    {"send", 0, CLI_CUSTOM(add_sent_file, &plan.sent_files), "FILE",
      "copy FILE to the command's folder (repeatable)"},
     {"strategy", 0, CLI_CHOICE(&plan.strategy, strategy_names), "NAME",
      "least-loaded (default), round-robin or first-complete"},
@@ -63,7 +63,7 @@ static int check_plan(struct cli_run *run)
         return fail_usage("expected a command, as in: trun -- tmatmul - B.npy");
     if (plan.trusts_command && !plan.resume_folder)
         return fail_usage("found --trust-command, expected --resume with it");
-    return plan_settle(&plan);
+    return plan_resolve(&plan);
 }
 
 static int report_hosts(struct cli_run *run)
@@ -79,7 +79,7 @@ static int report_hosts(struct cli_run *run)
     return status;
 }
 
-/* It fails with 255 as ssh does, to distinguish this from a failure of the command. */
+/* Like ssh it exits with 255 on its own errors, to distinguish them from the command's. */
 static int run_ssh_client(struct cli_run *run)
 {
     if (ssh_client_run(client_host, plan.ssh_config, plan.command[0], &run->exit_status) == 0)
@@ -97,7 +97,7 @@ static int run_plan(struct cli_run *run)
         return client_host ? run_ssh_client(run) : report_hosts(run);
 
     struct input *input = input_open("-");
-    int status = input ? spread(&plan, input, run->output) : -1;
+    int status = input ? dispatch_shards(&plan, input, run->output) : -1;
     input_close(input);
     return status;
 }

@@ -8,41 +8,41 @@
 
 const char *const strategy_names[] = {"round-robin", "least-loaded", "first-complete", NULL};
 
-#define NOBODY SIZE_MAX
+#define NO_WORKER SIZE_MAX
 #define MAX_LOOKAHEAD_JOBS 64
 
-/* A job is run again if its holder is expected to need this many times as long as an idle worker
- * would, and so many seconds more: enough that the jitter of a busy machine doubles no work. */
+/* A job is duplicated if its worker is expected to need STRAGGLER_FACTOR times as long as an idle
+ * worker would, plus a margin in seconds. The margins exceed the jitter of a busy machine. */
 #define STRAGGLER_FACTOR 1.25
 #define MARGIN_DRAINING 0.05
-#define MARGIN_FLOWING 1.0
-#define MARGIN_DOUBTFUL 5.0 /* for a worker whose group has failed, or that may be as slow */
+#define MARGIN_STEADY 1.0
+#define MARGIN_UNRELIABLE 5.0 /* if the idle worker's group has failed, or no job was timed */
 
 struct worker {
     size_t group;
     struct buffer queue; /* of struct job * */
-    double since;        /* when its first job became the first */
-    double pace;         /* seconds a job, or 0 until it has completed one */
-    size_t stretched;
-    uint64_t next_number; /* past that of every job that it holds */
+    double started_at;   /* of its first job */
+    double job_seconds;  /* moving average; 0 until it has completed a job */
+    size_t grown_depth;
+    uint64_t next_number; /* above the number of every job in its queue */
     bool retired;
 };
 
 struct schedule {
     struct schedule_options options;
     struct worker *workers;
-    unsigned *strikes; /* by group */
+    unsigned *failure_streaks; /* by group */
     size_t count;
 
-    struct job *first; /* of those not done, in order */
+    struct job *first; /* the jobs that are not done, in order */
     struct job **end;
     uint64_t added;
-    size_t unheld; /* among them */
-    size_t turn;
+    size_t unassigned; /* how many of them are in no queue */
+    size_t round_robin_next;
 
-    double typical; /* pace, over all workers */
-    double warm_up; /* the shortest that a worker's first job has taken, start-up included */
-    double longest;
+    double mean_job_seconds;  /* moving average over all workers */
+    double first_job_seconds; /* the shortest first job of any worker, start-up included */
+    double longest_job_seconds;
 };
 
 struct schedule *schedule_new(struct schedule_options options, const size_t *groups, size_t count)
@@ -54,8 +54,8 @@ struct schedule *schedule_new(struct schedule_options options, const size_t *gro
     schedule->options = options;
     schedule->end = &schedule->first;
     schedule->workers = allocate(count, sizeof *schedule->workers);
-    schedule->strikes = allocate(count, sizeof *schedule->strikes);
-    if (!schedule->workers || !schedule->strikes) {
+    schedule->failure_streaks = allocate(count, sizeof *schedule->failure_streaks);
+    if (!schedule->workers || !schedule->failure_streaks) {
         schedule_free(schedule);
         return NULL;
     }
@@ -72,7 +72,7 @@ void schedule_free(struct schedule *schedule)
     for (size_t i = 0; i < schedule->count; i++)
         buffer_free(&schedule->workers[i].queue);
     free(schedule->workers);
-    free(schedule->strikes);
+    free(schedule->failure_streaks);
     free(schedule);
 }
 
@@ -90,72 +90,73 @@ static bool has_room(const struct schedule *schedule, const struct worker *worke
 {
     size_t load = load_of(worker);
 
-    return load < size_max(schedule->options.depth, worker->stretched) ||
-           (worker->pace > 0 && load < MAX_LOOKAHEAD_JOBS &&
-            (double)load * worker->pace < schedule->options.lookahead);
+    return load < size_max(schedule->options.depth, worker->grown_depth) ||
+           (worker->job_seconds > 0 && load < MAX_LOOKAHEAD_JOBS &&
+            (double)load * worker->job_seconds < schedule->options.lookahead);
 }
 
-static double pace_of(const struct schedule *schedule, const struct worker *worker)
+static double job_seconds_of(const struct schedule *schedule, const struct worker *worker)
 {
-    return worker->pace > 0 ? worker->pace : schedule->typical;
+    return worker->job_seconds > 0 ? worker->job_seconds : schedule->mean_job_seconds;
 }
 
-/* 0 for a group in good standing, more for one that is failing, most if it has failed this job. */
-static unsigned distrust(const struct schedule *schedule, const struct job *job, size_t group)
+/* 0 for a healthy group, 1 if its last job failed, and 2 more for each time it lost this job. */
+static unsigned penalty(const struct schedule *schedule, const struct job *job, size_t group)
 {
-    unsigned level = schedule->strikes[group] > 0;
+    unsigned level = schedule->failure_streaks[group] > 0;
 
-    for (size_t i = 0; i < size_min(job->setbacks, COUNT_OF(job->shunned)); i++)
-        level += job->shunned[i] == group ? 2 : 0;
+    for (size_t i = 0; i < size_min(job->losses, COUNT_OF(job->failed_groups)); i++)
+        level += job->failed_groups[i] == group ? 2 : 0;
     return level;
 }
 
-/* Seconds until a worker should be done with the job at `place`. One that is late is expected to
- * need as long again as it is late already. */
+/* Seconds until a worker should finish the job at `place`. A worker that is overdue is expected to
+ * need as long again as it is overdue. */
 static double time_left(const struct schedule *schedule, const struct worker *worker, size_t place,
                         double now)
 {
-    double elapsed = now - worker->since;
-    double first =
-        worker->pace > 0 ? fabs(worker->pace - elapsed) : fdim(elapsed, 2 * schedule->warm_up);
+    double elapsed = now - worker->started_at;
+    double first = worker->job_seconds > 0 ? fabs(worker->job_seconds - elapsed)
+                                           : fdim(elapsed, 2 * schedule->first_job_seconds);
 
-    return first + (double)place * fmax(pace_of(schedule, worker), elapsed);
+    return first + (double)place * fmax(job_seconds_of(schedule, worker), elapsed);
 }
 
-/* Idle workers come first, then the one that would have another job done soonest. */
-static bool is_freer(const struct schedule *schedule, const struct worker *a,
-                     const struct worker *b, double now)
+/* Idle workers come first, then the one that would finish one more job soonest. */
+static bool is_free_sooner(const struct schedule *schedule, const struct worker *a,
+                           const struct worker *b, double now)
 {
     size_t load_a = load_of(a);
     size_t load_b = load_of(b);
 
     if (load_a == 0 && load_b == 0)
-        return a->pace < b->pace;
-    if (load_a == 0 || load_b == 0 || schedule->typical == 0)
+        return a->job_seconds < b->job_seconds;
+    if (load_a == 0 || load_b == 0 || schedule->mean_job_seconds == 0)
         return load_a < load_b;
     return time_left(schedule, a, load_a, now) < time_left(schedule, b, load_b, now);
 }
 
-/* A job that has been set back does not wait for room: everything behind it may be waiting for it,
- * and in a queue it can at least be seen to straggle. */
+/* A job that was lost may join a full queue. All later results may be waiting for it, and only a
+ * job in a queue can be duplicated as a straggler. */
 static struct worker *choose_worker(struct schedule *schedule, const struct job *job, double now)
 {
     struct worker *best = NULL;
     unsigned least = 0;
 
-    if (job->turn_holder != NOBODY && job->setbacks == 0) {
-        struct worker *holder = &schedule->workers[job->turn_holder];
+    if (job->round_robin_worker != NO_WORKER && job->losses == 0) {
+        struct worker *holder = &schedule->workers[job->round_robin_worker];
 
         if (!holder->retired)
             return has_room(schedule, holder) ? holder : NULL;
     }
     for (size_t i = 0; i < schedule->count; i++) {
         struct worker *worker = &schedule->workers[i];
-        unsigned level = job->setbacks > 0 ? distrust(schedule, job, worker->group) : 0;
+        unsigned level = job->losses > 0 ? penalty(schedule, job, worker->group) : 0;
 
-        if (worker->retired || (job->setbacks == 0 && !has_room(schedule, worker)))
+        if (worker->retired || (job->losses == 0 && !has_room(schedule, worker)))
             continue;
-        if (!best || level < least || (level == least && is_freer(schedule, worker, best, now))) {
+        if (!best || level < least ||
+            (level == least && is_free_sooner(schedule, worker, best, now))) {
             best = worker;
             least = level;
         }
@@ -163,20 +164,20 @@ static struct worker *choose_worker(struct schedule *schedule, const struct job 
     return best;
 }
 
-static int hand_out(struct schedule *schedule, struct job *job, struct worker *worker, double now)
+static int enqueue(struct schedule *schedule, struct job *job, struct worker *worker, double now)
 {
     if (load_of(worker) == 0)
-        worker->since = now;
+        worker->started_at = now;
     if (buffer_append(&worker->queue, &job, sizeof(struct job *)) < 0)
         return -1;
     worker->next_number = size_max(worker->next_number, job->number + 1);
-    schedule->unheld -= job->holders++ == 0;
+    schedule->unassigned -= job->holders++ == 0;
     return 0;
 }
 
-static int assign_unheld(struct schedule *schedule, double now)
+static int assign_waiting_jobs(struct schedule *schedule, double now)
 {
-    size_t left = schedule->unheld;
+    size_t left = schedule->unassigned;
 
     for (struct job *job = schedule->first; left > 0; job = job->next) {
         if (job->holders > 0)
@@ -184,16 +185,16 @@ static int assign_unheld(struct schedule *schedule, double now)
         left--;
 
         struct worker *worker = choose_worker(schedule, job, now);
-        if (worker && hand_out(schedule, job, worker, now) < 0)
+        if (worker && enqueue(schedule, job, worker, now) < 0)
             return -1;
     }
     return 0;
 }
 
-/* Copies fail without counting against the retries, so there must be an end to them too. */
+/* Failures of duplicates do not count against the retries, so they need their own limit. */
 static bool may_copy(const struct schedule *schedule, const struct job *job)
 {
-    return !job->done && job->suspicions <= schedule->options.retries;
+    return !job->done && job->crashes <= schedule->options.retries;
 }
 
 static int assign_to_all(struct schedule *schedule, double now)
@@ -206,15 +207,16 @@ static int assign_to_all(struct schedule *schedule, double now)
         for (struct job *job = schedule->first; job && has_room(schedule, worker);
              job = job->next) {
             if (job->number >= worker->next_number && may_copy(schedule, job) &&
-                distrust(schedule, job, worker->group) < 2 &&
-                hand_out(schedule, job, worker, now) < 0)
+                penalty(schedule, job, worker->group) < 2 &&
+                enqueue(schedule, job, worker, now) < 0)
                 return -1;
         }
     }
     return 0;
 }
 
-/* How long a job should still take, by its best holder; and whether `group` is among them. */
+/* Seconds until the first of its workers should finish a job. Sets *in_group if one of them is in
+ * `group`. */
 static double job_time_left(const struct schedule *schedule, const struct job *job, size_t group,
                             double now, bool *in_group)
 {
@@ -240,20 +242,20 @@ static double gain_of_copy(const struct schedule *schedule, const struct job *jo
 {
     bool in_group;
     double left = job_time_left(schedule, job, idle->group, now, &in_group);
-    bool unmeasured = schedule->typical == 0;
+    bool unmeasured = schedule->mean_job_seconds == 0;
 
-    /* Copies in one group compete for its cores. */
+    /* Duplicates in one group compete for its cores. */
     if (in_group && (unmeasured || job->holders > 1))
         return 0;
-    if (unmeasured || distrust(schedule, job, idle->group) > 0)
-        left -= MARGIN_DOUBTFUL;
-    return left - STRAGGLER_FACTOR * pace_of(schedule, idle);
+    if (unmeasured || penalty(schedule, job, idle->group) > 0)
+        left -= MARGIN_UNRELIABLE;
+    return left - STRAGGLER_FACTOR * job_seconds_of(schedule, idle);
 }
 
 static struct job *find_straggler(const struct schedule *schedule, const struct worker *idle,
                                   double now, double margin)
 {
-    double needed = STRAGGLER_FACTOR * pace_of(schedule, idle);
+    double needed = STRAGGLER_FACTOR * job_seconds_of(schedule, idle);
     struct job *worst = NULL;
 
     for (size_t i = 0; i < schedule->count; i++) {
@@ -280,7 +282,7 @@ static int assign_stragglers(struct schedule *schedule, double now, double margi
         bool idle = load_of(worker) == 0 && !worker->retired;
         struct job *job = idle ? find_straggler(schedule, worker, now, margin) : NULL;
 
-        if (job && hand_out(schedule, job, worker, now) < 0)
+        if (job && enqueue(schedule, job, worker, now) < 0)
             return -1;
     }
     return 0;
@@ -292,42 +294,42 @@ int schedule_assign(struct schedule *schedule, double now, bool draining)
 
     if (strategy == STRATEGY_FIRST_COMPLETE && assign_to_all(schedule, now) < 0)
         return -1;
-    if (assign_unheld(schedule, now) < 0)
+    if (assign_waiting_jobs(schedule, now) < 0)
         return -1;
     if (strategy == STRATEGY_ROUND_ROBIN || schedule->options.exclusive)
         return 0;
-    return assign_stragglers(schedule, now, draining ? MARGIN_DRAINING : MARGIN_FLOWING);
+    return assign_stragglers(schedule, now, draining ? MARGIN_DRAINING : MARGIN_STEADY);
 }
 
-bool schedule_is_hungry(const struct schedule *schedule)
+bool schedule_needs_jobs(const struct schedule *schedule)
 {
-    bool by_turns = schedule->options.strategy == STRATEGY_ROUND_ROBIN;
+    bool is_round_robin = schedule->options.strategy == STRATEGY_ROUND_ROBIN;
 
-    return schedule->unheld < (by_turns ? schedule->count : 1);
+    return schedule->unassigned < (is_round_robin ? schedule->count : 1);
 }
 
-static size_t take_turn(struct schedule *schedule)
+static size_t next_round_robin_worker(struct schedule *schedule)
 {
     for (size_t tried = 0; tried < schedule->count; tried++) {
-        size_t worker = schedule->turn++ % schedule->count;
+        size_t worker = schedule->round_robin_next++ % schedule->count;
 
         if (!schedule->workers[worker].retired)
             return worker;
     }
-    return NOBODY;
+    return NO_WORKER;
 }
 
 void schedule_add(struct schedule *schedule, struct job *job)
 {
-    bool by_turns = schedule->options.strategy == STRATEGY_ROUND_ROBIN;
+    bool is_round_robin = schedule->options.strategy == STRATEGY_ROUND_ROBIN;
 
     *job = (struct job){
         .number = schedule->added++,
-        .turn_holder = by_turns ? take_turn(schedule) : NOBODY,
+        .round_robin_worker = is_round_robin ? next_round_robin_worker(schedule) : NO_WORKER,
     };
     *schedule->end = job;
     schedule->end = &job->next;
-    schedule->unheld++;
+    schedule->unassigned++;
 }
 
 struct job *schedule_held(const struct schedule *schedule, size_t worker, size_t place)
@@ -350,25 +352,26 @@ static struct job *release(struct schedule *schedule, struct worker *worker, siz
     worker->queue.size -= sizeof(struct job *);
     memmove(jobs + place, jobs + place + 1, (load_of(worker) - place) * sizeof(struct job *));
     job->holders--;
-    schedule->unheld += job->holders == 0 && !job->done;
+    schedule->unassigned += job->holders == 0 && !job->done;
     return job;
 }
 
-static double blend(double average, double sample)
+static double moving_average(double average, double sample)
 {
     return average > 0 ? (average + sample) / 2 : sample;
 }
 
 static void measure(struct schedule *schedule, struct worker *worker, double now)
 {
-    double taken = fmax(now - worker->since, 1e-6);
+    double taken = fmax(now - worker->started_at, 1e-6);
 
-    if (worker->pace == 0 && (schedule->warm_up == 0 || taken < schedule->warm_up))
-        schedule->warm_up = taken;
-    schedule->longest = fmax(schedule->longest, taken);
-    schedule->typical = blend(schedule->typical, taken);
-    worker->pace = blend(worker->pace, taken);
-    worker->since = now;
+    if (worker->job_seconds == 0 &&
+        (schedule->first_job_seconds == 0 || taken < schedule->first_job_seconds))
+        schedule->first_job_seconds = taken;
+    schedule->longest_job_seconds = fmax(schedule->longest_job_seconds, taken);
+    schedule->mean_job_seconds = moving_average(schedule->mean_job_seconds, taken);
+    worker->job_seconds = moving_average(worker->job_seconds, taken);
+    worker->started_at = now;
 }
 
 bool schedule_finish(struct schedule *schedule, size_t worker, double now)
@@ -380,8 +383,8 @@ bool schedule_finish(struct schedule *schedule, size_t worker, double now)
     job->done = true;
     release(schedule, holder, 0);
     measure(schedule, holder, now);
-    holder->stretched = 0;
-    schedule->strikes[holder->group] = 0;
+    holder->grown_depth = 0;
+    schedule->failure_streaks[holder->group] = 0;
     if (!is_first)
         return false;
 
@@ -398,34 +401,34 @@ void schedule_skip(struct schedule *schedule, size_t worker, size_t place, doubl
 {
     release(schedule, &schedule->workers[worker], place);
     if (place == 0)
-        schedule->workers[worker].since = now;
+        schedule->workers[worker].started_at = now;
 }
 
-struct job *schedule_fail(struct schedule *schedule, size_t worker, bool blameless)
+struct job *schedule_fail(struct schedule *schedule, size_t worker, bool worker_only)
 {
     struct worker *holder = &schedule->workers[worker];
-    struct job *suspect = schedule_held(schedule, worker, 0);
+    struct job *running = schedule_held(schedule, worker, 0);
 
     while (load_of(holder) > 0) {
         struct job *job = release(schedule, holder, load_of(holder) - 1);
 
-        job->turn_holder = NOBODY;
+        job->round_robin_worker = NO_WORKER;
     }
     holder->next_number = 0;
-    holder->stretched = 0;
-    schedule->strikes[holder->group]++;
-    if (!suspect || suspect->done)
+    holder->grown_depth = 0;
+    schedule->failure_streaks[holder->group]++;
+    if (!running || running->done)
         return NULL;
-    suspect->shunned[suspect->setbacks++ % COUNT_OF(suspect->shunned)] = holder->group;
-    suspect->suspicions += !blameless;
-    if (blameless || suspect->holders > 0)
+    running->failed_groups[running->losses++ % COUNT_OF(running->failed_groups)] = holder->group;
+    running->crashes += !worker_only;
+    if (worker_only || running->holders > 0)
         return NULL;
-    return ++suspect->failures > schedule->options.retries ? suspect : NULL;
+    return ++running->failures > schedule->options.retries ? running : NULL;
 }
 
-unsigned schedule_strikes(const struct schedule *schedule, size_t group)
+unsigned schedule_failure_streak(const struct schedule *schedule, size_t group)
 {
-    return schedule->strikes[group];
+    return schedule->failure_streaks[group];
 }
 
 void schedule_retire(struct schedule *schedule, size_t worker)
@@ -433,17 +436,17 @@ void schedule_retire(struct schedule *schedule, size_t worker)
     schedule->workers[worker].retired = true;
 }
 
-bool schedule_stretch(struct schedule *schedule, size_t worker)
+bool schedule_grow_queue(struct schedule *schedule, size_t worker)
 {
     struct worker *holder = &schedule->workers[worker];
 
     if (has_room(schedule, holder))
         return false;
-    holder->stretched = 2 * load_of(holder);
-    return schedule->unheld > 0;
+    holder->grown_depth = 2 * load_of(holder);
+    return schedule->unassigned > 0;
 }
 
-double schedule_longest(const struct schedule *schedule)
+double schedule_longest_job(const struct schedule *schedule)
 {
-    return schedule->longest;
+    return schedule->longest_job_seconds;
 }

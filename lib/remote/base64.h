@@ -1,4 +1,4 @@
-/* Bytes as SSH writes its keys. */
+/* Base64, the encoding of SSH keys. */
 #ifndef REMOTE_BASE64_H
 #define REMOTE_BASE64_H
 

@@ -9,19 +9,19 @@
 #include "remote/guessed_inputs.h"
 #include "remote/tool_inputs.h"
 
-/* Their digests are taken from the cargo, so they are only watched. */
-static int add_sent_files(struct recipe *recipe, const struct cargo *cargo)
+/* They have been hashed already, so they only need to be watched. */
+static int add_sent_files(struct command_key *key, const struct sent_files *sent_files)
 {
-    for (size_t i = 0; i < cargo_count(cargo); i++) {
-        const struct cargo_file *file = cargo_at(cargo, i);
+    for (size_t i = 0; i < sent_files_count(sent_files); i++) {
+        const struct sent_file *file = sent_files_at(sent_files, i);
 
-        digest_text(&recipe->digest, file->names[1] ? file->names[1] : file->names[0]);
-        digest_bytes(&recipe->digest, &file->content, sizeof file->content);
-        if (side_inputs_add(&recipe->inputs, file->path, false) < 0 ||
-            cargo_check_unchanged(file) < 0)
+        digest_text(&key->digest, file->names[1] ? file->names[1] : file->names[0]);
+        digest_bytes(&key->digest, &file->content, sizeof file->content);
+        if (side_inputs_add(&key->inputs, file->path, false) < 0 ||
+            sent_file_check_unchanged(file) < 0)
             return -1;
 
-        /* Another may have taken its place while it was hashed. */
+        /* The file may have been replaced while it was hashed. */
         struct stat now;
         if (stat(file->path, &now) < 0 || now.st_ino != file->state.status.st_ino)
             return fail("%s: the file was replaced during the run", file->path);
@@ -29,29 +29,28 @@ static int add_sent_files(struct recipe *recipe, const struct cargo *cargo)
     return 0;
 }
 
-static int add_program(struct recipe *recipe, const char *name)
+static int add_program(struct command_key *key, const char *name)
 {
     char path[PATH_MAX];
 
-    return child_find_program(name, path, sizeof path)
-               ? side_inputs_add(&recipe->inputs, path, false)
-               : 0;
+    return child_find_program(name, path, sizeof path) ? side_inputs_add(&key->inputs, path, false)
+                                                       : 0;
 }
 
-static int add_programs(struct recipe *recipe, const struct plan *plan)
+static int add_programs(struct command_key *key, const struct plan *plan)
 {
-    const struct tool_words *tools = &recipe->tools;
+    const struct tool_words *tools = &key->tools;
 
     if (tools->count == 0)
-        return add_program(recipe, plan->command[0]);
+        return add_program(key, plan->command[0]);
     for (size_t i = 0; i < tools->count; i++) {
-        if (tools->words[i].role == WORD_PROGRAM && add_program(recipe, tools->words[i].text) < 0)
+        if (tools->words[i].role == WORD_PROGRAM && add_program(key, tools->words[i].text) < 0)
             return -1;
     }
     return 0;
 }
 
-/* The sum does not depend on their order. */
+/* A sum, so that the order of the variables does not matter. */
 static void digest_variables(struct digest *digest)
 {
     struct digest sum = {0};
@@ -67,54 +66,53 @@ static void digest_variables(struct digest *digest)
     digest_bytes(digest, &sum, sizeof sum);
 }
 
-static int add_named_files(struct recipe *recipe, const struct plan *plan)
+static int add_named_files(struct command_key *key, const struct plan *plan)
 {
-    if (recipe->tools.count > 0)
-        return tool_inputs_find(&recipe->tools, plan, &recipe->inputs, &recipe->host_paths);
-    if (recipe->tools.uses_shell)
-        side_inputs_set_unknown(&recipe->inputs,
+    if (key->tools.count > 0)
+        return tool_inputs_find(&key->tools, plan, &key->inputs, &key->host_paths);
+    if (key->tools.uses_shell)
+        side_inputs_set_unknown(&key->inputs,
                                 "the script is not a pipeline of tensorutils' tools with literal "
                                 "words, and may read any file or variable");
     else
-        side_inputs_set_unknown(&recipe->inputs, "%s may read any file or variable",
-                                plan->command[0]);
-    return guessed_inputs_find(plan->command, &recipe->inputs);
+        side_inputs_set_unknown(&key->inputs, "%s may read any file or variable", plan->command[0]);
+    return guessed_inputs_find(plan->command, &key->inputs);
 }
 
-int recipe_make(struct recipe *recipe, const struct plan *plan, const struct input *shards)
+int command_key_make(struct command_key *key, const struct plan *plan, const struct input *shards)
 {
-    struct side_inputs *inputs = &recipe->inputs;
+    struct side_inputs *inputs = &key->inputs;
 
-    recipe->shards = shards;
-    digest_text(&recipe->digest, TENSORUTILS_VERSION);
+    key->shards = shards;
+    digest_text(&key->digest, TENSORUTILS_VERSION);
     for (char *const *argument = plan->command; *argument; argument++)
-        digest_text(&recipe->digest, *argument);
-    if (tool_words_parse(&recipe->tools, plan->command) < 0 ||
-        add_sent_files(recipe, &plan->cargo) < 0)
+        digest_text(&key->digest, *argument);
+    if (tool_words_parse(&key->tools, plan->command) < 0 ||
+        add_sent_files(key, &plan->sent_files) < 0)
         return -1;
 
     inputs->hashes = plan->resume_folder || plan->fresh;
-    if (add_named_files(recipe, plan) < 0)
+    if (add_named_files(key, plan) < 0)
         return -1;
     inputs->hashes = plan->resume_folder != NULL;
-    if (add_programs(recipe, plan) < 0)
+    if (add_programs(key, plan) < 0)
         return -1;
-    digest_bytes(&recipe->digest, &inputs->content, sizeof inputs->content);
+    digest_bytes(&key->digest, &inputs->content, sizeof inputs->content);
     if (plan->resume_folder)
-        digest_variables(&recipe->digest);
+        digest_variables(&key->digest);
     return 0;
 }
 
-int recipe_check_unchanged(const struct recipe *recipe)
+int command_key_check_unchanged(const struct command_key *key)
 {
-    if (input_check_unchanged(recipe->shards) < 0)
-        return fail_at("%s", recipe->shards->name);
-    return watch_check(&recipe->inputs.watch);
+    if (input_check_unchanged(key->shards) < 0)
+        return fail_at("%s", key->shards->name);
+    return watch_check(&key->inputs.watch);
 }
 
-void recipe_free(struct recipe *recipe)
+void command_key_free(struct command_key *key)
 {
-    tool_words_free(&recipe->tools);
-    side_inputs_free(&recipe->inputs);
-    buffer_free(&recipe->host_paths);
+    tool_words_free(&key->tools);
+    side_inputs_free(&key->inputs);
+    buffer_free(&key->host_paths);
 }

@@ -1,4 +1,5 @@
-/* Everything but the shard that decides a result, as far as can be told from this machine. */
+/* The cache key of a command: everything besides the shard that determines a result, as far as it
+ * can be seen from this machine. */
 #ifndef REMOTE_COMMAND_KEY_H
 #define REMOTE_COMMAND_KEY_H
 
@@ -8,26 +9,25 @@
 #include "stream/input.h"
 
 /* All zero is empty. */
-struct recipe {
-    /* Of the command and the sent files; under --fresh or --resume, of the side inputs too; and
-     * under --resume, of the local programs and TENSORUTILS_ variables. */
+struct command_key {
+    /* Covers the command and the sent files. With --fresh or --resume it also covers the side
+     * inputs, and with --resume the local programs and TENSORUTILS_ variables. */
     struct digest digest;
 
     struct tool_words tools;
-    struct side_inputs inputs; /* its `unknown` is "" if nothing else here can change a result */
+    struct side_inputs inputs; /* its `unknown` is "" if all local inputs are known */
     struct buffer host_paths;  /* see tool_inputs.h */
     const struct input *shards;
 };
 
-/* The cargo has been loaded. Borrows the plan and `shards`. Free the recipe even after a failure.
- */
-MUST_CHECK int recipe_make(struct recipe *recipe, const struct plan *plan,
-                           const struct input *shards);
+/* Load the sent files first. Borrows the plan and `shards`. Free the key even after a failure. */
+MUST_CHECK int command_key_make(struct command_key *key, const struct plan *plan,
+                                const struct input *shards);
 
-/* Fails if a side input, a sent file or the file of shards has changed since then. A result may be
- * used only if this has passed after it came. */
-MUST_CHECK int recipe_check_unchanged(const struct recipe *recipe);
+/* Fails if a side input, a sent file or the file of shards has changed since the key was made. Call
+ * it after a result arrives and before the result is used. */
+MUST_CHECK int command_key_check_unchanged(const struct command_key *key);
 
-void recipe_free(struct recipe *recipe);
+void command_key_free(struct command_key *key);
 
 #endif

@@ -13,35 +13,35 @@
 #include "remote/resume.h"
 #include "remote/script.h"
 
-/* Between asking a child to end and killing it. */
+/* The time between SIGTERM and SIGKILL. */
 #define GRACE_SECONDS 1.0
 
-/* Several beats, however short the timeout. */
-#define LEAST_SILENCE_SECONDS 2.0
+/* However short the timeout, several heartbeats must be missed. */
+#define MIN_SILENCE_SECONDS 2.0
 
-static void reset(struct link *link, double now)
+static void reset(struct connection *connection, double now)
 {
-    *link = (struct link){
-        .plan = link->plan,
-        .host = link->host,
-        .slot = link->slot,
-        .checks_cache = link->checks_cache,
+    *connection = (struct connection){
+        .plan = connection->plan,
+        .host = connection->host,
+        .slot = connection->slot,
+        .checks_cache = connection->checks_cache,
         .child = CHILD_NONE,
         .heard_at = now,
-        .unsent = link->unsent,
+        .unsent = connection->unsent,
     };
-    link->unsent.size = 0;
+    connection->unsent.size = 0;
 }
 
-static int connect_to_shell(struct link *link)
+static int connect_to_shell(struct connection *connection)
 {
-    if (launcher_start(link->plan, link->host, &link->child) < 0)
+    if (launcher_start(connection->plan, connection->host, &connection->child) < 0)
         return -1;
-    link->state = LINK_CONNECTING;
+    connection->state = CONNECTION_CONNECTING;
     return 0;
 }
 
-static int start_directly(struct link *link)
+static int start_directly(struct connection *connection)
 {
     struct phrase slot;
     const struct child_options options = {
@@ -50,97 +50,100 @@ static int start_directly(struct link *link)
         .ends_with_thread = true,
     };
 
-    snprintf(slot.text, sizeof slot.text, SCRIPT_SLOT_VARIABLE "=%zu", link->slot);
-    if (child_start(&link->child, link->plan->command, options) < 0)
+    snprintf(slot.text, sizeof slot.text, SCRIPT_SLOT_VARIABLE "=%zu", connection->slot);
+    if (child_start(&connection->child, connection->plan->command, options) < 0)
         return -1;
-    link->state = LINK_READY;
-    link->greeted = true;
-    if (link->plan->resume)
-        resume_add_worker(link->plan->resume, link->host, NULL);
+    connection->state = CONNECTION_READY;
+    connection->logged_in = true;
+    if (connection->plan->resume)
+        resume_add_worker(connection->plan->resume, connection->host, NULL);
     return 0;
 }
 
-int link_open(struct link *link, double now)
+int connection_open(struct connection *connection, double now)
 {
-    reset(link, now);
-    if (link->host->is_local && cargo_is_here(&link->plan->cargo))
-        return start_directly(link);
-    if (script_for_command(&link->unsent, link->plan, link->host, link->slot, link->checks_cache) <
-        0)
+    reset(connection, now);
+    if (connection->host->is_local && sent_files_are_in_place(&connection->plan->sent_files))
+        return start_directly(connection);
+    if (script_for_command(&connection->unsent, connection->plan, connection->host,
+                           connection->slot, connection->checks_cache) < 0)
         return -1;
-    return connect_to_shell(link);
+    return connect_to_shell(connection);
 }
 
-int link_open_ping(struct link *link, const struct recipe *recipe, double now)
+int connection_open_ping(struct connection *connection, const struct command_key *key, double now)
 {
-    reset(link, now);
-    if ((recipe ? script_for_setup(&link->unsent, recipe, link->host)
-                : script_for_ping(&link->unsent)) < 0)
+    reset(connection, now);
+    if ((key ? script_for_environment(&connection->unsent, key, connection->host)
+             : script_for_ping(&connection->unsent)) < 0)
         return -1;
-    return connect_to_shell(link);
+    return connect_to_shell(connection);
 }
 
-void link_watch(const struct link *link, bool has_more_input, struct pollfd *watched)
+void connection_set_poll_fds(const struct connection *connection, bool has_more_input,
+                             struct pollfd *poll_fds)
 {
-    const struct child child = link->state == LINK_CLOSED ? CHILD_NONE : link->child;
+    const struct child child =
+        connection->state == CONNECTION_CLOSED ? CHILD_NONE : connection->child;
 
-    if (link->state != LINK_READY)
-        has_more_input = link->sent < link->unsent.size || link->upload;
-    watched[STDIN_FILENO] = (struct pollfd){has_more_input ? child.input : -1, POLLOUT, 0};
-    watched[STDOUT_FILENO] = (struct pollfd){child.output, POLLIN, 0};
-    watched[STDERR_FILENO] = (struct pollfd){child.errors, POLLIN, 0};
+    if (connection->state != CONNECTION_READY)
+        has_more_input = connection->sent < connection->unsent.size || connection->upload;
+    poll_fds[STDIN_FILENO] = (struct pollfd){has_more_input ? child.input : -1, POLLOUT, 0};
+    poll_fds[STDOUT_FILENO] = (struct pollfd){child.output, POLLIN, 0};
+    poll_fds[STDERR_FILENO] = (struct pollfd){child.errors, POLLIN, 0};
 }
 
-/* Once the child has exited, an empty pipe is at its end whoever else may hold it open. A command
- * that succeeded may have left its output to another process, though. */
-static size_t read_some(int *fd, void *data, size_t size, bool orphaned)
+/* Once the child has failed, an empty pipe counts as ended, even if another process holds it open.
+ * A command that succeeded may have left a background process to write its output. */
+static size_t read_some(int *fd, void *data, size_t size, bool writer_exited)
 {
     ssize_t count = *fd < 0 ? 0 : read(*fd, data, size);
 
-    if (count == 0 || (count < 0 && (orphaned || (errno != EAGAIN && errno != EINTR))))
+    if (count == 0 || (count < 0 && (writer_exited || (errno != EAGAIN && errno != EINTR))))
         child_close(fd);
     return count > 0 ? (size_t)count : 0;
 }
 
-size_t link_read(struct link *link, void *data, size_t size)
+size_t connection_read(struct connection *connection, void *data, size_t size)
 {
-    struct child *child = &link->child;
+    struct child *child = &connection->child;
 
     return read_some(&child->output, data, size, child->exited && child->status != 0);
 }
 
-size_t link_write(struct link *link, const void *data, size_t size)
+size_t connection_write(struct connection *connection, const void *data, size_t size)
 {
-    ssize_t count = link->child.input < 0 ? 0 : write(link->child.input, data, size);
+    ssize_t count = connection->child.input < 0 ? 0 : write(connection->child.input, data, size);
 
     if (count < 0 && errno != EAGAIN && errno != EINTR)
-        child_close(&link->child.input);
+        child_close(&connection->child.input);
     return count > 0 ? (size_t)count : 0;
 }
 
-int link_send(struct link *link, int fd, uint64_t offset, uint64_t size, uint64_t *sent)
+int connection_send(struct connection *connection, int fd, uint64_t offset, uint64_t size,
+                    uint64_t *sent)
 {
     unsigned char bytes[64 * KIB];
     off_t from = (off_t)offset;
 
-    if (link->child.input < 0 || size == 0)
+    if (connection->child.input < 0 || size == 0)
         return 0;
 
-    ssize_t count = splice(fd, &from, link->child.input, NULL, size, SPLICE_F_NONBLOCK);
+    ssize_t count = splice(fd, &from, connection->child.input, NULL, size, SPLICE_F_NONBLOCK);
     if (count > 0)
         *sent += (uint64_t)count;
     if (count > 0 || (count < 0 && errno == EAGAIN))
         return 0;
 
-    /* A plain copy works where splice does not, and tells which side has failed. */
+    /* A plain copy works where splice does not, and shows which side has failed. */
     size = size_min(size, sizeof bytes);
     if (io_read_at(fd, bytes, size, offset) < 0)
         return -1;
-    *sent += link_write(link, bytes, size);
+    *sent += connection_write(connection, bytes, size);
     return 0;
 }
 
-/* Returns whether the line is now complete. One that is too long is cut in two. */
+/* Returns whether the line is now complete. A line that is too long is split. */
 static bool add_to_line(struct line *line, char letter)
 {
     if (letter != '\n' && letter != '\r' && letter != '\0')
@@ -149,7 +152,7 @@ static bool add_to_line(struct line *line, char letter)
     return letter == '\n' || line->length == sizeof line->text - 1;
 }
 
-static void relay_line(struct link *link, struct line *line)
+static void relay_line(struct connection *connection, struct line *line)
 {
     char text[ERROR_TEXT_SIZE];
 
@@ -157,206 +160,209 @@ static void relay_line(struct link *link, struct line *line)
         return;
     line->length = 0;
 
-    struct phrase *kept = &link->last_lines[link->line_count++ % LINK_LAST_LINES];
+    struct phrase *kept = &connection->last_lines[connection->line_count++ % CONNECTION_LAST_LINES];
     snprintf(kept->text, sizeof kept->text, "%.*s", (int)sizeof kept->text - 1, line->text);
-    snprintf(text, sizeof text, "%s: %s", link->host->name, line->text);
-    if (link->plan->relay)
-        link->plan->relay(text);
+    snprintf(text, sizeof text, "%s: %s", connection->host->name, line->text);
+    if (connection->plan->relay)
+        connection->plan->relay(text);
 }
 
-/* A beat may land in the middle of a line. Returns whether anything came. */
-static bool read_messages(struct link *link, double now)
+/* A heartbeat may arrive in the middle of a line. Returns whether anything was read. */
+static bool read_messages(struct connection *connection, double now)
 {
     char bytes[4 * KIB];
-    size_t size = read_some(&link->child.errors, bytes, sizeof bytes, false);
+    size_t size = read_some(&connection->child.errors, bytes, sizeof bytes, false);
 
     for (size_t i = 0; i < size; i++) {
-        bool ends_beat = link->in_beat && bytes[i] == '\n';
+        bool ends_heartbeat = connection->in_heartbeat && bytes[i] == '\n';
 
-        link->in_beat = bytes[i] == SCRIPT_BEAT;
-        if (link->in_beat) {
-            link->beats = true;
-            link->heard_at = now;
-        } else if (!ends_beat && add_to_line(&link->message, bytes[i])) {
-            relay_line(link, &link->message);
+        connection->in_heartbeat = bytes[i] == SCRIPT_HEARTBEAT;
+        if (connection->in_heartbeat) {
+            connection->sends_heartbeats = true;
+            connection->heard_at = now;
+        } else if (!ends_heartbeat && add_to_line(&connection->message, bytes[i])) {
+            relay_line(connection, &connection->message);
         }
     }
     return size > 0;
 }
 
-static void flush_messages(struct link *link)
+static void flush_messages(struct connection *connection)
 {
-    /* A pipeful, and no more from a child that never stops. */
-    for (unsigned reads = 0; reads < 16 && read_messages(link, link->heard_at); reads++)
+    /* Read at most one pipe's capacity, in case the child never stops writing. */
+    for (unsigned reads = 0; reads < 16 && read_messages(connection, connection->heard_at); reads++)
         continue;
-    relay_line(link, &link->greeting);
-    relay_line(link, &link->message);
+    relay_line(connection, &connection->handshake);
+    relay_line(connection, &connection->message);
 }
 
-static const struct cargo_file *file_named(const struct link *link, const char *line,
-                                           const char *word)
+static const struct sent_file *requested_file(const struct connection *connection, const char *line,
+                                              const char *word)
 {
-    const struct cargo *cargo = &link->plan->cargo;
+    const struct sent_files *sent_files = &connection->plan->sent_files;
     uint64_t number;
 
     if (strncmp(line, word, strlen(word)) != 0 || !text_to_u64(line + strlen(word), &number))
         return NULL;
-    return number < cargo_count(cargo) ? cargo_at(cargo, number) : NULL;
+    return number < sent_files_count(sent_files) ? sent_files_at(sent_files, number) : NULL;
 }
 
-static int obey(struct link *link, const char *line)
+static int handle_request(struct connection *connection, const char *line)
 {
-    const struct cargo_file *received = file_named(link, line, "got ");
+    const struct sent_file *received = requested_file(connection, line, "got ");
 
-    link->greeted = true;
-    link->upload = file_named(link, line, "want ");
-    link->uploaded = 0;
-    if (link->upload)
-        io_grow_pipe(link->child.input);
+    connection->logged_in = true;
+    connection->upload = requested_file(connection, line, "want ");
+    connection->uploaded = 0;
+    if (connection->upload)
+        io_grow_pipe(connection->child.input);
     if (strcmp(line, "ready") == 0)
-        link->state = LINK_READY;
-    if (link->state == LINK_READY && link->plan->resume)
-        resume_add_worker(link->plan->resume, link->host, link->answer.text);
+        connection->state = CONNECTION_READY;
+    if (connection->state == CONNECTION_READY && connection->plan->resume)
+        resume_add_worker(connection->plan->resume, connection->host, connection->answer.text);
     if (strncmp(line, "host ", strlen("host ")) == 0)
-        snprintf(link->answer.text, sizeof link->answer.text, "%s", line + strlen("host "));
+        snprintf(connection->answer.text, sizeof connection->answer.text, "%s",
+                 line + strlen("host "));
     if (!received)
         return 0;
-    return cargo_check_unchanged(received) < 0 ? -1 : buffer_print(&link->unsent, "\n");
+    return sent_file_check_unchanged(received) < 0 ? -1 : buffer_print(&connection->unsent, "\n");
 }
 
-/* Byte by byte, so as to leave in the pipe what the command writes. Whatever is not the script's
- * is a login banner or the like. */
-static int read_greeting(struct link *link, double now)
+/* Reads byte by byte, so that the command's output stays in the pipe. Lines that are not from the
+ * script, such as a login banner, are relayed as messages. */
+static int read_handshake(struct connection *connection, double now)
 {
-    struct line *line = &link->greeting;
+    struct line *line = &connection->handshake;
     char letter;
 
-    for (size_t count = 0;
-         count < 4 * KIB && link->state == LINK_CONNECTING && link_read(link, &letter, 1);
+    for (size_t count = 0; count < 4 * KIB && connection->state == CONNECTION_CONNECTING &&
+                           connection_read(connection, &letter, 1);
          count++) {
         if (!add_to_line(line, letter))
             continue;
 
-        char *mark = strstr(line->text, SCRIPT_MARK);
+        char *mark = strstr(line->text, SCRIPT_PREFIX);
         if (mark) {
-            link->heard_at = now;
-            if (obey(link, mark + strlen(SCRIPT_MARK)) < 0)
+            connection->heard_at = now;
+            if (handle_request(connection, mark + strlen(SCRIPT_PREFIX)) < 0)
                 return -1;
             *mark = '\0';
             line->length = (size_t)(mark - line->text);
         }
-        relay_line(link, line);
+        relay_line(connection, line);
     }
     return 0;
 }
 
-static int send_preliminaries(struct link *link, double now)
+static int send_script_and_files(struct connection *connection, double now)
 {
-    const struct cargo_file *file = link->upload;
-    uint64_t before = link->uploaded;
+    const struct sent_file *file = connection->upload;
+    uint64_t before = connection->uploaded;
 
-    if (link->sent < link->unsent.size)
-        link->sent +=
-            link_write(link, link->unsent.data + link->sent, link->unsent.size - link->sent);
+    if (connection->sent < connection->unsent.size)
+        connection->sent += connection_write(connection, connection->unsent.data + connection->sent,
+                                             connection->unsent.size - connection->sent);
     if (!file)
         return 0;
 
     uint64_t size = (uint64_t)file->state.status.st_size;
-    if (link_send(link, file->fd, before, size - before, &link->uploaded) < 0)
+    if (connection_send(connection, file->fd, before, size - before, &connection->uploaded) < 0)
         return fail_at("%s", file->path);
-    if (link->uploaded > before)
-        link->heard_at = now;
-    if (link->uploaded == size)
-        link->upload = NULL;
+    if (connection->uploaded > before)
+        connection->heard_at = now;
+    if (connection->uploaded == size)
+        connection->upload = NULL;
     return 0;
 }
 
-int link_serve(struct link *link, const struct pollfd *watched, double now)
+int connection_serve(struct connection *connection, const struct pollfd *poll_fds, double now)
 {
-    if (link->state == LINK_CLOSING &&
-        (link->child.exited || now - link->heard_at > GRACE_SECONDS)) {
-        child_reap(&link->child);
-        link->state = LINK_CLOSED;
+    if (connection->state == CONNECTION_CLOSING &&
+        (connection->child.exited || now - connection->heard_at > GRACE_SECONDS)) {
+        child_reap(&connection->child);
+        connection->state = CONNECTION_CLOSED;
     }
-    if (link->state == LINK_CLOSING || link->state == LINK_CLOSED)
+    if (connection->state == CONNECTION_CLOSING || connection->state == CONNECTION_CLOSED)
         return 0;
-    if (watched[STDERR_FILENO].revents)
-        read_messages(link, now);
-    if (link->state == LINK_READY)
+    if (poll_fds[STDERR_FILENO].revents)
+        read_messages(connection, now);
+    if (connection->state == CONNECTION_READY)
         return 0;
-    if ((watched[STDOUT_FILENO].revents || link->child.exited) && read_greeting(link, now) < 0)
+    if ((poll_fds[STDOUT_FILENO].revents || connection->child.exited) &&
+        read_handshake(connection, now) < 0)
         return -1;
-    return watched[STDIN_FILENO].revents ? send_preliminaries(link, now) : 0;
+    return poll_fds[STDIN_FILENO].revents ? send_script_and_files(connection, now) : 0;
 }
 
-bool link_has_ended(const struct link *link)
+bool connection_has_ended(const struct connection *connection)
 {
-    return link->child.exited && link->child.output < 0;
+    return connection->child.exited && connection->child.output < 0;
 }
 
-bool link_has_timed_out(const struct link *link, double now)
+bool connection_has_timed_out(const struct connection *connection, double now)
 {
-    double limit = link->plan->timeout > 0 ? link->plan->timeout : PLAN_CONNECT_SECONDS;
-    double silence = now - link->heard_at;
+    double limit = connection->plan->timeout > 0 ? connection->plan->timeout : PLAN_CONNECT_SECONDS;
+    double silence = now - connection->heard_at;
 
-    if (link->state == LINK_CONNECTING && silence > limit)
+    if (connection->state == CONNECTION_CONNECTING && silence > limit)
         error_set(ERROR_DATA, "timed out: no answer within %g s", limit);
-    else if (link->beats && !link->child.exited && silence > fmax(limit, LEAST_SILENCE_SECONDS))
-        error_set(ERROR_DATA, "timed out: no sign of life for %.0f s", silence);
+    else if (connection->sends_heartbeats && !connection->child.exited &&
+             silence > fmax(limit, MIN_SILENCE_SECONDS))
+        error_set(ERROR_DATA, "timed out: no heartbeat for %.0f s", silence);
     else
         return false;
     return true;
 }
 
-void link_blame_exit(const struct link *link)
+void connection_set_exit_error(const struct connection *connection)
 {
-    const char *launcher = launcher_name(link->plan, link->host);
-    const struct child *child = &link->child;
-    bool is_ssh = launcher_is_ssh(link->plan, link->host);
+    const char *launcher = launcher_name(connection->plan, connection->host);
+    const struct child *child = &connection->child;
+    bool is_ssh = launcher_is_ssh(connection->plan, connection->host);
 
-    if (link->state == LINK_CONNECTING)
+    if (connection->state == CONNECTION_CONNECTING)
         error_set(ERROR_DATA, "%s: %s %s",
-                  link->greeted ? "cannot send the files" : "cannot connect", launcher,
+                  connection->logged_in ? "cannot send the files" : "cannot connect", launcher,
                   child_phrase(child).text);
     else if (is_ssh && (child->status == 255 || child->status < 0))
         error_set(ERROR_DATA, "the connection was lost: %s %s", launcher, child_phrase(child).text);
     else
-        error_set(ERROR_DATA, "%s %s", link->plan->command[0], child_phrase(child).text);
+        error_set(ERROR_DATA, "%s %s", connection->plan->command[0], child_phrase(child).text);
 }
 
-void link_quote_messages(struct link *link)
+void connection_quote_messages(struct connection *connection)
 {
     struct error *error = error_last();
 
-    flush_messages(link);
+    flush_messages(connection);
 
-    size_t first = link->line_count - size_min(link->line_count, LINK_LAST_LINES);
-    for (size_t i = first; i < link->line_count; i++) {
+    size_t first = connection->line_count - size_min(connection->line_count, CONNECTION_LAST_LINES);
+    for (size_t i = first; i < connection->line_count; i++) {
         size_t length = strlen(error->text);
 
         snprintf(error->text + length, sizeof error->text - length, "%s%s",
-                 i == first ? ": " : " | ", link->last_lines[i % LINK_LAST_LINES].text);
+                 i == first ? ": " : " | ", connection->last_lines[i % CONNECTION_LAST_LINES].text);
     }
 }
 
-void link_dismiss(struct link *link, double now)
+void connection_close(struct connection *connection, double now)
 {
-    if (link->state == LINK_CLOSED || link->state == LINK_CLOSING)
+    if (connection->state == CONNECTION_CLOSED || connection->state == CONNECTION_CLOSING)
         return;
-    flush_messages(link);
-    child_terminate(&link->child);
-    link->state = LINK_CLOSING;
-    link->heard_at = now;
-    if (link->child.exited) {
-        child_reap(&link->child);
-        link->state = LINK_CLOSED;
+    flush_messages(connection);
+    child_terminate(&connection->child);
+    connection->state = CONNECTION_CLOSING;
+    connection->heard_at = now;
+    if (connection->child.exited) {
+        child_reap(&connection->child);
+        connection->state = CONNECTION_CLOSED;
     }
 }
 
-void link_free(struct link *link)
+void connection_free(struct connection *connection)
 {
-    if (link->state != LINK_CLOSED)
-        child_reap(&link->child);
-    link->state = LINK_CLOSED;
-    buffer_free(&link->unsent);
+    if (connection->state != CONNECTION_CLOSED)
+        child_reap(&connection->child);
+    connection->state = CONNECTION_CLOSED;
+    buffer_free(&connection->unsent);
 }

@@ -1,5 +1,5 @@
-/* One process on one host, from starting its launcher to its exit: the greeting, the files that it
- * asks for, its messages, and whether it is alive. Nothing here waits. */
+/* One process on one host, from the start of its launcher to its exit: the handshake, the upload of
+ * sent files, its messages and its heartbeat. No function here blocks. */
 #ifndef REMOTE_CONNECTION_H
 #define REMOTE_CONNECTION_H
 
@@ -9,85 +9,90 @@
 #include "remote/command_key.h"
 
 enum {
-    LINK_POLL_COUNT = 3,
-    LINK_LAST_LINES = 3,
-    LINK_LINE_SIZE = 1024
+    CONNECTION_POLL_COUNT = 3,
+    CONNECTION_LAST_LINES = 3,
+    CONNECTION_LINE_SIZE = 1024
 };
 
-enum link_state {
-    LINK_CLOSED,
-    LINK_CONNECTING,
-    LINK_READY,   /* child.input and child.output are the command's, and the caller's to use */
-    LINK_CLOSING, /* dismissed, but not gone yet */
+enum connection_state {
+    CONNECTION_CLOSED,
+    CONNECTION_CONNECTING,
+    CONNECTION_READY,   /* the caller may use child.input and child.output */
+    CONNECTION_CLOSING, /* told to end, but still running */
 };
 
 struct line {
-    char text[LINK_LINE_SIZE];
+    char text[CONNECTION_LINE_SIZE];
     size_t length;
 };
 
 /* Set `plan`, `host` and `slot`, and leave the rest zero. Times are those of the caller's clock. */
-struct link {
+struct connection {
     const struct plan *plan;
-    const struct machine *host;
+    const struct worker_host *host;
     size_t slot;
-    bool checks_cache; /* read the host's copies of the sent files, to find damage */
+    bool checks_cache; /* verify the host's cached copies of the sent files */
 
-    enum link_state state;
+    enum connection_state state;
     struct child child;
-    double heard_at;      /* when it last showed life; the caller sets it too, once it is ready */
-    bool beats;           /* so its silence means something */
-    bool greeted;         /* it has logged in */
-    struct phrase answer; /* the script's `host` line */
+    double heard_at;       /* its last sign of life; the caller also sets it on output */
+    bool sends_heartbeats; /* so silence means that the host is lost */
+    bool logged_in;        /* the script has started */
+    struct phrase answer;  /* the script's `host` line */
 
     struct buffer unsent; /* of the script */
     size_t sent;
-    const struct cargo_file *upload;
+    const struct sent_file *upload;
     uint64_t uploaded;
-    struct line greeting;
+    struct line handshake;
     struct line message;
-    bool in_beat;
-    struct phrase last_lines[LINK_LAST_LINES];
+    bool in_heartbeat;
+    struct phrase last_lines[CONNECTION_LAST_LINES];
     size_t line_count;
 };
 
-/* Start the command; or a ping, which with a recipe asks for the host's setup: see script.h. */
-MUST_CHECK int link_open(struct link *link, double now);
-MUST_CHECK int link_open_ping(struct link *link, const struct recipe *recipe, double now);
+/* The first starts the command. The second starts a ping or, with a `key`, a check of the host's
+ * environment: see script.h. */
+MUST_CHECK int connection_open(struct connection *connection, double now);
+MUST_CHECK int connection_open_ping(struct connection *connection, const struct command_key *key,
+                                    double now);
 
-/* Fills in what to wait for: input, output and errors. Output is always watched. */
-void link_watch(const struct link *link, bool has_more_input, struct pollfd *watched);
+/* Fills in the entries for input, output and errors. Output is always polled. */
+void connection_set_poll_fds(const struct connection *connection, bool has_more_input,
+                             struct pollfd *poll_fds);
 
-/* Does what poll has found possible, except on the pipes of a link that is ready. An error is ours
- * and not the host's. */
-MUST_CHECK int link_serve(struct link *link, const struct pollfd *watched, double now);
+/* Handles the events that poll reported, except for the input and output of a connection that is
+ * ready. An error is a local one, not a failure of the host. */
+MUST_CHECK int connection_serve(struct connection *connection, const struct pollfd *poll_fds,
+                                double now);
 
-/* Sends what fits of part of a file, and adds that to *sent. If the child takes no more input,
- * child.input is closed. */
-MUST_CHECK int link_send(struct link *link, int fd, uint64_t offset, uint64_t size, uint64_t *sent);
+/* Sends as much of a range of a file as the pipe takes, and adds that to *sent. If the child has
+ * closed its input, child.input is closed. */
+MUST_CHECK int connection_send(struct connection *connection, int fd, uint64_t offset,
+                               uint64_t size, uint64_t *sent);
 
 /* The same from memory. */
-size_t link_write(struct link *link, const void *data, size_t size);
+size_t connection_write(struct connection *connection, const void *data, size_t size);
 
-/* Reads what has come. At the end, child.output is closed. */
-size_t link_read(struct link *link, void *data, size_t size);
+/* Reads the available output. At its end, child.output is closed. */
+size_t connection_read(struct connection *connection, void *data, size_t size);
 
 /* Whether the child has exited and all its output has been read. */
-bool link_has_ended(const struct link *link);
+bool connection_has_ended(const struct connection *connection);
 
 /* Whether the host has been silent for too long, and if so sets the error. */
-bool link_has_timed_out(const struct link *link, double now);
+bool connection_has_timed_out(const struct connection *connection, double now);
 
 /* Sets the error to how the child has ended. */
-void link_blame_exit(const struct link *link);
+void connection_set_exit_error(const struct connection *connection);
 
 /* Appends to the error the last lines that the child has printed. */
-void link_quote_messages(struct link *link);
+void connection_quote_messages(struct connection *connection);
 
-/* Ends the child. The link is closed by a later link_serve. */
-void link_dismiss(struct link *link, double now);
+/* Tells the child to end. A later connection_serve completes the close. */
+void connection_close(struct connection *connection, double now);
 
-/* Kills it, if it is still there. */
-void link_free(struct link *link);
+/* Kills the child if it still runs. */
+void connection_free(struct connection *connection);
 
 #endif

@@ -1,5 +1,5 @@
-/* 128-bit hashes that name content. Like base/hash.h they guard against accidents, not forgery, but
- * are wide enough to stand for the bytes themselves. */
+/* 128-bit content hashes. Like base/hash.h they are not cryptographic, but accidental collisions
+ * are rare enough that a hash can identify a file. */
 #ifndef REMOTE_DIGEST_H
 #define REMOTE_DIGEST_H
 
@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-/* All zero is the digest of nothing. Each call folds more in. */
+/* All zero is the digest of no data. Each call adds more data to it. */
 struct digest {
     uint64_t low;
     uint64_t high;

@@ -1,43 +1,43 @@
-/* One thread does all but the writing, and never waits on any one pipe. So sending cannot block
- * receiving, and the only back pressure is a choice not to read the input. */
+/* One thread does everything but write the output, and it never blocks on a single pipe. So sending
+ * cannot block receiving. The only back pressure is to stop reading the input. */
 #include "remote/dispatch.h"
 
 #include <errno.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "remote/worker_pool.h"
-#include "remote/result_writer.h"
 #include "remote/command_key.h"
+#include "remote/result_writer.h"
 #include "remote/resume.h"
 #include "remote/signals.h"
+#include "remote/worker_pool.h"
 
 /* Stays in the level 2 cache between the read and the write. */
-#define TRANSIT_SIZE (256 * KIB)
+#define READ_SIZE (256 * KIB)
 
-/* A pipe of 1 MiB lasts about this long at 10 Gbit/s. */
-#define LINGER_NANOSECONDS 800000
+/* About the time that 10 Gbit/s takes to fill a pipe of 1 MiB. */
+#define BATCH_NANOSECONDS 800000
 
-/* Results wait for those before them. The input is held back when there are this many tasks, or
- * when there are this many a worker and they are large. */
+/* Results wait for earlier ones. Reading stops at BACKLOG_COUNT tasks, or at BACKLOG_PER_WORKER
+ * tasks per worker if they total BACKLOG_SIZE bytes. */
 #define BACKLOG_COUNT 4096
 #define BACKLOG_PER_WORKER 8
 #define BACKLOG_SIZE (256 * MIB)
 
 struct run_state {
-    struct workshop shop;
-    struct fleet fleet;
-    struct crew *crew;
-    struct outlet *outlet;
+    struct run_context context;
+    struct event_loop loop;
+    struct worker_pool *pool;
+    struct result_writer *writer;
 
-    struct recipe recipe;
+    struct command_key key;
     struct input *input;
-    struct buffer transit;
-    struct bytes unsplit; /* of `transit` */
+    struct buffer read_buffer;
+    struct bytes unsplit; /* the rest of `read_buffer` */
     struct splitter splitter;
     bool input_ended;
 
-    struct task *first; /* of the backlog: those that have not been delivered */
+    struct task *first; /* the backlog: tasks that have not been delivered */
     struct task **end;
     size_t backlog_count;
 };
@@ -45,19 +45,19 @@ struct run_state {
 static bool is_backlog_full(const struct run_state *run)
 {
     return run->backlog_count >= BACKLOG_COUNT ||
-           (run->backlog_count >= BACKLOG_PER_WORKER * run->fleet.count &&
-            run->shop.backlog_size >= BACKLOG_SIZE);
+           (run->backlog_count >= BACKLOG_PER_WORKER * run->loop.count &&
+            run->context.backlog_size >= BACKLOG_SIZE);
 }
 
 static bool wants_input(const struct run_state *run)
 {
-    return !run->input_ended && schedule_is_hungry(run->shop.schedule) && !is_backlog_full(run) &&
-           !outlet_is_full(run->outlet);
+    return !run->input_ended && schedule_needs_jobs(run->context.schedule) &&
+           !is_backlog_full(run) && !result_writer_is_full(run->writer);
 }
 
-static int add_task(struct run_state *run, struct parcel *shard)
+static int add_task(struct run_state *run, struct stored_shard *shard)
 {
-    struct resume *resume = run->shop.plan->resume;
+    struct resume *resume = run->context.plan->resume;
     struct task *task = task_new(shard);
 
     if (!task)
@@ -66,26 +66,26 @@ static int add_task(struct run_state *run, struct parcel *shard)
     run->end = &task->next;
     run->backlog_count++;
 
-    task->key = run->shop.recipe;
+    task->key = run->context.key;
     if (resume && (digest_file(&task->key, shard->fd, shard->offset, shard->size) < 0 ||
-                   resume_recall(resume, task, &run->shop.store) < 0))
+                   resume_load(resume, task, &run->context.store) < 0))
         return -1;
-    run->shop.backlog_size += task->input_size + task->result.size;
+    run->context.backlog_size += task->input_size + task->result.size;
     task->job.done = task->result.size > 0;
     if (task->job.done)
-        task_tidy(task);
+        task_release(task);
     else
-        schedule_add(run->shop.schedule, &task->job);
+        schedule_add(run->context.schedule, &task->job);
     return 0;
 }
 
 static int read_input(struct run_state *run)
 {
-    ssize_t count = read(run->input->fd, run->transit.data, run->transit.size);
+    ssize_t count = read(run->input->fd, run->read_buffer.data, run->read_buffer.size);
 
     if (count < 0)
         return errno == EAGAIN || errno == EINTR ? 0 : fail_errno("cannot read");
-    run->unsplit = (struct bytes){run->transit.data, (size_t)count};
+    run->unsplit = (struct bytes){run->read_buffer.data, (size_t)count};
     run->input_ended = count == 0;
     if (!run->input_ended)
         return 0;
@@ -96,32 +96,32 @@ static int read_input(struct run_state *run)
 
 static int deliver_results(struct run_state *run)
 {
-    if (run->first && run->first->job.done && recipe_check_unchanged(&run->recipe) < 0)
+    if (run->first && run->first->job.done && command_key_check_unchanged(&run->key) < 0)
         return -1;
     while (run->first && run->first->job.done) {
         struct task *task = run->first;
         uint64_t size = task->input_size + task->result.size;
 
-        if (outlet_put(run->outlet, &task->result) < 0)
+        if (result_writer_put(run->writer, &task->result) < 0)
             return -1;
         run->first = task->next;
         run->backlog_count--;
-        run->shop.backlog_size -= size;
+        run->context.backlog_size -= size;
         task->delivered = true;
-        task_tidy(task);
+        task_release(task);
     }
     if (!run->first)
         run->end = &run->first;
-    return outlet_collect(run->outlet);
+    return result_writer_collect(run->writer);
 }
 
 static int take_shard(struct run_state *run)
 {
-    struct parcel shard = {0};
+    struct stored_shard shard = {0};
 
     if ((run->input->is_file
-             ? splitter_find(&run->splitter, &run->shop.store, run->input, &shard)
-             : splitter_feed(&run->splitter, &run->shop.store, &run->unsplit, &shard)) < 0)
+             ? splitter_find(&run->splitter, &run->context.store, run->input, &shard)
+             : splitter_feed(&run->splitter, &run->context.store, &run->unsplit, &shard)) < 0)
         return -1;
     if (shard.size > 0)
         return add_task(run, &shard);
@@ -129,12 +129,12 @@ static int take_shard(struct run_state *run)
     return run->input_ended ? splitter_check_end(&run->splitter) : 0;
 }
 
-/* Makes tasks of what has been read, for as long as there are takers. */
-static int hand_out_tasks(struct run_state *run)
+/* Turns input that has been read into tasks, for as long as workers need them. */
+static int assign_tasks(struct run_state *run)
 {
     while (!signals_interrupted()) {
         if (deliver_results(run) < 0 ||
-            crew_assign(run->crew, run->input_ended || is_backlog_full(run)) < 0)
+            worker_pool_assign(run->pool, run->input_ended || is_backlog_full(run)) < 0)
             return -1;
         if (!wants_input(run) || (run->unsplit.size == 0 && !run->input->is_file))
             return 0;
@@ -144,80 +144,81 @@ static int hand_out_tasks(struct run_state *run)
     return fail("interrupted");
 }
 
-/* ssh moves one packet at a time, and to wake for each costs more than to copy it. While long
- * transfers only trickle, let the pipes gather a little. */
-static void linger(struct traffic *traffic)
+/* ssh moves one packet at a time, and waking for a packet costs more than copying it. So while only
+ * long transfers are under way, pause to let the pipes fill. */
+static void pause_to_batch(struct traffic *traffic)
 {
-    static const struct timespec pause = {.tv_nsec = LINGER_NANOSECONDS};
+    static const struct timespec pause = {.tv_nsec = BATCH_NANOSECONDS};
 
-    if (traffic->size > 0 && traffic->size < TRANSIT_SIZE && !traffic->urgent)
+    if (traffic->size > 0 && traffic->size < READ_SIZE && !traffic->urgent)
         nanosleep(&pause, NULL);
     *traffic = (struct traffic){0};
 }
 
-static int work(struct run_state *run)
+static int run_loop(struct run_state *run)
 {
-    while (hand_out_tasks(run) == 0) {
+    while (assign_tasks(run) == 0) {
         bool readable = false;
 
         if (run->input_ended && !run->first)
-            return crew_disband(run->crew);
-        if (crew_prepare(run->crew) < 0 ||
-            fleet_wait(&run->fleet, wants_input(run) ? run->input->fd : -1, &readable) < 0)
+            return worker_pool_finish(run->pool);
+        if (worker_pool_prepare(run->pool) < 0 ||
+            event_loop_wait(&run->loop, wants_input(run) ? run->input->fd : -1, &readable) < 0)
             break;
         if (readable && read_input(run) < 0)
             return fail_at("%s", run->input->name);
-        if (crew_serve(run->crew) < 0)
+        if (worker_pool_serve(run->pool) < 0)
             break;
-        run->shop.traffic.urgent |= readable;
-        linger(&run->shop.traffic);
+        run->context.traffic.urgent |= readable;
+        pause_to_batch(&run->context.traffic);
     }
     return -1;
 }
 
 static int prepare(struct run_state *run, struct plan *plan)
 {
-    bool hashes = !hosts_are_local(&plan->hosts) || plan->resume_folder || plan->fresh;
+    bool hashes = !host_list_is_local(&plan->hosts) || plan->resume_folder || plan->fresh;
 
     if (isatty(run->input->fd))
         return fail_usage("expected shards on standard input, as from tshard");
-    if (cargo_load(&plan->cargo, hashes) < 0 || recipe_make(&run->recipe, plan, run->input) < 0)
+    if (sent_files_load(&plan->sent_files, hashes) < 0 ||
+        command_key_make(&run->key, plan, run->input) < 0)
         return -1;
-    run->shop.recipe = run->recipe.digest;
+    run->context.key = run->key.digest;
     if (plan->resume_folder) {
-        plan->resume = resume_open(plan, &run->recipe);
+        plan->resume = resume_open(plan, &run->key);
         if (!plan->resume)
             return -1;
     }
-    if (buffer_prepare(&run->transit, TRANSIT_SIZE, 1) < 0 ||
-        buffer_prepare(&run->shop.scratch, TRANSIT_SIZE, 1) < 0)
+    if (buffer_prepare(&run->read_buffer, READ_SIZE, 1) < 0 ||
+        buffer_prepare(&run->context.scratch, READ_SIZE, 1) < 0)
         return -1;
-    return fleet_start(&run->fleet, plan->hosts.slots);
+    return event_loop_start(&run->loop, plan->hosts.slots);
 }
 
-/* The workers go first: the last of the output may wait long for its reader. */
-static int work_and_stop(struct run_state *run, struct sink *output)
+/* Workers are stopped first, because the last output may wait long for its reader. */
+static int run_and_stop(struct run_state *run, struct sink *output)
 {
-    run->outlet = outlet_new(output, run->fleet.bell);
-    run->crew = run->outlet ? crew_new(&run->shop, &run->fleet) : NULL;
+    run->writer = result_writer_new(output, run->loop.wake_fd);
+    run->pool = run->writer ? worker_pool_new(&run->context, &run->loop) : NULL;
 
-    int status = run->crew ? work(run) : -1;
-    /* A file that changed is the cause of whatever else has failed. */
+    int status = run->pool ? run_loop(run) : -1;
+    /* If an input file has changed, report that: it is the likely cause of any other failure. */
     struct error error = *error_last();
-    if (status < 0 && recipe_check_unchanged(&run->recipe) == 0)
+    if (status < 0 && command_key_check_unchanged(&run->key) == 0)
         *error_last() = error;
-    crew_free(run->crew);
-    fleet_stop(&run->fleet);
-    if (run->outlet && outlet_close(run->outlet, status < 0) < 0)
+    worker_pool_free(run->pool);
+    event_loop_stop(&run->loop);
+    if (run->writer && result_writer_close(run->writer, status < 0) < 0)
         status = -1;
-    fleet_free(&run->fleet);
+    event_loop_free(&run->loop);
     return status;
 }
 
-int spread(struct plan *plan, struct input *input, struct sink *output)
+int dispatch_shards(struct plan *plan, struct input *input, struct sink *output)
 {
-    struct run_state run = {.shop = {.plan = plan}, .input = input, .end = &run.first};
-    int status = prepare(&run, plan) < 0 ? -1 : work_and_stop(&run, output);
+    struct run_state run = {.context = {.plan = plan}, .input = input, .end = &run.first};
+    int status = prepare(&run, plan) < 0 ? -1 : run_and_stop(&run, output);
 
     while (run.first) {
         struct task *task = run.first;
@@ -227,10 +228,10 @@ int spread(struct plan *plan, struct input *input, struct sink *output)
     }
     resume_free(plan->resume);
     plan->resume = NULL;
-    recipe_free(&run.recipe);
+    command_key_free(&run.key);
     splitter_free(&run.splitter);
-    store_free(&run.shop.store);
-    buffer_free(&run.shop.scratch);
-    buffer_free(&run.transit);
+    shard_store_free(&run.context.store);
+    buffer_free(&run.context.scratch);
+    buffer_free(&run.read_buffer);
     return status;
 }

@@ -13,14 +13,14 @@
 #include "remote/script.h"
 #include "remote/signals.h"
 
-/* Timeouts and stragglers are noticed this late at most. */
+/* The longest delay before a timeout or a straggler is noticed. */
 #define TICK_MILLISECONDS 20
 #define LONGEST_TICK_SECONDS 1.0
 
 /* A worker needs three descriptors, and each shard that waits may need one. */
-static int allow_descriptors(size_t workers)
+static int raise_descriptor_limit(size_t workers)
 {
-    uint64_t least = 16 + LINK_POLL_COUNT * workers;
+    uint64_t least = 16 + CONNECTION_POLL_COUNT * workers;
     uint64_t wanted = 512 + 32 * workers;
     struct rlimit limit;
 
@@ -37,106 +37,108 @@ static int allow_descriptors(size_t workers)
     return 0;
 }
 
-int fleet_start(struct fleet *fleet, size_t count)
+int event_loop_start(struct event_loop *loop, size_t count)
 {
-    if (allow_descriptors(count) < 0)
+    if (raise_descriptor_limit(count) < 0)
         return -1;
-    *fleet = (struct fleet){
-        .links = allocate(count, sizeof *fleet->links),
+    *loop = (struct event_loop){
+        .connections = allocate(count, sizeof *loop->connections),
         .count = count,
         .real_time = clock_seconds(),
-        .watched = allocate(count * LINK_POLL_COUNT + 2, sizeof *fleet->watched),
+        .poll_fds = allocate(count * CONNECTION_POLL_COUNT + 2, sizeof *loop->poll_fds),
     };
-    fleet->bell = fleet->links && fleet->watched ? signals_defer() : -1;
-    if (fleet->bell < 0) {
-        free(fleet->links);
-        free(fleet->watched);
+    loop->wake_fd = loop->connections && loop->poll_fds ? signals_defer() : -1;
+    if (loop->wake_fd < 0) {
+        free(loop->connections);
+        free(loop->poll_fds);
         return -1;
     }
     return 0;
 }
 
-struct pollfd *fleet_watched(const struct fleet *fleet, size_t index)
+struct pollfd *event_loop_poll_fds(const struct event_loop *loop, size_t index)
 {
-    return fleet->watched + index * LINK_POLL_COUNT;
+    return loop->poll_fds + index * CONNECTION_POLL_COUNT;
 }
 
-static int await_events(struct fleet *fleet, int fd, bool *readable)
+static int await_events(struct event_loop *loop, int fd, bool *readable)
 {
-    struct pollfd *own = fleet_watched(fleet, fleet->count);
-    eventfd_t rings;
+    struct pollfd *own = event_loop_poll_fds(loop, loop->count);
+    eventfd_t wake_ups;
 
-    own[0] = (struct pollfd){fleet->bell, POLLIN, 0};
+    own[0] = (struct pollfd){loop->wake_fd, POLLIN, 0};
     own[1] = (struct pollfd){fd, POLLIN, 0};
-    if (poll(fleet->watched, fleet->count * LINK_POLL_COUNT + 2, TICK_MILLISECONDS) < 0 &&
+    if (poll(loop->poll_fds, loop->count * CONNECTION_POLL_COUNT + 2, TICK_MILLISECONDS) < 0 &&
         errno != EINTR)
         return fail_errno("cannot wait for the workers");
     *readable = own[1].revents != 0;
 
     double real_time = clock_seconds();
-    fleet->now += fmin(real_time - fleet->real_time, LONGEST_TICK_SECONDS);
-    fleet->real_time = real_time;
+    loop->now += fmin(real_time - loop->real_time, LONGEST_TICK_SECONDS);
+    loop->real_time = real_time;
 
     if (own[0].revents)
-        eventfd_read(fleet->bell, &rings);
+        eventfd_read(loop->wake_fd, &wake_ups);
     if (signals_take_child_exit()) {
-        for (size_t i = 0; i < fleet->count; i++)
-            child_poll(&fleet->links[i].child);
+        for (size_t i = 0; i < loop->count; i++)
+            child_poll(&loop->connections[i].child);
     }
     return 0;
 }
 
-int fleet_wait(struct fleet *fleet, int fd, bool *readable)
+int event_loop_wait(struct event_loop *loop, int fd, bool *readable)
 {
-    if (await_events(fleet, fd, readable) < 0)
+    if (await_events(loop, fd, readable) < 0)
         return -1;
     return signals_interrupted() ? fail("interrupted") : 0;
 }
 
-static bool close_links(struct fleet *fleet)
+static bool close_connections(struct event_loop *loop)
 {
     bool all_closed = true;
 
-    for (size_t i = 0; i < fleet->count; i++) {
-        struct link *link = &fleet->links[i];
+    for (size_t i = 0; i < loop->count; i++) {
+        struct connection *connection = &loop->connections[i];
 
-        link_dismiss(link, fleet->now);
-        link_watch(link, false, fleet_watched(fleet, i));
-        if (link_serve(link, fleet_watched(fleet, i), fleet->now) < 0 || link->state != LINK_CLOSED)
+        connection_close(connection, loop->now);
+        connection_set_poll_fds(connection, false, event_loop_poll_fds(loop, i));
+        if (connection_serve(connection, event_loop_poll_fds(loop, i), loop->now) < 0 ||
+            connection->state != CONNECTION_CLOSED)
             all_closed = false;
     }
     return all_closed;
 }
 
-static bool has_remote_commands(const struct fleet *fleet)
+static bool has_remote_commands(const struct event_loop *loop)
 {
-    for (size_t i = 0; i < fleet->count; i++) {
-        if (fleet->links[i].state != LINK_CLOSED && !fleet->links[i].host->is_local)
+    for (size_t i = 0; i < loop->count; i++) {
+        if (loop->connections[i].state != CONNECTION_CLOSED && !loop->connections[i].host->is_local)
             return true;
     }
     return false;
 }
 
-/* Whoever interrupts a run may start another at once, so let the hosts be free by then. */
-void fleet_stop(struct fleet *fleet)
+/* After an interrupt the user may start another run at once, so wait until the remote commands have
+ * been told to end. */
+void event_loop_stop(struct event_loop *loop)
 {
     struct error error = *error_last();
-    bool lingers = signals_interrupted() && has_remote_commands(fleet);
-    double not_before = lingers ? fleet->now + SCRIPT_NOTICE_SECONDS : 0;
+    bool waits_for_hosts = signals_interrupted() && has_remote_commands(loop);
+    double not_before = waits_for_hosts ? loop->now + SCRIPT_NOTICE_SECONDS : 0;
     bool readable;
 
-    while ((!close_links(fleet) || fleet->now < not_before) &&
-           await_events(fleet, -1, &readable) == 0)
+    while ((!close_connections(loop) || loop->now < not_before) &&
+           await_events(loop, -1, &readable) == 0)
         continue;
-    for (size_t i = 0; i < fleet->count; i++)
-        link_free(&fleet->links[i]);
+    for (size_t i = 0; i < loop->count; i++)
+        connection_free(&loop->connections[i]);
     signals_resume();
     *error_last() = error;
 }
 
-void fleet_free(struct fleet *fleet)
+void event_loop_free(struct event_loop *loop)
 {
-    close(fleet->bell);
-    free(fleet->links);
-    free(fleet->watched);
+    close(loop->wake_fd);
+    free(loop->connections);
+    free(loop->poll_fds);
 }

@@ -1,35 +1,38 @@
-/* Waits on many links at once, and sees to it that none outlives us. One at a time in a process. */
+/* Polls all connections, and makes sure that no child outlives this process. A process can have one
+ * loop at a time. */
 #ifndef REMOTE_EVENT_LOOP_H
 #define REMOTE_EVENT_LOOP_H
 
 #include "remote/connection.h"
 
-struct fleet {
-    struct link *links;
+struct event_loop {
+    struct connection *connections;
     size_t count;
-    int bell; /* an eventfd: a write to it ends a wait */
+    int wake_fd; /* an eventfd: writing to it ends a wait */
 
-    /* Seconds, but for those in which we did not run: hosts are not to blame for a Ctrl-Z. */
+    /* A clock in seconds that leaves out the time for which this process was stopped, so that
+     * Ctrl-Z does not make hosts time out. */
     double now;
 
     double real_time;
-    struct pollfd *watched;
+    struct pollfd *poll_fds;
 };
 
-/* The links are all zero. From here until fleet_stop, fatal signals only make fleet_wait fail. */
-MUST_CHECK int fleet_start(struct fleet *fleet, size_t count);
+/* The connections are all zero. Until event_loop_stop, a fatal signal only makes event_loop_wait
+ * fail. */
+MUST_CHECK int event_loop_start(struct event_loop *loop, size_t count);
 
-/* For link_watch before a wait, and link_serve after it. */
-struct pollfd *fleet_watched(const struct fleet *fleet, size_t index);
+/* A connection's entries, for connection_set_poll_fds and connection_serve. */
+struct pollfd *event_loop_poll_fds(const struct event_loop *loop, size_t index);
 
-/* Waits until something happens, or for a moment; and also for input on `fd`, unless that is -1.
- * Then finds which children have exited. */
-MUST_CHECK int fleet_wait(struct fleet *fleet, int fd, bool *readable);
+/* Waits up to 20 ms for an event on a connection, or for input on `fd` unless that is -1. Then
+ * checks which children have exited. */
+MUST_CHECK int event_loop_wait(struct event_loop *loop, int fd, bool *readable);
 
-/* Ends every child and waits for it. If a fatal signal has come, it then takes effect. */
-void fleet_stop(struct fleet *fleet);
+/* Ends every child and waits for it. A fatal signal that was deferred then takes effect. */
+void event_loop_stop(struct event_loop *loop);
 
-/* Once nobody can ring the bell any more. */
-void fleet_free(struct fleet *fleet);
+/* Call it when no thread can write to wake_fd any more. */
+void event_loop_free(struct event_loop *loop);
 
 #endif

@@ -6,7 +6,8 @@
 #include "base/hash.h"
 #include "format/format.h"
 
-/* The three ends of a conversion. `output` stands at its first item. */
+/* The command's input and output, and the sink for the result. `item` is the current item of
+ * `output`. */
 struct conversion {
     struct source *input;
     struct source *output;
@@ -22,17 +23,17 @@ static int fail_unmarked(const char *found)
                 found);
 }
 
-/* The command has seen the record out of its place, so the input says where the result belongs. */
-static int copy_in_place_of(struct conversion *conversion)
+/* The command did not know the record's position in the whole, so the input's tags supply it. */
+static int copy_at_input_position(struct conversion *conversion)
 {
-    static const char *const places[] = {"row", "rows", "frame", "time", "camera"};
+    static const char *const position_tags[] = {"row", "rows", "frame", "time", "camera"};
     struct source *input = conversion->input;
     struct source *output = conversion->output;
 
     if (input->record.partial)
         return fail("found no shard marks on the result of a partial record: use tgather first");
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        if (tags_adopt(&output->record.tags, &input->record.tags, places[i]) < 0)
+    for (size_t i = 0; i < COUNT_OF(position_tags); i++) {
+        if (tags_adopt(&output->record.tags, &input->record.tags, position_tags[i]) < 0)
             return -1;
     }
     if (sink_copy_record(conversion->sink, output) < 0 || source_skip(input, UINT64_MAX) < 0)
@@ -47,28 +48,29 @@ static int copy_in_place_of(struct conversion *conversion)
     return fail_unmarked(found.text);
 }
 
-/* A table may stand for any number of frames, as tables are appended to one another. */
+/* One table may be the result of any number of frames, because tables are concatenated. */
 static int copy_unmarked_records(struct conversion *conversion)
 {
     struct source *input = conversion->input;
     struct source *output = conversion->output;
-    bool summed_up = input->shard.cut == CUT_FRAMES && conversion->item == ITEM_RECORD &&
-                     record_is_table(&output->record);
+    bool is_summary = input->shard.cut == CUT_FRAMES && conversion->item == ITEM_RECORD &&
+                      record_is_table(&output->record);
 
-    if (summed_up && (sink_copy_record(conversion->sink, output) < 0 ||
-                      source_next(output, &conversion->item) < 0))
+    if (is_summary && (sink_copy_record(conversion->sink, output) < 0 ||
+                       source_next(output, &conversion->item) < 0))
         return -1;
     for (enum item item; source_next(input, &item) == 0;) {
         if (item != ITEM_RECORD)
             return conversion->item == ITEM_END ? 0 : fail_unmarked("too many records");
         if (input->record.lead_in)
-            return fail("found no shard marks, so what came of the lead-in cannot be told from the "
-                        "rest: cut without --overlap");
-        if (summed_up)
+            return fail(
+                "found no shard marks, so the results of the lead-in cannot be removed: cut "
+                "without --overlap");
+        if (is_summary)
             continue;
         if (conversion->item != ITEM_RECORD)
             return fail_unmarked("too few records");
-        if (copy_in_place_of(conversion) < 0 || source_next(output, &conversion->item) < 0)
+        if (copy_at_input_position(conversion) < 0 || source_next(output, &conversion->item) < 0)
             break;
     }
     return -1;
@@ -92,17 +94,17 @@ static int convert(struct sink *sink, void *context)
     return conversion->item == ITEM_END ? 0 : fail("found more after the shard, expected its end");
 }
 
-static struct source *open_any_format(const struct parcel *parcel)
+static struct source *open_any_format(const struct stored_shard *stored)
 {
     static const struct read_options options = {.threads = 1};
     const struct format *format;
 
-    if (parcel->size == 0) {
+    if (stored->size == 0) {
         error_set(ERROR_DATA, "found no bytes at all, expected a result");
         return NULL;
     }
 
-    struct input *input = input_range(parcel->fd, parcel->offset, parcel->size, "output");
+    struct input *input = input_range(stored->fd, stored->offset, stored->size, "output");
     if (!input || format_detect(input, &format) < 0) {
         input_close(input);
         return NULL;
@@ -110,18 +112,18 @@ static struct source *open_any_format(const struct parcel *parcel)
     return format->reader(input, &options);
 }
 
-int fresh_make_result(const struct task *task, const struct parcel *output, uint64_t recipe,
-                      struct store *store, struct parcel *result)
+int fresh_make_result(const struct task *task, const struct stored_shard *output, uint64_t key,
+                      struct shard_store *store, struct stored_shard *result)
 {
     struct conversion conversion = {
-        .input = parcel_open_shard(&task->input, "input"),
+        .input = stored_shard_open(&task->input, "input"),
         .marks = task->marks,
     };
 
-    conversion.marks.fingerprint = hash_number(task->marks.fingerprint, recipe);
+    conversion.marks.fingerprint = hash_number(task->marks.fingerprint, key);
     conversion.output = conversion.input ? open_any_format(output) : NULL;
 
-    int status = conversion.output ? parcel_write_shard(result, store, convert, &conversion) : -1;
+    int status = conversion.output ? stored_shard_write(result, store, convert, &conversion) : -1;
     source_free(conversion.output);
     source_free(conversion.input);
     return status < 0 ? -1 : task_check_result(task, result);

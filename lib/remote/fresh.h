@@ -1,13 +1,14 @@
-/* The output of a command that was started for one shard, and need not know what shards are. */
+/* Turns the output of a --fresh command, which need not know about shards, into a shard. */
 #ifndef REMOTE_FRESH_H
 #define REMOTE_FRESH_H
 
 #include "remote/task.h"
 
-/* Makes a shard from all that a command wrote for this task alone, in any format. Output without
- * marks must answer the input record for record and row for row, and gets the input's marks, with
- * `recipe` mixed into the fingerprint. */
-MUST_CHECK int fresh_make_result(const struct task *task, const struct parcel *output,
-                                 uint64_t recipe, struct store *store, struct parcel *result);
+/* `output` is all that the command wrote for this task, in any format. Output without shard marks
+ * must match the input record for record and row for row. It gets the input's marks, with `key`
+ * mixed into the fingerprint. */
+MUST_CHECK int fresh_make_result(const struct task *task, const struct stored_shard *output,
+                                 uint64_t key, struct shard_store *store,
+                                 struct stored_shard *result);
 
 #endif

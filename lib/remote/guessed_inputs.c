@@ -9,10 +9,10 @@
 #include "format/format.h"
 
 /* What ends a file's name in a script for `sh -c` or `python -c`. */
-#define BREAKS " \t\n'\"`|&;<>(),"
+#define SEPARATORS " \t\n'\"`|&;<>(),"
 
-/* B.npy, rig.json and ./model are, even if they are not sent. A log is not, and changes with every
- * run. */
+/* B.npy, rig.json and ./model count, even if they are not sent. A log file does not, because it
+ * changes with every run. */
 static bool is_side_input(const char *path)
 {
     static const char *const others[] = {"json", "toml", "npz", "py", "sh"};
@@ -26,7 +26,7 @@ static bool is_side_input(const char *path)
 }
 
 /* The name may be FILE:TENSOR. */
-static int meet_name(struct side_inputs *inputs, const char *name, size_t length, bool is_written)
+static int scan_name(struct side_inputs *inputs, const char *name, size_t length, bool is_written)
 {
     char path[PATH_MAX];
     bool is_new;
@@ -43,7 +43,7 @@ static int meet_name(struct side_inputs *inputs, const char *name, size_t length
 }
 
 /* Whether the word after this one names a file that is written. */
-static bool announces_output(const char *word, size_t length)
+static bool precedes_output(const char *word, size_t length)
 {
     static const char *const words[] = {"-o", "--output", "--plot", "tee"};
 
@@ -54,36 +54,36 @@ static bool announces_output(const char *word, size_t length)
     return false;
 }
 
-/* A name is the whole of a word, or its end, as in --cameras=rig.json or --mask left=mask.png. */
-static int meet_word(struct side_inputs *inputs, const char *word, size_t length, bool is_written)
+/* A file name is a whole word, or follows an equals sign: --cameras=rig.json, left=mask.png. */
+static int scan_word(struct side_inputs *inputs, const char *word, size_t length, bool is_written)
 {
     for (size_t at = 0; at < length; at++) {
-        is_written |= at > 0 && word[at - 1] == '=' && announces_output(word, at - 1);
+        is_written |= at > 0 && word[at - 1] == '=' && precedes_output(word, at - 1);
         if ((at == 0 || word[at - 1] == '=') &&
-            meet_name(inputs, word + at, length - at, is_written) < 0)
+            scan_name(inputs, word + at, length - at, is_written) < 0)
             return -1;
     }
     return 0;
 }
 
-/* Any argument may be a script. Quotes are not paired, as its language is not known: each is tried
- * as the start of a name with blanks in it. */
-static int meet_argument(struct side_inputs *inputs, const char *argument, bool is_written)
+/* Any argument may be a script in an unknown language, so quotes are not paired. Each quote is
+ * tried as the start of a file name that contains blanks. */
+static int scan_argument(struct side_inputs *inputs, const char *argument, bool is_written)
 {
-    if (meet_word(inputs, argument, strlen(argument), is_written) < 0)
+    if (scan_word(inputs, argument, strlen(argument), is_written) < 0)
         return -1;
     for (const char *word = argument; *word;) {
-        size_t gap = strspn(word, BREAKS);
+        size_t gap = strspn(word, SEPARATORS);
 
         is_written |= memchr(word, '>', gap) != NULL;
         word += gap;
 
-        size_t length = strcspn(word, BREAKS);
+        size_t length = strcspn(word, SEPARATORS);
         bool is_quoted = gap > 0 && (word[-1] == '\'' || word[-1] == '"');
-        if (meet_word(inputs, word, length, is_written) < 0 ||
-            (is_quoted && meet_word(inputs, word, strcspn(word, "'\""), is_written) < 0))
+        if (scan_word(inputs, word, length, is_written) < 0 ||
+            (is_quoted && scan_word(inputs, word, strcspn(word, "'\""), is_written) < 0))
             return -1;
-        is_written = announces_output(word, length);
+        is_written = precedes_output(word, length);
         word += length;
     }
     return 0;
@@ -92,9 +92,9 @@ static int meet_argument(struct side_inputs *inputs, const char *argument, bool 
 int guessed_inputs_find(char *const *command, struct side_inputs *inputs)
 {
     for (size_t i = 1; command[i]; i++) {
-        bool is_written = announces_output(command[i - 1], strlen(command[i - 1]));
+        bool is_written = precedes_output(command[i - 1], strlen(command[i - 1]));
 
-        if (meet_argument(inputs, command[i], is_written) < 0)
+        if (scan_argument(inputs, command[i], is_written) < 0)
             return -1;
     }
     return 0;

@@ -1,4 +1,4 @@
-/* The files that any command seems to read, by the look of its arguments. It may read others. */
+/* Guesses from its arguments which files an arbitrary command reads. It may read others too. */
 #ifndef REMOTE_GUESSED_INPUTS_H
 #define REMOTE_GUESSED_INPUTS_H
 

@@ -7,14 +7,14 @@
 #include "base/text.h"
 #include "remote/lines.h"
 
-int hosts_add(struct hosts *hosts, const char *name, uint64_t slots, bool is_local)
+int host_list_add(struct host_list *hosts, const char *name, uint64_t slots, bool is_local)
 {
-    if (slots > HOSTS_MAX_SLOTS - hosts->slots)
+    if (slots > HOST_LIST_MAX_SLOTS - hosts->slots)
         return fail("%s: found %" PRIu64 " more slots, expected at most %d on all hosts together",
-                    name, slots, HOSTS_MAX_SLOTS);
+                    name, slots, HOST_LIST_MAX_SLOTS);
     hosts->slots += slots;
-    for (size_t i = 0; i < hosts_count(hosts); i++) {
-        struct machine *host = hosts_at(hosts, i);
+    for (size_t i = 0; i < host_list_count(hosts); i++) {
+        struct worker_host *host = host_list_at(hosts, i);
 
         if (host->is_local == is_local && strcmp(host->name, name) == 0) {
             host->slots += slots;
@@ -22,7 +22,7 @@ int hosts_add(struct hosts *hosts, const char *name, uint64_t slots, bool is_loc
         }
     }
 
-    struct machine host = {duplicate(name), slots, is_local};
+    struct worker_host host = {duplicate(name), slots, is_local};
     if (!host.name || buffer_append(&hosts->list, &host, sizeof host) < 0) {
         free(host.name);
         return -1;
@@ -30,11 +30,11 @@ int hosts_add(struct hosts *hosts, const char *name, uint64_t slots, bool is_loc
     return 0;
 }
 
-const struct machine *hosts_find_local(const struct hosts *hosts)
+const struct worker_host *host_list_find_local(const struct host_list *hosts)
 {
-    for (size_t i = 0; i < hosts_count(hosts); i++) {
-        if (hosts_at(hosts, i)->is_local)
-            return hosts_at(hosts, i);
+    for (size_t i = 0; i < host_list_count(hosts); i++) {
+        if (host_list_at(hosts, i)->is_local)
+            return host_list_at(hosts, i);
     }
     return NULL;
 }
@@ -67,22 +67,22 @@ static char *cut_off_slots(char *entry)
     return colon + 1;
 }
 
-static int add_entry(struct hosts *hosts, char *entry, uint64_t slots)
+static int add_entry(struct host_list *hosts, char *entry, uint64_t slots)
 {
     const char *count = cut_off_slots(entry);
 
     if (count && parse_slots(count, &slots) < 0)
         return fail_within("%s", entry);
-    if (count && slots > HOSTS_MAX_SLOTS)
+    if (count && slots > HOST_LIST_MAX_SLOTS)
         return fail("%s: found %s slots, expected at most %d; a port belongs in the SSH "
                     "configuration, or in ssh://HOST:PORT",
-                    entry, count, HOSTS_MAX_SLOTS);
+                    entry, count, HOST_LIST_MAX_SLOTS);
     if (!*entry)
         return fail("found an empty name, expected HOST or HOST:SLOTS");
-    return hosts_add(hosts, entry, slots, false);
+    return host_list_add(hosts, entry, slots, false);
 }
 
-int hosts_add_list(struct hosts *hosts, const char *list)
+int host_list_parse(struct host_list *hosts, const char *list)
 {
     char *copy = duplicate(list);
     int status = copy ? 0 : -1;
@@ -94,7 +94,7 @@ int hosts_add_list(struct hosts *hosts, const char *list)
 }
 
 /* Besides our own form: GNU parallel's "4/host" and Open MPI's "host slots=4". */
-static int add_line(struct hosts *hosts, char *line)
+static int add_line(struct host_list *hosts, char *line)
 {
     static const char key[] = "slots=";
     char *entry = lines_next_word(&line);
@@ -121,7 +121,7 @@ static int add_line(struct hosts *hosts, char *line)
     return 0;
 }
 
-int hosts_add_lines(struct hosts *hosts, char *text)
+int host_list_add_lines(struct host_list *hosts, char *text)
 {
     size_t before = hosts->slots;
 
@@ -132,19 +132,19 @@ int hosts_add_lines(struct hosts *hosts, char *text)
     return hosts->slots > before ? 0 : fail("found no hosts, expected one a line");
 }
 
-int hosts_add_file(struct hosts *hosts, const char *path)
+int host_list_add_file(struct host_list *hosts, const char *path)
 {
     char *text = lines_load(path);
-    int status = text && hosts_add_lines(hosts, text) == 0 ? 0 : fail_at("%s", path);
+    int status = text && host_list_add_lines(hosts, text) == 0 ? 0 : fail_at("%s", path);
 
     free(text);
     return status;
 }
 
-void hosts_free(struct hosts *hosts)
+void host_list_free(struct host_list *hosts)
 {
-    for (size_t i = 0; i < hosts_count(hosts); i++)
-        free(hosts_at(hosts, i)->name);
+    for (size_t i = 0; i < host_list_count(hosts); i++)
+        free(host_list_at(hosts, i)->name);
     buffer_free(&hosts->list);
     hosts->slots = 0;
 }

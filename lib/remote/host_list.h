@@ -1,4 +1,4 @@
-/* The machines of a run, and how many workers each gets. */
+/* The hosts of a run, and how many workers each gets. */
 #ifndef REMOTE_HOST_LIST_H
 #define REMOTE_HOST_LIST_H
 
@@ -7,49 +7,50 @@
 #include "base/buffer.h"
 
 enum {
-    HOSTS_MAX_SLOTS = 1024 /* of all hosts together */
+    HOST_LIST_MAX_SLOTS = 1024 /* of all hosts together */
 };
 
-struct machine {
+struct worker_host {
     char *name;
     size_t slots;
     bool is_local; /* its workers are started directly, whatever the transport */
 };
 
 /* All zero is no hosts. */
-struct hosts {
+struct host_list {
     struct buffer list;
     size_t slots;
 };
 
-static inline size_t hosts_count(const struct hosts *hosts)
+static inline size_t host_list_count(const struct host_list *hosts)
 {
-    return hosts->list.size / sizeof(struct machine);
+    return hosts->list.size / sizeof(struct worker_host);
 }
 
-static inline struct machine *hosts_at(const struct hosts *hosts, size_t index)
+static inline struct worker_host *host_list_at(const struct host_list *hosts, size_t index)
 {
-    return (struct machine *)(void *)hosts->list.data + index;
+    return (struct worker_host *)(void *)hosts->list.data + index;
 }
 
-static inline bool hosts_are_local(const struct hosts *hosts)
+static inline bool host_list_is_local(const struct host_list *hosts)
 {
-    return hosts_count(hosts) == 1 && hosts_at(hosts, 0)->is_local;
+    return host_list_count(hosts) == 1 && host_list_at(hosts, 0)->is_local;
 }
 
-/* This machine, if it has workers; or NULL. */
-const struct machine *hosts_find_local(const struct hosts *hosts);
+/* The local host, or NULL if it has no workers. */
+const struct worker_host *host_list_find_local(const struct host_list *hosts);
 
-/* A name that is there already gets more slots. */
-MUST_CHECK int hosts_add(struct hosts *hosts, const char *name, uint64_t slots, bool is_local);
+/* If the name is in the list already, that host gets more slots. */
+MUST_CHECK int host_list_add(struct host_list *hosts, const char *name, uint64_t slots,
+                             bool is_local);
 
 /* HOST[:SLOTS],... */
-MUST_CHECK int hosts_add_list(struct hosts *hosts, const char *list);
+MUST_CHECK int host_list_parse(struct host_list *hosts, const char *list);
 
-/* The text of a host file, which is cut up in place; and the file itself. */
-MUST_CHECK int hosts_add_lines(struct hosts *hosts, char *text);
-MUST_CHECK int hosts_add_file(struct hosts *hosts, const char *path);
+/* Both read a host file. The first is given its text, which it modifies. */
+MUST_CHECK int host_list_add_lines(struct host_list *hosts, char *text);
+MUST_CHECK int host_list_add_file(struct host_list *hosts, const char *path);
 
-void hosts_free(struct hosts *hosts);
+void host_list_free(struct host_list *hosts);
 
 #endif

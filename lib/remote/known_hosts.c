@@ -51,7 +51,7 @@ static bool matches(const struct known_hosts *known, const char *names)
     return ssh_matches(names, (const char *)known->name.data);
 }
 
-/* A key that is revoked for one name is not to be trusted under another. */
+/* A key that is revoked for one name is revoked for all. */
 static int take_line(struct known_hosts *known, char *line)
 {
     const char *first = lines_next_word(&line);
@@ -136,7 +136,7 @@ int known_hosts_check(const struct known_hosts *known, const void *key, size_t s
         status = fail("Host key verification failed: the key of %s is revoked", name);
     if (status == 0 && !has_text(&known->trusted, (const char *)end.data))
         status = fail("Host key verification failed: the key of %s has changed from the one in "
-                      "known_hosts; somebody may be posing as the host",
+                      "known_hosts; someone may be impersonating the host",
                       name);
     buffer_free(&end);
     return status;

@@ -1,5 +1,5 @@
-/* The keys that a host is known by. libssh2's own check ignores @revoked, lets an entry without a
- * port stand for every port, and stops at the first line that it cannot read. Needs libssh2. */
+/* Checks a host's key against known_hosts. libssh2's own check ignores @revoked, applies an entry
+ * without a port to every port, and stops at the first line that it cannot read. Needs libssh2. */
 #ifndef REMOTE_KNOWN_HOSTS_H
 #define REMOTE_KNOWN_HOSTS_H
 
@@ -19,7 +19,7 @@ struct known_hosts {
 /* Reads all the files that the configuration names. */
 MUST_CHECK int known_hosts_load(struct known_hosts *known, const struct ssh_config *config);
 
-/* Takes what the text of one file says of `name`. Cuts the text up. */
+/* Adds the keys for `name` from the text of one file. Modifies the text. */
 MUST_CHECK int known_hosts_parse(struct known_hosts *known, char *text);
 
 bool known_hosts_has_type(const struct known_hosts *known, const char *type);

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <wordexp.h>
 
-/* A command line under construction. The first failure sticks. */
+/* A command line being built. `failed` stays set after any failure. */
 struct words {
     struct buffer text; /* each ended by a NUL */
     size_t count;
@@ -34,8 +34,8 @@ static void add_all(struct words *words, const char *const *list)
         add(words, *list);
 }
 
-/* Splits as the shell would, before any host is put in. wordexp refuses bare braces, which mean
- * nothing special inside a word, so ours are escaped for it. */
+/* Splits into words as the shell would, before the host is substituted. wordexp rejects unquoted
+ * braces, so LAUNCHER_HOST is quoted first. */
 static int split_launcher(const char *via, wordexp_t *split)
 {
     struct buffer escaped = {0};
@@ -72,8 +72,8 @@ int launcher_check(const struct plan *plan)
         return -1;
 
     int status = split.we_wordc > 0 ? 0 : fail_usage("--via: found nothing, expected a command");
-    for (size_t i = 0; i < hosts_count(&plan->hosts) && status == 0; i++) {
-        const char *name = hosts_at(&plan->hosts, i)->name;
+    for (size_t i = 0; i < host_list_count(&plan->hosts) && status == 0; i++) {
+        const char *name = host_list_at(&plan->hosts, i)->name;
 
         if (*name == '-')
             status =
@@ -108,8 +108,8 @@ static void add_own_client(struct words *words, const char *host)
 
 static void add_launcher(struct words *words, const struct plan *plan, const char *host)
 {
-    /* What a configuration sets up for a person's login would break a pipe, or be done many times
-     * over. */
+    /* A terminal or a RemoteCommand in the user's configuration would break the pipe, and port
+     * forwardings would be repeated for each worker. */
     static const char *const ssh[] = {
         "ssh", "-T", "-o", "ClearAllForwardings=yes", "-o", "RemoteCommand=none", NULL,
     };
@@ -140,7 +140,7 @@ static void add_launcher(struct words *words, const struct plan *plan, const cha
         add(words, host);
 }
 
-int launcher_start(const struct plan *plan, const struct machine *host, struct child *child)
+int launcher_start(const struct plan *plan, const struct worker_host *host, struct child *child)
 {
     struct words words = {0};
 
@@ -164,7 +164,7 @@ int launcher_start(const struct plan *plan, const struct machine *host, struct c
     return status;
 }
 
-const char *launcher_name(const struct plan *plan, const struct machine *host)
+const char *launcher_name(const struct plan *plan, const struct worker_host *host)
 {
     if (host->is_local)
         return "sh";
@@ -173,7 +173,7 @@ const char *launcher_name(const struct plan *plan, const struct machine *host)
     return plan->transport == TRANSPORT_SRUN ? "srun" : "the launcher";
 }
 
-bool launcher_is_ssh(const struct plan *plan, const struct machine *host)
+bool launcher_is_ssh(const struct plan *plan, const struct worker_host *host)
 {
     return !host->is_local &&
            (plan->transport == TRANSPORT_SSH || plan->transport == TRANSPORT_LIBSSH2);

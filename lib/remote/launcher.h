@@ -1,7 +1,7 @@
-/* Starts a shell on a host, by whichever transport.
+/* Starts a shell on a host, by any transport.
  *
- * The only command that a launcher is ever given is the word `sh`. So it does not matter whether it
- * passes words on as they are, as srun does, or joins them for some login shell, as ssh does. */
+ * A launcher's command is always the single word `sh`. So it does not matter whether the launcher
+ * passes arguments unchanged, as srun does, or joins them for a login shell, as ssh does. */
 #ifndef REMOTE_LAUNCHER_H
 #define REMOTE_LAUNCHER_H
 
@@ -13,15 +13,15 @@
 /* The option that makes trun an SSH client, and so the launcher of the libssh2 transport. */
 #define LAUNCHER_CLIENT_OPTION "connect"
 
-/* Checks plan->via, and that each host is safe in it. */
+/* Checks plan->via, and that no host name could be taken for an option in it. */
 MUST_CHECK int launcher_check(const struct plan *plan);
 
-MUST_CHECK int launcher_start(const struct plan *plan, const struct machine *host,
+MUST_CHECK int launcher_start(const struct plan *plan, const struct worker_host *host,
                               struct child *child);
 
 /* What to call the launcher in messages. */
-const char *launcher_name(const struct plan *plan, const struct machine *host);
+const char *launcher_name(const struct plan *plan, const struct worker_host *host);
 
-bool launcher_is_ssh(const struct plan *plan, const struct machine *host);
+bool launcher_is_ssh(const struct plan *plan, const struct worker_host *host);
 
 #endif

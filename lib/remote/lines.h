@@ -1,4 +1,4 @@
-/* Small files of settings: host files, ssh_config and known_hosts. */
+/* Reads small configuration files: host files, ssh_config and known_hosts. */
 #ifndef REMOTE_LINES_H
 #define REMOTE_LINES_H
 
@@ -11,7 +11,8 @@
  * it with free(). */
 MUST_CHECK char *lines_load(const char *path);
 
-/* Cuts the next word off a line, in place, and drops its quotes. NULL at the end or a comment. */
+/* Splits the next word off a line, in place, and removes its quotes. NULL at the end of the line or
+ * at a comment. */
 char *lines_next_word(char **line);
 
 /* Drops the blanks at both ends, in place. */

@@ -9,28 +9,28 @@
 #include "base/version.h"
 #include "remote/event_loop.h"
 
-struct verdict {
-    bool settled;
+struct ping_result {
+    bool done;
     bool usable;
     struct phrase answer;
     struct error text;
 };
 
-/* Who is asked, and for what. */
+/* The hosts to ask. With a `key`, they are asked for their environments. */
 struct ping {
-    const struct machine *hosts;
+    const struct worker_host *hosts;
     size_t count;
-    const struct recipe *recipe;
+    const struct command_key *key;
 };
 
-static void judge_answer(const char *answer, struct verdict *verdict)
+static void describe_answer(const char *answer, struct ping_result *result)
 {
     static const char label[] = "(tensorutils) ";
     const char *version = strstr(answer, label);
     uint64_t cores = 0;
 
     text_scan_u64(&answer, &cores);
-    verdict->usable = version != NULL;
+    result->usable = version != NULL;
     if (!version) {
         error_set(ERROR_DATA,
                   "reachable, %" PRIu64 " cores, but tensorutils is not installed or not on PATH",
@@ -43,112 +43,114 @@ static void judge_answer(const char *answer, struct verdict *verdict)
               cores, cores == 1 ? "" : "s");
 }
 
-static void judge(struct link *link, struct verdict *verdict, double now)
+static void check_for_answer(struct connection *connection, struct ping_result *result, double now)
 {
-    if (link->answer.text[0]) {
-        verdict->answer = link->answer;
-        judge_answer(link->answer.text, verdict);
-    } else if (link_has_ended(link) || link_has_timed_out(link, now)) {
-        if (link_has_ended(link))
-            link_blame_exit(link);
-        link_quote_messages(link);
+    if (connection->answer.text[0]) {
+        result->answer = connection->answer;
+        describe_answer(connection->answer.text, result);
+    } else if (connection_has_ended(connection) || connection_has_timed_out(connection, now)) {
+        if (connection_has_ended(connection))
+            connection_set_exit_error(connection);
+        connection_quote_messages(connection);
         error_prefix("unreachable");
     } else {
         return;
     }
-    verdict->settled = true;
-    verdict->text = *error_last();
-    link_dismiss(link, now);
+    result->done = true;
+    result->text = *error_last();
+    connection_close(connection, now);
 }
 
-static int ask_all(const struct plan *plan, const struct ping *ping, struct fleet *fleet,
-                   struct verdict *verdicts)
+static int ask_all(const struct plan *plan, const struct ping *ping, struct event_loop *loop,
+                   struct ping_result *results)
 {
-    for (size_t i = 0; i < fleet->count; i++) {
-        fleet->links[i] = (struct link){.plan = plan, .host = &ping->hosts[i]};
-        if (link_open_ping(&fleet->links[i], ping->recipe, fleet->now) < 0)
+    for (size_t i = 0; i < loop->count; i++) {
+        loop->connections[i] = (struct connection){.plan = plan, .host = &ping->hosts[i]};
+        if (connection_open_ping(&loop->connections[i], ping->key, loop->now) < 0)
             return -1;
     }
-    for (size_t left = fleet->count; left > 0;) {
+    for (size_t left = loop->count; left > 0;) {
         bool readable;
 
-        for (size_t i = 0; i < fleet->count; i++)
-            link_watch(&fleet->links[i], false, fleet_watched(fleet, i));
-        if (fleet_wait(fleet, -1, &readable) < 0)
+        for (size_t i = 0; i < loop->count; i++)
+            connection_set_poll_fds(&loop->connections[i], false, event_loop_poll_fds(loop, i));
+        if (event_loop_wait(loop, -1, &readable) < 0)
             return -1;
-        for (size_t i = 0; i < fleet->count; i++) {
-            if (link_serve(&fleet->links[i], fleet_watched(fleet, i), fleet->now) < 0)
+        for (size_t i = 0; i < loop->count; i++) {
+            if (connection_serve(&loop->connections[i], event_loop_poll_fds(loop, i), loop->now) <
+                0)
                 return -1;
-            if (verdicts[i].settled)
+            if (results[i].done)
                 continue;
-            judge(&fleet->links[i], &verdicts[i], fleet->now);
-            left -= verdicts[i].settled;
+            check_for_answer(&loop->connections[i], &results[i], loop->now);
+            left -= results[i].done;
         }
     }
     return 0;
 }
 
-static int write_report(const struct hosts *hosts, struct verdict *verdicts, struct buffer *report)
+static int write_report(const struct host_list *hosts, struct ping_result *results,
+                        struct buffer *report)
 {
     size_t width = 0;
 
-    for (size_t i = 0; i < hosts_count(hosts); i++)
-        width = size_max(width, strlen(hosts_at(hosts, i)->name));
-    for (size_t i = 0; i < hosts_count(hosts); i++) {
-        for (char *at = verdicts[i].text.text; *at; at++)
+    for (size_t i = 0; i < host_list_count(hosts); i++)
+        width = size_max(width, strlen(host_list_at(hosts, i)->name));
+    for (size_t i = 0; i < host_list_count(hosts); i++) {
+        for (char *at = results[i].text.text; *at; at++)
             *at = iscntrl((unsigned char)*at) ? '?' : *at;
-        if (buffer_print(report, "%-*s  %s\n", (int)width, hosts_at(hosts, i)->name,
-                         verdicts[i].text.text) < 0)
+        if (buffer_print(report, "%-*s  %s\n", (int)width, host_list_at(hosts, i)->name,
+                         results[i].text.text) < 0)
             return -1;
     }
     return 0;
 }
 
-/* Returns a verdict for each host, for the caller to free. */
-static struct verdict *run_ping(const struct plan *plan, const struct ping *ping)
+/* Returns a result for each host. The caller frees the array. */
+static struct ping_result *run_ping(const struct plan *plan, const struct ping *ping)
 {
-    struct verdict *verdicts = allocate(ping->count, sizeof *verdicts);
+    struct ping_result *results = allocate(ping->count, sizeof *results);
     struct plan quiet = *plan;
-    struct fleet fleet;
-    int status = verdicts ? fleet_start(&fleet, ping->count) : -1;
+    struct event_loop loop;
+    int status = results ? event_loop_start(&loop, ping->count) : -1;
 
     quiet.relay = NULL;
     if (status == 0) {
-        status = ask_all(&quiet, ping, &fleet, verdicts);
-        fleet_stop(&fleet);
-        fleet_free(&fleet);
+        status = ask_all(&quiet, ping, &loop, results);
+        event_loop_stop(&loop);
+        event_loop_free(&loop);
     }
     if (status == 0)
-        return verdicts;
-    free(verdicts);
+        return results;
+    free(results);
     return NULL;
 }
 
 int ping_hosts(const struct plan *plan, struct buffer *report, bool *all_usable)
 {
-    const struct ping ping = {hosts_at(&plan->hosts, 0), hosts_count(&plan->hosts), NULL};
-    struct verdict *verdicts = run_ping(plan, &ping);
+    const struct ping ping = {host_list_at(&plan->hosts, 0), host_list_count(&plan->hosts), NULL};
+    struct ping_result *results = run_ping(plan, &ping);
 
-    if (!verdicts)
+    if (!results)
         return -1;
 
-    int status = write_report(&plan->hosts, verdicts, report);
+    int status = write_report(&plan->hosts, results, report);
     *all_usable = true;
     for (size_t i = 0; i < ping.count; i++)
-        *all_usable &= verdicts[i].usable;
-    free(verdicts);
+        *all_usable &= results[i].usable;
+    free(results);
     return status;
 }
 
-int ping_for_setups(const struct plan *plan, const struct recipe *recipe,
-                    const struct machine *hosts, size_t count, struct phrase *answers)
+int ping_environments(const struct plan *plan, const struct command_key *key,
+                      const struct worker_host *hosts, size_t count, struct phrase *answers)
 {
-    struct verdict *verdicts = run_ping(plan, &(struct ping){hosts, count, recipe});
+    struct ping_result *results = run_ping(plan, &(struct ping){hosts, count, key});
 
-    if (!verdicts)
+    if (!results)
         return -1;
     for (size_t i = 0; i < count; i++)
-        answers[i] = verdicts[i].answer;
-    free(verdicts);
+        answers[i] = results[i].answer;
+    free(results);
     return 0;
 }

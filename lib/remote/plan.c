@@ -22,7 +22,7 @@ static int choose_ssh(struct plan *plan)
     char path[PATH_MAX];
     bool has_ssh = child_find_program("ssh", path, sizeof path);
 
-    if (plan->transport == TRANSPORT_UNCHOSEN)
+    if (plan->transport == TRANSPORT_UNSET)
         plan->transport = has_ssh || !has_libssh2 ? TRANSPORT_SSH : TRANSPORT_LIBSSH2;
     if (plan->transport == TRANSPORT_SSH && !has_ssh)
         return fail("found no ssh on PATH, expected the OpenSSH client");
@@ -31,54 +31,55 @@ static int choose_ssh(struct plan *plan)
     return 0;
 }
 
-/* Without hosts, a launcher that names none is started once for each of -n workers. */
+/* Without hosts, a launcher that has no {host} is started once for each of the -n workers. */
 static int choose_hosts_of_launcher(struct plan *plan)
 {
     uint64_t workers = size_max(plan->local_workers, 1);
 
     plan->transport = TRANSPORT_VIA;
-    if (hosts_count(&plan->hosts) > 0)
+    if (host_list_count(&plan->hosts) > 0)
         return 0;
     if (strstr(plan->via, LAUNCHER_HOST))
         return slurm_has_allocation() ? slurm_add_allocation(&plan->hosts)
                                       : fail_usage("--via has " LAUNCHER_HOST ", but -H has none");
     plan->local_workers = 0;
-    return hosts_add(&plan->hosts, "launcher", workers, false);
+    return host_list_add(&plan->hosts, "launcher", workers, false);
 }
 
 static int choose_transport(struct plan *plan)
 {
-    if (plan->via && plan->transport != TRANSPORT_UNCHOSEN)
+    if (plan->via && plan->transport != TRANSPORT_UNSET)
         return fail_usage("expected only one of --via and --transport");
     if (plan->via)
         return choose_hosts_of_launcher(plan) < 0 ? -1 : launcher_check(plan);
-    if (hosts_count(&plan->hosts) > 0)
+    if (host_list_count(&plan->hosts) > 0)
         return choose_ssh(plan);
     if (plan->local_workers == 0 && slurm_has_allocation()) {
-        if (plan->transport == TRANSPORT_UNCHOSEN)
+        if (plan->transport == TRANSPORT_UNSET)
             plan->transport = TRANSPORT_SRUN;
         else if (choose_ssh(plan) < 0)
             return -1;
         return slurm_add_allocation(&plan->hosts);
     }
     if (plan->local_workers == 0)
-        plan->local_workers = size_min(cpu_count(), HOSTS_MAX_SLOTS);
+        plan->local_workers = size_min(cpu_count(), HOST_LIST_MAX_SLOTS);
     return 0;
 }
 
-int plan_settle(struct plan *plan)
+int plan_resolve(struct plan *plan)
 {
-    if (plan->local_workers > HOSTS_MAX_SLOTS)
-        return fail_usage("--workers: expected at most %d", HOSTS_MAX_SLOTS);
-    if (plan->hostfile && hosts_add_file(&plan->hosts, plan->hostfile) < 0)
+    if (plan->local_workers > HOST_LIST_MAX_SLOTS)
+        return fail_usage("--workers: expected at most %d", HOST_LIST_MAX_SLOTS);
+    if (plan->hostfile && host_list_add_file(&plan->hosts, plan->hostfile) < 0)
         return -1;
     if (choose_transport(plan) < 0)
         return -1;
-    return plan->local_workers ? hosts_add(&plan->hosts, "local", plan->local_workers, true) : 0;
+    return plan->local_workers ? host_list_add(&plan->hosts, "local", plan->local_workers, true)
+                               : 0;
 }
 
 void plan_free(struct plan *plan)
 {
-    hosts_free(&plan->hosts);
-    cargo_free(&plan->cargo);
+    host_list_free(&plan->hosts);
+    sent_files_free(&plan->sent_files);
 }

@@ -58,8 +58,8 @@ int result_folder_prepare(const char *folder, bool *has_results)
     return 0;
 }
 
-/* It covers the key too, so a file under another's name is damaged. */
-static int digest_result(const struct task *task, const struct setup_list *origin,
+/* The digest covers the key too, so a file that has been renamed counts as damaged. */
+static int digest_result(const struct task *task, const struct environment_list *origin,
                          struct digest *digest)
 {
     *digest = task->key;
@@ -67,8 +67,8 @@ static int digest_result(const struct task *task, const struct setup_list *origi
     return digest_file(digest, task->result.fd, task->result.offset, task->result.size);
 }
 
-static int load(struct input *input, struct task *task, struct store *store,
-                struct setup_list *origin, bool *intact)
+static int load(struct input *input, struct task *task, struct shard_store *store,
+                struct environment_list *origin, bool *intact)
 {
     unsigned char bytes[64 * KIB];
     struct digest stated;
@@ -81,19 +81,19 @@ static int load(struct input *input, struct task *task, struct store *store,
          left -= step) {
         step = size_min(left, sizeof bytes);
         if (input_read(input, bytes, step) < 0 ||
-            parcel_append(&task->result, store, bytes, step) < 0)
+            stored_shard_append(&task->result, store, bytes, step) < 0)
             return -1;
     }
-    parcel_complete(&task->result);
+    stored_shard_complete(&task->result);
     if (input_read(input, origin, sizeof *origin) < 0 ||
         input_read(input, &stated, sizeof stated) < 0 || digest_result(task, origin, &found) < 0)
         return -1;
-    *intact = digest_equal(stated, found) && origin->count <= RESULT_MAX_SETUPS;
+    *intact = digest_equal(stated, found) && origin->count <= RESULT_MAX_ENVIRONMENTS;
     return 0;
 }
 
-int result_file_read(const char *folder, struct task *task, struct store *store,
-                     struct setup_list *origin)
+int result_file_read(const char *folder, struct task *task, struct shard_store *store,
+                     struct environment_list *origin)
 {
     struct path path = path_of(folder, task);
     bool intact;
@@ -108,13 +108,13 @@ int result_file_read(const char *folder, struct task *task, struct store *store,
         return fail_at("%s", path.text);
     if (!intact) {
         warning("%s: it is damaged, so its shard is run again", path.text);
-        parcel_free(&task->result);
+        stored_shard_free(&task->result);
     }
     return 0;
 }
 
-/* The folder may be one that others can read, and the final output one that they cannot. A file
- * system without modes refuses, which is no reason to fail. */
+/* Others may be able to read the folder but not the final output. fchmod fails on a file system
+ * without modes, which is ignored. */
 static struct outfile *open_private(const char *path)
 {
     struct outfile *file = outfile_open(path);
@@ -124,9 +124,10 @@ static struct outfile *open_private(const char *path)
     return file;
 }
 
-int result_file_write(const char *folder, const struct task *task, const struct setup_list *origin)
+int result_file_write(const char *folder, const struct task *task,
+                      const struct environment_list *origin)
 {
-    const struct parcel *result = &task->result;
+    const struct stored_shard *result = &task->result;
     struct outfile *file = open_private(path_of(folder, task).text);
     struct input *input = file ? input_range(result->fd, result->offset, result->size, "") : NULL;
     struct digest digest;

@@ -5,143 +5,143 @@
 
 #include "base/pool.h"
 
-/* It is full with this many shards, or with this many bytes in more than two. */
+/* The queue is full at this many shards, or at this many bytes in more than two shards. */
 #define FULL_COUNT 1024
 #define FULL_SIZE (16 * MIB)
 
-struct delivery {
-    struct delivery *next;
-    struct parcel parcel;
+struct queued_result {
+    struct queued_result *next;
+    struct stored_shard stored;
 };
 
-struct outlet {
+struct result_writer {
     struct sink *sink;
-    int bell;
+    int wake_fd;
     pthread_t thread;
     size_t count; /* of the list */
     uint64_t size;
 
     pthread_mutex_t lock; /* guards all below */
     pthread_cond_t changed;
-    struct delivery *first; /* those before `unwritten` are done with */
-    struct delivery *unwritten;
-    struct delivery **end;
+    struct queued_result *first; /* those before `unwritten` have been written */
+    struct queued_result *unwritten;
+    struct queued_result **end;
     bool closing;
-    bool abandoned;
+    bool cancelled;
     bool failed;
     struct error error;
 };
 
-static void *write_all(void *argument)
+static void *write_results(void *argument)
 {
-    struct outlet *outlet = argument;
+    struct result_writer *writer = argument;
 
-    pthread_mutex_lock(&outlet->lock);
-    while (!outlet->failed && !outlet->abandoned && (outlet->unwritten || !outlet->closing)) {
-        const struct delivery *delivery = outlet->unwritten;
+    pthread_mutex_lock(&writer->lock);
+    while (!writer->failed && !writer->cancelled && (writer->unwritten || !writer->closing)) {
+        const struct queued_result *queued = writer->unwritten;
 
-        if (!delivery) {
-            pthread_cond_wait(&outlet->changed, &outlet->lock);
+        if (!queued) {
+            pthread_cond_wait(&writer->changed, &writer->lock);
             continue;
         }
-        pthread_mutex_unlock(&outlet->lock);
-        struct source *source = parcel_open_shard(&delivery->parcel, "result");
-        int status = source ? sink_copy_shard(outlet->sink, source) : -1;
+        pthread_mutex_unlock(&writer->lock);
+        struct source *source = stored_shard_open(&queued->stored, "result");
+        int status = source ? sink_copy_shard(writer->sink, source) : -1;
         source_free(source);
 
-        pthread_mutex_lock(&outlet->lock);
-        outlet->unwritten = delivery->next;
-        outlet->failed = status < 0;
-        if (outlet->failed)
-            outlet->error = *error_last();
-        eventfd_write(outlet->bell, 1);
+        pthread_mutex_lock(&writer->lock);
+        writer->unwritten = queued->next;
+        writer->failed = status < 0;
+        if (writer->failed)
+            writer->error = *error_last();
+        eventfd_write(writer->wake_fd, 1);
     }
-    pthread_mutex_unlock(&outlet->lock);
+    pthread_mutex_unlock(&writer->lock);
     return NULL;
 }
 
-struct outlet *outlet_new(struct sink *sink, int bell)
+struct result_writer *result_writer_new(struct sink *sink, int wake_fd)
 {
-    struct outlet *outlet = allocate(1, sizeof *outlet);
+    struct result_writer *writer = allocate(1, sizeof *writer);
 
-    if (!outlet)
+    if (!writer)
         return NULL;
-    *outlet = (struct outlet){
+    *writer = (struct result_writer){
         .sink = sink,
-        .bell = bell,
+        .wake_fd = wake_fd,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
-        .end = &outlet->first,
+        .end = &writer->first,
     };
-    if (thread_start(&outlet->thread, write_all, outlet) < 0) {
-        free(outlet);
+    if (thread_start(&writer->thread, write_results, writer) < 0) {
+        free(writer);
         return NULL;
     }
-    return outlet;
+    return writer;
 }
 
-int outlet_put(struct outlet *outlet, struct parcel *parcel)
+int result_writer_put(struct result_writer *writer, struct stored_shard *stored)
 {
-    struct delivery *delivery = allocate(1, sizeof *delivery);
+    struct queued_result *queued = allocate(1, sizeof *queued);
 
-    if (!delivery)
+    if (!queued)
         return -1;
-    delivery->parcel = *parcel;
-    outlet->count++;
-    outlet->size += parcel->size;
-    *parcel = (struct parcel){0};
+    queued->stored = *stored;
+    writer->count++;
+    writer->size += stored->size;
+    *stored = (struct stored_shard){0};
 
-    pthread_mutex_lock(&outlet->lock);
-    *outlet->end = delivery;
-    outlet->end = &delivery->next;
-    if (!outlet->unwritten)
-        outlet->unwritten = delivery;
-    pthread_cond_signal(&outlet->changed);
-    pthread_mutex_unlock(&outlet->lock);
+    pthread_mutex_lock(&writer->lock);
+    *writer->end = queued;
+    writer->end = &queued->next;
+    if (!writer->unwritten)
+        writer->unwritten = queued;
+    pthread_cond_signal(&writer->changed);
+    pthread_mutex_unlock(&writer->lock);
     return 0;
 }
 
-int outlet_collect(struct outlet *outlet)
+int result_writer_collect(struct result_writer *writer)
 {
-    pthread_mutex_lock(&outlet->lock);
-    while (outlet->first != outlet->unwritten) {
-        struct delivery *delivery = outlet->first;
+    pthread_mutex_lock(&writer->lock);
+    while (writer->first != writer->unwritten) {
+        struct queued_result *queued = writer->first;
 
-        outlet->first = delivery->next;
-        outlet->count--;
-        outlet->size -= delivery->parcel.size;
-        parcel_free(&delivery->parcel);
-        free(delivery);
+        writer->first = queued->next;
+        writer->count--;
+        writer->size -= queued->stored.size;
+        stored_shard_free(&queued->stored);
+        free(queued);
     }
-    if (!outlet->first)
-        outlet->end = &outlet->first;
+    if (!writer->first)
+        writer->end = &writer->first;
 
-    bool failed = outlet->failed;
-    pthread_mutex_unlock(&outlet->lock);
+    bool failed = writer->failed;
+    pthread_mutex_unlock(&writer->lock);
     if (failed)
-        *error_last() = outlet->error;
+        *error_last() = writer->error;
     return failed ? -1 : 0;
 }
 
-bool outlet_is_full(const struct outlet *outlet)
+bool result_writer_is_full(const struct result_writer *writer)
 {
-    return outlet->count >= FULL_COUNT || (outlet->count > 2 && outlet->size >= FULL_SIZE);
+    return writer->count >= FULL_COUNT || (writer->count > 2 && writer->size >= FULL_SIZE);
 }
 
-int outlet_close(struct outlet *outlet, bool abandon)
+int result_writer_close(struct result_writer *writer, bool cancel)
 {
-    pthread_mutex_lock(&outlet->lock);
-    outlet->closing = true;
-    outlet->abandoned = abandon;
-    pthread_cond_signal(&outlet->changed);
-    pthread_mutex_unlock(&outlet->lock);
-    pthread_join(outlet->thread, NULL);
+    pthread_mutex_lock(&writer->lock);
+    writer->closing = true;
+    writer->cancelled = cancel;
+    pthread_cond_signal(&writer->changed);
+    pthread_mutex_unlock(&writer->lock);
+    pthread_join(writer->thread, NULL);
 
-    /* The caller that abandons has an error of its own to report. */
-    outlet->failed &= !abandon;
-    outlet->unwritten = NULL;
+    /* A caller that cancels has its own error to report. */
+    writer->failed &= !cancel;
+    writer->unwritten = NULL;
 
-    int status = outlet_collect(outlet);
-    free(outlet);
+    int status = result_writer_collect(writer);
+    free(writer);
     return status;
 }

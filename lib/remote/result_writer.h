@@ -1,26 +1,26 @@
-/* Writes results on a thread of its own, so that a slow reader never keeps us from the workers. */
+/* Writes results on a separate thread, so that a slow reader does not block the event loop. */
 #ifndef REMOTE_RESULT_WRITER_H
 #define REMOTE_RESULT_WRITER_H
 
 #include "remote/stored_shard.h"
 #include "stream/sink.h"
 
-struct outlet;
+struct result_writer;
 
-/* Borrows the sink. Writes to the eventfd `bell` whenever outlet_collect has something to do. */
-MUST_CHECK struct outlet *outlet_new(struct sink *sink, int bell);
+/* Borrows the sink. Writes to the eventfd `wake_fd` whenever result_writer_collect has work. */
+MUST_CHECK struct result_writer *result_writer_new(struct sink *sink, int wake_fd);
 
-/* Takes over a parcel that holds a shard, and leaves it empty. */
-MUST_CHECK int outlet_put(struct outlet *outlet, struct parcel *parcel);
+/* Queues a shard and takes ownership of it. `stored` is left empty. */
+MUST_CHECK int result_writer_put(struct result_writer *writer, struct stored_shard *stored);
 
-/* Frees the parcels that have been written. Fails if writing has. */
-MUST_CHECK int outlet_collect(struct outlet *outlet);
+/* Frees the shards that have been written. Fails if a write has failed. */
+MUST_CHECK int result_writer_collect(struct result_writer *writer);
 
-/* Whether so much is unwritten that no more work should be begun. */
-bool outlet_is_full(const struct outlet *outlet);
+/* Whether the queue is so long that no more work should start. */
+bool result_writer_is_full(const struct result_writer *writer);
 
-/* Waits until all is written or, if `abandon`, only the shard that has been begun. Then frees the
- * outlet. */
-MUST_CHECK int outlet_close(struct outlet *outlet, bool abandon);
+/* Waits until everything is written or, with `cancel`, only the current shard. Then frees the
+ * writer. */
+MUST_CHECK int result_writer_close(struct result_writer *writer, bool cancel);
 
 #endif

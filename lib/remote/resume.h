@@ -1,8 +1,8 @@
-/* Keeps results for --resume, and decides which of them may be used again.
+/* Saves results for --resume, and decides which of them may be reused.
  *
- * A result's key covers what can be seen from this machine: see recipe.h. The rest is the setup of
- * the host that made it, which is kept with it. It is used again if all its inputs were known and a
- * host of this run has that setup; or under --trust-command. */
+ * A result's key covers what can be seen from this machine: see command_key.h. The environment of
+ * the host that computed it is saved with it. A result is reused if all its inputs were known and a
+ * host of this run has the same environment, or with --trust-command. */
 #ifndef REMOTE_RESUME_H
 #define REMOTE_RESUME_H
 
@@ -11,22 +11,24 @@
 
 struct resume;
 
-/* Makes the folder, and asks the hosts for their setups if it holds results. Borrows both. Call it
- * while no fleet is running. */
-MUST_CHECK struct resume *resume_open(const struct plan *plan, const struct recipe *recipe);
+/* Creates the folder. If it holds results, asks the hosts for their environments. Borrows both
+ * arguments. No event loop may be running. */
+MUST_CHECK struct resume *resume_open(const struct plan *plan, const struct command_key *key);
 
-/* The recipe, if workers must report their setups for it; or NULL. */
-const struct recipe *resume_known_recipe(const struct resume *resume);
+/* The key if all local inputs are known, or else NULL. Workers report their environments only if
+ * they are known. */
+const struct command_key *resume_complete_key(const struct resume *resume);
 
-/* Call it for each worker, before its first result, with the setup that it has reported; or with
- * NULL for one that was started directly. */
-void resume_add_worker(struct resume *resume, const struct machine *host, const char *setup);
+/* Call it for each worker before its first result, with the environment that it has reported. For a
+ * worker that was started without a script, that is NULL. */
+void resume_add_worker(struct resume *resume, const struct worker_host *host,
+                       const char *environment);
 
-/* Fills in task->result if one has been kept and may be used. Warns, once a run, if it may not. */
-MUST_CHECK int resume_recall(struct resume *resume, struct task *task, struct store *store);
+/* Fills in task->result if a saved one may be reused. If it may not, warns once per run. */
+MUST_CHECK int resume_load(struct resume *resume, struct task *task, struct shard_store *store);
 
-/* Fails, and keeps nothing, if an input has changed during the run. */
-MUST_CHECK int resume_keep(const struct resume *resume, const struct task *task);
+/* Fails, and saves nothing, if an input has changed during the run. */
+MUST_CHECK int resume_save(const struct resume *resume, const struct task *task);
 
 void resume_free(struct resume *resume);
 

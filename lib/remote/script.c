@@ -6,32 +6,33 @@
 #include "base/version.h"
 #include "remote/resume.h"
 
-/* The script signals the process group that has its own number, and so never one that it shares
- * with a launcher. `start` sees to it that there is such a group. */
+/* The script signals only the process group whose id is its own pid, so never a group that it
+ * shares with a launcher. `start` creates that group if needed. */
 static const char start[] = "kill -s 0 -- -$$ 2>/dev/null || ! command -v setsid >/dev/null ||\n"
                             "    exec setsid sh -c \"$trun_script\" sh \"$@\"\n"
                             "eval \"$trun_script\"\n"
                             "}\n";
 
-static const char prologue[] =
-    "trun_folder= trun_part=\n"
-    "trun_tidy() { [ -z \"$trun_folder$trun_part\" ] || rm -rf \"$trun_folder\" \"$trun_part\"; }\n"
-    "trun_abort() { trun_tidy; kill -s KILL -- -$$ $$; }\n"
-    "trap trun_tidy EXIT\n"
-    "trap trun_abort HUP INT PIPE TERM\n";
+static const char prologue[] = "trun_folder= trun_part=\n"
+                               "trun_cleanup() { [ -z \"$trun_folder$trun_part\" ] || rm -rf "
+                               "\"$trun_folder\" \"$trun_part\"; }\n"
+                               "trun_abort() { trun_cleanup; kill -s KILL -- -$$ $$; }\n"
+                               "trap trun_cleanup EXIT\n"
+                               "trap trun_abort HUP INT PIPE TERM\n";
 
-/* trun_fetch NUMBER KEY SIZE MODE leaves the path of that content in $trun_file. A copy is dated
- * long ago, so that writing to it shows, and gets its name only once it is whole. Its checksum is
- * kept beside it, to find other damage. A good copy that another host has put in a shared home
- * meanwhile is not replaced: over NFS that would fail its readers. Where there is no cache to write
- * to, a copy lasts as long as the folder. */
+/* trun_fetch NUMBER KEY SIZE MODE sets $trun_file to the host's copy of a sent file.
+ *
+ * A copy gets its name only once it is complete. It is dated 2001, so that a later write shows in
+ * its mtime, and its checksum is stored beside it to detect other damage. A good copy that another
+ * host has put in a shared home meanwhile is not replaced, because over NFS that would fail its
+ * readers. Without a writable cache, the copy goes into the worker's folder. */
 static const char fetch[] =
     "trun_cache=${XDG_CACHE_HOME:-${HOME:-$trun_folder}/.cache}/tensorutils/sent\n"
     "(umask 077; mkdir -p \"$trun_cache\" && chmod 700 \"$trun_cache\") 2>/dev/null &&\n"
     "    [ -w \"$trun_cache\" ] || trun_cache=$trun_folder\n"
-    "trun_holds() { [ -n \"$(find \"$1\" -size \"$2\"c -mtime +3650 2>/dev/null)\" ]; }\n"
+    "trun_is_cached() { [ -n \"$(find \"$1\" -size \"$2\"c -mtime +3650 2>/dev/null)\" ]; }\n"
     "trun_cksum() {\n"
-    "    while sleep 1 >/dev/null 2>&1; do echo '" SCRIPT_MARK "busy'; done &\n"
+    "    while sleep 1 >/dev/null 2>&1; do echo '" SCRIPT_PREFIX "busy'; done &\n"
     "    trun_crc=$(cksum <\"$1\")\n"
     "    { kill -s KILL $!; wait $!; } 2>/dev/null\n"
     "    [ -n \"$trun_crc\" ]\n"
@@ -39,24 +40,24 @@ static const char fetch[] =
     "trun_matches() { trun_cksum \"$trun_file\" && [ \"$trun_crc\" = \"$1\" ]; }\n"
     "trun_fetch() {\n"
     "    trun_file=$trun_cache/$2 trun_sum=$trun_cache/.$2.cksum\n"
-    "    trun_holds \"$trun_file\" $3 &&\n"
+    "    trun_is_cached \"$trun_file\" $3 &&\n"
     "        { ! $trun_check || trun_matches \"$(cat \"$trun_sum\" 2>/dev/null)\"; } && return\n"
     "    trun_part=$(mktemp \"$trun_file.XXXXXX\") &&\n"
-    "    echo \"" SCRIPT_MARK "want $1\" && head -c $3 >\"$trun_part\" &&\n"
-    "    echo \"" SCRIPT_MARK "got $1\" && read -r trun_verdict &&\n"
+    "    echo \"" SCRIPT_PREFIX "want $1\" && head -c $3 >\"$trun_part\" &&\n"
+    "    echo \"" SCRIPT_PREFIX "got $1\" && read -r trun_reply &&\n"
     "    chmod $4 \"$trun_part\" && touch -m -t 200101010000 \"$trun_part\" &&\n"
-    "    trun_holds \"$trun_part\" $3 && trun_cksum \"$trun_part\" &&\n"
+    "    trun_is_cached \"$trun_part\" $3 && trun_cksum \"$trun_part\" &&\n"
     "    echo \"$trun_crc\" >\"$trun_sum\" || exit 1\n"
-    "    trun_holds \"$trun_file\" $3 && trun_matches \"$trun_crc\" ||\n"
+    "    trun_is_cached \"$trun_file\" $3 && trun_matches \"$trun_crc\" ||\n"
     "        mv -f \"$trun_part\" \"$trun_file\" || exit 1\n"
     "    rm -f \"$trun_part\"\n"
     "    trun_part=\n"
     "}\n";
 
-/* Each of these runs in a subshell, which prints the reason and exits if a check fails. A script
- * that calls a tool gives that tool's --version too, so look into the file as well. */
-static const char setup_checks[] =
-    "trun_unknown() { printf '" SCRIPT_MARK "host %s\\n' \"$1\"; exit; }\n"
+/* These run in a subshell, which prints the reason and exits if a check fails. A wrapper script
+ * also prints its tool's --version, so the file's contents are checked as well. */
+static const char environment_checks[] =
+    "trun_unknown() { printf '" SCRIPT_PREFIX "host %s\\n' \"$1\"; exit; }\n"
     "trun_tool() {\n"
     "    trun_path=$(command -v \"$1\") || trun_unknown \"$1 is not found\"\n"
     "    [ \"$(head -c 4 \"$trun_path\")\" = \"$(printf '\\177ELF')\" ] &&\n"
@@ -70,8 +71,8 @@ static const char setup_checks[] =
     "trun_absent() { [ ! -e \"$1\" ] || trun_unknown \"$1 is a file that was not sent\"; }\n"
     "trun_sums=\n";
 
-static const char setup_answer[] =
-    "echo \"" SCRIPT_MARK "host " SCRIPT_KNOWN "$({ echo \"$trun_sums\"\n"
+static const char environment_answer[] =
+    "echo \"" SCRIPT_PREFIX "host " SCRIPT_CHECKSUM "$({ echo \"$trun_sums\"\n"
     "    env | grep '^TENSORUTILS_' | LC_ALL=C sort; } | cksum)\"\n";
 
 static const char enter_folder[] =
@@ -80,11 +81,12 @@ static const char enter_folder[] =
     "    cd \"$trun_folder\" || exit 1\n"
     "trun_folder=$PWD\n";
 
-/* A new subshell drops a trapped signal that came before it first ran, and would then beat for ever
- * for a command that has ended. So the watchdog is dismissed by USR1, which the script does not
- * trap. TERM is ignored while it is forked: left to itself, that would leave the folder behind.
+/* A new subshell loses a trapped signal that arrives before it first runs, and would then send
+ * heartbeats for ever. So the watchdog is stopped by USR1, which the script does not trap. TERM is
+ * ignored during the fork, because its default action would leave the folder behind.
  *
- * srun --unbuffered gives a terminal, to which no tool would write a stream. */
+ * srun --unbuffered makes standard output a terminal, which tools refuse to write a stream to. So
+ * the output then goes through cat. */
 static const char run[] =
     "trap '' TERM\n"
     "{\n"
@@ -94,7 +96,7 @@ static const char run[] =
     "} </dev/null >/dev/null &\n"
     "trun_watchdog=$!\n"
     "trap trun_abort TERM\n"
-    "echo '" SCRIPT_MARK "ready'\n"
+    "echo '" SCRIPT_PREFIX "ready'\n"
     "if [ -t 1 ]; then\n"
     "    { trun_status=$({ { (\"$@\") 3>&- 4>&-; echo $? >&3; } | cat >&4; } 3>&1); } 4>&1\n"
     "else\n"
@@ -108,95 +110,98 @@ static const char run[] =
     "kill -s USR1 $trun_watchdog 2>/dev/null\n"
     "exit \"${trun_status:-1}\"\n";
 
-/* A script under construction. The first failure sticks. */
-struct draft {
+/* A script being built. `failed` stays set after any failure. */
+struct script_builder {
     struct buffer *text;
     bool failed;
 };
 
-static void put(struct draft *draft, const char *text)
+static void put(struct script_builder *builder, const char *text)
 {
-    draft->failed |= buffer_print(draft->text, "%s", text) < 0;
+    builder->failed |= buffer_print(builder->text, "%s", text) < 0;
 }
 
 /* Nothing is special between single quotes but the single quote. */
-static void put_quoted(struct draft *draft, const char *before, const char *text, const char *after)
+static void put_quoted(struct script_builder *builder, const char *before, const char *text,
+                       const char *after)
 {
-    put(draft, before);
-    put(draft, "'");
+    put(builder, before);
+    put(builder, "'");
     for (const char *quote; (quote = strchr(text, '\'')); text = quote + 1)
-        draft->failed |= buffer_print(draft->text, "%.*s'\\''", (int)(quote - text), text) < 0;
-    put(draft, text);
-    put(draft, "'");
-    put(draft, after);
+        builder->failed |= buffer_print(builder->text, "%.*s'\\''", (int)(quote - text), text) < 0;
+    put(builder, text);
+    put(builder, "'");
+    put(builder, after);
 }
 
-static void put_file(struct draft *draft, const struct cargo_file *file, size_t number, bool local)
+static void put_file(struct script_builder *builder, const struct sent_file *file, size_t number,
+                     bool local)
 {
     const char *mode = file->state.status.st_mode & S_IXUSR ? "500" : "400";
 
     if (local)
-        put_quoted(draft, "trun_file=", file->real_path, "\n");
+        put_quoted(builder, "trun_file=", file->real_path, "\n");
     else
-        draft->failed |= buffer_print(draft->text, "trun_fetch %zu %s-%s %" PRIu64 " %s\n", number,
-                                      digest_phrase(file->content).text, mode,
-                                      (uint64_t)file->state.status.st_size, mode) < 0;
+        builder->failed |= buffer_print(builder->text, "trun_fetch %zu %s-%s %" PRIu64 " %s\n",
+                                        number, digest_phrase(file->content).text, mode,
+                                        (uint64_t)file->state.status.st_size, mode) < 0;
     for (size_t i = 0; i < 2; i++) {
         if (file->names[i])
-            put_quoted(draft, "trun_link \"$trun_file\" ", file->names[i], "\n");
+            put_quoted(builder, "trun_link \"$trun_file\" ", file->names[i], "\n");
     }
 }
 
-/* The files of this machine have been looked at directly. */
-static void put_setup(struct draft *draft, const struct recipe *recipe, const struct machine *host)
+/* Local files have been hashed already, so only other hosts are checked for unsent files. */
+static void put_environment_check(struct script_builder *builder, const struct command_key *key,
+                                  const struct worker_host *host)
 {
-    const struct tool_words *tools = &recipe->tools;
-    const struct buffer *paths = &recipe->host_paths;
+    const struct tool_words *tools = &key->tools;
+    const struct buffer *paths = &key->host_paths;
 
-    put(draft, "(\n");
-    put(draft, setup_checks);
-    put(draft, tools->uses_shell ? "trun_shell\n" : "");
+    put(builder, "(\n");
+    put(builder, environment_checks);
+    put(builder, tools->uses_shell ? "trun_shell\n" : "");
     for (size_t i = 0; i < tools->count; i++) {
         if (tools->words[i].role == WORD_PROGRAM)
-            put_quoted(draft, "trun_tool ", tools->words[i].text, "\n");
+            put_quoted(builder, "trun_tool ", tools->words[i].text, "\n");
     }
     for (size_t at = 0; !host->is_local && at < paths->size;) {
         const char *path = (const char *)paths->data + at;
 
-        put_quoted(draft, "trun_absent ", path, "\n");
+        put_quoted(builder, "trun_absent ", path, "\n");
         at += strlen(path) + 1;
     }
-    put(draft, setup_answer);
-    put(draft, ") </dev/null 2>/dev/null\n");
+    put(builder, environment_answer);
+    put(builder, ") </dev/null 2>/dev/null\n");
 }
 
-static void put_body(struct draft *draft, const struct plan *plan, const struct machine *host,
-                     size_t slot, bool checks_cache)
+static void put_body(struct script_builder *builder, const struct plan *plan,
+                     const struct worker_host *host, size_t slot, bool checks_cache)
 {
-    const struct recipe *recipe = plan->resume ? resume_known_recipe(plan->resume) : NULL;
+    const struct command_key *key = plan->resume ? resume_complete_key(plan->resume) : NULL;
 
-    put(draft, prologue);
-    put_quoted(draft, "export " SCRIPT_HOST_VARIABLE "=", host->name, "");
-    draft->failed |= buffer_print(draft->text, " " SCRIPT_SLOT_VARIABLE "=%zu\n", slot) < 0;
-    if (cargo_count(&plan->cargo) > 0) {
-        put(draft, enter_folder);
-        put(draft, checks_cache ? "trun_check=true\n" : "trun_check=false\n");
-        put(draft, host->is_local ? "" : fetch);
+    put(builder, prologue);
+    put_quoted(builder, "export " SCRIPT_HOST_VARIABLE "=", host->name, "");
+    builder->failed |= buffer_print(builder->text, " " SCRIPT_SLOT_VARIABLE "=%zu\n", slot) < 0;
+    if (sent_files_count(&plan->sent_files) > 0) {
+        put(builder, enter_folder);
+        put(builder, checks_cache ? "trun_check=true\n" : "trun_check=false\n");
+        put(builder, host->is_local ? "" : fetch);
     }
-    for (size_t i = 0; i < cargo_count(&plan->cargo); i++)
-        put_file(draft, cargo_at(&plan->cargo, i), i, host->is_local);
-    if (recipe)
-        put_setup(draft, recipe, host);
-    put(draft, run);
+    for (size_t i = 0; i < sent_files_count(&plan->sent_files); i++)
+        put_file(builder, sent_files_at(&plan->sent_files, i), i, host->is_local);
+    if (key)
+        put_environment_check(builder, key, host);
+    put(builder, run);
 }
 
 /* The braces make the shell read all of it before it runs any. */
-int script_for_command(struct buffer *script, const struct plan *plan, const struct machine *host,
-                       size_t slot, bool checks_cache)
+int script_for_command(struct buffer *script, const struct plan *plan,
+                       const struct worker_host *host, size_t slot, bool checks_cache)
 {
     struct buffer body = {0};
-    struct draft inner = {&body, false};
-    struct draft outer = {script, false};
+    struct script_builder inner = {&body, false};
+    struct script_builder outer = {script, false};
 
     put_body(&inner, plan, host, slot, checks_cache);
     put(&outer, "{\nset --");
@@ -209,20 +214,21 @@ int script_for_command(struct buffer *script, const struct plan *plan, const str
     return inner.failed || outer.failed ? -1 : 0;
 }
 
-int script_for_setup(struct buffer *script, const struct recipe *recipe, const struct machine *host)
+int script_for_environment(struct buffer *script, const struct command_key *key,
+                           const struct worker_host *host)
 {
-    struct draft draft = {script, false};
+    struct script_builder builder = {script, false};
 
-    put(&draft, "{\n");
-    put_setup(&draft, recipe, host);
-    put(&draft, "exit\n}\n");
-    return draft.failed ? -1 : 0;
+    put(&builder, "{\n");
+    put_environment_check(&builder, key, host);
+    put(&builder, "exit\n}\n");
+    return builder.failed ? -1 : 0;
 }
 
 int script_for_ping(struct buffer *script)
 {
     return buffer_print(script, "%s",
-                        "echo \"" SCRIPT_MARK "host $(nproc 2>/dev/null ||"
+                        "echo \"" SCRIPT_PREFIX "host $(nproc 2>/dev/null ||"
                         " getconf _NPROCESSORS_ONLN 2>/dev/null || echo 0)"
                         " $(tinfo --version 2>/dev/null </dev/null)\"; exit\n");
 }

@@ -1,43 +1,43 @@
-/* What the shell on a host is told to do. The host needs no program of ours for it.
+/* The shell scripts that run on a host. They need no program of tensorutils there.
  *
- * The script goes down standard input, and nothing follows until it asks: a shell reads ahead. It
- * speaks in lines on standard output that begin with SCRIPT_MARK:
+ * A script is sent on standard input. Nothing else is sent until it asks, because a shell reads
+ * ahead. It writes lines that begin with SCRIPT_PREFIX to standard output:
  *
- *   want N     send the bytes of cargo file N
- *   got N      send a newline if they were the right ones
+ *   want N     send the bytes of sent file N
+ *   got N      send a newline if the file did not change during the upload
  *   busy       it is reading a large file, and has not hung
  *   ready      from here on, standard input and output are the command's
- *   host ...   the answer to a ping: the cores, then the toolkit's version if it has one; or,
- *              for --resume, the host's setup
+ *   host ...   the answer to a ping: the number of cores, then the version of tensorutils if it is
+ *              installed; or, for --resume, the host's environment
  *
- * A setup is SCRIPT_KNOWN and a checksum of the command's programs and of the TENSORUTILS_
- * variables; or else the reason why the command's inputs cannot be known on that host.
+ * An environment is SCRIPT_CHECKSUM and a checksum of the command's programs and of the
+ * TENSORUTILS_ variables; or else the reason why the command's inputs are not known on that host.
  *
- * While the command runs, SCRIPT_BEAT and a newline go to standard error four times a second. That
- * tells us a busy host from a dead one; and when the write fails, the script knows that we are gone
- * and ends all that it has started. */
+ * While the command runs, SCRIPT_HEARTBEAT and a newline go to standard error four times a second.
+ * That distinguishes a busy host from a dead one. When the write fails, trun has gone, and the
+ * script ends everything that it has started. */
 #ifndef REMOTE_SCRIPT_H
 #define REMOTE_SCRIPT_H
 
 #include "remote/command_key.h"
 
-#define SCRIPT_MARK "@trun "
-#define SCRIPT_KNOWN "checksum "
-#define SCRIPT_BEAT '\036'
+#define SCRIPT_PREFIX "@trun "
+#define SCRIPT_CHECKSUM "checksum "
+#define SCRIPT_HEARTBEAT '\036'
 
-/* By this long after its launcher has gone, a script has noticed. */
+/* A script notices within this time that its launcher has gone. */
 #define SCRIPT_NOTICE_SECONDS 0.4
 
-/* Tell the command where it runs: the host's name, and the worker's number there from 0. */
+/* These give the command its host's name, and its worker's number on that host, from 0. */
 #define SCRIPT_HOST_VARIABLE "TRUN_HOST"
 #define SCRIPT_SLOT_VARIABLE "TRUN_SLOT"
 
-/* All append. With `checks_cache`, a cached copy of a sent file is read through before it is used.
- */
+/* All of these append to `script`. With `checks_cache`, the checksum of a cached sent file is
+ * verified before the file is used. */
 MUST_CHECK int script_for_command(struct buffer *script, const struct plan *plan,
-                                  const struct machine *host, size_t slot, bool checks_cache);
-MUST_CHECK int script_for_setup(struct buffer *script, const struct recipe *recipe,
-                                const struct machine *host);
+                                  const struct worker_host *host, size_t slot, bool checks_cache);
+MUST_CHECK int script_for_environment(struct buffer *script, const struct command_key *key,
+                                      const struct worker_host *host);
 MUST_CHECK int script_for_ping(struct buffer *script);
 
 #endif

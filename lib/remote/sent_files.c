@@ -12,39 +12,39 @@ static const char *without_dot(const char *path)
     return path;
 }
 
-int cargo_add(struct cargo *cargo, const char *path)
+int sent_files_add(struct sent_files *sent_files, const char *path)
 {
-    struct cargo_file file = {.path = path, .fd = -1};
+    struct sent_file file = {.path = path, .fd = -1};
 
-    for (size_t i = 0; i < cargo_count(cargo); i++) {
-        if (strcmp(without_dot(cargo_at(cargo, i)->path), without_dot(path)) == 0)
+    for (size_t i = 0; i < sent_files_count(sent_files); i++) {
+        if (strcmp(without_dot(sent_files_at(sent_files, i)->path), without_dot(path)) == 0)
             return 0;
     }
-    return buffer_append(&cargo->files, &file, sizeof file);
+    return buffer_append(&sent_files->files, &file, sizeof file);
 }
 
-static int choose_names(const struct cargo *cargo, struct cargo_file *file)
+static int choose_names(const struct sent_files *sent_files, struct sent_file *file)
 {
     const char *path = without_dot(file->path);
     const char *name = basename(path);
-    const char *rival = NULL;
+    const char *same_name = NULL;
 
-    for (size_t i = 0; i < cargo_count(cargo); i++) {
-        const struct cargo_file *other = cargo_at(cargo, i);
+    for (size_t i = 0; i < sent_files_count(sent_files); i++) {
+        const struct sent_file *other = sent_files_at(sent_files, i);
 
         if (other != file && strcmp(basename(other->path), name) == 0)
-            rival = other->path;
+            same_name = other->path;
     }
-    if (!rival || name == path)
+    if (!same_name || name == path)
         file->names[0] = name;
     if (name != path && *path != '/' && strncmp(path, "../", 3) != 0 && !strstr(path, "/../"))
         file->names[1] = path;
     if (!file->names[0] && !file->names[1])
-        return fail_usage("would be sent under the same name as %s", rival);
+        return fail_usage("would be sent under the same name as %s", same_name);
     return 0;
 }
 
-static int load_file(struct cargo_file *file, bool hashed)
+static int load_file(struct sent_file *file, bool hashed)
 {
     const struct stat *status = &file->state.status;
 
@@ -60,27 +60,27 @@ static int load_file(struct cargo_file *file, bool hashed)
     return hashed ? digest_file(&file->content, file->fd, 0, (uint64_t)status->st_size) : 0;
 }
 
-int cargo_load(struct cargo *cargo, bool hashed)
+int sent_files_load(struct sent_files *sent_files, bool hashed)
 {
-    for (size_t i = 0; i < cargo_count(cargo); i++) {
-        struct cargo_file *file = cargo_at(cargo, i);
+    for (size_t i = 0; i < sent_files_count(sent_files); i++) {
+        struct sent_file *file = sent_files_at(sent_files, i);
 
-        if (load_file(file, hashed) < 0 || choose_names(cargo, file) < 0)
+        if (load_file(file, hashed) < 0 || choose_names(sent_files, file) < 0)
             return fail_at("%s", file->path);
     }
     return 0;
 }
 
-bool cargo_is_here(const struct cargo *cargo)
+bool sent_files_are_in_place(const struct sent_files *sent_files)
 {
-    for (size_t i = 0; i < cargo_count(cargo); i++) {
-        if (strchr(without_dot(cargo_at(cargo, i)->path), '/'))
+    for (size_t i = 0; i < sent_files_count(sent_files); i++) {
+        if (strchr(without_dot(sent_files_at(sent_files, i)->path), '/'))
             return false;
     }
     return true;
 }
 
-int cargo_check_unchanged(const struct cargo_file *file)
+int sent_file_check_unchanged(const struct sent_file *file)
 {
     if (file_state_check(file->fd, &file->state) == 0)
         return 0;
@@ -88,14 +88,14 @@ int cargo_check_unchanged(const struct cargo_file *file)
     return fail_at("%s", file->path);
 }
 
-void cargo_free(struct cargo *cargo)
+void sent_files_free(struct sent_files *sent_files)
 {
-    for (size_t i = 0; i < cargo_count(cargo); i++) {
-        struct cargo_file *file = cargo_at(cargo, i);
+    for (size_t i = 0; i < sent_files_count(sent_files); i++) {
+        struct sent_file *file = sent_files_at(sent_files, i);
 
         if (file->fd >= 0)
             close(file->fd);
         free(file->real_path);
     }
-    buffer_free(&cargo->files);
+    buffer_free(&sent_files->files);
 }

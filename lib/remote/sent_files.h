@@ -6,45 +6,46 @@
 #include "base/file_state.h"
 #include "remote/digest.h"
 
-struct cargo_file {
+struct sent_file {
     const char *path;
     char *real_path;
     int fd;
     struct file_state state; /* when it was hashed */
     struct digest content;
 
-    /* In the folder, and either may be NULL: the last part of its path, unless another file has
-     * that too; and the whole, if that leads down from the current folder. */
+    /* Its names in the worker's folder; either may be NULL. The first is its base name, unless
+     * another file has the same one. The second is its whole path, if that is relative and has no
+     * "..". */
     const char *names[2];
 };
 
 /* All zero is no files. */
-struct cargo {
+struct sent_files {
     struct buffer files;
 };
 
-static inline size_t cargo_count(const struct cargo *cargo)
+static inline size_t sent_files_count(const struct sent_files *sent_files)
 {
-    return cargo->files.size / sizeof(struct cargo_file);
+    return sent_files->files.size / sizeof(struct sent_file);
 }
 
-static inline struct cargo_file *cargo_at(const struct cargo *cargo, size_t index)
+static inline struct sent_file *sent_files_at(const struct sent_files *sent_files, size_t index)
 {
-    return (struct cargo_file *)(void *)cargo->files.data + index;
+    return (struct sent_file *)(void *)sent_files->files.data + index;
 }
 
-/* Only notes the path, which it borrows. */
-MUST_CHECK int cargo_add(struct cargo *cargo, const char *path);
+/* Borrows the path, and does not open the file yet. */
+MUST_CHECK int sent_files_add(struct sent_files *sent_files, const char *path);
 
-/* Opens the files and names them; and, if `hashed`, reads them for their `content`. */
-MUST_CHECK int cargo_load(struct cargo *cargo, bool hashed);
+/* Opens the files and chooses their names. If `hashed`, it also computes each `content`. */
+MUST_CHECK int sent_files_load(struct sent_files *sent_files, bool hashed);
 
-/* Whether every file has its name in the current folder already. */
-bool cargo_is_here(const struct cargo *cargo);
+/* Whether every file is in the current folder, so that local workers can run there. */
+bool sent_files_are_in_place(const struct sent_files *sent_files);
 
 /* Fails if a file has been written to since it was loaded. */
-MUST_CHECK int cargo_check_unchanged(const struct cargo_file *file);
+MUST_CHECK int sent_file_check_unchanged(const struct sent_file *file);
 
-void cargo_free(struct cargo *cargo);
+void sent_files_free(struct sent_files *sent_files);
 
 #endif

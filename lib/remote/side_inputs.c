@@ -46,7 +46,7 @@ int side_inputs_add(struct side_inputs *inputs, const char *path, bool may_appea
     if (!is_new)
         return 0;
 
-    /* Its state is noted first, so that a change while it is hashed is found too. */
+    /* Its state is recorded first, so that a change during hashing is detected too. */
     if (watch_file(&inputs->watch, path) < 0)
         return -1;
 

@@ -7,18 +7,18 @@
 
 /* Set `hashes`, and leave the rest zero. */
 struct side_inputs {
-    bool hashes; /* read each file that is added */
+    bool hashes; /* hash the contents of each file that is added */
     struct digest content;
     struct watch watch;
     struct set paths;
-    struct phrase unknown; /* why these may not be all of them, or "" */
+    struct phrase unknown; /* why the list may be incomplete, or "" */
 };
 
-/* Watches a path and hashes its contents, if it leads to a regular file. If it leads nowhere and
- * `may_appear`, it is watched for that. */
+/* If the path is a regular file, watches it and hashes it. If it does not exist and `may_appear` is
+ * set, watches for its creation. */
 MUST_CHECK int side_inputs_add(struct side_inputs *inputs, const char *path, bool may_appear);
 
-/* Keeps the first reason that it is given. */
+/* Records why the inputs are not all known. The first reason is kept. */
 PRINTF_LIKE(2, 3) void side_inputs_set_unknown(struct side_inputs *inputs, const char *format, ...);
 
 void side_inputs_free(struct side_inputs *inputs);

@@ -1,4 +1,4 @@
-/* Turns signals into something that poll can wait for. */
+/* Turns signals into events on an eventfd, for poll. */
 #ifndef REMOTE_SIGNALS_H
 #define REMOTE_SIGNALS_H
 
@@ -10,13 +10,13 @@
  * eventfd readable. Threads may write to it too. */
 MUST_CHECK int signals_defer(void);
 
-/* Whether such a signal is waiting. */
+/* Whether a fatal signal has been deferred. */
 bool signals_interrupted(void);
 
 /* Whether a child has exited since the last call. */
 bool signals_take_child_exit(void);
 
-/* Restores the handlers and raises the signal that was waiting. The caller closes the eventfd. */
+/* Restores the handlers and raises the deferred signal. The caller closes the eventfd. */
 void signals_resume(void);
 
 #endif

@@ -8,7 +8,7 @@
 #include "base/text.h"
 
 struct expansion {
-    struct hosts *hosts;
+    struct host_list *hosts;
     const char *tasks; /* what is left of the list */
     uint64_t slots;
     uint64_t repeats; /* nodes still to get `slots` */
@@ -34,7 +34,7 @@ bool slurm_has_allocation(void)
     return *variable("SLURM_JOB_ID", "SLURM_JOBID") && *node_list();
 }
 
-int slurm_add_allocation(struct hosts *hosts)
+int slurm_add_allocation(struct host_list *hosts)
 {
     const char *tasks = getenv("SLURM_TASKS_PER_NODE");
 
@@ -71,7 +71,7 @@ static int add_node(struct expansion *expansion)
     if (expansion->repeats == 0 && read_tasks(expansion) < 0)
         return -1;
     expansion->repeats--;
-    return hosts_add(expansion->hosts, expansion->name.text, expansion->slots, false);
+    return host_list_add(expansion->hosts, expansion->name.text, expansion->slots, false);
 }
 
 static int fail_nodes(const char *text)
@@ -79,8 +79,8 @@ static int fail_nodes(const char *text)
     return fail("found the nodes '%s', expected a list such as a[01-04,07],b", text);
 }
 
-/* Adds every name that the pattern at *cursor stands for, each after the first `length` bytes of
- * expansion->name, and moves past the pattern. */
+/* Adds every name that the pattern at *cursor expands to, and moves past the pattern. The first
+ * `length` bytes of expansion->name are their common prefix. */
 static int expand(struct expansion *expansion, const char **cursor, size_t length)
 {
     char *name = expansion->name.text;
@@ -119,7 +119,7 @@ static int expand(struct expansion *expansion, const char **cursor, size_t lengt
     return at == close ? 0 : fail_nodes(pattern);
 }
 
-int slurm_add_nodes(struct hosts *hosts, const char *nodes, const char *tasks)
+int slurm_add_nodes(struct host_list *hosts, const char *nodes, const char *tasks)
 {
     struct expansion expansion = {.hosts = hosts, .tasks = tasks};
     const char *at = nodes;

@@ -7,10 +7,10 @@
 bool slurm_has_allocation(void);
 
 /* Adds its nodes, with a slot for each task. */
-MUST_CHECK int slurm_add_allocation(struct hosts *hosts);
+MUST_CHECK int slurm_add_allocation(struct host_list *hosts);
 
 /* The same from Slurm's notation, as in "gpu[01-03,07],big" and "2(x4),1". Nodes beyond `tasks`
  * get one slot. */
-MUST_CHECK int slurm_add_nodes(struct hosts *hosts, const char *nodes, const char *tasks);
+MUST_CHECK int slurm_add_nodes(struct host_list *hosts, const char *nodes, const char *tasks);
 
 #endif

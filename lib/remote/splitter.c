@@ -23,7 +23,7 @@ static int follow_outer_block(struct splitter *splitter, enum wire_kind kind, ui
         return wire_version_of(&splitter->header, &splitter->version);
     }
     if (kind == WIRE_RECORD)
-        return fail("found a record outside any shard, expected shards as tshard cuts them");
+        return fail("found a record outside any shard, expected shards from tshard");
     if (kind != WIRE_SHARD && kind != WIRE_END)
         return fail("found %s at byte %" PRIu64 ", expected a shard or the end marker",
                     wire_kind_phrase(kind), offset);
@@ -72,15 +72,15 @@ static int take_header(struct splitter *splitter, struct bytes *rest)
     return splitter->header_size == 0 ? follow_block(splitter) : 0;
 }
 
-int splitter_feed(struct splitter *splitter, struct store *store, struct bytes *rest,
-                  struct parcel *shard)
+int splitter_feed(struct splitter *splitter, struct shard_store *store, struct bytes *rest,
+                  struct stored_shard *shard)
 {
-    struct parcel *parcel = &splitter->parcel;
+    struct stored_shard *current = &splitter->current;
 
     while (!splitter->in_shard && rest->size > 0) {
         if (take_header(splitter, rest) < 0 ||
             (splitter->in_shard &&
-             parcel_append(parcel, store, &splitter->header, sizeof splitter->header) < 0))
+             stored_shard_append(current, store, &splitter->header, sizeof splitter->header) < 0))
             return -1;
     }
 
@@ -93,19 +93,20 @@ int splitter_feed(struct splitter *splitter, struct store *store, struct bytes *
         if (step == 0 && take_header(splitter, rest) < 0)
             return -1;
     }
-    if (rest->data > start && parcel_append(parcel, store, start, (size_t)(rest->data - start)) < 0)
+    if (rest->data > start &&
+        stored_shard_append(current, store, start, (size_t)(rest->data - start)) < 0)
         return -1;
-    if (parcel->size > 0 && !splitter->in_shard) {
-        parcel_complete(parcel);
-        *shard = *parcel;
-        *parcel = (struct parcel){0};
-        return splitter->version == WIRE_CHECKED ? parcel_remove_checksums(shard, store) : 0;
+    if (current->size > 0 && !splitter->in_shard) {
+        stored_shard_complete(current);
+        *shard = *current;
+        *current = (struct stored_shard){0};
+        return splitter->version == WIRE_CHECKED ? stored_shard_remove_checksums(shard, store) : 0;
     }
     return 0;
 }
 
-int splitter_find(struct splitter *splitter, struct store *store, struct input *file,
-                  struct parcel *shard)
+int splitter_find(struct splitter *splitter, struct shard_store *store, struct input *file,
+                  struct stored_shard *shard)
 {
     for (uint64_t start = 0; file->position < file->end;) {
         bool was_in_shard = splitter->in_shard;
@@ -125,9 +126,10 @@ int splitter_find(struct splitter *splitter, struct store *store, struct input *
         splitter->position += splitter->body_left;
         splitter->body_left = 0;
         if (was_in_shard && !splitter->in_shard) {
-            *shard =
-                (struct parcel){.fd = file->fd, .offset = start, .size = file->position - start};
-            return splitter->version == WIRE_CHECKED ? parcel_remove_checksums(shard, store) : 0;
+            *shard = (struct stored_shard){
+                .fd = file->fd, .offset = start, .size = file->position - start};
+            return splitter->version == WIRE_CHECKED ? stored_shard_remove_checksums(shard, store)
+                                                     : 0;
         }
     }
     return 0;
@@ -146,6 +148,6 @@ int splitter_check_end(const struct splitter *splitter)
 
 void splitter_free(struct splitter *splitter)
 {
-    parcel_free(&splitter->parcel);
+    stored_shard_free(&splitter->current);
     *splitter = (struct splitter){0};
 }

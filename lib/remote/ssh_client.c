@@ -17,20 +17,20 @@
 /* No more input is taken while this much waits for the socket. */
 #define QUEUE_LIMIT (256 * KIB)
 
-#define TRANSIT_SIZE (256 * KIB)
+#define BUFFER_SIZE (256 * KIB)
 
-/* libssh2 cannot cope with half a packet sent when it needs to send another, as it does to answer
- * a change of keys or widen a window. So its packets always go whole into a queue of ours. */
+/* libssh2 fails if a packet is half sent when it must send another, as it does for a key exchange
+ * or a window adjustment. So each packet goes whole into our own queue. */
 struct client {
     LIBSSH2_SESSION *session;
     LIBSSH2_CHANNEL *channel;
     int socket;
     struct buffer queue;
-    size_t flushed;      /* of the queue */
-    struct buffer inbox; /* read from the socket, many packets at a time */
-    size_t taken;        /* of the inbox */
-    bool drained;        /* the socket will give no more */
-    bool hung_up;        /* and libssh2 may know it, as it has nothing left to pass on */
+    size_t flushed;         /* of the queue */
+    struct buffer received; /* read from the socket, many packets at a time */
+    size_t taken;           /* of `received` */
+    bool drained;           /* the socket will give no more */
+    bool hung_up;           /* report the closed socket to libssh2 */
 
     struct buffer input; /* from standard input */
     size_t input_sent;
@@ -39,7 +39,7 @@ struct client {
         INPUT_ENDED,
         INPUT_CLOSED, /* the host has been told */
     } input_state;
-    struct buffer transit;
+    struct buffer output;
 };
 
 static ssize_t queue_packet(libssh2_socket_t socket, const void *data, size_t size, int flags,
@@ -52,22 +52,22 @@ static ssize_t queue_packet(libssh2_socket_t socket, const void *data, size_t si
     return buffer_append(&client->queue, data, size) < 0 ? -ENOMEM : (ssize_t)size;
 }
 
-static ssize_t take_from_inbox(libssh2_socket_t socket, void *data, size_t size, int flags,
-                               void **context)
+static ssize_t take_received(libssh2_socket_t socket, void *data, size_t size, int flags,
+                             void **context)
 {
     struct client *client = *context;
 
     (void)socket;
     (void)flags;
-    size = size_min(size, client->inbox.size - client->taken);
+    size = size_min(size, client->received.size - client->taken);
     if (size == 0)
         return client->hung_up ? -ECONNRESET : -EAGAIN;
-    memcpy(data, client->inbox.data + client->taken, size);
+    memcpy(data, client->received.data + client->taken, size);
     client->taken += size;
     return (ssize_t)size;
 }
 
-/* A connection that is lost shows when it is read, after all that came before. */
+/* A lost connection is reported by the next read, after the data that came before it. */
 static void flush_queue(struct client *client)
 {
     struct buffer *queue = &client->queue;
@@ -87,11 +87,11 @@ static void flush_queue(struct client *client)
     }
 }
 
-static void fill_inbox(struct client *client)
+static void receive(struct client *client)
 {
-    ssize_t count = recv(client->socket, client->inbox.data, TRANSIT_SIZE, MSG_DONTWAIT);
+    ssize_t count = recv(client->socket, client->received.data, BUFFER_SIZE, MSG_DONTWAIT);
 
-    client->inbox.size = count > 0 ? (size_t)count : 0;
+    client->received.size = count > 0 ? (size_t)count : 0;
     client->taken = 0;
     client->drained = count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR);
 }
@@ -101,14 +101,14 @@ static int copy_stream(struct client *client, int stream, int fd, bool *moved)
 {
     for (;;) {
         ssize_t count = libssh2_channel_read_ex(client->channel, stream,
-                                                (char *)client->transit.data, TRANSIT_SIZE);
+                                                (char *)client->output.data, BUFFER_SIZE);
 
         if (count == 0 || count == LIBSSH2_ERROR_EAGAIN)
             return 0;
         if (count < 0)
             return ssh_fail(client->session, "the connection was lost");
         *moved = true;
-        if (io_write(fd, client->transit.data, (size_t)count) < 0)
+        if (io_write(fd, client->output.data, (size_t)count) < 0)
             return -1;
     }
 }
@@ -139,21 +139,21 @@ static int exchange_bytes(struct client *client, bool may_wait)
 {
     bool wants_input =
         client->input_state == INPUT_OPEN && client->input_sent == client->input.size;
-    bool inbox_empty = client->taken == client->inbox.size;
+    bool all_taken = client->taken == client->received.size;
     struct pollfd watched[] = {
         {client->socket, (short)(POLLIN | (client->queue.size > 0 ? POLLOUT : 0)), 0},
         {wants_input ? STDIN_FILENO : -1, POLLIN, 0},
     };
-    if (poll(watched, COUNT_OF(watched), may_wait && inbox_empty ? -1 : 0) < 0)
+    if (poll(watched, COUNT_OF(watched), may_wait && all_taken ? -1 : 0) < 0)
         return errno == EINTR ? 0 : fail_errno("cannot wait for the host");
     if (watched[1].revents) {
-        if (io_read(STDIN_FILENO, client->input.data, TRANSIT_SIZE, &client->input.size) < 0)
+        if (io_read(STDIN_FILENO, client->input.data, BUFFER_SIZE, &client->input.size) < 0)
             return -1;
         client->input_sent = 0;
         client->input_state = client->input.size > 0 ? INPUT_OPEN : INPUT_ENDED;
     }
-    if (watched[0].revents & ~POLLOUT && inbox_empty)
-        fill_inbox(client);
+    if (watched[0].revents & ~POLLOUT && all_taken)
+        receive(client);
     return 0;
 }
 
@@ -174,7 +174,7 @@ static int pump(struct client *client)
         if (!moved && client->drained)
             return fail("the host closed the connection");
 
-        /* A queue that is about to empty makes room for input that has been read already. */
+        /* If the queue gets space, buffered input can be sent, so do not block. */
         bool was_full = client->queue.size >= QUEUE_LIMIT;
         flush_queue(client);
         if (exchange_bytes(client, !moved && !(was_full && client->queue.size < QUEUE_LIMIT)) < 0)
@@ -196,7 +196,7 @@ static int take_exit_status(struct client *client, int *exit_status)
 }
 
 /* libssh2 takes its callbacks as pointers to data. */
-static void take_over_socket(struct client *client)
+static void set_socket_callbacks(struct client *client)
 {
     const union {
         LIBSSH2_SEND_FUNC((*function));
@@ -205,7 +205,7 @@ static void take_over_socket(struct client *client)
     const union {
         LIBSSH2_RECV_FUNC((*function));
         void *data;
-    } receiver = {take_from_inbox};
+    } receiver = {take_received};
 
     libssh2_session_set_blocking(client->session, 0);
     libssh2_session_callback_set(client->session, LIBSSH2_CALLBACK_SEND, sender.data);
@@ -214,14 +214,14 @@ static void take_over_socket(struct client *client)
 
 static int run(struct client *client, const char *command, int *exit_status)
 {
-    if (buffer_reserve(&client->input, TRANSIT_SIZE) < 0 ||
-        buffer_reserve(&client->inbox, TRANSIT_SIZE) < 0 ||
-        buffer_reserve(&client->transit, TRANSIT_SIZE) < 0)
+    if (buffer_reserve(&client->input, BUFFER_SIZE) < 0 ||
+        buffer_reserve(&client->received, BUFFER_SIZE) < 0 ||
+        buffer_reserve(&client->output, BUFFER_SIZE) < 0)
         return -1;
     client->channel = libssh2_channel_open_session(client->session);
     if (!client->channel || libssh2_channel_exec(client->channel, command) != 0)
         return ssh_fail(client->session, "cannot start a command");
-    take_over_socket(client);
+    set_socket_callbacks(client);
     if (pump(client) < 0 || take_exit_status(client, exit_status) < 0)
         return -1;
     libssh2_session_disconnect(client->session, "done");
@@ -256,9 +256,9 @@ int ssh_client_run(const char *destination, const char *config_path, const char 
     libssh2_exit();
     ssh_config_free(&config);
     buffer_free(&client.queue);
-    buffer_free(&client.inbox);
+    buffer_free(&client.received);
     buffer_free(&client.input);
-    buffer_free(&client.transit);
+    buffer_free(&client.output);
     return status;
 }
 #else

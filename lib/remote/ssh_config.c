@@ -26,8 +26,8 @@ static const char *const keywords[SSH_SETTING_COUNT] = {
     [SSH_GLOBAL_KNOWN_HOSTS] = "GlobalKnownHostsFile",
 };
 
-/* To ignore these would be to take another route or trust other keys than the user has asked for.
- * The last two are met only where there is no OpenSSH client to resolve them. */
+/* Ignoring these would use another route, or trust other keys, than the user asked for. The last
+ * two occur only if there is no OpenSSH client to resolve them. */
 static const char *const unsupported[] = {
     "ProxyJump",         "ProxyCommand",    "RevokedHostKeys",
     "KnownHostsCommand", "CertificateFile", "BindInterface",
@@ -93,8 +93,8 @@ static int add_word(struct buffer *words, const char *word)
     return buffer_append(words, word, strlen(word) + 1);
 }
 
-/* The first value of a setting wins, but identities add up. `ssh -G` quotes nothing, so a lone
- * path may have blanks. */
+/* The first value of a setting is used, but identities accumulate. `ssh -G` quotes nothing, so a
+ * setting that takes one path may contain blanks. */
 static int take_setting(struct ssh_config *config, enum ssh_setting setting, char *value)
 {
     struct buffer *words = &config->settings[setting];
@@ -118,9 +118,10 @@ static int take_line(struct ssh_config *config, const char *keyword, char *value
             (!applies && strcasecmp(keyword, "Match") != 0))
             continue;
         if (strcasecmp(value, "none") != 0)
-            return fail("the SSH configuration has %s, which the libssh2 transport cannot honour: "
-                        "use the OpenSSH client",
-                        unsupported[i]);
+            return fail(
+                "the SSH configuration has %s, which the libssh2 transport does not support: "
+                "use the OpenSSH client",
+                unsupported[i]);
         config->seen_unsupported |= 1U << i;
     }
     for (enum ssh_setting setting = 0; applies && setting < SSH_SETTING_COUNT; setting++) {
@@ -200,7 +201,7 @@ static int read_file(struct ssh_config *config, const char *destination, const c
     return status;
 }
 
-/* What % stands for before each of `letters`. */
+/* The values of %-tokens, in the order of `letters`. */
 struct tokens {
     const char *letters;
     const char *values[8];
@@ -261,7 +262,7 @@ static int complete_all(struct ssh_config *config, const char *host, const char 
     const struct tokens of_name = {"%h", {"%", host}, home};
     const char *name = ssh_config_word(config, SSH_HOST_NAME, NULL);
 
-    /* The % of an IPv6 address leads its zone. */
+    /* In an IPv6 address, % begins the zone and is not a token. */
     if (complete(config, SSH_HOST_NAME, (const char *const[]){host, NULL},
                  name && !strchr(name, ':') ? &of_name : NULL) < 0 ||
         complete(config, SSH_PORT, port, NULL) < 0 ||

@@ -1,4 +1,4 @@
-/* How to reach a host, by the user's OpenSSH configuration. */
+/* Reads the user's OpenSSH configuration for a host. */
 #ifndef REMOTE_SSH_CONFIG_H
 #define REMOTE_SSH_CONFIG_H
 
@@ -23,22 +23,22 @@ struct ssh_config {
     unsigned seen_unsupported;                 /* as bits, those that have been set to "none" */
 };
 
-/* Asks the OpenSSH client what it makes of [USER@]HOST, or reads the file itself if there is none.
- * `path` is NULL for the user's own. A setting that matters and would not be honoured is an error.
- * Afterwards the name, port, user and lists of files are set, with ~ and % expanded. */
+/* Runs `ssh -G` for [USER@]HOST or, if there is no ssh, parses the file. `path` is NULL for the
+ * user's own. An unsupported setting that affects routing or trust is an error. Afterwards the
+ * name, port, user and lists of files are set, with ~ and % expanded. */
 MUST_CHECK int ssh_config_load(struct ssh_config *config, const char *destination,
                                const char *path);
 
-/* Takes what the text of a file says of `host`, unless it is set already. Cuts the text up.
- * With `host` NULL, as for the output of `ssh -G`, all of it applies. */
+/* Applies the settings for `host` that are not set already. Modifies the text. If `host` is NULL,
+ * as for the output of `ssh -G`, every line applies. */
 MUST_CHECK int ssh_config_parse(struct ssh_config *config, char *text, const char *host);
 
 /* The word after `previous`, or the first if that is NULL; or NULL. */
 const char *ssh_config_word(const struct ssh_config *config, enum ssh_setting setting,
                             const char *previous);
 
-/* Whether a name is among patterns with * and ?, and not among those with a ! before them. They
- * are separated by commas or blanks. */
+/* Whether a name matches one of the patterns, and none of those that begin with "!". Patterns may
+ * have * and ?, and are separated by commas or blanks. */
 bool ssh_matches(const char *patterns, const char *name);
 
 void ssh_config_free(struct ssh_config *config);

@@ -57,8 +57,8 @@ static int open_socket(const char *host, const char *port)
     return fd;
 }
 
-/* Offers those of a list of names that libssh2 has, and returns false if that is none. It would
- * drop the others itself, but 1.10 does so by a memcpy that overlaps. */
+/* Offers those of `names` that libssh2 supports, and returns false if there are none. libssh2 would
+ * drop the others itself, but 1.10 does so with an overlapping memcpy. */
 static bool prefer(LIBSSH2_SESSION *session, int method, const char *names)
 {
     const char **supported = NULL;
@@ -79,7 +79,7 @@ static bool prefer(LIBSSH2_SESSION *session, int method, const char *names)
     return *chosen.text && libssh2_session_method_pref(session, method, chosen.text) == 0;
 }
 
-/* The host must be asked for a kind of key that is known, or another would look like a change. */
+/* Ask for a type of key that is in known_hosts. Any other type would look like a changed key. */
 static int prefer_known_keys(LIBSSH2_SESSION *session, const struct known_hosts *known)
 {
     static const struct {
@@ -120,7 +120,7 @@ static int prefer_known_keys(LIBSSH2_SESSION *session, const struct known_hosts 
 }
 
 /* The defaults include arcfour, 3DES and MD5. */
-static int prefer_sound_methods(LIBSSH2_SESSION *session)
+static int prefer_secure_methods(LIBSSH2_SESSION *session)
 {
     static const char exchanges[] =
         "curve25519-sha256,curve25519-sha256@libssh.org,ecdh-sha2-nistp256,ecdh-sha2-nistp384,"
@@ -145,7 +145,7 @@ static int prefer_sound_methods(LIBSSH2_SESSION *session)
     return 0;
 }
 
-static int shake_hands(LIBSSH2_SESSION *session, int fd, const struct known_hosts *known)
+static int handshake(LIBSSH2_SESSION *session, int fd, const struct known_hosts *known)
 {
     int status = libssh2_session_handshake(session, fd);
     size_t size = 0;
@@ -167,10 +167,10 @@ struct login {
     const char *user;
     bool tried_any;
     bool tried_rsa;
-    bool met_locked_file;
+    bool has_encrypted_key;
 };
 
-/* Whether the file beside a private key, with its public half, has this text. */
+/* Whether the .pub file of a private key contains this text. */
 static bool public_file_has(const char *identity, const char *text)
 {
     char path[PATH_MAX];
@@ -238,7 +238,7 @@ static bool try_files(struct login *login)
             return true;
         login->tried_any = true;
         login->tried_rsa |= public_file_has(path, "ssh-rsa ");
-        login->met_locked_file |=
+        login->has_encrypted_key |=
             status == LIBSSH2_ERROR_FILE || status == LIBSSH2_ERROR_KEYFILE_AUTH_FAILED;
     }
     return false;
@@ -256,7 +256,7 @@ static int authenticate(LIBSSH2_SESSION *session, const struct ssh_config *confi
                     ? "; libssh2 before 1.11 cannot log in with RSA keys, so use an Ed25519 one or "
                       "the OpenSSH client"
                     : "",
-                login.met_locked_file ? "; a key with a passphrase must be in ssh-agent" : "");
+                login.has_encrypted_key ? "; a key with a passphrase must be in ssh-agent" : "");
 }
 
 int ssh_login(LIBSSH2_SESSION *session, const struct ssh_config *config, int *socket_fd)
@@ -267,8 +267,8 @@ int ssh_login(LIBSSH2_SESSION *session, const struct ssh_config *config, int *so
     *socket_fd = open_socket(ssh_config_word(config, SSH_HOST_NAME, NULL),
                              ssh_config_word(config, SSH_PORT, NULL));
     if (*socket_fd >= 0 && known_hosts_load(&known, config) == 0 &&
-        prefer_known_keys(session, &known) == 0 && prefer_sound_methods(session) == 0)
-        status = shake_hands(session, *socket_fd, &known);
+        prefer_known_keys(session, &known) == 0 && prefer_secure_methods(session) == 0)
+        status = handshake(session, *socket_fd, &known);
     known_hosts_free(&known);
     return status < 0 ? -1 : authenticate(session, config);
 }

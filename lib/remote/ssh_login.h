@@ -1,4 +1,4 @@
-/* From a socket to a session that has logged in. Needs libssh2. */
+/* Connects and authenticates an SSH session. Needs libssh2. */
 #ifndef REMOTE_SSH_LOGIN_H
 #define REMOTE_SSH_LOGIN_H
 
@@ -6,11 +6,11 @@
 
 #include "remote/ssh_config.h"
 
-/* Connects, checks the host's key strictly, and logs in by the agent or a key file. It waits for
- * as long as that takes. *socket_fd is the caller's to close, if it is not -1. */
+/* Connects, checks the host's key strictly, and logs in by the agent or a key file. It has no
+ * timeout. The caller closes *socket_fd unless it is -1. */
 MUST_CHECK int ssh_login(LIBSSH2_SESSION *session, const struct ssh_config *config, int *socket_fd);
 
-/* Sets the error to "WHAT: " and libssh2's own words, and returns -1. */
+/* Sets the error to "WHAT: " and libssh2's message, and returns -1. */
 int ssh_fail(LIBSSH2_SESSION *session, const char *what);
 
 #endif

@@ -1,52 +1,54 @@
-/* Shards that wait, in unlinked files in $TMPDIR.
+/* Temporary storage for shards, in unlinked files in $TMPDIR.
  *
- * Unlike a spill, a file here is written over once its parcels are gone. Its pages are in the cache
- * by then, and reusing them costs a fraction of what fresh ones do. */
+ * A file is overwritten once all its shards are freed. Its pages are in the page cache by then, and
+ * reusing them is much cheaper than allocating new ones. */
 #ifndef REMOTE_STORED_SHARD_H
 #define REMOTE_STORED_SHARD_H
 
 #include "stream/sink.h"
 
-/* All zero is an empty store. It and its parcels belong to one thread, but any may read a parcel
- * that is complete. */
-struct store {
+/* All zero is an empty store. The store and its shards belong to one thread, but any thread may
+ * read a shard that is complete. */
+struct shard_store {
     struct store_file *files;
 };
 
-/* All zero is an empty parcel. */
-struct parcel {
-    struct store_file *file; /* NULL too if it is part of a file that is not the store's */
+/* A range of a file that holds a shard, or the raw output of a --fresh command. All zero is
+ * empty. */
+struct stored_shard {
+    struct store_file *file; /* NULL if it is empty, or lies in the input file */
     int fd;
     uint64_t offset;
     uint64_t size;
     bool complete;
 };
 
-/* Gives an empty parcel a place. Whoever then writes there must keep `size` true. */
-MUST_CHECK int parcel_begin(struct parcel *parcel, struct store *store);
+/* Reserves a position in the store. A caller that writes there must update `size`. */
+MUST_CHECK int stored_shard_begin(struct stored_shard *stored, struct shard_store *store);
 
-/* Begins the parcel, if it has not begun. */
-MUST_CHECK int parcel_append(struct parcel *parcel, struct store *store, const void *data,
-                             size_t size);
+/* Calls stored_shard_begin first, if needed. */
+MUST_CHECK int stored_shard_append(struct stored_shard *stored, struct shard_store *store,
+                                   const void *data, size_t size);
 
-/* Says that nothing more will be added, so that the rest of the file can be used. */
-void parcel_complete(struct parcel *parcel);
+/* Marks the end of the data, so that other shards can use the rest of the file. */
+void stored_shard_complete(struct stored_shard *stored);
 
-/* A source that stands just inside the shard of a parcel that holds one, from mark to seal. */
-MUST_CHECK struct source *parcel_open_shard(const struct parcel *parcel, const char *name);
+/* Returns a source that is positioned just after the shard's opening mark. */
+MUST_CHECK struct source *stored_shard_open(const struct stored_shard *stored, const char *name);
 
-/* Fills an empty parcel with the one shard that `write` gives to a sink. */
-MUST_CHECK int parcel_write_shard(struct parcel *parcel, struct store *store,
+/* Fills an empty `stored` with the one shard that `write` gives to a sink. */
+MUST_CHECK int stored_shard_write(struct stored_shard *stored, struct shard_store *store,
                                   int (*write)(struct sink *sink, void *context), void *context);
 
-/* Verifies a shard from a stream with checksums, and replaces it by a plain one. On failure the
- * parcel is left empty. */
-MUST_CHECK int parcel_remove_checksums(struct parcel *parcel, struct store *store);
+/* Verifies a shard that has checksums, and replaces it by one without. A failure leaves it
+ * empty. */
+MUST_CHECK int stored_shard_remove_checksums(struct stored_shard *stored,
+                                             struct shard_store *store);
 
 /* Leaves it empty. */
-void parcel_free(struct parcel *parcel);
+void stored_shard_free(struct stored_shard *stored);
 
-/* After all its parcels. */
-void store_free(struct store *store);
+/* Free all its shards first. */
+void shard_store_free(struct shard_store *store);
 
 #endif

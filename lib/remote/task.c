@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 /* Reads through a shard, seeking over its data. */
-static int inspect(const struct parcel *parcel, struct shard *marks)
+static int inspect(const struct stored_shard *stored, struct shard *marks)
 {
-    struct source *source = parcel_open_shard(parcel, "shard");
+    struct source *source = stored_shard_open(stored, "shard");
     enum item item = ITEM_RECORD;
     int status = source ? 0 : -1;
 
@@ -18,12 +18,12 @@ static int inspect(const struct parcel *parcel, struct shard *marks)
     return status;
 }
 
-struct task *task_new(struct parcel *input)
+struct task *task_new(struct stored_shard *input)
 {
     struct task *task = allocate(1, sizeof *task);
 
     if (!task || inspect(input, &task->marks) < 0) {
-        parcel_free(input);
+        stored_shard_free(input);
         free(task);
         return NULL;
     }
@@ -32,7 +32,7 @@ struct task *task_new(struct parcel *input)
     return task;
 }
 
-int task_check_result(const struct task *task, const struct parcel *result)
+int task_check_result(const struct task *task, const struct stored_shard *result)
 {
     const struct shard *asked = &task->marks;
     struct shard given;
@@ -44,22 +44,22 @@ int task_check_result(const struct task *task, const struct parcel *result)
     /* Unstacking turns rows into frames, but nothing turns frames into rows. */
     if ((given.cut == CUT_ROWS && asked->cut != CUT_ROWS) || given.first != asked->first ||
         given.length != asked->length || given.last != asked->last)
-        return fail("found a shard of another cut than the one that was sent");
+        return fail("found a shard with another range than the one that was sent");
     return 0;
 }
 
-void task_tidy(struct task *task)
+void task_release(struct task *task)
 {
     if (!task->job.done || task->job.holders > 0)
         return;
-    parcel_free(&task->input);
+    stored_shard_free(&task->input);
     if (task->delivered)
         task_free(task);
 }
 
 void task_free(struct task *task)
 {
-    parcel_free(&task->input);
-    parcel_free(&task->result);
+    stored_shard_free(&task->input);
+    stored_shard_free(&task->result);
     free(task);
 }

@@ -1,4 +1,4 @@
-/* One shard on its way through a run, and the checks that its result must pass. */
+/* One shard of the input, its result, and the checks that the result must pass. */
 #ifndef REMOTE_TASK_H
 #define REMOTE_TASK_H
 
@@ -10,21 +10,22 @@ struct task {
     struct job job;
     struct task *next; /* in the order of the input */
     struct shard marks;
-    struct digest key;   /* of the command and the input, under --resume */
-    struct parcel input; /* until no worker needs it */
+    struct digest key;         /* of the command and the input, under --resume */
+    struct stored_shard input; /* until no worker needs it */
     uint64_t input_size;
-    struct parcel result; /* from when the job is done until it is delivered */
+    struct stored_shard result; /* from when the job is done until it is delivered */
     bool delivered;
 };
 
-/* Checks a shard of the input. Takes it over, even on failure. */
-MUST_CHECK struct task *task_new(struct parcel *input);
+/* Checks a shard of the input, and takes ownership of it even on failure. */
+MUST_CHECK struct task *task_new(struct stored_shard *input);
 
-/* Fails unless `result` is a valid shard and answers this one. */
-MUST_CHECK int task_check_result(const struct task *task, const struct parcel *result);
+/* Fails unless `result` is a valid shard with the same index and range as the task's. */
+MUST_CHECK int task_check_result(const struct task *task, const struct stored_shard *result);
 
-/* Frees what nobody needs any more: the input, and in the end the task itself. */
-void task_tidy(struct task *task);
+/* Frees the input once the job is done and no worker holds it. If the result has also been
+ * delivered, frees the task. */
+void task_release(struct task *task);
 
 void task_free(struct task *task);
 

@@ -27,7 +27,7 @@ struct path {
     char text[PATH_MAX];
 };
 
-/* The first `length` bytes of `folder`, and `name`. One that is too long to open is "". */
+/* Joins the first `length` bytes of `folder` and `name`. A path that is too long becomes "". */
 static struct path join(const char *folder, size_t length, const char *name)
 {
     const char *slash = length > 0 && *name && folder[length - 1] != '/' ? "/" : "";
@@ -44,7 +44,7 @@ static size_t folder_length(const char *path)
     return (size_t)(basename(path) - path);
 }
 
-/* Only a result that is kept could outlast the appearance of a file. */
+/* A file that is created later matters only to saved results. */
 static int add_file(const struct search *search, const char *path)
 {
     return side_inputs_add(search->inputs, path, search->plan->resume_folder != NULL);
@@ -82,7 +82,7 @@ static int add_entries(const struct search *search, const char *folder,
     return status;
 }
 
-/* Either file of a COLMAP model leads to the other. */
+/* Either file of a COLMAP model makes the reader open the other. */
 static int add_calibration_file(const struct search *search, const char *path)
 {
     size_t length = folder_length(path);
@@ -180,22 +180,23 @@ static int add_listed_images(const struct search *search, const char *list)
     return status;
 }
 
-/* In a worker's own folder, a relative path leads to a sent file or nowhere; but these lead out. */
+/* In a worker's own folder, a relative path is a sent file or does not exist. The exceptions are a
+ * path with "..", and the images that a sent list names. */
 static void check_own_folder(const struct search *search, const char *path, enum word_role role)
 {
-    const struct cargo *cargo = &search->plan->cargo;
+    const struct sent_files *sent_files = &search->plan->sent_files;
 
     if (*path != '/' && strstr(path, ".."))
         side_inputs_set_unknown(search->inputs, "%s is outside the worker's folder", path);
-    for (size_t i = 0; role == WORD_INPUT && i < cargo_count(cargo); i++) {
-        const char *sent = cargo_at(cargo, i)->path;
+    for (size_t i = 0; role == WORD_INPUT && i < sent_files_count(sent_files); i++) {
+        const char *sent = sent_files_at(sent_files, i)->path;
 
         if (strcmp(basename(sent), basename(path)) == 0 && lists_images(sent))
             side_inputs_set_unknown(search->inputs, "%s lists images that may not be sent", sent);
     }
 }
 
-/* What these hold depends on the process that opens them. */
+/* The contents of these depend on the process that opens them. */
 static bool is_per_process(const char *path)
 {
     static const char *const starts[] = {"/dev/fd/", "/dev/std", "/proc/"};
@@ -220,7 +221,7 @@ static int add_path(const struct search *search, const char *path, enum word_rol
     }
     if (search->has_own_folders)
         check_own_folder(search, path, role);
-    if ((*path == '/' || cargo_count(&search->plan->cargo) == 0) &&
+    if ((*path == '/' || sent_files_count(&search->plan->sent_files) == 0) &&
         buffer_append(search->host_paths, path, strlen(path) + 1) < 0)
         return -1;
     if (exists && S_ISDIR(status.st_mode) && access(path, R_OK) < 0) {
@@ -260,8 +261,9 @@ int tool_inputs_find(const struct tool_words *tools, const struct plan *plan,
         .plan = plan,
         .inputs = inputs,
         .host_paths = host_paths,
-        .has_own_folders = cargo_count(&plan->cargo) > 0 &&
-                           (!hosts_are_local(&plan->hosts) || !cargo_is_here(&plan->cargo)),
+        .has_own_folders =
+            sent_files_count(&plan->sent_files) > 0 &&
+            (!host_list_is_local(&plan->hosts) || !sent_files_are_in_place(&plan->sent_files)),
         .stage = tools->words,
         .end = tools->words + tools->count,
     };

@@ -1,4 +1,4 @@
-/* All the files that our own tools can read, given their arguments. */
+/* Finds all the files that tensorutils' tools can read, given their arguments. */
 #ifndef REMOTE_TOOL_INPUTS_H
 #define REMOTE_TOOL_INPUTS_H
 
@@ -6,8 +6,9 @@
 #include "remote/side_inputs.h"
 #include "remote/tool_words.h"
 
-/* Adds those on this machine to `inputs`, or says there why it cannot. Appends to `host_paths`,
- * each with a NUL, the paths at which another host would find a file that was not sent to it. */
+/* Adds the local ones to `inputs`, or records there why they cannot be known. Appends to
+ * `host_paths`, each with a NUL, the paths where another host could read a file that was not
+ * sent. */
 MUST_CHECK int tool_inputs_find(const struct tool_words *tools, const struct plan *plan,
                                 struct side_inputs *inputs, struct buffer *host_paths);
 

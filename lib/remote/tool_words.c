@@ -8,8 +8,8 @@
 #include "base/buffer.h"
 #include "base/text.h"
 
-/* Each list has a blank on both sides of each member. What is missing from one errs on the safe
- * side: a command is not recognised, or a word is taken for the name of a file. */
+/* Each list has a blank on both sides of each member. An omission is safe: a command is not
+ * recognised, or a word is treated as a file name. */
 
 /* Every tool but trun, which runs anything. The Makefile writes tool_list.h. */
 #define TOOL(name) #name " "
@@ -48,8 +48,8 @@ static bool is_among(const char *list, const char *word)
     return is_listed(list, word, strlen(word));
 }
 
-/* Returns the place after a word, whose text it copies to *copy and passes; or NULL if the shell
- * would do more with the word than take its quotes off. */
+/* Copies a word to *copy without its quotes, and advances *copy. Returns the position after the
+ * word, or NULL if the shell would expand or interpret it. */
 static const char *copy_literal(const char *at, char **copy)
 {
     while (*at && !strchr(" \t\n|", *at)) {
@@ -93,7 +93,7 @@ static bool split_script(struct tool_words *tools, const char *at)
     return at && !expects_program;
 }
 
-/* Where the reading of one tool's arguments stands. */
+/* The state of parsing one tool's arguments. */
 struct stage {
     const char *tool;
     bool options_ended;

@@ -1,7 +1,7 @@
-/* Recognises a command that only runs our own tools, and finds the words that may name its files.
+/* Recognises a command that runs only tensorutils' tools, and finds the words that may name files.
  *
- * That is one tool, or `sh -c` with one pipeline of tools and literal words. It goes by names:
- * whether a program of that name is ours must be checked where it runs. */
+ * Such a command is one tool, or `sh -c` with one pipeline of tools and literal words. Only names
+ * are compared: each host must check that a program of that name is the tool. */
 #ifndef REMOTE_TOOL_WORDS_H
 #define REMOTE_TOOL_WORDS_H
 

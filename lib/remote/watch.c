@@ -8,7 +8,7 @@
 
 #include "base/buffer.h"
 
-/* *fd is -1 if the path leads nowhere. */
+/* *fd is -1 if the path cannot be opened. Only a lack of resources is an error. */
 static int open_path(const char *path, int *fd)
 {
     *fd = open(path, O_PATH | O_CLOEXEC);
@@ -80,7 +80,7 @@ static int check_opened(const struct watched_path *watched, int fd)
     return digest_equal(listing, watched->listing) ? 0 : fail("the folder changed during the run");
 }
 
-/* The usual case, in one system call: every write moves the change time. */
+/* The usual case takes one system call, because every write updates the ctime. */
 static bool is_untouched(const struct watched_path *watched)
 {
     const struct stat *before = &watched->state.status;

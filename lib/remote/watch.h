@@ -1,4 +1,4 @@
-/* Paths whose contents must stay as they are during a run. */
+/* Detects changes to files and folders during a run. */
 #ifndef REMOTE_WATCH_H
 #define REMOTE_WATCH_H
 
@@ -21,7 +21,7 @@ struct watch {
     struct watched_path *first;
 };
 
-/* Notes the state of a regular file, or that there is nothing at the path. */
+/* Records the state of a regular file, or that the path does not exist. */
 MUST_CHECK int watch_file(struct watch *watch, const char *path);
 
 /* Notes the names in a folder that pass a filter for scandir(3). */

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "remote/worker_pool_state.h"
 #include "remote/launcher.h"
+#include "remote/worker_pool_state.h"
 
 /* sshd drops connections at random once ten have not logged in yet. */
 #define MAX_LOGINS 8
@@ -12,237 +12,247 @@
 /* Enough work in flight to cover the round trip across a continent. */
 #define LOOKAHEAD_SECONDS 0.05
 
-/* With no result from anyone for this long, the command may be waiting for more input. */
-#define HOARDING_SECONDS 2.0
+/* After this long without any result, the command may be waiting for more input. */
+#define BUFFERING_SECONDS 2.0
 
-#define FAREWELL_SECONDS 5.0
+#define EXIT_SECONDS 5.0
 
-/* Hosts take turns, so that a few shards are spread over all of them. */
-static void enrol(struct crew *crew, size_t *groups)
+/* Workers are numbered round-robin over the hosts, so that even a few shards use every host. */
+static void add_workers(struct worker_pool *pool, size_t *groups)
 {
-    const struct plan *plan = crew->shop->plan;
+    const struct plan *plan = pool->context->plan;
 
-    for (size_t slot = 0, index = 0; index < crew->count; slot++) {
-        for (size_t site = 0; site < hosts_count(&plan->hosts); site++) {
-            const struct machine *host = hosts_at(&plan->hosts, site);
-            struct link *link = &crew->fleet->links[index];
+    for (size_t slot = 0, index = 0; index < pool->count; slot++) {
+        for (size_t host_index = 0; host_index < host_list_count(&plan->hosts); host_index++) {
+            const struct worker_host *host = host_list_at(&plan->hosts, host_index);
+            struct connection *connection = &pool->loop->connections[index];
 
             if (slot >= host->slots)
                 continue;
-            *link = (struct link){.plan = plan, .host = host, .slot = slot};
-            crew->members[index] = (struct member){{crew->shop, index, link}, site};
-            crew->sites[site].active++;
-            groups[index++] = site;
+            *connection = (struct connection){.plan = plan, .host = host, .slot = slot};
+            pool->members[index] =
+                (struct pool_member){{pool->context, index, connection}, host_index};
+            pool->hosts[host_index].active++;
+            groups[index++] = host_index;
         }
     }
 }
 
-struct crew *crew_new(struct workshop *shop, struct fleet *fleet)
+struct worker_pool *worker_pool_new(struct run_context *context, struct event_loop *loop)
 {
-    const struct plan *plan = shop->plan;
+    const struct plan *plan = context->plan;
     const struct schedule_options options = {
         .strategy = plan->strategy,
         .retries = plan->retries,
         .depth = plan->fresh ? 1 : 2,
         .lookahead = plan->fresh ? 0 : LOOKAHEAD_SECONDS,
     };
-    size_t *groups = allocate(fleet->count, sizeof *groups);
-    struct crew *crew = groups ? allocate(1, sizeof *crew) : NULL;
+    size_t *groups = allocate(loop->count, sizeof *groups);
+    struct worker_pool *pool = groups ? allocate(1, sizeof *pool) : NULL;
 
-    if (crew) {
-        crew->shop = shop;
-        crew->fleet = fleet;
-        crew->sites = allocate(hosts_count(&plan->hosts), sizeof *crew->sites);
-        crew->members = allocate(fleet->count, sizeof *crew->members);
+    if (pool) {
+        pool->context = context;
+        pool->loop = loop;
+        pool->hosts = allocate(host_list_count(&plan->hosts), sizeof *pool->hosts);
+        pool->members = allocate(loop->count, sizeof *pool->members);
     }
-    if (crew && crew->sites && crew->members) {
-        crew->count = crew->active = fleet->count;
-        enrol(crew, groups);
-        shop->schedule = schedule_new(options, groups, crew->count);
+    if (pool && pool->hosts && pool->members) {
+        pool->count = pool->active = loop->count;
+        add_workers(pool, groups);
+        context->schedule = schedule_new(options, groups, pool->count);
     }
     free(groups);
-    if (shop->schedule)
-        return crew;
-    crew_free(crew);
+    if (context->schedule)
+        return pool;
+    worker_pool_free(pool);
     return NULL;
 }
 
-static size_t load_of(const struct crew *crew, const struct member *member)
+static size_t load_of(const struct worker_pool *pool, const struct pool_member *member)
 {
-    return schedule_load(crew->shop->schedule, member->worker.index);
+    return schedule_load(pool->context->schedule, member->worker.index);
 }
 
-static bool has_answered_all(const struct crew *crew, const struct member *member)
+static bool has_answered_all(const struct worker_pool *pool, const struct pool_member *member)
 {
-    const struct exchange *exchange = &member->worker.exchange;
+    const struct transfer *transfer = &member->worker.transfer;
 
-    return !crew->shop->plan->fresh && exchange->ending && exchange->tasks_sent == 0;
+    return !pool->context->plan->fresh && transfer->ending && transfer->tasks_sent == 0;
 }
 
-/* The results are sealed, so trouble after them matters only if it is the command's everywhere. */
-static void note_bad_ending(struct crew *crew, struct member *member)
+/* All results have been checked, so a failure after them is only a warning, unless the command
+ * itself fails on every worker. */
+static void record_failed_exit(struct worker_pool *pool, struct pool_member *member)
 {
-    struct link *link = member->worker.link;
-    bool was_cut_off = launcher_is_ssh(link->plan, link->host) && link->child.status == 255;
+    struct connection *connection = member->worker.connection;
+    bool lost_connection =
+        launcher_is_ssh(connection->plan, connection->host) && connection->child.status == 255;
 
-    error_prefix("%s: after its last result", link->host->name);
+    error_prefix("%s: after its last result", connection->host->name);
     warning("%s", error_last()->text);
-    link_quote_messages(link);
-    if (link->child.status > 0 && !was_cut_off) {
-        crew->bad_endings++;
-        crew->bad_ending = *error_last();
+    connection_quote_messages(connection);
+    if (connection->child.status > 0 && !lost_connection) {
+        pool->failed_exits++;
+        pool->exit_error = *error_last();
     }
 }
 
-static int serve_member(struct crew *crew, struct member *member)
+static int serve_member(struct worker_pool *pool, struct pool_member *member)
 {
     struct worker *worker = &member->worker;
-    struct site *site = &crew->sites[member->site];
+    struct host_state *state = &pool->hosts[member->host_index];
     enum outcome outcome;
 
-    if (worker_serve(worker, fleet_watched(crew->fleet, worker->index), crew->fleet->now,
+    if (worker_serve(worker, event_loop_poll_fds(pool->loop, worker->index), pool->loop->now,
                      &outcome) < 0)
         return -1;
-    if (worker->link->state == LINK_READY) {
-        site->reached = true;
-        site->outages = member->refusals = 0;
+    if (worker->connection->state == CONNECTION_READY) {
+        state->reached = true;
+        state->outages = member->failed_connections = 0;
     }
     if (outcome == OUTCOME_NONE)
         return 0;
-    if (outcome == OUTCOME_FAILED && !has_answered_all(crew, member))
-        return crew_handle_failure(crew, member);
+    if (outcome == OUTCOME_FAILED && !has_answered_all(pool, member))
+        return worker_pool_handle_failure(pool, member);
     if (outcome == OUTCOME_FAILED)
-        note_bad_ending(crew, member);
-    crew->good_endings += outcome == OUTCOME_ENDED;
-    worker_stop(worker, crew->fleet->now);
+        record_failed_exit(pool, member);
+    pool->clean_exits += outcome == OUTCOME_ENDED;
+    worker_stop(worker, pool->loop->now);
     if (member->retired)
-        schedule_fail(crew->shop->schedule, worker->index, true);
+        schedule_fail(pool->context->schedule, worker->index, true);
     return 0;
 }
 
-int crew_serve(struct crew *crew)
+int worker_pool_serve(struct worker_pool *pool)
 {
-    for (size_t i = 0; i < crew->count; i++) {
-        if (serve_member(crew, &crew->members[i]) < 0)
+    for (size_t i = 0; i < pool->count; i++) {
+        if (serve_member(pool, &pool->members[i]) < 0)
             return -1;
     }
     return 0;
 }
 
-static bool may_start(const struct crew *crew, const struct member *member)
+static bool may_start(const struct worker_pool *pool, const struct pool_member *member)
 {
-    const struct link *link = member->worker.link;
-    const struct site *site = &crew->sites[member->site];
+    const struct connection *connection = member->worker.connection;
+    const struct host_state *state = &pool->hosts[member->host_index];
 
-    if (link->state != LINK_CLOSED || load_of(crew, member) == 0 ||
-        crew->fleet->now < site->not_before)
+    if (connection->state != CONNECTION_CLOSED || load_of(pool, member) == 0 ||
+        pool->loop->now < state->next_connect_at)
         return false;
 
-    /* The first to connect takes the cargo for all. */
-    if (!site->reached && !link->host->is_local && cargo_count(&link->plan->cargo) > 0)
-        return crew_count_links(crew, member->site, LINK_CONNECTING) == 0;
-    return !launcher_is_ssh(link->plan, link->host) ||
-           crew_count_links(crew, member->site, LINK_CONNECTING) < MAX_LOGINS;
+    /* The first worker to connect uploads the sent files, and the others wait for it. */
+    if (!state->reached && !connection->host->is_local &&
+        sent_files_count(&connection->plan->sent_files) > 0)
+        return worker_pool_count_connections(pool, member->host_index, CONNECTION_CONNECTING) == 0;
+    return !launcher_is_ssh(connection->plan, connection->host) ||
+           worker_pool_count_connections(pool, member->host_index, CONNECTION_CONNECTING) <
+               MAX_LOGINS;
 }
 
-/* A command that buffers answers only once more input comes, or its end. From here it looks like
- * one that is computing, so do what harms neither: give more to each worker that has swallowed all
- * it has, and the end marker if there is no more. */
-static void coax(struct crew *crew, bool draining)
+/* A command that buffers its input answers only after more input, or at the end. That cannot be
+ * told from a command that is computing, so do what is safe for both: give more tasks to each
+ * worker that has read all of its own, or the end marker if there are no more. */
+static void unblock_buffering_workers(struct worker_pool *pool, bool draining)
 {
-    struct workshop *shop = crew->shop;
-    double now = crew->fleet->now;
+    struct run_context *context = pool->context;
+    double now = pool->loop->now;
 
-    if (now - shop->result_at < fmax(HOARDING_SECONDS, 4 * schedule_longest(shop->schedule)) ||
-        now - crew->coaxed_at < HOARDING_SECONDS / 2)
+    if (now - context->result_at <
+            fmax(BUFFERING_SECONDS, 4 * schedule_longest_job(context->schedule)) ||
+        now - pool->unblocked_at < BUFFERING_SECONDS / 2)
         return;
-    crew->coaxed_at = now;
-    for (struct member *member = crew->members; member < crew->members + crew->count; member++) {
-        struct exchange *exchange = &member->worker.exchange;
+    pool->unblocked_at = now;
+    for (struct pool_member *member = pool->members; member < pool->members + pool->count;
+         member++) {
+        struct transfer *transfer = &member->worker.transfer;
 
-        if (exchange->tasks_sent == 0 || exchange->tasks_sent < load_of(crew, member) ||
-            exchange->ending || now - exchange->progress_at < HOARDING_SECONDS)
+        if (transfer->tasks_sent == 0 || transfer->tasks_sent < load_of(pool, member) ||
+            transfer->ending || now - transfer->progress_at < BUFFERING_SECONDS)
             continue;
-        /* If it had room already, then nothing more was there for it. */
-        if (!schedule_stretch(shop->schedule, member->worker.index) && draining)
-            exchange->ending = true;
+        /* If its queue was not full, there was no task to give it. */
+        if (!schedule_grow_queue(context->schedule, member->worker.index) && draining)
+            transfer->ending = true;
     }
 }
 
-static void watch(struct crew *crew)
+static void set_poll_fds(struct worker_pool *pool)
 {
-    for (size_t i = 0; i < crew->count; i++) {
-        const struct worker *worker = &crew->members[i].worker;
+    for (size_t i = 0; i < pool->count; i++) {
+        const struct worker *worker = &pool->members[i].worker;
 
-        link_watch(worker->link, worker_has_input(worker), fleet_watched(crew->fleet, i));
+        connection_set_poll_fds(worker->connection, worker_has_input(worker),
+                                event_loop_poll_fds(pool->loop, i));
     }
 }
 
-int crew_assign(struct crew *crew, bool draining)
+int worker_pool_assign(struct worker_pool *pool, bool draining)
 {
-    coax(crew, draining);
-    return schedule_assign(crew->shop->schedule, crew->fleet->now, draining);
+    unblock_buffering_workers(pool, draining);
+    return schedule_assign(pool->context->schedule, pool->loop->now, draining);
 }
 
-int crew_prepare(struct crew *crew)
+int worker_pool_prepare(struct worker_pool *pool)
 {
-    double now = crew->fleet->now;
+    double now = pool->loop->now;
 
-    for (struct member *member = crew->members; member < crew->members + crew->count; member++) {
-        /* One that has had to wait may find its tasks done by others. */
-        if (member->worker.link->state == LINK_CLOSED)
+    for (struct pool_member *member = pool->members; member < pool->members + pool->count;
+         member++) {
+        /* While it waited to start, other workers may have done its tasks. */
+        if (member->worker.connection->state == CONNECTION_CLOSED)
             worker_stop(&member->worker, now);
-        member->worker.link->checks_cache = !crew->sites[member->site].reached;
-        if (may_start(crew, member) && worker_start(&member->worker, now) < 0 &&
-            crew_handle_false_start(crew, member) < 0)
+        member->worker.connection->checks_cache = !pool->hosts[member->host_index].reached;
+        if (may_start(pool, member) && worker_start(&member->worker, now) < 0 &&
+            worker_pool_handle_start_failure(pool, member) < 0)
             return -1;
     }
-    watch(crew);
+    set_poll_fds(pool);
     return 0;
 }
 
-static bool is_anyone_ready(const struct crew *crew)
+static bool has_ready_worker(const struct worker_pool *pool)
 {
-    for (size_t i = 0; i < crew->count; i++) {
-        if (crew->fleet->links[i].state == LINK_READY)
+    for (size_t i = 0; i < pool->count; i++) {
+        if (pool->loop->connections[i].state == CONNECTION_READY)
             return true;
     }
     return false;
 }
 
-int crew_disband(struct crew *crew)
+int worker_pool_finish(struct worker_pool *pool)
 {
-    double deadline = crew->fleet->now + FAREWELL_SECONDS;
+    double deadline = pool->loop->now + EXIT_SECONDS;
     bool readable;
 
-    for (struct member *member = crew->members; member < crew->members + crew->count; member++) {
+    for (struct pool_member *member = pool->members; member < pool->members + pool->count;
+         member++) {
         struct worker *worker = &member->worker;
 
-        if (load_of(crew, member) > 0 || worker->link->state != LINK_READY)
-            worker_stop(worker, crew->fleet->now);
+        if (load_of(pool, member) > 0 || worker->connection->state != CONNECTION_READY)
+            worker_stop(worker, pool->loop->now);
         else
-            worker->exchange.ending = true;
+            worker->transfer.ending = true;
     }
-    while (is_anyone_ready(crew) && crew->fleet->now < deadline) {
-        watch(crew);
-        if (fleet_wait(crew->fleet, -1, &readable) < 0 || crew_serve(crew) < 0)
+    while (has_ready_worker(pool) && pool->loop->now < deadline) {
+        set_poll_fds(pool);
+        if (event_loop_wait(pool->loop, -1, &readable) < 0 || worker_pool_serve(pool) < 0)
             return -1;
     }
-    if (crew->good_endings > 0 || crew->bad_endings == 0)
+    if (pool->clean_exits > 0 || pool->failed_exits == 0)
         return 0;
-    *error_last() = crew->bad_ending;
+    *error_last() = pool->exit_error;
     return -1;
 }
 
-void crew_free(struct crew *crew)
+void worker_pool_free(struct worker_pool *pool)
 {
-    if (!crew)
+    if (!pool)
         return;
-    for (size_t i = 0; crew->shop->schedule && i < crew->count; i++)
-        worker_stop(&crew->members[i].worker, crew->fleet->now);
-    schedule_free(crew->shop->schedule);
-    crew->shop->schedule = NULL;
-    free(crew->members);
-    free(crew->sites);
-    free(crew);
+    for (size_t i = 0; pool->context->schedule && i < pool->count; i++)
+        worker_stop(&pool->members[i].worker, pool->loop->now);
+    schedule_free(pool->context->schedule);
+    pool->context->schedule = NULL;
+    free(pool->members);
+    free(pool->hosts);
+    free(pool);
 }

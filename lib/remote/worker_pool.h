@@ -1,30 +1,31 @@
-/* All the workers of a run: when to start each, and what its failure means for its task and host.
- */
+/* All the workers of a run: when to start each one, and how to handle its failure. */
 #ifndef REMOTE_WORKER_POOL_H
 #define REMOTE_WORKER_POOL_H
 
 #include "remote/event_loop.h"
 #include "remote/worker.h"
 
-struct crew;
+struct worker_pool;
 
-/* `fleet` has a link for each slot of the plan. Sets shop->schedule, which the crew owns. */
-MUST_CHECK struct crew *crew_new(struct workshop *shop, struct fleet *fleet);
+/* `loop` has a connection for each slot of the plan. Sets context->schedule, which the pool
+ * owns. */
+MUST_CHECK struct worker_pool *worker_pool_new(struct run_context *context,
+                                               struct event_loop *loop);
 
-/* Hands out tasks. `draining` says that none will be added until some are done. */
-MUST_CHECK int crew_assign(struct crew *crew, bool draining);
+/* Assigns tasks to workers. `draining` means that no task will be added until some are done. */
+MUST_CHECK int worker_pool_assign(struct worker_pool *pool, bool draining);
 
-/* Before a wait: starts the workers that have tasks, and says what to wait for. */
-MUST_CHECK int crew_prepare(struct crew *crew);
+/* Call it before event_loop_wait. Starts the workers that have tasks, and sets what to poll. */
+MUST_CHECK int worker_pool_prepare(struct worker_pool *pool);
 
-/* After it. Fails if a task is out of retries, or no host is left. */
-MUST_CHECK int crew_serve(struct crew *crew);
+/* Call it after event_loop_wait. Fails if a task is out of retries, or no host is left. */
+MUST_CHECK int worker_pool_serve(struct worker_pool *pool);
 
-/* When all tasks are done: ends the input of the workers and gives them a moment to exit. Fails if
- * the command then failed wherever it ran. */
-MUST_CHECK int crew_disband(struct crew *crew);
+/* Call it when all tasks are done. Ends the workers' input and gives them 5 seconds to exit. Fails
+ * if the command then exits with an error on every worker. */
+MUST_CHECK int worker_pool_finish(struct worker_pool *pool);
 
-/* Dismisses all workers. Tasks that are not done must still exist. */
-void crew_free(struct crew *crew);
+/* Stops all workers. Tasks that are not done must still exist. */
+void worker_pool_free(struct worker_pool *pool);
 
 #endif

@@ -1,4 +1,4 @@
-/* What a worker's failure means for its task and its host. */
+/* Retries, backoff, and when to give up on a host. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -8,62 +8,69 @@
 #define FIRST_BACKOFF_SECONDS 0.1
 #define LONGEST_BACKOFF_SECONDS 10.0
 
-static void retire(struct crew *crew, struct member *member)
+static void retire(struct worker_pool *pool, struct pool_member *member)
 {
     if (member->retired)
         return;
     member->retired = true;
-    crew->sites[member->site].active--;
-    crew->active--;
-    schedule_retire(crew->shop->schedule, member->worker.index);
+    pool->hosts[member->host_index].active--;
+    pool->active--;
+    schedule_retire(pool->context->schedule, member->worker.index);
 }
 
-/* Workers that are running may finish what they hold. */
-static void retire_site(struct crew *crew, size_t site)
+/* Workers that are running may finish their tasks. */
+static void retire_host(struct worker_pool *pool, size_t host_index)
 {
-    for (struct member *member = crew->members; member < crew->members + crew->count; member++) {
-        if (member->site != site)
+    for (struct pool_member *member = pool->members; member < pool->members + pool->count;
+         member++) {
+        if (member->host_index != host_index)
             continue;
-        retire(crew, member);
-        if (member->worker.link->state == LINK_READY)
+        retire(pool, member);
+        if (member->worker.connection->state == CONNECTION_READY)
             continue;
-        worker_stop(&member->worker, crew->fleet->now);
-        schedule_fail(crew->shop->schedule, member->worker.index, true);
+        worker_stop(&member->worker, pool->loop->now);
+        schedule_fail(pool->context->schedule, member->worker.index, true);
     }
 }
 
-/* Trying again would not help, and a server may ban those who do. */
-static bool is_refusal(const char *text)
+/* Retrying would not help, and the server may ban a client that does. */
+static bool is_login_refused(const char *text)
 {
     return strstr(text, "Permission denied") || strstr(text, "Host key verification failed");
 }
 
-static void judge_connection(struct crew *crew, struct member *member, bool hopeless)
+static void handle_failed_connection(struct worker_pool *pool, struct pool_member *member,
+                                     bool permanent)
 {
-    struct site *site = &crew->sites[member->site];
-    uint64_t retries = crew->shop->plan->retries;
-    bool any_ready = crew_count_links(crew, member->site, LINK_READY) > 0;
+    struct host_state *state = &pool->hosts[member->host_index];
+    uint64_t retries = pool->context->plan->retries;
+    bool any_ready = worker_pool_count_connections(pool, member->host_index, CONNECTION_READY) > 0;
 
-    if (++member->refusals > retries || hopeless)
-        retire(crew, member);
-    site->outages += !any_ready && crew_count_links(crew, member->site, LINK_CONNECTING) == 0;
-    if (site->outages > retries || (hopeless && !any_ready))
-        retire_site(crew, member->site);
-    site->not_before =
-        crew->fleet->now +
-        fmin(FIRST_BACKOFF_SECONDS * pow(3, (double)member->refusals - 1), LONGEST_BACKOFF_SECONDS);
+    if (++member->failed_connections > retries || permanent)
+        retire(pool, member);
+    state->outages += !any_ready && worker_pool_count_connections(pool, member->host_index,
+                                                                  CONNECTION_CONNECTING) == 0;
+    if (state->outages > retries || (permanent && !any_ready))
+        retire_host(pool, member->host_index);
+    state->next_connect_at =
+        pool->loop->now +
+        fmin(FIRST_BACKOFF_SECONDS * pow(3, (double)member->failed_connections - 1),
+             LONGEST_BACKOFF_SECONDS);
 }
 
-/* A host is given up for crashing only in favour of a sound one. Otherwise the retries decide. */
-static void judge_crash(struct crew *crew, const struct member *member)
+/* Crashes retire a host only if another host is healthy. Otherwise the retry limit applies. */
+static void handle_crash(struct worker_pool *pool, const struct pool_member *member)
 {
-    const struct schedule *schedule = crew->shop->schedule;
+    const struct schedule *schedule = pool->context->schedule;
 
-    if (schedule_strikes(schedule, member->site) <= 2 * member->worker.link->host->slots)
+    if (schedule_failure_streak(schedule, member->host_index) <=
+        2 * member->worker.connection->host->slots)
         return;
-    for (size_t site = 0; site < hosts_count(&crew->shop->plan->hosts); site++) {
-        if (crew->sites[site].active > 0 && schedule_strikes(schedule, site) == 0) {
-            retire_site(crew, member->site);
+    for (size_t host_index = 0; host_index < host_list_count(&pool->context->plan->hosts);
+         host_index++) {
+        if (pool->hosts[host_index].active > 0 &&
+            schedule_failure_streak(schedule, host_index) == 0) {
+            retire_host(pool, member->host_index);
             return;
         }
     }
@@ -72,61 +79,65 @@ static void judge_crash(struct crew *crew, const struct member *member)
 enum fault {
     FAULT_CRASH,
     FAULT_CONNECTION,
-    FAULT_HOPELESS, /* the command cannot be started there */
+    FAULT_PERMANENT, /* retrying on this host cannot help */
 };
 
-static int handle_fault(struct crew *crew, struct member *member, enum fault fault)
+static int handle_fault(struct worker_pool *pool, struct pool_member *member, enum fault fault)
 {
     struct worker *worker = &member->worker;
-    struct schedule *schedule = crew->shop->schedule;
+    struct schedule *schedule = pool->context->schedule;
     const struct task *task = (const struct task *)schedule_held(schedule, worker->index, 0);
-    bool suspect = fault == FAULT_CRASH && task && !task->job.done;
-    struct error brief = *error_last();
+    bool counts_for_task = fault == FAULT_CRASH && task && !task->job.done;
+    struct error cause = *error_last();
 
-    link_quote_messages(worker->link);
-    if (fault == FAULT_CONNECTION && is_refusal(error_last()->text))
-        fault = FAULT_HOPELESS;
-    error_prefix("%s", worker->link->host->name);
-    worker_stop(worker, crew->fleet->now);
-    if (schedule_fail(schedule, worker->index, !suspect) && task)
+    connection_quote_messages(worker->connection);
+    if (fault == FAULT_CONNECTION && is_login_refused(error_last()->text))
+        fault = FAULT_PERMANENT;
+    error_prefix("%s", worker->connection->host->name);
+    worker_stop(worker, pool->loop->now);
+    if (schedule_fail(schedule, worker->index, !counts_for_task) && task)
         return fail_within("shard %" PRIu64 " failed %" PRIu64 " time%s, last", task->marks.index,
                            task->job.failures, task->job.failures == 1 ? "" : "s");
     if (fault == FAULT_CRASH)
-        judge_crash(crew, member);
+        handle_crash(pool, member);
     else
-        judge_connection(crew, member, fault == FAULT_HOPELESS);
-    if (crew->active == 0)
-        return hosts_count(&crew->shop->plan->hosts) > 1 ? fail_within("no host is left") : -1;
+        handle_failed_connection(pool, member, fault == FAULT_PERMANENT);
+    if (pool->active == 0)
+        return host_list_count(&pool->context->plan->hosts) > 1 ? fail_within("no host is left")
+                                                                : -1;
 
-    const char *name = worker->link->host->name;
-    const char *verdict = crew->sites[member->site].active == 0 ? "; giving up on this host" : "";
-    if (suspect)
-        warning("%s: %s; shard %" PRIu64 " will run again%s", name, brief.text, task->marks.index,
-                verdict);
+    const char *name = worker->connection->host->name;
+    const char *note =
+        pool->hosts[member->host_index].active == 0 ? "; giving up on this host" : "";
+    if (counts_for_task)
+        warning("%s: %s; shard %" PRIu64 " will run again%s", name, cause.text, task->marks.index,
+                note);
     else
-        warning("%s: %s%s", name, brief.text, verdict);
+        warning("%s: %s%s", name, cause.text, note);
     return 0;
 }
 
-static enum fault classify(const struct crew *crew, const struct member *member)
+static enum fault classify(const struct worker_pool *pool, const struct pool_member *member)
 {
-    const struct link *link = member->worker.link;
+    const struct connection *connection = member->worker.connection;
 
-    if (link->state == LINK_CONNECTING)
-        return link->child.exited || crew->sites[member->site].reached ? FAULT_CONNECTION
-                                                                       : FAULT_HOPELESS;
+    if (connection->state == CONNECTION_CONNECTING)
+        return connection->child.exited || pool->hosts[member->host_index].reached
+                   ? FAULT_CONNECTION
+                   : FAULT_PERMANENT;
     /* The shell's statuses for a command that cannot be run, and for one that is not found. */
-    if (link->child.exited && (link->child.status == 126 || link->child.status == 127))
-        return FAULT_HOPELESS;
+    if (connection->child.exited &&
+        (connection->child.status == 126 || connection->child.status == 127))
+        return FAULT_PERMANENT;
     return FAULT_CRASH;
 }
 
-int crew_handle_failure(struct crew *crew, struct member *member)
+int worker_pool_handle_failure(struct worker_pool *pool, struct pool_member *member)
 {
-    return handle_fault(crew, member, classify(crew, member));
+    return handle_fault(pool, member, classify(pool, member));
 }
 
-int crew_handle_false_start(struct crew *crew, struct member *member)
+int worker_pool_handle_start_failure(struct worker_pool *pool, struct pool_member *member)
 {
-    return handle_fault(crew, member, FAULT_HOPELESS);
+    return handle_fault(pool, member, FAULT_PERMANENT);
 }

@@ -1,51 +1,56 @@
-/* What crew.c and crew_failure.c share. */
+/* Private to worker_pool.c and worker_pool_failure.c. */
 #ifndef REMOTE_WORKER_POOL_STATE_H
 #define REMOTE_WORKER_POOL_STATE_H
 
 #include "remote/worker_pool.h"
 
-/* How a host has fared. */
-struct site {
-    bool reached;      /* a worker has been ready there, so it holds the cargo */
-    uint64_t outages;  /* times in a row that none of its workers could connect */
-    double not_before; /* of the next connection */
-    size_t active;     /* workers that are not retired */
+/* The connection history of a host. */
+struct host_state {
+    bool reached;           /* a worker has been ready there, so the host has the sent files */
+    uint64_t outages;       /* consecutive times that none of its workers could connect */
+    double next_connect_at; /* backoff: no connection is tried before this time */
+    size_t active;          /* workers that are not retired */
 };
 
-struct member {
+struct pool_member {
     struct worker worker;
-    size_t site;
-    uint64_t refusals; /* times in a row that it could not connect */
+    size_t host_index;
+    uint64_t failed_connections; /* consecutive ones */
     bool retired;
 };
 
-struct crew {
-    struct workshop *shop;
-    struct fleet *fleet;
-    struct site *sites; /* by host */
-    struct member *members;
+struct worker_pool {
+    struct run_context *context;
+    struct event_loop *loop;
+    struct host_state *hosts; /* by host */
+    struct pool_member *members;
     size_t count;
     size_t active;
-    double coaxed_at;
+    double unblocked_at;
 
-    /* Of processes that had been sent the end of their input and had answered all before it. */
-    size_t good_endings;
-    size_t bad_endings;
-    struct error bad_ending;
+    /* These count processes that had returned all their results and had been sent the end
+     * marker. */
+    size_t clean_exits;
+    size_t failed_exits;
+    struct error exit_error;
 };
 
-static inline size_t crew_count_links(const struct crew *crew, size_t site, enum link_state state)
+static inline size_t worker_pool_count_connections(const struct worker_pool *pool,
+                                                   size_t host_index, enum connection_state state)
 {
     size_t count = 0;
 
-    for (size_t i = 0; i < crew->count; i++)
-        count += crew->members[i].site == site && crew->fleet->links[i].state == state;
+    for (size_t i = 0; i < pool->count; i++)
+        count +=
+            pool->members[i].host_index == host_index && pool->loop->connections[i].state == state;
     return count;
 }
 
-/* For a process that has failed, and for one that could not be started; the error says how. Both
- * stop the worker and give its tasks back. Then they warn, or fail if the run cannot go on. */
-MUST_CHECK int crew_handle_failure(struct crew *crew, struct member *member);
-MUST_CHECK int crew_handle_false_start(struct crew *crew, struct member *member);
+/* For a process that has failed, and for one that could not be started; the last error says how.
+ * Both stop the worker and return its tasks to the schedule. Then they print a warning, or fail if
+ * the run cannot continue. */
+MUST_CHECK int worker_pool_handle_failure(struct worker_pool *pool, struct pool_member *member);
+MUST_CHECK int worker_pool_handle_start_failure(struct worker_pool *pool,
+                                                struct pool_member *member);
 
 #endif

@@ -1,4 +1,4 @@
-/* What a host says before trun's command starts: a banner, messages and the script's requests. */
+/* What a host sends before trun's command starts: a banner, messages and the script's requests. */
 #include <string.h>
 
 #include "remote/connection.h"
@@ -21,22 +21,24 @@ static int saying(const uint8_t *data, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const struct pollfd all_ready[LINK_POLL_COUNT] = {
+    static const struct pollfd all_ready[CONNECTION_POLL_COUNT] = {
         {.revents = POLLOUT}, {.revents = POLLIN}, {.revents = POLLIN}};
     static char name[] = "host";
-    const struct machine host = {name, 1, false};
+    const struct worker_host host = {name, 1, false};
     struct plan plan = {.relay = check_relayed};
-    struct link link = {&plan, &host, .state = LINK_CONNECTING, .child = CHILD_NONE};
+    struct connection connection = {&plan, &host, .state = CONNECTION_CONNECTING,
+                                    .child = CHILD_NONE};
 
-    CHECK(cargo_add(&plan.cargo, "/proc/self/exe") == 0 && cargo_load(&plan.cargo, false) == 0);
-    link.child.output = saying(data, size);
-    link.child.errors = saying(data, size);
-    while (link.state == LINK_CONNECTING && link.child.output >= 0)
-        CHECK(link_serve(&link, all_ready, 0) == 0);
+    CHECK(sent_files_add(&plan.sent_files, "/proc/self/exe") == 0 &&
+          sent_files_load(&plan.sent_files, false) == 0);
+    connection.child.output = saying(data, size);
+    connection.child.errors = saying(data, size);
+    while (connection.state == CONNECTION_CONNECTING && connection.child.output >= 0)
+        CHECK(connection_serve(&connection, all_ready, 0) == 0);
     error_set(ERROR_DATA, "it failed");
-    link_quote_messages(&link);
+    connection_quote_messages(&connection);
     CHECK(!strchr(error_last()->text, '\n'));
-    link_free(&link);
+    connection_free(&connection);
     plan_free(&plan);
     return 0;
 }

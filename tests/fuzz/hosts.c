@@ -24,15 +24,15 @@ static int as_known_hosts(char *text)
 
 static int as_hosts(char *text)
 {
-    struct hosts hosts[3] = {0};
+    struct host_list hosts[3] = {0};
     const char *tasks = strrchr(text, '\n');
-    int status = hosts_add_list(&hosts[0], text);
+    int status = host_list_parse(&hosts[0], text);
 
     status |= slurm_add_nodes(&hosts[1], text, tasks ? tasks + 1 : "");
-    status |= hosts_add_lines(&hosts[2], text);
+    status |= host_list_add_lines(&hosts[2], text);
     for (size_t i = 0; i < COUNT_OF(hosts); i++) {
-        CHECK(hosts[i].slots <= HOSTS_MAX_SLOTS);
-        hosts_free(&hosts[i]);
+        CHECK(hosts[i].slots <= HOST_LIST_MAX_SLOTS);
+        host_list_free(&hosts[i]);
     }
     return status;
 }

@@ -1,12 +1,12 @@
-/* The splitter finds the same shards in a file as in a pipe, however the bytes are dealt out. */
+/* The splitter finds the same shards in a file as in a pipe, for any size of read. */
 #include "remote/splitter.h"
 #include "base/hash.h"
 #include "remote/task.h"
 #include "tests/fuzz/fuzz.h"
 
-static struct store store;
+static struct shard_store store;
 
-static uint64_t fold(uint64_t hash, struct parcel *shard)
+static uint64_t fold(uint64_t hash, struct stored_shard *shard)
 {
     struct digest digest = {0};
 
@@ -29,7 +29,7 @@ static uint64_t split_pipe(const uint8_t *data, size_t size, size_t step)
     for (size_t at = 0; at < size && status == 0; at += step) {
         for (struct bytes rest = {data + at, size_min(step, size - at)};
              rest.size > 0 && status == 0;) {
-            struct parcel shard = {0};
+            struct stored_shard shard = {0};
 
             status = splitter_feed(&splitter, &store, &rest, &shard);
             hash = shard.size > 0 ? fold(hash, &shard) : hash;
@@ -48,7 +48,7 @@ static uint64_t split_file(const uint8_t *data, size_t size)
     int status;
 
     for (;;) {
-        struct parcel shard = {0};
+        struct stored_shard shard = {0};
 
         status = splitter_find(&splitter, &store, file, &shard);
         if (shard.size == 0)

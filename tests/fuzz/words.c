@@ -157,11 +157,11 @@ static void as_chain(char *const *words, size_t count)
 
 static void as_command(char *const *words)
 {
-    struct recipe recipe = {0};
+    struct command_key key = {0};
 
-    CHECK(recipe_make(&recipe, &(struct plan){.command = words, .resume_folder = "kept"}, NULL) ==
+    CHECK(command_key_make(&key, &(struct plan){.command = words, .resume_folder = "kept"}, NULL) ==
           0);
-    recipe_free(&recipe);
+    command_key_free(&key);
 }
 
 /* Nothing that the shell would expand or run may pass for a literal word. */

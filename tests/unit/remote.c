@@ -1,4 +1,4 @@
-/* The notations that name hosts. */
+/* The parsers of host lists, Slurm node lists and ssh_config. */
 #include <string.h>
 
 #include "remote/base64.h"
@@ -7,12 +7,12 @@
 #include "tests/lib/check.h"
 
 /* Whether hosts were added as "NAME=SLOTS ..." says, or refused if that is NULL. Empties them. */
-static bool gave(struct hosts *hosts, int status, const char *expected)
+static bool gave(struct host_list *hosts, int status, const char *expected)
 {
     struct buffer text = {0};
 
-    for (size_t i = 0; i < hosts_count(hosts); i++) {
-        const struct machine *host = hosts_at(hosts, i);
+    for (size_t i = 0; i < host_list_count(hosts); i++) {
+        const struct worker_host *host = host_list_at(hosts, i);
 
         CHECK(buffer_print(&text, "%s%s=%zu", i ? " " : "", host->name, host->slots) == 0);
     }
@@ -20,20 +20,20 @@ static bool gave(struct hosts *hosts, int status, const char *expected)
     bool agrees = expected ? status == 0 && text.data && strcmp((char *)text.data, expected) == 0
                            : status < 0;
     buffer_free(&text);
-    hosts_free(hosts);
+    host_list_free(hosts);
     return agrees;
 }
 
 static bool list_gives(const char *list, const char *expected)
 {
-    struct hosts hosts = {0};
+    struct host_list hosts = {0};
 
-    return gave(&hosts, hosts_add_list(&hosts, list), expected);
+    return gave(&hosts, host_list_parse(&hosts, list), expected);
 }
 
 static bool nodes_give(const char *nodes, const char *tasks, const char *expected)
 {
-    struct hosts hosts = {0};
+    struct host_list hosts = {0};
 
     return gave(&hosts, slurm_add_nodes(&hosts, nodes, tasks), expected);
 }

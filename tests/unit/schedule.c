@@ -69,7 +69,7 @@ static double run(struct trial *trial)
         CHECK(tick < MAX_TICKS);
         for (;; schedule_add(schedule, &trial->job[added++])) {
             CHECK(schedule_assign(schedule, now, added == trial->jobs) == 0);
-            if (added == trial->jobs || !schedule_is_hungry(schedule))
+            if (added == trial->jobs || !schedule_needs_jobs(schedule))
                 break;
         }
         now = (double)tick / TICKS_A_SECOND;
@@ -183,7 +183,7 @@ static void test_retirement(enum strategy strategy)
     schedule_add(schedule, &jobs[0]);
     CHECK(schedule_assign(schedule, 0, false) == 0 && schedule_held(schedule, 0, 0) == &jobs[0]);
     schedule_retire(schedule, 0);
-    CHECK(!schedule_fail(schedule, 0, true) && schedule_strikes(schedule, 0) == 1);
+    CHECK(!schedule_fail(schedule, 0, true) && schedule_failure_streak(schedule, 0) == 1);
     schedule_add(schedule, &jobs[1]);
     CHECK(schedule_assign(schedule, 100, true) == 0);
     CHECK(schedule_load(schedule, 0) == 0 && schedule_load(schedule, 1) == 2);
