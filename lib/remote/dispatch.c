@@ -30,7 +30,6 @@ struct run_state {
     struct worker_pool *pool;
     struct result_writer *writer;
 
-    struct command_key key;
     struct input *input;
     struct buffer read_buffer;
     struct bytes unsplit; /* the rest of `read_buffer` */
@@ -66,7 +65,7 @@ static int add_task(struct run_state *run, struct stored_shard *shard)
     run->end = &task->next;
     run->backlog_count++;
 
-    task->key = run->context.key;
+    task->key = run->context.key.digest;
     if (resume && (digest_file(&task->key, shard->fd, shard->offset, shard->size) < 0 ||
                    resume_load(resume, task, &run->context.store) < 0))
         return -1;
@@ -96,7 +95,7 @@ static int read_input(struct run_state *run)
 
 static int deliver_results(struct run_state *run)
 {
-    if (run->first && run->first->job.done && command_key_check_unchanged(&run->key) < 0)
+    if (run->first && run->first->job.done && command_key_check_unchanged(&run->context.key) < 0)
         return -1;
     while (run->first && run->first->job.done) {
         struct task *task = run->first;
@@ -182,11 +181,10 @@ static int prepare(struct run_state *run, struct plan *plan)
     if (isatty(run->input->fd))
         return fail_usage("expected shards on standard input, as from tshard");
     if (sent_files_load(&plan->sent_files, hashes) < 0 ||
-        command_key_make(&run->key, plan, run->input) < 0)
+        command_key_make(&run->context.key, plan, run->input) < 0)
         return -1;
-    run->context.key = run->key.digest;
     if (plan->resume_folder) {
-        plan->resume = resume_open(plan, &run->key);
+        plan->resume = resume_open(plan, &run->context.key);
         if (!plan->resume)
             return -1;
     }
@@ -205,7 +203,7 @@ static int run_and_stop(struct run_state *run, struct sink *output)
     int status = run->pool ? run_loop(run) : -1;
     /* If an input file has changed, report that: it is the likely cause of any other failure. */
     struct error error = *error_last();
-    if (status < 0 && command_key_check_unchanged(&run->key) == 0)
+    if (status < 0 && command_key_check_unchanged(&run->context.key) == 0)
         *error_last() = error;
     worker_pool_free(run->pool);
     event_loop_stop(&run->loop);
@@ -228,7 +226,7 @@ int dispatch_shards(struct plan *plan, struct input *input, struct sink *output)
     }
     resume_free(plan->resume);
     plan->resume = NULL;
-    command_key_free(&run.key);
+    command_key_free(&run.context.key);
     splitter_free(&run.splitter);
     shard_store_free(&run.context.store);
     buffer_free(&run.context.scratch);

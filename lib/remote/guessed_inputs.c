@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "format/format.h"
+#include "remote/tool_words.h"
 
 /* What ends a file's name in a script for `sh -c` or `python -c`. */
 #define SEPARATORS " \t\n'\"`|&;<>(),"
@@ -45,13 +46,8 @@ static int scan_name(struct side_inputs *inputs, const char *name, size_t length
 /* Whether the word after this one names a file that is written. */
 static bool precedes_output(const char *word, size_t length)
 {
-    static const char *const words[] = {"-o", "--output", "--plot", "tee"};
-
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (strlen(words[i]) == length && strncmp(word, words[i], length) == 0)
-            return true;
-    }
-    return false;
+    return tool_words_is_output_option(word, length) ||
+           (length == strlen("tee") && strncmp(word, "tee", length) == 0);
 }
 
 /* A file name is a whole word, or follows an equals sign: --cameras=rig.json, left=mask.png. */

@@ -23,34 +23,31 @@ static struct path path_of(const char *folder, const struct task *task)
     return path;
 }
 
-static int make_private_folder(const char *folder)
+static int fail_folder(const char *folder)
+{
+    error_set_errno("cannot keep results there");
+    return fail_at("%s", folder);
+}
+
+int result_folder_prepare(const char *folder, bool *has_results)
 {
     struct path path;
     size_t length = strlen(folder);
 
     errno = ENAMETOOLONG;
     if (length + sizeof(struct phrase) > sizeof path.text)
-        return fail_errno("cannot keep results there");
+        return fail_folder(folder);
     while (length > 1 && folder[length - 1] == '/')
         length--;
     snprintf(path.text, sizeof path.text, "%.*s", (int)length, folder);
     if (io_make_folders(path.text) < 0)
-        return -1;
-    if ((mkdir(folder, 0700) < 0 && errno != EEXIST) || access(folder, W_OK) < 0)
-        return fail_errno("cannot keep results there");
-    return 0;
-}
-
-int result_folder_prepare(const char *folder, bool *has_results)
-{
-    if (make_private_folder(folder) < 0)
         return fail_at("%s", folder);
+    if ((mkdir(folder, 0700) < 0 && errno != EEXIST) || access(folder, W_OK) < 0)
+        return fail_folder(folder);
 
     DIR *directory = opendir(folder);
-    if (!directory) {
-        error_set_errno("cannot keep results there");
-        return fail_at("%s", folder);
-    }
+    if (!directory)
+        return fail_folder(folder);
     *has_results = false;
     for (const struct dirent *entry; !*has_results && (entry = readdir(directory));)
         *has_results = strcmp(path_extension(entry->d_name), "shard") == 0;

@@ -27,6 +27,12 @@ static void warn_once(struct resume *resume, const struct worker_host *host, con
     resume->has_warned = true;
 }
 
+static void set_unknown(struct resume *resume, const struct worker_host *host, const char *reason)
+{
+    resume->has_unknown_inputs = true;
+    warn_once(resume, host, reason);
+}
+
 static bool is_known(const char *environment)
 {
     return strncmp(environment, SCRIPT_CHECKSUM, strlen(SCRIPT_CHECKSUM)) == 0;
@@ -79,16 +85,15 @@ struct resume *resume_open(const struct plan *plan, const struct command_key *ke
         .key = key,
         .host_environments =
             allocate(host_list_count(&plan->hosts), sizeof *resume->host_environments),
-        .has_unknown_inputs = key->inputs.unknown.text[0] != '\0',
     };
     if (!resume->host_environments ||
         result_folder_prepare(plan->resume_folder, &has_results) < 0 ||
-        (!resume->has_unknown_inputs && query_environments(resume, has_results) < 0)) {
+        (resume_complete_key(resume) && query_environments(resume, has_results) < 0)) {
         resume_free(resume);
         return NULL;
     }
-    if (resume->has_unknown_inputs)
-        warn_once(resume, NULL, key->inputs.unknown.text);
+    if (!resume_complete_key(resume))
+        set_unknown(resume, NULL, key->inputs.unknown.text);
     return resume;
 }
 
@@ -105,8 +110,7 @@ void resume_add_worker(struct resume *resume, const struct worker_host *host,
     environment =
         environment ? environment : resume->host_environments[host_index(resume, host)].text;
     if (!is_known(environment)) {
-        resume->has_unknown_inputs = true;
-        warn_once(resume, host, *environment ? environment : "the programs could not be checked");
+        set_unknown(resume, host, *environment ? environment : "the programs could not be checked");
         return;
     }
 
@@ -119,8 +123,7 @@ void resume_add_worker(struct resume *resume, const struct worker_host *host,
         workers->environments[workers->count++] = digest;
         return;
     }
-    resume->has_unknown_inputs = true;
-    warn_once(resume, NULL, "too many hosts differ in their programs or TENSORUTILS_ variables");
+    set_unknown(resume, NULL, "too many hosts differ in their programs or TENSORUTILS_ variables");
 }
 
 static bool has_host_with(const struct resume *resume, struct digest environment)

@@ -3,6 +3,7 @@
 #define REMOTE_SIDE_INPUTS_H
 
 #include "base/set.h"
+#include "remote/digest.h"
 #include "remote/watch.h"
 
 /* Set `hashes`, and leave the rest zero. */

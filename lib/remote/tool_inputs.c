@@ -4,7 +4,6 @@
 
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -64,22 +63,18 @@ static int may_be_picture(const struct dirent *entry)
 static int add_entries(const struct search *search, const char *folder,
                        int (*filter)(const struct dirent *entry))
 {
-    struct dirent **entries;
-
     if (watch_folder(&search->inputs->watch, folder, filter) < 0)
         return -1;
 
-    int count = scandir(folder, &entries, filter, alphasort);
-    int status = 0;
-    if (count < 0)
-        return fail_errno("%s: cannot list", folder);
-    for (int i = 0; i < count; i++) {
-        if (status == 0)
-            status = add_file(search, join(folder, strlen(folder), entries[i]->d_name).text);
-        free(entries[i]);
+    const struct buffer *names = &search->inputs->watch.first->names;
+    for (size_t at = 0; at < names->size;) {
+        const char *name = (const char *)names->data + at;
+
+        if (add_file(search, join(folder, strlen(folder), name).text) < 0)
+            return -1;
+        at += strlen(name) + 1;
     }
-    free(entries);
-    return status;
+    return 0;
 }
 
 /* Either file of a COLMAP model makes the reader open the other. */

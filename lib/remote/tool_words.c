@@ -48,6 +48,11 @@ static bool is_among(const char *list, const char *word)
     return is_listed(list, word, strlen(word));
 }
 
+bool tool_words_is_output_option(const char *word, size_t length)
+{
+    return is_listed(output_options, word, length);
+}
+
 /* Copies a word to *copy without its quotes, and advances *copy. Returns the position after the
  * word, or NULL if the shell would expand or interpret it. */
 static const char *copy_literal(const char *at, char **copy)

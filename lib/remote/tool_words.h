@@ -35,4 +35,7 @@ struct tool_words {
 MUST_CHECK int tool_words_parse(struct tool_words *tools, char *const *command);
 void tool_words_free(struct tool_words *tools);
 
+/* Whether the first `length` bytes of `word` are an option that names a file to write. */
+bool tool_words_is_output_option(const char *word, size_t length);
+
 #endif

@@ -6,8 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
-
 /* *fd is -1 if the path cannot be opened. Only a lack of resources is an error. */
 static int open_path(const char *path, int *fd)
 {
@@ -17,19 +15,21 @@ static int open_path(const char *path, int *fd)
     return fail_errno("cannot open");
 }
 
-static int digest_listing(const struct watched_path *folder, struct digest *listing)
+static int list_names(const struct watched_path *folder, struct buffer *names)
 {
     struct dirent **entries;
     int count = scandir(folder->path, &entries, folder->filter, alphasort);
+    int status = 0;
 
     if (count < 0)
         return fail_errno("cannot list");
     for (int i = 0; i < count; i++) {
-        digest_text(listing, entries[i]->d_name);
+        if (status == 0)
+            status = buffer_append(names, entries[i]->d_name, strlen(entries[i]->d_name) + 1);
         free(entries[i]);
     }
     free(entries);
-    return 0;
+    return status;
 }
 
 int watch_file(struct watch *watch, const char *path)
@@ -58,13 +58,25 @@ int watch_folder(struct watch *watch, const char *path, int (*filter)(const stru
     if (watch_file(watch, path) < 0)
         return -1;
     watch->first->filter = filter;
-    return digest_listing(watch->first, &watch->first->listing) < 0 ? fail_at("%s", path) : 0;
+    return list_names(watch->first, &watch->first->names) < 0 ? fail_at("%s", path) : 0;
+}
+
+static int check_names(const struct watched_path *folder)
+{
+    struct buffer names = {0};
+    int status = list_names(folder, &names);
+
+    if (status == 0 &&
+        (names.size != folder->names.size ||
+         (names.size > 0 && memcmp(names.data, folder->names.data, names.size) != 0)))
+        status = fail("the folder changed during the run");
+    buffer_free(&names);
+    return status;
 }
 
 static int check_opened(const struct watched_path *watched, int fd)
 {
     const struct stat *before = &watched->state.status;
-    struct digest listing = {0};
     struct stat now;
 
     if (fstat(fd, &now) < 0)
@@ -73,11 +85,7 @@ static int check_opened(const struct watched_path *watched, int fd)
         return fail("the file was replaced during the run");
     if (file_state_check(fd, &watched->state) == 0)
         return 0;
-    if (!watched->filter)
-        return fail("the file changed during the run");
-    if (digest_listing(watched, &listing) < 0)
-        return -1;
-    return digest_equal(listing, watched->listing) ? 0 : fail("the folder changed during the run");
+    return watched->filter ? check_names(watched) : fail("the file changed during the run");
 }
 
 /* The usual case takes one system call, because every write updates the ctime. */
@@ -125,6 +133,7 @@ void watch_free(struct watch *watch)
         struct watched_path *watched = watch->first;
 
         watch->first = watched->next;
+        buffer_free(&watched->names);
         free(watched);
     }
 }

@@ -4,15 +4,15 @@
 
 #include <dirent.h>
 
+#include "base/buffer.h"
 #include "base/file_state.h"
-#include "remote/digest.h"
 
 struct watched_path {
     struct watched_path *next;
     bool exists;
     struct file_state state;
     int (*filter)(const struct dirent *entry); /* of a folder: the entries that matter */
-    struct digest listing;                     /* of their names */
+    struct buffer names;                       /* of those entries, sorted, each with a NUL */
     char path[];
 };
 
@@ -24,7 +24,7 @@ struct watch {
 /* Records the state of a regular file, or that the path does not exist. */
 MUST_CHECK int watch_file(struct watch *watch, const char *path);
 
-/* Notes the names in a folder that pass a filter for scandir(3). */
+/* Records the names in a folder that pass a filter for scandir(3), in watch->first->names. */
 MUST_CHECK int watch_folder(struct watch *watch, const char *path,
                             int (*filter)(const struct dirent *entry));
 

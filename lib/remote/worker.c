@@ -201,8 +201,8 @@ static int take_whole_output(struct worker *worker, double now, enum outcome *ou
     struct stored_shard *output = &worker->transfer.output;
     struct stored_shard result = {0};
 
-    if (fresh_make_result(task_at(worker, 0), output, context->key.low, &context->store, &result) ==
-        0)
+    if (fresh_make_result(task_at(worker, 0), output, context->key.digest.low, &context->store,
+                          &result) == 0)
         return complete_task(worker, &result, now);
     stored_shard_free(&result);
     return report_bad_output(worker, outcome);

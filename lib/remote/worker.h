@@ -10,7 +10,7 @@
 /* What all workers of a run share. */
 struct run_context {
     const struct plan *plan;
-    struct digest key;
+    struct command_key key;
     struct schedule *schedule;
     struct shard_store store;
     struct buffer scratch; /* for reading pipes */
