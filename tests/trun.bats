@@ -5,7 +5,7 @@
 load lib/common
 load lib/trun
 
-@test "local workers give the bytes of one process, in the order of the input" {
+@test "local workers give the same bytes as one process, in input order" {
     "${PRODUCT[@]}" <in.tsr | cat >expected.tsr
     for options in '' '-n 1' '-n 3' '-n 20' '-n 3 --fresh' '-n 3 --strategy round-robin' \
         '-n 3 --strategy first-complete' '-n 3 --strategy first-complete --fresh'; do
@@ -15,7 +15,7 @@ load lib/trun
     done
 }
 
-@test "it keeps the shard property" {
+@test "sharding through trun gives the unsharded result" {
     py <<'END'
 import cuts, random
 
@@ -36,20 +36,20 @@ cuts.assert_same(got, records("tcat --unstack", stream), 0, "rows that become fr
 END
 }
 
-@test "a worker serves shard after shard, and --fresh starts one for each" {
-    echoes -n 2 --strategy round-robin -- "${WORKER[@]}" log=served
+@test "a worker handles many shards, and --fresh starts a process for each" {
+    copies -n 2 --strategy round-robin -- "${WORKER[@]}" log=served
     equal "$(cut -d' ' -f2 served | sort -u | wc -l)" 2
-    echoes -n 2 --strategy round-robin --fresh -- "${WORKER[@]}" log=fresh
+    copies -n 2 --strategy round-robin --fresh -- "${WORKER[@]}" log=fresh
     equal "$(cut -d' ' -f2 fresh | sort -u | wc -l) $(wc -l <fresh)" '8 8'
 }
 
-@test "the next shard is sent before the last is answered" {
+@test "the next shard is sent before the previous result arrives" {
     tshard -n 2 A.npy >in.tsr
     # All but the end marker must have come before anything is written.
-    echoes -n 1 -- sh -c 'head -c $(($0 - 64)) >held; cat held -' "$(wc -c <in.tsr)"
+    copies -n 1 -- sh -c 'head -c $(($0 - 64)) >held; cat held -' "$(wc -c <in.tsr)"
 }
 
-@test "a result goes out while the input is still open" {
+@test "a result is written while the input is still open" {
     mkfifo live
     trun -n 2 -o '%d.tsr' -- "${PRODUCT[@]}" <live 3>&- &
     {
@@ -63,23 +63,23 @@ END
 
 @test "thousands of tiny shards, and none at all" {
     tgen uniform 5000x2 | tshard --rows 1 >in.tsr
-    echoes -n 3 -- cat
+    copies -n 3 -- cat
     py <<<'sys.stdout.buffer.write(tsr.write())' >in.tsr
     trun -- false <in.tsr | cat >out.tsr
     cmp in.tsr out.tsr
 }
 
 @test "round-robin takes turns, and first-complete gives each shard to all" {
-    echoes --via env -H a,b:2 --strategy round-robin -- "${WORKER[@]}" log=log
+    copies --via env -H a,b:2 --strategy round-robin -- "${WORKER[@]}" log=log
     equal "$(sort -nk3 log | cut -d' ' -f1 | xargs)" 'a/0 b/0 b/1 a/0 b/0 b/1 a/0 b/0'
-    echoes --via env -H a,b --strategy first-complete -- "${WORKER[@]}" \
+    copies --via env -H a,b --strategy first-complete -- "${WORKER[@]}" \
         a:0:touch=begun a:0:hang b:0:await=begun
 }
 
 @test "least-loaded runs a straggler again on an idle worker" {
     for options in '' --fresh; do
         rm -f stuck log
-        echoes -n 3 $options -- "${WORKER[@]}" log=log '*:5:once=stuck' '*:5:hang'
+        copies -n 3 $options -- "${WORKER[@]}" log=log '*:5:once=stuck' '*:5:hang'
         (($(grep -c ' 5$' log) >= 2))
         cut -d' ' -f2 log >pids
         are_gone pids
@@ -88,10 +88,10 @@ END
 
 @test "a command that answers only at the end of its input does not hang" {
     tgen uniform 4x2 | tshard -n 4 >in.tsr
-    echoes -n 1 -- sh -c 'cat >all; cat all'
+    copies -n 1 -- sh -c 'cat >all; cat all'
 }
 
-@test "--fresh puts the marks back on output in any format" {
+@test "--fresh restores shard marks on output in any format" {
     multiplies -n 2 --fresh -- sh -c 'tcat --to npy | tmatmul --backend cpu - B.npy'
     multiplies -n 2 --fresh -- sh -c 'tcat --to npy | tmatmul --backend cpu - B.npy --to npy'
     printf 'x,y\n1,2\n3,4\n5,6\n' >table.csv
@@ -99,7 +99,7 @@ END
     equal "$(xargs <got)" 'x,y 7,2 3,4 5,6'
 }
 
-@test "--fresh keeps frame numbers, and marks the results of different commands apart" {
+@test "--fresh keeps frame numbers, and gives different commands different fingerprints" {
     tgen uniform 5x4x6 | tcat --unstack >frames.tsr
     tshard --frames 2 frames.tsr >in.tsr
     trun --fresh -- sh -c 'tcat --to npy | tcat --unstack' <in.tsr | tgather >got.tsr
@@ -113,18 +113,18 @@ END
     fails 1 foreign tgather 0.tsr 1.tsr
 }
 
-@test "--fresh refuses output that would not join to the unsharded answer" {
+@test "--fresh refuses output that would not gather to the unsharded result" {
     local once=(-n 1 --fresh --retries 0 --)
-    gives_up 'f32 \[64,64\] for 125 rows' "${once[@]}" \
+    run_fails 'f32 \[64,64\] for 125 rows' "${once[@]}" \
         sh -c 'tcat --to npy >x; tmatmul --transpose-a x x'
-    gives_up 'too many records' "${once[@]}" sh -c 'tcat --to npy >x; tcat x x'
-    gives_up 'no bytes at all' "${once[@]}" true
-    gives_up 'exited with status 3' "${once[@]}" sh -c 'cat; exit 3'
-    gives_up 'more after the shard' "${once[@]}" sh -c 'cat >x; cat x x'
+    run_fails 'too many records' "${once[@]}" sh -c 'tcat --to npy >x; tcat x x'
+    run_fails 'no bytes at all' "${once[@]}" true
+    run_fails 'exited with status 3' "${once[@]}" sh -c 'cat; exit 3'
+    run_fails 'more after the shard' "${once[@]}" sh -c 'cat >x; cat x x'
     tgen uniform 5x4x6 | tcat --unstack | tshard --frames 2 >in.tsr
-    gives_up 'too few records' "${once[@]}" tcat --to npy
+    run_fails 'too few records' "${once[@]}" tcat --to npy
     tgen uniform 5x4x6 | tcat --unstack | tshard --frames 1 --overlap 1 >in.tsr
-    gives_up 'lead-in' "${once[@]}" tcat --to npy
+    run_fails 'lead-in' "${once[@]}" tcat --to npy
 }
 
 @test "--send gives a file its name and its relative path, in a folder that is then removed" {
@@ -171,11 +171,11 @@ END
     mkdir bin
     printf '#!/bin/sh\nsleep 4; PATH=${PATH#*:} exec cksum\n' >bin/cksum
     chmod +x bin/cksum
-    echoes --via "env 'PATH=$PWD/bin:$PATH'" --timeout 3 --retries 0 --send B.npy -- cat
+    copies --via "env 'PATH=$PWD/bin:$PATH'" --timeout 3 --retries 0 --send B.npy -- cat
 }
 
 @test "a copy that another host has put in a shared home is not replaced" {
-    # While the file is on its way, this head lets the other host finish first.
+    # During the upload, this wrapper of head lets the other host finish first.
     mkdir bin
     cat >bin/head <<'END'
 #!/bin/sh
@@ -188,30 +188,30 @@ END
     equal "$(ls -i "$XDG_CACHE_HOME"/tensorutils/sent/*)" "$(<first)"
 }
 
-@test "a host that has nowhere to keep a file still gets it" {
+@test "a host without a writable cache still gets a sent file" {
     XDG_CACHE_HOME=$PWD/A.npy multiplies --via env --send B.npy -- "${PRODUCT[@]}"
     equal "$(ls "$TMPDIR")" ''
 }
 
 @test "a file that changes while it is being sent fails the run and is not kept" {
-    gives_up 'B.npy: the file changed' --send B.npy -H a \
+    run_fails 'B.npy: the file changed' --send B.npy -H a \
         --via 'sh -c "printf x | dd of=B.npy seek=1 conv=notrunc status=none; exec sh"' -- cat
     equal "$(find "$XDG_CACHE_HOME" -name '*-400')" ''
 }
 
-@test "arguments, file names and host names stay text" {
+@test "arguments, file names and host names are not interpreted by a shell" {
     keeps_words -n 1
     keeps_words --via 'env -u {host}' -H 'a b$(touch pwned)'"'"
-    echoes --via 'env "AT=<{host}>" {host}=1' -H '$(x) "y' -- sh -c 'echo "$AT$TRUN_HOST" >&2; cat'
+    copies --via 'env "AT=<{host}>" {host}=1' -H '$(x) "y' -- sh -c 'echo "$AT$TRUN_HOST" >&2; cat'
     equal "$(<messages)" 'trun: $(x) "y: <$(x) "y>$(x) "y'
     fails 2 'take for an option' trun --via 'env {host}' -H -i -- cat <in.tsr
 
     mkdir bin
     ln -s "$(command -v tcat)" bin/-c
-    PATH=$PWD/bin:$PATH echoes --via env -- -c
+    PATH=$PWD/bin:$PATH copies --via env -- -c
 }
 
-@test "a launcher may pass its words on, or join them for any shell" {
+@test "a launcher may pass its arguments unchanged, or join them for any shell" {
     ln -s "$(command -v bash)" sh
     for launcher in env 'sh -c' 'bash -c "cd /; $0"' 'setsid -w' "env PATH=$PWD:$PATH"; do
         multiplies --via "${launcher//\"/\'}" -n 2 --send B.npy -- "${PRODUCT[@]}"
@@ -220,7 +220,7 @@ END
 
 @test "a host file may be written as for parallel, MPI or PBS" {
     printf '\xef\xbb\xbf# ours\r\n\r\n a:2 # fast\r\n2/b\r\nc slots=2\r\nd\r\nd' >hosts
-    echoes --via env --hostfile hosts --strategy round-robin -- "${WORKER[@]}" log=log
+    copies --via env --hostfile hosts --strategy round-robin -- "${WORKER[@]}" log=log
     equal "$(sort -nk3 log | cut -d' ' -f1 | xargs)" 'a/0 b/0 c/0 d/0 a/1 b/1 c/1 d/1'
     printf 'a\nb 4\n' >hosts
     fails 1 "hosts: line 2: found '4'" trun --hostfile hosts -- cat

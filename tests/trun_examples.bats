@@ -98,8 +98,8 @@ is_product() {
     salloc --quiet --ntasks=2 --no-shell
     SLURM_JOB_ID=$(squeue --noheader --states=running --format=%i)
     export SLURM_JOB_ID SLURM_JOB_NODELIST=node01 SLURM_TASKS_PER_NODE=2
-    echoes --strategy round-robin -- "${WORKER[@]}" '*:3:once=crashed' '*:3:crash'
-    says 'warning: node01: .*shard 3 will run again'
-    leaves_nothing INT
+    copies --strategy round-robin -- "${WORKER[@]}" '*:3:once=crashed' '*:3:crash'
+    logged 'warning: node01: .*shard 3 will run again'
+    ends_workers_on INT
     scancel "$SLURM_JOB_ID"
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# trun when workers, hosts, readers and disks fail, and the bounds on what it holds.
+# trun when workers, hosts, readers and disks fail, and its limits on memory and disk space.
 # shellcheck disable=SC2016 # scripts for `sh -c` are quoted on purpose
 
 load lib/common
@@ -10,74 +10,74 @@ TWO=(--via env -H 'bad,good')
 @test "a crash halfway through a result sends the shard elsewhere" {
     for options in --strategy={round-robin,least-loaded,first-complete} --fresh; do
         rm -f met
-        echoes "${TWO[@]}" "$options" -- \
+        copies "${TWO[@]}" "$options" -- \
             "${WORKER[@]}" 'bad:*:touch=met' 'bad:*:crash' 'good:*:await=met'
-        [[ $options != *robin ]] || says 'warning: bad: .*status 137; shard 0 will run again'
+        [[ $options != *robin ]] || logged 'warning: bad: .*status 137; shard 0 will run again'
     done
-    echoes -n 1 -- "${WORKER[@]}" '*:3:once=crashed' '*:3:crash'
-    says 'warning: local: .*signal 9.*shard 3 will run again'
+    copies -n 1 -- "${WORKER[@]}" '*:3:once=crashed' '*:3:crash'
+    logged 'warning: local: .*signal 9.*shard 3 will run again'
 }
 
-@test "a damaged, doubled or misnumbered result never reaches the output" {
-    local -A complaints=([garbage]='oops' [double]='found (shard 2|more shards)'
+@test "a damaged, duplicated or misnumbered result never reaches the output" {
+    local -A expected=([garbage]='oops' [double]='found (shard 2|more shards)'
         [renumber]='found shard 3, expected shard 2' [miscount]='close says')
-    for fault in "${!complaints[@]}"; do
-        echoes "${TWO[@]}" --strategy round-robin -- "${WORKER[@]}" "bad:2:$fault"
-        says "warning: bad: the output of .*${complaints[$fault]}"
+    for fault in "${!expected[@]}"; do
+        copies "${TWO[@]}" --strategy round-robin -- "${WORKER[@]}" "bad:2:$fault"
+        logged "warning: bad: the output of .*${expected[$fault]}"
     done
 }
 
-@test "a command that writes no shards is pointed to --fresh" {
-    gives_up 'NUMPY.*--fresh' -n 1 --retries 0 -- sh -c 'cat A.npy; exec cat'
-    gives_up 'ended without a whole result' -n 1 -- true
-    gives_up 'closed its output' -n 1 --retries 0 -- sh -c 'exec sleep 600 >&-'
+@test "a command that writes no shards gets a message that suggests --fresh" {
+    run_fails 'NUMPY.*--fresh' -n 1 --retries 0 -- sh -c 'cat A.npy; exec cat'
+    run_fails 'ended without a whole result' -n 1 -- true
+    run_fails 'closed its output' -n 1 --retries 0 -- sh -c 'exec sleep 600 >&-'
 }
 
 @test "a shard that fails everywhere fails the run, with the host and its last lines" {
-    gives_up '^trun: shard 4 failed 3 times, last: [ab]: .*status 137: .*two \| three' \
+    run_fails '^trun: shard 4 failed 3 times, last: [ab]: .*status 137: .*two \| three' \
         --via env -H a,b --retries 2 --strategy round-robin -- \
         "${WORKER[@]}" log=log '*:4:say='{one,two,three} '*:4:crash'
     equal "$(grep ' 4$' log | cut -c1 | head -n 2 | xargs) $(grep -c ' 4$' log)" 'a b 3'
-    says '^trun: a: one$'
-    says '^trun: b: one$'
+    logged '^trun: a: one$'
+    logged '^trun: b: one$'
     for options in --strategy={least-loaded,first-complete} --fresh --retries=0; do
-        gives_up 'shard 4 failed' --via env -H a,b "$options" -- "${WORKER[@]}" '*:4:crash'
+        run_fails 'shard 4 failed' --via env -H a,b "$options" -- "${WORKER[@]}" '*:4:crash'
     done
 }
 
 @test "many bad hosts do not use up a shard's retries" {
     tshard -n 40 A.npy >in.tsr
-    echoes --via env -H a,b,c,d,good --strategy round-robin -- \
+    copies --via env -H a,b,c,d,good --strategy round-robin -- \
         sh -c '[ "$TRUN_HOST" = good ] && exec cat'
-    says 'giving up on this host'
+    logged 'giving up on this host'
 }
 
-@test "a host that cannot be reached costs a shard no retry" {
+@test "a host that cannot be reached does not use up a shard's retries" {
     local launcher="sh -c '[ \$0 = good ] && exec sh; echo no route >&2; exit 9' {host}"
-    echoes --via "$launcher" -H bad:2,good --retries 0 --strategy round-robin -- cat
-    says '^trun: bad: no route$'
-    gives_up 'no host is left: .*cannot connect: .*status 9: no route' \
+    copies --via "$launcher" -H bad:2,good --retries 0 --strategy round-robin -- cat
+    logged '^trun: bad: no route$'
+    run_fails 'no host is left: .*cannot connect: .*status 9: no route' \
         --via "$launcher" -H bad,worse --retries 1 -- cat
-    gives_up 'cannot run absent' --via absent -- cat
-    echoes --via "sh -c 'mkdir tried || exec sh; exit 1'" -- cat
+    run_fails 'cannot run absent' --via absent -- cat
+    copies --via "sh -c 'mkdir tried || exec sh; exit 1'" -- cat
 }
 
 @test "--timeout ends a connection that hangs, and a command that makes no progress" {
-    gives_up 'a: timed out: no answer within 0.2 s' -H a --timeout 0.2 \
+    run_fails 'a: timed out: no answer within 0.2 s' -H a --timeout 0.2 \
         --via "sh -c 'echo \$\$ >pids; exec sleep 600'" -- cat
     are_gone pids
-    gives_up 'failed 2 times.*no progress for 0.2 s' -n 1 --retries 1 --timeout 0.2 -- sleep 600
-    echoes -n 1 --timeout 2 --retries 99 -- "${WORKER[@]}" '*:3:once=stuck' '*:3:hang'
-    says 'timed out.*shard 3 will run again'
+    run_fails 'failed 2 times.*no progress for 0.2 s' -n 1 --retries 1 --timeout 0.2 -- sleep 600
+    copies -n 1 --timeout 2 --retries 99 -- "${WORKER[@]}" '*:3:once=stuck' '*:3:hang'
+    logged 'timed out.*shard 3 will run again'
 }
 
-@test "a host without the toolkit, or without the command, is told apart" {
+@test "a missing tensorutils and a missing command get different messages" {
     local bare=(--via 'env PATH=/usr/bin:/bin' -H bare)
-    gives_up 'bare: .*tensorutils is not installed' "${bare[@]}" -- tcat
-    gives_up 'bare: .*tensorutils is not installed' "${bare[@]}" -- sh -c 'tcat | tcat'
-    gives_up 'absent: not found$' --via env -- absent
-    gives_up 'local: cannot run absent' -- absent
-    echoes "${bare[@]}" -- cat
+    run_fails 'bare: .*tensorutils is not installed' "${bare[@]}" -- tcat
+    run_fails 'bare: .*tensorutils is not installed' "${bare[@]}" -- sh -c 'tcat | tcat'
+    run_fails 'absent: not found$' --via env -- absent
+    run_fails 'local: cannot run absent' -- absent
+    copies "${bare[@]}" -- cat
 
     run -1 trun --ping "${bare[@]}" -n 1
     equal "${lines[0]}" \
@@ -86,13 +86,13 @@ TWO=(--via env -H 'bad,good')
 }
 
 @test "a command that fails after its last result fails the run only if it always does" {
-    gives_up 'after its last result: sh exited with status 3' -n 2 -- sh -c 'cat; exit 3'
-    echoes "${TWO[@]}" --strategy round-robin -- sh -c 'cat; [ "$TRUN_HOST" = good ]'
-    says 'warning: bad: after its last result'
+    run_fails 'after its last result: sh exited with status 3' -n 2 -- sh -c 'cat; exit 3'
+    copies "${TWO[@]}" --strategy round-robin -- sh -c 'cat; [ "$TRUN_HOST" = good ]'
+    logged 'warning: bad: after its last result'
 }
 
-@test "messages carry their host's name, however many or long, and a banner is one of them" {
-    echoes --via "sh -c 'echo Welcome; printf prompt; exec sh'" -H a -- \
+@test "all messages, long ones and login banners too, get their host's name" {
+    copies --via "sh -c 'echo Welcome; printf prompt; exec sh'" -H a -- \
         sh -c 'seq 30000 >&2; cat; head -c 3000 /dev/zero | tr "\0" x >&2'
     # The banner and the numbers come by two pipes, each in its own order.
     equal "$(grep -vE '^trun: a: ([0-9]+|x+)$' messages | xargs)" 'trun: a: Welcome trun: a: prompt'
@@ -101,22 +101,22 @@ TWO=(--via env -H 'bad,good')
 }
 
 @test "a signal leaves no process behind" {
-    for signal in INT TERM HUP; do leaves_nothing "$signal" -n 2; done
-    for signal in INT USR1; do leaves_nothing "$signal" --via env -n 2 --send B.npy; done
-    leaves_nothing KILL --via env -n 2 --send B.npy
-    leaves_nothing INT --via "sh -c 'sh; exit'" -n 2 --send B.npy
+    for signal in INT TERM HUP; do ends_workers_on "$signal" -n 2; done
+    for signal in INT USR1; do ends_workers_on "$signal" --via env -n 2 --send B.npy; done
+    ends_workers_on KILL --via env -n 2 --send B.npy
+    ends_workers_on INT --via "sh -c 'sh; exit'" -n 2 --send B.npy
     eventually rmdir "$TMPDIR"
 }
 
 @test "a worker that ignores SIGTERM is killed" {
     for options in -n1 --via=env; do
-        gives_up 'timed out' "$options" --retries 0 --timeout 1 -- \
+        run_fails 'timed out' "$options" --retries 0 --timeout 1 -- \
             sh -c 'trap "" TERM; echo $$ >pids; exec sleep 600'
         eventually are_gone pids
     done
 }
 
-@test "a closed pipe ends it quietly, and a full disk loudly" {
+@test "a closed pipe ends trun without a message, and a full disk with one" {
     tgen zeros 4000x1000 | tshard -n 16 >in.tsr
     cut_short() { trun -- sh -c 'echo $$ >>pids; exec cat' <in.tsr 2>messages | head -c 1 >byte; }
     run -141 cut_short
@@ -135,20 +135,20 @@ TWO=(--via env -H 'bad,good')
     done
 }
 
-@test "the input is held back while nobody reads, and nothing is lost to a reader that splices" {
+@test "a blocked reader stops the input, and a reader that splices loses nothing" {
     tgen uniform 32000x1000 | tshard -n 128 | cat >in.tsr
-    stands_still() {
+    has_stalled() {
         awk '/^pos/ { print $2 }' /proc/self/fdinfo/5 >>taken
         has_lines taken 10 && (($(tail -n 10 taken | uniq | wc -l) == 1))
     }
-    # The reader shares the place in the file with dd, and starts once that no longer moves.
+    # The reader shares dd's file offset, and starts once that stops advancing.
     exec 5<in.tsr
-    dd bs=64K status=none <&5 | trun -n 2 -- cat | { eventually stands_still && pv -q; } |
+    dd bs=64K status=none <&5 | trun -n 2 -- cat | { eventually has_stalled && pv -q; } |
         cmp - in.tsr
     (($(tail -n 1 taken) < 64000000))
 }
 
-@test "large results of small shards do not pile up behind a straggler" {
+@test "large results of small shards do not accumulate behind a slow shard" {
     tgen ones 4200000 -o wide.npy
     tgen uniform 20x1 | tshard --rows 1 | trun -n 2 --fresh -o /dev/null -- sh -c '
         cat >"shard$$" && cksum <"shard$$" >>log
@@ -158,9 +158,9 @@ TWO=(--via env -H 'bad,good')
     (($(head -n 20 log | sort -u | wc -l) < 20))
 }
 
-@test "many workers fit a low soft limit on descriptors, and a hard one is named" {
+@test "a low soft limit on descriptors is raised, and a low hard limit is reported" {
     tshard -n 200 A.npy >in.tsr
-    (ulimit -Sn 64 && echoes -n 64 -- cat)
+    (ulimit -Sn 64 && copies -n 64 -- cat)
     equal "$(<messages)" ''
     ulimit -n 64
     fails 1 'ulimit -n 64, expected 208 or more for 64 workers: Too many' trun -n 64 -- cat <in.tsr
@@ -176,6 +176,6 @@ set -o pipefail
 END
     chmod +x launcher
     for _ in {1..50}; do
-        gives_up 'status 1' --via ./launcher -n 1 --retries 0 -- false
+        run_fails 'status 1' --via ./launcher -n 1 --retries 0 -- false
     done
 }

@@ -9,9 +9,9 @@ load lib/ssh_cases
 export TRANSPORT=libssh2
 
 # libssh2 1.10 leaks a few bytes of its own in a change of keys, and in reading an ECDSA key.
-excuse_leaks_in() {
-    echo "leak:$1" >excuses
-    export LSAN_OPTIONS=suppressions=$PWD/excuses:print_suppressions=0
+suppress_leaks_in() {
+    echo "leak:$1" >leaks.supp
+    export LSAN_OPTIONS=suppressions=$PWD/leaks.supp:print_suppressions=0
 }
 
 @test "libssh2: results equal the local run" { case_product; }
@@ -19,7 +19,7 @@ excuse_leaks_in() {
 @test "libssh2: the nodes of an allocation, and a URI with a port" { case_uri_and_allocation; }
 @test "libssh2: a gigabyte each way, in little memory" { case_gigabyte; }
 @test "libssh2: small socket buffers and rekeying" {
-    excuse_leaks_in libssh2.so
+    suppress_leaks_in libssh2.so
     case_small_buffers_and_rekeying
 }
 @test "libssh2: a file is sent once, and not to a host that has it" { case_send_once; }
@@ -28,11 +28,11 @@ excuse_leaks_in() {
 @test "libssh2: a dead host" { case_dead_host; }
 @test "libssh2: a host that never answers" { case_silent_host; }
 @test "libssh2: a dropped connection" { case_dropped_connection; }
-@test "libssh2: a connection that falls silent" { case_frozen_connection; }
+@test "libssh2: a connection that stalls" { case_frozen_connection; }
 @test "libssh2: a crash" { case_crash; }
-@test "libssh2: a host without the toolkit" { case_no_toolkit; }
+@test "libssh2: a host without tensorutils" { case_no_toolkit; }
 @test "libssh2: an interrupt leaves no remote process" { case_interrupt; }
-@test "libssh2: arguments and names stay text" { case_words; }
+@test "libssh2: arguments and names are not interpreted by a shell" { case_words; }
 
 @test "libssh2: it is chosen, and reads the configuration itself, where there is no ssh" {
     mkdir bare
@@ -42,29 +42,29 @@ excuse_leaks_in() {
     fails 1 'no ssh on PATH' env PATH="$PWD/bare" "$BUILD/bin/trun" --transport ssh -H testhost cat
 }
 
-@test "libssh2: what it cannot honour is refused by name" {
+@test "libssh2: an unsupported setting is refused by name" {
     cp config plain
     for setting in 'ProxyJump testhost2' 'ProxyCommand false' "RevokedHostKeys $PWD/known_hosts"; do
         cp plain config
         configure "$setting"
-        gives_up "has ${setting%% *}.*OpenSSH client" "${SSH[@]}" -H testhost --retries 0 -- cat
+        run_fails "has ${setting%% *}.*OpenSSH client" "${SSH[@]}" -H testhost --retries 0 -- cat
     done
 }
 
-@test "libssh2: an entry in known_hosts stands for one port" {
+@test "libssh2: an entry in known_hosts applies to one port" {
     sed -i /HostKeyAlias/d config
     echo "127.0.0.1 $(<"$SSHD/host_key.pub")" >known_hosts
-    gives_up 'not in known_hosts' "${SSH[@]}" -H testhost -- cat
+    run_fails 'not in known_hosts' "${SSH[@]}" -H testhost -- cat
     cp "$SSHD/known_hosts" .
-    echoes "${SSH[@]}" -H testhost -- cat
+    copies "${SSH[@]}" -H testhost -- cat
 }
 
 # Either the library is new enough for it, or the error names the cause.
-works_or_says() {
+works_or_fails() {
     if pkg-config --atleast-version=1.11 libssh2; then
-        echoes "${SSH[@]}" -H testhost -- cat
+        copies "${SSH[@]}" -H testhost -- cat
     else
-        gives_up "$1" "${SSH[@]}" -H testhost --retries 0 -- cat
+        run_fails "$1" "${SSH[@]}" -H testhost --retries 0 -- cat
     fi
 }
 
@@ -76,23 +76,23 @@ works_or_says() {
     start_own_sshd "HostKey $PWD/ecdsa" "HostKey $PWD/rsa" "AuthorizedKeysFile $PWD/authorized"
     log_in_with() { sed -i "s|^IdentityFile.*|IdentityFile $PWD/$1|" config; }
 
-    log_in_with rsa && works_or_says 'cannot log in with RSA'
-    log_in_with locked && gives_up 'passphrase must be in ssh-agent' "${SSH[@]}" -H testhost -- cat
+    log_in_with rsa && works_or_fails 'cannot log in with RSA'
+    log_in_with locked && run_fails 'passphrase must be in ssh-agent' "${SSH[@]}" -H testhost -- cat
     log_in_with ecdsa
-    excuse_leaks_in CRYPTO_zalloc
-    echo "server $(<ecdsa.pub)" >known_hosts && echoes "${SSH[@]}" -H testhost -- cat
-    echo "server $(<rsa.pub)" >known_hosts && works_or_says 'only by an RSA key'
+    suppress_leaks_in CRYPTO_zalloc
+    echo "server $(<ecdsa.pub)" >known_hosts && copies "${SSH[@]}" -H testhost -- cat
+    echo "server $(<rsa.pub)" >known_hosts && works_or_fails 'only by an RSA key'
     echo "@cert-authority * $(<ecdsa.pub)" >known_hosts
-    gives_up 'only by a certificate' "${SSH[@]}" -H testhost -- cat
+    run_fails 'only by a certificate' "${SSH[@]}" -H testhost -- cat
 }
 
 @test "libssh2: a server with only GCM, and one with only a weak cipher" {
     start_own_sshd 'Ciphers aes256-gcm@openssh.com'
-    works_or_says 'share no cipher.*GCM'
+    works_or_fails 'share no cipher.*GCM'
     sshd_stop own
     rm -r own
     start_own_sshd 'Ciphers 3des-cbc'
-    gives_up 'share no cipher' "${SSH[@]}" -H testhost --retries 0 -- cat
+    run_fails 'share no cipher' "${SSH[@]}" -H testhost --retries 0 -- cat
 }
 
 @test "libssh2: the client gives the command's status, or 255" {

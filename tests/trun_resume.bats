@@ -31,7 +31,7 @@ reuses() { resumes "${@:2}" && equal "$RAN $(values) $(<messages)" "no $1 $1 "; 
 # reruns PATTERN VALUE ARGUMENT...: it runs them and gives one warning, which names the option.
 reruns() {
     runs "${@:2}"
-    says "warning: --resume runs shards again: .*$1.*--trust-command"
+    logged "warning: --resume runs shards again: .*$1.*--trust-command"
     equal "$(wc -l <messages)" 1
 }
 
@@ -46,14 +46,14 @@ reruns() {
     eventually are_gone pids
 
     rm log
-    echoes "${command[@]}"
+    copies "${command[@]}"
     equal "$(cut -d' ' -f3 log | xargs)" '5 6 7'
     rm log
-    echoes "${command[@]}"
+    copies "${command[@]}"
     [[ ! -e log ]]
 }
 
-@test "--resume never answers for another input, command, side input or damaged file" {
+@test "--resume reuses no result of another input, command or side input, and no damaged one" {
     expect() { "$@" <in.tsr | tgather -o C.npy; }
     multiplies --resume kept -- "${PRODUCT[@]}"
 
@@ -79,7 +79,7 @@ reruns() {
         multiplies --resume kept -- sh -c 'tmatmul --backend cpu - B.npy|tcat'
         multiplies --resume kept -- sh -c 'tmatmul --backend cpu - "my B.npy"'
         multiplies --resume kept --trust-command -- env B=B.npy sh -c 'tmatmul --backend cpu - $B'
-        echoes -n 1 --resume kept --trust-command -- sh -c 'echo 1 >>runs.csv; exec cat'
+        copies -n 1 --resume kept --trust-command -- sh -c 'echo 1 >>runs.csv; exec cat'
     done
     equal "$(<runs.csv)" 1
     for dtype in f16 f64; do
@@ -99,7 +99,7 @@ reruns() {
     fails 1 'A.npy: cannot keep results' trun --resume A.npy -- cat <in.tsr
 }
 
-@test "--resume gives nothing stale" {
+@test "--resume notices a changed file or variable" {
     tgen ones 2x1 -o A.npy
     job() { tshard -n 2 A.npy | trun -n 1 --resume "$1" -- "${@:2}" | tgather --to csv | xargs; }
     for k in 2 9; do
@@ -125,7 +125,7 @@ reruns() {
     OTHER=1 reuses 9 -n 1 -- tmap mul w.txt
 }
 
-@test "the pictures of a folder and of a metadata.json count" {
+@test "the pictures of a folder and of a metadata.json are inputs" {
     mkdir -p folder list/images
     echo '[{"camera_index": 0, "frame_index": 0, "image_file": "p.pgm"}]' >list/metadata.json
     for k in 2 9; do
@@ -141,11 +141,11 @@ reruns() {
         tmap mul list/metadata.json
 }
 
-@test "all files of a calibration count, and so does a mask" {
+@test "all files of a calibration, and a mask, are inputs" {
     local command=(vvoxel --method rays --grid 4 --center '0,0,4' --voxel 1 --backend cpu)
     tgen uniform 2x8x8 --dtype u8 | tcat --unstack -o a.y4m
     tshard --frames 2 --overlap 1 a.y4m >frames.tsr
-    follows() {
+    reruns_once() {
         SHARDS=frames.tsr resumes -n 1 -- "$@"
         equal "$RAN" yes
         SHARDS=frames.tsr resumes -n 1 -- "$@"
@@ -157,10 +157,10 @@ reruns() {
     echo '1 PINHOLE 8 8 8 8 4 4' >model/sparse/0/cameras.txt
     for shift in 0 1; do
         printf '1 1 0 0 0 %d 0 0 1 a.png\n\n' $shift >model/sparse/0/images.txt
-        follows "${command[@]}" --cameras model
-        follows "${command[@]}" --cameras=model/sparse/0/cameras.txt
+        reruns_once "${command[@]}" --cameras model
+        reruns_once "${command[@]}" --cameras=model/sparse/0/cameras.txt
         tgen uniform 8x8 --dtype u8 --seed $shift --to png >mask
-        follows vmotion --mask a=mask
+        reruns_once vmotion --mask a=mask
     done
 }
 
@@ -176,7 +176,7 @@ reruns() {
     reuses 3 -n 1 --trust-command -- env tmap mul 3
 }
 
-@test "a pipe or a descriptor is not known" {
+@test "a pipe or a descriptor is an unknown input" {
     mkfifo fifo
     for k in 2 9; do
         echo $k >fifo 3>&- &
@@ -186,7 +186,7 @@ reruns() {
     done
 }
 
-@test "a program is not ours by its name, here or on a host" {
+@test "a script with a tool's name is not trusted, locally or on a host" {
     local real where
     real=$(command -v tmap)
     mkdir bin
@@ -207,7 +207,7 @@ reruns() {
     PATH=$PWD/bin:$PATH reruns 'sh is not /bin/sh' 2 -n 1 -- sh -c 'tmap mul 2'
 }
 
-@test "a host's own files, programs and variables are not taken to be unchanged" {
+@test "a host's own files, programs and variables are not assumed to be unchanged" {
     local far=(-H far --via "env -C '$PWD/far'") version
     mkdir far bin
     runs 2 "${far[@]}" -- tmap mul 2 abs
@@ -235,7 +235,7 @@ reruns() {
     reruns 'were not all known' 6 --via env -- tmap mul 6
 }
 
-@test "every tool that writes records is known" {
+@test "--resume recognises every tool that writes records" {
     for tool in "$BUILD"/bin/*; do
         [[ ! ${tool##*/} =~ ^(tbench|tcmp|tinfo|trun|tensorutils)$ ]] || continue
         py <<<'sys.stdout.buffer.write(tsr.write())' | trun -n 1 --resume kept -- "$tool" \
@@ -275,7 +275,7 @@ changes_midway() {
             echo 2 >w.txt
             # shellcheck disable=SC2086
             changes_midway "$change" $options --resume kept -- tmap mul w.txt
-            says '^trun: w.txt: the file (changed|was replaced) during the run$'
+            logged '^trun: w.txt: the file (changed|was replaced) during the run$'
             equal "$(list_kept | wc -l)" 1
             echo 2 >w.txt
             # shellcheck disable=SC2086
@@ -288,11 +288,11 @@ changes_midway() {
     mkdir folder
     echo 'P2 1 1 255 2' >folder/a.pgm
     changes_midway 'cp folder/a.pgm folder/b.pgm' -n 1 -- tmap mul folder
-    says 'folder: the folder changed'
+    logged 'folder: the folder changed'
 }
 
 @test "a file of shards that changes fails the run" {
-    gives_up 'standard input: the file changed' -n 1 --fresh --resume kept -- \
+    run_fails 'standard input: the file changed' -n 1 --fresh --resume kept -- \
         sh -c 'cat; touch -d 2020-01-01 in.t*'
     equal "$(list_kept)" ''
 }
@@ -307,7 +307,7 @@ changes_midway() {
     equal "$(values)" '1 1'
 }
 
-@test "--fresh marks apart the results of two versions of a side input" {
+@test "--fresh gives two versions of a side input different fingerprints" {
     for i in 0 1; do
         echo $i >w.csv
         tshard -n 2 -i $i A.npy |

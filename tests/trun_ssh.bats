@@ -19,19 +19,19 @@ export TRANSPORT=ssh
 @test "ssh: a dead host" { case_dead_host; }
 @test "ssh: a host that never answers" { case_silent_host; }
 @test "ssh: a dropped connection" { case_dropped_connection; }
-@test "ssh: a connection that falls silent" { case_frozen_connection; }
+@test "ssh: a connection that stalls" { case_frozen_connection; }
 @test "ssh: a crash" { case_crash; }
-@test "ssh: a host without the toolkit" { case_no_toolkit; }
+@test "ssh: a host without tensorutils" { case_no_toolkit; }
 @test "ssh: an interrupt leaves no remote process" { case_interrupt; }
-@test "ssh: arguments and names stay text" { case_words; }
+@test "ssh: arguments and names are not interpreted by a shell" { case_words; }
 
 @test "ssh: more slots than sshd lets log in at once" {
     tshard -n 14 A.npy >in.tsr
-    echoes "${SSH[@]}" -H testhost:14 --strategy round-robin --retries 0 -- cat
+    copies "${SSH[@]}" -H testhost:14 --strategy round-robin --retries 0 -- cat
     equal "$(<messages)" ''
 }
 
-@test "ssh: a configuration made for logging in by hand" {
+@test "ssh: a configuration made for interactive logins" {
     configure 'RequestTTY force' 'RemoteCommand echo hello'
-    echoes -F config -H testhost -- cat
+    copies -F config -H testhost -- cat
 }

@@ -17,7 +17,7 @@ setup() {
 
 teardown() {
     sshd_stop own
-    [[ ! -s helpers ]] || xargs kill <helpers
+    [[ ! -s server_pids ]] || xargs kill <server_pids
 }
 
 # use_sshd DIR: SSH has the options for it, with a configuration and known_hosts of this test's own.
@@ -35,7 +35,7 @@ start_own_sshd() {
     use_sshd "$PWD/own"
 }
 
-# configure LINE...: these win over all before. They apply to every host, unless they name one.
+# configure LINE...: these override earlier ones. They apply to every host, unless they name one.
 configure() {
     printf '%s\n' "$@" 'Host *' | cat - config >config.new
     mv config.new config
@@ -44,7 +44,7 @@ configure() {
 # start_proxy MODE [BYTES]: testhost_far is reached through it.
 start_proxy() {
     "${PYTHON:-/usr/bin/python3}" "$ROOT/tests/lib/proxy.py" "$(<"$SSHD/port")" proxy "$@" 3>&- &
-    echo $! >>helpers
+    echo $! >>server_pids
     eventually test -e proxy
     configure 'Host testhost_far' "Port $(<proxy)"
 }
@@ -56,7 +56,7 @@ held = socket.socket()
 held.bind(("127.0.0.1", 0))
 print(held.getsockname()[1])
 signal.pause()' >dead 3>&- &
-    echo $! >>helpers
+    echo $! >>server_pids
     eventually has_lines dead 1
     configure 'Host testhost_dead' "Port $(<dead)"
 }
@@ -79,15 +79,15 @@ case_resume() {
     multiplies "${job[@]}" --send B.npy -- "${PRODUCT[@]}"
     equal "$(ls -i kept)$(<messages)" "$before"
     multiplies "${job[@]}" -- tmatmul --backend cpu - "$PWD/B.npy"
-    says 'on testhost, .*B.npy is a file that was not sent; --trust-command'
+    logged 'on testhost, .*B.npy is a file that was not sent; --trust-command'
 }
 
 case_uri_and_allocation() {
     SLURM_JOB_ID=1 SLURM_JOB_NODELIST='testhost[7]' SLURM_TASKS_PER_NODE=1 \
-        echoes "${SSH[@]}" -- sh -c 'echo "${SSH_CONNECTION##* }" >&2; exec cat'
+        copies "${SSH[@]}" -- sh -c 'echo "${SSH_CONNECTION##* }" >&2; exec cat'
     equal "$(<messages)" "trun: testhost7: $(<"$SSHD/port")"
     add_dead_host
-    echoes "${SSH[@]}" -H "ssh://$(id -un)@testhost_dead:$(<"$SSHD/port")" -- cat
+    copies "${SSH[@]}" -H "ssh://$(id -un)@testhost_dead:$(<"$SSHD/port")" -- cat
 }
 
 case_gigabyte() {
@@ -105,7 +105,7 @@ case_small_buffers_and_rekeying() {
     tgen uniform 3000x1000 | tshard -n 3 >in.tsr
     cc -shared -fPIC -o small.so "$ROOT/tests/lib/small_buffers.c"
     LD_PRELOAD=$PWD/small.so ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0 \
-        echoes "${SSH[@]}" -H testhost_far --retries 0 -- \
+        copies "${SSH[@]}" -H testhost_far --retries 0 -- \
         sh -c 'yes noise | head -n 20000 >&2 & cat; wait'
     equal "$(sort messages | uniq -c | xargs)" '20000 trun: testhost_far: noise'
     (($(grep -c 'NEWKEYS received' own/log) >= 4))
@@ -116,7 +116,7 @@ case_send_once() {
     # sent_by FILE: how many times its size a run sends.
     sent_by() {
         rm -f proxy.sent
-        echoes "${SSH[@]}" -H testhost_far:3 --strategy round-robin --send "$1" -- \
+        copies "${SSH[@]}" -H testhost_far:3 --strategy round-robin --send "$1" -- \
             sh -c 'cmp "$0" "$1" && exec cat' "$1" "$PWD/$1"
         eventually has_lines proxy.sent 3
         awk '{ sum += $1 } END { print int(sum / 3000000) }' proxy.sent
@@ -134,7 +134,7 @@ case_host_keys() {
     key=$(cut -d' ' -f1,2 "$SSHD/host_key.pub")
     ssh-keygen -q -t ed25519 -N '' -f other
     refused() {
-        gives_up 'Host key verification failed' "${SSH[@]}" -H testhost -- touch "$PWD/ran"
+        run_fails 'Host key verification failed' "${SSH[@]}" -H testhost -- touch "$PWD/ran"
         grep -qiE "$1" messages
         equal "$(grep -c '^trun: testhost: .*verification failed' messages)" 2
         [[ ! -e ran ]]
@@ -150,28 +150,28 @@ case_host_keys() {
     ssh-keygen -q -H -f known_hosts
     sed -i '1i nonsense' known_hosts
     grep -q '^|1|' known_hosts
-    echoes "${SSH[@]}" -H testhost -- cat
+    copies "${SSH[@]}" -H testhost -- cat
 }
 
 case_logins() {
     sed -i /IdentityFile/d config
     ssh-keygen -q -t ed25519 -N '' -f stranger
     configure "IdentityFile $PWD/stranger"
-    gives_up 'Permission denied' "${SSH[@]}" -H testhost -- cat
+    run_fails 'Permission denied' "${SSH[@]}" -H testhost -- cat
 
     eval "$(ssh-agent -s -a "$PWD/agent" 3>&-)"
-    echo "$SSH_AGENT_PID" >>helpers
+    echo "$SSH_AGENT_PID" >>server_pids
     ssh-add -q "$SSHD/user_key"
-    gives_up 'Permission denied' "${SSH[@]}" -H testhost -- cat
+    run_fails 'Permission denied' "${SSH[@]}" -H testhost -- cat
     configure 'IdentitiesOnly no'
-    echoes "${SSH[@]}" -H testhost -- cat
+    copies "${SSH[@]}" -H testhost -- cat
 }
 
 case_dead_host() {
     add_dead_host
-    echoes "${SSH[@]}" -H testhost_dead,testhost --strategy round-robin --retries 1 -- cat
-    says '^trun: testhost_dead: .*Connection refused'
-    gives_up 'testhost_dead: cannot connect.*Connection refused' \
+    copies "${SSH[@]}" -H testhost_dead,testhost --strategy round-robin --retries 1 -- cat
+    logged '^trun: testhost_dead: .*Connection refused'
+    run_fails 'testhost_dead: cannot connect.*Connection refused' \
         "${SSH[@]}" -H testhost_dead --retries 1 -- cat
 
     run -1 trun --ping "${SSH[@]}" -H testhost_dead,testhost
@@ -182,41 +182,41 @@ case_dead_host() {
 
 case_silent_host() {
     start_proxy freeze 0
-    gives_up 'testhost_far: timed out: no answer' "${SSH[@]}" -H testhost_far --timeout 0.5 -- cat
+    run_fails 'testhost_far: timed out: no answer' "${SSH[@]}" -H testhost_far --timeout 0.5 -- cat
 }
 
 case_dropped_connection() {
     start_proxy cut 100000
-    echoes "${SSH[@]}" -H testhost_far --retries 1 -- cat
-    says 'warning: testhost_far: the connection was lost.*will run again'
+    copies "${SSH[@]}" -H testhost_far --retries 1 -- cat
+    logged 'warning: testhost_far: the connection was lost.*will run again'
 }
 
 case_frozen_connection() {
     start_proxy freeze 50000
-    echoes "${SSH[@]}" -H testhost_far,testhost --strategy round-robin --timeout 3 --retries 99 \
+    copies "${SSH[@]}" -H testhost_far,testhost --strategy round-robin --timeout 3 --retries 99 \
         -- cat
-    says 'warning: testhost_far: timed out.*will run again'
+    logged 'warning: testhost_far: timed out.*will run again'
 }
 
 case_crash() {
-    echoes "${SSH[@]}" -H testhost,testhost2 --strategy round-robin -- \
+    copies "${SSH[@]}" -H testhost,testhost2 --strategy round-robin -- \
         "${WORKER[@]}" testhost:4:say=bye testhost:4:crash
-    says '^trun: testhost: bye$'
-    says 'warning: testhost: .*status 137; shard 4 will run again'
-    gives_up 'shard 4 failed 2 times, last: testhost2: .*bye' "${SSH[@]}" -H testhost,testhost2 \
+    logged '^trun: testhost: bye$'
+    logged 'warning: testhost: .*status 137; shard 4 will run again'
+    run_fails 'shard 4 failed 2 times, last: testhost2: .*bye' "${SSH[@]}" -H testhost,testhost2 \
         --strategy round-robin --retries 1 -- "${WORKER[@]}" '*:4:say=bye' '*:4:crash'
 }
 
 case_no_toolkit() {
     start_own_sshd "SetEnv HOME=$PWD/own PATH=/usr/bin:/bin"
-    gives_up 'testhost: .*tensorutils is not installed' "${SSH[@]}" -H testhost -- tcat
+    run_fails 'testhost: .*tensorutils is not installed' "${SSH[@]}" -H testhost -- tcat
     run -1 trun --ping "${SSH[@]}" -H testhost
     [[ $output == *'tensorutils is not installed'* ]]
 }
 
 case_interrupt() {
-    leaves_nothing INT "${SSH[@]}" -H testhost:2
-    leaves_nothing KILL "${SSH[@]}" -H testhost:2
+    ends_workers_on INT "${SSH[@]}" -H testhost:2
+    ends_workers_on KILL "${SSH[@]}" -H testhost:2
 }
 
 case_words() {

@@ -17,8 +17,8 @@ trun_setup() {
 
 setup() { trun_setup; }
 
-# echoes ARGUMENT...: trun gives back in.tsr byte for byte. Its messages are left in `messages`.
-echoes() {
+# copies ARGUMENT...: trun's output equals in.tsr. Its messages are left in `messages`.
+copies() {
     trun "$@" <in.tsr >out.tsr 2>messages || { cat messages && false; }
     cmp in.tsr out.tsr
 }
@@ -29,8 +29,8 @@ multiplies() {
     cmp C.npy got.npy
 }
 
-# gives_up PATTERN ARGUMENT...: trun fails with a last line like that, and so does the next tool.
-gives_up() {
+# run_fails PATTERN ARGUMENT...: trun fails, its last line matches, and tgather rejects its output.
+run_fails() {
     local pattern=$1 status=0
     shift
     trun "$@" <in.tsr >out.tsr 2>messages || status=$?
@@ -40,7 +40,7 @@ gives_up() {
     fails 1 . tgather out.tsr -o got.npy
 }
 
-says() {
+logged() {
     grep -qE -- "$1" messages || { echo "expected /$1/ in:" && cat messages && false; }
 }
 
@@ -49,9 +49,9 @@ has_lines() { [[ -f $1 ]] && (($(wc -l <"$1") >= $2)); }
 # Whether none of the processes listed in a file is alive.
 are_gone() { ! ps -o stat= -p "$(paste -sd, "$1")" | grep -qv Z; }
 
-# leaves_nothing SIGNAL ARGUMENT...: a signal to trun alone ends two workers that ignore their
+# ends_workers_on SIGNAL ARGUMENT...: a signal to trun alone ends two workers that ignore their
 # pipes, with their children and all else in their process groups.
-leaves_nothing() {
+ends_workers_on() {
     local signal=$1 pid status=0
     shift
     : >pids
@@ -69,21 +69,21 @@ leaves_nothing() {
     [[ ! -e unfinished.tsr ]]
 }
 
-# Words that a shell would not leave alone.
+# Words that a shell would expand or split.
 # shellcheck disable=SC2016,SC2034,SC1003
-AWKWARD=('a  b' "it's" '"' '$(touch pwned)' '`touch pwned`' '-n' '' '*' '~' '\' $'x\ny'
+SPECIAL=('a  b' "it's" '"' '$(touch pwned)' '`touch pwned`' '-n' '' '*' '~' '\' $'x\ny'
     '; exit' '!é')
 
-# keeps_words ARGUMENT...: they reach the command as they are, also as the names of files.
+# keeps_words ARGUMENT...: those words reach the command unchanged, also as file names.
 keeps_words() {
     local word sends=()
-    for word in "${AWKWARD[@]}"; do
+    for word in "${SPECIAL[@]}"; do
         [[ -z $word ]] || { printf %s "$word" >"./$word" && sends+=(--send "$word"); }
     done
     # shellcheck disable=SC2016
-    echoes "$@" "${sends[@]}" -- sh -c \
+    copies "$@" "${sends[@]}" -- sh -c \
         'for w; do printf "<%s>" "$w"; [ -z "$w" ] || cat "./$w"; done >"$0"; exec cat' \
-        "$PWD/words" "${AWKWARD[@]}"
-    equal "$(<words)" "$(for word in "${AWKWARD[@]}"; do printf '<%s>%s' "$word" "$word"; done)"
+        "$PWD/words" "${SPECIAL[@]}"
+    equal "$(<words)" "$(for word in "${SPECIAL[@]}"; do printf '<%s>%s' "$word" "$word"; done)"
     equal "$(find "$BATS_TEST_TMPDIR" "$BATS_FILE_TMPDIR" -name pwned)" ''
 }
