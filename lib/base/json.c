@@ -8,40 +8,42 @@
 #include "base/utf8.h"
 
 /* Set while this thread parses. */
-static _Thread_local jmp_buf *escape;
+static _Thread_local jmp_buf *parser_exit;
 
-/* An allocation has failed since this thread last printed. */
-static _Thread_local bool starved;
+/* An allocation has failed since this thread's last json_append_text. */
+static _Thread_local bool out_of_memory;
 
-static void *allocate_or_escape(size_t size)
+static void *allocate_or_jump(size_t size)
 {
     void *memory = malloc(size);
 
-    if (!memory && escape)
-        longjmp(*escape, 1);
-    starved |= !memory;
+    if (!memory && parser_exit)
+        longjmp(*parser_exit, 1);
+    out_of_memory |= !memory;
     return memory;
 }
 
-__attribute__((constructor)) static void take_over_allocation(void)
+__attribute__((constructor)) static void set_allocator(void)
 {
-    json_set_alloc_funcs(allocate_or_escape, free);
+    json_set_alloc_funcs(allocate_or_jump, free);
 }
 
-/* What has been built by the time of an escape is lost, but the tool is about to end. */
+/* The parser must not see a failed allocation: Jansson 2.14 ignores one in its token buffer, and
+ * then drops a character or fails an assertion. So the allocator jumps out of it. That leaks the
+ * partial tree, but the tool is about to exit. */
 json_t *json_read_text(const char *text, size_t size, size_t flags, json_error_t *problem)
 {
-    jmp_buf landing;
+    jmp_buf target;
 
-    if (setjmp(landing) != 0) {
-        escape = NULL;
+    if (setjmp(target) != 0) {
+        parser_exit = NULL;
         error_set_memory();
         return NULL;
     }
-    escape = &landing;
+    parser_exit = &target;
 
     json_t *root = json_loadb(text, size, flags | JSON_REJECT_DUPLICATES, problem);
-    escape = NULL;
+    parser_exit = NULL;
     if (!root)
         error_set(ERROR_DATA, "%s", problem->text);
     return root;
@@ -49,17 +51,17 @@ json_t *json_read_text(const char *text, size_t size, size_t flags, json_error_t
 
 static int append_part(const char *part, size_t size, void *text)
 {
-    starved |= buffer_append(text, part, size) < 0;
-    return starved ? -1 : 0;
+    out_of_memory |= buffer_append(text, part, size) < 0;
+    return out_of_memory ? -1 : 0;
 }
 
 int json_append_text(struct buffer *text, const json_t *value, size_t flags)
 {
     bool printed = json_dump_callback(value, append_part, text, flags | JSON_ENCODE_ANY) == 0;
-    bool whole = !starved;
+    bool complete = !out_of_memory;
 
-    starved = false;
-    if (!whole)
+    out_of_memory = false;
+    if (!complete)
         return fail_memory();
     return printed ? buffer_print(text, "%s", "") : fail("found a value that JSON cannot hold");
 }

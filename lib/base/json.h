@@ -1,5 +1,5 @@
-/* Jansson's reading and printing, made safe from a want of memory. By itself it carries on after a
- * failed allocation, and drops a digit of a number or the whole of a key. */
+/* Jansson's parsing and printing, with failed allocations reported as errors. By itself Jansson
+ * continues after one, and drops a digit of a number or a whole key. */
 #ifndef BASE_JSON_H
 #define BASE_JSON_H
 
@@ -7,19 +7,20 @@
 
 #include "base/buffer.h"
 
-/* As json_loadb, and refuses a key that comes twice. A failure is an ERROR_RESOURCE, or else has
- * Jansson's words for the error and `problem` for the place. */
+/* Like json_loadb, but rejects duplicate keys. The caller limits `size`. A failure is either
+ * ERROR_RESOURCE, or has Jansson's message as its text and the position in `problem`. */
 MUST_CHECK json_t *json_read_text(const char *text, size_t size, size_t flags,
                                   json_error_t *problem);
 
-/* Appends a value, as buffer_print does. It fails for NULL, and if Jansson has lacked memory in
- * this thread since the last call. So the steps that build a value need no checks of their own. */
+/* Appends a value, as buffer_print does. Fails for NULL, and if one of Jansson's allocations has
+ * failed in this thread since the last call. So code that builds a value need not check each
+ * step. */
 MUST_CHECK int json_append_text(struct buffer *text, const json_t *value, size_t flags);
 
 /* The same as one line of JSON Lines. It releases the value. */
 MUST_CHECK int json_print_line(json_t *value, struct buffer *text);
 
-/* A path or a name need not be UTF-8, but JSON must be. Then its bytes beyond ASCII become '?'. */
+/* A JSON string. If `text` is not valid UTF-8, its non-ASCII bytes become '?'. */
 json_t *json_of_text(const char *text);
 
 #endif
