@@ -1,6 +1,6 @@
 #define KERNEL_USES_F64
-#include "kernels/common/gpu/optics_undo.h"
-#include "kernels/voxel/gpu/rays_entry.h"
+#include "kernels/common/gpu/lens_unproject.h"
+#include "kernels/voxel/gpu/walk_entry.h"
 
 FUNCTION real3 rays_direction(region sights, uint view, real2 place)
 {

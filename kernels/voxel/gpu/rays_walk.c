@@ -1,7 +1,7 @@
 #define KERNEL_USES_F64
 #define KERNEL_USES_I64
-#include "kernels/voxel/gpu/rays_clock.h"
 #include "kernels/voxel/gpu/sparse_visit.h"
+#include "kernels/voxel/gpu/walk_axis.h"
 
 STRUCT(rays_walker)
 {

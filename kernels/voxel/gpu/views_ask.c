@@ -1,6 +1,6 @@
 #define KERNEL_USES_F64
 #define KERNEL_USES_I64
-#include "kernels/common/gpu/optics.h"
+#include "kernels/common/gpu/lens_project.h"
 #include "kernels/voxel/gpu/areas_sum.h"
 #include "kernels/voxel/gpu/views_box.h"
 

@@ -1,7 +1,7 @@
 #define KERNEL_USES_F64
 #define KERNEL_USES_I64
+#include "kernels/common/gpu/lens_enclose.h"
 #include "kernels/voxel/gpu/areas_sum.h"
-#include "kernels/voxel/gpu/views_enclose.h"
 
 /* Along each side: up to this, an exact answer costs less than a search that is misled. */
 #define VIEWS_FEW_TILES 4U

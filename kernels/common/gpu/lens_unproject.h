@@ -1,8 +1,8 @@
 /* From a pixel to its normalised place, by the steps of kernels/common/unproject.c. */
-#ifndef KERNELS_COMMON_GPU_OPTICS_UNDO_H
-#define KERNELS_COMMON_GPU_OPTICS_UNDO_H
+#ifndef KERNELS_COMMON_GPU_LENS_UNPROJECT_H
+#define KERNELS_COMMON_GPU_LENS_UNPROJECT_H
 
-#include "kernels/common/gpu/optics.h"
+#include "kernels/common/gpu/lens_project.h"
 
 #define OPTICS_NEWTON_LEAST 3U
 #define OPTICS_NEWTON_MOST 12U

@@ -1,10 +1,10 @@
 /* lens_enclose of kernels/common/lens.h: pixels that enclose every point of a box that a lens
  * places, even where the box straddles the camera's plane or the edge of its reach. */
-#ifndef KERNELS_VOXEL_GPU_VIEWS_ENCLOSE_H
-#define KERNELS_VOXEL_GPU_VIEWS_ENCLOSE_H
+#ifndef KERNELS_COMMON_GPU_LENS_ENCLOSE_H
+#define KERNELS_COMMON_GPU_LENS_ENCLOSE_H
 
-#include "kernels/common/gpu/optics.h"
-#include "kernels/common/gpu/range.h"
+#include "kernels/common/gpu/interval.h"
+#include "kernels/common/gpu/lens_project.h"
 #include "kernels/voxel/gpu/views_box.h"
 
 /* In pixels: far more than rounding can move one, and far less than would slow the search. */

@@ -1,6 +1,6 @@
 /* Where a ray enters the grid, as kernels/voxel/walk.c finds it. Lengths are in voxels. */
-#ifndef KERNELS_VOXEL_GPU_RAYS_ENTRY_H
-#define KERNELS_VOXEL_GPU_RAYS_ENTRY_H
+#ifndef KERNELS_VOXEL_GPU_WALK_ENTRY_H
+#define KERNELS_VOXEL_GPU_WALK_ENTRY_H
 
 #include "kernels/common/gpu/real.h"
 #include "kernels/voxel/gpu/rays.h"

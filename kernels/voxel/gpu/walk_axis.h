@@ -1,10 +1,10 @@
 /* When a ray crosses the planes of the grid. These are the whole-number times of
  * kernels/voxel/walk.c, so each follows afresh from its count, and a walk can be taken up anywhere.
  */
-#ifndef KERNELS_VOXEL_GPU_RAYS_CLOCK_H
-#define KERNELS_VOXEL_GPU_RAYS_CLOCK_H
+#ifndef KERNELS_VOXEL_GPU_WALK_AXIS_H
+#define KERNELS_VOXEL_GPU_WALK_AXIS_H
 
-#include "kernels/voxel/gpu/rays_entry.h"
+#include "kernels/voxel/gpu/walk_entry.h"
 
 #define RAYS_TICK_BITS 24
 #define RAYS_TICK_END to_wide((1 << RAYS_TICK_BITS) - 1)

@@ -1,6 +1,6 @@
 /* Arithmetic on intervals, which hold every value that their operands can give. */
-#ifndef KERNELS_COMMON_GPU_RANGE_H
-#define KERNELS_COMMON_GPU_RANGE_H
+#ifndef KERNELS_COMMON_GPU_INTERVAL_H
+#define KERNELS_COMMON_GPU_INTERVAL_H
 
 #include "kernels/common/gpu/real.h"
 

@@ -1,6 +1,6 @@
 /* The lenses of kernels/common/lens.h. The operations come in the same order, to round alike. */
-#ifndef KERNELS_COMMON_GPU_OPTICS_H
-#define KERNELS_COMMON_GPU_OPTICS_H
+#ifndef KERNELS_COMMON_GPU_LENS_PROJECT_H
+#define KERNELS_COMMON_GPU_LENS_PROJECT_H
 
 #include "kernels/common/gpu/real.h"
 #include "kernels/voxel/gpu/sight.h"
