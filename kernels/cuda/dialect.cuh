@@ -4,6 +4,7 @@
 #include "kernels/cuda/launch.h"
 
 #define STRUCT(name) struct name
+#define TYPE(tag) struct tag
 #define FUNCTION static __device__ __forceinline__
 #define REGION(n) (region{(uint *)cuda_parameters.addresses[n], cuda_parameters.words[n]})
 #define DOUBLE(literal) literal

@@ -2,19 +2,7 @@
 
 #include <math.h>
 
-#include "base/extremes.h"
 #include "kernels/common/vector.h"
-
-/* The longest walk takes 2^60. No period is longer than twice that, so no time overflows. */
-#define LONGEST_PERIOD 0x1p61
-#define NEVER (INT64_C(3) << 61)
-
-/* Walks begin inside a tick, so that crossings at simple fractions do not fall between two. */
-#define DAWN 6408326
-
-/* A ray that runs in a plane of the grid keeps to the voxels above it, in spite of rounding. */
-#define PARALLEL 1e-12
-#define ON_PLANE 1e-9
 
 struct walk_source walk_source_of(const double origin[3], const uint64_t sides[3],
                                   double attenuation)
@@ -29,119 +17,77 @@ struct walk_source walk_source_of(const double origin[3], const uint64_t sides[3
     return source;
 }
 
-KERNEL_INLINE int64_t earlier(int64_t a, int64_t b)
+KERNEL_INLINE void enter(const struct walk_source *source, const double inverses[3], double entry,
+                         struct walk *walk)
 {
-    return a < b ? a : b;
-}
+    const double *direction = walk->ray->direction;
+    double time_scale =
+        walk_time_scale(source->time_a_voxel, real3_of(direction[0], direction[1], direction[2]));
 
-KERNEL_INLINE int64_t later(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
-/* Finds the distance at which a ray enters the grid. `inverse` is 0 along a parallel axis. */
-KERNEL_INLINE bool find_entry(const struct walk_source *source, const double direction[3],
-                              double inverse[3], double *entry)
-{
-    double exit = INFINITY;
-
-    *entry = 0;
     KERNEL_UNROLLED
-    for (unsigned axis = 0; axis < 3; axis++) {
-        double origin = source->origin[axis];
-        double side = (double)source->sides[axis];
+    for (unsigned i = 0; i < 3; i++) {
+        const walk_slab slab = {source->origin[i], direction[i], inverses[i],
+                                (double)source->sides[i]};
+        walk_axis axis = walk_axis_of(slab, entry, time_scale);
 
-        if (fabs(direction[axis]) < PARALLEL) {
-            inverse[axis] = 0;
-            exit = origin + ON_PLANE >= 0 && origin + ON_PLANE < side ? exit : 0;
-            continue;
-        }
-        inverse[axis] = 1 / direction[axis];
-
-        double low = -origin * inverse[axis];
-        double high = (side - origin) * inverse[axis];
-        *entry = greater(lesser(low, high), *entry);
-        exit = lesser(greater(low, high), exit);
+        walk->start[i] = axis.voxel;
+        walk->sign[i] = axis.stride;
+        walk->first[i] = axis.next;
+        walk->period[i] = axis.period;
     }
-    return *entry < exit;
-}
-
-KERNEL_INLINE void enter(const struct walk_source *source, const struct ray *ray,
-                         const double inverse[3], double entry, struct walk *walk)
-{
-    const double *direction = ray->direction;
-    double pace = source->time_a_voxel *
-                  greater(fabs(direction[0]), greater(fabs(direction[1]), fabs(direction[2])));
-    KERNEL_UNROLLED
-    for (unsigned axis = 0; axis < 3; axis++) {
-        bool parallel = inverse[axis] == 0;
-        bool rises = inverse[axis] >= 0;
-        double origin = source->origin[axis];
-        double at = origin + (parallel ? ON_PLANE : entry * direction[axis]);
-
-        /* A ray that enters by a high face is at index `side` there. */
-        walk->start[axis] = (int64_t)lesser(greater(at, 0), (double)(source->sides[axis] - 1));
-        walk->sign[axis] = rises ? 1 : -1;
-
-        double wait = ((double)(walk->start[axis] + rises) - origin) * inverse[axis] - entry;
-        walk->first[axis] =
-            parallel ? NEVER : DAWN + (int64_t)lesser(greater(wait, 0) * pace, LONGEST_PERIOD);
-        walk->period[axis] =
-            parallel ? 1 : (int64_t)lesser(fabs(inverse[axis]) * pace, LONGEST_PERIOD);
-    }
-    walk->near = 1 + source->attenuation * entry;
-    walk->fade = source->attenuation > 0 ? source->attenuation * ((WALK_TICK_END + 1) / pace) : 0;
+    walk->near = walk_near(source->attenuation, entry);
+    walk->fade = walk_fade(source->attenuation, time_scale);
 }
 
 /* Each stage is a long chain of operations. In a loop of its own, those of several rays overlap. */
 size_t walk_start(const struct walk_source *source, const struct ray *rays, size_t count,
                   struct walk *walks)
 {
+    const struct walk_source copy = *source; /* which no store can change */
     double inverses[WALK_BATCH][3];
     double entries[WALK_BATCH];
     size_t hits = 0;
 
     for (size_t i = 0; i < count; i++) {
+        walk_range range = walk_whole_ray();
+
+        KERNEL_UNROLLED
+        for (unsigned axis = 0; axis < 3; axis++) {
+            walk_slab slab =
+                walk_slab_of(copy.origin[axis], rays[i].direction[axis], (uint)copy.sides[axis]);
+
+            inverses[hits][axis] = slab.inverse;
+            range = walk_clip(range, slab);
+        }
         walks[hits].ray = &rays[i];
-        if (find_entry(source, rays[i].direction, inverses[hits], &entries[hits]))
+        entries[hits] = range.entry;
+        if (range.entry < range.leave)
             hits++;
     }
     for (size_t i = 0; i < hits; i++)
-        enter(source, walks[i].ray, inverses[i], entries[i], &walks[i]);
+        enter(&copy, inverses[i], entries[i], &walks[i]);
     return hits;
 }
 
-/* The time by which a walk has made so many crossings along an axis. */
-KERNEL_INLINE int64_t time_of(const struct walk *walk, unsigned axis, int64_t crossings)
+/* Its voxel counts from index `low`. */
+KERNEL_INLINE walk_axis axis_from(const struct walk *walk, unsigned i, int64_t low)
 {
-    int64_t time;
-
-    if (crossings <= 0)
-        return 0;
-    if (__builtin_mul_overflow(crossings - 1, walk->period[axis], &time) ||
-        __builtin_add_overflow(time, walk->first[axis], &time))
-        return NEVER;
-    return time;
-}
-
-KERNEL_INLINE int64_t crossings_by(const struct walk *walk, unsigned axis, int64_t time)
-{
-    return time < walk->first[axis] ? 0 : (time - walk->first[axis]) / walk->period[axis] + 1;
+    return (walk_axis){(int)(walk->start[i] - low), (int)walk->sign[i], walk->first[i],
+                       walk->period[i]};
 }
 
 /* A walk is in the box from the end of tick `times[0]` until the tick of `times[1]`. */
 KERNEL_INLINE bool find_times(const struct walk *walk, const struct walk_box *box, int64_t times[2])
 {
     times[0] = 0;
-    times[1] = NEVER;
+    times[1] = WALK_NEVER;
     KERNEL_UNROLLED
-    for (unsigned axis = 0; axis < 3; axis++) {
-        bool rises = walk->sign[axis] > 0;
-        int64_t to_low = box->low[axis] - walk->start[axis];
-        int64_t to_high = box->high[axis] - walk->start[axis];
+    for (unsigned i = 0; i < 3; i++) {
+        walk_axis axis = axis_from(walk, i, box->low[i]);
+        uint side = (uint)(box->high[i] - box->low[i]);
 
-        times[0] = later(times[0], time_of(walk, axis, rises ? to_low : 1 - to_high));
-        times[1] = earlier(times[1], time_of(walk, axis, rises ? to_high : 1 - to_low));
+        times[0] = wide_max(times[0], walk_time_in(axis, side));
+        times[1] = wide_min(times[1], walk_time_out(axis, side));
     }
     times[0] |= WALK_TICK_END;
     return times[0] < times[1];
@@ -153,15 +99,15 @@ bool walk_enclose(const struct walk *walk, const struct walk_box *box, struct wa
 
     if (!find_times(walk, box, times))
         return false;
-    times[1] = (times[1] & ~(int64_t)WALK_TICK_END) - 1;
-    for (unsigned axis = 0; axis < 3; axis++) {
-        for (unsigned end = 0; end < 2; end++) {
-            int64_t index =
-                walk->start[axis] + walk->sign[axis] * crossings_by(walk, axis, times[end]);
+    times[1] = (times[1] & ~WALK_TICK_END) - 1;
+    KERNEL_UNROLLED
+    for (unsigned i = 0; i < 3; i++) {
+        const walk_axis axis = axis_from(walk, i, 0);
+        int64_t first = walk_advance(axis, times[0]).voxel;
+        int64_t last = walk_advance(axis, times[1]).voxel;
 
-            bounds->low[axis] = earlier(bounds->low[axis], index);
-            bounds->high[axis] = later(bounds->high[axis], index + 1);
-        }
+        bounds->low[i] = wide_min(bounds->low[i], wide_min(first, last));
+        bounds->high[i] = wide_max(bounds->high[i], wide_max(first, last) + 1);
     }
     return true;
 }
@@ -176,13 +122,13 @@ KERNEL_INLINE bool take_leg(const struct walk *walk, const struct walk_box *box,
     if (!find_times(walk, box, times))
         return false;
     KERNEL_UNROLLED
-    for (unsigned axis = 0; axis < 3; axis++) {
-        int64_t crossings = crossings_by(walk, axis, times[0]);
+    for (unsigned i = 0; i < 3; i++) {
+        walk_axis axis = walk_advance(axis_from(walk, i, box->low[i]), times[0]);
 
-        legs->next[axis][lane] = walk->first[axis] + crossings * walk->period[axis];
-        legs->period[axis][lane] = walk->period[axis];
-        legs->stride[axis][lane] = walk->sign[axis] * strides[axis];
-        at[axis] = walk->start[axis] + walk->sign[axis] * crossings - box->low[axis];
+        legs->next[i][lane] = axis.next;
+        legs->period[i][lane] = axis.period;
+        legs->stride[i][lane] = axis.stride * strides[i];
+        at[i] = axis.voxel;
     }
     legs->row[lane] = at[0] * strides[0] + at[1];
     legs->z[lane] = at[2];
@@ -204,34 +150,39 @@ KERNEL_INLINE unsigned char *mark_at(const struct walk_tile *tile, size_t row, s
     return tile->marks + row * tile->marks_a_row + z / WALK_LINE;
 }
 
-/* Which axis comes next cannot be predicted, so nothing branches on it. */
+/* Its voxel is its part of the row's number, or z. */
+KERNEL_INLINE walk_axis axis_of_leg(const struct walk_legs *legs, unsigned lane, unsigned i,
+                                    int64_t voxel)
+{
+    return (walk_axis){(int)voxel, (int)legs->stride[i][lane], legs->next[i][lane],
+                       legs->period[i][lane]};
+}
+
 KERNEL_INLINE void add_leg(const struct walk_legs *legs, unsigned lane, bool fades,
                            struct walk_tile *tile)
 {
     const struct walk_tile kept = *tile; /* the marks could alias it */
-    int64_t next[] = {legs->next[0][lane], legs->next[1][lane], legs->next[2][lane]};
-    int64_t row = legs->row[lane];
-    int64_t z = legs->z[lane];
+    walk_axis x = axis_of_leg(legs, lane, 0, legs->row[lane]);
+    walk_axis y = axis_of_leg(legs, lane, 1, 0);
+    walk_axis z = axis_of_leg(legs, lane, 2, legs->z[lane]);
 
-    walk_note_end(tile, row);
+    walk_note_end(tile, x.voxel);
     for (int64_t now = legs->now[lane];;) {
-        *sum_at(&kept, (size_t)row, (size_t)z) +=
+        size_t row = (uint)(x.voxel + y.voxel);
+
+        *sum_at(&kept, row, (uint)z.voxel) +=
             fades ? walk_share(legs->value[lane], legs->near[lane], legs->fade[lane], now)
                   : legs->value[lane];
         if (!kept.crowded)
-            *mark_at(&kept, (size_t)row, (size_t)z) = 1;
-        now = earlier(earlier(next[0], next[1]), next[2]) | WALK_TICK_END;
+            *mark_at(&kept, row, (uint)z.voxel) = 1;
+        now = walk_next_tick(x, y, z);
         if (now >= legs->end[lane])
             break;
-        KERNEL_UNROLLED
-        for (unsigned axis = 0; axis < 3; axis++) {
-            int64_t crosses = -(int64_t)(next[axis] <= now);
-
-            next[axis] += crosses & legs->period[axis][lane];
-            *(axis < 2 ? &row : &z) += crosses & legs->stride[axis][lane];
-        }
+        x = walk_step(x, now);
+        y = walk_step(y, now);
+        z = walk_step(z, now);
     }
-    walk_note_end(tile, row);
+    walk_note_end(tile, x.voxel + y.voxel);
 }
 
 static void add_legs(enum isa isa, const struct walk_legs *legs, unsigned count, bool fades,

@@ -1,9 +1,4 @@
-/* The voxels that a ray crosses.
- *
- * A ray meets the planes of each axis at even intervals. Those times are held as integers, so they
- * never drift, and a walk can be taken up in any box of the grid with just the steps that the whole
- * walk takes there. Crossings within one tick count as one: a voxel that a ray only touches, at an
- * edge or a corner, gets nothing. */
+/* The voxels that a ray crosses, on the processor. gpu/walk_axis.h has the method. */
 #ifndef KERNELS_VOXEL_WALK_H
 #define KERNELS_VOXEL_WALK_H
 
@@ -12,12 +7,11 @@
 #include <stdint.h>
 
 #include "base/cpu.h"
+#include "kernels/voxel/gpu/walk_axis.h"
 
 enum {
     WALK_LONGEST_SIDE = 1 << 20, /* a tick is then 2^-15 voxels, and less in a smaller grid */
-    WALK_TICK_BITS = 24,
-    WALK_TICK_END = (1 << WALK_TICK_BITS) - 1, /* or-ed to a time, gives the last of its tick */
-    WALK_BATCH = 64,                           /* the most rays that a call takes */
+    WALK_BATCH = 64,             /* the most rays that a call takes */
     WALK_LANES = 8,
     WALK_LINE = 8,  /* sums along z that share a cache line and a mark */
     WALK_SWEEP = 64 /* sums that are emptied together */
@@ -43,7 +37,7 @@ struct walk {
     int64_t first[3]; /* the time of the first crossing, and between crossings */
     int64_t period[3];
 
-    /* A voxel gets the value / (near + fade * the tick in which it is entered). */
+    /* For walk_share. */
     double near;
     double fade;
 };
@@ -63,11 +57,6 @@ size_t walk_start(const struct walk_source *source, const struct ray *rays, size
 
 /* Grows `bounds` to hold the voxels of `box` that a walk visits. False if there are none. */
 bool walk_enclose(const struct walk *walk, const struct walk_box *box, struct walk_box *bounds);
-
-static inline double walk_share(double value, double near, double fade, int64_t time)
-{
-    return value / (near + fade * (double)(time >> WALK_TICK_BITS));
-}
 
 /* The sums of the voxels of a box, fewer than 2^31. Sums and marks are zero to begin with and after
  * a sweep.

@@ -15,6 +15,7 @@ layout(binding = 0) buffer quad_regions {
 } quads_of[8];
 
 #define STRUCT(name) struct name
+#define TYPE(tag) tag
 #define FUNCTION
 #define REGION(n) uint(n)
 #define DOUBLE(literal) double(literal) /* glslc keeps all its digits */

@@ -153,7 +153,7 @@ int camera_complete(struct camera *camera)
     if (lens->focal[0] < 1 || lens->focal[1] < 1)
         return fail("found the focal lengths %g and %g, expected pixels, from 1 up", lens->focal[0],
                     lens->focal[1]);
-    lens->reach = lens_find_reach(lens);
+    lens_complete(lens);
     if (lens->reach == 0)
         return fail("found distortion coefficients that fold the picture back at its centre");
     return 0;

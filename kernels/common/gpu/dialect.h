@@ -1,6 +1,6 @@
-/* The language of this folder: what C, CUDA and GLSL have in common.
+/* The language of the gpu folders: what C, CUDA and GLSL have in common.
  *
- * Each .c file here is one kernel, which is compiled for Vulkan, for CUDA, and for the host, where
+ * Each .c file there is one kernel, which is compiled for Vulkan, for CUDA, and for the host, where
  * tests run it. Its header holds the arguments, which host code includes too. A kernel is a
  * function of one thread's index. Threads share no memory but the buffers, and never wait.
  *
@@ -11,8 +11,8 @@
  *         store_word(REGION(0), index, arguments.word);
  *     }
  *
- * - There are no pointers, casts, enums or initialisers in braces. Convert with to_int and its kin,
- *   return structs, and name constants with #define. Write 1U and 1.0F.
+ * - There are no pointers, casts, enums or initialisers in braces. Convert with to_int and the
+ * like, return structs, and name constants with #define. Write 1U and 1.0F.
  * - Arguments are 32-bit scalars, and arrays and structs of those, and are read-only. Tables go in
  *   a region.
  * - GLSL takes words and quads for different memory, so a thread must not store by one and then
@@ -20,7 +20,7 @@
  * - Define KERNEL_USES_F64 or KERNEL_USES_I64 before any #include to have `double` and `wide`. The
  *   operation must then ask for that feature. GLSL reads 0.1 as a float: write DOUBLE(0.1).
  * - CUDA compiles all kernels as one unit, so no two files may define the same name.
- * - Lavapipe silently ends a thread's loops after 65,535 turns in all. Stay far below that.
+ * - Lavapipe silently ends a thread's loops after 65,535 iterations in all. Stay far below that.
  * - A product and a sum may be fused, unless their result goes to a variable that is declared
  *   UNFUSED. A float division may be 2.5 units off; for doubles see real.h. GLSL does not promise
  *   to keep NaN through min and max, or subnormal floats through anything. */
@@ -30,6 +30,7 @@
 /* Each of these defines:
  *
  *   STRUCT(name)  FUNCTION  KERNEL(name, arguments)  REGION(n)  DOUBLE(literal)  UNFUSED
+ *   TYPE(tag): the type of a plain `struct tag`, for one that the rest of the library shares
  *   uint, wide (signed, 64 bits), quad (four words: x, y, z, w), region
  *   to_int, to_uint, to_float, to_double, to_wide
  *   float_from_bits, float_bits, double_from_bits(low, high), double_low, double_high

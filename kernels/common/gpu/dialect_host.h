@@ -1,5 +1,5 @@
-/* dialect.h in C. Host code needs only the types of arguments. Tests run the kernels, one thread
- * at a time, and there an access outside a region aborts. */
+/* dialect.h in C. Host code uses the types of arguments, and the lens and ray formulas. Tests run
+ * the kernels, one thread at a time, and there an access outside a region aborts. */
 #ifndef KERNELS_COMMON_GPU_DIALECT_HOST_H
 #define KERNELS_COMMON_GPU_DIALECT_HOST_H
 
@@ -10,10 +10,13 @@
 #include <stdint.h>
 #include <string.h>
 
+#define DIALECT_HOST
+
 #define STRUCT(name)          \
     typedef struct name name; \
     struct name
-#define FUNCTION static inline
+#define TYPE(tag) struct tag
+#define FUNCTION static inline __attribute__((always_inline))
 #define REGION(n) regions[n]
 #define DOUBLE(literal) literal
 #define UNFUSED

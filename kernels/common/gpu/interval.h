@@ -4,61 +4,61 @@
 
 #include "kernels/common/gpu/real.h"
 
-STRUCT(range)
+STRUCT(interval)
 {
     double low;
     double high;
 };
 
-FUNCTION range range_of(double low, double high)
+FUNCTION interval interval_of(double low, double high)
 {
-    range made;
+    interval made;
 
     made.low = low;
     made.high = high;
     return made;
 }
 
-FUNCTION range range_none(void)
+FUNCTION interval interval_empty(void)
 {
-    return range_of(REAL_HUGE, -REAL_HUGE);
+    return interval_of(REAL_HUGE, -REAL_HUGE);
 }
 
-FUNCTION range range_with(range a, double value)
+FUNCTION interval interval_with(interval a, double value)
 {
-    return range_of(real_min(a.low, value), real_max(a.high, value));
+    return interval_of(real_min(a.low, value), real_max(a.high, value));
 }
 
-FUNCTION range range_plus(range a, range b)
+FUNCTION interval interval_plus(interval a, interval b)
 {
-    return range_of(a.low + b.low, a.high + b.high);
+    return interval_of(a.low + b.low, a.high + b.high);
 }
 
-FUNCTION range range_scaled(range a, double factor)
+FUNCTION interval interval_scaled(interval a, double factor)
 {
-    return range_with(range_of(a.low * factor, a.low * factor), a.high * factor);
+    return interval_with(interval_of(a.low * factor, a.low * factor), a.high * factor);
 }
 
-FUNCTION range range_times(range a, range b)
+FUNCTION interval interval_times(interval a, interval b)
 {
-    return range_with(range_with(range_scaled(a, b.low), a.low * b.high), a.high * b.high);
+    return interval_with(interval_with(interval_scaled(a, b.low), a.low * b.high), a.high * b.high);
 }
 
-FUNCTION range range_squared(range a)
+FUNCTION interval interval_squared(interval a)
 {
     double nearest = real_max(0.0, real_max(a.low, -a.high));
 
-    return range_of(nearest * nearest, real_max(a.low * a.low, a.high * a.high));
+    return interval_of(nearest * nearest, real_max(a.low * a.low, a.high * a.high));
 }
 
 /* Of x / hypot(x, y). It rises with x, and shrinks towards 0 as y grows. */
-FUNCTION range range_cosine(range x, range y2)
+FUNCTION interval interval_cosine(interval x, interval y2)
 {
-    double low = real_root(x.low * x.low + (x.low < 0.0 ? y2.low : y2.high));
-    double high = real_root(x.high * x.high + (x.high > 0.0 ? y2.low : y2.high));
+    double low = real_sqrt(x.low * x.low + (x.low < 0.0 ? y2.low : y2.high));
+    double high = real_sqrt(x.high * x.high + (x.high > 0.0 ? y2.low : y2.high));
 
-    return range_of(low > 0.0 ? real_divide(x.low, low) : DOUBLE(-1.0),
-                    high > 0.0 ? real_divide(x.high, high) : DOUBLE(1.0));
+    return interval_of(low > 0.0 ? real_divide(x.low, low) : DOUBLE(-1.0),
+                       high > 0.0 ? real_divide(x.high, high) : DOUBLE(1.0));
 }
 
 #endif

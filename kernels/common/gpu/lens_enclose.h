@@ -1,102 +1,122 @@
-/* lens_enclose of kernels/common/lens.h: pixels that enclose every point of a box that a lens
- * places, even where the box straddles the camera's plane or the edge of its reach. */
+/* The formulas of lens_project.h in interval arithmetic: bounds on the pixels of a box. */
 #ifndef KERNELS_COMMON_GPU_LENS_ENCLOSE_H
 #define KERNELS_COMMON_GPU_LENS_ENCLOSE_H
 
 #include "kernels/common/gpu/interval.h"
 #include "kernels/common/gpu/lens_project.h"
-#include "kernels/voxel/gpu/views_box.h"
 
-/* In pixels: far more than rounding can move one, and far less than would slow the search. */
-#define VIEWS_MARGIN 0.01
+/* In pixels: far more than the rounding error, and far less than would slow a search. */
+#define LENS_ENCLOSURE_MARGIN DOUBLE(0.01)
 
-/* Normalised places, or pixels. The last two are certain if they are true. */
-STRUCT(views_enclosure)
+/* In the world, along its axes. */
+STRUCT(lens_box)
 {
-    range x;
-    range y;
-    bool places_none;
-    bool places_all;
+    real3 low;
+    real3 high;
 };
 
-/* Across the camera's plane the corners bound nothing: places run off to infinity. */
-FUNCTION range views_across_plane(range side, range depth)
+/* Normalised coordinates, or pixels. A flag that is true is certain. */
+STRUCT(lens_enclosure)
 {
-    return range_of(side.low > 0.0 ? real_divide(side.low, depth.high) : -REAL_HUGE,
-                    side.high < 0.0 ? real_divide(side.high, depth.high) : REAL_HUGE);
+    interval x;
+    interval y;
+    bool none_valid; /* then x and y mean nothing */
+    bool all_valid;
+};
+
+FUNCTION real3 lens_box_corner(lens_box box, uint corner)
+{
+    return real3_of((corner & 1U) != 0U ? box.high.x : box.low.x,
+                    (corner & 2U) != 0U ? box.high.y : box.low.y,
+                    (corner & 4U) != 0U ? box.high.z : box.low.z);
+}
+
+/* Of side / depth, for a box that crosses the camera's plane. Its corners do not bound that. */
+FUNCTION interval lens_enclose_across_plane(interval side, interval depth)
+{
+    return interval_of(side.low > 0.0 ? real_divide(side.low, depth.high) : -REAL_HUGE,
+                       side.high < 0.0 ? real_divide(side.high, depth.high) : REAL_HUGE);
 }
 
 /* Of the part of the box that is in front of the camera. */
-FUNCTION views_enclosure views_enclose_places(views_pose pose, views_box box)
+FUNCTION lens_enclosure lens_enclose_perspective(TYPE(pose) pose, lens_box box)
 {
-    range right = range_none();
-    range down = right;
-    range depth = right;
-    views_enclosure places;
+    interval right = interval_empty();
+    interval down = right;
+    interval depth = right;
+    lens_enclosure points;
 
-    places.x = right;
-    places.y = right;
+    points.x = right;
+    points.y = right;
     for (uint corner = 0U; corner < 8U; corner++) {
-        real3 at = views_corner(pose, box, corner);
-        double nearness = real_divide(1.0, at.z);
+        real3 at = pose_apply(pose, lens_box_corner(box, corner));
+        real2 normalised = lens_perspective(at);
 
-        right = range_with(right, at.x);
-        down = range_with(down, at.y);
-        depth = range_with(depth, at.z);
-        places.x = range_with(places.x, at.x * nearness);
-        places.y = range_with(places.y, at.y * nearness);
+        right = interval_with(right, at.x);
+        down = interval_with(down, at.y);
+        depth = interval_with(depth, at.z);
+        points.x = interval_with(points.x, normalised.x);
+        points.y = interval_with(points.y, normalised.y);
     }
     if (depth.low <= 0.0) {
-        places.x = views_across_plane(right, depth);
-        places.y = views_across_plane(down, depth);
+        points.x = lens_enclose_across_plane(right, depth);
+        points.y = lens_enclose_across_plane(down, depth);
     }
-    places.places_none = depth.high <= 0.0;
-    places.places_all = depth.low > 1e-6 * depth.high;
-    return places;
+    points.none_valid = depth.high <= 0.0;
+    points.all_valid = depth.low > DOUBLE(1e-6) * depth.high;
+    return points;
 }
 
-/* In polar form the radial part needs only its two ends, as it rises throughout. */
-FUNCTION views_enclosure views_bend_places(optics lens, views_enclosure places)
+/* In polar form the radial part needs only its two ends, because it is monotonic. */
+FUNCTION lens_enclosure lens_enclose_distortion(TYPE(lens) lens, lens_enclosure points)
 {
-    real2 p = lens.tangential;
-    range x2 = range_squared(places.x);
-    range y2 = range_squared(places.y);
-    range r2 = range_plus(x2, y2);
-    range xy = range_times(places.x, places.y);
-    range radius = range_of(optics_bent_radius(lens, real_min(real_root(r2.low), lens.reach)),
-                            optics_bent_radius(lens, real_min(real_root(r2.high), lens.reach)));
-    range shift_x = range_plus(range_scaled(xy, 2.0 * p.x),
-                               range_scaled(range_plus(r2, range_scaled(x2, 2.0)), p.y));
-    range shift_y = range_plus(range_scaled(xy, 2.0 * p.y),
-                               range_scaled(range_plus(r2, range_scaled(y2, 2.0)), p.x));
+    double p1 = lens.tangential[0];
+    double p2 = lens.tangential[1];
+    interval x2 = interval_squared(points.x);
+    interval y2 = interval_squared(points.y);
+    interval r2 = interval_plus(x2, y2);
+    interval xy = interval_times(points.x, points.y);
+    interval radius =
+        interval_of(lens_distort_radius(lens, real_min(real_sqrt(r2.low), lens.reach)),
+                    lens_distort_radius(lens, real_min(real_sqrt(r2.high), lens.reach)));
+    interval shift_x =
+        interval_plus(interval_scaled(xy, 2.0 * p1),
+                      interval_scaled(interval_plus(r2, interval_scaled(x2, 2.0)), p2));
+    interval shift_y =
+        interval_plus(interval_scaled(xy, 2.0 * p2),
+                      interval_scaled(interval_plus(r2, interval_scaled(y2, 2.0)), p1));
 
-    places.x = range_plus(range_times(radius, range_cosine(places.x, y2)), shift_x);
-    places.y = range_plus(range_times(radius, range_cosine(places.y, x2)), shift_y);
-    return places;
+    points.x = interval_plus(interval_times(radius, interval_cosine(points.x, y2)), shift_x);
+    points.y = interval_plus(interval_times(radius, interval_cosine(points.y, x2)), shift_y);
+    return points;
 }
 
-FUNCTION range views_about(double center)
+FUNCTION interval lens_add_center(interval offsets, double center)
 {
-    return range_of(center - VIEWS_MARGIN, center + VIEWS_MARGIN);
+    return interval_of(offsets.low + center - LENS_ENCLOSURE_MARGIN,
+                       offsets.high + center + LENS_ENCLOSURE_MARGIN);
 }
 
-FUNCTION views_enclosure views_enclose(optics lens, views_pose pose, views_box box)
+/* Encloses every valid pixel of a box, even if the box crosses the camera's plane or the edge of
+ * the valid radius. */
+FUNCTION lens_enclosure lens_enclose_box(TYPE(lens) lens, TYPE(pose) pose, lens_box box)
 {
-    double reach = lens.reach * DOUBLE(1.000000001);
-    views_enclosure found = views_enclose_places(pose, box);
-    range r2 = range_plus(range_squared(found.x), range_squared(found.y));
+    double limit = lens.reach * DOUBLE(1.000000001);
+    lens_enclosure found = lens_enclose_perspective(pose, box);
+    interval r2 = interval_plus(interval_squared(found.x), interval_squared(found.y));
 
-    found.places_none = found.places_none || r2.low > reach * reach;
-    found.places_all = found.places_all && r2.high < reach * reach * DOUBLE(0.999999);
-    if (found.places_none)
+    found.none_valid = found.none_valid || r2.low > limit * limit;
+    found.all_valid = found.all_valid && r2.high < limit * limit * DOUBLE(0.999999);
+    if (found.none_valid)
         return found;
-    found.x = range_of(real_max(found.x.low, -reach), real_min(found.x.high, reach));
-    found.y = range_of(real_max(found.y.low, -reach), real_min(found.y.high, reach));
-    if (lens.model != SIGHT_PLAIN)
-        found = views_bend_places(lens, found);
-    found.x = range_plus(range_scaled(found.x, lens.focal.x), range_scaled(found.y, lens.skew));
-    found.x = range_plus(found.x, views_about(lens.center.x));
-    found.y = range_plus(range_scaled(found.y, lens.focal.y), views_about(lens.center.y));
+    found.x = interval_of(real_max(found.x.low, -limit), real_min(found.x.high, limit));
+    found.y = interval_of(real_max(found.y.low, -limit), real_min(found.y.high, limit));
+    if (lens.distorts)
+        found = lens_enclose_distortion(lens, found);
+    found.x =
+        interval_plus(interval_scaled(found.x, lens.focal[0]), interval_scaled(found.y, lens.skew));
+    found.x = lens_add_center(found.x, lens.center[0]);
+    found.y = lens_add_center(interval_scaled(found.y, lens.focal[1]), lens.center[1]);
     return found;
 }
 

@@ -1,107 +1,112 @@
-/* The lenses of kernels/common/lens.h. The operations come in the same order, to round alike. */
+/* From the world to pixels. For the processor, and for kernels that define KERNEL_USES_F64. */
 #ifndef KERNELS_COMMON_GPU_LENS_PROJECT_H
 #define KERNELS_COMMON_GPU_LENS_PROJECT_H
 
+#include "kernels/common/gpu/lens_model.h"
 #include "kernels/common/gpu/real.h"
-#include "kernels/voxel/gpu/sight.h"
 
-STRUCT(optics)
-{
-    real2 focal;
-    real2 center;
-    double skew;
-    real3 above; /* k1 to k3 */
-    real3 below; /* k4 to k6 */
-    real2 tangential;
-    double reach;
-    uint model;
-};
-
-/* A normalised place or a pixel, where there is one. */
-STRUCT(optics_spot)
+/* A pixel or a normalised point. `valid` is false if the lens gives none. */
+STRUCT(lens_point)
 {
     real2 at;
-    bool exists;
+    bool valid;
 };
 
-FUNCTION optics optics_of(region sights, uint view)
+FUNCTION double pose_coordinate(TYPE(pose) pose, uint axis, real3 world)
 {
-    uint record = view * SIGHT_DOUBLES;
-    optics lens;
-
-    lens.focal = load_real2(sights, record + SIGHT_FOCAL);
-    lens.center = load_real2(sights, record + SIGHT_CENTER);
-    lens.skew = load_double(sights, record + SIGHT_SKEW);
-    lens.above = load_real3(sights, record + SIGHT_RADIAL);
-    lens.below = load_real3(sights, record + SIGHT_RADIAL + 3U);
-    lens.tangential = load_real2(sights, record + SIGHT_TANGENTIAL);
-    lens.reach = load_double(sights, record + SIGHT_REACH);
-    lens.model = to_uint(load_double(sights, record + SIGHT_MODEL));
-    return lens;
+    UNFUSED double coordinate = pose.rotation[axis][0] * world.x +
+                                pose.rotation[axis][1] * world.y +
+                                pose.rotation[axis][2] * world.z + pose.translation[axis];
+    return coordinate;
 }
 
-FUNCTION bool optics_reaches(optics lens, real2 place)
+/* A point of the world in the camera's frame. */
+FUNCTION real3 pose_apply(TYPE(pose) pose, real3 world)
 {
-    return place.x * place.x + place.y * place.y <= lens.reach * lens.reach;
+    return real3_of(pose_coordinate(pose, 0U, world), pose_coordinate(pose, 1U, world),
+                    pose_coordinate(pose, 2U, world));
 }
 
-FUNCTION double optics_cubic(real3 k, double r2)
+/* The normalised coordinates of a point in the camera's frame. */
+FUNCTION real2 lens_perspective(real3 point)
 {
-    return 1.0 + r2 * (k.x + r2 * (k.y + r2 * k.z));
+    double inverse_depth = real_divide(1.0, point.z);
+
+    return real2_of(point.x * inverse_depth, point.y * inverse_depth);
 }
 
-/* The factor by which the lens moves a place outwards. */
-FUNCTION double optics_scale(optics lens, double r2)
+FUNCTION bool lens_covers(TYPE(lens) lens, real2 point)
 {
-    if (lens.model != SIGHT_FISHEYE)
-        return real_divide(optics_cubic(lens.above, r2), optics_cubic(lens.below, r2));
+    return real2_squared_length(point) <= lens.reach * lens.reach;
+}
 
-    real3 k = lens.above;
-    double radius = real_root(r2);
-    double angle = real_arc_tangent(radius);
+/* The two polynomials of a pinhole's radial factor. */
+FUNCTION double lens_numerator(TYPE(lens) lens, double r2)
+{
+    return 1.0 + r2 * (lens.radial[0] + r2 * (lens.radial[1] + r2 * lens.radial[2]));
+}
+
+FUNCTION double lens_denominator(TYPE(lens) lens, double r2)
+{
+    return 1.0 + r2 * (lens.radial[3] + r2 * (lens.radial[4] + r2 * lens.radial[5]));
+}
+
+/* The factor by which the lens moves a point outwards. `r2` is the squared radius. */
+FUNCTION double lens_radial_factor(TYPE(lens) lens, double r2)
+{
+    if (!lens.fisheye)
+        return real_divide(lens_numerator(lens, r2), lens_denominator(lens, r2));
+
+    double radius = real_sqrt(r2);
+    double angle = real_atan(radius);
     double a2 = angle * angle;
-    double bent = angle * (1.0 + a2 * (k.x + a2 * (k.y + a2 * (k.z + a2 * lens.below.x))));
-    return radius > DOUBLE(1e-8) ? real_divide(bent, radius) : DOUBLE(1.0);
+    double higher_terms = lens.radial[1] + a2 * (lens.radial[2] + a2 * lens.radial[3]);
+    double distorted = angle * (1.0 + a2 * (lens.radial[0] + a2 * higher_terms));
+    return radius > DOUBLE(1e-8) ? real_divide(distorted, radius) : DOUBLE(1.0);
 }
 
-FUNCTION double optics_bent_radius(optics lens, double radius)
+/* It increases with the radius, up to lens.reach. */
+FUNCTION double lens_distort_radius(TYPE(lens) lens, double radius)
 {
-    return radius * optics_scale(lens, radius * radius);
+    return radius * lens_radial_factor(lens, radius * radius);
 }
 
-/* `scale` is the radial factor at the place. */
-FUNCTION real2 optics_bend(optics lens, real2 place, double scale)
+/* `factor` is the radial factor at the point. */
+FUNCTION real2 lens_distort(TYPE(lens) lens, real2 point, double factor)
 {
-    real2 p = lens.tangential;
-    double x = place.x;
-    double y = place.y;
-    double r2 = x * x + y * y;
+    double p1 = lens.tangential[0];
+    double p2 = lens.tangential[1];
+    double x = point.x;
+    double y = point.y;
+    double r2 = real2_squared_length(point);
 
-    return real2_of(x * scale + 2.0 * p.x * x * y + p.y * (r2 + 2.0 * x * x),
-                    y * scale + 2.0 * p.y * x * y + p.x * (r2 + 2.0 * y * y));
+    return real2_of(x * factor + 2.0 * p1 * x * y + p2 * (r2 + 2.0 * x * x),
+                    y * factor + 2.0 * p2 * x * y + p1 * (r2 + 2.0 * y * y));
 }
 
-FUNCTION real2 optics_pixel(optics lens, real2 place)
+FUNCTION real2 lens_apply_matrix(TYPE(lens) lens, real2 distorted)
 {
-    real2 bent = place;
-
-    if (lens.model != SIGHT_PLAIN)
-        bent = optics_bend(lens, place, optics_scale(lens, place.x * place.x + place.y * place.y));
-
-    UNFUSED double u = lens.focal.x * bent.x + lens.skew * bent.y + lens.center.x;
-    UNFUSED double v = lens.focal.y * bent.y + lens.center.y;
+    UNFUSED double u = lens.focal[0] * distorted.x + lens.skew * distorted.y + lens.center[0];
+    UNFUSED double v = lens.focal[1] * distorted.y + lens.center[1];
     return real2_of(u, v);
 }
 
-/* The pixel of a point in the camera's frame. */
-FUNCTION optics_spot optics_project(optics lens, real3 point)
+/* The pixel of a normalised point. */
+FUNCTION real2 lens_pixel(TYPE(lens) lens, real2 point)
 {
-    double nearness = real_divide(1.0, point.z);
-    real2 place = real2_of(point.x * nearness, point.y * nearness);
-    optics_spot pixel;
+    if (lens.distorts)
+        point = lens_distort(lens, point, lens_radial_factor(lens, real2_squared_length(point)));
+    return lens_apply_matrix(lens, point);
+}
 
-    pixel.exists = point.z > 0.0 && optics_reaches(lens, place);
-    pixel.at = optics_pixel(lens, place);
+/* The pixel of a point in the camera's frame. */
+FUNCTION lens_point lens_project_point(TYPE(lens) lens, real3 point)
+{
+    real2 normalised = lens_perspective(point);
+    lens_point pixel;
+
+    pixel.at = lens_pixel(lens, normalised);
+    pixel.valid = point.z > 0.0 && lens_covers(lens, normalised);
     return pixel;
 }
 

@@ -1,126 +1,157 @@
-/* From a pixel to its normalised place, by the steps of kernels/common/unproject.c. */
+/* From a pixel to its normalised, undistorted coordinates. */
 #ifndef KERNELS_COMMON_GPU_LENS_UNPROJECT_H
 #define KERNELS_COMMON_GPU_LENS_UNPROJECT_H
 
 #include "kernels/common/gpu/lens_project.h"
 
-#define OPTICS_NEWTON_LEAST 3U
-#define OPTICS_NEWTON_MOST 12U
-#define OPTICS_SECANTS 60U
-#define OPTICS_REFINEMENTS 12U
+#define LENS_NEWTON_MIN_STEPS 3U /* enough for most of the picture of an ordinary lens */
+#define LENS_NEWTON_MAX_STEPS 12U
+#define LENS_NEWTON_TOLERANCE DOUBLE(1e-7) /* the error left is about this step squared */
+#define LENS_SECANT_STEPS 60U
+#define LENS_REFINEMENTS 12U
 
-/* A step of Newton's method towards the place that a pinhole bends to `wanted`. */
-FUNCTION real2 optics_newton_step(optics lens, real2 wanted, real2 place)
+STRUCT(lens_estimate)
 {
-    real3 k = lens.above;
-    real3 l = lens.below;
-    real2 p = lens.tangential;
-    double x = place.x;
-    double y = place.y;
-    double r2 = x * x + y * y;
-    double share = real_divide(1.0, optics_cubic(l, r2));
-    double scale = optics_cubic(k, r2) * share;
-    double slope = 2.0 * share *
-                   (k.x + r2 * (2.0 * k.y + r2 * 3.0 * k.z) -
-                    scale * (l.x + r2 * (2.0 * l.y + r2 * 3.0 * l.z)));
-    real2 got = optics_bend(lens, place, scale);
-    real2 miss = real2_of(wanted.x - got.x, wanted.y - got.y);
-    double xx = scale + slope * x * x + 2.0 * p.x * y + 6.0 * p.y * x;
-    double yy = scale + slope * y * y + 2.0 * p.y * x + 6.0 * p.x * y;
-    double xy = slope * x * y + 2.0 * p.x * x + 2.0 * p.y * y;
-    double spread = real_divide(1.0, xx * yy - xy * xy);
+    real2 at;
+    double step; /* the length of the last one */
+};
 
-    return real2_of(x + (yy * miss.x - xy * miss.y) * spread,
-                    y + (xx * miss.y - xy * miss.x) * spread);
+FUNCTION lens_estimate lens_estimate_of(real2 at, double last_step)
+{
+    lens_estimate estimate;
+
+    estimate.at = at;
+    estimate.step = last_step;
+    return estimate;
 }
 
-FUNCTION optics_spot optics_undo_quickly(optics lens, real2 bent)
+/* An offset in pixels, in normalised units. */
+FUNCTION real2 lens_normalise(TYPE(lens) lens, real2 offset)
 {
-    optics_spot place;
+    double y = real_divide(offset.y, lens.focal[1]);
 
-    place.at = bent;
-    place.exists = false;
-    for (uint steps = 1U; steps <= OPTICS_NEWTON_MOST && !place.exists; steps++) {
-        real2 last = place.at;
+    return real2_of(real_divide(offset.x - lens.skew * y, lens.focal[0]), y);
+}
 
-        place.at = optics_newton_step(lens, bent, last);
-        if (steps < OPTICS_NEWTON_LEAST)
-            continue;
-        if (!optics_reaches(lens, place.at))
+/* The inverse of lens_apply_matrix. */
+FUNCTION real2 lens_remove_matrix(TYPE(lens) lens, real2 pixel)
+{
+    return lens_normalise(lens, real2_of(pixel.x - lens.center[0], pixel.y - lens.center[1]));
+}
+
+/* A step of Newton's method towards the point that a pinhole distorts to `target`. */
+FUNCTION lens_estimate lens_newton_step(TYPE(lens) lens, real2 target, real2 point)
+{
+    double p1 = lens.tangential[0];
+    double p2 = lens.tangential[1];
+    double x = point.x;
+    double y = point.y;
+    double r2 = real2_squared_length(point);
+    double inverse = real_divide(1.0, lens_denominator(lens, r2));
+    double factor = lens_numerator(lens, r2) * inverse;
+    real2 distorted = lens_distort(lens, point, factor);
+    real2 error = real2_of(target.x - distorted.x, target.y - distorted.y);
+
+    /* The Jacobian of lens_distort, which is symmetric. */
+    double upper = lens.radial[0] + r2 * (2.0 * lens.radial[1] + r2 * 3.0 * lens.radial[2]);
+    double lower = lens.radial[3] + r2 * (2.0 * lens.radial[4] + r2 * 3.0 * lens.radial[5]);
+    double slope = 2.0 * inverse * (upper - factor * lower);
+    double xx = factor + slope * x * x + 2.0 * p1 * y + 6.0 * p2 * x;
+    double yy = factor + slope * y * y + 2.0 * p2 * x + 6.0 * p1 * y;
+    double xy = slope * x * y + 2.0 * p1 * x + 2.0 * p2 * y;
+    double inverse_determinant = real_divide(1.0, xx * yy - xy * xy);
+
+    real2 next = real2_of(x + (yy * error.x - xy * error.y) * inverse_determinant,
+                          y + (xx * error.y - xy * error.x) * inverse_determinant);
+    return lens_estimate_of(next, double_abs(next.x - x) + double_abs(next.y - y));
+}
+
+FUNCTION bool lens_has_converged(TYPE(lens) lens, lens_estimate estimate)
+{
+    return estimate.step < LENS_NEWTON_TOLERANCE && lens_covers(lens, estimate.at);
+}
+
+/* Continues Newton's method, of which `steps` steps have led to `estimate`. */
+FUNCTION lens_point lens_newton(TYPE(lens) lens, real2 target, lens_estimate estimate, uint steps)
+{
+    lens_point point;
+
+    for (; steps < LENS_NEWTON_MAX_STEPS; steps++) {
+        if (steps >= LENS_NEWTON_MIN_STEPS &&
+            (estimate.step < LENS_NEWTON_TOLERANCE || !lens_covers(lens, estimate.at)))
             break;
-        place.exists =
-            double_abs(place.at.x - last.x) + double_abs(place.at.y - last.y) < DOUBLE(1e-7);
+        estimate = lens_newton_step(lens, target, estimate.at);
     }
-    return place;
+    point.at = estimate.at;
+    point.valid = lens_has_converged(lens, estimate);
+    return point;
 }
 
-/* Undoes the radial part alone: by secants, or by halving where those would leave the bracket. */
-FUNCTION real2 optics_unbend(optics lens, real2 bent)
+/* Inverts the radial part alone: by secants, or by bisection where those leave the bracket. */
+FUNCTION real2 lens_undistort_radially(TYPE(lens) lens, real2 distorted)
 {
-    double wanted = real_hypotenuse(bent);
+    double target = real2_length(distorted);
     double low = 0.0;
     double high = lens.reach;
-    double radius = real_min(wanted, high);
+    double radius = real_min(target, high);
     double last = 0.0;
-    double last_excess = -wanted;
+    double last_excess = -target;
 
-    if (wanted == 0.0)
-        return bent;
-    for (uint i = 0U; i < OPTICS_SECANTS; i++) {
-        double excess = optics_bent_radius(lens, radius) - wanted;
+    if (!(target > 0.0))
+        return real2_of(0.0, 0.0);
+    for (uint i = 0U; i < LENS_SECANT_STEPS; i++) {
+        double excess = lens_distort_radius(lens, radius) - target;
         double next = radius - excess * (radius - last) / (excess - last_excess);
 
         high = excess > 0.0 ? radius : high;
         low = excess > 0.0 ? low : radius;
-        if (double_abs(excess) <= DOUBLE(1e-12) * wanted || low >= high)
+        if (double_abs(excess) <= DOUBLE(1e-12) * target || low >= high)
             break;
         last = radius;
         last_excess = excess;
         radius = next > low && next < high ? next : (low + high) * 0.5;
     }
-    return real2_of(real_divide(bent.x * radius, wanted), real_divide(bent.y * radius, wanted));
+    return real2_of(real_divide(distorted.x * radius, target),
+                    real_divide(distorted.y * radius, target));
 }
 
-/* What a move among the pixels is before the focal lengths. */
-FUNCTION real2 optics_normalise(optics lens, real2 move)
+/* Slower than Newton's method, but it takes any lens and never leaves the valid radius. The
+ * tangential part is small, so correcting the target by the last error converges. */
+FUNCTION lens_point lens_unproject_bracketed(TYPE(lens) lens, real2 pixel)
 {
-    double y = real_divide(move.y, lens.focal.y);
+    real2 target = lens_remove_matrix(lens, pixel);
+    lens_point point;
 
-    return real2_of(real_divide(move.x - lens.skew * y, lens.focal.x), y);
-}
+    point.valid = false;
+    for (uint i = 0U; i < LENS_REFINEMENTS; i++) {
+        point.at = lens_undistort_radially(lens, target);
 
-/* Newton's method may leap the fold of a strong lens, which this cannot. The tangential part is
- * small, so aiming off by the last miss converges. */
-FUNCTION optics_spot optics_undo_slowly(optics lens, real2 pixel, real2 bent)
-{
-    real2 aim = bent;
-    optics_spot place;
+        real2 projected = lens_pixel(lens, point.at);
+        real2 error = real2_of(pixel.x - projected.x, pixel.y - projected.y);
+        point.valid = double_abs(error.x) + double_abs(error.y) < DOUBLE(1e-4);
+        if (point.valid)
+            break;
 
-    place.exists = false;
-    for (uint i = 0U; i < OPTICS_REFINEMENTS && !place.exists; i++) {
-        place.at = optics_unbend(lens, aim);
-
-        real2 got = optics_pixel(lens, place.at);
-        real2 miss = real2_of(pixel.x - got.x, pixel.y - got.y);
-        real2 correction = optics_normalise(lens, miss);
-        place.exists = double_abs(miss.x) + double_abs(miss.y) < DOUBLE(1e-4);
-        aim = real2_of(aim.x + correction.x, aim.y + correction.y);
+        real2 correction = lens_normalise(lens, error);
+        target = real2_of(target.x + correction.x, target.y + correction.y);
     }
-    return place;
+    return point;
 }
 
-FUNCTION optics_spot optics_undo(optics lens, real2 pixel)
+/* The point that the lens distorts to `target`. For a pinhole, the caller may have taken the first
+ * `steps` of Newton's method. Otherwise `steps` is 0 and the estimate is the target. */
+FUNCTION lens_point lens_undistort(TYPE(lens) lens, real2 target, lens_estimate estimate,
+                                   uint steps)
 {
-    real2 bent = optics_normalise(lens, real2_of(pixel.x - lens.center.x, pixel.y - lens.center.y));
-    optics_spot place;
+    lens_point point;
 
-    place.at = bent;
-    place.exists = lens.model == SIGHT_PLAIN;
-    if (lens.model == SIGHT_PINHOLE)
-        place = optics_undo_quickly(lens, bent);
-    if (!place.exists)
-        place = optics_undo_slowly(lens, pixel, bent);
-    return place;
+    point.at = target;
+    point.valid = !lens.distorts;
+    if (lens.distorts && !lens.fisheye)
+        point = lens_newton(lens, target, estimate, steps);
+    if (!point.valid)
+        point = lens_unproject_bracketed(lens, lens_apply_matrix(lens, target));
+    return point;
 }
 
 #endif

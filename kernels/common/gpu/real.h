@@ -1,7 +1,4 @@
-/* Geometry in doubles, for kernels that define KERNEL_USES_F64.
- *
- * Vulkan promises a double's quotient and root only a float's accuracy, and has no arc tangent of
- * one. A result that is rounded rightly is left as it is. */
+/* Geometry in doubles, for the processor and for kernels that define KERNEL_USES_F64. */
 #ifndef KERNELS_COMMON_GPU_REAL_H
 #define KERNELS_COMMON_GPU_REAL_H
 
@@ -69,6 +66,10 @@ FUNCTION double real_power_of_two(int exponent)
     return double_from_bits(0U, to_uint(exponent + 1023) << 20U);
 }
 
+#ifdef GL_core_profile
+
+/* Vulkan promises a double's quotient and root only a float's accuracy, so these refine them. A
+ * result that is correctly rounded is left as it is. */
 FUNCTION double real_divide(double a, double b)
 {
     double quotient = a / b;
@@ -79,7 +80,7 @@ FUNCTION double real_divide(double a, double b)
     return quotient;
 }
 
-FUNCTION double real_root(double square)
+FUNCTION double real_sqrt(double square)
 {
     double root = double_sqrt(square);
     double rest = square - root * root;
@@ -89,13 +90,40 @@ FUNCTION double real_root(double square)
     return root;
 }
 
-FUNCTION double real_hypotenuse(real2 sides)
+#else
+
+FUNCTION double real_divide(double a, double b)
 {
-    return real_root(sides.x * sides.x + sides.y * sides.y);
+    return a / b;
+}
+
+#define real_sqrt double_sqrt
+
+#endif
+
+FUNCTION double real2_squared_length(real2 a)
+{
+    return a.x * a.x + a.y * a.y;
+}
+
+#ifdef DIALECT_HOST
+
+FUNCTION double real2_length(real2 a)
+{
+    return hypot(a.x, a.y);
+}
+
+#define real_atan atan
+
+#else
+
+FUNCTION double real2_length(real2 a)
+{
+    return real_sqrt(real2_squared_length(a));
 }
 
 /* The tangent of the angle that is left when `eighths` of pi, from 0 to 4, are taken off. */
-FUNCTION double real_turn_back(double tangent, uint eighths)
+FUNCTION double real_reduce_tangent(double tangent, uint eighths)
 {
     double taken = eighths == 1U   ? DOUBLE(0.41421356237309504880)
                    : eighths == 3U ? DOUBLE(2.41421356237309504880)
@@ -105,12 +133,13 @@ FUNCTION double real_turn_back(double tangent, uint eighths)
                          : real_divide(tangent - taken, 1.0 + tangent * taken);
 }
 
-/* Of a tangent that is not negative. Within pi/16 of 0, eleven terms of the series are enough. */
-FUNCTION double real_arc_tangent(double tangent)
+/* GLSL has no arc tangent of a double. This is for a tangent that is not negative.
+ * Within pi/16 of 0, eleven terms of the series are enough. */
+FUNCTION double real_atan(double tangent)
 {
     uint eighths = (tangent > 0.1989 ? 1U : 0U) + (tangent > 0.6682 ? 1U : 0U) +
                    (tangent > 1.4966 ? 1U : 0U) + (tangent > 5.0273 ? 1U : 0U);
-    double t = real_turn_back(tangent, eighths);
+    double t = real_reduce_tangent(tangent, eighths);
     double t2 = t * t;
     double one = 1.0;
     double sum = one / 17.0 - t2 * (one / 19.0 - t2 * (one / 21.0));
@@ -120,5 +149,7 @@ FUNCTION double real_arc_tangent(double tangent)
     sum = one - t2 * (one / 3.0 - t2 * sum);
     return to_double(eighths) * DOUBLE(0.39269908169872415481) + t * sum;
 }
+
+#endif
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "kernels/voxel/gpu/sight.h"
 #include "kernels/voxel/gpu/sparse.h"
+#include "kernels/voxel/gpu/walk_entry.h"
 
 /* In a view's record: lib/op/rays/host.h's fan. */
 #define RAYS_AXES SIGHT_OWN
@@ -44,8 +45,6 @@ STRUCT(rays_walk_arguments)
     uint voxel_bits; /* 2 to this is the time in which a ray passes a voxel along its main axis */
     uint leg_bits;
 };
-
-#define RAYS_LONGEST_BITS 61 /* no walk takes 2 to this */
 
 #define RAYS_VIEW_REGION 4
 #define RAYS_RAY_REGION 5

@@ -1,15 +1,17 @@
 #define KERNEL_USES_F64
 #define KERNEL_USES_I64
+#include "kernels/voxel/gpu/rays.h"
 #include "kernels/voxel/gpu/sparse_visit.h"
 #include "kernels/voxel/gpu/walk_axis.h"
 
+/* Voxels count from the tile's low corner. */
 STRUCT(rays_walker)
 {
-    rays_clock x;
-    rays_clock y;
-    rays_clock z;
+    walk_axis x;
+    walk_axis y;
+    walk_axis z;
 
-    /* A voxel gets units / (near + fade * the tick in which it is entered). */
+    /* For walk_share. */
     double units;
     double near;
     double fade;
@@ -20,22 +22,24 @@ FUNCTION rays_walker rays_enter(rays_walk_arguments arguments, region sights, re
     uint record = load_word(rays, ray + 7U) * SIGHT_DOUBLES;
     real3 origin = load_real3(sights, record + RAYS_ORIGIN);
     double attenuation = load_double(sights, record + RAYS_ATTENUATION);
-    real3 way = load_real3(rays, ray / 2U);
-    rays_line x = rays_line_of(origin.x, way.x, arguments.sides[0]);
-    rays_line y = rays_line_of(origin.y, way.y, arguments.sides[1]);
-    rays_line z = rays_line_of(origin.z, way.z, arguments.sides[2]);
-    double entry = rays_passage_of(x, y, z).entry;
-    double pace = real_power_of_two(to_int(arguments.voxel_bits)) *
-                  real_max(double_abs(way.x), real_max(double_abs(way.y), double_abs(way.z)));
+    real3 direction = load_real3(rays, ray / 2U);
+    walk_slab x = walk_slab_of(origin.x, direction.x, arguments.sides[0]);
+    walk_slab y = walk_slab_of(origin.y, direction.y, arguments.sides[1]);
+    walk_slab z = walk_slab_of(origin.z, direction.z, arguments.sides[2]);
+    double entry = walk_range_of(x, y, z).entry;
+    double time_scale = walk_time_scale(real_power_of_two(to_int(arguments.voxel_bits)), direction);
     rays_walker walker;
 
-    walker.x = rays_clock_of(x, entry, pace, arguments.tile.low[0]);
-    walker.y = rays_clock_of(y, entry, pace, arguments.tile.low[1]);
-    walker.z = rays_clock_of(z, entry, pace, arguments.tile.low[2]);
+    walker.x = walk_axis_of(x, entry, time_scale);
+    walker.y = walk_axis_of(y, entry, time_scale);
+    walker.z = walk_axis_of(z, entry, time_scale);
+    walker.x.voxel -= to_int(arguments.tile.low[0]);
+    walker.y.voxel -= to_int(arguments.tile.low[1]);
+    walker.z.voxel -= to_int(arguments.tile.low[2]);
     walker.units =
         to_double(load_float(rays, ray + 6U)) * real_power_of_two(-arguments.sums.unit_exponent);
-    walker.near = 1.0 + attenuation * entry;
-    walker.fade = attenuation * real_divide(real_power_of_two(RAYS_TICK_BITS), pace);
+    walker.near = walk_near(attenuation, entry);
+    walker.fade = walk_fade(attenuation, time_scale);
     return walker;
 }
 
@@ -64,8 +68,8 @@ FUNCTION double rays_share(rays_walker walker, wide now)
     if (walker.fade == 0.0)
         return walker.units;
 
-    double divisor = walker.near + walker.fade * to_double(now >> RAYS_TICK_BITS);
-    return double_is_nan(divisor) ? DOUBLE(0.0) : real_divide(walker.units, divisor);
+    double share = walk_share(walker.units, walker.near, walker.fade, now);
+    return double_is_nan(share) ? DOUBLE(0.0) : share;
 }
 
 KERNEL(rays_walk, rays_walk_arguments)
@@ -78,17 +82,17 @@ KERNEL(rays_walk, rays_walk_arguments)
         return;
 
     rays_walker at = rays_enter(arguments, REGION(RAYS_VIEW_REGION), REGION(RAYS_RAY_REGION), ray);
-    wide now = rays_later(rays_time_in(at.x, tile.sides[0]), rays_time_in(at.y, tile.sides[1]));
-    wide end = rays_earlier(rays_time_out(at.x, tile.sides[0]), rays_time_out(at.y, tile.sides[1]));
-    now = rays_later(now, rays_time_in(at.z, tile.sides[2])) | RAYS_TICK_END;
+    wide now = wide_max(walk_time_in(at.x, tile.sides[0]), walk_time_in(at.y, tile.sides[1]));
+    wide end = wide_min(walk_time_out(at.x, tile.sides[0]), walk_time_out(at.y, tile.sides[1]));
+    now = wide_max(now, walk_time_in(at.z, tile.sides[2])) | WALK_TICK_END;
     now += to_wide(leg) << arguments.leg_bits;
-    end = rays_earlier(end, rays_time_out(at.z, tile.sides[2]));
+    end = wide_min(end, walk_time_out(at.z, tile.sides[2]));
     if (now >= end)
         return;
-    end = rays_earlier(end, now + (to_wide(1) << arguments.leg_bits) + to_wide(1));
-    at.x = rays_leap_to(at.x, now);
-    at.y = rays_leap_to(at.y, now);
-    at.z = rays_leap_to(at.z, now);
+    end = wide_min(end, now + (to_wide(1) << arguments.leg_bits) + to_wide(1));
+    at.x = walk_advance(at.x, now);
+    at.y = walk_advance(at.y, now);
+    at.z = walk_advance(at.z, now);
 
     /* A voxel belongs to the leg that enters it. */
     for (bool entered = leg == 0U; now < end; entered = true) {
@@ -103,9 +107,9 @@ KERNEL(rays_walk, rays_walk_arguments)
         else if (entered)
             sparse_mark(tile, REGION(SPARSE_STRETCH_REGION), REGION(SPARSE_VOXEL_REGION),
                         REGION(SPARSE_LEAF_REGION), offset);
-        now = rays_earlier(rays_earlier(at.x.next, at.y.next), at.z.next) | RAYS_TICK_END;
-        at.x = rays_step_to(at.x, now);
-        at.y = rays_step_to(at.y, now);
-        at.z = rays_step_to(at.z, now);
+        now = walk_next_tick(at.x, at.y, at.z);
+        at.x = walk_step(at.x, now);
+        at.y = walk_step(at.y, now);
+        at.z = walk_step(at.z, now);
     }
 }

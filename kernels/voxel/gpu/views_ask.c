@@ -1,7 +1,7 @@
 #define KERNEL_USES_F64
 #define KERNEL_USES_I64
-#include "kernels/common/gpu/lens_project.h"
 #include "kernels/voxel/gpu/areas_sum.h"
+#include "kernels/voxel/gpu/lens_load.h"
 #include "kernels/voxel/gpu/views_box.h"
 
 STRUCT(views_footprint)
@@ -11,7 +11,8 @@ STRUCT(views_footprint)
     bool is_in_view;
 };
 
-FUNCTION views_footprint views_footprint_of(optics lens, views_pose pose, real2 size, views_box box)
+FUNCTION views_footprint views_footprint_of(TYPE(lens) lens, TYPE(pose) pose, real2 size,
+                                            lens_box box)
 {
     views_footprint found;
 
@@ -19,12 +20,12 @@ FUNCTION views_footprint views_footprint_of(optics lens, views_pose pose, real2 
     found.high = real2_of(-REAL_HUGE, -REAL_HUGE);
     found.is_in_view = true;
     for (uint corner = 0U; corner < 8U && found.is_in_view; corner++) {
-        optics_spot pixel = optics_project(lens, views_corner(pose, box, corner));
+        lens_point pixel = lens_project_point(lens, pose_apply(pose, lens_box_corner(box, corner)));
 
         found.low = real2_of(real_min(found.low.x, pixel.at.x), real_min(found.low.y, pixel.at.y));
         found.high =
             real2_of(real_max(found.high.x, pixel.at.x), real_max(found.high.y, pixel.at.y));
-        found.is_in_view = pixel.exists;
+        found.is_in_view = pixel.valid;
     }
 
     real2 twice = real2_of(found.low.x + found.high.x, found.low.y + found.high.y);
@@ -74,7 +75,7 @@ KERNEL(views_ask, views_ask_arguments)
         return;
 
     views_footprint footprint =
-        views_footprint_of(optics_of(sights, view), views_pose_of(sights, view), picture.size,
+        views_footprint_of(lens_load(sights, view), views_pose_of(sights, view), picture.size,
                            views_box_of(sights, problem, arguments.tile, voxel, 1U));
     if (!footprint.is_in_view)
         return;

@@ -1,7 +1,8 @@
 #define KERNEL_USES_F64
 #define KERNEL_USES_I64
-#include "kernels/common/gpu/lens_enclose.h"
 #include "kernels/voxel/gpu/areas_sum.h"
+#include "kernels/voxel/gpu/lens_load.h"
+#include "kernels/voxel/gpu/views_box.h"
 
 /* Along each side: up to this, an exact answer costs less than a search that is misled. */
 #define VIEWS_FEW_TILES 4U
@@ -21,15 +22,15 @@ FUNCTION bool views_may_hold(region maps, region tables, areas_load load, areas_
            to_wide(0);
 }
 
-FUNCTION bool views_sees_all(areas_picture picture, views_enclosure pixels)
+FUNCTION bool views_sees_all(areas_picture picture, lens_enclosure pixels)
 {
-    return pixels.places_all && pixels.x.low >= 0.0 && pixels.x.high < picture.size.x - 1.0 &&
+    return pixels.all_valid && pixels.x.low >= 0.0 && pixels.x.high < picture.size.x - 1.0 &&
            pixels.y.low >= 0.0 && pixels.y.high < picture.size.y - 1.0;
 }
 
 /* Whether enough cameras may see motion in a box. */
 FUNCTION bool views_survives(views_cull_arguments arguments, region sights, region maps,
-                             region tables, views_box box)
+                             region tables, lens_box box)
 {
     views_quorum quorum = arguments.quorum;
     double slack = load_double(sights, quorum.views * SIGHT_DOUBLES + VIEWS_SLACK);
@@ -38,10 +39,10 @@ FUNCTION bool views_survives(views_cull_arguments arguments, region sights, regi
 
     for (uint view = 0U; view < quorum.views && moving >= views_needed(quorum, seeing); view++) {
         areas_picture picture = areas_picture_of(sights, view);
-        views_enclosure pixels =
-            views_enclose(optics_of(sights, view), views_pose_of(sights, view), box);
+        lens_enclosure pixels =
+            lens_enclose_box(lens_load(sights, view), views_pose_of(sights, view), box);
 
-        if (pixels.places_none) {
+        if (pixels.none_valid) {
             moving--;
             continue;
         }
@@ -61,8 +62,8 @@ KERNEL(views_cull, views_cull_arguments)
     if (!views_in_tile(arguments.tile, cell))
         return;
 
-    views_box box = views_box_of(REGION(VIEWS_SIGHT_REGION), arguments.quorum.views * SIGHT_DOUBLES,
-                                 arguments.tile, cell, arguments.side);
+    lens_box box = views_box_of(REGION(VIEWS_SIGHT_REGION), arguments.quorum.views * SIGHT_DOUBLES,
+                                arguments.tile, cell, arguments.side);
     if (!views_survives(arguments, REGION(VIEWS_SIGHT_REGION), REGION(VIEWS_MAP_REGION),
                         REGION(VIEWS_TABLE_REGION), box))
         return;

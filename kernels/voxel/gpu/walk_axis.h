@@ -1,96 +1,141 @@
-/* When a ray crosses the planes of the grid. These are the whole-number times of
- * kernels/voxel/walk.c, so each follows afresh from its count, and a walk can be taken up anywhere.
- */
+/* When a ray crosses the planes of the grid: a 3D DDA. For the processor, and for kernels that
+ * define KERNEL_USES_F64 and KERNEL_USES_I64.
+ *
+ * A ray meets the planes of each axis at even intervals. Those times are integers, so they never
+ * drift, and a walk can be resumed in any box of the grid with just the steps that the whole walk
+ * takes there. Crossings within one tick count as one: a voxel that a ray only touches, at an edge
+ * or a corner, gets nothing. */
 #ifndef KERNELS_VOXEL_GPU_WALK_AXIS_H
 #define KERNELS_VOXEL_GPU_WALK_AXIS_H
 
 #include "kernels/voxel/gpu/walk_entry.h"
 
-#define RAYS_TICK_BITS 24
-#define RAYS_TICK_END to_wide((1 << RAYS_TICK_BITS) - 1)
-#define RAYS_DAWN to_wide(6408326)
-#define RAYS_NEVER (to_wide(3) << RAYS_LONGEST_BITS)
-#define RAYS_LONGEST real_power_of_two(RAYS_LONGEST_BITS)
+#define WALK_TICK_BITS 24
+#define WALK_TICK_END to_wide((1 << WALK_TICK_BITS) - 1) /* time | this is the last of its tick */
+#define WALK_LONGEST to_double(to_wide(1) << RAYS_LONGEST_BITS)
+#define WALK_NEVER (to_wide(3) << RAYS_LONGEST_BITS)
 
-/* Along one axis. */
-STRUCT(rays_clock)
+/* Walks begin inside a tick, so that crossings at simple fractions do not fall between two. */
+#define WALK_START_TIME to_wide(6408326)
+
+/* A walk along one axis. */
+STRUCT(walk_axis)
 {
-    int voxel; /* from the tile's low corner */
-    int heading;
-    wide next; /* crossing */
+    int voxel;
+    int stride; /* what a crossing adds to it, with the sign of the direction */
+    wide next;  /* the time of the next crossing */
     wide period;
 };
 
-FUNCTION wide rays_earlier(wide a, wide b)
+FUNCTION wide wide_min(wide a, wide b)
 {
     return a < b ? a : b;
 }
 
-FUNCTION wide rays_later(wide a, wide b)
+FUNCTION wide wide_max(wide a, wide b)
 {
     return a > b ? a : b;
 }
 
-/* As the ray enters the grid. `pace` is the time of a unit of distance. */
-FUNCTION rays_clock rays_clock_of(rays_line line, double entry, double pace, uint tile_low)
+/* The time that a unit of distance takes. `voxel_time` is that of a voxel along the main axis. */
+FUNCTION double walk_time_scale(double voxel_time, real3 direction)
 {
-    bool parallel = line.pitch == 0.0;
-    bool rises = line.pitch >= 0.0;
-    double at = line.origin + (parallel ? RAYS_ON_PLANE : entry * line.direction);
+    return voxel_time * real_max(double_abs(direction.x),
+                                 real_max(double_abs(direction.y), double_abs(direction.z)));
+}
+
+/* As the ray enters the grid, at the distance `entry`. */
+FUNCTION walk_axis walk_axis_of(walk_slab slab, double entry, double time_scale)
+{
+    bool parallel = slab.inverse == 0.0;
+    int rises = slab.inverse >= 0.0 ? 1 : 0;
+    double at = slab.origin + (parallel ? WALK_ON_PLANE : entry * slab.direction);
+    walk_axis axis;
 
     /* A ray that enters by a high face is at index `side` there. */
-    int start = to_int(real_min(real_max(at, 0.0), line.side - 1.0));
-    double wait = (to_double(rises ? start + 1 : start) - line.origin) * line.pitch - entry;
-    rays_clock made;
+    axis.voxel = to_int(real_min(real_max(at, 0.0), slab.side - 1.0));
+    axis.stride = 2 * rises - 1;
 
-    made.voxel = start - to_int(tile_low);
-    made.heading = rises ? 1 : -1;
-    made.next = parallel ? RAYS_NEVER
-                         : RAYS_DAWN + to_wide(real_min(real_max(wait, 0.0) * pace, RAYS_LONGEST));
-    made.period =
-        parallel ? to_wide(1) : to_wide(real_min(double_abs(line.pitch) * pace, RAYS_LONGEST));
-    return made;
+    double wait =
+        real_max((to_double(axis.voxel + rises) - slab.origin) * slab.inverse - entry, 0.0);
+    axis.next = parallel ? WALK_NEVER
+                         : WALK_START_TIME + to_wide(real_min(wait * time_scale, WALK_LONGEST));
+    axis.period = parallel ? to_wide(1)
+                           : to_wide(real_min(double_abs(slab.inverse) * time_scale, WALK_LONGEST));
+    return axis;
 }
 
 /* The time by which it has made so many more crossings. */
-FUNCTION wide rays_time_of(rays_clock along, int crossings)
+FUNCTION wide walk_time_of(walk_axis axis, int crossings)
 {
     if (crossings <= 0)
         return to_wide(0);
-    if (to_double(crossings - 1) * to_double(along.period) > RAYS_LONGEST)
-        return RAYS_NEVER;
-    return along.next + to_wide(crossings - 1) * along.period;
+#ifdef DIALECT_HOST
+    wide time; /* the overflow flag is faster than the test in doubles, which GPUs need */
+
+    if (__builtin_mul_overflow(to_wide(crossings - 1), axis.period, &time) ||
+        __builtin_add_overflow(time, axis.next, &time))
+        return WALK_NEVER;
+    return time;
+#else
+    if (to_double(crossings - 1) * to_double(axis.period) > WALK_LONGEST)
+        return WALK_NEVER;
+    return axis.next + to_wide(crossings - 1) * axis.period;
+#endif
 }
 
-FUNCTION wide rays_time_in(rays_clock along, uint side)
+/* When it enters and leaves the voxels from 0 up to `side`. */
+FUNCTION wide walk_time_in(walk_axis axis, uint side)
 {
-    return rays_time_of(along, along.heading > 0 ? -along.voxel : along.voxel + 1 - to_int(side));
+    return walk_time_of(axis, axis.stride > 0 ? -axis.voxel : axis.voxel + 1 - to_int(side));
 }
 
-FUNCTION wide rays_time_out(rays_clock along, uint side)
+FUNCTION wide walk_time_out(walk_axis axis, uint side)
 {
-    return rays_time_of(along, along.heading > 0 ? to_int(side) - along.voxel : along.voxel + 1);
+    return walk_time_of(axis, axis.stride > 0 ? to_int(side) - axis.voxel : axis.voxel + 1);
 }
 
-FUNCTION rays_clock rays_leap_to(rays_clock along, wide now)
+/* Makes all the crossings up to `now`. */
+FUNCTION walk_axis walk_advance(walk_axis axis, wide now)
 {
-    if (along.next <= now) {
-        wide crossings = (now - along.next) / along.period + to_wide(1);
+    wide crossings = now < axis.next ? to_wide(0) : (now - axis.next) / axis.period + to_wide(1);
 
-        along.voxel += along.heading * to_int(crossings);
-        along.next += crossings * along.period;
-    }
-    return along;
+    axis.voxel += axis.stride * to_int(crossings);
+    axis.next += crossings * axis.period;
+    return axis;
 }
 
-/* The same, for at most one crossing. */
-FUNCTION rays_clock rays_step_to(rays_clock along, wide now)
+/* The same, for at most one crossing. Which axis is next cannot be predicted, so this masks. */
+FUNCTION walk_axis walk_step(walk_axis axis, wide now)
 {
-    bool crosses = along.next <= now;
+    int crosses = -to_int(axis.next <= now);
 
-    along.voxel += crosses ? along.heading : 0;
-    along.next += crosses ? along.period : to_wide(0);
-    return along;
+    axis.voxel += crosses & axis.stride;
+    axis.next += to_wide(crosses) & axis.period;
+    return axis;
+}
+
+/* The end of the tick of the next crossing. */
+FUNCTION wide walk_next_tick(walk_axis x, walk_axis y, walk_axis z)
+{
+    return wide_min(wide_min(x.next, y.next), z.next) | WALK_TICK_END;
+}
+
+/* Attenuation: a voxel gets the ray's value / (near + fade * the tick in which it is entered). */
+FUNCTION double walk_near(double attenuation, double entry)
+{
+    return 1.0 + attenuation * entry;
+}
+
+FUNCTION double walk_fade(double attenuation, double time_scale)
+{
+    return attenuation > 0.0 ? attenuation * real_divide(to_double(1 << WALK_TICK_BITS), time_scale)
+                             : DOUBLE(0.0);
+}
+
+FUNCTION double walk_share(double value, double near, double fade, wide now)
+{
+    return real_divide(value, near + fade * to_double(now >> WALK_TICK_BITS));
 }
 
 #endif

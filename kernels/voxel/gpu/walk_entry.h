@@ -1,61 +1,73 @@
-/* Where a ray enters the grid, as kernels/voxel/walk.c finds it. Lengths are in voxels. */
+/* Where a ray enters the grid, in voxels from its low corner. For the processor, and for kernels
+ * that define KERNEL_USES_F64. */
 #ifndef KERNELS_VOXEL_GPU_WALK_ENTRY_H
 #define KERNELS_VOXEL_GPU_WALK_ENTRY_H
 
 #include "kernels/common/gpu/real.h"
-#include "kernels/voxel/gpu/rays.h"
 
-#define RAYS_PARALLEL DOUBLE(1e-12)
-#define RAYS_ON_PLANE DOUBLE(1e-9)
+/* The longest walk takes the time 2^60. Periods are capped at twice that, so no time overflows. */
+#define RAYS_LONGEST_BITS 61
+
+/* A ray that runs in a plane of the grid keeps to the voxels above it, in spite of rounding. */
+#define WALK_PARALLEL DOUBLE(1e-12)
+#define WALK_ON_PLANE DOUBLE(1e-9)
 
 /* A ray and the grid, along one axis. */
-STRUCT(rays_line)
+STRUCT(walk_slab)
 {
     double origin;
     double direction;
-    double pitch; /* the distance between planes, with the direction's sign; 0 if it is parallel */
+    double inverse; /* of the direction, or 0 if the ray is parallel to the axis's planes */
     double side;
 };
 
-/* The ray is in the grid between these distances. */
-STRUCT(rays_passage)
+/* The ray is in the grid between these distances. It misses the grid unless entry < leave. */
+STRUCT(walk_range)
 {
     double entry;
     double leave;
 };
 
-FUNCTION rays_line rays_line_of(double origin, double direction, uint side)
+FUNCTION walk_slab walk_slab_of(double origin, double direction, uint side)
 {
-    rays_line line;
+    walk_slab slab;
 
-    line.origin = origin;
-    line.direction = direction;
-    line.pitch = double_abs(direction) < RAYS_PARALLEL ? DOUBLE(0.0) : real_divide(1.0, direction);
-    line.side = to_double(side);
-    return line;
+    slab.origin = origin;
+    slab.direction = direction;
+    slab.inverse =
+        double_abs(direction) < WALK_PARALLEL ? DOUBLE(0.0) : real_divide(1.0, direction);
+    slab.side = to_double(side);
+    return slab;
 }
 
-FUNCTION rays_passage rays_narrow(rays_passage passage, rays_line line)
+FUNCTION walk_range walk_clip(walk_range range, walk_slab slab)
 {
-    double low = -line.origin * line.pitch;
-    double high = (line.side - line.origin) * line.pitch;
+    if (double_abs(slab.direction) < WALK_PARALLEL) {
+        double at = slab.origin + WALK_ON_PLANE;
 
-    if (line.pitch != 0.0) {
-        passage.entry = real_max(real_min(low, high), passage.entry);
-        passage.leave = real_min(real_max(low, high), passage.leave);
-    } else if (line.origin + RAYS_ON_PLANE < 0.0 || line.origin + RAYS_ON_PLANE >= line.side) {
-        passage.leave = 0.0;
+        range.leave = at >= 0.0 && at < slab.side ? range.leave : DOUBLE(0.0);
+        return range;
     }
-    return passage;
+
+    double low = -slab.origin * slab.inverse;
+    double high = (slab.side - slab.origin) * slab.inverse;
+    range.entry = real_max(real_min(low, high), range.entry);
+    range.leave = real_min(real_max(low, high), range.leave);
+    return range;
 }
 
-FUNCTION rays_passage rays_passage_of(rays_line x, rays_line y, rays_line z)
+FUNCTION walk_range walk_whole_ray(void)
 {
-    rays_passage whole;
+    walk_range whole;
 
     whole.entry = 0.0;
     whole.leave = REAL_HUGE;
-    return rays_narrow(rays_narrow(rays_narrow(whole, x), y), z);
+    return whole;
+}
+
+FUNCTION walk_range walk_range_of(walk_slab x, walk_slab y, walk_slab z)
+{
+    return walk_clip(walk_clip(walk_clip(walk_whole_ray(), x), y), z);
 }
 
 #endif
