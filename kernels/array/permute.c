@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/size.h"
-#include "kernels/common/turn.h"
+#include "kernels/common/transpose.h"
 
 /* The lines of a tile fit the level 1 cache even when a stride puts them all in few sets. */
 enum {

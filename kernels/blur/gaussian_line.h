@@ -2,8 +2,8 @@
 #ifndef KERNELS_BLUR_GAUSSIAN_LINE_H
 #define KERNELS_BLUR_GAUSSIAN_LINE_H
 
+#include "kernels/blur/convolve.h"
 #include "kernels/blur/gaussian.h"
-#include "kernels/blur/weigh.h"
 
 /* Blurs some places of a line. `in` and `out` are at the first of them, and `in` has a radius of
  * samples on each side, which are zeros outside the line. `lines` has room for the taps. */

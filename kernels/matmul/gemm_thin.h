@@ -2,12 +2,12 @@
  * be summed in order, so each lane takes a chain of its own.
  *
  * The file that includes this defines what gemm_band.h needs. Its vectors are as wide as those
- * of turn.h. */
+ * of transpose.h. */
 #ifndef KERNELS_MATMUL_GEMM_THIN_H
 #define KERNELS_MATMUL_GEMM_THIN_H
 
 #include "base/size.h"
-#include "kernels/common/turn.h"
+#include "kernels/common/transpose.h"
 #include "kernels/matmul/gemm_band.h"
 
 enum {

@@ -3,7 +3,7 @@
 #define KERNELS_SCALE_RESAMPLE_X86_H
 
 #include "base/size.h"
-#include "kernels/common/turn.h"
+#include "kernels/common/transpose.h"
 #include "kernels/scale/resample_tiled.h"
 
 enum {

@@ -2,7 +2,7 @@
 #ifndef OP_TRACK_PLOT_H
 #define OP_TRACK_PLOT_H
 
-#include "op/track/track_ledger.h"
+#include "op/track/length_filter.h"
 
 enum up_axis {
     UP_X,

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "op/track/track_course.h"
+#include "op/track/kalman.h"
 #include "op/track/track_window.h"
 
 /* Set the first two, and leave the rest zero. */

@@ -1,7 +1,7 @@
 /* Transposing in registers. A vector has the pieces of x86.h in a file that is compiled for AVX2 or
  * more, and else one piece. Sizes are constants: 4 or 8 bytes an element. */
-#ifndef KERNELS_COMMON_TURN_H
-#define KERNELS_COMMON_TURN_H
+#ifndef KERNELS_COMMON_TRANSPOSE_H
+#define KERNELS_COMMON_TRANSPOSE_H
 
 #include <stdbool.h>
 #include <stdint.h>

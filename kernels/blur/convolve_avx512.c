@@ -1,4 +1,4 @@
-#include "kernels/blur/weigh.h"
+#include "kernels/blur/convolve.h"
 
 #define WEIGH_VECTOR_SIZE 64
 
@@ -11,13 +11,13 @@ static weigh_kernel weigh_f32;
 #define WEIGH_NAME weigh_f32
 #define WEIGH_REAL float
 #define WEIGH_BITS int32_t
-#include "kernels/blur/weigh_lines.h"
+#include "kernels/blur/convolve_lines.h"
 
 static weigh_kernel weigh_f64;
 #define WEIGH_NAME weigh_f64
 #define WEIGH_REAL double
 #define WEIGH_BITS int64_t
-#include "kernels/blur/weigh_lines.h"
+#include "kernels/blur/convolve_lines.h"
 
 void weigh_f32_avx512(void *out, const struct weighing *weighing, size_t count)
 {

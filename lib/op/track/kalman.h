@@ -3,8 +3,8 @@
  * Several Kalman filters follow it, from steady to agile, and the one that has lately predicted
  * best speaks for all. Each learns the size of the noise from its own errors, so nothing here has
  * a unit of length. Time is in ticks, of about a frame. */
-#ifndef OP_TRACK_COURSE_H
-#define OP_TRACK_COURSE_H
+#ifndef OP_KALMAN_H
+#define OP_KALMAN_H
 
 #include "base/vector.h"
 

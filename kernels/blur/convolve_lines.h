@@ -1,10 +1,10 @@
-/* The kernel of weigh.h, for any type and ISA. Define WEIGH_NAME, WEIGH_REAL, WEIGH_BITS (the
+/* The kernel of convolve.h, for any type and ISA. Define WEIGH_NAME, WEIGH_REAL, WEIGH_BITS (the
  * integer of its size) and WEIGH_VECTOR_SIZE (in bytes), then include this. It may be repeated. */
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
 
-#include "kernels/blur/weigh.h"
+#include "kernels/blur/convolve.h"
 #include "kernels/common/vector.h"
 
 #define WEIGH_JOIN_(a, b) a##b

@@ -1,6 +1,6 @@
 /* The weighted sum of several lines, which is all the arithmetic of a separable filter. */
-#ifndef KERNELS_BLUR_WEIGH_H
-#define KERNELS_BLUR_WEIGH_H
+#ifndef KERNELS_BLUR_CONVOLVE_H
+#define KERNELS_BLUR_CONVOLVE_H
 
 #include "base/cpu.h"
 #include "base/dtype.h"
@@ -19,7 +19,7 @@ typedef void weigh_kernel(void *out, const struct weighing *weighing, size_t cou
 /* For f32 or f64. */
 weigh_kernel *weigh_kernel_for(enum isa isa, enum dtype dtype);
 
-/* For weigh.c. */
+/* For convolve.c. */
 weigh_kernel weigh_f32_avx2;
 weigh_kernel weigh_f64_avx2;
 weigh_kernel weigh_f32_avx512;

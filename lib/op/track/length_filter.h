@@ -1,6 +1,6 @@
 /* Rows wait here, in order, until it is known whether their tracks are long enough to be listed. */
-#ifndef OP_TRACK_LEDGER_H
-#define OP_TRACK_LEDGER_H
+#ifndef OP_LENGTH_FILTER_H
+#define OP_LENGTH_FILTER_H
 
 #include "op/track/track_link.h"
 

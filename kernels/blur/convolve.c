@@ -1,4 +1,4 @@
-#include "kernels/blur/weigh.h"
+#include "kernels/blur/convolve.h"
 
 /* SSE2 and NEON have vectors of this size. */
 #define WEIGH_VECTOR_SIZE 16
@@ -7,13 +7,13 @@ static weigh_kernel weigh_f32;
 #define WEIGH_NAME weigh_f32
 #define WEIGH_REAL float
 #define WEIGH_BITS int32_t
-#include "kernels/blur/weigh_lines.h"
+#include "kernels/blur/convolve_lines.h"
 
 static weigh_kernel weigh_f64;
 #define WEIGH_NAME weigh_f64
 #define WEIGH_REAL double
 #define WEIGH_BITS int64_t
-#include "kernels/blur/weigh_lines.h"
+#include "kernels/blur/convolve_lines.h"
 
 weigh_kernel *weigh_kernel_for(enum isa isa, enum dtype dtype)
 {

@@ -1,4 +1,4 @@
-#include "op/track/track_course.h"
+#include "op/track/kalman.h"
 
 #include <float.h>
 #include <stdbool.h>

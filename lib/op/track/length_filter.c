@@ -1,4 +1,4 @@
-#include "op/track/track_ledger.h"
+#include "op/track/length_filter.h"
 
 #include <string.h>
 
