@@ -1,45 +1,46 @@
-/* Where an object is heading, learnt from where it has been.
+/* Predicts an object's position from its earlier ones.
  *
- * Several Kalman filters follow it, from steady to agile, and the one that has lately predicted
- * best speaks for all. Each learns the size of the noise from its own errors, so nothing here has
- * a unit of length. Time is in ticks, of about a frame. */
+ * A bank of Kalman filters with different process noise follows it, and the one with the best
+ * recent likelihood makes the prediction. Each estimates the measurement noise from its own errors,
+ * so nothing here has a unit of length. Time is in ticks, of about a frame. */
 #ifndef OP_KALMAN_H
 #define OP_KALMAN_H
 
 #include "base/vector.h"
 
 enum {
-    COURSE_FILTERS = 8,
-    COURSE_TERMS = 3 /* position, velocity, acceleration */
+    KALMAN_FILTERS = 8,
+    KALMAN_STATES = 3 /* position, velocity, acceleration */
 };
 
-struct course {
-    struct course_filter {
-        struct vector state[COURSE_TERMS];
-        double covariance[COURSE_TERMS][COURSE_TERMS]; /* alike on each axis; the noise is 1 */
+struct kalman_bank {
+    struct kalman_filter {
+        struct vector state[KALMAN_STATES];
+        double covariance[KALMAN_STATES][KALMAN_STATES]; /* the same on each axis; for unit noise */
 
-        /* Sums in which the past fades: squared errors over their variances; logs of those. */
+        /* Exponentially decaying sums: of squared errors over their variances, and of the logs of
+         * those variances. */
         double errors;
-        double spreads;
-    } filters[COURSE_FILTERS];
-    double weight; /* how many places those sums stand for */
+        double log_variances;
+    } filters[KALMAN_FILTERS];
+    double weight; /* how many positions those sums stand for */
     unsigned best;
-    double tick; /* of the last place */
+    double tick; /* of the last position */
 };
 
-struct forecast {
-    struct vector place;
+struct prediction {
+    struct vector position;
     double deviation; /* along each axis */
 };
 
-/* Begins with two places, the second at `tick` and the first `elapsed` before it. */
-void course_start(struct course *course, struct vector first, struct vector second, double elapsed,
-                  double tick);
-void course_update(struct course *course, struct vector place, double tick);
-struct forecast course_forecast(const struct course *course, double tick);
+/* Begins with two positions, the second at `tick` and the first `elapsed` before it. */
+void kalman_start(struct kalman_bank *bank, struct vector first, struct vector second,
+                  double elapsed, double tick);
+void kalman_update(struct kalman_bank *bank, struct vector position, double tick);
+struct prediction kalman_predict(const struct kalman_bank *bank, double tick);
 
-/* Minus the log of the likelihood that the object lies `distance` from the forecast, but for a
- * constant. It has long tails, as the deviation is itself an estimate. */
-double forecast_cost(const struct forecast *forecast, double distance);
+/* The negative log-likelihood, up to a constant, that the object lies `distance` from the
+ * prediction. It uses Student's t, because the deviation is itself an estimate. */
+double prediction_cost(const struct prediction *prediction, double distance);
 
 #endif

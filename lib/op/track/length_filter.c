@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-/* Looking at this many for each new track keeps a third of the accounts in use, or more. */
+/* Probing this many counters for each new track keeps at least a third of them in use. */
 enum {
-    REVIEWS = 3
+    REUSE_PROBES = 3
 };
 
-struct account {
+struct counter {
     uint64_t length;
     uint64_t waiting;
     int64_t last_frame;
@@ -15,77 +15,78 @@ struct account {
 };
 
 struct entry {
-    size_t account;
+    size_t counter;
     struct track_row row;
 };
 
-static struct account *accounts_of(const struct ledger *ledger)
+static struct counter *counters_of(const struct length_filter *filter)
 {
-    return (void *)ledger->accounts.data;
+    return (void *)filter->counters.data;
 }
 
-int ledger_open(struct ledger *ledger, const struct link_limits *limits, int64_t frame,
-                size_t *account)
+int length_filter_begin(struct length_filter *filter, const struct link_limits *limits,
+                        int64_t frame, size_t *counter)
 {
-    const struct account fresh = {.last_frame = frame};
-    size_t count = ledger->accounts.size / sizeof fresh;
+    const struct counter fresh = {.last_frame = frame};
+    size_t count = filter->counters.size / sizeof fresh;
 
-    for (size_t i = 0; i < REVIEWS && count > 0; i++) {
-        *account = ledger->reviewed = (ledger->reviewed + 1) % count;
+    for (size_t i = 0; i < REUSE_PROBES && count > 0; i++) {
+        *counter = filter->probed = (filter->probed + 1) % count;
 
-        struct account *old = &accounts_of(ledger)[*account];
-        if (old->waiting == 0 && !link_bridges(limits, old->last_frame, frame)) {
+        struct counter *old = &counters_of(filter)[*counter];
+        if (old->waiting == 0 && !link_gap_allowed(limits, old->last_frame, frame)) {
             *old = fresh;
             return 0;
         }
     }
-    *account = count;
-    return buffer_append(&ledger->accounts, &fresh, sizeof fresh);
+    *counter = count;
+    return buffer_append(&filter->counters, &fresh, sizeof fresh);
 }
 
-int ledger_enter(struct ledger *ledger, size_t account, const struct detection *detection)
+int length_filter_add(struct length_filter *filter, size_t counter,
+                      const struct detection *detection)
 {
-    const struct instant *when = &detection->when;
-    const struct entry entry = {account, {0, (double)when->frame, when->time, detection->place}};
-    struct account *owner = &accounts_of(ledger)[account];
+    const struct timestamp *when = &detection->when;
+    const struct entry entry = {counter, {0, (double)when->frame, when->time, detection->position}};
+    struct counter *owner = &counters_of(filter)[counter];
 
     owner->length++;
     owner->waiting++;
     owner->last_frame = when->frame;
-    return buffer_append(&ledger->waiting, &entry, sizeof entry);
+    return buffer_append(&filter->waiting, &entry, sizeof entry);
 }
 
-int ledger_release(struct ledger *ledger, const struct link_limits *limits, int64_t frame,
-                   struct buffer *rows)
+int length_filter_release(struct length_filter *filter, const struct link_limits *limits,
+                          int64_t frame, struct buffer *rows)
 {
-    struct entry *entries = (void *)ledger->waiting.data;
-    size_t count = ledger->waiting.size / sizeof *entries;
+    struct entry *entries = (void *)filter->waiting.data;
+    size_t count = filter->waiting.size / sizeof *entries;
 
-    for (; ledger->released < count; ledger->released++) {
-        struct entry *entry = &entries[ledger->released];
-        struct account *owner = &accounts_of(ledger)[entry->account];
-        bool is_long = owner->length >= ledger->min_length;
+    for (; filter->released < count; filter->released++) {
+        struct entry *entry = &entries[filter->released];
+        struct counter *owner = &counters_of(filter)[entry->counter];
+        bool is_long = owner->length >= filter->min_length;
 
-        if (!is_long && frame < INT64_MAX && link_bridges(limits, owner->last_frame, frame))
+        if (!is_long && frame < INT64_MAX && link_gap_allowed(limits, owner->last_frame, frame))
             break;
         owner->waiting--;
         if (!is_long)
             continue;
-        owner->label = owner->label ? owner->label : ++ledger->listed;
+        owner->label = owner->label ? owner->label : ++filter->listed;
         entry->row.track = (double)(owner->label - 1);
         if (buffer_append(rows, &entry->row, sizeof entry->row) < 0)
             return -1;
     }
-    if (ledger->released > count / 2) {
-        ledger->waiting.size = (count - ledger->released) * sizeof *entries;
-        memmove(entries, entries + ledger->released, ledger->waiting.size);
-        ledger->released = 0;
+    if (filter->released > count / 2) {
+        filter->waiting.size = (count - filter->released) * sizeof *entries;
+        memmove(entries, entries + filter->released, filter->waiting.size);
+        filter->released = 0;
     }
     return 0;
 }
 
-void ledger_free(struct ledger *ledger)
+void length_filter_free(struct length_filter *filter)
 {
-    buffer_free(&ledger->waiting);
-    buffer_free(&ledger->accounts);
+    buffer_free(&filter->waiting);
+    buffer_free(&filter->counters);
 }

@@ -1,4 +1,5 @@
-/* Rows wait here, in order, until it is known whether their tracks are long enough to be listed. */
+/* Drops the tracks that are shorter than a minimum. Rows wait here, in order, until that is
+ * known. */
 #ifndef OP_LENGTH_FILTER_H
 #define OP_LENGTH_FILTER_H
 
@@ -9,33 +10,33 @@ struct track_row {
     double track;
     double frame;
     double time;
-    struct vector place;
+    struct vector position;
 };
 
 /* Set `min_length` and leave the rest zero. */
-struct ledger {
+struct length_filter {
     uint64_t min_length;
     uint64_t listed; /* tracks so far */
 
     struct buffer waiting;
     size_t released; /* of those, at the front */
-    struct buffer accounts;
-    size_t reviewed; /* the account that was last looked at for reuse */
+    struct buffer counters;
+    size_t probed; /* the counter that was last probed for reuse */
 };
 
-/* Opens an account for a new track, and gives its number. It may be that of a track which cannot
- * go on in `frame`. */
-MUST_CHECK int ledger_open(struct ledger *ledger, const struct link_limits *limits, int64_t frame,
-                           size_t *account);
+/* Gives the number of a counter for a new track. It may reuse that of a track which cannot continue
+ * in `frame`. */
+MUST_CHECK int length_filter_begin(struct length_filter *filter, const struct link_limits *limits,
+                                   int64_t frame, size_t *counter);
 
-MUST_CHECK int ledger_enter(struct ledger *ledger, size_t account,
-                            const struct detection *detection);
+MUST_CHECK int length_filter_add(struct length_filter *filter, size_t counter,
+                                 const struct detection *detection);
 
-/* Appends to `rows` what no longer has to wait, given that all before `frame` has been entered.
+/* Appends to `rows` what no longer has to wait, given that all before `frame` has been added.
  * INT64_MAX is the end. */
-MUST_CHECK int ledger_release(struct ledger *ledger, const struct link_limits *limits,
-                              int64_t frame, struct buffer *rows);
+MUST_CHECK int length_filter_release(struct length_filter *filter, const struct link_limits *limits,
+                                     int64_t frame, struct buffer *rows);
 
-void ledger_free(struct ledger *ledger);
+void length_filter_free(struct length_filter *filter);
 
 #endif

@@ -13,8 +13,8 @@
 #define FARTHEST 1e100
 #define LAST_FRAME 0x1p53
 
-/* Times that say otherwise are taken for broken: a frame lasts within this factor of the first. */
-#define MOST_UNEVEN 100.0
+/* A frame's time is ignored unless its period is within this factor of the first period. */
+#define MAX_PERIOD_RATIO 100.0
 
 enum field {
     FIELD_FRAME,
@@ -32,13 +32,13 @@ static const char *const field_names[FIELD_COUNT] = {"frame", "time", "x", "y", 
 
 struct tracker {
     struct linker linker;
-    struct ledger ledger;
+    struct length_filter length_filter;
     struct track_window window;
     struct plot *plot;
 
     /* The frame that is being read, or else the last. */
-    struct instant now;
-    struct buffer places;
+    struct timestamp now;
+    struct buffer positions;
     uint64_t detections;
     double period; /* seconds in a tick, once known */
     int64_t least_frame;
@@ -58,7 +58,7 @@ struct tracker *tracker_new(const struct track_options *options)
     if (!tracker)
         return NULL;
     tracker->linker.limits = options->limits;
-    tracker->ledger.min_length = options->min_length;
+    tracker->length_filter.min_length = options->min_length;
     tracker->least_frame = INT64_MIN;
     if (options->plot && !(tracker->plot = plot_open(options->plot, options->up))) {
         tracker_free(tracker);
@@ -72,10 +72,10 @@ void tracker_free(struct tracker *tracker)
     if (!tracker)
         return;
     linker_free(&tracker->linker);
-    ledger_free(&tracker->ledger);
+    length_filter_free(&tracker->length_filter);
     window_free(&tracker->window);
     plot_free(tracker->plot);
-    buffer_free(&tracker->places);
+    buffer_free(&tracker->positions);
     block_free(&tracker->block);
     buffer_free(&tracker->cells);
     buffer_free(&tracker->owners);
@@ -85,32 +85,32 @@ void tracker_free(struct tracker *tracker)
 
 static int link_first_frame(struct tracker *tracker)
 {
-    const struct snapshot *snapshot = &tracker->window.snapshots[0];
+    const struct frame_points *points = &tracker->window.frames[0];
     const struct link_limits *limits = &tracker->linker.limits;
-    int64_t frame = snapshot->when.frame;
+    int64_t frame = points->when.frame;
 
-    if (buffer_prepare(&tracker->owners, snapshot_count(snapshot), sizeof(size_t)) < 0)
+    if (buffer_prepare(&tracker->owners, frame_points_count(points), sizeof(size_t)) < 0)
         return -1;
 
     size_t *owners = (void *)tracker->owners.data;
     if (linker_link(&tracker->linker, &tracker->window, owners) < 0)
         return -1;
-    for (size_t i = 0; i < snapshot_count(snapshot); i++) {
-        struct detection detection = snapshot_detection(snapshot, i);
+    for (size_t i = 0; i < frame_points_count(points); i++) {
+        struct detection detection = frame_points_detection(points, i);
 
         if (owners[i] == LINK_NEW &&
-            (ledger_open(&tracker->ledger, limits, frame, &owners[i]) < 0 ||
+            (length_filter_begin(&tracker->length_filter, limits, frame, &owners[i]) < 0 ||
              linker_begin(&tracker->linker, &detection, owners[i]) < 0))
             return -1;
-        if (ledger_enter(&tracker->ledger, owners[i], &detection) < 0)
+        if (length_filter_add(&tracker->length_filter, owners[i], &detection) < 0)
             return -1;
     }
     window_shift(&tracker->window);
-    return ledger_release(&tracker->ledger, limits, frame + 1, &tracker->rows);
+    return length_filter_release(&tracker->length_filter, limits, frame + 1, &tracker->rows);
 }
 
-/* No detection before `frame` is still to come; INT64_MAX is the end. Frames that no track could
- * reach say nothing of those in the window, so those need not wait for them. */
+/* No detection before `frame` is still to come; INT64_MAX is the end. No track continues across a
+ * gap longer than max_gap, so after one the window is linked without waiting for more frames. */
 static int advance(struct tracker *tracker, int64_t frame)
 {
     const struct link_limits *limits = &tracker->linker.limits;
@@ -119,21 +119,22 @@ static int advance(struct tracker *tracker, int64_t frame)
     if (frame <= tracker->least_frame)
         return 0;
     tracker->least_frame = frame;
-    if (tracker->places.size > 0 && window_push(window, tracker->now, &tracker->places) < 0)
+    if (tracker->positions.size > 0 && window_push(window, tracker->now, &tracker->positions) < 0)
         return -1;
-    if (frame < INT64_MAX && link_bridges(limits, tracker->now.frame, frame))
+    if (frame < INT64_MAX && link_gap_allowed(limits, tracker->now.frame, frame))
         return window->count > WINDOW_AHEAD ? link_first_frame(tracker) : 0;
     while (window->count > 0) {
         if (link_first_frame(tracker) < 0)
             return -1;
     }
-    return ledger_release(&tracker->ledger, limits, frame, &tracker->rows);
+    return length_filter_release(&tracker->length_filter, limits, frame, &tracker->rows);
 }
 
-/* Ticks follow the times where those are sound, so that an uneven frame rate bends no course. */
+/* Ticks follow the times where those are regular, so that an uneven frame rate does not look like
+ * acceleration. */
 static int set_clock(struct tracker *tracker, int64_t frame, double time)
 {
-    struct instant *now = &tracker->now;
+    struct timestamp *now = &tracker->now;
     double frames = (double)(frame - now->frame);
     double seconds = tracker->detections > 0 ? time - now->time : NAN;
     bool needs_time = tracker->linker.limits.max_speed > 0;
@@ -149,18 +150,18 @@ static int set_clock(struct tracker *tracker, int64_t frame, double time)
         tracker->period = seconds / frames;
 
     double ticks = seconds / tracker->period;
-    bool is_sound = ticks >= frames / MOST_UNEVEN && ticks <= frames * MOST_UNEVEN;
-    bool is_afresh =
-        tracker->detections == 0 || !link_bridges(&tracker->linker.limits, now->frame, frame);
-    double tick = now->tick + (is_sound ? ticks : frames);
+    bool is_regular = ticks >= frames / MAX_PERIOD_RATIO && ticks <= frames * MAX_PERIOD_RATIO;
+    bool restarts =
+        tracker->detections == 0 || !link_gap_allowed(&tracker->linker.limits, now->frame, frame);
+    double tick = now->tick + (is_regular ? ticks : frames);
     *now =
-        (struct instant){frame, time, is_afresh ? 0 : fmax(tick, nextafter(now->tick, INFINITY))};
+        (struct timestamp){frame, time, restarts ? 0 : fmax(tick, nextafter(now->tick, INFINITY))};
     return 0;
 }
 
 static int take_row(struct tracker *tracker, const double fields[FIELD_COUNT])
 {
-    struct vector place = vector_of(&fields[FIELD_X]);
+    struct vector position = vector_of(&fields[FIELD_X]);
     double number = fields[FIELD_FRAME];
 
     if (!(fabs(number) <= LAST_FRAME) || number != floor(number))
@@ -171,16 +172,16 @@ static int take_row(struct tracker *tracker, const double fields[FIELD_COUNT])
         return fail("found frame %" PRId64 " after frame %" PRId64 ", expected rows in frame order",
                     frame, tracker->least_frame);
     /* Other programs write a position of NaN where they saw nothing. */
-    if (isnan(vector_dot(place, place)))
+    if (isnan(vector_dot(position, position)))
         return advance(tracker, frame);
-    if (vector_length(place) > FARTHEST || isinf(fields[FIELD_TIME]))
-        return fail("found (%g, %g, %g) at %g s, expected a finite position and time", place.at[0],
-                    place.at[1], place.at[2], fields[FIELD_TIME]);
+    if (vector_length(position) > FARTHEST || isinf(fields[FIELD_TIME]))
+        return fail("found (%g, %g, %g) at %g s, expected a finite position and time",
+                    position.at[0], position.at[1], position.at[2], fields[FIELD_TIME]);
     if (advance(tracker, frame) < 0 ||
-        (tracker->places.size == 0 && set_clock(tracker, frame, fields[FIELD_TIME]) < 0))
+        (tracker->positions.size == 0 && set_clock(tracker, frame, fields[FIELD_TIME]) < 0))
         return -1;
     tracker->detections++;
-    return buffer_append(&tracker->places, &place, sizeof place);
+    return buffer_append(&tracker->positions, &position, sizeof position);
 }
 
 /* A table without names, as an .npy file leaves it, must have the columns that vpeaks writes. */
@@ -214,11 +215,11 @@ static int write_rows(struct tracker *tracker, struct sink *out)
 
     if (!tracker->begun) {
         struct record table = {DTYPE_F64, {2, {0, sizeof *rows / sizeof(double)}}, .open = true};
-        bool well = tags_set(&table.tags, "columns", TAG_TEXTS, columns, sizeof columns) == 0 &&
-                    sink_begin(out, &table) == 0;
+        bool ok = tags_set(&table.tags, "columns", TAG_TEXTS, columns, sizeof columns) == 0 &&
+                  sink_begin(out, &table) == 0;
 
         record_free(&table);
-        if (!well)
+        if (!ok)
             return -1;
         tracker->begun = true;
     }
@@ -245,7 +246,7 @@ static int require_exact_fields(const struct record *record, const unsigned char
     return 0;
 }
 
-/* `first` is the place of the block's first row in its table. */
+/* `first` is the index of the block's first row in its table. */
 static int take_block(struct tracker *tracker, const struct record *record,
                       const size_t columns[FIELD_COUNT], uint64_t first)
 {
@@ -302,8 +303,8 @@ int tracker_finish(struct tracker *tracker, struct sink *out)
 {
     if (advance(tracker, INT64_MAX) < 0 || write_rows(tracker, out) < 0 || sink_end(out) < 0)
         return -1;
-    if (tracker->ledger.listed == 0 &&
-        tracker->detections >= size_max(tracker->ledger.min_length, 1))
+    if (tracker->length_filter.listed == 0 &&
+        tracker->detections >= size_max(tracker->length_filter.min_length, 1))
         warning("found no track in %" PRIu64 " detections: see --min-length, --max-gap and "
                 "--max-speed",
                 tracker->detections);

@@ -9,12 +9,13 @@
 /* The constants were tuned on simulated flight, bouncing and wandering, with noise from nothing to
  * a whole step, missed detections and false ones. tests/lib/flights.py makes such scenes. */
 
-/* An object that swerves or bounces stays within this many times its leeway. */
+/* An object that swerves or bounces stays within this many times its track_walk_radius. */
 #define WIDEST_SWERVE 2.0
 
-/* A detection stands for two objects if it lies this many strides at most outside their gates, and
- * is less than the second number of times as far from one as from the other. */
-#define MERGE_STRIDES 1.5
+/* A detection counts as two merged objects if it lies at most MERGE_STEPS step lengths outside
+ * their gates, and its distances from their predictions differ by less than the factor
+ * MERGE_BALANCE. */
+#define MERGE_STEPS 1.5
 #define MERGE_BALANCE 6.0
 
 /* In the second round, against distances that cost from 0 to 1. */
@@ -22,14 +23,14 @@
 
 enum {
     CANDIDATES = 8,  /* the nearest detections that a track considers */
-    RETURN_AHEAD = 3 /* frames in which a track that has missed looks for its object */
+    RETURN_AHEAD = 3 /* frames searched for an object that a track has missed */
 };
 
 /* What is known of a detection of the current frame. */
-struct standing {
+struct detection_state {
     bool taken;
 
-    /* From the forecasts of the two nearest tracks that have nothing better. */
+    /* Distances to the predictions of the two nearest tracks that have no better detection. */
     double nearest;
     double second;
 };
@@ -44,19 +45,20 @@ static size_t track_count(const struct linker *linker)
     return linker->tracks.size / sizeof(struct track);
 }
 
-static struct standing *standing_of(const struct linker *linker, size_t index)
+static struct detection_state *state_of(const struct linker *linker, size_t index)
 {
-    return (struct standing *)(void *)linker->standings.data + index;
+    return (struct detection_state *)(void *)linker->detection_states.data + index;
 }
 
-/* Objects that touch are detected as one, between them. That place would bend either's course. */
-static bool is_merged(const struct standing *standing)
+/* Objects that touch are detected as one, between them. That position must not update either's
+ * filters. */
+static bool is_merged(const struct detection_state *state)
 {
-    return standing->second < MERGE_BALANCE * standing->nearest;
+    return state->second < MERGE_BALANCE * state->nearest;
 }
 
 /* Without times, a frame counts as a second. */
-static double seconds_between(const struct instant *earlier, const struct instant *later)
+static double seconds_between(const struct timestamp *earlier, const struct timestamp *later)
 {
     double seconds = later->time - earlier->time;
 
@@ -67,69 +69,72 @@ static bool is_too_fast(const struct linker *linker, const struct track *track,
                         const struct detection *next)
 {
     return linker->limits.max_speed > 0 &&
-           vector_distance(next->place, track->last.place) >
+           vector_distance(next->position, track->last.position) >
                linker->limits.max_speed * seconds_between(&track->last.when, &next->when);
 }
 
-/* Drops the tracks that have been missing for too long, and lets the others look ahead. */
-static void review(struct linker *linker, const struct instant *now)
+/* Drops the tracks that have been missing for too long, and predicts the positions of the
+ * others. */
+static void predict_tracks(struct linker *linker, const struct timestamp *now)
 {
     for (size_t i = track_count(linker); i-- > 0;) {
         struct track *track = &tracks_of(linker)[i];
 
-        if (!link_bridges(&linker->limits, track->last.when.frame, now->frame)) {
+        if (!link_gap_allowed(&linker->limits, track->last.when.frame, now->frame)) {
             linker->tracks.size -= sizeof *track;
             memmove(track, &tracks_of(linker)[track_count(linker)], sizeof *track);
             continue;
         }
         track->continued = false;
-        track->forecast = (struct forecast){track->last.place};
-        track->gate = track->has_course ? track_look_out(track, now->tick, &track->forecast) : 0;
+        track->prediction = (struct prediction){track->last.position};
+        track->gate = track->has_velocity ? track_predict(track, now->tick, &track->prediction) : 0;
     }
 }
 
 /* Raises *unpaired to what a detection at the edge of the gate would cost. */
-static int offer_expected(struct linker *linker, const struct snapshot *snapshot, size_t row,
-                          double *unpaired)
+static int add_gated_pairs(struct linker *linker, const struct frame_points *points, size_t row,
+                           double *unpaired)
 {
     const struct track *track = &tracks_of(linker)[row];
     struct neighbour found[CANDIDATES];
-    size_t count = snapshot_nearest(snapshot, track->forecast.place, found, CANDIDATES);
+    size_t count = frame_points_nearest(points, track->prediction.position, found, CANDIDATES);
 
     for (size_t i = 0; i < count && found[i].distance <= track->gate; i++) {
-        struct detection next = snapshot_detection(snapshot, found[i].index);
-        double cost = forecast_cost(&track->forecast, found[i].distance);
+        struct detection next = frame_points_detection(points, found[i].index);
+        double cost = prediction_cost(&track->prediction, found[i].distance);
 
         if (!isfinite(cost) || is_too_fast(linker, track, &next))
             continue;
         if (assignment_allow(&linker->assignment, (struct pairing){row, found[i].index, cost}) < 0)
             return -1;
-        *unpaired = fmax(*unpaired, forecast_cost(&track->forecast, track->gate) + 1);
+        *unpaired = fmax(*unpaired, prediction_cost(&track->prediction, track->gate) + 1);
     }
     return 0;
 }
 
-/* Where the object would be now, if it turns up again on its course. Then it was only missed. */
-static bool find_on_course(const struct linker *linker, const struct track *track,
-                           const struct track_window *window, struct vector *place)
+/* Whether the object reappears within its gate in a later frame, and so was only missed. If so,
+ * interpolates its position in this frame. */
+static bool find_reappearance(const struct linker *linker, const struct track *track,
+                              const struct track_window *window, struct vector *position)
 {
     const struct detection *last = &track->last;
 
     for (size_t i = 1; i < size_min(window->count, 1 + RETURN_AHEAD); i++) {
-        const struct snapshot *later = &window->snapshots[i];
-        struct forecast forecast;
+        const struct frame_points *later = &window->frames[i];
+        struct prediction prediction;
         struct neighbour found;
-        double gate = track_look_out(track, later->when.tick, &forecast);
+        double gate = track_predict(track, later->when.tick, &prediction);
 
-        if (!link_bridges(&linker->limits, last->when.frame, later->when.frame))
+        if (!link_gap_allowed(&linker->limits, last->when.frame, later->when.frame))
             break;
-        if (snapshot_nearest(later, forecast.place, &found, 1) == 1 && found.distance <= gate) {
-            struct vector way =
-                vector_minus(snapshot_detection(later, found.index).place, last->place);
+        if (frame_points_nearest(later, prediction.position, &found, 1) == 1 &&
+            found.distance <= gate) {
+            struct vector displacement =
+                vector_minus(frame_points_detection(later, found.index).position, last->position);
 
-            *place = vector_step(last->place, way,
-                                 (window->snapshots[0].when.tick - last->when.tick) /
-                                     (later->when.tick - last->when.tick));
+            *position = vector_step(last->position, displacement,
+                                    (window->frames[0].when.tick - last->when.tick) /
+                                        (later->when.tick - last->when.tick));
             return true;
         }
     }
@@ -137,32 +142,33 @@ static bool find_on_course(const struct linker *linker, const struct track *trac
 }
 
 /* Whether a step needs no support from the frames that follow. */
-static bool is_within_reach(const struct linker *linker, const struct track *track,
-                            const struct track_window *window, const struct detection *next)
+static bool is_plausible_step(const struct linker *linker, const struct track *track,
+                              const struct track_window *window, const struct detection *next)
 {
     const struct detection *last = &track->last;
-    double distance = vector_distance(next->place, last->place);
+    double distance = vector_distance(next->position, last->position);
     double frames = (double)(next->when.frame - last->when.frame);
 
-    if (track_is_sure(track) &&
-        distance <= WIDEST_SWERVE * track_leeway(track, next->when.tick - last->when.tick))
+    if (track_is_confirmed(track) &&
+        distance <= WIDEST_SWERVE * track_walk_radius(track, next->when.tick - last->when.tick))
         return true;
-    /* A reach that grew with the gap would soon take in any stray detection. */
+    /* A limit that grew with the gap would soon admit any false detection. */
     if (linker->limits.max_speed > 0)
         return distance * frames <=
                linker->limits.max_speed * seconds_between(&last->when, &next->when);
-    return !track->has_course && window->count <= 2 && frames == 1;
+    return !track->has_velocity && window->count <= 2 && frames == 1;
 }
 
-static double squared_extent(const struct linker *linker, const struct snapshot *snapshot)
+static double squared_extent(const struct linker *linker, const struct frame_points *points)
 {
     double extent = DBL_MIN;
 
     for (size_t row = 0; row < track_count(linker); row++) {
         const struct track *track = &tracks_of(linker)[row];
         struct neighbour found[CANDIDATES];
-        size_t count =
-            track->continued ? 0 : snapshot_nearest(snapshot, track->last.place, found, CANDIDATES);
+        size_t count = track->continued
+                           ? 0
+                           : frame_points_nearest(points, track->last.position, found, CANDIDATES);
 
         if (count > 0)
             extent = fmax(extent, found[count - 1].distance * found[count - 1].distance);
@@ -170,37 +176,40 @@ static double squared_extent(const struct linker *linker, const struct snapshot 
     return extent;
 }
 
-/* Whether a track that was only missed could have been at this place instead. After merged
- * detections its last place is no guide. */
-static bool is_on_the_way(const struct track *track, struct vector on_course, struct vector place)
+/* Whether a detection lies within the gate around a missed object's interpolated position. False
+ * after merged detections, which make the track's last position unreliable. */
+static bool is_near_path(const struct track *track, struct vector interpolated,
+                         struct vector position)
 {
-    return track->course.tick == track->last.when.tick &&
-           vector_distance(place, on_course) <= track->gate;
+    return track->kalman.tick == track->last.when.tick &&
+           vector_distance(position, interpolated) <= track->gate;
 }
 
-static int offer_unexpected(struct linker *linker, const struct track_window *window, size_t row,
-                            double extent)
+static int add_ungated_pairs(struct linker *linker, const struct track_window *window, size_t row,
+                             double extent)
 {
-    const struct snapshot *snapshot = &window->snapshots[0];
+    const struct frame_points *points = &window->frames[0];
     const struct track *track = &tracks_of(linker)[row];
     struct neighbour found[CANDIDATES];
-    size_t count = snapshot_nearest(snapshot, track->last.place, found, CANDIDATES);
-    struct vector on_course = {{0}};
-    bool was_missed = track_is_sure(track) && find_on_course(linker, track, window, &on_course);
+    size_t count = frame_points_nearest(points, track->last.position, found, CANDIDATES);
+    struct vector interpolated = {{0}};
+    bool was_missed =
+        track_is_confirmed(track) && find_reappearance(linker, track, window, &interpolated);
 
     for (size_t i = 0; i < count; i++) {
-        const struct standing *standing = standing_of(linker, found[i].index);
-        struct detection next = snapshot_detection(snapshot, found[i].index);
-        bool is_shared = track_is_sure(track) && is_merged(standing) &&
-                         vector_distance(next.place, track->forecast.place) <= standing->second;
+        const struct detection_state *state = state_of(linker, found[i].index);
+        struct detection next = frame_points_detection(points, found[i].index);
+        bool is_shared =
+            track_is_confirmed(track) && is_merged(state) &&
+            vector_distance(next.position, track->prediction.position) <= state->second;
 
-        if (standing->taken || is_too_fast(linker, track, &next) ||
-            (was_missed && !is_shared && !is_on_the_way(track, on_course, next.place)))
+        if (state->taken || is_too_fast(linker, track, &next) ||
+            (was_missed && !is_shared && !is_near_path(track, interpolated, next.position)))
             continue;
 
         double support = window_support(window, &track->last, found[i].index);
         double cost = found[i].distance * found[i].distance / extent - support;
-        if ((support > 0 || is_shared || is_within_reach(linker, track, window, &next)) &&
+        if ((support > 0 || is_shared || is_plausible_step(linker, track, window, &next)) &&
             assignment_allow(&linker->assignment, (struct pairing){row, found[i].index, cost}) < 0)
             return -1;
     }
@@ -208,7 +217,7 @@ static int offer_unexpected(struct linker *linker, const struct track_window *wi
 }
 
 /* Notes, after the first round, which detections lie between tracks. */
-static void find_rivals(struct linker *linker, const struct snapshot *snapshot)
+static void find_merges(struct linker *linker, const struct frame_points *points)
 {
     for (size_t row = 0; row < track_count(linker); row++) {
         const struct pairing *pairing = assignment_of(&linker->assignment, row);
@@ -216,24 +225,24 @@ static void find_rivals(struct linker *linker, const struct snapshot *snapshot)
         struct neighbour found = {pairing ? pairing->column : 0};
 
         if (pairing)
-            found.distance = vector_distance(snapshot_detection(snapshot, found.index).place,
-                                             track->forecast.place);
-        else if (!track_is_sure(track) ||
-                 snapshot_nearest(snapshot, track->forecast.place, &found, 1) == 0 ||
-                 found.distance > track->gate + MERGE_STRIDES * track->stride)
+            found.distance = vector_distance(frame_points_detection(points, found.index).position,
+                                             track->prediction.position);
+        else if (!track_is_confirmed(track) ||
+                 frame_points_nearest(points, track->prediction.position, &found, 1) == 0 ||
+                 found.distance > track->gate + MERGE_STEPS * track->step_length)
             continue;
 
-        struct standing *standing = standing_of(linker, found.index);
-        standing->second = fmin(standing->second, fmax(standing->nearest, found.distance));
-        standing->nearest = fmin(standing->nearest, found.distance);
+        struct detection_state *state = state_of(linker, found.index);
+        state->second = fmin(state->second, fmax(state->nearest, found.distance));
+        state->nearest = fmin(state->nearest, found.distance);
     }
 }
 
-/* Carries out a round's solution, and returns how many detections it has used. */
-static size_t claim(struct linker *linker, const struct track_window *window, bool expected,
-                    size_t *owners)
+/* Applies a round's solution, and returns how many detections it has used. */
+static size_t apply_assignment(struct linker *linker, const struct track_window *window,
+                               bool expected, size_t *owners)
 {
-    size_t claimed = 0;
+    size_t assigned = 0;
 
     for (size_t row = 0; row < track_count(linker); row++) {
         const struct pairing *pairing = assignment_of(&linker->assignment, row);
@@ -242,54 +251,54 @@ static size_t claim(struct linker *linker, const struct track_window *window, bo
         if (!pairing)
             continue;
 
-        struct detection next = snapshot_detection(&window->snapshots[0], pairing->column);
-        if (track_is_sure(track) && is_merged(standing_of(linker, pairing->column)))
+        struct detection next = frame_points_detection(&window->frames[0], pairing->column);
+        if (track_is_confirmed(track) && is_merged(state_of(linker, pairing->column)))
             track->last = next;
         else if (expected)
-            track_follow(track, &window->snapshots[0], pairing->column);
+            track_update(track, &window->frames[0], pairing->column);
         else
-            track_set_out(track, window, pairing->column);
+            track_restart(track, window, pairing->column);
         track->continued = true;
-        standing_of(linker, pairing->column)->taken = true;
+        state_of(linker, pairing->column)->taken = true;
         owners[pairing->column] = track->number;
-        claimed++;
+        assigned++;
     }
-    return claimed;
+    return assigned;
 }
 
 int linker_link(struct linker *linker, const struct track_window *window, size_t *owners)
 {
-    const struct snapshot *snapshot = &window->snapshots[0];
-    size_t count = snapshot_count(snapshot);
+    const struct frame_points *points = &window->frames[0];
+    size_t count = frame_points_count(points);
     double unpaired = -DBL_MAX;
 
-    review(linker, &snapshot->when);
-    if (buffer_prepare(&linker->standings, count, sizeof(struct standing)) < 0 ||
+    predict_tracks(linker, &points->when);
+    if (buffer_prepare(&linker->detection_states, count, sizeof(struct detection_state)) < 0 ||
         assignment_reset(&linker->assignment, track_count(linker), count) < 0)
         return -1;
     for (size_t i = 0; i < count; i++) {
-        *standing_of(linker, i) = (struct standing){false, INFINITY, INFINITY};
+        *state_of(linker, i) = (struct detection_state){false, INFINITY, INFINITY};
         owners[i] = LINK_NEW;
     }
     for (size_t row = 0; row < track_count(linker); row++) {
-        if (track_is_sure(&tracks_of(linker)[row]) &&
-            offer_expected(linker, snapshot, row, &unpaired) < 0)
+        if (track_is_confirmed(&tracks_of(linker)[row]) &&
+            add_gated_pairs(linker, points, row, &unpaired) < 0)
             return -1;
     }
     assignment_solve(&linker->assignment, unpaired);
-    find_rivals(linker, snapshot);
-    if (claim(linker, window, true, owners) == count)
+    find_merges(linker, points);
+    if (apply_assignment(linker, window, true, owners) == count)
         return 0;
 
-    double extent = squared_extent(linker, snapshot);
+    double extent = squared_extent(linker, points);
     if (assignment_reset(&linker->assignment, track_count(linker), count) < 0)
         return -1;
     for (size_t row = 0; row < track_count(linker); row++) {
-        if (!tracks_of(linker)[row].continued && offer_unexpected(linker, window, row, extent) < 0)
+        if (!tracks_of(linker)[row].continued && add_ungated_pairs(linker, window, row, extent) < 0)
             return -1;
     }
     assignment_solve(&linker->assignment, UNPAIRED_COST);
-    claim(linker, window, false, owners);
+    apply_assignment(linker, window, false, owners);
     return 0;
 }
 
@@ -303,6 +312,6 @@ int linker_begin(struct linker *linker, const struct detection *first, size_t nu
 void linker_free(struct linker *linker)
 {
     buffer_free(&linker->tracks);
-    buffer_free(&linker->standings);
+    buffer_free(&linker->detection_states);
     assignment_free(&linker->assignment);
 }

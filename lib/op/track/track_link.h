@@ -1,8 +1,8 @@
-/* Decides which detections of a frame continue which tracks.
+/* Data association: decides which detections of a frame continue which tracks.
  *
- * Tracks with a course come first, and take what lies where they were heading. The others then
- * share what is left: those that have only begun, and those whose object has swerved. Each round
- * is an optimal assignment. What is still left begins new tracks. */
+ * In the first round, confirmed tracks take detections within the gates around their predictions.
+ * In the second, the other tracks share what is left: new tracks, and those whose object has
+ * swerved. Each round is an optimal assignment. Each remaining detection begins a new track. */
 #ifndef OP_TRACK_LINK_H
 #define OP_TRACK_LINK_H
 
@@ -17,12 +17,12 @@ struct link_limits {
 /* Set `limits` and leave the rest zero. */
 struct linker {
     struct link_limits limits;
-    struct buffer tracks;    /* those that may go on */
-    struct buffer standings; /* of the detections */
+    struct buffer tracks;           /* those that may continue */
+    struct buffer detection_states; /* of the detections */
     struct assignment assignment;
 };
 
-/* What became of a detection. The caller has a number for each track, to find its own notes by. */
+/* For a detection that continues no track. The caller chooses the numbers of tracks. */
 #define LINK_NEW SIZE_MAX
 
 /* Links the first frame of the window. Sets owners[i] to the number of the track that detection i
@@ -31,8 +31,8 @@ MUST_CHECK int linker_link(struct linker *linker, const struct track_window *win
                            size_t *owners);
 MUST_CHECK int linker_begin(struct linker *linker, const struct detection *first, size_t number);
 
-/* Whether a track that was last seen in frame `last` can go on in `frame`. */
-static inline bool link_bridges(const struct link_limits *limits, int64_t last, int64_t frame)
+/* Whether a track that was last seen in frame `last` can continue in `frame`. */
+static inline bool link_gap_allowed(const struct link_limits *limits, int64_t last, int64_t frame)
 {
     return frame <= last || (uint64_t)(frame - last) - 1 <= limits->max_gap;
 }

@@ -44,7 +44,7 @@ struct plot {
 };
 
 /* How one axis of the world lies along a side of a view. */
-struct ruler {
+struct axis_scale {
     unsigned axis;
     double middle; /* in the world */
     double scale;  /* pixels to a world unit; negative if they run against each other */
@@ -54,8 +54,8 @@ struct ruler {
 
 struct view {
     const char *title;
-    struct ruler across;
-    struct ruler down;
+    struct axis_scale across;
+    struct axis_scale down;
 };
 
 /* Once memory has run out, the rest is not tried. */
@@ -111,7 +111,7 @@ static bool ends_track(const struct plot *plot, size_t index)
            points_of(plot)[index + 1].track != points_of(plot)[index].track;
 }
 
-/* Of points in order of track, keeps each track's ends and one for each stretch of frames. */
+/* Of points in order of track, keeps each track's ends and one for each interval of frames. */
 static void thin(struct plot *plot)
 {
     struct track_row *points = points_of(plot);
@@ -139,32 +139,34 @@ int plot_add(struct plot *plot, const struct track_row *row)
 {
     if (plot->tracks == 0) {
         plot->first = *row;
-        plot->low = plot->high = row->place;
+        plot->low = plot->high = row->position;
     }
     plot->last = *row;
     plot->tracks = fmax(plot->tracks, row->track + 1);
     if (row->track >= plot->shown)
         return 0;
     for (unsigned axis = 0; axis < 3; axis++) {
-        plot->low.at[axis] = fmin(plot->low.at[axis], row->place.at[axis]);
-        plot->high.at[axis] = fmax(plot->high.at[axis], row->place.at[axis]);
+        plot->low.at[axis] = fmin(plot->low.at[axis], row->position.at[axis]);
+        plot->high.at[axis] = fmax(plot->high.at[axis], row->position.at[axis]);
     }
     if (point_count(plot) == MOST_POINTS)
         sort_and_thin(plot, MOST_POINTS / 2);
     return buffer_append(&plot->points, row, sizeof *row);
 }
 
-static double pixel_of(const struct ruler *ruler, double world)
+static double pixel_of(const struct axis_scale *axis_scale, double world)
 {
-    return ruler->start + ruler->length / 2 + (world - ruler->middle) * ruler->scale;
+    return axis_scale->start + axis_scale->length / 2 +
+           (world - axis_scale->middle) * axis_scale->scale;
 }
 
-static struct ruler lay_ruler(const struct plot *plot, unsigned axis, double scale, double start)
+static struct axis_scale fit_axis_scale(const struct plot *plot, unsigned axis, double scale,
+                                        double start)
 {
     double extent = (plot->high.at[axis] - plot->low.at[axis]) * fabs(scale);
 
-    return (struct ruler){axis, (plot->low.at[axis] + plot->high.at[axis]) / 2, scale, start,
-                          ceil(fmin(fmax(ROOMINESS * extent, SHORTEST_SIDE), LONGEST_SIDE))};
+    return (struct axis_scale){axis, (plot->low.at[axis] + plot->high.at[axis]) / 2, scale, start,
+                               ceil(fmin(fmax(ROOMINESS * extent, SHORTEST_SIDE), LONGEST_SIDE))};
 }
 
 /* Neither view is a mirror image of a right-handed world. */
@@ -186,11 +188,11 @@ static void lay_out(const struct plot *plot, struct view views[VIEWS])
         extent = fmax(1, 1e-6 * size);
 
     double scale = LONGEST_SIDE / (ROOMINESS * extent);
-    views[0] = (struct view){"Top view", lay_ruler(plot, across, scale, MARGIN_LEFT),
-                             lay_ruler(plot, away, -awayward * scale, MARGIN_TOP)};
+    views[0] = (struct view){"Top view", fit_axis_scale(plot, across, scale, MARGIN_LEFT),
+                             fit_axis_scale(plot, away, -awayward * scale, MARGIN_TOP)};
     double left = 2 * MARGIN_LEFT + views[0].across.length + MARGIN_RIGHT;
-    views[1] = (struct view){"Side view", lay_ruler(plot, across, scale, left),
-                             lay_ruler(plot, up, -upward * scale, MARGIN_TOP)};
+    views[1] = (struct view){"Side view", fit_axis_scale(plot, across, scale, left),
+                             fit_axis_scale(plot, up, -upward * scale, MARGIN_TOP)};
 }
 
 /* The least of 1, 2 and 5 times a power of ten that is at least `least`. */
@@ -201,24 +203,25 @@ static double round_step(double least)
     return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
 }
 
-static void draw_ticks(struct plot *plot, const struct view *view, const struct ruler *ruler)
+static void draw_ticks(struct plot *plot, const struct view *view,
+                       const struct axis_scale *axis_scale)
 {
-    const struct ruler *across = &view->across;
-    const struct ruler *down = &view->down;
-    double half = ruler->length / 2 / fabs(ruler->scale);
-    double step = round_step(TICK_SPACING / fabs(ruler->scale));
-    int digits = (int)fmax(ceil(log10((fabs(ruler->middle) + half) / step)) + 1, 7);
+    const struct axis_scale *across = &view->across;
+    const struct axis_scale *down = &view->down;
+    double half = axis_scale->length / 2 / fabs(axis_scale->scale);
+    double step = round_step(TICK_SPACING / fabs(axis_scale->scale));
+    int digits = (int)fmax(ceil(log10((fabs(axis_scale->middle) + half) / step)) + 1, 7);
 
     /* Long labels side by side need more room. */
-    if (ruler == across && digits > TICK_SPACING / DIGIT_WIDTH + 1)
-        step = round_step((digits + 2) * DIGIT_WIDTH / fabs(ruler->scale));
+    if (axis_scale == across && digits > TICK_SPACING / DIGIT_WIDTH + 1)
+        step = round_step((digits + 2) * DIGIT_WIDTH / fabs(axis_scale->scale));
 
-    int64_t last = (int64_t)floor((ruler->middle + half) / step);
-    for (int64_t i = (int64_t)ceil((ruler->middle - half) / step); i <= last; i++) {
+    int64_t last = (int64_t)floor((axis_scale->middle + half) / step);
+    for (int64_t i = (int64_t)ceil((axis_scale->middle - half) / step); i <= last; i++) {
         double value = (double)i * step;
-        double at = pixel_of(ruler, value);
+        double at = pixel_of(axis_scale, value);
 
-        if (ruler == across)
+        if (axis_scale == across)
             PRINT(plot,
                   "<path class=\"rule\" d=\"M%.1f %gv%g\"/>"
                   "<text class=\"across\" x=\"%.1f\" y=\"%g\">%.*g</text>\n",
@@ -254,16 +257,16 @@ static void draw_track(struct plot *plot, const struct view *view, const struct 
                        size_t count)
 {
     unsigned color = color_of(points->track);
-    double x = pixel_of(&view->across, points->place.at[view->across.axis]);
-    double y = pixel_of(&view->down, points->place.at[view->down.axis]);
+    double x = pixel_of(&view->across, points->position.at[view->across.axis]);
+    double y = pixel_of(&view->down, points->position.at[view->down.axis]);
 
     PRINT(plot,
           "<g fill=\"#%06x\"><title>track %.0f, frames %.0f to %.0f</title>"
           "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"3\"/><polyline stroke=\"#%06x\" points=\"",
           color, points->track, points->frame, points[count - 1].frame, x, y, color);
     for (size_t i = 0; i < count; i++) {
-        x = pixel_of(&view->across, points[i].place.at[view->across.axis]);
-        y = pixel_of(&view->down, points[i].place.at[view->down.axis]);
+        x = pixel_of(&view->across, points[i].position.at[view->across.axis]);
+        y = pixel_of(&view->down, points[i].position.at[view->down.axis]);
         PRINT(plot, "%s%.1f,%.1f", i > 0 ? " " : "", x, y);
     }
     PRINT(plot, "\"/>");
@@ -275,8 +278,8 @@ static void draw_track(struct plot *plot, const struct view *view, const struct 
 
 static void draw_view(struct plot *plot, const struct view *view)
 {
-    const struct ruler *across = &view->across;
-    const struct ruler *down = &view->down;
+    const struct axis_scale *across = &view->across;
+    const struct axis_scale *down = &view->down;
 
     PRINT(plot, "<g class=\"view\">\n<text class=\"title\" x=\"%g\" y=\"%g\">%s</text>\n",
           across->start, down->start - 10, view->title);

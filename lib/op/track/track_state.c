@@ -4,88 +4,90 @@
 
 /* These were tuned together with those of track_link.c. */
 
-/* A track's gate is this many deviations around its forecast and this part of its leeway, but never
- * more than the last number of times its leeway. */
+/* A gate's radius is GATE_DEVIATIONS standard deviations plus GATE_WALK_RADII times
+ * track_walk_radius, and at most WIDEST_GATE times that radius. */
 #define GATE_DEVIATIONS 5.0
-#define GATE_LEEWAY 0.4
+#define GATE_WALK_RADII 0.4
 #define WIDEST_GATE 2.5
 
-/* However exact its past, a forecast is not trusted to less than this part of its leeway. */
+/* The least standard deviation of a prediction, as a fraction of track_walk_radius. */
 #define LEAST_DEVIATION 0.01
 
-/* In ticks: leeway grows no further in a longer gap. */
+/* In ticks: track_walk_radius grows no further in a longer gap. */
 #define LONGEST_WALK 4.0
 
-/* What is left of a stride after a shorter step. */
-#define STRIDE_MEMORY 0.95
+/* The factor by which step_length decays after a shorter step. */
+#define STEP_DECAY 0.95
 
 /* In frames. */
-#define FIRST_CREDIT 5.0
-#define MOST_CREDIT 40.0
+#define FIRST_SCORE_FRAMES 5.0
+#define MAX_SCORE_FRAMES 40.0
 
-/* A track below the first fits its detections no better than chance would. */
-#define LEAST_CLARITY 1.8
-#define MOST_CLARITY 8.0
+/* A track whose score is below CONFIRMED_SCORE fits its detections no better than chance. */
+#define CONFIRMED_SCORE 1.8
+#define MAX_SCORE 8.0
 
-bool track_is_sure(const struct track *track)
+bool track_is_confirmed(const struct track *track)
 {
-    return track->has_course && track->clarity >= LEAST_CLARITY;
+    return track->has_velocity && track->score >= CONFIRMED_SCORE;
 }
 
-/* All that an object could reach in a long gap would take in others. */
-double track_leeway(const struct track *track, double elapsed)
+/* Without a limit, the radius after a long gap would include other objects. */
+double track_walk_radius(const struct track *track, double elapsed)
 {
-    return track->stride * sqrt(fmin(elapsed, LONGEST_WALK));
+    return track->step_length * sqrt(fmin(elapsed, LONGEST_WALK));
 }
 
-double track_look_out(const struct track *track, double tick, struct forecast *forecast)
+double track_predict(const struct track *track, double tick, struct prediction *prediction)
 {
-    double reach = track_leeway(track, tick - track->course.tick);
+    double radius = track_walk_radius(track, tick - track->kalman.tick);
 
-    *forecast = course_forecast(&track->course, tick);
-    forecast->deviation = fmax(forecast->deviation, LEAST_DEVIATION * reach) + DBL_MIN;
-    return fmin(GATE_DEVIATIONS * forecast->deviation + GATE_LEEWAY * reach, WIDEST_GATE * reach);
+    *prediction = kalman_predict(&track->kalman, tick);
+    prediction->deviation = fmax(prediction->deviation, LEAST_DEVIATION * radius) + DBL_MIN;
+    return fmin(GATE_DEVIATIONS * prediction->deviation + GATE_WALK_RADII * radius,
+                WIDEST_GATE * radius);
 }
 
 static void extend(struct track *track, const struct detection *next)
 {
-    double step =
-        vector_distance(next->place, track->last.place) / (next->when.tick - track->last.when.tick);
+    double step = vector_distance(next->position, track->last.position) /
+                  (next->when.tick - track->last.when.tick);
 
-    track->stride = fmax(step, STRIDE_MEMORY * track->stride);
+    track->step_length = fmax(step, STEP_DECAY * track->step_length);
     track->last = *next;
 }
 
-/* Each frame that the track has missed counts as one without clarity. */
-static double faded_clarity(const struct track *track, const struct detection *next, double memory)
+/* Each frame that the track has missed counts as one with a score of 0. */
+static double decayed_score(const struct track *track, const struct detection *next, double memory)
 {
-    return track->clarity * pow(memory, (double)(next->when.frame - track->last.when.frame));
+    return track->score * pow(memory, (double)(next->when.frame - track->last.when.frame));
 }
 
-/* A long course keeps its credit through a crowd, where no detection is clear. */
-void track_follow(struct track *track, const struct snapshot *snapshot, size_t index)
+/* The score of a long track is a mean over more frames, so it stays confirmed through a crowd,
+ * where every detection scores low. */
+void track_update(struct track *track, const struct frame_points *points, size_t index)
 {
-    struct detection next = snapshot_detection(snapshot, index);
-    double clarity = fmin(snapshot_clarity(snapshot, track->forecast.place, index), MOST_CLARITY);
-    double share = 1 / track->credit;
+    struct detection next = frame_points_detection(points, index);
+    double score = fmin(frame_points_score(points, track->prediction.position, index), MAX_SCORE);
+    double share = 1 / track->score_frames;
 
-    track->clarity = faded_clarity(track, &next, 1 - share) + share * clarity;
-    track->credit = fmin(track->credit + clarity / MOST_CLARITY, MOST_CREDIT);
-    course_update(&track->course, next.place, next.when.tick);
+    track->score = decayed_score(track, &next, 1 - share) + share * score;
+    track->score_frames = fmin(track->score_frames + score / MAX_SCORE, MAX_SCORE_FRAMES);
+    kalman_update(&track->kalman, next.position, next.when.tick);
     extend(track, &next);
 }
 
-/* What the track knew of its course is of no use after a swerve. */
-void track_set_out(struct track *track, const struct track_window *window, size_t index)
+/* After a swerve the filters' state is of no use. */
+void track_restart(struct track *track, const struct track_window *window, size_t index)
 {
-    struct detection next = snapshot_detection(&window->snapshots[0], index);
+    struct detection next = frame_points_detection(&window->frames[0], index);
     double support = window_support(window, &track->last, index) / WINDOW_AHEAD;
-    double kept = faded_clarity(track, &next, 1 - 1 / FIRST_CREDIT);
+    double kept = decayed_score(track, &next, 1 - 1 / FIRST_SCORE_FRAMES);
 
-    track->clarity = fmin(fmax(support > 0 ? support + LEAST_CLARITY : 0, kept), MOST_CLARITY);
-    track->credit = FIRST_CREDIT;
-    track->has_course = true;
-    course_start(&track->course, track->last.place, next.place,
+    track->score = fmin(fmax(support > 0 ? support + CONFIRMED_SCORE : 0, kept), MAX_SCORE);
+    track->score_frames = FIRST_SCORE_FRAMES;
+    track->has_velocity = true;
+    kalman_start(&track->kalman, track->last.position, next.position,
                  next.when.tick - track->last.when.tick, next.when.tick);
     extend(track, &next);
 }

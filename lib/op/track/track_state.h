@@ -1,4 +1,4 @@
-/* One track: where it looks for its object, and what it learns from each detection that it gets. */
+/* One track: its prediction and gate, and its update from each detection. */
 #ifndef OP_TRACK_STATE_H
 #define OP_TRACK_STATE_H
 
@@ -11,31 +11,31 @@
 struct track {
     size_t number;
     struct detection last;
-    bool has_course; /* it has two detections or more */
-    struct course course;
-    double stride;  /* its longest recent step in a tick */
-    double clarity; /* the recent mean of snapshot_clarity */
-    double credit;  /* how many frames that mean stands for */
+    bool has_velocity; /* it has two detections or more */
+    struct kalman_bank kalman;
+    double step_length;  /* its longest recent step in a tick */
+    double score;        /* the recent mean of frame_points_score */
+    double score_frames; /* the number of frames in that mean */
 
     /* In the current frame. */
     bool continued;
-    struct forecast forecast;
+    struct prediction prediction;
     double gate;
 };
 
-/* Whether it has a course that fits its detections better than chance would. */
-bool track_is_sure(const struct track *track);
+/* Whether its predictions fit its detections better than chance would. */
+bool track_is_confirmed(const struct track *track);
 
-/* How far a walk of random strides gets in so many ticks. */
-double track_leeway(const struct track *track, double elapsed);
+/* The typical distance of a random walk of step_length a tick, after so many ticks. */
+double track_walk_radius(const struct track *track, double elapsed);
 
-/* For a track with a course. Returns its gate: how far from the forecast its object may lie. */
-double track_look_out(const struct track *track, double tick, struct forecast *forecast);
+/* For a track with a velocity. Returns its gate: how far from the prediction its object may lie. */
+double track_predict(const struct track *track, double tick, struct prediction *prediction);
 
-/* Takes a detection that lies where `forecast` expected it. */
-void track_follow(struct track *track, const struct snapshot *snapshot, size_t index);
+/* Takes a detection within the gate. */
+void track_update(struct track *track, const struct frame_points *points, size_t index);
 
-/* Takes a detection of the window's first frame, and begins a new course with that step. */
-void track_set_out(struct track *track, const struct track_window *window, size_t index);
+/* Takes a detection of the window's first frame, and restarts the filters from that step. */
+void track_restart(struct track *track, const struct track_window *window, size_t index);
 
 #endif

@@ -11,61 +11,63 @@ enum {
     WINDOW_AHEAD = 6
 };
 
-struct instant {
+struct timestamp {
     int64_t frame;
     double time; /* in seconds, or NaN */
-    double tick; /* the same in about frames, and always rising */
+    double tick; /* the same in units of about a frame, and always rising */
 };
 
 struct detection {
-    struct instant when;
-    struct vector place;
+    struct timestamp when;
+    struct vector position;
 };
 
 /* The detections of one frame, of which there is at least one. */
-struct snapshot {
-    struct instant when;
-    struct buffer places;    /* struct vector, as they came */
+struct frame_points {
+    struct timestamp when;
+    struct buffer positions; /* struct vector, as they came */
     struct buffer landmarks; /* the same, arranged for searching */
 };
 
 /* All zero is empty. */
 struct track_window {
-    struct snapshot snapshots[1 + WINDOW_AHEAD];
+    struct frame_points frames[1 + WINDOW_AHEAD];
     size_t count;
 };
 
-static inline size_t snapshot_count(const struct snapshot *snapshot)
+static inline size_t frame_points_count(const struct frame_points *points)
 {
-    return snapshot->places.size / sizeof(struct vector);
+    return points->positions.size / sizeof(struct vector);
 }
 
-static inline struct detection snapshot_detection(const struct snapshot *snapshot, size_t index)
+static inline struct detection frame_points_detection(const struct frame_points *points,
+                                                      size_t index)
 {
-    const struct vector *places = (const void *)snapshot->places.data;
+    const struct vector *positions = (const void *)points->positions.data;
 
-    return (struct detection){snapshot->when, places[index]};
+    return (struct detection){points->when, positions[index]};
 }
 
 /* As nearest_find. */
-size_t snapshot_nearest(const struct snapshot *snapshot, struct vector place,
-                        struct neighbour *found, size_t most);
+size_t frame_points_nearest(const struct frame_points *points, struct vector position,
+                            struct neighbour *found, size_t most);
 
-/* Adds a frame to a window that has room. It takes the places, and leaves `places` empty. */
-MUST_CHECK int window_push(struct track_window *window, struct instant when, struct buffer *places);
+/* Adds a frame to a window that has room. It takes the positions, and leaves `positions` empty. */
+MUST_CHECK int window_push(struct track_window *window, struct timestamp when,
+                           struct buffer *positions);
 
 /* Drops the first frame. */
 void window_shift(struct track_window *window);
 void window_free(struct track_window *window);
 
-/* How unlikely it is that chance put a detection of the snapshot as near to `expected` as this
- * one lies, given how far off the others are. It is minus the log of a probability, so that it adds
- * up over frames. Among random points the nearest has 1 on average. */
-double snapshot_clarity(const struct snapshot *snapshot, struct vector expected, size_t index);
+/* The negative log of the probability that a random detection lies as near to `expected` as this
+ * one, given the distance of the next nearest. Scores add up over frames. Among random points the
+ * nearest has 1 on average. */
+double frame_points_score(const struct frame_points *points, struct vector expected, size_t index);
 
-/* The clarity with which the frames bear out that one object was at `last` and then at a detection
- * of the first frame: because it goes on at that velocity, or because it goes on in steps of that
- * size with nothing else near. 0 if they do not. */
+/* The total score with which the window confirms that one object moved from `last` to a detection
+ * of the first frame: because it continues at that velocity, or in steps of that size with nothing
+ * else near. 0 if it is not confirmed. */
 double window_support(const struct track_window *window, const struct detection *last,
                       size_t index);
 
