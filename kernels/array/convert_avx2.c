@@ -1,4 +1,4 @@
-/* The conversions that images and half-precision products lean on. */
+/* The conversions that images and half-precision products use most. */
 #include <immintrin.h>
 #include <stdint.h>
 

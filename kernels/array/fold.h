@@ -8,7 +8,8 @@
 #include "base/cpu.h"
 #include "base/dtype.h"
 
-/* A NaN wins a minimum or maximum, and -0 counts as 0. The deviation is that of the population. */
+/* A minimum or maximum propagates NaN, and -0 counts as 0. The deviation is that of the
+ * population. */
 enum fold_op {
     FOLD_SUM,
     FOLD_MEAN,

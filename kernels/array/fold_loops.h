@@ -1,4 +1,4 @@
-/* The loops of fold.h, in a form that compilers vectorise. A file for each ISA includes them,
+/* The loops of fold.h, in a form that compilers vectorise. One file for each ISA includes them,
  * having defined FOLD_LOOPS as the declarator of its table. */
 #include <math.h>
 

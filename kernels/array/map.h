@@ -6,7 +6,7 @@
 #include "base/dtype.h"
 
 enum map_op {
-    /* These have an operand. A NaN wins min and max; gt and lt give 1 or 0. */
+    /* These have an operand. min and max propagate NaN; gt and lt give 1 or 0. */
     MAP_ADD,
     MAP_SUB,
     MAP_MUL,

@@ -1,5 +1,5 @@
-/* The loops of map.h, in a form that compilers vectorise. A file for each ISA includes them, having
- * defined MAP_LOOPS as the declarator of its table. */
+/* The loops of map.h, in a form that compilers vectorise. One file for each ISA includes them,
+ * having defined MAP_LOOPS as the declarator of its table. */
 #include <float.h>
 
 #include "kernels/array/map.h"

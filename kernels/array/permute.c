@@ -17,21 +17,22 @@ struct axis {
     size_t out_stride;
 };
 
-/* Does the leading columns that make whole pieces, and returns their count. `rows` does too. */
-KERNEL_INLINE size_t transpose_pieces(char *out, size_t out_stride, const char *in,
-                                      size_t in_stride, size_t rows, size_t columns, size_t size)
+/* Does the leading columns that make whole v128s, and returns their count. `rows` does too. */
+KERNEL_INLINE size_t transpose_vectors(char *out, size_t out_stride, const char *in,
+                                       size_t in_stride, size_t rows, size_t columns, size_t size)
 {
-    size_t side = PIECE / size;
+    size_t side = V128_SIZE / size;
     size_t column = 0;
 
     for (; column + side <= columns; column += side) {
         for (size_t row = 0; row < rows; row += side) {
-            pieces turned[PIECE / sizeof(uint32_t)];
+            simd_vector transposed[V128_SIZE / sizeof(uint32_t)];
 
-            load_turned(size, turned, in + (row * in_stride + column) * size, in_stride * size);
+            load_transposed(size, transposed, in + (row * in_stride + column) * size,
+                            in_stride * size);
             KERNEL_UNROLLED
             for (size_t i = 0; i < side; i++)
-                memcpy(out + ((column + i) * out_stride + row) * size, &turned[i], PIECE);
+                memcpy(out + ((column + i) * out_stride + row) * size, &transposed[i], V128_SIZE);
         }
     }
     return column;
@@ -48,9 +49,9 @@ KERNEL_INLINE void transpose_sized(char *restrict out, size_t out_stride, const 
         size_t height = size_min(rows - top, tile_rows);
         size_t column = 0;
 
-        if (size >= sizeof(uint32_t) && height * size % PIECE == 0)
-            column = transpose_pieces(out + top * size, out_stride, in + top * in_stride * size,
-                                      in_stride, height, columns, size);
+        if (size >= sizeof(uint32_t) && height * size % V128_SIZE == 0)
+            column = transpose_vectors(out + top * size, out_stride, in + top * in_stride * size,
+                                       in_stride, height, columns, size);
         for (; column < columns; column++) {
             char *to = out + (column * out_stride + top) * size;
             const char *from = in + (top * in_stride + column) * size;

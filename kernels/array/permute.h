@@ -1,5 +1,5 @@
-/* Moving elements about without changing them. Elements have 1, 2, 4 or 8 bytes and are aligned;
- * strides count elements; `in` and `out` do not overlap. */
+/* Transposing and permuting. Elements have 1, 2, 4 or 8 bytes and are aligned; strides count
+ * elements; `in` and `out` do not overlap. */
 #ifndef KERNELS_ARRAY_PERMUTE_H
 #define KERNELS_ARRAY_PERMUTE_H
 

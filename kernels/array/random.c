@@ -17,7 +17,7 @@ void random_uniform(double *out, size_t count, uint64_t key, uint64_t first, uns
         out[i] = unit(random_bits(key, first + i), precision, scale);
 }
 
-/* The ziggurat of Marsaglia and Tsang: layers of equal area cover half of the bell curve, and a
+/* The ziggurat of Marsaglia and Tsang: layers of equal area cover half of the normal density, and a
  * point in the part of a layer that lies wholly under the curve, as 99% do, needs no more work. */
 enum {
     LAYERS = 256
@@ -32,24 +32,24 @@ enum {
 static double widths[LAYERS + 1];
 static double heights[LAYERS + 1];
 
-static double bell(double x)
+static double density(double x)
 {
     return exp(-x * x / 2);
 }
 
 static void build_layers(void)
 {
-    widths[0] = LAYER_AREA / bell(TAIL_START);
+    widths[0] = LAYER_AREA / density(TAIL_START);
     widths[1] = TAIL_START;
     for (size_t i = 1; i < LAYERS; i++) {
-        heights[i] = bell(widths[i]);
+        heights[i] = density(widths[i]);
         if (i + 1 < LAYERS)
             widths[i + 1] = sqrt(-2 * log(heights[i] + LAYER_AREA / widths[i]));
     }
     heights[LAYERS] = 1;
 }
 
-/* In (0, 1]. Each call hashes *bits on, so that retries leave the main sequence alone. */
+/* In (0, 1]. Each call hashes *bits again, so that retries leave the main sequence alone. */
 static double draw_again(uint64_t *bits)
 {
     *bits = random_bits(*bits, 0);
@@ -66,7 +66,7 @@ static double tail(uint64_t bits)
     }
 }
 
-/* The low bits choose the layer, and the high ones, signed, the place across it. */
+/* The low bits choose the layer, and the high ones, signed, the position across it. */
 static double normal(uint64_t bits)
 {
     for (;; bits = random_bits(bits, 0)) {
@@ -77,7 +77,7 @@ static double normal(uint64_t bits)
             return x;
         if (layer == 0)
             return copysign(tail(bits), x);
-        if (heights[layer] + draw_again(&bits) * (heights[layer + 1] - heights[layer]) < bell(x))
+        if (heights[layer] + draw_again(&bits) * (heights[layer + 1] - heights[layer]) < density(x))
             return x;
     }
 }

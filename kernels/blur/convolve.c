@@ -1,28 +1,28 @@
 #include "kernels/blur/convolve.h"
 
 /* SSE2 and NEON have vectors of this size. */
-#define WEIGH_VECTOR_SIZE 16
+#define CONVOLVE_VECTOR_SIZE 16
 
-static weigh_kernel weigh_f32;
-#define WEIGH_NAME weigh_f32
-#define WEIGH_REAL float
-#define WEIGH_BITS int32_t
+static convolve_kernel convolve_f32;
+#define CONVOLVE_NAME convolve_f32
+#define CONVOLVE_REAL float
+#define CONVOLVE_BITS int32_t
 #include "kernels/blur/convolve_lines.h"
 
-static weigh_kernel weigh_f64;
-#define WEIGH_NAME weigh_f64
-#define WEIGH_REAL double
-#define WEIGH_BITS int64_t
+static convolve_kernel convolve_f64;
+#define CONVOLVE_NAME convolve_f64
+#define CONVOLVE_REAL double
+#define CONVOLVE_BITS int64_t
 #include "kernels/blur/convolve_lines.h"
 
-weigh_kernel *weigh_kernel_for(enum isa isa, enum dtype dtype)
+convolve_kernel *convolve_kernel_for(enum isa isa, enum dtype dtype)
 {
 #ifdef __x86_64__
     if (isa_allows(isa, ISA_AVX512))
-        return dtype == DTYPE_F32 ? weigh_f32_avx512 : weigh_f64_avx512;
+        return dtype == DTYPE_F32 ? convolve_f32_avx512 : convolve_f64_avx512;
     if (isa_allows(isa, ISA_AVX2))
-        return dtype == DTYPE_F32 ? weigh_f32_avx2 : weigh_f64_avx2;
+        return dtype == DTYPE_F32 ? convolve_f32_avx2 : convolve_f64_avx2;
 #endif
     (void)isa;
-    return dtype == DTYPE_F32 ? weigh_f32 : weigh_f64;
+    return dtype == DTYPE_F32 ? convolve_f32 : convolve_f64;
 }

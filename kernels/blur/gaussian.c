@@ -68,14 +68,14 @@ static void store(enum dtype dtype, void *data, size_t index, double value)
         ((double *)data)[index] = value;
 }
 
-/* The sample for place p of the axis is in[start + p % period * stride]. */
-static double weigh(enum dtype dtype, const struct gaussian_taps *taps, const void *in,
-                    size_t start, size_t stride, size_t period)
+/* The sample for position p of the axis is in[start + p % period * stride]. */
+static double convolve(enum dtype dtype, const struct gaussian_taps *taps, const void *in,
+                       size_t start, size_t stride, size_t period)
 {
     double sum = 0;
 
-    for (size_t i = 0; i < taps->reach.count; i++) {
-        double sample = load(dtype, in, start + (taps->reach.first + i) % period * stride);
+    for (size_t i = 0; i < taps->inputs.count; i++) {
+        double sample = load(dtype, in, start + (taps->inputs.first + i) % period * stride);
 
         sum = rounded(dtype, sum + rounded(dtype, taps->weights[i] * sample));
     }
@@ -86,10 +86,11 @@ static void blur_within(enum dtype dtype, const struct gaussian_axis *axis, size
                         void *out, const void *in, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        size_t place = i / stride % axis->length;
-        struct gaussian_taps taps = gaussian_taps(axis, place);
+        size_t position = i / stride % axis->length;
+        struct gaussian_taps taps = gaussian_taps(axis, position);
 
-        store(dtype, out, i, weigh(dtype, &taps, in, i - place * stride, stride, axis->length));
+        store(dtype, out, i,
+              convolve(dtype, &taps, in, i - position * stride, stride, axis->length));
     }
 }
 
@@ -106,7 +107,7 @@ int gaussian_reference(const struct gaussian *gaussian, const struct gaussian_jo
         void *out = job->out + plane * gaussian->plane_size;
 
         for (size_t i = 0; i < count; i++)
-            store(dtype, out, i, weigh(dtype, &taps, job->ring, i, count, job->ring_planes));
+            store(dtype, out, i, convolve(dtype, &taps, job->ring, i, count, job->ring_planes));
         blur_within(dtype, &gaussian->axes[1], gaussian->line_size / dtype_size(dtype),
                     scratch->data, out, count);
         blur_within(dtype, &gaussian->axes[2], gaussian->problem.channels, out, scratch->data,

@@ -43,36 +43,36 @@ struct gaussian {
 MUST_CHECK int gaussian_init(struct gaussian *gaussian, const struct gaussian_problem *problem);
 void gaussian_free(struct gaussian *gaussian);
 
-/* The places along an axis that the results at `places` read. */
-static inline struct span gaussian_reach(const struct gaussian_axis *axis, struct span places)
+/* The positions along an axis that the results at `positions` read. */
+static inline struct span gaussian_reach(const struct gaussian_axis *axis, struct span positions)
 {
-    size_t first = places.first - size_min(places.first, axis->radius);
+    size_t first = positions.first - size_min(positions.first, axis->radius);
 
-    return (struct span){first, size_min(places.first + places.count + axis->radius, axis->length) -
-                                    first};
+    return (struct span){
+        first, size_min(positions.first + positions.count + axis->radius, axis->length) - first};
 }
 
-/* The terms of the sum for one place. */
+/* The terms of the sum for one position. */
 struct gaussian_taps {
-    struct span reach;
+    struct span inputs;
     const double *weights;
     double scale; /* exactly 1 where no tap is outside */
 };
 
-static inline struct gaussian_taps gaussian_taps(const struct gaussian_axis *axis, size_t place)
+static inline struct gaussian_taps gaussian_taps(const struct gaussian_axis *axis, size_t position)
 {
-    struct span reach = gaussian_reach(axis, (struct span){place, 1});
-    size_t first = reach.first + axis->radius - place;
-    double scale = reach.count > 2 * axis->radius
+    struct span inputs = gaussian_reach(axis, (struct span){position, 1});
+    size_t first = inputs.first + axis->radius - position;
+    double scale = inputs.count > 2 * axis->radius
                        ? 1
                        : axis->sums[2 * axis->radius + 1] /
-                             (axis->sums[first + reach.count] - axis->sums[first]);
+                             (axis->sums[first + inputs.count] - axis->sums[first]);
 
-    return (struct gaussian_taps){reach, axis->weights + first, scale};
+    return (struct gaussian_taps){inputs, axis->weights + first, scale};
 }
 
 /* Some planes of a dense result. Input plane i is plane i % ring_planes of `ring`, and only those
- * in the reach of the job may be read. */
+ * in gaussian_reach of the job may be read. */
 struct gaussian_job {
     const unsigned char *ring;
     size_t ring_planes;

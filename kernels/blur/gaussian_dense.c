@@ -3,14 +3,14 @@
 
 #include "kernels/blur/gaussian_line.h"
 
-/* The planes of a job take turns at stretches of lines this large, so that the input which they
- * share is read from the level 2 cache. */
-#define STRETCH_SIZE (16 * KIB)
+/* All planes of a job are done for one chunk of lines of this size before the next, so that the
+ * input which they share is read from the level 2 cache. */
+#define CHUNK_SIZE (16 * KIB)
 
 struct work {
     const struct gaussian *gaussian;
     const struct gaussian_job *job;
-    weigh_kernel *weigh;
+    convolve_kernel *convolve;
     const void **lines;
     unsigned char *padded; /* a line, between zeros */
 
@@ -20,11 +20,12 @@ struct work {
     size_t pitch;
 };
 
-static void rescale(const struct gaussian *gaussian, void *out, struct span places, size_t place)
+static void rescale(const struct gaussian *gaussian, void *out, struct span positions,
+                    size_t position)
 {
     size_t channels = gaussian->problem.channels;
-    size_t first = (place - places.first) * channels;
-    double scale = gaussian_taps(&gaussian->axes[2], place).scale;
+    size_t first = (position - positions.first) * channels;
+    double scale = gaussian_taps(&gaussian->axes[2], position).scale;
 
     for (size_t i = first; i < first + channels; i++) {
         if (gaussian->problem.dtype == DTYPE_F32)
@@ -34,39 +35,39 @@ static void rescale(const struct gaussian *gaussian, void *out, struct span plac
     }
 }
 
-void gaussian_line(const struct gaussian *gaussian, weigh_kernel *weigh, const void **lines,
-                   void *out, const void *in, struct span places)
+void gaussian_line(const struct gaussian *gaussian, convolve_kernel *convolve, const void **lines,
+                   void *out, const void *in, struct span positions)
 {
     const struct gaussian_axis *axis = &gaussian->axes[2];
     size_t step = gaussian->problem.channels * dtype_size(gaussian->problem.dtype);
-    size_t end = places.first + places.count;
-    struct weighing weighing = {lines, axis->weights, 2 * axis->radius + 1, 1};
-    size_t place = places.first;
+    size_t end = positions.first + positions.count;
+    struct convolution convolution = {lines, axis->weights, 2 * axis->radius + 1, 1};
+    size_t position = positions.first;
 
-    for (size_t i = 0; i < weighing.line_count; i++)
+    for (size_t i = 0; i < convolution.line_count; i++)
         lines[i] = (const char *)in - axis->radius * step + i * step;
-    weigh(out, &weighing, places.count * gaussian->problem.channels);
-    for (; place < size_min(axis->radius, end); place++)
-        rescale(gaussian, out, places, place);
-    for (place = size_max(place, axis->length - axis->radius); place < end; place++)
-        rescale(gaussian, out, places, place);
+    convolve(out, &convolution, positions.count * gaussian->problem.channels);
+    for (; position < size_min(axis->radius, end); position++)
+        rescale(gaussian, out, positions, position);
+    for (position = size_max(position, axis->length - axis->radius); position < end; position++)
+        rescale(gaussian, out, positions, position);
 }
 
-/* The line for place p of the axis is at base + p % period * pitch. */
-static void weigh_across(const struct work *work, void *out, const struct gaussian_taps *taps,
-                         const unsigned char *base, size_t period, size_t pitch)
+/* The line for position p of the axis is at base + p % period * pitch. */
+static void convolve_across(const struct work *work, void *out, const struct gaussian_taps *taps,
+                            const unsigned char *base, size_t period, size_t pitch)
 {
     const struct gaussian_problem *problem = &work->gaussian->problem;
-    struct weighing weighing = {work->lines, taps->weights, taps->reach.count, taps->scale};
+    struct convolution convolution = {work->lines, taps->weights, taps->inputs.count, taps->scale};
 
-    for (size_t i = 0, at = taps->reach.first % period; i < taps->reach.count; i++) {
+    for (size_t i = 0, at = taps->inputs.first % period; i < taps->inputs.count; i++) {
         work->lines[i] = base + at * pitch;
         at = at + 1 < period ? at + 1 : 0;
     }
-    work->weigh(out, &weighing, problem->lengths[2] * problem->channels);
+    work->convolve(out, &convolution, problem->lengths[2] * problem->channels);
 }
 
-static void blur_stretch(const struct work *work, size_t plane, struct span lines)
+static void blur_chunk(const struct work *work, size_t plane, struct span lines)
 {
     const struct gaussian *gaussian = work->gaussian;
     const struct gaussian_job *job = work->job;
@@ -80,15 +81,15 @@ static void blur_stretch(const struct work *work, size_t plane, struct span line
         struct gaussian_taps taps = gaussian_taps(&axes[1], line);
 
         /* With one line to a plane, the second pass would only multiply by 1. */
-        for (; next < taps.reach.first + taps.reach.count; next++)
-            weigh_across(work,
-                         axes[1].length > 1 ? ring + next % work->ring_lines * work->pitch
-                                            : work->padded,
-                         &planes, job->ring + next * gaussian->line_size, job->ring_planes,
-                         gaussian->plane_size);
+        for (; next < taps.inputs.first + taps.inputs.count; next++)
+            convolve_across(work,
+                            axes[1].length > 1 ? ring + next % work->ring_lines * work->pitch
+                                               : work->padded,
+                            &planes, job->ring + next * gaussian->line_size, job->ring_planes,
+                            gaussian->plane_size);
         if (axes[1].length > 1)
-            weigh_across(work, work->padded, &taps, ring, work->ring_lines, work->pitch);
-        gaussian_line(gaussian, work->weigh, work->lines,
+            convolve_across(work, work->padded, &taps, ring, work->ring_lines, work->pitch);
+        gaussian_line(gaussian, work->convolve, work->lines,
                       job->out + plane * gaussian->plane_size + line * gaussian->line_size,
                       work->padded, (struct span){0, axes[2].length});
     }
@@ -101,7 +102,7 @@ int gaussian_dense(enum isa isa, const struct gaussian *gaussian, const struct g
     struct work work = {
         gaussian,
         job,
-        weigh_kernel_for(isa, gaussian->problem.dtype),
+        convolve_kernel_for(isa, gaussian->problem.dtype),
         .ring_lines = size_clamp(axes[1].length, 1, 2 * axes[1].radius + 1),
         .pitch = size_round_up(gaussian->line_size, BUFFER_ALIGNMENT),
     };
@@ -118,11 +119,10 @@ int gaussian_dense(enum isa isa, const struct gaussian *gaussian, const struct g
     work.padded = scratch->data + table + margin;
     work.rings = scratch->data + rings;
 
-    size_t stretch = size_div_up(STRETCH_SIZE, gaussian->line_size);
-    for (size_t line = 0; line < axes[1].length; line += stretch) {
+    size_t chunk = size_div_up(CHUNK_SIZE, gaussian->line_size);
+    for (size_t line = 0; line < axes[1].length; line += chunk) {
         for (size_t plane = 0; plane < job->planes.count; plane++)
-            blur_stretch(&work, plane,
-                         (struct span){line, size_min(stretch, axes[1].length - line)});
+            blur_chunk(&work, plane, (struct span){line, size_min(chunk, axes[1].length - line)});
     }
     return 0;
 }

@@ -5,9 +5,9 @@
 #include "kernels/blur/convolve.h"
 #include "kernels/blur/gaussian.h"
 
-/* Blurs some places of a line. `in` and `out` are at the first of them, and `in` has a radius of
+/* Blurs some positions of a line. `in` and `out` are at the first of them, and `in` has a radius of
  * samples on each side, which are zeros outside the line. `lines` has room for the taps. */
-void gaussian_line(const struct gaussian *gaussian, weigh_kernel *weigh, const void **lines,
-                   void *out, const void *in, struct span places);
+void gaussian_line(const struct gaussian *gaussian, convolve_kernel *convolve, const void **lines,
+                   void *out, const void *in, struct span positions);
 
 #endif

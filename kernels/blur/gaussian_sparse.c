@@ -4,7 +4,7 @@
 
 #include "kernels/blur/gaussian_line.h"
 
-/* Where one tap stands among the input's tiles. */
+/* The position of one tap among the input's tiles. */
 struct cursor {
     size_t at;
     uint64_t target; /* the tile of the result that it will next add to */
@@ -12,7 +12,7 @@ struct cursor {
 
 struct work {
     const struct gaussian *gaussian;
-    weigh_kernel *weigh;
+    convolve_kernel *convolve;
     size_t per_line;
     size_t tile_length; /* in elements */
 
@@ -30,7 +30,7 @@ struct pass {
     struct tiles *out;
 };
 
-/* The cursor must not stand where its target would be negative. */
+/* The cursor must not be where its target would be negative. */
 static struct cursor cursor_at(const struct pass *pass, size_t tap, size_t at)
 {
     if (at == tiles_count(pass->in))
@@ -46,7 +46,7 @@ static int merge_step(const struct work *work, const struct pass *pass, uint64_t
     const struct gaussian_axis *axis = pass->axis;
     const uint64_t *numbers = tiles_numbers(pass->in);
     struct gaussian_taps taps = gaussian_taps(axis, number / pass->stride % axis->length);
-    struct weighing weighing = {work->lines, work->weights, 0, taps.scale};
+    struct convolution convolution = {work->lines, work->weights, 0, taps.scale};
     size_t lowest = (size_t)(taps.weights - axis->weights);
     size_t count = most;
 
@@ -64,20 +64,20 @@ static int merge_step(const struct work *work, const struct pass *pass, uint64_t
     for (size_t tap = 0; tap <= 2 * axis->radius; tap++) {
         struct cursor *cursor = &work->cursors[tap];
 
-        if (cursor->target == number && tap >= lowest && tap < lowest + taps.reach.count) {
-            work->lines[weighing.line_count] = pass->in->values.data + cursor->at * TILE_SIZE;
-            work->weights[weighing.line_count++] = axis->weights[tap];
+        if (cursor->target == number && tap >= lowest && tap < lowest + taps.inputs.count) {
+            work->lines[convolution.line_count] = pass->in->values.data + cursor->at * TILE_SIZE;
+            work->weights[convolution.line_count++] = axis->weights[tap];
         }
         if (cursor->target == number)
             *cursor = cursor_at(pass, tap, cursor->at + count);
         *next = size_min(*next, cursor->target);
     }
-    if (weighing.line_count == 0)
+    if (convolution.line_count == 0)
         return 0;
 
     void *values = tiles_add(pass->out, number, count);
     if (values)
-        work->weigh(values, &weighing, count * work->tile_length);
+        work->convolve(values, &convolution, count * work->tile_length);
     return values ? 0 : -1;
 }
 
@@ -111,8 +111,8 @@ static bool is_zero(const unsigned char *bytes, size_t size)
     return any == 0;
 }
 
-/* Blurs tiles of one line that lie too near each other to be done apart. A result spreads to the
- * next tile only if a value lies within a radius of it. */
+/* Blurs tiles of one line that are too close together to be done separately. A result spreads to
+ * the next tile only if a value lies within a radius of it. */
 static int blur_cluster(const struct work *work, const struct tiles *in, struct span cluster,
                         struct buffer *padded, struct tiles *out)
 {
@@ -138,10 +138,10 @@ static int blur_cluster(const struct work *work, const struct tiles *in, struct 
                TILE_SIZE);
     memset(results + (count - 1) * TILE_SIZE, 0, TILE_SIZE);
 
-    size_t place = (first - line_start) * work->tile_length;
-    gaussian_line(work->gaussian, work->weigh, work->lines, results,
-                  padded->data + spread * TILE_SIZE,
-                  (struct span){place, size_min(count * work->tile_length, axis->length - place)});
+    size_t position = (first - line_start) * work->tile_length;
+    gaussian_line(
+        work->gaussian, work->convolve, work->lines, results, padded->data + spread * TILE_SIZE,
+        (struct span){position, size_min(count * work->tile_length, axis->length - position)});
     return 0;
 }
 
@@ -168,8 +168,8 @@ int gaussian_sparse(enum isa isa, const struct gaussian *gaussian,
                     const struct gaussian_sparse_job *job, struct gaussian_scratch *scratch)
 {
     enum dtype dtype = gaussian->problem.dtype;
-    struct work work = {gaussian, weigh_kernel_for(isa, dtype), tiles_per_line(gaussian->line_size),
-                        TILE_SIZE / dtype_size(dtype)};
+    struct work work = {gaussian, convolve_kernel_for(isa, dtype),
+                        tiles_per_line(gaussian->line_size), TILE_SIZE / dtype_size(dtype)};
 
     if (buffer_prepare(&scratch->memory, gaussian->most_taps,
                        sizeof *work.lines + sizeof *work.weights + sizeof *work.cursors) < 0)

@@ -1,4 +1,5 @@
-/* The blur of gaussian.h on tiles, to the same bits. Its cost follows the tiles of the result. */
+/* The blur of gaussian.h on tiles, to the same bits. Its cost is proportional to the tiles of the
+ * result. */
 #ifndef KERNELS_BLUR_GAUSSIAN_SPARSE_H
 #define KERNELS_BLUR_GAUSSIAN_SPARSE_H
 
@@ -6,7 +7,7 @@
 #include "kernels/blur/tiles.h"
 
 struct gaussian_sparse_job {
-    const struct tiles *in; /* has at least the reach of the planes */
+    const struct tiles *in; /* covers gaussian_reach of the planes */
     struct span planes;
     struct tiles *out; /* what it held is replaced */
 };

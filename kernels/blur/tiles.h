@@ -1,4 +1,4 @@
-/* A sparse array as tiles: short stretches of its lines, of which only those in use exist. */
+/* A sparse array as tiles: short runs of its lines, of which only those in use exist. */
 #ifndef KERNELS_BLUR_TILES_H
 #define KERNELS_BLUR_TILES_H
 
@@ -35,7 +35,7 @@ static inline size_t tiles_per_line(size_t line_size)
     return size_div_up(line_size, TILE_SIZE);
 }
 
-/* The place of the first tile whose number is at least this. */
+/* The position of the first tile whose number is at least this. */
 size_t tiles_seek(const struct tiles *tiles, uint64_t number);
 
 /* Adds consecutive tiles after all others, and returns their values, which are undefined. */

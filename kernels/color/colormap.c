@@ -90,28 +90,30 @@ void limits_widen(enum isa isa, struct limits *limits, enum dtype dtype, const v
 }
 
 /* A value lies (value * scale - low) / width of the way between the limits. */
-struct ruler {
+struct value_scale {
     double scale;
     double low;
     double width;
 };
 
-static struct ruler limits_ruler(struct limits limits)
+static struct value_scale value_scale_of(struct limits limits)
 {
     /* Halved, the limits are no further apart than a double can hold. */
     double scale = isinf(limits.high - limits.low) ? 0.5 : 1;
     double low = limits.low * scale;
 
-    return (struct ruler){scale, low, limits.high != limits.low ? limits.high * scale - low : 1};
+    return (struct value_scale){scale, low,
+                                limits.high != limits.low ? limits.high * scale - low : 1};
 }
 
 /* The number of each value's colour, or COLORS for NaN. */
 static void find_colors(int32_t *colors, const double *values, size_t count, struct limits limits)
 {
-    struct ruler ruler = limits_ruler(limits);
+    struct value_scale value_scale = value_scale_of(limits);
 
     for (size_t i = 0; i < count; i++) {
-        double place = (values[i] * ruler.scale - ruler.low) / ruler.width * COLORS;
+        double place =
+            (values[i] * value_scale.scale - value_scale.low) / value_scale.width * COLORS;
 
         place = place > 0 ? place : 0;
         place = place < COLORS - 1 ? place : COLORS - 1;

@@ -1,4 +1,4 @@
-/* Numbers as colours. */
+/* Colour maps. */
 #ifndef KERNELS_COLOR_COLORMAP_H
 #define KERNELS_COLOR_COLORMAP_H
 

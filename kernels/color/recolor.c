@@ -10,13 +10,13 @@
 #define NEGLIGIBLE 1e-12
 
 /* An affine function of the input's components. */
-struct form {
+struct affine {
     double weights[RECOLOR_COMPONENTS];
     double bias;
 };
 
 /* a * x + b * y */
-static struct form combine(double a, struct form x, double b, struct form y)
+static struct affine combine(double a, struct affine x, double b, struct affine y)
 {
     for (size_t i = 0; i < RECOLOR_COMPONENTS; i++)
         x.weights[i] = a * x.weights[i] + b * y.weights[i];
@@ -61,9 +61,9 @@ enum {
     ALPHA
 };
 
-static void decode(const struct pixel_layout *layout, struct form rgba[4])
+static void decode(const struct pixel_layout *layout, struct affine rgba[4])
 {
-    struct form values[RECOLOR_COMPONENTS] = {0};
+    struct affine values[RECOLOR_COMPONENTS] = {0};
     double red = layout->red_weight;
     double blue = layout->blue_weight;
 
@@ -73,7 +73,7 @@ static void decode(const struct pixel_layout *layout, struct form rgba[4])
         values[i].weights[i] = 1 / coding.unit;
         values[i].bias = -coding.zero / coding.unit;
     }
-    rgba[ALPHA] = has_alpha(layout) ? values[layout->channels - 1] : (struct form){.bias = 1};
+    rgba[ALPHA] = has_alpha(layout) ? values[layout->channels - 1] : (struct affine){.bias = 1};
     if (layout->planes > 1) {
         rgba[RED] = combine(1, values[0], 2 * (1 - red), values[2]);
         rgba[BLUE] = combine(1, values[0], 2 * (1 - blue), values[1]);
@@ -85,8 +85,8 @@ static void decode(const struct pixel_layout *layout, struct form rgba[4])
         rgba[i] = values[layout->channels < 3 ? 0 : layout->is_bgr ? BLUE - i : i];
 }
 
-static void encode(const struct pixel_layout *layout, const struct form rgba[4],
-                   struct form stored[RECOLOR_COMPONENTS])
+static void encode(const struct pixel_layout *layout, const struct affine rgba[4],
+                   struct affine stored[RECOLOR_COMPONENTS])
 {
     double red = layout->red_weight;
     double blue = layout->blue_weight;
@@ -107,7 +107,7 @@ static void encode(const struct pixel_layout *layout, const struct form rgba[4],
     for (unsigned i = 0; i < component_count(layout); i++) {
         struct coding coding = coding_of(layout, i);
 
-        stored[i] = combine(coding.unit, stored[i], coding.zero, (struct form){.bias = 1});
+        stored[i] = combine(coding.unit, stored[i], coding.zero, (struct affine){.bias = 1});
     }
 }
 
@@ -118,16 +118,16 @@ static void add_term(struct sum *sum, unsigned source, double weight, double fix
     sum->fixed_weights[sum->terms++] = (int16_t)lrint(fmin(weight * fixed_one, INT16_MAX));
 }
 
-static struct sum make_mix(const struct recipe *recipe, const struct form *form)
+static struct sum make_mix(const struct recipe *recipe, const struct affine *affine)
 {
-    struct sum mix = {.bias = fabs(form->bias) > NEGLIGIBLE ? (float)form->bias : 0};
+    struct sum mix = {.bias = fabs(affine->bias) > NEGLIGIBLE ? (float)affine->bias : 0};
     double step = recipe->fixed_point ? ldexp(1, (int)recipe->in.depth - 8) : 0;
-    double centred = form->bias - FIXED_CENTRE + 0.5;
+    double centred = affine->bias - FIXED_CENTRE + 0.5;
 
     for (unsigned i = 0; i < RECOLOR_COMPONENTS; i++) {
-        if (fabs(form->weights[i]) > NEGLIGIBLE)
-            add_term(&mix, i, form->weights[i], 0x1p13 * step);
-        centred += FIXED_CENTRE * step * form->weights[i];
+        if (fabs(affine->weights[i]) > NEGLIGIBLE)
+            add_term(&mix, i, affine->weights[i], 0x1p13 * step);
+        centred += FIXED_CENTRE * step * affine->weights[i];
     }
     if (recipe->fixed_point)
         mix.fixed_bias = (int16_t)lrint(ldexp(centred, FIXED_FRACTION));
@@ -203,8 +203,8 @@ void recipe_init(struct recipe *recipe, const struct recolor_problem *problem)
 {
     static const struct pixel_layout painted = {
         .dtype = DTYPE_U8, .depth = 8, .planes = 1, .channels = 4};
-    struct form rgba[4];
-    struct form stored[RECOLOR_COMPONENTS] = {0};
+    struct affine rgba[4];
+    struct affine stored[RECOLOR_COMPONENTS] = {0};
 
     *recipe = (struct recipe){
         .problem = *problem,

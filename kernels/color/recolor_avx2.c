@@ -2,15 +2,15 @@
 #include "kernels/color/recolor_encode.h"
 #include "kernels/color/recolor_lines.h"
 
-/* As many pixels at a time as fit a piece. Each store overwrites the end of the one before. */
+/* As many pixels at a time as fit a v128. Each store overwrites the end of the one before. */
 static void reorder(const struct recipe *recipe, uint8_t *out, const uint8_t *in)
 {
     size_t from = recipe->in.channels;
     size_t to = recipe->problem.out.channels;
-    size_t step = PIECE / (from > to ? from : to);
-    size_t reach = PIECE / (from < to ? from : to) + 1;
+    size_t step = V128_SIZE / (from > to ? from : to);
+    size_t reach = V128_SIZE / (from < to ? from : to) + 1;
     size_t width = recipe->problem.width;
-    int8_t sources[PIECE] = {0};
+    int8_t sources[V128_SIZE] = {0};
     size_t x = 0;
 
     for (size_t pixel = 0; pixel < step; pixel++) {
@@ -49,13 +49,13 @@ static void merge_bytes(void *row, void *const *lines, const struct pixel_layout
     int16_t *in[] = {lines[0], lines[1], lines[2]};
     size_t x = 0;
     for (; x + BLOCK <= count; x += BLOCK) {
-        pieces colors[3];
+        simd_vector colors[3];
 
         KERNEL_UNROLLED
         for (unsigned i = 0; i < 3; i++) {
-            const pieces *sums = (const pieces *)(in[i] + x);
-            pieces bytes = SIMD(packs_epi16)(SIMD(srai_epi16)(sums[0], FIXED_FRACTION),
-                                             SIMD(srai_epi16)(sums[1], FIXED_FRACTION));
+            const simd_vector *sums = (const simd_vector *)(in[i] + x);
+            simd_vector bytes = SIMD(packs_epi16)(SIMD(srai_epi16)(sums[0], FIXED_FRACTION),
+                                                  SIMD(srai_epi16)(sums[1], FIXED_FRACTION));
 
             bytes = sort_packed(bytes) ^ SIMD(set1_epi8)(INT8_MIN);
             colors[i] = SIMD(shuffle_epi8)(bytes, order_of(i));

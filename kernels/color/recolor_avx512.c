@@ -1,5 +1,5 @@
-/* The conversions that are done in one go. Lines are bound by the cache, and keep AVX2's kernels.
- */
+/* The conversions that are done in one pass. Lines are bound by the cache, and keep AVX2's
+ * kernels. */
 #include "kernels/color/recolor_decode.h"
 #include "kernels/color/recolor_encode.h"
 

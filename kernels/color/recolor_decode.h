@@ -1,33 +1,33 @@
-/* From 8-bit YUV to packed pixels in one go, for AVX2 and AVX-512. */
+/* From 8-bit YUV to packed pixels in one pass, for AVX2 and AVX-512. */
 #ifndef KERNELS_COLOR_RECOLOR_DECODE_H
 #define KERNELS_COLOR_RECOLOR_DECODE_H
 
 #include "kernels/color/recolor_x86.h"
 
-/* The shuffle that takes a channel's samples to their places among the thirds. */
-KERNEL_INLINE pieces order_of(unsigned channel)
+/* The shuffle that takes a channel's samples to their positions among the thirds. */
+KERNEL_INLINE simd_vector order_of(unsigned channel)
 {
-    static const int8_t orders[][PIECE] = {
+    static const int8_t orders[][V128_SIZE] = {
         {0, 11, 6, 1, 12, 7, 2, 13, 8, 3, 14, 9, 4, 15, 10, 5},
         {5, 0, 11, 6, 1, 12, 7, 2, 13, 8, 3, 14, 9, 4, 15, 10},
         {10, 5, 0, 11, 6, 1, 12, 7, 2, 13, 8, 3, 14, 9, 4, 15},
     };
 
-    return repeat_piece(orders[channel]);
+    return broadcast_v128(orders[channel]);
 }
 
 /* The even pixels of a block and the odd ones are a vector each, so each lane of chroma serves the
  * same lane of both. Chroma's samples are `near` (which the first channel needs) and `far`. */
 struct decoder {
-    pieces luma_weight;
-    pieces first_weight;
-    pieces green_weights[2];
-    pieces third_weight;
-    pieces biases[3];
-    pieces orders[3];
+    simd_vector luma_weight;
+    simd_vector first_weight;
+    simd_vector green_weights[2];
+    simd_vector third_weight;
+    simd_vector biases[3];
+    simd_vector orders[3];
 
     /* For even and odd pixels: the neighbour's weight, and the sample's own. */
-    pieces blends[2][2];
+    simd_vector blends[2][2];
 };
 
 KERNEL_INLINE struct decoder make_decoder(const struct recipe *recipe, unsigned channels)
@@ -48,51 +48,51 @@ KERNEL_INLINE struct decoder make_decoder(const struct recipe *recipe, unsigned 
     for (unsigned i = 0; i < 3; i++) {
         /* Packing leaves 8 even pixels before 8 odd ones. */
         decoder.orders[i] =
-            channels == 3 ? SIMD(shuffle_epi8)(alternation(), order_of(i)) : alternation();
+            channels == 3 ? SIMD(shuffle_epi8)(interleave_mask(), order_of(i)) : interleave_mask();
         decoder.biases[i] = bias_of(&mixes[i]);
     }
     return decoder;
 }
 
-KERNEL_INLINE pieces chroma_at(const struct decoder *decoder, const int16_t *line, unsigned parity,
-                               bool blends)
+KERNEL_INLINE simd_vector chroma_at(const struct decoder *decoder, const int16_t *line,
+                                    unsigned parity, bool blends)
 {
-    pieces own = load_vector(line);
+    simd_vector own = load_vector(line);
 
     if (!blends)
         return own;
 
-    pieces neighbour = load_vector(parity ? line + 1 : line - 1);
+    simd_vector neighbour = load_vector(parity ? line + 1 : line - 1);
     return SIMD(add_epi16)(SIMD(mulhrs_epi16)(neighbour, decoder->blends[parity][0]),
                            SIMD(mulhrs_epi16)(own, decoder->blends[parity][1]));
 }
 
-KERNEL_INLINE void store_three(uint8_t *out, const pieces *colors)
+KERNEL_INLINE void store_three(uint8_t *out, const simd_vector *colors)
 {
-    pieces parts[3];
+    simd_vector parts[3];
 
     KERNEL_UNROLLED
     for (unsigned i = 0; i < 3; i++)
-        parts[i] = in_turn(colors[i], colors[(i + 1) % 3], colors[(i + 2) % 3]);
-    store_by_pieces(out, parts, 3);
+        parts[i] = select_thirds(colors[i], colors[(i + 1) % 3], colors[(i + 2) % 3]);
+    store_by_v128s(out, parts, 3);
 }
 
-KERNEL_INLINE void store_four(uint8_t *out, const pieces *colors)
+KERNEL_INLINE void store_four(uint8_t *out, const simd_vector *colors)
 {
-    const pieces opaque = SIMD(set1_epi8)(-1);
-    pieces parts[4];
+    const simd_vector opaque = SIMD(set1_epi8)(-1);
+    simd_vector parts[4];
 
     KERNEL_UNROLLED
     for (size_t i = 0; i < 2; i++) {
-        pieces front = i ? SIMD(unpackhi_epi8)(colors[0], colors[1])
-                         : SIMD(unpacklo_epi8)(colors[0], colors[1]);
-        pieces back =
+        simd_vector front = i ? SIMD(unpackhi_epi8)(colors[0], colors[1])
+                              : SIMD(unpacklo_epi8)(colors[0], colors[1]);
+        simd_vector back =
             i ? SIMD(unpackhi_epi8)(colors[2], opaque) : SIMD(unpacklo_epi8)(colors[2], opaque);
 
         parts[2 * i] = SIMD(unpacklo_epi16)(front, back);
         parts[2 * i + 1] = SIMD(unpackhi_epi16)(front, back);
     }
-    store_by_pieces(out, parts, 4);
+    store_by_v128s(out, parts, 4);
 }
 
 /* `blended` counts the parities whose chroma is a blend: none, the odd, or both. */
@@ -100,17 +100,17 @@ KERNEL_INLINE void decode_block(const struct decoder *decoder, unsigned channels
                                 uint8_t *out, const uint8_t *luma, const int16_t *near,
                                 const int16_t *far)
 {
-    pieces centred = load_vector(luma) ^ SIMD(set1_epi8)(INT8_MIN);
-    pieces odd = centred & SIMD(set1_epi16)(-256);
-    pieces sums[2][3];
-    pieces colors[3];
+    simd_vector centred = load_vector(luma) ^ SIMD(set1_epi8)(INT8_MIN);
+    simd_vector odd = centred & SIMD(set1_epi16)(-256);
+    simd_vector sums[2][3];
+    simd_vector colors[3];
 
     KERNEL_UNROLLED
     for (unsigned parity = 0; parity < 2; parity++) {
-        pieces y = parity ? odd : SIMD(slli_epi16)(centred, 8);
-        pieces a = chroma_at(decoder, near, parity, blended + parity >= 2);
-        pieces b = chroma_at(decoder, far, parity, blended + parity >= 2);
-        pieces tints[3] = {
+        simd_vector y = parity ? odd : SIMD(slli_epi16)(centred, 8);
+        simd_vector a = chroma_at(decoder, near, parity, blended + parity >= 2);
+        simd_vector b = chroma_at(decoder, far, parity, blended + parity >= 2);
+        simd_vector tints[3] = {
             SIMD(mulhrs_epi16)(a, decoder->first_weight),
             SIMD(add_epi16)(SIMD(mulhrs_epi16)(a, decoder->green_weights[0]),
                             SIMD(mulhrs_epi16)(b, decoder->green_weights[1])),
@@ -145,7 +145,7 @@ KERNEL_INLINE void decode_pixels(const struct recipe *recipe, unsigned channels,
     for (size_t x = 0; x < whole; x += BLOCK) {
         decode_block(&decoder, channels, blended, out + x * channels, luma + x, near + x / 2,
                      far + x / 2);
-        fetch_ahead(out + x * channels, channels);
+        prefetch(out + x * channels, channels);
         _mm_prefetch(ahead[0] + x, _MM_HINT_T1);
         _mm_prefetch(ahead[1] + x / 2, _MM_HINT_T1);
     }

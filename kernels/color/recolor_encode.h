@@ -1,12 +1,12 @@
-/* From 8-bit RGB(A) or BGR(A) to planes in one go, for AVX2 and AVX-512. */
+/* From 8-bit RGB(A) or BGR(A) to planes in one pass, for AVX2 and AVX-512. */
 #ifndef KERNELS_COLOR_RECOLOR_ENCODE_H
 #define KERNELS_COLOR_RECOLOR_ENCODE_H
 
 #include "kernels/color/recolor_x86.h"
 
 struct mixer {
-    pieces weights[3];
-    pieces bias;
+    simd_vector weights[3];
+    simd_vector bias;
 };
 
 KERNEL_INLINE struct mixer make_mixer(const struct sum *mix)
@@ -15,9 +15,9 @@ KERNEL_INLINE struct mixer make_mixer(const struct sum *mix)
 }
 
 /* Gives whole numbers, not yet clipped. */
-KERNEL_INLINE pieces mix_colors(const struct mixer *mixer, const pieces *colors)
+KERNEL_INLINE simd_vector mix_colors(const struct mixer *mixer, const simd_vector *colors)
 {
-    pieces sum = mixer->bias;
+    simd_vector sum = mixer->bias;
 
     KERNEL_UNROLLED
     for (unsigned i = 0; i < 3; i++)
@@ -26,32 +26,33 @@ KERNEL_INLINE pieces mix_colors(const struct mixer *mixer, const pieces *colors)
 }
 
 /* The first three channels of a block, a vector of bytes each. */
-KERNEL_INLINE void load_block(pieces *colors, const uint8_t *in, size_t channels)
+KERNEL_INLINE void load_block(simd_vector *colors, const uint8_t *in, size_t channels)
 {
-    static const int8_t orders[][PIECE] = {
+    static const int8_t orders[][V128_SIZE] = {
         {0, 3, 6, 9, 12, 15, 2, 5, 8, 11, 14, 1, 4, 7, 10, 13},
         {1, 4, 7, 10, 13, 0, 3, 6, 9, 12, 15, 2, 5, 8, 11, 14},
         {2, 5, 8, 11, 14, 1, 4, 7, 10, 13, 0, 3, 6, 9, 12, 15},
         {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15},
     };
-    pieces parts[4];
+    simd_vector parts[4];
 
     KERNEL_UNROLLED
     for (size_t i = 0; i < channels; i++) {
-        parts[i] = load_pieces((const char *)in + i * PIECE, channels * PIECE);
+        parts[i] = load_v128s((const char *)in + i * V128_SIZE, channels * V128_SIZE);
         if (channels == 4)
-            parts[i] = SIMD(shuffle_epi8)(parts[i], repeat_piece(orders[3]));
+            parts[i] = SIMD(shuffle_epi8)(parts[i], broadcast_v128(orders[3]));
     }
     if (channels == 3) {
         KERNEL_UNROLLED
         for (unsigned i = 0; i < 3; i++)
-            colors[i] = SIMD(shuffle_epi8)(
-                in_turn(parts[i], parts[(i + 2) % 3], parts[(i + 1) % 3]), repeat_piece(orders[i]));
+            colors[i] =
+                SIMD(shuffle_epi8)(select_thirds(parts[i], parts[(i + 2) % 3], parts[(i + 1) % 3]),
+                                   broadcast_v128(orders[i]));
         return;
     }
 
-    pieces front = SIMD(unpacklo_epi32)(parts[0], parts[1]);
-    pieces back = SIMD(unpacklo_epi32)(parts[2], parts[3]);
+    simd_vector front = SIMD(unpacklo_epi32)(parts[0], parts[1]);
+    simd_vector back = SIMD(unpacklo_epi32)(parts[2], parts[3]);
     colors[0] = SIMD(unpacklo_epi64)(front, back);
     colors[1] = SIMD(unpackhi_epi64)(front, back);
     colors[2] = SIMD(unpacklo_epi64)(SIMD(unpackhi_epi32)(parts[0], parts[1]),
@@ -68,17 +69,17 @@ KERNEL_INLINE void pad_block(uint8_t *block, const uint8_t *in, size_t pixels, s
 KERNEL_INLINE void mix_block(const struct mixer *mixer, size_t channels, uint8_t *out,
                              const uint8_t *in)
 {
-    pieces colors[3];
-    pieces low[3];
-    pieces high[3];
+    simd_vector colors[3];
+    simd_vector low[3];
+    simd_vector high[3];
 
     load_block(colors, in, channels);
     KERNEL_UNROLLED
     for (unsigned i = 0; i < 3; i++) {
-        pieces centred = colors[i] ^ SIMD(set1_epi8)(INT8_MIN);
+        simd_vector centred = colors[i] ^ SIMD(set1_epi8)(INT8_MIN);
 
-        low[i] = SIMD(unpacklo_epi8)((pieces){0}, centred);
-        high[i] = SIMD(unpackhi_epi8)((pieces){0}, centred);
+        low[i] = SIMD(unpacklo_epi8)((simd_vector){0}, centred);
+        high[i] = SIMD(unpackhi_epi8)((simd_vector){0}, centred);
     }
     store_vector(out, SIMD(packus_epi16)(mix_colors(mixer, low), mix_colors(mixer, high)));
 }
@@ -91,7 +92,7 @@ KERNEL_INLINE void mix_row(const struct sum *mix, size_t channels, size_t width,
 
     for (; x + BLOCK <= width; x += BLOCK) {
         mix_block(&mixer, channels, out + x, in + x * channels);
-        fetch_ahead(in + x * channels, channels);
+        prefetch(in + x * channels, channels);
     }
     if (x < width) {
         uint8_t last_in[BLOCK * 4] = {0};
@@ -113,28 +114,31 @@ static void mix_pixels(const struct recipe *recipe, const struct sum *mix, uint8
 }
 
 /* Gives a block's Cb and then its Cr, or the two alternating. */
-KERNEL_INLINE pieces subsample_block(const struct mixer *mixers, size_t channels, bool alternate,
-                                     const uint8_t *upper, const uint8_t *lower)
+KERNEL_INLINE simd_vector subsample_block(const struct mixer *mixers, size_t channels,
+                                          bool alternate, const uint8_t *upper,
+                                          const uint8_t *lower)
 {
-    const pieces quarter = SIMD(set1_epi8)(256 / 4);
-    pieces above[3];
-    pieces means[3];
+    const simd_vector quarter = SIMD(set1_epi8)(256 / 4);
+    simd_vector above[3];
+    simd_vector means[3];
 
     load_block(above, upper, channels);
     load_block(means, lower, channels);
     KERNEL_UNROLLED
     for (unsigned i = 0; i < 3; i++) {
-        pieces sum = SIMD(add_epi16)(SIMD(maddubs_epi16)(above[i], quarter),
-                                     SIMD(maddubs_epi16)(means[i], quarter));
+        simd_vector sum = SIMD(add_epi16)(SIMD(maddubs_epi16)(above[i], quarter),
+                                          SIMD(maddubs_epi16)(means[i], quarter));
 
         means[i] = sum ^ SIMD(set1_epi16)(INT16_MIN);
     }
 
-    pieces both = SIMD(packus_epi16)(mix_colors(&mixers[0], means), mix_colors(&mixers[1], means));
-    return alternate ? SIMD(shuffle_epi8)(both, alternation()) : sort_packed(both);
+    simd_vector both =
+        SIMD(packus_epi16)(mix_colors(&mixers[0], means), mix_colors(&mixers[1], means));
+    return alternate ? SIMD(shuffle_epi8)(both, interleave_mask()) : sort_packed(both);
 }
 
-KERNEL_INLINE void store_chroma(uint8_t *cb, uint8_t *cr, size_t at, pieces block, size_t count)
+KERNEL_INLINE void store_chroma(uint8_t *cb, uint8_t *cr, size_t at, simd_vector block,
+                                size_t count)
 {
     if (!cr) {
         memcpy(cb + 2 * at, &block, 2 * count);
@@ -156,7 +160,7 @@ KERNEL_INLINE void subsample_rows(const struct recipe *recipe, size_t channels, 
             cb, cr, x / 2,
             subsample_block(mixers, channels, !cr, upper + x * channels, lower + x * channels),
             BLOCK / 2);
-        fetch_ahead(lower + x * channels, channels);
+        prefetch(lower + x * channels, channels);
     }
     if (x < width) {
         uint8_t last[2][BLOCK * 4] = {0};

@@ -6,12 +6,12 @@
 #include "base/size.h"
 #include "kernels/array/convert.h"
 
-/* Split rows are kept for the stencils of later ones, which reach no further than this. */
+/* Split rows are kept for the stencils of later ones, which span at most this many. */
 enum {
     KEPT_ROWS = 4
 };
 
-/* Past the row of chroma that a stencil is about to want. */
+/* The prefetch distance, past the row of chroma that a stencil needs next. */
 enum {
     ROWS_AHEAD = 2
 };
@@ -38,7 +38,7 @@ struct strip {
     size_t line_size;
     size_t kept[RECOLOR_PLANES][KEPT_ROWS]; /* the number of each row, or SIZE_MAX */
 
-    /* The input components on the output row in hand, where they have been needed. */
+    /* The input components on the current output row, where they have been needed. */
     const void *resampled[RECOLOR_COMPONENTS];
 };
 
@@ -166,7 +166,7 @@ static bool mix_copies(const struct recipe *recipe, const struct sum *mix)
 }
 
 /* Whether the plane that begins with this component is the same in input and output. */
-static bool plane_stays(const struct recipe *recipe, unsigned first)
+static bool plane_is_unchanged(const struct recipe *recipe, unsigned first)
 {
     struct place to = place_of(&recipe->problem.out, first);
     struct place from = place_of(&recipe->in, first);
@@ -188,7 +188,7 @@ static void make_row(struct strip *strip, unsigned first, size_t y)
     size_t width = recipe->out_grids[place.grid].width;
     void *mixed[RECOLOR_COMPONENTS];
 
-    if (plane_stays(recipe, first)) {
+    if (plane_is_unchanged(recipe, first)) {
         memcpy(output_row(strip, place, y), input_row(strip, place_of(&recipe->in, first), y),
                width * place.channels);
         return;
@@ -289,7 +289,7 @@ static bool only_encodes(const struct recipe *recipe)
 static bool only_reorders(const struct recipe *recipe)
 {
     bool reorders = recipe->fixed_point && recipe->in.planes == 1 &&
-                    recipe->problem.out.planes == 1 && !plane_stays(recipe, 0);
+                    recipe->problem.out.planes == 1 && !plane_is_unchanged(recipe, 0);
 
     for (unsigned i = 0; i < recipe->components; i++)
         reorders =

@@ -2,7 +2,7 @@
  *
  * A stored row is split into lines, one for each channel. Stencils and mixes are then sums of whole
  * lines, and the results are merged into a stored row. An ISA may also have kernels that do the
- * most common conversions in one go. */
+ * most common conversions in one pass. */
 #ifndef KERNELS_COLOR_RECOLOR_ROWS_H
 #define KERNELS_COLOR_RECOLOR_ROWS_H
 

@@ -6,32 +6,32 @@
 #include "kernels/common/x86.h"
 
 enum {
-    BLOCK = sizeof(pieces) /* pixels that are converted together */
+    BLOCK = sizeof(simd_vector) /* pixels that are converted together */
 };
 
-/* For memory that is wanted soon, past the end of the page at which the processor's own guess
+/* For memory that is wanted soon, past the end of the page at which the hardware prefetcher
  * stops. */
 enum {
     FETCH_AHEAD = 2048
 };
 
-KERNEL_INLINE void fetch_ahead(const uint8_t *pixels, size_t channels)
+KERNEL_INLINE void prefetch(const uint8_t *pixels, size_t channels)
 {
     KERNEL_UNROLLED
     for (size_t at = 0; at < BLOCK * channels; at += CACHE_LINE)
         _mm_prefetch(pixels + FETCH_AHEAD + at, _MM_HINT_T0);
 }
 
-/* A shuffle that makes each piece's first 8 bytes alternate with its last 8. */
-KERNEL_INLINE pieces alternation(void)
+/* A shuffle that makes each v128's first 8 bytes alternate with its last 8. */
+KERNEL_INLINE simd_vector interleave_mask(void)
 {
-    static const int8_t order[PIECE] = {0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15};
+    static const int8_t order[V128_SIZE] = {0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15};
 
-    return repeat_piece(order);
+    return broadcast_v128(order);
 }
 
 /* The bytes of `ones` where the mask is set, and else those of `zeros`. */
-KERNEL_INLINE pieces blend_bytes(pieces zeros, pieces ones, pieces mask)
+KERNEL_INLINE simd_vector blend_bytes(simd_vector zeros, simd_vector ones, simd_vector mask)
 {
 #ifdef __AVX512BW__
     return _mm512_mask_blend_epi8(_mm512_movepi8_mask(mask), zeros, ones);
@@ -40,30 +40,30 @@ KERNEL_INLINE pieces blend_bytes(pieces zeros, pieces ones, pieces mask)
 #endif
 }
 
-/* Takes the bytes of each piece from the three vectors in turn. This leads from the thirds of 16
+/* Takes the bytes of each v128 from the three vectors in turn. This leads from the thirds of 16
  * packed pixels to a channel, and back, with sample n of channel c at (3n + c) mod 16. */
-KERNEL_INLINE pieces in_turn(pieces first, pieces second, pieces third)
+KERNEL_INLINE simd_vector select_thirds(simd_vector first, simd_vector second, simd_vector third)
 {
-    static const int8_t every_third[PIECE + 1] = {0, 0, -1, 0, 0, -1, 0, 0, -1,
-                                                  0, 0, -1, 0, 0, -1, 0, 0};
+    static const int8_t every_third[V128_SIZE + 1] = {0, 0, -1, 0, 0, -1, 0, 0, -1,
+                                                      0, 0, -1, 0, 0, -1, 0, 0};
 
-    return blend_bytes(blend_bytes(first, second, repeat_piece(every_third + 1)), third,
-                       repeat_piece(every_third));
+    return blend_bytes(blend_bytes(first, second, broadcast_v128(every_third + 1)), third,
+                       broadcast_v128(every_third));
 }
 
 /* 0 if the sum has no such term. */
-KERNEL_INLINE pieces weight_of(const struct sum *sum, unsigned source)
+KERNEL_INLINE simd_vector weight_of(const struct sum *sum, unsigned source)
 {
     for (unsigned term = 0; term < sum->terms; term++) {
         if (sum->sources[term] == source)
             return SIMD(set1_epi16)(sum->fixed_weights[term]);
     }
-    return (pieces){0};
+    return (simd_vector){0};
 }
 
 /* With the centre in the bias, sums can be packed as unsigned bytes. One may then saturate, but
  * only where the result is 255 anyway. */
-KERNEL_INLINE pieces bias_of(const struct sum *sum)
+KERNEL_INLINE simd_vector bias_of(const struct sum *sum)
 {
     return SIMD(set1_epi16)((int16_t)(sum->fixed_bias + (FIXED_CENTRE << FIXED_FRACTION)));
 }

@@ -1,5 +1,5 @@
-/* Transposing in registers. A vector has the pieces of x86.h in a file that is compiled for AVX2 or
- * more, and else one piece. Sizes are constants: 4 or 8 bytes an element. */
+/* Transposing in registers. simd_vector is that of x86.h in a file that is compiled for AVX2 or
+ * more, and else a single v128. Sizes are constants: 4 or 8 bytes an element. */
 #ifndef KERNELS_COMMON_TRANSPOSE_H
 #define KERNELS_COMMON_TRANSPOSE_H
 
@@ -12,59 +12,61 @@
 #ifdef __AVX2__
 #include "kernels/common/x86.h"
 
-KERNEL_INLINE pieces zip_pieces(size_t size, bool upper, pieces x, pieces y)
+KERNEL_INLINE simd_vector interleave_v128s(size_t size, bool upper, simd_vector x, simd_vector y)
 {
     if (size == sizeof(uint32_t))
         return upper ? SIMD(unpackhi_epi32)(x, y) : SIMD(unpacklo_epi32)(x, y);
     return upper ? SIMD(unpackhi_epi64)(x, y) : SIMD(unpacklo_epi64)(x, y);
 }
 #else
-typedef uint32_t pieces __attribute__((vector_size(PIECE)));
+typedef uint32_t simd_vector __attribute__((vector_size(V128_SIZE)));
 
-KERNEL_INLINE pieces load_pieces(const char *first, size_t step)
+KERNEL_INLINE simd_vector load_v128s(const char *first, size_t step)
 {
-    pieces loaded;
+    simd_vector loaded;
 
     (void)step;
     memcpy(&loaded, first, sizeof loaded);
     return loaded;
 }
 
-KERNEL_INLINE pieces zip_pieces(size_t size, bool upper, pieces x, pieces y)
+KERNEL_INLINE simd_vector interleave_v128s(size_t size, bool upper, simd_vector x, simd_vector y)
 {
     if (size == sizeof(uint32_t))
-        return upper ? (pieces){x[2], y[2], x[3], y[3]} : (pieces){x[0], y[0], x[1], y[1]};
-    return upper ? (pieces){x[2], x[3], y[2], y[3]} : (pieces){x[0], x[1], y[0], y[1]};
+        return upper ? (simd_vector){x[2], y[2], x[3], y[3]}
+                     : (simd_vector){x[0], y[0], x[1], y[1]};
+    return upper ? (simd_vector){x[2], x[3], y[2], y[3]} : (simd_vector){x[0], x[1], y[0], y[1]};
 }
 #endif
 
-/* Transposes the square that each piece of PIECE / size vectors makes, by perfect shuffles. */
-KERNEL_INLINE void turn_pieces(size_t size, pieces *vectors)
+/* In V128_SIZE / size vectors, transposes each square of v128s, by perfect shuffles. */
+KERNEL_INLINE void transpose_v128s(size_t size, simd_vector *vectors)
 {
-    size_t count = PIECE / size;
+    size_t count = V128_SIZE / size;
 
     KERNEL_UNROLLED
     for (size_t round = 0; round < count / 2; round++) {
-        pieces zipped[PIECE / sizeof(uint32_t)];
+        simd_vector zipped[V128_SIZE / sizeof(uint32_t)];
 
         KERNEL_UNROLLED
         for (size_t i = 0; i < count; i++)
-            zipped[i] = zip_pieces(size, i % 2, vectors[i / 2], vectors[i / 2 + count / 2]);
+            zipped[i] = interleave_v128s(size, i % 2, vectors[i / 2], vectors[i / 2 + count / 2]);
         KERNEL_UNROLLED
         for (size_t i = 0; i < count; i++)
             vectors[i] = zipped[i];
     }
 }
 
-/* Takes a piece of as many rows as a vector has elements, and gives a vector for each column. */
-KERNEL_INLINE void load_turned(size_t size, pieces *columns, const char *rows, size_t stride)
+/* Takes a v128 of as many rows as a vector has elements, and gives a vector for each column. */
+KERNEL_INLINE void load_transposed(size_t size, simd_vector *columns, const char *rows,
+                                   size_t stride)
 {
-    size_t count = PIECE / size;
+    size_t count = V128_SIZE / size;
 
     KERNEL_UNROLLED
     for (size_t i = 0; i < count; i++)
-        columns[i] = load_pieces(rows + i * stride, count * stride);
-    turn_pieces(size, columns);
+        columns[i] = load_v128s(rows + i * stride, count * stride);
+    transpose_v128s(size, columns);
 }
 
 #endif

@@ -5,7 +5,7 @@
 
 enum {
     CACHE_LINE = 64,
-    PIECE = 16 /* bytes: a vector that every 64-bit ISA has */
+    V128_SIZE = 16 /* bytes of a v128: 128 bits, which every 64-bit ISA has */
 };
 
 #define KERNEL_INLINE static inline __attribute__((always_inline))
@@ -14,7 +14,7 @@ enum {
 /* Keeps a short loop for the vectoriser, which does worse once it has been unrolled. */
 #define KERNEL_ROLLED _Pragma("GCC unroll 1")
 
-/* No round of the next loop reads what another writes. */
+/* No iteration of the next loop reads what another writes. */
 #ifdef __clang__
 #define KERNEL_INDEPENDENT
 #else

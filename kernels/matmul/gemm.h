@@ -1,9 +1,10 @@
 /* Matrix products: what they mean, and the small kernels that the blocked loops call.
  *
  * An element of a product is summed in one fixed order, so its bits do not depend on threads,
- * blocking or shards. Terms are added one by one in chains of GEMM_CHAIN, each from zero, and the
- * chains are added up in turn. One call covers at most GEMM_SPAN terms, and the caller adds spans
- * in a wider type. Rounding error so grows with the length of a chain, not of the whole sum. */
+ * blocking or shards. Terms are added one by one in chains of GEMM_CHAIN (KC), each from zero, and
+ * the chains are added up in turn. One call covers at most GEMM_SPAN terms, and the caller adds
+ * spans in a wider type. Rounding error so grows with the length of a chain, not of the whole
+ * sum. */
 #ifndef KERNELS_MATMUL_GEMM_H
 #define KERNELS_MATMUL_GEMM_H
 
@@ -72,13 +73,13 @@ struct gemm_tile {
     size_t b_stride;
     void *c;
     size_t c_stride;
-    size_t rows; /* 1 to the kernel's height. */
+    size_t rows; /* 1 to the kernel's height */
     size_t depth;
     bool accumulate;
 
-    /* Lines of memory to fetch meanwhile: at most one for each GEMM_FETCH_STEPS terms or pairs. */
-    const char *const *wanted;
-    size_t wanted_count;
+    /* Cache lines to prefetch meanwhile: at most one for each GEMM_FETCH_STEPS terms or pairs. */
+    const char *const *prefetch;
+    size_t prefetch_count;
 };
 
 enum {
@@ -90,7 +91,7 @@ enum {
 
 /* One chain for any number of rows of a C that has one column. Only floats have these. */
 struct gemm_thin {
-    /* Row i meets the terms that lie at i * b_stride, which may be 0. It may read up to
+    /* Row i is multiplied by the terms that lie at i * b_stride, which may be 0. It may read up to
      * GEMM_DOTS_OVERRUN bytes past the terms, unless their size is a multiple of that. */
     void (*dots)(const struct gemm_tile *tile);
 

@@ -1,6 +1,6 @@
 /* Tiles of 6 rows by four vectors: 24 sums in the 32 registers. On a Skylake that beats 12 by two,
- * whose rows outnumber the general registers and crowd the level 1 cache. Thin products wait for
- * memory, and keep AVX2's kernels, which fuse as these do. */
+ * whose rows outnumber the general registers and crowd the level 1 cache. Thin products are
+ * memory-bound, and keep AVX2's kernels, which fuse as these do. */
 #include <immintrin.h>
 
 enum {
@@ -10,7 +10,7 @@ enum {
     LOW = 3,
     B_BLOCK = 512 * 1024,
     B_AHEAD = 1024,
-    ROUND_STEPS = 16 /* in one burst, so many lines would hold up those of B */
+    ROUND_STEPS = 16 /* in one burst, so many prefetches would delay those of B */
 };
 
 #include "kernels/matmul/gemm_band.h"

@@ -6,7 +6,7 @@
  *   HEIGHT, LOW   the rows of a whole tile, and of the parts that cover a lower one
  *   B_BLOCK       half of the smallest level 2 cache that is common with this ISA, in bytes
  *   B_AHEAD       how many bytes early B is fetched into the level 1 cache, or 0
- *   ROUND_STEPS   terms between fetches of the wanted lines, or 0 to fetch them all at first
+ *   ROUND_STEPS   terms between prefetches of the tile's list, or 0 to do them all at first
  *
  * Kinds and counts of rows are constants in each instance, so that its sums stay in registers. */
 #ifndef KERNELS_MATMUL_GEMM_BAND_H
@@ -57,8 +57,8 @@ KERNEL_INLINE struct vector load(const void *from)
     return from_words(bits);
 }
 
-/* Gives each lane what one takes. */
-KERNEL_INLINE struct vector spread(enum gemm_kind kind, const void *term)
+/* Broadcasts the term, or pair of terms, that one lane takes. */
+KERNEL_INLINE struct vector broadcast(enum gemm_kind kind, const void *term)
 {
     struct vector all = {0};
     int32_t pair;
@@ -114,7 +114,7 @@ KERNEL_INLINE void add_term(enum gemm_kind kind, struct part part, const char *a
     }
     KERNEL_UNROLLED
     for (size_t row = 0; row < part.rows; row++) {
-        struct vector factors = spread(kind, a + row * a_stride);
+        struct vector factors = broadcast(kind, a + row * a_stride);
 
         KERNEL_UNROLLED
         for (size_t i = 0; i < part.vectors; i++)
@@ -138,10 +138,10 @@ KERNEL_INLINE void add_steps(enum gemm_kind kind, struct gemm_tile tile, struct 
         add_term(kind, part, a + at, a_stride, b, sums);
 }
 
-KERNEL_INLINE void fetch_wanted(struct gemm_tile tile, size_t first, size_t count)
+KERNEL_INLINE void prefetch_lines(struct gemm_tile tile, size_t first, size_t count)
 {
-    for (size_t i = first; i < first + count && i < tile.wanted_count; i++)
-        __builtin_prefetch(tile.wanted[i], 0, 2);
+    for (size_t i = first; i < first + count && i < tile.prefetch_count; i++)
+        __builtin_prefetch(tile.prefetch[i], 0, 2);
 }
 
 /* The tile is a copy, which no store can alias. */
@@ -153,10 +153,10 @@ KERNEL_INLINE void do_part(enum gemm_kind kind, struct gemm_tile tile, struct pa
     struct vector sums[HEIGHT][VECTORS] = {0};
 
     if (ROUND_STEPS == 0 && part.rows == HEIGHT)
-        fetch_wanted(tile, 0, tile.wanted_count);
+        prefetch_lines(tile, 0, tile.prefetch_count);
     for (; ROUND_STEPS > 0 && part.rows == HEIGHT && done + ROUND_STEPS <= steps;
          done += ROUND_STEPS) {
-        fetch_wanted(tile, done / GEMM_FETCH_STEPS, ROUND_STEPS / GEMM_FETCH_STEPS);
+        prefetch_lines(tile, done / GEMM_FETCH_STEPS, ROUND_STEPS / GEMM_FETCH_STEPS);
         add_steps(kind, tile, part, done, ROUND_STEPS, sums);
     }
     add_steps(kind, tile, part, done, steps - done, sums);

@@ -1,6 +1,7 @@
-/* A band of A (the kernel's height by one chain) stays in the level 1 cache while it meets the
- * panels of a block of B, which stays in the level 2 cache while all the bands pass. So C is walked
- * along its rows, and B comes from memory once for GEMM_BLOCK_ROWS rows. */
+/* A band of A (MR by KC in BLIS's terms: the kernel's height by one chain) stays in the level 1
+ * cache while it is multiplied by the panels of a block of B, which stays in the level 2 cache
+ * while all the bands pass. So C is walked along its rows, and B comes from memory once for
+ * GEMM_BLOCK_ROWS rows. */
 #include "kernels/matmul/gemm_blocked.h"
 
 #include <string.h>
@@ -16,7 +17,7 @@
 /* Rows of A up to this far apart do not crowd a set of the level 1 cache, and need no packing. */
 #define A_DIRECT_STRIDE (2 * KIB)
 
-/* With no more panels than this, a copy of A is used too little to repay it. */
+/* With no more panels than this, a copy of A costs more than it saves. */
 enum {
     FEW_PANELS = 8
 };
@@ -51,9 +52,9 @@ static bool is_one_panel(const struct gemm_packing *packing)
     return packing->columns <= packing->kernel.width;
 }
 
-/* Whether B is so small that each band of A may as well meet all of it before the next begins. A is
- * then read along its rows, where it lies. */
-static bool goes_by_bands(const struct gemm_packing *packing)
+/* Whether B is so small that each band of A can be multiplied by all of it before the next begins.
+ * A is then read along its rows, where it lies. */
+static bool iterates_by_bands(const struct gemm_packing *packing)
 {
     return is_one_panel(packing) || (packing->columns <= FEW_PANELS * packing->kernel.width &&
                                      gemm_packed_size(packing) <= SMALL_B_SIZE);
@@ -65,8 +66,8 @@ static bool is_thin(const struct gemm_packing *packing)
 }
 
 /* Makes the pass's block of A readable by the kernel, in `scratch` if it is not so where it is. */
-static void place_a(struct pass *pass, const struct gemm_job *job, size_t top, size_t k,
-                    char *scratch)
+static void prepare_a(struct pass *pass, const struct gemm_job *job, size_t top, size_t k,
+                      char *scratch)
 {
     const struct gemm_packing *packing = pass->packing;
     enum dtype operand = gemm_operand_dtype(packing->kind);
@@ -85,7 +86,7 @@ static void place_a(struct pass *pass, const struct gemm_job *job, size_t top, s
         pass->a_stride = depth;
     }
     if (job->a_dtype == operand && pass->depth == depth &&
-        (pass->a_stride * size <= A_DIRECT_STRIDE || goes_by_bands(packing)))
+        (pass->a_stride * size <= A_DIRECT_STRIDE || iterates_by_bands(packing)))
         return;
 
     size_t row_size = pass->depth * dtype_size(operand);
@@ -130,31 +131,32 @@ static bool may_overhang(const struct pass *pass, size_t rows_done)
            (pass->rows - rows_done) * packing->columns >= packing->kernel.lanes;
 }
 
-/* Memory that will be wanted soon, of which each tile fetches a share. It may run past its array,
- * which a prefetch allows. */
+/* Memory that will be needed soon, of which each tile prefetches a share. It may run past its
+ * array, which a prefetch allows. */
 struct lookahead {
     const char *next;
     size_t lines; /* a tile */
 };
 
-/* The lines that a tile is to fetch. */
-struct wishes {
+/* The cache lines that a tile is to prefetch. */
+struct prefetch_list {
     const char *lines[GEMM_CHAIN / GEMM_FETCH_STEPS];
     size_t count;
     size_t room; /* as many as a tile has time for */
 };
 
-KERNEL_INLINE void wish_for(struct wishes *wishes, const char *start, size_t lines)
+KERNEL_INLINE void list_prefetches(struct prefetch_list *prefetch_list, const char *start,
+                                   size_t lines)
 {
-    lines = size_min(lines, wishes->room - wishes->count);
+    lines = size_min(lines, prefetch_list->room - prefetch_list->count);
     KERNEL_ROLLED
     for (size_t line = 0; line < lines; line++)
-        wishes->lines[wishes->count++] = start + line * CACHE_LINE;
+        prefetch_list->lines[prefetch_list->count++] = start + line * CACHE_LINE;
 }
 
-KERNEL_INLINE void look_ahead(struct wishes *wishes, struct lookahead *ahead)
+KERNEL_INLINE void look_ahead(struct prefetch_list *prefetch_list, struct lookahead *ahead)
 {
-    wish_for(wishes, ahead->next, ahead->lines);
+    list_prefetches(prefetch_list, ahead->next, ahead->lines);
     ahead->next += ahead->lines * CACHE_LINE;
 }
 
@@ -190,15 +192,17 @@ static void run_block(const struct pass *pass, size_t left, size_t right)
     size_t result_size = dtype_size(gemm_result_dtype(packing->kind));
     size_t c_row_size = packing->columns * result_size;
     size_t band_size = kernel->height * pass->a_stride * size;
-    bool far_c = !goes_by_bands(packing); /* else it is written in order, which is foreseen */
+    bool far_c = !iterates_by_bands(
+        packing); /* else it is written in order, which the hardware prefetches */
     struct lookahead a = next_band(pass, size_div_up(right - left, kernel->width));
     struct lookahead b = next_block(pass, left, right);
-    struct wishes wishes = {.room = pass->depth * size / result_size / GEMM_FETCH_STEPS};
+    struct prefetch_list prefetch_list = {.room =
+                                              pass->depth * size / result_size / GEMM_FETCH_STEPS};
     struct gemm_tile tile = {.a_stride = pass->a_stride,
                              .c_stride = packing->columns,
                              .depth = pass->depth,
                              .accumulate = pass->accumulate,
-                             .wanted = wishes.lines};
+                             .prefetch = prefetch_list.lines};
 
     for (size_t top = 0; top < pass->rows; top += kernel->height) {
         tile.a = pass->a + top * pass->a_stride * size;
@@ -208,13 +212,13 @@ static void run_block(const struct pass *pass, size_t left, size_t right)
             tile.b = pass->b + column * pass->depth * size;
             tile.b_stride = size_min(packing->columns - column, kernel->width);
             tile.c = pass->c + top * c_row_size + column * result_size;
-            wishes.count = 0;
+            prefetch_list.count = 0;
             for (size_t row = 0; far_c && row < tile.rows; row++)
-                wish_for(&wishes, (char *)tile.c + row * c_row_size,
-                         size_div_up(tile.b_stride * result_size, CACHE_LINE));
-            look_ahead(&wishes, &a);
-            look_ahead(&wishes, &b);
-            tile.wanted_count = wishes.count;
+                list_prefetches(&prefetch_list, (char *)tile.c + row * c_row_size,
+                                size_div_up(tile.b_stride * result_size, CACHE_LINE));
+            look_ahead(&prefetch_list, &a);
+            look_ahead(&prefetch_list, &b);
+            tile.prefetch_count = prefetch_list.count;
             if ((tile.b_stride & (kernel->lanes - 1)) == 0 || may_overhang(pass, top + tile.rows))
                 kernel->run(&tile);
             else
@@ -243,7 +247,7 @@ static void run_dots(struct pass *pass)
 
 static size_t rows_a_block(const struct gemm_packing *packing, const struct gemm_job *job)
 {
-    if (!goes_by_bands(packing) || job->depth <= GEMM_CHAIN || job->a_transposed)
+    if (!iterates_by_bands(packing) || job->depth <= GEMM_CHAIN || job->a_transposed)
         return GEMM_BLOCK_ROWS;
     return is_thin(packing) ? packing->kernel.thin.dots_unit : packing->kernel.height;
 }
@@ -268,7 +272,7 @@ static void run_passes(const struct gemm_packing *packing, const char *packed,
                 .accumulate = job->accumulate || k > 0,
             };
 
-            place_a(&pass, job, top, k, scratch);
+            prepare_a(&pass, job, top, k, scratch);
             if (is_thin(packing))
                 run_dots(&pass);
             for (size_t column = left; pass.rows > 0 && column < right; column += block_columns)

@@ -1,4 +1,4 @@
-/* The form in which the blocked loops want B. */
+/* The packed layout of B, which the blocked loops read. */
 #ifndef KERNELS_MATMUL_GEMM_PACK_H
 #define KERNELS_MATMUL_GEMM_PACK_H
 

@@ -11,7 +11,7 @@
 #include "kernels/matmul/gemm_band.h"
 
 enum {
-    MOST_A_PIECE = PIECE / sizeof(float),
+    MAX_V128_ELEMENTS = V128_SIZE / sizeof(float),
     DOT_VECTORS = 2, /* of sums at a time: with more, their rows would crowd the cache */
     NEAR_ROWS = GEMM_CHAIN * sizeof(double),
     FAR_ROWS_AHEAD = 4 * CACHE_LINE,
@@ -32,22 +32,22 @@ struct dots {
     size_t b_stride;
 };
 
-/* Adds `count` of the terms in the piece `at`. */
-KERNEL_INLINE struct vector add_piece(enum gemm_kind kind, bool shared, struct dots dots, size_t at,
-                                      size_t count, struct vector sums)
+/* Adds `count` of the terms in the v128 `at`. */
+KERNEL_INLINE struct vector add_v128(enum gemm_kind kind, bool shared, struct dots dots, size_t at,
+                                     size_t count, struct vector sums)
 {
-    size_t whole = PIECE / lane_size(kind);
-    pieces a[MOST_A_PIECE];
-    pieces b[MOST_A_PIECE];
+    size_t whole = V128_SIZE / lane_size(kind);
+    simd_vector a[MAX_V128_ELEMENTS];
+    simd_vector b[MAX_V128_ELEMENTS];
 
-    load_turned(lane_size(kind), a, dots.a + at, dots.a_stride);
+    load_transposed(lane_size(kind), a, dots.a + at, dots.a_stride);
     if (!shared)
-        load_turned(lane_size(kind), b, dots.b + at, dots.b_stride);
+        load_transposed(lane_size(kind), b, dots.b + at, dots.b_stride);
     KERNEL_UNROLLED
     for (size_t i = 0; i < whole; i++) {
         if (i < count)
             sums = multiply_add(kind, from_words((words)a[i]),
-                                shared ? spread(kind, dots.b + at + i * lane_size(kind))
+                                shared ? broadcast(kind, dots.b + at + i * lane_size(kind))
                                        : from_words((words)b[i]),
                                 sums);
     }
@@ -61,8 +61,8 @@ KERNEL_INLINE void fetch_lines(const char *first, size_t count)
         __builtin_prefetch(first + line * CACHE_LINE, 0, 2);
 }
 
-/* A line of each row is used up at once, as the rows may all fall in one set of the cache. Rows
- * that share pages hide their order from the processor, so the next ones are fetched for it. */
+/* A line of each row is used up at once, as the rows may all fall in one set of the cache. The
+ * hardware prefetcher cannot follow rows that share pages, so the next ones are prefetched here. */
 KERNEL_INLINE struct vector add_line(enum gemm_kind kind, bool shared, struct dots dots, size_t at,
                                      struct vector sums)
 {
@@ -78,8 +78,8 @@ KERNEL_INLINE struct vector add_line(enum gemm_kind kind, bool shared, struct do
             __builtin_prefetch(dots.a + row * dots.a_stride + at + FAR_ROWS_AHEAD);
     }
     KERNEL_UNROLLED
-    for (size_t piece = 0; piece < CACHE_LINE; piece += PIECE)
-        sums = add_piece(kind, shared, dots, at + piece, PIECE / lane_size(kind), sums);
+    for (size_t offset = 0; offset < CACHE_LINE; offset += V128_SIZE)
+        sums = add_v128(kind, shared, dots, at + offset, V128_SIZE / lane_size(kind), sums);
     return sums;
 }
 
@@ -106,11 +106,11 @@ KERNEL_INLINE void do_dots(enum gemm_kind kind, bool shared, struct gemm_tile ti
             for (size_t i = 0; i < DOT_VECTORS; i++)
                 sums[i] = add_line(kind, shared, dots_below(dots, top + i * lanes), at, sums[i]);
         }
-        for (; at < length; at += PIECE) {
+        for (; at < length; at += V128_SIZE) {
             KERNEL_UNROLLED
             for (size_t i = 0; i < DOT_VECTORS; i++)
-                sums[i] = add_piece(kind, shared, dots_below(dots, top + i * lanes), at,
-                                    (length - at) / size, sums[i]);
+                sums[i] = add_v128(kind, shared, dots_below(dots, top + i * lanes), at,
+                                   (length - at) / size, sums[i]);
         }
         KERNEL_UNROLLED
         for (size_t i = 0; i < DOT_VECTORS; i++)
@@ -144,7 +144,7 @@ KERNEL_INLINE void add_terms(enum gemm_kind kind, struct gemm_tile tile, size_t 
 
     KERNEL_UNROLLED
     for (size_t term = 0; term < count; term++)
-        factors[term] = spread(kind, (const char *)tile.b + (k + term) * lane_size(kind));
+        factors[term] = broadcast(kind, (const char *)tile.b + (k + term) * lane_size(kind));
     for (size_t i = 0; i < vectors; i++, a += VECTOR_SIZE) {
         struct vector sum = load(&sums[i]);
 

@@ -8,7 +8,7 @@
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 
 /* The loops for one type, written so that a compiler can vectorise them for any processor. */
-#define DEFINE_LOOPS(name, type, wide, weigh)                                                     \
+#define DEFINE_LOOPS(name, type, wide, weighted_sum)                                              \
     static void differ_##name(type out[restrict], const type now[], const type first[],           \
                               const type second[], size_t count, type threshold)                  \
     {                                                                                             \
@@ -47,7 +47,8 @@
                             const wide weights[3])                                                \
     {                                                                                             \
         for (size_t i = 0; i < count; i++, in += channels)                                        \
-            out[i] = (type)weigh(in[0] * weights[0] + in[1] * weights[1] + in[2] * weights[2]);   \
+            out[i] =                                                                              \
+                (type)weighted_sum(in[0] * weights[0] + in[1] * weights[1] + in[2] * weights[2]); \
     }
 
 #define u8_MOST UINT8_MAX
@@ -143,7 +144,8 @@ void motion_reference(const struct motion_job *job, size_t first, size_t count,
     keep_moving(kept, 0, count * dtype_size(job->dtype));
 }
 
-/* The greatest value of the type that is not above the threshold, which so divides as that does. */
+/* The greatest value of the type that is not above the threshold, so that both select the same
+ * differences. */
 static float threshold_of(const struct motion_job *job)
 {
     if (job->dtype != DTYPE_F32)

@@ -1,4 +1,4 @@
-/* A cache line at a time. Most lines are still, and cost two loads a picture. */
+/* A cache line at a time. Most lines have no motion, and cost two loads a picture. */
 #include <float.h>
 #include <immintrin.h>
 
@@ -61,8 +61,8 @@ KERNEL_INLINE size_t keep(enum dtype dtype, __m256i motion, size_t at, struct mo
     return count;
 }
 
-/* Lists the lines in which the first difference passes the threshold. A second can only lessen
- * motion, so its picture is fetched only there, and has time to come. */
+/* Lists the lines in which the first difference passes the threshold. A second difference can only
+ * reduce motion, so its picture is prefetched only for those lines. */
 KERNEL_INLINE size_t find_lines(enum dtype dtype, struct motion_span span, __m256i threshold,
                                 uint16_t *lines)
 {

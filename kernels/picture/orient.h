@@ -1,4 +1,4 @@
-/* Turns and mirrors a packed picture. */
+/* Rotates and flips a packed picture. */
 #ifndef KERNELS_PICTURE_ORIENT_H
 #define KERNELS_PICTURE_ORIENT_H
 

@@ -63,8 +63,8 @@ static const struct {
     [FILTER_LANCZOS] = {lanczos, 3},
 };
 
-/* Shrinking widens the filter, which is what keeps aliases out. */
-static double stretch(const struct resample_axis *axis)
+/* Shrinking widens the filter, which prevents aliasing. */
+static double filter_scale(const struct resample_axis *axis)
 {
     return axis->step > 1 ? axis->step : 1;
 }
@@ -83,7 +83,7 @@ static size_t input_at(const struct resample_axis *axis, double position)
 static struct span window(enum filter filter, const struct resample_axis *axis, size_t output)
 {
     double centre = centre_of(axis, output);
-    double radius = filters[filter].radius * stretch(axis);
+    double radius = filters[filter].radius * filter_scale(axis);
     size_t first = input_at(axis, centre - radius + 0.5);
     double end = centre + radius + 0.5;
 
@@ -113,17 +113,18 @@ static void find_nearest(struct taps *taps, const struct resample_axis *axis)
 }
 
 /* Gives one output's weights, which add up to 1, and the inputs that they are for. */
-static struct span weigh(enum filter filter, const struct resample_axis *axis, size_t output,
-                         double *weights)
+static struct span find_weights(enum filter filter, const struct resample_axis *axis, size_t output,
+                                double *weights)
 {
     struct span span = window(filter, axis, output);
     double centre = centre_of(axis, output);
-    double squeeze = 1 / stretch(axis);
+    double inverse_scale = 1 / filter_scale(axis);
     double total = 0;
     size_t lead = 0;
 
     for (size_t k = 0; k < span.count; k++) {
-        weights[k] = filters[filter].shape(((double)(span.first + k) - centre + 0.5) * squeeze);
+        weights[k] =
+            filters[filter].shape(((double)(span.first + k) - centre + 0.5) * inverse_scale);
         total += weights[k];
     }
     if (total < NEGLIGIBLE) {
@@ -141,7 +142,7 @@ static struct span weigh(enum filter filter, const struct resample_axis *axis, s
 
 static int find_reals(struct taps *taps, enum filter filter, const struct resample_axis *axis)
 {
-    double widest = 2 * filters[filter].radius * stretch(axis) + 2;
+    double widest = 2 * filters[filter].radius * filter_scale(axis) + 2;
 
     taps->stride = size_min((size_t)widest, axis->inputs);
     taps->reals = allocate(axis->outputs, taps->stride * sizeof *taps->reals);
@@ -149,7 +150,7 @@ static int find_reals(struct taps *taps, enum filter filter, const struct resamp
     if (!weights)
         return -1;
     for (size_t i = 0; i < axis->outputs; i++) {
-        taps->spans[i] = weigh(filter, axis, i, weights);
+        taps->spans[i] = find_weights(filter, axis, i, weights);
         for (size_t k = 0; k < taps->spans[i].count; k++)
             taps->reals[i * taps->stride + k] = (float)weights[k];
     }
@@ -177,7 +178,7 @@ static void round_weights(int16_t *fixed, const float *reals, size_t count, unsi
 }
 
 /* The mean of an even count often ends in exactly a half, and then the way in which the one weight
- * was rounded decides. So it goes the way that it does in Pillow, which has the longest shift. */
+ * was rounded decides. So it is rounded as in Pillow, which has the longest shift. */
 static void round_box(int16_t *fixed, size_t count, unsigned shift)
 {
     size_t finest = (size_t)1 << LONGEST_SHIFT;

@@ -31,7 +31,7 @@ struct resample_problem {
     enum filter filter;
     enum dtype dtype;  /* u8, u16 or f32 */
     unsigned channels; /* 1 to 4, interleaved */
-    bool has_alpha;    /* the last of 2 or 4 channels, which weighs the others */
+    bool has_alpha;    /* the last of 2 or 4 channels, by which the others are premultiplied */
     unsigned largest;  /* integer results are clipped to this */
     struct resample_axis x;
     struct resample_axis y;
@@ -58,7 +58,7 @@ enum {
 /* What each output along one axis is made of. */
 struct taps {
     struct span *spans;
-    size_t stride; /* from one output's weights to the next's; unused places are 0 */
+    size_t stride; /* from one output's weights to the next's; unused positions are 0 */
 
     /* One of these, or neither for FILTER_NEAREST. An output's `fixed` weights add up to about
      * 1 << shift. They are for pairs of inputs, so they begin at its first input rounded down to an

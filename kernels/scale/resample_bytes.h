@@ -1,7 +1,7 @@
 /* The passes over bytes, for AVX2 and AVX-512. Both multiply pairs of neighbours by pairs of
- * weights with vpmaddwd. Turned input has a pixel and its right neighbour in each unit. A column of
- * results then has two rows in each unit, so turning it back gives the pairs that the second pass
- * wants. */
+ * weights with vpmaddwd. Transposed input has a pixel and its right neighbour in each unit. A
+ * column of results then has two rows in each unit, so transposing it back gives the pairs that the
+ * second pass wants. */
 #ifndef KERNELS_SCALE_RESAMPLE_BYTES_H
 #define KERNELS_SCALE_RESAMPLE_BYTES_H
 
@@ -14,7 +14,7 @@ enum {
 };
 
 /* Puts each sample beside the same one of the next pixel. */
-KERNEL_INLINE pieces pair_up(pieces bytes, size_t channels)
+KERNEL_INLINE simd_vector pair_up(simd_vector bytes, size_t channels)
 {
     static const int8_t orders[][16] = {
         [2] = {0, 2, 1, 3, 4, 6, 5, 7, 8, 10, 9, 11, 12, 14, 13, 15},
@@ -24,33 +24,34 @@ KERNEL_INLINE pieces pair_up(pieces bytes, size_t channels)
 
     if (channels == 1)
         return bytes;
-    return SIMD(shuffle_epi8)(bytes, repeat_piece(orders[channels]));
+    return SIMD(shuffle_epi8)(bytes, broadcast_v128(orders[channels]));
 }
 
 /* Each pair of samples gets a column. If that is two vectors they have rows 0-3 and 8-11, then rows
  * 4-7 and 12-15, the order which packing the two undoes. */
-KERNEL_INLINE void turn_bytes(const struct resample_tile *tile, size_t channels)
+KERNEL_INLINE void load_byte_columns(const struct resample_tile *tile, size_t channels)
 {
     const struct resample_tile own = *tile; /* no store can alias its rows */
-    const pieces zeros = {0};
-    size_t pairs = channels == 3 ? 6 : 8; /* in a piece */
+    const simd_vector zeros = {0};
+    size_t pairs = channels == 3 ? 6 : 8; /* in a v128 */
     size_t samples = own.inputs.count * channels;
 
     for (size_t part = 0; part < COLUMN; part++) {
-        pieces *out = (pieces *)own.turned + part;
+        simd_vector *out = (simd_vector *)own.transposed + part;
 
         for (size_t at = 0; at < samples; at += 2 * pairs, out += COLUMN * pairs) {
-            pieces v[SIDE];
+            simd_vector v[SIDE];
 
             KERNEL_UNROLLED
             for (size_t i = 0; i < SIDE; i++)
-                v[i] = pair_up(load_rows(own.rows + part * SIDE + i, RESAMPLE_BAND / PIECES, at),
-                               channels);
+                v[i] =
+                    pair_up(load_rows(own.rows + part * SIDE + i, RESAMPLE_BAND / V128_COUNT, at),
+                            channels);
 
-            pieces low01 = SIMD(unpacklo_epi16)(v[0], v[1]);
-            pieces low23 = SIMD(unpacklo_epi16)(v[2], v[3]);
-            pieces high01 = SIMD(unpackhi_epi16)(v[0], v[1]);
-            pieces high23 = SIMD(unpackhi_epi16)(v[2], v[3]);
+            simd_vector low01 = SIMD(unpacklo_epi16)(v[0], v[1]);
+            simd_vector low23 = SIMD(unpacklo_epi16)(v[2], v[3]);
+            simd_vector high01 = SIMD(unpackhi_epi16)(v[0], v[1]);
+            simd_vector high23 = SIMD(unpackhi_epi16)(v[2], v[3]);
             v[0] = SIMD(unpacklo_epi32)(low01, low23);
             v[1] = SIMD(unpackhi_epi32)(low01, low23);
             v[2] = SIMD(unpacklo_epi32)(high01, high23);
@@ -64,7 +65,7 @@ KERNEL_INLINE void turn_bytes(const struct resample_tile *tile, size_t channels)
     }
 }
 
-KERNEL_INLINE pieces weight_pair(const int16_t *weights)
+KERNEL_INLINE simd_vector weight_pair(const int16_t *weights)
 {
     int32_t both;
 
@@ -72,7 +73,7 @@ KERNEL_INLINE pieces weight_pair(const int16_t *weights)
     return SIMD(set1_epi32)(both);
 }
 
-KERNEL_INLINE pieces add_pairs(pieces sums, pieces pairs, pieces weights)
+KERNEL_INLINE simd_vector add_pairs(simd_vector sums, simd_vector pairs, simd_vector weights)
 {
     sums = SIMD(add_epi32)(sums, SIMD(madd_epi16)(pairs, weights));
     /* Or GCC regroups the additions, and runs out of registers. */
@@ -80,28 +81,28 @@ KERNEL_INLINE pieces add_pairs(pieces sums, pieces pairs, pieces weights)
     return sums;
 }
 
-KERNEL_INLINE pieces narrow(pieces first, pieces second, pieces shift)
+KERNEL_INLINE simd_vector narrow(simd_vector first, simd_vector second, simd_vector shift)
 {
     return SIMD(packus_epi32)(SIMD(srav_epi32)(first, shift), SIMD(srav_epi32)(second, shift));
 }
 
 /* Gives the columns of i16 that two vectors of sums make. */
-KERNEL_INLINE pieces pack_columns(pieces first, pieces second, pieces shift)
+KERNEL_INLINE simd_vector pack_columns(simd_vector first, simd_vector second, simd_vector shift)
 {
-    pieces packed = SIMD(min_epu16)(narrow(first, second, shift), SIMD(set1_epi16)(UINT8_MAX));
+    simd_vector packed = SIMD(min_epu16)(narrow(first, second, shift), SIMD(set1_epi16)(UINT8_MAX));
 
     return OUTPUTS == 2 ? sort_packed(packed) : packed;
 }
 
-/* Every output takes all the pairs of its stride, so that the loop's end is foreseen. */
-KERNEL_INLINE void sum_pairs(pieces *sums, size_t vectors, pieces half, const pieces *in,
-                             const int16_t *weights, size_t pairs)
+/* Every output takes all the pairs of its stride, so that the loop's branch is predicted. */
+KERNEL_INLINE void sum_pairs(simd_vector *sums, size_t vectors, simd_vector half,
+                             const simd_vector *in, const int16_t *weights, size_t pairs)
 {
     KERNEL_UNROLLED
     for (size_t i = 0; i < vectors; i++)
         sums[i] = add_pairs(half, in[i], weight_pair(weights));
     for (size_t k = 1; k < pairs; k++) {
-        pieces pair = weight_pair(weights + 2 * k);
+        simd_vector pair = weight_pair(weights + 2 * k);
 
         KERNEL_UNROLLED
         for (size_t i = 0; i < vectors; i++)
@@ -114,26 +115,26 @@ KERNEL_INLINE void sum_bytes(const struct resample_tile *tile, size_t channels, 
     const struct taps *taps = tile->taps;
     const struct span *spans = taps->spans + tile->outputs.first;
     const int16_t *weights = taps->fixed + tile->outputs.first * 2 * pairs;
-    const pieces *turned = tile->turned;
-    const pieces shift = SIMD(set1_epi32)((int)taps->shift);
-    const pieces half = SIMD(set1_epi32)(1 << taps->shift >> 1);
+    const simd_vector *transposed = tile->transposed;
+    const simd_vector shift = SIMD(set1_epi32)((int)taps->shift);
+    const simd_vector half = SIMD(set1_epi32)(1 << taps->shift >> 1);
     size_t count = tile->outputs.count;
     size_t left = tile->inputs.first;
     size_t vectors = channels * COLUMN;
-    pieces *out = tile->sums;
-    struct fetcher fetcher = fetcher_for(tile);
+    simd_vector *out = tile->sums;
+    struct prefetcher prefetcher = prefetcher_for(tile);
 
     for (size_t first = 0; first < count; first += OUTPUTS, out += channels) {
-        pieces sums[2 * MOST_CHANNELS];
+        simd_vector sums[2 * MOST_CHANNELS];
 
         KERNEL_UNROLLED
         for (size_t i = 0; i < OUTPUTS; i++) {
             size_t x = i == 0 ? first : size_min(first + i, count - 1);
 
             sum_pairs(sums + i * vectors, vectors, half,
-                      turned + (spans[x].first - left) / 2 * vectors, weights + x * 2 * pairs,
+                      transposed + (spans[x].first - left) / 2 * vectors, weights + x * 2 * pairs,
                       pairs);
-            fetch_more(&fetcher);
+            prefetch_more(&prefetcher);
         }
         KERNEL_UNROLLED
         for (size_t i = 0; i < channels; i++)
@@ -156,7 +157,7 @@ static void sum_gray(const struct resample_tile *tile, size_t pairs)
 
 KERNEL_INLINE void across_channels(const struct resample_tile *tile, size_t channels)
 {
-    turn_bytes(tile, channels);
+    load_byte_columns(tile, channels);
     if (channels == 1)
         sum_gray(tile, tile->taps->stride / 2);
     else
@@ -173,22 +174,23 @@ static void across_bytes(const struct resample_tile *tile)
         across_channels(tile, 3);
     else
         across_channels(tile, 4);
-    turn_back(tile, RESAMPLE_BAND / 2, 2 * tile->line_size);
+    transpose_back(tile, RESAMPLE_BAND / 2, 2 * tile->line_size);
 }
 
-KERNEL_INLINE void add_line(pieces *sums, const char *line, size_t at, pieces weights)
+KERNEL_INLINE void add_line(simd_vector *sums, const char *line, size_t at, simd_vector weights)
 {
     KERNEL_UNROLLED
     for (size_t i = 0; i < SIDE; i++)
-        sums[i] = add_pairs(sums[i], ((const pieces *)(line + at * UNIT))[i], weights);
+        sums[i] = add_pairs(sums[i], ((const simd_vector *)(line + at * UNIT))[i], weights);
 }
 
 /* Stores the bytes that packing four vectors of sums has left, or the first half if no more are
  * `wanted`. */
-KERNEL_INLINE void store_packed(char *out, pieces bytes, size_t wanted)
+KERNEL_INLINE void store_packed(char *out, simd_vector bytes, size_t wanted)
 {
 #ifdef __AVX512BW__
-    const pieces order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    const simd_vector order =
+        _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
 
     _mm512_mask_storeu_epi32(out, wanted > RESAMPLE_BLOCK ? 0xffff : 0xff,
                              _mm512_permutexvar_epi32(order, bytes));
@@ -203,18 +205,18 @@ KERNEL_INLINE void store_packed(char *out, pieces bytes, size_t wanted)
 KERNEL_INLINE void down_pairs(char *out, struct resample_lines lines, size_t held, size_t pairs)
 {
     const int16_t *weights = lines.taps->fixed + lines.output * lines.taps->stride;
-    const pieces shift = SIMD(set1_epi32)((int)lines.taps->shift);
-    const pieces half = SIMD(set1_epi32)(1 << lines.taps->shift >> 1);
+    const simd_vector shift = SIMD(set1_epi32)((int)lines.taps->shift);
+    const simd_vector half = SIMD(set1_epi32)(1 << lines.taps->shift >> 1);
     const char *held_lines[MOST_HELD];
-    pieces held_weights[MOST_HELD];
+    simd_vector held_weights[MOST_HELD];
 
     KERNEL_UNROLLED
     for (size_t k = 0; k < held; k++) {
         held_lines[k] = lines.ring + lines.offsets[2 * k];
         held_weights[k] = weight_pair(weights + 2 * k);
     }
-    for (size_t at = 0; at < lines.samples; at += sizeof(pieces)) {
-        pieces sums[SIDE] = {half, half, half, half};
+    for (size_t at = 0; at < lines.samples; at += sizeof(simd_vector)) {
+        simd_vector sums[SIDE] = {half, half, half, half};
 
         KERNEL_UNROLLED
         for (size_t k = 0; k < held; k++)
@@ -222,7 +224,7 @@ KERNEL_INLINE void down_pairs(char *out, struct resample_lines lines, size_t hel
         for (size_t k = held; k < pairs; k++)
             add_line(sums, lines.ring + lines.offsets[2 * k], at, weight_pair(weights + 2 * k));
 
-        pieces bytes =
+        simd_vector bytes =
             SIMD(packus_epi16)(narrow(sums[0], sums[1], shift), narrow(sums[2], sums[3], shift));
         store_packed(out + at, bytes, lines.samples - at);
     }

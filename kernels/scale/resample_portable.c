@@ -25,9 +25,9 @@ static void transpose_bytes(uint8_t square[SQUARE])
     }
 }
 
-static void turn_bytes(const struct resample_tile *tile)
+static void load_byte_columns(const struct resample_tile *tile)
 {
-    int16_t *turned = tile->turned;
+    int16_t *transposed = tile->transposed;
     uint8_t square[SQUARE];
 
     for (size_t at = 0; at < tile->inputs.count * tile->channels; at += BAND) {
@@ -35,7 +35,7 @@ static void turn_bytes(const struct resample_tile *tile)
             memcpy(square + row * BAND, (const uint8_t *)tile->rows[row] + at, BAND);
         transpose_bytes(square);
         for (size_t i = 0; i < SQUARE; i++)
-            turned[at * BAND + i] = square[i];
+            transposed[at * BAND + i] = square[i];
     }
 }
 
@@ -50,7 +50,7 @@ KERNEL_INLINE const void *term_at(struct terms terms, size_t k)
 {
     const char *term = terms.in + (terms.offsets ? terms.offsets[k] : k * terms.step);
 
-    /* Or GCC merges two rounds of the loop over terms, and then cannot vectorise the lanes. */
+    /* Or GCC merges two iterations of the loop over terms, and then cannot vectorise the lanes. */
     __asm__ volatile("");
     return term;
 }
@@ -79,13 +79,13 @@ static void across_bytes(const struct resample_tile *tile)
     size_t samples = tile->outputs.count * channels;
     uint8_t *results = tile->sums;
 
-    turn_bytes(tile);
+    load_byte_columns(tile);
     for (size_t x = 0; x < tile->outputs.count; x++) {
         struct span span = taps->spans[tile->outputs.first + x];
         const int16_t *weights =
             taps->fixed + (tile->outputs.first + x) * taps->stride + span.first % 2;
         const int16_t *in =
-            (int16_t *)tile->turned + (span.first - tile->inputs.first) * channels * BAND;
+            (int16_t *)tile->transposed + (span.first - tile->inputs.first) * channels * BAND;
 
         for (size_t channel = 0; channel < channels; channel++)
             sum_words(results + (x * channels + channel) * BAND,
@@ -141,15 +141,15 @@ static void across_reals(const struct resample_tile *tile)
 {
     const struct taps *taps = tile->taps;
     size_t channels = tile->channels;
-    float *turned = tile->turned;
+    float *transposed = tile->transposed;
 
     for (size_t i = 0; i < tile->inputs.count * channels; i++) {
         for (size_t row = 0; row < BAND; row++)
-            turned[i * BAND + row] = ((const float *)tile->rows[row])[i];
+            transposed[i * BAND + row] = ((const float *)tile->rows[row])[i];
     }
     for (size_t x = 0; x < tile->outputs.count; x++) {
         struct span span = taps->spans[tile->outputs.first + x];
-        const float *in = turned + (span.first - tile->inputs.first) * channels * BAND;
+        const float *in = transposed + (span.first - tile->inputs.first) * channels * BAND;
 
         for (size_t channel = 0; channel < channels; channel++) {
             float sums[BAND];

@@ -4,29 +4,29 @@
 
 #include "kernels/scale/resample_x86.h"
 
-typedef float floats __attribute__((vector_size(sizeof(pieces))));
+typedef float floats __attribute__((vector_size(sizeof(simd_vector))));
 
 enum {
     BLOCK_VECTORS = RESAMPLE_BLOCK / LANES,
     CHAINS = 4 /* of additions at a time, which hide most of their latency */
 };
 
-/* From f32, or from u16, which are turned in pairs and only then widened. */
-KERNEL_INLINE void turn_reals(const struct resample_tile *tile, size_t sample_size)
+/* From f32, or from u16, which are transposed in pairs and only then widened. */
+KERNEL_INLINE void load_real_columns(const struct resample_tile *tile, size_t sample_size)
 {
     const struct resample_tile own = *tile; /* no store can alias its rows */
     size_t size = own.inputs.count * own.channels * sample_size;
 
     for (size_t part = 0; part < COLUMN; part++) {
-        floats *out = (floats *)own.turned + part;
+        floats *out = (floats *)own.transposed + part;
 
-        for (size_t at = 0; at < size; at += PIECE, out += PIECE / sample_size * COLUMN) {
-            pieces v[SIDE];
+        for (size_t at = 0; at < size; at += V128_SIZE, out += V128_SIZE / sample_size * COLUMN) {
+            simd_vector v[SIDE];
 
             KERNEL_UNROLLED
             for (size_t i = 0; i < SIDE; i++)
                 v[i] = load_rows(own.rows + part * LANES + i, SIDE, at);
-            turn_pieces(UNIT, v);
+            transpose_v128s(UNIT, v);
             KERNEL_UNROLLED
             for (size_t i = 0; i < SIDE; i++) {
                 if (sample_size == sizeof(float)) {
@@ -68,7 +68,7 @@ KERNEL_INLINE void sum_reals(floats *totals, size_t vectors, const char *in, con
 /* Sums `outputs` of one chain each side by side, as far as they all have terms. A weight of 0
  * cannot stand for a missing term, whose sample may be NaN. */
 KERNEL_INLINE void sum_together(floats *out, size_t outputs, size_t vectors,
-                                const struct taps *taps, size_t x, const floats *turned,
+                                const struct taps *taps, size_t x, const floats *transposed,
                                 size_t left)
 {
     const struct span *spans = taps->spans + x;
@@ -79,7 +79,7 @@ KERNEL_INLINE void sum_together(floats *out, size_t outputs, size_t vectors,
 
     KERNEL_UNROLLED
     for (size_t i = 0; i < outputs; i++) {
-        in[i] = turned + (spans[i].first - left) * vectors;
+        in[i] = transposed + (spans[i].first - left) * vectors;
         common = size_min(common, spans[i].count);
     }
     for (size_t k = 0; k < common; k++) {
@@ -102,31 +102,31 @@ KERNEL_INLINE void sum_together(floats *out, size_t outputs, size_t vectors,
 KERNEL_INLINE void sum_pixels(const struct resample_tile *tile, size_t channels)
 {
     const struct taps taps = *tile->taps;
-    const floats *turned = tile->turned;
+    const floats *transposed = tile->transposed;
     floats *out = tile->sums;
     size_t left = tile->inputs.first;
     size_t vectors = channels * COLUMN;
     size_t together = CHAINS / vectors;
     size_t x = tile->outputs.first;
     size_t end = x + tile->outputs.count;
-    struct fetcher fetcher = fetcher_for(tile);
+    struct prefetcher prefetcher = prefetcher_for(tile);
 
     for (; together > 1 && taps.stride <= RESAMPLE_CHAIN && x + together <= end; x += together) {
-        sum_together(out, together, vectors, &taps, x, turned, left);
+        sum_together(out, together, vectors, &taps, x, transposed, left);
         out += together * vectors;
         KERNEL_UNROLLED
         for (size_t i = 0; i < together; i++)
-            fetch_more(&fetcher);
+            prefetch_more(&prefetcher);
     }
     for (; x < end; x++) {
-        sum_reals(out, vectors, (const char *)(turned + (taps.spans[x].first - left) * vectors),
+        sum_reals(out, vectors, (const char *)(transposed + (taps.spans[x].first - left) * vectors),
                   NULL, taps.reals + x * taps.stride, taps.spans[x].count);
         out += vectors;
-        fetch_more(&fetcher);
+        prefetch_more(&prefetcher);
     }
 }
 
-static void across_turned(const struct resample_tile *tile)
+static void across_transposed(const struct resample_tile *tile)
 {
     if (tile->channels == 1)
         sum_pixels(tile, 1);
@@ -136,19 +136,19 @@ static void across_turned(const struct resample_tile *tile)
         sum_pixels(tile, 3);
     else
         sum_pixels(tile, 4);
-    turn_back(tile, RESAMPLE_BAND, tile->line_size);
+    transpose_back(tile, RESAMPLE_BAND, tile->line_size);
 }
 
 static void across_reals(const struct resample_tile *tile)
 {
-    turn_reals(tile, sizeof(float));
-    across_turned(tile);
+    load_real_columns(tile, sizeof(float));
+    across_transposed(tile);
 }
 
 static void across_words(const struct resample_tile *tile)
 {
-    turn_reals(tile, sizeof(uint16_t));
-    across_turned(tile);
+    load_real_columns(tile, sizeof(uint16_t));
+    across_transposed(tile);
 }
 
 static void down_reals(void *out, const struct resample_lines *lines)

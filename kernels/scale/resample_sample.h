@@ -32,7 +32,7 @@ static inline uint8_t byte_from_sum(int32_t sum, unsigned shift)
     return (uint8_t)(value < UINT8_MAX ? value : UINT8_MAX);
 }
 
-/* What is clear is black. */
+/* A fully transparent pixel becomes black. */
 static inline float real_unpremultiplied(float value, float alpha)
 {
     return value / (alpha > 0 ? alpha : INFINITY);

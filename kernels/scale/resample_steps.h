@@ -11,8 +11,8 @@
 #include "kernels/scale/resample_tiled.h"
 
 /* Bytes with alpha. Each pixel is taken as one number, so that vectors need no shuffles. */
-KERNEL_INLINE void weigh_bytes(bool undo, unsigned channels, uint8_t *restrict out,
-                               const uint8_t *restrict in, size_t count)
+KERNEL_INLINE void premultiply_bytes(bool undo, unsigned channels, uint8_t *restrict out,
+                                     const uint8_t *restrict in, size_t count)
 {
     unsigned alpha_shift = 8 * (channels - 1);
 
@@ -45,7 +45,7 @@ KERNEL_INLINE void load_pixels(enum dtype dtype, unsigned channels, void *restri
     const float *reals = in;
 
     if (dtype == DTYPE_U8 && channels > 1)
-        weigh_bytes(false, channels, out, in, count);
+        premultiply_bytes(false, channels, out, in, count);
     for (size_t i = 0; dtype != DTYPE_U8 && i < count * channels; i += channels) {
         size_t last = i + channels - 1;
         float alpha = dtype == DTYPE_U16 ? (float)words[last] : reals[last];
@@ -65,7 +65,7 @@ KERNEL_INLINE void store_pixels(enum dtype dtype, unsigned channels, float large
     const float *reals = in;
 
     if (dtype == DTYPE_U8 && channels > 1)
-        weigh_bytes(true, channels, out, in, count);
+        premultiply_bytes(true, channels, out, in, count);
     else if (dtype == DTYPE_U8)
         memcpy(out, in, count);
     for (size_t i = 0; dtype != DTYPE_U8 && i < count * channels; i += channels) {

@@ -6,7 +6,7 @@
 #include "base/size.h"
 #include "kernels/common/vector.h"
 
-/* A tile's turned input, and its part of the ring, each take about this much. */
+/* A tile's transposed input, and its part of the ring, each take about this much. */
 #define TILE_SIZE (16 * KIB)
 
 /* All that one job needs. */
@@ -21,8 +21,8 @@ struct strip {
     bool loads; /* whether the passes cannot use stored samples as they are */
     bool stores;
 
-    struct span reach; /* the rows of the input that may be read */
-    size_t top;        /* the even row at which the first band begins */
+    struct span input_span; /* the rows of the input that may be read */
+    size_t top;             /* the even row at which the first band begins */
     size_t tile_width;
     size_t tiles;
     size_t widest; /* the most input pixels under any tile */
@@ -33,7 +33,7 @@ struct strip {
     struct span *tile_inputs;
     size_t *offsets; /* of each row from `top` on, within a tile's ring */
     char *rings;
-    char *turned;
+    char *transposed;
     char *sums;
     char *loaded;
     size_t loaded_size; /* of each row */
@@ -51,9 +51,11 @@ static struct span tile_outputs(const struct strip *strip, size_t tile)
 static struct span tile_inputs(const struct strip *strip, size_t tile)
 {
     const struct resample_problem *problem = &strip->resampler->problem;
-    struct span reach = resample_reach(problem->filter, &problem->x, tile_outputs(strip, tile));
+    struct span input_span =
+        resample_reach(problem->filter, &problem->x, tile_outputs(strip, tile));
 
-    return (struct span){size_round_down(reach.first, 2), reach.count + reach.first % 2};
+    return (struct span){size_round_down(input_span.first, 2),
+                         input_span.count + input_span.first % 2};
 }
 
 static void choose_sizes(struct strip *strip)
@@ -74,15 +76,15 @@ static void choose_sizes(struct strip *strip)
     for (size_t row = job->first; row < job->first + job->rows; row++)
         tallest = size_max(
             tallest, resample_reach(problem->filter, &problem->y, (struct span){row, 1}).count);
-    strip->reach =
+    strip->input_span =
         resample_reach(problem->filter, &problem->y, (struct span){job->first, job->rows});
-    strip->top = size_round_down(strip->reach.first, 2);
-    strip->ring_rows =
-        size_round_up(size_min(tallest + RESAMPLE_BAND, strip->reach.count + 1), RESAMPLE_BAND);
+    strip->top = size_round_down(strip->input_span.first, 2);
+    strip->ring_rows = size_round_up(size_min(tallest + RESAMPLE_BAND, strip->input_span.count + 1),
+                                     RESAMPLE_BAND);
 }
 
 /* Gives the offset of `size` more bytes. */
-static size_t carve(size_t *total, size_t size)
+static size_t reserve(size_t *total, size_t size)
 {
     size_t offset = *total;
 
@@ -97,25 +99,26 @@ static int lay_out(struct strip *strip)
     size_t column_size = RESAMPLE_BAND * strip->element_size;
     size_t out_samples = strip->tile_width * channels + RESAMPLE_SLACK;
     size_t in_samples = strip->widest * channels + RESAMPLE_SLACK;
-    size_t rows = strip->reach.count + 2;
+    size_t rows = strip->input_span.count + 2;
     size_t total = 0;
 
     strip->loaded_size = size_round_up(in_samples * sizeof(float), BUFFER_ALIGNMENT);
-    size_t inputs = carve(&total, strip->tiles * sizeof *strip->tile_inputs);
-    size_t offsets = carve(&total, rows * sizeof *strip->offsets);
-    size_t turned = carve(&total, (in_samples + resampler->x.stride * channels) * column_size);
-    size_t sums = carve(&total, out_samples * column_size);
-    size_t unstored = carve(&total, out_samples * sizeof(float));
-    size_t loaded = carve(&total, RESAMPLE_BAND * strip->loaded_size);
-    size_t rings = carve(&total, strip->tiles * strip->ring_rows * strip->line_size +
-                                     RESAMPLE_SLACK * sizeof(float));
+    size_t inputs = reserve(&total, strip->tiles * sizeof *strip->tile_inputs);
+    size_t offsets = reserve(&total, rows * sizeof *strip->offsets);
+    size_t transposed =
+        reserve(&total, (in_samples + resampler->x.stride * channels) * column_size);
+    size_t sums = reserve(&total, out_samples * column_size);
+    size_t unstored = reserve(&total, out_samples * sizeof(float));
+    size_t loaded = reserve(&total, RESAMPLE_BAND * strip->loaded_size);
+    size_t rings = reserve(&total, strip->tiles * strip->ring_rows * strip->line_size +
+                                       RESAMPLE_SLACK * sizeof(float));
     if (buffer_prepare(&strip->memory, total, 1) < 0)
         return -1;
 
     char *memory = (char *)strip->memory.data;
     strip->tile_inputs = (struct span *)(memory + inputs);
     strip->offsets = (size_t *)(memory + offsets);
-    strip->turned = memory + turned;
+    strip->transposed = memory + transposed;
     strip->sums = memory + sums;
     strip->unstored = memory + unstored;
     strip->loaded = memory + loaded;
@@ -132,25 +135,26 @@ static char *ring_of(const struct strip *strip, size_t tile)
     return strip->rings + tile * strip->ring_rows * strip->line_size;
 }
 
-/* Rows outside the job's reach have no weight, so the nearest within it stands in. */
+/* Rows outside the job's input span have no weight, so the nearest within it is used instead. */
 static void find_rows(const struct strip *strip, struct resample_tile *tile, size_t band)
 {
     const struct resample_problem *problem = &strip->resampler->problem;
-    size_t bottom = strip->reach.first + strip->reach.count;
+    size_t bottom = strip->input_span.first + strip->input_span.count;
     size_t size = tile->inputs.count * strip->pixel_size;
     size_t slack = RESAMPLE_SLACK * strip->pixel_size;
     const char *left = (const char *)strip->job->in + tile->inputs.first * strip->pixel_size;
 
-    /* Nearly always, no row needs a second look. */
-    if (!strip->loads && band >= strip->reach.first && band + RESAMPLE_BAND < bottom &&
+    /* The usual case: every row of the band can be read in place. */
+    if (!strip->loads && band >= strip->input_span.first && band + RESAMPLE_BAND < bottom &&
         slack <= strip->in_row_size) {
         for (size_t i = 0; i < RESAMPLE_BAND; i++)
             tile->rows[i] = left + (band + i) * strip->in_row_size;
         return;
     }
     for (size_t i = 0; i < RESAMPLE_BAND; i++) {
-        size_t offset = size_clamp(band + i, strip->reach.first, bottom - 1) * strip->in_row_size +
-                        tile->inputs.first * strip->pixel_size;
+        size_t offset =
+            size_clamp(band + i, strip->input_span.first, bottom - 1) * strip->in_row_size +
+            tile->inputs.first * strip->pixel_size;
         const char *stored = (const char *)strip->job->in + offset;
         char *loaded = strip->loaded + i * strip->loaded_size;
 
@@ -167,7 +171,7 @@ static void find_rows(const struct strip *strip, struct resample_tile *tile, siz
 static void filter_across(const struct strip *strip, size_t band, size_t index)
 {
     struct span outputs = tile_outputs(strip, index);
-    size_t end = (strip->reach.first + strip->reach.count) * strip->in_row_size;
+    size_t end = (strip->input_span.first + strip->input_span.count) * strip->in_row_size;
     size_t share = RESAMPLE_BAND * strip->in_row_size / strip->resampler->problem.x.outputs;
     size_t ahead =
         size_min((band + RESAMPLE_BAND) * strip->in_row_size + outputs.first * share, end);
@@ -178,7 +182,7 @@ static void filter_across(const struct strip *strip, size_t band, size_t index)
         .outputs = outputs,
         .lines = ring_of(strip, index) + strip->offsets[band - strip->top],
         .line_size = strip->line_size,
-        .turned = strip->turned,
+        .transposed = strip->transposed,
         .sums = strip->sums,
         .ahead = (const char *)strip->job->in + ahead,
         .ahead_size = size_min(outputs.count * share, end - ahead),
@@ -279,8 +283,8 @@ static bool is_halved(const struct resample_axis *axis)
     return axis->origin == 0 && axis->step == 2 && 2 * axis->outputs <= axis->inputs;
 }
 
-/* Pyramids and previews want this, and it needs no weights. */
-static bool takes_means(const struct resample_problem *problem)
+/* Pyramids and previews use this, and it needs no weights. */
+static bool is_mean_of_2x2(const struct resample_problem *problem)
 {
     return problem->filter == FILTER_BOX && problem->dtype == DTYPE_U8 && problem->channels <= 2 &&
            !problem->has_alpha && is_halved(&problem->x) && is_halved(&problem->y);
@@ -333,7 +337,7 @@ int resample_tiled(enum isa isa, const struct resampler *resampler, const struct
         pick_rows(resampler, job);
         return 0;
     }
-    if (takes_means(problem)) {
+    if (is_mean_of_2x2(problem)) {
         halve_rows(kernels, problem, job);
         return 0;
     }

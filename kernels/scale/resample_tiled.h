@@ -1,8 +1,8 @@
 /* Fast resampling, with the bits of resample_reference.
  *
  * The plane is taken in bands of rows, and each band in tiles that fit the level 1 cache. A tile is
- * turned on its side, so that filtering across is the same work in every lane of a vector, whatever
- * the ratio and the channels. The results are turned back into a ring of lines, from which each
+ * transposed, so that filtering across is the same work in every lane of a vector, whatever the
+ * ratio and the channels. The results are transposed back into a ring of lines, from which each
  * output row is filtered down as soon as its last line is there. */
 #ifndef KERNELS_SCALE_RESAMPLE_TILED_H
 #define KERNELS_SCALE_RESAMPLE_TILED_H
@@ -34,7 +34,7 @@ struct resample_tile {
     size_t line_size;
 
     /* Scratch: RESAMPLE_BAND such elements for each sample of the inputs and of the outputs. */
-    void *turned;
+    void *transposed;
     void *sums;
 
     /* Input that will be wanted soon. Fetching it between the sums hides the wait for memory. */

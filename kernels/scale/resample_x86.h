@@ -7,26 +7,26 @@
 #include "kernels/scale/resample_tiled.h"
 
 enum {
-    UNIT = sizeof(int32_t), /* a float, a sum, or a pair of i16 */
-    SIDE = PIECE / UNIT,    /* of the squares that turn within a piece */
-    LANES = SIDE * PIECES,
+    UNIT = sizeof(int32_t),  /* a float, a sum, or a pair of i16 */
+    SIDE = V128_SIZE / UNIT, /* of the squares that are transposed within a v128 */
+    LANES = SIDE * V128_COUNT,
     COLUMN = RESAMPLE_BAND / LANES, /* vectors in a column of a band */
     MOST_CHANNELS = 4
 };
 
-/* Takes a piece `at` bytes into each of PIECES rows, which are `step` rows apart. */
-KERNEL_INLINE pieces load_rows(const void *const *rows, size_t step, size_t at)
+/* Takes a v128 `at` bytes into each of V128_COUNT rows, which are `step` rows apart. */
+KERNEL_INLINE simd_vector load_rows(const void *const *rows, size_t step, size_t at)
 {
-    const void *places[PIECES];
+    const void *addresses[V128_COUNT];
 
     KERNEL_UNROLLED
-    for (size_t i = 0; i < PIECES; i++)
-        places[i] = (const char *)rows[i * step] + at;
-    return gather_pieces(places);
+    for (size_t i = 0; i < V128_COUNT; i++)
+        addresses[i] = (const char *)rows[i * step] + at;
+    return gather_v128s(addresses);
 }
 
 /* Columns of so many units become that many lines. */
-KERNEL_INLINE void turn_back(const struct resample_tile *tile, size_t units, size_t line_size)
+KERNEL_INLINE void transpose_back(const struct resample_tile *tile, size_t units, size_t line_size)
 {
     const char *sums = tile->sums;
     char *lines = tile->lines;
@@ -35,33 +35,33 @@ KERNEL_INLINE void turn_back(const struct resample_tile *tile, size_t units, siz
     for (size_t at = 0; at < samples; at += LANES) {
         KERNEL_UNROLLED
         for (size_t line = 0; line < units; line += SIDE) {
-            pieces turned[SIDE];
+            simd_vector transposed[SIDE];
 
-            load_turned(UNIT, turned, sums + (at * units + line) * UNIT, units * UNIT);
+            load_transposed(UNIT, transposed, sums + (at * units + line) * UNIT, units * UNIT);
             KERNEL_UNROLLED
             for (size_t i = 0; i < SIDE; i++)
-                store_vector(lines + (line + i) * line_size + at * UNIT, turned[i]);
+                store_vector(lines + (line + i) * line_size + at * UNIT, transposed[i]);
         }
     }
 }
 
 /* Fetches tile->ahead in even steps, one for each output. */
-struct fetcher {
+struct prefetcher {
     const char *next;
     size_t step;
 };
 
-KERNEL_INLINE struct fetcher fetcher_for(const struct resample_tile *tile)
+KERNEL_INLINE struct prefetcher prefetcher_for(const struct resample_tile *tile)
 {
-    return (struct fetcher){tile->ahead, tile->ahead_size / tile->outputs.count};
+    return (struct prefetcher){tile->ahead, tile->ahead_size / tile->outputs.count};
 }
 
-KERNEL_INLINE void fetch_more(struct fetcher *fetcher)
+KERNEL_INLINE void prefetch_more(struct prefetcher *prefetcher)
 {
-    _mm_prefetch(fetcher->next, _MM_HINT_T1);
-    for (size_t at = CACHE_LINE; __builtin_expect(at < fetcher->step, 0); at += CACHE_LINE)
-        _mm_prefetch(fetcher->next + at, _MM_HINT_T1);
-    fetcher->next += fetcher->step;
+    _mm_prefetch(prefetcher->next, _MM_HINT_T1);
+    for (size_t at = CACHE_LINE; __builtin_expect(at < prefetcher->step, 0); at += CACHE_LINE)
+        _mm_prefetch(prefetcher->next + at, _MM_HINT_T1);
+    prefetcher->next += prefetcher->step;
 }
 
 #endif

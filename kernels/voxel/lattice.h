@@ -1,10 +1,11 @@
-/* The footprints of a cube of voxels, from the pixels of the corners that they share. */
+/* The bounding rectangles, in pixels, of a cube of voxels, from the pixels of the corners that they
+ * share. */
 #ifndef KERNELS_VOXEL_LATTICE_H
 #define KERNELS_VOXEL_LATTICE_H
 
 #include "kernels/common/lens.h"
 
-/* Corners are in C order, and a voxel goes by its first. */
+/* Corners are in C order, and a voxel has the index of its first. */
 enum {
     LATTICE_SIDE = 5,
     LATTICE_PLANE = LATTICE_SIDE * LATTICE_SIDE,

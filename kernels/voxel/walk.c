@@ -145,7 +145,7 @@ KERNEL_INLINE double *sum_at(const struct walk_tile *tile, size_t row, size_t z)
     return tile->sums + z / WALK_LINE * tile->layer + row * WALK_LINE + z % WALK_LINE;
 }
 
-KERNEL_INLINE unsigned char *mark_at(const struct walk_tile *tile, size_t row, size_t z)
+KERNEL_INLINE unsigned char *dirty_flag_at(const struct walk_tile *tile, size_t row, size_t z)
 {
     return tile->marks + row * tile->marks_a_row + z / WALK_LINE;
 }
@@ -161,7 +161,7 @@ KERNEL_INLINE walk_axis axis_of_leg(const struct walk_legs *legs, unsigned lane,
 KERNEL_INLINE void add_leg(const struct walk_legs *legs, unsigned lane, bool fades,
                            struct walk_tile *tile)
 {
-    const struct walk_tile kept = *tile; /* the marks could alias it */
+    const struct walk_tile kept = *tile; /* the dirty flags could alias it */
     walk_axis x = axis_of_leg(legs, lane, 0, legs->row[lane]);
     walk_axis y = axis_of_leg(legs, lane, 1, 0);
     walk_axis z = axis_of_leg(legs, lane, 2, legs->z[lane]);
@@ -174,7 +174,7 @@ KERNEL_INLINE void add_leg(const struct walk_legs *legs, unsigned lane, bool fad
             fades ? walk_share(legs->value[lane], legs->near[lane], legs->fade[lane], now)
                   : legs->value[lane];
         if (!kept.crowded)
-            *mark_at(&kept, row, (uint)z.voxel) = 1;
+            *dirty_flag_at(&kept, row, (uint)z.voxel) = 1;
         now = walk_next_tick(x, y, z);
         if (now >= legs->end[lane])
             break;
@@ -227,16 +227,17 @@ uint64_t walk_sweep(enum isa isa, struct walk_tile *tile, size_t row, size_t z, 
 
 #if defined(__x86_64__)
     if (isa_allows(isa, ISA_AVX2))
-        return walk_sweep_avx2(sum_at(tile, row, z), tile->layer, mark_at(tile, row, z), values);
+        return walk_sweep_avx2(sum_at(tile, row, z), tile->layer, dirty_flag_at(tile, row, z),
+                               values);
 #else
     (void)isa;
 #endif
     for (unsigned line = 0; line < WALK_SWEEP; line += WALK_LINE) {
-        unsigned char *mark = mark_at(tile, row, z + line);
+        unsigned char *flag = dirty_flag_at(tile, row, z + line);
 
-        if (!*mark)
+        if (!*flag)
             continue;
-        *mark = 0;
+        *flag = 0;
 
         double *sums = sum_at(tile, row, z + line);
         __builtin_prefetch(sums + WALK_SWEEP_AHEAD, 1);

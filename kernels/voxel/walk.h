@@ -13,7 +13,7 @@ enum {
     WALK_LONGEST_SIDE = 1 << 20, /* a tick is then 2^-15 voxels, and less in a smaller grid */
     WALK_BATCH = 64,             /* the most rays that a call takes */
     WALK_LANES = 8,
-    WALK_LINE = 8,  /* sums along z that share a cache line and a mark */
+    WALK_LINE = 8,  /* sums along z that share a cache line and a dirty flag */
     WALK_SWEEP = 64 /* sums that are emptied together */
 };
 
@@ -58,20 +58,20 @@ size_t walk_start(const struct walk_source *source, const struct ray *rays, size
 /* Grows `bounds` to hold the voxels of `box` that a walk visits. False if there are none. */
 bool walk_enclose(const struct walk *walk, const struct walk_box *box, struct walk_box *bounds);
 
-/* The sums of the voxels of a box, fewer than 2^31. Sums and marks are zero to begin with and after
- * a sweep.
+/* The sums of the voxels of a box, fewer than 2^31. Sums and dirty flags are zero to begin with and
+ * after a sweep.
  *
  * The rows along z are numbered in C order and cut into lines. The first line of every row is
- * stored first, then every second line, and so on. The rays of a row of pixels lie in a sheet, and
- * however that is turned, it then meets few pages. In C order a level sheet meets one at each step,
- * and the misses of the TLB cost several times what the walk does. */
+ * stored first, then every second line, and so on. The rays of a row of pixels lie in a plane, and
+ * at any orientation that plane then touches few pages. In C order a horizontal plane touches a new
+ * page at each step, and the TLB misses cost several times what the walk does. */
 struct walk_tile {
     struct walk_box box;
     double *sums;
     size_t layer;         /* from a line of a row to its next: room for a line of each row */
     unsigned char *marks; /* for each line, row by row: 1 if it may hold something */
     size_t marks_a_row;   /* those of whole sweeps */
-    bool crowded;         /* the caller sets every mark, which is quicker if most will be */
+    bool crowded;         /* the caller sets every flag, which is quicker if most will be */
 
     /* Scratch: WALK_LANES of each for each voxel along the three sides. */
     uint32_t *sum_offsets;
@@ -92,12 +92,12 @@ uint64_t walk_sweep(enum isa isa, struct walk_tile *tile, size_t row, size_t z, 
 
 /* The rest is for the files of this kernel. */
 
-/* A sweep follows more layers than a processor's own prefetcher can. */
+/* A sweep reads more layers than the hardware prefetcher can follow. */
 enum {
     WALK_SWEEP_AHEAD = 4 * WALK_LINE
 };
 
-/* The parts of some walks that lie in a tile, a lane each. */
+/* A leg is the part of a walk that lies in a tile. These are several, one in each lane. */
 struct walk_legs {
     int64_t next[3][WALK_LANES];
     int64_t period[3][WALK_LANES];

@@ -48,24 +48,25 @@ KERNEL_INLINE __m256d shares_at(const struct walk_legs *legs, size_t lane, __m25
                          _mm256_add_pd(_mm256_loadu_pd(legs->near + lane), loss));
 }
 
-/* The places of eight voxels, in the order of narrow_lanes. */
-struct places {
+/* The positions of eight voxels, in the order of narrow_lanes. */
+struct positions {
     __m256i row;
     __m256i z;
 };
 
-KERNEL_INLINE void store_places(const struct walk_tile *tile, bool marking, struct places places,
-                                size_t at)
+KERNEL_INLINE void store_positions(const struct walk_tile *tile, bool sets_dirty,
+                                   struct positions positions, size_t at)
 {
-    __m256i line = _mm256_srli_epi32(places.z, 3);
-    __m256i within = _mm256_or_si256(_mm256_slli_epi32(places.row, 3),
-                                     _mm256_and_si256(places.z, _mm256_set1_epi32(WALK_LINE - 1)));
+    __m256i line = _mm256_srli_epi32(positions.z, 3);
+    __m256i within =
+        _mm256_or_si256(_mm256_slli_epi32(positions.row, 3),
+                        _mm256_and_si256(positions.z, _mm256_set1_epi32(WALK_LINE - 1)));
     __m256i layers = _mm256_mullo_epi32(line, _mm256_set1_epi32((int)tile->layer));
 
     _Static_assert(WALK_LINE == 1 << 3, "the shifts above divide and multiply by it");
     _mm256_storeu_si256((void *)(tile->sum_offsets + at), _mm256_add_epi32(layers, within));
-    if (marking) {
-        __m256i rows = _mm256_mullo_epi32(places.row, _mm256_set1_epi32((int)tile->marks_a_row));
+    if (sets_dirty) {
+        __m256i rows = _mm256_mullo_epi32(positions.row, _mm256_set1_epi32((int)tile->marks_a_row));
 
         _mm256_storeu_si256((void *)(tile->mark_offsets + at), _mm256_add_epi32(rows, line));
     }
@@ -73,7 +74,7 @@ KERNEL_INLINE void store_places(const struct walk_tile *tile, bool marking, stru
 
 /* Fills in the tile's scratch, and gives the length of each leg. A lane that has
  * ended runs on, and what it writes is not read. */
-KERNEL_INLINE void trace(const struct walk_legs *legs, bool fades, bool marking,
+KERNEL_INLINE void trace(const struct walk_legs *legs, bool fades, bool sets_dirty,
                          const struct walk_tile tile, uint32_t lengths[WALK_LANES])
 {
     const __m256i strides[] = {narrow_lanes(legs->stride[0]), narrow_lanes(legs->stride[1]),
@@ -82,13 +83,13 @@ KERNEL_INLINE void trace(const struct walk_legs *legs, bool fades, bool marking,
         {load(legs->next[0]), load(legs->next[1]), load(legs->next[2])},
         {load(legs->next[0] + HALF), load(legs->next[1] + HALF), load(legs->next[2] + HALF)}};
     __m256i now[] = {load(legs->now), load(legs->now + HALF)};
-    struct places places = {narrow_lanes(legs->row), narrow_lanes(legs->z)};
+    struct positions positions = {narrow_lanes(legs->row), narrow_lanes(legs->z)};
     __m256i live = _mm256_set1_epi32(-1);
     __m256i length = _mm256_setzero_si256();
     __m256i masks[2];
 
     for (size_t at = 0; _mm256_movemask_epi8(live); at += WALK_LANES) {
-        store_places(&tile, marking, places, at);
+        store_positions(&tile, sets_dirty, positions, at);
         KERNEL_UNROLLED
         for (size_t half = 0; half < 2; half++) {
             if (fades)
@@ -103,7 +104,7 @@ KERNEL_INLINE void trace(const struct walk_legs *legs, bool fades, bool marking,
         live = _mm256_and_si256(live, narrow_masks(masks));
         KERNEL_UNROLLED
         for (unsigned axis = 0; axis < 3; axis++) {
-            __m256i *place = axis < 2 ? &places.row : &places.z;
+            __m256i *place = axis < 2 ? &positions.row : &positions.z;
 
             KERNEL_UNROLLED
             for (size_t half = 0; half < 2; half++) {
@@ -125,26 +126,26 @@ KERNEL_INLINE void trace(const struct walk_legs *legs, bool fades, bool marking,
 KERNEL_INLINE void add_steps(double *sums, const uint32_t *offsets, const double *shares,
                              bool fades, size_t count)
 {
-    double *places[TOGETHER];
+    double *positions[TOGETHER];
     double totals[TOGETHER];
 
     KERNEL_UNROLLED
     for (size_t i = 0; i < count; i++) {
-        places[i] = sums + offsets[i * WALK_LANES];
-        totals[i] = *places[i] + shares[fades ? i * WALK_LANES : 0];
+        positions[i] = sums + offsets[i * WALK_LANES];
+        totals[i] = *positions[i] + shares[fades ? i * WALK_LANES : 0];
     }
     KERNEL_UNROLLED
     for (size_t i = 0; i < count; i++)
-        *places[i] = totals[i];
+        *positions[i] = totals[i];
 }
 
-KERNEL_INLINE void add_legs(const struct walk_legs *legs, unsigned count, bool fades, bool marking,
-                            struct walk_tile *tile)
+KERNEL_INLINE void add_legs(const struct walk_legs *legs, unsigned count, bool fades,
+                            bool sets_dirty, struct walk_tile *tile)
 {
-    const struct walk_tile kept = *tile; /* the marks could alias it */
+    const struct walk_tile kept = *tile; /* the dirty flags could alias it */
     uint32_t lengths[WALK_LANES];
 
-    trace(legs, fades, marking, kept, lengths);
+    trace(legs, fades, sets_dirty, kept, lengths);
     for (unsigned lane = 0; lane < count; lane++) {
         unsigned slot = 2 * (lane % HALF) + lane / HALF;
         const uint32_t *offsets = kept.sum_offsets + slot;
@@ -159,7 +160,7 @@ KERNEL_INLINE void add_legs(const struct walk_legs *legs, unsigned count, bool f
             add_steps(kept.sums, offsets + at, fades ? shares + at : &value, fades, TOGETHER);
         for (; at < end; at += WALK_LANES)
             add_steps(kept.sums, offsets + at, fades ? shares + at : &value, fades, 1);
-        for (at = slot; marking && at < end; at += WALK_LANES)
+        for (at = slot; sets_dirty && at < end; at += WALK_LANES)
             kept.marks[kept.mark_offsets[at]] = 1;
     }
 }
@@ -185,14 +186,14 @@ static const int32_t packings[16][4] = {
 
 uint64_t walk_sweep_avx2(double *sums, size_t layer, unsigned char *marks, float *values)
 {
-    uint64_t marked;
+    uint64_t flags;
     uint64_t lit = 0;
 
-    memcpy(&marked, marks, sizeof marked);
-    memset(marks, 0, sizeof marked);
-    /* A mark has as many bits as its line has sums, so its lowest bit is at the line's offset. */
-    for (; marked; marked &= marked - 1) {
-        unsigned z = (unsigned)__builtin_ctzll(marked);
+    memcpy(&flags, marks, sizeof flags);
+    memset(marks, 0, sizeof flags);
+    /* A flag has as many bits as its line has sums, so its lowest bit is at the line's offset. */
+    for (; flags; flags &= flags - 1) {
+        unsigned z = (unsigned)__builtin_ctzll(flags);
         double *line = sums + z / WALK_LINE * layer;
 
         __builtin_prefetch(line + WALK_SWEEP_AHEAD, 1);

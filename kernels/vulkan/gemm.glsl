@@ -8,7 +8,7 @@
  * After each chain of terms the sums are added to C and start again from zero. That bounds the
  * rounding error as gemm.h does on the processor, and needs no second set of registers.
  *
- * Inner loops must be unrolled, for the registers' sake and for lavapipe's limit on turns. */
+ * Inner loops must be unrolled, for the registers' sake and for lavapipe's limit on iterations. */
 const uint THREADS = 256U;
 const uint BLOCKS = SIDE / 64U; /* of a thread, along each axis */
 const uint SIDE_QUADS = SIDE / 4U;
@@ -24,57 +24,57 @@ shared real4 slabs[4U * SLAB_QUADS];
 
 real4 sums[4U * BLOCKS * BLOCKS];
 
-/* A warp that transposes stores the same few places of every fourth term. This moves those to
+/* A warp that transposes stores the same few positions of every fourth term. This moves those to
  * different banks, and keeps the quads that a warp reads in different banks too. */
-uint slab_place(uint term, uint place)
+uint slab_index(uint term, uint position)
 {
-    return term * SIDE_QUADS + (place ^ term / 4U * (32U / SLAB));
+    return term * SIDE_QUADS + (position ^ term / 4U * (32U / SLAB));
 }
 
 /* The four elements of each slab that this thread fetches. Its neighbours take the next four. */
-struct courier {
+struct loader {
     uint term; /* of the first, within the slab */
-    uint place;
+    uint position;
     uint first; /* quad of the region, for slab 0 */
     uint term_step;
     bool inside;
 };
 
-courier courier_for(gemm_operand operand, uint corner)
+loader loader_for(gemm_operand operand, uint corner)
 {
     uint thread = gl_LocalInvocationID.x;
     bool along = operand.along_terms != 0U;
     uint term = along ? thread % (SLAB / 4U) * 4U : thread / SIDE_QUADS;
-    uint place = along ? thread / (SLAB / 4U) : thread % SIDE_QUADS * 4U;
+    uint position = along ? thread / (SLAB / 4U) : thread % SIDE_QUADS * 4U;
     uint term_step = along ? 1U : operand.stride;
-    uint first = term * term_step + (corner + place) * (along ? operand.stride : 1U);
+    uint first = term * term_step + (corner + position) * (along ? operand.stride : 1U);
 
-    return courier(term, place, first / 4U, term_step,
-                   thread < SLAB_QUADS && corner + place < operand.side);
+    return loader(term, position, first / 4U, term_step,
+                   thread < SLAB_QUADS && corner + position < operand.side);
 }
 
 /* A quad that starts inside a line and ends beyond it finds the zeros that fill the line up. */
-packed4 fetch(region from, courier route, uint first_term)
+packed4 fetch(region from, loader route, uint first_term)
 {
     if (route.inside && first_term + route.term < arguments.depth)
         return load_packed(from, route.first + first_term / 4U * route.term_step);
     return packed4(0);
 }
 
-void deliver(uint slab, gemm_operand operand, courier route, packed4 fetched)
+void deliver(uint slab, gemm_operand operand, loader route, packed4 fetched)
 {
     real4 values = unpack(fetched, operand.sign_bit);
 
     if (SLAB_QUADS < THREADS && gl_LocalInvocationID.x >= SLAB_QUADS)
         return;
 
-    uint at = slab * SLAB_QUADS + slab_place(route.term, route.place / 4U);
+    uint at = slab * SLAB_QUADS + slab_index(route.term, route.position / 4U);
     if (operand.along_terms == 0U) {
         slabs[at] = values;
         return;
     }
     [[unroll]] for (uint i = 0U; i < 4U; i++)
-        slabs[at + i * SIDE_QUADS][route.place % 4U] = values[i];
+        slabs[at + i * SIDE_QUADS][route.position % 4U] = values[i];
 }
 
 /* `own` is this thread's first quad of columns, and of rows. */
@@ -85,8 +85,8 @@ void multiply_slab(uint parity, uvec2 own)
         real4 b[BLOCKS];
 
         [[unroll]] for (uint i = 0U; i < BLOCKS; i++) {
-            a[i] = slabs[parity * SLAB_QUADS + slab_place(term, own.y) + 16U * i];
-            b[i] = slabs[(2U + parity) * SLAB_QUADS + slab_place(term, own.x) + 16U * i];
+            a[i] = slabs[parity * SLAB_QUADS + slab_index(term, own.y) + 16U * i];
+            b[i] = slabs[(2U + parity) * SLAB_QUADS + slab_index(term, own.x) + 16U * i];
         }
         [[unroll]] for (uint row = 0U; row < 4U * BLOCKS; row++) {
             [[unroll]] for (uint i = 0U; i < BLOCKS; i++)
@@ -135,8 +135,8 @@ void main()
     uint thread = gl_LocalInvocationID.x;
     uvec2 own = uvec2(thread % 8U + thread / 32U % 2U * 8U, thread / 8U % 4U + thread / 64U * 4U);
     uvec2 corner = find_corner();
-    courier a = courier_for(arguments.a, corner.y);
-    courier b = courier_for(arguments.b, corner.x);
+    loader a = loader_for(arguments.a, corner.y);
+    loader b = loader_for(arguments.b, corner.x);
     packed4 next_a = fetch(REGION(0), a, 0U);
     packed4 next_b = fetch(REGION(1), b, 0U);
 

@@ -22,7 +22,7 @@ STRUCT(gemm_operand)
 {
     uint side;
     uint stride;      /* in elements */
-    uint along_terms; /* a stored line has the terms of one place along the side */
+    uint along_terms; /* a stored line has the terms of one position along the side */
     uint sign_bit;    /* 0x80 for i8, else 0 */
 };
 

@@ -1,14 +1,14 @@
 #include "camera/camera.h"
 
-/* Rotations that were printed to three places still pass. */
+/* Rotations that were printed to three decimals still pass. */
 #define ROTATION_TOLERANCE 5e-3
 
-/* Beyond this no camera or length is real, and below it no product of a few overflows. */
+/* No real camera or length exceeds this, and products of a few such numbers do not overflow. */
 #define LARGEST_NUMBER 1e30
 
 enum {
     LARGEST_SIDE = 1 << 24,
-    STAND_IN_SIDE = 1024
+    PLACEHOLDER_SIDE = 1024
 };
 
 static bool is_side(double side)
@@ -51,7 +51,7 @@ int camera_set_fov(struct camera *camera, double horizontal_radians)
                     horizontal_radians, horizontal_radians * 180 / M_PI);
     camera->any_size = camera->width == 0;
     if (camera->any_size)
-        camera->width = camera->height = STAND_IN_SIDE;
+        camera->width = camera->height = PLACEHOLDER_SIDE;
     lens->focal[0] = lens->focal[1] = (double)camera->width / 2 / tan(horizontal_radians / 2);
     lens->center[0] = ((double)camera->width - 1) / 2;
     lens->center[1] = ((double)camera->height - 1) / 2;
@@ -225,8 +225,8 @@ static bool is_central(const double point[2], const double whole[2])
 
 static int refuse_size(const double size[2], const double whole[2])
 {
-    const double turned[] = {size[1], size[0]};
-    bool rotated = is_rescaled(turned, whole) || is_near(turned, whole);
+    const double swapped[] = {size[1], size[0]};
+    bool rotated = is_rescaled(swapped, whole) || is_near(swapped, whole);
 
     return fail("found frames of %.0fx%.0f, expected the calibration's %.0fx%.0f or a uniform "
                 "rescale of it%s",

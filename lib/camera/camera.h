@@ -18,10 +18,10 @@ struct camera {
     /* With `any_size`: how many pixels right of and below the middle its axis lies. */
     double center_shift;
 
-    /* The calibration gave only a horizontal field of view, so the height is a stand-in. */
+    /* The calibration gave only a horizontal field of view, so the height is a placeholder. */
     bool any_size;
 
-    /* It is in the pixels of frames whose size it does not give, so both sides are stand-ins. */
+    /* The calibration is in pixels but gives no frame size, so both sides are placeholders. */
     bool size_unknown;
 };
 
@@ -49,7 +49,7 @@ void camera_set_extrinsics(struct camera *camera, const double rotation[9],
 /* `to_world` takes the camera's axes to the world's. The camera looks along -z, with y up. */
 void camera_set_placement(struct camera *camera, const double to_world[9], struct vector position);
 
-/* Checks a camera that has been built, and works out its lens's reach. */
+/* Checks a camera that has been built, and calls lens_complete. */
 MUST_CHECK int camera_complete(struct camera *camera);
 
 struct vector camera_position(const struct camera *camera);
@@ -60,7 +60,8 @@ struct vector camera_axis(const struct camera *camera, unsigned axis);
 /* Whether a point lies within the picture. Its pixel is NaN if it has none. */
 bool camera_project(const struct camera *camera, struct vector point, double pixel[2]);
 
-/* The unit vector in the world along which a pixel looks. False if the lens gives it none. */
+/* The unit vector in the world along which a pixel looks. False if the pixel cannot be
+ * undistorted. */
 bool camera_ray(const struct camera *camera, const double pixel[2], struct vector *direction);
 
 /* A picture, and where it lay in the frame that it was cut or scaled from: tsr(5)'s `view`. */

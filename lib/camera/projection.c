@@ -1,13 +1,13 @@
 #include "camera/projection.h"
 
-/* What must be left of a row once the later ones have been taken out of it. */
+/* The least fraction of a row that must remain after orthogonalising it against the later ones. */
 #define LEAST_INDEPENDENCE 1e-9
 
-/* No picture is so few pixels wide, but a pose that has been taken for a projection gives 1. */
+/* No real focal length is this small, but a pose that is mistaken for a projection gives 1. */
 #define LEAST_FOCAL_LENGTH 2.0
 
-/* Splits the rows into an upper triangle times a rotation, from the last row up. */
-static int split(struct vector rows[3], double upper[3][3])
+/* RQ decomposition, by Gram-Schmidt from the last row up. */
+static int rq_decompose(struct vector rows[3], double upper[3][3])
 {
     for (unsigned row = 3; row-- > 0;) {
         double length = vector_length(rows[row]);
@@ -34,10 +34,10 @@ int projection_to_camera(const double matrix[12], struct camera *camera)
 
     for (size_t row = 0; row < 3; row++)
         rows[row] = vector_scaled(vector_of(matrix + 4 * row), 1 / scale);
-    if (split(rows, upper) < 0)
+    if (rq_decompose(rows, upper) < 0)
         return -1;
 
-    /* Only one sign makes a rotation of them, and that tells in front from behind. */
+    /* Only one sign makes a rotation of them, and that sign decides which side is in front. */
     double sign = copysign(1, vector_dot(vector_cross(rows[0], rows[1]), rows[2]));
     for (size_t row = 3; row-- > 0;) {
         double rest = sign * matrix[4 * row + 3] / scale;

@@ -1,28 +1,28 @@
 /* A pass of kernels/blur/gaussian.h along one axis, by a thread for each result.
  *
  * Regions: the input, the output, the weights, and the scales. For sparse passes, then also the
- * place of each input tile along the axis, and a blur_target for each output tile. */
+ * position of each input tile along the axis, and a blur_target for each output tile. */
 #ifndef KERNELS_BLUR_GPU_BLUR_H
 #define KERNELS_BLUR_GPU_BLUR_H
 
 #include "kernels/common/gpu/dialect.h"
 
-#define BLUR_MOST_TURNS 65000U /* of a thread's one loop */
+#define BLUR_MOST_TURNS 65000U /* iterations of a thread's one loop */
 
-/* The places that are further than the radius from both ends of an axis share one scale. */
+/* The positions that are further than the radius from both ends of an axis share one scale. */
 STRUCT(blur_axis)
 {
     uint radius;
     uint last_scale;
 };
 
-/* For a place with so many before and after it. */
+/* For a position with so many before and after it. */
 FUNCTION uint blur_scale_index(blur_axis axis, uint before, uint after)
 {
     return before < axis.radius ? before : axis.last_scale - uint_min(after, axis.radius);
 }
 
-/* The data is [any, inputs or outputs, inner]. Places in tables count values, not words. */
+/* The data is [any, inputs or outputs, inner]. Positions in tables count values, not words. */
 STRUCT(blur_dense_arguments)
 {
     blur_axis axis;
@@ -49,7 +49,7 @@ STRUCT(blur_sparse_arguments)
     uint first_input; /* of the pass's tiles, the first that the regions have */
 };
 
-/* Places are in tiles, and only their differences count, so they may wrap. */
+/* Positions are in tiles, and only their differences count, so they may wrap. */
 STRUCT(blur_target)
 {
     uint first_input;

@@ -96,7 +96,7 @@ FUNCTION quad color_resample(color_mix_arguments job, color_grid grid, region fr
     return row;
 }
 
-/* A component that has no part must not bring in its NaN. */
+/* An unused component must not contribute its NaN. */
 FUNCTION uint color_add_component(uint fixed_depth, uint sum, uint weight, uint value)
 {
     return weight == 0U ? sum : color_add_term(fixed_depth, sum, weight, value);

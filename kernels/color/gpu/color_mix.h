@@ -2,8 +2,8 @@
  * has samples, which are whole words. Rows are packed.
  *
  * Regions: the input's first plane, its chroma, the output, and the mixes. Those are
- * COLOR_MIX_WORDS for each channel: a weight for each component of the input, 0 if that has no
- * part, and a bias. They are i32 in fixed point, and else f32. */
+ * COLOR_MIX_WORDS for each channel: a weight for each component of the input, 0 if that is unused,
+ * and a bias. They are i32 in fixed point, and else f32. */
 #ifndef KERNELS_COLOR_GPU_COLOR_MIX_H
 #define KERNELS_COLOR_GPU_COLOR_MIX_H
 

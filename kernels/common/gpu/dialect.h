@@ -16,7 +16,7 @@
  * - Arguments are 32-bit scalars, and arrays and structs of those, and are read-only. Tables go in
  *   a region.
  * - GLSL takes words and quads for different memory, so a thread must not store by one and then
- *   load the same place by the other.
+ *   load the same address by the other.
  * - Define KERNEL_USES_F64 or KERNEL_USES_I64 before any #include to have `double` and `wide`. The
  *   operation must then ask for that feature. GLSL reads 0.1 as a float: write DOUBLE(0.1).
  * - CUDA compiles all kernels as one unit, so no two files may define the same name.

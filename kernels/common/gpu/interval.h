@@ -1,4 +1,4 @@
-/* Arithmetic on intervals, which hold every value that their operands can give. */
+/* Interval arithmetic: a result holds every value that its operands can give. */
 #ifndef KERNELS_COMMON_GPU_INTERVAL_H
 #define KERNELS_COMMON_GPU_INTERVAL_H
 

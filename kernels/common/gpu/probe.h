@@ -1,4 +1,4 @@
-/* The least kernel: it shows that a device works, and what a launch costs. Word i of region 0 is
+/* The smallest kernel: it shows that a device works, and what a launch costs. Word i of region 0 is
  * multiplied by `factor`, and i is added to it. */
 #ifndef KERNELS_COMMON_GPU_PROBE_H
 #define KERNELS_COMMON_GPU_PROBE_H

@@ -1,4 +1,5 @@
-/* Samples of pictures, for kernels. Their type is told by its bits: 8, 16, or 32 for f32. */
+/* Samples of pictures, for kernels. Their type is given as its width in bits: 8, 16, or 32 for
+ * f32. */
 #ifndef KERNELS_COMMON_GPU_SAMPLES_H
 #define KERNELS_COMMON_GPU_SAMPLES_H
 
@@ -48,7 +49,8 @@ FUNCTION uint sample_stored(uint bits, uint largest, float value)
     return raised < to_float(largest) ? to_uint(raised) : largest;
 }
 
-/* Rounded twice, as on the processor. The bus bounds these kernels, not their arithmetic. */
+/* Rounded twice, as on the processor. These kernels are limited by the bus, not by their
+ * arithmetic. */
 FUNCTION float sample_add_product(float sum, float weight, float value)
 {
     UNFUSED float result = sum + weight * value;

@@ -9,7 +9,7 @@
 #define MOTION_LEAST_NORMAL 0x00800000U
 
 /* Beside a float of 2^-100 or more, a subnormal one is lost in the rounding. Smaller ones are
- * lifted by 2^64, which takes the least subnormal to 2^-85. */
+ * scaled by 2^64, which takes the least subnormal to 2^-85. */
 #define MOTION_TINY (27U << 23U)
 #define MOTION_LIFT (64U << 23U)
 #define MOTION_LIFTED_UNIT (42U << 23U)

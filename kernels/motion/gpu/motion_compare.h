@@ -1,8 +1,8 @@
 /* The motion of kernels/motion/motion.h, with its bits, by a thread for each block of 16 bytes.
  *
  * Regions: the picture, the five others (those that the mode reads), the mask, and the result. That
- * begins with a set of marks for the blocks that hold motion, and has those blocks at their own
- * places from `first_block` on. */
+ * begins with a bitset of the blocks that hold motion, and has those blocks at their own positions
+ * from `first_block` on. */
 #ifndef KERNELS_MOTION_GPU_MOTION_COMPARE_H
 #define KERNELS_MOTION_GPU_MOTION_COMPARE_H
 
@@ -10,7 +10,7 @@
 
 STRUCT(motion_compare_arguments)
 {
-    uint others; /* 1, 2 or 5, which tells the mode */
+    uint others; /* 1, 2 or 5, which identifies the mode */
     uint bits;   /* of a pixel: 8, 16, or 32 for a float */
     uint pixels;
     uint threshold; /* the bits of a pixel */

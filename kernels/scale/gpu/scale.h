@@ -15,7 +15,8 @@
 
 #define SCALE_SAMPLES 4U
 #define SCALE_CHAIN 256U
-#define SCALE_MOST_TERMS 4096U /* of a launch: a thread's loops turn that often for each sample */
+#define SCALE_MOST_TERMS \
+    4096U /* of a launch: a thread's loops iterate that often for each sample */
 
 STRUCT(scale_rows)
 {

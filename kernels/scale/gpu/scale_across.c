@@ -1,14 +1,14 @@
 #include "kernels/scale/gpu/scale_sums.h"
 
-/* A sample times its alpha, which is `to_alpha` places on, if that is not 0. */
-FUNCTION uint scale_premultiplied(region from, uint bits, uint place, uint to_alpha)
+/* A sample times its alpha, which is `to_alpha` positions on, if that is not 0. */
+FUNCTION uint scale_premultiplied(region from, uint bits, uint position, uint to_alpha)
 {
-    uint value = sample_load(from, bits, place);
+    uint value = sample_load(from, bits, position);
 
     if (to_alpha == 0U)
         return bits == 16U ? float_bits(to_float(value)) : value;
 
-    uint alpha = sample_load(from, bits, place + to_alpha);
+    uint alpha = sample_load(from, bits, position + to_alpha);
     if (bits == 8U) {
         uint raised = value * alpha + 128U;
 
@@ -24,15 +24,16 @@ FUNCTION uint scale_sum_across(scale_arguments job, region from, region weights,
 {
     uint bits = job.rows.bits;
     uint to_alpha = job.has_alpha != 0U ? job.rows.channels - 1U - channel : 0U;
-    uint place = (row * job.rows.in_width + terms.input_place) * job.rows.channels + channel;
+    uint position = (row * job.rows.in_width + terms.input_index) * job.rows.channels + channel;
 
     for (uint start = 0U; start < terms.count; start += SCALE_CHAIN) {
         uint end = uint_min(start + SCALE_CHAIN, terms.count);
         uint chain = 0U;
 
         for (uint k = start; k < end; k++) {
-            uint weight = load_word(weights, terms.weight_place + k * job.weight_stride);
-            uint value = scale_premultiplied(from, bits, place + k * job.rows.channels, to_alpha);
+            uint weight = load_word(weights, terms.weight_index + k * job.weight_stride);
+            uint value =
+                scale_premultiplied(from, bits, position + k * job.rows.channels, to_alpha);
 
             chain = scale_add_term(bits, chain, weight, value);
         }

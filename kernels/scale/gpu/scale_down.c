@@ -1,8 +1,8 @@
 #include "kernels/scale/gpu/scale_sums.h"
 
-/* `place` and `step` count fours of samples. */
+/* `position` and `step` count fours of samples. */
 FUNCTION quad scale_sum_down(scale_arguments job, region from, region weights, scale_terms terms,
-                             uint place, uint step, quad totals)
+                             uint position, uint step, quad totals)
 {
     uint bits = job.rows.bits;
 
@@ -11,8 +11,8 @@ FUNCTION quad scale_sum_down(scale_arguments job, region from, region weights, s
         quad chain = quad_of(0U, 0U, 0U, 0U);
 
         for (uint k = start; k < end; k++) {
-            uint weight = load_word(weights, terms.weight_place + k * job.weight_stride);
-            quad four = samples_load(from, scale_bits_between(job.rows), place + k * step);
+            uint weight = load_word(weights, terms.weight_index + k * job.weight_stride);
+            quad four = samples_load(from, scale_bits_between(job.rows), position + k * step);
 
             chain.x = scale_add_term(bits, chain.x, weight, four.x);
             chain.y = scale_add_term(bits, chain.y, weight, four.y);
@@ -60,7 +60,7 @@ KERNEL(scale_down, scale_arguments)
     uint threads = scale_threads_a_row(arguments.rows);
     scale_terms terms = scale_terms_of(arguments, REGION(2), index / threads);
     quad four = scale_sum_down(arguments, REGION(0), REGION(3), terms,
-                               terms.input_place * threads + index % threads, threads,
+                               terms.input_index * threads + index % threads, threads,
                                scale_resume(arguments, REGION(4), index));
 
     if (arguments.is_last == 0U) {

@@ -19,18 +19,18 @@ FUNCTION uint scale_bits_between(scale_rows rows)
 /* Those that an output has in this launch. */
 STRUCT(scale_terms)
 {
-    uint input_place; /* of the first, in the region */
-    uint weight_place;
+    uint input_index; /* of the first, in the region */
+    uint weight_index;
     uint count;
 };
 
-FUNCTION scale_terms scale_terms_of(scale_arguments job, region spans, uint place)
+FUNCTION scale_terms scale_terms_of(scale_arguments job, region spans, uint position)
 {
-    uint count = load_word(spans, job.counts + place);
+    uint count = load_word(spans, job.counts + position);
     scale_terms terms;
 
-    terms.input_place = load_word(spans, job.firsts + place) + job.first_term - job.first_input;
-    terms.weight_place = job.weights + place;
+    terms.input_index = load_word(spans, job.firsts + position) + job.first_term - job.first_input;
+    terms.weight_index = job.weights + position;
     terms.count = uint_min(count - uint_min(count, job.first_term), job.terms);
     return terms;
 }

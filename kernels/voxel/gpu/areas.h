@@ -1,9 +1,9 @@
-/* Sums over rectangles of sparse pictures, in the whole units of lib/op/views/area_sums.h.
+/* Summed-area tables of sparse pictures, in the whole units of lib/op/views/area_sums.h.
  *
  * A picture is cut into tiles. Its map has a quad for each corner of those: the sum of all tiles
  * above and left of it (x, y), and for the tile below and right of it (z) either 0 or one more than
- * the place of its table. Only tiles that hold anything have a table, where entry [y][x] is the sum
- * of the pixels up to and with that one. */
+ * the position of its table. Only tiles that hold anything have a table, where entry [y][x] is the
+ * sum of the pixels up to and with that one. */
 #ifndef KERNELS_VOXEL_GPU_AREAS_H
 #define KERNELS_VOXEL_GPU_AREAS_H
 

@@ -1,8 +1,9 @@
-/* A set of marked items, for compaction in order. lib/device/gpu/marks.h says how to use one.
+/* A bitset with rank queries, for compaction in order. lib/device/gpu/marks.h says how to use one.
  *
  * It is a tree of pairs of words. A leaf has the bits of 32 items, and any other pair the count of
- * the marks beneath it. The second word of each becomes the count of all the marks before. The root
- * comes first, then the leaves, then each higher level. Levels are made of whole broods. */
+ * the set bits beneath it. The second word of each becomes the count of all the set bits before.
+ * The root comes first, then the leaves, then each higher level. A level's size is a multiple of
+ * MARKS_BROOD. */
 #ifndef KERNELS_VOXEL_GPU_MARKS_H
 #define KERNELS_VOXEL_GPU_MARKS_H
 
@@ -19,7 +20,7 @@ STRUCT(marks_arguments)
     uint parents;
 };
 
-/* marks_gather has a thread for each item, which is a quad. Regions: the marks and then the items,
+/* marks_gather has a thread for each item, which is a quad. Regions: the bitset and then the items,
  * those that are marked, and their numbers. */
 STRUCT(marks_gather_arguments)
 {
@@ -56,7 +57,7 @@ FUNCTION uint marks_before(region marks, uint item)
     return load_word(marks, 2U * (MARKS_FIRST_LEAF + leaf) + 1U) + bit_count(earlier);
 }
 
-/* The marks that the first word of a child stands for. */
+/* The number of set bits that the first word of a child represents. */
 FUNCTION uint marks_beneath(marks_arguments level, uint word)
 {
     return level.children == MARKS_FIRST_LEAF ? bit_count(word) : word;

@@ -5,7 +5,7 @@ KERNEL(marks_gather, marks_gather_arguments)
     if (!marks_has(REGION(0), index))
         return;
 
-    uint place = marks_before(REGION(0), index);
-    store_quad(REGION(1), place, load_quad(REGION(0), arguments.first_item + index));
-    store_word(REGION(2), place, index);
+    uint position = marks_before(REGION(0), index);
+    store_quad(REGION(1), position, load_quad(REGION(0), arguments.first_item + index));
+    store_word(REGION(2), position, index);
 }

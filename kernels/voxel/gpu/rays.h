@@ -18,7 +18,7 @@
 #define RAYS_WORDS 8U
 
 /* Regions: the pixels, the views, and a bundle of rays, all zero. The first word of the bundle
- * counts those that reach the grid, which follow from the second place on, in any order. */
+ * counts those that reach the grid, which follow from the second position on, in any order. */
 STRUCT(rays_aim_arguments)
 {
     sight_pixels pixels;

@@ -58,7 +58,7 @@ FUNCTION void rays_add(region sums, uint words, uint voxel, double units)
 
         rest = (rest >> 32) + to_wide(carries ? 1 : 0);
     }
-    /* No answer is needed here, so the thread need not wait for one. */
+    /* The old value is not used, so the thread need not wait for it. */
     if (rest != to_wide(0))
         atomic_add(sums, last, to_uint(rest));
 }

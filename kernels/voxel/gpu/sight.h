@@ -1,10 +1,10 @@
-/* What both voxel methods are told of a view: its camera, and its lit pixels. */
+/* A view as both voxel methods receive it: its camera, and its lit pixels. */
 #ifndef KERNELS_VOXEL_GPU_SIGHT_H
 #define KERNELS_VOXEL_GPU_SIGHT_H
 
 #include "kernels/common/gpu/dialect.h"
 
-/* A view is a record of doubles, which begins with kernels/common/lens.h's lens. */
+/* A view is a record of doubles, which begins with a struct lens. */
 #define SIGHT_FOCAL 0U
 #define SIGHT_CENTER 2U
 #define SIGHT_SKEW 4U
@@ -24,7 +24,7 @@
 STRUCT(sight_pixels)
 {
     uint spans;
-    uint first; /* the first value's place in the picture's, modulo 2^32 */
+    uint first; /* the first value's position in the picture's, modulo 2^32 */
 };
 
 #define SIGHT_SPAN_WORDS 8U

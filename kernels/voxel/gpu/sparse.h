@@ -1,13 +1,13 @@
-/* The lit voxels of a tile of a grid, as sets of marks. lib/op/voxel/sparse_grid.h says how a
- * method fills them. */
+/* The lit voxels of a tile of a grid, as bitsets. lib/op/voxel/sparse_grid.h says how a method
+ * fills them. */
 #ifndef KERNELS_VOXEL_GPU_SPARSE_H
 #define KERNELS_VOXEL_GPU_SPARSE_H
 
 #include "kernels/voxel/gpu/marks.h"
 
 /* The passes, of which the first may be left out. */
-#define SPARSE_STRETCHES 0U /* marks the stretches of voxels that hold a lit one */
-#define SPARSE_VOXELS 1U    /* marks lit voxels among those stretches, and the leaves they are in */
+#define SPARSE_STRETCHES 0U /* marks the blocks of voxels that hold a lit one */
+#define SPARSE_VOXELS 1U    /* marks lit voxels among those blocks, and the leaves they are in */
 #define SPARSE_VALUES 2U    /* gives each its value, at its rank */
 
 /* A pass's first regions are those three sets and the values. The rest are the method's. */
@@ -21,7 +21,7 @@ STRUCT(sparse_tile)
 {
     uint low[3];
     uint sides[3];
-    uint stretch_bits; /* a stretch has 2 to this many voxels; with 0, all count as one */
+    uint stretch_bits; /* a block has 2 to this many voxels; with 0, all count as one */
     uint pass;
 };
 

@@ -10,31 +10,31 @@ FUNCTION wide sparse_offset(sparse_tile tile, uint x, uint y, uint z)
     return (to_wide(x) * to_wide(tile.sides[1]) + to_wide(y)) * to_wide(tile.sides[2]) + to_wide(z);
 }
 
-/* A voxel's number among those of the marked stretches. */
-FUNCTION uint sparse_item(sparse_tile tile, region stretches, wide offset)
+/* A voxel's number among those of the marked blocks. */
+FUNCTION uint sparse_item(sparse_tile tile, region blocks, wide offset)
 {
     uint bits = tile.stretch_bits;
     uint within = to_uint(offset);
 
     if (bits == 0U)
         return within;
-    return marks_before(stretches, to_uint(offset >> bits)) << bits |
-           (within & ((1U << bits) - 1U));
+    return marks_before(blocks, to_uint(offset >> bits)) << bits | (within & ((1U << bits) - 1U));
 }
 
-/* For the first two passes. Most voxels are met many times, and to look costs less than to set. */
-FUNCTION void sparse_mark(sparse_tile tile, region stretches, region voxels, region leaves,
+/* For the first two passes. Most voxels are met many times, and a load costs less than an
+ * atomic. */
+FUNCTION void sparse_mark(sparse_tile tile, region blocks, region voxels, region leaves,
                           wide offset)
 {
     if (tile.pass == SPARSE_STRETCHES) {
-        uint stretch = to_uint(offset >> tile.stretch_bits);
+        uint block = to_uint(offset >> tile.stretch_bits);
 
-        if (!marks_has(stretches, stretch))
-            marks_set(stretches, stretch);
+        if (!marks_has(blocks, block))
+            marks_set(blocks, block);
         return;
     }
 
-    uint item = sparse_item(tile, stretches, offset);
+    uint item = sparse_item(tile, blocks, offset);
     uint leaf = item / MARKS_A_LEAF;
     if (!marks_has(voxels, item) &&
         marks_set_in_leaf(voxels, leaf, 1U << item % MARKS_A_LEAF) == 0U)
@@ -42,9 +42,9 @@ FUNCTION void sparse_mark(sparse_tile tile, region stretches, region voxels, reg
 }
 
 /* For the last. */
-FUNCTION uint sparse_rank(sparse_tile tile, region stretches, region voxels, wide offset)
+FUNCTION uint sparse_rank(sparse_tile tile, region blocks, region voxels, wide offset)
 {
-    return marks_before(voxels, sparse_item(tile, stretches, offset));
+    return marks_before(voxels, sparse_item(tile, blocks, offset));
 }
 
 #endif

@@ -50,7 +50,7 @@ STRUCT(views_cull_arguments)
     uint room;
 };
 
-/* views_ask has a thread for each view and candidate, and puts out their evidence, view by view. It
+/* views_ask has a thread for each view and candidate, and writes their evidence, view by view. It
  * runs once for each load. A view that two loads share carries its sums over, as doubles.
  *
  * views_agree has a thread for each candidate. Regions: the evidence, and the values of all the

@@ -4,7 +4,8 @@
 #include "kernels/voxel/gpu/lens_load.h"
 #include "kernels/voxel/gpu/views_box.h"
 
-/* Along each side: up to this, an exact answer costs less than a search that is misled. */
+/* Along each side: up to this many tiles, an exact sum costs less than the extra search after a
+ * false positive. */
 #define VIEWS_FEW_TILES 4U
 
 /* False only if the area is all 0. */
@@ -29,8 +30,8 @@ FUNCTION bool views_sees_all(areas_picture picture, lens_enclosure pixels)
 }
 
 /* Whether enough cameras may see motion in a box. */
-FUNCTION bool views_survives(views_cull_arguments arguments, region sights, region maps,
-                             region tables, lens_box box)
+FUNCTION bool views_may_be_lit(views_cull_arguments arguments, region sights, region maps,
+                               region tables, lens_box box)
 {
     views_quorum quorum = arguments.quorum;
     double slack = load_double(sights, quorum.views * SIGHT_DOUBLES + VIEWS_SLACK);
@@ -64,11 +65,11 @@ KERNEL(views_cull, views_cull_arguments)
 
     lens_box box = views_box_of(REGION(VIEWS_SIGHT_REGION), arguments.quorum.views * SIGHT_DOUBLES,
                                 arguments.tile, cell, arguments.side);
-    if (!views_survives(arguments, REGION(VIEWS_SIGHT_REGION), REGION(VIEWS_MAP_REGION),
-                        REGION(VIEWS_TABLE_REGION), box))
+    if (!views_may_be_lit(arguments, REGION(VIEWS_SIGHT_REGION), REGION(VIEWS_MAP_REGION),
+                          REGION(VIEWS_TABLE_REGION), box))
         return;
 
-    uint place = atomic_add(REGION(VIEWS_OUTPUT_REGION), 0U, 1U);
-    if (place < arguments.room)
-        store_quad(REGION(VIEWS_OUTPUT_REGION), 1U + place, cell);
+    uint position = atomic_add(REGION(VIEWS_OUTPUT_REGION), 0U, 1U);
+    if (position < arguments.room)
+        store_quad(REGION(VIEWS_OUTPUT_REGION), 1U + position, cell);
 }

@@ -70,7 +70,7 @@ static int extend(struct buffer *buffer, size_t count, size_t element_size, bool
     return 0;
 }
 
-/* State grows as its first terms arrive, so not on the word of a header. */
+/* State grows as its first terms arrive, and not to the size that a header claims. */
 static int make_states(struct accumulator *accumulator, size_t count)
 {
     const struct fold_kernel *kernel = &accumulator->kernel;
@@ -196,7 +196,7 @@ static int end_paged_layer(struct accumulator *accumulator)
 }
 
 /* After one whole layer of zeros, only a deviation is changed by more. */
-static int reach_paged(struct accumulator *accumulator, uint64_t layers)
+static int skip_paged(struct accumulator *accumulator, uint64_t layers)
 {
     bool counts_each = accumulator->kernel.op == FOLD_STD && accumulator->pages.count > 0;
     uint64_t settled = counts_each ? layers : size_min(accumulator->layers + 2, layers);
@@ -210,7 +210,7 @@ static int reach_paged(struct accumulator *accumulator, uint64_t layers)
 }
 
 /* Folds in the zeros before `column` of layer `layers`, until more would change no state. */
-static int reach_dense(struct accumulator *accumulator, uint64_t layers, uint64_t column)
+static int skip_dense(struct accumulator *accumulator, uint64_t layers, uint64_t column)
 {
     uint64_t width = accumulator->width;
     size_t most = sizeof zeros / dtype_size(accumulator->kernel.from);
@@ -237,8 +237,8 @@ static int reach_dense(struct accumulator *accumulator, uint64_t layers, uint64_
 int accumulator_complete(struct accumulator *accumulator, uint64_t layers)
 {
     if (accumulator->paged || accumulator->width == 0)
-        return reach_paged(accumulator, layers);
-    return reach_dense(accumulator, layers, 0);
+        return skip_paged(accumulator, layers);
+    return skip_dense(accumulator, layers, 0);
 }
 
 static int add_paged(struct accumulator *accumulator, uint64_t layer, uint64_t column,
@@ -247,30 +247,30 @@ static int add_paged(struct accumulator *accumulator, uint64_t layer, uint64_t c
     uint64_t most = size_min(PAGE - column % PAGE, accumulator->width - column);
     struct segment part = segment_split(rest, most, dtype_size(accumulator->kernel.from));
 
-    if (layer > accumulator->layers && reach_paged(accumulator, layer) < 0)
+    if (layer > accumulator->layers && skip_paged(accumulator, layer) < 0)
         return -1;
     return add_to_page(accumulator, column, part.data, part.length);
 }
 
-int accumulator_add(struct accumulator *accumulator, uint64_t base, struct segment stretch)
+int accumulator_add(struct accumulator *accumulator, uint64_t base, struct segment segment)
 {
     uint64_t width = accumulator->width;
 
-    while (stretch.length > 0) {
-        uint64_t layer = base + stretch.offset / width;
-        uint64_t column = stretch.offset % width;
+    while (segment.length > 0) {
+        uint64_t layer = base + segment.offset / width;
+        uint64_t column = segment.offset % width;
 
         if (accumulator->paged) {
-            if (add_paged(accumulator, layer, column, &stretch) < 0)
+            if (add_paged(accumulator, layer, column, &segment) < 0)
                 return -1;
             continue;
         }
 
-        size_t count = size_min(stretch.length, width - column);
-        size_t rows = column == 0 ? stretch.length / count : 1;
+        size_t count = size_min(segment.length, width - column);
+        size_t rows = column == 0 ? segment.length / count : 1;
         struct segment part =
-            segment_split(&stretch, count * rows, dtype_size(accumulator->kernel.from));
-        if (reach_dense(accumulator, layer, column) < 0 ||
+            segment_split(&segment, count * rows, dtype_size(accumulator->kernel.from));
+        if (skip_dense(accumulator, layer, column) < 0 ||
             add_dense(accumulator, part.data, count, rows) < 0)
             return -1;
     }

@@ -1,6 +1,6 @@
 /* Folds layers of elements into one: the records of a stream, or the steps along an axis.
  *
- * Terms come in order, as stretches whose offsets run on through the layers. What is passed over is
+ * Terms come in order, as segments whose offsets continue through the layers. What is skipped is
  * zero. A paged accumulator keeps state only for the pages in which something has been stored, and
  * gives the same bits as one that is not. */
 #ifndef OP_ACCUMULATOR_H
@@ -17,7 +17,7 @@ struct accumulator {
     struct pool *pool;
     uint64_t width;  /* elements in a layer */
     uint64_t layers; /* that are complete */
-    uint64_t column; /* how far the next one has come */
+    uint64_t column; /* the elements of the next one so far */
     struct buffer values;
     struct buffer squares;
     struct buffer spare;
@@ -30,14 +30,14 @@ struct accumulator {
 void accumulator_start(struct accumulator *accumulator, struct host host, enum fold_op op,
                        enum dtype from, uint64_t width, bool sparse);
 
-/* Gives the terms of a stretch whose offset counts from the start of layer `base`. */
+/* Gives the terms of a segment whose offset counts from the start of layer `base`. */
 MUST_CHECK int accumulator_add(struct accumulator *accumulator, uint64_t base,
-                               struct segment stretch);
+                               struct segment segment);
 
 /* Completes so many layers in all. */
 MUST_CHECK int accumulator_complete(struct accumulator *accumulator, uint64_t layers);
 
-/* Goes on with terms of another type, whose state is of the same type as the present one's. */
+/* Continues with terms of another type, whose state is of the same type as the present one's. */
 void accumulator_continue(struct accumulator *accumulator, enum dtype from, uint64_t layers);
 
 /* Writes the results at `offset`, in the type of the record that is being written. */

@@ -13,7 +13,7 @@ struct progress {
 
 static int take_units(const struct batch_work *work, struct batch *batch)
 {
-    /* Mapping has a cost of its own, which a longer batch spreads. */
+    /* Mapping has a fixed cost, which a longer batch amortises. */
     const struct input *input = source_live_input(work->in);
     size_t size = input && input->is_file ? 4 * BATCH_SIZE : BATCH_SIZE;
     size_t most = size_div_up(size, size_max(work->in_unit, work->out_unit));

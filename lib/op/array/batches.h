@@ -1,5 +1,5 @@
 /* Turns a dense payload into another in batches that do not depend on one another, on all threads,
- * while reading and writing go on. */
+ * overlapped with reading and writing. */
 #ifndef OP_BATCHES_H
 #define OP_BATCHES_H
 

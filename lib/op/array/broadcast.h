@@ -1,18 +1,18 @@
-/* An array in memory, seen as if it were stretched to a larger shape by NumPy's rule. */
+/* An array in memory, broadcast to a larger shape by NumPy's rule. */
 #ifndef OP_BROADCAST_H
 #define OP_BROADCAST_H
 
 #include "stream/shape.h"
 
-/* Axes are listed fastest first, and those that could be one are one. The first stride is 0 or 1.
- */
+/* Axes are listed fastest first, and adjacent ones are merged where possible. The first stride is 0
+ * or 1. */
 struct broadcast {
     unsigned rank;
     uint64_t dims[MAX_RANK];
     uint64_t strides[MAX_RANK];
 };
 
-/* Widens `joint` so that `shape` stretches to it, or returns false. */
+/* Widens `joint` so that `shape` broadcasts to it, or returns false. */
 bool broadcast_join(struct shape *joint, const struct shape *shape);
 
 /* The rows of `to` must not be empty. Where the array lacks its first axis, that may be open. */

@@ -36,7 +36,7 @@ static bool digits_fit_f64(const char *text, const char *end, double value)
            (length == end - digits && strncmp(printed, digits, (size_t)length) == 0);
 }
 
-static void note_number(struct link *link, struct number_range *range, const char *text)
+static void note_number(struct map_step *step, struct number_range *range, const char *text)
 {
     char *end;
     long double value = strtold(text, &end);
@@ -45,8 +45,8 @@ static void note_number(struct link *link, struct number_range *range, const cha
     bool rounds =
         is_digits ? !digits_fit_f64(text, end, (double)value) : is_whole && value != (double)value;
 
-    link->is_inexact |= !is_whole;
-    link->has_large_integer |= is_digits && fabsl(value) >= F32_EXACT_LIMIT;
+    step->is_inexact |= !is_whole;
+    step->has_large_integer |= is_digits && fabsl(value) >= F32_EXACT_LIMIT;
     range->least = fminl(range->least, value);
     range->greatest = fmaxl(range->greatest, value);
     range->rounds |= rounds;
@@ -54,85 +54,85 @@ static void note_number(struct link *link, struct number_range *range, const cha
 }
 
 /* Reads the numbers again as integers if f64 would change one, and one type holds them all. */
-static int keep_exact(struct link *link, const struct number_range *range)
+static int keep_exact(struct map_step *step, const struct number_range *range)
 {
-    uint64_t *values = (void *)link->values.memory.data;
+    uint64_t *values = (void *)step->values.memory.data;
     bool is_signed = range->least < 0;
     char *end;
 
     if (!range->rounds)
         return 0;
-    if (link->is_inexact || range->least < -0x1p63L ||
+    if (step->is_inexact || range->least < -0x1p63L ||
         range->greatest >= (is_signed ? 0x1p63L : 0x1p64L)) {
-        link->is_inexact = true;
+        step->is_inexact = true;
         if (!range->rounds_digits)
             return 0;
         return fail_usage("found '%s', with an integer that f64 would change, expected all to fit "
                           "i64 or all to fit u64",
-                          link->word);
+                          step->word);
     }
-    for (const char *at = link->word; at; at = *end ? end + 1 : NULL) {
+    for (const char *at = step->word; at; at = *end ? end + 1 : NULL) {
         long double value = strtold(at, &end);
 
         *values++ = is_signed ? (uint64_t)(int64_t)value : (uint64_t)value;
     }
-    link->record.dtype = is_signed ? DTYPE_I64 : DTYPE_U64;
+    step->record.dtype = is_signed ? DTYPE_I64 : DTYPE_U64;
     return 0;
 }
 
 /* Returns whether the word is numbers and commas, or -1. */
-static int parse_numbers(struct link *link)
+static int parse_numbers(struct map_step *step)
 {
-    struct buffer *memory = &link->values.memory;
+    struct buffer *memory = &step->values.memory;
     struct number_range range = {0};
     char *end;
 
-    for (const char *at = link->word;; at = end + 1) {
+    for (const char *at = step->word;; at = end + 1) {
         errno = 0;
         double value = strtod(at, &end);
 
         if (end == at || (*end != ',' && *end != '\0'))
             return 0;
         if (errno == ERANGE && isinf(value))
-            return fail_usage("found '%s', which is too large for f64", link->word);
+            return fail_usage("found '%s', which is too large for f64", step->word);
         if (buffer_append(memory, &value, sizeof value) < 0)
             return -1;
-        note_number(link, &range, at);
+        note_number(step, &range, at);
         if (*end == '\0')
             break;
     }
-    link->values.data = memory->data;
-    link->values.size = memory->size;
-    link->is_list = memory->size > sizeof(double);
-    link->record.dtype = DTYPE_F64;
-    link->record.shape = (struct shape){link->is_list, {memory->size / sizeof(double)}};
-    return keep_exact(link, &range) < 0 ? -1 : 1;
+    step->values.data = memory->data;
+    step->values.size = memory->size;
+    step->is_list = memory->size > sizeof(double);
+    step->record.dtype = DTYPE_F64;
+    step->record.shape = (struct shape){step->is_list, {memory->size / sizeof(double)}};
+    return keep_exact(step, &range) < 0 ? -1 : 1;
 }
 
-static int load_record(struct link *link, struct source *source)
+static int load_record(struct map_step *step, struct source *source)
 {
-    struct record *record = &link->record;
+    struct record *record = &step->record;
 
     if (record_require_array(&source->record) < 0 || record_copy(record, &source->record) < 0 ||
-        source_load(source, &link->values) < 0)
+        source_load(source, &step->values) < 0)
         return source_locate(source);
     record->open = false;
     if (record->shape.rank > 0)
         record->shape.dims[0] = source_rows(source);
-    link->is_file = true;
-    link->is_inexact = false;
-    link->has_large_integer =
+    step->is_file = true;
+    step->is_inexact = false;
+    step->has_large_integer =
         !dtype_is_float(record->dtype) &&
-        !convert_integers_within(record->dtype, link->values.data, shape_product(&record->shape, 0),
+        !convert_integers_within(record->dtype, step->values.data, shape_product(&record->shape, 0),
                                  (unsigned)ilogb(F32_EXACT_LIMIT));
     return operand_lone_end(source);
 }
 
-static int load_operand(struct link *link, unsigned threads)
+static int load_operand(struct map_step *step, unsigned threads)
 {
     const struct read_options plain = {.threads = threads};
-    const char *word = link->word;
-    int parsed = parse_numbers(link);
+    const char *word = step->word;
+    int parsed = parse_numbers(step);
 
     if (parsed != 0)
         return parsed < 0 ? -1 : 0;
@@ -142,19 +142,19 @@ static int load_operand(struct link *link, unsigned threads)
         return fail_usage("found '%s', expected a number, a list such as 1,2,3 or a file", word);
 
     struct source *source = operand_open(word, &plain);
-    int status = source && operand_lone_record(source) == 0 ? load_record(link, source) : -1;
+    int status = source && operand_lone_record(source) == 0 ? load_record(step, source) : -1;
     source_free(source);
     return status;
 }
 
-static int add_link(struct chain *chain, enum map_op op, const char *word, unsigned threads)
+static int add_step(struct chain *chain, enum map_op op, const char *word, unsigned threads)
 {
-    struct link *link = &chain->links[chain->count++];
+    struct map_step *step = &chain->steps[chain->count++];
 
-    link->op = op;
-    link->word = word;
+    step->op = op;
+    step->word = word;
     chain->normalizes |= op == MAP_NORMALIZE;
-    return word ? load_operand(link, threads) : 0;
+    return word ? load_operand(step, threads) : 0;
 }
 
 static int add_clip(struct chain *chain, char *const *bounds, unsigned threads)
@@ -164,17 +164,17 @@ static int add_clip(struct chain *chain, char *const *bounds, unsigned threads)
 
     if (text_to_double(bounds[0], &low) && text_to_double(bounds[1], &high) && low > high)
         return fail_usage("found clip %s %s, expected the lower bound first", bounds[0], bounds[1]);
-    if (add_link(chain, MAP_MAX, bounds[0], threads) < 0)
+    if (add_step(chain, MAP_MAX, bounds[0], threads) < 0)
         return -1;
-    return add_link(chain, MAP_MIN, bounds[1], threads);
+    return add_step(chain, MAP_MIN, bounds[1], threads);
 }
 
 int chain_parse(struct chain *chain, char *const *words, size_t count, unsigned threads)
 {
     if (count == 0)
         return fail_usage("expected a step, such as 'div 255'");
-    chain->links = allocate(count, sizeof *chain->links);
-    if (!chain->links)
+    chain->steps = allocate(count, sizeof *chain->steps);
+    if (!chain->steps)
         return -1;
     for (size_t at = 0, operands; at < count; at += 1 + operands) {
         bool is_clip = strcmp(words[at], "clip") == 0;
@@ -191,7 +191,7 @@ int chain_parse(struct chain *chain, char *const *words, size_t count, unsigned 
             return fail_usage("%s needs %s", words[at],
                               is_clip ? "LO and HI" : "a number, a list or a file");
         if ((is_clip ? add_clip(chain, words + at + 1, threads)
-                     : add_link(chain, op, operands ? words[at + 1] : NULL, threads)) < 0)
+                     : add_step(chain, op, operands ? words[at + 1] : NULL, threads)) < 0)
             return -1;
     }
     return 0;
@@ -199,17 +199,17 @@ int chain_parse(struct chain *chain, char *const *words, size_t count, unsigned 
 
 uint64_t chain_hash(const struct chain *chain, uint64_t hash)
 {
-    for (const struct link *link = chain->links; link < chain->links + chain->count; link++) {
-        const struct record *record = &link->record;
+    for (const struct map_step *step = chain->steps; step < chain->steps + chain->count; step++) {
+        const struct record *record = &step->record;
         struct column_names columns = column_names_of(record);
 
-        hash = hash_number(hash_number(hash_number(hash, link->op), record->dtype), link->is_list);
+        hash = hash_number(hash_number(hash_number(hash, step->op), record->dtype), step->is_list);
         hash = hash_bytes(hash, record->shape.dims, record->shape.rank * sizeof(uint64_t));
-        hash = hash_bytes(hash, link->values.data, link->values.size);
+        hash = hash_bytes(hash, step->values.data, step->values.size);
         if (columns.count > 0)
             hash = hash_bytes(hash, columns.texts, columns.size);
         /* 16777217 and 16777217.0 are one value, but only the first makes the work f64. */
-        if (link->has_large_integer)
+        if (step->has_large_integer)
             hash = hash_text(hash, "integer");
     }
     return hash;
@@ -218,9 +218,9 @@ uint64_t chain_hash(const struct chain *chain, uint64_t hash)
 void chain_free(struct chain *chain)
 {
     for (size_t i = 0; i < chain->count; i++) {
-        record_free(&chain->links[i].record);
-        block_free(&chain->links[i].values);
+        record_free(&chain->steps[i].record);
+        block_free(&chain->steps[i].values);
     }
-    free(chain->links);
+    free(chain->steps);
     *chain = (struct chain){0};
 }

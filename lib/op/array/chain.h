@@ -9,7 +9,7 @@
 /* f32 holds every integer up to this. */
 #define F32_EXACT_LIMIT 0x1p24
 
-struct link {
+struct map_step {
     enum map_op op;
     const char *word; /* that gave the operand, or NULL if the step has none */
     bool is_list;
@@ -25,7 +25,7 @@ struct link {
 
 /* All zero is empty. */
 struct chain {
-    struct link *links;
+    struct map_step *steps;
     size_t count;
     bool normalizes;
 };
@@ -33,7 +33,7 @@ struct chain {
 /* Borrows the words. `threads` are for reading files. */
 MUST_CHECK int chain_parse(struct chain *chain, char *const *words, size_t count, unsigned threads);
 
-/* Folds in the steps and the values and column names of their operands. */
+/* Hashes the steps and the values and column names of their operands. */
 uint64_t chain_hash(const struct chain *chain, uint64_t hash);
 
 void chain_free(struct chain *chain);

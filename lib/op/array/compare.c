@@ -38,7 +38,7 @@ struct comparer {
     uint64_t first_unlike;
     long double first_a;
     long double first_b;
-    double worst; /* of the unlike; infinite if one of a pair is not finite */
+    double worst; /* among the pairs that differ; infinite if one of a pair is not finite */
     uint64_t worst_at;
 };
 
@@ -130,18 +130,18 @@ static void compare_step(struct comparer *comparer, uint64_t offset, size_t coun
     comparer->b_squares += squares;
 }
 
-static int read_stretch(struct side *side)
+static int read_segment(struct side *side)
 {
     return segment_read(&side->reader, &side->rest) < 0 ? source_locate(side->source) : 0;
 }
 
 /* How many elements from `offset` on are all stored, or all lie in a gap. */
-static uint64_t reach(const struct side *side, uint64_t offset)
+static uint64_t run_length(const struct side *side, uint64_t offset)
 {
     return side->rest.offset == offset ? side->rest.length : side->rest.offset - offset;
 }
 
-/* Sets `step` to those at `offset`. Returns whether that has used up the stretch. */
+/* Sets `step` to those at `offset`. Returns whether that has used up the segment. */
 static bool take_step(struct side *side, uint64_t offset, size_t count)
 {
     static const uint64_t zeros[STEP];
@@ -164,11 +164,11 @@ static int compare_payloads(struct comparer *comparer)
     segment_reader_start(&a->reader, a->source);
     segment_reader_start(&b->reader, b->source);
     for (;;) {
-        if ((a_spent && read_stretch(a) < 0) || (b_spent && read_stretch(b) < 0))
+        if ((a_spent && read_segment(a) < 0) || (b_spent && read_segment(b) < 0))
             return -1;
 
         uint64_t offset = size_min(a->rest.offset, b->rest.offset);
-        size_t count = size_min(size_min(reach(a, offset), reach(b, offset)), STEP);
+        size_t count = size_min(size_min(run_length(a, offset), run_length(b, offset)), STEP);
         if (count == 0)
             return 0;
         a_spent = take_step(a, offset, count);

@@ -1,5 +1,5 @@
-/* Compares the values of two streams, record by record. Types do not count, nor any tag but the
- * names of several columns, which must be in one order: see step_columns_like. */
+/* Compares the values of two streams, record by record. Types are ignored, and so is every tag but
+ * the names of several columns, which must be in one order: see step_columns_like. */
 #ifndef OP_COMPARE_H
 #define OP_COMPARE_H
 
@@ -20,8 +20,8 @@ struct comparison {
     double relative_norm; /* of a - b to b */
 };
 
-/* Stops after the first record that differs. Shard marks are passed over. Errors name the file. It
- * is faster without `measure`, but then the result's two distances mean nothing. */
+/* Stops after the first record that differs. Shard marks are skipped. Errors name the file. It is
+ * faster without `measure`, but then the result's two distances mean nothing. */
 MUST_CHECK int compare(struct source *a, struct source *b, struct tolerance tolerance, bool measure,
                        struct comparison *result);
 

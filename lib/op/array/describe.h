@@ -1,4 +1,4 @@
-/* A record in one line, for people or as JSON. */
+/* A record in one line, as text or as JSON. */
 #ifndef OP_DESCRIBE_H
 #define OP_DESCRIBE_H
 

@@ -15,7 +15,7 @@ uint64_t element_offset(const struct piece *piece, size_t index);
 /* Sets the error for an integer that f64 would round, and returns -1. */
 int element_fail_rounded(struct phrase element);
 
-/* Fails so if `data` holds one. It lies at `offset` of `shape`. */
+/* Fails in that way if `data` holds one. It lies at `offset` of `shape`. */
 MUST_CHECK int elements_require_f64(enum dtype dtype, const void *data, size_t count,
                                     const struct shape *shape, uint64_t offset);
 

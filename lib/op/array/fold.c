@@ -25,7 +25,7 @@ struct saved {
     bool loaded;
     struct record record;
     struct runs runs;
-    uint64_t count; /* of the records behind it, if it is a mean; else 1 */
+    uint64_t count; /* of the records that it averages, if it is a mean; else 1 */
 };
 
 struct fold {
@@ -100,17 +100,16 @@ int fold_load(struct fold *fold, struct source *source)
 
     if (fold->op == FOLD_MEAN &&
         (!tags_integers(&source->record.tags, "count", &count, 1) || count < 1))
-        return fail("found no count of the records behind it, expected a mean that tfold saved "
-                    "as .tsr");
+        return fail("found no count of records, expected a mean that tfold saved as .tsr");
     if (spool_settle(source) < 0 || record_copy(&saved->record, &source->record) < 0)
         return -1;
     saved->count = (uint64_t)count;
     segment_reader_start(&fold->reader, source);
-    for (struct segment stretch; segment_read(&fold->reader, &stretch) == 0;) {
-        saved->loaded = stretch.length == 0;
+    for (struct segment segment; segment_read(&fold->reader, &segment) == 0;) {
+        saved->loaded = segment.length == 0;
         if (saved->loaded)
             return 0;
-        if (runs_append(&saved->runs, stretch.offset, stretch.length, stretch.data,
+        if (runs_append(&saved->runs, segment.offset, segment.length, segment.data,
                         dtype_size(saved->record.dtype)) < 0)
             break;
     }
@@ -143,22 +142,22 @@ int fold_mark(struct fold *fold, struct shard *shard)
 }
 
 /* Converts saved values to terms. Only a float may be rounded, to a float that is finite. */
-static int restore(const struct fold *fold, struct segment *stretch, enum dtype to, double *terms)
+static int restore(const struct fold *fold, struct segment *segment, enum dtype to, double *terms)
 {
     const struct record *saved = &fold->saved.record;
     bool may_round = dtype_is_float(saved->dtype) && dtype_is_float(to);
 
-    convert(fold->host.isa, to, terms, saved->dtype, stretch->data, stretch->length);
-    for (size_t i = 0; saved->dtype != to && i < stretch->length; i++) {
-        long double before = convert_element(saved->dtype, stretch->data, i);
+    convert(fold->host.isa, to, terms, saved->dtype, segment->data, segment->length);
+    for (size_t i = 0; saved->dtype != to && i < segment->length; i++) {
+        long double before = convert_element(saved->dtype, segment->data, i);
         long double after = convert_element(to, terms, i);
 
         if (may_round ? isinf(after) && !isinf(before) : after != before)
             return fail("found %.20Lg, expected a value of %s", before, dtype_name(to));
     }
-    for (size_t i = 0; fold->op == FOLD_MEAN && i < stretch->length; i++)
+    for (size_t i = 0; fold->op == FOLD_MEAN && i < segment->length; i++)
         terms[i] *= (double)fold->saved.count;
-    stretch->data = terms;
+    segment->data = terms;
     return 0;
 }
 
@@ -214,7 +213,7 @@ static int start(struct fold *fold, const struct record *first, const struct sha
     return 0;
 }
 
-/* `newest` gives a running result its moment. */
+/* A running result takes its frame and time from `newest`. */
 static int write_result(struct fold *fold, const struct tags *newest, bool in_shard,
                         struct sink *out)
 {
@@ -240,24 +239,24 @@ static int add_record(struct fold *fold, struct source *in)
 {
     struct accumulator *accumulator = &fold->accumulator;
     uint64_t layer = accumulator->layers;
-    struct segment stretch;
+    struct segment segment;
 
     segment_reader_start(&fold->reader, in);
     do {
-        if (segment_read(&fold->reader, &stretch) < 0)
+        if (segment_read(&fold->reader, &segment) < 0)
             return -1;
-        if (stretch.offset + stretch.length > accumulator->width)
+        if (segment.offset + segment.length > accumulator->width)
             break;
         if (fold_works_in_f64(fold->op) &&
-            elements_require_f64(in->record.dtype, stretch.data, stretch.length, &fold->terms.shape,
-                                 stretch.offset) < 0)
+            elements_require_f64(in->record.dtype, segment.data, segment.length, &fold->terms.shape,
+                                 segment.offset) < 0)
             return -1;
-        if (accumulator_add(accumulator, layer, stretch) < 0)
+        if (accumulator_add(accumulator, layer, segment) < 0)
             return -1;
-    } while (stretch.length > 0);
+    } while (segment.length > 0);
 
-    /* An open record shows only now that it is too short or too long. */
-    if (stretch.offset + stretch.length != accumulator->width) {
+    /* Only now is it known whether an open record is too short or too long. */
+    if (segment.offset + segment.length != accumulator->width) {
         struct record found = in->record;
 
         if (source_skip(in, UINT64_MAX) < 0)

@@ -1,4 +1,5 @@
-/* Makes tensors from nothing. Each element depends only on the seed and its place. */
+/* Generates constant, identity and random tensors. Each element depends only on the seed and its
+ * index. */
 #ifndef OP_GENERATE_H
 #define OP_GENERATE_H
 

@@ -86,14 +86,14 @@ static bool treats_rows_alike(const struct map *map, const struct record *record
     unsigned rank = record->shape.rank;
 
     for (size_t i = 0; i < map->chain->count; i++) {
-        const struct link *link = &map->chain->links[i];
-        struct shape shape = map_operand_shape(link, record);
+        const struct map_step *step = &map->chain->steps[i];
+        struct shape shape = map_operand_shape(step, record);
 
-        /* Whether a list runs along the channels shows only when all of them are there. */
-        if (link->is_list && meaning_axis(record, "channel") == 0)
+        /* Whether a list runs along the channels is known only when all of them are there. */
+        if (step->is_list && meaning_axis(record, "channel") == 0)
             return false;
         /* Nor do the names of a vector apply to a part of it. */
-        if (rank == 1 && tags_has(&record->tags, "columns") && column_names_of(&link->record).count)
+        if (rank == 1 && tags_has(&record->tags, "columns") && column_names_of(&step->record).count)
             return false;
         if (shape.rank > rank || (shape.rank == rank && rank > 0 && shape.dims[0] != 1))
             return false;
@@ -108,13 +108,13 @@ static int pair_operands(struct map *map, const struct record *record)
     struct column_names names = column_names_of(record);
 
     for (size_t i = 0; i < map->chain->count; i++) {
-        const struct link *link = &map->chain->links[i];
+        const struct map_step *step = &map->chain->steps[i];
         struct map_operand *operand = &map->operands[i];
 
-        if (map_operand_pair(operand, link, record, names) < 0)
+        if (map_operand_pair(operand, step, record, names) < 0)
             return -1;
 
-        struct column_names own = column_names_of(&link->record);
+        struct column_names own = column_names_of(&step->record);
         if (names.count < 2 && own.count >= 2 && operand->paired_with.size == 0)
             names = own;
     }
@@ -144,19 +144,19 @@ static int describe(struct map *map, const struct record *record)
     if (record_copy(result, record) < 0 || pair_operands(map, record) < 0)
         return -1;
     for (size_t i = 0; i < map->chain->count; i++) {
-        const struct link *link = &map->chain->links[i];
+        const struct map_step *step = &map->chain->steps[i];
         const struct shape *shape = &map->operands[i].shape;
 
-        if (link->op == MAP_NORMALIZE && result->shape.rank == 0)
+        if (step->op == MAP_NORMALIZE && result->shape.rank == 0)
             return fail("found a scalar, expected an axis to normalize");
         if (!broadcast_join(&result->shape, shape))
             return fail("found %s, which does not broadcast with %s, of shape %s",
-                        record_phrase(record).text, link->word, shape_phrase(shape, false).text);
+                        record_phrase(record).text, step->word, shape_phrase(shape, false).text);
         if (normalized > 0 && result->shape.dims[result->shape.rank - 1] != normalized)
             return fail("found %s, whose last axis would grow after normalize: give %s to a second "
                         "tmap",
-                        record_phrase(record).text, link->word);
-        if (link->op == MAP_NORMALIZE)
+                        record_phrase(record).text, step->word);
+        if (step->op == MAP_NORMALIZE)
             normalized = result->shape.dims[result->shape.rank - 1];
     }
     if (describe_tags(result, record) < 0)
@@ -172,9 +172,9 @@ static int prepare(struct map *map)
     map->loops = map_loops_for(map->host.isa, map->result.dtype);
     map->row = map->chain->normalizes ? shape->dims[shape->rank - 1] : 1;
     for (size_t i = 0; i < map->chain->count; i++) {
-        const struct link *link = &map->chain->links[i];
+        const struct map_step *step = &map->chain->steps[i];
 
-        if (link->word && map_operand_prepare(&map->operands[i], link, map->host.isa, &map->result,
+        if (step->word && map_operand_prepare(&map->operands[i], step, map->host.isa, &map->result,
                                               i < map->precision.split_steps) < 0)
             return -1;
     }
@@ -185,15 +185,15 @@ static int prepare(struct map *map)
 static void apply_chain(const struct map *map, void *values, uint64_t offset, size_t count)
 {
     for (size_t i = map->precision.split_steps; i < map->chain->count; i++) {
-        const struct link *link = &map->chain->links[i];
+        const struct map_step *step = &map->chain->steps[i];
         const struct map_operand *operand = &map->operands[i];
 
-        if (link->op == MAP_NORMALIZE)
+        if (step->op == MAP_NORMALIZE)
             map->loops->normalize(values, map->row, count / map->row);
-        else if (!link->word)
-            map->loops->apply(link->op, values, count, NULL, true);
+        else if (!step->word)
+            map->loops->apply(step->op, values, count, NULL, true);
         else
-            map_operand_apply(operand, &operand->values, map->loops, link->op, values, offset,
+            map_operand_apply(operand, &operand->values, map->loops, step->op, values, offset,
                               count);
     }
 }
@@ -212,7 +212,7 @@ static size_t load_strip_exactly(const struct map *map, const void *in, double *
     exact_split(high, low, in ? map->from : map->held.dtype, in ? in : filled, count);
     for (size_t i = 0; i < map->precision.split_steps; i++) {
         const struct map_operand *operand = &map->operands[i];
-        enum map_op op = map->chain->links[i].op;
+        enum map_op op = map->chain->steps[i].op;
 
         map_operand_apply(operand, &operand->values, map->loops, op, low, offset, count);
         if (operand->high.data)
@@ -221,7 +221,7 @@ static size_t load_strip_exactly(const struct map *map, const void *in, double *
     return exact_join(out, high, low, count);
 }
 
-/* Brings elements into the type of the work, and returns the same. */
+/* Converts elements to the working type. Returns a count, as load_strip_exactly does. */
 static size_t load(const struct map *map, const char *in, void *out, uint64_t offset, size_t count)
 {
     enum dtype dtype = map->result.dtype;
@@ -335,7 +335,7 @@ static bool keeps_zeros(const struct map *map)
     } result = {.f64 = 0};
 
     for (size_t i = 0; i < map->chain->count; i++) {
-        if (map->chain->links[i].word && map->operands[i].period != 1)
+        if (map->chain->steps[i].word && map->operands[i].period != 1)
             return false;
     }
     if (map->chain->normalizes || compute(map, &zero, &result, 0, 1) == 0)
@@ -372,21 +372,21 @@ static int map_sparse(struct map *map, struct source *in, struct sink *out)
     return -1;
 }
 
-static int write_payload(struct map *map, struct source *in, struct sink *out, bool stretches)
+static int write_payload(struct map *map, struct source *in, struct sink *out, bool segments)
 {
     struct batch_work work = {
         .in = in,
         .out = out,
         .in_unit = map->row * dtype_size(map->from),
         .out_unit = map->row * dtype_size(map->result.dtype),
-        .read = stretches ? count_batch : NULL,
+        .read = segments ? count_batch : NULL,
         .compute = compute_batch,
         .context = map,
     };
 
     if (map->result.sparse)
         return map_sparse(map, in, out);
-    if (stretches && hold_record(map, in) < 0)
+    if (segments && hold_record(map, in) < 0)
         return -1;
     return batches_run(&map->batches, &work, map->host.pool);
 }
@@ -413,15 +413,15 @@ int map_record(struct map *map, struct source *in, struct sink *out)
     if (describe(map, record) < 0)
         return -1;
 
-    bool stretches = !shape_equal(&result->shape, &record->shape, 0);
-    if (stretches && record->open && (spool_settle(in) < 0 || describe(map, record) < 0))
+    bool segments = !shape_equal(&result->shape, &record->shape, 0);
+    if (segments && record->open && (spool_settle(in) < 0 || describe(map, record) < 0))
         return -1;
     if (record_size(result) == 0)
         return sink_record(out, result, NULL);
     if (prepare(map) < 0)
         return -1;
-    result->sparse = record->sparse && !stretches && keeps_zeros(map);
-    if (sink_begin(out, result) < 0 || write_payload(map, in, out, stretches) < 0)
+    result->sparse = record->sparse && !segments && keeps_zeros(map);
+    if (sink_begin(out, result) < 0 || write_payload(map, in, out, segments) < 0)
         return -1;
     return sink_end(out);
 }

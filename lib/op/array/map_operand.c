@@ -8,10 +8,10 @@
 #include "op/array/meaning.h"
 
 /* A list as long as the axis named channel runs along that, wherever it is. */
-struct shape map_operand_shape(const struct link *link, const struct record *record)
+struct shape map_operand_shape(const struct map_step *step, const struct record *record)
 {
-    unsigned channel = link->is_list ? meaning_axis(record, "channel") : MAX_RANK;
-    struct shape shape = link->record.shape;
+    unsigned channel = step->is_list ? meaning_axis(record, "channel") : MAX_RANK;
+    struct shape shape = step->record.shape;
 
     if (channel < MAX_RANK && record->shape.dims[channel] == shape.dims[0]) {
         while (shape.rank < record->shape.rank - channel)
@@ -22,7 +22,7 @@ struct shape map_operand_shape(const struct link *link, const struct record *rec
 
 /* A single column, such as one of weights, goes with every column of a table that lacks its name.
  */
-static bool pairs_by_place(struct column_names a, struct column_names b)
+static bool pairs_by_position(struct column_names a, struct column_names b)
 {
     size_t column;
 
@@ -33,36 +33,37 @@ static bool pairs_by_place(struct column_names a, struct column_names b)
     return b.count == 1 && column_names_find(a, b.texts, &column) == 0;
 }
 
-static int reorder(struct map_operand *operand, const struct link *link, struct column_names wanted)
+static int reorder(struct map_operand *operand, const struct map_step *step,
+                   struct column_names wanted)
 {
-    struct column_names present = column_names_of(&link->record);
-    size_t element_size = dtype_size(link->record.dtype);
-    size_t rows = link->values.size / element_size / present.count;
+    struct column_names present = column_names_of(&step->record);
+    size_t element_size = dtype_size(step->record.dtype);
+    size_t rows = step->values.size / element_size / present.count;
     struct column_order order = {0};
     int status = column_order_find(&order, wanted, present);
 
     if (status == 0)
         status =
             fail("found columns %s, which do not pair by name with %s of %s",
-                 column_names_phrase(wanted).text, column_names_phrase(present).text, link->word);
+                 column_names_phrase(wanted).text, column_names_phrase(present).text, step->word);
     if (status > 0)
         status = buffer_prepare(&operand->reordered, rows * wanted.count, element_size);
     if (status == 0) {
-        column_order_apply(&order, operand->reordered.data, link->values.data, element_size, rows);
+        column_order_apply(&order, operand->reordered.data, step->values.data, element_size, rows);
         status = buffer_append(&operand->paired_with, wanted.texts, wanted.size);
     }
     column_order_free(&order);
     return status;
 }
 
-int map_operand_pair(struct map_operand *operand, const struct link *link,
+int map_operand_pair(struct map_operand *operand, const struct map_step *step,
                      const struct record *record, struct column_names names)
 {
     const struct column_names before = {(const char *)operand->paired_with.data,
                                         operand->paired_with.size};
 
-    operand->shape = map_operand_shape(link, record);
-    if (pairs_by_place(names, column_names_of(&link->record)))
+    operand->shape = map_operand_shape(step, record);
+    if (pairs_by_position(names, column_names_of(&step->record)))
         names = (struct column_names){0};
     else
         operand->shape.dims[operand->shape.rank - 1] = names.count;
@@ -70,7 +71,7 @@ int map_operand_pair(struct map_operand *operand, const struct link *link,
         return 0;
     operand->dtype = DTYPE_NONE;
     operand->paired_with.size = 0;
-    return names.count > 0 ? reorder(operand, link, names) : 0;
+    return names.count > 0 ? reorder(operand, step, names) : 0;
 }
 
 static int split_values(struct map_operand *operand, enum dtype from, const void *values,
@@ -88,28 +89,28 @@ static int split_values(struct map_operand *operand, enum dtype from, const void
     return 0;
 }
 
-static int convert_values(struct map_operand *operand, const struct link *link, enum isa isa)
+static int convert_values(struct map_operand *operand, const struct map_step *step, enum isa isa)
 {
-    const void *values = operand->paired_with.size ? operand->reordered.data : link->values.data;
+    const void *values = operand->paired_with.size ? operand->reordered.data : step->values.data;
     struct buffer *converted = &operand->values.converted;
     size_t count = shape_product(&operand->shape, 0);
-    enum dtype from = link->record.dtype;
+    enum dtype from = step->record.dtype;
 
     operand->values.data = values;
     operand->high.data = NULL;
     operand->values.tiled.size = operand->high.tiled.size = 0;
-    if (operand->is_split && link_whole_magnitude(link) > 0x1p32)
+    if (operand->is_split && map_step_whole_magnitude(step) > 0x1p32)
         return split_values(operand, from, values, count);
     if (from == operand->dtype)
         return 0;
 
-    size_t rounded = link->has_large_integer ? convert_find_rounded(from, values, count) : count;
+    size_t rounded = step->has_large_integer ? convert_find_rounded(from, values, count) : count;
     if (rounded < count)
         return fail(
             "found %s in the operand %s, which f64 would change: only a leading add or sub "
             "on integers is exact; %s",
-            element_phrase(from, values, rounded, &operand->shape, rounded).text, link->word,
-            link->is_file ? "tcat --dtype f64 rounds it" : "with .0 after it, it is rounded");
+            element_phrase(from, values, rounded, &operand->shape, rounded).text, step->word,
+            step->is_file ? "tcat --dtype f64 rounds it" : "with .0 after it, it is rounded");
     if (buffer_prepare(converted, count, dtype_size(operand->dtype)) < 0)
         return -1;
     convert(isa, operand->dtype, converted->data, from, values, count);
@@ -128,7 +129,7 @@ static int tile(const struct map_operand *operand, struct operand_values *part)
     return 0;
 }
 
-int map_operand_prepare(struct map_operand *operand, const struct link *link, enum isa isa,
+int map_operand_prepare(struct map_operand *operand, const struct map_step *step, enum isa isa,
                         const struct record *result, bool split)
 {
     const struct broadcast *plan = &operand->plan;
@@ -137,7 +138,7 @@ int map_operand_prepare(struct map_operand *operand, const struct link *link, en
     if (operand->dtype != result->dtype || operand->is_split != split) {
         operand->dtype = result->dtype;
         operand->is_split = split;
-        if (convert_values(operand, link, isa) < 0)
+        if (convert_values(operand, step, isa) < 0)
             return -1;
     }
     operand->plan = broadcast_plan(&operand->shape, &result->shape);

@@ -1,5 +1,5 @@
-/* An operand of tmap as the current record needs it: in the type of the work, with its columns in
- * the record's order, and broadcast. */
+/* An operand of tmap as the current record needs it: in the working type, with its columns in the
+ * record's order, and broadcast. */
 #ifndef OP_MAP_OPERAND_H
 #define OP_MAP_OPERAND_H
 
@@ -36,14 +36,14 @@ struct map_operand {
 };
 
 /* The shape of a step's operand against a record, with all its columns. */
-struct shape map_operand_shape(const struct link *link, const struct record *record);
+struct shape map_operand_shape(const struct map_step *step, const struct record *record);
 
 /* Sets the shape, and takes the operand's columns by these names if it has names too. */
-MUST_CHECK int map_operand_pair(struct map_operand *operand, const struct link *link,
+MUST_CHECK int map_operand_pair(struct map_operand *operand, const struct map_step *step,
                                 const struct record *record, struct column_names names);
 
 /* Then makes the values, for a result that is not empty. */
-MUST_CHECK int map_operand_prepare(struct map_operand *operand, const struct link *link,
+MUST_CHECK int map_operand_prepare(struct map_operand *operand, const struct map_step *step,
                                    enum isa isa, const struct record *result, bool split);
 
 /* Applies a step, with `part` of its operand, to `count` values at `offset` of the result. */

@@ -31,23 +31,23 @@ static double bound_integers(enum dtype dtype, const void *values, size_t count)
     return 0x1p64;
 }
 
-double link_whole_magnitude(const struct link *link)
+double map_step_whole_magnitude(const struct map_step *step)
 {
-    enum dtype dtype = link->record.dtype;
-    size_t count = link->values.size / dtype_size(dtype);
+    enum dtype dtype = step->record.dtype;
+    size_t count = step->values.size / dtype_size(dtype);
     double values[STEP];
     double largest = 0;
 
-    if (link->is_inexact)
+    if (step->is_inexact)
         return INFINITY;
     if (!dtype_is_float(dtype))
-        return bound_integers(dtype, link->values.data, count);
+        return bound_integers(dtype, step->values.data, count);
     for (size_t at = 0; at < count; at += STEP) {
-        size_t step = size_min(count - at, STEP);
+        size_t length = size_min(count - at, STEP);
 
-        convert(ISA_PORTABLE, DTYPE_F64, values, dtype, link->values.data + at * dtype_size(dtype),
-                step);
-        for (size_t i = 0; i < step; i++) {
+        convert(ISA_PORTABLE, DTYPE_F64, values, dtype, step->values.data + at * dtype_size(dtype),
+                length);
+        for (size_t i = 0; i < length; i++) {
             if (values[i] != rint(values[i]))
                 return INFINITY;
             largest = fabs(values[i]) > largest ? fabs(values[i]) : largest;
@@ -57,14 +57,14 @@ double link_whole_magnitude(const struct link *link)
 }
 
 /* As a bound or a threshold, infinity would do as well as such a number. */
-static bool overflows_f32(const struct link *link)
+static bool overflows_f32(const struct map_step *step)
 {
-    const double *values = (const void *)link->values.data;
+    const double *values = (const void *)step->values.data;
     bool overflows = false;
 
-    if (link->record.dtype != DTYPE_F64 || link->op > MAP_DIV)
+    if (step->record.dtype != DTYPE_F64 || step->op > MAP_DIV)
         return false;
-    for (size_t i = 0; i < link->values.size / sizeof *values; i++)
+    for (size_t i = 0; i < step->values.size / sizeof *values; i++)
         overflows |= (fabs(values[i]) > FLT_MAX) & (fabs(values[i]) <= DBL_MAX);
     return overflows;
 }
@@ -75,9 +75,9 @@ static size_t count_whole_steps(const struct chain *chain, double *total)
     size_t count = 0;
 
     for (; count < chain->count; count++) {
-        const struct link *link = &chain->links[count];
-        bool is_sum = link->op == MAP_ADD || link->op == MAP_SUB;
-        double magnitude = is_sum ? link_whole_magnitude(link) : INFINITY;
+        const struct map_step *step = &chain->steps[count];
+        bool is_sum = step->op == MAP_ADD || step->op == MAP_SUB;
+        double magnitude = is_sum ? map_step_whole_magnitude(step) : INFINITY;
 
         if (isinf(magnitude))
             break;
@@ -97,6 +97,6 @@ struct map_precision map_precision_for(const struct chain *chain, enum dtype fro
     if (is_integer && (dtype_size(from) == sizeof(int64_t) || total > 0x1p52))
         return (struct map_precision){DTYPE_F64, true, whole_steps};
     for (size_t i = 0; i < chain->count && !needs_f64; i++)
-        needs_f64 = chain->links[i].has_large_integer || overflows_f32(&chain->links[i]);
+        needs_f64 = chain->steps[i].has_large_integer || overflows_f32(&chain->steps[i]);
     return (struct map_precision){.dtype = needs_f64 ? DTYPE_F64 : DTYPE_F32};
 }

@@ -17,6 +17,6 @@ struct map_precision map_precision_for(const struct chain *chain, enum dtype fro
 
 /* The largest magnitude in an operand, or for integers a bound on it. It is infinite
  * unless all are whole numbers of at most 2^64. */
-double link_whole_magnitude(const struct link *link);
+double map_step_whole_magnitude(const struct map_step *step);
 
 #endif

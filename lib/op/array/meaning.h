@@ -1,4 +1,4 @@
-/* What the axes and values of a record mean, for work that must keep its tags true. */
+/* What the axes and values of a record mean, for operations that must update its tags. */
 #ifndef OP_MEANING_H
 #define OP_MEANING_H
 

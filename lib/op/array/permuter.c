@@ -30,9 +30,9 @@ int permuter_start(struct permuter *permuter, struct source *in, const unsigned 
     if (!by_rows && spool_settle(in) < 0)
         return -1;
     if (record->sparse && !record->open && record_size(record) > LARGEST_DENSE)
-        permuter->way = PERMUTE_SPARSE;
+        permuter->method = PERMUTE_SPARSE;
     else
-        permuter->way = by_rows ? PERMUTE_ROWS : PERMUTE_STORED;
+        permuter->method = by_rows ? PERMUTE_ROWS : PERMUTE_STORED;
     return 0;
 }
 
@@ -82,19 +82,19 @@ static uint64_t permuted_offset(const struct shape *shape, const unsigned *axes,
 }
 
 /* A record that is to become sparse only when it is written still has all its zeros. */
-static int scatter_stretch(struct permuter *permuter, struct segment stretch)
+static int scatter_segment(struct permuter *permuter, struct segment segment)
 {
     static const unsigned char zero[DTYPE_MAX_SIZE];
     const struct record *record = &permuter->in->record;
     size_t size = dtype_size(record->dtype);
 
-    for (size_t i = 0; i < stretch.length; i++) {
-        const void *value = (const char *)stretch.data + i * size;
+    for (size_t i = 0; i < segment.length; i++) {
+        const void *value = (const char *)segment.data + i * size;
 
         if (memcmp(value, zero, size) == 0)
             continue;
 
-        uint64_t offset = permuted_offset(&record->shape, permuter->axes, stretch.offset + i);
+        uint64_t offset = permuted_offset(&record->shape, permuter->axes, segment.offset + i);
         if (scatter_add(&permuter->scatter, offset, value, size) < 0)
             return -1;
     }
@@ -103,14 +103,14 @@ static int scatter_stretch(struct permuter *permuter, struct segment stretch)
 
 static int load_scatter(struct permuter *permuter)
 {
-    struct segment stretch;
+    struct segment segment;
 
     scatter_clear(&permuter->scatter);
     segment_reader_start(&permuter->reader, permuter->in);
     do {
-        if (segment_read(&permuter->reader, &stretch) < 0 || scatter_stretch(permuter, stretch) < 0)
+        if (segment_read(&permuter->reader, &segment) < 0 || scatter_segment(permuter, segment) < 0)
             return -1;
-    } while (stretch.length > 0);
+    } while (segment.length > 0);
     scatter_sort(&permuter->scatter);
     permuter->given = permuter->passed = 0;
     permuter->loaded = true;
@@ -145,10 +145,10 @@ static int next_runs(struct permuter *permuter, struct piece *piece)
 
 int permuter_piece(struct permuter *permuter, struct piece *piece)
 {
-    if (permuter->way == PERMUTE_ROWS)
+    if (permuter->method == PERMUTE_ROWS)
         return next_rows(permuter, piece);
-    return permuter->way == PERMUTE_STORED ? next_stored(permuter, piece)
-                                           : next_runs(permuter, piece);
+    return permuter->method == PERMUTE_STORED ? next_stored(permuter, piece)
+                                              : next_runs(permuter, piece);
 }
 
 void permuter_free(struct permuter *permuter)
@@ -174,7 +174,7 @@ static int describe(struct source *source, enum item *item)
     *item = ITEM_RECORD;
     source->record.dtype = record->dtype;
     source->record.open = record->open;
-    source->record.sparse = permuter->way == PERMUTE_SPARSE;
+    source->record.sparse = permuter->method == PERMUTE_SPARSE;
     source->record.shape = shape_permuted(&record->shape, permuter->axes);
     return 0;
 }

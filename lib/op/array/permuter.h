@@ -15,7 +15,7 @@ struct permuter {
         PERMUTE_ROWS,
         PERMUTE_STORED,
         PERMUTE_SPARSE,
-    } way;
+    } method;
     bool loaded; /* the stored, or the scatter */
 
     struct block rows;
@@ -39,7 +39,7 @@ MUST_CHECK int permuter_piece(struct permuter *permuter, struct piece *piece);
 
 void permuter_free(struct permuter *permuter);
 
-/* The same as a source, which stands at the permuted record, without tags. It borrows `in`. */
+/* The same as a source whose current record is the permuted one, without tags. It borrows `in`. */
 MUST_CHECK struct source *permuted_record(struct source *in, const unsigned *axes);
 
 #endif

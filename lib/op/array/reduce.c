@@ -1,6 +1,6 @@
 /* A record is seen as [groups, length, width], and each group is folded along its length. Which
  * kernel does that depends on the shape alone, so sparsity, threads and cuts change no bit. Axes
- * that lie apart are first brought together. */
+ * that are not adjacent are first permuted together. */
 #include "op/array/reduce.h"
 
 #include <stdio.h>
@@ -162,17 +162,17 @@ static int fail_no_terms(const struct reduce *reduce)
 static int fold_first_axis(struct reduce *reduce, struct source *in, struct sink *out)
 {
     struct accumulator *accumulator = &reduce->accumulator;
-    struct segment stretch;
+    struct segment segment;
 
     accumulator_start(accumulator, reduce->host, reduce->op, in->record.dtype, reduce->width,
                       in->record.sparse);
     do {
-        if (segment_read(&reduce->reader, &stretch) < 0 ||
-            accumulator_add(accumulator, 0, stretch) < 0)
+        if (segment_read(&reduce->reader, &segment) < 0 ||
+            accumulator_add(accumulator, 0, segment) < 0)
             return -1;
-    } while (stretch.length > 0);
+    } while (segment.length > 0);
 
-    uint64_t length = reduce->width > 0 ? stretch.offset / reduce->width : reduce->length;
+    uint64_t length = reduce->width > 0 ? segment.offset / reduce->width : reduce->length;
     reduce->lacked_terms = length == 0 && reduce->op != FOLD_SUM;
     if (reduce->lacked_terms)
         return reduce->result.partial ? 0 : fail_no_terms(reduce);
@@ -268,7 +268,7 @@ static int end_group(struct reduce *reduce, uint64_t group, bool is_fibre)
     return reduce->result.sparse ? 0 : segment_writer_flush(writer, (group + 1) * reduce->width);
 }
 
-static int fold_in_turn(struct reduce *reduce, struct source *in, bool is_fibre)
+static int fold_one_by_one(struct reduce *reduce, struct source *in, bool is_fibre)
 {
     size_t element_size = dtype_size(in->record.dtype);
     uint64_t group_size = reduce->length * reduce->width;
@@ -327,7 +327,7 @@ static int fold_payload(struct reduce *reduce, struct source *in, struct sink *o
         return fold_batches(reduce, in, out);
     if (segment_writer_begin(&reduce->writer, out, &reduce->result) < 0)
         return -1;
-    return fold_in_turn(reduce, in, is_small && reduce->width == 1);
+    return fold_one_by_one(reduce, in, is_small && reduce->width == 1);
 }
 
 int reduce_record(struct reduce *reduce, struct source *in, struct sink *out)

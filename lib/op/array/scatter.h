@@ -1,4 +1,4 @@
-/* The stored elements of a sparse result that do not come in the order of their places. */
+/* The stored elements of a sparse result that do not come in the order of their offsets. */
 #ifndef OP_SCATTER_H
 #define OP_SCATTER_H
 

@@ -196,7 +196,7 @@ static int gather_rows(void *context, struct batch *batch)
     return 0;
 }
 
-/* Whole rows that follow one another are passed on as they lie. */
+/* Whole rows that follow one another are passed on without copying. */
 static int copy_rows(struct slicer *slicer, struct sink *out)
 {
     uint64_t count = slicer->window.spans[slicer->axis].count;

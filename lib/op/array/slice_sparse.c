@@ -12,7 +12,7 @@ struct walk {
 };
 
 /* Whether a span takes an index, and as which of its own. */
-static bool span_place(const struct indices *span, uint64_t index, uint64_t *place)
+static bool span_index(const struct indices *span, uint64_t index, uint64_t *place)
 {
     uint64_t distance = span->step > 0 ? index - span->start : span->start - index;
     uint64_t pitch = (uint64_t)llabs(span->step);
@@ -22,7 +22,7 @@ static bool span_place(const struct indices *span, uint64_t index, uint64_t *pla
 }
 
 /* Whether a line along the last axis is taken, and the offset in the result where it starts. */
-static bool line_place(const struct walk *walk, uint64_t line, uint64_t *offset)
+static bool line_offset(const struct walk *walk, uint64_t line, uint64_t *offset)
 {
     uint64_t stride = walk->spans[walk->shape.rank - 1].count;
 
@@ -30,7 +30,7 @@ static bool line_place(const struct walk *walk, uint64_t line, uint64_t *offset)
     for (unsigned axis = walk->shape.rank - 1; axis-- > 0; line /= walk->shape.dims[axis]) {
         uint64_t place;
 
-        if (!span_place(&walk->spans[axis], line % walk->shape.dims[axis], &place))
+        if (!span_index(&walk->spans[axis], line % walk->shape.dims[axis], &place))
             return false;
         *offset += place * stride;
         stride *= walk->spans[axis].count;
@@ -39,7 +39,7 @@ static bool line_place(const struct walk *walk, uint64_t line, uint64_t *offset)
 }
 
 /* Out of order, elements come one at a time. */
-static int give(const struct walk *walk, uint64_t offset, const void *values, size_t count)
+static int emit(const struct walk *walk, uint64_t offset, const void *values, size_t count)
 {
     if (!walk->in_order)
         return scatter_add(&walk->slicer->scatter, offset, values, walk->element_size);
@@ -51,7 +51,7 @@ static int give(const struct walk *walk, uint64_t offset, const void *values, si
     return 0;
 }
 
-static int take_stretch(const struct walk *walk, struct segment rest)
+static int take_segment(const struct walk *walk, struct segment rest)
 {
     const struct indices *span = &walk->spans[walk->shape.rank - 1];
     uint64_t length = walk->shape.dims[walk->shape.rank - 1];
@@ -61,25 +61,25 @@ static int take_stretch(const struct walk *walk, struct segment rest)
         struct segment part = segment_split(&rest, length - column, walk->element_size);
         uint64_t start;
 
-        if (!line_place(walk, part.offset / length, &start))
+        if (!line_offset(walk, part.offset / length, &start))
             continue;
         for (size_t i = 0, count; i < part.length; i += count) {
             const void *values = (const char *)part.data + i * walk->element_size;
             uint64_t place;
 
             count = 1;
-            if (!span_place(span, column + i, &place))
+            if (!span_index(span, column + i, &place))
                 continue;
             if (walk->in_order && span->step == 1)
                 count = size_min(part.length - i, span->count - place);
-            if (give(walk, start + place, values, count) < 0)
+            if (emit(walk, start + place, values, count) < 0)
                 return -1;
         }
     }
     return 0;
 }
 
-static int give_sorted(struct walk *walk)
+static int emit_sorted(struct walk *walk)
 {
     struct scatter *scatter = &walk->slicer->scatter;
 
@@ -88,7 +88,7 @@ static int give_sorted(struct walk *walk)
     for (size_t i = 0; i < scatter_count(scatter); i++) {
         const struct scattered *element = &scatter_elements(scatter)[i];
 
-        if (give(walk, element->offset, element->value, 1) < 0)
+        if (emit(walk, element->offset, element->value, 1) < 0)
             return -1;
     }
     return 0;
@@ -99,7 +99,7 @@ int slice_sparse(struct sparse_slicer *slicer, const struct window *window, stru
 {
     static const struct indices only = {0, 1, 1};
     struct walk walk = {slicer, window->spans, in->record.shape, dtype_size(result->dtype), true};
-    struct segment stretch;
+    struct segment segment;
 
     if (walk.shape.rank == 0) {
         walk.shape = (struct shape){1, {1}};
@@ -112,10 +112,10 @@ int slice_sparse(struct sparse_slicer *slicer, const struct window *window, stru
     if (segment_writer_begin(&slicer->writer, out, result) < 0)
         return -1;
     do {
-        if (segment_read(&slicer->reader, &stretch) < 0 || take_stretch(&walk, stretch) < 0)
+        if (segment_read(&slicer->reader, &segment) < 0 || take_segment(&walk, segment) < 0)
             return -1;
-    } while (stretch.length > 0);
-    if (give_sorted(&walk) < 0)
+    } while (segment.length > 0);
+    if (emit_sorted(&walk) < 0)
         return -1;
     return segment_writer_end(&slicer->writer, shape_product(&result->shape, 0));
 }

@@ -1,4 +1,4 @@
-/* Takes part of a sparse record, in time and memory that follow what it stores. */
+/* Takes part of a sparse record, in time and memory proportional to what it stores. */
 #ifndef OP_SLICE_SPARSE_H
 #define OP_SLICE_SPARSE_H
 

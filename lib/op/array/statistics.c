@@ -9,7 +9,8 @@ enum {
     STEP = 1024
 };
 
-/* Squares are taken about each group's own mean, so a large offset does not swamp the spread. */
+/* Squares are taken about each group's own mean, so a large offset does not cost the variance its
+ * precision. */
 struct moments {
     double count;
     double mean;

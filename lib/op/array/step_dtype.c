@@ -23,7 +23,8 @@ struct conversion {
 };
 
 /* A frame number alone does not make a picture: --unstack gives one to any row. Floats have often
- * lost their tags on the way, so for them it is enough that the new type is one for pixels. */
+ * lost their tags earlier in a pipeline, so for them it is enough that the new type is one for
+ * pixels. */
 static bool holds_pixels(const struct record *record, enum dtype to)
 {
     const struct tags *tags = &record->tags;

@@ -33,7 +33,7 @@ static int has_another_row(struct unstacking *step, bool *more)
     return 0;
 }
 
-/* Frames count on from the record before, if that came from the same file. */
+/* Frame numbers continue from the record before, if that came from the same file. */
 static int enter_record(struct unstacking *step)
 {
     const struct source *in = step->source.inner;

@@ -1,5 +1,5 @@
 /* A choice that counts from the end cannot be made at once. Then records wait in a spill, and each
- * is given or dropped as soon as the length of the stream can no longer matter to it. */
+ * is passed on or dropped as soon as that no longer depends on the length of the stream. */
 #include "op/array/step_pick.h"
 
 #include <inttypes.h>
@@ -63,7 +63,8 @@ static struct spill_range *range_at(const struct picking *step, uint64_t index)
     return (struct spill_range *)(void *)step->ranges.data + (index - step->oldest);
 }
 
-/* Forgets the records before `index`, when they are many enough to be worth moving the others. */
+/* Forgets the records before `index`, once there are enough of them to justify moving the
+ * others. */
 static void forget(struct picking *step, uint64_t index)
 {
     if (index <= step->oldest || index - step->oldest < step->seen - index)

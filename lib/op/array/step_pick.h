@@ -1,4 +1,4 @@
-/* A step that picks records by their places in the stream. See steps.h for how steps behave. */
+/* A step that picks records by their indices in the stream. See steps.h for how steps behave. */
 #ifndef OP_STEP_PICK_H
 #define OP_STEP_PICK_H
 

@@ -215,7 +215,7 @@ static int move_columns(const struct window *window, const struct record *record
     unsigned last = record->shape.rank - 1;
     struct buffer kept = {0};
 
-    /* A vector in a shard, or an open one, has not the length that its names are for. */
+    /* A vector in a shard, or an open one, does not have the length that its names describe. */
     if (record->shape.rank == 1 && window->rank == 1 && window_takes_all(window, 0))
         return 0;
     tags_remove(tags, "columns");

@@ -52,7 +52,7 @@ MUST_CHECK int window_find(struct window *window, const struct subscripts *subsc
 /* Whether it takes an axis as it is, whatever its length. */
 bool window_takes_all(const struct window *window, unsigned axis);
 
-/* Makes `result` describe what a window selects, with its tags true. */
+/* Makes `result` describe what a window selects, and updates its tags. */
 MUST_CHECK int window_describe(const struct window *window, const struct record *record,
                                struct record *result);
 
