@@ -8,7 +8,7 @@ with_rig() {
     local script
     script=$(cat)
     cat - <(echo "$script") <<'EOF' | py
-import calibrations, footage, json, os, rays, re
+import calibrations, synthetic, json, os, rays, re
 from pathlib import Path
 
 def outcome(path, rig, options=""):
@@ -18,7 +18,7 @@ def outcome(path, rig, options=""):
 
 def check(path, rig, said=""):
     """The file gives what our own does. All that the tool says must match `said`."""
-    footage.write_rig("rig.json", rig)
+    synthetic.write_rig("rig.json", rig)
     done, expected = outcome(path, rig), tsr.read(outcome("rig.json", rig).stdout)[0].array
     assert done.returncode == 0 and re.fullmatch(said, done.stderr.decode(), re.S), (path, done.stderr)
     assert expected.any() and distance(tsr.read(done.stdout)[0].array, expected) < 1e-6, path
@@ -36,7 +36,7 @@ def broken(text, old, new, cause, line=None, path="file"):
     assert said.startswith(f"vvoxel: {path}: line {number}: ") and cause in said, (number, said)
 
 BY_ORDER = "vvoxel: no name matches.*\n"
-plain = footage.ring(3, (64, 48), 80)
+plain = synthetic.ring(3, (64, 48), 80)
 for camera in plain:
     camera.dist = []
 EOF
@@ -44,19 +44,19 @@ EOF
 
 @test "one rig in every format gives the same positions" {
     py <<'EOF'
-import calibrations, footage
-rig = footage.ring(4, (160, 120), 200)
+import calibrations, synthetic
+rig = synthetic.ring(4, (160, 120), 200)
 for camera in rig:
     camera.dist, camera.matrix[:2] = [], [[200, 0, 80], [0, 200, 60]]
-paths = footage.orbits(1, 4, 0.05)
-footage.film(rig, paths, 0.1, 0)
+paths = synthetic.orbits(1, 4, 0.05)
+synthetic.film(rig, paths, 0.1, 0)
 calibrations.write_all(rig)
 motion = run("vmotion --threshold 9 cam0.y4m cam1.y4m cam2.y4m cam3.y4m")
 
 def positions(path):
     done = attempt(f"vvoxel --cameras {path} --grid 81 --voxel 0.05 | vpeaks --top 1", motion)
     assert done.returncode == 0 and b"warning" not in done.stderr, (path, done.stderr)
-    return footage.table(done.stdout)[:, 2:5]
+    return synthetic.table(done.stdout)[:, 2:5]
 
 expected = positions("rig.json")
 assert np.abs(expected - (paths[1:, 0] + paths[:-1, 0]) / 2).max() < 0.05
@@ -69,7 +69,7 @@ EOF
     with_rig <<'EOF'
 lenses = [([-0.2, 0.1, 0.004, -0.003, 0.05], False), ([], False), ([0.1, -0.05, 0.002, 0.001], False),
           ([0.05, -0.02, 0.01, -0.002], True), ([2.1, 0.6, 0.001, -0.002, 0.02, 2.4, 1.1, 0.1], False)]
-rig = [footage.aimed(f"c{i}", [5 * np.cos(i), 5 * np.sin(i), i - 2], [0.3, 0, 0], 70 + i,
+rig = [synthetic.aimed(f"c{i}", [5 * np.cos(i), 5 * np.sin(i), i - 2], [0.3, 0, 0], 70 + i,
                      (60 + i, 50), *lens) for i, lens in enumerate(lenses)]
 calibrations.write_all(rig)
 for path in "anipose.toml", "pose2sim.toml", "colmap", "colmap/images.txt":
@@ -191,7 +191,7 @@ EOF
 
 @test "a calibration that is not UTF-8 is refused with the name of --encoding, which reads it" {
     with_rig <<'EOF'
-footage.write_rig("rig.json", plain)
+synthetic.write_rig("rig.json", plain)
 expected = outcome("rig.json", plain).stdout
 def check_encoded(path, encoding):
     done = outcome(path, plain)
@@ -284,7 +284,7 @@ EOF
 
 @test "metadata.json gives its images, and the pose of each frame" {
     py <<'EOF'
-import calibrations, footage, json, os, rays
+import calibrations, synthetic, json, os, rays
 from PIL import Image
 random = np.random.default_rng(4)
 grid = rays.Grid([-2, -2, -2], [20] * 3, 0.2)
@@ -292,7 +292,7 @@ os.makedirs("shoot/images")
 entries, expected, last = [], {}, {}
 for frame, index in np.ndindex(4, 2):
     number, index, focal = 3 + 2 * frame, 10 - 8 * index, 50 + frame
-    camera = footage.aimed("", random.uniform(3, 5, 3), random.uniform(-1, 1, 3), focal, (41, 30))
+    camera = synthetic.aimed("", random.uniform(3, 5, 3), random.uniform(-1, 1, 3), focal, (41, 30))
     camera.matrix[:2] = [[focal, 0, 20.5], [0, focal, 15]]
     camera.rotation = np.array([[0.8, 0.6, 0], [-0.6, 0.8, 0], [0, 0, 1]]) @ camera.rotation
     entries.append(calibrations.metadata_entry(camera, index, number))
@@ -352,9 +352,9 @@ EOF
     grep -q 'cam01 is cam_01, cam02 is cam_02' said
     equal "$(grep -c '1080x1920 and a calibration for 1088x1920' said)" 2
     py "$real/joints.csv" <<'EOF'
-import footage
+import synthetic
 joints = np.genfromtxt(sys.argv[1], delimiter=",", names=True)
-found = footage.table(open("found.csv", "rb").read())
+found = synthetic.table(open("found.csv", "rb").read())
 places = np.column_stack([joints[axis] for axis in "xyz"])
 gaps = [np.nanmin(np.linalg.norm(places[joints["frame"] == row[0]] - row[2:5], axis=1)) for row in found]
 assert len(gaps) >= 10 and np.median(gaps) < 0.1, (len(gaps), np.median(gaps))

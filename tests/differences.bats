@@ -5,22 +5,22 @@ load lib/common
 
 @test "a difference shows a fast object twice, and --mode three once, where it is" {
     py <<'EOF'
-import footage
+import synthetic
 path = np.array([[[0.6 * n - 1.2, 0.1, 0.2]] for n in range(4)])
-footage.film(footage.ring(4, (160, 120), 200), path, 0.1, 0)
-found = lambda mode: footage.table(run(
+synthetic.film(synthetic.ring(4, (160, 120), 200), path, 0.1, 0)
+found = lambda mode: synthetic.table(run(
     f"vmotion --threshold 9 --mode {mode} cam?.y4m | vvoxel --cameras rig.json --grid 80 --voxel 0.05 | vpeaks"))
 
 both = np.concatenate([np.roll(path, 1, 0), path], 1)
-assert np.concatenate(footage.misses(found("diff"), both, [1, 2, 3])).max() < 0.05
-assert np.concatenate(footage.misses(found("three"), path, [1, 2])).max() < 0.05
+assert np.concatenate(synthetic.misses(found("diff"), both, [1, 2, 3])).max() < 0.05
+assert np.concatenate(synthetic.misses(found("three"), path, [1, 2])).max() < 0.05
 EOF
 }
 
 @test "sensor noise exceeds a threshold of 2 in 40% of pixels, and the automatic one in few" {
     py <<'EOF'
-import footage
-footage.film(footage.ring(1), np.zeros((6, 0, 3)), 0, 2.1)
+import synthetic
+synthetic.film(synthetic.ring(1), np.zeros((6, 0, 3)), 0, 2.1)
 share = lambda option: np.mean([each.array > 0 for each in records(f"vmotion {option} cam0.y4m")])
 assert 0.38 < share("--threshold 2") < 0.42 and share("") < 0.001
 EOF

@@ -96,10 +96,10 @@ EOF
 
 @test "the automatic threshold removes most H.264 noise" {
     py <<'EOF'
-import footage
-camera = footage.ring(1)[0]
+import synthetic
+camera = synthetic.ring(1)[0]
 for crf in 20, 28:
-    footage.write_video("still", footage.frames(camera, np.zeros((16, 0, 3)), 0, 5), crf)
+    synthetic.write_video("still", synthetic.frames(camera, np.zeros((16, 0, 3)), 0, 5), crf)
     shares = [np.mean(record.array > 0) for record in records("vmotion still.mp4")]
     assert len(shares) == 15 and max(shares) < 0.004, shares
 EOF

@@ -6,7 +6,7 @@ load lib/common
 @test "objects are SciPy's regions above half their peak, in world units" {
     py <<'EOF'
 from scipy import ndimage
-import footage
+import synthetic
 
 def objects(grid):
     for peak in sorted(map(tuple, np.argwhere(grid > 0)), key=lambda at: -grid[at]):
@@ -28,10 +28,10 @@ for seed, shape, share, blur in [(1, (20, 17, 23), 0.06, 0), (2, (25, 22, 19), 0
     tags = {"origin": [-1.0, 2.0, 30.0], "voxel": [0.25], "frame": [7], "time": [1500000000]}
     for flags in 0, tsr.SPARSE:
         stream = tsr.write(tsr.Record(grid, tags, flags), chunk=1001)
-        rows = footage.table(run("vpeaks", stream))
+        rows = synthetic.table(run("vpeaks", stream))
         assert np.all(rows[:, :2] == [7, 1.5]) and np.allclose(rows[:, 2:], expected, 1e-9)
-    same(footage.table(run("vpeaks --top 3", stream)), rows[:3])
-    same(footage.table(run(f"vpeaks --min-score {rows[4, 5]!r}", stream)), rows[:5])
+    same(synthetic.table(run("vpeaks --top 3", stream)), rows[:3])
+    same(synthetic.table(run(f"vpeaks --min-score {rows[4, 5]!r}", stream)), rows[:5])
 EOF
 }
 

@@ -5,19 +5,19 @@ load lib/common
 
 @test "rays match a double-precision traversal from all six sides and from inside" {
     py <<'EOF'
-import footage, rays
+import synthetic, rays
 random = np.random.default_rng(1)
 grid = rays.Grid([-2.4, -1.4, 0.6], [48, 48, 48], 0.1)
 middle = np.array([0, 1, 3])
 lenses = [([], False), ([-0.2, 0.1, 0.004, -0.003, 0.01], False), ([0.05, -0.02, 0.01, -0.002], True),
           ([2.1, 0.6, 0.001, -0.002, 0.02, 2.4, 1.1, 0.1], False)]
 places = np.vstack([7 * np.eye(3), -7 * np.eye(3), np.zeros((1, 3))]) + random.uniform(-1, 1, (7, 3))
-cameras = [footage.aimed(f"c{i}", middle + place, middle, 70, (64, 48), *lenses[i % 4])
+cameras = [synthetic.aimed(f"c{i}", middle + place, middle, 70, (64, 48), *lenses[i % 4])
            for i, place in enumerate(places)]
 pictures = [rays.specks(random, camera, 0.7) for camera in cameras]
 
 def lit(chosen, options):
-    footage.write_rig("rig.json", cameras[chosen])
+    synthetic.write_rig("rig.json", cameras[chosen])
     return array(f"vvoxel --cameras rig.json --method rays {grid.options()} {options}",
                  tsr.write(*rays.frame(cameras[chosen], pictures[chosen])))
 
@@ -34,14 +34,14 @@ EOF
 
 @test "rays do not drift in a 500^3 grid, and a grid of 5770x4123x3752 takes little memory" {
     py <<'EOF'
-import footage, rays
+import synthetic, rays
 random = np.random.default_rng(2)
 for grid, share in (rays.Grid([-1500, -1500, -1000], [500] * 3, 6), 0.1), (
         rays.Grid([-1400, -1000, -900], [5770, 4123, 3752], 0.5), 0.004):
-    cameras = [footage.aimed("far", [9000, -7001, 5002], [0, 0, 0], 200, (64, 48)),
-               footage.aimed("within", [601.1, 302.2, -703.3], [-300, 100, 400], 60, (64, 48))]
+    cameras = [synthetic.aimed("far", [9000, -7001, 5002], [0, 0, 0], 200, (64, 48)),
+               synthetic.aimed("within", [601.1, 302.2, -703.3], [-300, 100, 400], 60, (64, 48))]
     pictures = [rays.specks(random, camera, share) for camera in cameras]
-    footage.write_rig("rig.json", cameras)
+    synthetic.write_rig("rig.json", cameras)
     open("in.tsr", "wb").write(tsr.write(*rays.frame(cameras, pictures)))
     got = run(f"vvoxel --cameras rig.json --method rays --attenuation 0.001 {grid.options()} in.tsr")
     expected = [rays.walk(*pair, grid, 0.001) for pair in zip(cameras, pictures)]
@@ -58,11 +58,11 @@ EOF
 
 @test "cameras on all six sides fill the grid equally, even where rays run through edges" {
     py <<'EOF'
-import footage, rays
+import synthetic, rays
 
 def lit(camera, center, options="--grid 20 --voxel 0.1"):
     camera.matrix[:2] = [[40, 0, center], [0, 40, center]]
-    footage.write_rig("rig.json", [camera])
+    synthetic.write_rig("rig.json", [camera])
     done = attempt(f"vvoxel --cameras rig.json --method rays {options}",
                    tsr.write(*rays.frame([camera], [np.ones(camera.size, "f4")])))
     assert done.returncode == 0, done.stderr
@@ -71,31 +71,31 @@ def lit(camera, center, options="--grid 20 --voxel 0.1"):
 faces = []
 for axis, sign in np.ndindex(3, 2):
     side = np.eye(3)[axis] * (3 - 6 * sign)
-    grid = np.moveaxis(lit(footage.aimed("a", side, [0, 0, 0], 40, (100, 100)), 49.5)[0], axis, 0)
+    grid = np.moveaxis(lit(synthetic.aimed("a", side, [0, 0, 0], 40, (100, 100)), 49.5)[0], axis, 0)
     faces.append(grid[::-1] if sign else grid)
     same(faces[-1], faces[0])
 assert faces[0].min() > 0
 same(faces[0], faces[0].transpose(0, 2, 1)[:, ::-1])
 
 # Nothing goes backwards, and a camera that looks away gives zeros and a warning.
-inside, _ = lit(footage.aimed("a", [0, 0, 0], [1, 0, 0], 40, (100, 100)), 49.5)
+inside, _ = lit(synthetic.aimed("a", [0, 0, 0], [1, 0, 0], 40, (100, 100)), 49.5)
 assert inside[:10].max() == 0 and inside[10].sum() >= 100 * 100 and inside[19].min() > 0
-away, said = lit(footage.aimed("a", [3, 0, 0], [9, 0, 0], 40, (100, 100)), 49.5)
+away, said = lit(synthetic.aimed("a", [3, 0, 0], [9, 0, 0], 40, (100, 100)), 49.5)
 assert away.max() == 0 and b"warning: camera a cannot see the grid" in said
 
 # A ray along an edge hits the voxels of higher index, and one through corners the diagonal.
-along, _ = lit(footage.aimed("a", [3, 0.3, -0.7], [0, 0.3, -0.7], 40, (1, 1)), 0)
+along, _ = lit(synthetic.aimed("a", [3, 0.3, -0.7], [0, 0.3, -0.7], 40, (1, 1)), 0)
 assert along[:, 13, 3].min() == 1 and along.sum() == 20
-across, _ = lit(footage.aimed("a", [3, 3, 3], [0, 0, 0], 40, (1, 1)), 0)
+across, _ = lit(synthetic.aimed("a", [3, 3, 3], [0, 0, 0], 40, (1, 1)), 0)
 assert np.einsum("iii", across) == across.sum() == 20
 EOF
 }
 
 @test "pixels that cannot be undistorted cast no ray" {
     py <<'EOF'
-import footage, rays
-camera = footage.aimed("a", [0.013, 0.021, 0.034], [1, 0.2, 0.1], 40, (100, 100), [-0.3, 0, 0, 0])
-footage.write_rig("rig.json", [camera])
+import synthetic, rays
+camera = synthetic.aimed("a", [0.013, 0.021, 0.034], [1, 0.2, 0.1], 40, (100, 100), [-0.3, 0, 0, 0])
+synthetic.write_rig("rig.json", [camera])
 grid = rays.Grid([-1, -1, -1], [20] * 3, 0.1)
 v, u = np.mgrid[:100, :100]
 bent = np.hypot((u - camera.matrix[0, 2]) / 40, (v - camera.matrix[1, 2]) / 40.08)
@@ -110,11 +110,11 @@ EOF
 
 @test "any image casts rays from its pixels above --min-value" {
     py <<'EOF'
-import footage, rays
+import synthetic, rays
 from PIL import Image
 random = np.random.default_rng(3)
-camera = footage.ring(1, (40, 30), 60)[0]
-footage.write_rig("rig.json", [camera])
+camera = synthetic.ring(1, (40, 30), 60)[0]
+synthetic.write_rig("rig.json", [camera])
 grid = rays.Grid([-2, -2, -2], [16, 17, 18], 0.25)
 command = f"vvoxel --cameras rig.json --method rays {grid.options()} "
 lit = lambda picture, options="": array(command + options, tsr.write(*rays.frame([camera], [picture])))
@@ -155,9 +155,9 @@ EOF
 
 @test "--accumulate sums the frames of either method, whole or in shards" {
     py <<'EOF'
-import cuts, footage, rays
-cameras = footage.ring(3, (40, 30), 50)
-footage.write_rig("rig.json", cameras)
+import cuts, synthetic, rays
+cameras = synthetic.ring(3, (40, 30), 50)
+synthetic.write_rig("rig.json", cameras)
 
 def motion(random):
     return tsr.write(*[record for n in range(5) for record in rays.frame(
@@ -182,11 +182,11 @@ EOF
 
 @test "summed rays are brightest at a camera, where views finds the object" {
     py <<'EOF'
-import footage
-cameras = [footage.aimed(f"c{i}", [900 * np.cos(i * 2), 900 * np.sin(i * 2), 5], [0, 0, 800], 400,
+import synthetic
+cameras = [synthetic.aimed(f"c{i}", [900 * np.cos(i * 2), 900 * np.sin(i * 2), 5], [0, 0, 800], 400,
                          (160, 120)) for i in range(3)]
 path = np.array([[[20.0 * n - 40, 10, 800]] for n in range(5)])
-footage.film(cameras, path, 12, 0)
+synthetic.film(cameras, path, 12, 0)
 command = ("vmotion --threshold 9 c0.y4m c1.y4m c2.y4m | vvoxel --cameras rig.json --accumulate "
            "--box -1000:1000,-1000:1000,0:1000 --voxel 20 --method ")
 

@@ -9,8 +9,8 @@ load lib/common
         vvoxel --cameras "$DATA/four-cameras/cameras.json" --box -2:0,-1.2:1,0:2 --voxel 0.02 \
             --min-views 4 | vpeaks --top 1 >top.csv
     py "$DATA/four-cameras/joints.csv" <<'EOF'
-import footage
-rows = footage.table(open("top.csv", "rb").read())[:98]
+import synthetic
+rows = synthetic.table(open("top.csv", "rb").read())[:98]
 joints = np.genfromtxt(sys.argv[1], delimiter=",", skip_header=1)
 gaps = [np.nanmin(np.linalg.norm(joints[joints[:, 0] == row[0], 2:] - row[2:5], axis=1))
         for row in rows]
@@ -21,43 +21,43 @@ EOF
 
 @test "an object of 2 to 6 pixels is located to well within a voxel" {
     py <<'EOF'
-import footage
-path = footage.orbits(1, 12, 0.25)
+import synthetic
+path = synthetic.orbits(1, 12, 0.25)
 for pixels in 2, 4, 6:
-    footage.film(footage.ring(4), path, pixels / 100, 3)
-    rows = footage.table(run("vmotion --mode three cam?.y4m | vvoxel --cameras rig.json "
+    synthetic.film(synthetic.ring(4), path, pixels / 100, 3)
+    rows = synthetic.table(run("vmotion --mode three cam?.y4m | vvoxel --cameras rig.json "
                              "--grid 100 --voxel 0.04 | vpeaks | cat"))
-    errors, _ = footage.misses(rows, path, range(1, 11))
+    errors, _ = synthetic.misses(rows, path, range(1, 11))
     assert len(rows) == 10 and np.median(errors) < 0.15 * 0.04, (pixels, errors)
 EOF
 }
 
 @test "five objects are found among six cameras, and most among three, without their ghosts" {
     py <<'EOF'
-import footage
-paths = footage.orbits(5, 26, 0.22, seed=1)
+import synthetic
+paths = synthetic.orbits(5, 26, 0.22, seed=1)
 paths[..., 2] *= 0.3  # near the plane of the cameras, where lines of sight cross most
 for count, crf, options in (6, None, ""), (6, 23, ""), (6, None, "--min-views 2"), (3, None, ""):
-    footage.film(footage.ring(count), paths, 0.04, 3, crf)
+    synthetic.film(synthetic.ring(count), paths, 0.04, 3, crf)
     grids = run(f"vmotion --mode three cam[0-{count - 1}].{'mp4' if crf else 'y4m'} | "
                 f"vvoxel --cameras rig.json --grid 100 --voxel 0.04 {options}")
     recall, precision = (np.mean(gaps < 0.04) for gaps in
-                         footage.misses(footage.table(run("vpeaks", grids)), paths, range(1, 25)))
+                         synthetic.misses(synthetic.table(run("vpeaks", grids)), paths, range(1, 25)))
     assert min(recall, precision) >= (0.95 if count == 6 else 0.85), (count, crf, options)
 
 # The ghosts were there: a grid without its tags shows them.
-assert len(footage.table(run("tcat --to npy | tcat --unstack | vpeaks", grids))) > 5 * 24 * 1.2
+assert len(synthetic.table(run("tcat --to npy | tcat --unstack | vpeaks", grids))) > 5 * 24 * 1.2
 EOF
 }
 
 @test "an empty noisy scene gives no object" {
     py <<'EOF'
-import footage
+import synthetic
 for count, noise, crf in (2, 6, None), (6, 3, None), (2, 5, 23), (4, 4, 27):
-    footage.film(footage.ring(count), np.zeros((16, 0, 3)), 0, noise, crf)
+    synthetic.film(synthetic.ring(count), np.zeros((16, 0, 3)), 0, noise, crf)
     for mode in "diff", "three":
         videos = f"cam[0-{count - 1}].{'mp4' if crf else 'y4m'}"
-        rows = footage.table(run(f"vmotion --mode {mode} {videos} | "
+        rows = synthetic.table(run(f"vmotion --mode {mode} {videos} | "
                                  "vvoxel --cameras rig.json --grid 60 --voxel 0.08 | vpeaks"))
         assert len(rows) == 0, (count, crf, mode, rows)
 EOF
@@ -65,17 +65,17 @@ EOF
 
 @test "two cameras half a metre apart follow a ball from 2 to 12 m, with default options" {
     py <<'EOF'
-import footage
-cameras = [footage.aimed(f"cam{i}", [i / 2, 0, 1], [0.2, 20, 1], 500, (640, 360),
+import synthetic
+cameras = [synthetic.aimed(f"cam{i}", [i / 2, 0, 1], [0.2, 20, 1], 500, (640, 360),
                          [-0.1, 0.02, 0, 0]) for i in range(2)]
 t = np.linspace(0, 1, 25)
 path = np.stack([3 * t * t - 0.3, 2 + 10 * t, 0.7 + 1.5 * np.sin(np.pi * t)], 1)[:, None]
 for crf in None, 23:
-    footage.film(cameras, path, 0.11, 5, crf)
+    synthetic.film(cameras, path, 0.11, 5, crf)
     for mode, lags in ("diff", [0, 0.5, 1]), ("three", [0]):
-        rows = footage.table(run(f"vmotion --mode {mode} cam?.{'mp4' if crf else 'y4m'} | "
+        rows = synthetic.table(run(f"vmotion --mode {mode} cam?.{'mp4' if crf else 'y4m'} | "
                                  "vvoxel --cameras rig.json 2>/dev/null | vpeaks --top 1"))
-        errors = [footage.misses(rows, path + lag * (np.roll(path, 1, 0) - path), range(1, 24))[0]
+        errors = [synthetic.misses(rows, path + lag * (np.roll(path, 1, 0) - path), range(1, 24))[0]
                   for lag in lags]
         shares = np.min(errors, 0) / path[1:24, 0, 1]
         assert np.median(shares) < 0.01 and shares.max() < 0.08, (crf, mode, shares)
@@ -84,49 +84,49 @@ EOF
 
 @test "two cameras pair the objects in one epipolar plane in order" {
     py <<'EOF'
-import footage
-cameras = [footage.aimed(f"cam{i}", [i / 2, 0, 0], [i / 2, 1, 0], 500, (640, 120))
+import synthetic
+cameras = [synthetic.aimed(f"cam{i}", [i / 2, 0, 0], [i / 2, 1, 0], 500, (640, 120))
            for i in range(2)]
 paths = np.array([[[x + n / 20, 5, z] for x in (-0.2, 0.1, 0.4)] for n, z in enumerate([9, 0, 9])])
-footage.film(cameras, paths, 0.03, 2)
-rows = footage.table(run("vmotion --mode three cam?.y4m | vvoxel --cameras rig.json "
+synthetic.film(cameras, paths, 0.03, 2)
+rows = synthetic.table(run("vmotion --mode three cam?.y4m | vvoxel --cameras rig.json "
                          "--box -2:2,1:16,-1:1 --voxel 0.02 | vpeaks"))
-assert len(rows) == 3 and footage.misses(rows, paths, [1])[0].max() < 0.05, rows
+assert len(rows) == 3 and synthetic.misses(rows, paths, [1])[0].max() < 0.05, rows
 EOF
 }
 
 @test "six mixed cameras in a field follow a drone that three or four see, with default options" {
     py <<'EOF'
-import footage
+import synthetic
 lenses = [((640, 360), 300, [0.02, -0.01, 0.003, 0], True),
           ((480, 360), 330, [-0.1, 0.02, 0, 0], False),
           ((720, 400), 430, [-0.25, 0.08, 0.001, 0, 0], False)]
 places = [(35, 5, -10, 10), (15, 30, 0, -20), (-20, 25, -40, -20), (-38, -5, 10, -5),
           (-10, -30, -45, 10), (25, -28, 45, 20)]
-cameras = [footage.aimed(f"cam{i}", [x, y, 1.5], [u, v, 15], lenses[i % 3][1], lenses[i % 3][0],
+cameras = [synthetic.aimed(f"cam{i}", [x, y, 1.5], [u, v, 15], lenses[i % 3][1], lenses[i % 3][0],
                          *lenses[i % 3][2:]) for i, (x, y, u, v) in enumerate(places)]
 path = np.linspace([-14, -8, 22], [18, 12, 14], 24)[:, None]
 assert set(sum(camera.sees(path) * 1 for camera in cameras)) == {3, 4}
 for crf in None, 23:
-    footage.film(cameras, path, 0.25, 3, crf, level=30)
-    rows = footage.table(run(f"vmotion --mode three cam?.{'mp4' if crf else 'y4m'} | "
+    synthetic.film(cameras, path, 0.25, 3, crf, level=30)
+    rows = synthetic.table(run(f"vmotion --mode three cam?.{'mp4' if crf else 'y4m'} | "
                              "vvoxel --cameras rig.json 2>/dev/null | vpeaks"))
-    errors, _ = footage.misses(rows, path, range(1, 23))
+    errors, _ = synthetic.misses(rows, path, range(1, 23))
     assert len(rows) == 22 and errors.max() < 0.25, (crf, errors)
 EOF
 }
 
 @test "--slack compensates for a calibration that is a few pixels off" {
     py <<'EOF'
-import footage
-cameras, path = footage.ring(3), footage.orbits(1, 8, 0.25)
-footage.film(cameras, path, 0.03, 2)
+import synthetic
+cameras, path = synthetic.ring(3), synthetic.orbits(1, 8, 0.25)
+synthetic.film(cameras, path, 0.03, 2)
 cameras[0].matrix[1, 2] += 9
-footage.write_rig("rig.json", cameras)
-locate = lambda slack: footage.table(run("vmotion --mode three cam?.y4m | vvoxel --grid 200 "
+synthetic.write_rig("rig.json", cameras)
+locate = lambda slack: synthetic.table(run("vmotion --mode three cam?.y4m | vvoxel --grid 200 "
                                          f"--voxel 0.02 --cameras rig.json {slack} | vpeaks"))
 assert len(locate("--min-views 3")) == 0
-assert footage.misses(locate("--min-views 3 --slack 5"), path, range(1, 7))[0].max() < 0.15
+assert synthetic.misses(locate("--min-views 3 --slack 5"), path, range(1, 7))[0].max() < 0.15
 EOF
 }
 
@@ -140,11 +140,11 @@ locate() {
 near_truth() {
     cat >rows.csv
     py "$1" <<'EOF'
-import footage
+import synthetic
 truth = np.loadtxt("s/truth.csv", delimiter=",", skiprows=1)
 paths = truth[:, 3:].reshape(int(truth[-1, 0]) + 1, -1, 3)
-rows = footage.table(open("rows.csv", "rb").read())
-gaps = np.concatenate(footage.misses(rows, paths, range(1, len(paths) - 1)))
+rows = synthetic.table(open("rows.csv", "rb").read())
+gaps = np.concatenate(synthetic.misses(rows, paths, range(1, len(paths) - 1)))
 assert gaps.max() < float(sys.argv[1]), gaps
 EOF
 }

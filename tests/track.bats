@@ -244,20 +244,20 @@ END
 
 @test "five rendered objects whose paths cross give five tracks, also with a tenth missing" {
     py <<'END'
-import flights, footage
+import flights, synthetic
 paths = flights.circling(np.random.default_rng(5), frames=60) * 0.09
 np.save("paths.npy", paths)
-footage.film(footage.ring(5), paths, radius=0.04, noise=2)
+synthetic.film(synthetic.ring(5), paths, radius=0.04, noise=2)
 END
     unset MAKEFLAGS MAKELEVEL
     example=(make -j2 -f "$ROOT/scripts/examples/trajectories.mk" 'VIDEOS=cam*.y4m' CAMERAS=rig.json
         'GRID=--voxel 0.025 --box -2:2,-2:2,-2:2' OUT=out)
     "${example[@]}"
     py <<'END'
-import flights, footage
+import flights, synthetic
 from PIL import Image
 paths = np.load("paths.npy")
-peaks = footage.table(open("out/peaks.csv", "rb").read())[:, :5]
+peaks = synthetic.table(open("out/peaks.csv", "rb").read())[:, :5]
 results = [(peaks, np.loadtxt("out/tracks.csv", delimiter=",", skiprows=1))]
 for seed in range(20):
     fewer = peaks[np.random.default_rng(seed).random(len(peaks)) >= 0.1]

@@ -5,7 +5,7 @@ load lib/common
 
 @test "every lens model gives the grid that OpenCV's projection does" {
     py <<'EOF'
-import footage
+import synthetic
 random = np.random.default_rng(1)
 counts, voxel, slack = np.array([13, 12, 11]), 0.25, 0.7
 corners = np.stack(np.meshgrid(*map(np.arange, counts + 1), indexing="ij"), -1) * voxel - 1.5
@@ -25,14 +25,14 @@ lenses = [([], False), ([-0.2, 0.1, 0.004, -0.003], False),
           ([0.1, -0.05, 0.002, 0.001, 0.04], False),
           ([2.1, 0.6, 0.001, -0.002, 0.02, 2.4, 1.1, 0.1], False),
           ([0.05, -0.02, 0.01, -0.002], True)]
-cameras = [footage.aimed(f"c{i}", [5 * np.cos(i), 5 * np.sin(i), i - 2], [0.3, 0, 0], 300,
+cameras = [synthetic.aimed(f"c{i}", [5 * np.cos(i), 5 * np.sin(i), i - 2], [0.3, 0, 0], 300,
                          (200 + i, 150), *lens) for i, lens in enumerate(lenses)]
 pictures = [random.integers(0, 256, c.size[::-1], np.uint8) * (random.random(c.size[::-1]) < 0.01)
             for c in cameras]
 expected = [evidence(*pair) for pair in zip(cameras, pictures)]
 
 def grid(chosen, options):
-    footage.write_rig("rig.json", [cameras[i] for i in chosen])
+    synthetic.write_rig("rig.json", [cameras[i] for i in chosen])
     return array(f"vvoxel --cameras rig.json --voxel {voxel} --box -1.5:1.6,-1.5:1.5,-1.5:1.25 "
                  f"--slack {slack} {options}",
                  tsr.write(*[tsr.Record(pictures[i], {"camera": [f"c{i}"]}) for i in chosen]))
@@ -50,8 +50,8 @@ EOF
 
 @test "a camera given by position and field of view is the same camera" {
     py <<'EOF'
-import footage, json
-camera = footage.aimed("a", [4, 1, 2], [0, 0, 0], 100, (120, 80))
+import synthetic, json
+camera = synthetic.aimed("a", [4, 1, 2], [0, 0, 0], 100, (120, 80))
 camera.matrix = np.array([[100, 0, 59.5], [0, 100, 39.5], [0, 0, 1]])
 picture = np.random.default_rng(2).integers(0, 256, (80, 120), np.uint8)
 
@@ -70,22 +70,22 @@ EOF
 
 @test "all six sides fill the grid equally, and nothing behind a camera or past its lens model" {
     py <<'EOF'
-import footage
+import synthetic
 
 def grid(camera):
     camera.matrix[:2] = [[40, 0, 49.5], [0, 40, 49.5]]
-    footage.write_rig("rig.json", [camera])
+    synthetic.write_rig("rig.json", [camera])
     return array("vvoxel --cameras rig.json --grid 20 --voxel 0.1 --min-views 1",
                  tsr.write(tsr.Record(np.ones((100, 100), np.float32), {"camera": ["a"]})))
 
 for side in np.vstack([np.eye(3), -np.eye(3)]):
-    same(grid(footage.aimed("a", 3 * side, [0, 0, 0], 40, (100, 100))), np.ones((20,) * 3, "f4"))
+    same(grid(synthetic.aimed("a", 3 * side, [0, 0, 0], 40, (100, 100))), np.ones((20,) * 3, "f4"))
 
-inside = grid(footage.aimed("a", [0, 0, 0], [1, 0, 0], 40, (100, 100)))
+inside = grid(synthetic.aimed("a", [0, 0, 0], [1, 0, 0], 40, (100, 100)))
 assert inside[:11].max() == 0 and inside[19].min() == 1
 
 # This distortion peaks at a radius of 1.05, and maps radii up to 1.8 back into the image.
-folded = grid(footage.aimed("a", [-1.05, 0, 0], [1, 0, 0], 40, (100, 100), [-0.3, 0, 0, 0]))
+folded = grid(synthetic.aimed("a", [-1.05, 0, 0], [1, 0, 0], 40, (100, 100), [-0.3, 0, 0, 0]))
 x, y, z = (np.argwhere(folded) * 0.1 - 0.95).T
 assert 0.95 < (np.hypot(y, z) / (x + 1.05)).max() < 1.05
 EOF
@@ -93,18 +93,18 @@ EOF
 
 @test "by default half the cameras that have a voxel in view must agree, and at least three" {
     py <<'EOF'
-import footage
-cameras = footage.ring(10, (40, 30), 50)
+import synthetic
+cameras = synthetic.ring(10, (40, 30), 50)
 
 def is_lit(agreeing, rig):
-    footage.write_rig("rig.json", rig)
+    synthetic.write_rig("rig.json", rig)
     frames = [tsr.Record(np.full((30, 40), i < agreeing, "u1"), {"camera": [c.name]})
               for i, c in enumerate(rig)]
     return array("vvoxel --cameras rig.json --grid 40 --voxel 0.5", tsr.write(*frames))[20, 20, 20]
 
 for count, needed in (2, 2), (3, 2), (4, 3), (6, 3), (7, 4), (10, 5):
     assert is_lit(needed, cameras[:count]) and not is_lit(needed - 1, cameras[:count]), count
-askew = [footage.aimed(c.name, c.position, c.position[[1, 0, 2]] * [1, -1, 1] + c.position, 50,
+askew = [synthetic.aimed(c.name, c.position, c.position[[1, 0, 2]] * [1, -1, 1] + c.position, 50,
                        (40, 30)) for c in cameras[4:]]
 assert is_lit(3, cameras[:4] + askew)
 EOF
@@ -124,9 +124,9 @@ EOF
     read -ra options < <(sed -E 's/.*share: (.*) \(.*/\1/' note)
     equal "$(grid "${options[@]}")" "$(<shared)"
     py <<'EOF'
-import footage
-cameras = footage.ring(5)
-footage.write_rig("rig.json", cameras)
+import synthetic
+cameras = synthetic.ring(5)
+synthetic.write_rig("rig.json", cameras)
 said = attempt("vvoxel --cameras rig.json --voxel 0.1", tsr.write()).stderr.decode()
 low, high = np.array([r.split(":") for r in said.split("--box ")[1].split()[0].split(",")], float).T
 points = np.random.default_rng(1).uniform(-20, 20, (300000, 3))
@@ -146,8 +146,8 @@ EOF
 
 @test "a broken rig is refused, and the error names the camera" {
     py <<'EOF'
-import footage, json
-good = [camera.entry() for camera in footage.ring(4)]
+import synthetic, json
+good = [camera.entry() for camera in synthetic.ring(4)]
 command = "vvoxel --cameras rig.json --grid 8 --voxel 0.1"
 
 def write(**changes):
@@ -195,8 +195,8 @@ EOF
 
 @test "images match cameras by name or by order, and by size" {
     py <<'EOF'
-import footage
-footage.write_rig("rig.json", footage.ring(3, (200, 100), 200))
+import synthetic
+synthetic.write_rig("rig.json", synthetic.ring(3, (200, 100), 200))
 command = "vvoxel --cameras rig.json --grid 6 --voxel 0.5"
 random = np.random.default_rng(3)
 pictures = dict(zip("012", random.integers(0, 256, (3, 100, 200), np.uint8)))
@@ -257,12 +257,12 @@ EOF
 
 @test "shards of frames give the unsharded grids, and those of another rig do not join" {
     py <<'EOF'
-import cuts, footage
-cameras = footage.ring(3, (40, 30), 50)
-footage.write_rig("rig.json", cameras)
-footage.write_rig("copy.json", cameras)
+import cuts, synthetic
+cameras = synthetic.ring(3, (40, 30), 50)
+synthetic.write_rig("rig.json", cameras)
+synthetic.write_rig("copy.json", cameras)
 cameras[1].position[0] += 0.01
-footage.write_rig("other.json", cameras)
+synthetic.write_rig("other.json", cameras)
 
 def motion(random):
     return tsr.write(*[tsr.Record(np.uint8(random.random((30, 40)) < 0.02),

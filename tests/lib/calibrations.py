@@ -7,7 +7,7 @@ from typing import Any, Callable, Sequence
 import numpy as np
 from scipy.spatial.transform import Rotation  # type: ignore[import]
 
-from footage import Array, Camera
+from synthetic import Array, Camera
 
 Rig = Sequence[Camera]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import calibrations
-import footage
+import synthetic
 import media
 from manual import Example, examples
 from tools import run
@@ -76,10 +76,10 @@ def write_pictures() -> None:
 
 def write_footage() -> None:
     """Formats are told by content, so Y4M under the name of MP4 saves many starts of ffmpeg."""
-    rig = footage.ring(4, (64, 48), 80)
+    rig = synthetic.ring(4, (64, 48), 80)
     for number, camera in enumerate(rig, 1):
         camera.name = f"cam0{number}"
-    footage.film(rig, footage.orbits(1, 6, 0.4), radius=0.15, noise=0)
+    synthetic.film(rig, synthetic.orbits(1, 6, 0.4), radius=0.15, noise=0)
     Path("rig.toml").write_text(calibrations.anipose(rig))
     Path("metadata.json").write_text(calibrations.metadata(rig, frames=2))
     copy("rig.toml", "calibration.toml")

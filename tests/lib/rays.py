@@ -8,7 +8,7 @@ import cv2  # type: ignore[import]
 import numpy as np
 
 import tsr
-from footage import Array, Camera
+from synthetic import Array, Camera
 
 
 @dataclass

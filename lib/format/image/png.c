@@ -12,7 +12,7 @@
 
 #include "format/image/exif.h"
 #include "kernels/array/convert.h"
-#include "kernels/picture/paeth.h"
+#include "kernels/image/paeth.h"
 
 /* Deflate compresses at most 1032 to 1, and a pixel may be one bit. */
 #define MOST_PIXELS_PER_BYTE ((uint64_t)1032 * 8)

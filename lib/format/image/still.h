@@ -2,7 +2,7 @@
 #ifndef FORMAT_STILL_H
 #define FORMAT_STILL_H
 
-#include "format/image/picture.h"
+#include "format/image/bitmap.h"
 
 /* Reads pictures that follow one another, in any of these formats, as when files are joined by
  * cat. */

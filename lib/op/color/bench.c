@@ -2,7 +2,7 @@
 #include "base/size.h"
 #include "op/bench/strips.h"
 #include "op/color/operation.h"
-#include "op/image/pictures.h"
+#include "op/image/image_filter.h"
 
 struct color_variant {
     const char *from;

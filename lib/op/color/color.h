@@ -2,7 +2,7 @@
 #ifndef OP_COLOR_COLOR_H
 #define OP_COLOR_COLOR_H
 
-#include "op/image/pictures.h"
+#include "op/image/image_filter.h"
 
 /* What a name such as rgb or rgb48 stands for. */
 struct sample_format {

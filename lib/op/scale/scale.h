@@ -3,7 +3,7 @@
 #define OP_SCALE_SCALE_H
 
 #include "kernels/scale/resample.h"
-#include "op/image/pictures.h"
+#include "op/image/image_filter.h"
 
 /* Neighbouring strips both filter the input rows between them. With fewer rows than this in a
  * strip, that would be much of the work. */

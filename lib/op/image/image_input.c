@@ -1,4 +1,4 @@
-#include "op/image/picture_input.h"
+#include "op/image/image_input.h"
 
 #include <math.h>
 #include <sys/mman.h>

@@ -1,14 +1,14 @@
 /* Only the reading stage changes who holds what. When it is given a slot, the strip that was there
  * has been written, and that is when it lets go of that strip's frame and plan. So no locks are
  * needed here. */
-#include "op/image/pictures.h"
+#include "op/image/image_filter.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/pipeline.h"
-#include "op/image/picture_input.h"
+#include "op/image/image_input.h"
 #include "stream/spool.h"
 
 /* Until a picture and its result are this large together, threads would cost more than they give.

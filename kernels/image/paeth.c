@@ -1,4 +1,4 @@
-#include "kernels/picture/paeth.h"
+#include "kernels/image/paeth.h"
 
 #include <stdint.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
-#include "format/image/picture.h"
+#include "format/image/bitmap.h"
 
 #include <inttypes.h>
 
-#include "kernels/picture/orient.h"
+#include "kernels/image/orient.h"
 
 int picture_prepare(struct picture *picture, struct input *input, uint64_t width, uint64_t height,
                     unsigned channels, enum dtype dtype, uint64_t most_per_byte)

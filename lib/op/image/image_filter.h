@@ -3,8 +3,8 @@
  * Results are cut into strips of rows, and one pipeline carries the strips of consecutive records.
  * So a large picture spreads over the threads, small ones run side by side, and reading, computing
  * and writing overlap throughout. The operation says what a result looks like and computes rows. */
-#ifndef OP_PICTURES_H
-#define OP_PICTURES_H
+#ifndef OP_IMAGE_FILTER_H
+#define OP_IMAGE_FILTER_H
 
 #include "device/engine.h"
 #include "kernels/color/colormap.h"

@@ -1,6 +1,6 @@
 /* A whole still picture in memory, on its way from a file or to one. */
-#ifndef FORMAT_PICTURE_H
-#define FORMAT_PICTURE_H
+#ifndef FORMAT_BITMAP_H
+#define FORMAT_BITMAP_H
 
 #include "format/format.h"
 #include "stream/image.h"

@@ -1,4 +1,4 @@
-#include "kernels/picture/orient.h"
+#include "kernels/image/orient.h"
 
 #include <string.h>
 
