@@ -44,8 +44,8 @@ SOURCES := $(filter-out kernels/cuda/% $(foreach name,$(ABSENT),$(wildcard lib/*
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 ISA_SOURCES_x86_64 := %_avx2.c %_avx512.c
 ISA_SOURCES_aarch64 := %_neon.c
-FOREIGN := $(foreach machine,$(filter-out $(MACHINE),x86_64 aarch64),$(ISA_SOURCES_$(machine)))
-SOURCES := $(filter-out $(FOREIGN),$(SOURCES))
+OTHER_ISAS := $(foreach machine,$(filter-out $(MACHINE),x86_64 aarch64),$(ISA_SOURCES_$(machine)))
+SOURCES := $(filter-out $(OTHER_ISAS),$(SOURCES))
 
 # A tool is cmd/NAME.c or cmd/NAME/*.c, and a link to the multi-call program cmd/tensorutils.c.
 # Only trun is a program of its own, because libssh2 would slow down the start of every tool.

@@ -1,4 +1,4 @@
-/* icolor: change the pixel format of each picture, or draw arrays with a colour map. */
+/* icolor: change the pixel format of each image, or draw arrays with a colour map. */
 #include "cli/cli.h"
 #include "op/color/color.h"
 
@@ -81,7 +81,7 @@ int main(int argc, char **argv)
     static const struct cli_tool tool = {
         .name = "icolor",
         .synopsis = "[FILE]...",
-        .summary = "Convert pictures and video between pixel formats, or draw arrays in colour.",
+        .summary = "Convert images and video between pixel formats, or draw arrays in colour.",
         .examples = "icolor --pixfmt rgb clip.mp4 -o 'frames/%05d.png'\n"
                     "icolor --pixfmt yuv420p --matrix 709 frames -o clip.y4m\n"
                     "icolor --colormap viridis field.npy -o field.png",

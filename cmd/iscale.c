@@ -1,11 +1,11 @@
-/* iscale: change the size of each picture. */
+/* iscale: change the size of each image. */
 #include "cli/cli.h"
 #include "op/scale/scale.h"
 
 static const char *const filters[] = {"nearest", "box", "bilinear", "bicubic", "lanczos", NULL};
 
 static struct scale_options scale = {.filter = FILTER_BICUBIC};
-static struct pictures *pictures;
+static struct image_filter *filter;
 
 static int parse_extent(const struct cli_value *value, const char *text)
 {
@@ -35,18 +35,18 @@ static int start(struct cli_run *run)
         return fail_usage("expected exactly one of --size, --factor, --fit and --fill");
     if (is_given(scale.fill) && (scale.fill.width == 0 || scale.fill.height == 0))
         return fail_usage("--fill: found one side, expected WxH");
-    pictures = scale_new(run->engine, &scale);
-    return pictures ? 0 : -1;
+    filter = scale_new(run->engine, &scale);
+    return filter ? 0 : -1;
 }
 
 static int scale_records(struct cli_run *run, struct source *in)
 {
-    return pictures_run(pictures, in, run->output);
+    return image_filter_run(filter, in, run->output);
 }
 
 static void stop(void)
 {
-    pictures_free(pictures);
+    image_filter_free(filter);
 }
 
 int main(int argc, char **argv)
@@ -54,7 +54,7 @@ int main(int argc, char **argv)
     static const struct cli_tool tool = {
         .name = "iscale",
         .synopsis = "[FILE]...",
-        .summary = "Scale pictures and video, sampling as Pillow does. Planar YUV stays planar.",
+        .summary = "Scale images and video, sampling as Pillow does. Planar YUV stays planar.",
         .examples = "iscale --size 1280x720 --filter lanczos clip.mp4 -o small.mp4\n"
                     "iscale --fit 512x512 photos -o 'thumbs/{name}.jpg'\n"
                     "iscale --fill 224x224 photos | icolor --pixfmt rgb -o batch.npy",

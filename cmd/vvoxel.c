@@ -91,9 +91,9 @@ static int load_rig(struct cli_run *run)
     return 0;
 }
 
-static int take_picture(struct cli_run *run, struct source *in)
+static int take_image(struct cli_run *run, struct source *in)
 {
-    return voxelizer_picture(voxelizer, in, run->output);
+    return voxelizer_image(voxelizer, in, run->output);
 }
 
 static int flush(struct cli_run *run, const struct shard *shard)
@@ -124,7 +124,7 @@ int main(int argc, char **argv)
         .start = load_rig,
         .stop = free_rig,
         .cuts = CUT_FRAMES,
-        .each = take_picture,
+        .each = take_image,
         .flush = flush,
     };
     return cli_filter(&tool, argc, argv);

@@ -39,11 +39,11 @@ END
     py <<'END'
 from blurs import *
 for shape, dtype, top in [((50, 67), "u1", 255), ((300, 400, 3), "u1", 255), ((31, 9, 4), "u2", 65535)]:
-    picture = rng.integers(0, top + 1, shape).astype(dtype)
-    wanted = expected(picture, [2.5, 2.5])
-    got = array("vblur --sigma 2.5", tsr.write(picture))
+    image = rng.integers(0, top + 1, shape).astype(dtype)
+    wanted = expected(image, [2.5, 2.5])
+    got = array("vblur --sigma 2.5", tsr.write(image))
     assert got.dtype == dtype and abs(got - wanted).max() <= 0.5 + 1e-6 * top
-    close(array("tcat --dtype f32 | vblur --sigma 2.5", tsr.write(picture)), wanted)
+    close(array("tcat --dtype f32 | vblur --sigma 2.5", tsr.write(image)), wanted)
 
 planes = [rng.integers(0, 256, shape).astype("u1") for shape in [(19, 21), (10, 11), (10, 11)]]
 frame = tsr.Record(np.concatenate([each.ravel() for each in planes]),

@@ -137,8 +137,8 @@ EOF
 lenses = calibrations.colmap_cameras(plain)
 os.makedirs("project/sparse/0")
 Path("project/sparse/0/cameras.txt").write_text(lenses)
-for picture in "take 1/{}.JPG", "rig/{}/0001.png", "{}\\0001.png":
-    images = calibrations.colmap_images(plain, picture)
+for image in "take 1/{}.JPG", "rig/{}/0001.png", "{}\\0001.png":
+    images = calibrations.colmap_images(plain, image)
     Path("project/sparse/0/images.txt").write_text(images)
     check("project", plain[::-1])
 check_text(lenses + images.replace("\n\n", "\n"), plain)
@@ -296,12 +296,12 @@ for frame, index in np.ndindex(4, 2):
     camera.matrix[:2] = [[focal, 0, 20.5], [0, focal, 15]]
     camera.rotation = np.array([[0.8, 0.6, 0], [-0.6, 0.8, 0], [0, 0, 1]]) @ camera.rotation
     entries.append(calibrations.metadata_entry(camera, index, number))
-    picture = rays.specks(random, camera, 0.1)
-    Image.fromarray(picture).save("shoot/images/" + entries[-1]["image_file"])
+    image = rays.specks(random, camera, 0.1)
+    Image.fromarray(image).save("shoot/images/" + entries[-1]["image_file"])
     if frame:
-        moved = np.abs(picture - last[index].astype(int))
+        moved = np.abs(image - last[index].astype(int))
         expected[number] = expected.get(number, 0) + rays.dense(camera, moved * (moved > 2), grid)
-    last[index] = picture
+    last[index] = image
 random.shuffle(entries)
 json.dump(entries, open("shoot/metadata.json", "w"))
 json.dump(entries[1:], open("short.json", "w"))

@@ -78,7 +78,7 @@ END
     done
     stills in 0.jpg
     fails 1 'would write 0.png a second time' tcat in -o '{name}.png'
-    tshard --frames 2 in | fails 1 'holds one picture' tcat -o 'shard%d.png'
+    tshard --frames 2 in | fails 1 'holds one image' tcat -o 'shard%d.png'
     { tcat in/1.png && tshard --frames 1 in; } | fails 1 'n0.png a second time' tcat -o 'n%d.png'
 }
 
@@ -188,11 +188,11 @@ END
     stills in 1.png
     strays .
     for name in 2.jpg 3.jpg 4.png 6.jpg; do
-        fails 1 "$name: found .*, expected a picture" tcat $name
+        fails 1 "$name: found .*, expected an image" tcat $name
     done
     equal "$(values 5.png)" '1 1 1 1'
     mv 5.png in
-    fails 1 'in/5.png: found npy data, expected a picture' tcat in
+    fails 1 'in/5.png: found npy data, expected an image' tcat in
     tgen ones 2x2 --dtype u8 --to gif -o in/5.png
     equal "$(tinfo in | tag frame)" '0 1'
 }

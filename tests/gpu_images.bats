@@ -59,12 +59,12 @@ import yuv
 rng = np.random.default_rng(2)
 gpu = f"--backend {sys.argv[1]}"
 photo = rng.integers(0, 256, (130, 171, 3), "u1")
-pictures = tsr.write(photo, photo, photo, rng.integers(0, 256, (40, 33, 4), "u1"),
+images = tsr.write(photo, photo, photo, rng.integers(0, 256, (40, 33, 4), "u1"),
                      yuv.record("yuv420p", yuv.noise(rng, "yuv420p", 37, 51), siting="left"),
                      yuv.record("nv12", yuv.noise(rng, "nv12", 18, 30)))
 for options in "--size 77x201 --gpu-memory 256K", "--fill 40x90 --filter nearest":
-    got = run(f"iscale {gpu} {options}", pictures)
-    assert got == run(f"iscale --backend ref {options}", pictures), options
+    got = run(f"iscale {gpu} {options}", images)
+    assert got == run(f"iscale --backend ref {options}", images), options
 
 # Sums of 70,000 terms, which lavapipe would cut short.
 ramp = np.linspace(0, 1, 70000, dtype="f4") + rng.random((2, 70000), "f4")
@@ -127,11 +127,11 @@ gpu = f"vblur --backend {sys.argv[1]}"
 grid = rng.normal(size=(30, 41, 52))
 specks = np.where(rng.random(grid.shape) < 0.002, grid, 0).astype("f4")
 photo = rng.integers(0, 256, (90, 101, 3), "u1")
-dense, sparse, picture = records(f"{gpu} --sigma 1.5 --gpu-memory 1M -j2",
+dense, sparse, image = records(f"{gpu} --sigma 1.5 --gpu-memory 1M -j2",
                                  tsr.write(grid, tsr.Record(specks, GRID, tsr.SPARSE), photo))
 close(dense.array, expected(grid, [1.5] * 3), 1e-13)
 close(sparse.array, expected(specks, [1.5] * 3))
-assert abs(picture.array - expected(photo, [1.5] * 2)).max() <= 0.501
+assert abs(image.array - expected(photo, [1.5] * 2)).max() <= 0.501
 
 # The largest sigma allowed.
 line = np.zeros((1, 1, 70000), "f4")

@@ -26,7 +26,7 @@ expect() {
     [[ $(tinfo --stats expected.tsr) =~ nonzero=[1-9] ]]
 }
 
-from_footage_to_peaks() {
+from_videos_to_peaks() {
     local mode backend
     use_gpu "$1"
     for mode in diff three 'background --window 3'; do
@@ -46,11 +46,11 @@ from_footage_to_peaks() {
 }
 
 @test "Vulkan finds the peaks that ref does, in every mode and by both methods" {
-    from_footage_to_peaks vulkan
+    from_videos_to_peaks vulkan
 }
 
 @test "CUDA finds the peaks that ref does, in every mode and by both methods" {
-    from_footage_to_peaks cuda
+    from_videos_to_peaks cuda
 }
 
 @test "a sum of rays stays on the device, and shards give the same sum" {

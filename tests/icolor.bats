@@ -9,8 +9,8 @@ load lib/common
 import subprocess
 import yuv
 cube = np.indices((256,) * 3, "u1")
-picture = yuv.record("yuv444p", cube.reshape(3, 4096, 4096))
-open("yuv.tsr", "wb").write(tsr.write(picture, chunk=1 << 30))
+image = yuv.record("yuv444p", cube.reshape(3, 4096, 4096))
+open("yuv.tsr", "wb").write(tsr.write(image, chunk=1 << 30))
 np.save("rgb.npy", np.stack(list(cube), -1).reshape(4096, 4096, 3))
 
 def check(got, formula):
@@ -48,8 +48,8 @@ END
 import yuv
 def red(options="", height=2, **tags):
     parts = [np.full((height, 2), 63), *(np.full((height // 2, 1), each) for each in (102, 240))]
-    picture = yuv.record("yuv420p", parts, **tags)
-    return array(f"icolor --pixfmt rgb {options}", tsr.write(picture))[0, 0]
+    image = yuv.record("yuv420p", parts, **tags)
+    return array(f"icolor --pixfmt rgb {options}", tsr.write(image))[0, 0]
 
 def expect(got, matrix, limits="limited"):
     assert yuv.worst(got, 255 * yuv.to_rgb(np.array([63, 102, 240]), matrix, limits), 255) < 0.55
@@ -109,7 +109,7 @@ def load(name, stored):
 
 # With each 2x2 block of one colour, nearest chroma loses nothing.
 scene = np.random.default_rng(2).random((4, 19, 4)).repeat(2, 0).repeat(2, 1)[:7, :37]
-pictures, colors = [], []
+images, colors = [], []
 for name in [*packed, *planar]:
     stored = store(name, scene)[0]
     stored = stored if name.endswith("f32") else stored.round()
@@ -117,15 +117,15 @@ for name in [*packed, *planar]:
     if name in planar:
         down, across = yuv.steps(name)
         chroma = np.moveaxis(stored[::down, ::across, 1:], -1, 0)
-        pictures.append(yuv.record(name, [stored[..., 0], *chroma]))
+        images.append(yuv.record(name, [stored[..., 0], *chroma]))
     else:
-        pictures.append(tsr.Record(stored.astype(packed[name][1]), {"pixfmt": [packed[name][0]]}))
+        images.append(tsr.Record(stored.astype(packed[name][1]), {"pixfmt": [packed[name][0]]}))
 
 for name in [*packed, *planar]:
-    got = records(f"icolor --pixfmt {name} --matrix 709 --chroma nearest", tsr.write(*pictures))
-    for ours, picture, color in zip(got, pictures, colors, strict=True):
+    got = records(f"icolor --pixfmt {name} --matrix 709 --chroma nearest", tsr.write(*images))
+    for ours, image, color in zip(got, images, colors, strict=True):
         exact, largest = store(name, color)
-        case = picture.tags, picture.array.dtype, name
+        case = image.tags, image.array.dtype, name
         if name in planar:
             (down, across), (y, cb, cr) = yuv.steps(name), yuv.planes(ours)
             values = np.dstack([y, np.dstack([cb, cr]).repeat(down, 0).repeat(across, 1)[:7, :37]])
@@ -204,8 +204,8 @@ theirs = np.array(Image.fromarray(rgb).convert("L"), int)
 assert yuv.worst(array("icolor --pixfmt gray", tsr.write(rgb)), theirs, 255) <= 1
 
 ends = np.array([[16, 235]], "u1")
-for picture in yuv.record("yuv444p", [ends] * 3), tsr.Record(ends, {"range": ["limited"]}):
-    assert array("icolor --pixfmt gray", tsr.write(picture)).tolist() == [[0, 255]]
+for image in yuv.record("yuv444p", [ends] * 3), tsr.Record(ends, {"range": ["limited"]}):
+    assert array("icolor --pixfmt gray", tsr.write(image)).tolist() == [[0, 255]]
 same(array("icolor --pixfmt gray", tsr.write(ends)), ends)
 black_and_white = tsr.write(np.array([[0, 255]], "u1"))
 assert array("icolor --pixfmt yuv444p --range limited", black_and_white).tolist() == [
@@ -247,12 +247,12 @@ END
     py <<'END'
 import yuv
 rng = np.random.default_rng(5)
-pictures = [yuv.record("yuv420p", yuv.noise(rng, "yuv420p", 701, 603)),
+images = [yuv.record("yuv420p", yuv.noise(rng, "yuv420p", 701, 603)),
             tsr.Record(rng.integers(0, 256, (31, 17, 4), "u1"), flags=tsr.OPEN),
             tsr.Record(rng.random((401, 303, 3), "f4")),
             tsr.Record(np.eye(90, dtype="u2") * 999, flags=tsr.SPARSE)]
-stream = tsr.write(*pictures, chunk=100003)
-open("in.tsr", "wb").write(tsr.write(*pictures, chunk=1 << 30))
+stream = tsr.write(*images, chunk=100003)
+open("in.tsr", "wb").write(tsr.write(*images, chunk=1 << 30))
 for color in "icolor --pixfmt bgra", "icolor --pixfmt nv12 --siting topleft":
     expected = run(f"{color} --backend ref", stream)
     for command in (f"{color} -j1", f"{color} -j7", f"{color} -j3 <in.tsr",

@@ -157,7 +157,7 @@ from media import *
 failed = b'"\x18tensorutils: a tool failed, so this output is incomplete\n'
 png, jpeg = pillow_bytes(photo(8, 9), "png"), pillow_bytes(photo(8, 9), "jpeg")
 for data in png, jpeg:
-    assert "and behind it a picture" in refused("tcat", (data + b"junk") * 2)
+    assert "and behind it an image" in refused("tcat", (data + b"junk") * 2)
     for other in tsr.write(np.ones(3)), run("tgen eye 2 --to npy"), pillow_bytes(photo(8, 9), "WebP"):
         assert "another format" in refused("tcat", data + other)
     for rest in failed, failed + data, b"junk" + failed:

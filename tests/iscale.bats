@@ -134,10 +134,10 @@ for pixfmt, siting in [("yuv420p16", each) for each in ("center", "left", "tople
                            yuv.positions(-(-height // down), down, siting == "topleft"))
     x, y = places(203, 121)
     tags = {"siting": siting} if siting else {}
-    picture = yuv.record(pixfmt, [np.zeros((121, 203)), x * 256, y * 256], **tags)
+    image = yuv.record(pixfmt, [np.zeros((121, 203)), x * 256, y * 256], **tags)
     for option in "--size 67x41", "--size 406x301", "--fill 50x51":
-        (got,) = records(f"iscale {option}", tsr.write(picture))
-        assert all(got.tags.get(key) == picture.tags.get(key) for key in ("pixfmt", "siting"))
+        (got,) = records(f"iscale {option}", tsr.write(image))
+        assert all(got.tags.get(key) == image.tags.get(key) for key in ("pixfmt", "siting"))
         _, _, left, top, step_x, step_y = got.tags["view"]
         x_out, y_out = places(*got.tags["size"])
         sources = left + x_out * step_x, top + y_out * step_y
@@ -146,8 +146,8 @@ for pixfmt, siting in [("yuv420p16", each) for each in ("center", "left", "tople
             assert np.abs(plane / 256 - place)[inside].max() < 0.03, (pixfmt, siting, option)
 
 parts = yuv.noise(np.random.default_rng(4), "yuv420p", 90, 126)
-pictures = [yuv.record(pixfmt, parts) for pixfmt in ("yuv420p", "nv12")]
-for got in records("iscale --size 50x38 --filter lanczos", tsr.write(*pictures)):
+images = [yuv.record(pixfmt, parts) for pixfmt in ("yuv420p", "nv12")]
+for got in records("iscale --size 50x38 --filter lanczos", tsr.write(*images)):
     for ours, part in zip(yuv.planes(got), parts):
         theirs = Image.fromarray(part.astype("u1")).resize(ours.T.shape, Image.Resampling.LANCZOS)
         assert yuv.worst(ours, np.array(theirs, int), 255) <= 1
@@ -167,8 +167,8 @@ assert records("iscale --size 30x30", frame)[0].tags["aspect"] == [2, 1]
 
 # Without a tag, the height determines the matrix.
 for height, option, matrix in (600, "x300", ["709"]), (300, "x600", ["601"]), (300, "x100", None):
-    picture = yuv.record("yuv444p", [np.zeros((height, 6))] * 3)
-    assert records(f"iscale --size {option}", tsr.write(picture))[0].tags.get("matrix") == matrix
+    image = yuv.record("yuv444p", [np.zeros((height, 6))] * 3)
+    assert records(f"iscale --size {option}", tsr.write(image))[0].tags.get("matrix") == matrix
 END
 }
 
@@ -176,13 +176,13 @@ END
     py <<'END'
 import yuv
 rng = np.random.default_rng(5)
-pictures = [yuv.record("yuv420p", yuv.noise(rng, "yuv420p", 1501, 1803)),
+images = [yuv.record("yuv420p", yuv.noise(rng, "yuv420p", 1501, 1803)),
             tsr.Record(rng.integers(0, 256, (31, 17, 4), "u1"), flags=tsr.OPEN),
             tsr.Record(rng.random((901, 703), "f4")),
             tsr.Record(np.eye(90, dtype="u2") * 999, flags=tsr.SPARSE)]
-pictures += [tsr.Record(rng.integers(0, 256, (90 + i, 150, 3), "u1")) for i in range(24)]
-stream = tsr.write(*pictures, chunk=100003)
-open("in.tsr", "wb").write(tsr.write(*pictures, chunk=1 << 30))
+images += [tsr.Record(rng.integers(0, 256, (90 + i, 150, 3), "u1")) for i in range(24)]
+stream = tsr.write(*images, chunk=100003)
+open("in.tsr", "wb").write(tsr.write(*images, chunk=1 << 30))
 scale = "iscale --factor 0.37 --filter lanczos"
 expected = run(f"{scale} --backend ref", stream)
 for command in (f"{scale} -j1", f"{scale} -j7", f"{scale} -j3 <in.tsr",

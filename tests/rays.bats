@@ -14,15 +14,15 @@ lenses = [([], False), ([-0.2, 0.1, 0.004, -0.003, 0.01], False), ([0.05, -0.02,
 places = np.vstack([7 * np.eye(3), -7 * np.eye(3), np.zeros((1, 3))]) + random.uniform(-1, 1, (7, 3))
 cameras = [synthetic.aimed(f"c{i}", middle + place, middle, 70, (64, 48), *lenses[i % 4])
            for i, place in enumerate(places)]
-pictures = [rays.specks(random, camera, 0.7) for camera in cameras]
+images = [rays.specks(random, camera, 0.7) for camera in cameras]
 
 def lit(chosen, options):
     synthetic.write_rig("rig.json", cameras[chosen])
     return array(f"vvoxel --cameras rig.json --method rays {grid.options()} {options}",
-                 tsr.write(*rays.frame(cameras[chosen], pictures[chosen])))
+                 tsr.write(*rays.frame(cameras[chosen], images[chosen])))
 
 for attenuation in 0, 0.3:
-    expected = [rays.dense(*pair, grid, attenuation) for pair in zip(cameras, pictures)]
+    expected = [rays.dense(*pair, grid, attenuation) for pair in zip(cameras, images)]
     for i in range(7):
         error = distance(lit(slice(i, i + 1), f"--attenuation {attenuation}"), expected[i])
         assert expected[i].any() and error < 1e-6, (i, attenuation, error)
@@ -40,11 +40,11 @@ for grid, share in (rays.Grid([-1500, -1500, -1000], [500] * 3, 6), 0.1), (
         rays.Grid([-1400, -1000, -900], [5770, 4123, 3752], 0.5), 0.004):
     cameras = [synthetic.aimed("far", [9000, -7001, 5002], [0, 0, 0], 200, (64, 48)),
                synthetic.aimed("within", [601.1, 302.2, -703.3], [-300, 100, 400], 60, (64, 48))]
-    pictures = [rays.specks(random, camera, share) for camera in cameras]
+    images = [rays.specks(random, camera, share) for camera in cameras]
     synthetic.write_rig("rig.json", cameras)
-    open("in.tsr", "wb").write(tsr.write(*rays.frame(cameras, pictures)))
+    open("in.tsr", "wb").write(tsr.write(*rays.frame(cameras, images)))
     got = run(f"vvoxel --cameras rig.json --method rays --attenuation 0.001 {grid.options()} in.tsr")
-    expected = [rays.walk(*pair, grid, 0.001) for pair in zip(cameras, pictures)]
+    expected = [rays.walk(*pair, grid, 0.001) for pair in zip(cameras, images)]
     assert min(len(offsets) for offsets, _ in expected) > 10000
     error = rays.sparse_distance(rays.stored(got), tuple(map(np.concatenate, zip(*expected))))
     assert error < 1e-6, (grid, error)
@@ -99,8 +99,8 @@ synthetic.write_rig("rig.json", [camera])
 grid = rays.Grid([-1, -1, -1], [20] * 3, 0.1)
 v, u = np.mgrid[:100, :100]
 bent = np.hypot((u - camera.matrix[0, 2]) / 40, (v - camera.matrix[1, 2]) / 40.08)
-lit = lambda picture: array(f"vvoxel --cameras rig.json --method rays {grid.options()}",
-                            tsr.write(*rays.frame([camera], [picture])))
+lit = lambda image: array(f"vvoxel --cameras rig.json --method rays {grid.options()}",
+                            tsr.write(*rays.frame([camera], [image])))
 # Radii beyond 0.7027 cannot be undistorted.
 assert lit(np.uint8(bent > 0.703)).max() == 0
 assert lit(np.uint8(bent < 0.7))[10, 10, 10] == np.sum(bent < 0.7)
@@ -117,7 +117,7 @@ camera = synthetic.ring(1, (40, 30), 60)[0]
 synthetic.write_rig("rig.json", [camera])
 grid = rays.Grid([-2, -2, -2], [16, 17, 18], 0.25)
 command = f"vvoxel --cameras rig.json --method rays {grid.options()} "
-lit = lambda picture, options="": array(command + options, tsr.write(*rays.frame([camera], [picture])))
+lit = lambda image, options="": array(command + options, tsr.write(*rays.frame([camera], [image])))
 
 values = random.choice(np.float32([-1, 0, 0.0005, 0.001, 0.002, 0.5, 2, np.nan, np.inf]), (30, 40))
 for options, least in ("", 0.001), ("--min-value 0", 0), ("--min-value 0.5", 0.5):

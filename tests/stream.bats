@@ -36,8 +36,8 @@ END
     py "$ROOT/scripts/examples/median.py" <<'END'
 import cv2
 rng = np.random.default_rng(2)
-picture = rng.integers(0, 256, (1500, 1500), "u1")
-plain = tsr.write(picture, picture[:1024, :1024].copy(), np.ones((0, 3)), tsr.Record(picture, flags=tsr.OPEN),
+image = rng.integers(0, 256, (1500, 1500), "u1")
+plain = tsr.write(image, image[:1024, :1024].copy(), np.ones((0, 3)), tsr.Record(image, flags=tsr.OPEN),
                   tsr.Record(np.eye(9), flags=tsr.SPARSE), chunk=70001)
 run("tcat -o a.tsr", plain), run("tcat a.tsr > b.tsr")
 assert open("a.tsr", "rb").read() == tsr.with_checksums(plain)
@@ -47,7 +47,7 @@ for command in "tcat < a.tsr", "cat a.tsr | tcat", "cat b.tsr | tslice ...", "ts
     for got, expected in zip(tsr.read(piped), tsr.read(plain), strict=True):
         same(got.array, expected.array)
 same(array(f"tslice --records 0 a.tsr -o one.tsr && {sys.executable} {sys.argv[1]} < one.tsr"),
-     cv2.medianBlur(picture, 3))
+     cv2.medianBlur(image, 3))
 END
 }
 

@@ -176,12 +176,12 @@ others = [tsr.Record(np.ones(2), {"source": [name], "camera": [name], "mine": [1
 assert records("tcat --concat", tsr.write(*others))[0].tags == {"mine": [1.5]}
 assert records("tcat --unstack", stream)[1].tags == {**tags, "axes": ["sensor"], "frame": [1]}
 assert records("tcat --reshape -1,3", tsr.write(tsr.Record(np.ones((2, 3)), tags, tsr.OPEN)))[0].tags == tags
-def picture(**more):
+def image(**more):
     return tsr.Record(np.ones((2, 2)), {"axes": ["y", "x"], **more})
-crops = [picture(view=[9.0, 9.0, x, 0.0, 1.0, 1.0], noise=[x]) for x in (1.0, 2.0)]
+crops = [image(view=[9.0, 9.0, x, 0.0, 1.0, 1.0], noise=[x]) for x in (1.0, 2.0)]
 assert records("tcat --stack", tsr.write(*crops))[0].tags == {"axes": ["frame", "y", "x"]}
-assert "range" in refused("tcat --stack", tsr.write(picture(range=["limited"]), picture()))
-unnumbered = [tsr.part(tsr.Shard(1, i, 1, 2 * i, 0, 2, i == 1), tsr.tensor(picture())) for i in (0, 1)]
+assert "range" in refused("tcat --stack", tsr.write(image(range=["limited"]), image()))
+unnumbered = [tsr.part(tsr.Shard(1, i, 1, 2 * i, 0, 2, i == 1), tsr.tensor(image())) for i in (0, 1)]
 frames = records("tcat --unstack | tgather", tsr.stream(b"".join(unnumbered)))
 assert [frame.tags["frame"] for frame in frames] == [[0], [1], [2], [3]]
 

@@ -165,12 +165,12 @@ END
 def tags(options, *items):
     (result,) = records("tfold " + options, tsr.write(*items))
     return result.tags
-picture = {"axes": ["y", "x", "channel"], "pixfmt": ["rgb"], "view": [8.0, 8.0, 1.0, 1.0, 1.0, 1.0]}
-frames = [tsr.Record(np.ones((2, 2, 3), "u1"), {**picture, "frame": [i], "camera": [c]}) for i,
+image = {"axes": ["y", "x", "channel"], "pixfmt": ["rgb"], "view": [8.0, 8.0, 1.0, 1.0, 1.0, 1.0]}
+frames = [tsr.Record(np.ones((2, 2, 3), "u1"), {**image, "frame": [i], "camera": [c]}) for i,
           c in enumerate("ab")]
-assert tags("max", *frames) == picture
-assert tags("mean", frames[0]) == {**picture, "camera": ["a"], "count": [1]}
-assert tags("max --axis channel", frames[0]) == {"axes": ["y", "x"], "view": picture["view"],
+assert tags("max", *frames) == image
+assert tags("mean", frames[0]) == {**image, "camera": ["a"], "count": [1]}
+assert tags("max --axis channel", frames[0]) == {"axes": ["y", "x"], "view": image["view"],
                                                  "frame": [0], "camera": ["a"]}
 assert tags("max --axis x", frames[0]) == {"axes": ["y", "channel"], "frame": [0], "camera": ["a"]}
 table = tsr.Record(np.ones((2, 2)), {"columns": ["a", "b"], "row": [4]})

@@ -275,9 +275,9 @@ for given, rows in results:
         owners.add(owner)
     assert len(owners) == 5
 
-picture = np.asarray(Image.open("out/seen.png").convert("RGB"))
+image = np.asarray(Image.open("out/seen.png").convert("RGB"))
 columns, lines = ((paths[1:-1, :, :2].reshape(-1, 2) + 2) / 0.025).astype(int).T
-lit = (picture != picture[0, 0]).any(2)
+lit = (image != image[0, 0]).any(2)
 assert lit[159 - lines, columns].all() and not lit[:10].any() and not lit[:, :10].any()
 assert lit[lines, columns].mean() < 0.8 and lit[columns, lines].mean() < 0.8
 END

@@ -20,11 +20,11 @@ def any_array():
 def table():
     values = noise("f8", [choose.randint(1, 300), choose.randint(2, 9)])
     return np.where(np.isnan(values), np.nan, values), ["csv", "tsv"]
-def picture():
+def image():
     channels = choose.choice([[], [2], [3], [4]])
     formats = ["png", "pam"] + ["pnm"] * (channels in ([], [3]))
     return noise(choose.choice(["u1", "u2"]), sides(2, 1) + channels), formats
-for make in [any_array, table, picture] * 20:
+for make in [any_array, table, image] * 20:
     sent, formats = make()
     flags = choose.choice([0, tsr.SPARSE]) | tsr.OPEN * (sent.ndim > 0 and sent.size > 0 and choose.random() < 0.5)
     data = tsr.write(tsr.Record(sent, flags=flags), chunk=choose.choice([5, 64, 1 << 20]))

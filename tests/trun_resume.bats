@@ -125,7 +125,7 @@ reruns() {
     OTHER=1 reuses 9 -n 1 -- tmap mul w.txt
 }
 
-@test "the pictures of a folder and of a metadata.json are inputs" {
+@test "the images of a folder and of a metadata.json are inputs" {
     mkdir -p folder list/images
     echo '[{"camera_index": 0, "frame_index": 0, "image_file": "p.pgm"}]' >list/metadata.json
     for k in 2 9; do

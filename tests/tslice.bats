@@ -133,9 +133,9 @@ END
 import cuts
 def table(rng):
     return tsr.write(tsr.Record(rng.normal(size=(9, 3)), {"columns": list("abc")}))
-def picture(rng):
+def image(rng):
     return tsr.write(tsr.Record(rng.normal(size=(9, 8)), {"axes": ["y", "x"]}))
-for make in (table, picture):
+for make in (table, image):
     for spec in [":, ::-2", "..., 1"]:
         cuts.check(f"tslice '{spec}'", make, ["rows", "frames"], rounds=2)
 for spec in ["1:", "::2", "0", "None", ":9"]:

@@ -10,14 +10,14 @@ random = np.random.default_rng(1)
 counts, voxel, slack = np.array([13, 12, 11]), 0.25, 0.7
 corners = np.stack(np.meshgrid(*map(np.arange, counts + 1), indexing="ij"), -1) * voxel - 1.5
 
-def evidence(camera, picture):
+def evidence(camera, image):
     lattice = camera.project(corners).reshape(*counts + 1, 2)
     cells = np.lib.stride_tricks.sliding_window_view(lattice, (2, 2, 2), (0, 1, 2))
     low, high = cells.min((4, 5, 6)), cells.max((4, 5, 6))
     in_view = np.all((low + high >= -1) & (low + high < 2 * np.array(camera.size) - 1), -1)
     (x0, y0), (x1, y1) = (np.moveaxis(np.clip(np.floor(edge), 0, camera.size).astype(int), -1, 0)
                           for edge in (low - slack + 0.5, high + slack + 1.5))
-    sums = np.pad(picture.astype(float).cumsum(0).cumsum(1), ((1, 0), (1, 0)))
+    sums = np.pad(image.astype(float).cumsum(0).cumsum(1), ((1, 0), (1, 0)))
     total = sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0]
     return np.where(in_view, total / np.maximum((x1 - x0) * (y1 - y0), 1), 0).astype(np.float32)
 
@@ -27,15 +27,15 @@ lenses = [([], False), ([-0.2, 0.1, 0.004, -0.003], False),
           ([0.05, -0.02, 0.01, -0.002], True)]
 cameras = [synthetic.aimed(f"c{i}", [5 * np.cos(i), 5 * np.sin(i), i - 2], [0.3, 0, 0], 300,
                          (200 + i, 150), *lens) for i, lens in enumerate(lenses)]
-pictures = [random.integers(0, 256, c.size[::-1], np.uint8) * (random.random(c.size[::-1]) < 0.01)
+images = [random.integers(0, 256, c.size[::-1], np.uint8) * (random.random(c.size[::-1]) < 0.01)
             for c in cameras]
-expected = [evidence(*pair) for pair in zip(cameras, pictures)]
+expected = [evidence(*pair) for pair in zip(cameras, images)]
 
 def grid(chosen, options):
     synthetic.write_rig("rig.json", [cameras[i] for i in chosen])
     return array(f"vvoxel --cameras rig.json --voxel {voxel} --box -1.5:1.6,-1.5:1.5,-1.5:1.25 "
                  f"--slack {slack} {options}",
-                 tsr.write(*[tsr.Record(pictures[i], {"camera": [f"c{i}"]}) for i in chosen]))
+                 tsr.write(*[tsr.Record(images[i], {"camera": [f"c{i}"]}) for i in chosen]))
 
 for backend in "ref", "cpu":
     for i in range(5):
@@ -53,12 +53,12 @@ EOF
 import synthetic, json
 camera = synthetic.aimed("a", [4, 1, 2], [0, 0, 0], 100, (120, 80))
 camera.matrix = np.array([[100, 0, 59.5], [0, 100, 39.5], [0, 0, 1]])
-picture = np.random.default_rng(2).integers(0, 256, (80, 120), np.uint8)
+image = np.random.default_rng(2).integers(0, 256, (80, 120), np.uint8)
 
 def grid(entry):
     json.dump({"cameras": [entry]}, open("rig.json", "w"))
     return array("vvoxel --cameras rig.json --grid 9 --voxel 0.3 --min-views 1",
-                 tsr.write(tsr.Record(picture, {"camera": ["a"]})))
+                 tsr.write(tsr.Record(image, {"camera": ["a"]})))
 
 placed = {"name": "a", "position": [4, 1, 2],
           "rotation": (camera.rotation.T * [1, -1, -1]).tolist()}
@@ -199,10 +199,10 @@ import synthetic
 synthetic.write_rig("rig.json", synthetic.ring(3, (200, 100), 200))
 command = "vvoxel --cameras rig.json --grid 6 --voxel 0.5"
 random = np.random.default_rng(3)
-pictures = dict(zip("012", random.integers(0, 256, (3, 100, 200), np.uint8)))
+images = dict(zip("012", random.integers(0, 256, (3, 100, 200), np.uint8)))
 
 def stream(names, frames=(4, 5), shape=None):
-    return tsr.write(*[tsr.Record(np.ones(shape, "u1") if shape else pictures[name[-1]],
+    return tsr.write(*[tsr.Record(np.ones(shape, "u1") if shape else images[name[-1]],
                                   {"camera": [name], "frame": [n], "time": [7 * n]})
                        for n in frames for name in names.split()])
 
@@ -218,9 +218,9 @@ same(records(command, stream("cam2 cam0 cam1"))[1].array, grids[1].array)
 assert line.endswith("x0 is cam0, y1 is cam1, z2 is cam2")
 same(paired[1].array, grids[1].array)
 (line,), _ = said(stream("cam0 cam2"))
-assert "warning: camera cam1 has no picture for frame 4" in line
-for name, picture in pictures.items():
-    np.save(f"cam{name}.npy", picture)
+assert "warning: camera cam1 has no image for frame 4" in line
+for name, image in images.items():
+    np.save(f"cam{name}.npy", image)
 same(array(command + " cam1.npy cam0.npy cam2.npy"), grids[0].array)
 
 assert "does not name (z2)" in refused(command, stream("cam0 cam1 z2"))

@@ -74,7 +74,7 @@ static int check_sizes(const struct bench_sizes *sizes)
     } bounds[] = {
         {"--shape", (double)size_max(sizes->product[0], sizes->product[2]), MOST_ROWS},
         {"K of --shape", (double)sizes->product[1], GEMM_SPAN},
-        {"--size", (double)size_max(sizes->picture[0], sizes->picture[1]), LONGEST_SIDE},
+        {"--size", (double)size_max(sizes->image[0], sizes->image[1]), LONGEST_SIDE},
         {"--frames", (double)sizes->frames, MOST_FRAMES},
         {"--grid", (double)sizes->grid, LONGEST_SIDE},
         {"--cameras", (double)sizes->cameras, RIG_MAX_CAMERAS},
@@ -126,8 +126,8 @@ struct bench_sizes catalog_sizes(const struct bench_options *options, const stru
 
     for (size_t i = 0; i < COUNT_OF(sizes.product); i++)
         sizes.product[i] = side_of(sizes.product[i], given.product[i], shrinking);
-    for (size_t i = 0; i < COUNT_OF(sizes.picture); i++)
-        sizes.picture[i] = side_of(sizes.picture[i], given.picture[i], shrinking);
+    for (size_t i = 0; i < COUNT_OF(sizes.image); i++)
+        sizes.image[i] = side_of(sizes.image[i], given.image[i], shrinking);
     sizes.grid = side_of(sizes.grid, given.grid, shrinking);
     sizes.frames = side_of(sizes.frames, given.frames, never);
     sizes.cameras = side_of(sizes.cameras, given.cameras, never);

@@ -17,13 +17,13 @@ static bool list;
 
 static int parse_sides(const struct cli_value *value, const char *text)
 {
-    bool is_picture = value->target == chosen.sizes.picture;
+    bool is_image = value->target == chosen.sizes.image;
     struct shape shape;
 
-    if (shape_parse(text, &shape, NULL) < 0 || shape.rank != (is_picture ? 2 : 3) ||
+    if (shape_parse(text, &shape, NULL) < 0 || shape.rank != (is_image ? 2 : 3) ||
         shape_check(&shape, DTYPE_U8) < 0 || shape_product(&shape, 0) == 0)
         return fail_usage("found '%s', expected %s", text,
-                          is_picture ? "WxH, such as 1920x1080" : "MxKxN, such as 4096x128x128");
+                          is_image ? "WxH, such as 1920x1080" : "MxKxN, such as 4096x128x128");
     memcpy(value->target, shape.dims, shape.rank * sizeof *shape.dims);
     return 0;
 }
@@ -38,9 +38,9 @@ static const struct cli_option options[] = {
     {"no-limits", 0, CLI_FLAG(&chosen.no_limits), NULL, "do not compare with the machine's limits"},
     {"shape", 0, CLI_CUSTOM(parse_sides, chosen.sizes.product), "MxKxN",
      "size of a matrix product"},
-    {"size", 0, CLI_CUSTOM(parse_sides, chosen.sizes.picture), "WxH",
-     "picture size (default 7680x4320 for voxel)"},
-    {"frames", 0, CLI_COUNT(&chosen.sizes.frames), "N", "number of pictures in a run"},
+    {"size", 0, CLI_CUSTOM(parse_sides, chosen.sizes.image), "WxH",
+     "image size (default 7680x4320 for voxel)"},
+    {"frames", 0, CLI_COUNT(&chosen.sizes.frames), "N", "number of images in a run"},
     {"cameras", 0, CLI_COUNT(&chosen.sizes.cameras), "N",
      "number of cameras (default 10 for voxel)"},
     {"grid", 0, CLI_COUNT(&chosen.sizes.grid), "N",

@@ -52,8 +52,8 @@ static int receive_bare(struct pipe_trial *piping, int fd)
 
 static int send_stream(struct pipe_trial *piping)
 {
-    const uint64_t *picture = piping->trial.sizes.picture;
-    const struct record record = {DTYPE_U8, {2, {picture[1], picture[0]}}};
+    const uint64_t *image = piping->trial.sizes.image;
+    const struct record record = {DTYPE_U8, {2, {image[1], image[0]}}};
     struct output output;
 
     output_init(&output, piping->write_end, "the pipe");
@@ -98,7 +98,7 @@ static void describe(struct trial *trial)
     struct pipe_trial *piping = (struct pipe_trial *)trial;
     const struct bench_sizes *sizes = &trial->sizes;
 
-    piping->frame_size = sizes->picture[0] * sizes->picture[1];
+    piping->frame_size = sizes->image[0] * sizes->image[1];
     trial->work =
         (struct amounts){.read = (double)(sizes->frames * piping->frame_size), .bound = LIMIT_PIPE};
 }
@@ -181,6 +181,6 @@ const struct bench_case pipe_cases[] = {
      "a stream of small records through a pipe",
      &passing,
      &(const struct protocol){send_stream, receive_stream},
-     {.picture = {32, 32}, .frames = 4096}},
+     {.image = {32, 32}, .frames = 4096}},
     {0},
 };

@@ -62,7 +62,7 @@ static json_t *with_counts(json_t *object, const char *key, const uint64_t *valu
 static json_t *with_sizes(json_t *object, const struct bench_sizes *sizes)
 {
     with_counts(object, "shape", sizes->product, 3);
-    with_counts(object, "size", sizes->picture, 2);
+    with_counts(object, "size", sizes->image, 2);
     with_counts(object, "frames", &sizes->frames, 1);
     with_counts(object, "cameras", &sizes->cameras, 1);
     with_counts(object, "grid", &sizes->grid, 1);
@@ -85,7 +85,7 @@ static struct phrase sizes_phrase(const struct bench_sizes *sizes)
                  sizes->product[0], sizes->product[1], sizes->product[2]);
     else if (count > 0)
         snprintf(phrase.text, sizeof phrase.text, "%" PRIu64 " of %" PRIu64 "x%" PRIu64 "%s%s",
-                 count, sizes->picture[0], sizes->picture[1], moving, grid);
+                 count, sizes->image[0], sizes->image[1], moving, grid);
     else if (sizes->grid > 0)
         snprintf(phrase.text, sizeof phrase.text, "%" PRIu64 "^3", sizes->grid);
     return phrase;

@@ -15,7 +15,7 @@
 
 #define GAUSSIAN_MAX_SIGMA 10000.0
 
-/* The data is [lengths[0], lengths[1], lengths[2], channels]. A picture has one line a plane. */
+/* The data is [lengths[0], lengths[1], lengths[2], channels]. An image has one line a plane. */
 struct gaussian_problem {
     size_t lengths[3]; /* none is 0 */
     size_t channels;

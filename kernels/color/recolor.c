@@ -118,10 +118,10 @@ static void add_term(struct sum *sum, unsigned source, double weight, double fix
     sum->fixed_weights[sum->terms++] = (int16_t)lrint(fmin(weight * fixed_one, INT16_MAX));
 }
 
-static struct sum make_mix(const struct recipe *recipe, const struct affine *affine)
+static struct sum make_mix(const struct conversion *conversion, const struct affine *affine)
 {
     struct sum mix = {.bias = fabs(affine->bias) > NEGLIGIBLE ? (float)affine->bias : 0};
-    double step = recipe->fixed_point ? ldexp(1, (int)recipe->in.depth - 8) : 0;
+    double step = conversion->fixed_point ? ldexp(1, (int)conversion->in.depth - 8) : 0;
     double centred = affine->bias - FIXED_CENTRE + 0.5;
 
     for (unsigned i = 0; i < RECOLOR_COMPONENTS; i++) {
@@ -129,7 +129,7 @@ static struct sum make_mix(const struct recipe *recipe, const struct affine *aff
             add_term(&mix, i, affine->weights[i], 0x1p13 * step);
         centred += FIXED_CENTRE * step * affine->weights[i];
     }
-    if (recipe->fixed_point)
+    if (conversion->fixed_point)
         mix.fixed_bias = (int16_t)lrint(ldexp(centred, FIXED_FRACTION));
     return mix;
 }
@@ -179,48 +179,49 @@ static struct grid grid_of(const struct recolor_problem *problem, const struct p
                          size_div_up(problem->height, 1U << grid * layout->shift_y)};
 }
 
-static void find_stencils(struct recipe *recipe)
+static void find_stencils(struct conversion *conversion)
 {
-    const struct recolor_problem *problem = &recipe->problem;
-    const struct pixel_layout *in = &recipe->in;
+    const struct recolor_problem *problem = &conversion->problem;
+    const struct pixel_layout *in = &conversion->in;
     const struct pixel_layout *out = &problem->out;
 
     for (unsigned to = 0; to < 2; to++) {
-        recipe->in_grids[to] = grid_of(problem, in, to);
-        recipe->out_grids[to] = grid_of(problem, out, to);
+        conversion->in_grids[to] = grid_of(problem, in, to);
+        conversion->out_grids[to] = grid_of(problem, out, to);
         for (unsigned from = 0; from < 2; from++) {
-            recipe->across[to][from] = make_stencil(
+            conversion->across[to][from] = make_stencil(
                 (struct spacing){from * in->shift_x, in->cosited_x},
                 (struct spacing){to * out->shift_x, out->cosited_x}, problem->nearest_chroma);
-            recipe->down[to][from] = make_stencil(
+            conversion->down[to][from] = make_stencil(
                 (struct spacing){from * in->shift_y, in->cosited_y},
                 (struct spacing){to * out->shift_y, out->cosited_y}, problem->nearest_chroma);
         }
     }
 }
 
-void recipe_init(struct recipe *recipe, const struct recolor_problem *problem)
+void conversion_init(struct conversion *conversion, const struct recolor_problem *problem)
 {
     static const struct pixel_layout painted = {
         .dtype = DTYPE_U8, .depth = 8, .planes = 1, .channels = 4};
     struct affine rgba[4];
     struct affine stored[RECOLOR_COMPONENTS] = {0};
 
-    *recipe = (struct recipe){
+    *conversion = (struct conversion){
         .problem = *problem,
         .in = problem->colormap ? painted : problem->in,
         .components = component_count(&problem->out),
     };
-    if (dtype_is_float(recipe->in.dtype))
-        recipe->in.dtype = DTYPE_F32;
-    recipe->fixed_point = problem->out.dtype == DTYPE_U8 &&
-                          (recipe->in.dtype == DTYPE_U8 ||
-                           (recipe->in.planes == 3 && recipe->in.depth <= FIXED_DEEPEST));
-    find_stencils(recipe);
-    decode(&recipe->in, rgba);
+    if (dtype_is_float(conversion->in.dtype))
+        conversion->in.dtype = DTYPE_F32;
+    conversion->fixed_point =
+        problem->out.dtype == DTYPE_U8 &&
+        (conversion->in.dtype == DTYPE_U8 ||
+         (conversion->in.planes == 3 && conversion->in.depth <= FIXED_DEEPEST));
+    find_stencils(conversion);
+    decode(&conversion->in, rgba);
     encode(&problem->out, rgba, stored);
-    for (unsigned i = 0; i < recipe->components; i++)
-        recipe->mixes[i] = make_mix(recipe, &stored[i]);
+    for (unsigned i = 0; i < conversion->components; i++)
+        conversion->mixes[i] = make_mix(conversion, &stored[i]);
 }
 
 struct span recolor_reach(const struct recolor_problem *problem, unsigned plane, struct span rows)

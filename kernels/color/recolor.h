@@ -1,6 +1,6 @@
 /* Conversion between pixel formats, and the definition of its result.
  *
- * A picture has up to four components, numbered in the order in which they are stored, on up to two
+ * An image has up to four components, numbered in the order in which they are stored, on up to two
  * grids: that of the pixels, and that of YUV's chroma. Every output sample is made in the same way.
  * The input components that it needs are resampled to its place, down and then across, and then
  * mixed. So chroma that only changes depth or matrix never passes through full size.
@@ -78,7 +78,7 @@ struct grid {
     size_t height;
 };
 
-struct recipe {
+struct conversion {
     struct recolor_problem problem;
     struct pixel_layout in; /* after any colour map, and with floats as f32 */
     bool fixed_point;
@@ -90,7 +90,7 @@ struct recipe {
     struct sum mixes[RECOLOR_COMPONENTS]; /* the sources are the input's components */
 };
 
-void recipe_init(struct recipe *recipe, const struct recolor_problem *problem);
+void conversion_init(struct conversion *conversion, const struct recolor_problem *problem);
 
 /* Where a component is stored. */
 struct place {
@@ -155,6 +155,6 @@ static inline uint8_t byte_from_fixed(int16_t mixed)
 }
 
 /* The definition, one sample at a time. */
-void recolor_reference(const struct recipe *recipe, const struct recolor_job *job);
+void recolor_reference(const struct conversion *conversion, const struct recolor_job *job);
 
 #endif

@@ -3,19 +3,19 @@
 #include "kernels/color/recolor_lines.h"
 
 /* As many pixels at a time as fit a v128. Each store overwrites the end of the one before. */
-static void reorder(const struct recipe *recipe, uint8_t *out, const uint8_t *in)
+static void reorder(const struct conversion *conversion, uint8_t *out, const uint8_t *in)
 {
-    size_t from = recipe->in.channels;
-    size_t to = recipe->problem.out.channels;
+    size_t from = conversion->in.channels;
+    size_t to = conversion->problem.out.channels;
     size_t step = V128_SIZE / (from > to ? from : to);
     size_t reach = V128_SIZE / (from < to ? from : to) + 1;
-    size_t width = recipe->problem.width;
+    size_t width = conversion->problem.width;
     int8_t sources[V128_SIZE] = {0};
     size_t x = 0;
 
     for (size_t pixel = 0; pixel < step; pixel++) {
         for (size_t channel = 0; channel < to; channel++) {
-            const struct sum *mix = &recipe->mixes[channel];
+            const struct sum *mix = &conversion->mixes[channel];
 
             sources[pixel * to + channel] =
                 (int8_t)(mix->terms ? (int)(pixel * from + mix->sources[0]) : -1);

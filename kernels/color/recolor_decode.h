@@ -30,11 +30,11 @@ struct decoder {
     simd_vector blends[2][2];
 };
 
-KERNEL_INLINE struct decoder make_decoder(const struct recipe *recipe, unsigned channels)
+KERNEL_INLINE struct decoder make_decoder(const struct conversion *conversion, unsigned channels)
 {
-    const struct sum *mixes = recipe->mixes;
-    const struct sum *sums = recipe->across[0][1].sums;
-    unsigned near = recipe->problem.out.is_bgr ? 1 : 2;
+    const struct sum *mixes = conversion->mixes;
+    const struct sum *sums = conversion->across[0][1].sums;
+    unsigned near = conversion->problem.out.is_bgr ? 1 : 2;
     struct decoder decoder = {
         .luma_weight = weight_of(&mixes[0], 0),
         .first_weight = weight_of(&mixes[0], near),
@@ -133,14 +133,14 @@ KERNEL_INLINE void decode_block(const struct decoder *decoder, unsigned channels
         store_four(out, colors);
 }
 
-KERNEL_INLINE void decode_pixels(const struct recipe *recipe, unsigned channels, unsigned blended,
-                                 uint8_t *out, const uint8_t *luma, const int16_t *near,
-                                 const int16_t *far, const char *const *next)
+KERNEL_INLINE void decode_pixels(const struct conversion *conversion, unsigned channels,
+                                 unsigned blended, uint8_t *out, const uint8_t *luma,
+                                 const int16_t *near, const int16_t *far, const char *const *next)
 {
     const char *const ahead[] = {next[0], next[1]}; /* no store can alias these */
-    const struct decoder decoder = make_decoder(recipe, channels);
-    size_t rest = recipe->problem.width % BLOCK;
-    size_t whole = recipe->problem.width - rest;
+    const struct decoder decoder = make_decoder(conversion, channels);
+    size_t rest = conversion->problem.width % BLOCK;
+    size_t whole = conversion->problem.width - rest;
 
     for (size_t x = 0; x < whole; x += BLOCK) {
         decode_block(&decoder, channels, blended, out + x * channels, luma + x, near + x / 2,
@@ -160,31 +160,31 @@ KERNEL_INLINE void decode_pixels(const struct recipe *recipe, unsigned channels,
     }
 }
 
-KERNEL_INLINE void decode_channels(const struct recipe *recipe, unsigned channels, uint8_t *out,
-                                   const uint8_t *luma, const int16_t *near, const int16_t *far,
-                                   const char *const *ahead)
+KERNEL_INLINE void decode_channels(const struct conversion *conversion, unsigned channels,
+                                   uint8_t *out, const uint8_t *luma, const int16_t *near,
+                                   const int16_t *far, const char *const *ahead)
 {
-    const struct sum *sums = recipe->across[0][1].sums;
+    const struct sum *sums = conversion->across[0][1].sums;
 
     if (stencil_copies(&sums[1]))
-        decode_pixels(recipe, channels, 0, out, luma, near, far, ahead);
+        decode_pixels(conversion, channels, 0, out, luma, near, far, ahead);
     else if (stencil_copies(&sums[0]))
-        decode_pixels(recipe, channels, 1, out, luma, near, far, ahead);
+        decode_pixels(conversion, channels, 1, out, luma, near, far, ahead);
     else
-        decode_pixels(recipe, channels, 2, out, luma, near, far, ahead);
+        decode_pixels(conversion, channels, 2, out, luma, near, far, ahead);
 }
 
-static void decode(const struct recipe *recipe, uint8_t *out, const uint8_t *luma,
+static void decode(const struct conversion *conversion, uint8_t *out, const uint8_t *luma,
                    const int16_t *cb, const int16_t *cr, const char *const *ahead)
 {
-    const struct pixel_layout *layout = &recipe->problem.out;
+    const struct pixel_layout *layout = &conversion->problem.out;
     const int16_t *near = layout->is_bgr ? cb : cr;
     const int16_t *far = layout->is_bgr ? cr : cb;
 
     if (layout->channels == 3)
-        decode_channels(recipe, 3, out, luma, near, far, ahead);
+        decode_channels(conversion, 3, out, luma, near, far, ahead);
     else
-        decode_channels(recipe, 4, out, luma, near, far, ahead);
+        decode_channels(conversion, 4, out, luma, near, far, ahead);
 }
 
 #endif

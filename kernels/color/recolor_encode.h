@@ -104,13 +104,13 @@ KERNEL_INLINE void mix_row(const struct sum *mix, size_t channels, size_t width,
     }
 }
 
-static void mix_pixels(const struct recipe *recipe, const struct sum *mix, uint8_t *out,
+static void mix_pixels(const struct conversion *conversion, const struct sum *mix, uint8_t *out,
                        const uint8_t *in)
 {
-    if (recipe->in.channels == 3)
-        mix_row(mix, 3, recipe->problem.width, out, in);
+    if (conversion->in.channels == 3)
+        mix_row(mix, 3, conversion->problem.width, out, in);
     else
-        mix_row(mix, 4, recipe->problem.width, out, in);
+        mix_row(mix, 4, conversion->problem.width, out, in);
 }
 
 /* Gives a block's Cb and then its Cr, or the two alternating. */
@@ -148,11 +148,12 @@ KERNEL_INLINE void store_chroma(uint8_t *cb, uint8_t *cr, size_t at, simd_vector
     memcpy(cr + at, (const char *)&block + BLOCK / 2, count);
 }
 
-KERNEL_INLINE void subsample_rows(const struct recipe *recipe, size_t channels, uint8_t *cb,
+KERNEL_INLINE void subsample_rows(const struct conversion *conversion, size_t channels, uint8_t *cb,
                                   uint8_t *cr, const uint8_t *upper, const uint8_t *lower)
 {
-    const struct mixer mixers[] = {make_mixer(&recipe->mixes[1]), make_mixer(&recipe->mixes[2])};
-    size_t width = recipe->problem.width;
+    const struct mixer mixers[] = {make_mixer(&conversion->mixes[1]),
+                                   make_mixer(&conversion->mixes[2])};
+    size_t width = conversion->problem.width;
     size_t x = 0;
 
     for (; x + BLOCK <= width; x += BLOCK) {
@@ -172,13 +173,13 @@ KERNEL_INLINE void subsample_rows(const struct recipe *recipe, size_t channels, 
     }
 }
 
-static void subsample(const struct recipe *recipe, uint8_t *cb, uint8_t *cr, const uint8_t *upper,
-                      const uint8_t *lower)
+static void subsample(const struct conversion *conversion, uint8_t *cb, uint8_t *cr,
+                      const uint8_t *upper, const uint8_t *lower)
 {
-    if (recipe->in.channels == 3)
-        subsample_rows(recipe, 3, cb, cr, upper, lower);
+    if (conversion->in.channels == 3)
+        subsample_rows(conversion, 3, cb, cr, upper, lower);
     else
-        subsample_rows(recipe, 4, cb, cr, upper, lower);
+        subsample_rows(conversion, 4, cb, cr, upper, lower);
 }
 
 #endif

@@ -4,24 +4,24 @@
 #include "kernels/common/quantize.h"
 
 /* Values are held as floats, which are exact for fixed point too. */
-static float add_up(const struct recipe *recipe, const struct sum *sum, const float *values)
+static float add_up(const struct conversion *conversion, const struct sum *sum, const float *values)
 {
-    float total = recipe->fixed_point ? (float)sum->fixed_bias : sum->bias;
+    float total = conversion->fixed_point ? (float)sum->fixed_bias : sum->bias;
 
     for (unsigned term = 0; term < sum->terms; term++) {
-        total += recipe->fixed_point
+        total += conversion->fixed_point
                      ? (float)fixed_product((int16_t)values[term], sum->fixed_weights[term])
                      : sum->weights[term] * values[term];
     }
     return total;
 }
 
-static float fetch(const struct recipe *recipe, const struct recolor_job *job, struct place place,
-                   size_t x, size_t y)
+static float fetch(const struct conversion *conversion, const struct recolor_job *job,
+                   struct place place, size_t x, size_t y)
 {
-    const struct recolor_problem *problem = &recipe->problem;
+    const struct recolor_problem *problem = &conversion->problem;
     enum dtype dtype = problem->in.dtype;
-    size_t pixel = y * recipe->in_grids[place.grid].width + x;
+    size_t pixel = y * conversion->in_grids[place.grid].width + x;
     float value;
 
     if (problem->colormap) {
@@ -36,18 +36,18 @@ static float fetch(const struct recipe *recipe, const struct recolor_job *job, s
         convert(ISA_PORTABLE, DTYPE_F32, &value, dtype,
                 (const char *)job->in[place.plane] + sample * dtype_size(dtype), 1);
     }
-    return recipe->fixed_point ? (float)fixed_from_sample((uint16_t)value, recipe->in.depth)
-                               : value;
+    return conversion->fixed_point ? (float)fixed_from_sample((uint16_t)value, conversion->in.depth)
+                                   : value;
 }
 
 /* An input component at (x,y) of an output grid. */
-static float resample(const struct recipe *recipe, const struct recolor_job *job,
+static float resample(const struct conversion *conversion, const struct recolor_job *job,
                       unsigned component, unsigned grid, size_t x, size_t y)
 {
-    struct place place = place_of(&recipe->in, component);
-    struct grid inputs = recipe->in_grids[place.grid];
-    const struct stencil *across = &recipe->across[grid][place.grid];
-    const struct stencil *down = &recipe->down[grid][place.grid];
+    struct place place = place_of(&conversion->in, component);
+    struct grid inputs = conversion->in_grids[place.grid];
+    const struct stencil *across = &conversion->across[grid][place.grid];
+    const struct stencil *down = &conversion->down[grid][place.grid];
     const struct sum *row_sum = &across->sums[x % 2];
     const struct sum *column_sum = &down->sums[y % 2];
     float row[RECOLOR_TERMS] = {0};
@@ -56,19 +56,19 @@ static float resample(const struct recipe *recipe, const struct recolor_job *job
         float column[RECOLOR_TERMS] = {0};
 
         for (unsigned k = 0; k < column_sum->terms; k++)
-            column[k] = fetch(recipe, job, place, stencil_input(across, x, i, inputs.width),
+            column[k] = fetch(conversion, job, place, stencil_input(across, x, i, inputs.width),
                               stencil_input(down, y, k, inputs.height));
-        row[i] = stencil_copies(column_sum) ? column[0] : add_up(recipe, column_sum, column);
+        row[i] = stencil_copies(column_sum) ? column[0] : add_up(conversion, column_sum, column);
     }
-    return stencil_copies(row_sum) ? row[0] : add_up(recipe, row_sum, row);
+    return stencil_copies(row_sum) ? row[0] : add_up(conversion, row_sum, row);
 }
 
-static void store(const struct recipe *recipe, void *plane, size_t index, float value)
+static void store(const struct conversion *conversion, void *plane, size_t index, float value)
 {
-    const struct pixel_layout *out = &recipe->problem.out;
+    const struct pixel_layout *out = &conversion->problem.out;
     float largest = (float)((1U << out->depth) - 1);
 
-    if (recipe->fixed_point)
+    if (conversion->fixed_point)
         ((uint8_t *)plane)[index] = byte_from_fixed((int16_t)value);
     else if (out->dtype == DTYPE_U8)
         ((uint8_t *)plane)[index] = (uint8_t)quantize(value, largest);
@@ -78,24 +78,24 @@ static void store(const struct recipe *recipe, void *plane, size_t index, float 
         ((float *)plane)[index] = real_canonical(value);
 }
 
-void recolor_reference(const struct recipe *recipe, const struct recolor_job *job)
+void recolor_reference(const struct conversion *conversion, const struct recolor_job *job)
 {
-    const struct pixel_layout *out = &recipe->problem.out;
+    const struct pixel_layout *out = &conversion->problem.out;
 
-    for (unsigned component = 0; component < recipe->components; component++) {
-        const struct sum *mix = &recipe->mixes[component];
+    for (unsigned component = 0; component < conversion->components; component++) {
+        const struct sum *mix = &conversion->mixes[component];
         struct place place = place_of(out, component);
-        size_t width = recipe->out_grids[place.grid].width;
+        size_t width = conversion->out_grids[place.grid].width;
         unsigned shift = place.grid * out->shift_y;
 
         for (size_t i = 0; i < size_div_up(job->rows.count, 1U << shift) * width; i++) {
             float values[RECOLOR_TERMS];
 
             for (unsigned term = 0; term < mix->terms; term++)
-                values[term] = resample(recipe, job, mix->sources[term], place.grid, i % width,
+                values[term] = resample(conversion, job, mix->sources[term], place.grid, i % width,
                                         (job->rows.first >> shift) + i / width);
-            store(recipe, job->out[place.plane], i * place.channels + place.channel,
-                  add_up(recipe, mix, values));
+            store(conversion, job->out[place.plane], i * place.channels + place.channel,
+                  add_up(conversion, mix, values));
         }
     }
 }

@@ -30,7 +30,7 @@ enum {
 
 struct strip {
     enum isa isa;
-    const struct recipe *recipe;
+    const struct conversion *conversion;
     const struct recolor_job *job;
     const struct recolor_kernels *kernels;
     const struct line_kernels *lines;
@@ -47,20 +47,20 @@ static char *line_at(const struct strip *strip, size_t index)
     return (char *)strip->memory.data + index * strip->line_size + LINE_MARGIN;
 }
 
-/* A row as recipe->in describes it. */
+/* A row as conversion->in describes it. */
 static const void *input_row(const struct strip *strip, struct place place, size_t y)
 {
-    const struct recolor_problem *problem = &strip->recipe->problem;
+    const struct recolor_problem *problem = &strip->conversion->problem;
     enum dtype stored = problem->in.dtype;
     size_t samples =
-        strip->recipe->in_grids[place.grid].width * (problem->colormap ? 1 : place.channels);
+        strip->conversion->in_grids[place.grid].width * (problem->colormap ? 1 : place.channels);
     const char *row = (const char *)strip->job->in[place.plane] + y * samples * dtype_size(stored);
     void *made = line_at(strip, LINE_ROW);
 
     if (problem->colormap)
         colormap_paint(strip->isa, problem->colormap, strip->job->limits, made, stored, row,
                        samples);
-    else if (stored != strip->recipe->in.dtype)
+    else if (stored != strip->conversion->in.dtype)
         convert(strip->isa, DTYPE_F32, made, stored, row, samples);
     else
         return row;
@@ -69,17 +69,18 @@ static const void *input_row(const struct strip *strip, struct place place, size
 
 static void *output_row(const struct strip *strip, struct place place, size_t y)
 {
-    const struct pixel_layout *out = &strip->recipe->problem.out;
+    const struct pixel_layout *out = &strip->conversion->problem.out;
     size_t row = y - (strip->job->rows.first >> place.grid * out->shift_y);
 
-    return (char *)strip->job->out[place.plane] + row * strip->recipe->out_grids[place.grid].width *
-                                                      place.channels * dtype_size(out->dtype);
+    return (char *)strip->job->out[place.plane] +
+           row * strip->conversion->out_grids[place.grid].width * place.channels *
+               dtype_size(out->dtype);
 }
 
 static char *split_line(struct strip *strip, unsigned component, size_t y)
 {
-    const struct recipe *recipe = strip->recipe;
-    struct place place = place_of(&recipe->in, component);
+    const struct conversion *conversion = strip->conversion;
+    struct place place = place_of(&conversion->in, component);
     size_t first = LINE_SPLIT + y % KEPT_ROWS * RECOLOR_COMPONENTS + component - place.channel;
 
     if (strip->kept[place.plane][y % KEPT_ROWS] != y) {
@@ -87,8 +88,8 @@ static char *split_line(struct strip *strip, unsigned component, size_t y)
 
         for (unsigned channel = 0; channel < place.channels; channel++)
             lines[channel] = line_at(strip, first + channel);
-        strip->lines->split(lines, input_row(strip, place, y), &recipe->in, place.channels,
-                            recipe->in_grids[place.grid].width);
+        strip->lines->split(lines, input_row(strip, place, y), &conversion->in, place.channels,
+                            conversion->in_grids[place.grid].width);
         strip->kept[place.plane][y % KEPT_ROWS] = y;
     }
     return line_at(strip, first + place.channel);
@@ -97,9 +98,9 @@ static char *split_line(struct strip *strip, unsigned component, size_t y)
 /* An input component at row y of an output grid, with its first and last sample repeated. */
 static void *resample_down(struct strip *strip, unsigned component, unsigned grid, size_t y)
 {
-    unsigned from = place_of(&strip->recipe->in, component).grid;
-    struct grid inputs = strip->recipe->in_grids[from];
-    const struct stencil *stencil = &strip->recipe->down[grid][from];
+    unsigned from = place_of(&strip->conversion->in, component).grid;
+    struct grid inputs = strip->conversion->in_grids[from];
+    const struct stencil *stencil = &strip->conversion->down[grid][from];
     const struct sum *sum = &stencil->sums[y % 2];
     size_t size = strip->lines->element_size;
     const void *terms[RECOLOR_TERMS];
@@ -134,9 +135,10 @@ static const void *blend(const struct strip *strip, void *out, const struct sum 
 
 static const void *resample(struct strip *strip, unsigned component, unsigned grid, size_t y)
 {
-    const struct recipe *recipe = strip->recipe;
-    const struct stencil *stencil = &recipe->across[grid][place_of(&recipe->in, component).grid];
-    size_t width = recipe->out_grids[grid].width;
+    const struct conversion *conversion = strip->conversion;
+    const struct stencil *stencil =
+        &conversion->across[grid][place_of(&conversion->in, component).grid];
+    size_t width = conversion->out_grids[grid].width;
     size_t size = strip->lines->element_size;
     const char *line = resample_down(strip, component, grid, y);
     const char *const neighbours[] = {line - size, line, line + size};
@@ -160,41 +162,42 @@ static const void *resample(struct strip *strip, unsigned component, unsigned gr
 }
 
 /* Whether a mix of bytes gives one of them as it is. */
-static bool mix_copies(const struct recipe *recipe, const struct sum *mix)
+static bool mix_copies(const struct conversion *conversion, const struct sum *mix)
 {
-    return recipe->fixed_point && mix->terms == 1 && mix->weights[0] == 1 && mix->bias == 0;
+    return conversion->fixed_point && mix->terms == 1 && mix->weights[0] == 1 && mix->bias == 0;
 }
 
 /* Whether the plane that begins with this component is the same in input and output. */
-static bool plane_is_unchanged(const struct recipe *recipe, unsigned first)
+static bool plane_is_unchanged(const struct conversion *conversion, unsigned first)
 {
-    struct place to = place_of(&recipe->problem.out, first);
-    struct place from = place_of(&recipe->in, first);
-    const struct stencil *across = &recipe->across[to.grid][from.grid];
-    const struct stencil *down = &recipe->down[to.grid][from.grid];
+    struct place to = place_of(&conversion->problem.out, first);
+    struct place from = place_of(&conversion->in, first);
+    const struct stencil *across = &conversion->across[to.grid][from.grid];
+    const struct stencil *down = &conversion->down[to.grid][from.grid];
     bool stays = from.channels == to.channels && from.channel == 0 && !across->up && !down->up &&
                  stencil_copies(across->sums) && stencil_copies(down->sums);
 
     for (unsigned i = first; i < first + to.channels; i++)
-        stays = stays && mix_copies(recipe, &recipe->mixes[i]) && recipe->mixes[i].sources[0] == i;
+        stays = stays && mix_copies(conversion, &conversion->mixes[i]) &&
+                conversion->mixes[i].sources[0] == i;
     return stays;
 }
 
 /* Makes row y of the plane that begins with this component. */
 static void make_row(struct strip *strip, unsigned first, size_t y)
 {
-    const struct recipe *recipe = strip->recipe;
-    struct place place = place_of(&recipe->problem.out, first);
-    size_t width = recipe->out_grids[place.grid].width;
+    const struct conversion *conversion = strip->conversion;
+    struct place place = place_of(&conversion->problem.out, first);
+    size_t width = conversion->out_grids[place.grid].width;
     void *mixed[RECOLOR_COMPONENTS];
 
-    if (plane_is_unchanged(recipe, first)) {
-        memcpy(output_row(strip, place, y), input_row(strip, place_of(&recipe->in, first), y),
+    if (plane_is_unchanged(conversion, first)) {
+        memcpy(output_row(strip, place, y), input_row(strip, place_of(&conversion->in, first), y),
                width * place.channels);
         return;
     }
     for (unsigned channel = 0; channel < place.channels; channel++) {
-        const struct sum *mix = &recipe->mixes[first + channel];
+        const struct sum *mix = &conversion->mixes[first + channel];
         const void *terms[RECOLOR_TERMS];
 
         for (unsigned term = 0; term < mix->terms; term++) {
@@ -207,13 +210,13 @@ static void make_row(struct strip *strip, unsigned first, size_t y)
         mixed[channel] = line_at(strip, LINE_MIXED + channel);
         strip->lines->add_up(mixed[channel], mix, terms, width);
     }
-    strip->lines->merge(output_row(strip, place, y), mixed, &recipe->problem.out, place.channels,
-                        width);
+    strip->lines->merge(output_row(strip, place, y), mixed, &conversion->problem.out,
+                        place.channels, width);
 }
 
 static void make_rows(struct strip *strip, size_t y)
 {
-    const struct pixel_layout *out = &strip->recipe->problem.out;
+    const struct pixel_layout *out = &strip->conversion->problem.out;
 
     memset(strip->resampled, 0, sizeof strip->resampled);
     make_row(strip, 0, y);
@@ -227,73 +230,74 @@ static void make_rows(struct strip *strip, size_t y)
 
 static void decode_row(struct strip *strip, size_t y)
 {
-    const struct recipe *recipe = strip->recipe;
-    struct place luma = place_of(&recipe->in, 0);
-    struct place chroma = place_of(&recipe->in, 1 + y % 2);
-    size_t chroma_row = (y >> recipe->in.shift_y) + ROWS_AHEAD;
+    const struct conversion *conversion = strip->conversion;
+    struct place luma = place_of(&conversion->in, 0);
+    struct place chroma = place_of(&conversion->in, 1 + y % 2);
+    size_t chroma_row = (y >> conversion->in.shift_y) + ROWS_AHEAD;
     /* Two rows of pixels fetch a row of chroma between them: a plane each, or half of the one. */
-    size_t half = chroma.channel * recipe->in_grids[1].width;
+    size_t half = chroma.channel * conversion->in_grids[1].width;
     const char *const ahead[] = {
-        input_row(strip, luma, size_min(y + ROWS_AHEAD, recipe->problem.height - 1)),
+        input_row(strip, luma, size_min(y + ROWS_AHEAD, conversion->problem.height - 1)),
         (const char *)input_row(strip, chroma,
-                                size_min(chroma_row, recipe->in_grids[1].height - 1)) +
+                                size_min(chroma_row, conversion->in_grids[1].height - 1)) +
             half,
     };
 
-    strip->kernels->decode(recipe, output_row(strip, place_of(&recipe->problem.out, 0), y),
+    strip->kernels->decode(conversion, output_row(strip, place_of(&conversion->problem.out, 0), y),
                            input_row(strip, luma, y), resample_down(strip, 1, 0, y),
                            resample_down(strip, 2, 0, y), ahead);
 }
 
 static void encode_rows(struct strip *strip, size_t y)
 {
-    const struct recipe *recipe = strip->recipe;
-    const struct pixel_layout *out = &recipe->problem.out;
-    struct place pixels = place_of(&recipe->in, 0);
+    const struct conversion *conversion = strip->conversion;
+    const struct pixel_layout *out = &conversion->problem.out;
+    struct place pixels = place_of(&conversion->in, 0);
     const uint8_t *row = input_row(strip, pixels, y);
 
-    for (unsigned i = 0; i < (out->shift_x > 0 ? 1 : recipe->components); i++)
-        strip->kernels->mix(recipe, &recipe->mixes[i], output_row(strip, place_of(out, i), y), row);
+    for (unsigned i = 0; i < (out->shift_x > 0 ? 1 : conversion->components); i++)
+        strip->kernels->mix(conversion, &conversion->mixes[i],
+                            output_row(strip, place_of(out, i), y), row);
     if (out->shift_x == 0 || y % (1U << out->shift_y) != 0)
         return;
 
     size_t chroma_row = y >> out->shift_y;
     strip->kernels->subsample(
-        recipe, output_row(strip, place_of(out, 1), chroma_row),
+        conversion, output_row(strip, place_of(out, 1), chroma_row),
         out->planes == 3 ? output_row(strip, place_of(out, 2), chroma_row) : NULL, row,
-        input_row(strip, pixels, size_min(y + out->shift_y, recipe->problem.height - 1)));
+        input_row(strip, pixels, size_min(y + out->shift_y, conversion->problem.height - 1)));
 }
 
 static void reorder_row(struct strip *strip, size_t y)
 {
-    const struct recipe *recipe = strip->recipe;
+    const struct conversion *conversion = strip->conversion;
 
-    strip->kernels->reorder(recipe, output_row(strip, place_of(&recipe->problem.out, 0), y),
-                            input_row(strip, place_of(&recipe->in, 0), y));
+    strip->kernels->reorder(conversion, output_row(strip, place_of(&conversion->problem.out, 0), y),
+                            input_row(strip, place_of(&conversion->in, 0), y));
 }
 
-static bool only_decodes(const struct recipe *recipe)
+static bool only_decodes(const struct conversion *conversion)
 {
-    return recipe->fixed_point && recipe->in.dtype == DTYPE_U8 && recipe->in.shift_x > 0 &&
-           recipe->problem.out.channels >= 3;
+    return conversion->fixed_point && conversion->in.dtype == DTYPE_U8 &&
+           conversion->in.shift_x > 0 && conversion->problem.out.channels >= 3;
 }
 
 /* Chroma must be plain means, and the rows stored ones, as two are in use at once. */
-static bool only_encodes(const struct recipe *recipe)
+static bool only_encodes(const struct conversion *conversion)
 {
-    return recipe->fixed_point && recipe->problem.in.channels >= 3 &&
-           recipe->problem.out.channels == 1 && recipe->across[1][0].sums[0].terms < 3 &&
-           recipe->down[1][0].sums[0].terms < 3;
+    return conversion->fixed_point && conversion->problem.in.channels >= 3 &&
+           conversion->problem.out.channels == 1 && conversion->across[1][0].sums[0].terms < 3 &&
+           conversion->down[1][0].sums[0].terms < 3;
 }
 
-static bool only_reorders(const struct recipe *recipe)
+static bool only_reorders(const struct conversion *conversion)
 {
-    bool reorders = recipe->fixed_point && recipe->in.planes == 1 &&
-                    recipe->problem.out.planes == 1 && !plane_is_unchanged(recipe, 0);
+    bool reorders = conversion->fixed_point && conversion->in.planes == 1 &&
+                    conversion->problem.out.planes == 1 && !plane_is_unchanged(conversion, 0);
 
-    for (unsigned i = 0; i < recipe->components; i++)
-        reorders =
-            reorders && (recipe->mixes[i].terms == 0 || mix_copies(recipe, &recipe->mixes[i]));
+    for (unsigned i = 0; i < conversion->components; i++)
+        reorders = reorders && (conversion->mixes[i].terms == 0 ||
+                                mix_copies(conversion, &conversion->mixes[i]));
     return reorders;
 }
 
@@ -311,26 +315,26 @@ static struct recolor_kernels kernels_for(enum isa isa)
     return kernels;
 }
 
-int recolor_rows(enum isa isa, const struct recipe *recipe, const struct recolor_job *job)
+int recolor_rows(enum isa isa, const struct conversion *conversion, const struct recolor_job *job)
 {
     const struct recolor_kernels kernels = kernels_for(isa);
     struct strip strip = {
         .isa = isa,
-        .recipe = recipe,
+        .conversion = conversion,
         .job = job,
         .kernels = &kernels,
-        .lines = recipe->fixed_point ? &kernels.fixed : &kernels.reals,
+        .lines = conversion->fixed_point ? &kernels.fixed : &kernels.reals,
     };
     void (*make)(struct strip * strip, size_t y) = make_rows;
 
-    if (kernels.decode && only_decodes(recipe))
+    if (kernels.decode && only_decodes(conversion))
         make = decode_row;
-    else if (kernels.reorder && only_reorders(recipe))
+    else if (kernels.reorder && only_reorders(conversion))
         make = reorder_row;
-    else if (kernels.mix && only_encodes(recipe))
+    else if (kernels.mix && only_encodes(conversion))
         make = encode_rows;
     strip.line_size = size_round_up(
-        LINE_MARGIN + (recipe->problem.width + 1) * strip.lines->element_size + LINE_MARGIN,
+        LINE_MARGIN + (conversion->problem.width + 1) * strip.lines->element_size + LINE_MARGIN,
         BUFFER_ALIGNMENT);
     if (buffer_prepare(&strip.memory, LINE_COUNT, strip.line_size) < 0)
         return -1;

@@ -8,7 +8,7 @@
 
 #include "kernels/color/recolor.h"
 
-MUST_CHECK int recolor_rows(enum isa isa, const struct recipe *recipe,
+MUST_CHECK int recolor_rows(enum isa isa, const struct conversion *conversion,
                             const struct recolor_job *job);
 
 /* The rest is between that function and its kernels. No output overlaps an input. */
@@ -41,18 +41,18 @@ struct recolor_kernels {
     /* A row of RGB(A) or BGR(A) from one of luma, and lines of Cb and Cr of half its width that
      * have been resampled down already. A row of luma and one of chroma are `ahead`, to be fetched
      * meanwhile. */
-    void (*decode)(const struct recipe *recipe, uint8_t *out, const uint8_t *luma,
+    void (*decode)(const struct conversion *conversion, uint8_t *out, const uint8_t *luma,
                    const int16_t *cb, const int16_t *cr, const char *const *ahead);
 
     /* A packed row whose channels are each a copy of one in `in`, or opaque. */
-    void (*reorder)(const struct recipe *recipe, uint8_t *out, const uint8_t *in);
+    void (*reorder)(const struct conversion *conversion, uint8_t *out, const uint8_t *in);
 
     /* From RGB(A) or BGR(A): a row of grey or of a full-size plane, and the chroma of the mean of
      * each 2x2 pixels. If `cr` is NULL, the two alternate at `cb`. */
-    void (*mix)(const struct recipe *recipe, const struct sum *mix, uint8_t *out,
+    void (*mix)(const struct conversion *conversion, const struct sum *mix, uint8_t *out,
                 const uint8_t *in);
-    void (*subsample)(const struct recipe *recipe, uint8_t *cb, uint8_t *cr, const uint8_t *upper,
-                      const uint8_t *lower);
+    void (*subsample)(const struct conversion *conversion, uint8_t *cb, uint8_t *cr,
+                      const uint8_t *upper, const uint8_t *lower);
 };
 
 extern const struct recolor_kernels recolor_portable;

@@ -29,7 +29,7 @@ struct lens_batch {
 bool lens_bends(const struct lens *lens);
 
 /* Sets the derived members, once the coefficients are set. The polynomials of real lenses fold
- * back, and would put points from far outside the picture into it. The valid radius ends where the
+ * back, and would put points from far outside the image into it. The valid radius ends where the
  * lens first does so, or at a ray 87 degrees off the axis. */
 void lens_complete(struct lens *lens);
 

@@ -1,4 +1,4 @@
-/* From floats to the samples of a picture, in a form that compilers turn into vector code. */
+/* From floats to the samples of an image, in a form that compilers turn into vector code. */
 #ifndef KERNELS_COMMON_QUANTIZE_H
 #define KERNELS_COMMON_QUANTIZE_H
 

@@ -1,6 +1,6 @@
-/* Rotates and flips a packed picture. */
-#ifndef KERNELS_PICTURE_ORIENT_H
-#define KERNELS_PICTURE_ORIENT_H
+/* Rotates and flips a packed image. */
+#ifndef KERNELS_IMAGE_ORIENT_H
+#define KERNELS_IMAGE_ORIENT_H
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 /* PNG's Paeth filter. */
-#ifndef KERNELS_PICTURE_PAETH_H
-#define KERNELS_PICTURE_PAETH_H
+#ifndef KERNELS_IMAGE_PAETH_H
+#define KERNELS_IMAGE_PAETH_H
 
 #include <stddef.h>
 

@@ -61,22 +61,22 @@ DEFINE_LOOPS(u8, uint8_t, uint32_t, ROUND_16_BITS)
 DEFINE_LOOPS(u16, uint16_t, uint32_t, ROUND_16_BITS)
 DEFINE_LOOPS(f32, float, float, AS_IT_IS)
 
-static float load(enum dtype dtype, const void *picture, size_t index)
+static float load(enum dtype dtype, const void *image, size_t index)
 {
     if (dtype == DTYPE_F32)
-        return ((const float *)picture)[index];
-    return dtype == DTYPE_U8 ? (float)((const uint8_t *)picture)[index]
-                             : (float)((const uint16_t *)picture)[index];
+        return ((const float *)image)[index];
+    return dtype == DTYPE_U8 ? (float)((const uint8_t *)image)[index]
+                             : (float)((const uint16_t *)image)[index];
 }
 
-static void store(enum dtype dtype, void *picture, size_t index, float value)
+static void store(enum dtype dtype, void *image, size_t index, float value)
 {
     if (dtype == DTYPE_F32)
-        ((float *)picture)[index] = value;
+        ((float *)image)[index] = value;
     else if (dtype == DTYPE_U8)
-        ((uint8_t *)picture)[index] = (uint8_t)value;
+        ((uint8_t *)image)[index] = (uint8_t)value;
     else
-        ((uint16_t *)picture)[index] = (uint16_t)value;
+        ((uint16_t *)image)[index] = (uint16_t)value;
 }
 
 static void take_median(const struct motion_job *job, size_t first, size_t count, void *out)

@@ -1,4 +1,4 @@
-/* Differences between luma pictures of u8, u16 or f32.
+/* Differences between luma images of u8, u16 or f32.
  *
  * A pixel's motion is its absolute difference where that is finite and exceeds the threshold and
  * the mask is not 0; elsewhere it is 0. Results are sparse: only the blocks of MOTION_BLOCK bytes
@@ -13,7 +13,7 @@
 
 enum {
     MOTION_BLOCK = 16,
-    MOTION_CHUNK = 16384, /* the most bytes of a picture in one call */
+    MOTION_CHUNK = 16384, /* the most bytes of an image in one call */
     MOTION_MEDIAN_OF = 5,
 };
 
@@ -31,7 +31,7 @@ struct motion_job {
     const uint8_t *mask; /* a byte a pixel, or NULL */
     double threshold;    /* 0 or more */
 
-    /* For devices that keep pictures: see op/motion/operation.h. 0 is unknown. */
+    /* For devices that keep images: see op/motion/operation.h. 0 is unknown. */
     uint64_t now_serial;
     uint64_t other_serials[MOTION_MEDIAN_OF];
     uint64_t mask_serial;
@@ -59,7 +59,7 @@ void motion_luma(enum dtype dtype, void *luma, const void *pixels, size_t count,
 
 /* The rest is for the files of this kernel. */
 
-/* Pictures at their first pixel, without a mask. */
+/* Images at their first pixel, without a mask. */
 struct motion_span {
     const unsigned char *now;
     const unsigned char *first;

@@ -1,4 +1,4 @@
-/* A cache line at a time. Most lines have no motion, and cost two loads a picture. */
+/* A cache line at a time. Most lines have no motion, and cost two loads an image. */
 #include <float.h>
 #include <immintrin.h>
 
@@ -62,7 +62,7 @@ KERNEL_INLINE size_t keep(enum dtype dtype, __m256i motion, size_t at, struct mo
 }
 
 /* Lists the lines in which the first difference passes the threshold. A second difference can only
- * reduce motion, so its picture is prefetched only for those lines. */
+ * reduce motion, so its image is prefetched only for those lines. */
 KERNEL_INLINE size_t find_lines(enum dtype dtype, struct motion_span span, __m256i threshold,
                                 uint16_t *lines)
 {

@@ -1,4 +1,4 @@
-/* Resampling one plane of a picture: the weights, and the definition of the result.
+/* Resampling one plane of an image: the weights, and the definition of the result.
  *
  * Each row is filtered across, then each column down. Between the two passes u8 samples are rounded
  * and clipped, as Pillow's are. Other types are f32 until the end, and no term is fused. So every

@@ -16,7 +16,7 @@ struct flow {
     bool ended;
     bool failed;
     struct error error;
-    bool computed[POOL_MAX_THREADS * PIPELINE_SLOTS_PER_LANE];
+    bool computed[POOL_MAX_THREADS * PIPELINE_SLOTS_PER_WORKER];
 };
 
 /* Takes the lock back after a stage. Returns whether the stage went well. */
@@ -44,7 +44,7 @@ static void write_next(struct flow *flow)
     flow->jobs_written++;
 }
 
-static void read_and_compute_next(struct flow *flow, unsigned lane)
+static void read_and_compute_next(struct flow *flow, unsigned worker)
 {
     const struct pipeline *stages = flow->stages;
     unsigned slot = (unsigned)(flow->jobs_read % flow->slots);
@@ -60,15 +60,15 @@ static void read_and_compute_next(struct flow *flow, unsigned lane)
 
     flow->jobs_read++;
     pthread_mutex_unlock(&flow->lock);
-    flow->computed[slot] = finish_stage(flow, stages->compute(stages->context, slot, lane));
+    flow->computed[slot] = finish_stage(flow, stages->compute(stages->context, slot, worker));
 }
 
-static int run_lane(void *context, size_t lane, unsigned worker)
+static int run_worker(void *context, size_t worker, unsigned thread)
 {
     struct flow *flow = context;
     const struct io_cancel *outer = io_cancel_bind(&flow->cancel);
 
-    (void)worker;
+    (void)thread;
     pthread_mutex_lock(&flow->lock);
     while (!flow->failed && !(flow->ended && flow->jobs_written == flow->jobs_read)) {
         bool slot_free = flow->jobs_read - flow->jobs_written < flow->slots;
@@ -77,7 +77,7 @@ static int run_lane(void *context, size_t lane, unsigned worker)
         if (!flow->writing && flow->computed[flow->jobs_written % flow->slots])
             write_next(flow);
         else if (!flow->reading && !flow->ended && slot_free)
-            read_and_compute_next(flow, (unsigned)lane);
+            read_and_compute_next(flow, (unsigned)worker);
         else
             pthread_cond_wait(&flow->changed, &flow->lock);
     }
@@ -102,18 +102,18 @@ static int run_in_turn(const struct pipeline *stages)
 
 int pipeline_run(const struct pipeline *pipeline, struct pool *pool)
 {
-    if (pipeline->lanes <= 1)
+    if (pipeline->workers <= 1)
         return run_in_turn(pipeline);
 
     struct flow flow = {
         .stages = pipeline,
-        .slots = pipeline->lanes * PIPELINE_SLOTS_PER_LANE,
+        .slots = pipeline->workers * PIPELINE_SLOTS_PER_WORKER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
     if (io_cancel_init(&flow.cancel) < 0)
         return -1;
-    int status = pool_run(pool, pipeline->lanes, run_lane, &flow);
+    int status = pool_run(pool, pipeline->workers, run_worker, &flow);
     io_cancel_free(&flow.cancel);
     if (flow.failed)
         *error_last() = flow.error;

@@ -155,7 +155,7 @@ int camera_complete(struct camera *camera)
                     lens->focal[1]);
     lens_complete(lens);
     if (lens->reach == 0)
-        return fail("found distortion coefficients that fold the picture back at its centre");
+        return fail("found distortion coefficients that fold the image back at its centre");
     return 0;
 }
 

@@ -12,7 +12,7 @@ enum {
 struct camera {
     struct lens lens;
     struct pose pose;
-    size_t width; /* of the pictures that the lens describes */
+    size_t width; /* of the images that the lens describes */
     size_t height;
 
     /* With `any_size`: how many pixels right of and below the middle its axis lies. */
@@ -32,7 +32,7 @@ MUST_CHECK int camera_set_size(struct camera *camera, double width, double heigh
 /* OpenCV's K. */
 MUST_CHECK int camera_set_matrix(struct camera *camera, const double matrix[9]);
 
-/* Square pixels around the centre of the picture, whose size is set already or else left open. */
+/* Square pixels around the centre of the image, whose size is set already or else left open. */
 MUST_CHECK int camera_set_fov(struct camera *camera, double horizontal_radians);
 
 /* Takes the frames' size, whatever it is, for a camera whose principal point is set. */
@@ -57,14 +57,14 @@ struct vector camera_position(const struct camera *camera);
 /* Its x, y or z, in the world. */
 struct vector camera_axis(const struct camera *camera, unsigned axis);
 
-/* Whether a point lies within the picture. Its pixel is NaN if it has none. */
+/* Whether a point lies within the image. Its pixel is NaN if it has none. */
 bool camera_project(const struct camera *camera, struct vector point, double pixel[2]);
 
 /* The unit vector in the world along which a pixel looks. False if the pixel cannot be
  * undistorted. */
 bool camera_ray(const struct camera *camera, const double pixel[2], struct vector *direction);
 
-/* A picture, and where it lay in the frame that it was cut or scaled from: tsr(5)'s `view`. */
+/* An image, and where it lay in the frame that it was cut or scaled from: tsr(5)'s `view`. */
 struct framing {
     size_t width;
     size_t height;
@@ -73,7 +73,7 @@ struct framing {
     double step[2];
 };
 
-/* Rewrites a camera to describe such pictures. Their whole frame must be a uniform rescale of the
+/* Rewrites a camera to describe such images. Their whole frame must be a uniform rescale of the
  * calibrated size, or else within 1% of it, which sets *inexact. So does a size that is
  * unknown, if the principal point is far from the middle. */
 MUST_CHECK int camera_fit(struct camera *camera, const struct framing *framing, bool *inexact);

@@ -43,7 +43,7 @@ struct numbered_lens {
 
 struct shot {
     double numbers[POSE_NUMBERS];
-    struct words picture;
+    struct words image;
     const char *path; /* of its file */
     size_t line;
 };
@@ -175,7 +175,7 @@ static int read_shot(struct scene *scene, struct words line, struct shot shot)
         if (words_require_number(word, &shot.numbers[i]) < 0)
             return -1;
     }
-    shot.picture = words_trimmed(line);
+    shot.image = words_trimmed(line);
     for (; place > 0 && scene->shots[place - 1].numbers[0] > shot.numbers[0]; place--)
         scene->shots[place] = scene->shots[place - 1];
     scene->shots[place] = shot;
@@ -227,16 +227,16 @@ static int add_shot(const struct scene *scene, const struct shot *shot, const ch
 
 static int add_shots(const struct scene *scene, struct rig *rig)
 {
-    struct words pictures[RIG_MAX_CAMERAS];
+    struct words images[RIG_MAX_CAMERAS];
 
     if (scene->shot_count == 0)
         return fail("found no images, and so no poses");
     for (size_t i = 0; i < scene->shot_count; i++)
-        pictures[i] = scene->shots[i].picture;
+        images[i] = scene->shots[i].image;
 
-    bool by_folder = shots_have_own_folders(pictures, scene->shot_count);
+    bool by_folder = shots_have_own_folders(images, scene->shot_count);
     for (const struct shot *shot = scene->shots; shot < scene->shots + scene->shot_count; shot++) {
-        struct phrase name = shots_name(shot->picture, by_folder);
+        struct phrase name = shots_name(shot->image, by_folder);
 
         if (add_shot(scene, shot, name.text, rig) < 0)
             return fail_at("%s: line %zu: camera %s", shot->path, shot->line, name.text);

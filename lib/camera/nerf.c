@@ -140,7 +140,7 @@ static struct fields fields_of(const struct rig_text *file, size_t index)
 static int read_frames(const struct rig_text *file, struct rig *rig)
 {
     size_t count = json_array_size(json_object_get(rig_json(file), "frames"));
-    struct words pictures[RIG_MAX_CAMERAS];
+    struct words images[RIG_MAX_CAMERAS];
 
     if (count > RIG_MAX_CAMERAS)
         return fail("found %zu frames, expected one for each of at most %d cameras", count,
@@ -151,13 +151,13 @@ static int read_frames(const struct rig_text *file, struct rig *rig)
 
         if (fields_text(&fields, "file_path", &path) < 0)
             return fields_blame(&fields, NULL);
-        pictures[i] = (struct words){path, path + strlen(path)};
+        images[i] = (struct words){path, path + strlen(path)};
     }
 
-    bool by_folder = shots_have_own_folders(pictures, count);
+    bool by_folder = shots_have_own_folders(images, count);
     for (size_t i = 0; i < count; i++) {
         struct fields fields = fields_of(file, i);
-        struct phrase name = shots_name(pictures[i], by_folder);
+        struct phrase name = shots_name(images[i], by_folder);
         struct camera camera = {0};
 
         if (!*name.text)

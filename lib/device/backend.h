@@ -2,7 +2,7 @@
  *
  * A device has queues. A queue runs one job at a time and owns what that needs: scratch memory,
  * and on a GPU a stream and staging buffers. To overlap transfers with arithmetic, an operation
- * drives each queue from its own lane of a pipeline.
+ * drives each queue from its own worker of a pipeline.
  *
  * A job that fails with ERROR_DEVICE or ERROR_DEVICE_MEMORY may be run again on another device. */
 #ifndef DEVICE_BACKEND_H

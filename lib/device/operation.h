@@ -1,7 +1,7 @@
 /* The descriptor of an operation, and plans, through which it runs on a device.
  *
  * An operation defines two structs. Its problem holds what stays fixed, such as sizes and types.
- * Its job is one piece of work, such as some rows of a picture. A plan is a problem prepared on one
+ * Its job is one piece of work, such as some rows of an image. A plan is a problem prepared on one
  * device, and runs any number of jobs. Selection, several devices, failover, benchmarks and
  * conformance see an operation only through its descriptor. */
 #ifndef DEVICE_OPERATION_H

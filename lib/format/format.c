@@ -125,7 +125,7 @@ int format_detect(struct input *input, const struct format **format)
         return 0;
     if (input_peek(input, 1, &head, &size) < 0)
         return -1;
-    return fail("found %s, expected a picture, as the name says",
+    return fail("found %s, expected an image, as the name says",
                 text_quote((const char *)head, size).text);
 }
 

@@ -16,7 +16,7 @@ struct read_options {
     enum dtype table_dtype; /* if i64 or u64, a table is read exactly as that; else as f64 */
     unsigned accepted;      /* a set of enum content, besides plain records */
     bool skip_bad;
-    bool pictures_only; /* the file is one of a folder or a batch of pictures */
+    bool images_only;   /* the file is one of a folder or a batch of images */
     bool in_image_list; /* the file is named by a metadata.json */
     unsigned threads;
     _Atomic uint64_t *meter; /* if set, counts the bytes read */
@@ -72,7 +72,7 @@ struct format {
                            const struct write_options *options);
 
     /* For formats that share a writer. */
-    const struct codec *codec; /* of stills: see picture.h */
+    const struct codec *codec; /* of stills: see image.h */
     const struct muxer *muxer; /* of what ffmpeg writes */
 };
 
@@ -112,10 +112,10 @@ bool path_suggests_still(const char *path);
  * error if its name has an image's extension. */
 MUST_CHECK int format_detect(struct input *input, const struct format **format);
 
-/* The same without that error, for what follows a picture. */
+/* The same without that error, for what follows an image. */
 MUST_CHECK int format_detect_content(struct input *input, const struct format **format);
 
-/* The same, but *format is NULL for all that is not a still picture. */
+/* The same, but *format is NULL for all that is not a still image. */
 MUST_CHECK int format_detect_still(struct input *input, const struct format **format);
 
 /* Fails if the format needs a library that this build lacks. */

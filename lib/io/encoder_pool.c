@@ -9,7 +9,7 @@
 
 struct job {
     struct buffer path;
-    struct picture picture;
+    struct bitmap bitmap;
     bool failed;
     struct error error;
 };
@@ -37,7 +37,7 @@ static void write_file(void *context, unsigned slot)
 
     job->failed =
         !file ||
-        pool->format->codec->encode(&job->picture, pool->options, outfile_output(file)) < 0 ||
+        pool->format->codec->encode(&job->bitmap, pool->options, outfile_output(file)) < 0 ||
         outfile_commit_or_stage(file, pool->replacements) < 0;
     if (job->failed) {
         error_locate("%s", (const char *)job->path.data);
@@ -69,19 +69,19 @@ static int begin(struct sink *sink)
     if (content_require(&sink->record, CONTENT_PLAIN) < 0)
         return -1;
     image->begun = true;
-    return picture_begin(&image->job->picture, &sink->record, image->pool->format);
+    return bitmap_begin(&image->job->bitmap, &sink->record, image->pool->format);
 }
 
 static int put(struct sink *sink, const struct piece *piece)
 {
-    return piece_append(piece, &((struct image_sink *)sink)->job->picture.pixels);
+    return piece_append(piece, &((struct image_sink *)sink)->job->bitmap.pixels);
 }
 
 static int end(struct sink *sink)
 {
     struct image_sink *image = (struct image_sink *)sink;
 
-    return picture_end(&image->job->picture, &sink->record, image->pool->format);
+    return bitmap_end(&image->job->bitmap, &sink->record, image->pool->format);
 }
 
 static int finish(struct sink *sink)
@@ -150,7 +150,7 @@ void encoder_pool_free(struct encoder_pool *pool)
     queue_free(pool->queue);
     for (unsigned i = 0; i < slots; i++) {
         buffer_free(&pool->jobs[i].path);
-        picture_free(&pool->jobs[i].picture);
+        bitmap_free(&pool->jobs[i].bitmap);
     }
     free(pool->jobs);
     free(pool);

@@ -14,7 +14,7 @@
 struct prefetched {
     struct buffer path;
     bool loaded;
-    struct picture picture;
+    struct bitmap bitmap;
     uint64_t file_size;
 };
 
@@ -43,7 +43,7 @@ struct file_list {
     size_t skipped;
     int64_t skipped_images;
     bool started;       /* the current operand has given an item, which cannot be taken back */
-    struct piece piece; /* what has not been given of a loaded picture */
+    struct piece piece; /* what has not been given of a loaded image */
 };
 
 static void load(void *context, unsigned slot)
@@ -59,7 +59,7 @@ static void load(void *context, unsigned slot)
         return;
 
     struct input *input = input_open(path);
-    file->loaded = input && still_load(input, &file->picture) > 0;
+    file->loaded = input && still_load(input, &file->bitmap) > 0;
     file->file_size = (uint64_t)status.st_size;
     input_close(input);
 }
@@ -87,10 +87,10 @@ static int emit_loaded(struct file_list *files, const struct prefetched *file, e
     *item = ITEM_RECORD;
     source->name = (const char *)file->path.data;
     source->records = 1;
-    files->piece = piece_of_memory(file->picture.pixels.data, file->picture.pixels.size);
+    files->piece = piece_of_memory(file->bitmap.pixels.data, file->bitmap.pixels.size);
     if (files->options.meter)
         atomic_fetch_add_explicit(files->options.meter, file->file_size, memory_order_relaxed);
-    if (image_to_record(&file->picture.image, &source->record) < 0)
+    if (image_to_record(&file->bitmap.image, &source->record) < 0)
         return -1;
     return tags_set_text(&source->record.tags, "source", source->name);
 }
@@ -187,7 +187,7 @@ static void release(struct source *source)
     queue_free(files->queue);
     for (unsigned i = 0; i < slots; i++) {
         buffer_free(&files->slots[i].path);
-        picture_free(&files->slots[i].picture);
+        bitmap_free(&files->slots[i].bitmap);
     }
     free(files->slots);
     for (size_t i = 0; i < files->listed_count; i++)
@@ -252,8 +252,8 @@ struct read_options file_list_options(char *const *operands, size_t count,
 {
     struct read_options batch = *options;
 
-    for (size_t i = 0; i < count && batch.skip_bad && !batch.raw && !batch.pictures_only; i++)
-        batch.pictures_only =
+    for (size_t i = 0; i < count && batch.skip_bad && !batch.raw && !batch.images_only; i++)
+        batch.images_only =
             path_is_still(operands[i]) > 0 || (count > 1 && folder_size(operands[i]) > 0);
     return batch;
 }
@@ -279,7 +279,7 @@ struct source *file_list_open_folder(const char *folder, char *const *names, siz
 
     if (!files)
         return NULL;
-    files->options.pictures_only = true;
+    files->options.images_only = true;
     files->source.name = folder;
     files->folder_path = folder;
     return set_names(files, names, count);

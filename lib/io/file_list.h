@@ -19,7 +19,7 @@ MUST_CHECK struct source *file_list_open_folder(const char *folder, char *const 
 struct file_position file_list_position(const struct source *list);
 
 /* The options for reading these operands: with --skip-bad, one image or folder of images among them
- * sets `pictures_only`. */
+ * sets `images_only`. */
 struct read_options file_list_options(char *const *operands, size_t count,
                                       const struct read_options *options);
 

@@ -23,7 +23,7 @@ static int label_as_listed(const struct numbering *numbering, struct tags *tags)
     struct frame_label label = numbering->listed[numbering->position.file];
 
     if (numbering->file_records > 0)
-        return fail("found more than one picture, expected one for each entry of the list");
+        return fail("found more than one image, expected one for each entry of the list");
     return set_label(tags, metadata_camera_name(label.camera).text, label.frame);
 }
 

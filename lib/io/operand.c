@@ -162,7 +162,7 @@ static int number_item(struct operand *operand, enum item item)
     struct file_position position = {0};
 
     if (item == ITEM_SHARD_OPEN && operand->numbering.rule == NUMBERING_AS_LISTED)
-        return fail("found shards, expected one picture for each entry of the list");
+        return fail("found shards, expected one image for each entry of the list");
     if (item != ITEM_RECORD)
         return 0;
     if (operand->is_file_list)
@@ -216,22 +216,22 @@ static void release(struct source *source)
     buffer_free(&operand->head);
 }
 
-/* Among pictures no file may be text, and one with a picture's name must be a still or a GIF. */
-static int require_picture_format(const struct operand *operand, struct input *input,
-                                  const struct format *format)
+/* Among images no file may be text, and one with an image's name must be a still or a GIF. */
+static int require_image_format(const struct operand *operand, struct input *input,
+                                const struct format *format)
 {
     const unsigned char *head;
     size_t size;
 
     if (format->is_text || format == &format_metadata)
-        return fail("found a table, a list or other text, expected a picture");
+        return fail("found a table, a list or other text, expected an image");
     if (format->codec || format == &format_unsupported || !path_suggests_still(operand->path))
         return 0;
     if (input_peek(input, 1, &head, &size) < 0)
         return -1;
     if (format_sniff_magic(head, size, "GIF8", 4) == SNIFF_YES)
         return 0;
-    return fail("found %s data, expected a picture, as the name says", format->name);
+    return fail("found %s data, expected an image, as the name says", format->name);
 }
 
 static int choose_format(struct operand *operand, struct input *input, const struct format **format)
@@ -244,7 +244,7 @@ static int choose_format(struct operand *operand, struct input *input, const str
         return 0;
     if (format_detect(input, format) < 0 || format_require_built(*format) < 0)
         return -1;
-    if (operand->options.pictures_only && require_picture_format(operand, input, *format) < 0)
+    if (operand->options.images_only && require_image_format(operand, input, *format) < 0)
         return -1;
     if (!(*format)->is_text)
         return 0;
@@ -262,7 +262,7 @@ static struct source *open_image_list(struct operand *operand, struct input *inp
     struct read_options options = operand->options;
 
     /* A list could otherwise name itself without end. */
-    int status = options.in_image_list ? fail("found a list within a list, expected a picture")
+    int status = options.in_image_list ? fail("found a list within a list, expected an image")
                                        : image_list_read(list, input, options.images);
     input_close(input);
     if (status < 0)
@@ -342,15 +342,15 @@ struct source *operand_open(const char *text, const struct read_options *options
     return &operand->source;
 }
 
-/* Any matrix of floats could be a grey picture, so only one with a pixfmt tag counts. */
-static int require_picture(const struct record *record)
+/* Any matrix of floats could be a grey image, so only one with a pixfmt tag counts. */
+static int require_image(const struct record *record)
 {
     bool has_pixels =
         (record->dtype == DTYPE_U8 || record->dtype == DTYPE_U16) && record->shape.rank >= 2;
 
     if (has_pixels || tags_has(&record->tags, "pixfmt"))
         return 0;
-    return fail("found %s, expected a picture", record_phrase(record).text);
+    return fail("found %s, expected an image", record_phrase(record).text);
 }
 
 /* Reads all of an operand to find its errors. Uncompressed payloads are skipped by seeking. */
@@ -364,7 +364,7 @@ static int read_through(const char *text, struct read_options options)
 
     while (status == 0 && item != ITEM_END) {
         if (source_next(source, &item) < 0 ||
-            (item == ITEM_RECORD && options.pictures_only && require_picture(&source->record) < 0))
+            (item == ITEM_RECORD && options.images_only && require_image(&source->record) < 0))
             status = source_locate(source);
     }
     source_free(source);

@@ -12,14 +12,14 @@
 MUST_CHECK struct source *operand_open(const char *text, const struct read_options *options);
 
 /* The same, but with --skip-bad a regular file is first read through, so that none of a bad one is
- * passed on. Among pictures, it is bad if it holds anything else. */
+ * passed on. Among images, it is bad if it holds anything else. */
 MUST_CHECK struct source *operand_open_checked(const char *text,
                                                const struct read_options *options);
 
 /* The FILE of FILE:NAME, or else all of the operand. */
 void operand_path(const char *operand, char path[PATH_MAX]);
 
-/* Whether an operand names a folder, or one picture of it. */
+/* Whether an operand names a folder, or one image of it. */
 bool operand_is_folder(const char *operand);
 
 /* The size of the regular file that an operand names, which can be read twice; or 0. */

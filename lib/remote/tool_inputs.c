@@ -54,7 +54,7 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
-static int may_be_picture(const struct dirent *entry)
+static int may_be_image(const struct dirent *entry)
 {
     return is_visible(entry) &&
            (path_suggests_still(entry->d_name) || !*path_extension(entry->d_name));
@@ -225,7 +225,7 @@ static int add_path(const struct search *search, const char *path, enum word_rol
     }
     if (exists && S_ISDIR(status.st_mode))
         return role == WORD_CALIBRATION ? add_calibration_folder(search, path)
-                                        : add_entries(search, path, may_be_picture);
+                                        : add_entries(search, path, may_be_image);
     if (role == WORD_CALIBRATION)
         return add_calibration_file(search, path);
     if (add_file(search, path) < 0)

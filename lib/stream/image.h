@@ -1,4 +1,4 @@
-/* Records as pictures: pixel formats, planes and colour tags. See "Images" in tsr(5). */
+/* Records as images: pixel formats, planes and colour tags. See "Images" in tsr(5). */
 #ifndef STREAM_IMAGE_H
 #define STREAM_IMAGE_H
 
@@ -64,7 +64,7 @@ struct plane {
     unsigned channels;
 };
 
-/* Reads a record as a picture, or says why it is none. The record must not be open. */
+/* Reads a record as an image, or says why it is none. The record must not be open. */
 MUST_CHECK int image_from_record(const struct record *record, struct image *image);
 
 /* Sets type and shape, and the tags axes, pixfmt, size, matrix, range and siting. Drops those on
@@ -83,7 +83,7 @@ unsigned image_depth(const struct image *image);
 enum color_matrix image_matrix(const struct image *image);
 enum chroma_siting image_siting(const struct image *image);
 
-/* Updates the `view` tag, given that pixel edge (x,y) of the new picture lies at
+/* Updates the `view` tag, given that pixel edge (x,y) of the new image lies at
  * (left + x * step_x, top + y * step_y) of the old one, which is `width` by `height`. */
 MUST_CHECK int image_move_view(struct tags *tags, size_t width, size_t height, double left,
                                double top, double step_x, double step_y);

@@ -1,4 +1,4 @@
-# From a video for each camera and their calibration to trajectories, with pictures.
+# From a video for each camera and their calibration to trajectories, with images.
 #
 #     make -j2 -f trajectories.mk VIDEOS='cam*.mp4' CAMERAS=rig.toml GRID='--voxel 0.02' OUT=found
 #

@@ -15,7 +15,7 @@ import libraries as lib
 from timing import (Array, Settings, Result, make_input, output_of, require_close, shell,
                     time_alternately, timed)
 
-# In these, {...} is filled in from the sizes. Pictures are smooth, so that filters which differ in
+# In these, {...} is filled in from the sizes. Images are smooth, so that filters which differ in
 # their details agree.
 SMOOTH = "tgen uniform {coarse}%s --records {frames} --dtype %s | iscale --size {width}x{height}"
 GRAY, RGB = SMOOTH % ("", "u8"), SMOOTH % ("x3", "u8")
@@ -79,7 +79,7 @@ KERNELS = {
                           "OpenCV": lib.opencv_color("COLOR_RGB2GRAY")}, 0.01),
     "motion/diff": Kernel("u8 {height}p, motion", GRAY.replace("{frames}", "$(({frames} + 1))"),
                           "vmotion --threshold 20", {"OpenCV": lib.opencv_motion}, 0),
-    "blur/picture": Kernel("f32 {height}p, Gaussian", REAL, "vblur --sigma 1.5",
+    "blur/image": Kernel("f32 {height}p, Gaussian", REAL, "vblur --sigma 1.5",
                            {"OpenCV": lib.opencv_each(lambda cv, source, target: cv.GaussianBlur(
                                source, (9, 9), 1.5, target))}, 0.01, np.float32),
     "fold/max": Kernel("u8 {height}p, maximum of frames", GRAY, "tfold max",

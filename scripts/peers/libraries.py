@@ -184,8 +184,8 @@ def libyuv_box(task: Task) -> Work:
                        *task.new_size, box_filter) for source, target in task.pairs()])
 
 
-def as_picture(frame: Array, size: tuple[int, int]) -> Array:
-    """OpenCV takes 4:2:0 as a grey picture of 1.5 times the height."""
+def as_image(frame: Array, size: tuple[int, int]) -> Array:
+    """OpenCV takes 4:2:0 as a grey image of 1.5 times the height."""
     width, height = size
     if frame.size % (width * height):
         return frame.reshape(-1, width)
@@ -194,7 +194,7 @@ def as_picture(frame: Array, size: tuple[int, int]) -> Array:
 
 def opencv_each(call: Callable[[Any, Array, Array], object]) -> Peer:
     return lambda task: call_each(
-        call, [(opencv(), as_picture(source, task.size), as_picture(target, task.new_size))
+        call, [(opencv(), as_image(source, task.size), as_image(target, task.new_size))
                for source, target in task.pairs()])
 
 

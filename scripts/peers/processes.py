@@ -138,14 +138,14 @@ def rays(shrink: int) -> Comparison:
     peer = ["./walk", str(side), str(width), str(height)]
     for camera in json.loads(Path("cameras.json").read_text())["cameras"]:
         lit = random.random((height, width)) < 0.1
-        picture = random.integers(1, 256, lit.shape, np.uint8) * lit
+        image = random.integers(1, 256, lit.shape, np.uint8) * lit
         to_world = np.reshape(camera["R"], (3, 3)).T
         position = (-to_world @ camera["t"] - np.array([-2, -2, 0])) / voxel
         to_ray = to_world @ np.linalg.inv(np.reshape(camera["K"], (3, 3)))
         ours.append(f"{camera['name']}.npy")
-        np.save(ours[-1], picture)
+        np.save(ours[-1], image)
         peer.append(f"{camera['name']}.view")
-        Path(peer[-1]).write_bytes(position.tobytes() + to_ray.tobytes() + picture.tobytes())
+        Path(peer[-1]).write_bytes(position.tobytes() + to_ray.tobytes() + image.tobytes())
 
     def check() -> None:
         shell(f"{shlex.join(ours)} -o out.ours.npy && {shlex.join(peer)} >out.peer")

@@ -12,8 +12,8 @@ static struct bench_sizes small_sizes(struct bench_sizes sizes)
 {
     for (size_t i = 0; i < COUNT_OF(sizes.product); i++)
         sizes.product[i] = small_side(sizes.product[i], 24);
-    for (size_t i = 0; i < COUNT_OF(sizes.picture); i++)
-        sizes.picture[i] = small_side(sizes.picture[i], 32);
+    for (size_t i = 0; i < COUNT_OF(sizes.image); i++)
+        sizes.image[i] = small_side(sizes.image[i], 32);
     sizes.grid = small_side(sizes.grid, 8);
     sizes.frames = size_min(sizes.frames, 2);
     sizes.cameras = size_min(sizes.cameras, 3);

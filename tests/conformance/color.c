@@ -144,11 +144,12 @@ static bool try_layouts(const struct variant *variant, const struct pixel_layout
     bool compared = recolor(variant->engine, &trial, true, got);
     CHECK(compared || !variant->exact);
     if (compared) {
-        struct recipe recipe;
+        struct conversion conversion;
 
-        recipe_init(&recipe, &trial.problem);
+        conversion_init(&conversion, &trial.problem);
         CHECK(recolor(variant->reference, &trial, false, got + size));
-        samples_compare(variant->exact || recipe.fixed_point, out->dtype, got, got + size, size);
+        samples_compare(variant->exact || conversion.fixed_point, out->dtype, got, got + size,
+                        size);
     }
     guarded_free(got, 2 * size);
     for (unsigned plane = 0; plane < in->planes; plane++)

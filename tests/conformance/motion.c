@@ -7,12 +7,12 @@
 #include "tests/conformance/suite.h"
 
 enum {
-    PICTURES = 1 + MOTION_MEDIAN_OF,
+    IMAGES = 1 + MOTION_MEDIAN_OF,
     SERIALS = 9
 };
 
 /* A still level, with motion in stretches and in specks, and in floats what is no number. */
-static void fill(unsigned char *picture, enum dtype dtype, size_t pixels)
+static void fill(unsigned char *image, enum dtype dtype, size_t pixels)
 {
     static const double odd[] = {NAN,   INFINITY, -INFINITY, -0.0,   3e38,    -3e38,
                                  1e-42, -1e-38,   1.3e-38,   -5e-31, 0x1p-100};
@@ -25,7 +25,7 @@ static void fill(unsigned char *picture, enum dtype dtype, size_t pixels)
         double value = scale * (double)(test_random(rarity) == 0 ? test_random(256) : 100);
         if (dtype == DTYPE_F32 && test_random(10 * rarity) == 0)
             value = odd[test_random(COUNT_OF(odd))];
-        convert(ISA_PORTABLE, dtype, picture + i * dtype_size(dtype), DTYPE_F64, &value, 1);
+        convert(ISA_PORTABLE, dtype, image + i * dtype_size(dtype), DTYPE_F64, &value, 1);
     }
 }
 
@@ -85,25 +85,25 @@ static size_t compare(const struct variant *variant, enum dtype dtype, size_t pi
     size_t size = pixels * dtype_size(dtype);
     struct motion_job job = {.dtype = dtype};
     uint8_t *mask = guarded_new(pixels);
-    void *pictures[PICTURES];
+    void *images[IMAGES];
 
-    for (size_t i = 0; i < PICTURES; i++) {
-        pictures[i] = guarded_new(size);
-        fill(pictures[i], dtype, pixels);
-        *(i == 0 ? &job.now : &job.others[i - 1]) = pictures[i];
+    for (size_t i = 0; i < IMAGES; i++) {
+        images[i] = guarded_new(size);
+        fill(images[i], dtype, pixels);
+        *(i == 0 ? &job.now : &job.others[i - 1]) = images[i];
     }
     for (size_t i = 0; i < pixels; i++)
         mask[i] = i % 97 < 40 ? 0 : (uint8_t)test_random(4);
 
     size_t count = compare_jobs(variant, job, pixels, mask);
-    for (size_t i = 0; i < PICTURES; i++)
-        guarded_free(pictures[i], size);
+    for (size_t i = 0; i < IMAGES; i++)
+        guarded_free(images[i], size);
     guarded_free(mask, pixels);
     return count;
 }
 
-/* One plan does jobs whose pictures come in any order, twice in one job, or without a number. They
- * are overlapping windows on one long picture, and so are the masks. */
+/* One plan does jobs whose images come in any order, twice in one job, or without a number. They
+ * are overlapping windows on one long image, and so are the masks. */
 static size_t compare_series(const struct variant *variant, struct motion_problem problem,
                              size_t jobs)
 {
@@ -119,7 +119,7 @@ static size_t compare_series(const struct variant *variant, struct motion_proble
         jobs = 0;
     fill(video, problem.dtype, size / dtype_size(problem.dtype));
     for (size_t done = 0; done < jobs; done++) {
-        for (size_t i = 0; i < PICTURES; i++) {
+        for (size_t i = 0; i < IMAGES; i++) {
             uint64_t serial = 1 + test_random(SERIALS);
 
             *(i == 0 ? &job.now : &job.others[i - 1]) = video + serial * step;

@@ -29,14 +29,13 @@ static float value_for(unsigned round)
     return round == WHOLE ? value * 16001 : value / 7;
 }
 
-static void draw(const struct camera *camera, unsigned round, uint64_t rarity,
-                 struct spans *picture)
+static void draw(const struct camera *camera, unsigned round, uint64_t rarity, struct spans *image)
 {
-    spans_reset(picture, camera->width);
+    spans_reset(image, camera->width);
     for (size_t i = 0; i < camera->width * camera->height; i++) {
         float value = test_random(rarity) == 0 ? value_for(round) : 0;
 
-        CHECK(spans_add(picture, i, &value, 1) == 0);
+        CHECK(spans_add(image, i, &value, 1) == 0);
     }
 }
 
@@ -119,7 +118,7 @@ static bool compare(const struct variant *variant, unsigned round, uint64_t *sta
 {
     const struct voxel_problem problem = problem_for(variant, round);
     struct view views[MOST_VIEWS];
-    struct spans pictures[MOST_VIEWS] = {0};
+    struct spans images[MOST_VIEWS] = {0};
     struct voxel_job job = {views, round == WIDE ? MOST_VIEWS : 1 + test_random(MOST_VIEWS)};
     struct runs got = {0};
     struct runs expected = {0};
@@ -128,8 +127,8 @@ static bool compare(const struct variant *variant, unsigned round, uint64_t *sta
         views[i].camera = i == 0 && (round <= LONG || round % 4 < 2)
                               ? aligned_camera()
                               : random_camera(state, round % 2 ? 0.8 : 3);
-        views[i].picture = &pictures[i];
-        draw(&views[i].camera, round, rarity_for(variant, round), &pictures[i]);
+        views[i].image = &images[i];
+        draw(&views[i].camera, round, rarity_for(variant, round), &images[i]);
     }
     if (run(variant->engine, &problem, job, &got)) {
         CHECK(run(variant->reference, &problem, job, &expected));
@@ -140,7 +139,7 @@ static bool compare(const struct variant *variant, unsigned round, uint64_t *sta
 
     bool lit = got.values.size > 0;
     for (size_t i = 0; i < job.count; i++)
-        spans_free(&pictures[i]);
+        spans_free(&images[i]);
     runs_free(&got);
     runs_free(&expected);
     return lit;

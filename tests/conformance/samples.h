@@ -1,4 +1,4 @@
-/* What the cases for pictures share. */
+/* What the cases for images share. */
 #ifndef TESTS_CONFORMANCE_SAMPLES_H
 #define TESTS_CONFORMANCE_SAMPLES_H
 

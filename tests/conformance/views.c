@@ -13,9 +13,9 @@ enum {
     OBJECTS = 6
 };
 
-/* Specks where objects project and elsewhere; and in some pictures, nothing or nearly everything.
+/* Specks where objects project and elsewhere; and in some images, nothing or nearly everything.
  */
-static void draw(const struct camera *camera, const struct vector *objects, struct spans *picture)
+static void draw(const struct camera *camera, const struct vector *objects, struct spans *image)
 {
     static const uint64_t rarities[] = {UINT64_MAX, 3000, 300, 30, 1};
     uint64_t rarity = rarities[test_random(COUNT_OF(rarities))];
@@ -31,8 +31,8 @@ static void draw(const struct camera *camera, const struct vector *objects, stru
         if (camera_project(camera, objects[i], at))
             pixels[(size_t)(at[1] + 0.5) * camera->width + (size_t)(at[0] + 0.5)] = 200;
     }
-    spans_reset(picture, camera->width);
-    CHECK(spans_add(picture, 0, pixels, count) == 0);
+    spans_reset(image, camera->width);
+    CHECK(spans_add(image, 0, pixels, count) == 0);
     free(pixels);
 }
 
@@ -75,13 +75,13 @@ static bool compare(const struct variant *variant, unsigned round, uint64_t *sta
         .slack = (double)test_random(4) / 2,
     };
     struct view views[MOST_VIEWS];
-    struct spans pictures[MOST_VIEWS] = {0};
+    struct spans images[MOST_VIEWS] = {0};
     struct voxel_job job = {views, 1 + test_random(MOST_VIEWS), 1 + test_random(3), round % 3 == 0};
     struct vector objects[OBJECTS];
     struct buffer got = {0};
     struct buffer expected = {0};
 
-    /* With little memory, all pictures are sent again for every few voxels. */
+    /* With little memory, all images are sent again for every few voxels. */
     if (variant->capped) {
         for (unsigned axis = 0; axis < 3; axis++)
             problem.grid.counts[axis] = size_div_up(problem.grid.counts[axis], 3);
@@ -90,8 +90,8 @@ static bool compare(const struct variant *variant, unsigned round, uint64_t *sta
     for (size_t i = 0; i < OBJECTS; i++)
         objects[i] = random_point(state, 0.8);
     for (size_t i = 0; i < job.count; i++) {
-        views[i] = (struct view){random_camera(state, round % 2 ? 0.8 : 3), &pictures[i]};
-        draw(&views[i].camera, objects, &pictures[i]);
+        views[i] = (struct view){random_camera(state, round % 2 ? 0.8 : 3), &images[i]};
+        draw(&views[i].camera, objects, &images[i]);
     }
     if (run(variant->engine, &problem, job, &got)) {
         CHECK(run(variant->reference, &problem, job, &expected));
@@ -101,7 +101,7 @@ static bool compare(const struct variant *variant, unsigned round, uint64_t *sta
 
     bool lit = got.size > 0;
     for (size_t i = 0; i < job.count; i++)
-        spans_free(&pictures[i]);
+        spans_free(&images[i]);
     buffer_free(&got);
     buffer_free(&expected);
     return lit;

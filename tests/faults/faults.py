@@ -28,7 +28,7 @@ PIPE_SIZE = 1 << 20
 FORMAT_CASES = 3
 
 # What was tried, what came of it, and what is wrong with that.
-Verdicts = Iterator[tuple[str, Outcome, str]]
+Findings = Iterator[tuple[str, Outcome, str]]
 
 
 def sample(trial: Trial, points: Sequence[int], count: int) -> Sequence[int]:
@@ -50,33 +50,33 @@ def points_of(trial: Trial, kind: str, count: int) -> Sequence[int]:
     return sample(trial, range(1, int((trial.root / "count").read_text()) + 1), count)
 
 
-def failed_calls(kinds: Sequence[str], reason: str, count: int, trial: Trial) -> Verdicts:
+def failed_calls(kinds: Sequence[str], reason: str, count: int, trial: Trial) -> Findings:
     for number, point in enumerate(points_of(trial, kinds[0], count)):
         for kind in kinds if SWEEP else [kinds[number % len(kinds)]]:
             outcome = shimmed(trial, kind, point)
             yield f"{kind} {point}", outcome, trial.judge(outcome, reason)
 
 
-def bad_medium(trial: Trial) -> Verdicts:
+def bad_medium(trial: Trial) -> Findings:
     """A file that cannot be read is just what --skip-bad is asked to pass over."""
     if "--skip-bad" not in trial.words:
         yield from failed_calls(["medium"], "Input/output error", 2, trial)
 
 
-def signals(trial: Trial) -> Verdicts:
+def signals(trial: Trial) -> Findings:
     kind, number = ("interrupt", signal.SIGINT) if trial.piped else ("terminate", signal.SIGTERM)
     for point in points_of(trial, kind, 4):
         outcome = shimmed(trial, kind, point)
         yield f"{kind} {point}", outcome, trial.judge(outcome, death=number)
 
 
-def stuttering(trial: Trial) -> Verdicts:
+def stuttering(trial: Trial) -> Findings:
     for seed in sample(trial, range(1, 11), 1):
         outcome = shimmed(trial, "stutter", seed)
         yield f"stutter {seed}", outcome, trial.judge(outcome)
 
 
-def shrinking(trial: Trial) -> Verdicts:
+def shrinking(trial: Trial) -> Findings:
     """A file may also have shrunk before it was opened for good, and be read as it is now."""
     inputs = trial.root / "in"
     whole = read_files(inputs)
@@ -92,13 +92,13 @@ def shrinking(trial: Trial) -> Verdicts:
             yield f"{kind} {point}", outcome, wrong
 
 
-def few_descriptors(trial: Trial) -> Verdicts:
+def few_descriptors(trial: Trial) -> Findings:
     for most in sample(trial, range(4, 24), 2):
         outcome = trial.run(launcher=["prlimit", f"--nofile={most}"])
         yield f"{most} descriptors", outcome, trial.judge(outcome, "Too many open|ffmpeg|sh exited")
 
 
-def full_devices(trial: Trial) -> Verdicts:
+def full_devices(trial: Trial) -> Findings:
     """Unlike the shim, these reach ffmpeg and the C library's own writes."""
     if trial.piped:
         outcome = trial.run(launcher=["sh", "-c", 'exec "$@" >/dev/full', "sh"])
@@ -147,17 +147,17 @@ def reluctantly(trial: Trial, flags: int, last_straw: Callable[[Process], bool])
     return trial.run(pipes=(theirs_in, theirs_out), converse=converse)
 
 
-def non_blocking(trial: Trial) -> Verdicts:
+def non_blocking(trial: Trial) -> Findings:
     outcome = reluctantly(trial, os.O_NONBLOCK, lambda process: False)
     yield "non-blocking", outcome, trial.judge(outcome)
 
 
-def closed_pipe(trial: Trial) -> Verdicts:
+def closed_pipe(trial: Trial) -> Findings:
     outcome = reluctantly(trial, 0, lambda process: True)
     yield "closed", outcome, trial.judge(outcome, death=signal.SIGPIPE)
 
 
-def signal_while_stuck(trial: Trial) -> Verdicts:
+def signal_while_stuck(trial: Trial) -> Findings:
     def terminate(process: Process) -> bool:
         process.terminate()
         return bool(process.wait(PATIENCE))
@@ -166,7 +166,7 @@ def signal_while_stuck(trial: Trial) -> Verdicts:
     yield "stuck", outcome, trial.judge(outcome, death=signal.SIGTERM)
 
 
-def through_pv(trial: Trial) -> Verdicts:
+def through_pv(trial: Trial) -> Findings:
     """pv splices, and so holds on to whatever pages it is lent."""
     copy = "tcat --raw u8:-1 --to raw"
     before = f"{copy} ../in/{trial.job.source} | pv -q |" if trial.fed else ""
@@ -176,7 +176,7 @@ def through_pv(trial: Trial) -> Verdicts:
 
 
 FILES, PIPES, BOTH = [False], [True], [False, True]
-KINDS: dict[str, tuple[Callable[[Trial], Verdicts], list[bool]]] = {
+KINDS: dict[str, tuple[Callable[[Trial], Findings], list[bool]]] = {
     "memory": (partial(failed_calls, ["memory", "famine"], "[Mm]emory|start a thread", 5), BOTH),
     "descriptors": (few_descriptors, FILES),
     "disk": (partial(failed_calls, ["disk"], "No space left", 3), BOTH),

@@ -103,7 +103,7 @@ FORMATS = [
 JOBS = TOOLS + FORMATS
 
 # Those that are large enough are mapped, sent inside the kernel and shared among threads.
-RECIPE = f"""
+SETUP_SCRIPT = f"""
 tgen normal 1200x64 -o a.npy
 tgen normal 64x16 --seed 1 -o b.npy
 tgen normal 300x300 --records 3 -o records.tsr
@@ -143,7 +143,7 @@ def make_inputs(folder: Path) -> None:
     photo = Image.effect_mandelbrot((60, 40), (-2, -1, 1, 1), 50).convert("RGB")
     for name in ("1.png", "2.jpg"):
         photo.save(folder / "photos" / name, exif=turned)
-    subprocess.run(["bash", "-euo", "pipefail", "-c", RECIPE], cwd=folder, check=True)
+    subprocess.run(["bash", "-euo", "pipefail", "-c", SETUP_SCRIPT], cwd=folder, check=True)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,6 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     exif_number(data, size, EXIF_ORIENTATION);
-    exif_picture_size(data, size, 1);
+    exif_image_size(data, size, 1);
     return 0;
 }

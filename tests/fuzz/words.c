@@ -87,7 +87,7 @@ static void as_reading_options(const char *word)
 /* A list of axes is read when a record arrives. */
 static void as_axes(const char *word)
 {
-    static const uint8_t picture[] = "P6 2 1 255 rgbRGB";
+    static const uint8_t image[] = "P6 2 1 255 rgbRGB";
     static struct engine *engine;
     struct output output;
     enum item item;
@@ -98,7 +98,7 @@ static void as_axes(const char *word)
     output_init(&output, memfd_create("folded", 0), "folded");
 
     struct reduce *reduce = reduce_new(engine, FOLD_SUM, word);
-    struct source *in = format_pnm.reader(fuzz_input(picture, sizeof picture - 1),
+    struct source *in = format_pnm.reader(fuzz_input(image, sizeof image - 1),
                                           &(struct read_options){.threads = 1});
     struct sink *out = tsr_writer(&output);
 

@@ -67,12 +67,12 @@ def colmap_cameras(rig: Rig) -> str:
     return text
 
 
-def colmap_images(rig: Rig, picture: str = "{}.png") -> str:
+def colmap_images(rig: Rig, image: str = "{}.png") -> str:
     """From the last to the first, and every other one without points."""
     text = "# Image list with two lines of data per image:\n"
     for i, camera in reversed(list(enumerate(rig))):
         quaternion = np.roll(Rotation.from_matrix(camera.rotation).as_quat(), 1) * (-1) ** i
-        text += words(1 + i, *quaternion, *translation(camera), 7 + i, picture.format(camera.name))
+        text += words(1 + i, *quaternion, *translation(camera), 7 + i, image.format(camera.name))
         text += words(*[10.5, 20.25, -1] * 4 * (i % 2))
     return text
 

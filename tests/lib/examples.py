@@ -62,7 +62,7 @@ def write_arrays() -> None:
     copy("table.csv", "X.csv export.csv penguins.csv")
 
 
-def write_pictures() -> None:
+def write_images() -> None:
     Path("photos").mkdir()
     for seed, (name, kind) in enumerate([("photo.jpg", "jpeg"), ("photo.png", "png")]):
         Path(name).write_bytes(media.pillow_bytes(media.photo(48, 64, seed=seed), kind))
@@ -74,7 +74,7 @@ def write_pictures() -> None:
     run("icolor --pixfmt rgb in.y4m -o frames.npy")
 
 
-def write_footage() -> None:
+def write_videos() -> None:
     """Formats are told by content, so Y4M under the name of MP4 saves many starts of ffmpeg."""
     rig = synthetic.ring(4, (64, 48), 80)
     for number, camera in enumerate(rig, 1):
@@ -104,8 +104,8 @@ def write_footage() -> None:
 def write_files() -> None:
     """Fills the current folder with all that the examples read."""
     write_arrays()
-    write_pictures()
-    write_footage()
+    write_images()
+    write_videos()
     Path("hosts.txt").write_text("a\nb:2\n")
     for name, body in STAND_INS.items():
         Path(name).write_text("#!/bin/sh\n" + body)

@@ -1,4 +1,4 @@
-"""Pictures and videos for tests, made and read by programs other than ours."""
+"""Images and videos for tests, made and read by programs other than ours."""
 
 import io
 import struct

@@ -25,7 +25,7 @@ static inline struct vector random_point(uint64_t *state, double size)
 }
 
 /* Up to `distance` from the origin along each axis, and looking roughly at it. Its lens may be a
- * plain one, a fisheye, or one that folds back within its picture. */
+ * plain one, a fisheye, or one that folds back within its image. */
 static inline struct camera random_camera(uint64_t *state, double distance)
 {
     static const size_t counts[] = {0, 4, 5, 8, 4};

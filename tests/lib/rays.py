@@ -32,10 +32,10 @@ def directions(camera: Camera, pixels: Array) -> Array:
     return result
 
 
-def walk(camera: Camera, picture: Array, grid: Grid, attenuation: float = 0) -> tuple[Array, Array]:
+def walk(camera: Camera, image: Array, grid: Grid, attenuation: float = 0) -> tuple[Array, Array]:
     """The offset and the share of each step. No ray may run along an axis."""
     low, counts = np.array(grid.low) - camera.position, np.array(grid.counts)
-    way, value = directions(camera, np.argwhere(picture > 0)[:, ::-1]), picture[picture > 0]
+    way, value = directions(camera, np.argwhere(image > 0)[:, ::-1]), image[image > 0]
     faces = np.array([low / way, (low + counts * grid.voxel) / way])
     now = np.maximum(faces.min(0).max(1), 0)
     index = np.clip((now[:, None] * way - low) // grid.voxel, 0, counts - 1).astype(int)
@@ -53,8 +53,8 @@ def walk(camera: Camera, picture: Array, grid: Grid, attenuation: float = 0) -> 
     return np.concatenate(offsets), np.concatenate(shares)
 
 
-def dense(camera: Camera, picture: Array, grid: Grid, attenuation: float = 0) -> Array:
-    sums = np.bincount(*walk(camera, picture, grid, attenuation), int(np.prod(grid.counts)))
+def dense(camera: Camera, image: Array, grid: Grid, attenuation: float = 0) -> Array:
+    sums = np.bincount(*walk(camera, image, grid, attenuation), int(np.prod(grid.counts)))
     return sums.reshape(grid.counts)
 
 
@@ -79,10 +79,10 @@ def sparse_distance(got: tuple[Array, Array], expected: tuple[Array, Array]) -> 
     return float(np.linalg.norm(error) / np.linalg.norm(whole))
 
 
-def frame(cameras: Sequence[Camera], pictures: Sequence[Array],
+def frame(cameras: Sequence[Camera], images: Sequence[Array],
           number: int = 0) -> list[tsr.Record]:
-    return [tsr.Record(picture, {"camera": [camera.name], "frame": [number]})
-            for camera, picture in zip(cameras, pictures)]
+    return [tsr.Record(image, {"camera": [camera.name], "frame": [number]})
+            for camera, image in zip(cameras, images)]
 
 
 def specks(random: np.random.Generator, camera: Camera, share: float) -> Array:

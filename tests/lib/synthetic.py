@@ -1,4 +1,4 @@
-"""Footage of moving balls, made by OpenCV, NumPy and ffmpeg. It shares nothing with lib/."""
+"""Videos of moving balls, made by OpenCV, NumPy and ffmpeg. It shares nothing with lib/."""
 
 import io
 import json
@@ -80,7 +80,7 @@ def backdrop(random: np.random.Generator, size: tuple[int, int]) -> Array:
     return result
 
 
-def draw_ball(picture: Array, camera: Camera, center: Array, radius: float, level: float) -> None:
+def draw_ball(image: Array, camera: Camera, center: Array, radius: float, level: float) -> None:
     """Fills the projected outline of a sphere, sampled 8 by 8 in each pixel."""
     toward = center - camera.position
     across = np.linalg.svd(toward[None])[2][1:]
@@ -91,7 +91,7 @@ def draw_ball(picture: Array, camera: Camera, center: Array, radius: float, leve
     fine = np.zeros((high - low)[::-1] * 8, np.uint8)
     cv2.fillConvexPoly(fine, np.rint(((rim - low + 0.5) * 8 - 0.5) * 16).astype(np.int32), 1, 8, 4)
     cover = fine.reshape(high[1] - low[1], 8, -1, 8).mean((1, 3))
-    part = picture[low[1]:high[1], low[0]:high[0]]
+    part = image[low[1]:high[1], low[0]:high[0]]
     part += cover * (level - part)
 
 
@@ -101,20 +101,20 @@ def frames(camera: Camera, paths: Array, radius: float, noise: float, level: flo
     random = np.random.default_rng([seed, *camera.name.encode()])
     still = backdrop(random, camera.size)
     for places in paths:
-        picture = still.copy()
+        image = still.copy()
         for place in places[camera.sees(places)] if len(places) else []:
-            draw_ball(picture, camera, place, radius, level)
+            draw_ball(image, camera, place, radius, level)
         if noise:
-            picture += noise * random.standard_normal(picture.shape, np.float32)
-        yield np.clip(np.rint(picture), 0, 255).astype(np.uint8)
+            image += noise * random.standard_normal(image.shape, np.float32)
+        yield np.clip(np.rint(image), 0, 255).astype(np.uint8)
 
 
-def write_video(stem: str, pictures: Iterable[Array], crf: Optional[int] = None) -> None:
+def write_video(stem: str, images: Iterable[Array], crf: Optional[int] = None) -> None:
     """STEM.y4m, or with a quality STEM.mp4 in H.264."""
-    listed = list(pictures)
+    listed = list(images)
     height, width = listed[0].shape
     data = f"YUV4MPEG2 W{width} H{height} F30:1 Ip A1:1 Cmono\n".encode()
-    data += b"".join(b"FRAME\n" + picture.tobytes() for picture in listed)
+    data += b"".join(b"FRAME\n" + image.tobytes() for image in listed)
     if crf is None:
         Path(f"{stem}.y4m").write_bytes(data)
         return

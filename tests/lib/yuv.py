@@ -1,4 +1,4 @@
-"""Planar pictures for tests, and the formulas of BT.601, BT.709 and BT.2020 in double precision."""
+"""Planar images for tests, and the formulas of BT.601, BT.709 and BT.2020 in double precision."""
 
 from typing import Any, Sequence
 
@@ -21,7 +21,7 @@ def depth(pixfmt: str) -> int:
 
 
 def record(pixfmt: str, parts: Sequence[Array], **tags: str) -> tsr.Record:
-    """A picture of Y, Cb and Cr."""
+    """An image of Y, Cb and Cr."""
     height, width = parts[0].shape
     stored = [parts[0], np.dstack(parts[1:])] if pixfmt == "nv12" else parts
     flat = np.concatenate([part.ravel() for part in stored])
@@ -37,16 +37,16 @@ def noise(rng: np.random.Generator, pixfmt: str, height: int, width: int) -> lis
     return [rng.integers(0, 2 ** depth(pixfmt), shape) for shape in shapes]
 
 
-def planes(picture: tsr.Record) -> list[Array]:
-    pixfmt = str(picture.tags["pixfmt"][0])
-    width, height = np.array(picture.tags["size"])
-    luma, chroma = picture.array[: width * height], picture.array[width * height :]
+def planes(image: tsr.Record) -> list[Array]:
+    pixfmt = str(image.tags["pixfmt"][0])
+    width, height = np.array(image.tags["size"])
+    luma, chroma = image.array[: width * height], image.array[width * height :]
     pair = chroma.reshape(-1, 2).T if pixfmt == "nv12" else chroma.reshape(2, -1)
     return [luma.reshape(height, width), *pair.reshape(2, -(-height // steps(pixfmt)[0]), -1)]
 
 
 def positions(count: int, step: int, cosited: bool) -> Array:
-    """Where samples lie, in pixels from the edge of the picture."""
+    """Where samples lie, in pixels from the edge of the image."""
     return np.arange(count) * step + (0.5 if cosited else step / 2)
 
 

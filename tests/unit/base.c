@@ -90,7 +90,7 @@ static void test_pool(struct pool *pool)
 }
 
 struct squaring {
-    size_t slots[THREADS * PIPELINE_SLOTS_PER_LANE];
+    size_t slots[THREADS * PIPELINE_SLOTS_PER_WORKER];
     size_t read;
     size_t written;
     int silent_pipe; /* if not -1, the second read waits on it and the first write fails */
@@ -109,12 +109,12 @@ static int read_number(void *context, unsigned slot, bool *ended)
     return 0;
 }
 
-static int square(void *context, unsigned slot, unsigned lane)
+static int square(void *context, unsigned slot, unsigned worker)
 {
     size_t *number = &((struct squaring *)context)->slots[slot];
 
     if (*number % 500 == 0)
-        usleep(1000 * (lane + 1));
+        usleep(1000 * (worker + 1));
     *number *= *number;
     return 0;
 }
@@ -128,15 +128,15 @@ static int write_square(void *context, unsigned slot)
     return squaring->silent_pipe < 0 ? 0 : fail("disk full");
 }
 
-static void test_pipeline(struct pool *pool, unsigned lanes)
+static void test_pipeline(struct pool *pool, unsigned workers)
 {
     struct squaring squaring = {.silent_pipe = -1};
-    struct pipeline pipeline = {read_number, square, write_square, &squaring, lanes};
+    struct pipeline pipeline = {read_number, square, write_square, &squaring, workers};
     int ends[2];
 
     CHECK(pipeline_run(&pipeline, pool) == 0 && squaring.written == JOBS);
 
-    /* A failure frees the lane that is waiting for input. */
+    /* A failure frees the worker that is waiting for input. */
     CHECK(pipe(ends) == 0);
     squaring = (struct squaring){.silent_pipe = ends[0]};
     CHECK(pipeline_run(&pipeline, pool) < 0 && strcmp(error_last()->text, "disk full") == 0);
@@ -195,8 +195,8 @@ int main(void)
     test_containers();
     test_quotas();
     test_pool(pool);
-    for (unsigned lanes = 1; lanes <= THREADS; lanes++)
-        test_pipeline(pool, lanes);
+    for (unsigned workers = 1; workers <= THREADS; workers++)
+        test_pipeline(pool, workers);
     pool_free(pool);
     return 0;
 }

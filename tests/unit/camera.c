@@ -64,7 +64,7 @@ static void test_area_sums_are_exact(void)
         HEIGHT = 170
     };
     static float pixels[HEIGHT][WIDTH];
-    struct spans picture = {0};
+    struct spans image = {0};
     struct area_sums sums = {0};
 
     for (size_t y = 0; y < HEIGHT; y++) {
@@ -73,9 +73,9 @@ static void test_area_sums_are_exact(void)
                            : random_within(&state, 1) > 0.998 ? (float)x
                                                               : 0;
     }
-    spans_reset(&picture, WIDTH);
-    CHECK(spans_add(&picture, 0, pixels[0], sizeof pixels / sizeof(float)) == 0 &&
-          area_sums_build(&sums, &picture, HEIGHT) == 0);
+    spans_reset(&image, WIDTH);
+    CHECK(spans_add(&image, 0, pixels[0], sizeof pixels / sizeof(float)) == 0 &&
+          area_sums_build(&sums, &image, HEIGHT) == 0);
     for (unsigned round = 0; round < 500; round++) {
         const size_t sides[] = {WIDTH, HEIGHT};
         struct area area;
@@ -94,7 +94,7 @@ static void test_area_sums_are_exact(void)
         CHECK(total == 0 || area_sums_may_hold(&sums, area));
     }
     area_sums_free(&sums);
-    spans_free(&picture);
+    spans_free(&image);
 }
 
 static void test_cameras_may_move(void)

@@ -4,7 +4,7 @@
 
 #include "kernels/common/gpu/lens_project.h"
 
-#define LENS_NEWTON_MIN_STEPS 3U /* enough for most of the picture of an ordinary lens */
+#define LENS_NEWTON_MIN_STEPS 3U /* enough for most of the image of an ordinary lens */
 #define LENS_NEWTON_MAX_STEPS 12U
 #define LENS_NEWTON_TOLERANCE DOUBLE(1e-7) /* the error left is about this step squared */
 #define LENS_SECANT_STEPS 60U

@@ -1,4 +1,4 @@
-/* Samples of pictures, for kernels. Their type is given as its width in bits: 8, 16, or 32 for
+/* Samples of images, for kernels. Their type is given as its width in bits: 8, 16, or 32 for
  * f32. */
 #ifndef KERNELS_COMMON_GPU_SAMPLES_H
 #define KERNELS_COMMON_GPU_SAMPLES_H

@@ -1,6 +1,6 @@
 /* The motion of kernels/motion/motion.h, with its bits, by a thread for each block of 16 bytes.
  *
- * Regions: the picture, the five others (those that the mode reads), the mask, and the result. That
+ * Regions: the image, the five others (those that the mode reads), the mask, and the result. That
  * begins with a bitset of the blocks that hold motion, and has those blocks at their own positions
  * from `first_block` on. */
 #ifndef KERNELS_MOTION_GPU_MOTION_COMPARE_H

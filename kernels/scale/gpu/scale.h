@@ -20,7 +20,7 @@
 
 STRUCT(scale_rows)
 {
-    uint bits; /* of the picture's samples: 8, 16, or 32 for f32 */
+    uint bits; /* of the image's samples: 8, 16, or 32 for f32 */
     uint channels;
     uint in_width; /* in pixels */
     uint out_width;

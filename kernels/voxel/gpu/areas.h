@@ -1,6 +1,6 @@
-/* Summed-area tables of sparse pictures, in the whole units of lib/op/views/area_sums.h.
+/* Summed-area tables of sparse images, in the whole units of lib/op/views/area_sums.h.
  *
- * A picture is cut into tiles. Its map has a quad for each corner of those: the sum of all tiles
+ * An image is cut into tiles. Its map has a quad for each corner of those: the sum of all tiles
  * above and left of it (x, y), and for the tile below and right of it (z) either 0 or one more than
  * the position of its table. Only tiles that hold anything have a table, where entry [y][x] is the
  * sum of the pixels up to and with that one. */
@@ -30,7 +30,7 @@ STRUCT(areas_load)
 STRUCT(areas_place_arguments)
 {
     sight_pixels pixels;
-    areas_load load; /* among the picture's own */
+    areas_load load; /* among the image's own */
     uint map;
     uint stride;
     int unit_exponent;

@@ -14,7 +14,7 @@ STRUCT(areas_box)
     uint bottom;
 };
 
-STRUCT(areas_picture)
+STRUCT(areas_image)
 {
     real2 size;
     uint map;
@@ -23,28 +23,28 @@ STRUCT(areas_picture)
     uint end_table;
 };
 
-FUNCTION areas_picture areas_picture_of(region sights, uint view)
+FUNCTION areas_image areas_image_of(region sights, uint view)
 {
     uint record = view * SIGHT_DOUBLES;
-    areas_picture picture;
+    areas_image image;
 
-    picture.size = load_real2(sights, record + AREAS_WIDTH);
-    picture.map = to_uint(load_double(sights, record + AREAS_MAP));
-    picture.stride = (to_uint(picture.size.x) + AREAS_SIDE - 1U) / AREAS_SIDE + 1U;
-    picture.first_table = to_uint(load_double(sights, record + AREAS_TABLES));
-    picture.end_table = to_uint(load_double(sights, record + AREAS_TABLES + 1U));
-    return picture;
+    image.size = load_real2(sights, record + AREAS_WIDTH);
+    image.map = to_uint(load_double(sights, record + AREAS_MAP));
+    image.stride = (to_uint(image.size.x) + AREAS_SIDE - 1U) / AREAS_SIDE + 1U;
+    image.first_table = to_uint(load_double(sights, record + AREAS_TABLES));
+    image.end_table = to_uint(load_double(sights, record + AREAS_TABLES + 1U));
+    return image;
 }
 
 /* The pixels that a rectangle touches once it has grown by the slack. There may be none. */
-FUNCTION areas_box areas_touched(areas_picture picture, real2 low, real2 high, double slack)
+FUNCTION areas_box areas_touched(areas_image image, real2 low, real2 high, double slack)
 {
     areas_box area;
 
-    area.left = to_uint(real_min(real_max(low.x - slack + 0.5, 0.0), picture.size.x));
-    area.top = to_uint(real_min(real_max(low.y - slack + 0.5, 0.0), picture.size.y));
-    area.right = to_uint(real_min(real_max(high.x + slack + 1.5, 0.0), picture.size.x));
-    area.bottom = to_uint(real_min(real_max(high.y + slack + 1.5, 0.0), picture.size.y));
+    area.left = to_uint(real_min(real_max(low.x - slack + 0.5, 0.0), image.size.x));
+    area.top = to_uint(real_min(real_max(low.y - slack + 0.5, 0.0), image.size.y));
+    area.right = to_uint(real_min(real_max(high.x + slack + 1.5, 0.0), image.size.x));
+    area.bottom = to_uint(real_min(real_max(high.y + slack + 1.5, 0.0), image.size.y));
     return area;
 }
 
@@ -63,19 +63,19 @@ FUNCTION areas_box areas_tiles_of(areas_box area)
     return area;
 }
 
-FUNCTION wide areas_before_corner(region maps, areas_picture picture, uint column, uint row)
+FUNCTION wide areas_before_corner(region maps, areas_image image, uint column, uint row)
 {
-    quad corner = load_quad(maps, picture.map + row * picture.stride + column);
+    quad corner = load_quad(maps, image.map + row * image.stride + column);
 
     return to_wide(corner.y) << 32 | to_wide(corner.x);
 }
 
-FUNCTION wide areas_of_tiles(region maps, areas_picture picture, areas_box tiles)
+FUNCTION wide areas_of_tiles(region maps, areas_image image, areas_box tiles)
 {
-    return areas_before_corner(maps, picture, tiles.right, tiles.bottom) -
-           areas_before_corner(maps, picture, tiles.left, tiles.bottom) -
-           areas_before_corner(maps, picture, tiles.right, tiles.top) +
-           areas_before_corner(maps, picture, tiles.left, tiles.top);
+    return areas_before_corner(maps, image, tiles.right, tiles.bottom) -
+           areas_before_corner(maps, image, tiles.left, tiles.bottom) -
+           areas_before_corner(maps, image, tiles.right, tiles.top) +
+           areas_before_corner(maps, image, tiles.left, tiles.top);
 }
 
 FUNCTION uint areas_before_pixel(region tables, uint table, uint x, uint y)
@@ -100,7 +100,7 @@ FUNCTION uint areas_in_table(region tables, uint table, areas_box area, uint x, 
 
 /* The sum over an area is that of its core, from the map, and that of the rim of tiles around it,
  * from their tables. */
-FUNCTION wide areas_of_core(region maps, areas_picture picture, areas_box area)
+FUNCTION wide areas_of_core(region maps, areas_image image, areas_box area)
 {
     areas_box tiles = areas_tiles_of(area);
 
@@ -108,11 +108,11 @@ FUNCTION wide areas_of_core(region maps, areas_picture picture, areas_box area)
     tiles.top++;
     tiles.right--;
     tiles.bottom--;
-    return areas_is_empty(tiles) ? to_wide(0) : areas_of_tiles(maps, picture, tiles);
+    return areas_is_empty(tiles) ? to_wide(0) : areas_of_tiles(maps, image, tiles);
 }
 
 /* As far as the load has its tables. */
-FUNCTION wide areas_of_rim(region maps, region tables, areas_load load, areas_picture picture,
+FUNCTION wide areas_of_rim(region maps, region tables, areas_load load, areas_image image,
                            areas_box area)
 {
     areas_box tiles = areas_tiles_of(area);
@@ -121,8 +121,8 @@ FUNCTION wide areas_of_rim(region maps, region tables, areas_load load, areas_pi
     wide sum = to_wide(0);
 
     while (row < tiles.bottom) {
-        uint slot = load_word(maps, 4U * (picture.map + row * picture.stride + column) + 2U);
-        uint table = picture.first_table + slot - 1U;
+        uint slot = load_word(maps, 4U * (image.map + row * image.stride + column) + 2U);
+        uint table = image.first_table + slot - 1U;
         bool ends_row = column + 1U == tiles.right;
         bool has_core = row > tiles.top && row + 1U < tiles.bottom;
 

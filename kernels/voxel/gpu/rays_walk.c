@@ -101,11 +101,11 @@ KERNEL(rays_walk, rays_walk_arguments)
 
         if (entered && tile.pass == SPARSE_VALUES)
             rays_add(REGION(SPARSE_VALUE_REGION), arguments.sums.words,
-                     sparse_rank(tile, REGION(SPARSE_STRETCH_REGION), REGION(SPARSE_VOXEL_REGION),
+                     sparse_rank(tile, REGION(SPARSE_SEGMENT_REGION), REGION(SPARSE_VOXEL_REGION),
                                  offset),
                      rays_share(at, now));
         else if (entered)
-            sparse_mark(tile, REGION(SPARSE_STRETCH_REGION), REGION(SPARSE_VOXEL_REGION),
+            sparse_mark(tile, REGION(SPARSE_SEGMENT_REGION), REGION(SPARSE_VOXEL_REGION),
                         REGION(SPARSE_LEAF_REGION), offset);
         now = walk_next_tick(at.x, at.y, at.z);
         at.x = walk_step(at.x, now);

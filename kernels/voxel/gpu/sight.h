@@ -19,12 +19,12 @@
 #define SIGHT_PINHOLE 1U /* with distortion */
 #define SIGHT_FISHEYE 2U
 
-/* Some of a picture's values, and the spans that hold them, as lib/stream/spans.h has them. A
+/* Some of an image's values, and the spans that hold them, as lib/stream/spans.h has them. A
  * kernel has a thread for each value, and these as its first two regions. */
 STRUCT(sight_pixels)
 {
     uint spans;
-    uint first; /* the first value's position in the picture's, modulo 2^32 */
+    uint first; /* the first value's position in the image's, modulo 2^32 */
 };
 
 #define SIGHT_SPAN_WORDS 8U

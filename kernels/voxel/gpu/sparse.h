@@ -6,12 +6,12 @@
 #include "kernels/voxel/gpu/marks.h"
 
 /* The passes, of which the first may be left out. */
-#define SPARSE_STRETCHES 0U /* marks the blocks of voxels that hold a lit one */
-#define SPARSE_VOXELS 1U    /* marks lit voxels among those blocks, and the leaves they are in */
-#define SPARSE_VALUES 2U    /* gives each its value, at its rank */
+#define SPARSE_SEGMENTS 0U /* marks the blocks of voxels that hold a lit one */
+#define SPARSE_VOXELS 1U   /* marks lit voxels among those blocks, and the leaves they are in */
+#define SPARSE_VALUES 2U   /* gives each its value, at its rank */
 
 /* A pass's first regions are those three sets and the values. The rest are the method's. */
-#define SPARSE_STRETCH_REGION 0
+#define SPARSE_SEGMENT_REGION 0
 #define SPARSE_VOXEL_REGION 1
 #define SPARSE_LEAF_REGION 2
 #define SPARSE_VALUE_REGION 3
@@ -21,7 +21,7 @@ STRUCT(sparse_tile)
 {
     uint low[3];
     uint sides[3];
-    uint stretch_bits; /* a block has 2 to this many voxels; with 0, all count as one */
+    uint segment_bits; /* a block has 2 to this many voxels; with 0, all count as one */
     uint pass;
 };
 

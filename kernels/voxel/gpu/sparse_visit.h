@@ -13,7 +13,7 @@ FUNCTION wide sparse_offset(sparse_tile tile, uint x, uint y, uint z)
 /* A voxel's number among those of the marked blocks. */
 FUNCTION uint sparse_item(sparse_tile tile, region blocks, wide offset)
 {
-    uint bits = tile.stretch_bits;
+    uint bits = tile.segment_bits;
     uint within = to_uint(offset);
 
     if (bits == 0U)
@@ -26,8 +26,8 @@ FUNCTION uint sparse_item(sparse_tile tile, region blocks, wide offset)
 FUNCTION void sparse_mark(sparse_tile tile, region blocks, region voxels, region leaves,
                           wide offset)
 {
-    if (tile.pass == SPARSE_STRETCHES) {
-        uint block = to_uint(offset >> tile.stretch_bits);
+    if (tile.pass == SPARSE_SEGMENTS) {
+        uint block = to_uint(offset >> tile.segment_bits);
 
         if (!marks_has(blocks, block))
             marks_set(blocks, block);

@@ -36,15 +36,15 @@ FUNCTION views_footprint views_footprint_of(TYPE(lens) lens, TYPE(pose) pose, re
 
 /* The units in a candidate's area, as far as this load and those before it know them. */
 FUNCTION double views_gather(views_ask_arguments arguments, region maps, region tables,
-                             region carries, areas_picture picture, areas_box area, uint candidate)
+                             region carries, areas_image image, areas_box area, uint candidate)
 {
-    double units = to_double(areas_of_rim(maps, tables, arguments.load, picture, area));
+    double units = to_double(areas_of_rim(maps, tables, arguments.load, image, area));
 
-    if (picture.first_table < arguments.load.first)
+    if (image.first_table < arguments.load.first)
         units += load_double(carries, arguments.carry_in * arguments.count + candidate);
     else
-        units += to_double(areas_of_core(maps, picture, area));
-    if (picture.end_table >= arguments.load.end)
+        units += to_double(areas_of_core(maps, image, area));
+    if (image.end_table >= arguments.load.end)
         store_double(carries, (1U - arguments.carry_in) * arguments.count + candidate, units);
     return units;
 }
@@ -66,21 +66,21 @@ KERNEL(views_ask, views_ask_arguments)
     uint candidate = index % arguments.count;
     quad voxel =
         views_part(REGION(VIEWS_CELL_REGION), arguments.first + candidate, VIEWS_LEAF_SIDE, 1U);
-    areas_picture picture = areas_picture_of(sights, view);
+    areas_image image = areas_image_of(sights, view);
 
-    if (picture.first_table >= arguments.load.end || picture.end_table < arguments.load.first)
+    if (image.first_table >= arguments.load.end || image.end_table < arguments.load.first)
         return;
     store_word(REGION(VIEWS_OUTPUT_REGION), index, VIEWS_OUT_OF_VIEW);
     if (!views_in_tile(arguments.tile, voxel))
         return;
 
     views_footprint footprint =
-        views_footprint_of(lens_load(sights, view), views_pose_of(sights, view), picture.size,
+        views_footprint_of(lens_load(sights, view), views_pose_of(sights, view), image.size,
                            views_box_of(sights, problem, arguments.tile, voxel, 1U));
     if (!footprint.is_in_view)
         return;
 
-    areas_box area = areas_touched(picture, footprint.low, footprint.high,
+    areas_box area = areas_touched(image, footprint.low, footprint.high,
                                    load_double(sights, problem + VIEWS_SLACK));
     if (areas_is_empty(area)) {
         store_word(REGION(VIEWS_OUTPUT_REGION), index, 0U);
@@ -88,7 +88,7 @@ KERNEL(views_ask, views_ask_arguments)
     }
 
     double total = views_gather(arguments, REGION(VIEWS_MAP_REGION), REGION(VIEWS_TABLE_REGION),
-                                REGION(VIEWS_CARRY_REGION), picture, area, candidate) *
+                                REGION(VIEWS_CARRY_REGION), image, area, candidate) *
                    load_double(sights, view * SIGHT_DOUBLES + AREAS_UNIT);
     double pixels = to_double(area.right - area.left) * to_double(area.bottom - area.top);
     store_float(REGION(VIEWS_OUTPUT_REGION), index, views_mean(total, pixels));

@@ -9,24 +9,24 @@
 #define VIEWS_FEW_TILES 4U
 
 /* False only if the area is all 0. */
-FUNCTION bool views_may_hold(region maps, region tables, areas_load load, areas_picture picture,
+FUNCTION bool views_may_hold(region maps, region tables, areas_load load, areas_image image,
                              areas_box area)
 {
     areas_box tiles = areas_tiles_of(area);
 
-    if (areas_is_empty(area) || areas_of_tiles(maps, picture, tiles) == to_wide(0))
+    if (areas_is_empty(area) || areas_of_tiles(maps, image, tiles) == to_wide(0))
         return false;
     if (load.end == 0U || tiles.right - tiles.left > VIEWS_FEW_TILES ||
         tiles.bottom - tiles.top > VIEWS_FEW_TILES)
         return true;
-    return areas_of_core(maps, picture, area) + areas_of_rim(maps, tables, load, picture, area) !=
+    return areas_of_core(maps, image, area) + areas_of_rim(maps, tables, load, image, area) !=
            to_wide(0);
 }
 
-FUNCTION bool views_sees_all(areas_picture picture, lens_enclosure pixels)
+FUNCTION bool views_sees_all(areas_image image, lens_enclosure pixels)
 {
-    return pixels.all_valid && pixels.x.low >= 0.0 && pixels.x.high < picture.size.x - 1.0 &&
-           pixels.y.low >= 0.0 && pixels.y.high < picture.size.y - 1.0;
+    return pixels.all_valid && pixels.x.low >= 0.0 && pixels.x.high < image.size.x - 1.0 &&
+           pixels.y.low >= 0.0 && pixels.y.high < image.size.y - 1.0;
 }
 
 /* Whether enough cameras may see motion in a box. */
@@ -39,7 +39,7 @@ FUNCTION bool views_may_be_lit(views_cull_arguments arguments, region sights, re
     uint seeing = 0U;
 
     for (uint view = 0U; view < quorum.views && moving >= views_needed(quorum, seeing); view++) {
-        areas_picture picture = areas_picture_of(sights, view);
+        areas_image image = areas_image_of(sights, view);
         lens_enclosure pixels =
             lens_enclose_box(lens_load(sights, view), views_pose_of(sights, view), box);
 
@@ -48,10 +48,10 @@ FUNCTION bool views_may_be_lit(views_cull_arguments arguments, region sights, re
             continue;
         }
 
-        areas_box area = areas_touched(picture, real2_of(pixels.x.low, pixels.y.low),
+        areas_box area = areas_touched(image, real2_of(pixels.x.low, pixels.y.low),
                                        real2_of(pixels.x.high, pixels.y.high), slack);
-        moving -= views_may_hold(maps, tables, arguments.load, picture, area) ? 0U : 1U;
-        seeing += views_sees_all(picture, pixels) ? 1U : 0U;
+        moving -= views_may_hold(maps, tables, arguments.load, image, area) ? 0U : 1U;
+        seeing += views_sees_all(image, pixels) ? 1U : 0U;
     }
     return moving >= views_needed(quorum, seeing);
 }

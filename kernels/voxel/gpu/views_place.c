@@ -13,10 +13,10 @@ KERNEL(views_place, sparse_tile)
     wide offset = sparse_offset(arguments, voxel.x, voxel.y, voxel.z);
     if (arguments.pass == SPARSE_VALUES)
         store_word(REGION(SPARSE_VALUE_REGION),
-                   sparse_rank(arguments, REGION(SPARSE_STRETCH_REGION),
+                   sparse_rank(arguments, REGION(SPARSE_SEGMENT_REGION),
                                REGION(SPARSE_VOXEL_REGION), offset),
                    value);
     else
-        sparse_mark(arguments, REGION(SPARSE_STRETCH_REGION), REGION(SPARSE_VOXEL_REGION),
+        sparse_mark(arguments, REGION(SPARSE_SEGMENT_REGION), REGION(SPARSE_VOXEL_REGION),
                     REGION(SPARSE_LEAF_REGION), offset);
 }

@@ -1,6 +1,6 @@
 /* A plan's constants for its kernels, such as weights: rows of words.
  *
- * A table moves to the device when a second job uses it, so a folder of pictures that all differ in
+ * A table moves to the device when a second job uses it, so a folder of images that all differ in
  * size allocates nothing there. Until then, or always if there is no room, each tile is sent the
  * part that it needs. Jobs on several queues may share a table. */
 #ifndef DEVICE_GPU_GPU_TABLE_H

@@ -11,7 +11,7 @@ enum {
     WORK_MAX_PARTS = 3
 };
 
-/* One problem of the operation, or one for each plane of a picture. */
+/* One problem of the operation, or one for each plane of an image. */
 struct work {
     const struct operation *operation;
     const void *parts[WORK_MAX_PARTS]; /* those after the last are NULL */

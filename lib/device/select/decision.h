@@ -10,8 +10,8 @@
 
 struct candidate {
     const struct backend *backend;
-    struct device_entry
-        *entry; /* NULL for a GPU that is only presumed, or known from the profile */
+    /* NULL for a GPU that is only presumed, or known from the profile. */
+    struct device_entry *entry;
     char label[DEVICE_LABEL_SIZE];
     const char *obstacle; /* why it cannot do this work, apart from its features; or NULL */
     unsigned lacks;       /* the features that the work needs and it does not have */

@@ -4,27 +4,27 @@
 
 #include "kernels/image/orient.h"
 
-int picture_prepare(struct picture *picture, struct input *input, uint64_t width, uint64_t height,
-                    unsigned channels, enum dtype dtype, uint64_t most_per_byte)
+int bitmap_prepare(struct bitmap *bitmap, struct input *input, uint64_t width, uint64_t height,
+                   unsigned channels, enum dtype dtype, uint64_t most_per_byte)
 {
     if (size_min(width, height) < 1 || size_max(width, height) > IMAGE_MAX_SIDE)
         return fail("found a size of %" PRIu64 "x%" PRIu64 ", expected sides of 1 to %d", width,
                     height, IMAGE_MAX_SIDE);
-    picture->image = (struct image){pixfmt_packed(channels), dtype, width, height};
-    picture->attachments = (struct attachments){0};
-    picture->pixels.size = 0;
+    bitmap->image = (struct image){pixfmt_packed(channels), dtype, width, height};
+    bitmap->attachments = (struct attachments){0};
+    bitmap->pixels.size = 0;
     if (input_confirm_size(input, width * height / most_per_byte) < 0 ||
-        buffer_reserve(&picture->pixels, image_size(&picture->image) + ORIENT_SLACK) < 0)
+        buffer_reserve(&bitmap->pixels, image_size(&bitmap->image) + ORIENT_SLACK) < 0)
         return -1;
-    return buffer_prepare(&picture->pixels, image_size(&picture->image), 1);
+    return buffer_prepare(&bitmap->pixels, image_size(&bitmap->image), 1);
 }
 
-size_t picture_pixel_size(const struct picture *picture)
+size_t bitmap_pixel_size(const struct bitmap *bitmap)
 {
-    return picture->image.pixfmt->channels * dtype_size(picture->image.dtype);
+    return bitmap->image.pixfmt->channels * dtype_size(bitmap->image.dtype);
 }
 
-int picture_set_upright(struct picture *picture, uint32_t orientation)
+int bitmap_set_upright(struct bitmap *bitmap, uint32_t orientation)
 {
     /* Which of the stored axes run backwards, and whether they are swapped. */
     static const struct transform {
@@ -36,20 +36,20 @@ int picture_set_upright(struct picture *picture, uint32_t orientation)
         [5] = {false, false, true}, [6] = {false, true, true}, [7] = {true, true, true},
         [8] = {true, false, true},
     };
-    struct image *image = &picture->image;
+    struct image *image = &bitmap->image;
 
     if (orientation < 2 || orientation >= COUNT_OF(transforms))
         return 0;
-    /* The two buffers are swapped, so this one too needs the slack that the next picture will ask
+    /* The two buffers are swapped, so this one too needs the slack that the next image will ask
      * for. */
-    if (buffer_prepare(&picture->scratch, picture->pixels.size + ORIENT_SLACK, 1) < 0)
+    if (buffer_prepare(&bitmap->scratch, bitmap->pixels.size + ORIENT_SLACK, 1) < 0)
         return -1;
-    picture->scratch.size = picture->pixels.size;
+    bitmap->scratch.size = bitmap->pixels.size;
 
     struct transform transform = transforms[orientation];
-    struct buffer stored = picture->pixels;
+    struct buffer stored = bitmap->pixels;
     size_t width = image->width;
-    size_t pixel_size = picture_pixel_size(picture);
+    size_t pixel_size = bitmap_pixel_size(bitmap);
     size_t corner =
         transform.from_right * (width - 1) + transform.from_bottom * (image->height - 1) * width;
     ptrdiff_t along = transform.from_right ? -1 : 1;
@@ -59,9 +59,9 @@ int picture_set_upright(struct picture *picture, uint32_t orientation)
         image->width = image->height;
         image->height = width;
     }
-    picture->pixels = picture->scratch;
-    picture->scratch = stored;
-    orient_pixels(picture->pixels.data, image->width, image->height, pixel_size,
+    bitmap->pixels = bitmap->scratch;
+    bitmap->scratch = stored;
+    orient_pixels(bitmap->pixels.data, image->width, image->height, pixel_size,
                   stored.data + corner * pixel_size, transform.transposes ? down : along,
                   transform.transposes ? along : down);
     return 0;
@@ -89,7 +89,7 @@ static int describe(struct image *image, const struct record *record, const stru
     return 0;
 }
 
-int picture_begin(struct picture *picture, const struct record *record, const struct format *format)
+int bitmap_begin(struct bitmap *bitmap, const struct record *record, const struct format *format)
 {
     struct record first_row = *record; /* shares the tags */
 
@@ -97,20 +97,20 @@ int picture_begin(struct picture *picture, const struct record *record, const st
         first_row.open = false;
         first_row.shape.dims[0] = 1;
     }
-    picture->pixels.size = 0;
-    if (describe(&picture->image, &first_row, format) < 0)
+    bitmap->pixels.size = 0;
+    if (describe(&bitmap->image, &first_row, format) < 0)
         return -1;
-    return buffer_reserve(&picture->pixels,
+    return buffer_reserve(&bitmap->pixels,
                           size_min(record_size(&first_row), INPUT_UNCONFIRMED_SIZE));
 }
 
-static void swap_red_and_blue(struct picture *picture)
+static void swap_red_and_blue(struct bitmap *bitmap)
 {
-    size_t sample_size = dtype_size(picture->image.dtype);
-    size_t pixel_size = picture_pixel_size(picture);
-    unsigned char *end = picture->pixels.data + picture->pixels.size;
+    size_t sample_size = dtype_size(bitmap->image.dtype);
+    size_t pixel_size = bitmap_pixel_size(bitmap);
+    unsigned char *end = bitmap->pixels.data + bitmap->pixels.size;
 
-    for (unsigned char *pixel = picture->pixels.data; pixel < end; pixel += pixel_size) {
+    for (unsigned char *pixel = bitmap->pixels.data; pixel < end; pixel += pixel_size) {
         for (size_t i = 0; i < sample_size; i++) {
             unsigned char blue = pixel[i];
 
@@ -120,25 +120,25 @@ static void swap_red_and_blue(struct picture *picture)
     }
 }
 
-int picture_end(struct picture *picture, const struct record *record, const struct format *format)
+int bitmap_end(struct bitmap *bitmap, const struct record *record, const struct format *format)
 {
-    struct image *image = &picture->image;
+    struct image *image = &bitmap->image;
 
     if (describe(image, record, format) < 0)
         return -1;
     if (image->dtype == DTYPE_BOOL) {
-        for (size_t i = 0; i < picture->pixels.size; i++)
-            picture->pixels.data[i] = picture->pixels.data[i] ? UINT8_MAX : 0;
+        for (size_t i = 0; i < bitmap->pixels.size; i++)
+            bitmap->pixels.data[i] = bitmap->pixels.data[i] ? UINT8_MAX : 0;
         image->dtype = DTYPE_U8;
     }
     if (image->pixfmt->is_bgr)
-        swap_red_and_blue(picture);
+        swap_red_and_blue(bitmap);
     image->pixfmt = pixfmt_packed(image->pixfmt->channels);
     return 0;
 }
 
-void picture_free(struct picture *picture)
+void bitmap_free(struct bitmap *bitmap)
 {
-    buffer_free(&picture->pixels);
-    buffer_free(&picture->scratch);
+    buffer_free(&bitmap->pixels);
+    buffer_free(&bitmap->scratch);
 }

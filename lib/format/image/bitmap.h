@@ -1,4 +1,4 @@
-/* A whole still picture in memory, on its way from a file or to one. */
+/* A whole still image in memory, on its way from a file or to one. */
 #ifndef FORMAT_BITMAP_H
 #define FORMAT_BITMAP_H
 
@@ -12,7 +12,7 @@ struct attachments {
 };
 
 /* All zero is empty. Fill one again and again: it keeps its memory. */
-struct picture {
+struct bitmap {
     struct image image; /* grey or RGB, with or without alpha; u8 or u16 */
     struct buffer pixels;
     struct buffer scratch; /* for the codec */
@@ -23,34 +23,34 @@ struct picture {
 struct codec {
     bool holds_alpha;
     bool holds_u16;
-    bool allows_trailer; /* unrelated bytes may follow the picture */
+    bool allows_trailer; /* unrelated bytes may follow the image */
 
-    /* Reads one picture, and no more of the input. */
-    int (*decode)(struct input *input, struct picture *picture);
+    /* Reads one image, and no more of the input. */
+    int (*decode)(struct input *input, struct bitmap *bitmap);
 
     /* May change the pixels. */
-    int (*encode)(struct picture *picture, const struct write_options *options,
+    int (*encode)(struct bitmap *bitmap, const struct write_options *options,
                   struct output *output);
 };
 
-/* For a decoder: describes the picture and makes room for its pixels. It fails at once if the rest
+/* For a decoder: describes the image and makes room for its pixels. It fails at once if the rest
  * of the input is too short for them even at `most_per_byte`, the best that the format can do. */
-MUST_CHECK int picture_prepare(struct picture *picture, struct input *input, uint64_t width,
-                               uint64_t height, unsigned channels, enum dtype dtype,
-                               uint64_t most_per_byte);
+MUST_CHECK int bitmap_prepare(struct bitmap *bitmap, struct input *input, uint64_t width,
+                              uint64_t height, unsigned channels, enum dtype dtype,
+                              uint64_t most_per_byte);
 
-size_t picture_pixel_size(const struct picture *picture);
+size_t bitmap_pixel_size(const struct bitmap *bitmap);
 
 /* Undoes an EXIF orientation. Values other than 2 to 8 change nothing. */
-MUST_CHECK int picture_set_upright(struct picture *picture, uint32_t orientation);
+MUST_CHECK int bitmap_set_upright(struct bitmap *bitmap, uint32_t orientation);
 
 /* For a format of stills, before and after a record is appended to the pixels. They fail if the
  * format cannot hold it. */
-MUST_CHECK int picture_begin(struct picture *picture, const struct record *record,
-                             const struct format *format);
-MUST_CHECK int picture_end(struct picture *picture, const struct record *record,
-                           const struct format *format);
+MUST_CHECK int bitmap_begin(struct bitmap *bitmap, const struct record *record,
+                            const struct format *format);
+MUST_CHECK int bitmap_end(struct bitmap *bitmap, const struct record *record,
+                          const struct format *format);
 
-void picture_free(struct picture *picture);
+void bitmap_free(struct bitmap *bitmap);
 
 #endif

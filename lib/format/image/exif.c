@@ -8,7 +8,7 @@ enum {
     ENTRY_SIZE = 12,
     TYPE_SHORT = 3,
     TYPE_LONG = 4,
-    LISTED_PICTURE_SIZE = 16
+    LISTED_IMAGE_SIZE = 16
 };
 
 static uint32_t number_at(const unsigned char *bytes, size_t size, bool big_endian)
@@ -49,13 +49,13 @@ uint32_t exif_number(const unsigned char *tiff, size_t size, enum exif_tag tag)
     return number_at(entry + 8, type == TYPE_SHORT ? 2 : 4, tiff[0] == 'M');
 }
 
-uint32_t exif_picture_size(const unsigned char *tiff, size_t size, size_t index)
+uint32_t exif_image_size(const unsigned char *tiff, size_t size, size_t index)
 {
-    const unsigned char *entry = find_entry(tiff, size, EXIF_PICTURE_LIST);
+    const unsigned char *entry = find_entry(tiff, size, EXIF_IMAGE_LIST);
 
-    if (!entry || index >= number_at(entry + 4, 4, tiff[0] == 'M') / LISTED_PICTURE_SIZE)
+    if (!entry || index >= number_at(entry + 4, 4, tiff[0] == 'M') / LISTED_IMAGE_SIZE)
         return 0;
 
-    size_t at = number_at(entry + 8, 4, tiff[0] == 'M') + index * LISTED_PICTURE_SIZE;
-    return at + LISTED_PICTURE_SIZE <= size ? number_at(tiff + at + 4, 4, tiff[0] == 'M') : 0;
+    size_t at = number_at(entry + 8, 4, tiff[0] == 'M') + index * LISTED_IMAGE_SIZE;
+    return at + LISTED_IMAGE_SIZE <= size ? number_at(tiff + at + 4, 4, tiff[0] == 'M') : 0;
 }

@@ -7,14 +7,14 @@
 
 enum exif_tag {
     EXIF_ORIENTATION = 0x0112,
-    EXIF_PICTURE_COUNT = 0xb001, /* of the Multi-Picture Format, which has the same layout */
-    EXIF_PICTURE_LIST = 0xb002
+    EXIF_IMAGE_COUNT = 0xb001, /* of the Multi-Image Format, which has the same layout */
+    EXIF_IMAGE_LIST = 0xb002
 };
 
 /* The whole number that the first directory has under `tag`; 0 if it has none or is damaged. */
 uint32_t exif_number(const unsigned char *tiff, size_t size, enum exif_tag tag);
 
-/* The bytes of a picture in the list of the Multi-Picture Format, from 0; 0 if it does not say. */
-uint32_t exif_picture_size(const unsigned char *tiff, size_t size, size_t index);
+/* The bytes of an image in the list of the Multi-Image Format, from 0; 0 if it does not say. */
+uint32_t exif_image_size(const unsigned char *tiff, size_t size, size_t index);
 
 #endif

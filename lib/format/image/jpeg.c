@@ -144,15 +144,15 @@ static uint32_t marked_number(j_decompress_ptr jpeg, const char *label, size_t s
 static struct attachments listed_attachments(j_decompress_ptr jpeg)
 {
     static const char label[] = "MPF";
-    uint32_t pictures = marked_number(jpeg, label, sizeof label, EXIF_PICTURE_COUNT);
-    struct attachments listed = {pictures - (pictures > 0)};
+    uint32_t images = marked_number(jpeg, label, sizeof label, EXIF_IMAGE_COUNT);
+    struct attachments listed = {images - (images > 0)};
     jpeg_saved_marker_ptr marker = jpeg->marker_list;
 
     while (marker && !has_label(marker, label, sizeof label))
         marker = marker->next;
     for (size_t i = 0; marker && i < COUNT_OF(listed.sizes); i++)
-        listed.sizes[i] = exif_picture_size(marker->data + sizeof label,
-                                            marker->data_length - sizeof label, i + 1);
+        listed.sizes[i] =
+            exif_image_size(marker->data + sizeof label, marker->data_length - sizeof label, i + 1);
     return listed;
 }
 
@@ -166,30 +166,30 @@ static void cmyk_to_rgb(unsigned char *rgb, const unsigned char *cmyk, size_t co
     }
 }
 
-static int read_rows(j_decompress_ptr jpeg, struct picture *picture)
+static int read_rows(j_decompress_ptr jpeg, struct bitmap *bitmap)
 {
     bool is_cmyk = jpeg->out_color_space == JCS_CMYK;
     size_t width = jpeg->output_width;
     size_t row_size = width * (size_t)jpeg->output_components;
     JSAMPROW rows[ROWS_AT_ONCE];
 
-    if (is_cmyk && buffer_prepare(&picture->scratch, ROWS_AT_ONCE, row_size) < 0)
+    if (is_cmyk && buffer_prepare(&bitmap->scratch, ROWS_AT_ONCE, row_size) < 0)
         return -1;
     while (jpeg->output_scanline < jpeg->output_height) {
         size_t y = jpeg->output_scanline;
         size_t count = size_min(ROWS_AT_ONCE, jpeg->output_height - y);
-        unsigned char *pixels = picture->pixels.data + y * width * picture_pixel_size(picture);
+        unsigned char *pixels = bitmap->pixels.data + y * width * bitmap_pixel_size(bitmap);
 
         for (size_t i = 0; i < count; i++)
-            rows[i] = (is_cmyk ? picture->scratch.data : pixels) + i * row_size;
+            rows[i] = (is_cmyk ? bitmap->scratch.data : pixels) + i * row_size;
         count = jpeg_read_scanlines(jpeg, rows, (JDIMENSION)count);
         if (is_cmyk)
-            cmyk_to_rgb(pixels, picture->scratch.data, count * width);
+            cmyk_to_rgb(pixels, bitmap->scratch.data, count * width);
     }
     return 0;
 }
 
-static int read_picture(j_decompress_ptr jpeg, struct picture *picture)
+static int read_image(j_decompress_ptr jpeg, struct bitmap *bitmap)
 {
     struct client *client = jpeg->client_data;
 
@@ -202,21 +202,21 @@ static int read_picture(j_decompress_ptr jpeg, struct picture *picture)
     uint32_t orientation = marked_number(jpeg, "Exif\0", sizeof "Exif\0", EXIF_ORIENTATION);
     struct attachments attachments = listed_attachments(jpeg);
     sync_input(jpeg);
-    if (picture_prepare(picture, client->input, jpeg->image_width, jpeg->image_height,
-                        jpeg->out_color_space == JCS_GRAYSCALE ? 1 : 3, DTYPE_U8,
-                        jpeg->arith_code ? UINT64_MAX : MOST_PIXELS_PER_BYTE) < 0)
+    if (bitmap_prepare(bitmap, client->input, jpeg->image_width, jpeg->image_height,
+                       jpeg->out_color_space == JCS_GRAYSCALE ? 1 : 3, DTYPE_U8,
+                       jpeg->arith_code ? UINT64_MAX : MOST_PIXELS_PER_BYTE) < 0)
         return -1;
-    picture->attachments = attachments;
+    bitmap->attachments = attachments;
     client->in_scans = true;
     jpeg_start_decompress(jpeg);
-    if (read_rows(jpeg, picture) < 0)
+    if (read_rows(jpeg, bitmap) < 0)
         return -1;
     jpeg_finish_decompress(jpeg);
     sync_input(jpeg);
-    return picture_set_upright(picture, orientation);
+    return bitmap_set_upright(bitmap, orientation);
 }
 
-static int decode(struct input *input, struct picture *picture)
+static int decode(struct input *input, struct bitmap *bitmap)
 {
     struct client client = {.context = "cannot read this JPEG", .input = input};
     struct jpeg_source_mgr source = {
@@ -232,7 +232,7 @@ static int decode(struct input *input, struct picture *picture)
     if (setjmp(client.escape) == 0) {
         jpeg_create_decompress(&jpeg);
         jpeg.src = &source;
-        status = read_picture(&jpeg, picture);
+        status = read_image(&jpeg, bitmap);
     }
     jpeg_destroy_decompress(&jpeg);
     return status;
@@ -263,10 +263,10 @@ static boolean write_all_packed(j_compress_ptr jpeg)
     return TRUE;
 }
 
-static void write_picture(j_compress_ptr jpeg, const struct picture *picture,
-                          const struct write_options *options)
+static void write_image(j_compress_ptr jpeg, const struct bitmap *bitmap,
+                        const struct write_options *options)
 {
-    const struct image *image = &picture->image;
+    const struct image *image = &bitmap->image;
     int quality = options->quality ? (int)options->quality : DEFAULT_QUALITY;
 
     jpeg->image_width = (JDIMENSION)image->width;
@@ -284,20 +284,19 @@ static void write_picture(j_compress_ptr jpeg, const struct picture *picture,
 
     jpeg_start_compress(jpeg, TRUE);
     for (size_t y = 0; y < image->height; y++) {
-        JSAMPROW row = picture->pixels.data + y * image->width * image->pixfmt->channels;
+        JSAMPROW row = bitmap->pixels.data + y * image->width * image->pixfmt->channels;
 
         jpeg_write_scanlines(jpeg, &row, 1);
     }
     jpeg_finish_compress(jpeg);
 }
 
-static int encode(struct picture *picture, const struct write_options *options,
-                  struct output *output)
+static int encode(struct bitmap *bitmap, const struct write_options *options, struct output *output)
 {
     struct client client = {
         .context = "cannot write a JPEG",
         .output = output,
-        .packed = &picture->scratch,
+        .packed = &bitmap->scratch,
     };
     struct jpeg_destination_mgr destination = {
         .init_destination = reset_output,
@@ -312,7 +311,7 @@ static int encode(struct picture *picture, const struct write_options *options,
     if (setjmp(client.escape) == 0) {
         jpeg_create_compress(&jpeg);
         jpeg.dest = &destination;
-        write_picture(&jpeg, picture, options);
+        write_image(&jpeg, bitmap, options);
         status = 0;
     }
     jpeg_destroy_compress(&jpeg);

@@ -61,7 +61,7 @@ static int on_other_chunk(png_structp png, png_unknown_chunkp chunk)
     const struct input *input = png_get_io_ptr(png);
 
     if (memcmp(chunk->name, "acTL", 4) == 0)
-        warning("%s: found an animated PNG, of which only the first picture is read", input->name);
+        warning("%s: found an animated PNG, of which only the first image is read", input->name);
     return chunk->name[0] >= 'a';
 }
 
@@ -79,7 +79,7 @@ static void set_up_reading(png_structp png, struct input *input)
     png_set_option(png, PNG_IGNORE_ADLER32, PNG_OPTION_ON);
 }
 
-static int read_picture(png_structp png, png_infop info, struct picture *picture)
+static int read_image(png_structp png, png_infop info, struct bitmap *bitmap)
 {
     png_read_info(png, info);
 
@@ -88,13 +88,13 @@ static int read_picture(png_structp png, png_infop info, struct picture *picture
     bool has_alpha = (type & PNG_COLOR_MASK_ALPHA) ||
                      (type != PNG_COLOR_TYPE_GRAY && png_get_valid(png, info, PNG_INFO_tRNS));
     size_t height = png_get_image_height(png, info);
-    if (picture_prepare(picture, png_get_io_ptr(png), png_get_image_width(png, info), height,
-                        (type & PNG_COLOR_MASK_COLOR ? 3U : 1U) + has_alpha,
-                        png_get_bit_depth(png, info) == 16 ? DTYPE_U16 : DTYPE_U8,
-                        MOST_PIXELS_PER_BYTE) < 0)
+    if (bitmap_prepare(bitmap, png_get_io_ptr(png), png_get_image_width(png, info), height,
+                       (type & PNG_COLOR_MASK_COLOR ? 3U : 1U) + has_alpha,
+                       png_get_bit_depth(png, info) == 16 ? DTYPE_U16 : DTYPE_U8,
+                       MOST_PIXELS_PER_BYTE) < 0)
         return -1;
 
-    size_t row_size = picture->pixels.size / height;
+    size_t row_size = bitmap->pixels.size / height;
     if (type == PNG_COLOR_TYPE_GRAY)
         png_set_expand_gray_1_2_4_to_8(png);
     else
@@ -106,17 +106,17 @@ static int read_picture(png_structp png, png_infop info, struct picture *picture
         png_error(png, "its transparency does not fit its pixels");
     while (passes-- > 0) {
         for (size_t y = 0; y < height; y++)
-            png_read_row(png, picture->pixels.data + y * row_size, NULL);
+            png_read_row(png, bitmap->pixels.data + y * row_size, NULL);
     }
     png_read_end(png, info);
 
     png_bytep exif = NULL;
     png_uint_32 exif_size = 0;
     png_get_eXIf_1(png, info, &exif_size, &exif);
-    return picture_set_upright(picture, exif_number(exif, exif_size, EXIF_ORIENTATION));
+    return bitmap_set_upright(bitmap, exif_number(exif, exif_size, EXIF_ORIENTATION));
 }
 
-static int decode(struct input *input, struct picture *picture)
+static int decode(struct input *input, struct bitmap *bitmap)
 {
     static char context[] = "found a damaged PNG";
     bool out_of_memory = false;
@@ -129,7 +129,7 @@ static int decode(struct input *input, struct picture *picture)
         error_set_memory();
     } else if (setjmp(png_jmpbuf(png)) == 0) {
         set_up_reading(png, input);
-        status = read_picture(png, info, picture);
+        status = read_image(png, info, bitmap);
     }
     png_destroy_read_struct(&png, &info, NULL);
     return out_of_memory ? fail_memory() : status;
@@ -147,30 +147,30 @@ static void do_not_flush(png_structp png)
 }
 
 /* Each row becomes its filter's number and the filtered bytes. `zeros` is the row above the top. */
-static void filter_rows(unsigned char *to, const struct picture *picture, size_t row_size,
+static void filter_rows(unsigned char *to, const struct bitmap *bitmap, size_t row_size,
                         const unsigned char *zeros)
 {
-    for (size_t y = 0; y < picture->image.height; y++, to += row_size + 1) {
-        const unsigned char *row = picture->pixels.data + y * row_size;
+    for (size_t y = 0; y < bitmap->image.height; y++, to += row_size + 1) {
+        const unsigned char *row = bitmap->pixels.data + y * row_size;
 
         to[0] = PNG_FILTER_VALUE_PAETH;
         paeth_filter(to + 1, row, y > 0 ? row - row_size : zeros, row_size,
-                     picture_pixel_size(picture));
+                     bitmap_pixel_size(bitmap));
     }
 }
 
 /* Compresses with libdeflate instead of libpng's zlib, and so writes the chunks itself. */
-static int write_fast(png_structp png, struct picture *picture, size_t row_size)
+static int write_fast(png_structp png, struct bitmap *bitmap, size_t row_size)
 {
-    size_t filtered_size = picture->pixels.size + picture->image.height;
+    size_t filtered_size = bitmap->pixels.size + bitmap->image.height;
     size_t bound = libdeflate_zlib_compress_bound(NULL, filtered_size);
 
-    if (buffer_prepare(&picture->scratch, filtered_size + bound, 1) < 0)
+    if (buffer_prepare(&bitmap->scratch, filtered_size + bound, 1) < 0)
         return -1;
 
-    unsigned char *filtered = picture->scratch.data;
+    unsigned char *filtered = bitmap->scratch.data;
     unsigned char *compressed = filtered + filtered_size;
-    filter_rows(filtered, picture, row_size, memset(compressed, 0, row_size));
+    filter_rows(filtered, bitmap, row_size, memset(compressed, 0, row_size));
 
     struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(FAST_LEVEL);
     if (!compressor)
@@ -185,32 +185,31 @@ static int write_fast(png_structp png, struct picture *picture, size_t row_size)
     return 0;
 }
 
-static int write_picture(png_structp png, png_infop info, struct picture *picture, bool small)
+static int write_image(png_structp png, png_infop info, struct bitmap *bitmap, bool small)
 {
     static const int types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
                                 PNG_COLOR_TYPE_RGB_ALPHA};
-    const struct image *image = &picture->image;
-    size_t row_size = picture->pixels.size / image->height;
+    const struct image *image = &bitmap->image;
+    size_t row_size = bitmap->pixels.size / image->height;
 
     if (image->dtype == DTYPE_U16)
-        swap_bytes(picture->pixels.data, picture->pixels.size / 2, 2);
+        swap_bytes(bitmap->pixels.data, bitmap->pixels.size / 2, 2);
     png_set_user_limits(png, IMAGE_MAX_SIDE, IMAGE_MAX_SIDE);
     png_set_IHDR(png, info, (png_uint_32)image->width, (png_uint_32)image->height,
                  image->dtype == DTYPE_U16 ? 16 : 8, types[image->pixfmt->channels - 1],
                  PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_write_info(png, info);
     if (!small)
-        return write_fast(png, picture, row_size);
+        return write_fast(png, bitmap, row_size);
 
     png_set_compression_level(png, SMALL_LEVEL);
     for (size_t y = 0; y < image->height; y++)
-        png_write_row(png, picture->pixels.data + y * row_size);
+        png_write_row(png, bitmap->pixels.data + y * row_size);
     png_write_end(png, NULL);
     return 0;
 }
 
-static int encode(struct picture *picture, const struct write_options *options,
-                  struct output *output)
+static int encode(struct bitmap *bitmap, const struct write_options *options, struct output *output)
 {
     static char context[] = "cannot write a PNG";
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, context, on_error, on_warning);
@@ -221,7 +220,7 @@ static int encode(struct picture *picture, const struct write_options *options,
         error_set_memory();
     } else if (setjmp(png_jmpbuf(png)) == 0) {
         png_set_write_fn(png, output, write_bytes, do_not_flush);
-        status = write_picture(png, info, picture, options->small);
+        status = write_image(png, info, bitmap, options->small);
     }
     png_destroy_write_struct(&png, &info);
     return status;

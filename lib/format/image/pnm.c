@@ -151,7 +151,7 @@ static int read_header(struct input *input, struct header *header)
 }
 
 /* Stores sample `index`, scaled to the whole range of its type. In a bitmap 1 is black. */
-static int store(struct picture *picture, const struct header *header, size_t index, uint64_t value)
+static int store(struct bitmap *bitmap, const struct header *header, size_t index, uint64_t value)
 {
     uint64_t maximum = header->maximum;
 
@@ -160,33 +160,33 @@ static int store(struct picture *picture, const struct header *header, size_t in
     if (header->is_bitmap)
         value = !value;
     if (maximum <= UINT8_MAX)
-        picture->pixels.data[index] = (uint8_t)((value * UINT8_MAX + maximum / 2) / maximum);
+        bitmap->pixels.data[index] = (uint8_t)((value * UINT8_MAX + maximum / 2) / maximum);
     else
-        ((uint16_t *)picture->pixels.data)[index] =
+        ((uint16_t *)bitmap->pixels.data)[index] =
             (uint16_t)((value * UINT16_MAX + maximum / 2) / maximum);
     return 0;
 }
 
-static int read_plain(struct input *input, const struct header *header, struct picture *picture)
+static int read_plain(struct input *input, const struct header *header, struct bitmap *bitmap)
 {
     for (size_t i = 0; i < header->width * header->height * header->channels; i++) {
         uint64_t value;
 
         if (read_number(input, header->is_bitmap ? 1 : WORD_SIZE - 1, &value) < 0 ||
-            store(picture, header, i, value) < 0)
+            store(bitmap, header, i, value) < 0)
             return -1;
     }
     return 0;
 }
 
-static int read_bitmap(struct input *input, const struct header *header, struct picture *picture)
+static int read_bitmap(struct input *input, const struct header *header, struct bitmap *bitmap)
 {
-    struct buffer *bits = &picture->scratch;
+    struct buffer *bits = &bitmap->scratch;
 
     if (buffer_prepare(bits, size_div_up(header->width, 8), 1) < 0)
         return -1;
     for (size_t y = 0; y < header->height; y++) {
-        unsigned char *row = picture->pixels.data + y * header->width;
+        unsigned char *row = bitmap->pixels.data + y * header->width;
 
         if (input_read(input, bits->data, bits->size) < 0)
             return -1;
@@ -196,9 +196,9 @@ static int read_bitmap(struct input *input, const struct header *header, struct 
     return 0;
 }
 
-static int read_binary(struct input *input, const struct header *header, struct picture *picture)
+static int read_binary(struct input *input, const struct header *header, struct bitmap *bitmap)
 {
-    const struct buffer *pixels = &picture->pixels;
+    const struct buffer *pixels = &bitmap->pixels;
     bool is_wide = header->maximum > UINT8_MAX;
     size_t count = pixels->size >> is_wide;
 
@@ -211,13 +211,13 @@ static int read_binary(struct input *input, const struct header *header, struct 
     for (size_t i = 0; i < count; i++) {
         uint64_t value = is_wide ? ((uint16_t *)pixels->data)[i] : pixels->data[i];
 
-        if (store(picture, header, i, value) < 0)
+        if (store(bitmap, header, i, value) < 0)
             return -1;
     }
     return 0;
 }
 
-static int decode(struct input *input, struct picture *picture)
+static int decode(struct input *input, struct bitmap *bitmap)
 {
     struct header header;
 
@@ -227,13 +227,13 @@ static int decode(struct input *input, struct picture *picture)
         return fail("found %" PRIu64 " channels, expected 1 to 4", header.channels);
     if (header.maximum < 1 || header.maximum > UINT16_MAX)
         return fail("found the maximum %" PRIu64 ", expected 1 to 65535", header.maximum);
-    if (picture_prepare(picture, input, header.width, header.height, (unsigned)header.channels,
-                        header.maximum > UINT8_MAX ? DTYPE_U16 : DTYPE_U8,
-                        header.is_bitmap ? 8 : 1) < 0)
+    if (bitmap_prepare(bitmap, input, header.width, header.height, (unsigned)header.channels,
+                       header.maximum > UINT8_MAX ? DTYPE_U16 : DTYPE_U8,
+                       header.is_bitmap ? 8 : 1) < 0)
         return -1;
     if (header.is_plain)
-        return read_plain(input, &header, picture);
-    return (header.is_bitmap ? read_bitmap : read_binary)(input, &header, picture);
+        return read_plain(input, &header, bitmap);
+    return (header.is_bitmap ? read_bitmap : read_binary)(input, &header, bitmap);
 }
 
 static unsigned maximum_of(const struct image *image)
@@ -241,31 +241,31 @@ static unsigned maximum_of(const struct image *image)
     return image->dtype == DTYPE_U16 ? UINT16_MAX : UINT8_MAX;
 }
 
-static int write_samples(const char *header, struct picture *picture, struct output *output)
+static int write_samples(const char *header, struct bitmap *bitmap, struct output *output)
 {
-    if (picture->image.dtype == DTYPE_U16)
-        swap_bytes(picture->pixels.data, picture->pixels.size / 2, 2);
+    if (bitmap->image.dtype == DTYPE_U16)
+        swap_bytes(bitmap->pixels.data, bitmap->pixels.size / 2, 2);
     if (output_write(output, header, strlen(header)) < 0)
         return -1;
-    return output_write(output, picture->pixels.data, picture->pixels.size);
+    return output_write(output, bitmap->pixels.data, bitmap->pixels.size);
 }
 
-static int encode_pnm(struct picture *picture, const struct write_options *options,
+static int encode_pnm(struct bitmap *bitmap, const struct write_options *options,
                       struct output *output)
 {
-    const struct image *image = &picture->image;
+    const struct image *image = &bitmap->image;
     char header[64];
 
     (void)options;
     snprintf(header, sizeof header, "P%d\n%zu %zu\n%u\n", image->pixfmt->channels == 1 ? 5 : 6,
              image->width, image->height, maximum_of(image));
-    return write_samples(header, picture, output);
+    return write_samples(header, bitmap, output);
 }
 
-static int encode_pam(struct picture *picture, const struct write_options *options,
+static int encode_pam(struct bitmap *bitmap, const struct write_options *options,
                       struct output *output)
 {
-    const struct image *image = &picture->image;
+    const struct image *image = &bitmap->image;
     char header[160];
 
     (void)options;
@@ -274,7 +274,7 @@ static int encode_pam(struct picture *picture, const struct write_options *optio
              image->width, image->height, image->pixfmt->channels, maximum_of(image),
              image->pixfmt->channels < 3 ? "GRAYSCALE" : "RGB",
              image->pixfmt->has_alpha ? "_ALPHA" : "");
-    return write_samples(header, picture, output);
+    return write_samples(header, bitmap, output);
 }
 
 const struct format format_pnm = {

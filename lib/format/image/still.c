@@ -9,8 +9,8 @@
 
 struct reader {
     struct source source;
-    const struct format *format; /* of the last picture */
-    struct picture picture;
+    const struct format *format; /* of the last image */
+    struct bitmap bitmap;
     bool given; /* its one piece */
 };
 
@@ -27,7 +27,7 @@ static int skip_padding(struct input *input)
     return 0;
 }
 
-/* In a file with the name of a still, what follows a picture is taken to be a part of it. */
+/* In a file with the name of a still, what follows an image is taken to be a part of it. */
 static bool is_photo(const struct input *input)
 {
     return input->is_file && path_suggests_still(input->name);
@@ -35,7 +35,7 @@ static bool is_photo(const struct input *input)
 
 /* Whether 8 bytes, the first the highest, are a PNG's signature or a JPEG's with a likely first
  * segment. A JPEG's magic alone often occurs in a clip by chance. */
-static bool begins_picture(uint64_t bytes)
+static bool begins_image(uint64_t bytes)
 {
     unsigned marker = (bytes >> 32) & 0xff;
     bool is_short = (bytes & 0xfe000000) == 0;
@@ -67,12 +67,12 @@ static int require_no_signature(struct input *input)
         return -1;
     if (format->is_text || format == &format_metadata || format == &format_video)
         return 0;
-    return fail("found a file of another format at byte %" PRIu64 ", after a picture: name each "
+    return fail("found a file of another format at byte %" PRIu64 ", after an image: name each "
                 "file as an operand",
                 input->position);
 }
 
-/* Skips what follows a picture. Outside a photo, a picture in that data may be a preview, but also
+/* Skips what follows an image. Outside a photo, an image in that data may be a preview, but also
  * the next image of a sequence. */
 static int skip_trailer(struct input *input)
 {
@@ -97,9 +97,8 @@ static int skip_trailer(struct input *input)
             last = last << 8 | bytes[i];
             if (begins_failure_line(last))
                 return fail(FAILURE_CAUSE);
-            if (begins_picture(last))
-                return fail("found other data at byte %" PRIu64
-                            ", and behind it a picture that may "
+            if (begins_image(last))
+                return fail("found other data at byte %" PRIu64 ", and behind it an image that may "
                             "be a preview or the next one: name each file as an operand",
                             start);
         }
@@ -107,9 +106,9 @@ static int skip_trailer(struct input *input)
     return 0;
 }
 
-/* Moves from the end of a picture to the next, and gives its format; or to the end, and gives NULL.
- * Cameras put all sorts of data after a picture, even other pictures. */
-static int find_next(struct input *input, const struct picture *last, const struct format **format)
+/* Moves from the end of an image to the next, and gives its format; or to the end, and gives NULL.
+ * Cameras put all sorts of data after an image, even other images. */
+static int find_next(struct input *input, const struct bitmap *last, const struct format **format)
 {
     bool allows_trailer = (*format)->codec->allows_trailer;
     bool at_end;
@@ -124,12 +123,12 @@ static int find_next(struct input *input, const struct picture *last, const stru
     if (*format)
         return 0;
     if (!allows_trailer)
-        return fail("found more data at byte %" PRIu64 ", expected the end or another picture",
+        return fail("found more data at byte %" PRIu64 ", expected the end or another image",
                     input->position);
     return skip_trailer(input);
 }
 
-int still_load(struct input *input, struct picture *picture)
+int still_load(struct input *input, struct bitmap *bitmap)
 {
     const struct format *format;
 
@@ -137,19 +136,19 @@ int still_load(struct input *input, struct picture *picture)
         return -1;
     if (!format)
         return 0;
-    if (format->codec->decode(input, picture) < 0 || find_next(input, picture, &format) < 0)
+    if (format->codec->decode(input, bitmap) < 0 || find_next(input, bitmap, &format) < 0)
         return -1;
     return format == NULL;
 }
 
-/* Editors strip a photo's attachments and leave its list of them, so the picture that was read from
+/* Editors strip a photo's attachments and leave its list of them, so the image that was read from
  * `start` is one only if it has the size that was `stated`, perhaps with padding. */
-static int check_attached(struct input *input, const struct picture *picture, uint64_t start,
+static int check_attached(struct input *input, const struct bitmap *bitmap, uint64_t start,
                           uint32_t stated, bool *attached)
 {
     uint64_t size = input->position - start;
 
-    *attached = picture->attachments.count == 0 && (stated == 0 || size <= stated);
+    *attached = bitmap->attachments.count == 0 && (stated == 0 || size <= stated);
     if (!*attached || size >= stated)
         return 0;
     if (skip_padding(input) < 0)
@@ -161,15 +160,15 @@ static int check_attached(struct input *input, const struct picture *picture, ui
 static int next(struct source *source, enum item *item)
 {
     struct reader *reader = (struct reader *)source;
-    struct picture *picture = &reader->picture;
-    const struct attachments listed = picture->attachments;
+    struct bitmap *bitmap = &reader->bitmap;
+    const struct attachments listed = bitmap->attachments;
     bool attached = true;
 
-    /* Outside a photo, only the listed attachments are skipped: more pictures may follow them. */
+    /* Outside a photo, only the listed attachments are skipped: more images may follow them. */
     for (uint64_t i = 0; attached; i++) {
         if (source->records == 0
                 ? format_detect_still(source->input, &reader->format) < 0
-                : reader->format && find_next(source->input, picture, &reader->format) < 0)
+                : reader->format && find_next(source->input, bitmap, &reader->format) < 0)
             return -1;
         *item = reader->format ? ITEM_RECORD : ITEM_END;
         if (!reader->format)
@@ -178,18 +177,18 @@ static int next(struct source *source, enum item *item)
         uint64_t start = source->input->position;
         uint32_t stated = i < COUNT_OF(listed.sizes) ? listed.sizes[i] : 0;
         attached = i < listed.count && reader->format == &format_jpeg;
-        if (reader->format->codec->decode(source->input, picture) < 0 ||
-            (attached && check_attached(source->input, picture, start, stated, &attached) < 0))
+        if (reader->format->codec->decode(source->input, bitmap) < 0 ||
+            (attached && check_attached(source->input, bitmap, start, stated, &attached) < 0))
             return -1;
     }
     reader->given = false;
-    return image_to_record(&picture->image, &source->record);
+    return image_to_record(&bitmap->image, &source->record);
 }
 
 static int next_piece(struct source *source, struct piece *piece)
 {
     struct reader *reader = (struct reader *)source;
-    const struct buffer *pixels = &reader->picture.pixels;
+    const struct buffer *pixels = &reader->bitmap.pixels;
 
     *piece = piece_of_memory(pixels->data, reader->given ? 0 : pixels->size);
     reader->given = true;
@@ -198,7 +197,7 @@ static int next_piece(struct source *source, struct piece *piece)
 
 static void release_reader(struct source *source)
 {
-    picture_free(&((struct reader *)source)->picture);
+    bitmap_free(&((struct reader *)source)->bitmap);
 }
 
 struct source *still_reader(struct input *input, const struct read_options *options)
@@ -213,12 +212,12 @@ struct writer {
     struct sink sink;
     const struct format *format;
     const struct write_options *options;
-    struct picture picture;
+    struct bitmap bitmap;
 };
 
 int still_fail_second(const struct format *format)
 {
-    return fail("found a second record, but a %s file holds one picture: put %%d in its name",
+    return fail("found a second record, but a %s file holds one image: put %%d in its name",
                 format->name);
 }
 
@@ -226,37 +225,37 @@ static int begin(struct sink *sink)
 {
     struct writer *writer = (struct writer *)sink;
 
-    if (writer->picture.image.pixfmt)
+    if (writer->bitmap.image.pixfmt)
         return still_fail_second(writer->format);
-    return picture_begin(&writer->picture, &sink->record, writer->format);
+    return bitmap_begin(&writer->bitmap, &sink->record, writer->format);
 }
 
 static int put(struct sink *sink, const struct piece *piece)
 {
-    return piece_append(piece, &((struct writer *)sink)->picture.pixels);
+    return piece_append(piece, &((struct writer *)sink)->bitmap.pixels);
 }
 
 static int end(struct sink *sink)
 {
     struct writer *writer = (struct writer *)sink;
 
-    return picture_end(&writer->picture, &sink->record, writer->format);
+    return bitmap_end(&writer->bitmap, &sink->record, writer->format);
 }
 
-/* Only now, so that a pipe gets no picture from a run that fails. */
+/* Only now, so that a pipe gets no image from a run that fails. */
 static int finish(struct sink *sink)
 {
     struct writer *writer = (struct writer *)sink;
 
-    if (!writer->picture.image.pixfmt)
-        return fail("found no record to write, but a %s file must hold a picture",
+    if (!writer->bitmap.image.pixfmt)
+        return fail("found no record to write, but a %s file must hold an image",
                     writer->format->name);
-    return writer->format->codec->encode(&writer->picture, writer->options, sink->output);
+    return writer->format->codec->encode(&writer->bitmap, writer->options, sink->output);
 }
 
 static void release_writer(struct sink *sink)
 {
-    picture_free(&((struct writer *)sink)->picture);
+    bitmap_free(&((struct writer *)sink)->bitmap);
 }
 
 struct sink *still_writer(const struct format *format, struct output *output,

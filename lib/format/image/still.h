@@ -4,17 +4,17 @@
 
 #include "format/image/bitmap.h"
 
-/* Reads pictures that follow one another, in any of these formats, as when files are joined by
+/* Reads images that follow one another, in any of these formats, as when files are joined by
  * cat. */
 struct source *still_reader(struct input *input, const struct read_options *options);
 
-/* Writes one picture. */
+/* Writes one image. */
 struct sink *still_writer(const struct format *format, struct output *output,
                           const struct write_options *options);
 
-/* Decodes the picture of a file that holds just one. Returns 1 if it did; 0 if the file holds
+/* Decodes the image of a file that holds just one. Returns 1 if it did; 0 if the file holds
  * something else, or more; or -1. */
-MUST_CHECK int still_load(struct input *input, struct picture *picture);
+MUST_CHECK int still_load(struct input *input, struct bitmap *bitmap);
 
 /* The error for a second record to one file. Returns -1. */
 int still_fail_second(const struct format *format);

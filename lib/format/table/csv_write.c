@@ -12,7 +12,7 @@
 #include "stream/spill.h"
 #include "stream/text_columns.h"
 
-/* Elements that one lane prints at a time. Their text stays in the level 2 cache. */
+/* Elements that one worker prints at a time. Their text stays in the level 2 cache. */
 #define JOB_ELEMENTS (8 * KIB)
 
 /* A vector that must wait does so in memory up to this size. */
@@ -92,14 +92,14 @@ static char *print_element(char *out, enum dtype dtype, const void *data, size_t
     return charconv_print_i64(out, ((const int64_t *)data)[index]);
 }
 
-static int print_job(void *context, unsigned slot, unsigned lane)
+static int print_job(void *context, unsigned slot, unsigned worker)
 {
     const struct writer *writer = context;
     struct job *job = &writer->jobs[slot];
     enum dtype dtype = printed_type(writer->first.dtype);
     const void *data = job->data;
 
-    (void)lane;
+    (void)worker;
     if (buffer_prepare(&job->text, job->count, CHARCONV_LONGEST + 1) < 0)
         return -1;
     if (dtype != writer->first.dtype) {
@@ -202,7 +202,7 @@ static int print_piece(struct writer *writer, const struct piece *piece)
         .compute = print_job,
         .write = write_job,
         .context = writer,
-        .lanes = (unsigned)size_clamp(jobs, 1, pool_threads(writer->pool)),
+        .workers = (unsigned)size_clamp(jobs, 1, pool_threads(writer->pool)),
     };
 
     writer->rest = *piece;
@@ -385,7 +385,7 @@ struct sink *csv_writer(const struct format *format, struct output *output,
     if (!writer)
         return NULL;
     writer->delimiter = format == &format_tsv ? '\t' : ',';
-    writer->job_count = (size_t)threads * PIPELINE_SLOTS_PER_LANE;
+    writer->job_count = (size_t)threads * PIPELINE_SLOTS_PER_WORKER;
     writer->jobs = allocate(writer->job_count, sizeof *writer->jobs);
     writer->pool = writer->jobs ? pool_new(threads) : NULL;
     if (!writer->pool) {

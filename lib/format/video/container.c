@@ -35,7 +35,7 @@ static const struct signature signatures[] = {
     {PATTERN("\x1f\x07\0"), "dv"},
     {PATTERN("\0\0\1\xba"), "mpeg"},
     {PATTERN("\0\0\1\xb3"), "mpegvideo"},
-    /* Bare streams begin with a parameter set, a message or the delimiter of a picture. */
+    /* Bare streams begin with a parameter set, a message or the delimiter of an image. */
     {PATTERN("\0\0\0\1\x67"), "h264"},
     {PATTERN("\0\0\0\1\x47"), "h264"},
     {PATTERN("\0\0\0\1\x27"), "h264"},
@@ -185,7 +185,7 @@ static size_t gif_palette_size(unsigned flags)
     return flags & 0x80 ? (size_t)6 << (flags & 7) : 0;
 }
 
-/* Extensions and pictures, each ending in a series of counted blocks, until the trailer. */
+/* Extensions and images, each ending in a series of counted blocks, until the trailer. */
 static int check_gif(struct input *file)
 {
     unsigned char bytes[13];

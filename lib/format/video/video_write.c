@@ -89,7 +89,7 @@ static uint32_t layout_code(const struct image *image)
     return fourcc(pixfmt->is_bgr ? "BRA" : "RBA", 4 * depth);
 }
 
-/* The picture as the encoder gets it. Players want YUV, and H.264 wants whole chroma samples. */
+/* The image as the encoder gets it. Players want YUV, and H.264 wants whole chroma samples. */
 static struct image encoded_image(const struct writer *writer)
 {
     struct image image = writer->clip.image;

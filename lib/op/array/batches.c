@@ -38,13 +38,13 @@ static int read_batch(void *context, unsigned slot, bool *ended)
     return 0;
 }
 
-static int compute_batch(void *context, unsigned slot, unsigned lane)
+static int compute_batch(void *context, unsigned slot, unsigned worker)
 {
     const struct progress *progress = context;
     const struct batch_work *work = progress->work;
     struct batch *batch = &progress->slots[slot];
 
-    (void)lane;
+    (void)worker;
     block_prefetch(&batch->in);
     if (buffer_prepare(&batch->out, batch->count, work->out_unit) < 0)
         return -1;
@@ -70,10 +70,11 @@ int batches_run(struct batches *batches, const struct batch_work *work, struct p
     bool ended;
 
     if (!batches->slots) {
-        batches->slots = allocate((size_t)threads * PIPELINE_SLOTS_PER_LANE, sizeof(struct batch));
+        batches->slots =
+            allocate((size_t)threads * PIPELINE_SLOTS_PER_WORKER, sizeof(struct batch));
         if (!batches->slots)
             return -1;
-        batches->count = (size_t)threads * PIPELINE_SLOTS_PER_LANE;
+        batches->count = (size_t)threads * PIPELINE_SLOTS_PER_WORKER;
     }
     if (!work->read && source_payload_ended(in, &ended) < 0)
         return -1;
@@ -84,7 +85,7 @@ int batches_run(struct batches *batches, const struct batch_work *work, struct p
         .compute = compute_batch,
         .write = write_batch,
         .context = &progress,
-        .lanes = (unsigned)size_clamp(size / (4 * BATCH_SIZE), 1, threads),
+        .workers = (unsigned)size_clamp(size / (4 * BATCH_SIZE), 1, threads),
     };
     return pipeline_run(&pipeline, pool);
 }

@@ -10,7 +10,7 @@
 /* Doubles made at a time, within the level 1 cache. */
 enum {
     STEP = 1024,
-    MAX_LANES = 16
+    MAX_WORKERS = 16
 };
 
 struct slot {
@@ -26,7 +26,7 @@ struct flow {
     uint64_t key;
     uint64_t elements;
     uint64_t next;
-    struct slot slots[MAX_LANES * PIPELINE_SLOTS_PER_LANE];
+    struct slot slots[MAX_WORKERS * PIPELINE_SLOTS_PER_WORKER];
 };
 
 /* The bits of a float's significand, so that no uniform number rounds up to 1. */
@@ -76,14 +76,14 @@ static int claim_block(void *context, unsigned index, bool *ended)
     return 0;
 }
 
-static int make_block(void *context, unsigned index, unsigned lane)
+static int make_block(void *context, unsigned index, unsigned worker)
 {
     struct flow *flow = context;
     struct slot *slot = &flow->slots[index];
     enum dtype dtype = flow->generation->dtype;
     double values[STEP];
 
-    (void)lane;
+    (void)worker;
     if (buffer_prepare(&slot->data, slot->count, dtype_size(dtype)) < 0)
         return -1;
     if (flow->generation->pattern == GENERATE_UNIFORM && precision_of(dtype) == 0) {
@@ -112,9 +112,9 @@ int generate(const struct generation *generation, struct pool *pool, struct sink
     const struct record record = {.dtype = generation->dtype, .shape = generation->shape};
     struct flow flow = {.generation = generation, .out = out};
     int status = record_check(&record) < 0 ? -1 : isa_choose(&flow.isa);
-    uint64_t lanes =
-        size_min(size_min(pool_threads(pool), MAX_LANES), record_size(&record) / BLOCK_SIZE);
-    struct pipeline pipeline = {claim_block, make_block, write_block, &flow, (unsigned)lanes};
+    uint64_t workers =
+        size_min(size_min(pool_threads(pool), MAX_WORKERS), record_size(&record) / BLOCK_SIZE);
+    struct pipeline pipeline = {claim_block, make_block, write_block, &flow, (unsigned)workers};
 
     flow.elements = shape_product(&record.shape, 0);
     for (uint64_t number = 0; status == 0 && number < generation->records; number++) {

@@ -31,19 +31,19 @@ static bool fits_image(const struct record *record)
     return true;
 }
 
-struct picture_axes meaning_picture(const struct record *record)
+struct image_axes meaning_image(const struct record *record)
 {
-    const struct picture_axes none = {MAX_RANK, MAX_RANK, MAX_RANK};
+    const struct image_axes none = {MAX_RANK, MAX_RANK, MAX_RANK};
     const struct tags *tags = &record->tags;
-    struct picture_axes named = {meaning_axis(record, "y"), meaning_axis(record, "x"),
-                                 meaning_axis(record, "channel")};
+    struct image_axes named = {meaning_axis(record, "y"), meaning_axis(record, "x"),
+                               meaning_axis(record, "channel")};
 
     if (tags_has(tags, "voxel") || tags_has(tags, "columns") ||
         meaning_axis(record, "z") < MAX_RANK)
         return none;
     if (fits_image(record) &&
         (record_is_frame(record) || tags_has(tags, "pixfmt") || tags_has(tags, "view")))
-        return (struct picture_axes){0, 1, record->shape.rank == 3 ? 2 : MAX_RANK};
+        return (struct image_axes){0, 1, record->shape.rank == 3 ? 2 : MAX_RANK};
     return named.y < named.x && named.x < MAX_RANK ? named : none;
 }
 

@@ -8,14 +8,14 @@
 unsigned meaning_axis(const struct record *record, const char *name);
 
 /* Each is MAX_RANK if there is none. */
-struct picture_axes {
+struct image_axes {
     unsigned y;
     unsigned x;
     unsigned channel;
 };
 
-/* By their names; or without names, in a frame or a tagged picture, as image tools take them. */
-struct picture_axes meaning_picture(const struct record *record);
+/* By their names; or without names, in a frame or a tagged image, as image tools take them. */
+struct image_axes meaning_image(const struct record *record);
 
 /* Gives a record another type for the same values. */
 void meaning_retype(struct record *record, enum dtype dtype);

@@ -134,20 +134,20 @@ static void measure_groups(struct reduce *reduce, const struct shape *shape)
 static int describe(struct reduce *reduce, const struct record *record, bool across_cut)
 {
     struct record *result = &reduce->result;
-    struct picture_axes picture = meaning_picture(record);
+    struct image_axes image = meaning_image(record);
 
     if (record_copy(result, record) < 0)
         return -1;
     tags_drop(&result->tags, TAGS_GRID);
-    if (picture.y == MAX_RANK || is_folded(reduce, picture.y) || is_folded(reduce, picture.x))
+    if (image.y == MAX_RANK || is_folded(reduce, image.y) || is_folded(reduce, image.x))
         tags_drop(&result->tags, TAGS_PIXELS);
-    if (is_folded(reduce, picture.channel))
+    if (is_folded(reduce, image.channel))
         tags_remove(&result->tags, "pixfmt");
     for (unsigned axis = record->shape.rank; axis-- > 0;) {
         if (is_folded(reduce, axis) && record_remove_axis(result, axis) < 0)
             return -1;
     }
-    /* The x and y that are left of a grid are not those of a picture. */
+    /* The x and y that are left of a grid are not those of an image. */
     if (tags_has(&record->tags, "voxel"))
         tags_remove(&result->tags, "axes");
     fold_describe(result, reduce->op, across_cut);

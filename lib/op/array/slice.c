@@ -252,7 +252,7 @@ static bool can_stay_open(const struct slicer *slicer)
     const struct window *window = &slicer->window;
     const struct record *record = &slicer->in->record;
 
-    if (record->sparse || selects_nothing(slicer, 1) || meaning_picture(record).y == 0 ||
+    if (record->sparse || selects_nothing(slicer, 1) || meaning_image(record).y == 0 ||
         !subscript_runs_forward(&window->by_axis[0]))
         return false;
     for (unsigned axis = 1; axis < record->shape.rank; axis++) {
@@ -275,8 +275,8 @@ static int check_cut(const struct slicer *slicer)
         return fail(
             "found shards cut by rows, so the first axis can only be taken whole, with ':'; "
             "use tgather first");
-    if (meaning_picture(&in->record).y == 0 && !tags_has(&in->record.tags, "rows"))
-        return fail("found shards cut by rows from a picture of unknown height: use tgather first");
+    if (meaning_image(&in->record).y == 0 && !tags_has(&in->record.tags, "rows"))
+        return fail("found shards cut by rows from an image of unknown height: use tgather first");
     return 0;
 }
 

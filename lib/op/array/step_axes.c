@@ -14,7 +14,7 @@ static int refuse_row_shards(const struct source *source, const char *work)
     return source_locate(source->inner);
 }
 
-/* While rows and columns stay a picture's, it is still the same part of its camera's frame. */
+/* While rows and columns stay an image's, it is still the same part of its camera's frame. */
 static int keep_framing(struct record *record, const struct record *before)
 {
     if (tags_adopt(&record->tags, &before->tags, "view") < 0)
@@ -47,8 +47,8 @@ static int fit_shape(const struct reshaping *step, struct record *record)
         shape.dims[step->unknown] = elements / known;
     }
 
-    struct picture_axes picture = meaning_picture(record);
-    bool keeps_pixels = picture.y == 0 && picture.x == 1 && !record->open && shape.rank >= 2 &&
+    struct image_axes image = meaning_image(record);
+    bool keeps_pixels = image.y == 0 && image.x == 1 && !record->open && shape.rank >= 2 &&
                         shape.dims[0] == record->shape.dims[0] &&
                         shape.dims[1] == record->shape.dims[1];
     if (!shape_equal(&shape, &record->shape, 0))
@@ -93,16 +93,16 @@ struct permutation {
     struct permuter permuter;
 };
 
-static bool transposes_picture(const struct permutation *step, const struct record *record)
+static bool transposes_image(const struct permutation *step, const struct record *record)
 {
-    struct picture_axes picture = meaning_picture(record);
+    struct image_axes image = meaning_image(record);
 
-    return picture.y == 0 && picture.x == 1 && step->axes[0] == 1 && step->axes[1] == 0 &&
-           step->rank == (picture.channel == 2 ? 3U : 2U);
+    return image.y == 0 && image.x == 1 && step->axes[0] == 1 && step->axes[1] == 0 &&
+           step->rank == (image.channel == 2 ? 3U : 2U);
 }
 
-/* It is a picture again, of the same pixels, but no longer a part of its camera's frame. */
-static int describe_transposed_picture(struct tags *tags)
+/* It is an image again, of the same pixels, but no longer a part of its camera's frame. */
+static int describe_transposed_image(struct tags *tags)
 {
     int64_t aspect[2];
 
@@ -130,16 +130,16 @@ static int describe_permuted(struct permutation *step)
 
     record->open = in->record.open;
     record->shape = shape_permuted(&in->record.shape, step->axes);
-    if (transposes_picture(step, &in->record))
-        return describe_transposed_picture(&record->tags);
+    if (transposes_image(step, &in->record))
+        return describe_transposed_image(&record->tags);
     tags_drop(&record->tags, TAGS_PIXELS | TAGS_GRID | (step->axes[0] == 0 ? 0 : TAGS_ROWS));
     if (step->axes[step->rank - 1] != step->rank - 1)
         tags_remove(&record->tags, "columns");
     if (record_move_axis_names(record, step->axes, NULL) < 0)
         return -1;
 
-    bool is_picture = tags_has(&record->tags, "axes") && meaning_picture(record).y < MAX_RANK;
-    return is_picture ? keep_framing(record, &in->record) : 0;
+    bool is_image = tags_has(&record->tags, "axes") && meaning_image(record).y < MAX_RANK;
+    return is_image ? keep_framing(record, &in->record) : 0;
 }
 
 static int next_permuted(struct source *source, enum item *item)

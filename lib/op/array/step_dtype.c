@@ -22,7 +22,7 @@ struct conversion {
     struct buffer converted;
 };
 
-/* A frame number alone does not make a picture: --unstack gives one to any row. Floats have often
+/* A frame number alone does not make an image: --unstack gives one to any row. Floats have often
  * lost their tags earlier in a pipeline, so for them it is enough that the new type is one for
  * pixels. */
 static bool holds_pixels(const struct record *record, enum dtype to)
@@ -34,7 +34,7 @@ static bool holds_pixels(const struct record *record, enum dtype to)
     if (dtype_is_float(record->dtype) && (to == DTYPE_U8 || to == DTYPE_U16))
         return true;
     return tags_has(tags, "pixfmt") ||
-           (meaning_picture(record).y < MAX_RANK &&
+           (meaning_image(record).y < MAX_RANK &&
             (meaning_axis(record, "y") < MAX_RANK || tags_has(tags, "view")));
 }
 

@@ -59,7 +59,7 @@ static int describe_row(struct unstacking *step)
     step->row++;
     step->unread = record_size(record);
     tags_drop(&record->tags, TAGS_MOMENT | TAGS_GRID);
-    /* Pixel tags describe each frame of a stack, but not the rows of one picture. */
+    /* Pixel tags describe each frame of a stack, but not the rows of one image. */
     const char *first_axis = tags_text(&step->source.inner->record.tags, "axes");
     if (!first_axis || strcmp(first_axis, "frame") != 0)
         tags_drop(&record->tags, TAGS_PIXELS);
@@ -130,7 +130,7 @@ static int require_fit(const struct joining *step, const struct record *record)
     if (record_require_alike(record, &step->first, step->stacks ? 0 : 1) < 0)
         return -1;
     if (has_limited_range(record) != has_limited_range(&step->first))
-        return fail("found pictures of limited and of full range, expected one range: convert "
+        return fail("found images of limited and of full range, expected one range: convert "
                     "them with icolor");
     return 0;
 }

@@ -256,7 +256,7 @@ static int move_grid(const struct window *window, const struct record *record, s
         origin[axis] += first_edge(window, axis) * voxel;
     }
     if (!is_grid) {
-        /* The x and y of a section are not those of a picture. */
+        /* The x and y of a section are not those of an image. */
         if (tags_has(tags, "voxel") && window->rank < record->shape.rank)
             tags_remove(tags, "axes");
         tags_drop(tags, TAGS_GRID);
@@ -298,9 +298,9 @@ static int move_aspect(struct tags *tags, int64_t step_x, int64_t step_y)
     return tags_set(tags, "aspect", TAG_INTEGERS, aspect, sizeof aspect);
 }
 
-static int move_picture(const struct window *window, const struct record *record, struct tags *tags)
+static int move_image(const struct window *window, const struct record *record, struct tags *tags)
 {
-    struct picture_axes axes = meaning_picture(record);
+    struct image_axes axes = meaning_image(record);
     int64_t height = 0;
 
     if (!keeps_axis(window, axes.y) || !keeps_axis(window, axes.x)) {
@@ -339,7 +339,7 @@ int window_describe(const struct window *window, const struct record *record, st
     if (result->open)
         result->shape.dims[0] = 0;
     if (record_move_axis_names(result, window->from, NULL) < 0 || move_rows(window, tags) < 0 ||
-        move_columns(window, record, tags) < 0 || move_picture(window, record, tags) < 0)
+        move_columns(window, record, tags) < 0 || move_image(window, record, tags) < 0)
         return -1;
     return move_grid(window, record, tags);
 }

@@ -8,7 +8,7 @@
 /* A case uses those that apply to it. */
 struct bench_sizes {
     uint64_t product[3]; /* rows, depth and columns */
-    uint64_t picture[2]; /* width and height */
+    uint64_t image[2];   /* width and height */
     uint64_t frames;
     uint64_t grid; /* voxels a side */
     uint64_t cameras;
@@ -17,8 +17,8 @@ struct bench_sizes {
 
 /* A case should have enough frames to outgrow the caches. */
 /* clang-format off */
-#define FRAMES_HD(count) {.picture = {1920, 1080}, .frames = (count)}
-#define FRAMES_4K(count) {.picture = {3840, 2160}, .frames = (count)}
+#define FRAMES_HD(count) {.image = {1920, 1080}, .frames = (count)}
+#define FRAMES_4K(count) {.image = {3840, 2160}, .frames = (count)}
 /* clang-format on */
 
 /* Rates that bound the others. */

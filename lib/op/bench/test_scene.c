@@ -6,7 +6,7 @@
 #include "base/size.h"
 #include "kernels/array/random.h"
 
-/* In sides of the grid, which then about fills the shorter side of a picture. */
+/* In sides of the grid, which then about fills the shorter side of an image. */
 #define RING_RADIUS 2.5
 #define BALL_SCATTER 0.6
 
@@ -20,14 +20,14 @@ enum {
 
 size_t test_scene_moving_pixels(const struct bench_sizes *sizes)
 {
-    return (size_t)ceil(sizes->moving * (double)(sizes->picture[0] * sizes->picture[1]));
+    return (size_t)ceil(sizes->moving * (double)(sizes->image[0] * sizes->image[1]));
 }
 
 static int place_camera(const struct bench_sizes *sizes, size_t index, struct camera *camera)
 {
     double side = (double)sizes->grid;
-    double width = (double)sizes->picture[0];
-    double height = (double)sizes->picture[1];
+    double width = (double)sizes->image[0];
+    double height = (double)sizes->image[1];
     double bearing = 2 * M_PI * (double)index / (double)(sizes->cameras | 1) + 0.3;
     double pitch = 0.25 * (double)(index % 3) - 0.15;
     const struct vector back = {{cos(bearing) * cos(pitch), sin(bearing) * cos(pitch), sin(pitch)}};
@@ -105,8 +105,8 @@ static int add_view(struct test_scene *scene, const struct bench_sizes *sizes,
                     struct buffer *pixels)
 {
     struct view *view = &scene->views[scene->count];
-    struct spans *picture = &scene->pictures[scene->count++];
-    struct canvas canvas = {pixels->data, sizes->picture[0], sizes->picture[1],
+    struct spans *image = &scene->images[scene->count++];
+    struct canvas canvas = {pixels->data, sizes->image[0], sizes->image[1],
                             test_scene_moving_pixels(sizes)};
     double radius = sqrt(BALLS_SHARE * (double)canvas.left / TEST_SCENE_BALLS / M_PI);
 
@@ -120,15 +120,15 @@ static int add_view(struct test_scene *scene, const struct bench_sizes *sizes,
             draw_disc(&canvas, center, radius);
     }
     draw_specks(&canvas, scene->count);
-    view->picture = picture;
-    spans_reset(picture, canvas.width);
-    return add_bytes(picture, 0, pixels->data, pixels->size);
+    view->image = image;
+    spans_reset(image, canvas.width);
+    return add_bytes(image, 0, pixels->data, pixels->size);
 }
 
 int test_scene_init(struct test_scene *scene, const struct bench_sizes *sizes)
 {
     struct buffer pixels = {0};
-    int status = buffer_prepare(&pixels, sizes->picture[0], sizes->picture[1]);
+    int status = buffer_prepare(&pixels, sizes->image[0], sizes->image[1]);
 
     for (size_t i = 0; i < TEST_SCENE_BALLS; i++) {
         double *at = scene->balls[i].at;
@@ -146,13 +146,13 @@ int test_scene_init(struct test_scene *scene, const struct bench_sizes *sizes)
 void test_scene_free(struct test_scene *scene)
 {
     for (size_t i = 0; i < scene->count; i++)
-        spans_free(&scene->pictures[i]);
+        spans_free(&scene->images[i]);
 }
 
 int test_scene_frames(const struct trial *trial, const struct view *view, size_t frames,
                       struct buffer *video)
 {
-    const struct spans *motion = view->picture;
+    const struct spans *motion = view->image;
     size_t size = view->camera.width * view->camera.height;
 
     if (buffer_prepare(video, frames, size) < 0 ||
@@ -198,7 +198,7 @@ static bool are_equal(const struct buffer *a, const struct buffer *b)
 
 int test_scene_check(const struct view *view, const struct spans *found)
 {
-    const struct spans *drawn = view->picture;
+    const struct spans *drawn = view->image;
 
     if (are_equal(&found->table, &drawn->table) && are_equal(&found->values, &drawn->values))
         return 0;

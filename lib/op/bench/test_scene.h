@@ -19,10 +19,10 @@ struct test_scene {
     struct vector balls[TEST_SCENE_BALLS];
     size_t count;
     struct view views[RIG_MAX_CAMERAS];
-    struct spans pictures[RIG_MAX_CAMERAS];
+    struct spans images[RIG_MAX_CAMERAS];
 };
 
-/* The pixels that move in each picture. */
+/* The pixels that move in each image. */
 size_t test_scene_moving_pixels(const struct bench_sizes *sizes);
 
 /* Free it even if this fails. */
@@ -33,7 +33,7 @@ void test_scene_free(struct test_scene *scene);
 MUST_CHECK int test_scene_frames(const struct trial *trial, const struct view *view, size_t frames,
                                  struct buffer *video);
 
-/* Turns the u8 runs of a picture into spans, as vvoxel does on reading them. */
+/* Turns the u8 runs of an image into spans, as vvoxel does on reading them. */
 MUST_CHECK int test_scene_spans(const struct runs *motion, size_t width, struct spans *spans);
 
 /* Fails unless those are the motion that a camera sees. */

@@ -56,11 +56,11 @@ static int take_job(void *context, unsigned slot, bool *ended)
     return 0;
 }
 
-static int do_job(void *context, unsigned slot, unsigned lane)
+static int do_job(void *context, unsigned slot, unsigned worker)
 {
     const struct spread *spread = context;
 
-    return spread->job(spread->trial, spread->slots[slot], lane);
+    return spread->job(spread->trial, spread->slots[slot], worker);
 }
 
 static int leave_result(void *context, unsigned slot)
@@ -70,13 +70,13 @@ static int leave_result(void *context, unsigned slot)
     return 0;
 }
 
-int trial_parallel_for(struct trial *trial, size_t count, size_t lanes, trial_job *job)
+int trial_parallel_for(struct trial *trial, size_t count, size_t workers, trial_job *job)
 {
-    size_t slots[POOL_MAX_THREADS * PIPELINE_SLOTS_PER_LANE];
+    size_t slots[POOL_MAX_THREADS * PIPELINE_SLOTS_PER_WORKER];
     struct spread spread = {trial, job, count, 0, slots};
     const struct pipeline pipeline = {
         take_job, do_job, leave_result, &spread,
-        (unsigned)size_min(size_min(count, lanes), trial->device->queues)};
+        (unsigned)size_min(size_min(count, workers), trial->device->queues)};
 
     return pipeline_run(&pipeline, trial->device->host.pool);
 }

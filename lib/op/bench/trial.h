@@ -78,9 +78,11 @@ static inline size_t trial_shrunk(const struct trial *trial, size_t amount)
     return size_div_up(size_div_up(amount, trial->shrink), trial->shrink);
 }
 
-/* Does jobs in the lanes of a pipeline, one for each of the device's queues but at most `lanes`. */
+/* Does jobs in the workers of a pipeline, one for each of the device's queues but at most
+ * `workers`. */
 typedef int trial_job(struct trial *trial, size_t index, unsigned queue);
-MUST_CHECK int trial_parallel_for(struct trial *trial, size_t count, size_t lanes, trial_job *job);
+MUST_CHECK int trial_parallel_for(struct trial *trial, size_t count, size_t workers,
+                                  trial_job *job);
 
 /* Integers with all their bits random, or floats from -1 to 1. Equal keys give equal numbers. */
 MUST_CHECK int trial_random(const struct trial *trial, struct buffer *data, enum dtype dtype,

@@ -1,4 +1,4 @@
-/* Gaussian blur of a dense grid or picture, in the jobs that vblur cuts. */
+/* Gaussian blur of a dense grid or image, in the jobs that vblur cuts. */
 #include "op/bench/strips.h"
 #include "op/blur/blur.h"
 #include "op/blur/operation.h"
@@ -24,7 +24,7 @@ static int compute(struct trial *trial, const struct strips_job *strip)
 static void describe(struct trial *trial)
 {
     struct blur_trial *blur = (struct blur_trial *)trial;
-    const uint64_t *picture = trial->sizes.picture;
+    const uint64_t *image = trial->sizes.image;
     uint64_t side = trial->sizes.grid;
     struct strips *strips = &blur->strips;
 
@@ -32,9 +32,9 @@ static void describe(struct trial *trial)
         (struct gaussian_problem){{side, side, side}, 1, {SIGMA, SIGMA, SIGMA}, DTYPE_F32};
     size_t *lengths = blur->problem.lengths;
     if (side == 0) {
-        lengths[0] = picture[1];
+        lengths[0] = image[1];
         lengths[1] = 1;
-        lengths[2] = picture[0];
+        lengths[2] = image[0];
     }
     strips->compute = compute;
     strips->dtype = DTYPE_F32;
@@ -77,6 +77,6 @@ const struct bench_case blur_benchmarks[] = {
      NULL,
      {.grid = 256},
      .calibrates = true},
-    {"blur/picture", "f32 pictures, sigma 1.5", &benchmark, NULL, FRAMES_4K(2)},
+    {"blur/image", "f32 images, sigma 1.5", &benchmark, NULL, FRAMES_4K(2)},
     {0},
 };

@@ -16,7 +16,7 @@ struct layout {
 
 struct blur *blur_new(struct engine *engine, double sigma)
 {
-    size_t slots = (size_t)pool_threads(engine_host(engine)->pool) * PIPELINE_SLOTS_PER_LANE;
+    size_t slots = (size_t)pool_threads(engine_host(engine)->pool) * PIPELINE_SLOTS_PER_WORKER;
 
     if (sigma > GAUSSIAN_MAX_SIGMA) {
         error_set(ERROR_USAGE, "--sigma: found %g, expected at most %g", sigma, GAUSSIAN_MAX_SIGMA);
@@ -88,7 +88,7 @@ static int lay_out_grid(const struct record *record, double sigma, struct layout
 }
 
 /* Channels without a pixel format may be anything, and are blurred each for itself. */
-static int lay_out_picture(const struct record *record, double sigma, struct layout *layout)
+static int lay_out_image(const struct record *record, double sigma, struct layout *layout)
 {
     struct image image;
 
@@ -116,7 +116,7 @@ static int describe(struct blur *blur, struct source *in, struct layout *layout)
         return fail("found %s, expected a grid [X,Y,Z] or an image%s", record_phrase(record).text,
                     record->shape.rank > 3 ? ": tcat --unstack splits frames" : "");
     if (spool_settle(in) < 0 || record_copy(result, record) < 0 ||
-        (is_grid(record) ? lay_out_grid : lay_out_picture)(record, blur->sigma, layout) < 0)
+        (is_grid(record) ? lay_out_grid : lay_out_image)(record, blur->sigma, layout) < 0)
         return -1;
 
     bool is_photo = !is_grid(record) && (record->dtype == DTYPE_U8 || record->dtype == DTYPE_U16);

@@ -1,4 +1,4 @@
-/* Smooths grids and pictures with a Gaussian: see vblur(1). */
+/* Smooths grids and images with a Gaussian: see vblur(1). */
 #ifndef OP_BLUR_H
 #define OP_BLUR_H
 

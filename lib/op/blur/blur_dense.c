@@ -101,7 +101,7 @@ static int read_job(void *context, unsigned index, bool *ended)
     return 0;
 }
 
-static int compute_job(void *context, unsigned index, unsigned lane)
+static int compute_job(void *context, unsigned index, unsigned worker)
 {
     const struct flow *flow = context;
     const struct blur_part *part = flow->part;
@@ -115,7 +115,7 @@ static int compute_job(void *context, unsigned index, unsigned lane)
     struct gaussian_job job = {part->blur->ring.data, flow->ring_planes, slot->planes,
                                slot->result.data};
     size_t count = slot->result.size / dtype_size(real);
-    if (op_plan_run(part->plan, &(struct blur_job){.dense = job}, lane) < 0)
+    if (op_plan_run(part->plan, &(struct blur_job){.dense = job}, worker) < 0)
         return -1;
     if (part->has_alpha)
         premultiply(&part->gaussian->problem, job.out, count, true);
@@ -150,14 +150,14 @@ int blur_dense(const struct blur_part *part)
     const struct gaussian_axis *axis = &gaussian->axes[0];
     struct flow flow = {
         part, blur_job_planes(gaussian->plane_size, part->plan->implementation->job_size)};
-    size_t lanes = size_clamp(axis->length / flow.job_planes, 1, part->plan->device->queues);
-    size_t slots = lanes > 1 ? lanes * PIPELINE_SLOTS_PER_LANE : 1;
+    size_t workers = size_clamp(axis->length / flow.job_planes, 1, part->plan->device->queues);
+    size_t slots = workers > 1 ? workers * PIPELINE_SLOTS_PER_WORKER : 1;
 
     flow.ring_planes = size_min(slots * flow.job_planes + 2 * axis->radius, axis->length);
     if (source_confirm_size(part->in, flow.ring_planes * gaussian->plane_size) < 0 ||
         buffer_prepare(&part->blur->ring, flow.ring_planes, gaussian->plane_size) < 0)
         return -1;
     return pipeline_run(
-        &(struct pipeline){read_job, compute_job, write_job, &flow, (unsigned)lanes},
+        &(struct pipeline){read_job, compute_job, write_job, &flow, (unsigned)workers},
         engine_host(part->blur->engine)->pool);
 }

@@ -135,7 +135,7 @@ static int gather_runs(const struct flow *flow, struct blur_slot *slot, const un
     return 0;
 }
 
-static int compute_job(void *context, unsigned index, unsigned lane)
+static int compute_job(void *context, unsigned index, unsigned worker)
 {
     const struct flow *flow = context;
     const struct blur_part *part = flow->part;
@@ -144,7 +144,7 @@ static int compute_job(void *context, unsigned index, unsigned lane)
     enum dtype real = part->gaussian->problem.dtype;
     enum dtype dtype = part->blur->result.dtype;
 
-    if (op_plan_run(part->plan, &(struct blur_job){.sparse = job}, lane) < 0)
+    if (op_plan_run(part->plan, &(struct blur_job){.sparse = job}, worker) < 0)
         return -1;
     if (dtype == real)
         return gather_runs(flow, slot, slot->tiles.values.data);
@@ -179,8 +179,8 @@ int blur_sparse(const struct blur_part *part)
         if (read_round(&flow) < 0)
             return -1;
 
-        size_t lanes = size_clamp(tiles_count(tiles) / JOB_TILES, 1, part->plan->device->queues);
-        struct pipeline pipeline = {cut_job, compute_job, write_job, &flow, (unsigned)lanes};
+        size_t workers = size_clamp(tiles_count(tiles) / JOB_TILES, 1, part->plan->device->queues);
+        struct pipeline pipeline = {cut_job, compute_job, write_job, &flow, (unsigned)workers};
         if (pipeline_run(&pipeline, engine_host(part->blur->engine)->pool) < 0)
             return -1;
     }

@@ -33,7 +33,7 @@ struct blur {
     struct tiles tiles;      /* of a sparse input, as `ring` */
 };
 
-/* One array: a grid, a packed picture, or one plane of a planar one. */
+/* One array: a grid, a packed image, or one plane of a planar one. */
 struct blur_part {
     struct blur *blur;
     struct source *in;

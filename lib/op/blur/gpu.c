@@ -43,11 +43,12 @@ static void release(struct op_plan *plan)
 
     for (unsigned axis = 0; axis < GPU_BLUR_AXES; axis++)
         gpu_table_free(blur->tables[axis]);
-    for (struct gpu_blur_lane *lane = blur->lanes; lane < blur->lanes + GPU_MAX_QUEUES; lane++) {
-        buffer_free(&lane->entries);
-        buffer_free(&lane->values);
-        buffer_free(&lane->places);
-        buffer_free(&lane->targets);
+    for (struct gpu_blur_workspace *workspace = blur->workspaces;
+         workspace < blur->workspaces + GPU_MAX_QUEUES; workspace++) {
+        buffer_free(&workspace->entries);
+        buffer_free(&workspace->values);
+        buffer_free(&workspace->places);
+        buffer_free(&workspace->targets);
     }
 }
 

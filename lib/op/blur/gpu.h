@@ -18,7 +18,7 @@ enum gpu_blur_row {
 };
 
 /* The host's memory for one queue. Dense jobs use only `values`. */
-struct gpu_blur_lane {
+struct gpu_blur_workspace {
     struct buffer entries;
     struct buffer values;
     struct buffer places;
@@ -29,7 +29,7 @@ struct gpu_blur {
     struct op_plan plan;
     const struct gaussian *gaussian;
     struct gpu_table *tables[GPU_BLUR_AXES];
-    struct gpu_blur_lane lanes[GPU_MAX_QUEUES];
+    struct gpu_blur_workspace workspaces[GPU_MAX_QUEUES];
 };
 
 static inline blur_axis gpu_blur_axis(const struct gaussian_axis *axis)

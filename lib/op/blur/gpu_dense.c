@@ -44,7 +44,7 @@ static size_t pixel_size(const struct gaussian *gaussian)
     return gaussian->problem.channels * dtype_size(gaussian->problem.dtype);
 }
 
-/* With one line to a plane, as in a picture, the second pass would only multiply by 1. */
+/* With one line to a plane, as in an image, the second pass would only multiply by 1. */
 static bool is_skipped(const struct gaussian *gaussian, unsigned axis)
 {
     return axis == 1 && gaussian->axes[1].length == 1;
@@ -248,7 +248,8 @@ static void make_boxes(const struct work *work)
     }
 }
 
-/* The passes write alternately to the result and to the lane, so that the last ends in the result.
+/* The passes write alternately to the result and to the workspace, so that the last ends in the
+ * result.
  */
 static int blur_axis_by_axis(struct work work, size_t room)
 {
@@ -295,7 +296,7 @@ int gpu_blur_dense(struct gpu_blur *blur, const struct gaussian_job *job, unsign
     struct gpu_queue *queue = gpu_queue_of(blur->plan.device, index);
     struct work work = {
         .blur = blur,
-        .between = &blur->lanes[index].values,
+        .between = &blur->workspaces[index].values,
         .whole = {{job->planes, {0, axes[1].length}, {0, axes[2].length}}},
         .ring = job->ring,
         .ring_planes = job->ring_planes,

@@ -36,7 +36,7 @@ struct entry {
 
 struct pass {
     const struct gpu_blur *blur;
-    struct gpu_blur_lane *lane;
+    struct gpu_blur_workspace *workspace;
     struct tiles *out;
     unsigned axis;
     size_t width;       /* of a tile along the axis, in elements; all else is in tiles */
@@ -71,26 +71,26 @@ static int compare_entries(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-/* Copies some tiles to the lane, by their keys. */
+/* Copies some tiles to the workspace, by their keys. */
 static int sort_inputs(const struct pass *pass, const struct tiles *in, struct span tiles)
 {
-    struct gpu_blur_lane *lane = pass->lane;
+    struct gpu_blur_workspace *workspace = pass->workspace;
 
-    if (buffer_prepare(&lane->entries, tiles.count, sizeof(struct entry)) < 0 ||
-        buffer_prepare(&lane->places, tiles.count, sizeof(uint32_t)) < 0 ||
-        buffer_prepare(&lane->values, tiles.count, TILE_SIZE) < 0)
+    if (buffer_prepare(&workspace->entries, tiles.count, sizeof(struct entry)) < 0 ||
+        buffer_prepare(&workspace->places, tiles.count, sizeof(uint32_t)) < 0 ||
+        buffer_prepare(&workspace->values, tiles.count, TILE_SIZE) < 0)
         return -1;
 
-    struct entry *entries = (void *)lane->entries.data;
-    uint32_t *places = (void *)lane->places.data;
+    struct entry *entries = (void *)workspace->entries.data;
+    uint32_t *places = (void *)workspace->places.data;
     for (size_t i = 0; i < tiles.count; i++)
         entries[i] =
             (struct entry){key_of(pass, tiles_numbers(in)[tiles.first + i]), tiles.first + i};
     qsort(entries, tiles.count, sizeof *entries, compare_entries);
     for (size_t i = 0; i < tiles.count; i++) {
         places[i] = (uint32_t)(entries[i].key % pass->length);
-        memcpy(lane->values.data + i * TILE_SIZE, in->values.data + entries[i].index * TILE_SIZE,
-               TILE_SIZE);
+        memcpy(workspace->values.data + i * TILE_SIZE,
+               in->values.data + entries[i].index * TILE_SIZE, TILE_SIZE);
     }
     return 0;
 }
@@ -108,7 +108,7 @@ static struct span around(const struct pass *pass, uint64_t key, struct span pla
 /* `reads` holds the inputs of the target before, and only moves forward. */
 static int add_target(const struct pass *pass, uint64_t key, struct span *reads)
 {
-    const struct entry *entries = (const void *)pass->lane->entries.data;
+    const struct entry *entries = (const void *)pass->workspace->entries.data;
     struct span keys = around(pass, key, (struct span){0, pass->length});
     uint64_t before = key % pass->length * pass->width;
     uint64_t left = pass->blur->gaussian->axes[pass->axis].length - before;
@@ -124,16 +124,16 @@ static int add_target(const struct pass *pass, uint64_t key, struct span *reads)
                           (uint)(size_min(before, UINT16_MAX) | size_min(left, UINT16_MAX) << 16)};
     if (!tiles_add(pass->out, number_of(pass, key), 1))
         return -1;
-    return buffer_append(&pass->lane->targets, &target, sizeof target);
+    return buffer_append(&pass->workspace->targets, &target, sizeof target);
 }
 
 static int find_targets(const struct pass *pass)
 {
-    const struct entry *entries = (const void *)pass->lane->entries.data;
+    const struct entry *entries = (const void *)pass->workspace->entries.data;
     struct span reads = {0};
     uint64_t key = 0;
 
-    pass->lane->targets.size = 0;
+    pass->workspace->targets.size = 0;
     tiles_drop(pass->out, tiles_count(pass->out));
     for (size_t i = 0; i < pass->inputs; i++) {
         struct span keys = around(pass, entries[i].key, pass->wanted);
@@ -179,7 +179,7 @@ static void send_items(struct gpu_queue *queue, struct gpu_region to, const stru
 static struct span inputs_of(const struct pass *pass, struct span outputs)
 {
     const blur_target *first =
-        (const blur_target *)(void *)pass->lane->targets.data + outputs.first;
+        (const blur_target *)(void *)pass->workspace->targets.data + outputs.first;
     const blur_target *last = first + outputs.count - 1;
 
     return (struct span){first->first_input, last->first_input + last->inputs - first->first_input};
@@ -216,9 +216,10 @@ static int attempt(void *context, struct gpu_queue *queue, size_t room)
         struct span inputs = inputs_of(pass, outputs);
         job.first_input = (uint)inputs.first;
         launch.threads = outputs.count * job.tile_length;
-        send_items(queue, parts[PART_IN], &pass->lane->values, inputs, TILE_SIZE);
-        send_items(queue, parts[PART_PLACES], &pass->lane->places, inputs, sizeof(uint32_t));
-        send_items(queue, parts[PART_TARGETS], &pass->lane->targets, outputs, sizeof(blur_target));
+        send_items(queue, parts[PART_IN], &pass->workspace->values, inputs, TILE_SIZE);
+        send_items(queue, parts[PART_PLACES], &pass->workspace->places, inputs, sizeof(uint32_t));
+        send_items(queue, parts[PART_TARGETS], &pass->workspace->targets, outputs,
+                   sizeof(blur_target));
         gpu_launch(queue, &launch);
         gpu_read(queue, gpu_part(parts[PART_OUT], 0, outputs.count * TILE_SIZE),
                  pass->out->values.data + outputs.first * TILE_SIZE);
@@ -240,16 +241,16 @@ static int run_pass(struct pass *pass, const struct tiles *in, struct span tiles
 
 int gpu_blur_sparse(struct gpu_blur *blur, const struct gaussian_sparse_job *job, unsigned index)
 {
-    struct gpu_blur_lane *lane = &blur->lanes[index];
+    struct gpu_blur_workspace *workspace = &blur->workspaces[index];
     struct gpu_queue *queue = gpu_queue_of(blur->plan.device, index);
     const struct gaussian_axis *axes = blur->gaussian->axes;
     size_t tile_length = TILE_SIZE / dtype_size(blur->gaussian->problem.dtype);
     uint64_t per_line = tiles_per_line(blur->gaussian->line_size);
     uint64_t per_plane = axes[1].length * per_line;
     struct pass passes[] = {
-        {blur, lane, job->out, 0, 1, per_plane, axes[0].length, job->planes},
-        {blur, lane, job->out, 1, 1, per_line, axes[1].length, {0, axes[1].length}},
-        {blur, lane, job->out, 2, tile_length, 1, per_line, {0, per_line}},
+        {blur, workspace, job->out, 0, 1, per_plane, axes[0].length, job->planes},
+        {blur, workspace, job->out, 1, 1, per_line, axes[1].length, {0, axes[1].length}},
+        {blur, workspace, job->out, 2, tile_length, 1, per_line, {0, per_line}},
     };
     struct span reach = gaussian_reach(&axes[0], job->planes);
     size_t first = tiles_seek(job->in, reach.first * per_plane);

@@ -51,8 +51,8 @@ static void describe(struct trial *trial)
     struct color_trial *color = (struct color_trial *)trial;
     const struct color_variant *variant = trial->variant;
     struct strips *strips = &color->strips;
-    size_t width = trial->sizes.picture[0];
-    size_t height = trial->sizes.picture[1];
+    size_t width = trial->sizes.image[0];
+    size_t height = trial->sizes.image[1];
     const struct image out = {pixfmt_named(variant->to), DTYPE_U8, width, height};
 
     color->in = (struct image){pixfmt_named(variant->from), DTYPE_U8, width, height};
@@ -73,8 +73,7 @@ static void describe(struct trial *trial)
     trial->exact = true;
     trial_use(trial, &color_operation, &color->problem);
     strips->strip_rows = size_round_up(
-        picture_strip_rows(height, image_size(&color->in) + image_size(&out), trial->job_size, 1),
-        2);
+        image_strip_rows(height, image_size(&color->in) + image_size(&out), trial->job_size, 1), 2);
 }
 
 static const struct benchmark benchmark = STRIPS_BENCHMARK(struct color_trial, describe);

@@ -12,7 +12,7 @@
 
 struct colorer {
     struct color_options options;
-    struct pictures *pictures;
+    struct image_filter *filter;
 };
 
 int sample_format_parse(const char *text, struct sample_format *format)
@@ -110,9 +110,9 @@ static struct image result_for(const struct color_options *options, const struct
     return out;
 }
 
-static int check_input(const struct color_options *options, const struct picture *picture)
+static int check_input(const struct color_options *options, const struct image_pair *pair)
 {
-    const struct image *in = &picture->in;
+    const struct image *in = &pair->in;
 
     if (options->colormap && (is_yuv(in) || in->pixfmt->channels > 1))
         return fail(
@@ -123,48 +123,46 @@ static int check_input(const struct color_options *options, const struct picture
         return fail(
             "found %s, expected u8, u16 or floats: convert it with tcat --dtype, or draw it "
             "with --colormap",
-            record_phrase(&picture->result).text);
+            record_phrase(&pair->result).text);
     return 0;
 }
 
-static int describe(void *context, struct picture *picture)
+static int describe(void *context, struct image_pair *pair)
 {
     const struct color_options *options = context;
     int64_t rows[2];
-    bool has_row = tags_integers(&picture->result.tags, "row", &rows[0], 1);
-    bool has_rows = tags_integers(&picture->result.tags, "rows", &rows[1], 1);
+    bool has_row = tags_integers(&pair->result.tags, "row", &rows[0], 1);
+    bool has_rows = tags_integers(&pair->result.tags, "rows", &rows[1], 1);
 
-    if (check_input(options, picture) < 0)
+    if (check_input(options, pair) < 0)
         return -1;
-    interpret(options, &picture->in);
-    picture->out = result_for(options, &picture->in);
-    picture->limits = options->limits;
+    interpret(options, &pair->in);
+    pair->out = result_for(options, &pair->in);
+    pair->limits = options->limits;
     if (options->colormap)
-        picture->needs_limits = options->limits.low == options->limits.high;
+        pair->needs_limits = options->limits.low == options->limits.high;
     else
-        picture->needs_inspection =
-            dtype_is_float(picture->in.dtype) && !dtype_is_float(picture->out.dtype);
-    if (image_to_record(&picture->out, &picture->result) < 0)
+        pair->needs_inspection = dtype_is_float(pair->in.dtype) && !dtype_is_float(pair->out.dtype);
+    if (image_to_record(&pair->out, &pair->result) < 0)
         return -1;
 
     /* Rows stay what they were. */
-    if (has_row && !is_yuv(&picture->out) &&
-        tags_set_integer(&picture->result.tags, "row", rows[0]) < 0)
+    if (has_row && !is_yuv(&pair->out) && tags_set_integer(&pair->result.tags, "row", rows[0]) < 0)
         return -1;
-    return has_rows ? tags_set_integer(&picture->result.tags, "rows", rows[1]) : 0;
+    return has_rows ? tags_set_integer(&pair->result.tags, "rows", rows[1]) : 0;
 }
 
-static void inspect(const struct picture *picture)
+static void inspect(const struct image_pair *pair)
 {
-    if (picture->limits.high > BRIGHTEST_FLOAT)
+    if (pair->limits.high > BRIGHTEST_FLOAT)
         warning(
             "found floats up to %g, but 1 is white: scale them with tmap, or use tcat --dtype or "
             "--colormap",
-            picture->limits.high);
+            pair->limits.high);
 }
 
 struct color_plan {
-    struct picture_plan plan;
+    struct image_plan plan;
     struct recolor_problem problem;
     struct op_plan *conversion;
 };
@@ -194,21 +192,21 @@ static struct pixel_layout layout_of(const struct image *image, enum color_matri
     };
 }
 
-static void free_plan(struct picture_plan *plan)
+static void free_plan(struct image_plan *plan)
 {
     op_plan_free(((struct color_plan *)plan)->conversion);
     free(plan);
 }
 
 /* Completes a plan that has its problem. */
-static int place_plan(struct color_plan *own, struct engine *engine, const struct picture *picture)
+static int place_plan(struct color_plan *own, struct engine *engine, const struct image_pair *pair)
 {
-    const struct image *in = &picture->in;
-    struct picture_plan *plan = &own->plan;
+    const struct image *in = &pair->in;
+    struct image_plan *plan = &own->plan;
     struct phrase what;
 
     snprintf(what.text, sizeof what.text, "%s %zux%zu to %s", in->pixfmt->name, in->width,
-             in->height, picture->out.pixfmt->name);
+             in->height, pair->out.pixfmt->name);
     plan->work = (struct work){&color_operation, {&own->problem}, image_size(in)};
     if (engine_choose_for(engine, &plan->work, what.text, &plan->choice) < 0)
         return -1;
@@ -216,19 +214,19 @@ static int place_plan(struct color_plan *own, struct engine *engine, const struc
     if (!own->conversion)
         return -1;
 
-    size_t size = image_size(in) + image_size(&picture->out);
+    size_t size = image_size(in) + image_size(&pair->out);
     plan->passes = 1;
     plan->strip_rows[0] = size_round_up(
-        picture_strip_rows(in->height, size, own->conversion->implementation->job_size, 1), 2);
+        image_strip_rows(in->height, size, own->conversion->implementation->job_size, 1), 2);
     return 0;
 }
 
-static struct picture_plan *make_plan(void *context, struct engine *engine,
-                                      const struct picture *picture)
+static struct image_plan *make_plan(void *context, struct engine *engine,
+                                    const struct image_pair *pair)
 {
     const struct color_options *options = context;
-    const struct image *in = &picture->in;
-    const struct image *out = &picture->out;
+    const struct image *in = &pair->in;
+    const struct image *out = &pair->out;
     struct color_plan *plan = allocate(1, sizeof *plan);
 
     if (!plan)
@@ -242,7 +240,7 @@ static struct picture_plan *make_plan(void *context, struct engine *engine,
         .nearest_chroma = options->nearest_chroma,
         .colormap = options->colormap,
     };
-    if (place_plan(plan, engine, picture) < 0) {
+    if (place_plan(plan, engine, pair) < 0) {
         free_plan(&plan->plan);
         return NULL;
     }
@@ -257,7 +255,7 @@ static struct span reach(const struct strip *strip, unsigned plane)
 static int compute(const struct strip *strip, unsigned queue)
 {
     const struct color_plan *plan = (const struct color_plan *)strip->plan;
-    struct recolor_job job = {.rows = strip->rows, .limits = strip->picture->limits};
+    struct recolor_job job = {.rows = strip->rows, .limits = strip->pair->limits};
 
     memcpy(job.in, strip->in, sizeof job.in);
     memcpy(job.out, strip->out, sizeof job.out);
@@ -266,7 +264,8 @@ static int compute(const struct strip *strip, unsigned queue)
 
 struct colorer *colorer_new(struct engine *engine, const struct color_options *options)
 {
-    static const struct picture_ops ops = {describe, inspect, make_plan, free_plan, reach, compute};
+    static const struct image_filter_ops ops = {describe,  inspect, make_plan,
+                                                free_plan, reach,   compute};
     struct colorer *colorer = allocate(1, sizeof *colorer);
 
     if (!colorer)
@@ -275,8 +274,8 @@ struct colorer *colorer_new(struct engine *engine, const struct color_options *o
     if (!options->format.pixfmt)
         colorer->options.format = (struct sample_format){
             pixfmt_packed(options->colormap == COLORMAP_GRAY ? 1 : 3), DTYPE_U8};
-    colorer->pictures = pictures_new(&ops, &colorer->options, engine);
-    if (!colorer->pictures) {
+    colorer->filter = image_filter_new(&ops, &colorer->options, engine);
+    if (!colorer->filter) {
         free(colorer);
         return NULL;
     }
@@ -286,7 +285,7 @@ struct colorer *colorer_new(struct engine *engine, const struct color_options *o
 void colorer_free(struct colorer *colorer)
 {
     if (colorer)
-        pictures_free(colorer->pictures);
+        image_filter_free(colorer->filter);
     free(colorer);
 }
 
@@ -303,22 +302,22 @@ int colorer_mark(const struct colorer *colorer, const struct shard *shard)
     return 0;
 }
 
-/* More shards than rows leave some with none, which is no picture but must look like the others. */
+/* More shards than rows leave some with none, which is no image but must look like the others. */
 static int pass_no_rows(struct colorer *colorer, const struct source *in, struct sink *out)
 {
-    struct picture picture = {0};
-    int status = record_copy(&picture.result, &in->record);
+    struct image_pair pair = {0};
+    int status = record_copy(&pair.result, &in->record);
 
-    picture.result.shape.dims[0] = 1;
-    picture.result.sparse = false;
-    if (status < 0 || image_from_record(&picture.result, &picture.in) < 0 ||
-        describe(&colorer->options, &picture) < 0) {
-        record_free(&picture.result);
+    pair.result.shape.dims[0] = 1;
+    pair.result.sparse = false;
+    if (status < 0 || image_from_record(&pair.result, &pair.in) < 0 ||
+        describe(&colorer->options, &pair) < 0) {
+        record_free(&pair.result);
         return -1;
     }
-    picture.result.shape.dims[0] = 0;
-    status = sink_record(out, &picture.result, NULL);
-    record_free(&picture.result);
+    pair.result.shape.dims[0] = 0;
+    status = sink_record(out, &pair.result, NULL);
+    record_free(&pair.result);
     return status;
 }
 
@@ -330,5 +329,5 @@ int colorer_run(struct colorer *colorer, struct source *in, struct sink *out)
         return -1;
     if (is_part && source_rows(in) == 0)
         return pass_no_rows(colorer, in, out);
-    return pictures_run(colorer->pictures, in, out);
+    return image_filter_run(colorer->filter, in, out);
 }

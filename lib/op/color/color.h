@@ -1,4 +1,4 @@
-/* Pictures in another pixel format, and arrays as pictures. */
+/* Images in another pixel format, and arrays as images. */
 #ifndef OP_COLOR_COLOR_H
 #define OP_COLOR_COLOR_H
 
@@ -39,7 +39,7 @@ void colorer_free(struct colorer *colorer);
 /* Refuses shards of rows unless each row of the result depends on one row of the input alone. */
 MUST_CHECK int colorer_mark(const struct colorer *colorer, const struct shard *shard);
 
-/* As pictures_run. */
+/* As images_run. */
 MUST_CHECK int colorer_run(struct colorer *colorer, struct source *in, struct sink *out);
 
 #endif

@@ -9,26 +9,26 @@
 
 struct host_plan {
     struct op_plan plan;
-    struct recipe recipe;
+    struct conversion conversion;
 };
 
 static int init(struct op_plan *plan)
 {
-    recipe_init(&((struct host_plan *)plan)->recipe, plan->problem);
+    conversion_init(&((struct host_plan *)plan)->conversion, plan->problem);
     return 0;
 }
 
 static int run_ref(struct op_plan *plan, const void *job, unsigned queue)
 {
     (void)queue;
-    recolor_reference(&((struct host_plan *)plan)->recipe, job);
+    recolor_reference(&((struct host_plan *)plan)->conversion, job);
     return 0;
 }
 
 static int run_cpu(struct op_plan *plan, const void *job, unsigned queue)
 {
     (void)queue;
-    return recolor_rows(plan->device->host.isa, &((struct host_plan *)plan)->recipe, job);
+    return recolor_rows(plan->device->host.isa, &((struct host_plan *)plan)->conversion, job);
 }
 
 const struct implementation color_ref = {

@@ -31,7 +31,7 @@ enum {
 
 struct gpu_plan {
     struct op_plan plan;
-    struct recipe recipe;
+    struct conversion conversion;
     struct gpu_table *table;
     size_t table_words;
     struct buffer converted[GPU_MAX_QUEUES];
@@ -55,16 +55,16 @@ static unsigned features(const void *problem)
     return ((const struct recolor_problem *)problem)->colormap ? FEATURE_F64 : 0;
 }
 
-static void fill_mixes(uint32_t *words, const struct recipe *recipe)
+static void fill_mixes(uint32_t *words, const struct conversion *conversion)
 {
-    for (unsigned i = 0; i < recipe->components; i++, words += COLOR_MIX_WORDS) {
-        const struct sum *mix = &recipe->mixes[i];
+    for (unsigned i = 0; i < conversion->components; i++, words += COLOR_MIX_WORDS) {
+        const struct sum *mix = &conversion->mixes[i];
 
         for (unsigned term = 0; term < mix->terms; term++)
-            words[mix->sources[term]] = recipe->fixed_point ? (uint32_t)mix->fixed_weights[term]
-                                                            : float_bits(mix->weights[term]);
+            words[mix->sources[term]] = conversion->fixed_point ? (uint32_t)mix->fixed_weights[term]
+                                                                : float_bits(mix->weights[term]);
         words[COLOR_COMPONENTS] =
-            recipe->fixed_point ? (uint32_t)mix->fixed_bias : float_bits(mix->bias);
+            conversion->fixed_point ? (uint32_t)mix->fixed_bias : float_bits(mix->bias);
     }
 }
 
@@ -131,8 +131,8 @@ static int init(struct op_plan *plan)
     gpu->table = gpu_table_new(plan->device, 1, gpu->table_words);
     if (!gpu->table)
         return -1;
-    recipe_init(&gpu->recipe, problem);
-    fill_mixes(gpu_table_row(gpu->table, 0), &gpu->recipe);
+    conversion_init(&gpu->conversion, problem);
+    fill_mixes(gpu_table_row(gpu->table, 0), &gpu->conversion);
     if (problem->colormap)
         fill_palette(gpu_table_row(gpu->table, 0) + MIXES_WORDS, problem->colormap);
     return 0;
@@ -140,34 +140,35 @@ static int init(struct op_plan *plan)
 
 /* The type in which the input crosses the bus: one that the kernels read, and that loses nothing
  * which ref would keep. */
-static enum dtype sent_dtype(const struct recipe *recipe)
+static enum dtype sent_dtype(const struct conversion *conversion)
 {
-    enum dtype own = recipe->problem.in.dtype;
+    enum dtype own = conversion->problem.in.dtype;
 
-    if (!recipe->problem.colormap)
-        return recipe->in.dtype;
+    if (!conversion->problem.colormap)
+        return conversion->in.dtype;
     if (own == DTYPE_U8 || own == DTYPE_U16 || own == DTYPE_F32)
         return own;
     return dtype_size(own) < sizeof(float) ? DTYPE_F32 : DTYPE_F64;
 }
 
 /* How many components a grid of the input has, or 0 if these of the output use none of them. */
-static unsigned components_used(const struct recipe *recipe, unsigned grid, struct span outputs)
+static unsigned components_used(const struct conversion *conversion, unsigned grid,
+                                struct span outputs)
 {
     for (size_t i = outputs.first; i < outputs.first + outputs.count; i++) {
-        const struct sum *mix = &recipe->mixes[i];
+        const struct sum *mix = &conversion->mixes[i];
 
         for (unsigned term = 0; term < mix->terms; term++) {
-            if (place_of(&recipe->in, mix->sources[term]).grid == grid)
-                return grid == 0 ? recipe->in.channels : 2;
+            if (place_of(&conversion->in, mix->sources[term]).grid == grid)
+                return grid == 0 ? conversion->in.channels : 2;
         }
     }
     return 0;
 }
 
-static unsigned components_sent(const struct recipe *recipe, unsigned grid)
+static unsigned components_sent(const struct conversion *conversion, unsigned grid)
 {
-    return components_used(recipe, grid, (struct span){0, recipe->components});
+    return components_used(conversion, grid, (struct span){0, conversion->components});
 }
 
 /* The places of a grid that go with some pixels. */
@@ -188,47 +189,50 @@ static struct span with_margin(struct span places, size_t length)
 static void tile_sizes(const void *context, const size_t *extents, size_t *sizes)
 {
     const struct gpu_plan *plan = context;
-    const struct recipe *recipe = &plan->recipe;
-    const struct pixel_layout *out = &recipe->problem.out;
+    const struct conversion *conversion = &plan->conversion;
+    const struct pixel_layout *out = &conversion->problem.out;
     size_t pixels[GRIDS];
 
     /* A margin at either end, and pixels that begin in the middle of a sample of chroma. */
     for (unsigned grid = 0; grid < GRIDS; grid++) {
-        pixels[grid] =
-            size_min((extents[X] >> grid * recipe->in.shift_x) + 4, recipe->in_grids[grid].width) *
-            size_min((extents[Y] >> grid * recipe->in.shift_y) + 4, recipe->in_grids[grid].height);
+        pixels[grid] = size_min((extents[X] >> grid * conversion->in.shift_x) + 4,
+                                conversion->in_grids[grid].width) *
+                       size_min((extents[Y] >> grid * conversion->in.shift_y) + 4,
+                                conversion->in_grids[grid].height);
         sizes[PART_GRIDS + grid] =
-            pixels[grid] * components_sent(recipe, grid) * dtype_size(recipe->in.dtype);
+            pixels[grid] * components_sent(conversion, grid) * dtype_size(conversion->in.dtype);
     }
     sizes[PART_OUT] = size_round_up(extents[X], 2) * size_round_up(extents[Y], 2) * out->channels *
                       dtype_size(out->dtype);
-    sizes[PART_VALUES] = recipe->problem.colormap ? pixels[0] * dtype_size(sent_dtype(recipe)) : 0;
-    sizes[PART_BOUNDS] = recipe->problem.colormap ? COLOR_PALETTE * sizeof(double) : 0;
+    sizes[PART_VALUES] =
+        conversion->problem.colormap ? pixels[0] * dtype_size(sent_dtype(conversion)) : 0;
+    sizes[PART_BOUNDS] = conversion->problem.colormap ? COLOR_PALETTE * sizeof(double) : 0;
     sizes[PART_TABLE] = gpu_table_scratch(plan->table, 1, plan->table_words);
 }
 
 /* Chroma's second plane follows its first. */
 static int send_plane(const struct work *work, unsigned plane, struct gpu_region to)
 {
-    const struct recipe *recipe = &work->plan->recipe;
-    const struct pixel_layout *in = &recipe->problem.in;
+    const struct conversion *conversion = &work->plan->conversion;
+    const struct pixel_layout *in = &conversion->problem.in;
     struct place place = place_of(in, plane);
     const struct span *inputs = work->inputs[place.grid];
-    size_t stride = recipe->in_grids[place.grid].width * place.channels;
+    size_t stride = conversion->in_grids[place.grid].width * place.channels;
     size_t first = inputs[Y].first * stride + inputs[X].first * place.channels;
     struct gpu_lines lines = {(const char *)work->job->in[plane] + first * dtype_size(in->dtype),
                               in->dtype, stride, inputs[Y].count, inputs[X].count * place.channels};
-    size_t size = lines.count * lines.length * dtype_size(sent_dtype(recipe));
+    size_t size = lines.count * lines.length * dtype_size(sent_dtype(conversion));
 
-    return gpu_write_lines(work->queue, gpu_after(to, plane == 2 ? size : 0), sent_dtype(recipe),
-                           lines.length, lines, work->plan->plan.device->host.isa, work->converted);
+    return gpu_write_lines(work->queue, gpu_after(to, plane == 2 ? size : 0),
+                           sent_dtype(conversion), lines.length, lines,
+                           work->plan->plan.device->host.isa, work->converted);
 }
 
 static void paint(const struct work *work)
 {
     const struct gpu_region *parts = work->tile.parts;
     color_paint_arguments arguments = {
-        .bits = (uint)(8 * dtype_size(sent_dtype(&work->plan->recipe))),
+        .bits = (uint)(8 * dtype_size(sent_dtype(&work->plan->conversion))),
         .palette = work->table.start + MIXES_WORDS,
         .is_reversed = is_reversed(work->job->limits),
     };
@@ -245,21 +249,21 @@ static void paint(const struct work *work)
 
 static int send_inputs(struct work *work)
 {
-    const struct recipe *recipe = &work->plan->recipe;
-    const struct pixel_layout *in = &recipe->in;
+    const struct conversion *conversion = &work->plan->conversion;
+    const struct pixel_layout *in = &conversion->in;
 
     for (unsigned plane = 0; plane < in->planes; plane++) {
         unsigned grid = place_of(in, plane).grid;
-        unsigned part = recipe->problem.colormap ? PART_VALUES : PART_GRIDS + grid;
+        unsigned part = conversion->problem.colormap ? PART_VALUES : PART_GRIDS + grid;
 
-        work->inputs[grid][X] =
-            with_margin(on_grid(work->pixels[X], grid * in->shift_x), recipe->in_grids[grid].width);
-        work->inputs[grid][Y] = recolor_reach(&recipe->problem, plane, work->pixels[Y]);
-        if (components_sent(recipe, grid) > 0 &&
+        work->inputs[grid][X] = with_margin(on_grid(work->pixels[X], grid * in->shift_x),
+                                            conversion->in_grids[grid].width);
+        work->inputs[grid][Y] = recolor_reach(&conversion->problem, plane, work->pixels[Y]);
+        if (components_sent(conversion, grid) > 0 &&
             send_plane(work, plane, work->tile.parts[part]) < 0)
             return -1;
     }
-    if (recipe->problem.colormap)
+    if (conversion->problem.colormap)
         paint(work);
     return 0;
 }
@@ -285,17 +289,17 @@ static color_stencil pack_stencil(const struct stencil *stencil, struct span out
 
 static void make_plane(const struct work *work, unsigned plane)
 {
-    const struct recipe *recipe = &work->plan->recipe;
-    const struct pixel_layout *out = &recipe->problem.out;
+    const struct conversion *conversion = &work->plan->conversion;
+    const struct pixel_layout *out = &conversion->problem.out;
     const struct gpu_region *parts = work->tile.parts;
     struct place place = place_of(out, plane);
     size_t size = dtype_size(out->dtype);
     struct gpu_window window = {on_grid(work->pixels[Y], place.grid * out->shift_y),
                                 on_grid(work->pixels[X], place.grid * out->shift_x),
-                                recipe->out_grids[place.grid].width, place.channels * size};
+                                conversion->out_grids[place.grid].width, place.channels * size};
     color_mix_arguments arguments = {
-        .in_bits = (uint)(8 * dtype_size(recipe->in.dtype)),
-        .fixed_depth = recipe->fixed_point ? recipe->in.depth : 0,
+        .in_bits = (uint)(8 * dtype_size(conversion->in.dtype)),
+        .fixed_depth = conversion->fixed_point ? conversion->in.depth : 0,
         .out_bits = (uint)(8 * size),
         .largest = (1U << out->depth) - 1,
         .channels = place.channels,
@@ -306,10 +310,11 @@ static void make_plane(const struct work *work, unsigned plane)
 
     for (unsigned grid = 0; grid < GRIDS; grid++)
         arguments.grids[grid] = (color_grid){
-            pack_stencil(&recipe->across[place.grid][grid], window.columns, work->inputs[grid][X]),
-            pack_stencil(&recipe->down[place.grid][grid], window.rows, work->inputs[grid][Y]),
-            components_used(recipe, grid, (struct span){plane, place.channels}),
-            recipe->in.planes == 3};
+            pack_stencil(&conversion->across[place.grid][grid], window.columns,
+                         work->inputs[grid][X]),
+            pack_stencil(&conversion->down[place.grid][grid], window.rows, work->inputs[grid][Y]),
+            components_used(conversion, grid, (struct span){plane, place.channels}),
+            conversion->in.planes == 3};
     gpu_launch(work->queue, &(struct gpu_launch){"color_mix",
                                                  size_div_up(arguments.pixels * size, sizeof(uint)),
                                                  &arguments,
@@ -324,7 +329,7 @@ static int attempt(void *context, struct gpu_queue *queue, size_t room)
 {
     struct work work = *(const struct work *)context;
     const struct gpu_plan *plan = work.plan;
-    struct span columns = {0, plan->recipe.problem.width};
+    struct span columns = {0, plan->conversion.problem.width};
 
     work.queue = queue;
     work.tile = (struct gpu_tile){{columns.count, work.job->rows.count}, {2, 2}};
@@ -335,7 +340,7 @@ static int attempt(void *context, struct gpu_queue *queue, size_t room)
         while (gpu_next_part(&work.pixels[X], columns, work.tile.extents[X])) {
             if (send_inputs(&work) < 0)
                 return -1;
-            for (unsigned plane = 0; plane < plan->recipe.problem.out.planes; plane++)
+            for (unsigned plane = 0; plane < plan->conversion.problem.out.planes; plane++)
                 make_plane(&work, plane);
         }
     }
@@ -349,7 +354,7 @@ static int run(struct op_plan *plan, const void *data, unsigned index)
     struct gpu_queue *queue = gpu_queue_of(plan->device, index);
     struct work work = {gpu, job, &gpu->converted[index]};
 
-    if (gpu->recipe.problem.colormap)
+    if (gpu->conversion.problem.colormap)
         find_bounds(work.bounds, job->limits, plan->device->host.isa);
     if (gpu_table_use(gpu->table, queue) < 0)
         return -1;

@@ -31,11 +31,11 @@ static void describe_frames(struct elementwise_trial *each, enum dtype from)
     struct trial *trial = &strips->trial;
     const struct bench_sizes *sizes = &trial->sizes;
 
-    each->in_row_size = sizes->picture[0] * dtype_size(from);
+    each->in_row_size = sizes->image[0] * dtype_size(from);
     strips->in_dtype = from;
-    strips->in_count = sizes->frames * sizes->picture[0] * sizes->picture[1];
-    strips->rows = sizes->picture[1];
-    strips->row_sizes[0] = sizes->picture[0] * dtype_size(strips->dtype);
+    strips->in_count = sizes->frames * sizes->image[0] * sizes->image[1];
+    strips->rows = sizes->image[1];
+    strips->row_sizes[0] = sizes->image[0] * dtype_size(strips->dtype);
     strips->strip_rows = size_div_up(BATCH_SIZE, each->in_row_size);
     trial->work =
         (struct amounts){.read = (double)(sizes->frames * strips->rows * each->in_row_size),
@@ -49,7 +49,7 @@ static int fold_strip(struct trial *trial, const struct strips_job *job)
     const struct elementwise_trial *each = (struct elementwise_trial *)trial;
     struct fold_kernel kernel = *(const struct fold_kernel *)trial->variant;
     size_t first = job->by_reference ? 0 : each->term;
-    size_t width = trial->sizes.picture[0];
+    size_t width = trial->sizes.image[0];
 
     kernel.isa = isa_for(trial, job);
     kernel.state = each->strips.dtype;
@@ -88,7 +88,7 @@ static int map_strip(struct trial *trial, const struct strips_job *job)
     const struct elementwise_trial *each = (struct elementwise_trial *)trial;
     const struct map_loops *loops = map_loops_for(isa_for(trial, job), DTYPE_F32);
     enum map_op op = *(const enum map_op *)trial->variant;
-    size_t width = trial->sizes.picture[0];
+    size_t width = trial->sizes.image[0];
 
     memcpy(job->out[0], input_at(each, job->frame, job->rows.first),
            job->rows.count * each->in_row_size);

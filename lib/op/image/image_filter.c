@@ -11,7 +11,7 @@
 #include "op/image/image_input.h"
 #include "stream/spool.h"
 
-/* Until a picture and its result are this large together, threads would cost more than they give.
+/* Until an image and its result are this large together, threads would cost more than they give.
  */
 #define THREADED_SIZE (96 * KIB)
 
@@ -21,7 +21,7 @@ enum {
 };
 
 struct known_plan {
-    struct picture_plan *plan; /* NULL if the place is empty */
+    struct image_plan *plan; /* NULL if the place is empty */
     struct image in;
     struct image out;
     unsigned frames; /* that use it */
@@ -29,11 +29,11 @@ struct known_plan {
     uint64_t last_used;
 };
 
-/* A picture on its way through. */
+/* An image on its way through. */
 struct frame {
-    struct picture picture;
+    struct image_pair pair;
     struct known_plan *known; /* NULL if the frame is free */
-    struct picture_input input;
+    struct image_input input;
     struct buffer later_planes;        /* of the result, made along with the first */
     size_t released[IMAGE_MAX_PLANES]; /* bytes of each plane of the input */
 
@@ -51,8 +51,8 @@ struct slot {
     struct block spent; /* the input of a frame that has ended, to be released */
 };
 
-struct pictures {
-    const struct picture_ops *ops;
+struct image_filter {
+    const struct image_filter_ops *ops;
     void *context;
     struct engine *engine;
     size_t slot_count;
@@ -64,10 +64,10 @@ struct pictures {
     bool threaded;
     bool inspected;
 
-    /* Of one call of pictures_run. */
+    /* Of one call of images_run. */
     struct source *in;
     struct sink *out;
-    unsigned lanes;
+    unsigned workers;
     const struct device *device; /* of all strips in the pipeline */
     bool at_record;              /* the source stands at one that has not been taken */
     bool ended;
@@ -78,71 +78,72 @@ struct pictures {
     size_t row;
 };
 
-struct pictures *pictures_new(const struct picture_ops *ops, void *context, struct engine *engine)
+struct image_filter *image_filter_new(const struct image_filter_ops *ops, void *context,
+                                      struct engine *engine)
 {
-    struct pictures *pictures = allocate(1, sizeof *pictures);
-    size_t slots = (size_t)pool_threads(engine_host(engine)->pool) * PIPELINE_SLOTS_PER_LANE;
+    struct image_filter *filter = allocate(1, sizeof *filter);
+    size_t slots = (size_t)pool_threads(engine_host(engine)->pool) * PIPELINE_SLOTS_PER_WORKER;
 
-    if (!pictures)
+    if (!filter)
         return NULL;
-    *pictures = (struct pictures){
+    *filter = (struct image_filter){
         .ops = ops,
         .context = context,
         .engine = engine,
-        .slots = allocate(slots, sizeof *pictures->slots),
-        .frames = allocate(slots + 1, sizeof *pictures->frames),
-        .plans = allocate(slots + SPARE_PLANS, sizeof *pictures->plans),
+        .slots = allocate(slots, sizeof *filter->slots),
+        .frames = allocate(slots + 1, sizeof *filter->frames),
+        .plans = allocate(slots + SPARE_PLANS, sizeof *filter->plans),
     };
-    if (!pictures->slots || !pictures->frames || !pictures->plans) {
-        pictures_free(pictures);
+    if (!filter->slots || !filter->frames || !filter->plans) {
+        image_filter_free(filter);
         return NULL;
     }
-    pictures->slot_count = slots;
-    pictures->plan_count = slots + SPARE_PLANS;
-    return pictures;
+    filter->slot_count = slots;
+    filter->plan_count = slots + SPARE_PLANS;
+    return filter;
 }
 
-void pictures_free(struct pictures *pictures)
+void image_filter_free(struct image_filter *filter)
 {
-    if (!pictures)
+    if (!filter)
         return;
-    for (size_t i = 0; i < pictures->slot_count; i++) {
-        buffer_free(&pictures->slots[i].result);
-        block_free(&pictures->slots[i].spent);
+    for (size_t i = 0; i < filter->slot_count; i++) {
+        buffer_free(&filter->slots[i].result);
+        block_free(&filter->slots[i].spent);
     }
-    for (size_t i = 0; pictures->slot_count > 0 && i <= pictures->slot_count; i++) {
-        struct frame *frame = &pictures->frames[i];
+    for (size_t i = 0; filter->slot_count > 0 && i <= filter->slot_count; i++) {
+        struct frame *frame = &filter->frames[i];
 
-        record_free(&frame->picture.result);
+        record_free(&frame->pair.result);
         block_free(&frame->input.block);
         buffer_free(&frame->later_planes);
         buffer_free(&frame->name);
     }
-    for (size_t i = 0; i < pictures->plan_count; i++) {
-        if (pictures->plans[i].plan)
-            pictures->ops->free_plan(pictures->plans[i].plan);
+    for (size_t i = 0; i < filter->plan_count; i++) {
+        if (filter->plans[i].plan)
+            filter->ops->free_plan(filter->plans[i].plan);
     }
-    free(pictures->slots);
-    free(pictures->frames);
-    free(pictures->plans);
-    free(pictures);
+    free(filter->slots);
+    free(filter->frames);
+    free(filter->plans);
+    free(filter);
 }
 
-size_t picture_strip_rows(size_t rows, size_t size, size_t job_size, size_t least)
+size_t image_strip_rows(size_t rows, size_t size, size_t job_size, size_t least)
 {
     return size_div_up(rows, size_clamp(size_div_up(size, job_size), 1, size_max(rows / least, 1)));
 }
 
-static struct known_plan *find_plan(struct pictures *pictures, const struct picture *picture)
+static struct known_plan *find_plan(struct image_filter *filter, const struct image_pair *pair)
 {
     struct known_plan *oldest = NULL;
 
-    for (struct known_plan *each = pictures->plans; each < pictures->plans + pictures->plan_count;
+    for (struct known_plan *each = filter->plans; each < filter->plans + filter->plan_count;
          each++) {
-        if (each->plan && !each->outgrown && image_equal(&each->in, &picture->in) &&
-            image_equal(&each->out, &picture->out)) {
+        if (each->plan && !each->outgrown && image_equal(&each->in, &pair->in) &&
+            image_equal(&each->out, &pair->out)) {
             each->outgrown =
-                engine_reconsider(pictures->engine, &each->plan->work, &each->plan->choice);
+                engine_reconsider(filter->engine, &each->plan->work, &each->plan->choice);
             if (!each->outgrown)
                 return each;
         }
@@ -154,13 +155,13 @@ static struct known_plan *find_plan(struct pictures *pictures, const struct pict
         return NULL;
     }
     if (oldest->plan)
-        pictures->ops->free_plan(oldest->plan);
-    *oldest = (struct known_plan){pictures->ops->plan(pictures->context, pictures->engine, picture),
-                                  picture->in, picture->out};
+        filter->ops->free_plan(oldest->plan);
+    *oldest = (struct known_plan){filter->ops->plan(filter->context, filter->engine, pair),
+                                  pair->in, pair->out};
     return oldest->plan ? oldest : NULL;
 }
 
-/* What is no picture is refused before its end is waited for. */
+/* What is no image is refused before its end is waited for. */
 static int read_to_end(struct source *in)
 {
     struct record one_row = in->record;
@@ -175,83 +176,82 @@ static int read_to_end(struct source *in)
     return spool_settle(in);
 }
 
-static int describe(struct pictures *pictures, struct frame *frame)
+static int describe(struct image_filter *filter, struct frame *frame)
 {
-    struct picture *picture = &frame->picture;
-    struct source *in = pictures->in;
+    struct image_pair *pair = &frame->pair;
+    struct source *in = filter->in;
 
     frame->name.size = 0;
     frame->number = in->records - 1;
     if (in->name && !in->in_shard && buffer_print(&frame->name, "%s", in->name) < 0)
         return -1;
-    if (read_to_end(in) < 0 || image_from_record(&in->record, &picture->in) < 0 ||
-        record_copy(&picture->result, &in->record) < 0)
+    if (read_to_end(in) < 0 || image_from_record(&in->record, &pair->in) < 0 ||
+        record_copy(&pair->result, &in->record) < 0)
         return -1;
-    picture->result.sparse = false;
-    picture->needs_limits = false;
-    picture->needs_inspection = false;
-    return pictures->ops->describe(pictures->context, picture);
+    pair->result.sparse = false;
+    pair->needs_limits = false;
+    pair->needs_inspection = false;
+    return filter->ops->describe(filter->context, pair);
 }
 
-static int find_limits(struct pictures *pictures, struct frame *frame)
+static int find_limits(struct image_filter *filter, struct frame *frame)
 {
-    struct picture *picture = &frame->picture;
-    bool inspects = picture->needs_inspection && !pictures->inspected;
+    struct image_pair *pair = &frame->pair;
+    bool inspects = pair->needs_inspection && !filter->inspected;
 
-    if (!picture->needs_limits && !inspects)
+    if (!pair->needs_limits && !inspects)
         return 0;
-    if (picture_input_need(&frame->input, pictures->in, frame->input.size) < 0)
+    if (image_input_need(&frame->input, filter->in, frame->input.size) < 0)
         return -1;
-    picture->limits =
-        picture_input_limits(&frame->input, engine_host(pictures->engine)->isa, picture->in.dtype);
+    pair->limits =
+        image_input_limits(&frame->input, engine_host(filter->engine)->isa, pair->in.dtype);
     if (inspects)
-        pictures->ops->inspect(picture);
-    pictures->inspected |= inspects;
+        filter->ops->inspect(pair);
+    filter->inspected |= inspects;
     return 0;
 }
 
-static int open_frame(struct pictures *pictures, struct frame *frame)
+static int open_frame(struct image_filter *filter, struct frame *frame)
 {
-    struct picture *picture = &frame->picture;
+    struct image_pair *pair = &frame->pair;
 
-    if (describe(pictures, frame) < 0 || picture_input_open(&frame->input, pictures->in) < 0 ||
-        find_limits(pictures, frame) < 0)
+    if (describe(filter, frame) < 0 || image_input_open(&frame->input, filter->in) < 0 ||
+        find_limits(filter, frame) < 0)
         return -1;
 
-    struct known_plan *known = find_plan(pictures, picture);
-    size_t size = image_size(&picture->out);
-    if (!known ||
-        buffer_prepare(&frame->later_planes,
-                       size - image_plane(&picture->out, known->plan->passes).offset, 1) < 0)
+    struct known_plan *known = find_plan(filter, pair);
+    size_t size = image_size(&pair->out);
+    if (!known || buffer_prepare(&frame->later_planes,
+                                 size - image_plane(&pair->out, known->plan->passes).offset, 1) < 0)
         return -1;
     known->frames++;
-    known->last_used = ++pictures->clock;
+    known->last_used = ++filter->clock;
     frame->known = known;
     memset(frame->released, 0, sizeof frame->released);
-    pictures->threaded |= size >= THREADED_SIZE || frame->input.size + size >= THREADED_SIZE;
-    pictures->current = frame;
-    pictures->pass = 0;
-    pictures->row = 0;
+    filter->threaded |= size >= THREADED_SIZE || frame->input.size + size >= THREADED_SIZE;
+    filter->current = frame;
+    filter->pass = 0;
+    filter->row = 0;
     return 0;
 }
 
 /* Makes the next record the current frame, or sets `ended`. */
-static int advance(struct pictures *pictures)
+static int advance(struct image_filter *filter)
 {
-    struct frame *frame = pictures->frames;
+    struct frame *frame = filter->frames;
     enum item item = ITEM_RECORD;
 
-    if (!pictures->at_record && source_next(pictures->in, &item) < 0)
+    if (!filter->at_record && source_next(filter->in, &item) < 0)
         return -1;
-    if (!pictures->at_record && (item != ITEM_RECORD || pictures->in->record.partial)) {
-        source_repeat(pictures->in, item);
-        pictures->ended = true;
+    if (!filter->at_record && (item != ITEM_RECORD || filter->in->record.partial)) {
+        source_repeat(filter->in, item);
+        filter->ended = true;
         return 0;
     }
-    pictures->at_record = false;
+    filter->at_record = false;
     while (frame->known)
         frame++;
-    return open_frame(pictures, frame);
+    return open_frame(filter, frame);
 }
 
 static size_t row_size(const struct image *image, unsigned index)
@@ -266,11 +266,11 @@ static void release_above(const struct slot *slot)
 {
     struct frame *frame = slot->frame;
 
-    for (unsigned plane = 0; plane < frame->picture.in.pixfmt->planes; plane++) {
-        size_t start = image_plane(&frame->picture.in, plane).offset + frame->released[plane];
+    for (unsigned plane = 0; plane < frame->pair.in.pixfmt->planes; plane++) {
+        size_t start = image_plane(&frame->pair.in, plane).offset + frame->released[plane];
 
         if (slot->reads[plane].first > start)
-            frame->released[plane] += picture_input_release(
+            frame->released[plane] += image_input_release(
                 &frame->input, (struct span){start, slot->reads[plane].first - start});
     }
 }
@@ -280,7 +280,7 @@ static void empty_slot(struct slot *slot)
     struct frame *frame = slot->frame;
 
     if (frame && slot->last) {
-        picture_input_close(&frame->input, &slot->spent);
+        image_input_close(&frame->input, &slot->spent);
         frame->known->frames--;
         frame->known = NULL;
     } else if (frame) {
@@ -289,13 +289,13 @@ static void empty_slot(struct slot *slot)
     slot->frame = NULL;
 }
 
-static int find_input(struct pictures *pictures, struct slot *slot, struct frame *frame)
+static int find_input(struct image_filter *filter, struct slot *slot, struct frame *frame)
 {
-    const struct image *in = &frame->picture.in;
+    const struct image *in = &frame->pair.in;
     size_t needed = slot->last ? frame->input.size : 0;
 
     for (unsigned plane = 0; plane < in->pixfmt->planes; plane++) {
-        struct span rows = pictures->ops->reach(&slot->strip, plane);
+        struct span rows = filter->ops->reach(&slot->strip, plane);
         size_t offset = image_plane(in, plane).offset;
         size_t size = row_size(in, plane);
 
@@ -304,12 +304,12 @@ static int find_input(struct pictures *pictures, struct slot *slot, struct frame
         if (rows.count > 0)
             needed = size_max(needed, offset + (rows.first + rows.count) * size);
     }
-    return picture_input_need(&frame->input, pictures->in, needed);
+    return image_input_need(&frame->input, filter->in, needed);
 }
 
 static int find_output(struct slot *slot, const struct frame *frame)
 {
-    const struct image *out = &frame->picture.out;
+    const struct image *out = &frame->pair.out;
     struct strip *strip = &slot->strip;
     size_t later = image_plane(out, strip->plan->passes).offset;
 
@@ -322,51 +322,51 @@ static int find_output(struct slot *slot, const struct frame *frame)
     return 0;
 }
 
-static int cut_strip(struct pictures *pictures, struct slot *slot)
+static int cut_strip(struct image_filter *filter, struct slot *slot)
 {
-    struct frame *frame = pictures->current;
-    const struct picture_plan *plan = frame->known->plan;
-    size_t height = image_plane(&frame->picture.out, pictures->pass).height;
-    size_t count = size_min(plan->strip_rows[pictures->pass], height - pictures->row);
+    struct frame *frame = filter->current;
+    const struct image_plan *plan = frame->known->plan;
+    size_t height = image_plane(&frame->pair.out, filter->pass).height;
+    size_t count = size_min(plan->strip_rows[filter->pass], height - filter->row);
 
-    slot->strip = (struct strip){&frame->picture, plan, pictures->pass, {pictures->row, count}};
-    pictures->row = (pictures->row + count) % height;
-    pictures->pass += pictures->row == 0;
-    slot->last = pictures->pass == plan->passes;
-    if (find_input(pictures, slot, frame) < 0 || find_output(slot, frame) < 0)
+    slot->strip = (struct strip){&frame->pair, plan, filter->pass, {filter->row, count}};
+    filter->row = (filter->row + count) % height;
+    filter->pass += filter->row == 0;
+    slot->last = filter->pass == plan->passes;
+    if (find_input(filter, slot, frame) < 0 || find_output(slot, frame) < 0)
         return -1;
     slot->frame = frame;
     if (slot->last)
-        pictures->current = NULL;
+        filter->current = NULL;
     return 0;
 }
 
-static const struct device *device_wanted(const struct pictures *pictures)
+static const struct device *device_wanted(const struct image_filter *filter)
 {
-    return pictures->current ? pictures->current->known->plan->choice.device : NULL;
+    return filter->current ? filter->current->known->plan->choice.device : NULL;
 }
 
-static unsigned lanes_wanted(const struct pictures *pictures)
+static unsigned workers_wanted(const struct image_filter *filter)
 {
-    return pictures->threaded && pictures->current ? device_wanted(pictures)->queues : 1;
+    return filter->threaded && filter->current ? device_wanted(filter)->queues : 1;
 }
 
-/* Also ends the pipeline if the next frame wants another number of lanes, or another device: two
+/* Also ends the pipeline if the next frame wants another number of workers, or another device: two
  * may have a GPU in common. */
 static int read_strip(void *context, unsigned index, bool *ended)
 {
-    struct pictures *pictures = context;
-    struct slot *slot = &pictures->slots[index];
+    struct image_filter *filter = context;
+    struct slot *slot = &filter->slots[index];
 
     empty_slot(slot);
-    int status = pictures->current ? 0 : advance(pictures);
-    if (status == 0 && pictures->current && device_wanted(pictures) == pictures->device &&
-        lanes_wanted(pictures) == pictures->lanes)
-        status = cut_strip(pictures, slot);
+    int status = filter->current ? 0 : advance(filter);
+    if (status == 0 && filter->current && device_wanted(filter) == filter->device &&
+        workers_wanted(filter) == filter->workers)
+        status = cut_strip(filter, slot);
     if (status < 0) {
-        source_locate(pictures->in);
-        pictures->error = *error_last();
-        pictures->failed = true;
+        source_locate(filter->in);
+        filter->error = *error_last();
+        filter->failed = true;
     }
     *ended = !slot->frame;
     return 0;
@@ -379,26 +379,26 @@ static int fail_in(const struct frame *frame)
     return fail_at("%s: record %" PRIu64, (const char *)frame->name.data, frame->number);
 }
 
-static int compute_strip(void *context, unsigned index, unsigned lane)
+static int compute_strip(void *context, unsigned index, unsigned worker)
 {
-    const struct pictures *pictures = context;
-    struct slot *slot = &pictures->slots[index];
+    const struct image_filter *filter = context;
+    struct slot *slot = &filter->slots[index];
 
     block_release(&slot->spent);
-    for (unsigned plane = 0; plane < slot->frame->picture.in.pixfmt->planes; plane++)
-        picture_input_prefetch(&slot->frame->input, slot->reads[plane]);
-    return pictures->ops->compute(&slot->strip, lane) < 0 ? fail_in(slot->frame) : 0;
+    for (unsigned plane = 0; plane < slot->frame->pair.in.pixfmt->planes; plane++)
+        image_input_prefetch(&slot->frame->input, slot->reads[plane]);
+    return filter->ops->compute(&slot->strip, worker) < 0 ? fail_in(slot->frame) : 0;
 }
 
 static int write_strip(void *context, unsigned index)
 {
-    const struct pictures *pictures = context;
-    const struct slot *slot = &pictures->slots[index];
+    const struct image_filter *filter = context;
+    const struct slot *slot = &filter->slots[index];
     const struct frame *frame = slot->frame;
-    struct sink *out = pictures->out;
+    struct sink *out = filter->out;
     bool first = slot->strip.pass == 0 && slot->strip.rows.first == 0;
 
-    if ((first && sink_begin(out, &frame->picture.result) < 0) ||
+    if ((first && sink_begin(out, &frame->pair.result) < 0) ||
         sink_write(out, slot->result.data, slot->result.size) < 0)
         return fail_in(frame);
     if (slot->last && (sink_write(out, frame->later_planes.data, frame->later_planes.size) < 0 ||
@@ -407,27 +407,27 @@ static int write_strip(void *context, unsigned index)
     return 0;
 }
 
-int pictures_run(struct pictures *pictures, struct source *in, struct sink *out)
+int image_filter_run(struct image_filter *filter, struct source *in, struct sink *out)
 {
-    pictures->in = in;
-    pictures->out = out;
-    pictures->at_record = true;
-    pictures->ended = false;
-    while (!pictures->ended && !pictures->failed) {
-        pictures->device = device_wanted(pictures);
-        pictures->lanes = lanes_wanted(pictures);
+    filter->in = in;
+    filter->out = out;
+    filter->at_record = true;
+    filter->ended = false;
+    while (!filter->ended && !filter->failed) {
+        filter->device = device_wanted(filter);
+        filter->workers = workers_wanted(filter);
 
-        struct pipeline pipeline = {read_strip, compute_strip, write_strip, pictures,
-                                    pictures->lanes};
-        if (pipeline_run(&pipeline, engine_host(pictures->engine)->pool) < 0)
+        struct pipeline pipeline = {read_strip, compute_strip, write_strip, filter,
+                                    filter->workers};
+        if (pipeline_run(&pipeline, engine_host(filter->engine)->pool) < 0)
             return -1;
-        for (size_t i = 0; i < pictures->slot_count; i++) {
-            if (pictures->slots[i].last)
-                empty_slot(&pictures->slots[i]);
-            pictures->slots[i].frame = NULL;
+        for (size_t i = 0; i < filter->slot_count; i++) {
+            if (filter->slots[i].last)
+                empty_slot(&filter->slots[i]);
+            filter->slots[i].frame = NULL;
         }
     }
-    if (pictures->failed)
-        *error_last() = pictures->error;
-    return pictures->failed ? -1 : 0;
+    if (filter->failed)
+        *error_last() = filter->error;
+    return filter->failed ? -1 : 0;
 }

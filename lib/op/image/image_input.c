@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Memory that is given back must be faulted in again for the next picture. Only for what is larger
+/* Memory that is given back must be faulted in again for the next image. Only for what is larger
  * than any frame of video is that worth it. */
 #define HUGE_MAPPING (64 * MIB)
 #define HUGE_BUFFER (256 * MIB)
@@ -14,7 +14,7 @@
 
 #define SCAN_STEP (4 * MIB)
 
-int picture_input_open(struct picture_input *input, struct source *source)
+int image_input_open(struct image_input *input, struct source *source)
 {
     struct block *block = &input->block;
     bool ended;
@@ -34,7 +34,7 @@ int picture_input_open(struct picture_input *input, struct source *source)
     return 0;
 }
 
-int picture_input_need(struct picture_input *input, struct source *source, size_t size)
+int image_input_need(struct image_input *input, struct source *source, size_t size)
 {
     struct block *block = &input->block;
     bool ended;
@@ -46,13 +46,13 @@ int picture_input_need(struct picture_input *input, struct source *source, size_
             piece_read(&piece, block->memory.data + block->size) < 0)
             return -1;
         if (piece.size == 0)
-            return fail("the payload ends inside the picture");
+            return fail("the payload ends inside the image");
         block->size += piece.size;
     }
     return size == input->size ? source_payload_ended(source, &ended) : 0;
 }
 
-void picture_input_prefetch(const struct picture_input *input, struct span bytes)
+void image_input_prefetch(const struct image_input *input, struct span bytes)
 {
     const volatile unsigned char *data = input->block.data + bytes.first;
 
@@ -63,7 +63,7 @@ void picture_input_prefetch(const struct picture_input *input, struct span bytes
     (void)data[bytes.count - 1];
 }
 
-size_t picture_input_release(const struct picture_input *input, struct span bytes)
+size_t image_input_release(const struct image_input *input, struct span bytes)
 {
     if (input->size < (input->block.mapping ? HUGE_MAPPING : HUGE_BUFFER))
         return 0;
@@ -80,7 +80,7 @@ size_t picture_input_release(const struct picture_input *input, struct span byte
     return lead + size;
 }
 
-void picture_input_close(struct picture_input *input, struct block *spent)
+void image_input_close(struct image_input *input, struct block *spent)
 {
     if (input->block.mapping) {
         struct block mapped = input->block;
@@ -91,19 +91,18 @@ void picture_input_close(struct picture_input *input, struct block *spent)
     block_release(&input->block);
 }
 
-struct limits picture_input_limits(const struct picture_input *input, enum isa isa,
-                                   enum dtype dtype)
+struct limits image_input_limits(const struct image_input *input, enum isa isa, enum dtype dtype)
 {
     struct limits limits = {INFINITY, -INFINITY};
 
     for (struct span bytes = {0}; bytes.first < input->size; bytes.first += bytes.count) {
         bytes.count = size_min(input->size - bytes.first, SCAN_STEP);
-        picture_input_prefetch(input, bytes);
+        image_input_prefetch(input, bytes);
         limits_widen(isa, &limits, dtype, input->block.data + bytes.first,
                      bytes.count / dtype_size(dtype));
         /* A file's pages can be had again. */
         if (input->block.mapping)
-            picture_input_release(input, bytes);
+            image_input_release(input, bytes);
     }
     return limits;
 }

@@ -63,7 +63,7 @@ static int multiply_block(struct trial *trial, size_t index, unsigned queue)
         .c = operands->c.data + first * (operands->c.size / problem->rows),
     };
 
-    return op_plan_run(matmul->plan, &(struct matmul_job){job, 0, matmul->cut.lanes == 1}, queue);
+    return op_plan_run(matmul->plan, &(struct matmul_job){job, 0, matmul->cut.workers == 1}, queue);
 }
 
 static int run(struct trial *trial)
@@ -72,7 +72,7 @@ static int run(struct trial *trial)
 
     return trial_parallel_for(trial,
                               size_div_up(matmul->operands.problem.rows, matmul->cut.block_rows),
-                              matmul->cut.lanes, multiply_block);
+                              matmul->cut.workers, multiply_block);
 }
 
 static void stop(struct trial *trial)

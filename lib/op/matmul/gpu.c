@@ -14,7 +14,7 @@ enum {
 };
 
 /* The host's memory for one queue. */
-struct lane {
+struct workspace {
     struct buffer packed;
     struct buffer sums;
 };
@@ -25,7 +25,7 @@ struct gpu_plan {
     enum dtype a_dtype; /* on the device */
     enum dtype b_dtype;
     struct gpu_panels *b;
-    struct lane lanes[GPU_MAX_QUEUES];
+    struct workspace workspaces[GPU_MAX_QUEUES];
 };
 
 static unsigned features(const void *problem)
@@ -52,9 +52,10 @@ static void release(struct op_plan *plan)
     struct gpu_plan *own = (struct gpu_plan *)plan;
 
     gpu_panels_free(own->b);
-    for (struct lane *lane = own->lanes; lane < own->lanes + GPU_MAX_QUEUES; lane++) {
-        buffer_free(&lane->packed);
-        buffer_free(&lane->sums);
+    for (struct workspace *workspace = own->workspaces;
+         workspace < own->workspaces + GPU_MAX_QUEUES; workspace++) {
+        buffer_free(&workspace->packed);
+        buffer_free(&workspace->sums);
     }
 }
 
@@ -93,7 +94,7 @@ struct work {
     struct gpu_plan *plan;
     size_t matrix;
     struct gemm_job job;
-    struct lane *lane;
+    struct workspace *workspace;
     struct gpu_queue *queue;
     struct gpu_tile tile;
 };
@@ -134,7 +135,7 @@ static int send_a(const struct work *work, struct span rows, struct span terms,
     *a = (struct gpu_matrix){work->tile.parts[PART_A], work->plan->a_dtype,
                              size_round_up(lines.length, GPU_STRIDE_UNIT), job->a_transposed};
     return gpu_write_lines(work->queue, a->region, a->dtype, a->stride, lines,
-                           work->plan->plan.device->host.isa, &work->lane->packed);
+                           work->plan->plan.device->host.isa, &work->workspace->packed);
 }
 
 static void multiply_i64(struct gpu_queue *queue, const struct gpu_product *product)
@@ -178,7 +179,7 @@ static int multiply_tile(const struct work *work, struct span rows, struct span 
         bool has_a = columns.first > 0 && terms.count == job->depth;
         if ((!has_a && send_a(work, rows, terms, &product->a) < 0) ||
             gpu_panels_get(plan->b, block, work->queue, work->tile.parts[PART_B],
-                           &work->lane->packed, &product->b) < 0)
+                           &work->workspace->packed, &product->b) < 0)
             return -1;
         product->depth = terms.count;
         product->accumulate = terms.first > 0;
@@ -235,9 +236,9 @@ static int run_on(struct work work, struct gpu_queue *queue)
 
     if (!work.job.accumulate)
         return gpu_in_tiles(queue, attempt, &work);
-    if (buffer_prepare(&work.lane->sums, count, result_size(work.plan)) < 0)
+    if (buffer_prepare(&work.workspace->sums, count, result_size(work.plan)) < 0)
         return -1;
-    work.job.c = work.lane->sums.data;
+    work.job.c = work.workspace->sums.data;
     if (gpu_in_tiles(queue, attempt, &work) < 0)
         return -1;
     add_results(problem->kind, c, work.job.c, count);
@@ -256,7 +257,7 @@ static int run_share(void *context, size_t index, struct gpu_queue *queue)
     struct work work = division->whole;
     size_t top = index * division->rows;
 
-    work.lane = &work.plan->lanes[index];
+    work.workspace = &work.plan->workspaces[index];
     work.job.rows = size_min(division->rows, work.job.rows - top);
     work.job.a = a_at(&work.job, top, 0);
     work.job.c = (char *)work.job.c + top * work.plan->problem->columns * result_size(work.plan);
@@ -268,7 +269,7 @@ static int run(struct op_plan *plan, const void *data, unsigned queue)
     const struct matmul_job *request = data;
     const struct gemm_job *job = &request->gemm;
     struct gpu_plan *own = (struct gpu_plan *)plan;
-    struct work work = {own, request->matrix, *job, &own->lanes[queue]};
+    struct work work = {own, request->matrix, *job, &own->workspaces[queue]};
     size_t size = job->rows * (job->depth * dtype_size(own->a_dtype) +
                                own->problem->columns * result_size(own));
     size_t shares = size_min(size / GPU_JOB_SIZE, plan->device->queues);

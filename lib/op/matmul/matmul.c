@@ -44,7 +44,7 @@ struct matmul *matmul_new(struct engine *engine, struct source *b, struct matmul
     matmul->pool = engine_host(engine)->pool;
     matmul->options = options;
 
-    size_t slot_count = (size_t)pool_threads(matmul->pool) * PIPELINE_SLOTS_PER_LANE;
+    size_t slot_count = (size_t)pool_threads(matmul->pool) * PIPELINE_SLOTS_PER_WORKER;
     matmul->slots = allocate(slot_count, sizeof *matmul->slots);
     matmul->slot_count = matmul->slots ? slot_count : 0;
     if (!matmul->slots || take_b(matmul, b) < 0) {

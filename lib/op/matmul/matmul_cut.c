@@ -32,11 +32,11 @@ static size_t whole_tiles(size_t rows, size_t unit)
     return rows >= unit ? size_round_down(rows, unit) : size_max(rows, 1);
 }
 
-static size_t affordable_lanes(struct load load, size_t rows, size_t slots_size)
+static size_t affordable_workers(struct load load, size_t rows, size_t slots_size)
 {
-    size_t lane_size = rows * load.row_size * PIPELINE_SLOTS_PER_LANE;
+    size_t worker_size = rows * load.row_size * PIPELINE_SLOTS_PER_WORKER;
 
-    return size_clamp(size_max(slots_size, 2 * load.b_size) / lane_size, 1, load.queues);
+    return size_clamp(size_max(slots_size, 2 * load.b_size) / worker_size, 1, load.queues);
 }
 
 static struct matmul_cut cut_for_cache(const struct implementation *hints, struct load load)
@@ -47,16 +47,16 @@ static struct matmul_cut cut_for_cache(const struct implementation *hints, struc
         rows = size_max(rows, size_min(hints->efficient_rows, LARGEST_BLOCK_SIZE / load.row_size));
     rows = whole_tiles(rows, GEMM_ROW_UNIT);
 
-    size_t lanes = affordable_lanes(load, rows, SLOTS_SIZE);
+    size_t workers = affordable_workers(load, rows, SLOTS_SIZE);
     size_t blocks = size_div_up(load.rows, rows);
 
-    /* Fewer blocks than lanes, or too large: one at a time, each over the whole device. */
-    if (blocks < lanes || (lanes < load.queues && load.b_size > CACHED_B_SIZE))
-        lanes = 1;
+    /* Fewer blocks than workers, or too large: one at a time, each over the whole device. */
+    if (blocks < workers || (workers < load.queues && load.b_size > CACHED_B_SIZE))
+        workers = 1;
     if (load.rows != UINT64_MAX && rows >= GEMM_ROW_UNIT)
-        rows = size_round_up(size_div_up(load.rows, size_max(size_round_up(blocks, lanes), 1)),
+        rows = size_round_up(size_div_up(load.rows, size_max(size_round_up(blocks, workers), 1)),
                              GEMM_ROW_UNIT);
-    return (struct matmul_cut){rows, (unsigned)lanes};
+    return (struct matmul_cut){rows, (unsigned)workers};
 }
 
 /* A card is kept busy by several blocks at once: while it multiplies one, others are read, cross
@@ -66,10 +66,10 @@ static struct matmul_cut cut_for_bus(const struct implementation *hints, struct 
     size_t efficient = size_min(hints->efficient_rows, LARGEST_BUS_BLOCK_SIZE / load.row_size);
     size_t rows =
         whole_tiles(size_max(hints->job_size / load.row_size, efficient), MATMUL_BUS_ROWS);
-    size_t lanes =
-        size_clamp(size_div_up(load.rows, rows), 1, affordable_lanes(load, rows, BUS_SLOTS_SIZE));
+    size_t workers =
+        size_clamp(size_div_up(load.rows, rows), 1, affordable_workers(load, rows, BUS_SLOTS_SIZE));
 
-    return (struct matmul_cut){rows, (unsigned)lanes};
+    return (struct matmul_cut){rows, (unsigned)workers};
 }
 
 struct matmul_cut matmul_cut_rows(const struct op_plan *plan, uint64_t rows)

@@ -6,7 +6,7 @@
 
 struct matmul_cut {
     size_t block_rows;
-    unsigned lanes; /* with 1, each job has the device alone */
+    unsigned workers; /* with 1, each job has the device alone */
 };
 
 /* `rows` is UINT64_MAX if A is open. */

@@ -65,7 +65,7 @@ static int read_block(void *context, unsigned index, bool *ended)
 }
 
 static int multiply_span(const struct flow *flow, struct matmul_slot *slot, size_t first,
-                         unsigned lane)
+                         unsigned worker)
 {
     const struct matmul *matmul = flow->matmul;
     const struct product *product = &matmul->product;
@@ -85,14 +85,14 @@ static int multiply_span(const struct flow *flow, struct matmul_slot *slot, size
         job.c = slot->c.data + done * c_row_size;
 
         const struct matmul_job request = {job, product_b_matrix(product, row),
-                                           flow->cut.lanes == 1};
-        if (op_plan_run(matmul->plan, &request, lane) < 0)
+                                           flow->cut.workers == 1};
+        if (op_plan_run(matmul->plan, &request, worker) < 0)
             return -1;
     }
     return 0;
 }
 
-static int multiply_block(void *context, unsigned index, unsigned lane)
+static int multiply_block(void *context, unsigned index, unsigned worker)
 {
     const struct flow *flow = context;
     const struct product *product = &flow->matmul->product;
@@ -103,7 +103,7 @@ static int multiply_block(void *context, unsigned index, unsigned lane)
         matmul_begin_sums(product, slot) < 0)
         return -1;
     for (size_t first = 0; first < product->depth; first += GEMM_SPAN) {
-        if (multiply_span(flow, slot, first, lane) < 0)
+        if (multiply_span(flow, slot, first, worker) < 0)
             return -1;
         if (product->depth > GEMM_SPAN)
             gemm_add_span(product->kind, slot->totals.data, slot->c.data,
@@ -126,7 +126,7 @@ static int run_blocks(struct flow *flow)
     flow->outgrowing_rows = 0;
     flow->cut = matmul_cut_rows(flow->matmul->plan, flow->rows);
 
-    struct pipeline pipeline = {read_block, multiply_block, write_block, flow, flow->cut.lanes};
+    struct pipeline pipeline = {read_block, multiply_block, write_block, flow, flow->cut.workers};
     return pipeline_run(&pipeline, flow->matmul->pool);
 }
 

@@ -186,8 +186,8 @@ int product_record(const struct product *product, const struct record *a, const 
                                  (keeps_rows ? 0 : TAGS_ROWS));
     tags_remove(&result->tags, "columns");
 
-    /* Mixing the channels of a picture does not move its pixels. */
-    if (keeps_axes && a->shape.rank > 2 && meaning_picture(a).x != a->shape.rank - 1 &&
+    /* Mixing the channels of an image does not move its pixels. */
+    if (keeps_axes && a->shape.rank > 2 && meaning_image(a).x != a->shape.rank - 1 &&
         tags_adopt(&result->tags, &a->tags, "view") < 0)
         return -1;
     if (b->shape.rank > 1 && !options.transpose_b &&

@@ -16,10 +16,10 @@ struct motion_trial {
 static void describe(struct trial *trial)
 {
     struct motion_trial *motion = (struct motion_trial *)trial;
-    const uint64_t *picture = trial->sizes.picture;
+    const uint64_t *image = trial->sizes.image;
     enum motion_mode mode = *(const enum motion_mode *)trial->variant;
 
-    motion->problem = (struct motion_problem){mode, DTYPE_U8, picture[0] * picture[1],
+    motion->problem = (struct motion_problem){mode, DTYPE_U8, image[0] * image[1],
                                               .depth = 2 * (size_t)motion_other_frames(mode)};
     /* Even, so that the last differs from the first. */
     trial->sizes.frames = size_round_up(trial->sizes.frames, 2);
@@ -75,7 +75,7 @@ static int check(struct trial *trial)
 {
     struct motion_trial *motion = (struct motion_trial *)trial;
 
-    if (test_scene_spans(&motion->motion, trial->sizes.picture[0], &motion->found) < 0)
+    if (test_scene_spans(&motion->motion, trial->sizes.image[0], &motion->found) < 0)
         return -1;
     runs_clear(&motion->motion);
     return test_scene_check(motion->scene.views, &motion->found);
@@ -97,7 +97,7 @@ static const struct benchmark comparing = {
 
 /* clang-format off */
 #define MODE(mode) \
-    &(const enum motion_mode){mode}, {.picture = {3840, 2160}, .frames = 10, .moving = 0.01}
+    &(const enum motion_mode){mode}, {.image = {3840, 2160}, .frames = 10, .moving = 0.01}
 /* clang-format on */
 
 const struct bench_case motion_benchmarks[] = {

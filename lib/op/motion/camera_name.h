@@ -1,4 +1,4 @@
-/* The name by which options and rigs refer to the camera of a picture. */
+/* The name by which options and rigs refer to the camera of an image. */
 #ifndef OP_CAMERA_NAME_H
 #define OP_CAMERA_NAME_H
 

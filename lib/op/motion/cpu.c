@@ -1,4 +1,4 @@
-/* Motion on the processor. `ref` and `cpu` cut a picture alike, and differ only in their kernel. */
+/* Motion on the processor. `ref` and `cpu` cut an image alike, and differ only in their kernel. */
 #include <stdlib.h>
 
 #include "base/size.h"

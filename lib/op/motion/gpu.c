@@ -1,4 +1,4 @@
-/* Motion on a GPU. A plan keeps its camera's recent pictures and its mask there, as far as memory
+/* Motion on a GPU. A plan keeps its camera's recent images and its mask there, as far as memory
  * allows, so each crosses the bus once. Only the blocks that hold motion come back. */
 #include <float.h>
 #include <stdlib.h>
@@ -37,7 +37,7 @@ struct copy {
     uint64_t serial;           /* of what it holds in full, or 0 */
 };
 
-struct picture {
+struct gpu_image {
     const unsigned char *data; /* NULL if the job does not read it */
     size_t pixel_size;
     uint64_t serial;
@@ -62,7 +62,7 @@ struct gpu_plan {
     struct strip strips[GPU_MAX_QUEUES];
 
     /* The current job. */
-    struct picture inputs[INPUTS];
+    struct gpu_image inputs[INPUTS];
     motion_compare_arguments arguments;
     struct block *spent;
 
@@ -111,13 +111,13 @@ static int init(struct op_plan *plan)
 }
 
 /* Gives an input its copy, unless there is no memory or an earlier input has that for another
- * picture. A copy that is about to be overwritten holds nothing until the job has succeeded. */
-static void find_copy(struct gpu_plan *gpu, struct picture *input, struct copy *copy)
+ * image. A copy that is about to be overwritten holds nothing until the job has succeeded. */
+static void find_copy(struct gpu_plan *gpu, struct gpu_image *input, struct copy *copy)
 {
     input->must_send = true;
     if (input->serial == 0)
         return;
-    for (const struct picture *earlier = gpu->inputs; earlier < input; earlier++) {
+    for (const struct gpu_image *earlier = gpu->inputs; earlier < input; earlier++) {
         if (earlier->copy != copy)
             continue;
         input->must_send = earlier->serial != input->serial;
@@ -154,14 +154,14 @@ static void take_job(struct gpu_plan *gpu, const struct motion_job *job)
         .has_mask = job->mask != NULL,
     };
     memset(gpu->inputs, 0, sizeof gpu->inputs);
-    gpu->inputs[NOW] = (struct picture){job->now, size, job->now_serial};
+    gpu->inputs[NOW] = (struct gpu_image){job->now, size, job->now_serial};
     for (unsigned i = 0; i < gpu->arguments.others; i++)
         gpu->inputs[FIRST_OTHER + i] =
-            (struct picture){job->others[i], size, job->other_serials[i]};
+            (struct gpu_image){job->others[i], size, job->other_serials[i]};
     if (job->mask)
-        gpu->inputs[MASK] = (struct picture){job->mask, 1, job->mask_serial};
+        gpu->inputs[MASK] = (struct gpu_image){job->mask, 1, job->mask_serial};
     for (unsigned i = 0; i < INPUTS; i++) {
-        struct picture *input = &gpu->inputs[i];
+        struct gpu_image *input = &gpu->inputs[i];
 
         find_copy(gpu, input,
                   i == MASK ? &gpu->mask : &gpu->copies[input->serial % gpu->copy_count]);
@@ -171,7 +171,7 @@ static void take_job(struct gpu_plan *gpu, const struct motion_job *job)
 static struct gpu_region send(const struct gpu_plan *gpu, struct gpu_queue *queue, unsigned which,
                               size_t first, size_t count)
 {
-    const struct picture *input = &gpu->inputs[which];
+    const struct gpu_image *input = &gpu->inputs[which];
     size_t offset = first * input->pixel_size;
     size_t size = count * input->pixel_size;
 
@@ -258,7 +258,7 @@ static int do_tile(struct strip *strip, struct gpu_queue *queue, size_t first, s
 static int attempt_strip(void *context, struct gpu_queue *queue, size_t room)
 {
     struct strip *strip = context;
-    const struct picture *inputs = strip->gpu->inputs;
+    const struct gpu_image *inputs = strip->gpu->inputs;
     size_t scratch_a_pixel = RESULT_SIZES * inputs[NOW].pixel_size;
 
     for (unsigned i = 0; i < INPUTS; i++)
@@ -293,7 +293,7 @@ static int run(struct op_plan *plan, const void *data, unsigned queue)
     gpu->spent = job->spent;
     if (gpu_parallel_for(plan->device, gpu->strip_count + 1, do_task, gpu) < 0)
         return -1;
-    for (const struct picture *input = gpu->inputs; input < gpu->inputs + INPUTS; input++) {
+    for (const struct gpu_image *input = gpu->inputs; input < gpu->inputs + INPUTS; input++) {
         if (input->copy)
             input->copy->serial = input->serial;
     }

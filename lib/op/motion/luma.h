@@ -1,4 +1,4 @@
-/* Any picture as one plane of brightness. */
+/* Any image as one plane of brightness. */
 #ifndef OP_LUMA_H
 #define OP_LUMA_H
 

@@ -47,7 +47,7 @@ struct motion {
     struct setting settings[];
 };
 
-/* Rewrites a picture as a byte a pixel, which is 1 where it was not 0. */
+/* Rewrites an image as a byte a pixel, which is 1 where it was not 0. */
 static int make_mask(struct luma *mask)
 {
     struct block bytes = {0};

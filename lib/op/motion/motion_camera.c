@@ -110,7 +110,7 @@ static void compare_with(struct motion_camera *camera, uint64_t age, size_t othe
 }
 
 /* Returns the frame that the result belongs to. */
-static const struct frame *choose_pictures(struct motion_camera *camera, struct motion_job *job)
+static const struct frame *choose_images(struct motion_camera *camera, struct motion_job *job)
 {
     const struct frame *subject = frame_aged(camera, job->mode == MOTION_THREE);
     uint64_t span = size_min(camera->taken, camera->capacity) - 1;
@@ -150,7 +150,7 @@ static int find_motion(struct motion_camera *camera)
         .threshold = work->options.threshold,
         .mask_serial = 1,
     };
-    const struct frame *subject = choose_pictures(camera, &job);
+    const struct frame *subject = choose_images(camera, &job);
 
     if (prepare_plan(camera, &subject->luma) < 0 || describe_result(&work->record, subject) < 0)
         return -1;

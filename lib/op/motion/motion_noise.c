@@ -1,4 +1,4 @@
-/* Noise is everywhere and motion is not. So tiles are sampled all over the picture, and the
+/* Noise is everywhere and motion is not. So tiles are sampled all over the image, and the
  * threshold lies a margin above the greatest difference of a typical tile. Greatest differences
  * follow the long tail of compression noise, which a median of pixels misses: that is often 0. */
 #include "op/motion/motion_noise.h"
@@ -14,16 +14,16 @@ enum {
     TILE_HEIGHT = 8,
 };
 
-/* A smaller picture is in the cache, and is sampled in less time than a thread takes to start. */
+/* A smaller image is in the cache, and is sampled in less time than a thread takes to start. */
 #define SHARED_SIZE MIB
 
 /* Gaussian noise passes this many standard deviations in 4 pixels of a million. */
 #define DEVIATIONS 4.6
 
-/* Of an 8-bit scale: what rounding and gentle compression do to a still picture. */
+/* Of an 8-bit scale: what rounding and gentle compression do to a still image. */
 #define LEAST_LEVEL 4.0
 
-/* Noise may lie in only part of a picture, beside black bars or a burnt-out sky. So a tile this far
+/* Noise may lie in only part of an image, beside black bars or a burnt-out sky. So a tile this far
  * up the order counts too; but only up to a level, since it may just as well hold a large object.
  */
 #define NOISY_SHARE 0.8
@@ -79,7 +79,7 @@ static double typical_peak(size_t count)
 }
 
 /* What one step of an 8-bit scale comes to. Where the format does not say how much of its type it
- * uses, the contrast of the picture does. */
+ * uses, the contrast of the image does. */
 static double level_size(const struct tiling *tiling, const struct luma *now)
 {
     double low = INFINITY;

@@ -1,4 +1,4 @@
-/* The descriptor of motion detection. With several devices, each takes a band of every picture,
+/* The descriptor of motion detection. With several devices, each takes a band of every image,
  * and keeps that band of the earlier frames. */
 #include "op/motion/operation.h"
 

@@ -1,8 +1,8 @@
-/* Motion between pictures. A plan serves one camera.
+/* Motion between images. A plan serves one camera.
  * kernels/motion/motion.h defines the result.
  *
- * A job brings all its pictures, so any plan can do any job. Its serial numbers let a plan keep
- * copies on its device: among the jobs of one plan, pictures with the same number are the same, and
+ * A job brings all its images, so any plan can do any job. Its serial numbers let a plan keep
+ * copies on its device: among the jobs of one plan, images with the same number are the same, and
  * so are masks. Numbering a camera's frames 1, 2, 3 and so on makes the best use of those copies.
  */
 #ifndef OP_MOTION_OPERATION_H
@@ -25,10 +25,10 @@ struct motion_problem {
 struct motion_request {
     struct motion_job frames;
 
-    /* Is released meanwhile, because unmapping a picture takes a third as long as comparing two. */
+    /* Is released meanwhile, because unmapping an image takes a third as long as comparing two. */
     struct block *spent;
 
-    struct runs *motion; /* is replaced by the blocks of the picture that hold any motion */
+    struct runs *motion; /* is replaced by the blocks of the image that hold any motion */
 };
 
 /* How many other frames a mode compares the newest with. */

@@ -16,14 +16,14 @@
 #define STEPS_A_VOXEL 4
 
 /* The steps, by a high estimate, for which another thread is worth starting. */
-#define STEPS_A_LANE (256 * KIB)
+#define STEPS_PER_WORKER (256 * KIB)
 
 /* Above this many steps per voxel, scanning every sum is faster than marking those in use. */
 #define CROWDED_STEPS 4
 
 enum {
     BUNDLES_A_TASK = 32,
-    SLABS_A_LANE = 2,
+    SLABS_PER_WORKER = 2,
     MARKS_A_SWEEP = WALK_SWEEP / WALK_LINE
 };
 
@@ -33,7 +33,7 @@ static const struct walk_box empty_box = {{INT64_MAX, INT64_MAX, INT64_MAX}, {0,
 struct bundle {
     struct walk_box bounds;
     const struct ray_source *ray_source;
-    size_t first; /* of its picture's values */
+    size_t first; /* of its image's values */
     size_t count;
 };
 
@@ -44,7 +44,7 @@ struct slab {
 };
 
 /* The memory of a walk_tile. The sums and marks are zero as far as their sizes go. */
-struct lane {
+struct worker {
     struct buffer sums;
     struct buffer marks;
     struct buffer offsets;
@@ -59,7 +59,7 @@ struct cpu_plan {
     uint64_t most_rows; /* of a tile */
     uint64_t tile_rows;
     uint64_t steps; /* so far, by estimate */
-    struct lane *lanes;
+    struct worker *workers;
     struct slab *slabs; /* one for each slot */
 
     /* The current frame. */
@@ -77,15 +77,15 @@ static void release(struct op_plan *plan)
 {
     struct cpu_plan *cpu = (struct cpu_plan *)plan;
 
-    for (unsigned i = 0; cpu->lanes && i < plan->device->queues; i++) {
-        buffer_free(&cpu->lanes[i].sums);
-        buffer_free(&cpu->lanes[i].marks);
-        buffer_free(&cpu->lanes[i].offsets);
-        buffer_free(&cpu->lanes[i].shares);
+    for (unsigned i = 0; cpu->workers && i < plan->device->queues; i++) {
+        buffer_free(&cpu->workers[i].sums);
+        buffer_free(&cpu->workers[i].marks);
+        buffer_free(&cpu->workers[i].offsets);
+        buffer_free(&cpu->workers[i].shares);
     }
-    for (unsigned i = 0; cpu->slabs && i < plan->device->queues * PIPELINE_SLOTS_PER_LANE; i++)
+    for (unsigned i = 0; cpu->slabs && i < plan->device->queues * PIPELINE_SLOTS_PER_WORKER; i++)
         runs_free(&cpu->slabs[i].voxels);
-    free(cpu->lanes);
+    free(cpu->workers);
     free(cpu->slabs);
     buffer_free(&cpu->bundles);
     buffer_free(&cpu->rays);
@@ -105,9 +105,9 @@ static int init(struct op_plan *plan)
     cpu->most_rows = size_min(sides[0] * sides[1], size_clamp(ALL_TILE_VOXELS / device->queues,
                                                               WALK_LONGEST_SIDE, LARGEST_TILE) /
                                                        cpu->row_sums);
-    cpu->lanes = allocate(device->queues, sizeof *cpu->lanes);
-    cpu->slabs = allocate((size_t)device->queues * PIPELINE_SLOTS_PER_LANE, sizeof *cpu->slabs);
-    return cpu->lanes && cpu->slabs ? 0 : -1;
+    cpu->workers = allocate(device->queues, sizeof *cpu->workers);
+    cpu->slabs = allocate((size_t)device->queues * PIPELINE_SLOTS_PER_WORKER, sizeof *cpu->slabs);
+    return cpu->workers && cpu->slabs ? 0 : -1;
 }
 
 static size_t bundle_count(const struct cpu_plan *cpu)
@@ -154,7 +154,7 @@ static int generate_rays(struct cpu_plan *cpu)
         struct bundle bundle = {.bounds = empty_box, .ray_source = &cpu->sources[i]};
 
         cpu->sources[i] = host_rays_source(&cpu->problem, view);
-        for (; bundle.first < spans_value_count(view->picture); bundle.first += WALK_BATCH) {
+        for (; bundle.first < spans_value_count(view->image); bundle.first += WALK_BATCH) {
             if (buffer_append(&cpu->bundles, &bundle, sizeof bundle) < 0)
                 return -1;
         }
@@ -273,7 +273,7 @@ static int extend_zeros(struct buffer *buffer, size_t size, size_t capacity)
     return 0;
 }
 
-static int make_tile(const struct cpu_plan *cpu, struct lane *lane, struct walk_tile *tile)
+static int make_tile(const struct cpu_plan *cpu, struct worker *worker, struct walk_tile *tile)
 {
     const int64_t *sides = cpu->grid.high;
     size_t row_size = cpu->row_sums * sizeof(double);
@@ -284,19 +284,19 @@ static int make_tile(const struct cpu_plan *cpu, struct lane *lane, struct walk_
     size_t most = cpu->most_rows | 1;
     size_t steps = (size_t)(sides[0] + sides[1] + sides[2]) * WALK_LANES;
 
-    if (extend_zeros(&lane->sums, rows * row_size, most * row_size) < 0 ||
-        extend_zeros(&lane->marks, rows * marks_a_row, most * marks_a_row) < 0 ||
-        buffer_prepare(&lane->offsets, 2 * steps, sizeof(uint32_t)) < 0 ||
-        buffer_prepare(&lane->shares, steps, sizeof *tile->shares) < 0)
+    if (extend_zeros(&worker->sums, rows * row_size, most * row_size) < 0 ||
+        extend_zeros(&worker->marks, rows * marks_a_row, most * marks_a_row) < 0 ||
+        buffer_prepare(&worker->offsets, 2 * steps, sizeof(uint32_t)) < 0 ||
+        buffer_prepare(&worker->shares, steps, sizeof *tile->shares) < 0)
         return -1;
-    *tile = (struct walk_tile){.sums = (void *)lane->sums.data,
+    *tile = (struct walk_tile){.sums = (void *)worker->sums.data,
                                .layer = rows * WALK_LINE,
-                               .marks = lane->marks.data,
+                               .marks = worker->marks.data,
                                .marks_a_row = marks_a_row,
                                .crowded = cpu->is_dense,
-                               .sum_offsets = (void *)lane->offsets.data,
-                               .mark_offsets = (uint32_t *)(void *)lane->offsets.data + steps,
-                               .shares = (void *)lane->shares.data};
+                               .sum_offsets = (void *)worker->offsets.data,
+                               .mark_offsets = (uint32_t *)(void *)worker->offsets.data + steps,
+                               .shares = (void *)worker->shares.data};
     return 0;
 }
 
@@ -309,7 +309,7 @@ static int predict_density(struct runs *voxels, size_t count)
 }
 
 /* A plane that is larger than a tile is done in bands of rows, of which the empty are skipped. */
-static int compute_slab(void *context, unsigned slot, unsigned lane)
+static int compute_slab(void *context, unsigned slot, unsigned worker)
 {
     const struct cpu_plan *cpu = context;
     struct slab *slab = &cpu->slabs[slot];
@@ -320,7 +320,7 @@ static int compute_slab(void *context, unsigned slot, unsigned lane)
     struct runs *voxels = &slab->voxels;
 
     runs_clear(voxels);
-    if (make_tile(cpu, &cpu->lanes[lane], &tile) < 0 ||
+    if (make_tile(cpu, &cpu->workers[worker], &tile) < 0 ||
         (cpu->is_dense && predict_density(voxels, cpu->tile_rows * cpu->row_sums) < 0))
         return -1;
     while (rest.low[1] < sides[1]) {
@@ -355,7 +355,7 @@ static int emit_slab(void *context, unsigned slot)
     return cpu->job->emit(cpu->job->context, &cpu->slabs[slot].voxels);
 }
 
-/* Finds the planes that rays visit, and returns how many lanes should share them. */
+/* Finds the planes that rays visit, and returns how many workers should share them. */
 static unsigned plan_slabs(struct cpu_plan *cpu)
 {
     const int64_t *sides = cpu->grid.high;
@@ -372,7 +372,7 @@ static unsigned plan_slabs(struct cpu_plan *cpu)
     }
 
     uint64_t steps = rays * (uint64_t)(sides[0] + sides[1] + sides[2]);
-    uint64_t lanes = size_clamp(steps / STEPS_A_LANE, 1, cpu->plan.device->queues);
+    uint64_t workers = size_clamp(steps / STEPS_PER_WORKER, 1, cpu->plan.device->queues);
     uint64_t planes = rays > 0 ? (uint64_t)(cpu->end_plane - cpu->next_plane) : 0;
 
     cpu->is_dense = steps / CROWDED_STEPS > planes * (uint64_t)(sides[1] * sides[2]);
@@ -381,9 +381,9 @@ static unsigned plan_slabs(struct cpu_plan *cpu)
                                 cpu->most_rows);
 
     uint64_t fitting = cpu->tile_rows / (uint64_t)sides[1];
-    cpu->thickness =
-        (int64_t)size_clamp(size_div_up(planes, lanes > 1 ? lanes * SLABS_A_LANE : 1), 1, fitting);
-    return (unsigned)lanes;
+    cpu->thickness = (int64_t)size_clamp(
+        size_div_up(planes, workers > 1 ? workers * SLABS_PER_WORKER : 1), 1, fitting);
+    return (unsigned)workers;
 }
 
 static int run(struct op_plan *plan, const void *data, unsigned queue)

@@ -33,7 +33,7 @@ enum {
 };
 _Static_assert(RAYS_ATTENUATION < SIGHT_DOUBLES, "a record holds a view");
 
-/* Of a picture's values. */
+/* Of an image's values. */
 struct range {
     float least;
     float greatest;
@@ -81,12 +81,12 @@ static const char *unsupported(const void *problem)
 static int find_range(void *context, size_t view, unsigned worker)
 {
     struct gpu_plan *gpu = context;
-    const struct spans *picture = gpu->job->views[view].picture;
-    const float *values = spans_values(picture);
+    const struct spans *image = gpu->job->views[view].image;
+    const float *values = spans_values(image);
     struct range range = {FLT_MAX, 0, true};
 
     (void)worker;
-    for (size_t i = 0; i < spans_value_count(picture); i++) {
+    for (size_t i = 0; i < spans_value_count(image); i++) {
         range.least = values[i] < range.least ? values[i] : range.least;
         range.greatest = values[i] > range.greatest ? values[i] : range.greatest;
         range.are_whole &= values[i] + 0x1p23F - 0x1p23F == values[i];
@@ -133,11 +133,11 @@ static void take_views(struct gpu_plan *gpu)
         memcpy(&sight->at[RAYS_ORIGIN], ray_source.source.origin, sizeof ray_source.source.origin);
         sight->at[RAYS_ATTENUATION] = ray_source.source.attenuation;
         gpu->arguments.voxel_bits = (uint)ilogb(ray_source.source.time_a_voxel);
-        gpu->values += spans_value_count(view->picture);
+        gpu->values += spans_value_count(view->image);
         are_whole &= range->are_whole;
         least_share = fmin(least_share, fmaxf(range->least, problem->min_value) /
                                             greatest_divisor(&ray_source.source));
-        total += (double)range->greatest * (double)spans_value_count(view->picture);
+        total += (double)range->greatest * (double)spans_value_count(view->image);
     }
     gpu->arguments.sums = sums_for(least_share, total, are_whole);
 }
@@ -157,7 +157,7 @@ static int generate_bundle(void *context, size_t index, struct gpu_queue *queue)
     rays_aim_arguments arguments = {.view = (uint)bundle->view,
                                     .min_value = gpu->problem.min_value};
     struct pixel_work work = {
-        .picture = gpu->job->views[bundle->view].picture,
+        .image = gpu->job->views[bundle->view].image,
         .first = bundle->first,
         .end = bundle->end,
         .launch = {"rays_aim", 0, &arguments, sizeof arguments, {[2] = gpu->views, [3] = rays}},
@@ -176,7 +176,7 @@ static int load(struct gpu_plan *gpu, struct bundle *next)
     size_t count = 0;
 
     for (next->place = 0; next->view < gpu->job->count; next->view++, next->first = 0) {
-        size_t values = spans_value_count(gpu->job->views[next->view].picture);
+        size_t values = spans_value_count(gpu->job->views[next->view].image);
 
         if (values > 0 && next->place < room) {
             next->end = size_min(values, next->first + room - next->place - 1);

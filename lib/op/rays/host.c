@@ -28,10 +28,10 @@ struct ray_source host_rays_source(const struct voxel_problem *problem, const st
 
 size_t host_rays_generate(const struct ray_source *ray_source, size_t first, struct ray *rays)
 {
-    const struct spans *picture = ray_source->view->picture;
-    const struct row_span *span = spans_of_value(picture, first);
-    const float *values = spans_values(picture);
-    size_t end = size_min(first + WALK_BATCH, spans_value_count(picture));
+    const struct spans *image = ray_source->view->image;
+    const struct row_span *span = spans_of_value(image, first);
+    const float *values = spans_values(image);
+    size_t end = size_min(first + WALK_BATCH, spans_value_count(image));
     double x[WALK_BATCH];
     double y[WALK_BATCH];
     size_t bright = 0;

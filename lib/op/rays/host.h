@@ -18,7 +18,7 @@ const char *host_rays_unsupported(const void *problem);
 
 struct ray_source host_rays_source(const struct voxel_problem *problem, const struct view *view);
 
-/* The rays of up to WALK_BATCH of a picture's values, from value `first`. A pixel that is too
+/* The rays of up to WALK_BATCH of an image's values, from value `first`. A pixel that is too
  * faint, or that cannot be undistorted, has none. Returns their count. */
 size_t host_rays_generate(const struct ray_source *ray_source, size_t first, struct ray *rays);
 

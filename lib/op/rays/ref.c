@@ -47,7 +47,7 @@ static void add_view(const struct voxel_problem *problem, const struct view *vie
     struct ray rays[WALK_BATCH];
     struct walk walks[WALK_BATCH];
 
-    for (size_t first = 0; first < spans_value_count(view->picture); first += WALK_BATCH) {
+    for (size_t first = 0; first < spans_value_count(view->image); first += WALK_BATCH) {
         size_t count = walk_start(&ray_source.source, rays,
                                   host_rays_generate(&ray_source, first, rays), walks);
 

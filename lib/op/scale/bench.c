@@ -46,8 +46,8 @@ static void describe(struct trial *trial)
         .dtype = variant->dtype,
         .channels = variant->channels,
         .largest = variant->dtype == DTYPE_U8 ? UINT8_MAX : UINT16_MAX,
-        .x = axis_of(variant, trial->sizes.picture[0]),
-        .y = axis_of(variant, trial->sizes.picture[1]),
+        .x = axis_of(variant, trial->sizes.image[0]),
+        .y = axis_of(variant, trial->sizes.image[1]),
     };
     size_t pixels = problem->x.inputs * problem->y.inputs;
     scale->in_size = pixels * resample_pixel_size(problem);
@@ -64,8 +64,8 @@ static void describe(struct trial *trial)
     trial->exact = problem->dtype == DTYPE_U8;
     trial_use(trial, &scale_operation, problem);
     strips->strip_rows =
-        picture_strip_rows(strips->rows, scale->in_size + strips->rows * strips->row_sizes[0],
-                           trial->job_size, SCALE_LEAST_ROWS);
+        image_strip_rows(strips->rows, scale->in_size + strips->rows * strips->row_sizes[0],
+                         trial->job_size, SCALE_LEAST_ROWS);
 }
 
 static const struct benchmark benchmark = STRIPS_BENCHMARK(struct scale_trial, describe);

@@ -1,4 +1,4 @@
-/* Scaling one plane of a picture. The problem is a struct resample_problem and a job is a struct
+/* Scaling one plane of an image. The problem is a struct resample_problem and a job is a struct
  * resample_job. kernels/scale/resample.h defines the result. */
 #ifndef OP_SCALE_OPERATION_H
 #define OP_SCALE_OPERATION_H

@@ -66,11 +66,11 @@ static struct resample_axis centred_axis(size_t inputs, size_t outputs, double l
 }
 
 /* Where the pixels of the result lie in the input. */
-static void find_axes(const struct scale_options *options, const struct picture *picture,
+static void find_axes(const struct scale_options *options, const struct image_pair *pair,
                       struct resample_axis *x, struct resample_axis *y)
 {
-    const struct image *in = &picture->in;
-    const struct image *out = &picture->out;
+    const struct image *in = &pair->in;
+    const struct image *out = &pair->out;
     double width = (double)in->width;
     double height = (double)in->height;
 
@@ -92,10 +92,10 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
     return b == 0 ? a : common_divisor(b, a % b);
 }
 
-/* A picture that is stretched has pixels of another shape. */
-static int stretch_aspect(struct picture *picture)
+/* An image that is stretched has pixels of another shape. */
+static int stretch_aspect(struct image_pair *pair)
 {
-    struct tags *tags = &picture->result.tags;
+    struct tags *tags = &pair->result.tags;
     int64_t aspect[2];
     uint64_t wide;
     uint64_t high;
@@ -104,8 +104,8 @@ static int stretch_aspect(struct picture *picture)
         return 0;
     tags_remove(tags, "aspect");
     if (aspect[0] <= 0 || aspect[1] <= 0 ||
-        !size_mul((uint64_t)aspect[0], picture->in.width * picture->out.height, &wide) ||
-        !size_mul((uint64_t)aspect[1], picture->in.height * picture->out.width, &high))
+        !size_mul((uint64_t)aspect[0], pair->in.width * pair->out.height, &wide) ||
+        !size_mul((uint64_t)aspect[1], pair->in.height * pair->out.width, &high))
         return 0;
 
     uint64_t divisor = common_divisor(wide, high);
@@ -114,21 +114,21 @@ static int stretch_aspect(struct picture *picture)
     return tags_set(tags, "aspect", TAG_INTEGERS, aspect, sizeof aspect);
 }
 
-static int describe(void *context, struct picture *picture)
+static int describe(void *context, struct image_pair *pair)
 {
     const struct scale_options *options = context;
-    const struct image *in = &picture->in;
-    struct image *out = &picture->out;
+    const struct image *in = &pair->in;
+    struct image *out = &pair->out;
     struct extent size = size_for(options, in);
     struct resample_axis x;
     struct resample_axis y;
 
     if (in->dtype != DTYPE_U8 && in->dtype != DTYPE_U16 && in->dtype != DTYPE_F32)
         return fail("found %s, expected u8, u16 or f32: convert it with tcat --dtype",
-                    record_phrase(&picture->result).text);
-    picture->needs_inspection = in->dtype == DTYPE_F32 && in->pixfmt->has_alpha &&
-                                options->filter != FILTER_NEAREST &&
-                                !tags_has(&picture->result.tags, "pixfmt");
+                    record_phrase(&pair->result).text);
+    pair->needs_inspection = in->dtype == DTYPE_F32 && in->pixfmt->has_alpha &&
+                             options->filter != FILTER_NEAREST &&
+                             !tags_has(&pair->result.tags, "pixfmt");
     *out = *in;
     out->width = size.width;
     out->height = size.height;
@@ -136,38 +136,38 @@ static int describe(void *context, struct picture *picture)
     /* Without a tag, the new height would stand for another matrix. */
     if (in->pixfmt->planes > 1 && image_matrix(out) != image_matrix(in))
         out->matrix = image_matrix(in);
-    if (image_to_record(out, &picture->result) < 0)
+    if (image_to_record(out, &pair->result) < 0)
         return -1;
 
-    find_axes(options, picture, &x, &y);
+    find_axes(options, pair, &x, &y);
     if (changes_nothing(&x) && changes_nothing(&y))
         return 0;
-    if (options->size.width > 0 && options->size.height > 0 && stretch_aspect(picture) < 0)
+    if (options->size.width > 0 && options->size.height > 0 && stretch_aspect(pair) < 0)
         return -1;
-    return image_move_view(&picture->result.tags, in->width, in->height, x.origin, y.origin, x.step,
+    return image_move_view(&pair->result.tags, in->width, in->height, x.origin, y.origin, x.step,
                            y.step);
 }
 
-/* An optical flow or a map of features has the shape of a picture with alpha, but not its signs. */
-static void inspect(const struct picture *picture)
+/* An optical flow or a map of features has the shape of an image with alpha, but not its signs. */
+static void inspect(const struct image_pair *pair)
 {
-    if (picture->limits.low < 0)
+    if (pair->limits.low < 0)
         warning(
             "found %u channels with values down to %g, but the last is taken for alpha: to scale "
             "each alone, pass them through tcat --permute 2,0,1 | tcat --unstack",
-            picture->in.pixfmt->channels, picture->limits.low);
+            pair->in.pixfmt->channels, pair->limits.low);
 }
 
 /* Luma or packed pixels, and the planes of chroma, which are alike. */
 struct scale_plan {
-    struct picture_plan plan;
+    struct image_plan plan;
     struct part {
         struct resample_problem problem;
         struct op_plan *plan;
     } parts[2];
 };
 
-static void free_plan(struct picture_plan *plan)
+static void free_plan(struct image_plan *plan)
 {
     struct part *parts = ((struct scale_plan *)plan)->parts;
 
@@ -176,7 +176,7 @@ static void free_plan(struct picture_plan *plan)
     free(plan);
 }
 
-/* Chroma has its siting in both pictures. Where that is on the first of two luma samples, it is
+/* Chroma has its siting in both images. Where that is on the first of two luma samples, it is
  * half a pixel before their middle, and those two halves differ in size. */
 static void subsample(struct resample_axis *axis, unsigned shift, bool cosited)
 {
@@ -194,9 +194,9 @@ static bool only_crops(const struct resample_axis *axis)
 }
 
 static struct resample_problem problem_for(const struct scale_options *options,
-                                           const struct picture *picture, unsigned plane)
+                                           const struct image_pair *pair, unsigned plane)
 {
-    const struct image *in = &picture->in;
+    const struct image *in = &pair->in;
     struct resample_problem problem = {
         .filter = options->filter,
         .dtype = in->dtype,
@@ -205,7 +205,7 @@ static struct resample_problem problem_for(const struct scale_options *options,
         .largest = (1U << image_depth(in)) - 1,
     };
 
-    find_axes(options, picture, &problem.x, &problem.y);
+    find_axes(options, pair, &problem.x, &problem.y);
     if (plane > 0) {
         subsample(&problem.x, in->pixfmt->shift_x, image_siting(in) != SITING_CENTER);
         subsample(&problem.y, in->pixfmt->shift_y, image_siting(in) == SITING_TOP_LEFT);
@@ -226,25 +226,25 @@ static int plan_pass(struct scale_plan *plan, unsigned pass)
     if (!part->plan)
         return -1;
     plan->plan.strip_rows[pass] =
-        picture_strip_rows(problem->y.outputs, pixels * resample_pixel_size(problem),
-                           part->plan->implementation->job_size, SCALE_LEAST_ROWS);
+        image_strip_rows(problem->y.outputs, pixels * resample_pixel_size(problem),
+                         part->plan->implementation->job_size, SCALE_LEAST_ROWS);
     return 0;
 }
 
-static struct picture_plan *make_plan(void *context, struct engine *engine,
-                                      const struct picture *picture)
+static struct image_plan *make_plan(void *context, struct engine *engine,
+                                    const struct image_pair *pair)
 {
     struct scale_plan *plan = allocate(1, sizeof *plan);
     struct phrase what;
 
     if (!plan)
         return NULL;
-    snprintf(what.text, sizeof what.text, "%s %zux%zu to %zux%zu", picture->in.pixfmt->name,
-             picture->in.width, picture->in.height, picture->out.width, picture->out.height);
-    plan->plan.passes = picture->in.pixfmt->planes;
-    plan->plan.work = (struct work){&scale_operation, .input_size = image_size(&picture->in)};
+    snprintf(what.text, sizeof what.text, "%s %zux%zu to %zux%zu", pair->in.pixfmt->name,
+             pair->in.width, pair->in.height, pair->out.width, pair->out.height);
+    plan->plan.passes = pair->in.pixfmt->planes;
+    plan->plan.work = (struct work){&scale_operation, .input_size = image_size(&pair->in)};
     for (unsigned plane = 0; plane < plan->plan.passes; plane++) {
-        plan->parts[plane > 0].problem = problem_for(context, picture, plane);
+        plan->parts[plane > 0].problem = problem_for(context, pair, plane);
         plan->plan.work.parts[plane] = &plan->parts[plane > 0].problem;
     }
 
@@ -279,9 +279,10 @@ static int compute(const struct strip *strip, unsigned queue)
     return op_plan_run(part_for(strip)->plan, &job, queue);
 }
 
-struct pictures *scale_new(struct engine *engine, struct scale_options *options)
+struct image_filter *scale_new(struct engine *engine, struct scale_options *options)
 {
-    static const struct picture_ops ops = {describe, inspect, make_plan, free_plan, reach, compute};
+    static const struct image_filter_ops ops = {describe,  inspect, make_plan,
+                                                free_plan, reach,   compute};
 
-    return pictures_new(&ops, options, engine);
+    return image_filter_new(&ops, options, engine);
 }

@@ -1,4 +1,4 @@
-/* Pictures at another size. */
+/* Images at another size. */
 #ifndef OP_SCALE_SCALE_H
 #define OP_SCALE_SCALE_H
 
@@ -29,6 +29,6 @@ struct scale_options {
 MUST_CHECK int extent_parse(const char *text, struct extent *extent);
 
 /* Borrows the options. */
-MUST_CHECK struct pictures *scale_new(struct engine *engine, struct scale_options *options);
+MUST_CHECK struct image_filter *scale_new(struct engine *engine, struct scale_options *options);
 
 #endif

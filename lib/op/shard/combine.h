@@ -15,11 +15,10 @@ struct merge_arrays {
 
 /* All zero is empty. */
 struct combination {
-    struct record record;       /* the first */
-    uint64_t terms;             /* behind each element of a mean or a deviation */
-    struct merge_arrays values; /* of a deviation, the means */
-    struct merge_arrays
-        squares; /* of a deviation, the sums of squared differences from the means */
+    struct record record;        /* the first */
+    uint64_t terms;              /* behind each element of a mean or a deviation */
+    struct merge_arrays values;  /* of a deviation, the means */
+    struct merge_arrays squares; /* of a deviation, the sums of squares about the means */
 };
 
 /* Folds in the current record of a source, and for a deviation the next one too. */

@@ -73,8 +73,9 @@ struct renumbering {
     struct tag columns; /* the tag `text-columns` */
     struct text_list list;
     size_t emptied; /* the texts that `list` had before it was last emptied */
-    size_t
-        *numbers; /* for each old text, emptied + 1 + its new number; at most `emptied` if none */
+
+    /* For each old text, emptied + 1 + its new number; at most `emptied` if it has none. */
+    size_t *numbers;
 };
 
 static int renumbering_start(struct renumbering *state, const struct top_k *top)

@@ -18,13 +18,13 @@ struct table {
     uint32_t sums[SIDE + 1][SIDE + 1];
 };
 
-int area_sums_unit_exponent(const struct spans *picture)
+int area_sums_unit_exponent(const struct spans *image)
 {
-    const float *values = spans_values(picture);
+    const float *values = spans_values(image);
     float greatest = 0;
     int exponent;
 
-    for (size_t i = 0; i < spans_value_count(picture); i++)
+    for (size_t i = 0; i < spans_value_count(image); i++)
         greatest = values[i] > greatest ? values[i] : greatest;
     frexpf(greatest, &exponent);
     return exponent - VALUE_BITS;
@@ -39,15 +39,15 @@ static int zeros(struct buffer *buffer, size_t count, size_t size)
 }
 
 /* Returns how many tiles get a slot. */
-static size_t assign_slots(struct area_sums *sums, const struct spans *picture, size_t rows)
+static size_t assign_slots(struct area_sums *sums, const struct spans *image, size_t rows)
 {
-    const struct row_span *spans = spans_table(picture);
+    const struct row_span *spans = spans_table(image);
     uint32_t *slots = (void *)sums->slots.data;
     uint32_t *occupied = (void *)sums->occupied.data;
     size_t stride = sums->columns + 1;
     uint32_t count = 0;
 
-    for (size_t i = 0; i < spans_count(picture); i++) {
+    for (size_t i = 0; i < spans_count(image); i++) {
         for (size_t column = spans[i].begin / SIDE; column * SIDE < spans[i].end; column++)
             slots[spans[i].row / SIDE * sums->columns + column] = 1;
     }
@@ -62,15 +62,15 @@ static size_t assign_slots(struct area_sums *sums, const struct spans *picture, 
     return count;
 }
 
-static void place_values(struct area_sums *sums, const struct spans *picture)
+static void place_values(struct area_sums *sums, const struct spans *image)
 {
     const uint32_t *slots = (const void *)sums->slots.data;
     struct table *tables = (void *)sums->tables.data;
-    const float *value = spans_values(picture);
+    const float *value = spans_values(image);
     double scale = 1 / sums->unit;
 
-    for (size_t i = 0; i < spans_count(picture); i++) {
-        const struct row_span span = spans_table(picture)[i];
+    for (size_t i = 0; i < spans_count(image); i++) {
+        const struct row_span span = spans_table(image)[i];
 
         for (size_t x = span.begin; x < span.end; x++, value++) {
             struct table *table = &tables[slots[span.row / SIDE * sums->columns + x / SIDE] - 1];
@@ -92,23 +92,23 @@ static void integrate(struct table *table)
     }
 }
 
-int area_sums_build(struct area_sums *sums, const struct spans *picture, size_t height)
+int area_sums_build(struct area_sums *sums, const struct spans *image, size_t height)
 {
     size_t rows = size_div_up(height, SIDE);
 
-    sums->columns = size_div_up(picture->row_length, SIDE);
-    sums->unit = ldexp(1, area_sums_unit_exponent(picture));
+    sums->columns = size_div_up(image->row_length, SIDE);
+    sums->unit = ldexp(1, area_sums_unit_exponent(image));
     if (rows * sums->columns > MOST_TILES)
-        return fail("found a picture of %" PRIu64 "x%zu, expected at most 2^34 pixels",
-                    picture->row_length, height);
+        return fail("found an image of %" PRIu64 "x%zu, expected at most 2^34 pixels",
+                    image->row_length, height);
     if (zeros(&sums->slots, rows * sums->columns, sizeof(uint32_t)) < 0 ||
         zeros(&sums->occupied, (rows + 1) * (sums->columns + 1), sizeof(uint32_t)) < 0)
         return -1;
 
-    size_t count = assign_slots(sums, picture, rows);
+    size_t count = assign_slots(sums, image, rows);
     if (zeros(&sums->tables, count, sizeof(struct table)) < 0)
         return -1;
-    place_values(sums, picture);
+    place_values(sums, image);
     for (size_t i = 0; i < count; i++)
         integrate((struct table *)(void *)sums->tables.data + i);
     return 0;

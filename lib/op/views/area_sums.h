@@ -1,6 +1,6 @@
-/* Sums over any rectangle of a sparse picture, in a few steps.
+/* Sums over any rectangle of a sparse image, in a few steps.
  *
- * The picture is cut into tiles, and only those that hold anything get a summed-area table. Values
+ * The image is cut into tiles, and only those that hold anything get a summed-area table. Values
  * are held as whole multiples of a power of two, so a sum is exact whatever its order. */
 #ifndef OP_VIEWS_AREA_SUMS_H
 #define OP_VIEWS_AREA_SUMS_H
@@ -9,7 +9,7 @@
 
 #include "stream/spans.h"
 
-/* Pixels from `low` up to, but without, `high`, along x and y. Not empty, and within the picture.
+/* Pixels from `low` up to, but without, `high`, along x and y. Not empty, and within the image.
  */
 struct area {
     size_t low[2];
@@ -25,8 +25,8 @@ struct area_sums {
     struct buffer tables;
 };
 
-/* A picture's unit is 2 to this power. Every backend takes it from here, so that all sums agree. */
-int area_sums_unit_exponent(const struct spans *picture);
+/* An image's unit is 2 to this power. Every backend takes it from here, so that all sums agree. */
+int area_sums_unit_exponent(const struct spans *image);
 
 /* A value in units, rounded up so that none becomes 0. `scale` is the inverse of the unit. */
 static inline uint32_t area_sums_units(float value, double scale)
@@ -36,7 +36,7 @@ static inline uint32_t area_sums_units(float value, double scale)
     return whole + (whole < value * scale);
 }
 
-MUST_CHECK int area_sums_build(struct area_sums *sums, const struct spans *picture, size_t height);
+MUST_CHECK int area_sums_build(struct area_sums *sums, const struct spans *image, size_t height);
 
 double area_sums_total(const struct area_sums *sums, struct area area);
 

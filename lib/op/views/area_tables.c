@@ -6,7 +6,7 @@
 #define TABLE_SIZE (sizeof(uint32_t) * AREAS_SIDE * AREAS_SIDE)
 
 enum {
-    LONGEST_SIDE = 1 << 16 /* so that the sum of a picture fits a double */
+    LONGEST_SIDE = 1 << 16 /* so that the sum of an image fits a double */
 };
 
 struct corner {
@@ -21,12 +21,12 @@ static size_t corners_along(size_t pixels)
 }
 
 /* Gives each tile's sum to the corner below and right of it. */
-static void sum_tiles(const struct spans *picture, double scale, struct corner *map, size_t stride)
+static void sum_tiles(const struct spans *image, double scale, struct corner *map, size_t stride)
 {
-    const float *value = spans_values(picture);
+    const float *value = spans_values(image);
 
-    for (size_t i = 0; i < spans_count(picture); i++) {
-        const struct row_span span = spans_table(picture)[i];
+    for (size_t i = 0; i < spans_count(image); i++) {
+        const struct row_span span = spans_table(image)[i];
         struct corner *row = map + (span.row / AREAS_SIDE + 1) * stride + 1;
 
         for (size_t x = span.begin; x < span.end;) {
@@ -44,17 +44,17 @@ static void sum_tiles(const struct spans *picture, double scale, struct corner *
 static int make_map(void *context, size_t view, unsigned worker)
 {
     struct area_tables *areas = context;
-    struct mapped_picture *mapped = &areas->pictures[view];
-    const struct spans *picture = areas->views[view].picture;
+    struct mapped_image *mapped = &areas->images[view];
+    const struct spans *image = areas->views[view].image;
     size_t stride = corners_along(areas->views[view].camera.width);
     size_t rows = corners_along(areas->views[view].camera.height);
     struct corner *above = (struct corner *)(void *)areas->corners.data + mapped->map;
     uint32_t slots = 0;
 
     (void)worker;
-    mapped->unit_exponent = area_sums_unit_exponent(picture);
+    mapped->unit_exponent = area_sums_unit_exponent(image);
     memset(above, 0, rows * stride * sizeof *above);
-    sum_tiles(picture, ldexp(1, -mapped->unit_exponent), above, stride);
+    sum_tiles(image, ldexp(1, -mapped->unit_exponent), above, stride);
     for (size_t row = 1; row < rows; row++, above += stride) {
         uint64_t along = 0;
 
@@ -80,9 +80,9 @@ int area_tables_begin(struct area_tables *areas, const struct view *views, size_
         const struct camera *camera = &views[i].camera;
 
         if (size_max(camera->width, camera->height) > LONGEST_SIDE)
-            return fail_device("found a picture of %zux%zu, expected at most %d a side on a GPU",
+            return fail_device("found an image of %zux%zu, expected at most %d a side on a GPU",
                                camera->width, camera->height, LONGEST_SIDE);
-        areas->pictures[i].map = corners;
+        areas->images[i].map = corners;
         corners += corners_along(camera->width) * corners_along(camera->height);
     }
     if (buffer_prepare(&areas->corners, corners, sizeof(struct corner)) < 0 ||
@@ -90,15 +90,15 @@ int area_tables_begin(struct area_tables *areas, const struct view *views, size_
         return -1;
     areas->table_count = 0;
     for (size_t i = 0; i < count; i++) {
-        areas->pictures[i].first_table = areas->table_count;
-        areas->table_count += areas->pictures[i].table_count;
+        areas->images[i].first_table = areas->table_count;
+        areas->table_count += areas->images[i].table_count;
     }
     return 0;
 }
 
 void area_tables_describe(const struct area_tables *areas, size_t view, struct sight *sight)
 {
-    const struct mapped_picture *mapped = &areas->pictures[view];
+    const struct mapped_image *mapped = &areas->images[view];
 
     sight->at[AREAS_WIDTH] = (double)areas->views[view].camera.width;
     sight->at[AREAS_HEIGHT] = (double)areas->views[view].camera.height;
@@ -124,24 +124,23 @@ void area_tables_send(struct area_tables *areas, size_t room)
 static size_t value_near_table(const struct area_tables *areas, size_t view, size_t table,
                                bool in_next_row)
 {
-    const struct spans *picture = areas->views[view].picture;
+    const struct spans *image = areas->views[view].image;
     const struct corner *map =
-        (const struct corner *)(const void *)areas->corners.data + areas->pictures[view].map;
+        (const struct corner *)(const void *)areas->corners.data + areas->images[view].map;
     size_t corner = 0;
 
     while (map[corner].slot != table + 1)
         corner++;
 
     size_t row = corner / corners_along(areas->views[view].camera.width) + in_next_row;
-    size_t span = spans_seek(picture, row * AREAS_SIDE, 0, 0);
-    return span < spans_count(picture) ? spans_table(picture)[span].first
-                                       : spans_value_count(picture);
+    size_t span = spans_seek(image, row * AREAS_SIDE, 0, 0);
+    return span < spans_count(image) ? spans_table(image)[span].first : spans_value_count(image);
 }
 
 static int place_pixels(void *context, size_t view, struct gpu_queue *queue)
 {
     const struct area_tables *areas = context;
-    const struct mapped_picture *mapped = &areas->pictures[view];
+    const struct mapped_image *mapped = &areas->images[view];
     size_t first = size_max(mapped->first_table, areas->load.first);
     size_t end = size_min(mapped->first_table + mapped->table_count, areas->load.end);
 
@@ -157,7 +156,7 @@ static int place_pixels(void *context, size_t view, struct gpu_queue *queue)
         .unit_exponent = mapped->unit_exponent,
     };
     struct pixel_work work = {
-        .picture = areas->views[view].picture,
+        .image = areas->views[view].image,
         .first = value_near_table(areas, view, arguments.load.first, false),
         .end = value_near_table(areas, view, arguments.load.end - 1, true),
         .launch = {"areas_place", 0, &arguments, sizeof arguments, {[2] = areas->maps, tables}},

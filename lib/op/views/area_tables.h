@@ -1,4 +1,4 @@
-/* A job's pictures on a GPU, as the maps and tables of kernels/voxel/gpu/areas.h.
+/* A job's images on a GPU, as the maps and tables of kernels/voxel/gpu/areas.h.
  *
  * The host makes the maps, which are small, and the device the tables. If the tables do not all
  * fit, they are built in groups (loads), as often as needed. */
@@ -31,12 +31,12 @@ struct area_tables {
     size_t table_count;
     struct buffer corners;
     struct sight_store store;
-    struct mapped_picture {
+    struct mapped_image {
         size_t map;
         size_t first_table;
         size_t table_count;
         int unit_exponent;
-    } pictures[RIG_MAX_CAMERAS];
+    } images[RIG_MAX_CAMERAS];
 };
 
 /* Makes the maps of a job, whose views must last. */

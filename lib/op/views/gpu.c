@@ -184,7 +184,7 @@ static int pass(void *context, const sparse_tile *tile, struct gpu_launch launch
     return 0;
 }
 
-/* The pictures, the leaves, their evidence and the lit voxels each have a quarter of the room. */
+/* The images, the leaves, their evidence and the lit voxels each have a quarter of the room. */
 static int attempt(void *context, struct gpu_queue *queue, size_t room)
 {
     struct gpu_plan *gpu = context;
@@ -215,7 +215,7 @@ static size_t describe_views(struct gpu_plan *gpu)
         area_tables_describe(&gpu->areas, i, sight);
         memcpy(&sight->at[VIEWS_ROTATION], pose->rotation, sizeof pose->rotation);
         memcpy(&sight->at[VIEWS_TRANSLATION], pose->translation, sizeof pose->translation);
-        moving += spans_count(view->picture) > 0;
+        moving += spans_count(view->image) > 0;
     }
     memcpy(&sight->at[VIEWS_ORIGIN], &problem->grid.origin, sizeof problem->grid.origin);
     sight->at[VIEWS_VOXEL] = problem->grid.voxel;

@@ -21,12 +21,12 @@ static int build_sums(void *context, size_t index, unsigned worker)
     const struct view *view = &host->job->views[index];
 
     (void)worker;
-    return area_sums_build(&host->sums[index], view->picture, view->camera.height);
+    return area_sums_build(&host->sums[index], view->image, view->camera.height);
 }
 
 static double share_moving(const struct view *view)
 {
-    return (double)spans_value_count(view->picture) /
+    return (double)spans_value_count(view->image) /
            (double)(view->camera.width * view->camera.height);
 }
 

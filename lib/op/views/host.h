@@ -19,7 +19,7 @@ struct host_views {
 MUST_CHECK int host_views_init(struct op_plan *plan);
 void host_views_release(struct op_plan *plan);
 
-/* Starts a job, and prepares its pictures. */
+/* Starts a job, and prepares its images. */
 MUST_CHECK int host_views_begin(struct host_views *host, const struct voxel_job *job);
 
 /* Emits `voxels` and clears them. */
@@ -43,7 +43,7 @@ static inline bool host_views_area(const struct host_views *host, const struct c
     return true;
 }
 
-/* Whether the centre of a footprint is in the picture. One without bounds has none. */
+/* Whether the centre of a footprint is in the image. One without bounds has none. */
 static inline bool host_views_in_view(const struct camera *camera,
                                       const struct rectangle *footprint)
 {

@@ -14,7 +14,7 @@ static const struct throughput throughputs[] = {{"views", estimate}, {0}};
 /* A lit pixel is uploaded with its position, and lights about one voxel. */
 static struct cost cost_of(const void *problem)
 {
-    /* Measured on real video, for the sums of a picture and the descent of an octree. */
+    /* Measured on real video, for the sums of an image and the descent of an octree. */
     const double per_pixel = 500;
     const struct voxel_problem *views = problem;
     double pixels = (double)views->lit_pixels;

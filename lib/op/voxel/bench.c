@@ -1,4 +1,4 @@
-/* A grid from a set of frames: from the cameras' motion, or all the way from their pictures.
+/* A grid from a set of frames: from the cameras' motion, or all the way from their images.
  *
  * `ref` would take minutes for a whole grid, so it makes only the windows around two balls. */
 #include "op/voxel/bench.h"
@@ -25,7 +25,7 @@ struct camera_input {
     struct buffer video; /* two frames, which take turns */
     struct op_plan *plan;
     struct runs motion;
-    struct spans picture;
+    struct spans image;
 };
 
 struct voxel_trial {
@@ -48,7 +48,7 @@ static void describe(struct trial *trial)
     struct voxel_trial *voxel = (struct voxel_trial *)trial;
     const struct voxel_variant *variant = trial->variant;
     const struct bench_sizes *sizes = &trial->sizes;
-    size_t pixels = sizes->picture[0] * sizes->picture[1];
+    size_t pixels = sizes->image[0] * sizes->image[1];
     double all = (double)(pixels * sizes->cameras);
 
     voxel->variant = variant;
@@ -63,7 +63,7 @@ static void describe(struct trial *trial)
     };
     trial_use(trial, variant->method, &voxel->problem);
     trial->work = (struct amounts){.pixels = all, .frame_sets = 1};
-    if (!variant->from_pictures)
+    if (!variant->from_images)
         return;
     voxel->motion_problem = (struct motion_problem){MOTION_DIFF, DTYPE_U8, pixels};
     trial_use(trial, &motion_operation, &voxel->motion_problem);
@@ -120,7 +120,7 @@ static int open_input(struct voxel_trial *voxel, size_t index)
 {
     struct camera_input *input = &voxel->inputs[index];
 
-    voxel->views[index].picture = &input->picture;
+    voxel->views[index].image = &input->image;
     if (test_scene_frames(&voxel->trial, &voxel->scene.views[index], 2, &input->video) < 0)
         return -1;
     input->plan = op_plan_new(&motion_operation, voxel->trial.device, &voxel->motion_problem);
@@ -138,7 +138,7 @@ static int start(struct trial *trial)
         if (make_window(voxel, i) < 0)
             return -1;
     }
-    for (size_t i = 0; voxel->variant->from_pictures && i < voxel->scene.count; i++) {
+    for (size_t i = 0; voxel->variant->from_images && i < voxel->scene.count; i++) {
         if (open_input(voxel, i) < 0)
             return -1;
     }
@@ -162,14 +162,14 @@ static int find_motion(const struct voxel_trial *voxel, struct camera_input *inp
 
     if (op_plan_run(input->plan, &(struct motion_request){job, &spent, &input->motion}, 0) < 0)
         return -1;
-    return test_scene_spans(&input->motion, voxel->trial.sizes.picture[0], &input->picture);
+    return test_scene_spans(&input->motion, voxel->trial.sizes.image[0], &input->image);
 }
 
 static int run(struct trial *trial)
 {
     struct voxel_trial *voxel = (struct voxel_trial *)trial;
 
-    for (size_t i = 0; voxel->variant->from_pictures && i < voxel->scene.count; i++) {
+    for (size_t i = 0; voxel->variant->from_images && i < voxel->scene.count; i++) {
         if (find_motion(voxel, &voxel->inputs[i]) < 0)
             return -1;
     }
@@ -191,7 +191,7 @@ static int check(struct trial *trial)
     struct voxel_trial *voxel = (struct voxel_trial *)trial;
 
     for (size_t i = 0; i < voxel->scene.count; i++) {
-        if (test_scene_check(&voxel->scene.views[i], voxel->views[i].picture) < 0)
+        if (test_scene_check(&voxel->scene.views[i], voxel->views[i].image) < 0)
             return fail_within("camera %zu", i);
     }
     for (size_t i = 0; i < WINDOWS; i++) {
@@ -212,7 +212,7 @@ static void stop(struct trial *trial)
         op_plan_free(input->plan);
         buffer_free(&input->video);
         runs_free(&input->motion);
-        spans_free(&input->picture);
+        spans_free(&input->image);
     }
     test_scene_free(&voxel->scene);
 }

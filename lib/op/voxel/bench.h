@@ -6,7 +6,7 @@
 
 struct voxel_variant {
     const struct operation *method;
-    bool from_pictures; /* each run finds the motion first */
+    bool from_images; /* each run finds the motion first */
 };
 
 extern const struct benchmark voxel_benchmark;
@@ -16,10 +16,10 @@ extern const struct bench_case voxel_pipeline_benchmarks[];
 
 /* For a struct bench_case. */
 /* clang-format off */
-#define VOXEL_METHOD(name, from_pictures) \
-    &voxel_benchmark, &(const struct voxel_variant){&name##_operation, from_pictures}
+#define VOXEL_METHOD(name, from_images) \
+    &voxel_benchmark, &(const struct voxel_variant){&name##_operation, from_images}
 #define VOXEL_RIG(count, width, height, share, side) \
-    {.cameras = (count), .picture = {width, height}, .moving = (share), .grid = (side)}
+    {.cameras = (count), .image = {width, height}, .moving = (share), .grid = (side)}
 /* clang-format on */
 
 #endif

@@ -16,12 +16,12 @@ static size_t find_input(const struct frame_set *set, const char *name)
     return index;
 }
 
-/* A picture without a number is the next of its camera. */
+/* An image without a number is the next of its camera. */
 static int64_t frame_of(const struct frame_set *set, const struct record *record)
 {
     struct phrase stem;
     size_t index = find_input(set, camera_name_of(&record->tags, &stem));
-    int64_t frame = index < set->feed_count ? (int64_t)set->inputs[index].pictures : 0;
+    int64_t frame = index < set->feed_count ? (int64_t)set->inputs[index].images : 0;
 
     tags_integers(&record->tags, "frame", &frame, 1);
     return frame;
@@ -117,13 +117,13 @@ int frame_set_add(struct frame_set *set, struct source *in)
     if (luma_describe(in, &image) < 0)
         return -1;
     if (in->in_shard && !tags_has(&in->record.tags, "frame"))
-        return fail("found a shard of pictures without frame numbers, which cannot be matched");
+        return fail("found a shard of images without frame numbers, which cannot be matched");
 
     struct camera_input *camera_input =
         index < set->feed_count ? &set->inputs[index] : add_input(set, name);
     if (!camera_input || check_order(set, camera_input, frame) < 0 ||
         tags_copy(&camera_input->tags, &in->record.tags) < 0 ||
-        spans_read_image(&camera_input->picture, in, &image, set->host, &set->luma, &set->scratch) <
+        spans_read_image(&camera_input->image, in, &image, set->host, &set->luma, &set->scratch) <
             0)
         return -1;
     read_framing(&camera_input->tags, &image, &camera_input->framing);
@@ -132,7 +132,7 @@ int frame_set_add(struct frame_set *set, struct source *in)
     set->lead_in = in->record.lead_in;
     set->present++;
     camera_input->present = true;
-    camera_input->pictures++;
+    camera_input->images++;
     return 0;
 }
 
@@ -255,7 +255,7 @@ void frame_set_free(struct frame_set *set)
     for (size_t i = 0; i < set->feed_count; i++) {
         free(set->inputs[i].name);
         tags_free(&set->inputs[i].tags);
-        spans_free(&set->inputs[i].picture);
+        spans_free(&set->inputs[i].image);
     }
     block_free(&set->luma.pixels);
     block_free(&set->scratch);

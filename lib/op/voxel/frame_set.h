@@ -1,22 +1,22 @@
-/* Gathers the pictures of one frame, and matches each with its camera of a rig. */
+/* Gathers the images of one frame, and matches each with its camera of a rig. */
 #ifndef OP_FRAME_SET_H
 #define OP_FRAME_SET_H
 
 #include "camera/rig.h"
 #include "op/voxel/spans_read.h"
 
-/* The pictures with one camera name. */
+/* The images with one camera name. */
 struct camera_input {
     char *name;
     size_t member; /* of the rig, or its count if there is none yet */
-    uint64_t pictures;
+    uint64_t images;
 
     /* Its part in the current frame. */
     bool present;
     struct tags tags;
     struct framing framing;
-    struct spans picture;
-    struct camera camera; /* once the set is closed: fitted to the picture */
+    struct spans image;
+    struct camera camera; /* once the set is closed: fitted to the image */
 };
 
 /* Set the first three, and leave the rest zero. */

@@ -7,7 +7,7 @@
 #include "stream/runs.h"
 #include "stream/spans.h"
 
-/* For costs: the bytes of an element of a sparse picture or grid, with its position. */
+/* For costs: the bytes of an element of a sparse image or grid, with its position. */
 #define VOXEL_SPARSE_ELEMENT_SIZE 8.0
 
 struct voxel_problem {
@@ -23,7 +23,7 @@ struct voxel_problem {
 
 struct view {
     struct camera camera;
-    const struct spans *picture;
+    const struct spans *image;
 };
 
 /* A job uses the whole device. */

@@ -13,7 +13,7 @@ enum {
 };
 
 /* Compression surrounds a bright speck with faint pixels, which would join it to its neighbours. So
- * a blob keeps only those above this share of its peak, unless it spans this share of the picture.
+ * a blob keeps only those above this share of its peak, unless it spans this share of the image.
  */
 #define CORE_SHARE 0.18
 #define UNTRIMMED_SHARE 0.2
@@ -63,18 +63,18 @@ static void unite(size_t *labels, size_t a, size_t b)
 }
 
 /* Leaves each span the number of its blob, and returns how many there are. */
-static size_t label_spans(const struct spans *picture, size_t *labels)
+static size_t label_spans(const struct spans *image, size_t *labels)
 {
-    const struct row_span *spans = spans_table(picture);
+    const struct row_span *spans = spans_table(image);
     size_t cursors[NEAR + 1] = {0};
     size_t count = 0;
 
-    for (size_t i = 0; i < spans_count(picture); i++) {
+    for (size_t i = 0; i < spans_count(image); i++) {
         const struct row_span span = spans[i];
 
         labels[i] = i;
         for (size_t up = 0; up <= size_min(NEAR, span.row); up++) {
-            size_t at = spans_seek(picture, span.row - up, span.begin - size_min(NEAR, span.begin),
+            size_t at = spans_seek(image, span.row - up, span.begin - size_min(NEAR, span.begin),
                                    cursors[up]);
 
             cursors[up] = at;
@@ -84,7 +84,7 @@ static size_t label_spans(const struct spans *picture, size_t *labels)
         }
     }
     /* A parent comes before its children, so it has its number by then. */
-    for (size_t i = 0; i < spans_count(picture); i++)
+    for (size_t i = 0; i < spans_count(image); i++)
         labels[i] = labels[i] == i ? count++ : labels[labels[i]];
     return count;
 }
@@ -102,17 +102,17 @@ static void absorb(struct blob *blob, const struct blob *part)
     blob->peak = greater(blob->peak, part->peak);
 }
 
-/* Returns the least value in the picture. */
-static double measure_blobs(const struct spans *picture, const size_t *labels, struct blob *blobs,
+/* Returns the least value in the image. */
+static double measure_blobs(const struct spans *image, const size_t *labels, struct blob *blobs,
                             size_t count)
 {
     float least = INFINITY;
 
     for (size_t i = 0; i < count; i++)
         blobs[i] = (struct blob){.id = i, .into = i, .low = {INFINITY, INFINITY}};
-    for (size_t i = 0; i < spans_count(picture); i++) {
-        const struct row_span span = spans_table(picture)[i];
-        const float *values = spans_values(picture) + span.first;
+    for (size_t i = 0; i < spans_count(image); i++) {
+        const struct row_span span = spans_table(image)[i];
+        const float *values = spans_values(image) + span.first;
         struct blob part = {
             .low = {(double)span.begin, (double)span.row},
             .high = {(double)span.end, (double)span.row + 1},
@@ -134,12 +134,12 @@ static double longer_side(const struct blob *blob)
     return greater(blob->high[0] - blob->low[0], blob->high[1] - blob->low[1]);
 }
 
-static void sum_blob_weights(const struct spans *picture, const size_t *labels, struct blob *blobs)
+static void sum_blob_weights(const struct spans *image, const size_t *labels, struct blob *blobs)
 {
-    for (size_t i = 0; i < spans_count(picture); i++) {
-        const struct row_span span = spans_table(picture)[i];
+    for (size_t i = 0; i < spans_count(image); i++) {
+        const struct row_span span = spans_table(image)[i];
         struct blob *blob = &blobs[labels[i]];
-        const float *value = spans_values(picture) + span.first;
+        const float *value = spans_values(image) + span.first;
         double full = FULL_WEIGHT_SHARE * blob->peak;
 
         for (uint64_t column = span.begin; column < span.end; column++, value++) {
@@ -220,10 +220,10 @@ static void join_blobs(struct blob *blobs, size_t count, size_t kept, size_t *la
         labels[i] = places[labels[i]];
 }
 
-static void find_extents(const struct spans *picture, const size_t *labels, struct blob *blobs)
+static void find_extents(const struct spans *image, const size_t *labels, struct blob *blobs)
 {
-    for (size_t i = 0; i < spans_count(picture); i++) {
-        const struct row_span span = spans_table(picture)[i];
+    for (size_t i = 0; i < spans_count(image); i++) {
+        const struct row_span span = spans_table(image)[i];
         struct blob *blob = &blobs[labels[i]];
         double x = blob->moment[0] / blob->weight;
         double across = greater(x - (double)span.begin, (double)span.end - 1 - x);
@@ -234,36 +234,36 @@ static void find_extents(const struct spans *picture, const size_t *labels, stru
 }
 
 /* Labels and measures. It leaves room for as many labels again. */
-static int find_blobs(struct patches *patches, const struct spans *picture, double *least)
+static int find_blobs(struct patches *patches, const struct spans *image, double *least)
 {
-    if (buffer_prepare(&patches->labels, 2 * spans_count(picture), sizeof(size_t)) < 0)
+    if (buffer_prepare(&patches->labels, 2 * spans_count(image), sizeof(size_t)) < 0)
         return -1;
 
     size_t *labels = (void *)patches->labels.data;
-    size_t count = label_spans(picture, labels);
+    size_t count = label_spans(image, labels);
     if (buffer_prepare(&patches->blobs, count, sizeof(struct blob)) < 0)
         return -1;
-    *least = measure_blobs(picture, labels, (void *)patches->blobs.data, count);
+    *least = measure_blobs(image, labels, (void *)patches->blobs.data, count);
     return 0;
 }
 
-static int keep_cores(struct patches *patches, const struct spans *picture)
+static int keep_cores(struct patches *patches, const struct spans *image)
 {
     const size_t *labels = (const void *)patches->labels.data;
     const struct blob *blobs = (const void *)patches->blobs.data;
 
-    spans_reset(&patches->cores, picture->row_length);
-    for (size_t i = 0; i < spans_count(picture); i++) {
-        const struct row_span span = spans_table(picture)[i];
+    spans_reset(&patches->cores, image->row_length);
+    for (size_t i = 0; i < spans_count(image); i++) {
+        const struct row_span span = spans_table(image)[i];
         const struct blob *blob = &blobs[labels[i]];
-        const float *values = spans_values(picture) + span.first;
-        bool trimmed = longer_side(blob) < UNTRIMMED_SHARE * (double)picture->row_length;
+        const float *values = spans_values(image) + span.first;
+        bool trimmed = longer_side(blob) < UNTRIMMED_SHARE * (double)image->row_length;
         double level = trimmed ? CORE_SHARE * blob->peak : 0;
 
         for (size_t begin = 0, end = 0; begin < span.end - span.begin; begin = ++end) {
             while (end < span.end - span.begin && values[end] > level)
                 end++;
-            if (spans_add(&patches->cores, span.row * picture->row_length + span.begin + begin,
+            if (spans_add(&patches->cores, span.row * image->row_length + span.begin + begin,
                           values + begin, end - begin) < 0)
                 return -1;
         }
@@ -271,13 +271,13 @@ static int keep_cores(struct patches *patches, const struct spans *picture)
     return 0;
 }
 
-int patches_find(struct patches *patches, const struct spans *picture)
+int patches_find(struct patches *patches, const struct spans *image)
 {
     const struct spans *cores = &patches->cores;
     double least_core;
 
     if (buffer_prepare(&patches->found, 0, 1) < 0 ||
-        find_blobs(patches, picture, &patches->least) < 0 || keep_cores(patches, picture) < 0 ||
+        find_blobs(patches, image, &patches->least) < 0 || keep_cores(patches, image) < 0 ||
         find_blobs(patches, cores, &least_core) < 0)
         return -1;
 

@@ -16,7 +16,7 @@ struct patch {
 struct patches {
     struct buffer found; /* of struct patch: the heaviest, if there are very many */
     struct buffer peaks; /* of double: that of every piece of any patch */
-    double least;        /* the least value in the picture */
+    double least;        /* the least value in the image */
 
     /* The rest belongs to patches.c. */
     struct buffer labels;
@@ -24,7 +24,7 @@ struct patches {
     struct spans cores;
 };
 
-MUST_CHECK int patches_find(struct patches *patches, const struct spans *picture);
+MUST_CHECK int patches_find(struct patches *patches, const struct spans *image);
 void patches_free(struct patches *patches);
 
 #endif

@@ -34,7 +34,7 @@ struct flood {
     const struct spans *voxels;
     const struct voxel_grid *grid;
     uint8_t *marks;
-    struct buffer *stretches;
+    struct buffer *segments;
     float level;
     bool joined;
 };
@@ -109,14 +109,14 @@ static bool may_take(struct flood *flood, size_t at)
 static int take(struct flood *flood, size_t index, size_t at)
 {
     const struct row_span *span = &spans_table(flood->voxels)[index];
-    struct segment stretch = {index, at, at + 1};
+    struct segment segment = {index, at, at + 1};
 
-    while (stretch.begin > span->first && may_take(flood, stretch.begin - 1))
-        stretch.begin--;
-    while (stretch.end < span->first + (span->end - span->begin) && may_take(flood, stretch.end))
-        stretch.end++;
-    memset(flood->marks + stretch.begin, CURRENT, stretch.end - stretch.begin);
-    return buffer_append(flood->stretches, &stretch, sizeof stretch);
+    while (segment.begin > span->first && may_take(flood, segment.begin - 1))
+        segment.begin--;
+    while (segment.end < span->first + (span->end - span->begin) && may_take(flood, segment.end))
+        segment.end++;
+    memset(flood->marks + segment.begin, CURRENT, segment.end - segment.begin);
+    return buffer_append(flood->segments, &segment, sizeof segment);
 }
 
 /* Spreads into the columns from `begin` up to `end` of another row. */
@@ -137,19 +137,19 @@ static int spread_to_row(struct flood *flood, uint64_t row, uint64_t begin, uint
     return 0;
 }
 
-static int spread(struct flood *flood, struct segment stretch)
+static int spread(struct flood *flood, struct segment segment)
 {
     const uint64_t *counts = flood->grid->counts;
-    const struct row_span *span = &spans_table(flood->voxels)[stretch.span];
+    const struct row_span *span = &spans_table(flood->voxels)[segment.span];
     uint64_t x = span->row / counts[1];
     uint64_t y = span->row % counts[1];
-    uint64_t begin = span->begin + (stretch.begin - span->first);
-    uint64_t end = span->begin + (stretch.end - span->first);
+    uint64_t begin = span->begin + (segment.begin - span->first);
+    uint64_t end = span->begin + (segment.end - span->first);
 
     for (uint64_t i = x - (x > 0); i < size_min(x + 2, counts[0]); i++) {
         for (uint64_t j = y - (y > 0); j < size_min(y + 2, counts[1]); j++) {
             if ((i != x || j != y) && spread_to_row(flood, i * counts[1] + j, begin - (begin > 0),
-                                                    end + 1, stretch.span) < 0)
+                                                    end + 1, segment.span) < 0)
                 return -1;
         }
     }
@@ -175,24 +175,24 @@ static struct vector to_world(const struct voxel_grid *grid, struct vector index
 /* Measures what a flood has taken, and marks it as done with. */
 static struct region finish_flood(const struct flood *flood, struct seed seed)
 {
-    const struct segment *stretches = (const void *)flood->stretches->data;
+    const struct segment *segments = (const void *)flood->segments->data;
     const float *values = spans_values(flood->voxels);
     const struct vector summit = index_of(flood, seed.span, seed.at);
     struct region region = {.summit = to_world(flood->grid, summit), .peak = seed.value};
     struct vector moment = {{0, 0, 0}};
     double weight = 0;
 
-    for (size_t i = 0; i < flood->stretches->size / sizeof *stretches; i++) {
-        const struct segment stretch = stretches[i];
-        struct vector offset = vector_minus(index_of(flood, stretch.span, stretch.begin), summit);
+    for (size_t i = 0; i < flood->segments->size / sizeof *segments; i++) {
+        const struct segment segment = segments[i];
+        struct vector offset = vector_minus(index_of(flood, segment.span, segment.begin), summit);
 
-        for (size_t at = stretch.begin; at < stretch.end; at++) {
+        for (size_t at = segment.begin; at < segment.end; at++) {
             moment = vector_step(moment, offset, values[at]);
             offset.at[2]++;
             weight += values[at];
             flood->marks[at] = EARLIER;
         }
-        region.voxels += (double)(stretch.end - stretch.begin);
+        region.voxels += (double)(segment.end - segment.begin);
     }
     region.center = to_world(flood->grid, vector_step(summit, moment, 1 / weight));
     return region;
@@ -202,11 +202,11 @@ static int flood_from(struct flood *flood, struct seed seed, float share)
 {
     flood->level = seed.value * share;
     flood->joined = false;
-    flood->stretches->size = 0;
+    flood->segments->size = 0;
     if (take(flood, seed.span, seed.at) < 0)
         return -1;
-    for (size_t i = 0; !flood->joined && i < flood->stretches->size / sizeof(struct segment); i++) {
-        if (spread(flood, ((const struct segment *)(const void *)flood->stretches->data)[i]) < 0)
+    for (size_t i = 0; !flood->joined && i < flood->segments->size / sizeof(struct segment); i++) {
+        if (spread(flood, ((const struct segment *)(const void *)flood->segments->data)[i]) < 0)
             return -1;
     }
     return 0;
@@ -250,7 +250,7 @@ int regions_find(const struct spans *voxels, const struct voxel_grid *grid,
         buffer_prepare(&work->marks, spans_value_count(voxels), 1) < 0)
         return -1;
 
-    struct flood flood = {voxels, grid, work->marks.data, &work->stretches};
+    struct flood flood = {voxels, grid, work->marks.data, &work->segments};
     if (flood_all(&flood, &work->seeds, false, limits.most, regions) < 0 ||
         (limits.with_parts && flood_all(&flood, &work->seeds, true, limits.most, regions) < 0))
         return -1;
@@ -262,5 +262,5 @@ void region_work_free(struct region_work *work)
 {
     buffer_free(&work->seeds);
     buffer_free(&work->marks);
-    buffer_free(&work->stretches);
+    buffer_free(&work->segments);
 }

@@ -19,7 +19,7 @@ struct region {
 struct region_work {
     struct buffer seeds;
     struct buffer marks;
-    struct buffer stretches;
+    struct buffer segments;
 };
 
 struct region_limits {

@@ -47,7 +47,7 @@ struct scene {
     struct orbit orbits[MOST_OBJECTS];
     struct buffer path;
 
-    /* The picture that is being drawn. */
+    /* The image that is being drawn. */
     struct speck {
         double pixel[2];
         double radius;

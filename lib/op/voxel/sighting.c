@@ -72,7 +72,7 @@ static bool sight(const struct camera *camera, const struct patch *patch,
 int sightings_find(const struct view *view, struct sighting_options options, struct patches *work,
                    struct buffer *sightings)
 {
-    if (patches_find(work, view->picture) < 0)
+    if (patches_find(work, view->image) < 0)
         return -1;
 
     /* Values below the noise level show that a tool has changed them since it was measured. */

@@ -21,10 +21,10 @@ struct sighting {
 struct sighting_options {
     size_t camera;
     double slack;
-    double noise; /* the picture's tag, or 0 */
+    double noise; /* the image's tag, or 0 */
 };
 
-/* Appends the sightings of one picture. `work` is scratch memory. */
+/* Appends the sightings of one image. `work` is scratch memory. */
 MUST_CHECK int sightings_find(const struct view *view, struct sighting_options options,
                               struct patches *work, struct buffer *sightings);
 

@@ -47,11 +47,11 @@ static int attempt(void *context, struct gpu_queue *queue, size_t room)
     for (size_t first = work->first; first < work->end; first += launch.threads) {
         launch.threads = size_min(most, work->end - first);
 
-        const struct row_span *span = spans_of_value(work->picture, first);
-        const struct row_span *last = spans_of_value(work->picture, first + launch.threads - 1);
+        const struct row_span *span = spans_of_value(work->image, first);
+        const struct row_span *last = spans_of_value(work->image, first + launch.threads - 1);
         *work->pixels = (sight_pixels){(uint)(last - span + 1), (uint)first};
         launch.regions[0] = send(queue, SPAN_SLOT, span, work->pixels->spans * sizeof *span);
-        launch.regions[1] = send(queue, VALUE_SLOT, spans_values(work->picture) + first,
+        launch.regions[1] = send(queue, VALUE_SLOT, spans_values(work->image) + first,
                                  launch.threads * sizeof(float));
         gpu_launch(queue, &launch);
     }

@@ -14,9 +14,9 @@ struct sight {
 /* The method's own part is zero. */
 struct sight sight_of(const struct lens *lens);
 
-/* A kernel with a thread for each of a picture's values from `first` up to `end`. */
+/* A kernel with a thread for each of an image's values from `first` up to `end`. */
 struct pixel_work {
-    const struct spans *picture;
+    const struct spans *image;
     size_t first;
     size_t end;
     struct gpu_launch launch; /* without its threads and its first two regions */

@@ -97,14 +97,14 @@ int slab_split(struct op_plan *plan, const void *data, unsigned queue)
 static const struct view *copy_views(struct job_copy *copy, const struct view *views, size_t count)
 {
     struct view *copies = job_copy_input(copy, views, count * sizeof *views);
-    struct spans *pictures = job_copy_alloc(copy, count * sizeof *pictures);
+    struct spans *images = job_copy_alloc(copy, count * sizeof *images);
 
-    for (size_t i = 0; copies && pictures && i < count; i++) {
-        const struct spans *picture = views[i].picture;
+    for (size_t i = 0; copies && images && i < count; i++) {
+        const struct spans *image = views[i].image;
 
-        pictures[i] = (struct spans){picture->row_length, job_copy_buffer(copy, &picture->table),
-                                     job_copy_buffer(copy, &picture->values)};
-        copies[i].picture = &pictures[i];
+        images[i] = (struct spans){image->row_length, job_copy_buffer(copy, &image->table),
+                                   job_copy_buffer(copy, &image->values)};
+        copies[i].image = &images[i];
     }
     return copies;
 }

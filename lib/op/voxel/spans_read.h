@@ -9,7 +9,7 @@
 MUST_CHECK int spans_read(struct spans *spans, struct source *in, uint64_t row_length, enum isa isa,
                           struct block *scratch);
 
-/* The brightness of a picture. `luma` and `scratch` are for those that are not plain grey. */
+/* The brightness of an image. `luma` and `scratch` are for those that are not plain grey. */
 MUST_CHECK int spans_read_image(struct spans *spans, struct source *in, const struct image *image,
                                 const struct host *host, struct luma *luma, struct block *scratch);
 

@@ -3,14 +3,14 @@
 #include "base/size.h"
 #include "device/gpu/marks.h"
 
-/* Even an empty grid costs a bit for each stretch. */
+/* Even an empty grid costs a bit for each segment. */
 #define MOST_VOXELS ((uint64_t)1 << 42)
 
 /* In a tile. This bounds the host's memory, and makes the round trips negligible. */
 #define MOST_LIT (16 * MIB)
 
 enum {
-    STRETCH_SLOT,
+    SEGMENT_SLOT,
     VOXEL_SLOT,
     LEAF_SLOT,
     VALUE_SLOT,
@@ -19,9 +19,9 @@ enum {
 _Static_assert(LIST_SLOT + 1 == SPARSE_GRID_SLOTS, "the header counts the slots");
 
 enum {
-    LEAST_STRETCH_BITS = 5, /* no leaf lies in two */
-    MOST_STRETCH_BITS = 12,
-    SPARSE_ENOUGH = 64, /* voxels per visit, from which a pass that marks stretches saves time */
+    LEAST_SEGMENT_BITS = 5, /* no leaf lies in two */
+    MOST_SEGMENT_BITS = 12,
+    SPARSE_ENOUGH = 64, /* voxels per visit, from which a pass that marks segments saves time */
 };
 
 /* What sparse_list writes. */
@@ -39,7 +39,7 @@ struct mark_set {
 struct tiling {
     struct sparse_grid *grid;
     struct gpu_queue *queue;
-    uint64_t most_stretches;
+    uint64_t most_segments;
     uint64_t most_items;
     uint64_t most_lit;
 
@@ -47,7 +47,7 @@ struct tiling {
     sparse_tile tile;
     uint64_t volume;
     double fullness; /* of the fullest kind of memory */
-    struct mark_set stretches;
+    struct mark_set segments;
     struct mark_set voxels;
     struct mark_set leaves;
 };
@@ -94,16 +94,16 @@ static bool fits(struct tiling *tiling, uint64_t count, uint64_t most)
     return count <= most;
 }
 
-/* Long stretches are few to mark, and short ones leave few voxels to mark. */
-static uint stretch_bits_for(const struct tiling *tiling, uint64_t visits)
+/* Long segments are few to mark, and short ones leave few voxels to mark. */
+static uint segment_bits_for(const struct tiling *tiling, uint64_t visits)
 {
     uint64_t volume = tiling->volume;
-    uint bits = LEAST_STRETCH_BITS;
+    uint bits = LEAST_SEGMENT_BITS;
 
     if (volume <= tiling->most_items && volume / SPARSE_ENOUGH <= visits)
         return 0;
-    while (bits < MOST_STRETCH_BITS &&
-           (volume >> bits > tiling->most_stretches || volume >> 2 * bits > visits))
+    while (bits < MOST_SEGMENT_BITS &&
+           (volume >> bits > tiling->most_segments || volume >> 2 * bits > visits))
         bits++;
     return bits;
 }
@@ -121,7 +121,7 @@ static void rank(struct gpu_queue *queue, struct mark_set *set)
 static int pass_over(struct tiling *tiling, uint pass, struct gpu_region values)
 {
     const struct gpu_launch launch = {.regions = {
-                                          [SPARSE_STRETCH_REGION] = tiling->stretches.marks,
+                                          [SPARSE_SEGMENT_REGION] = tiling->segments.marks,
                                           [SPARSE_VOXEL_REGION] = tiling->voxels.marks,
                                           [SPARSE_LEAF_REGION] = tiling->leaves.marks,
                                           [SPARSE_VALUE_REGION] = values,
@@ -136,20 +136,20 @@ static int pass_over(struct tiling *tiling, uint pass, struct gpu_region values)
 static int mark(struct tiling *tiling, uint64_t visits)
 {
     struct gpu_queue *queue = tiling->queue;
-    uint bits = tiling->tile.stretch_bits = stretch_bits_for(tiling, visits);
+    uint bits = tiling->tile.segment_bits = segment_bits_for(tiling, visits);
     uint64_t items = tiling->volume;
 
     if (bits > 0) {
-        tiling->stretches = mark_set_new(queue, STRETCH_SLOT, size_div_up(items, 1U << bits));
-        if (pass_over(tiling, SPARSE_STRETCHES, (struct gpu_region){0}) < 0)
+        tiling->segments = mark_set_new(queue, SEGMENT_SLOT, size_div_up(items, 1U << bits));
+        if (pass_over(tiling, SPARSE_SEGMENTS, (struct gpu_region){0}) < 0)
             return -1;
-        rank(queue, &tiling->stretches);
+        rank(queue, &tiling->segments);
         if (gpu_finish(queue) < 0)
             return -1;
-        items = (uint64_t)tiling->stretches.marked << bits;
+        items = (uint64_t)tiling->segments.marked << bits;
     }
     if (items == 0 || !fits(tiling, items, tiling->most_items) ||
-        !fits(tiling, tiling->stretches.marked, tiling->most_lit))
+        !fits(tiling, tiling->segments.marked, tiling->most_lit))
         return 0;
     tiling->voxels = mark_set_new(queue, VOXEL_SLOT, items);
     tiling->leaves = mark_set_new(queue, LEAF_SLOT, size_div_up(items, MARKS_A_LEAF));
@@ -173,17 +173,17 @@ static void list(struct gpu_queue *queue, const struct mark_set *set, struct gpu
     gpu_launch(queue, &launch);
 }
 
-static int decode(const struct tiling *tiling, const struct listed *stretches,
+static int decode(const struct tiling *tiling, const struct listed *segments,
                   const struct listed *leaves)
 {
     struct sparse_grid *grid = tiling->grid;
-    uint bits = tiling->tile.stretch_bits;
+    uint bits = tiling->tile.segment_bits;
 
     for (size_t i = 0; i < tiling->leaves.marked; i++) {
         uint64_t first = (uint64_t)leaves[i].number * MARKS_A_LEAF;
 
         if (bits > 0)
-            first = (uint64_t)stretches[first >> bits].number << bits | first % (1U << bits);
+            first = (uint64_t)segments[first >> bits].number << bits | first % (1U << bits);
         for (uint64_t marks = leaves[i].leaf; marks != 0;) {
             unsigned begin = (unsigned)__builtin_ctzll(marks);
             unsigned length = (unsigned)__builtin_ctzll(~(marks >> begin));
@@ -200,10 +200,10 @@ static int fetch(struct tiling *tiling)
 {
     struct sparse_grid *grid = tiling->grid;
     struct gpu_queue *queue = tiling->queue;
-    size_t stretches_size =
-        size_round_up(tiling->stretches.marked * sizeof(struct listed), GPU_ALIGNMENT);
+    size_t segments_size =
+        size_round_up(tiling->segments.marked * sizeof(struct listed), GPU_ALIGNMENT);
     size_t leaves_size = tiling->leaves.marked * sizeof(struct listed);
-    struct gpu_region lists = gpu_scratch(queue, LIST_SLOT, stretches_size + leaves_size);
+    struct gpu_region lists = gpu_scratch(queue, LIST_SLOT, segments_size + leaves_size);
     struct gpu_region values =
         gpu_scratch(queue, VALUE_SLOT, tiling->voxels.marked * sizeof(float));
 
@@ -212,16 +212,15 @@ static int fetch(struct tiling *tiling)
         buffer_prepare(&grid->voxels.values, values.size, 1) < 0 ||
         pass_over(tiling, SPARSE_VALUES, values) < 0)
         return -1;
-    list(queue, &tiling->stretches, (struct gpu_region){0}, gpu_part(lists, 0, stretches_size));
-    list(queue, &tiling->leaves, tiling->voxels.marks,
-         gpu_part(lists, stretches_size, leaves_size));
+    list(queue, &tiling->segments, (struct gpu_region){0}, gpu_part(lists, 0, segments_size));
+    list(queue, &tiling->leaves, tiling->voxels.marks, gpu_part(lists, segments_size, leaves_size));
     gpu_read(queue, lists, grid->lists.data);
     gpu_read(queue, values, grid->voxels.values.data);
     if (gpu_finish(queue) < 0)
         return -1;
 
     const struct listed *listed = (const void *)grid->lists.data;
-    if (decode(tiling, listed, listed + stretches_size / sizeof *listed) < 0)
+    if (decode(tiling, listed, listed + segments_size / sizeof *listed) < 0)
         return -1;
     return grid->job->emit(grid->job->context, &grid->voxels);
 }
@@ -231,7 +230,7 @@ static int try_tile(struct tiling *tiling)
 {
     struct sparse_estimate estimate = {0};
 
-    tiling->stretches = tiling->voxels = tiling->leaves = (struct mark_set){0};
+    tiling->segments = tiling->voxels = tiling->leaves = (struct mark_set){0};
     if (tiling->grid->method->estimate(tiling->grid->context, &tiling->tile, &estimate) < 0)
         return -1;
     tiling->fullness = estimate.fullness;
@@ -263,13 +262,13 @@ int sparse_grid_compute(struct sparse_grid *grid, struct gpu_queue *queue, size_
     struct tiling tiling = {
         .grid = grid,
         .queue = queue,
-        .most_stretches = room / 4,
-        .most_items = size_max(room + room / 4, 1U << MOST_STRETCH_BITS),
+        .most_segments = room / 4,
+        .most_items = size_max(room + room / 4, 1U << MOST_SEGMENT_BITS),
         .most_lit = size_clamp(room / 2 / lit_size, 1, MOST_LIT),
     };
 
     while (grid->done < volume) {
-        length = size_min(length, size_min(tiling.most_stretches << MOST_STRETCH_BITS, volume));
+        length = size_min(length, size_min(tiling.most_segments << MOST_SEGMENT_BITS, volume));
         cut_tile(&tiling, length);
         if (try_tile(&tiling) < 0)
             return -1;

@@ -14,26 +14,26 @@ bool view_batch_has_room(const struct view_batch *batch, size_t views)
 int view_batch_add(struct view_batch *batch, const struct view *views, size_t count)
 {
     for (const struct view *view = views; view < views + count; view++) {
-        const struct spans *picture = view->picture;
+        const struct spans *image = view->image;
 
-        if (spans_count(picture) == 0)
+        if (spans_count(image) == 0)
             continue;
-        if (buffer_append(&batch->tables, picture->table.data, picture->table.size) < 0 ||
-            buffer_append(&batch->values, picture->values.data, picture->values.size) < 0)
+        if (buffer_append(&batch->tables, image->table.data, image->table.size) < 0 ||
+            buffer_append(&batch->values, image->values.data, image->values.size) < 0)
             return -1;
-        batch->views[batch->count] = (struct view){view->camera, &batch->pictures[batch->count]};
-        batch->pictures[batch->count++] = *picture;
+        batch->views[batch->count] = (struct view){view->camera, &batch->images[batch->count]};
+        batch->images[batch->count++] = *image;
     }
     return 0;
 }
 
-/* Buffers move as they grow, so only now is it known where each picture lies. */
+/* Buffers move as they grow, so only now is it known where each image lies. */
 const struct view *view_batch_take(struct view_batch *batch, size_t *count)
 {
     unsigned char *table = batch->tables.data;
     unsigned char *values = batch->values.data;
 
-    for (struct spans *copy = batch->pictures; copy < batch->pictures + batch->count; copy++) {
+    for (struct spans *copy = batch->images; copy < batch->images + batch->count; copy++) {
         copy->table.data = table;
         copy->values.data = values;
         table += copy->table.size;

@@ -8,7 +8,7 @@
 struct view_batch {
     size_t count;
     struct view views[RIG_MAX_CAMERAS];
-    struct spans pictures[RIG_MAX_CAMERAS]; /* their data lies end to end in the two below */
+    struct spans images[RIG_MAX_CAMERAS]; /* their data lies end to end in the two below */
     struct buffer tables;
     struct buffer values;
 };

@@ -63,7 +63,7 @@ static int place_grid(struct voxelizer *voxelizer)
     return grid_choose(&options->grid, rig, views, needed, options->note, &voxelizer->grid);
 }
 
-/* The cost follows the motion, so no device can be chosen before the pictures are in. */
+/* The cost follows the motion, so no device can be chosen before the images are in. */
 static int prepare_plan(struct voxelizer *voxelizer, size_t count)
 {
     const struct voxel_options *options = &voxelizer->options;
@@ -75,7 +75,7 @@ static int prepare_plan(struct voxelizer *voxelizer, size_t count)
     struct choice *choice = &voxelizer->choice;
 
     for (size_t i = 0; i < count; i++)
-        problem.lit_pixels += spans_value_count(voxelizer->views[i].picture);
+        problem.lit_pixels += spans_value_count(voxelizer->views[i].image);
     if (voxelizer->plan && !engine_reconsider(voxelizer->engine, &work, choice))
         return 0;
     op_plan_free(voxelizer->plan);
@@ -148,7 +148,7 @@ static void warn_of_absence(struct voxelizer *voxelizer, size_t count)
         if (next < count && voxelizer->inputs[next]->member == member) {
             next++;
         } else if (!voxelizer->warned_of_absence[member]) {
-            warning("camera %s has no picture for frame %" PRId64 "%s", rig->members[member].name,
+            warning("camera %s has no image for frame %" PRId64 "%s", rig->members[member].name,
                     voxelizer->set.frame,
                     count < least ? ", which leaves too few to agree on anything" : "");
             voxelizer->warned_of_absence[member] = true;
@@ -276,7 +276,7 @@ static int finish_frame(struct voxelizer *voxelizer, struct sink *out)
         return 0;
     for (size_t i = 0; i < count; i++)
         voxelizer->views[i] =
-            (struct view){voxelizer->inputs[i]->camera, &voxelizer->inputs[i]->picture};
+            (struct view){voxelizer->inputs[i]->camera, &voxelizer->inputs[i]->image};
     if (prepare_plan(voxelizer, count) < 0)
         return -1;
     warn_of_absence(voxelizer, count);
@@ -285,7 +285,7 @@ static int finish_frame(struct voxelizer *voxelizer, struct sink *out)
     return write_grid(voxelizer, voxelizer->views, count, out);
 }
 
-int voxelizer_picture(struct voxelizer *voxelizer, struct source *in, struct sink *out)
+int voxelizer_image(struct voxelizer *voxelizer, struct source *in, struct sink *out)
 {
     struct frame_set *set = &voxelizer->set;
 

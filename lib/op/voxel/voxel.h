@@ -40,7 +40,7 @@ void voxelizer_free(struct voxelizer *voxelizer);
 uint64_t voxelizer_hash(const struct voxelizer *voxelizer);
 
 /* Takes the current record of `in`. A grid is written as soon as its frame is complete. */
-MUST_CHECK int voxelizer_picture(struct voxelizer *voxelizer, struct source *in, struct sink *out);
+MUST_CHECK int voxelizer_image(struct voxelizer *voxelizer, struct source *in, struct sink *out);
 
 /* Ends a shard or the input, and writes what has been accumulated. */
 MUST_CHECK int voxelizer_flush(struct voxelizer *voxelizer, bool in_shard, struct sink *out);
