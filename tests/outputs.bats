@@ -39,6 +39,21 @@ assert all(open(name, "rb").read(8) == tsr.MAGIC for name in ("told.npy", "x.out
 END
 }
 
+@test "a redirection does not append what other programs would not read" {
+    for name in x.npy x.png x.y4m x.safetensors; do
+        tgen ones 4x6 --dtype u8 >"$name"
+        cp "$name" before
+        fails 1 "$name already holds data" bash -c "tgen ones 4x6 --dtype u8 >>$name"
+        cmp "$name" before
+    done
+    fails 123 'all.npy already holds data' bash -c 'echo 2 3 | xargs -n 1 tgen eye >all.npy'
+    echo 2 2 | xargs -n 1 tgen eye --to npy >told.npy
+    echo 2 2 | xargs -n 1 tgen eye >all.tsr
+    echo 2 2 | xargs -n 1 tgen eye >all.csv
+    tcmp told.npy all.tsr
+    equal "$(xargs <all.csv)" '1,0 0,1 1,0 0,1'
+}
+
 @test "a name that only resembles a pattern is not expanded" {
     for name in my%20data.npy 100%.npy 'a%%b.npy' 'a{b.npy' 'caf%C3%A9%2Ddoc.npy'; do
         tgen eye 2 -o "$name"

@@ -56,6 +56,7 @@ struct format {
     const char *name;
     const char *extensions[8]; /* in lower case */
     bool is_text;              /* may go to a terminal */
+    bool can_append;           /* other programs read two outputs in one file as one */
     bool is_video;             /* a file is the frames of one camera */
     unsigned settings;
     const char *missing_library; /* if set, the format is detected but refused */

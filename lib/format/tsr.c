@@ -27,6 +27,7 @@ static struct sink *writer(const struct format *format, struct output *output,
 
 const struct format format_tsr = {
     .name = "tsr",
+    .can_append = true,
     .sniff = sniff,
     .reader = reader,
     .writer = writer,

@@ -8,11 +8,17 @@
 #include "io/target.h"
 
 /* For a redirection such as `> x.npy`. A pipe or a removed file has no known extension. */
-static const struct format *format_of_descriptor(int fd)
+static int format_of_descriptor(int fd, const struct format **format)
 {
     char path[PATH_MAX];
+    struct stat status;
 
-    return io_descriptor_path(fd, path) ? format_named(path_extension(path)) : NULL;
+    *format = io_descriptor_path(fd, path) ? format_named(path_extension(path)) : NULL;
+    if (!*format || (*format)->can_append || fstat(fd, &status) < 0 || status.st_size == 0)
+        return 0;
+    return fail("%s already holds data, and other programs would not read more %s after it: "
+                "give all inputs to one tool, or add --to %s to append all the same",
+                path, (*format)->name, (*format)->name);
 }
 
 int destination_format(const char *path, const struct format **format)
@@ -23,8 +29,8 @@ int destination_format(const char *path, const struct format **format)
 
     *format = format_named(extension);
     if (!*format && fd >= 0)
-        *format = format_of_descriptor(fd);
-    if (*format || fd >= 0)
+        return format_of_descriptor(fd, format);
+    if (*format)
         return 0;
     *format = &format_tsr;
     if (!*extension || pattern_has_placeholder(extension) ||

@@ -7,7 +7,8 @@
 /* `path` is a file, a pattern (pattern.h), or NULL for standard output. */
 
 /* The format that its extension names, or that of the file that a descriptor was redirected to. For
- * a descriptor without a known extension, *format is NULL. */
+ * a descriptor without a known extension, *format is NULL. A descriptor's file that is not empty is
+ * an error, unless its format can be appended to. */
 MUST_CHECK int destination_format(const char *path, const struct format **format);
 
 /* A pattern refuses to replace any of the `inputs` that has not been read yet. All arguments must

@@ -109,4 +109,9 @@ static struct sink *new_writer(const struct format *format, struct output *outpu
     return sink_new(&ops, sizeof(struct sink), output);
 }
 
-const struct format format_raw = {.name = "raw", .reader = new_reader, .writer = new_writer};
+const struct format format_raw = {
+    .name = "raw",
+    .can_append = true,
+    .reader = new_reader,
+    .writer = new_writer,
+};

@@ -453,6 +453,7 @@ static struct source *new_reader(struct input *input, const struct read_options 
 const struct format format_csv = {
     .name = "csv",
     .is_text = true,
+    .can_append = true,
     .reader = new_reader,
     .writer = csv_writer,
 };
@@ -461,6 +462,7 @@ const struct format format_tsv = {
     .name = "tsv",
     .extensions = {"tab"},
     .is_text = true,
+    .can_append = true,
     .reader = new_reader,
     .writer = csv_writer,
 };
