@@ -32,7 +32,8 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno -pthread -I
             $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
 ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -ffunction-sections -fdata-sections $(CPPFLAGS) $(CFLAGS)
 ALL_LDFLAGS = -pthread -Wl,--gc-sections,--as-needed $(CFLAGS) $(LDFLAGS)
-LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lm -ldl
+# The one C++ file takes std::to_chars from libstdc++.a, because libstdc++.so is slow to load.
+LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -l:libstdc++.a -lm -ldl
 
 # A kernel's file name says which ISA it is compiled for. It is called only after a run-time check.
 ISA_FLAGS_avx2 := -mavx2 -mfma -mf16c
@@ -99,8 +100,6 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -I$(BUILD)/include $(FILE_FLAGS) -MMD -MP -c -o $@ $<
 
-# For the one C++ file. It takes std::to_chars from libstdc++.a, since libstdc++.so is slow to load.
-LIBS += -l:libstdc++.a
 $(BUILD)/obj/%.o: %.cc $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(CC) $(filter-out -std=% %-prototypes,$(ALL_CFLAGS)) -std=c++17 -fno-exceptions -fno-rtti \

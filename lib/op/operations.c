@@ -9,7 +9,7 @@
 #include "op/views/operation.h"
 
 const struct operation *const operations[] = {
-    &matmul_operation, &scale_operation,  &color_operation,
-    &blur_operation,   &motion_operation, &elementwise_operation,
-    &views_operation,  &rays_operation,   NULL,
+    &matmul_operation, &scale_operation, &color_operation,
+    &motion_operation, &blur_operation,  &elementwise_operation,
+    &views_operation,  &rays_operation,  NULL,
 };
