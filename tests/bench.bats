@@ -163,7 +163,7 @@ END
     tbench --calibrate --backend cuda --shape 16x1024x1024 -n 1 matmul/{f32,f64,f16}
     rates cuda >before
     equal "$(cut -d' ' -f1 before | xargs)" "f32 small narrow short f64 half i8 i64 scale color \
-blur motion views rays hold upload download dispatch wake"
+motion blur views rays hold upload download dispatch wake"
 
     tbench --calibrate -j 1 --backend cpu "${QUICK[@]}" matmul/tall --json >out
     rates cuda | cmp - before

@@ -28,8 +28,8 @@ khronos_validation.enables = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDA
 END
     export VK_ICD_FILENAMES VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
     export VK_LAYER_SETTINGS_PATH=$folder/vk_layer_settings.txt
-    # Compiled shaders are shared among tests.
-    export MESA_SHADER_CACHE_DIR=$BUILD/tests/mesa
+    # Compiled shaders are shared among tests and builds.
+    export MESA_SHADER_CACHE_DIR=$ROOT/build/mesa
     export LSAN_OPTIONS=suppressions=$ROOT/tests/vulkan/leaks.txt:print_suppressions=0
 }
 
