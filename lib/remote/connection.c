@@ -80,17 +80,11 @@ int connection_open_ping(struct connection *connection, const struct command_key
     return connect_to_shell(connection);
 }
 
-void connection_set_poll_fds(const struct connection *connection, bool has_more_input,
-                             struct pollfd *poll_fds)
+bool connection_has_input(const struct connection *connection)
 {
-    const struct child child =
-        connection->state == CONNECTION_CLOSED ? CHILD_NONE : connection->child;
-
-    if (connection->state != CONNECTION_READY)
-        has_more_input = connection->sent < connection->unsent.size || connection->upload;
-    poll_fds[STDIN_FILENO] = (struct pollfd){has_more_input ? child.input : -1, POLLOUT, 0};
-    poll_fds[STDOUT_FILENO] = (struct pollfd){child.output, POLLIN, 0};
-    poll_fds[STDERR_FILENO] = (struct pollfd){child.errors, POLLIN, 0};
+    if (connection->state == CONNECTION_READY)
+        return connection->has_more_input;
+    return connection->sent < connection->unsent.size || connection->upload;
 }
 
 /* Once the child has failed, an empty pipe counts as ended, even if another process holds it open.
@@ -275,7 +269,7 @@ static int send_script_and_files(struct connection *connection, double now)
     return 0;
 }
 
-int connection_serve(struct connection *connection, const struct pollfd *poll_fds, double now)
+int connection_serve(struct connection *connection, double now)
 {
     if (connection->state == CONNECTION_CLOSING &&
         (connection->child.exited || now - connection->heard_at > GRACE_SECONDS)) {
@@ -284,14 +278,13 @@ int connection_serve(struct connection *connection, const struct pollfd *poll_fd
     }
     if (connection->state == CONNECTION_CLOSING || connection->state == CONNECTION_CLOSED)
         return 0;
-    if (poll_fds[STDERR_FILENO].revents)
+    if (connection->has_messages)
         read_messages(connection, now);
     if (connection->state == CONNECTION_READY)
         return 0;
-    if ((poll_fds[STDOUT_FILENO].revents || connection->child.exited) &&
-        read_handshake(connection, now) < 0)
+    if ((connection->can_read || connection->child.exited) && read_handshake(connection, now) < 0)
         return -1;
-    return poll_fds[STDIN_FILENO].revents ? send_script_and_files(connection, now) : 0;
+    return connection->can_write ? send_script_and_files(connection, now) : 0;
 }
 
 bool connection_has_ended(const struct connection *connection)

@@ -3,13 +3,10 @@
 #ifndef REMOTE_CONNECTION_H
 #define REMOTE_CONNECTION_H
 
-#include <poll.h>
-
 #include "base/child.h"
 #include "remote/command_key.h"
 
 enum {
-    CONNECTION_POLL_COUNT = 3,
     CONNECTION_LAST_LINES = 3,
     CONNECTION_LINE_SIZE = 1024
 };
@@ -40,6 +37,11 @@ struct connection {
     bool logged_in;        /* the script has started */
     struct phrase answer;  /* the script's `host` line */
 
+    bool has_more_input; /* set by the caller: it has bytes for the command */
+    bool can_write;      /* these three are what the last poll found for the child's pipes */
+    bool can_read;
+    bool has_messages;
+
     struct buffer unsent; /* of the script */
     size_t sent;
     const struct sent_file *upload;
@@ -57,14 +59,12 @@ MUST_CHECK int connection_open(struct connection *connection, double now);
 MUST_CHECK int connection_open_ping(struct connection *connection, const struct command_key *key,
                                     double now);
 
-/* Fills in the entries for input, output and errors. Output is always polled. */
-void connection_set_poll_fds(const struct connection *connection, bool has_more_input,
-                             struct pollfd *poll_fds);
+/* Whether anything waits to be written to the child. */
+bool connection_has_input(const struct connection *connection);
 
 /* Handles the events that poll reported, except for the input and output of a connection that is
  * ready. An error is a local one, not a failure of the host. */
-MUST_CHECK int connection_serve(struct connection *connection, const struct pollfd *poll_fds,
-                                double now);
+MUST_CHECK int connection_serve(struct connection *connection, double now);
 
 /* Sends as much of a range of a file as the pipe takes, and adds that to *sent. If the child has
  * closed its input, child.input is closed. */

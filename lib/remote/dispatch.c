@@ -3,13 +3,13 @@
 #include "remote/dispatch.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "remote/command_key.h"
 #include "remote/result_writer.h"
 #include "remote/resume.h"
-#include "remote/signals.h"
 #include "remote/worker_pool.h"
 
 /* Stays in the level 2 cache between the read and the write. */
@@ -26,7 +26,6 @@
 
 struct run_state {
     struct run_context context;
-    struct event_loop loop;
     struct worker_pool *pool;
     struct result_writer *writer;
 
@@ -44,7 +43,7 @@ struct run_state {
 static bool is_backlog_full(const struct run_state *run)
 {
     return run->backlog_count >= BACKLOG_COUNT ||
-           (run->backlog_count >= BACKLOG_PER_WORKER * run->loop.count &&
+           (run->backlog_count >= BACKLOG_PER_WORKER * run->context.loop.count &&
             run->context.backlog_size >= BACKLOG_SIZE);
 }
 
@@ -131,7 +130,7 @@ static int take_shard(struct run_state *run)
 /* Turns input that has been read into tasks, for as long as workers need them. */
 static int assign_tasks(struct run_state *run)
 {
-    while (!signals_interrupted()) {
+    while (event_loop_check_interrupt() == 0) {
         if (deliver_results(run) < 0 ||
             worker_pool_assign(run->pool, run->input_ended || is_backlog_full(run)) < 0)
             return -1;
@@ -140,7 +139,7 @@ static int assign_tasks(struct run_state *run)
         if (take_shard(run) < 0)
             return fail_at("%s", run->input->name);
     }
-    return fail("interrupted");
+    return -1;
 }
 
 /* ssh moves one packet at a time, and waking for a packet costs more than copying it. So while only
@@ -161,13 +160,11 @@ static int run_loop(struct run_state *run)
 
         if (run->input_ended && !run->first)
             return worker_pool_finish(run->pool);
-        if (worker_pool_prepare(run->pool) < 0 ||
-            event_loop_wait(&run->loop, wants_input(run) ? run->input->fd : -1, &readable) < 0)
+        if (worker_pool_start(run->pool) < 0 ||
+            worker_pool_serve(run->pool, wants_input(run) ? run->input->fd : -1, &readable) < 0)
             break;
         if (readable && read_input(run) < 0)
             return fail_at("%s", run->input->name);
-        if (worker_pool_serve(run->pool) < 0)
-            break;
         run->context.traffic.urgent |= readable;
         pause_to_batch(&run->context.traffic);
     }
@@ -191,14 +188,14 @@ static int prepare(struct run_state *run, struct plan *plan)
     if (buffer_prepare(&run->read_buffer, READ_SIZE, 1) < 0 ||
         buffer_prepare(&run->context.scratch, READ_SIZE, 1) < 0)
         return -1;
-    return event_loop_start(&run->loop, plan->hosts.slots);
+    return event_loop_start(&run->context.loop, plan->hosts.slots);
 }
 
 /* Workers are stopped first, because the last output may wait long for its reader. */
 static int run_and_stop(struct run_state *run, struct sink *output)
 {
-    run->writer = result_writer_new(output, run->loop.wake_fd);
-    run->pool = run->writer ? worker_pool_new(&run->context, &run->loop) : NULL;
+    run->writer = result_writer_new(output);
+    run->pool = run->writer ? worker_pool_new(&run->context) : NULL;
 
     int status = run->pool ? run_loop(run) : -1;
     /* If an input file has changed, report that: it is the likely cause of any other failure. */
@@ -206,10 +203,9 @@ static int run_and_stop(struct run_state *run, struct sink *output)
     if (status < 0 && command_key_check_unchanged(&run->context.key) == 0)
         *error_last() = error;
     worker_pool_free(run->pool);
-    event_loop_stop(&run->loop);
+    event_loop_stop(&run->context.loop);
     if (run->writer && result_writer_close(run->writer, status < 0) < 0)
         status = -1;
-    event_loop_free(&run->loop);
     return status;
 }
 
@@ -224,7 +220,7 @@ int dispatch_shards(struct plan *plan, struct input *input, struct sink *output)
         run.first = task->next;
         task_free(task);
     }
-    resume_free(plan->resume);
+    free(plan->resume);
     plan->resume = NULL;
     command_key_free(&run.context.key);
     splitter_free(&run.splitter);

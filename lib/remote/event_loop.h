@@ -8,7 +8,6 @@
 struct event_loop {
     struct connection *connections;
     size_t count;
-    int wake_fd; /* an eventfd: writing to it ends a wait */
 
     /* A clock in seconds that leaves out the time for which this process was stopped, so that
      * Ctrl-Z does not make hosts time out. */
@@ -22,17 +21,17 @@ struct event_loop {
  * fail. */
 MUST_CHECK int event_loop_start(struct event_loop *loop, size_t count);
 
-/* A connection's entries, for connection_set_poll_fds and connection_serve. */
-struct pollfd *event_loop_poll_fds(const struct event_loop *loop, size_t index);
+/* Fails if such a signal has come. */
+MUST_CHECK int event_loop_check_interrupt(void);
 
 /* Waits up to 20 ms for an event on a connection, or for input on `fd` unless that is -1. Then
- * checks which children have exited. */
+ * notes in each connection which pipes are ready and whether its child has exited. */
 MUST_CHECK int event_loop_wait(struct event_loop *loop, int fd, bool *readable);
 
 /* Ends every child and waits for it. A fatal signal that was deferred then takes effect. */
 void event_loop_stop(struct event_loop *loop);
 
-/* Call it when no thread can write to wake_fd any more. */
-void event_loop_free(struct event_loop *loop);
+/* Ends the current or the next wait. Any thread may call it. */
+void event_loop_wake(void);
 
 #endif

@@ -13,8 +13,8 @@ int host_list_add(struct host_list *hosts, const char *name, uint64_t slots, boo
         return fail("%s: found %" PRIu64 " more slots, expected at most %d on all hosts together",
                     name, slots, HOST_LIST_MAX_SLOTS);
     hosts->slots += slots;
-    for (size_t i = 0; i < host_list_count(hosts); i++) {
-        struct worker_host *host = host_list_at(hosts, i);
+    for (size_t i = 0; i < hosts->count; i++) {
+        struct worker_host *host = &hosts->items[i];
 
         if (host->is_local == is_local && strcmp(host->name, name) == 0) {
             host->slots += slots;
@@ -22,19 +22,18 @@ int host_list_add(struct host_list *hosts, const char *name, uint64_t slots, boo
         }
     }
 
-    struct worker_host host = {duplicate(name), slots, is_local};
-    if (!host.name || buffer_append(&hosts->list, &host, sizeof host) < 0) {
-        free(host.name);
+    char *copy = duplicate(name);
+    if (!copy)
         return -1;
-    }
+    hosts->items[hosts->count++] = (struct worker_host){copy, slots, is_local};
     return 0;
 }
 
 const struct worker_host *host_list_find_local(const struct host_list *hosts)
 {
-    for (size_t i = 0; i < host_list_count(hosts); i++) {
-        if (host_list_at(hosts, i)->is_local)
-            return host_list_at(hosts, i);
+    for (size_t i = 0; i < hosts->count; i++) {
+        if (hosts->items[i].is_local)
+            return &hosts->items[i];
     }
     return NULL;
 }
@@ -143,8 +142,7 @@ int host_list_add_file(struct host_list *hosts, const char *path)
 
 void host_list_free(struct host_list *hosts)
 {
-    for (size_t i = 0; i < host_list_count(hosts); i++)
-        free(host_list_at(hosts, i)->name);
-    buffer_free(&hosts->list);
-    hosts->slots = 0;
+    for (size_t i = 0; i < hosts->count; i++)
+        free(hosts->items[i].name);
+    hosts->count = hosts->slots = 0;
 }

@@ -18,23 +18,14 @@ struct worker_host {
 
 /* All zero is no hosts. */
 struct host_list {
-    struct buffer list;
-    size_t slots;
+    size_t count;
+    size_t slots; /* each host has at least one */
+    struct worker_host items[HOST_LIST_MAX_SLOTS];
 };
-
-static inline size_t host_list_count(const struct host_list *hosts)
-{
-    return hosts->list.size / sizeof(struct worker_host);
-}
-
-static inline struct worker_host *host_list_at(const struct host_list *hosts, size_t index)
-{
-    return (struct worker_host *)(void *)hosts->list.data + index;
-}
 
 static inline bool host_list_is_local(const struct host_list *hosts)
 {
-    return host_list_count(hosts) == 1 && host_list_at(hosts, 0)->is_local;
+    return hosts->count == 1 && hosts->items[0].is_local;
 }
 
 /* The local host, or NULL if it has no workers. */

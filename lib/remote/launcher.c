@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wordexp.h>
 
 /* A command line being built. `failed` stays set after any failure. */
 struct words {
@@ -13,7 +12,7 @@ struct words {
 };
 
 /* Adds a word, with `host` in place of each LAUNCHER_HOST unless that is NULL. */
-static void add_with(struct words *words, const char *word, const char *host)
+static void add(struct words *words, const char *word, const char *host)
 {
     for (const char *mark; host && (mark = strstr(word, LAUNCHER_HOST));) {
         words->failed |= buffer_print(&words->text, "%.*s%s", (int)(mark - word), word, host) < 0;
@@ -23,15 +22,10 @@ static void add_with(struct words *words, const char *word, const char *host)
     words->count++;
 }
 
-static void add(struct words *words, const char *word)
-{
-    add_with(words, word, NULL);
-}
-
-static void add_all(struct words *words, const char *const *list)
+static void add_all(struct words *words, const char *const *list, const char *host)
 {
     for (; *list; list++)
-        add(words, *list);
+        add(words, *list, host);
 }
 
 /* Splits into words as the shell would, before the host is substituted. wordexp rejects unquoted
@@ -64,46 +58,20 @@ static int split_launcher(const char *via, wordexp_t *split)
     return status;
 }
 
-int launcher_check(const struct plan *plan)
+int launcher_parse(struct plan *plan)
 {
-    wordexp_t split = {0};
-
-    if (split_launcher(plan->via, &split) < 0)
+    if (split_launcher(plan->via, &plan->via_words) < 0)
         return -1;
-
-    int status = split.we_wordc > 0 ? 0 : fail_usage("--via: found nothing, expected a command");
-    for (size_t i = 0; i < host_list_count(&plan->hosts) && status == 0; i++) {
-        const char *name = host_list_at(&plan->hosts, i)->name;
+    if (plan->via_words.we_wordc == 0)
+        return fail_usage("--via: found nothing, expected a command");
+    for (size_t i = 0; i < plan->hosts.count; i++) {
+        const char *name = plan->hosts.items[i].name;
 
         if (*name == '-')
-            status =
-                fail_usage("found the host '%s', which a launcher would take for an option", name);
+            return fail_usage("found the host '%s', which a launcher would take for an option",
+                              name);
     }
-    wordfree(&split);
-    return status;
-}
-
-static void add_via(struct words *words, const char *via, const char *host)
-{
-    wordexp_t split = {0};
-
-    if (split_launcher(via, &split) < 0) {
-        words->failed = true;
-        return;
-    }
-    for (size_t i = 0; i < split.we_wordc; i++)
-        add_with(words, split.we_wordv[i], host);
-    wordfree(&split);
-}
-
-static void add_own_client(struct words *words, const char *host)
-{
-    static const char self[] = "/proc/self/exe";
-    char path[PATH_MAX];
-
-    add(words, realpath(self, path) ? path : self);
-    add(words, "--" LAUNCHER_CLIENT_OPTION);
-    add(words, host);
+    return 0;
 }
 
 static void add_launcher(struct words *words, const struct plan *plan, const char *host)
@@ -113,31 +81,30 @@ static void add_launcher(struct words *words, const struct plan *plan, const cha
     static const char *const ssh[] = {
         "ssh", "-T", "-o", "ClearAllForwardings=yes", "-o", "RemoteCommand=none", NULL,
     };
+    static const char nodes[] = "--nodelist=" LAUNCHER_HOST;
     /* Without --unbuffered, Slurm holds output back until a newline happens to come. */
     static const char *const srun[] = {
-        "srun", "--nodes=1", "--ntasks=1", "--overlap", "--whole", "--unbuffered", "--quiet", NULL,
+        "srun",         "--nodes=1", "--ntasks=1", "--overlap", "--whole",
+        "--unbuffered", "--quiet",   nodes,        NULL,
     };
+    static const char self[] = "/proc/self/exe";
+    static const char client[] = "--" LAUNCHER_CLIENT_OPTION;
+    char path[PATH_MAX];
 
-    if (plan->transport == TRANSPORT_VIA) {
-        add_via(words, plan->via, host);
-        return;
-    }
-    if (plan->transport == TRANSPORT_SRUN) {
-        add_all(words, srun);
-        add_with(words, "--nodelist=" LAUNCHER_HOST, host);
+    if (plan->transport == TRANSPORT_VIA || plan->transport == TRANSPORT_SRUN) {
+        add_all(words, plan->via ? (const char *const *)plan->via_words.we_wordv : srun, host);
         return;
     }
     if (plan->transport == TRANSPORT_SSH)
-        add_all(words, ssh);
+        add_all(words, ssh, NULL);
     else
-        add_own_client(words, host);
-    if (plan->ssh_config) {
-        add(words, "-F");
-        add(words, plan->ssh_config);
-    }
-    add(words, "--");
+        add_all(words, (const char *[]){realpath(self, path) ? path : self, client, host, NULL},
+                NULL);
+    if (plan->ssh_config)
+        add_all(words, (const char *[]){"-F", plan->ssh_config, NULL}, NULL);
+    add(words, "--", NULL);
     if (plan->transport == TRANSPORT_SSH)
-        add(words, host);
+        add(words, host, NULL);
 }
 
 int launcher_start(const struct plan *plan, const struct worker_host *host, struct child *child)
@@ -146,7 +113,7 @@ int launcher_start(const struct plan *plan, const struct worker_host *host, stru
 
     if (!host->is_local)
         add_launcher(&words, plan, host->name);
-    add(&words, "sh");
+    add(&words, "sh", NULL);
 
     char **arguments = words.failed ? NULL : allocate(words.count + 1, sizeof *arguments);
     char *word = (char *)words.text.data;

@@ -13,8 +13,8 @@
 /* The option that makes trun an SSH client, and so the launcher of the libssh2 transport. */
 #define LAUNCHER_CLIENT_OPTION "connect"
 
-/* Checks plan->via, and that no host name could be taken for an option in it. */
-MUST_CHECK int launcher_check(const struct plan *plan);
+/* Sets plan->via_words, and checks that no host name could be taken for an option among them. */
+MUST_CHECK int launcher_parse(struct plan *plan);
 
 MUST_CHECK int launcher_start(const struct plan *plan, const struct worker_host *host,
                               struct child *child);

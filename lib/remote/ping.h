@@ -4,13 +4,16 @@
 
 #include "remote/command_key.h"
 
-/* Asks all hosts at once, and appends a line for each to `report`. */
-MUST_CHECK int ping_hosts(const struct plan *plan, struct buffer *report, bool *all_usable);
+struct ping_result {
+    struct phrase answer; /* the script's `host` line: see script.h */
+    struct error failure; /* why the answer is "" */
+};
 
-/* Asks `count` hosts in parallel for their environments: see script.h. An unreachable host's answer
- * is "". */
-MUST_CHECK int ping_environments(const struct plan *plan, const struct command_key *key,
-                                 const struct worker_host *hosts, size_t count,
-                                 struct phrase *answers);
+/* Asks `count` hosts at once: with a `key` for their environments, or else for their versions. */
+MUST_CHECK int ping_ask(const struct plan *plan, const struct command_key *key,
+                        const struct worker_host *hosts, size_t count, struct ping_result *results);
+
+/* Asks all hosts, and appends a line for each to `report`. */
+MUST_CHECK int ping_hosts(const struct plan *plan, struct buffer *report, bool *all_usable);
 
 #endif

@@ -37,7 +37,7 @@ static int choose_hosts_of_launcher(struct plan *plan)
     uint64_t workers = size_max(plan->local_workers, 1);
 
     plan->transport = TRANSPORT_VIA;
-    if (host_list_count(&plan->hosts) > 0)
+    if (plan->hosts.count > 0)
         return 0;
     if (strstr(plan->via, LAUNCHER_HOST))
         return slurm_has_allocation() ? slurm_add_allocation(&plan->hosts)
@@ -51,8 +51,8 @@ static int choose_transport(struct plan *plan)
     if (plan->via && plan->transport != TRANSPORT_UNSET)
         return fail_usage("expected only one of --via and --transport");
     if (plan->via)
-        return choose_hosts_of_launcher(plan) < 0 ? -1 : launcher_check(plan);
-    if (host_list_count(&plan->hosts) > 0)
+        return choose_hosts_of_launcher(plan) < 0 ? -1 : launcher_parse(plan);
+    if (plan->hosts.count > 0)
         return choose_ssh(plan);
     if (plan->local_workers == 0 && slurm_has_allocation()) {
         if (plan->transport == TRANSPORT_UNSET)
@@ -81,5 +81,6 @@ int plan_resolve(struct plan *plan)
 void plan_free(struct plan *plan)
 {
     host_list_free(&plan->hosts);
+    wordfree(&plan->via_words);
     sent_files_free(&plan->sent_files);
 }

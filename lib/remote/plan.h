@@ -2,6 +2,8 @@
 #ifndef REMOTE_PLAN_H
 #define REMOTE_PLAN_H
 
+#include <wordexp.h>
+
 #include "base/schedule.h"
 #include "remote/host_list.h"
 #include "remote/sent_files.h"
@@ -28,6 +30,7 @@ struct plan {
     enum transport transport;
     const char *ssh_config;
     const char *via;
+    wordexp_t via_words; /* `via`, split by plan_resolve */
     struct sent_files sent_files;
     enum strategy strategy;
     uint64_t retries;

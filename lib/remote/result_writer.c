@@ -1,9 +1,9 @@
 #include "remote/result_writer.h"
 
 #include <stdlib.h>
-#include <sys/eventfd.h>
 
 #include "base/pool.h"
+#include "remote/event_loop.h"
 
 /* The queue is full at this many shards, or at this many bytes in more than two shards. */
 #define FULL_COUNT 1024
@@ -16,7 +16,6 @@ struct queued_result {
 
 struct result_writer {
     struct sink *sink;
-    int wake_fd;
     pthread_t thread;
     size_t count; /* of the list */
     uint64_t size;
@@ -54,13 +53,13 @@ static void *write_results(void *argument)
         writer->failed = status < 0;
         if (writer->failed)
             writer->error = *error_last();
-        eventfd_write(writer->wake_fd, 1);
+        event_loop_wake();
     }
     pthread_mutex_unlock(&writer->lock);
     return NULL;
 }
 
-struct result_writer *result_writer_new(struct sink *sink, int wake_fd)
+struct result_writer *result_writer_new(struct sink *sink)
 {
     struct result_writer *writer = allocate(1, sizeof *writer);
 
@@ -68,7 +67,6 @@ struct result_writer *result_writer_new(struct sink *sink, int wake_fd)
         return NULL;
     *writer = (struct result_writer){
         .sink = sink,
-        .wake_fd = wake_fd,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
         .end = &writer->first,

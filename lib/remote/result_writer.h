@@ -7,8 +7,8 @@
 
 struct result_writer;
 
-/* Borrows the sink. Writes to the eventfd `wake_fd` whenever result_writer_collect has work. */
-MUST_CHECK struct result_writer *result_writer_new(struct sink *sink, int wake_fd);
+/* Borrows the sink. Wakes the event loop whenever result_writer_collect has work. */
+MUST_CHECK struct result_writer *result_writer_new(struct sink *sink);
 
 /* Queues a shard and takes ownership of it. `stored` is left empty. */
 MUST_CHECK int result_writer_put(struct result_writer *writer, struct stored_shard *stored);

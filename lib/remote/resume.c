@@ -1,20 +1,82 @@
 #include "remote/resume.h"
 
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/io.h"
+#include "io/outfile.h"
 #include "remote/ping.h"
-#include "remote/result_file.h"
 #include "remote/script.h"
+
+enum {
+    MAX_ENVIRONMENTS = 15
+};
+
+/* Digests of host environments: see script.h. A result's file is named by the task's key. It holds
+ * the shard, this list for the hosts that may have computed it, and a digest of all three. */
+struct environment_list {
+    struct digest environments[MAX_ENVIRONMENTS];
+    uint64_t count; /* 0 if the result's inputs were not all known */
+};
 
 struct resume {
     const struct plan *plan;
     const struct command_key *key;
-    struct phrase *host_environments; /* by host, at the start; "" if not known */
-    struct environment_list workers;  /* of every worker that has started */
-    bool has_unknown_inputs;          /* results saved from now on need --trust-command */
+    struct environment_list workers; /* of every worker that has started */
+    bool has_unknown_inputs;         /* results saved from now on need --trust-command */
     bool has_warned;
+    struct ping_result hosts[]; /* their environments at the start; "" if not known */
 };
+
+struct path {
+    char text[PATH_MAX];
+};
+
+static struct path path_of(const char *folder, const struct task *task)
+{
+    struct path path;
+
+    snprintf(path.text, sizeof path.text, "%s/%s.shard", folder, digest_phrase(task->key).text);
+    return path;
+}
+
+static int fail_folder(const char *folder)
+{
+    error_set_errno("cannot keep results there");
+    return fail_at("%s", folder);
+}
+
+/* Creates the folder with mode 700 if it is missing, and reports whether it holds results. */
+static int prepare_folder(const char *folder, bool *has_results)
+{
+    struct path path;
+    size_t length = strlen(folder);
+
+    errno = ENAMETOOLONG;
+    if (length + sizeof(struct phrase) > sizeof path.text)
+        return fail_folder(folder);
+    while (length > 1 && folder[length - 1] == '/')
+        length--;
+    snprintf(path.text, sizeof path.text, "%.*s", (int)length, folder);
+    if (io_make_folders(path.text) < 0)
+        return fail_at("%s", folder);
+    if ((mkdir(folder, 0700) < 0 && errno != EEXIST) || access(folder, W_OK) < 0)
+        return fail_folder(folder);
+
+    DIR *directory = opendir(folder);
+    if (!directory)
+        return fail_folder(folder);
+    *has_results = false;
+    for (const struct dirent *entry; !*has_results && (entry = readdir(directory));)
+        *has_results = strcmp(path_extension(entry->d_name), "shard") == 0;
+    closedir(directory);
+    return 0;
+}
 
 static void warn_once(struct resume *resume, const struct worker_host *host, const char *reason)
 {
@@ -48,7 +110,7 @@ static struct digest digest_environment(const char *environment)
 
 static size_t host_index(const struct resume *resume, const struct worker_host *host)
 {
-    return (size_t)(host - host_list_at(&resume->plan->hosts, 0));
+    return (size_t)(host - resume->plan->hosts.items);
 }
 
 /* Asking another host costs a login, so it is done only if there are results to reuse. */
@@ -56,40 +118,34 @@ static int query_environments(struct resume *resume, bool has_results)
 {
     const struct host_list *hosts = &resume->plan->hosts;
     bool asks_all = has_results && !resume->plan->trusts_command;
-    const struct worker_host *first =
-        asks_all ? host_list_at(hosts, 0) : host_list_find_local(hosts);
-    size_t count = asks_all ? host_list_count(hosts) : 1;
+    const struct worker_host *first = asks_all ? &hosts->items[0] : host_list_find_local(hosts);
+    size_t count = asks_all ? hosts->count : 1;
 
     if (!first)
         return 0;
 
-    struct phrase *environments = resume->host_environments + host_index(resume, first);
-    if (ping_environments(resume->plan, resume->key, first, count, environments) < 0)
+    struct ping_result *results = resume->hosts + host_index(resume, first);
+    if (ping_ask(resume->plan, resume->key, first, count, results) < 0)
         return -1;
     for (size_t i = 0; i < count; i++) {
-        if (environments[i].text[0] && !is_known(environments[i].text))
-            warn_once(resume, &first[i], environments[i].text);
+        if (results[i].answer.text[0] && !is_known(results[i].answer.text))
+            warn_once(resume, &first[i], results[i].answer.text);
     }
     return 0;
 }
 
 struct resume *resume_open(const struct plan *plan, const struct command_key *key)
 {
-    struct resume *resume = allocate(1, sizeof *resume);
+    struct resume *resume = allocate(1, sizeof *resume + plan->hosts.count * sizeof *resume->hosts);
     bool has_results;
 
     if (!resume)
         return NULL;
-    *resume = (struct resume){
-        .plan = plan,
-        .key = key,
-        .host_environments =
-            allocate(host_list_count(&plan->hosts), sizeof *resume->host_environments),
-    };
-    if (!resume->host_environments ||
-        result_folder_prepare(plan->resume_folder, &has_results) < 0 ||
+    resume->plan = plan;
+    resume->key = key;
+    if (prepare_folder(plan->resume_folder, &has_results) < 0 ||
         (resume_complete_key(resume) && query_environments(resume, has_results) < 0)) {
-        resume_free(resume);
+        free(resume);
         return NULL;
     }
     if (!resume_complete_key(resume))
@@ -107,8 +163,7 @@ void resume_add_worker(struct resume *resume, const struct worker_host *host,
 {
     struct environment_list *workers = &resume->workers;
 
-    environment =
-        environment ? environment : resume->host_environments[host_index(resume, host)].text;
+    environment = environment ? environment : resume->hosts[host_index(resume, host)].answer.text;
     if (!is_known(environment)) {
         set_unknown(resume, host, *environment ? environment : "the programs could not be checked");
         return;
@@ -119,7 +174,7 @@ void resume_add_worker(struct resume *resume, const struct worker_host *host,
         if (digest_equal(workers->environments[i], digest))
             return;
     }
-    if (workers->count < RESULT_MAX_ENVIRONMENTS) {
+    if (workers->count < MAX_ENVIRONMENTS) {
         workers->environments[workers->count++] = digest;
         return;
     }
@@ -128,8 +183,8 @@ void resume_add_worker(struct resume *resume, const struct worker_host *host,
 
 static bool has_host_with(const struct resume *resume, struct digest environment)
 {
-    for (size_t i = 0; i < host_list_count(&resume->plan->hosts); i++) {
-        if (digest_equal(digest_environment(resume->host_environments[i].text), environment))
+    for (size_t i = 0; i < resume->plan->hosts.count; i++) {
+        if (digest_equal(digest_environment(resume->hosts[i].answer.text), environment))
             return true;
     }
     return false;
@@ -148,39 +203,94 @@ static const char *why_stale(const struct resume *resume, const struct environme
     return NULL;
 }
 
+/* The digest covers the key too, so a file that has been renamed counts as damaged. */
+static int digest_result(const struct task *task, const struct environment_list *origin,
+                         struct digest *digest)
+{
+    *digest = task->key;
+    digest_bytes(digest, origin, sizeof *origin);
+    return digest_file(digest, task->result.fd, task->result.offset, task->result.size);
+}
+
+static int read_result(struct input *input, struct task *task, struct shard_store *store,
+                       struct environment_list *origin, bool *intact)
+{
+    unsigned char bytes[64 * KIB];
+    struct digest stated;
+    struct digest found;
+
+    *intact = false;
+    if (input->end <= sizeof *origin + sizeof stated)
+        return 0;
+    for (uint64_t left = input->end - sizeof *origin - sizeof stated, step; left > 0;
+         left -= step) {
+        step = size_min(left, sizeof bytes);
+        if (input_read(input, bytes, step) < 0 ||
+            stored_shard_append(&task->result, store, bytes, step) < 0)
+            return -1;
+    }
+    stored_shard_complete(&task->result);
+    if (input_read(input, origin, sizeof *origin) < 0 ||
+        input_read(input, &stated, sizeof stated) < 0 || digest_result(task, origin, &found) < 0)
+        return -1;
+    *intact = digest_equal(stated, found) && origin->count <= MAX_ENVIRONMENTS;
+    return 0;
+}
+
 int resume_load(struct resume *resume, struct task *task, struct shard_store *store)
 {
     const struct plan *plan = resume->plan;
+    struct path path = path_of(plan->resume_folder, task);
     struct environment_list origin;
+    bool intact;
 
-    if (!plan->trusts_command && !resume_complete_key(resume))
-        return 0;
-    if (result_file_read(plan->resume_folder, task, store, &origin) < 0)
-        return -1;
-    if (task->result.size == 0 || plan->trusts_command)
+    if ((!plan->trusts_command && !resume_complete_key(resume)) || access(path.text, F_OK) < 0)
         return 0;
 
-    const char *reason = why_stale(resume, &origin);
-    if (reason) {
-        warn_once(resume, NULL, reason);
+    struct input *input = input_open(path.text);
+    int status = input ? read_result(input, task, store, &origin, &intact) : -1;
+    input_close(input);
+    if (status < 0)
+        return fail_at("%s", path.text);
+
+    const char *stale = intact && !plan->trusts_command ? why_stale(resume, &origin) : NULL;
+    if (stale)
+        warn_once(resume, NULL, stale);
+    if (!intact)
+        warning("%s: it is damaged, so its shard is run again", path.text);
+    if (stale || !intact)
         stored_shard_free(&task->result);
-    }
     return 0;
 }
 
 int resume_save(const struct resume *resume, const struct task *task)
 {
     static const struct environment_list unknown;
+    const struct environment_list *origin =
+        resume->has_unknown_inputs ? &unknown : &resume->workers;
+    const struct stored_shard *result = &task->result;
+    struct digest digest;
+    int status = -1;
 
     if (command_key_check_unchanged(resume->key) < 0)
         return -1;
-    return result_file_write(resume->plan->resume_folder, task,
-                             resume->has_unknown_inputs ? &unknown : &resume->workers);
-}
 
-void resume_free(struct resume *resume)
-{
-    if (resume)
-        free(resume->host_environments);
-    free(resume);
+    struct outfile *file = outfile_open(path_of(resume->plan->resume_folder, task).text);
+    if (!file)
+        return -1;
+
+    /* Others may be able to read the folder but not the final output. fchmod fails on a file system
+     * without modes, which is ignored. */
+    struct output *output = outfile_output(file);
+    fchmod(output->fd, 0600);
+
+    struct input *input = input_range(result->fd, result->offset, result->size, "");
+    if (input && digest_result(task, origin, &digest) == 0 &&
+        output_copy(output, input, result->size) == 0 &&
+        output_write(output, origin, sizeof *origin) == 0 &&
+        output_write(output, &digest, sizeof digest) == 0)
+        status = outfile_commit(file);
+    input_close(input);
+    outfile_free(file);
+    return status;
 }

@@ -12,7 +12,7 @@
 struct resume;
 
 /* Creates the folder. If it holds results, asks the hosts for their environments. Borrows both
- * arguments. No event loop may be running. */
+ * arguments. No event loop may be running. Release the result with free(). */
 MUST_CHECK struct resume *resume_open(const struct plan *plan, const struct command_key *key);
 
 /* The key if all local inputs are known, or else NULL. Workers report their environments only if
@@ -29,7 +29,5 @@ MUST_CHECK int resume_load(struct resume *resume, struct task *task, struct shar
 
 /* Fails, and saves nothing, if an input has changed during the run. */
 MUST_CHECK int resume_save(const struct resume *resume, const struct task *task);
-
-void resume_free(struct resume *resume);
 
 #endif

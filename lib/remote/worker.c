@@ -1,7 +1,5 @@
 #include "remote/worker.h"
 
-#include <unistd.h>
-
 #include "base/io.h"
 #include "base/zero_copy.h"
 #include "remote/fresh.h"
@@ -18,11 +16,11 @@ static struct task *task_at(const struct worker *worker, size_t place)
     return (struct task *)schedule_held(worker->context->schedule, worker->index, place);
 }
 
-static void drop(struct worker *worker, size_t place, double now)
+static void drop(struct worker *worker, size_t place)
 {
     struct task *task = task_at(worker, place);
 
-    schedule_skip(worker->context->schedule, worker->index, place, now);
+    schedule_skip(worker->context->schedule, worker->index, place, worker->context->loop.now);
     task_release(task);
 }
 
@@ -33,10 +31,10 @@ static void count_traffic(struct run_context *context, uint64_t size, uint64_t l
     context->traffic.urgent |= left < MIB || capacity < MIB;
 }
 
-int worker_start(struct worker *worker, double now)
+int worker_start(struct worker *worker)
 {
-    worker->transfer = (struct transfer){.progress_at = now};
-    return connection_open(worker->connection, now);
+    worker->transfer = (struct transfer){.progress_at = worker->context->loop.now};
+    return connection_open(worker->connection, worker->context->loop.now);
 }
 
 bool worker_has_input(const struct worker *worker)
@@ -61,8 +59,7 @@ static bool send_marker(struct worker *worker, enum wire_kind kind, uint64_t fie
 }
 
 /* Sets *whole if the task has now been sent completely. */
-static int send_task(struct worker *worker, const struct stored_shard *input, double now,
-                     bool *whole)
+static int send_task(struct worker *worker, const struct stored_shard *input, bool *whole)
 {
     struct transfer *transfer = &worker->transfer;
     uint64_t sent = 0;
@@ -73,7 +70,7 @@ static int send_task(struct worker *worker, const struct stored_shard *input, do
                         input->size - transfer->offset, &sent) < 0)
         return fail_at("%s", input->file ? io_spill_directory() : "standard input");
     if (sent > 0 && transfer->tasks_sent == 0)
-        transfer->progress_at = now;
+        transfer->progress_at = worker->context->loop.now;
     transfer->stream_size += sent;
     transfer->offset += sent;
     count_traffic(worker->context, sent, input->size - transfer->offset, transfer->input_capacity);
@@ -81,7 +78,7 @@ static int send_task(struct worker *worker, const struct stored_shard *input, do
     return 0;
 }
 
-static int send_input(struct worker *worker, double now)
+static int send_input(struct worker *worker)
 {
     struct transfer *transfer = &worker->transfer;
     bool fresh = worker->context->plan->fresh;
@@ -92,10 +89,10 @@ static int send_input(struct worker *worker, double now)
     for (const struct task *task;
          !transfer->ending && (task = task_at(worker, transfer->tasks_sent));) {
         if (task->job.done && transfer->offset == 0 && !fresh) {
-            drop(worker, transfer->tasks_sent, now);
+            drop(worker, transfer->tasks_sent);
             continue;
         }
-        if (send_task(worker, &task->input, now, &whole) < 0)
+        if (send_task(worker, &task->input, &whole) < 0)
             return -1;
         if (!whole)
             return 0;
@@ -110,14 +107,14 @@ static int send_input(struct worker *worker, double now)
 }
 
 /* Takes ownership of a valid result of the first task. */
-static int complete_task(struct worker *worker, struct stored_shard *result, double now)
+static int complete_task(struct worker *worker, struct stored_shard *result)
 {
     struct run_context *context = worker->context;
     struct task *task = task_at(worker, 0);
     int status = 0;
 
-    context->result_at = now;
-    if (schedule_finish(context->schedule, worker->index, now)) {
+    context->result_at = context->loop.now;
+    if (schedule_finish(context->schedule, worker->index, context->loop.now)) {
         task->result = *result;
         context->backlog_size += result->size;
         status = context->plan->resume ? resume_save(context->plan->resume, task) : 0;
@@ -141,7 +138,7 @@ static int report_bad_output(const struct worker *worker, enum outcome *outcome)
     return 0;
 }
 
-static int take_results(struct worker *worker, struct bytes rest, double now, enum outcome *outcome)
+static int take_results(struct worker *worker, struct bytes rest, enum outcome *outcome)
 {
     struct transfer *transfer = &worker->transfer;
 
@@ -164,13 +161,13 @@ static int take_results(struct worker *worker, struct bytes rest, double now, en
             return report_bad_output(worker, outcome);
         }
         transfer->tasks_sent--;
-        if (complete_task(worker, &result, now) < 0)
+        if (complete_task(worker, &result) < 0)
             return -1;
     }
     return 0;
 }
 
-static int receive_output(struct worker *worker, double now, enum outcome *outcome)
+static int receive_output(struct worker *worker, enum outcome *outcome)
 {
     struct run_context *context = worker->context;
     struct transfer *transfer = &worker->transfer;
@@ -180,7 +177,7 @@ static int receive_output(struct worker *worker, double now, enum outcome *outco
         connection_read(worker->connection, context->scratch.data, context->scratch.size)};
 
     if (was_open && worker->connection->child.output < 0)
-        transfer->progress_at = now;
+        transfer->progress_at = worker->context->loop.now;
     if (bytes.size == 0)
         return 0;
     if (transfer->output_capacity == 0 &&
@@ -189,13 +186,13 @@ static int receive_output(struct worker *worker, double now, enum outcome *outco
         zero_copy_allow(worker->connection->child.output);
     }
     count_traffic(context, bytes.size, transfer->splitter.body_left, transfer->output_capacity);
-    transfer->progress_at = worker->connection->heard_at = now;
+    transfer->progress_at = worker->connection->heard_at = context->loop.now;
     if (context->plan->fresh)
         return stored_shard_append(&transfer->output, &context->store, bytes.data, bytes.size);
-    return take_results(worker, bytes, now, outcome);
+    return take_results(worker, bytes, outcome);
 }
 
-static int take_whole_output(struct worker *worker, double now, enum outcome *outcome)
+static int take_whole_output(struct worker *worker, enum outcome *outcome)
 {
     struct run_context *context = worker->context;
     struct stored_shard *output = &worker->transfer.output;
@@ -203,12 +200,12 @@ static int take_whole_output(struct worker *worker, double now, enum outcome *ou
 
     if (fresh_make_result(task_at(worker, 0), output, context->key.digest.low, &context->store,
                           &result) == 0)
-        return complete_task(worker, &result, now);
+        return complete_task(worker, &result);
     stored_shard_free(&result);
     return report_bad_output(worker, outcome);
 }
 
-static int handle_exit(struct worker *worker, double now, enum outcome *outcome)
+static int handle_exit(struct worker *worker, enum outcome *outcome)
 {
     const struct transfer *transfer = &worker->transfer;
     const struct connection *connection = worker->connection;
@@ -220,7 +217,7 @@ static int handle_exit(struct worker *worker, double now, enum outcome *outcome)
     }
     if (connection->plan->fresh) {
         *outcome = OUTCOME_ENDED;
-        return take_whole_output(worker, now, outcome);
+        return take_whole_output(worker, outcome);
     }
     if (transfer->tasks_sent > 0 || (!transfer->ending && task_at(worker, 0)))
         error_set(ERROR_DATA, "%s ended without a whole result", connection->plan->command[0]);
@@ -229,10 +226,11 @@ static int handle_exit(struct worker *worker, double now, enum outcome *outcome)
     return 0;
 }
 
-static bool has_stalled(struct worker *worker, double now)
+static bool has_stalled(struct worker *worker)
 {
     const struct connection *connection = worker->connection;
     const struct plan *plan = connection->plan;
+    double now = worker->context->loop.now;
 
     if (connection->state != CONNECTION_READY || !task_at(worker, 0))
         worker->transfer.progress_at = now;
@@ -248,28 +246,25 @@ static bool has_stalled(struct worker *worker, double now)
     return true;
 }
 
-int worker_serve(struct worker *worker, const struct pollfd *poll_fds, double now,
-                 enum outcome *outcome)
+int worker_serve(struct worker *worker, enum outcome *outcome)
 {
     struct connection *connection = worker->connection;
 
     *outcome = OUTCOME_NONE;
-    if (connection_serve(connection, poll_fds, now) < 0)
+    if (connection_serve(connection, worker->context->loop.now) < 0)
         return -1;
     if (connection->state == CONNECTION_CLOSED || connection->state == CONNECTION_CLOSING)
         return 0;
-    if (connection->state == CONNECTION_READY && poll_fds[STDIN_FILENO].revents &&
-        send_input(worker, now) < 0)
+    if (connection->state == CONNECTION_READY && connection->can_write && send_input(worker) < 0)
         return -1;
     if (connection->state == CONNECTION_READY &&
-        (poll_fds[STDOUT_FILENO].revents || connection->child.exited) &&
-        receive_output(worker, now, outcome) < 0)
+        (connection->can_read || connection->child.exited) && receive_output(worker, outcome) < 0)
         return -1;
     if (*outcome != OUTCOME_NONE)
         return 0;
     if (connection_has_ended(connection))
-        return handle_exit(worker, now, outcome);
-    if (has_stalled(worker, now))
+        return handle_exit(worker, outcome);
+    if (has_stalled(worker))
         *outcome = OUTCOME_FAILED;
     else if (connection->plan->fresh && connection->state == CONNECTION_READY &&
              task_at(worker, 0)->job.done)
@@ -277,14 +272,14 @@ int worker_serve(struct worker *worker, const struct pollfd *poll_fds, double no
     return 0;
 }
 
-void worker_stop(struct worker *worker, double now)
+void worker_stop(struct worker *worker)
 {
-    connection_close(worker->connection, now);
+    connection_close(worker->connection, worker->context->loop.now);
     splitter_free(&worker->transfer.splitter);
     stored_shard_free(&worker->transfer.output);
     worker->transfer = (struct transfer){0};
-    for (size_t place = schedule_load(worker->context->schedule, worker->index); place-- > 0;) {
+    for (size_t place = worker_load(worker); place-- > 0;) {
         if (task_at(worker, place)->job.done)
-            drop(worker, place, now);
+            drop(worker, place);
     }
 }

@@ -3,7 +3,7 @@
 #ifndef REMOTE_WORKER_H
 #define REMOTE_WORKER_H
 
-#include "remote/connection.h"
+#include "remote/event_loop.h"
 #include "remote/splitter.h"
 #include "remote/task.h"
 
@@ -11,6 +11,7 @@
 struct run_context {
     const struct plan *plan;
     struct command_key key;
+    struct event_loop loop;
     struct schedule *schedule;
     struct shard_store store;
     struct buffer scratch; /* for reading pipes */
@@ -24,11 +25,16 @@ struct run_context {
     } traffic;
 };
 
-/* Set the first three, and leave the rest zero. */
+/* Set the first four, and leave the rest zero. */
 struct worker {
     struct run_context *context;
     size_t index; /* in the schedule */
     struct connection *connection;
+    size_t host_index;
+
+    /* These two belong to the pool. */
+    uint64_t failed_connections; /* consecutive ones */
+    bool retired;
 
     /* The state of the current process. */
     struct transfer {
@@ -52,17 +58,22 @@ enum outcome {
 };
 
 /* Starts a process. The connection must be closed. */
-MUST_CHECK int worker_start(struct worker *worker, double now);
+MUST_CHECK int worker_start(struct worker *worker);
+
+/* The number of tasks in its queue. */
+static inline size_t worker_load(const struct worker *worker)
+{
+    return schedule_load(worker->context->schedule, worker->index);
+}
 
 /* Whether it has bytes to send. */
 bool worker_has_input(const struct worker *worker);
 
 /* Moves as much data as it can without blocking. An error is a local one, not a failure of the
  * worker. After any outcome but OUTCOME_NONE, call worker_stop. */
-MUST_CHECK int worker_serve(struct worker *worker, const struct pollfd *poll_fds, double now,
-                            enum outcome *outcome);
+MUST_CHECK int worker_serve(struct worker *worker, enum outcome *outcome);
 
 /* Stops the process, and drops the tasks that other workers have done. */
-void worker_stop(struct worker *worker, double now);
+void worker_stop(struct worker *worker);
 
 #endif

@@ -2,24 +2,23 @@
 #ifndef REMOTE_WORKER_POOL_H
 #define REMOTE_WORKER_POOL_H
 
-#include "remote/event_loop.h"
 #include "remote/worker.h"
 
 struct worker_pool;
 
-/* `loop` has a connection for each slot of the plan. Sets context->schedule, which the pool
+/* context->loop has a connection for each slot of the plan. Sets context->schedule, which the pool
  * owns. */
-MUST_CHECK struct worker_pool *worker_pool_new(struct run_context *context,
-                                               struct event_loop *loop);
+MUST_CHECK struct worker_pool *worker_pool_new(struct run_context *context);
 
 /* Assigns tasks to workers. `draining` means that no task will be added until some are done. */
 MUST_CHECK int worker_pool_assign(struct worker_pool *pool, bool draining);
 
-/* Call it before event_loop_wait. Starts the workers that have tasks, and sets what to poll. */
-MUST_CHECK int worker_pool_prepare(struct worker_pool *pool);
+/* Starts the workers that have tasks. */
+MUST_CHECK int worker_pool_start(struct worker_pool *pool);
 
-/* Call it after event_loop_wait. Fails if a task is out of retries, or no host is left. */
-MUST_CHECK int worker_pool_serve(struct worker_pool *pool);
+/* Waits as event_loop_wait does, then moves the workers' data. Fails if a task is out of retries,
+ * or no host is left. */
+MUST_CHECK int worker_pool_serve(struct worker_pool *pool, int input, bool *readable);
 
 /* Call it when all tasks are done. Ends the workers' input and gives them 5 seconds to exit. Fails
  * if the command then exits with an error on every worker. */

@@ -21,20 +21,23 @@ static int saying(const uint8_t *data, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const struct pollfd all_ready[CONNECTION_POLL_COUNT] = {
-        {.revents = POLLOUT}, {.revents = POLLIN}, {.revents = POLLIN}};
     static char name[] = "host";
     const struct worker_host host = {name, 1, false};
     struct plan plan = {.relay = check_relayed};
-    struct connection connection = {&plan, &host, .state = CONNECTION_CONNECTING,
-                                    .child = CHILD_NONE};
+    struct connection connection = {&plan,
+                                    &host,
+                                    .state = CONNECTION_CONNECTING,
+                                    .child = CHILD_NONE,
+                                    .can_write = true,
+                                    .can_read = true,
+                                    .has_messages = true};
 
     CHECK(sent_files_add(&plan.sent_files, "/proc/self/exe") == 0 &&
           sent_files_load(&plan.sent_files, false) == 0);
     connection.child.output = saying(data, size);
     connection.child.errors = saying(data, size);
     while (connection.state == CONNECTION_CONNECTING && connection.child.output >= 0)
-        CHECK(connection_serve(&connection, all_ready, 0) == 0);
+        CHECK(connection_serve(&connection, 0) == 0);
     error_set(ERROR_DATA, "it failed");
     connection_quote_messages(&connection);
     CHECK(!strchr(error_last()->text, '\n'));

@@ -11,8 +11,8 @@ static bool gave(struct host_list *hosts, int status, const char *expected)
 {
     struct buffer text = {0};
 
-    for (size_t i = 0; i < host_list_count(hosts); i++) {
-        const struct worker_host *host = host_list_at(hosts, i);
+    for (size_t i = 0; i < hosts->count; i++) {
+        const struct worker_host *host = &hosts->items[i];
 
         CHECK(buffer_print(&text, "%s%s=%zu", i ? " " : "", host->name, host->slots) == 0);
     }
