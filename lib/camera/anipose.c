@@ -9,7 +9,7 @@
 #include "camera/rotation.h"
 
 /* It sets a translation, or some line is a table's header. */
-static bool recognises(const struct rig_text *file)
+static bool recognises(const struct rig_file *file)
 {
     if (file->document)
         return false;
@@ -153,7 +153,7 @@ static int read_group(const struct document *document, json_t *group, struct rig
     return 0;
 }
 
-static int read_cameras(const struct rig_text *file, struct rig *rig)
+static int read_cameras(const struct rig_file *file, struct rig *rig)
 {
     struct document document = {0};
     int status = document_parse_toml(&document, file->text, file->size);

@@ -1,6 +1,7 @@
 /* From a path to a rig: finds the file and tells its format. */
 #include <dirent.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -29,7 +30,7 @@ static const char *const usual_names[] = {
     "cameras.txt", "sparse/cameras.txt", "sparse/0/cameras.txt", "transforms.json", "metadata.json",
 };
 
-static int require_utf8(const struct rig_text *file)
+static int require_utf8(const struct rig_file *file)
 {
     if (memchr(file->text, '\0', file->size))
         return fail("found binary data, expected a calibration in UTF-8; " ENCODING_ADVICE
@@ -43,16 +44,16 @@ static int require_utf8(const struct rig_text *file)
  * the encoding. */
 static int prepare_text(struct rig_file *file)
 {
-    if (file->text.encoding && utf8_mark_size(file->bytes.data, file->bytes.size) == 0 &&
-        encoding_convert(file->text.encoding, &file->bytes) < 0)
+    if (file->encoding && utf8_mark_size(file->bytes.data, file->bytes.size) == 0 &&
+        encoding_convert(file->encoding, &file->bytes) < 0)
         return -1;
 
     char *text = (char *)file->bytes.data;
     size_t mark = utf8_mark_size(text, file->bytes.size);
     for (char *at = strchr(text, '\r'); at; at = strchr(at + 1, '\r'))
         *at = at[1] == '\n' ? ' ' : '\n';
-    file->text.text = text + mark;
-    file->text.size = file->bytes.size - mark;
+    file->text = text + mark;
+    file->size = file->bytes.size - mark;
     return 0;
 }
 
@@ -60,36 +61,35 @@ static int set_path(struct rig_file *file, const char *folder, size_t length, co
 {
     const char *slash = length > 0 && folder[length - 1] != '/' ? "/" : "";
 
-    if (buffer_print(&file->path, "%.*s%s%s", (int)length, folder, slash, name) < 0)
-        return -1;
-    file->text.path = (const char *)file->path.data;
-    return 0;
+    if (asprintf(&file->path, "%.*s%s%s", (int)length, folder, slash, name) >= 0)
+        return 0;
+    file->path = NULL;
+    return fail_memory();
 }
 
 static int read_bytes(struct rig_file *file)
 {
-    int fd = open(file->text.path, O_RDONLY | O_CLOEXEC);
+    int fd = open(file->path, O_RDONLY | O_CLOEXEC);
     int status = fd < 0 ? fail_errno("cannot open") : io_read_all(fd, LARGEST_FILE, &file->bytes);
 
     if (fd >= 0)
         close(fd);
-    return status < 0 ? fail_at("%s", file->text.path) : 0;
+    return status < 0 ? fail_at("%s", file->path) : 0;
 }
 
 int rig_file_load(struct rig_file *file, const char *folder, size_t length, const char *name)
 {
     if (set_path(file, folder, length, name) < 0 || read_bytes(file) < 0)
         return -1;
-    if (prepare_text(file) < 0 || require_utf8(&file->text) < 0)
-        return fail_at("%s", file->text.path);
+    if (prepare_text(file) < 0 || require_utf8(file) < 0)
+        return fail_at("%s", file->path);
     return 0;
 }
 
 void rig_file_free(struct rig_file *file)
 {
-    buffer_free(&file->path);
+    free(file->path);
     buffer_free(&file->bytes);
-    *file = (struct rig_file){0};
 }
 
 /* The files of OpenCV, ROS and Kalibr, whose numbers would pass for broken matrices. */
@@ -99,7 +99,7 @@ static bool is_yaml_or_xml(const char *text)
            strncmp(text, "<?xml", strlen("<?xml")) == 0 || strstr(text, "distortion_model:");
 }
 
-static int read_recognised(struct rig *rig, const struct rig_text *file)
+static int read_recognised(struct rig *rig, const struct rig_file *file)
 {
     if (!file->document && is_yaml_or_xml(file->text))
         return fail("found YAML or XML, which is not read: put its K, dist, R and t into the JSON "
@@ -140,7 +140,7 @@ static char first_mark(const char *text, bool *in_list)
 }
 
 /* Two brackets may also begin TOML, or a matrix as NumPy prints it. */
-static int parse_text(struct rig *rig, struct rig_text file)
+static int parse_text(struct rig *rig, struct rig_file file)
 {
     struct document document = {0};
     bool in_list;
@@ -161,11 +161,11 @@ static int parse_text(struct rig *rig, struct rig_text file)
 
 static int load_file(struct rig *rig, const char *folder, const char *name, const char *encoding)
 {
-    struct rig_file file = {.text.encoding = encoding};
+    struct rig_file file = {.encoding = encoding};
     int status = rig_file_load(&file, folder, strlen(folder), name);
 
     if (status == 0)
-        status = parse_text(rig, file.text);
+        status = parse_text(rig, file);
     rig_file_free(&file);
     return status;
 }
@@ -175,26 +175,25 @@ static int parse_matrix(struct rig *rig, struct rig_file *file)
 {
     bool is_decoded = prepare_text(file) == 0;
 
-    if (is_decoded && !memchr(file->text.text, '\0', file->text.size) &&
-        rig_reader_matrices.recognises(&file->text))
-        return require_utf8(&file->text) < 0 ? -1 : rig_reader_matrices.read(&file->text, rig);
-    if ((!is_decoded || require_utf8(&file->text) < 0) &&
-        strcasecmp(path_extension(file->text.path), "txt") == 0)
-        warning("%s: skipped: %s", file->text.path, error_last()->text);
+    if (is_decoded && !memchr(file->text, '\0', file->size) && rig_reader_matrices.recognises(file))
+        return require_utf8(file) < 0 ? -1 : rig_reader_matrices.read(file, rig);
+    if ((!is_decoded || require_utf8(file) < 0) &&
+        strcasecmp(path_extension(file->path), "txt") == 0)
+        warning("%s: skipped: %s", file->path, error_last()->text);
     return 0;
 }
 
 static int load_matrix(struct rig *rig, const char *folder, const char *name, const char *encoding)
 {
-    struct rig_file file = {.text = {.encoding = encoding, .one_of_many = true}};
+    struct rig_file file = {.encoding = encoding, .one_of_many = true};
     struct stat about;
     int status = set_path(&file, folder, strlen(folder), name);
 
-    if (status == 0 && stat(file.text.path, &about) == 0 && S_ISREG(about.st_mode) &&
+    if (status == 0 && stat(file.path, &about) == 0 && S_ISREG(about.st_mode) &&
         (uint64_t)about.st_size <= LARGEST_MATRIX_FILE)
         status = read_bytes(&file);
     if (status == 0 && file.bytes.size > 0 && parse_matrix(rig, &file) < 0)
-        status = fail_at("%s", file.text.path);
+        status = fail_at("%s", file.path);
     rig_file_free(&file);
     return status;
 }

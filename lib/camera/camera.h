@@ -49,6 +49,9 @@ void camera_set_extrinsics(struct camera *camera, const double rotation[9],
 /* `to_world` takes the camera's axes to the world's. The camera looks along -z, with y up. */
 void camera_set_placement(struct camera *camera, const double to_world[9], struct vector position);
 
+/* K [R|t], of any scale and sign. A size that is not set already is left open. */
+MUST_CHECK int camera_set_projection(struct camera *camera, const double matrix[12]);
+
 /* Checks a camera that has been built, and calls lens_complete. */
 MUST_CHECK int camera_complete(struct camera *camera);
 

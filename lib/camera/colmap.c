@@ -84,7 +84,7 @@ static enum line_kind kind_of(struct words line)
                : LINE_OTHER;
 }
 
-static bool recognises(const struct rig_text *file)
+static bool recognises(const struct rig_file *file)
 {
     struct words rest = {file->text, file->text + file->size};
 
@@ -184,7 +184,7 @@ static int read_shot(struct scene *scene, struct words line, struct shot shot)
 }
 
 /* Either file, or both joined. The empty line of an image without points may have been lost. */
-static int read_lines(struct scene *scene, const struct rig_text *file)
+static int read_lines(struct scene *scene, const struct rig_file *file)
 {
     struct words rest = {file->text, file->text + file->size};
     struct shot shot = {.path = file->path, .line = 1};
@@ -253,13 +253,13 @@ static int read_other_file(struct scene *scene, const char *path, struct rig_fil
         error_last()->located = false;
         return fail_within("found half of a COLMAP model, which needs %s beside it", name);
     }
-    return read_lines(scene, &other->text);
+    return read_lines(scene, other);
 }
 
-static int read_model(const struct rig_text *file, struct rig *rig)
+static int read_model(const struct rig_file *file, struct rig *rig)
 {
     struct scene *scene = allocate(1, sizeof *scene);
-    struct rig_file other = {.text.encoding = file->encoding};
+    struct rig_file other = {.encoding = file->encoding};
 
     if (!scene)
         return -1;

@@ -44,24 +44,19 @@ bool fields_has(const struct fields *fields, const char *key)
     return find(fields, key) != NULL;
 }
 
-struct tally {
-    double *values; /* the first `most` */
-    size_t most;
-    size_t count;
-};
-
-static int flatten(const json_t *value, const char *key, unsigned depth, struct tally *tally)
+/* Counts the numbers of a value, which may be NULL, and stores the first `most`. */
+static int flatten(const json_t *value, const char *key, unsigned depth, double *values,
+                   size_t most, size_t *count)
 {
-    if (json_is_number(value)) {
-        if (tally->count++ < tally->most)
-            tally->values[tally->count - 1] = json_number_value(value);
+    if (json_is_number(value) && (*count)++ < most)
+        values[*count - 1] = json_number_value(value);
+    if (!value || json_is_number(value))
         return 0;
-    }
     if (!json_is_array(value) || depth == 0)
         return refuse(value, key, "a number");
     for (size_t i = 0, first = json_array_size(json_array_get(value, 0));
          i < json_array_size(value); i++) {
-        if (flatten(json_array_get(value, i), key, depth - 1, tally) < 0)
+        if (flatten(json_array_get(value, i), key, depth - 1, values, most, count) < 0)
             return -1;
         if (json_array_size(json_array_get(value, i)) != first)
             return fail("found rows of %zu and %zu numbers in \"%s\", expected one length", first,
@@ -70,25 +65,12 @@ static int flatten(const json_t *value, const char *key, unsigned depth, struct 
     return 0;
 }
 
-static int collect(struct fields *fields, const char *key, double *values, size_t most,
-                   size_t *count)
-{
-    const json_t *value = take(fields, key);
-    struct tally tally = {.most = most};
-
-    tally.values = values;
-
-    int status = value ? flatten(value, key, 2, &tally) : 0;
-    *count = tally.count;
-    return status;
-}
-
 int fields_numbers(struct fields *fields, const char *key, double *values, size_t count)
 {
     const char *plural = count == 1 ? "" : "s";
-    size_t found;
+    size_t found = 0;
 
-    if (collect(fields, key, values, count, &found) < 0)
+    if (flatten(take(fields, key), key, 2, values, count, &found) < 0)
         return -1;
     if (!fields_has(fields, key))
         return fail("found no \"%s\", expected %zu number%s", key, count, plural);
@@ -100,7 +82,8 @@ int fields_numbers(struct fields *fields, const char *key, double *values, size_
 int fields_some_numbers(struct fields *fields, const char *key, double *values, size_t most,
                         size_t *count)
 {
-    if (collect(fields, key, values, most, count) < 0)
+    *count = 0;
+    if (flatten(take(fields, key), key, 2, values, most, count) < 0)
         return -1;
     if (*count > most)
         return fail("found %zu numbers in \"%s\", expected at most %zu", *count, key, most);

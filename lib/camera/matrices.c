@@ -4,7 +4,6 @@
 
 #include "base/size.h"
 #include "camera/fields.h"
-#include "camera/projection.h"
 #include "camera/words.h"
 
 #define SEPARATORS " \t,;[]{}\""
@@ -71,7 +70,7 @@ static struct line split_line(struct words text)
 }
 
 /* Most of the lines that have several numbers have a row of them, or about a matrix. */
-static bool text_has_matrices(const struct rig_text *file)
+static bool text_has_matrices(const struct rig_file *file)
 {
     struct words rest = {file->text, file->text + file->size};
     size_t fitting = 0;
@@ -96,7 +95,7 @@ static bool is_matrix(const json_t *value)
                : json_array_size(first) == ROW && json_is_number(json_array_get(first, 0));
 }
 
-static bool recognises(const struct rig_text *file)
+static bool recognises(const struct rig_file *file)
 {
     json_t *root = (json_t *)rig_json(file); /* Jansson's iterators change nothing */
     const json_t *first = json_is_array(root) ? json_array_get(root, 0)
@@ -111,7 +110,7 @@ static int add_camera(struct rig *rig, const char *name, const double matrix[WHO
 {
     struct camera camera = {0};
 
-    if (projection_to_camera(matrix, &camera) < 0)
+    if (camera_set_projection(&camera, matrix) < 0)
         return -1;
     return rig_add(rig, name, RIG_EVERY_FRAME, camera);
 }
@@ -172,7 +171,7 @@ static int read_line(struct reading *reading, struct line line, size_t number)
     return 0;
 }
 
-static int read_text(const struct rig_text *file, struct rig *rig)
+static int read_text(const struct rig_file *file, struct rig *rig)
 {
     struct words rest = {file->text, file->text + file->size};
     struct reading reading = {.rig = rig};
@@ -197,7 +196,7 @@ static int read_text(const struct rig_text *file, struct rig *rig)
     return reading.filled > 0 ? refuse_part(&reading) : 0;
 }
 
-static int read_json(const struct rig_text *file, json_t *value, const char *name, struct rig *rig)
+static int read_json(const struct rig_file *file, json_t *value, const char *name, struct rig *rig)
 {
     json_t *entry = json_pack("{sO}", "P", value);
     struct fields fields = {file->document, entry};
@@ -211,7 +210,7 @@ static int read_json(const struct rig_text *file, json_t *value, const char *nam
     return status;
 }
 
-static int read_matrices(const struct rig_text *file, struct rig *rig)
+static int read_matrices(const struct rig_file *file, struct rig *rig)
 {
     json_t *root = (json_t *)rig_json(file);
     const char *name;

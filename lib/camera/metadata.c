@@ -73,7 +73,7 @@ struct phrase metadata_camera_name(int64_t camera)
     return name;
 }
 
-static bool recognises(const struct rig_text *file)
+static bool recognises(const struct rig_file *file)
 {
     const json_t *first = json_array_get(rig_json(file), 0);
 
@@ -102,7 +102,7 @@ static int read_camera(struct fields *fields, struct camera *camera)
     return 0;
 }
 
-static int read_poses(const struct rig_text *file, struct rig *rig)
+static int read_poses(const struct rig_file *file, struct rig *rig)
 {
     struct buffer images = {0};
     int status = metadata_list(file->document, &images);

@@ -3,7 +3,6 @@
 
 #include "base/size.h"
 #include "camera/fields.h"
-#include "camera/projection.h"
 
 static int read_size(struct fields *fields, struct camera *camera)
 {
@@ -74,15 +73,15 @@ static int read_geometry(struct fields *fields, struct camera *camera)
         return read_focus(fields, camera) < 0 ? -1 : read_pose(fields, camera);
     if (fields_numbers(fields, "P", matrix, COUNT_OF(matrix)) < 0)
         return -1;
-    return projection_to_camera(matrix, camera);
+    return camera_set_projection(camera, matrix);
 }
 
-static bool recognises(const struct rig_text *file)
+static bool recognises(const struct rig_file *file)
 {
     return json_is_array(json_object_get(rig_json(file), "cameras"));
 }
 
-static int read_cameras(const struct rig_text *file, struct rig *rig)
+static int read_cameras(const struct rig_file *file, struct rig *rig)
 {
     const json_t *entries = json_object_get(rig_json(file), "cameras");
 

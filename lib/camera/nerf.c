@@ -6,7 +6,7 @@
 #include "camera/fields.h"
 #include "camera/shots.h"
 
-static bool recognises(const struct rig_text *file)
+static bool recognises(const struct rig_file *file)
 {
     return json_is_array(json_object_get(rig_json(file), "frames"));
 }
@@ -129,7 +129,7 @@ static int read_pose(struct fields *fields, struct camera *camera)
     return 0;
 }
 
-static struct fields fields_of(const struct rig_text *file, size_t index)
+static struct fields fields_of(const struct rig_file *file, size_t index)
 {
     const json_t *root = rig_json(file);
 
@@ -137,7 +137,7 @@ static struct fields fields_of(const struct rig_text *file, size_t index)
                            root};
 }
 
-static int read_frames(const struct rig_text *file, struct rig *rig)
+static int read_frames(const struct rig_file *file, struct rig *rig)
 {
     size_t count = json_array_size(json_object_get(rig_json(file), "frames"));
     struct words images[RIG_MAX_CAMERAS];

@@ -7,8 +7,9 @@
 #include "camera/document.h"
 #include "camera/rig.h"
 
-struct rig_text {
-    const char *path;
+/* To load one, set `encoding` and leave the rest zero. */
+struct rig_file {
+    char *path;
     const char *encoding; /* of the file, or NULL for UTF-8 */
 
     /* It has no byte order mark, no carriage return, and no NUL but the one that follows it. */
@@ -17,17 +18,18 @@ struct rig_text {
 
     const struct document *document; /* the text parsed, if it is JSON; else NULL */
     bool one_of_many;                /* it holds one camera, which has the file's name */
+    struct buffer bytes;             /* holds the text */
 };
 
-static inline const json_t *rig_json(const struct rig_text *file)
+static inline const json_t *rig_json(const struct rig_file *file)
 {
     return file->document ? file->document->root : NULL;
 }
 
 struct rig_reader {
     const char *form; /* what it looks like, for messages */
-    bool (*recognises)(const struct rig_text *file);
-    int (*read)(const struct rig_text *file, struct rig *rig); /* errors give the line */
+    bool (*recognises)(const struct rig_file *file);
+    int (*read)(const struct rig_file *file, struct rig *rig); /* errors give the line */
 };
 
 extern const struct rig_reader rig_reader_native;
@@ -36,13 +38,6 @@ extern const struct rig_reader rig_reader_metadata;
 extern const struct rig_reader rig_reader_anipose;
 extern const struct rig_reader rig_reader_colmap;
 extern const struct rig_reader rig_reader_matrices;
-
-/* A text and the memory behind it. Set text.encoding, and leave the rest zero. */
-struct rig_file {
-    struct rig_text text;
-    struct buffer path;
-    struct buffer bytes;
-};
 
 /* The folder is the first `length` bytes of `folder`, and may be empty. Errors name the file. Free
  * it even after a failure. */

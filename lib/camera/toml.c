@@ -1,12 +1,17 @@
-/* The structure of TOML 1.0: tables, lists and dotted keys. It lets pass a few things that the
+/* TOML 1.0. It accepts a few things that the
  * standard forbids but that can mean only one thing, such as leading zeros. */
+#include <ctype.h>
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/set.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "camera/document.h"
-#include "camera/toml_text.h"
+
+#define DIGITS "0123456789"
 
 /* Of tables and lists together. Reading, searching and freeing a tree all recurse. */
 enum {
@@ -14,10 +19,209 @@ enum {
 };
 
 struct parser {
-    struct toml_text text;
+    const char *at; /* in text that ends with a NUL */
+    size_t line;
+    struct buffer word; /* the last key or string, followed by a NUL */
     struct document *document;
     struct set headed; /* the addresses of the tables that have had a header */
 };
+
+/* Passes blanks and a comment, up to the end of the line. */
+static void pass_blanks(struct parser *parser)
+{
+    parser->at += strspn(parser->at, " \t\r");
+    if (*parser->at == '#')
+        parser->at += strcspn(parser->at, "\n");
+}
+
+static bool pass(struct parser *parser, const char *mark)
+{
+    bool found = strncmp(parser->at, mark, strlen(mark)) == 0;
+
+    parser->at += found ? strlen(mark) : 0;
+    return found;
+}
+
+static bool accept(struct parser *parser, const char *mark)
+{
+    pass_blanks(parser);
+    return pass(parser, mark);
+}
+
+static void pass_lines(struct parser *parser)
+{
+    while (accept(parser, "\n"))
+        parser->line++;
+}
+
+static int refuse(const struct parser *parser, const char *expected)
+{
+    size_t length = strcspn(parser->at, "\r\n");
+
+    if (length > 0)
+        return fail("found %s, expected %s", text_quote(parser->at, length).text, expected);
+    return fail("found the end of the %s, expected %s", *parser->at ? "line" : "file", expected);
+}
+
+static int take(struct parser *parser, size_t length)
+{
+    parser->at += length;
+    return buffer_append(&parser->word, parser->at - length, length);
+}
+
+static int end_word(struct parser *parser)
+{
+    return buffer_print(&parser->word, "%s", "");
+}
+
+static int read_code_point(struct parser *parser, size_t digits)
+{
+    char copy[9] = "";
+    unsigned char bytes[UTF8_LONGEST];
+
+    if (strspn(parser->at, DIGITS "abcdefABCDEF") >= digits)
+        memcpy(copy, parser->at, digits);
+
+    uint32_t code = (uint32_t)strtoul(copy, NULL, 16);
+    if (code == 0 || !utf8_is_character(code))
+        return refuse(parser, "the hexadecimal number of a character");
+    parser->at += digits;
+    return buffer_append(&parser->word, bytes, (size_t)(utf8_put(bytes, code) - bytes));
+}
+
+/* What follows a backslash. */
+static int read_escape(struct parser *parser, bool multiline)
+{
+    static const char letters[] = "btnfr\"\\";
+    static const char meanings[] = "\b\t\n\f\r\"\\";
+    const char *letter = *parser->at ? strchr(letters, *parser->at) : NULL;
+
+    if (letter) {
+        parser->at++;
+        return buffer_append(&parser->word, &meanings[letter - letters], 1);
+    }
+    if (pass(parser, "u") || pass(parser, "U"))
+        return read_code_point(parser, parser->at[-1] == 'u' ? 4 : 8);
+    if (!multiline || parser->at[strspn(parser->at, " \t\r")] != '\n')
+        return refuse(parser, "an escape after the backslash: write a path in single quotes");
+    for (; isspace((unsigned char)*parser->at); parser->at++)
+        parser->line += *parser->at == '\n';
+    return 0;
+}
+
+static int read_string(struct parser *parser)
+{
+    const char triple[] = {*parser->at, *parser->at, *parser->at, '\0'};
+    bool multiline = pass(parser, triple);
+    const char *closing = multiline ? triple : triple + 2;
+
+    parser->at += !multiline;
+    parser->line += multiline && (pass(parser, "\n") || pass(parser, "\r\n"));
+    /* A long string may itself end in quotes. */
+    while ((multiline && strspn(parser->at, triple) > 3) || !pass(parser, closing)) {
+        if (!*parser->at || (*parser->at == '\n' && !multiline))
+            return refuse(parser, "a closing quote");
+        parser->line += *parser->at == '\n';
+        if ((*closing == '"' && pass(parser, "\\") ? read_escape(parser, multiline)
+                                                   : take(parser, 1)) < 0)
+            return -1;
+    }
+    return end_word(parser);
+}
+
+static bool at_string(const struct parser *parser)
+{
+    return *parser->at == '"' || *parser->at == '\'';
+}
+
+/* Reads one part of a dotted key into `word`. */
+static int read_key(struct parser *parser)
+{
+    size_t length = 0;
+
+    pass_blanks(parser);
+    parser->word.size = 0;
+    if (at_string(parser))
+        return read_string(parser);
+    while (isalnum((unsigned char)parser->at[length]) || parser->at[length] == '_' ||
+           parser->at[length] == '-')
+        length++;
+    if (length == 0)
+        return refuse(parser, "a key");
+    return take(parser, length) < 0 ? -1 : end_word(parser);
+}
+
+static size_t date_length(const char *at)
+{
+    static const char parts[] = DIGITS "-+:.TtZz";
+    size_t digits = strspn(at, DIGITS);
+    size_t length = strspn(at, parts);
+
+    if (!(digits == 4 && at[4] == '-' && length >= 10) && !(digits == 2 && at[2] == ':'))
+        return 0;
+    if (length == 10 && at[10] == ' ' && isdigit((unsigned char)at[11]))
+        length += 1 + strspn(at + 11, parts);
+    return length;
+}
+
+static bool to_number(const char *word, double *number)
+{
+    char *end;
+
+    if (word[0] != '0' || (word[1] != 'o' && word[1] != 'b'))
+        return text_to_double(word, number);
+    *number = (double)strtoull(word + 2, &end, word[1] == 'o' ? 8 : 2);
+    return end > word + 2 && !*end;
+}
+
+/* Copies a bare value into `word`, less the underscores between its digits. */
+static int copy_bare(struct parser *parser, size_t length)
+{
+    const char *at = parser->at;
+
+    for (size_t i = 0; i < length; i++) {
+        bool spacer = at[i] == '_' && i > 0 && isxdigit((unsigned char)at[i - 1]) &&
+                      isxdigit((unsigned char)at[i + 1]);
+
+        if (!spacer && buffer_append(&parser->word, at + i, 1) < 0)
+            return -1;
+    }
+    return end_word(parser);
+}
+
+static json_t *made(json_t *value)
+{
+    if (!value)
+        error_set_memory();
+    return value;
+}
+
+/* Dates, nan and inf, which JSON lacks, become strings. */
+static json_t *read_scalar(struct parser *parser)
+{
+    bool quoted = at_string(parser);
+    size_t date = date_length(parser->at);
+    size_t length = date > 0 ? date : strcspn(parser->at, " \t\r\n,]}#");
+    double number = NAN;
+
+    parser->word.size = 0;
+    if ((quoted ? read_string(parser) : copy_bare(parser, length)) < 0)
+        return NULL;
+
+    const char *word = (const char *)parser->word.data;
+    bool truth = strcmp(word, "true") == 0 || strcmp(word, "false") == 0;
+    if (quoted)
+        return made(json_string_nocheck(word));
+    if (date == 0 && !truth && !to_number(word, &number)) {
+        error_set(ERROR_DATA, "found %s, expected a number, a string in quotes, true or false",
+                  length > 0 ? text_quote(parser->at, length).text : "no value");
+        return NULL;
+    }
+    parser->at += length;
+    if (truth)
+        return json_boolean(*word == 't');
+    return made(isfinite(number) ? json_real(number) : json_string_nocheck(word));
+}
 
 /* A table or a list, and how many others hold it. */
 struct holder {
@@ -27,19 +231,19 @@ struct holder {
 
 static const char *key_of(const struct parser *parser)
 {
-    return (const char *)parser->text.word.data;
+    return (const char *)parser->word.data;
 }
 
 static int refuse_key(const struct parser *parser)
 {
     return fail("found %s twice, expected each key and table once",
-                text_quote(key_of(parser), parser->text.word.size).text);
+                text_quote(key_of(parser), parser->word.size).text);
 }
 
 /* Puts a value at the end of a list, or into a table. Owns it, even on failure. */
 static int attach(struct parser *parser, struct holder holder, const char *key, json_t *value)
 {
-    const struct document_line place = {value, parser->text.line};
+    const struct document_line place = {value, parser->line};
 
     if ((json_is_array(holder.value) ? json_array_append_new(holder.value, value)
                                      : json_object_set_new_nocheck(holder.value, key, value)) < 0)
@@ -75,8 +279,8 @@ static int enter(struct parser *parser, struct holder *table)
 /* Follows a dotted key up to its last part. */
 static int read_path(struct parser *parser, struct holder *table)
 {
-    while (toml_read_key(&parser->text) == 0) {
-        if (!toml_accept(&parser->text, "."))
+    while (read_key(parser) == 0) {
+        if (!accept(parser, "."))
             return 0;
         if (enter(parser, table) < 0)
             break;
@@ -92,9 +296,9 @@ static int read_pair(struct parser *parser, struct holder table)
 
     if (read_path(parser, &table) < 0)
         return -1;
-    if (!toml_accept(&parser->text, "="))
+    if (!accept(parser, "="))
         return fail("found %s with no = after it, expected a key and its value",
-                    text_quote(key_of(parser), parser->text.word.size).text);
+                    text_quote(key_of(parser), parser->word.size).text);
     if (json_object_get(table.value, key_of(parser)))
         return refuse_key(parser);
 
@@ -108,40 +312,39 @@ static int read_pair(struct parser *parser, struct holder table)
 /* The rest of a list or of an inline table. */
 static int read_members(struct parser *parser, struct holder holder)
 {
-    struct toml_text *text = &parser->text;
     bool is_list = json_is_array(holder.value);
     const char *closing = is_list ? "]" : "}";
     struct phrase expected;
-    size_t first_line = text->line;
+    size_t first_line = parser->line;
 
-    toml_pass_lines(text);
-    for (bool parted = true; !toml_accept(text, closing); toml_pass_lines(text)) {
-        if (!parted || !*text->at) {
+    pass_lines(parser);
+    for (bool parted = true; !accept(parser, closing); pass_lines(parser)) {
+        if (!parted || !*parser->at) {
             snprintf(expected.text, sizeof expected.text,
                      "a comma, or the %s of the %s that begins on line %zu", closing,
                      is_list ? "list" : "table", first_line);
-            return toml_refuse(text, expected.text);
+            return refuse(parser, expected.text);
         }
         if ((is_list ? read_value(parser, holder, NULL) : read_pair(parser, holder)) < 0)
-            return text->line > first_line && !strstr(error_last()->text, " begins on line ")
+            return parser->line > first_line && !strstr(error_last()->text, " begins on line ")
                        ? fail_within("in what begins on line %zu", first_line)
                        : -1;
-        toml_pass_lines(text);
-        parted = toml_accept(text, ",");
+        pass_lines(parser);
+        parted = accept(parser, ",");
     }
     return 0;
 }
 
 static int read_value(struct parser *parser, struct holder holder, const char *key)
 {
-    bool is_list = toml_accept(&parser->text, "[");
+    bool is_list = accept(parser, "[");
 
-    if (is_list || toml_accept(&parser->text, "{"))
+    if (is_list || accept(parser, "{"))
         return descend(parser, &holder, key, is_list ? json_array() : json_object()) < 0
                    ? -1
                    : read_members(parser, holder);
 
-    json_t *scalar = toml_read_scalar(&parser->text);
+    json_t *scalar = read_scalar(parser);
     return scalar ? attach(parser, holder, key, scalar) : -1;
 }
 
@@ -175,42 +378,40 @@ static int open_table(struct parser *parser, struct holder *table)
 
 static int read_line(struct parser *parser, struct holder *table)
 {
-    struct toml_text *text = &parser->text;
-    bool listed = toml_accept(text, "[[");
+    bool listed = accept(parser, "[[");
 
-    if (!listed && !toml_accept(text, "["))
+    if (!listed && !accept(parser, "["))
         return read_pair(parser, *table);
     *table = (struct holder){parser->document->root, 0};
     if (read_path(parser, table) < 0)
         return -1;
-    if (!toml_accept(text, listed ? "]]" : "]"))
-        return toml_refuse(text, "the ] that closes a table's name");
+    if (!accept(parser, listed ? "]]" : "]"))
+        return refuse(parser, "the ] that closes a table's name");
     return listed ? open_listed_table(parser, table) : open_table(parser, table);
 }
 
 static int read_lines(struct parser *parser, const char *end)
 {
-    struct toml_text *text = &parser->text;
     struct holder table = {parser->document->root, 0};
 
-    for (toml_pass_lines(text); *text->at; toml_pass_lines(text)) {
+    for (pass_lines(parser); *parser->at; pass_lines(parser)) {
         if (read_line(parser, &table) < 0)
             return -1;
-        toml_pass_blanks(text);
-        if (*text->at && *text->at != '\n')
-            return toml_refuse(text, "the end of the line");
+        pass_blanks(parser);
+        if (*parser->at && *parser->at != '\n')
+            return refuse(parser, "the end of the line");
     }
-    return text->at == end ? 0 : fail("found a NUL byte, expected text");
+    return parser->at == end ? 0 : fail("found a NUL byte, expected text");
 }
 
 int document_parse_toml(struct document *document, const char *text, size_t size)
 {
-    struct parser parser = {.text = {.at = text, .line = 1}, .document = document};
+    struct parser parser = {.at = text, .line = 1, .document = document};
 
     document->root = json_object();
 
     int status = document->root ? read_lines(&parser, text + size) : fail_memory();
-    buffer_free(&parser.text.word);
+    buffer_free(&parser.word);
     set_free(&parser.headed);
-    return status < 0 ? fail_within("line %zu", parser.text.line) : 0;
+    return status < 0 ? fail_within("line %zu", parser.line) : 0;
 }
