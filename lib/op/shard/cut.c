@@ -5,12 +5,14 @@
 
 #include "base/hash.h"
 #include "io/operand.h"
-#include "op/shard/input_checksum.h"
 #include "stream/spool.h"
 #include "stream/tsr.h"
 
 /* Small, so that a live pipe is hardly delayed. */
 #define FINGERPRINT_DATA (64 * KIB)
+
+/* Elements that are checksummed at a time. They stay in the level 2 cache. */
+#define PIECE_LENGTH (32 * KIB)
 
 /* In a shard's marks, all pipes are one input, whose state is the checksum of what it gave. */
 enum {
@@ -76,9 +78,84 @@ int cut(const struct cut_plan *plan, struct cut_input input, struct sink *out)
     return (input.files.has_pipe ? cut_one_from_pipe : cut_one_from_files)(plan, input, out);
 }
 
+/* A step that changes nothing, but reads even what is skipped. The checksum does not depend on how
+ * payloads are divided. */
+struct checksum_step {
+    struct source source;
+    uint32_t *checksum;
+    uint64_t elements; /* of this record, so far */
+    struct block block;
+};
+
+static int next(struct source *source, enum item *item)
+{
+    struct checksum_step *step = (struct checksum_step *)source;
+
+    if (source_pass_next(source, item) < 0)
+        return -1;
+
+    struct phrase shape = record_phrase(&source->record);
+    *step->checksum = wire_checksum(*step->checksum, shape.text, strlen(shape.text));
+    /* These give the elements their meaning. */
+    static const char *const keys[] = {"columns", "text-list", "packet-list"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        struct tag tag;
+
+        if (tags_find(&source->record.tags, keys[i], &tag))
+            *step->checksum = wire_checksum(*step->checksum, tag.value, tag.size);
+    }
+    step->elements = 0;
+    return 0;
+}
+
+/* Runs may be divided anywhere and may hold zeros, so only the other elements count, each with its
+ * index. */
+static void fold_runs(struct checksum_step *step, const struct piece *piece)
+{
+    const char *value = piece->data;
+
+    for (const struct run *run = piece->runs; run < piece->runs + piece->run_count; run++) {
+        for (uint64_t i = 0; i < run->length; i++, value += piece->element_size) {
+            uint64_t entry[] = {step->elements + run->offset + i, 0};
+
+            memcpy(&entry[1], value, piece->element_size);
+            if (entry[1] != 0)
+                *step->checksum = wire_checksum(*step->checksum, entry, sizeof entry);
+        }
+    }
+    step->elements += piece->size / piece->element_size;
+}
+
+static int next_piece(struct source *source, struct piece *piece)
+{
+    struct checksum_step *step = (struct checksum_step *)source;
+
+    if (source_take_piece(source->inner, PIECE_LENGTH, &step->block, piece) < 0)
+        return -1;
+    if (piece->kind == PIECE_RUNS && piece->size > 0)
+        fold_runs(step, piece);
+    else
+        *step->checksum = wire_checksum(*step->checksum, piece->data, piece->size);
+    return 0;
+}
+
+static void release(struct source *source)
+{
+    block_free(&((struct checksum_step *)source)->block);
+}
+
 struct source *cut_add_checksum(struct cut_input input, struct source *in)
 {
-    return input.checksum ? input_checksum_step(in, input.checksum) : in;
+    static const struct source_ops ops = {next, next_piece, release};
+
+    if (!in || !input.checksum)
+        return in;
+
+    struct checksum_step *step = source_new(&ops, sizeof *step, NULL, in);
+    if (!step)
+        return NULL;
+    step->checksum = input.checksum;
+    return &step->source;
 }
 
 /* The shards of one run are of one version of the input, so only a lone shard carries its times.

@@ -263,7 +263,7 @@ static int await_shard(struct gatherer *gatherer, struct pending_shard *pending,
     for (*found = false; !gatherer->failed;) {
         const struct pending_shard *least = heap_least(&gatherer->queue);
 
-        *found = least && (least->index <= gatherer->wanted || gatherer->joiner.complete ||
+        *found = least && (least->index <= gatherer->wanted || gatherer->joiner.previous.last ||
                            gatherer->open_pipes == 0);
         if (*found)
             heap_pop(&gatherer->queue, pending);

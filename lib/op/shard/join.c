@@ -14,7 +14,7 @@ static int check_sequence(const struct joiner *joiner, const struct shard *shard
                     shard->fingerprint, previous->fingerprint, joiner->first_name.text);
     if (shard->index < joiner->shards)
         return fail("it is repeated: found it a second time, expected each shard once");
-    if (joiner->complete)
+    if (previous->last)
         return fail("it is foreign: found it after shard %" PRIu64 ", which is the last",
                     previous->index);
     if (shard->index > joiner->shards)
@@ -148,7 +148,6 @@ int join_shard(struct joiner *joiner, struct source *source)
     if (joiner->shards++ == 0)
         snprintf(joiner->first_name.text, sizeof joiner->first_name.text, "%s", source->name);
     joiner->previous = source->shard;
-    joiner->complete = source->shard.last;
     return 0;
 }
 
@@ -164,7 +163,7 @@ static int end_whole(struct joiner *joiner)
 
 int join_finish(struct joiner *joiner)
 {
-    if (!joiner->complete)
+    if (!joiner->previous.last)
         return fail("shard %" PRIu64 " is missing: %s", joiner->shards,
                     joiner->shards ? "the input ended before the last shard"
                                    : "found no shards at all");

@@ -8,10 +8,9 @@
 /* Set `out` and leave the rest zero. */
 struct joiner {
     struct sink *out;
-    bool complete; /* the last shard has been joined */
 
     uint64_t shards;
-    struct shard previous;
+    struct shard previous; /* the job is complete once this is the last */
     struct phrase first_name;
 
     /* What the shards of rows make up. A table with text columns takes a record for each list of
