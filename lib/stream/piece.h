@@ -57,9 +57,4 @@ MUST_CHECK int piece_skip(const struct piece *piece);
 /* Bytes of values in a piece of runs. */
 size_t piece_values_size(const struct piece *piece);
 
-/* Describes dense elements as runs, held in `runs` and `values`. Only all-zero bits count as zero,
- * so -0.0 survives. */
-MUST_CHECK int piece_sparsify(const void *data, size_t size, size_t element_size,
-                              struct buffer *runs, struct buffer *values, struct piece *piece);
-
 #endif

@@ -1,5 +1,7 @@
 #include "stream/runs.h"
 
+#include <string.h>
+
 int runs_extend(struct runs *runs, uint64_t offset, uint64_t length)
 {
     const struct run run = {offset, length};
@@ -33,6 +35,42 @@ int runs_join(struct runs *runs, const struct runs *later)
             return -1;
     }
     return buffer_append(&runs->values, later->values.data, later->values.size);
+}
+
+/* The offset of the first byte from `at` on that is not zero, or `size`. */
+static size_t skip_zeros(const unsigned char *bytes, size_t at, size_t size)
+{
+    for (uint64_t word; at + sizeof word <= size; at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
+        if (word)
+            break;
+    }
+    while (at < size && bytes[at] == 0)
+        at++;
+    return at;
+}
+
+int runs_from_dense(struct runs *runs, const void *data, size_t size, size_t element_size)
+{
+    const unsigned char *bytes = data;
+
+    runs_clear(runs);
+    for (size_t next = skip_zeros(bytes, 0, size); next < size;) {
+        size_t start = size_round_down(next, element_size);
+        size_t end;
+
+        /* A gap shorter than the entry of a new run is cheaper to store. */
+        do {
+            end = (next | (element_size - 1)) + 1;
+            next = skip_zeros(bytes, end, size);
+        } while (next < size && next - end < sizeof(struct run));
+
+        struct run run = {start / element_size, (end - start) / element_size};
+        if (buffer_append(&runs->table, &run, sizeof run) < 0 ||
+            buffer_append(&runs->values, bytes + start, end - start) < 0)
+            return -1;
+    }
+    return 0;
 }
 
 void runs_shift(struct runs *runs, uint64_t distance)

@@ -30,6 +30,11 @@ MUST_CHECK int runs_append(struct runs *runs, uint64_t offset, uint64_t length, 
 /* Adds all of `later`, which lies after all others. */
 MUST_CHECK int runs_join(struct runs *runs, const struct runs *later);
 
+/* Replaces them by those of `size` dense bytes. Only all-zero bits count as zero, so -0.0 survives.
+ */
+MUST_CHECK int runs_from_dense(struct runs *runs, const void *data, size_t size,
+                               size_t element_size);
+
 /* Moves all of them this many elements further on. */
 void runs_shift(struct runs *runs, uint64_t distance);
 

@@ -24,8 +24,7 @@ void sink_free(struct sink *sink)
     record_free(&sink->record);
     buffer_free(&sink->dense);
     buffer_free(&sink->split);
-    buffer_free(&sink->runs);
-    buffer_free(&sink->values);
+    runs_free(&sink->runs);
     free(sink);
 }
 
@@ -78,9 +77,11 @@ static int put_converted(struct sink *sink, struct piece *rest, bool as_runs)
             return -1;
         piece = piece_of_memory(sink->dense.data, step);
     }
-    if (as_runs &&
-        piece_sparsify(piece.data, step, element_size, &sink->runs, &sink->values, &piece) < 0)
-        return -1;
+    if (as_runs) {
+        if (runs_from_dense(&sink->runs, piece.data, step, element_size) < 0)
+            return -1;
+        piece = runs_piece(&sink->runs, step / element_size, element_size);
+    }
     return put_as_is(sink, &piece);
 }
 

@@ -6,6 +6,7 @@
 #define STREAM_SINK_H
 
 #include "stream/output.h"
+#include "stream/runs.h"
 #include "stream/source.h"
 
 struct sink;
@@ -38,8 +39,7 @@ struct sink {
     /* The rest belongs to sink.c. */
     struct buffer dense;
     struct buffer split;
-    struct buffer runs;
-    struct buffer values;
+    struct runs runs;
 };
 
 /* Allocates an implementation of `size` bytes. */

@@ -115,6 +115,12 @@ int source_pass_piece(struct source *source, struct piece *piece)
     return source_piece(source->inner, UINT64_MAX, piece);
 }
 
+int source_input_piece(struct source *source, struct piece *piece)
+{
+    *piece = piece_of_input(source->input, record_size(&source->record) - source->payload.fetched);
+    return 0;
+}
+
 int source_locate(const struct source *source)
 {
     if (source->input)

@@ -78,6 +78,9 @@ MUST_CHECK int source_mirror(struct source *source, const struct source *from, e
 MUST_CHECK int source_pass_next(struct source *source, enum item *item);
 MUST_CHECK int source_pass_piece(struct source *source, struct piece *piece);
 
+/* The `piece` of a reader whose payload is the next bytes of `input`, as many as the shape says. */
+MUST_CHECK int source_input_piece(struct source *source, struct piece *piece);
+
 /* Puts the file's name and the record's number before the last error, and returns -1. */
 int source_locate(const struct source *source);
 

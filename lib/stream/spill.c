@@ -5,19 +5,24 @@
 
 #include "base/io.h"
 
+int spill_open(struct spill *spill)
+{
+    if (spill->opened)
+        return 0;
+
+    int fd = io_spill_file();
+    if (fd < 0)
+        return -1;
+    output_init(&spill->output, fd, io_spill_directory());
+    spill->output.hidden = true;
+    spill->opened = true;
+    return 0;
+}
+
 int spill_begin(struct spill *spill, struct spill_range *range)
 {
-    if (!spill->opened) {
-        int fd = io_spill_file();
-
-        if (fd < 0)
-            return -1;
-        output_init(&spill->output, fd, io_spill_directory());
-        spill->output.hidden = true;
-        spill->opened = true;
-    }
     *range = (struct spill_range){.offset = spill->output.size};
-    return 0;
+    return spill_open(spill);
 }
 
 int spill_end(struct spill *spill, struct spill_range *range)
@@ -37,10 +42,17 @@ struct input *spill_read(const struct spill *spill, struct spill_range range, co
     return input;
 }
 
-int spill_replay(const struct spill *spill, struct spill_range range, struct output *output)
+struct input *spill_read_all(struct spill *spill)
 {
-    struct input *input = spill_read(spill, range, spill->output.name);
-    int status = input ? output_copy(output, input, range.size) : -1;
+    if (spill_open(spill) < 0 || output_flush(&spill->output) < 0)
+        return NULL;
+    return spill_read(spill, (struct spill_range){0, spill->output.size}, spill->output.name);
+}
+
+int spill_replay(struct spill *spill, struct output *output)
+{
+    struct input *input = spill_read_all(spill);
+    int status = input ? output_copy(output, input, spill->output.size) : -1;
 
     input_close(input);
     return status;
@@ -58,5 +70,5 @@ void spill_free(struct spill *spill)
     if (spill->opened)
         close(spill->output.fd);
     output_free(&spill->output);
-    spill->opened = false;
+    *spill = (struct spill){0};
 }

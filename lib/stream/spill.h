@@ -16,7 +16,10 @@ struct spill_range {
     uint64_t size;
 };
 
-/* Starts a range at the end of the file. Write it to spill->output, then end it. */
+/* Makes the file, unless that has been done. Then write to spill->output. */
+MUST_CHECK int spill_open(struct spill *spill);
+
+/* For a spill of several ranges: call these before and after writing each. */
 MUST_CHECK int spill_begin(struct spill *spill, struct spill_range *range);
 MUST_CHECK int spill_end(struct spill *spill, struct spill_range *range);
 
@@ -24,9 +27,9 @@ MUST_CHECK int spill_end(struct spill *spill, struct spill_range *range);
 MUST_CHECK struct input *spill_read(const struct spill *spill, struct spill_range range,
                                     const char *name);
 
-/* Copies a range to an output. */
-MUST_CHECK int spill_replay(const struct spill *spill, struct spill_range range,
-                            struct output *output);
+/* All that has been written, as an input or copied to an output. */
+MUST_CHECK struct input *spill_read_all(struct spill *spill);
+MUST_CHECK int spill_replay(struct spill *spill, struct output *output);
 
 /* Gives the disk space of a range back. */
 void spill_discard(const struct spill *spill, struct spill_range range);

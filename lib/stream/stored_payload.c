@@ -4,7 +4,6 @@
 
 #include "base/hash.h"
 #include "base/io.h"
-#include "stream/spill.h"
 
 #define MEMORY_LIMIT (16 * MIB)
 
@@ -12,16 +11,9 @@
  * ones. */
 #define HASH_STEP (256 * KIB)
 
-/* A payload while it is being stored. */
-struct filling {
-    struct stored_payload *stored;
-    struct spill spill;
-    struct spill_range range;
-    struct buffer scratch;
-};
-
 static void empty(struct stored_payload *stored)
 {
+    spill_free(&stored->spill);
     input_close(stored->file);
     stored->file = NULL;
     stored->memory.size = 0;
@@ -41,75 +33,64 @@ static int keep_in_place(struct stored_payload *stored, const struct piece *piec
     return stored->file ? piece_skip(piece) : -1;
 }
 
-static int spill_memory(struct filling *filling)
+static int spill_memory(struct stored_payload *stored)
 {
-    struct buffer *memory = &filling->stored->memory;
-    size_t size = memory->size;
+    size_t size = stored->memory.size;
 
-    if (!filling->spill.opened && spill_begin(&filling->spill, &filling->range) < 0)
+    if (spill_open(&stored->spill) < 0)
         return -1;
-    memory->size = 0;
-    return output_write(&filling->spill.output, memory->data, size);
+    stored->memory.size = 0;
+    return output_write(&stored->spill.output, stored->memory.data, size);
 }
 
-static int add_piece(struct filling *filling, struct piece rest)
+static int add_piece(struct stored_payload *stored, struct piece piece)
 {
-    struct buffer *memory = &filling->stored->memory;
+    struct buffer *memory = &stored->memory;
 
-    filling->stored->size += rest.size;
-    for (struct piece front; rest.size > 0;) {
-        if (memory->size == MEMORY_LIMIT && spill_memory(filling) < 0)
+    stored->size += piece.size;
+    for (struct piece front; piece.size > 0;) {
+        if (memory->size == MEMORY_LIMIT && spill_memory(stored) < 0)
             return -1;
 
-        uint64_t step = size_min(rest.size, MEMORY_LIMIT - memory->size);
-        if (piece_split(&rest, step, &filling->scratch, &front) < 0 ||
+        uint64_t step = size_min(piece.size, MEMORY_LIMIT - memory->size);
+        if (piece_split(&piece, step, &stored->scratch, &front) < 0 ||
             piece_append(&front, memory) < 0)
             return -1;
     }
     return 0;
 }
 
-static int finish_filling(struct filling *filling, int status)
+static int finish_filling(struct stored_payload *stored)
 {
-    struct spill *spill = &filling->spill;
-
-    if (status == 0 && spill->opened) {
-        if (spill_memory(filling) == 0 && spill_end(spill, &filling->range) == 0)
-            filling->stored->file = spill_read(spill, filling->range, spill->output.name);
-        status = filling->stored->file ? 0 : -1;
-        buffer_free(&filling->stored->memory);
-    }
-    spill_free(spill);
-    buffer_free(&filling->scratch);
-    return status;
+    if (!stored->spill.opened)
+        return 0;
+    if (spill_memory(stored) == 0)
+        stored->file = spill_read_all(&stored->spill);
+    spill_free(&stored->spill);
+    buffer_free(&stored->memory);
+    return stored->file ? 0 : -1;
 }
 
 int stored_payload_take_piece(struct stored_payload *stored, const struct piece *piece)
 {
-    struct filling filling = {.stored = stored};
-
     empty(stored);
     if (lies_in_file(piece))
         return keep_in_place(stored, piece);
-    return finish_filling(&filling, add_piece(&filling, *piece));
+    return add_piece(stored, *piece) < 0 ? -1 : finish_filling(stored);
 }
 
 int stored_payload_take(struct stored_payload *stored, struct source *source)
 {
-    struct filling filling = {.stored = stored};
-    struct piece piece;
-    int status;
-
     empty(stored);
-    while ((status = source_piece(source, UINT64_MAX, &piece)) == 0 && piece.size > 0) {
-        bool whole = piece.size == record_size(&source->record);
+    for (struct piece piece; source_piece(source, UINT64_MAX, &piece) == 0;) {
+        bool in_place = piece.size == record_size(&source->record) && lies_in_file(&piece);
 
-        status = whole && lies_in_file(&piece) ? keep_in_place(stored, &piece)
-                                               : add_piece(&filling, piece);
-        if (status < 0)
+        if (piece.size == 0)
+            return finish_filling(stored);
+        if ((in_place ? keep_in_place(stored, &piece) : add_piece(stored, piece)) < 0)
             break;
     }
-    return finish_filling(&filling, status);
+    return -1;
 }
 
 int stored_payload_read(const struct stored_payload *stored, uint64_t offset, size_t size,
@@ -145,4 +126,5 @@ void stored_payload_free(struct stored_payload *stored)
 {
     empty(stored);
     buffer_free(&stored->memory);
+    buffer_free(&stored->scratch);
 }

@@ -4,12 +4,15 @@
 #define STREAM_STORED_PAYLOAD_H
 
 #include "stream/source.h"
+#include "stream/spill.h"
 
 /* All zero is empty. Filling it again replaces what it held. */
 struct stored_payload {
     uint64_t size;
     struct buffer memory;
     struct input *file; /* the bytes start at its position */
+    struct spill spill; /* while it is being filled */
+    struct buffer scratch;
 };
 
 /* Takes the rest of a source's payload. The result does not depend on the source afterwards. */

@@ -10,7 +10,6 @@
 struct reader {
     struct source source;
     struct record layout;
-    bool given; /* the current record's one piece */
 };
 
 static int parse_layout(const char *text, struct record *layout)
@@ -50,7 +49,6 @@ static int next(struct source *source, enum item *item)
     if (at_end && source->records == 0)
         return fail("found no bytes at all, expected %s", record_phrase(record).text);
     *item = at_end ? ITEM_END : ITEM_RECORD;
-    reader->given = false;
     if (record->open && input->is_file) {
         record->open = false;
         record->shape.dims[0] = size_div_up(input_available(input), record_row_size(record));
@@ -60,16 +58,12 @@ static int next(struct source *source, enum item *item)
 
 static int next_piece(struct source *source, struct piece *piece)
 {
-    struct reader *reader = (struct reader *)source;
-    const struct record *layout = &reader->layout;
+    const struct record *layout = &((struct reader *)source)->layout;
     struct input *input = source->input;
     bool at_end;
 
-    if (!layout->open || input->is_file) {
-        *piece = piece_of_input(input, reader->given ? 0 : record_size(&source->record));
-        reader->given = true;
-        return 0;
-    }
+    if (!layout->open || input->is_file)
+        return source_input_piece(source, piece);
     if (input_at_end(input, &at_end) < 0)
         return -1;
 

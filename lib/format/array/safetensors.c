@@ -41,7 +41,6 @@ struct reader {
     struct entry *entries; /* in the order of their data */
     size_t count;
     size_t next;
-    uint64_t unread; /* of the current tensor */
 };
 
 static enum sniff sniff(const unsigned char *head, size_t size)
@@ -198,7 +197,6 @@ static int describe(struct reader *reader, const struct entry *entry)
 {
     struct record *record = &reader->source.record;
 
-    reader->unread = entry->end - entry->start;
     record->dtype = entry->dtype;
     record->shape = entry->shape;
     if (entry->dtype == DTYPE_NONE && (!reader->wanted || strcmp(reader->wanted, entry->name) == 0))
@@ -207,7 +205,7 @@ static int describe(struct reader *reader, const struct entry *entry)
                     entry->name, entry->type_name);
     if (entry->dtype == DTYPE_NONE) {
         record->dtype = DTYPE_U8;
-        record->shape = (struct shape){1, {reader->unread}};
+        record->shape = (struct shape){1, {entry->end - entry->start}};
     }
     if (entry == reader->entries &&
         tag_metadata(json_object_get(reader->header, metadata_key), &record->tags) < 0)
@@ -232,15 +230,6 @@ static int next(struct source *source, enum item *item)
     return at_end ? 0 : fail("found more bytes after the last tensor, expected the end");
 }
 
-static int next_piece(struct source *source, struct piece *piece)
-{
-    struct reader *reader = (struct reader *)source;
-
-    *piece = piece_of_input(source->input, reader->unread);
-    reader->unread = 0;
-    return 0;
-}
-
 static void release_reader(struct source *source)
 {
     struct reader *reader = (struct reader *)source;
@@ -251,7 +240,7 @@ static void release_reader(struct source *source)
 
 static struct source *new_reader(struct input *input, const struct read_options *options)
 {
-    static const struct source_ops ops = {next, next_piece, release_reader};
+    static const struct source_ops ops = {next, source_input_piece, release_reader};
     struct reader *reader = source_new(&ops, sizeof *reader, input, NULL);
 
     if (!reader)
@@ -265,7 +254,6 @@ struct writer {
     struct sink sink;
     json_t *header;
     struct spill spill;
-    struct spill_range spilled;
     struct buffer name;
 };
 
@@ -366,12 +354,11 @@ static int finish(struct sink *sink)
 {
     struct writer *writer = (struct writer *)sink;
     struct buffer text = {0};
-    bool ok = spill_end(&writer->spill, &writer->spilled) == 0 &&
-              json_append_text(&text, writer->header, JSON_COMPACT) == 0 &&
+    bool ok = json_append_text(&text, writer->header, JSON_COMPACT) == 0 &&
               write_header(sink->output, &text) == 0;
 
     buffer_free(&text);
-    return ok ? spill_replay(&writer->spill, writer->spilled, sink->output) : -1;
+    return ok ? spill_replay(&writer->spill, sink->output) : -1;
 }
 
 static void release_writer(struct sink *sink)
@@ -403,7 +390,7 @@ static struct sink *new_writer(const struct format *format, struct output *outpu
     writer->header = json_object();
     if (!writer->header)
         error_set_memory();
-    if (!writer->header || spill_begin(&writer->spill, &writer->spilled) < 0) {
+    if (!writer->header || spill_open(&writer->spill) < 0) {
         sink_free(&writer->sink);
         return NULL;
     }

@@ -7,7 +7,8 @@
 /* Voxels: a cube of 1625, and 16 GiB as f32. */
 #define MOST_FROM_SPARSE ((uint64_t)1 << 32)
 
-#define CONVERT_STEP (32 * KIB)
+/* Elements that are converted at a time. */
+#define CONVERT_STEP (16 * KIB)
 
 int grid_file_require_storable(const struct record *record, const char *format,
                                struct voxel_grid *grid)
@@ -25,19 +26,18 @@ int grid_file_require_storable(const struct record *record, const char *format,
 }
 
 int grid_file_write(struct output *output, enum dtype to, const struct piece *piece,
-                    enum dtype from, struct buffer *scratch)
+                    enum dtype from)
 {
     size_t count = piece->size / dtype_size(from);
+    float values[CONVERT_STEP];
 
     if (to == from)
         return output_piece(output, piece);
     for (size_t done = 0, step; done < count; done += step) {
         step = size_min(count - done, CONVERT_STEP);
-        if (buffer_prepare(scratch, step, dtype_size(to)) < 0)
-            return -1;
-        convert(ISA_PORTABLE, to, scratch->data, from,
-                (const char *)piece->data + done * dtype_size(from), step);
-        if (output_write(output, scratch->data, scratch->size) < 0)
+        convert(ISA_PORTABLE, to, values, from, (const char *)piece->data + done * dtype_size(from),
+                step);
+        if (output_write(output, values, step * dtype_size(to)) < 0)
             return -1;
     }
     return 0;

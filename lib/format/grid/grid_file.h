@@ -10,8 +10,8 @@
 MUST_CHECK int grid_file_require_storable(const struct record *record, const char *format,
                                           struct voxel_grid *grid);
 
-/* Writes a piece in memory, converted from one type to another by way of `scratch`. */
+/* Writes a piece in memory. If the types differ, `to` has at most 4 bytes. */
 MUST_CHECK int grid_file_write(struct output *output, enum dtype to, const struct piece *piece,
-                               enum dtype from, struct buffer *scratch);
+                               enum dtype from);
 
 #endif

@@ -11,8 +11,7 @@ struct writer {
     struct sink sink;
     struct record_stack stack;
     struct spill spill;
-    struct spill_range spilled;
-    struct buffer scratch;
+    struct buffer header;
     struct reorder reorder;
 };
 
@@ -33,7 +32,7 @@ static int begin(struct sink *sink)
         return -1;
     if (writer->stack.records > 0)
         return record_require_aligned(&sink->record, &writer->stack.first);
-    return spill_begin(&writer->spill, &writer->spilled);
+    return spill_open(&writer->spill);
 }
 
 static int put(struct sink *sink, const struct piece *piece)
@@ -41,8 +40,7 @@ static int put(struct sink *sink, const struct piece *piece)
     struct writer *writer = (struct writer *)sink;
     enum dtype dtype = sink->record.dtype;
 
-    return grid_file_write(&writer->spill.output, stored_type(dtype), piece, dtype,
-                           &writer->scratch);
+    return grid_file_write(&writer->spill.output, stored_type(dtype), piece, dtype);
 }
 
 static int end(struct sink *sink)
@@ -64,7 +62,6 @@ static int print_header(struct buffer *text, const struct voxel_grid *grid, enum
     const double side = grid->voxel;
     const bool several = grids > 1;
 
-    text->size = 0;
     if (buffer_print(text,
                      "NRRD0004\ntype: %s\ndimension: %d\nspace dimension: 3\n"
                      "sizes: %" PRIu64 " %" PRIu64 " %" PRIu64,
@@ -108,12 +105,11 @@ static int finish(struct sink *sink)
     if (writer->stack.records == 0)
         return fail("found no grid to write, but nrrd must hold one");
     if (grid_from_record(&writer->stack.first, &grid) < 0 ||
-        print_header(&writer->scratch, &grid, dtype, writer->stack.records) < 0 ||
-        output_write(sink->output, writer->scratch.data, writer->scratch.size) < 0 ||
-        spill_end(&writer->spill, &writer->spilled) < 0)
+        print_header(&writer->header, &grid, dtype, writer->stack.records) < 0 ||
+        output_write(sink->output, writer->header.data, writer->header.size) < 0)
         return -1;
 
-    struct input *spilled = spill_read(&writer->spill, writer->spilled, sink->output->name);
+    struct input *spilled = spill_read_all(&writer->spill);
     int status = spilled ? 0 : -1;
     for (uint64_t i = 0; status == 0 && i < writer->stack.records; i++)
         status = write_reversed(writer, spilled, dtype);
@@ -127,7 +123,7 @@ static void release(struct sink *sink)
 
     record_stack_free(&writer->stack);
     spill_free(&writer->spill);
-    buffer_free(&writer->scratch);
+    buffer_free(&writer->header);
     reorder_free(&writer->reorder);
 }
 

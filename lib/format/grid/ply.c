@@ -24,7 +24,6 @@ struct vertex {
 struct writer {
     struct sink sink;
     struct spill spill;
-    struct spill_range spilled;
 
     struct voxel_grid grid;
     int32_t frame;
@@ -48,7 +47,7 @@ static int begin(struct sink *sink)
     writer->frame = (int32_t)frame;
     if (grid_from_record(&sink->record, &writer->grid) < 0)
         return -1;
-    return writer->grids == 1 ? spill_begin(&writer->spill, &writer->spilled) : 0;
+    return spill_open(&writer->spill);
 }
 
 static struct vector center_of(const struct voxel_grid *grid, uint64_t offset)
@@ -173,11 +172,9 @@ static int finish(struct sink *sink)
 
     if (writer->grids == 0)
         return write_header(writer, 0);
-    if (spill_end(&writer->spill, &writer->spilled) < 0)
-        return -1;
 
-    uint64_t count = writer->spilled.size / sizeof(struct vertex);
-    struct input *spilled = spill_read(&writer->spill, writer->spilled, sink->output->name);
+    uint64_t count = writer->spill.output.size / sizeof(struct vertex);
+    struct input *spilled = spill_read_all(&writer->spill);
     int status = spilled ? write_header(writer, count) : -1;
     for (uint64_t done = 0; status == 0 && done < count; done += BATCH)
         status = write_batch(writer, spilled, size_min(count - done, BATCH));

@@ -32,11 +32,6 @@ static enum sniff sniff(const unsigned char *head, size_t size)
     return header.side >= 0 && header.side <= LONGEST_SIDE ? SNIFF_MORE : SNIFF_NO;
 }
 
-struct reader {
-    struct source source;
-    uint64_t left; /* bytes of the grid that have not been given */
-};
-
 /* The decimal number that the float stands for: 0.02, not 0.019999999553. */
 static double widened(float value)
 {
@@ -46,19 +41,8 @@ static double widened(float value)
     return strtof(text, NULL) == value ? strtod(text, NULL) : value;
 }
 
-static int require_end(struct input *input)
-{
-    bool at_end;
-
-    if (input_at_end(input, &at_end) < 0)
-        return -1;
-    return at_end ? 0
-                  : fail("found more bytes after a voxelbin grid, expected the end of the file");
-}
-
 static int next(struct source *source, enum item *item)
 {
-    struct reader *reader = (struct reader *)source;
     struct header header;
 
     *item = source->records == 0 ? ITEM_RECORD : ITEM_END;
@@ -74,12 +58,12 @@ static int next(struct source *source, enum item *item)
 
     double voxel = widened(header.voxel);
     double low = -voxel * (double)side / 2;
-    reader->left = side * side * side * sizeof(float);
-    if (source->input->is_file && input_available(source->input) != reader->left)
+    uint64_t size = side * side * side * sizeof(float);
+    if (source->input->is_file && input_available(source->input) != size)
         return fail("found %" PRIu64
                     " bytes after what looks like the header of a voxelbin grid of "
                     "%" PRIu64 " cubed, expected %" PRIu64 "; --raw reads bare elements",
-                    input_available(source->input), side, reader->left);
+                    input_available(source->input), side, size);
     source->record.dtype = DTYPE_F32;
     return grid_to_record(&(struct voxel_grid){{side, side, side}, {{low, low, low}}, voxel},
                           &source->record);
@@ -87,11 +71,13 @@ static int next(struct source *source, enum item *item)
 
 static int next_piece(struct source *source, struct piece *piece)
 {
-    struct reader *reader = (struct reader *)source;
+    bool at_end = true;
 
-    *piece = piece_of_input(source->input, reader->left);
-    reader->left = 0;
-    return piece->size > 0 ? 0 : require_end(source->input);
+    if (source_input_piece(source, piece) < 0 ||
+        (piece->size == 0 && input_at_end(source->input, &at_end) < 0))
+        return -1;
+    return at_end ? 0
+                  : fail("found more bytes after a voxelbin grid, expected the end of the file");
 }
 
 static struct source *new_reader(struct input *input, const struct read_options *options)
@@ -99,13 +85,8 @@ static struct source *new_reader(struct input *input, const struct read_options 
     static const struct source_ops ops = {next, next_piece, NULL};
 
     (void)options;
-    return source_new(&ops, sizeof(struct reader), input, NULL);
+    return source_new(&ops, sizeof(struct source), input, NULL);
 }
-
-struct writer {
-    struct sink sink;
-    struct buffer scratch;
-};
 
 static int require_cube(const struct record *record)
 {
@@ -139,9 +120,7 @@ static int begin(struct sink *sink)
 
 static int put(struct sink *sink, const struct piece *piece)
 {
-    struct writer *writer = (struct writer *)sink;
-
-    return grid_file_write(sink->output, DTYPE_F32, piece, sink->record.dtype, &writer->scratch);
+    return grid_file_write(sink->output, DTYPE_F32, piece, sink->record.dtype);
 }
 
 static int end(struct sink *sink)
@@ -156,20 +135,14 @@ static int finish(struct sink *sink)
     return 0;
 }
 
-static void release(struct sink *sink)
-{
-    buffer_free(&((struct writer *)sink)->scratch);
-}
-
 static struct sink *new_writer(const struct format *format, struct output *output,
                                const struct write_options *options)
 {
-    static const struct sink_ops ops = {
-        .begin = begin, .put = put, .end = end, .finish = finish, .release = release};
+    static const struct sink_ops ops = {.begin = begin, .put = put, .end = end, .finish = finish};
 
     (void)format;
     (void)options;
-    return sink_new(&ops, sizeof(struct writer), output);
+    return sink_new(&ops, sizeof(struct sink), output);
 }
 
 const struct format format_voxelbin = {

@@ -59,7 +59,8 @@ bool cells_next(struct cells *cells, struct cell *cell)
     return cells->delimiter != CSV_BLANKS || stop > start;
 }
 
-bool csv_is_spreadsheet_error(const char *text)
+/* Whether text begins like #DIV/0!, which a spreadsheet writes for a formula that failed. */
+static bool is_spreadsheet_error(const char *text)
 {
     if (*text != '#')
         return false;
@@ -73,7 +74,7 @@ bool cells_cut_comment(struct cells *cells, struct cell *cell)
     const char *mark = cell->quoted ? NULL : memchr(cell->text, '#', cell->size);
 
     /* In place of a value, ######## is one that was too wide for a spreadsheet to show. */
-    if (!mark || !is_blank(mark[-1], cells->delimiter) || csv_is_spreadsheet_error(mark) ||
+    if (!mark || !is_blank(mark[-1], cells->delimiter) || is_spreadsheet_error(mark) ||
         (mark == cell->text && cells->delimiter != CSV_BLANKS && mark[1] != ' '))
         return true;
     cells->at = csv_next_line(mark);
@@ -97,7 +98,7 @@ enum line_kind csv_line_kind(const char *line, const struct table_options *optio
     bool undivided = (*start == '%' || *start == '`') && start[strcspn(start, "\t;,|\n")] == '\n';
     if (undivided && strncmp(start, "```", 3) == 0)
         return LINE_SKIPPED;
-    if (csv_is_spreadsheet_error(start) && (!prefix || strcmp(prefix, "#") == 0))
+    if (is_spreadsheet_error(start) && (!prefix || strcmp(prefix, "#") == 0))
         return LINE_CELLS;
     if (prefix)
         return *prefix && strncmp(start, prefix, strlen(prefix)) == 0 ? LINE_SKIPPED : LINE_CELLS;

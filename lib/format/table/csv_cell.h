@@ -45,7 +45,4 @@ static inline const char *csv_next_line(const char *line)
     return (const char *)rawmemchr(line, '\n') + 1;
 }
 
-/* Whether text begins like #DIV/0!, which a spreadsheet writes for a formula that failed. */
-bool csv_is_spreadsheet_error(const char *text);
-
 #endif

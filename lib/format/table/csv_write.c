@@ -45,7 +45,6 @@ struct writer {
     bool holding;
     struct buffer held;
     struct spill spill;
-    struct spill_range spilled;
 };
 
 static enum dtype printed_type(enum dtype dtype)
@@ -211,14 +210,9 @@ static int print_piece(struct writer *writer, const struct piece *piece)
 
 static int hold(struct writer *writer, const struct piece *piece)
 {
-    struct buffer *held = &writer->held;
-
-    if (writer->spill.opened || held->size + piece->size > HELD_LIMIT) {
-        if (!writer->spill.opened && spill_begin(&writer->spill, &writer->spilled) < 0)
-            return -1;
-        return output_piece(&writer->spill.output, piece);
-    }
-    return piece_append(piece, held);
+    if (!writer->spill.opened && writer->held.size + piece->size <= HELD_LIMIT)
+        return piece_append(piece, &writer->held);
+    return spill_open(&writer->spill) < 0 ? -1 : output_piece(&writer->spill.output, piece);
 }
 
 static int print_held(struct writer *writer, uint64_t width)
@@ -231,11 +225,9 @@ static int print_held(struct writer *writer, uint64_t width)
         return -1;
     if (!writer->spill.opened)
         return 0;
-    if (spill_end(&writer->spill, &writer->spilled) < 0)
-        return -1;
 
-    struct input *input = spill_read(&writer->spill, writer->spilled, writer->sink.output->name);
-    piece = piece_of_input(input, writer->spilled.size);
+    struct input *input = spill_read_all(&writer->spill);
+    piece = piece_of_input(input, writer->spill.output.size);
     int status = input ? print_piece(writer, &piece) : -1;
     input_close(input);
     return status;
