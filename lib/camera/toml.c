@@ -1,5 +1,4 @@
-/* TOML 1.0. It accepts a few things that the
- * standard forbids but that can mean only one thing, such as leading zeros. */
+/* TOML 1.0, and a few things that it forbids but that are unambiguous, such as leading zeros. */
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>

@@ -14,22 +14,19 @@ static void advance(struct splitter *splitter, struct bytes *rest, size_t size)
 
 static int follow_outer_block(struct splitter *splitter, enum wire_kind kind, uint64_t offset)
 {
-    uint64_t stated = splitter->header.fields[0];
-    uint64_t length = splitter->position - splitter->stream_start;
-
     if (!splitter->in_stream) {
         splitter->in_stream = true;
         splitter->stream_start = offset;
-        return wire_version_of(&splitter->header, &splitter->version);
+        return 0;
     }
     if (kind == WIRE_RECORD)
         return fail("found a record outside any shard, expected shards from tshard");
     if (kind != WIRE_SHARD && kind != WIRE_END)
         return fail("found %s at byte %" PRIu64 ", expected a shard or the end marker",
                     wire_kind_phrase(kind), offset);
-    if (kind == WIRE_END && stated != length)
-        return fail("found a stream of %" PRIu64 " bytes, but its end marker says %" PRIu64, length,
-                    stated);
+    if (kind == WIRE_END &&
+        wire_check_length(&splitter->header, splitter->position - splitter->stream_start) < 0)
+        return -1;
     splitter->in_shard = splitter->in_stream = kind == WIRE_SHARD;
     return 0;
 }
@@ -43,9 +40,10 @@ static int follow_block(struct splitter *splitter)
     if (!wire_is_intact(header))
         return fail("found %s at byte %" PRIu64 ", expected a block: the stream is damaged",
                     text_quote(header, 24).text, offset);
-    if (kind == WIRE_UNKNOWN || !wire_is_clean(header, kind, splitter->version) ||
-        header->body_size > SIZE_LIMIT)
-        return fail("found a block at byte %" PRIu64 " that this release does not know", offset);
+    if (wire_check_known(header, kind, offset, &splitter->version) < 0)
+        return -1;
+    if (header->body_size > SIZE_LIMIT)
+        return fail("found a block of 2^63 bytes or more at byte %" PRIu64, offset);
     if (!splitter->in_shard)
         return follow_outer_block(splitter, kind, offset);
     if (kind == WIRE_START || kind == WIRE_SHARD || kind == WIRE_END)

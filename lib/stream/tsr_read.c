@@ -65,14 +65,7 @@ static int read_header(struct reader *reader, struct wire_header *header, enum w
         return fail("found a wrong checksum at byte %" PRIu64 ": the stream is damaged, or was "
                     "cut off and has another behind it",
                     reader->block_start);
-    if (*kind == WIRE_START && wire_version_of(header, &reader->version) < 0)
-        return -1;
-    if (*kind == WIRE_UNKNOWN || !wire_is_clean(header, *kind, reader->version))
-        return fail("found a %s block at byte %" PRIu64
-                    " of a kind that this release does not know",
-                    text_quote(header->kind, strnlen(header->kind, WIRE_KIND_SIZE)).text,
-                    reader->block_start);
-    return 0;
+    return wire_check_known(header, *kind, reader->block_start, &reader->version);
 }
 
 static int fail_misplaced(const struct reader *reader, enum wire_kind kind, const char *expected)
@@ -227,18 +220,6 @@ static int read_seal(struct shard *shard, const uint64_t *fields)
     return 0;
 }
 
-static int read_end(struct reader *reader, uint64_t stated)
-{
-    uint64_t length = reader->source.input->position - reader->stream_start;
-
-    if (stated != length)
-        return fail("found a stream of %" PRIu64 " bytes, but its end marker says %" PRIu64
-                    ": part of it was lost or doubled",
-                    length, stated);
-    reader->in_stream = false;
-    return 0;
-}
-
 /* Reads a block between records. Leaves *item at ITEM_END if it is only a stream's marker. */
 static int read_outer_block(struct reader *reader, enum item *item)
 {
@@ -268,8 +249,10 @@ static int read_outer_block(struct reader *reader, enum item *item)
                    ? -1
                    : peek_input_state(source->input, &source->shard);
     }
-    return kind == WIRE_END ? read_end(reader, header.fields[0])
-                            : fail_misplaced(reader, kind, "a record, a shard or the end marker");
+    if (kind != WIRE_END)
+        return fail_misplaced(reader, kind, "a record, a shard or the end marker");
+    reader->in_stream = false;
+    return wire_check_length(&header, source->input->position - reader->stream_start);
 }
 
 static int next(struct source *source, enum item *item)

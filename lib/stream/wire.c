@@ -4,6 +4,8 @@
 #include <libdeflate.h>
 #include <string.h>
 
+#include "base/text.h"
+
 static const struct {
     char name[WIRE_KIND_SIZE + 1];
     uint8_t fields;
@@ -50,7 +52,9 @@ enum wire_kind wire_kind_of(const struct wire_header *header)
     return kind;
 }
 
-bool wire_is_clean(const struct wire_header *header, enum wire_kind kind, enum wire_version version)
+/* Whether all is zero that this kind of block does not use. */
+static bool is_clean(const struct wire_header *header, enum wire_kind kind,
+                     enum wire_version version)
 {
     bool has_checksum = version == WIRE_CHECKED ? kinds[kind].has_body : kind == WIRE_RECORD;
 
@@ -62,13 +66,29 @@ bool wire_is_clean(const struct wire_header *header, enum wire_kind kind, enum w
            (has_checksum || header->body_checksum == 0);
 }
 
-int wire_version_of(const struct wire_header *start, enum wire_version *version)
+int wire_check_known(const struct wire_header *header, enum wire_kind kind, uint64_t offset,
+                     enum wire_version *version)
 {
-    if (start->fields[0] != WIRE_PLAIN && start->fields[0] != WIRE_CHECKED)
-        return fail("found a stream of version %" PRIu64
-                    ", expected %d or %d: it needs a later release",
-                    start->fields[0], WIRE_PLAIN, WIRE_CHECKED);
-    *version = (enum wire_version)start->fields[0];
+    if (kind == WIRE_START) {
+        if (header->fields[0] != WIRE_PLAIN && header->fields[0] != WIRE_CHECKED)
+            return fail("found a stream of version %" PRIu64
+                        ", expected %d or %d: it needs a later release",
+                        header->fields[0], WIRE_PLAIN, WIRE_CHECKED);
+        *version = (enum wire_version)header->fields[0];
+    }
+    if (kind == WIRE_UNKNOWN || !is_clean(header, kind, *version))
+        return fail("found a %s block at byte %" PRIu64
+                    " of a kind that this release does not know",
+                    text_quote(header->kind, strnlen(header->kind, WIRE_KIND_SIZE)).text, offset);
+    return 0;
+}
+
+int wire_check_length(const struct wire_header *end, uint64_t length)
+{
+    if (end->fields[0] != length)
+        return fail("found a stream of %" PRIu64 " bytes, but its end marker says %" PRIu64
+                    ": part of it was lost or doubled",
+                    length, end->fields[0]);
     return 0;
 }
 

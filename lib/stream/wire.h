@@ -63,12 +63,13 @@ void wire_sign(struct wire_header *header, enum wire_kind kind);
 bool wire_is_intact(const struct wire_header *header);
 enum wire_kind wire_kind_of(const struct wire_header *header);
 
-/* Whether all is zero that this kind of block does not use. */
-bool wire_is_clean(const struct wire_header *header, enum wire_kind kind,
-                   enum wire_version version);
+/* Fails for a version, a kind or a field that this release does not know. A start block sets
+ * *version. `offset` is for the message. */
+MUST_CHECK int wire_check_known(const struct wire_header *header, enum wire_kind kind,
+                                uint64_t offset, enum wire_version *version);
 
-/* That of a start block. Fails for one that this release does not know. */
-MUST_CHECK int wire_version_of(const struct wire_header *start, enum wire_version *version);
+/* Fails unless an end marker states the length that its stream has. */
+MUST_CHECK int wire_check_length(const struct wire_header *end, uint64_t length);
 
 /* "a record header", for messages. */
 const char *wire_kind_phrase(enum wire_kind kind);
