@@ -57,13 +57,13 @@ int bench_list(const struct bench_options *options)
 }
 
 /* Says why a device that the options admit is not timed, or opens it and gives NULL. */
-static const char *open_device(struct bench *bench, struct device_entry *entry)
+static const char *open_device(struct device_entry *entry)
 {
     const struct device_facts *facts = &entry->device.facts;
 
     if (facts->kind == DEVICE_SOFTWARE && !entry->named && !*facts->obstacle)
         return "it runs in software, so it must be named";
-    return engine_open(bench->engine, entry) ? NULL : facts->obstacle;
+    return inventory_open(entry) == 0 ? NULL : facts->obstacle;
 }
 
 static int add_device(struct bench *bench, struct device_entry *entry)
@@ -74,13 +74,13 @@ static int add_device(struct bench *bench, struct device_entry *entry)
     device->entry = entry;
     if (backend == &backend_ref || backend == &backend_cpu) {
         *(backend == &backend_ref ? &bench->reference : &bench->processor) = device;
-        if (!engine_open(bench->engine, entry))
+        if (inventory_open(entry) < 0)
             return -1;
     }
     if (!entry->admitted || (bench->calibration && backend->only_by_name))
         return 0;
 
-    const char *obstacle = open_device(bench, entry);
+    const char *obstacle = open_device(entry);
     if (obstacle && entry->named)
         return fail("cannot use %s: %s", entry->label, obstacle);
     device->timed = !obstacle;

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "device/select/fingerprint.h"
 #include "device/select/profile.h"
 
 /* Less than this stays in a cache, and says little about more. */

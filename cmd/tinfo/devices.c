@@ -37,7 +37,7 @@ static uint64_t system_value(int name)
 
 static struct description describe(struct engine *engine, struct device_entry *entry)
 {
-    bool on_host = !backend_is_gpu(entry->device.backend) && engine_open(engine, entry);
+    bool on_host = !backend_is_gpu(entry->device.backend) && inventory_open(entry) == 0;
     struct description found = {entry, entry->device.facts, engine_rates(engine, entry)};
 
     if (on_host) {

@@ -27,44 +27,38 @@ struct kept_multi {
     struct device *members[MULTI_MAX_DEVICES]; /* NULL after the last */
 };
 
-/* `evaluate` writes all of it that is read. */
-struct evaluation {
-    struct selection_input input;
-    struct decision decision;
-};
-
 struct engine {
     struct policy policy;
     void (*explain)(const char *line);
-    struct buffer line;
     uint64_t last_explained; /* a hash of the work's name and its device */
     uint64_t expected_size;
     struct operation_usage *usages;
     struct kept_multi *multis;
 
-    /* These have room for many devices, and are written as those come. To clear their ten pages
-     * would slow the start of every tool. */
-    struct machine *machine;
-    struct evaluation *latest;
+    /* These are large, and are written before they are read. Clearing their ten pages would slow
+     * the start of every tool. */
+    struct machine machine;
+    struct selection_input input; /* of the latest decision */
+    struct decision decision;
 };
 
 struct engine *engine_new(const struct engine_options *options, struct pool *pool)
 {
     struct host host = {.pool = pool};
-    struct engine *engine = allocate(1, sizeof *engine);
+    struct engine *engine = malloc(sizeof *engine);
 
-    if (!engine || isa_choose(&host.isa) < 0 || policy_read(&engine->policy, options) < 0) {
+    if (!engine) {
+        error_set_memory();
+        return NULL;
+    }
+    memset(engine, 0, offsetof(struct engine, machine));
+    if (isa_choose(&host.isa) < 0 || policy_read(&engine->policy, options) < 0) {
         free(engine);
         return NULL;
     }
     engine->explain = options->explain;
-    engine->machine = machine_new(&engine->policy, host);
-    engine->latest = malloc(sizeof *engine->latest);
-    if (!engine->machine || !engine->latest) {
-        engine_free(engine);
-        error_set_memory();
-        return NULL;
-    }
+    engine->machine.has_profile = false;
+    inventory_init(&engine->machine.inventory, &engine->policy, host);
     return engine;
 }
 
@@ -85,15 +79,13 @@ void engine_free(struct engine *engine)
         engine->usages = usage->next;
         free(usage);
     }
-    machine_free(engine->machine);
-    free(engine->latest);
-    buffer_free(&engine->line);
+    inventory_free(&engine->machine.inventory);
     free(engine);
 }
 
 const struct host *engine_host(const struct engine *engine)
 {
-    return &engine->machine->inventory.host;
+    return &engine->machine.inventory.host;
 }
 
 int engine_check_names(struct engine *engine)
@@ -103,12 +95,12 @@ int engine_check_names(struct engine *engine)
     /* Under the other policies a list only says which GPUs to use if one is wanted. */
     if (!policy->backend && policy->selection != SELECT_PREFER_GPU)
         return 0;
-    return inventory_find_named(&engine->machine->inventory);
+    return inventory_find_named(&engine->machine.inventory);
 }
 
 int engine_list(struct engine *engine, struct device_entry **entries, size_t *count)
 {
-    struct inventory *inventory = &engine->machine->inventory;
+    struct inventory *inventory = &engine->machine.inventory;
 
     for (const struct backend *const *backend = backends; *backend; backend++)
         inventory_enumerate(inventory, *backend);
@@ -119,7 +111,7 @@ int engine_list(struct engine *engine, struct device_entry **entries, size_t *co
 
 int engine_list_admitted(struct engine *engine, struct device_entry **entries, size_t *count)
 {
-    struct inventory *inventory = &engine->machine->inventory;
+    struct inventory *inventory = &engine->machine.inventory;
 
     if (!engine->policy.backend)
         return engine_list(engine, entries, count);
@@ -130,15 +122,9 @@ int engine_list_admitted(struct engine *engine, struct device_entry **entries, s
     return 0;
 }
 
-struct device *engine_open(struct engine *engine, struct device_entry *entry)
-{
-    (void)engine;
-    return inventory_open(entry) < 0 ? NULL : &entry->device;
-}
-
 struct rates engine_rates(struct engine *engine, const struct device_entry *entry)
 {
-    return machine_rates(engine->machine, &entry->device);
+    return machine_rates(&engine->machine, &entry->device);
 }
 
 void engine_expect(struct engine *engine, uint64_t input_size)
@@ -188,28 +174,28 @@ static void count_work(struct operation_usage *usage, const struct work *work, d
 static void evaluate(struct engine *engine, const struct operation_usage *usage,
                      const struct work *work, const struct backend *holder)
 {
-    struct selection_input *input = &engine->latest->input;
+    struct selection_input *input = &engine->input;
 
     input->cost = work_cost(work);
     input->repeats = expected_repeats(engine, usage, work, input->cost.effort);
-    list_candidates(input, engine->machine, work);
+    list_candidates(input, &engine->machine, work);
     for (size_t i = 0; i < input->count; i++)
         input->candidates[i].has_plan = input->candidates[i].backend == holder;
-    decide(input, &engine->latest->decision);
+    decide(input, &engine->decision);
 }
 
 static const struct candidate *chosen(const struct engine *engine, size_t member)
 {
-    return &engine->latest->input.candidates[engine->latest->decision.chosen[member]];
+    return &engine->input.candidates[engine->decision.chosen[member]];
 }
 
 /* Opens the chosen devices. If one had to be enumerated or fails, the decision is not final. */
 static int open_chosen(struct engine *engine, bool *is_final)
 {
-    struct inventory *inventory = &engine->machine->inventory;
+    struct inventory *inventory = &engine->machine.inventory;
 
     *is_final = false;
-    for (size_t i = 0; i < engine->latest->decision.count; i++) {
+    for (size_t i = 0; i < engine->decision.count; i++) {
         struct device_entry *entry = chosen(engine, i)->entry;
 
         if (!entry && policy_lists_devices(&engine->policy))
@@ -239,11 +225,11 @@ static void warn_of_failures(struct inventory *inventory, bool of_all_named)
 
 static struct device *find_multi(struct engine *engine)
 {
-    struct device_entry *cpu = inventory_find(&engine->machine->inventory, &backend_cpu, 0);
+    struct device_entry *cpu = inventory_find(&engine->machine.inventory, &backend_cpu, 0);
     struct kept_multi wanted = {.next = engine->multis};
     const struct multi_device_options options = {
         .members = wanted.members,
-        .count = engine->latest->decision.count,
+        .count = engine->decision.count,
         .strategy = engine->policy.strategy,
         .fallback = engine->policy.backend ? NULL : &cpu->device,
     };
@@ -276,9 +262,9 @@ static int fill_choice(struct engine *engine, struct operation_usage *usage, str
         .host_backend = on_gpu ? NULL : first->backend,
         .usage = usage,
         .review = usage->reviews,
-        .effort = engine->latest->input.cost.effort,
+        .effort = engine->input.cost.effort,
     };
-    if (on_gpu && (!engine->policy.backend || engine->latest->decision.count > 1))
+    if (on_gpu && (!engine->policy.backend || engine->decision.count > 1))
         choice->device = find_multi(engine);
     return choice->device ? 0 : -1;
 }
@@ -286,7 +272,7 @@ static int fill_choice(struct engine *engine, struct operation_usage *usage, str
 /* As "backend cpu (avx2, 2 threads)" or "backend cuda (cuda:0 NAME, cuda:1 NAME; round-robin)". */
 static int print_chosen(const struct engine *engine, struct buffer *line)
 {
-    size_t count = engine->latest->decision.count;
+    size_t count = engine->decision.count;
     const struct backend *first = chosen(engine, 0)->backend;
     const struct backend *last = chosen(engine, count - 1)->backend;
 
@@ -309,14 +295,14 @@ int engine_print_decision(const struct engine *engine, struct buffer *line)
 {
     if (print_chosen(engine, line) < 0 || buffer_print(line, ": ") < 0)
         return -1;
-    return decision_print(&engine->latest->input, &engine->latest->decision, line);
+    return decision_print(&engine->input, &engine->decision, line);
 }
 
 const struct decision *engine_last_decision(const struct engine *engine,
                                             const struct selection_input **input)
 {
-    *input = &engine->latest->input;
-    return &engine->latest->decision;
+    *input = &engine->input;
+    return &engine->decision;
 }
 
 static int explain(struct engine *engine, const char *what, const struct device *device)
@@ -326,23 +312,26 @@ static int explain(struct engine *engine, const char *what, const struct device 
     if (choice == engine->last_explained)
         return 0;
     engine->last_explained = choice;
-    engine->line.size = 0;
-    if (buffer_print(&engine->line, "%s: ", what) < 0 ||
-        engine_print_decision(engine, &engine->line) < 0)
-        return -1;
-    engine->explain((const char *)engine->line.data);
-    return 0;
+
+    struct buffer line = {0};
+    int status = buffer_print(&line, "%s: ", what) < 0 ? -1 : engine_print_decision(engine, &line);
+    if (status == 0)
+        engine->explain((const char *)line.data);
+    buffer_free(&line);
+    return status;
 }
 
-static int refuse(struct engine *engine, const char *what)
+static int refuse(const struct engine *engine, const char *what)
 {
     const struct backend *named = engine->policy.backend;
+    struct buffer reasons = {0};
+    int status = decision_print(&engine->input, &engine->decision, &reasons);
 
-    engine->line.size = 0;
-    if (decision_print(&engine->latest->input, &engine->latest->decision, &engine->line) < 0)
-        return -1;
-    return fail("backend %s cannot do %s: %s", named ? named->name : "auto", what,
-                (const char *)engine->line.data);
+    if (status == 0)
+        status = fail("backend %s cannot do %s: %s", named ? named->name : "auto", what,
+                      (const char *)reasons.data);
+    buffer_free(&reasons);
+    return status;
 }
 
 int engine_choose_for(struct engine *engine, const struct work *work, const char *what,
@@ -357,12 +346,12 @@ int engine_choose_for(struct engine *engine, const struct work *work, const char
         if (open_chosen(engine, &is_final) < 0)
             return -1;
     }
-    if (engine->latest->decision.count == 0)
+    if (engine->decision.count == 0)
         return refuse(engine, what);
-    warn_of_failures(&engine->machine->inventory, engine->policy.devices.count > 0);
+    warn_of_failures(&engine->machine.inventory, engine->policy.devices.count > 0);
     if (fill_choice(engine, usage, choice) < 0)
         return -1;
-    count_work(usage, work, engine->latest->input.cost.effort);
+    count_work(usage, work, engine->input.cost.effort);
     return engine->explain ? explain(engine, what, choice->device) : 0;
 }
 
@@ -381,8 +370,7 @@ bool engine_reconsider(struct engine *engine, const struct work *work, struct ch
         choice->review = usage->reviews;
         choice->effort = fmax(choice->effort, effort);
         evaluate(engine, usage, work, choice->host_backend);
-        if (engine->latest->decision.count > 0 &&
-            chosen(engine, 0)->backend != choice->host_backend)
+        if (engine->decision.count > 0 && chosen(engine, 0)->backend != choice->host_backend)
             return true;
     }
     count_work(usage, work, effort);

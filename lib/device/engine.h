@@ -17,15 +17,12 @@ const struct host *engine_host(const struct engine *engine);
 MUST_CHECK int engine_check_names(struct engine *engine);
 
 /* Gives every device of every backend, and an entry for each backend that has none. This loads
- * their libraries. The entries are the engine's. */
+ * their libraries. The entries are the engine's, and inventory_open opens one. */
 MUST_CHECK int engine_list(struct engine *engine, struct device_entry **entries, size_t *count);
 
 /* The same, but where a backend is named, it leaves the GPU libraries of the others alone. */
 MUST_CHECK int engine_list_admitted(struct engine *engine, struct device_entry **entries,
                                     size_t *count);
-
-/* Opens the device of an entry, unless it is open, or fails with its obstacle. */
-MUST_CHECK struct device *engine_open(struct engine *engine, struct device_entry *entry);
 
 /* The rates that predictions for an entry use. */
 struct rates engine_rates(struct engine *engine, const struct device_entry *entry);

@@ -29,7 +29,7 @@ static struct device *reference_device(const struct variant *variant)
     CHECK(engine_list_admitted(variant->reference, &entry, &count) == 0);
     for (; !entry->admitted; entry++)
         CHECK(--count > 0);
-    CHECK(engine_open(variant->reference, entry));
+    CHECK(inventory_open(entry) == 0);
     return &entry->device;
 }
 

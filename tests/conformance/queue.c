@@ -121,10 +121,8 @@ static struct device *variant_device(const struct variant *variant)
     while (i < count && !entries[i].named)
         i++;
     CHECK(i < count);
-
-    struct device *device = engine_open(variant->engine, &entries[i]);
-    CHECK(device);
-    return device;
+    CHECK(inventory_open(&entries[i]) == 0);
+    return &entries[i].device;
 }
 
 size_t conform_queue(const struct variant *variant)

@@ -8,7 +8,7 @@
 
 #include "base/size.h"
 #include "device/cuda/cuda_api.h"
-#include "device/cuda/cuda_blas.h"
+#include "device/cuda/cuda_device.h"
 #include "kernels/array/random.h"
 #include "tests/lib/check.h"
 

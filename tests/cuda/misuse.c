@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "device/cuda/cuda_blas.h"
+#include "device/cuda/cuda_device.h"
 #include "kernels/common/gpu/probe.h"
 #include "kernels/cuda/bytes.h"
 #include "tests/lib/check.h"

@@ -86,7 +86,7 @@ static struct device *open_device(struct engine *engine, const char *backend)
     CHECK(engine_list(engine, &entry, &count) == 0);
     for (; strcmp(entry->device.backend->name, backend) != 0; entry++)
         CHECK(--count > 0);
-    CHECK(engine_open(engine, entry));
+    CHECK(inventory_open(entry) == 0);
     return &entry->device;
 }
 

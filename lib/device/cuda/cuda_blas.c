@@ -1,11 +1,10 @@
-#include "device/cuda/cuda_blas.h"
-
+/* Products in cuBLAS. */
 #include <cublas_v2.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/size.h"
+#include "device/cuda/cuda_device.h"
 
 /* cuBLAS adds the terms of a sum in one chain, so error grows with its length. Each further chain
  * costs a pass over C. */

@@ -1,6 +1,5 @@
-#include "device/cuda/cuda_bytes.h"
-
-#include "device/cuda/cuda_blas.h"
+/* Products of bytes, in tiles that are packed for cuBLAS. */
+#include "device/cuda/cuda_device.h"
 #include "device/gpu/gpu_tile.h"
 #include "kernels/cuda/bytes.h"
 

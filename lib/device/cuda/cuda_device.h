@@ -1,4 +1,4 @@
-/* An open card, its buffers and its streams, as the files of this folder share them. */
+/* What the files of the CUDA driver share. device/gpu/driver.h describes its functions. */
 #ifndef DEVICE_CUDA_CUDA_DEVICE_H
 #define DEVICE_CUDA_CUDA_DEVICE_H
 
@@ -47,9 +47,28 @@ MUST_CHECK int cuda_enter(struct gpu *gpu);
 bool cuda_note(struct gpu *gpu, CUresult result);
 bool cuda_enter_to_free(struct gpu *gpu);
 
-/* These are in struct gpu_driver. */
+/* cuda_device.c */
 struct gpu_buffer *cuda_buffer_new(struct gpu *gpu, size_t size);
 void cuda_buffer_free(struct gpu_buffer *buffer);
 MUST_CHECK int cuda_launch(struct gpu_stream *stream, const struct gpu_launch *launch);
+
+/* cuda_enumerate.c. Free memory is left unknown: only a context can tell. */
+const char *cuda_why_absent(void);
+MUST_CHECK int cuda_enumerate(struct device_facts facts[BACKEND_MAX_DEVICES], size_t *count);
+
+/* cuda_bytes.c: exact products of u8 and i8 in any mix and layout. See kernels/cuda/bytes.h. */
+MUST_CHECK int cuda_bytes_multiply(struct cuda_stream *stream, const struct gpu_product *product);
+
+/* cuda_blas.c. The library is loaded for the first product. */
+extern struct cuda_library cuda_blas_library;
+
+/* Keeps the environment from lowering the precision. Call it before threads use the backend. */
+void cuda_blas_prepare(void);
+
+/* Floats, in any layout. Of integers, only i8 with B transposed and every size a multiple of 4. */
+MUST_CHECK int cuda_blas_multiply(struct cuda_stream *stream, const struct gpu_product *product);
+
+/* With the stream idle and its context current. */
+void cuda_blas_free(struct cuda_stream *stream);
 
 #endif

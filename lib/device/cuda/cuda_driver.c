@@ -4,9 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/size.h"
-#include "device/cuda/cuda_blas.h"
-#include "device/cuda/cuda_bytes.h"
-#include "device/cuda/cuda_enumerate.h"
+#include "device/cuda/cuda_device.h"
 
 extern const unsigned char cuda_image[]; /* kernels/cuda/image.S */
 

@@ -1,5 +1,4 @@
-#include "device/cuda/cuda_enumerate.h"
-
+/* What can be known of NVIDIA's cards without a context. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,8 +6,7 @@
 
 #include "base/library.h"
 #include "base/size.h"
-#include "device/cuda/cuda_api.h"
-#include "device/cuda/cuda_blas.h"
+#include "device/cuda/cuda_device.h"
 
 /* The oldest architecture in the fatbin. */
 enum {

@@ -75,4 +75,7 @@ static inline size_t gpu_held_size(size_t size)
 MUST_CHECK int gpu_open(struct device *device, struct gpu *gpu);
 void gpu_close(struct gpu *gpu);
 
+/* For queue.c: a buffer that is not counted against the cap. `buffer_free` frees it. */
+MUST_CHECK struct gpu_buffer *gpu_allocate(struct gpu *gpu, size_t size);
+
 #endif

@@ -1,7 +1,6 @@
 /* A GPU's memory, and its own queues. */
 #include "base/size.h"
 #include "device/gpu/driver.h"
-#include "device/gpu/memory.h"
 
 /* What a driver needs for itself, for kernels and for the screen comes out of the free memory. */
 #define HEADROOM (256 * MIB)

@@ -38,14 +38,6 @@ size_t gpu_marks_size(size_t items)
     return size_round_up(tree_for(items).pairs * PAIR_SIZE, GPU_ALIGNMENT);
 }
 
-struct gpu_region gpu_marks_new(struct gpu_queue *queue, unsigned slot, size_t items)
-{
-    struct gpu_region marks = gpu_scratch(queue, slot, gpu_marks_size(items));
-
-    gpu_zero(queue, marks);
-    return marks;
-}
-
 static void visit(struct gpu_queue *queue, const char *kernel, const struct level *level,
                   struct gpu_region marks)
 {

@@ -11,9 +11,6 @@
 /* A little over a byte for every four items, and a multiple of GPU_ALIGNMENT. */
 size_t gpu_marks_size(size_t items);
 
-/* An empty set in a slot of the queue's scratch. */
-struct gpu_region gpu_marks_new(struct gpu_queue *queue, unsigned slot, size_t items);
-
 /* `total` is given the number of marks some time before gpu_finish returns. */
 void gpu_marks_rank(struct gpu_queue *queue, struct gpu_region marks, size_t items,
                     uint32_t *total);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "device/gpu/memory.h"
+#include "device/gpu/driver.h"
 
 /* A copy of this size takes 0.1 to 0.4 ms over PCIe, some tens of times what a submission costs. */
 #define STAGING_SIZE (4 * MIB)

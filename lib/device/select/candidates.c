@@ -1,7 +1,6 @@
 #include "device/select/candidates.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* No other backend starts in less time, not even OpenBLAS. */
@@ -14,31 +13,10 @@
 
 struct builder {
     struct selection_input *input;
-
     struct machine *machine;
     const struct work *work;
     double host_seconds; /* an estimate */
 };
-
-struct machine *machine_new(const struct policy *policy, struct host host)
-{
-    struct machine *machine = malloc(sizeof *machine);
-
-    if (!machine) {
-        error_set_memory();
-        return NULL;
-    }
-    inventory_init(&machine->inventory, policy, host);
-    machine->has_profile = false;
-    return machine;
-}
-
-void machine_free(struct machine *machine)
-{
-    if (machine)
-        inventory_free(&machine->inventory);
-    free(machine);
-}
 
 static struct profile *profile_of(struct machine *machine)
 {

@@ -7,13 +7,9 @@
 
 struct machine {
     struct inventory inventory;
-    bool has_profile; /* it has been read */
+    bool has_profile; /* `profile` has been read; start with false */
     struct profile profile;
 };
-
-/* Borrows the policy. Reads no file and loads nothing. */
-MUST_CHECK struct machine *machine_new(const struct policy *policy, struct host host);
-void machine_free(struct machine *machine);
 
 /* Reads the profile, unless that has been done. */
 struct rates machine_rates(struct machine *machine, const struct device *device);

@@ -4,9 +4,22 @@
 #define DEVICE_SELECT_DECISION_H
 
 #include "base/buffer.h"
-#include "device/select/cost.h"
 #include "device/select/inventory.h"
 #include "device/select/rates.h"
+
+enum {
+    WORK_MAX_PARTS = 3
+};
+
+/* One problem of the operation, or one for each plane of an image. */
+struct work {
+    const struct operation *operation;
+    const void *parts[WORK_MAX_PARTS]; /* those after the last are NULL */
+    uint64_t input_size;               /* the bytes of input that it consumes; 0 if not known */
+};
+
+/* The total of its parts. */
+struct cost work_cost(const struct work *work);
 
 struct candidate {
     const struct backend *backend;

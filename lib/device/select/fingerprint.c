@@ -1,5 +1,4 @@
-#include "device/select/fingerprint.h"
-
+/* The fingerprints of a profile. */
 #include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
@@ -11,7 +10,7 @@
 
 #include "base/hash.h"
 #include "base/size.h"
-#include "device/select/policy.h"
+#include "device/select/profile.h"
 
 static uint64_t hash_variable(uint64_t hash, const char *name)
 {

@@ -3,7 +3,6 @@
 #include "base/cache.h"
 #include "base/hash.h"
 #include "base/size.h"
-#include "device/select/fingerprint.h"
 
 #define FILE_NAME "profile"
 

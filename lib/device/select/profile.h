@@ -44,4 +44,11 @@ struct profile_device profile_device_of(const struct device *device);
 /* The device's own, or NULL if the profile has none or another in its place. */
 struct profile_device *profile_find(struct profile *profile, const struct device *device);
 
+/* Hashes that change when the machine does, so that saved rates are known to be stale. They load no
+ * library. The first covers the processor's model, the ISA in force and the choice of OpenBLAS. The
+ * second covers the cards, their drivers, the variables that hide or reorder them, and the backends
+ * built in. */
+uint64_t processor_fingerprint(enum isa isa);
+uint64_t drivers_fingerprint(void);
+
 #endif

@@ -4,6 +4,9 @@
 
 #include "device/operation.h"
 
+/* About what one job carries to a GPU and back. */
+#define DISPATCH_BYTES 8e6
+
 /* The index of a rate. Those below RATE_HOLD are the throughputs of all operations, in the order of
  * their list; the rest of that range is unused. */
 enum rate {

@@ -4,7 +4,24 @@
 
 #include "base/buffer.h"
 #include "device/gpu/driver.h"
-#include "device/vulkan/vulkan_card.h"
+#include "device/vulkan/vulkan_api.h"
+
+enum {
+    VULKAN_PUSH_SIZE = 128,
+    VULKAN_GROUP_SIZE = 128,    /* of the portable kernels: see dialect.glsl */
+    VULKAN_LARGEST_GROUP = 256, /* that any shader may have */
+};
+
+struct vulkan_card {
+    struct device_facts facts;
+    VkPhysicalDevice handle;
+    VkPhysicalDeviceProperties properties;
+    VkPhysicalDeviceMemoryProperties memory;
+    uint64_t largest_buffer;
+    uint32_t heap;   /* the largest of the device's own */
+    uint32_t family; /* of the queues to use */
+    uint32_t queues;
+};
 
 /* Streams share these in turn. */
 struct vulkan_queue {
@@ -37,6 +54,11 @@ struct vulkan_buffer {
     VkDeviceMemory memory;
     void *mapped; /* only staging memory is */
 };
+
+/* vulkan_card.c. The first loads Vulkan, and lists at least one card. If a card cannot be used, the
+ * second gives the reason in its facts. */
+MUST_CHECK int vulkan_list_cards(VkPhysicalDevice handles[BACKEND_MAX_DEVICES], size_t *count);
+void vulkan_describe_card(VkPhysicalDevice handle, struct vulkan_card *card);
 
 /* vulkan_memory.c */
 MUST_CHECK struct vulkan_buffer *vulkan_staging_new(struct vulkan *vulkan, size_t size);

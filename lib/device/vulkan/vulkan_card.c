@@ -1,11 +1,9 @@
-#include "device/vulkan/vulkan_card.h"
-
+/* What Vulkan says of its physical devices. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/size.h"
-#include "device/gpu/gpu.h"
+#include "device/vulkan/vulkan.h"
 
 enum {
     MAX_FAMILIES = 16

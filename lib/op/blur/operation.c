@@ -2,7 +2,6 @@
 #include "op/blur/operation.h"
 
 #include "device/multi/job_copy.h"
-#include "device/select/cost.h"
 #include "device/select/rates.h"
 #include <math.h>
 #include <string.h>

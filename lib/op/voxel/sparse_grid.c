@@ -110,7 +110,10 @@ static uint segment_bits_for(const struct tiling *tiling, uint64_t visits)
 
 static struct mark_set mark_set_new(struct gpu_queue *queue, unsigned slot, size_t items)
 {
-    return (struct mark_set){gpu_marks_new(queue, slot, items), items};
+    struct gpu_region marks = gpu_scratch(queue, slot, gpu_marks_size(items));
+
+    gpu_zero(queue, marks);
+    return (struct mark_set){marks, items};
 }
 
 static void rank(struct gpu_queue *queue, struct mark_set *set)
