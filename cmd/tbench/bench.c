@@ -3,9 +3,7 @@
 #include <stdlib.h>
 
 #include "base/size.h"
-#include "cmd/tbench/calibration.h"
-#include "cmd/tbench/catalog.h"
-#include "cmd/tbench/report.h"
+#include "cmd/tbench/bench.h"
 
 /* A trial's timed runs take TRIAL_SECONDS, or less so that all trials fit in about ALL_SECONDS. */
 #define TRIAL_SECONDS 0.25
@@ -29,7 +27,7 @@ struct bench_device {
 struct bench {
     const struct bench_options *options;
     struct engine *engine;
-    struct calibration *calibration; /* NULL unless it is asked for */
+    struct profile profile; /* for --calibrate */
     size_t device_count;
     struct bench_device devices[INVENTORY_MAX_ENTRIES];
     struct bench_device *reference;
@@ -77,7 +75,7 @@ static int add_device(struct bench *bench, struct device_entry *entry)
         if (inventory_open(entry) < 0)
             return -1;
     }
-    if (!entry->admitted || (bench->calibration && backend->only_by_name))
+    if (!entry->admitted || (bench->options->calibrate && backend->only_by_name))
         return 0;
 
     const char *obstacle = open_device(entry);
@@ -183,7 +181,7 @@ static struct bench_device *find_demands(struct bench *bench, struct bench_devic
 
 static bool is_bounded(const struct bench *bench, const struct bench_case *each)
 {
-    return !bench->options->no_limits && !bench->calibration &&
+    return !bench->options->no_limits && !bench->options->calibrate &&
            (!each->measures || each->measures >= LIMIT_SENDING);
 }
 
@@ -231,10 +229,8 @@ static void record_rates(struct bench *bench, struct bench_device *device, struc
     if (outcome->of->measures)
         device->rates[outcome->of->measures] =
             (work->flops + work->read + work->written + work->round_trips) / seconds;
-    else if (bench->calibration)
-        calibration_add_run(bench->calibration, trial->device, trial->operation, trial->problem,
-                            trial->plan_seconds,
-                            seconds / (double)size_max(trial->sizes.frames, 1));
+    else if (bench->options->calibrate)
+        calibration_add_run(&bench->profile, trial, seconds);
 }
 
 static struct time_budget budget_for(const struct bench *bench, const struct bench_case *each)
@@ -276,46 +272,30 @@ static int save_rates(struct bench *bench)
 {
     struct buffer path = {0};
 
-    for (size_t i = 0; i < bench->device_count; i++) {
-        const double *rates = bench->devices[i].rates;
+    for (size_t i = 0; i < bench->device_count; i++)
+        calibration_add_device(&bench->profile, bench->devices[i].entry, bench->devices[i].rates);
 
-        if (rates[LIMIT_ROUND_TRIPS] + rates[LIMIT_SENDING] + rates[LIMIT_FETCHING] > 0)
-            calibration_add_link(bench->calibration, &bench->devices[i].entry->device,
-                                 rates[LIMIT_SENDING], rates[LIMIT_FETCHING],
-                                 rates[LIMIT_ROUND_TRIPS] > 0 ? 1 / rates[LIMIT_ROUND_TRIPS] : 0);
-    }
-
-    int status = calibration_save(bench->calibration, &path);
+    int status = profile_path(&path) < 0 ? -1 : profile_save(&bench->profile);
     if (status == 0)
         status = report_profile(bench->options, (const char *)path.data);
     buffer_free(&path);
     return status;
 }
 
-static int run_all(struct bench *bench)
-{
-    if (find_devices(bench) < 0 || visit_all(bench, plan) < 0 ||
-        report_heading(bench->options) < 0 || visit_all(bench, measure) < 0)
-        return -1;
-    if (bench->planned == 0)
-        return fail("found no device that can do these cases");
-    if (bench->failures == 0)
-        return bench->calibration ? save_rates(bench) : 0;
-    if (bench->failures == 1)
-        return fail("%s", bench->first_failure.text);
-    return fail("%s; and %zu more failed", bench->first_failure.text, bench->failures - 1);
-}
-
 int bench_run(const struct bench_options *options, struct engine *engine)
 {
     struct bench bench = {options, engine, .deadline = clock_seconds() + ALL_SECONDS};
 
-    if (catalog_check(options) < 0)
+    if (catalog_check(options) < 0 ||
+        (options->calibrate && calibration_start(&bench.profile, engine) < 0) ||
+        find_devices(&bench) < 0 || visit_all(&bench, plan) < 0 || report_heading(options) < 0 ||
+        visit_all(&bench, measure) < 0)
         return -1;
-    if (options->calibrate && !(bench.calibration = calibration_new(engine)))
-        return -1;
-
-    int status = run_all(&bench);
-    calibration_free(bench.calibration);
-    return status;
+    if (bench.planned == 0)
+        return fail("found no device that can do these cases");
+    if (bench.failures == 0)
+        return options->calibrate ? save_rates(&bench) : 0;
+    if (bench.failures == 1)
+        return fail("%s", bench.first_failure.text);
+    return fail("%s; and %zu more failed", bench.first_failure.text, bench.failures - 1);
 }

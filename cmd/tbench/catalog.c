@@ -1,11 +1,10 @@
-#include "cmd/tbench/catalog.h"
-
 #include <string.h>
 
 #include "base/size.h"
 #include "base/text.h"
 #include "camera/rig.h"
-#include "kernels/matmul/gemm.h"
+#include "cmd/tbench/bench.h"
+#include "op/matmul/operation.h"
 #include "op/voxel/bench.h"
 
 /* With these, no size in bytes can overflow. */
@@ -33,7 +32,7 @@ static const struct bench_case *case_in(const struct bench_case *table, size_t *
 const struct bench_case *catalog_at(size_t index)
 {
     static const struct bench_case *const own[] = {limit_cases, link_cases, pipe_cases,
-                                                   resident_cases};
+                                                   matmul_resident_benchmarks};
     const struct bench_case *found = NULL;
 
     for (size_t i = 0; !found && i < COUNT_OF(own); i++)

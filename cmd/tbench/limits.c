@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/size.h"
-#include "cmd/tbench/catalog.h"
+#include "cmd/tbench/bench.h"
 #include "kernels/peak/peak.h"
 
 /* Beyond the caches, which grow with the cores. */

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/size.h"
-#include "cmd/tbench/catalog.h"
+#include "cmd/tbench/bench.h"
 #include "device/gpu/driver.h"
 
 /* Each queue moves a part of this size, so many times in a run. */

@@ -1,18 +1,10 @@
 /* tbench: time every operation on every device, and compare with the machine's limits. */
-#include <stdio.h>
 #include <string.h>
 
 #include "cli/cli.h"
-#include "cli/message.h"
 #include "cmd/tbench/bench.h"
 
-static int print_line(const char *line)
-{
-    puts(line);
-    return message_flush_output();
-}
-
-static struct bench_options chosen = {.print = print_line};
+static struct bench_options chosen;
 static bool list;
 
 static int parse_sides(const struct cli_value *value, const char *text)

@@ -4,7 +4,7 @@
 
 #include "base/io.h"
 #include "base/zero_copy.h"
-#include "cmd/tbench/catalog.h"
+#include "cmd/tbench/bench.h"
 #include "op/array/batches.h"
 #include "stream/tsr.h"
 

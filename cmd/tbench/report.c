@@ -1,11 +1,11 @@
-#include "cmd/tbench/report.h"
-
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "base/json.h"
 #include "base/text.h"
+#include "cli/message.h"
+#include "cmd/tbench/bench.h"
 
 #define NAMES "%-17s %-8s "
 #define FIGURES "%9s %6s %16s %6s  %-13s %s"
@@ -16,25 +16,26 @@ static const char *const limit_names[LIMIT_COUNT] = {
     [LIMIT_DOWNLOAD] = "download",
 };
 
-PRINTF_LIKE(2, 3) static int print(const struct bench_options *options, const char *format, ...)
+/* Each line is flushed, because the next may be seconds away. */
+PRINTF_LIKE(1, 2) static int print(const char *format, ...)
 {
-    char line[ERROR_TEXT_SIZE];
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
+    vprintf(format, arguments);
     va_end(arguments);
-    return options->print(line);
+    putchar('\n');
+    return message_flush_output();
 }
 
 /* Takes over the object, which may be NULL. */
-static int print_json(const struct bench_options *options, json_t *object)
+static int print_json(json_t *object)
 {
     struct buffer line = {0};
     int status = json_append_text(&line, object, JSON_REAL_PRECISION(6));
 
     if (status == 0)
-        status = options->print((const char *)line.data);
+        status = print("%s", (const char *)line.data);
     buffer_free(&line);
     json_decref(object);
     return status;
@@ -96,12 +97,11 @@ int report_case(const struct bench_options *options, const struct bench_case *ea
     struct phrase sizes = sizes_phrase(&each->sizes);
 
     if (!options->json)
-        return print(options, "%-17s %s%s%s", each->name, each->about, *sizes.text ? ": " : "",
-                     sizes.text);
+        return print("%-17s %s%s%s", each->name, each->about, *sizes.text ? ": " : "", sizes.text);
 
     json_t *object = json_pack("{ss ss sb}", "case", each->name, "about", each->about, "default",
                                each->iterations == 0);
-    return print_json(options, with_sizes(object, &each->sizes));
+    return print_json(with_sizes(object, &each->sizes));
 }
 
 int report_device(const struct bench_options *options, const struct device_entry *entry,
@@ -110,24 +110,23 @@ int report_device(const struct bench_options *options, const struct device_entry
     const char *name = entry->device.facts.name;
 
     if (options->json)
-        return print_json(options, json_pack("{ss ss ss* ss*}", "backend",
-                                             entry->device.backend->name, "device", entry->label,
-                                             "name", *name ? name : NULL, "obstacle", obstacle));
+        return print_json(json_pack("{ss ss ss* ss*}", "backend", entry->device.backend->name,
+                                    "device", entry->label, "name", *name ? name : NULL, "obstacle",
+                                    obstacle));
     if (!obstacle)
-        return print(options, "%-8s %s", entry->label, name);
-    return print(options, "%-8s %s%snot timed: %s", entry->label, name, *name ? ": " : "",
-                 obstacle);
+        return print("%-8s %s", entry->label, name);
+    return print("%-8s %s%snot timed: %s", entry->label, name, *name ? ": " : "", obstacle);
 }
 
 int report_heading(const struct bench_options *options)
 {
     if (options->json)
         return 0;
-    return print(options, "\n" NAMES FIGURES, "case", "device", "median", "spread", "rate", "GB/s",
+    return print("\n" NAMES FIGURES, "case", "device", "median", "spread", "rate", "GB/s",
                  "of the limit", "size");
 }
 
-static int report_as_json(const struct bench_options *options, const struct outcome *outcome)
+static int report_as_json(const struct outcome *outcome)
 {
     const struct trial *trial = outcome->trial;
     const struct amounts *work = &trial->work;
@@ -138,7 +137,7 @@ static int report_as_json(const struct bench_options *options, const struct outc
 
     with_sizes(object, &trial->sizes);
     if (trial->obstacle || outcome->error)
-        return print_json(options, object);
+        return print_json(object);
     json_object_update_new(object, json_pack("{sb sI sf sf sf sf ss*}", "checked", true,
                                              "iterations", (json_int_t)timing->iterations,
                                              "seconds", timing->median, "fastest", timing->fastest,
@@ -150,7 +149,7 @@ static int report_as_json(const struct bench_options *options, const struct outc
     with_real(object, "bytes_per_second", (work->read + work->written) / timing->median);
     with_real(object, "pixels_per_second", work->pixels / timing->median);
     with_real(object, "frame_sets_per_second", work->frame_sets / timing->median);
-    return print_json(options, object);
+    return print_json(object);
 }
 
 /* Three digits or more, without an exponent. */
@@ -194,16 +193,16 @@ int report_outcome(const struct bench_options *options, const struct outcome *ou
     char share[32] = "";
 
     if (options->json)
-        return report_as_json(options, outcome);
+        return report_as_json(outcome);
     if (trial->obstacle)
-        return print(options, NAMES "not timed: %s", name, device, trial->obstacle);
+        return print(NAMES "not timed: %s", name, device, trial->obstacle);
     if (outcome->error)
-        return print(options, NAMES "FAILED: %s", name, device, outcome->error);
+        return print(NAMES "FAILED: %s", name, device, outcome->error);
     snprintf(spread, sizeof spread, "%.1f%%", 100 * outcome->timing.spread);
     if (outcome->limit)
         snprintf(share, sizeof share, "%3.0f%% %s", 100 * outcome->share,
                  limit_names[outcome->limit]);
-    return print(options, NAMES FIGURES, name, device, time_phrase(seconds).text, spread,
+    return print(NAMES FIGURES, name, device, time_phrase(seconds).text, spread,
                  rate_phrase(&trial->work, seconds).text,
                  figure((trial->work.read + trial->work.written) / seconds / 1e9, "").text, share,
                  sizes_phrase(&trial->sizes).text);
@@ -212,6 +211,6 @@ int report_outcome(const struct bench_options *options, const struct outcome *ou
 int report_profile(const struct bench_options *options, const char *path)
 {
     if (!options->json)
-        return print(options, "\nsaved the rates in %s", path);
-    return print_json(options, json_pack("{so}", "profile", json_of_text(path)));
+        return print("\nsaved the rates in %s", path);
+    return print_json(json_pack("{so}", "profile", json_of_text(path)));
 }

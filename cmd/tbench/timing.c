@@ -1,8 +1,8 @@
-#include "cmd/tbench/timing.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#include "cmd/tbench/bench.h"
 
 enum {
     LEAST_ITERATIONS = 3

@@ -3,7 +3,6 @@
 #include <jansson.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -218,21 +217,18 @@ static int print_json(const struct description *found, struct buffer *text)
 
 static int print_profile(enum isa isa, struct buffer *text)
 {
-    struct profile *profile = allocate(1, sizeof *profile);
+    struct profile profile = {0};
     struct buffer path = {0};
     int status;
 
-    if (!profile)
-        return -1;
     if (profile_path(&path) < 0)
         status = buffer_print(text, "%s\n", error_last()->text);
-    else if (profile_load(profile, isa) < 0)
+    else if (profile_load(&profile, isa) < 0)
         status = buffer_print(text, "%s\n%*s%s; tbench --calibrate writes a new one\n",
                               (const char *)path.data, LABEL_WIDTH, "", error_last()->text);
     else
         status = buffer_print(text, "%s\n", (const char *)path.data);
     buffer_free(&path);
-    free(profile);
     return status;
 }
 

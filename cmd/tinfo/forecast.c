@@ -1,18 +1,10 @@
-#include "cmd/tinfo/forecast.h"
-
+/* tinfo --plan: what the selector would choose for a product. */
 #include <stdio.h>
 
 #include "base/json.h"
+#include "cmd/tinfo/devices.h"
 #include "op/matmul/operation.h"
 #include "op/matmul/product.h"
-
-int forecast_parse_sizes(const char *text, struct shape *sizes)
-{
-    if (shape_parse(text, sizes, NULL) < 0 || sizes->rank != 3 || sizes->dims[0] == 0 ||
-        sizes->dims[1] == 0 || sizes->dims[2] == 0)
-        return fail_usage("found '%s', expected three sizes above 0, such as 4096x128x64", text);
-    return 0;
-}
 
 static int print_json(const struct engine *engine, struct buffer *text)
 {

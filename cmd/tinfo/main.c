@@ -4,7 +4,6 @@
 #include "cli/cli.h"
 #include "cli/message.h"
 #include "cmd/tinfo/devices.h"
-#include "cmd/tinfo/forecast.h"
 #include "cmd/tinfo/requirement.h"
 #include "op/array/describe.h"
 
@@ -16,7 +15,12 @@ static struct requirements requirements;
 
 static int parse_sizes(const struct cli_value *value, const char *text)
 {
-    return forecast_parse_sizes(text, value->target);
+    struct shape *shape = value->target;
+
+    if (shape_parse(text, shape, NULL) < 0 || shape->rank != 3 || shape->dims[0] == 0 ||
+        shape->dims[1] == 0 || shape->dims[2] == 0)
+        return fail_usage("found '%s', expected three sizes above 0, such as 4096x128x64", text);
+    return 0;
 }
 
 static int parse_requirement(const struct cli_value *value, const char *text)

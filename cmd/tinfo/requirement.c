@@ -1,7 +1,6 @@
 #include "cmd/tinfo/requirement.h"
 
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/buffer.h"
@@ -92,18 +91,15 @@ static int check(const struct requirement *requirement, struct inventory *invent
 int requirements_check(const struct requirements *requirements, struct pool *pool)
 {
     static const struct policy anything;
-    struct inventory *inventory = allocate(1, sizeof *inventory);
+    struct inventory inventory;
     int status = 0;
 
-    if (!inventory)
-        return -1;
-    inventory_init(inventory, &anything, (struct host){isa_native(), pool});
+    inventory_init(&inventory, &anything, (struct host){isa_native(), pool});
     for (size_t i = 0; status == 0 && i < requirements->count; i++)
-        status = check(&requirements->each[i], inventory);
+        status = check(&requirements->each[i], &inventory);
 
     struct error error = *error_last();
-    inventory_free(inventory);
-    free(inventory);
+    inventory_free(&inventory);
     *error_last() = error;
     return status;
 }

@@ -5,8 +5,7 @@
 
 #include <string.h>
 
-#include "cmd/tbench/catalog.h"
-#include "cmd/tbench/timing.h"
+#include "cmd/tbench/bench.h"
 #include "tests/lib/check.h"
 
 enum {

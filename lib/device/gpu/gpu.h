@@ -12,6 +12,7 @@
 
 enum {
     GPU_ALIGNMENT = 256, /* of the offset of a region that a kernel or a product is given */
+    GPU_STRIDE_UNIT = 16,
     GPU_MAX_REGIONS = 8,
     GPU_MAX_ARGUMENTS = 120, /* bytes */
     GPU_MAX_QUEUES = 8,      /* of a device's own */
@@ -94,7 +95,7 @@ void gpu_launch(struct gpu_queue *queue, const struct gpu_launch *launch);
 struct gpu_matrix {
     struct gpu_region region;
     enum dtype dtype;
-    size_t stride; /* in elements: a multiple of 16, with zeros after each stored row's end */
+    size_t stride; /* in elements: a multiple of GPU_STRIDE_UNIT, with each row padded by zeros */
     bool transposed;
 };
 

@@ -1,20 +1,143 @@
-/* Products as tmatmul streams them: B is held on the device, and A passes in blocks of rows. */
-#include "base/size.h"
-#include "kernels/array/convert.h"
-#include "op/matmul/bench_operands.h"
-#include "op/matmul/matmul_cut.h"
+/* Products of random matrices, with a check of the whole result that costs far less than it. */
+#include <math.h>
 
+#include "device/gpu/gpu.h"
+#include "kernels/array/convert.h"
+#include "kernels/array/random.h"
+#include "op/bench/trial.h"
+#include "op/matmul/operation.h"
+#include "op/matmul/product.h"
+
+/* A benchmark's struct has this as its first member. Its variant is the enum dtype of A and B. */
+struct operands {
+    struct trial trial;
+    struct matmul_problem problem;
+    struct buffer a;
+    struct buffer b;
+    struct buffer c;
+    struct buffer scratch;
+};
+
+/* clang-format off */
+#define PRODUCT(type, rows, depth, columns) \
+    &(const enum dtype){DTYPE_##type}, {.product = {rows, depth, columns}}
+/* clang-format on */
+
+static void operands_describe(struct trial *trial)
+{
+    struct matmul_problem *problem = &((struct operands *)trial)->problem;
+    enum dtype dtype = *(const enum dtype *)trial->variant;
+
+    *problem = (struct matmul_problem){
+        .kind = product_kind(dtype, dtype),
+        .matrices = 1,
+        .rows = trial->sizes.product[0],
+        .depth = trial->sizes.product[1],
+        .columns = trial->sizes.product[2],
+        .a_dtype = dtype,
+        .b_dtype = dtype,
+    };
+    double b_size = (double)(problem->depth * problem->columns * dtype_size(dtype));
+    trial->work = (struct amounts){
+        .flops = matmul_flops(problem),
+        .read = (double)(problem->rows * problem->depth * dtype_size(dtype)) + b_size,
+        .written = (double)(problem->rows * problem->columns *
+                            dtype_size(gemm_result_dtype(problem->kind))),
+        .kept = b_size,
+    };
+    if (dtype_is_float(dtype))
+        trial->work.bound = dtype == DTYPE_F64 ? LIMIT_F64 : LIMIT_F32;
+    trial_use(trial, &matmul_operation, problem);
+}
+
+static int operands_start(struct trial *trial)
+{
+    struct operands *operands = (struct operands *)trial;
+    const struct matmul_problem *problem = &operands->problem;
+    size_t depth = problem->depth;
+
+    if (trial_random(trial, &operands->a, problem->a_dtype, problem->rows * depth, 0) < 0 ||
+        trial_random(trial, &operands->b, problem->b_dtype, depth * problem->columns, 1) < 0 ||
+        buffer_prepare(&operands->scratch, 2 * (depth + problem->columns), sizeof(double)) < 0)
+        return -1;
+    return trial_result(&operands->c, problem->rows * problem->columns,
+                        dtype_size(gemm_result_dtype(problem->kind)));
+}
+
+struct matrix {
+    const unsigned char *data;
+    enum dtype dtype;
+    size_t columns;
+};
+
+static double row_times(enum isa isa, struct matrix matrix, size_t row, const double *vector,
+                        double *scratch)
+{
+    double sum = 0;
+
+    convert(isa, DTYPE_F64, scratch, matrix.dtype,
+            matrix.data + row * matrix.columns * dtype_size(matrix.dtype), matrix.columns);
+    for (size_t i = 0; i < matrix.columns; i++)
+        sum += scratch[i] * vector[i];
+    return sum;
+}
+
+/* Floats may be off by a share of the size of such a sum. That of f32 is too small for TF32 to
+ * pass. Tensor cores round their sums towards zero. */
+static double tolerance_of(const struct matmul_problem *problem)
+{
+    double size = sqrt((double)problem->depth * (double)problem->columns) / 3;
+
+    if (!dtype_is_float(problem->a_dtype))
+        return 0;
+    return size * (problem->kind == GEMM_F64 ? 1e-12 : problem->a_dtype == DTYPE_F32 ? 1e-4 : 2e-3);
+}
+
+/* Freivalds's check: C x must equal A (B x) for a vector x of random signs. */
+static int operands_check(struct trial *trial)
+{
+    struct operands *operands = (struct operands *)trial;
+    const struct matmul_problem *problem = &operands->problem;
+    const struct matrix a = {operands->a.data, problem->a_dtype, problem->depth};
+    const struct matrix b = {operands->b.data, problem->b_dtype, problem->columns};
+    const struct matrix c = {operands->c.data, gemm_result_dtype(problem->kind), problem->columns};
+    enum isa isa = trial->device->host.isa;
+    double *x = (void *)operands->scratch.data;
+    double *b_x = x + problem->columns;
+    double *scratch = b_x + problem->depth;
+
+    for (size_t i = 0; i < problem->columns; i++)
+        x[i] = random_bits(0, i) & 1 ? 1 : -1;
+    for (size_t i = 0; i < problem->depth; i++)
+        b_x[i] = row_times(isa, b, i, x, scratch);
+    for (size_t row = 0; row < problem->rows; row++) {
+        double found = row_times(isa, c, row, x, scratch);
+        double expected = row_times(isa, a, row, b_x, scratch);
+
+        if (!(fabs(found - expected) <= tolerance_of(problem)))
+            return fail_wrong("found %.9g as a sum over row %zu, expected %.9g", found, row,
+                              expected);
+    }
+    trial_poison(&operands->c);
+    return 0;
+}
+
+static void operands_stop(struct trial *trial)
+{
+    struct operands *operands = (struct operands *)trial;
+
+    buffer_free(&operands->a);
+    buffer_free(&operands->b);
+    buffer_free(&operands->c);
+    buffer_free(&operands->scratch);
+}
+
+/* As tmatmul streams them: B is held on the device, and A passes in blocks of rows. */
 struct matmul_trial {
     struct operands operands;
     struct op_plan *plan;
     struct matmul_cut cut;
 };
-
-static void describe(struct trial *trial)
-{
-    operands_describe(trial);
-    trial_use(trial, &matmul_operation, &((struct operands *)trial)->problem);
-}
 
 static int make_plan(struct matmul_trial *matmul, const void *b)
 {
@@ -84,7 +207,7 @@ static void stop(struct trial *trial)
 }
 
 static const struct benchmark multiplying = {
-    sizeof(struct matmul_trial), TARGET_ANY, describe, start, run, operands_check, stop};
+    sizeof(struct matmul_trial), TARGET_ANY, operands_describe, start, run, operands_check, stop};
 
 const struct bench_case matmul_benchmarks[] = {
     {"matmul/small", "f32, too small for threads", &multiplying, PRODUCT(F32, 64, 64, 64)},
@@ -103,5 +226,101 @@ const struct bench_case matmul_benchmarks[] = {
      .calibrates = true},
     {"matmul/i16", "i16 into i64, square", &multiplying, PRODUCT(I16, 256, 256, 256),
      .calibrates = true},
+    {0},
+};
+
+/* With the operands and the result all on a GPU. Under CUDA that is cuBLAS and nothing else. */
+struct resident_trial {
+    struct operands operands;
+    struct gpu_queue *queue;
+    struct gpu_product product;
+};
+
+static void describe_resident(struct trial *trial)
+{
+    uint64_t *sides = trial->sizes.product;
+
+    sides[1] = size_round_up(sides[1], GPU_STRIDE_UNIT);
+    sides[2] = size_round_up(sides[2], GPU_STRIDE_UNIT);
+    operands_describe(trial);
+    trial->work.read += trial->work.written;
+    trial->work.kept = trial->work.read;
+    trial->work.written = 0;
+}
+
+static int place(struct resident_trial *resident, struct gpu_matrix *matrix,
+                 const struct buffer *data)
+{
+    struct gpu_buffer *buffer = gpu_buffer_new(resident->operands.trial.device, data->size);
+
+    if (!buffer)
+        return -1;
+    matrix->region = (struct gpu_region){buffer, 0, data->size};
+    gpu_write(resident->queue, matrix->region, data->data);
+    return gpu_finish(resident->queue);
+}
+
+static int start_resident(struct trial *trial)
+{
+    struct resident_trial *resident = (struct resident_trial *)trial;
+    const struct operands *operands = &resident->operands;
+    const struct matmul_problem *problem = &operands->problem;
+    struct gpu_product *product = &resident->product;
+
+    resident->queue = gpu_queue_of(trial->device, 0);
+    *product = (struct gpu_product){
+        .a = {.dtype = problem->a_dtype, .stride = problem->depth},
+        .b = {.dtype = problem->b_dtype, .stride = problem->columns},
+        .c = {.dtype = gemm_result_dtype(problem->kind), .stride = problem->columns},
+        .rows = problem->rows,
+        .depth = problem->depth,
+        .columns = problem->columns,
+    };
+    if (operands_start(trial) < 0 || place(resident, &product->a, &operands->a) < 0 ||
+        place(resident, &product->b, &operands->b) < 0)
+        return -1;
+    return place(resident, &product->c, &operands->c);
+}
+
+static int run_resident(struct trial *trial)
+{
+    struct resident_trial *resident = (struct resident_trial *)trial;
+
+    gpu_multiply(resident->queue, &resident->product);
+    return gpu_finish(resident->queue);
+}
+
+static int check_resident(struct trial *trial)
+{
+    struct resident_trial *resident = (struct resident_trial *)trial;
+
+    gpu_read(resident->queue, resident->product.c.region, resident->operands.c.data);
+    gpu_zero(resident->queue, resident->product.c.region);
+    return gpu_finish(resident->queue) < 0 ? -1 : operands_check(trial);
+}
+
+static void stop_resident(struct trial *trial)
+{
+    const struct gpu_product *product = &((struct resident_trial *)trial)->product;
+
+    gpu_buffer_free(product->a.region.buffer);
+    gpu_buffer_free(product->b.region.buffer);
+    gpu_buffer_free(product->c.region.buffer);
+    operands_stop(trial);
+}
+
+static const struct benchmark residing = {sizeof(struct resident_trial),
+                                          TARGET_GPU,
+                                          describe_resident,
+                                          start_resident,
+                                          run_resident,
+                                          check_resident,
+                                          stop_resident};
+
+const struct bench_case matmul_resident_benchmarks[] = {
+    {"resident/f32", "a product of f32 within a GPU", &residing, PRODUCT(F32, 2048, 2048, 2048)},
+    {"resident/f64", "a product of f64 within a GPU", &residing, PRODUCT(F64, 1024, 1024, 1024)},
+    {"resident/f16", "a product of f16 within a GPU", &residing, PRODUCT(F16, 1024, 1024, 1024)},
+    {"resident/i8", "a product of i8 within a GPU", &residing, PRODUCT(I8, 1024, 1024, 1024)},
     {0},
 };

@@ -7,10 +7,6 @@
 #include "kernels/common/span.h"
 #include "op/matmul/operation.h"
 
-enum {
-    GPU_STRIDE_UNIT = 16, /* as struct gpu_matrix asks */
-};
-
 struct gpu_panels;
 
 /* Borrows the device. The values must fit `dtype` exactly. */

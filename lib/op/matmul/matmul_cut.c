@@ -1,8 +1,8 @@
-#include "op/matmul/matmul_cut.h"
-
+/* The size of the blocks of A, for a cache or for a bus. */
 #include "base/pipeline.h"
 #include "base/size.h"
 #include "kernels/matmul/gemm_blocked.h"
+#include "op/matmul/operation.h"
 
 /* With a B that fits the cache, a block's rows of A and of the result are about this large
  * together: enough to amortize a mapping and a write, and still in the cache when they are

@@ -1,6 +1,5 @@
 /* The usual way: blocks of rows of A go through a pipeline, and each gives rows of the result. */
 #include "base/pipeline.h"
-#include "op/matmul/matmul_cut.h"
 #include "op/matmul/matmul_state.h"
 
 struct flow {

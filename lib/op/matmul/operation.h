@@ -45,6 +45,15 @@ enum {
     MATMUL_BUS_ROWS = 128
 };
 
+/* How the rows of A are cut into blocks, and how many of those run at once. */
+struct matmul_cut {
+    size_t block_rows;
+    unsigned workers; /* with 1, each job has the device alone */
+};
+
+/* `rows` is UINT64_MAX if A is open. */
+struct matmul_cut matmul_cut_rows(const struct op_plan *plan, uint64_t rows);
+
 extern const struct operation matmul_operation;
 
 /* The parts of the descriptor. */
@@ -55,5 +64,8 @@ extern const struct implementation matmul_gpu;
 extern const struct bench_case matmul_benchmarks[];
 extern const struct throughput matmul_throughputs[];
 struct cost matmul_cost(const void *problem);
+
+/* For tbench alone: products that stay on a GPU, and so have no plan. */
+extern const struct bench_case matmul_resident_benchmarks[];
 
 #endif
