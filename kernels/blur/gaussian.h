@@ -8,9 +8,8 @@
 #define KERNELS_BLUR_GAUSSIAN_H
 
 #include "base/buffer.h"
-#include "base/cpu.h"
-#include "base/dtype.h"
 #include "base/size.h"
+#include "kernels/blur/convolve.h"
 #include "kernels/common/span.h"
 
 #define GAUSSIAN_MAX_SIGMA 10000.0
@@ -85,5 +84,11 @@ MUST_CHECK int gaussian_reference(const struct gaussian *gaussian, const struct 
                                   struct buffer *scratch);
 MUST_CHECK int gaussian_dense(enum isa isa, const struct gaussian *gaussian,
                               const struct gaussian_job *job, struct buffer *scratch);
+
+/* The pass along the last axis, for dense and sparse work: blurs some positions of a line. `in` and
+ * `out` are at the first of them, and `in` has a radius of samples on each side, which are zeros
+ * outside the line. `lines` has room for the taps. */
+void gaussian_line(const struct gaussian *gaussian, convolve_kernel *convolve, const void **lines,
+                   void *out, const void *in, struct span positions);
 
 #endif

@@ -1,7 +1,7 @@
 /* Each line of a result passes through all three axes while it is in the nearest caches. */
 #include <string.h>
 
-#include "kernels/blur/gaussian_line.h"
+#include "kernels/blur/gaussian.h"
 
 /* All planes of a job are done for one chunk of lines of this size before the next, so that the
  * input which they share is read from the level 2 cache. */

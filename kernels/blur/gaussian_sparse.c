@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "kernels/blur/gaussian_line.h"
-
 /* The position of one tap among the input's tiles. */
 struct cursor {
     size_t at;

@@ -145,18 +145,17 @@ struct prefetch_list {
     size_t room; /* as many as a tile has time for */
 };
 
-KERNEL_INLINE void list_prefetches(struct prefetch_list *prefetch_list, const char *start,
-                                   size_t lines)
+KERNEL_INLINE void list_prefetches(struct prefetch_list *list, const char *start, size_t lines)
 {
-    lines = size_min(lines, prefetch_list->room - prefetch_list->count);
+    lines = size_min(lines, list->room - list->count);
     KERNEL_ROLLED
     for (size_t line = 0; line < lines; line++)
-        prefetch_list->lines[prefetch_list->count++] = start + line * CACHE_LINE;
+        list->lines[list->count++] = start + line * CACHE_LINE;
 }
 
-KERNEL_INLINE void look_ahead(struct prefetch_list *prefetch_list, struct lookahead *ahead)
+KERNEL_INLINE void look_ahead(struct prefetch_list *list, struct lookahead *ahead)
 {
-    list_prefetches(prefetch_list, ahead->next, ahead->lines);
+    list_prefetches(list, ahead->next, ahead->lines);
     ahead->next += ahead->lines * CACHE_LINE;
 }
 
@@ -192,17 +191,15 @@ static void run_block(const struct pass *pass, size_t left, size_t right)
     size_t result_size = dtype_size(gemm_result_dtype(packing->kind));
     size_t c_row_size = packing->columns * result_size;
     size_t band_size = kernel->height * pass->a_stride * size;
-    bool far_c = !iterates_by_bands(
-        packing); /* else it is written in order, which the hardware prefetches */
+    bool far_c = !iterates_by_bands(packing); /* else the hardware prefetches C */
     struct lookahead a = next_band(pass, size_div_up(right - left, kernel->width));
     struct lookahead b = next_block(pass, left, right);
-    struct prefetch_list prefetch_list = {.room =
-                                              pass->depth * size / result_size / GEMM_FETCH_STEPS};
+    struct prefetch_list list = {.room = pass->depth * size / result_size / GEMM_FETCH_STEPS};
     struct gemm_tile tile = {.a_stride = pass->a_stride,
                              .c_stride = packing->columns,
                              .depth = pass->depth,
                              .accumulate = pass->accumulate,
-                             .prefetch = prefetch_list.lines};
+                             .prefetch = list.lines};
 
     for (size_t top = 0; top < pass->rows; top += kernel->height) {
         tile.a = pass->a + top * pass->a_stride * size;
@@ -212,13 +209,13 @@ static void run_block(const struct pass *pass, size_t left, size_t right)
             tile.b = pass->b + column * pass->depth * size;
             tile.b_stride = size_min(packing->columns - column, kernel->width);
             tile.c = pass->c + top * c_row_size + column * result_size;
-            prefetch_list.count = 0;
+            list.count = 0;
             for (size_t row = 0; far_c && row < tile.rows; row++)
-                list_prefetches(&prefetch_list, (char *)tile.c + row * c_row_size,
+                list_prefetches(&list, (char *)tile.c + row * c_row_size,
                                 size_div_up(tile.b_stride * result_size, CACHE_LINE));
-            look_ahead(&prefetch_list, &a);
-            look_ahead(&prefetch_list, &b);
-            tile.prefetch_count = prefetch_list.count;
+            look_ahead(&list, &a);
+            look_ahead(&list, &b);
+            tile.prefetch_count = list.count;
             if ((tile.b_stride & (kernel->lanes - 1)) == 0 || may_overhang(pass, top + tile.rows))
                 kernel->run(&tile);
             else

@@ -42,14 +42,6 @@ static int run(struct op_plan *plan, const void *data, unsigned queue)
     return gaussian_dense(isa, plan->problem, &job->dense, &scratch->memory);
 }
 
-const struct implementation blur_ref = {
-    .plan_size = sizeof(struct host_plan),
-    .init = init,
-    .release = release,
-    .run = run,
-    .job_size = JOB_SIZE,
-};
-
 const struct implementation blur_cpu = {
     .plan_size = sizeof(struct host_plan),
     .init = init,

@@ -1,10 +1,11 @@
 /* The descriptor of the blur. */
 #include "op/blur/operation.h"
 
-#include "device/multi/job_copy.h"
-#include "device/select/rates.h"
 #include <math.h>
 #include <string.h>
+
+#include "device/multi/job_copy.h"
+#include "device/select/rates.h"
 
 static double estimate(const struct device *device)
 {
@@ -96,7 +97,7 @@ const struct operation blur_operation = {
     .problem_size = sizeof(struct gaussian),
     .cost = cost_of,
     .throughputs = throughputs,
-    .ref = &blur_ref,
+    .ref = &blur_cpu,
     .cpu = &blur_cpu,
     .gpu = &blur_gpu,
     .task = {sizeof(struct blur_job), copy_job},

@@ -16,8 +16,7 @@ struct blur_job {
 extern const struct operation blur_operation;
 
 /* The parts of the descriptor. */
-extern const struct implementation blur_ref;
-extern const struct implementation blur_cpu;
+extern const struct implementation blur_cpu; /* for `ref` too */
 extern const struct implementation blur_gpu;
 extern const struct bench_case blur_benchmarks[];
 

@@ -176,15 +176,14 @@ static int multiply_block(struct trial *trial, size_t index, unsigned queue)
     const struct matmul_trial *matmul = (struct matmul_trial *)trial;
     const struct operands *operands = &matmul->operands;
     const struct matmul_problem *problem = &operands->problem;
-    size_t first = index * matmul->cut.block_rows;
-    const struct gemm_job job = {
-        .a = operands->a.data + first * (operands->a.size / problem->rows),
-        .a_dtype = problem->a_dtype,
-        .a_stride = problem->depth,
-        .rows = size_min(matmul->cut.block_rows, problem->rows - first),
-        .depth = problem->depth,
-        .c = operands->c.data + first * (operands->c.size / problem->rows),
-    };
+    const struct gemm_job whole = {.a = operands->a.data,
+                                   .a_dtype = problem->a_dtype,
+                                   .a_stride = problem->depth,
+                                   .rows = problem->rows,
+                                   .depth = problem->depth,
+                                   .c = operands->c.data};
+    size_t rows = matmul->cut.block_rows;
+    struct gemm_job job = matmul_job_rows(problem, whole, index * rows, rows);
 
     return op_plan_run(matmul->plan, &(struct matmul_job){job, 0, matmul->cut.workers == 1}, queue);
 }

@@ -255,12 +255,10 @@ static int run_share(void *context, size_t index, struct gpu_queue *queue)
 {
     const struct division *division = context;
     struct work work = division->whole;
-    size_t top = index * division->rows;
 
     work.workspace = &work.plan->workspaces[index];
-    work.job.rows = size_min(division->rows, work.job.rows - top);
-    work.job.a = a_at(&work.job, top, 0);
-    work.job.c = (char *)work.job.c + top * work.plan->problem->columns * result_size(work.plan);
+    work.job =
+        matmul_job_rows(work.plan->problem, work.job, index * division->rows, division->rows);
     return run_on(work, queue);
 }
 

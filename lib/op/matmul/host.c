@@ -51,10 +51,8 @@ int host_init_plain(struct op_plan *plan)
 int host_upload_plain(struct op_plan *plan, size_t matrix, size_t first, size_t count,
                       const void *rows)
 {
-    const struct matmul_problem *problem = plan->problem;
     struct host_plan *host = (struct host_plan *)plan;
-    size_t row_size =
-        host->matrix_size / (problem->b_transposed ? problem->columns : problem->depth);
+    size_t row_size = plan->operation->resident(plan->problem).row_size;
 
     memcpy(host->b.data + matrix * host->matrix_size + first * row_size, rows, count * row_size);
     return 0;
@@ -73,16 +71,12 @@ static int run_part(void *context, size_t index, unsigned worker)
     const struct division *division = context;
     struct host_part part = division->whole;
     const struct matmul_problem *problem = part.plan->problem;
-    struct gemm_job *job = &part.job;
     size_t top = index / division->across * division->rows;
 
     part.left = index % division->across * division->columns;
     part.right = size_min(part.left + division->columns, problem->columns);
     part.scratch = &part.plan->scratch[worker];
-    job->rows = size_min(job->rows - top, division->rows);
-    job->a = (const char *)job->a +
-             top * (job->a_transposed ? 1 : job->a_stride) * dtype_size(job->a_dtype);
-    job->c = (char *)job->c + top * problem->columns * dtype_size(gemm_result_dtype(problem->kind));
+    part.job = matmul_job_rows(problem, part.job, top, division->rows);
     return division->multiply(&part);
 }
 

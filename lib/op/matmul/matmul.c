@@ -55,17 +55,11 @@ struct matmul *matmul_new(struct engine *engine, struct source *b, struct matmul
     return matmul;
 }
 
-static void drop_plan(struct matmul *matmul)
-{
-    op_plan_free(matmul->plan);
-    matmul->plan = NULL;
-}
-
 void matmul_free(struct matmul *matmul)
 {
     if (!matmul)
         return;
-    drop_plan(matmul);
+    op_plan_free(matmul->plan);
     for (size_t i = 0; i < matmul->slot_count; i++) {
         block_free(&matmul->slots[i].a);
         buffer_free(&matmul->slots[i].c);
@@ -185,15 +179,11 @@ static int upload_slab(void *context, size_t index, unsigned worker)
 
 static int upload_b(struct matmul *matmul)
 {
-    const struct matmul_problem *problem = matmul->plan->problem;
-    struct upload upload = {
-        .matmul = matmul,
-        .row_length = problem->b_transposed ? problem->depth : problem->columns,
-        .matrix_rows = problem->b_transposed ? problem->columns : problem->depth,
-    };
+    struct resident_data layout = matmul_operation.resident(matmul->plan->problem);
+    size_t row_length = layout.row_size / dtype_size(gemm_operand_dtype(matmul->product.kind));
+    struct upload upload = {matmul, row_length, layout.rows, layout.rows * layout.matrices,
+                            size_div_up(SLAB_SIZE, row_length * dtype_size(matmul->b.dtype))};
 
-    upload.rows = upload.matrix_rows * problem->matrices;
-    upload.slab_rows = size_div_up(SLAB_SIZE, upload.row_length * dtype_size(matmul->b.dtype));
     return pool_run(matmul->pool, size_div_up(upload.rows, upload.slab_rows), upload_slab, &upload);
 }
 
@@ -238,7 +228,8 @@ int matmul_make_plan(struct matmul *matmul, const struct record *a, uint64_t row
     struct work work = work_of(&problem, a);
     char what[2 * sizeof(struct phrase) + sizeof " by "];
 
-    drop_plan(matmul);
+    op_plan_free(matmul->plan);
+    matmul->plan = NULL;
     snprintf(what, sizeof what, "%s by %s", record_phrase(a).text, record_phrase(&matmul->b).text);
     if (engine_choose_for(matmul->engine, &work, what, &matmul->choice) < 0)
         return -1;

@@ -18,11 +18,11 @@ MUST_CHECK struct matmul *matmul_new(struct engine *engine, struct source *b,
                                      struct matmul_options options);
 void matmul_free(struct matmul *matmul);
 
-/* Mixes B into the fingerprint of a shard, or refuses its cut. */
 /* Wraps A, as the steps of op/array/steps.h do: its named columns come in the order of B's, and
  * integers that a product in f64 would round are refused. */
 MUST_CHECK struct source *matmul_open_a(const struct matmul *matmul, struct source *a);
 
+/* Mixes B into the fingerprint of a shard, or refuses its cut. */
 MUST_CHECK int matmul_mark(struct matmul *matmul, struct shard *shard);
 
 /* Writes the product of the current record of `a`, as its rows arrive. */

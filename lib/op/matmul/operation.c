@@ -35,7 +35,6 @@ static int split_job(struct op_plan *plan, const void *data, unsigned queue)
     const struct matmul_job *job = data;
     const struct gemm_job *gemm = &job->gemm;
     size_t c_row_size = problem->columns * dtype_size(gemm_result_dtype(problem->kind));
-    size_t a_row_step = (gemm->a_transposed ? 1 : gemm->a_stride) * dtype_size(gemm->a_dtype);
     size_t count =
         job->alone ? size_clamp(gemm->rows / LEAST_ROWS, 1, multi_width(plan->device)) : 1;
     struct task tasks[MULTI_MAX_DEVICES];
@@ -51,9 +50,7 @@ static int split_job(struct op_plan *plan, const void *data, unsigned queue)
         *task = (struct task){*job, rows * c_row_size,
                               gemm->accumulate ? before.data + top * c_row_size : NULL};
         task->job.alone = job->alone && count == 1 && !multi_races(plan->device);
-        task->job.gemm.rows = rows;
-        task->job.gemm.a = (const char *)gemm->a + top * a_row_step;
-        task->job.gemm.c = (char *)gemm->c + top * c_row_size;
+        task->job.gemm = matmul_job_rows(problem, *gemm, top, rows);
     }
 
     int status = multi_plan_run(plan, tasks, count, queue);

@@ -5,6 +5,7 @@
 #ifndef OP_MATMUL_OPERATION_H
 #define OP_MATMUL_OPERATION_H
 
+#include "base/size.h"
 #include "device/operation.h"
 #include "kernels/matmul/gemm.h"
 #include "op/bench/case.h"
@@ -32,6 +33,18 @@ static inline double matmul_flops(const struct matmul_problem *problem)
 static inline const struct matmul_problem *matmul_problem_of(const struct op_plan *plan)
 {
     return plan->problem;
+}
+
+/* Up to `most` rows of a job, from row `top`. */
+static inline struct gemm_job matmul_job_rows(const struct matmul_problem *problem,
+                                              struct gemm_job job, size_t top, size_t most)
+{
+    size_t a_row_step = (job.a_transposed ? 1 : job.a_stride) * dtype_size(job.a_dtype);
+
+    job.rows = size_min(job.rows - top, most);
+    job.a = (const char *)job.a + top * a_row_step;
+    job.c = (char *)job.c + top * problem->columns * dtype_size(gemm_result_dtype(problem->kind));
+    return job;
 }
 
 struct matmul_job {
