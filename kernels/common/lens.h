@@ -25,9 +25,6 @@ struct lens_batch {
     double pixel[2][LENS_BATCH]; /* NaN for a point behind the camera or beyond lens.reach */
 };
 
-/* False for a pinhole without distortion. */
-bool lens_bends(const struct lens *lens);
-
 /* Sets the derived members, once the coefficients are set. The polynomials of real lenses fold
  * back, and would put points from far outside the image into it. The valid radius ends where the
  * lens first does so, or at a ray 87 degrees off the axis. */
@@ -40,6 +37,10 @@ void lens_project(enum isa isa, const struct lens *lens, const struct pose *pose
 /* The normalised point that projects to a pixel. If there is none, returns false and gives a point
  * on the edge of the valid radius. */
 bool lens_unproject(const struct lens *lens, const double pixel[2], double point[2]);
+
+/* The same in place and many times as fast, for up to LENS_BATCH pixels. Both coordinates become
+ * NaN for a pixel that cannot be undistorted. No result depends on the other pixels. */
+void lens_unproject_batch(const struct lens *lens, double *x, double *y, size_t count);
 
 /* How many of the points of a box have a pixel. The first and the last are certain. */
 enum placing {

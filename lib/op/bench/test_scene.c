@@ -5,6 +5,7 @@
 
 #include "base/size.h"
 #include "kernels/array/random.h"
+#include "op/voxel/spans_read.h"
 
 /* In sides of the grid, which then about fills the shorter side of an image. */
 #define RING_RADIUS 2.5
@@ -14,8 +15,7 @@
 #define BALLS_SHARE 0.9
 
 enum {
-    LEVELS = 100, /* of motion, above the threshold */
-    STEP = 1024   /* pixels that are converted at a time */
+    LEVELS = 100 /* of motion, above the threshold */
 };
 
 size_t test_scene_moving_pixels(const struct bench_sizes *sizes)
@@ -83,24 +83,6 @@ static void draw_specks(struct canvas *canvas, uint64_t key)
         light(canvas, offset);
 }
 
-static int add_bytes(struct spans *spans, uint64_t offset, const uint8_t *bytes, size_t count)
-{
-    static const uint8_t zeros[STEP];
-    float values[STEP];
-
-    for (size_t at = 0; at < count; at += STEP) {
-        size_t length = size_min(count - at, STEP);
-
-        if (length == STEP && memcmp(bytes + at, zeros, STEP) == 0)
-            continue;
-        for (size_t i = 0; i < length; i++)
-            values[i] = bytes[at + i];
-        if (spans_add(spans, offset + at, values, length) < 0)
-            return -1;
-    }
-    return 0;
-}
-
 static int add_view(struct test_scene *scene, const struct bench_sizes *sizes,
                     struct buffer *pixels)
 {
@@ -122,7 +104,7 @@ static int add_view(struct test_scene *scene, const struct bench_sizes *sizes,
     draw_specks(&canvas, scene->count);
     view->image = image;
     spans_reset(image, canvas.width);
-    return add_bytes(image, 0, pixels->data, pixels->size);
+    return spans_add_elements(image, 0, pixels->data, pixels->size, DTYPE_U8, ISA_PORTABLE);
 }
 
 int test_scene_init(struct test_scene *scene, const struct bench_sizes *sizes)
@@ -184,7 +166,7 @@ int test_scene_spans(const struct runs *motion, size_t width, struct spans *span
     for (size_t i = 0; i < runs_count(motion); i++) {
         const struct run *run = &runs_table(motion)[i];
 
-        if (add_bytes(spans, run->offset, values, run->length) < 0)
+        if (spans_add_elements(spans, run->offset, values, run->length, DTYPE_U8, ISA_PORTABLE) < 0)
             return -1;
         values += run->length;
     }

@@ -53,7 +53,6 @@ struct worker {
 
 struct cpu_plan {
     struct op_plan plan;
-    struct voxel_problem problem;
     struct walk_box grid;
     uint64_t row_sums;  /* a row's voxels, in whole lines */
     uint64_t most_rows; /* of a tile */
@@ -98,7 +97,6 @@ static int init(struct op_plan *plan)
     const struct voxel_problem *problem = plan->problem;
     const uint64_t *sides = problem->grid.counts;
 
-    cpu->problem = *problem;
     for (unsigned axis = 0; axis < 3; axis++)
         cpu->grid.high[axis] = (int64_t)sides[axis];
     cpu->row_sums = size_round_up(sides[2], WALK_LINE);
@@ -153,7 +151,7 @@ static int generate_rays(struct cpu_plan *cpu)
         const struct view *view = &cpu->job->views[i];
         struct bundle bundle = {.bounds = empty_box, .ray_source = &cpu->sources[i]};
 
-        cpu->sources[i] = host_rays_source(&cpu->problem, view);
+        cpu->sources[i] = host_rays_source(cpu->plan.problem, view);
         for (; bundle.first < spans_value_count(view->image); bundle.first += WALK_BATCH) {
             if (buffer_append(&cpu->bundles, &bundle, sizeof bundle) < 0)
                 return -1;

@@ -1,7 +1,6 @@
 /* Voxels by rays on a GPU. The cameras' pixels go there side by side, and those that send a ray
  * into the grid are packed into bundles. One launch then walks the bundles of all cameras. */
 #include <float.h>
-#include <stdlib.h>
 
 #include "base/size.h"
 #include "kernels/voxel/gpu/rays.h"
@@ -49,14 +48,10 @@ struct bundle {
 };
 
 struct gpu_plan {
-    struct op_plan plan;
-    struct voxel_problem problem;
-    struct gpu_queue *queue;
     struct sparse_grid grid;
     struct sight_store store;
 
     /* The current job. */
-    const struct voxel_job *job;
     size_t values;
     rays_walk_arguments arguments;
     struct sight sights[RIG_MAX_CAMERAS];
@@ -74,14 +69,13 @@ static const char *unsupported(const void *problem)
 {
     const char *reason = host_rays_unsupported(problem);
 
-    return reason ? reason
-                  : sparse_grid_unsupported(&((const struct voxel_problem *)problem)->grid);
+    return reason ? reason : sparse_grid_unsupported(problem);
 }
 
 static int find_range(void *context, size_t view, unsigned worker)
 {
     struct gpu_plan *gpu = context;
-    const struct spans *image = gpu->job->views[view].image;
+    const struct spans *image = gpu->grid.job->views[view].image;
     const float *values = spans_values(image);
     struct range range = {FLT_MAX, 0, true};
 
@@ -116,14 +110,14 @@ static rays_sums sums_for(double least_share, double total, bool are_whole)
 
 static void take_views(struct gpu_plan *gpu)
 {
-    const struct voxel_problem *problem = &gpu->problem;
+    const struct voxel_problem *problem = gpu->grid.problem;
     bool are_whole = problem->attenuation == 0;
     double least_share = FLT_MAX;
     double total = 0;
 
     gpu->values = 0;
-    for (size_t i = 0; i < gpu->job->count; i++) {
-        const struct view *view = &gpu->job->views[i];
+    for (size_t i = 0; i < gpu->grid.job->count; i++) {
+        const struct view *view = &gpu->grid.job->views[i];
         const struct ray_source ray_source = host_rays_source(problem, view);
         const struct range *range = &gpu->ranges[i];
         struct sight *sight = &gpu->sights[i];
@@ -155,9 +149,9 @@ static int generate_bundle(void *context, size_t index, struct gpu_queue *queue)
     struct gpu_region rays = gpu_part(gpu->rays, bundle->place * RAY_SIZE,
                                       bundle_length(bundle->end - bundle->first) * RAY_SIZE);
     rays_aim_arguments arguments = {.view = (uint)bundle->view,
-                                    .min_value = gpu->problem.min_value};
+                                    .min_value = gpu->grid.problem->min_value};
     struct pixel_work work = {
-        .image = gpu->job->views[bundle->view].image,
+        .image = gpu->grid.job->views[bundle->view].image,
         .first = bundle->first,
         .end = bundle->end,
         .launch = {"rays_aim", 0, &arguments, sizeof arguments, {[2] = gpu->views, [3] = rays}},
@@ -175,8 +169,8 @@ static int load(struct gpu_plan *gpu, struct bundle *next)
     size_t room = size_round_down(gpu->rays.size / RAY_SIZE, BUNDLE_GRAIN);
     size_t count = 0;
 
-    for (next->place = 0; next->view < gpu->job->count; next->view++, next->first = 0) {
-        size_t values = spans_value_count(gpu->job->views[next->view].image);
+    for (next->place = 0; next->view < gpu->grid.job->count; next->view++, next->first = 0) {
+        size_t values = spans_value_count(gpu->grid.job->views[next->view].image);
 
         if (values > 0 && next->place < room) {
             next->end = size_min(values, next->first + room - next->place - 1);
@@ -188,9 +182,9 @@ static int load(struct gpu_plan *gpu, struct bundle *next)
             break;
     }
     gpu->loaded = next->place;
-    if (gpu_finish(gpu->queue) < 0)
+    if (gpu_finish(gpu->grid.queue) < 0)
         return -1;
-    return gpu_parallel_for(gpu->plan.device, count, generate_bundle, gpu);
+    return gpu_parallel_for(gpu->grid.plan.device, count, generate_bundle, gpu);
 }
 
 static uint leg_bits_for(size_t rays, size_t side)
@@ -216,13 +210,13 @@ static int walk_load(const struct gpu_plan *gpu, const sparse_tile *tile, struct
     launch.arguments_size = sizeof arguments;
     launch.regions[RAYS_VIEW_REGION] = gpu->views;
     for (size_t first = 0; first < gpu->loaded; first += most) {
-        if (first > 0 && gpu_finish(gpu->queue) < 0)
+        if (first > 0 && gpu_finish(gpu->grid.queue) < 0)
             return -1;
         arguments.rays = (uint)size_min(most, gpu->loaded - first);
         launch.threads = arguments.rays * ((side >> bits) + 1);
         launch.regions[RAYS_RAY_REGION] =
             gpu_part(gpu->rays, first * RAY_SIZE, arguments.rays * RAY_SIZE);
-        gpu_launch(gpu->queue, &launch);
+        gpu_launch(gpu->grid.queue, &launch);
     }
     return 0;
 }
@@ -231,10 +225,10 @@ static int walk_all(struct gpu_plan *gpu, const sparse_tile *tile, struct gpu_la
 {
     struct bundle next = {0};
 
-    for (bool is_first = true; next.view < gpu->job->count; is_first = false) {
+    for (bool is_first = true; next.view < gpu->grid.job->count; is_first = false) {
         if ((!gpu->has_all && load(gpu, &next) < 0) || walk_load(gpu, tile, launch) < 0)
             return -1;
-        gpu->has_all |= is_first && next.view == gpu->job->count;
+        gpu->has_all |= is_first && next.view == gpu->grid.job->count;
         if (gpu->has_all)
             break;
     }
@@ -258,28 +252,29 @@ static int pass(void *context, const sparse_tile *tile, struct gpu_launch launch
         return walk_all(gpu, tile, launch);
 
     struct gpu_region sums =
-        gpu_scratch(gpu->queue, SUM_SLOT, lit * format->words * sizeof(uint32_t));
+        gpu_scratch(gpu->grid.queue, SUM_SLOT, lit * format->words * sizeof(uint32_t));
     const struct gpu_launch total = {
         "rays_total", lit, format, sizeof *format, {sums, launch.regions[SPARSE_VALUE_REGION]}};
     launch.regions[SPARSE_VALUE_REGION] = sums;
-    gpu_zero(gpu->queue, sums);
+    gpu_zero(gpu->grid.queue, sums);
     if (walk_all(gpu, tile, launch) < 0)
         return -1;
-    gpu_launch(gpu->queue, &total);
+    gpu_launch(gpu->grid.queue, &total);
     return 0;
 }
 
 static int attempt(void *context, struct gpu_queue *queue, size_t room)
 {
     struct gpu_plan *gpu = context;
-    size_t most_rays = size_round_up(gpu->values, BUNDLE_GRAIN) + gpu->job->count * BUNDLE_GRAIN;
+    size_t most_rays =
+        size_round_up(gpu->values, BUNDLE_GRAIN) + gpu->grid.job->count * BUNDLE_GRAIN;
 
     gpu->has_all = false;
-    gpu->rays = sight_store_get(&gpu->store, gpu->plan.device, queue, RAY_SLOT,
+    gpu->rays = sight_store_get(&gpu->store, gpu->grid.plan.device, queue, RAY_SLOT,
                                 most_rays * RAY_SIZE, room / 4);
-    gpu->views = gpu_scratch(queue, VIEW_SLOT, gpu->job->count * sizeof gpu->sights[0]);
+    gpu->views = gpu_scratch(queue, VIEW_SLOT, gpu->grid.job->count * sizeof gpu->sights[0]);
     gpu_write(queue, gpu->views, gpu->sights);
-    return sparse_grid_compute(&gpu->grid, queue, room - room / 4,
+    return sparse_grid_compute(&gpu->grid, room - room / 4,
                                gpu->arguments.sums.words * sizeof(uint32_t));
 }
 
@@ -289,35 +284,29 @@ static int run(struct op_plan *plan, const void *data, unsigned queue)
     struct gpu_plan *gpu = (struct gpu_plan *)plan;
 
     (void)queue;
-    gpu->job = job;
     gpu->grid.job = job;
     gpu->grid.done = 0;
     if (pool_run(plan->device->host.pool, job->count, find_range, gpu) < 0)
         return -1;
     take_views(gpu);
-    return gpu->values > 0 ? gpu_in_tiles(gpu->queue, attempt, gpu) : 0;
+    return gpu->values > 0 ? gpu_in_tiles(gpu->grid.queue, attempt, gpu) : 0;
 }
 
 static void release(struct op_plan *plan)
 {
-    struct gpu_plan *gpu = (struct gpu_plan *)plan;
-
-    gpu_queue_free(gpu->queue);
-    gpu_buffer_free(gpu->store.buffer);
-    sparse_grid_free(&gpu->grid);
+    sparse_grid_release(plan);
+    gpu_buffer_free(((struct gpu_plan *)plan)->store.buffer);
 }
 
 static int init(struct op_plan *plan)
 {
     static const struct sparse_method method = {estimate, pass};
+    const struct voxel_problem *problem = plan->problem;
     struct gpu_plan *gpu = (struct gpu_plan *)plan;
 
-    gpu->problem = *(const struct voxel_problem *)plan->problem;
-    gpu->grid = (struct sparse_grid){gpu->problem.grid.counts, &method, gpu};
     for (unsigned axis = 0; axis < 3; axis++)
-        gpu->arguments.sides[axis] = (uint)gpu->problem.grid.counts[axis];
-    gpu->queue = gpu_queue_new(plan->device);
-    return gpu->queue ? 0 : -1;
+        gpu->arguments.sides[axis] = (uint)problem->grid.counts[axis];
+    return sparse_grid_init(plan, &method);
 }
 
 const struct implementation rays_gpu = {

@@ -1,7 +1,6 @@
 #include "op/rays/host.h"
 
 #include "base/size.h"
-#include "kernels/common/unproject.h"
 
 const char *host_rays_unsupported(const void *problem)
 {
@@ -44,7 +43,7 @@ size_t host_rays_generate(const struct ray_source *ray_source, size_t first, str
         rays[bright].value = values[i];
         bright += values[i] > ray_source->min_value;
     }
-    unproject(&ray_source->view->camera.lens, x, y, bright);
+    lens_unproject_batch(&ray_source->view->camera.lens, x, y, bright);
     for (size_t i = 0; i < bright; i++) {
         struct vector way =
             vector_unit(vector_step(vector_step(ray_source->axes[2], ray_source->axes[0], x[i]),

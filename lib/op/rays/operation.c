@@ -1,9 +1,10 @@
 /* The descriptor of voxels by rays. */
 #include "op/rays/operation.h"
 
+#include <math.h>
+
 #include "device/select/rates.h"
 #include "op/voxel/slabs.h"
-#include <math.h>
 
 static double estimate(const struct device *device)
 {

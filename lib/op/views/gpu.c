@@ -1,7 +1,5 @@
 /* Voxels by views on a GPU. Cells are cut up level by level, and one is dropped as soon as too few
  * cameras can see motion in it. The voxels that are left are then evaluated for every camera. */
-#include <stdlib.h>
-
 #include "base/size.h"
 #include "kernels/voxel/gpu/views.h"
 #include "op/views/area_tables.h"
@@ -40,14 +38,10 @@ struct cells {
 };
 
 struct gpu_plan {
-    struct op_plan plan;
-    struct voxel_problem problem;
-    struct gpu_queue *queue;
     struct sparse_grid grid;
     struct area_tables areas;
 
     /* The current job. */
-    const struct voxel_job *job;
     views_quorum quorum;
     struct sight sights[RIG_MAX_CAMERAS + 1];
     struct gpu_region views;
@@ -58,11 +52,6 @@ struct gpu_plan {
     struct cells cells;
     struct gpu_region values; /* of the candidates */
 };
-
-static const char *unsupported(const void *problem)
-{
-    return sparse_grid_unsupported(&((const struct voxel_problem *)problem)->grid);
-}
 
 static struct gpu_launch launch_on_cells(const struct gpu_plan *gpu, const char *kernel,
                                          size_t threads, struct gpu_region output)
@@ -90,17 +79,17 @@ static int cull(struct gpu_plan *gpu, const sparse_tile *tile, size_t parts, siz
         .room = (uint)size_min(threads, gpu->most_cells),
     };
     unsigned slot = gpu->cells.slot == CELL_SLOT ? CELL_SLOT + 1 : CELL_SLOT;
-    struct gpu_region list = gpu_scratch(gpu->queue, slot, (1 + arguments.room) * CELL_SIZE);
+    struct gpu_region list = gpu_scratch(gpu->grid.queue, slot, (1 + arguments.room) * CELL_SIZE);
     struct gpu_region count = gpu_part(list, 0, sizeof gpu->cells.count);
     struct gpu_launch launch = launch_on_cells(gpu, "views_cull", threads, list);
 
     launch.arguments = &arguments;
     launch.arguments_size = sizeof arguments;
     gpu->cells = (struct cells){list, 0, slot};
-    gpu_zero(gpu->queue, count);
-    gpu_launch(gpu->queue, &launch);
-    gpu_read(gpu->queue, count, &gpu->cells.count);
-    return gpu_finish(gpu->queue);
+    gpu_zero(gpu->grid.queue, count);
+    gpu_launch(gpu->grid.queue, &launch);
+    gpu_read(gpu->grid.queue, count, &gpu->cells.count);
+    return gpu_finish(gpu->grid.queue);
 }
 
 /* Stops at a level whose cells do not fit. */
@@ -112,8 +101,8 @@ static int find_leaves(struct gpu_plan *gpu, const sparse_tile *tile)
 
     while (side * MOST_FIRST_PARTS < longest)
         side *= PARTS;
-    gpu->cells = (struct cells){gpu_scratch(gpu->queue, CELL_SLOT, sizeof root), 1, CELL_SLOT};
-    gpu_write(gpu->queue, gpu->cells.list, root);
+    gpu->cells = (struct cells){gpu_scratch(gpu->grid.queue, CELL_SLOT, sizeof root), 1, CELL_SLOT};
+    gpu_write(gpu->grid.queue, gpu->cells.list, root);
     for (size_t parts = size_div_up(longest, side);
          side >= VIEWS_LEAF_SIDE && gpu->cells.count > 0 && gpu->cells.count <= gpu->most_cells;
          parts = PARTS, side /= PARTS) {
@@ -127,10 +116,10 @@ static int find_leaves(struct gpu_plan *gpu, const sparse_tile *tile)
 static int evaluate(struct gpu_plan *gpu, const sparse_tile *tile, size_t first, size_t count)
 {
     views_ask_arguments arguments = {*tile, gpu->quorum, .first = (uint)first, (uint)count};
-    size_t questions = count * gpu->job->count;
+    size_t questions = count * gpu->grid.job->count;
     size_t evidence_size = size_round_up(questions * sizeof(float), GPU_ALIGNMENT);
     struct gpu_region memory =
-        gpu_scratch(gpu->queue, EVIDENCE_SLOT, evidence_size + count * CARRY_SIZE);
+        gpu_scratch(gpu->grid.queue, EVIDENCE_SLOT, evidence_size + count * CARRY_SIZE);
     struct gpu_region evidence = gpu_part(memory, 0, evidence_size);
     struct gpu_launch launch = launch_on_cells(gpu, "views_ask", questions, evidence);
     const struct gpu_launch agree = {
@@ -144,9 +133,9 @@ static int evaluate(struct gpu_plan *gpu, const sparse_tile *tile, size_t first,
             return -1;
         arguments.load = gpu->areas.load;
         arguments.carry_in = load % 2;
-        gpu_launch(gpu->queue, &launch);
+        gpu_launch(gpu->grid.queue, &launch);
     }
-    gpu_launch(gpu->queue, &agree);
+    gpu_launch(gpu->grid.queue, &agree);
     return 0;
 }
 
@@ -161,7 +150,7 @@ static int estimate(void *context, const sparse_tile *tile, struct sparse_estima
     *found = (struct sparse_estimate){candidates, gpu->cells.count / (double)gpu->most_cells};
     if (found->fullness > 1)
         return 0;
-    gpu->values = gpu_scratch(gpu->queue, CANDIDATE_SLOT, candidates * sizeof(float));
+    gpu->values = gpu_scratch(gpu->grid.queue, CANDIDATE_SLOT, candidates * sizeof(float));
     for (size_t first = 0; first < candidates; first += gpu->most_evaluated) {
         if (evaluate(gpu, tile, first, size_min(gpu->most_evaluated, candidates - first)) < 0)
             return -1;
@@ -180,7 +169,7 @@ static int pass(void *context, const sparse_tile *tile, struct gpu_launch launch
     launch.arguments_size = sizeof *tile;
     launch.regions[VIEWS_LEAF_REGION] = gpu->cells.list;
     launch.regions[VIEWS_VALUE_REGION] = gpu->values;
-    gpu_launch(gpu->queue, &launch);
+    gpu_launch(gpu->grid.queue, &launch);
     return 0;
 }
 
@@ -188,7 +177,7 @@ static int pass(void *context, const sparse_tile *tile, struct gpu_launch launch
 static int attempt(void *context, struct gpu_queue *queue, size_t room)
 {
     struct gpu_plan *gpu = context;
-    size_t views = gpu->job->count;
+    size_t views = gpu->grid.job->count;
 
     gpu->most_cells = size_min(room / 4 / LEAF_SIZE, MOST_CELLS);
     gpu->most_evaluated = size_max(room / 4 / (views * sizeof(float) + CARRY_SIZE), LEAST_ASKED);
@@ -197,18 +186,18 @@ static int attempt(void *context, struct gpu_queue *queue, size_t room)
     gpu_write(queue, gpu->views, gpu->sights);
     if (gpu->areas.loads == 1 && area_tables_load(&gpu->areas, 0) < 0)
         return -1;
-    return sparse_grid_compute(&gpu->grid, queue, room / 4, 0);
+    return sparse_grid_compute(&gpu->grid, room / 4, 0);
 }
 
 /* Returns how many of the views have any motion. */
 static size_t describe_views(struct gpu_plan *gpu)
 {
-    const struct voxel_problem *problem = &gpu->problem;
+    const struct voxel_problem *problem = gpu->grid.problem;
     struct sight *sight = gpu->sights;
     size_t moving = 0;
 
-    for (size_t i = 0; i < gpu->job->count; i++, sight++) {
-        const struct view *view = &gpu->job->views[i];
+    for (size_t i = 0; i < gpu->grid.job->count; i++, sight++) {
+        const struct view *view = &gpu->grid.job->views[i];
         const struct pose *pose = &view->camera.pose;
 
         *sight = sight_of(&view->camera.lens);
@@ -229,22 +218,18 @@ static int run(struct op_plan *plan, const void *data, unsigned queue)
     struct gpu_plan *gpu = (struct gpu_plan *)plan;
 
     (void)queue;
-    gpu->job = job;
     gpu->quorum = (views_quorum){(uint)job->count, (uint)job->least, job->at_least_half};
     gpu->grid.job = job;
     gpu->grid.done = 0;
     if (area_tables_begin(&gpu->areas, job->views, job->count) < 0)
         return -1;
-    return describe_views(gpu) >= job->least ? gpu_in_tiles(gpu->queue, attempt, gpu) : 0;
+    return describe_views(gpu) >= job->least ? gpu_in_tiles(gpu->grid.queue, attempt, gpu) : 0;
 }
 
 static void release(struct op_plan *plan)
 {
-    struct gpu_plan *gpu = (struct gpu_plan *)plan;
-
-    gpu_queue_free(gpu->queue);
-    area_tables_free(&gpu->areas);
-    sparse_grid_free(&gpu->grid);
+    sparse_grid_release(plan);
+    area_tables_free(&((struct gpu_plan *)plan)->areas);
 }
 
 static int init(struct op_plan *plan)
@@ -252,15 +237,14 @@ static int init(struct op_plan *plan)
     static const struct sparse_method method = {estimate, pass};
     struct gpu_plan *gpu = (struct gpu_plan *)plan;
 
-    gpu->problem = *(const struct voxel_problem *)plan->problem;
-    gpu->queue = gpu_queue_new(plan->device);
-    gpu->grid = (struct sparse_grid){gpu->problem.grid.counts, &method, gpu};
-    gpu->areas = (struct area_tables){plan->device, gpu->queue, SPARSE_GRID_SLOTS};
-    return gpu->queue ? 0 : -1;
+    if (sparse_grid_init(plan, &method) < 0)
+        return -1;
+    gpu->areas = (struct area_tables){plan->device, gpu->grid.queue, SPARSE_GRID_SLOTS};
+    return 0;
 }
 
 const struct implementation views_gpu = {
-    .unsupported = unsupported,
+    .unsupported = sparse_grid_unsupported,
     .features = sparse_grid_features,
     .plan_size = sizeof(struct gpu_plan),
     .init = init,

@@ -3,16 +3,28 @@
  * `ref` would take minutes for a whole grid, so it makes only the windows around two balls. */
 #include "op/voxel/bench.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "op/bench/test_scene.h"
 #include "op/motion/operation.h"
 #include "op/rays/operation.h"
 #include "op/views/operation.h"
-#include "op/voxel/bench_windows.h"
 
 enum {
-    WINDOWS = 2
+    WINDOWS = 2,
+    WINDOW_SIDE = 20,
+    WINDOW_VOLUME = WINDOW_SIDE * WINDOW_SIDE * WINDOW_SIDE
+};
+
+/* A small cube of the grid, in which its sparse voxels are collected to be checked. */
+struct grid_window {
+    uint64_t grid_side;
+    uint64_t side;
+    uint64_t corner[3];
+    uint64_t first; /* the offsets in the grid between which it lies */
+    uint64_t end;
+    float values[WINDOW_VOLUME];
 };
 
 /* Where the voxels of a run are collected. */
@@ -42,6 +54,69 @@ struct voxel_trial {
     struct view views[RIG_MAX_CAMERAS];
     size_t runs;
 };
+
+/* Empties a window, and puts it around a place in a cubic grid whose voxels have side 1. */
+static void window_open(struct grid_window *window, uint64_t grid_side, struct vector center)
+{
+    *window = (struct grid_window){grid_side, size_min(grid_side, WINDOW_SIDE)};
+    for (unsigned axis = 0; axis < 3; axis++) {
+        uint64_t low = (uint64_t)fmax(center.at[axis] - WINDOW_SIDE / 2.0, 0);
+
+        window->corner[axis] = size_min(low, grid_side - window->side);
+    }
+    window->first = window->corner[0] * grid_side * grid_side;
+    window->end = window->first + window->side * grid_side * grid_side;
+}
+
+/* The window as a grid of its own. */
+static struct voxel_grid window_grid(const struct grid_window *window)
+{
+    const uint64_t *corner = window->corner;
+
+    return (struct voxel_grid){{window->side, window->side, window->side},
+                               {{(double)corner[0], (double)corner[1], (double)corner[2]}},
+                               1};
+}
+
+/* Keeps those of some consecutive voxels that lie in it. */
+static void window_take(struct grid_window *window, uint64_t offset, const float *values,
+                        size_t count)
+{
+    uint64_t begin = size_max(offset, window->first);
+    uint64_t end = size_min(offset + count, window->end);
+
+    if (begin >= end)
+        return;
+    for (uint64_t line = begin / window->grid_side; line * window->grid_side < end; line++) {
+        uint64_t x = line / window->grid_side - window->corner[0];
+        uint64_t y = line % window->grid_side - window->corner[1]; /* wraps round below it */
+        uint64_t start = line * window->grid_side + window->corner[2];
+
+        for (uint64_t at = size_max(start, begin);
+             y < window->side && at < size_min(start + window->side, end); at++)
+            window->values[(x * window->side + y) * window->side + at - start] =
+                values[at - offset];
+    }
+}
+
+/* The norm of the difference may be `tolerance` times that of what is expected. */
+static int window_compare(const struct grid_window *found, const struct grid_window *expected,
+                          double tolerance)
+{
+    double error = 0;
+    double norm = 0;
+
+    for (size_t i = 0; i < WINDOW_VOLUME; i++) {
+        error += pow((double)found->values[i] - expected->values[i], 2);
+        norm += pow(expected->values[i], 2);
+    }
+    if (sqrt(error) <= tolerance * sqrt(norm))
+        return 0;
+    return fail_wrong("found the voxels from [%" PRIu64 ",%" PRIu64 ",%" PRIu64
+                      "] off by %.3g in norm, expected at most %.3g",
+                      found->corner[0], found->corner[1], found->corner[2], sqrt(error),
+                      tolerance * sqrt(norm));
+}
 
 static void describe(struct trial *trial)
 {

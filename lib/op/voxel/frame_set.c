@@ -11,7 +11,7 @@ static size_t find_input(const struct frame_set *set, const char *name)
 {
     size_t index = 0;
 
-    while (index < set->feed_count && strcmp(set->inputs[index].name, name) != 0)
+    while (index < set->input_count && strcmp(set->inputs[index].name, name) != 0)
         index++;
     return index;
 }
@@ -21,7 +21,7 @@ static int64_t frame_of(const struct frame_set *set, const struct record *record
 {
     struct phrase stem;
     size_t index = find_input(set, camera_name_of(&record->tags, &stem));
-    int64_t frame = index < set->feed_count ? (int64_t)set->inputs[index].images : 0;
+    int64_t frame = index < set->input_count ? (int64_t)set->inputs[index].images : 0;
 
     tags_integers(&record->tags, "frame", &frame, 1);
     return frame;
@@ -48,8 +48,8 @@ static int refuse_names(const struct frame_set *set, const char *newcomer)
     struct phrase members = {""};
     size_t count = 0;
 
-    for (size_t i = 0; i <= set->feed_count; i++) {
-        const char *name = i < set->feed_count ? set->inputs[i].name : newcomer;
+    for (size_t i = 0; i <= set->input_count; i++) {
+        const char *name = i < set->input_count ? set->inputs[i].name : newcomer;
 
         if (name && rig_find(set->rig, name) == set->rig->count) {
             add_name(&strangers, name);
@@ -68,31 +68,30 @@ static struct camera_input *add_input(struct frame_set *set, const char *name)
     size_t member = rig_find(set->rig, name);
     bool named = member < set->rig->count;
     bool others_named =
-        set->feed_count > 0 && rig_find(set->rig, set->inputs[0].name) < set->rig->count;
+        set->input_count > 0 && rig_find(set->rig, set->inputs[0].name) < set->rig->count;
 
-    if (set->by_order || set->feed_count == RIG_MAX_CAMERAS ||
-        (set->feed_count > 0 && named != others_named)) {
+    if (set->by_order || set->input_count == RIG_MAX_CAMERAS ||
+        (set->input_count > 0 && named != others_named)) {
         refuse_names(set, name);
         return NULL;
     }
 
-    struct camera_input *camera_input = &set->inputs[set->feed_count];
-    camera_input->name = duplicate(name);
-    camera_input->member = member;
-    set->feed_count += camera_input->name != NULL;
-    return camera_input->name ? camera_input : NULL;
+    struct camera_input *input = &set->inputs[set->input_count];
+    input->name = duplicate(name);
+    input->member = member;
+    set->input_count += input->name != NULL;
+    return input->name ? input : NULL;
 }
 
-static int check_order(const struct frame_set *set, const struct camera_input *camera_input,
-                       int64_t frame)
+static int check_order(const struct frame_set *set, const struct camera_input *input, int64_t frame)
 {
     if (set->started && frame < set->frame)
         return fail("camera %s: found frame %" PRId64 " after frame %" PRId64 ", expected frames "
                     "that do not go backwards: give all cameras to one vmotion",
-                    camera_input->name, frame, set->frame);
-    if (set->started && frame == set->frame && (camera_input->present || set->present == 0))
+                    input->name, frame, set->frame);
+    if (set->started && frame == set->frame && (input->present || set->present == 0))
         return fail("camera %s: found frame %" PRId64 " twice, expected each camera's name once",
-                    camera_input->name, frame);
+                    input->name, frame);
     return 0;
 }
 
@@ -119,20 +118,19 @@ int frame_set_add(struct frame_set *set, struct source *in)
     if (in->in_shard && !tags_has(&in->record.tags, "frame"))
         return fail("found a shard of images without frame numbers, which cannot be matched");
 
-    struct camera_input *camera_input =
-        index < set->feed_count ? &set->inputs[index] : add_input(set, name);
-    if (!camera_input || check_order(set, camera_input, frame) < 0 ||
-        tags_copy(&camera_input->tags, &in->record.tags) < 0 ||
-        spans_read_image(&camera_input->image, in, &image, set->host, &set->luma, &set->scratch) <
-            0)
+    struct camera_input *input =
+        index < set->input_count ? &set->inputs[index] : add_input(set, name);
+    if (!input || check_order(set, input, frame) < 0 ||
+        tags_copy(&input->tags, &in->record.tags) < 0 ||
+        spans_read_image(&input->image, in, &image, set->host, &set->luma, &set->scratch) < 0)
         return -1;
-    read_framing(&camera_input->tags, &image, &camera_input->framing);
+    read_framing(&input->tags, &image, &input->framing);
     set->started = true;
     set->frame = frame;
     set->lead_in = in->record.lead_in;
     set->present++;
-    camera_input->present = true;
-    camera_input->images++;
+    input->present = true;
+    input->images++;
     return 0;
 }
 
@@ -157,17 +155,17 @@ static void check_numbers(const struct frame_set *set)
     const struct camera_input *astray = NULL;
     size_t namesake = 0;
 
-    for (const struct camera_input *camera_input = set->inputs;
-         camera_input < set->inputs + set->feed_count; camera_input++) {
-        int64_t number = number_in(camera_input->name);
+    for (const struct camera_input *input = set->inputs; input < set->inputs + set->input_count;
+         input++) {
+        int64_t number = number_in(input->name);
         size_t member = 0;
 
         while (member < rig->count && number_in(rig->members[member].name) != number)
             member++;
         if (number < 0 || member == rig->count)
             return;
-        if (!astray && number != number_in(rig->members[camera_input->member].name)) {
-            astray = camera_input;
+        if (!astray && number != number_in(rig->members[input->member].name)) {
+            astray = input;
             namesake = member;
         }
     }
@@ -180,11 +178,11 @@ static void check_numbers(const struct frame_set *set)
 static int match_by_order(struct frame_set *set)
 {
     struct buffer line = {0};
-    int status = set->feed_count == set->rig->count
+    int status = set->input_count == set->rig->count
                      ? buffer_print(&line, "no name matches the rig, so cameras pair by order:")
                      : refuse_names(set, NULL);
 
-    for (size_t i = 0; status == 0 && i < set->feed_count; i++) {
+    for (size_t i = 0; status == 0 && i < set->input_count; i++) {
         set->inputs[i].member = i;
         status = buffer_print(&line, "%s %s is %s", i > 0 ? "," : "", set->inputs[i].name,
                               set->rig->members[i].name);
@@ -198,27 +196,27 @@ static int match_by_order(struct frame_set *set)
     return status;
 }
 
-static int fit_camera(struct frame_set *set, struct camera_input *camera_input)
+static int fit_camera(struct frame_set *set, struct camera_input *input)
 {
-    const struct camera *calibrated = rig_at(set->rig, camera_input->member, set->frame);
+    const struct camera *calibrated = rig_at(set->rig, input->member, set->frame);
     bool inexact;
 
     if (!calibrated)
-        return fail("camera %s: found no pose for frame %" PRId64, camera_input->name, set->frame);
-    camera_input->camera = *calibrated;
-    if (camera_fit(&camera_input->camera, &camera_input->framing, &inexact) < 0)
-        return fail_within("camera %s", camera_input->name);
-    if (inexact && !set->warned_of_size[camera_input->member] && calibrated->size_unknown)
+        return fail("camera %s: found no pose for frame %" PRId64, input->name, set->frame);
+    input->camera = *calibrated;
+    if (camera_fit(&input->camera, &input->framing, &inexact) < 0)
+        return fail_within("camera %s", input->name);
+    if (inexact && !set->warned_of_size[input->member] && calibrated->size_unknown)
         warning("camera %s: found frames of %.0fx%.0f, whose middle is far from the calibration's "
                 "principal point (%.0f, %.0f): it gives no size, so it must be for these frames",
-                camera_input->name, camera_input->framing.whole[0], camera_input->framing.whole[1],
+                input->name, input->framing.whole[0], input->framing.whole[1],
                 calibrated->lens.center[0], calibrated->lens.center[1]);
-    else if (inexact && !set->warned_of_size[camera_input->member])
+    else if (inexact && !set->warned_of_size[input->member])
         warning("camera %s: found frames of %.0fx%.0f and a calibration for %zux%zu, which is used "
                 "as it is",
-                camera_input->name, camera_input->framing.whole[0], camera_input->framing.whole[1],
-                calibrated->width, calibrated->height);
-    set->warned_of_size[camera_input->member] |= inexact;
+                input->name, input->framing.whole[0], input->framing.whole[1], calibrated->width,
+                calibrated->height);
+    set->warned_of_size[input->member] |= inexact;
     return 0;
 }
 
@@ -227,18 +225,18 @@ int frame_set_close(struct frame_set *set, const struct camera_input **inputs, s
     if (set->inputs[0].member == set->rig->count && match_by_order(set) < 0)
         return -1;
     *count = 0;
-    for (struct camera_input *camera_input = set->inputs;
-         camera_input < set->inputs + set->feed_count; camera_input++) {
+    for (struct camera_input *input = set->inputs; input < set->inputs + set->input_count;
+         input++) {
         size_t place = *count;
 
-        if (!camera_input->present)
+        if (!input->present)
             continue;
-        if (fit_camera(set, camera_input) < 0)
+        if (fit_camera(set, input) < 0)
             return -1;
-        for (; place > 0 && inputs[place - 1]->member > camera_input->member; place--)
+        for (; place > 0 && inputs[place - 1]->member > input->member; place--)
             inputs[place] = inputs[place - 1];
-        inputs[place] = camera_input;
-        camera_input->present = false;
+        inputs[place] = input;
+        input->present = false;
         ++*count;
     }
     set->present = 0;
@@ -252,7 +250,7 @@ void frame_set_restart(struct frame_set *set)
 
 void frame_set_free(struct frame_set *set)
 {
-    for (size_t i = 0; i < set->feed_count; i++) {
+    for (size_t i = 0; i < set->input_count; i++) {
         free(set->inputs[i].name);
         tags_free(&set->inputs[i].tags);
         spans_free(&set->inputs[i].image);

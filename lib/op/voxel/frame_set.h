@@ -28,7 +28,7 @@ struct frame_set {
     int64_t frame;
     bool lead_in;
     size_t present; /* inputs in the current frame; 0 once it is closed */
-    size_t feed_count;
+    size_t input_count;
     struct camera_input inputs[RIG_MAX_CAMERAS];
 
     /* The rest belongs to frame_set.c. */

@@ -56,18 +56,17 @@ struct claim {
 struct ghost_filter {
     const struct voxel_grid *grid;
     struct region *regions;
-    const struct sighting *sightings;
+    struct sighting *sightings;
     size_t sighting_count;
     struct claim *claims;
     struct candidate *candidates;
     size_t count;
-    struct buffer *links; /* places among the sightings */
+    struct buffer links; /* places among the sightings */
 };
 
-static const size_t *links_of(const struct ghost_filter *ghost_filter,
-                              const struct candidate *candidate)
+static const size_t *links_of(const struct ghost_filter *filter, const struct candidate *candidate)
 {
-    return (const size_t *)(const void *)ghost_filter->links->data + candidate->first_link;
+    return (const size_t *)(const void *)filter->links.data + candidate->first_link;
 }
 
 /* How far a point is off a sighting, as a chord; or infinity if its voxel cannot touch the patch.
@@ -85,29 +84,28 @@ static double chord_distance(const struct sighting *sighting, struct vector poin
 
 /* Links a region with the nearest sighting of each camera that has one there. Any at its centre
  * comes before those at its summit alone. */
-static int link_region(struct ghost_filter *ghost_filter, const struct region *region,
+static int link_region(struct ghost_filter *filter, const struct region *region,
                        struct candidate *candidate)
 {
     double nearest = INFINITY;
     size_t best = 0;
 
-    for (size_t i = 0; i < ghost_filter->sighting_count && candidate->links < RIG_MAX_CAMERAS;
-         i++) {
-        const struct sighting *sighting = &ghost_filter->sightings[i];
-        double off_center = chord_distance(sighting, region->center, ghost_filter->grid->voxel);
-        double off = isinf(off_center)
-                         ? chord_distance(sighting, region->summit, ghost_filter->grid->voxel) +
-                               LONGEST_CHORD
-                         : off_center;
+    for (size_t i = 0; i < filter->sighting_count && candidate->links < RIG_MAX_CAMERAS; i++) {
+        const struct sighting *sighting = &filter->sightings[i];
+        double off_center = chord_distance(sighting, region->center, filter->grid->voxel);
+        double off =
+            isinf(off_center)
+                ? chord_distance(sighting, region->summit, filter->grid->voxel) + LONGEST_CHORD
+                : off_center;
 
         if (off < nearest) {
             nearest = off;
             best = i;
         }
         if (isinf(nearest) ||
-            (i + 1 < ghost_filter->sighting_count && sighting[1].camera == sighting->camera))
+            (i + 1 < filter->sighting_count && sighting[1].camera == sighting->camera))
             continue;
-        if (buffer_append(ghost_filter->links, &best, sizeof best) < 0)
+        if (buffer_append(&filter->links, &best, sizeof best) < 0)
             return -1;
         candidate->hash = hash_number(candidate->hash, best);
         candidate->links++;
@@ -117,15 +115,15 @@ static int link_region(struct ghost_filter *ghost_filter, const struct region *r
 }
 
 /* With `own`, only the sightings that no other object has claimed. */
-static void gather(const struct ghost_filter *ghost_filter, const struct candidate *candidate,
-                   bool own, struct bundle *bundle)
+static void gather(const struct ghost_filter *filter, const struct candidate *candidate, bool own,
+                   struct bundle *bundle)
 {
-    const size_t *links = links_of(ghost_filter, candidate);
+    const size_t *links = links_of(filter, candidate);
 
     bundle->count = 0;
     for (size_t i = 0; i < candidate->links; i++) {
-        if (!own || ghost_filter->claims[links[i]].count == 1)
-            bundle->sightings[bundle->count++] = &ghost_filter->sightings[links[i]];
+        if (!own || filter->claims[links[i]].count == 1)
+            bundle->sightings[bundle->count++] = &filter->sightings[links[i]];
     }
 }
 
@@ -178,13 +176,13 @@ static double fit_cost(const struct bundle *bundle, struct vector point, double 
     return cost + UNLIKE_COST * unlike * unlike;
 }
 
-static void score_candidate(const struct ghost_filter *ghost_filter, struct candidate *candidate)
+static void score_candidate(const struct ghost_filter *filter, struct candidate *candidate)
 {
-    struct vector center = ghost_filter->regions[candidate->region].center;
-    double blur = BLUR * ghost_filter->grid->voxel;
+    struct vector center = filter->regions[candidate->region].center;
+    double blur = BLUR * filter->grid->voxel;
     struct bundle bundle;
 
-    gather(ghost_filter, candidate, false, &bundle);
+    gather(filter, candidate, false, &bundle);
     candidate->point = center;
     candidate->is_body = is_body(&bundle);
 
@@ -195,25 +193,25 @@ static void score_candidate(const struct ghost_filter *ghost_filter, struct cand
     if (met)
         candidate->score -=
             fit_cost(&bundle, candidate->point, blur) +
-            OUTSIDE_COST * (1 - share_inside(ghost_filter->grid, center, candidate->point));
+            OUTSIDE_COST * (1 - share_inside(filter->grid, center, candidate->point));
 }
 
 /* Regions with the same links are parts of one object, which the strongest represents. */
-static int list_candidates(struct ghost_filter *ghost_filter, size_t region_count)
+static int list_candidates(struct ghost_filter *filter, size_t region_count)
 {
     for (size_t region = 0; region < region_count; region++) {
-        struct candidate candidate = {region, ghost_filter->links->size / sizeof(size_t)};
+        struct candidate candidate = {region, filter->links.size / sizeof(size_t)};
         size_t twin = 0;
 
-        if (link_region(ghost_filter, &ghost_filter->regions[region], &candidate) < 0)
+        if (link_region(filter, &filter->regions[region], &candidate) < 0)
             return -1;
-        while (twin < ghost_filter->count && ghost_filter->candidates[twin].hash != candidate.hash)
+        while (twin < filter->count && filter->candidates[twin].hash != candidate.hash)
             twin++;
-        if (twin < ghost_filter->count && candidate.links >= 2)
+        if (twin < filter->count && candidate.links >= 2)
             continue;
-        score_candidate(ghost_filter, &candidate);
-        if (!ghost_filter->regions[region].is_part || (candidate.links >= 2 && !candidate.is_body))
-            ghost_filter->candidates[ghost_filter->count++] = candidate;
+        score_candidate(filter, &candidate);
+        if (!filter->regions[region].is_part || (candidate.links >= 2 && !candidate.is_body))
+            filter->candidates[filter->count++] = candidate;
     }
     return 0;
 }
@@ -221,19 +219,18 @@ static int list_candidates(struct ghost_filter *ghost_filter, size_t region_coun
 /* Two cameras cannot tell which of several patches in one plane with them belong together. Things
  * that lie near one another appear in the same order to both, and then each true pair has as many
  * rivals before it as behind it. */
-static double order_mismatch(const struct ghost_filter *ghost_filter,
-                             const struct candidate *candidate)
+static double order_mismatch(const struct ghost_filter *filter, const struct candidate *candidate)
 {
-    const size_t *links = links_of(ghost_filter, candidate);
+    const size_t *links = links_of(filter, candidate);
     int balance = 0;
 
-    for (size_t i = 0; i < ghost_filter->count; i++) {
-        const struct candidate *rival = &ghost_filter->candidates[i];
+    for (size_t i = 0; i < filter->count; i++) {
+        const struct candidate *rival = &filter->candidates[i];
 
         for (size_t link = 0; link < 2 && rival != candidate && rival->links == 2; link++) {
-            struct vector along = ghost_filter->sightings[links[link]].direction;
+            struct vector along = filter->sightings[links[link]].direction;
 
-            if (links_of(ghost_filter, rival)[link] == links[link] && rival->views >= ENOUGH)
+            if (links_of(filter, rival)[link] == links[link] && rival->views >= ENOUGH)
                 balance +=
                     vector_dot(vector_minus(rival->point, candidate->point), along) > 0 ? 1 : -1;
         }
@@ -259,81 +256,78 @@ static int by_falling_score(const void *left, const void *right)
     return by_region(left, right);
 }
 
-static bool is_shadowed(const struct ghost_filter *ghost_filter, const struct candidate *candidate)
+static bool is_shadowed(const struct ghost_filter *filter, const struct candidate *candidate)
 {
-    for (const struct candidate *other = ghost_filter->candidates; other < candidate; other++) {
+    for (const struct candidate *other = filter->candidates; other < candidate; other++) {
         if (other->kept &&
-            (ghost_filter->regions[other->region].is_part ||
-             ghost_filter->regions[candidate->region].is_part) &&
-            vector_distance(other->point, candidate->point) < APART * ghost_filter->grid->voxel)
+            (filter->regions[other->region].is_part ||
+             filter->regions[candidate->region].is_part) &&
+            vector_distance(other->point, candidate->point) < APART * filter->grid->voxel)
             return true;
     }
     return false;
 }
 
 /* A large patch may hold several bodies, if as many cameras agree on each. */
-static bool is_free(const struct ghost_filter *ghost_filter, size_t link,
+static bool is_free(const struct ghost_filter *filter, size_t link,
                     const struct candidate *candidate)
 {
-    const struct claim *claim = &ghost_filter->claims[link];
+    const struct claim *claim = &filter->claims[link];
 
     if (claim->views >= candidate->views + CLEAR_LEAD)
         return false;
     return claim->count == 0 ||
-           (candidate->is_body && ghost_filter->sightings[link].radius > BODY_RADIUS);
+           (candidate->is_body && filter->sightings[link].radius > BODY_RADIUS);
 }
 
 /* The patches right beside an object's own may be of where it was a frame ago. They are left only
  * to what as many cameras agree on. */
-static void claim_patches(struct ghost_filter *ghost_filter, const struct candidate *candidate)
+static void claim_patches(struct ghost_filter *filter, const struct candidate *candidate)
 {
     for (size_t i = 0; i < candidate->links; i++) {
-        struct claim *claim = &ghost_filter->claims[links_of(ghost_filter, candidate)[i]];
+        struct claim *claim = &filter->claims[links_of(filter, candidate)[i]];
 
         claim->count++;
         claim->views = fmax(claim->views, candidate->views);
     }
-    for (size_t i = 0; i < ghost_filter->sighting_count; i++) {
-        if (isfinite(chord_distance(&ghost_filter->sightings[i], candidate->point,
-                                    ghost_filter->grid->voxel)))
-            ghost_filter->claims[i].views = fmax(ghost_filter->claims[i].views, candidate->views);
+    for (size_t i = 0; i < filter->sighting_count; i++) {
+        if (isfinite(chord_distance(&filter->sightings[i], candidate->point, filter->grid->voxel)))
+            filter->claims[i].views = fmax(filter->claims[i].views, candidate->views);
     }
 }
 
-static void accept_or_reject(struct ghost_filter *ghost_filter, struct candidate *candidate)
+static void accept_or_reject(struct ghost_filter *filter, struct candidate *candidate)
 {
-    const size_t *links = links_of(ghost_filter, candidate);
+    const size_t *links = links_of(filter, candidate);
     double free_views = 0;
 
     /* What lit such a region is not known: one camera alone, or the fringe of a patch. */
     if (candidate->links < 2) {
-        candidate->kept =
-            ghost_filter->regions[candidate->region].peak > ghost_filter->regions[0].peak / 2;
+        candidate->kept = filter->regions[candidate->region].peak > filter->regions[0].peak / 2;
         return;
     }
     for (size_t i = 0; i < candidate->links; i++)
-        free_views += is_free(ghost_filter, links[i], candidate)
-                          ? ghost_filter->sightings[links[i]].certainty
-                          : 0;
-    candidate->kept = free_views >= ENOUGH && !is_shadowed(ghost_filter, candidate);
+        free_views +=
+            is_free(filter, links[i], candidate) ? filter->sightings[links[i]].certainty : 0;
+    candidate->kept = free_views >= ENOUGH && !is_shadowed(filter, candidate);
     if (candidate->kept)
-        claim_patches(ghost_filter, candidate);
+        claim_patches(filter, candidate);
 }
 
 /* One camera may show as several patches what another shows as one. So a sighting is joined by
  * those of its camera that nothing has claimed, and that lie within `reach` of it at the point. */
-static struct sighting with_unclaimed(const struct ghost_filter *ghost_filter,
-                                      const struct sighting *own, struct vector point, double reach)
+static struct sighting with_unclaimed(const struct ghost_filter *filter, const struct sighting *own,
+                                      struct vector point, double reach)
 {
     double angle = reach / vector_distance(point, own->origin);
     struct sighting joined = *own;
     struct vector sum = vector_scaled(own->direction, own->radius * own->radius);
 
-    for (size_t i = 0; i < ghost_filter->sighting_count; i++) {
-        const struct sighting *other = &ghost_filter->sightings[i];
+    for (size_t i = 0; i < filter->sighting_count; i++) {
+        const struct sighting *other = &filter->sightings[i];
 
-        if (other->camera == own->camera && ghost_filter->claims[i].count == 0 &&
-            other->certainty == 1 && vector_distance(other->direction, own->direction) < angle)
+        if (other->camera == own->camera && filter->claims[i].count == 0 && other->certainty == 1 &&
+            vector_distance(other->direction, own->direction) < angle)
             sum = vector_step(sum, other->direction, other->radius * other->radius);
     }
     if (vector_length(sum) > 0)
@@ -342,44 +336,40 @@ static struct sighting with_unclaimed(const struct ghost_filter *ghost_filter,
 }
 
 /* A patch that two objects share points at neither. */
-static struct region place(const struct ghost_filter *ghost_filter,
-                           const struct candidate *candidate)
+static struct region place(const struct ghost_filter *filter, const struct candidate *candidate)
 {
-    struct region region = ghost_filter->regions[candidate->region];
+    struct region region = filter->regions[candidate->region];
     struct vector point = candidate->point;
     struct bundle bundle;
     struct sighting joined[RIG_MAX_CAMERAS];
-    double reach = APART * ghost_filter->grid->voxel;
+    double reach = APART * filter->grid->voxel;
 
-    gather(ghost_filter, candidate, true, &bundle);
+    gather(filter, candidate, true, &bundle);
     for (size_t i = 0; i < bundle.count; i++)
         reach = fmax(reach, 2 * bundle.sightings[i]->radius *
                                 vector_distance(point, bundle.sightings[i]->origin));
     for (size_t i = 0; i < bundle.count; i++) {
-        joined[i] = with_unclaimed(ghost_filter, bundle.sightings[i], point, reach);
+        joined[i] = with_unclaimed(filter, bundle.sightings[i], point, reach);
         bundle.sightings[i] = &joined[i];
     }
     if (!candidate->is_body)
-        triangulate(&bundle, BLUR * ghost_filter->grid->voxel, &point);
+        triangulate(&bundle, BLUR * filter->grid->voxel, &point);
     region.center = vector_step(region.center, vector_minus(point, region.center),
-                                share_inside(ghost_filter->grid, region.center, point));
+                                share_inside(filter->grid, region.center, point));
     return region;
 }
 
-static int read_tag(const struct tag *tag, struct buffer *stored)
+/* Copies them, because a tag's value need not be aligned. */
+static int read_sightings(struct ghost_filter *filter, const struct tag *tag)
 {
     const size_t numbers = sizeof(struct sighting) / sizeof(double);
 
-    stored->size = 0;
     if (tag->type != TAG_REALS || tag->size % sizeof(struct sighting) != 0)
         return fail("found a sightings tag that is not %zu reals for each", numbers);
-    if (buffer_append(stored, tag->value, tag->size) < 0)
-        return -1;
+    for (size_t i = 0; i < filter->sighting_count; i++) {
+        struct sighting *each = &filter->sightings[i];
 
-    const struct sighting *sightings = (const void *)stored->data;
-    for (size_t i = 0; i < tag->size / sizeof *sightings; i++) {
-        const struct sighting *each = &sightings[i];
-
+        memcpy(each, (const char *)tag->value + i * sizeof *each, sizeof *each);
         if (!(isfinite(vector_length(each->origin)) &&
               fabs(vector_length(each->direction) - 1) < 1e-6 && each->radius >= 0 &&
               each->margin >= 0 && isfinite(each->radius + each->margin) && each->certainty >= 0 &&
@@ -389,54 +379,48 @@ static int read_tag(const struct tag *tag, struct buffer *stored)
     return 0;
 }
 
-int ghosts_remove(struct buffer *regions, const struct voxel_grid *grid, const struct tag *tag,
-                  struct ghost_work *work)
+/* Moves the regions of real objects to the front, and returns their count. */
+static size_t keep_objects(struct ghost_filter *filter)
+{
+    struct candidate *candidates = filter->candidates;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < filter->count; i++) {
+        if (candidates[i].links == 2)
+            candidates[i].score -= DISORDER_COST * order_mismatch(filter, &candidates[i]);
+    }
+    qsort(candidates, filter->count, sizeof *candidates, by_falling_score);
+    for (size_t i = 0; i < filter->count; i++)
+        accept_or_reject(filter, &candidates[i]);
+    qsort(candidates, filter->count, sizeof *candidates, by_region);
+    for (size_t i = 0; i < filter->count; i++) {
+        if (candidates[i].kept)
+            filter->regions[kept++] = place(filter, &candidates[i]);
+    }
+    return kept;
+}
+
+int ghosts_remove(struct buffer *regions, const struct voxel_grid *grid, const struct tag *tag)
 {
     size_t region_count = regions->size / sizeof(struct region);
     size_t sighting_count = tag->size / sizeof(struct sighting);
-
-    work->links.size = 0;
-    if (read_tag(tag, &work->sightings) < 0 || buffer_reserve(&work->links, 0) < 0 ||
-        buffer_prepare(&work->claims, sighting_count, sizeof(struct claim)) < 0 ||
-        buffer_prepare(&work->candidates, region_count, sizeof(struct candidate)) < 0)
-        return -1;
-    memset(work->claims.data, 0, work->claims.size);
-
-    struct ghost_filter ghost_filter = {
+    struct ghost_filter filter = {
         .grid = grid,
         .regions = (void *)regions->data,
-        .sightings = (const void *)work->sightings.data,
+        .sightings = allocate(sighting_count, sizeof(struct sighting)),
         .sighting_count = sighting_count,
-        .claims = (void *)work->claims.data,
-        .candidates = (void *)work->candidates.data,
-        .links = &work->links,
+        .claims = allocate(sighting_count, sizeof(struct claim)),
+        .candidates = allocate(region_count, sizeof(struct candidate)),
     };
-    if (list_candidates(&ghost_filter, region_count) < 0)
-        return -1;
-    for (size_t i = 0; i < ghost_filter.count; i++) {
-        if (ghost_filter.candidates[i].links == 2)
-            ghost_filter.candidates[i].score -=
-                DISORDER_COST * order_mismatch(&ghost_filter, &ghost_filter.candidates[i]);
-    }
-    qsort(ghost_filter.candidates, ghost_filter.count, sizeof *ghost_filter.candidates,
-          by_falling_score);
-    for (size_t i = 0; i < ghost_filter.count; i++)
-        accept_or_reject(&ghost_filter, &ghost_filter.candidates[i]);
-    qsort(ghost_filter.candidates, ghost_filter.count, sizeof *ghost_filter.candidates, by_region);
+    bool ok = filter.sightings && filter.claims && filter.candidates &&
+              buffer_reserve(&filter.links, 0) == 0 && read_sightings(&filter, tag) == 0 &&
+              list_candidates(&filter, region_count) == 0;
 
-    size_t kept = 0;
-    for (size_t i = 0; i < ghost_filter.count; i++) {
-        if (ghost_filter.candidates[i].kept)
-            ghost_filter.regions[kept++] = place(&ghost_filter, &ghost_filter.candidates[i]);
-    }
-    regions->size = kept * sizeof(struct region);
-    return 0;
-}
-
-void ghost_work_free(struct ghost_work *work)
-{
-    buffer_free(&work->sightings);
-    buffer_free(&work->claims);
-    buffer_free(&work->candidates);
-    buffer_free(&work->links);
+    if (ok)
+        regions->size = keep_objects(&filter) * sizeof(struct region);
+    free(filter.sightings);
+    free(filter.claims);
+    free(filter.candidates);
+    buffer_free(&filter.links);
+    return ok ? 0 : -1;
 }

@@ -8,19 +8,9 @@
 
 #include "op/voxel/regions.h"
 
-/* Scratch memory. All zero is ready for use. */
-struct ghost_work {
-    struct buffer sightings;
-    struct buffer claims;
-    struct buffer candidates;
-    struct buffer links;
-};
-
 /* Takes the ghosts out of `regions`, and moves the centres of the rest to where their lines of
  * sight meet. The order stays. `tag` is the grid's `sightings`. */
 MUST_CHECK int ghosts_remove(struct buffer *regions, const struct voxel_grid *grid,
-                             const struct tag *tag, struct ghost_work *work);
-
-void ghost_work_free(struct ghost_work *work);
+                             const struct tag *tag);
 
 #endif

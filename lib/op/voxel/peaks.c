@@ -88,7 +88,7 @@ int peaks_grid(struct peaks *peaks, struct source *in, struct sink *out)
     if (sighted)
         limits = (struct region_limits){.most = MOST_SIFTED, .with_parts = true};
     if (regions_find(&peaks->voxels, &grid, limits, &peaks->region_work, &peaks->regions) < 0 ||
-        (sighted && ghosts_remove(&peaks->regions, &grid, &sightings, &peaks->ghost_work) < 0) ||
+        (sighted && ghosts_remove(&peaks->regions, &grid, &sightings) < 0) ||
         write_table(peaks, in, out) < 0)
         return -1;
     peaks->grids += !in->record.lead_in;
@@ -111,7 +111,6 @@ void peaks_free(struct peaks *peaks)
     spans_free(&peaks->voxels);
     block_free(&peaks->scratch);
     region_work_free(&peaks->region_work);
-    ghost_work_free(&peaks->ghost_work);
     buffer_free(&peaks->regions);
     record_free(&peaks->table);
 }

@@ -14,7 +14,6 @@ struct peaks {
     struct spans voxels;
     struct block scratch;
     struct region_work region_work;
-    struct ghost_work ghost_work;
     struct buffer regions;
     struct record table;
 };

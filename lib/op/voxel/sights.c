@@ -23,9 +23,9 @@ struct sight sight_of(const struct lens *lens)
     memcpy(&sight.at[SIGHT_TANGENTIAL], lens->tangential, sizeof lens->tangential);
     sight.at[SIGHT_SKEW] = lens->skew;
     sight.at[SIGHT_REACH] = lens->reach;
-    sight.at[SIGHT_MODEL] = lens->fisheye      ? SIGHT_FISHEYE
-                            : lens_bends(lens) ? SIGHT_PINHOLE
-                                               : SIGHT_PLAIN;
+    sight.at[SIGHT_MODEL] = lens->fisheye    ? SIGHT_FISHEYE
+                            : lens->distorts ? SIGHT_PINHOLE
+                                             : SIGHT_PLAIN;
     return sight;
 }
 

@@ -7,8 +7,8 @@ enum {
     PIECE_ELEMENTS = 1 << 20
 };
 
-static int add_elements(struct spans *spans, uint64_t offset, const unsigned char *elements,
-                        uint64_t count, enum dtype dtype, enum isa isa)
+int spans_add_elements(struct spans *spans, uint64_t offset, const unsigned char *elements,
+                       uint64_t count, enum dtype dtype, enum isa isa)
 {
     float values[STEP];
 
@@ -40,8 +40,8 @@ int spans_read(struct spans *spans, struct source *in, uint64_t row_length, enum
         const struct run *runs = piece.kind == PIECE_RUNS ? piece.runs : &whole;
         const unsigned char *elements = piece.data;
         for (size_t i = 0; i < (piece.kind == PIECE_RUNS ? piece.run_count : 1); i++) {
-            if (add_elements(spans, offset + runs[i].offset, elements, runs[i].length, dtype, isa) <
-                0)
+            if (spans_add_elements(spans, offset + runs[i].offset, elements, runs[i].length, dtype,
+                                   isa) < 0)
                 return -1;
             elements += runs[i].length * size;
         }
@@ -56,6 +56,6 @@ int spans_read_image(struct spans *spans, struct source *in, const struct image 
     if (luma_read(luma, in, image, host, scratch) < 0)
         return -1;
     spans_reset(spans, image->width);
-    return add_elements(spans, 0, luma->pixels.data, image->width * image->height, luma->dtype,
-                        host->isa);
+    return spans_add_elements(spans, 0, luma->pixels.data, image->width * image->height,
+                              luma->dtype, host->isa);
 }

@@ -5,6 +5,11 @@
 #include "op/motion/luma.h"
 #include "stream/spans.h"
 
+/* As spans_add. */
+MUST_CHECK int spans_add_elements(struct spans *spans, uint64_t offset,
+                                  const unsigned char *elements, uint64_t count, enum dtype dtype,
+                                  enum isa isa);
+
 /* The current record of `in`, which is unread and not open. */
 MUST_CHECK int spans_read(struct spans *spans, struct source *in, uint64_t row_length, enum isa isa,
                           struct block *scratch);

@@ -38,7 +38,6 @@ struct mark_set {
 
 struct tiling {
     struct sparse_grid *grid;
-    struct gpu_queue *queue;
     uint64_t most_segments;
     uint64_t most_items;
     uint64_t most_lit;
@@ -52,12 +51,13 @@ struct tiling {
     struct mark_set leaves;
 };
 
-const char *sparse_grid_unsupported(const struct voxel_grid *grid)
+const char *sparse_grid_unsupported(const void *problem)
 {
+    const uint64_t *counts = ((const struct voxel_problem *)problem)->grid.counts;
     uint64_t volume;
 
-    if (!size_mul(grid->counts[1], grid->counts[2], &volume) ||
-        !size_mul(grid->counts[0], volume, &volume) || volume > MOST_VOXELS)
+    if (!size_mul(counts[1], counts[2], &volume) || !size_mul(counts[0], volume, &volume) ||
+        volume > MOST_VOXELS)
         return "a GPU takes a grid of at most 2^42 voxels";
     return NULL;
 }
@@ -71,7 +71,7 @@ unsigned sparse_grid_features(const void *problem)
 /* The largest box of at most `length` voxels that begins at the first voxel not yet done. */
 static void cut_tile(struct tiling *tiling, uint64_t length)
 {
-    const uint64_t *counts = tiling->grid->counts;
+    const uint64_t *counts = tiling->grid->problem->grid.counts;
     uint64_t rest = tiling->grid->done;
     bool is_whole = true; /* along all later axes */
 
@@ -131,14 +131,13 @@ static int pass_over(struct tiling *tiling, uint pass, struct gpu_region values)
                                       }};
 
     tiling->tile.pass = pass;
-    return tiling->grid->method->pass(tiling->grid->context, &tiling->tile, launch,
-                                      tiling->voxels.marked);
+    return tiling->grid->method->pass(tiling->grid, &tiling->tile, launch, tiling->voxels.marked);
 }
 
 /* Leaves no voxel marked if the tile is empty, or too full. */
 static int mark(struct tiling *tiling, uint64_t visits)
 {
-    struct gpu_queue *queue = tiling->queue;
+    struct gpu_queue *queue = tiling->grid->queue;
     uint bits = tiling->tile.segment_bits = segment_bits_for(tiling, visits);
     uint64_t items = tiling->volume;
 
@@ -202,7 +201,7 @@ static int decode(const struct tiling *tiling, const struct listed *segments,
 static int fetch(struct tiling *tiling)
 {
     struct sparse_grid *grid = tiling->grid;
-    struct gpu_queue *queue = tiling->queue;
+    struct gpu_queue *queue = tiling->grid->queue;
     size_t segments_size =
         size_round_up(tiling->segments.marked * sizeof(struct listed), GPU_ALIGNMENT);
     size_t leaves_size = tiling->leaves.marked * sizeof(struct listed);
@@ -234,7 +233,7 @@ static int try_tile(struct tiling *tiling)
     struct sparse_estimate estimate = {0};
 
     tiling->segments = tiling->voxels = tiling->leaves = (struct mark_set){0};
-    if (tiling->grid->method->estimate(tiling->grid->context, &tiling->tile, &estimate) < 0)
+    if (tiling->grid->method->estimate(tiling->grid, &tiling->tile, &estimate) < 0)
         return -1;
     tiling->fullness = estimate.fullness;
     if (estimate.fullness > 1 || estimate.visits == 0)
@@ -254,17 +253,16 @@ static uint64_t next_length(const struct tiling *tiling, uint64_t length)
     return tiling->fullness < 0.4 ? 2 * length : length;
 }
 
-int sparse_grid_compute(struct sparse_grid *grid, struct gpu_queue *queue, size_t room,
-                        size_t extra_size)
+int sparse_grid_compute(struct sparse_grid *grid, size_t room, size_t extra_size)
 {
+    const uint64_t *counts = grid->problem->grid.counts;
     size_t lit_size = sizeof(float) + 2 * sizeof(struct listed) + extra_size;
-    uint64_t volume = grid->counts[0] * grid->counts[1] * grid->counts[2];
+    uint64_t volume = counts[0] * counts[1] * counts[2];
     uint64_t length = grid->first_length > 0 ? grid->first_length : volume;
 
     /* The sets take under a third of a byte an item, and so half of the room. */
     struct tiling tiling = {
         .grid = grid,
-        .queue = queue,
         .most_segments = room / 4,
         .most_items = size_max(room + room / 4, 1U << MOST_SEGMENT_BITS),
         .most_lit = size_clamp(room / 2 / lit_size, 1, MOST_LIT),
@@ -283,8 +281,21 @@ int sparse_grid_compute(struct sparse_grid *grid, struct gpu_queue *queue, size_
     return 0;
 }
 
-void sparse_grid_free(struct sparse_grid *grid)
+int sparse_grid_init(struct op_plan *plan, const struct sparse_method *method)
 {
+    struct sparse_grid *grid = (struct sparse_grid *)plan;
+
+    grid->problem = plan->problem;
+    grid->method = method;
+    grid->queue = gpu_queue_new(plan->device);
+    return grid->queue ? 0 : -1;
+}
+
+void sparse_grid_release(struct op_plan *plan)
+{
+    struct sparse_grid *grid = (struct sparse_grid *)plan;
+
+    gpu_queue_free(grid->queue);
     buffer_free(&grid->lists);
     runs_free(&grid->voxels);
 }

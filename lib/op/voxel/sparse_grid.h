@@ -7,6 +7,7 @@
 #define OP_VOXEL_SPARSE_GRID_H
 
 #include "device/gpu/gpu.h"
+#include "device/operation.h"
 #include "kernels/voxel/gpu/sparse.h"
 #include "op/voxel/job.h"
 
@@ -20,7 +21,7 @@ struct sparse_estimate {
     double fullness; /* of its own memory: above 1, it is given a smaller tile instead */
 };
 
-/* Each function may return -1. */
+/* Each function is given the plan, and may return -1. */
 struct sparse_method {
     int (*estimate)(void *context, const sparse_tile *tile, struct sparse_estimate *estimate);
 
@@ -28,11 +29,12 @@ struct sparse_method {
     int (*pass)(void *context, const sparse_tile *tile, struct gpu_launch launch, size_t lit);
 };
 
-/* Set the first three, and leave the rest zero. */
+/* A method's plan has this as its first member. */
 struct sparse_grid {
-    const uint64_t *counts;
+    struct op_plan plan;
+    const struct voxel_problem *problem;
     const struct sparse_method *method;
-    void *context;
+    struct gpu_queue *queue;
 
     /* Set these two for each job. */
     const struct voxel_job *job;
@@ -48,15 +50,15 @@ static inline size_t sparse_longest_side(const sparse_tile *tile)
     return uint_max(tile->sides[0], uint_max(tile->sides[1], tile->sides[2]));
 }
 
-/* For a struct implementation. */
-const char *sparse_grid_unsupported(const struct voxel_grid *grid);
+/* For a struct implementation. Releasing waits for the queue, so it comes before a method frees its
+ * own buffers. */
+const char *sparse_grid_unsupported(const void *problem);
 unsigned sparse_grid_features(const void *problem);
+MUST_CHECK int sparse_grid_init(struct op_plan *plan, const struct sparse_method *method);
+void sparse_grid_release(struct op_plan *plan);
 
 /* For an attempt of gpu_in_tiles: emits the voxels from `done` on. `room` must also hold
  * `extra_size` bytes of the method's for each lit voxel of a tile. */
-MUST_CHECK int sparse_grid_compute(struct sparse_grid *grid, struct gpu_queue *queue, size_t room,
-                                   size_t extra_size);
-
-void sparse_grid_free(struct sparse_grid *grid);
+MUST_CHECK int sparse_grid_compute(struct sparse_grid *grid, size_t room, size_t extra_size);
 
 #endif

@@ -159,12 +159,12 @@ static void warn_of_absence(struct voxelizer *voxelizer, size_t count)
 static int find_sightings(void *context, size_t index, unsigned worker)
 {
     struct voxelizer *voxelizer = context;
-    const struct camera_input *camera_input = voxelizer->inputs[index];
+    const struct camera_input *input = voxelizer->inputs[index];
     struct sighted *sighted = &voxelizer->sighted[index];
-    struct sighting_options options = {camera_input->member, voxelizer->options.slack, 0};
+    struct sighting_options options = {input->member, voxelizer->options.slack, 0};
 
     (void)worker;
-    tags_reals(&camera_input->tags, "noise", &options.noise, 1);
+    tags_reals(&input->tags, "noise", &options.noise, 1);
     sighted->sightings.size = 0;
     return sightings_find(&voxelizer->views[index], options, &sighted->work, &sighted->sightings);
 }
@@ -223,7 +223,8 @@ static int take_runs(void *output, const struct runs *voxels)
     return grid_output_add(output, voxels);
 }
 
-static int compute_grid(struct voxelizer *voxelizer, const struct view *views, size_t count)
+static int write_grid(struct voxelizer *voxelizer, const struct view *views, size_t count,
+                      struct sink *out)
 {
     const struct voxel_job job = {
         .views = views,
@@ -233,16 +234,11 @@ static int compute_grid(struct voxelizer *voxelizer, const struct view *views, s
         .emit = take_runs,
         .context = &voxelizer->output,
     };
-    return op_plan_run(voxelizer->plan, &job, 0);
-}
 
-static int write_grid(struct voxelizer *voxelizer, const struct view *views, size_t count,
-                      struct sink *out)
-{
     if (describe_grid(voxelizer) < 0 ||
         (!voxelizer->options.accumulate && describe_frame(voxelizer, count) < 0) ||
         grid_output_begin(&voxelizer->output, &voxelizer->record, out) < 0 ||
-        compute_grid(voxelizer, views, count) < 0)
+        op_plan_run(voxelizer->plan, &job, 0) < 0)
         return -1;
     return grid_output_end(&voxelizer->output);
 }
