@@ -17,11 +17,21 @@ FOUND := $(foreach package,$(filter-out $(WITHOUT),$(OPTIONAL)), \
            $(shell $(PKG_CONFIG) --exists $(package) && echo $(package)))
 PACKAGES += $(FOUND)
 FEATURES := $(addprefix -DHAVE_,$(shell echo $(FOUND) | tr a-z A-Z))
+ABSENT := $(filter-out $(FOUND),$(OPTIONAL))
+
+# These are optional too, but slow to load. Only their headers are used here: see base/library.h.
+ON_DEMAND := ffmpeg lcms2
+HEADERS_ffmpeg := libavformat libavcodec libavutil libswscale libswresample
+HEADERS_lcms2 := lcms2
+LOADABLE := $(foreach name,$(filter-out $(WITHOUT),$(ON_DEMAND)), \
+              $(shell $(PKG_CONFIG) --exists $(HEADERS_$(name)) && echo $(name)))
+HEADERS := $(PACKAGES) $(foreach name,$(LOADABLE),$(HEADERS_$(name)))
+FEATURES += $(addprefix -DHAVE_,$(shell echo $(LOADABLE) | tr a-z A-Z))
+ABSENT += $(filter-out $(LOADABLE),$(ON_DEMAND))
 
 # Each GPU backend finds its compiler, and adds to FEATURES, GPU_OBJECTS and GPU_CHECKS or to ABSENT.
 .DEFAULT_GOAL := all
 GPU_KERNELS := $(wildcard kernels/*/gpu/*.c)
-ABSENT := $(filter-out $(FOUND),$(OPTIONAL))
 include kernels/vulkan/build.mk kernels/cuda/build.mk
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
@@ -29,7 +39,7 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-pr
 
 # Results must not depend on whether a compiler chooses to fuse a multiply and an add.
 LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno -pthread -I. -Ilib $(FEATURES) \
-            $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
+            $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(HEADERS) 2>/dev/null))
 ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -ffunction-sections -fdata-sections $(CPPFLAGS) $(CFLAGS)
 ALL_LDFLAGS = -pthread -Wl,--gc-sections,--as-needed $(CFLAGS) $(LDFLAGS)
 # The one C++ file takes std::to_chars from libstdc++.a, because libstdc++.so is slow to load.

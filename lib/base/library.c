@@ -6,7 +6,7 @@
 
 const char *library_override(const char *variable)
 {
-    const char *file = getenv(variable);
+    const char *file = variable ? getenv(variable) : NULL;
 
     return file && *file ? file : NULL;
 }

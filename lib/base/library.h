@@ -7,7 +7,8 @@
 /* The value of an environment variable that names another library file, or NULL. */
 const char *library_override(const char *variable);
 
-/* Loads the file that `variable` names, or else `usual`. The error is the dynamic linker's. */
+/* Loads the file that `variable` names, or else `usual`. `variable` may be NULL. The error is the
+ * dynamic linker's. */
 MUST_CHECK void *library_open(const char *variable, const char *usual);
 
 /* Sets the function pointer at `function`. */

@@ -21,6 +21,7 @@ struct cli_run {
     char **operands;
     size_t operand_count;
     struct read_options reading;
+    const struct write_options *writing;
     struct engine_options computing;
     struct pool *pool;
     struct engine *engine;

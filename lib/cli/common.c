@@ -75,6 +75,11 @@ static int parse_codec(const struct cli_value *value, const char *text)
     return cli_parse_text(value, text);
 }
 
+static int parse_background(const struct cli_value *value, const char *text)
+{
+    return background_parse(text, value->target);
+}
+
 static int parse_crf(const struct cli_value *value, const char *text)
 {
     options.writing.has_crf = true;
@@ -117,6 +122,10 @@ static const struct cli_option writing_options[] = {
      "FFmpeg encoder for video output; ffv1 is lossless"},
     {"crf", 0, CLI_CUSTOM(parse_crf, &options.writing.crf), "N",
      "constant rate factor for video; lower is better"},
+    {"audio", 0, CLI_TEXT(&options.writing.audio), "FILE|none",
+     "the sound of video output, instead of the input's"},
+    {"background", 0, CLI_CUSTOM(parse_background, &options.writing.background), "COLOR",
+     "what shows where alpha is dropped (default white)"},
     {"quality", 0, CLI_CUSTOM(parse_quality, &options.writing.quality), "N",
      "JPEG quality, 1 to 100 (default 90)"},
     {"small", 0, CLI_FLAG(&options.writing.small), NULL, "write smaller PNG or JPEG, more slowly"},

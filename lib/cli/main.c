@@ -73,6 +73,7 @@ static int prepare(const struct cli_tool *tool, struct common_options *common, s
     if (tool->uses & CLI_WRITES && choose_output(common) < 0)
         return -1;
     run->reading = common->reading;
+    run->writing = &common->writing;
     run->computing = common->computing;
     run->pool = pool_new(common->reading.threads);
     if (!run->pool)

@@ -2,6 +2,7 @@
 #ifndef FORMAT_FORMAT_H
 #define FORMAT_FORMAT_H
 
+#include "format/image/background.h"
 #include "format/table/csv_options.h"
 #include "stream/output.h"
 #include "stream/sink.h"
@@ -19,7 +20,10 @@ struct read_options {
     bool images_only;   /* the file is one of a folder or a batch of images */
     bool in_image_list; /* the file is named by a metadata.json */
     unsigned threads;
-    _Atomic uint64_t *meter; /* if set, counts the bytes read */
+    const struct folder_options *folders; /* which files to read: see io/folder_options.h */
+    const struct frame_selection *frames; /* lets video seek: see video/frame_selection.h */
+    const struct shrink_request *shrink;  /* lets JPEG be decoded smaller: see image/shrink.h */
+    _Atomic uint64_t *meter;              /* if set, counts the bytes read */
 };
 
 /* In lowest terms, and positive; or both 0 for one that is not known. */
@@ -35,7 +39,10 @@ struct write_options {
     bool small;        /* spend time to make stills smaller */
     const char *codec; /* the name of one of ffmpeg's encoders */
     bool has_crf;
-    double crf; /* that encoder's constant rate factor */
+    double crf;        /* that encoder's constant rate factor */
+    const char *audio; /* a file whose sound replaces the video's own, or "none" */
+    struct background background;
+    bool update; /* a source whose output is newer is skipped */
 };
 
 /* Which of those options a writer uses. */
@@ -43,7 +50,8 @@ enum {
     SETTING_RATE = 1,
     SETTING_QUALITY = 2,
     SETTING_SMALL = 4,
-    SETTING_ENCODER = 8
+    SETTING_ENCODER = 8,
+    SETTING_AUDIO = 16,
 };
 
 enum sniff {

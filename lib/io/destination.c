@@ -52,6 +52,7 @@ static void warn_unused_options(const struct format *format, const struct write_
         {"small", SETTING_SMALL, options->small},
         {"codec", SETTING_ENCODER, options->codec != NULL},
         {"crf", SETTING_ENCODER, options->has_crf},
+        {"audio", SETTING_AUDIO, options->audio != NULL},
     };
 
     for (size_t i = 0; i < COUNT_OF(all); i++) {

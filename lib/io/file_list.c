@@ -59,7 +59,7 @@ static void load(void *context, unsigned slot)
         return;
 
     struct input *input = input_open(path);
-    file->loaded = input && still_load(input, &file->bitmap) > 0;
+    file->loaded = input && still_load(input, &files->options, &file->bitmap) > 0;
     file->file_size = (uint64_t)status.st_size;
     input_close(input);
 }
@@ -90,7 +90,7 @@ static int emit_loaded(struct file_list *files, const struct prefetched *file, e
     files->piece = piece_of_memory(file->bitmap.pixels.data, file->bitmap.pixels.size);
     if (files->options.meter)
         atomic_fetch_add_explicit(files->options.meter, file->file_size, memory_order_relaxed);
-    if (image_to_record(&file->bitmap.image, &source->record) < 0)
+    if (bitmap_to_record(&file->bitmap, &source->record) < 0)
         return -1;
     return tags_set_text(&source->record.tags, "source", source->name);
 }

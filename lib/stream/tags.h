@@ -74,12 +74,12 @@ void tags_remove(struct tags *tags, const char *key);
 
 /* What a known tag describes, and so which operations invalidate it. */
 enum tag_subject {
-    TAGS_ORIGIN = 1,  /* name, source, metadata */
-    TAGS_MOMENT = 2,  /* frame, time, count, sightings, sound-packets */
+    TAGS_ORIGIN = 1,  /* name, source, subfolder, metadata */
+    TAGS_MOMENT = 2,  /* frame, time, duration, count, sightings, sound-packets */
     TAGS_CAMERA = 4,  /* camera, rate */
     TAGS_ROWS = 8,    /* row, rows */
     TAGS_AXES = 16,   /* axes, columns */
-    TAGS_PIXELS = 32, /* pixfmt, size, matrix, range, siting, aspect, view, noise */
+    TAGS_PIXELS = 32, /* noise, and those under "Images" in tsr(5) */
     TAGS_GRID = 64,   /* origin, voxel, sightings */
     TAGS_LAYOUT = TAGS_ROWS | TAGS_AXES | TAGS_PIXELS | TAGS_GRID,
 };

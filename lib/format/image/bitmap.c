@@ -12,11 +12,19 @@ int bitmap_prepare(struct bitmap *bitmap, struct input *input, uint64_t width, u
                     height, IMAGE_MAX_SIDE);
     bitmap->image = (struct image){pixfmt_packed(channels), dtype, width, height};
     bitmap->attachments = (struct attachments){0};
+    tags_drop(&bitmap->tags, TAGS_PIXELS);
     bitmap->pixels.size = 0;
     if (input_confirm_size(input, width * height / most_per_byte) < 0 ||
         buffer_reserve(&bitmap->pixels, image_size(&bitmap->image) + ORIENT_SLACK) < 0)
         return -1;
     return buffer_prepare(&bitmap->pixels, image_size(&bitmap->image), 1);
+}
+
+int bitmap_to_record(const struct bitmap *bitmap, struct record *record)
+{
+    if (tags_copy(&record->tags, &bitmap->tags) < 0)
+        return -1;
+    return image_to_record(&bitmap->image, record);
 }
 
 size_t bitmap_pixel_size(const struct bitmap *bitmap)
@@ -124,7 +132,7 @@ int bitmap_end(struct bitmap *bitmap, const struct record *record, const struct 
 {
     struct image *image = &bitmap->image;
 
-    if (describe(image, record, format) < 0)
+    if (describe(image, record, format) < 0 || tags_copy(&bitmap->tags, &record->tags) < 0)
         return -1;
     if (image->dtype == DTYPE_BOOL) {
         for (size_t i = 0; i < bitmap->pixels.size; i++)
@@ -141,4 +149,5 @@ void bitmap_free(struct bitmap *bitmap)
 {
     buffer_free(&bitmap->pixels);
     buffer_free(&bitmap->scratch);
+    tags_free(&bitmap->tags);
 }

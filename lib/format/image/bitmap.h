@@ -15,6 +15,7 @@ struct attachments {
 struct bitmap {
     struct image image; /* grey or RGB, with or without alpha; u8 or u16 */
     struct buffer pixels;
+    struct tags tags; /* how to show the pixels: icc, primaries, transfer, aspect and the like */
     struct buffer scratch; /* for the codec */
     struct attachments attachments;
 };
@@ -23,10 +24,12 @@ struct bitmap {
 struct codec {
     bool holds_alpha;
     bool holds_u16;
+    bool holds_f32;
+    bool holds_icc;
     bool allows_trailer; /* unrelated bytes may follow the image */
 
     /* Reads one image, and no more of the input. */
-    int (*decode)(struct input *input, struct bitmap *bitmap);
+    int (*decode)(struct input *input, const struct read_options *options, struct bitmap *bitmap);
 
     /* May change the pixels. */
     int (*encode)(struct bitmap *bitmap, const struct write_options *options,
@@ -38,6 +41,9 @@ struct codec {
 MUST_CHECK int bitmap_prepare(struct bitmap *bitmap, struct input *input, uint64_t width,
                               uint64_t height, unsigned channels, enum dtype dtype,
                               uint64_t most_per_byte);
+
+/* Describes a decoded image in a cleared record. */
+MUST_CHECK int bitmap_to_record(const struct bitmap *bitmap, struct record *record);
 
 size_t bitmap_pixel_size(const struct bitmap *bitmap);
 

@@ -216,7 +216,7 @@ static int read_image(j_decompress_ptr jpeg, struct bitmap *bitmap)
     return bitmap_set_upright(bitmap, orientation);
 }
 
-static int decode(struct input *input, struct bitmap *bitmap)
+static int decode(struct input *input, const struct read_options *options, struct bitmap *bitmap)
 {
     struct client client = {.context = "cannot read this JPEG", .input = input};
     struct jpeg_source_mgr source = {
@@ -229,6 +229,7 @@ static int decode(struct input *input, struct bitmap *bitmap)
     struct jpeg_decompress_struct jpeg = {.err = catch_errors(&client), .client_data = &client};
     volatile int status = -1;
 
+    (void)options;
     if (setjmp(client.escape) == 0) {
         jpeg_create_decompress(&jpeg);
         jpeg.src = &source;

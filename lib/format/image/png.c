@@ -116,7 +116,7 @@ static int read_image(png_structp png, png_infop info, struct bitmap *bitmap)
     return bitmap_set_upright(bitmap, exif_number(exif, exif_size, EXIF_ORIENTATION));
 }
 
-static int decode(struct input *input, struct bitmap *bitmap)
+static int decode(struct input *input, const struct read_options *options, struct bitmap *bitmap)
 {
     static char context[] = "found a damaged PNG";
     bool out_of_memory = false;
@@ -125,6 +125,7 @@ static int decode(struct input *input, struct bitmap *bitmap)
     png_infop info = png_create_info_struct(png);
     volatile int status = -1;
 
+    (void)options;
     if (!info) {
         error_set_memory();
     } else if (setjmp(png_jmpbuf(png)) == 0) {

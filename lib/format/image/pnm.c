@@ -217,10 +217,11 @@ static int read_binary(struct input *input, const struct header *header, struct 
     return 0;
 }
 
-static int decode(struct input *input, struct bitmap *bitmap)
+static int decode(struct input *input, const struct read_options *options, struct bitmap *bitmap)
 {
     struct header header;
 
+    (void)options;
     if (read_header(input, &header) < 0)
         return -1;
     if (header.channels < 1 || header.channels > 4)

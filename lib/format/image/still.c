@@ -9,6 +9,7 @@
 
 struct reader {
     struct source source;
+    const struct read_options *options;
     const struct format *format; /* of the last image */
     struct bitmap bitmap;
     bool given; /* its one piece */
@@ -128,7 +129,7 @@ static int find_next(struct input *input, const struct bitmap *last, const struc
     return skip_trailer(input);
 }
 
-int still_load(struct input *input, struct bitmap *bitmap)
+int still_load(struct input *input, const struct read_options *options, struct bitmap *bitmap)
 {
     const struct format *format;
 
@@ -136,7 +137,7 @@ int still_load(struct input *input, struct bitmap *bitmap)
         return -1;
     if (!format)
         return 0;
-    if (format->codec->decode(input, bitmap) < 0 || find_next(input, bitmap, &format) < 0)
+    if (format->codec->decode(input, options, bitmap) < 0 || find_next(input, bitmap, &format) < 0)
         return -1;
     return format == NULL;
 }
@@ -177,12 +178,12 @@ static int next(struct source *source, enum item *item)
         uint64_t start = source->input->position;
         uint32_t stated = i < COUNT_OF(listed.sizes) ? listed.sizes[i] : 0;
         attached = i < listed.count && reader->format == &format_jpeg;
-        if (reader->format->codec->decode(source->input, bitmap) < 0 ||
+        if (reader->format->codec->decode(source->input, reader->options, bitmap) < 0 ||
             (attached && check_attached(source->input, bitmap, start, stated, &attached) < 0))
             return -1;
     }
     reader->given = false;
-    return image_to_record(&bitmap->image, &source->record);
+    return bitmap_to_record(bitmap, &source->record);
 }
 
 static int next_piece(struct source *source, struct piece *piece)
@@ -203,9 +204,12 @@ static void release_reader(struct source *source)
 struct source *still_reader(struct input *input, const struct read_options *options)
 {
     static const struct source_ops ops = {next, next_piece, release_reader};
+    struct reader *reader = source_new(&ops, sizeof *reader, input, NULL);
 
-    (void)options;
-    return source_new(&ops, sizeof(struct reader), input, NULL);
+    if (!reader)
+        return NULL;
+    reader->options = options;
+    return &reader->source;
 }
 
 struct writer {

@@ -14,7 +14,8 @@ struct sink *still_writer(const struct format *format, struct output *output,
 
 /* Decodes the image of a file that holds just one. Returns 1 if it did; 0 if the file holds
  * something else, or more; or -1. */
-MUST_CHECK int still_load(struct input *input, struct bitmap *bitmap);
+MUST_CHECK int still_load(struct input *input, const struct read_options *options,
+                          struct bitmap *bitmap);
 
 /* The error for a second record to one file. Returns -1. */
 int still_fail_second(const struct format *format);

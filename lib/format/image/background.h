@@ -1,0 +1,19 @@
+/* The colour that shows through where alpha is dropped. */
+#ifndef FORMAT_BACKGROUND_H
+#define FORMAT_BACKGROUND_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* All zero is the default, white. */
+struct background {
+    bool given;
+    uint8_t rgb[3]; /* in sRGB */
+};
+
+/* Reads RRGGBB, with or without a #. Failure is a usage error. */
+MUST_CHECK int background_parse(const char *text, struct background *background);
+
+#endif
