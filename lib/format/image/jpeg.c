@@ -7,6 +7,7 @@
 
 #include <setjmp.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <jpeglib.h>
@@ -61,7 +62,7 @@ static void on_message(j_common_ptr jpeg, int level)
     int code = jpeg->err->msg_code;
 
     if (level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
-        code == JWRN_NOT_SEQUENTIAL)
+        code == JWRN_NOT_SEQUENTIAL || code == JWRN_BOGUS_ICC)
         return;
     if (code != JWRN_EXTRANEOUS_DATA)
         on_error(jpeg);
@@ -156,6 +157,21 @@ static struct attachments listed_attachments(j_decompress_ptr jpeg)
     return listed;
 }
 
+/* Viewers ignore a profile that is incomplete, or is for another colour space. */
+static int read_profile(j_decompress_ptr jpeg, struct tags *tags)
+{
+    const char *space = jpeg->out_color_space == JCS_GRAYSCALE ? "GRAY" : "RGB ";
+    unsigned char *profile = NULL;
+    unsigned size = 0;
+    int status = 0;
+
+    if (jpeg->out_color_space != JCS_CMYK && jpeg_read_icc_profile(jpeg, &profile, &size) &&
+        size >= 128 && memcmp(profile + 16, space, 4) == 0)
+        status = tags_set(tags, "icc", TAG_BYTES, profile, size);
+    free(profile);
+    return status;
+}
+
 /* CMYK is stored inverted, as Photoshop does: 255 is no ink. */
 static void cmyk_to_rgb(unsigned char *rgb, const unsigned char *cmyk, size_t count)
 {
@@ -194,7 +210,7 @@ static int read_image(j_decompress_ptr jpeg, struct bitmap *bitmap)
     struct client *client = jpeg->client_data;
 
     jpeg_save_markers(jpeg, JPEG_APP0 + 1, UINT16_MAX);
-    jpeg_save_markers(jpeg, JPEG_APP0 + 2, 256);
+    jpeg_save_markers(jpeg, JPEG_APP0 + 2, UINT16_MAX);
     jpeg_read_header(jpeg, TRUE);
     if (jpeg->out_color_space == JCS_UNKNOWN)
         return fail("found a JPEG of %d components, expected 1, 3 or 4", jpeg->num_components);
@@ -204,7 +220,8 @@ static int read_image(j_decompress_ptr jpeg, struct bitmap *bitmap)
     sync_input(jpeg);
     if (bitmap_prepare(bitmap, client->input, jpeg->image_width, jpeg->image_height,
                        jpeg->out_color_space == JCS_GRAYSCALE ? 1 : 3, DTYPE_U8,
-                       jpeg->arith_code ? UINT64_MAX : MOST_PIXELS_PER_BYTE) < 0)
+                       jpeg->arith_code ? UINT64_MAX : MOST_PIXELS_PER_BYTE) < 0 ||
+        read_profile(jpeg, &bitmap->tags) < 0)
         return -1;
     bitmap->attachments = attachments;
     client->in_scans = true;
@@ -269,6 +286,7 @@ static void write_image(j_compress_ptr jpeg, const struct bitmap *bitmap,
 {
     const struct image *image = &bitmap->image;
     int quality = options->quality ? (int)options->quality : DEFAULT_QUALITY;
+    struct tag profile;
 
     jpeg->image_width = (JDIMENSION)image->width;
     jpeg->image_height = (JDIMENSION)image->height;
@@ -284,6 +302,8 @@ static void write_image(j_compress_ptr jpeg, const struct bitmap *bitmap,
     }
 
     jpeg_start_compress(jpeg, TRUE);
+    if (tags_find(&bitmap->tags, "icc", &profile) && profile.size > 0)
+        jpeg_write_icc_profile(jpeg, profile.value, (unsigned)profile.size);
     for (size_t y = 0; y < image->height; y++) {
         JSAMPROW row = bitmap->pixels.data + y * image->width * image->pixfmt->channels;
 
@@ -319,7 +339,12 @@ static int encode(struct bitmap *bitmap, const struct write_options *options, st
     return status;
 }
 
-static const struct codec codec = {.allows_trailer = true, .decode = decode, .encode = encode};
+static const struct codec codec = {
+    .holds_icc = true,
+    .allows_trailer = true,
+    .decode = decode,
+    .encode = encode,
+};
 
 #endif
 
