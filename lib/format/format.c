@@ -50,8 +50,10 @@ struct phrase format_names(void)
 
 bool path_suggests_still(const char *path)
 {
-    static const char *const extensions[] = {"png", "jpg", "jpeg", "jpe", "jfif", "pnm",
-                                             "pbm", "pgm", "ppm",  "pam", NULL};
+    static const char *const extensions[] = {
+        "png",  "jpg", "jpeg", "jpe",  "jfif", "pnm", "pbm",  "pgm", "ppm", "pam", "webp",
+        "tiff", "tif", "heic", "heif", "hif",  "bmp", "avif", "gif", "jxl", NULL,
+    };
 
     return path_has_extension(path, extensions);
 }

@@ -80,6 +80,10 @@ struct format {
     struct sink *(*writer)(const struct format *format, struct output *output,
                            const struct write_options *options);
 
+    /* For a format of stills that also holds pages or an animation: takes several records. */
+    struct sink *(*sequence_writer)(const struct format *format, struct output *output,
+                                    const struct write_options *options);
+
     /* For formats that share a writer. */
     const struct codec *codec; /* of stills: see image.h */
     const struct muxer *muxer; /* of what ffmpeg writes */
@@ -114,7 +118,8 @@ const struct format *format_named(const char *name);
 /* The names of those formats, for messages. */
 struct phrase format_names(void);
 
-/* Whether the extension is one of PNG, JPEG or PNM. */
+/* Whether the extension is that of a format of stills. Such a file may still hold several pages, or
+ * an animation. */
 bool path_suggests_still(const char *path);
 
 /* Detects the format by content, and consumes nothing. Input without a signature is CSV, or an

@@ -219,6 +219,16 @@ struct writer {
     struct bitmap bitmap;
 };
 
+bool still_is_one_of_several(const struct record *record)
+{
+    return tags_has(&record->tags, "page") || tags_has(&record->tags, "time");
+}
+
+bool still_needs_writer(const struct format *format, const struct record *record, bool is_alone)
+{
+    return format->sequence_writer && !is_alone && still_is_one_of_several(record);
+}
+
 int still_fail_second(const struct format *format)
 {
     return fail("found a second record, but a %s file holds one image: put %%d in its name",

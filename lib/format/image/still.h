@@ -17,6 +17,14 @@ struct sink *still_writer(const struct format *format, struct output *output,
 MUST_CHECK int still_load(struct input *input, const struct read_options *options,
                           struct bitmap *bitmap);
 
+/* Whether a record is a page or a timed frame, so that its source may give more. */
+bool still_is_one_of_several(const struct record *record);
+
+/* Whether a record must go to the format's writer, because `encode` of its codec cannot take it: it
+ * is a plain array for TIFF, or it may be followed by other pages or frames of the same file.
+ * `is_alone` says that none will follow. */
+bool still_needs_writer(const struct format *format, const struct record *record, bool is_alone);
+
 /* The error for a second record to one file. Returns -1. */
 int still_fail_second(const struct format *format);
 
