@@ -50,6 +50,7 @@ struct recolor_job {
     void *out[RECOLOR_PLANES];      /* each at the job's first row */
     struct span rows;               /* of pixels, and whole rows of the output's chroma */
     struct limits limits;           /* for the colour map */
+    size_t top; /* if a packed input is not whole: the row with which it begins */
 };
 
 /* The rows of an input plane that a job may read. */

@@ -21,7 +21,7 @@ static float fetch(const struct conversion *conversion, const struct recolor_job
 {
     const struct recolor_problem *problem = &conversion->problem;
     enum dtype dtype = problem->in.dtype;
-    size_t pixel = y * conversion->in_grids[place.grid].width + x;
+    size_t pixel = (y - job->top) * conversion->in_grids[place.grid].width + x;
     float value;
 
     if (problem->colormap) {

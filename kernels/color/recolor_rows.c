@@ -54,7 +54,8 @@ static const void *input_row(const struct strip *strip, struct place place, size
     enum dtype stored = problem->in.dtype;
     size_t samples =
         strip->conversion->in_grids[place.grid].width * (problem->colormap ? 1 : place.channels);
-    const char *row = (const char *)strip->job->in[place.plane] + y * samples * dtype_size(stored);
+    const char *row = (const char *)strip->job->in[place.plane] +
+                      (y - strip->job->top) * samples * dtype_size(stored);
     void *made = line_at(strip, LINE_ROW);
 
     if (problem->colormap)

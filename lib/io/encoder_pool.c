@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/queue.h"
+#include "format/image/convert.h"
 #include "format/image/still.h"
 #include "io/outfile.h"
 #include "stream/content.h"
@@ -35,10 +36,10 @@ static void write_file(void *context, unsigned slot)
     struct job *job = &pool->jobs[slot];
     struct outfile *file = outfile_open((const char *)job->path.data);
 
-    job->failed =
-        !file ||
-        pool->format->codec->encode(&job->bitmap, pool->options, outfile_output(file)) < 0 ||
-        outfile_commit_or_stage(file, pool->replacements) < 0;
+    job->failed = !file ||
+                  bitmap_encode(&job->bitmap, pool->format->codec, pool->options, 1,
+                                outfile_output(file)) < 0 ||
+                  outfile_commit_or_stage(file, pool->replacements) < 0;
     if (job->failed) {
         error_locate("%s", (const char *)job->path.data);
         job->error = *error_last();
@@ -81,7 +82,7 @@ static int end(struct sink *sink)
 {
     struct image_sink *image = (struct image_sink *)sink;
 
-    return bitmap_end(&image->job->bitmap, &sink->record, image->pool->format);
+    return bitmap_from_record(&image->job->bitmap, &sink->record, image->pool->format);
 }
 
 static int finish(struct sink *sink)

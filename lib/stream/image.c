@@ -74,11 +74,36 @@ size_t image_size(const struct image *image)
     return image_plane(image, image->pixfmt->planes).offset;
 }
 
+size_t image_row_size(const struct image *image, unsigned plane)
+{
+    struct plane layout = image_plane(image, plane);
+
+    return layout.width * layout.channels * dtype_size(image->dtype);
+}
+
 bool image_equal(const struct image *a, const struct image *b)
 {
     return a->pixfmt == b->pixfmt && a->dtype == b->dtype && a->width == b->width &&
            a->height == b->height && a->channel_axis == b->channel_axis && a->matrix == b->matrix &&
            a->range == b->range && a->siting == b->siting;
+}
+
+bool image_is_yuv(const struct image *image)
+{
+    return image->pixfmt->planes > 1;
+}
+
+bool image_is_gray(const struct image *image)
+{
+    return !image_is_yuv(image) && image->pixfmt->channels < 3;
+}
+
+void image_drop_colorimetry(struct tags *tags)
+{
+    tags_remove(tags, "primaries");
+    tags_remove(tags, "transfer");
+    tags_remove(tags, "mastering-display");
+    tags_remove(tags, "content-light");
 }
 
 unsigned image_depth(const struct image *image)

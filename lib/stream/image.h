@@ -73,7 +73,13 @@ MUST_CHECK int image_to_record(const struct image *image, struct record *record)
 
 struct plane image_plane(const struct image *image, unsigned index);
 size_t image_size(const struct image *image); /* bytes */
+size_t image_row_size(const struct image *image, unsigned plane);
 bool image_equal(const struct image *a, const struct image *b);
+bool image_is_yuv(const struct image *image);
+bool image_is_gray(const struct image *image); /* with or without alpha */
+
+/* Removes the tags primaries, transfer, mastering-display and content-light. */
+void image_drop_colorimetry(struct tags *tags);
 
 /* The bits of a sample that are in use, or 0 for floats. */
 unsigned image_depth(const struct image *image);

@@ -40,6 +40,7 @@ static const struct known_tag {
     {"packet-setup", TAG_BYTES, ANY_COUNT},
     {"packet-timebase", TAG_INTEGERS, 2},
     {"packet-track", TAG_INTEGERS, 1},
+    {"page", TAG_INTEGERS, 1, TAGS_MOMENT},
     {"partial-terms", TAG_INTEGERS, 1},
     {"pixfmt", TAG_TEXTS, 1, TAGS_PIXELS},
     {"primaries", TAG_TEXTS, 1, TAGS_PIXELS},

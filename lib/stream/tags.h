@@ -75,7 +75,7 @@ void tags_remove(struct tags *tags, const char *key);
 /* What a known tag describes, and so which operations invalidate it. */
 enum tag_subject {
     TAGS_ORIGIN = 1,  /* name, source, subfolder, metadata */
-    TAGS_MOMENT = 2,  /* frame, time, duration, count, sightings, sound-packets */
+    TAGS_MOMENT = 2,  /* frame, page, time, duration, count, sightings, sound-packets */
     TAGS_CAMERA = 4,  /* camera, rate */
     TAGS_ROWS = 8,    /* row, rows */
     TAGS_AXES = 16,   /* axes, columns */

@@ -13,7 +13,12 @@ struct background {
     uint8_t rgb[3]; /* in sRGB */
 };
 
-/* Reads RRGGBB, with or without a #. Failure is a usage error. */
+/* Reads a basic colour name of CSS, #RGB, #RRGGBB, RRGGBB or R,G,B. Failure is a usage error. */
 MUST_CHECK int background_parse(const char *text, struct background *background);
+
+bool background_is_gray(const struct background *background);
+
+/* These two have the same values under every profile. */
+bool background_is_black_or_white(const struct background *background);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "format/image/convert.h"
 #include "kernels/image/orient.h"
 
 int bitmap_prepare(struct bitmap *bitmap, struct input *input, uint64_t width, uint64_t height,
@@ -77,23 +78,13 @@ int bitmap_set_upright(struct bitmap *bitmap, uint32_t orientation)
 
 static int describe(struct image *image, const struct record *record, const struct format *format)
 {
-    const struct codec *codec = format->codec;
-
     if (image_from_record(record, image) < 0)
         return -1;
-    if (image->pixfmt->planes > 1)
-        return fail("found %s, but %s holds grey or RGB: use icolor --pixfmt rgb",
-                    image->pixfmt->name, format->name);
-    if (image->pixfmt->has_alpha && !codec->holds_alpha)
-        return fail("found %s, but %s holds no alpha: write png, or use icolor --pixfmt rgb",
-                    image->pixfmt->name, format->name);
-    if (image->dtype == DTYPE_U16 && !codec->holds_u16)
-        return fail("found u16, but %s holds u8: write png, or use icolor --pixfmt rgb",
-                    format->name);
-    if (image->dtype != DTYPE_U8 && image->dtype != DTYPE_U16 && image->dtype != DTYPE_BOOL)
-        return fail("found %s, but %s holds %s: use tcat --dtype u8, or icolor --colormap",
-                    record_phrase(record).text, format->name,
-                    codec->holds_u16 ? "u8 or u16" : "u8");
+    if (image->dtype != DTYPE_U8 && image->dtype != DTYPE_U16 && image->dtype != DTYPE_BOOL &&
+        !dtype_is_float(image->dtype))
+        return fail("found %s, but %s is written from u8, u16 or floats: use tcat --dtype u8, or "
+                    "icolor --colormap",
+                    record_phrase(record).text, format->name);
     return 0;
 }
 
@@ -112,23 +103,8 @@ int bitmap_begin(struct bitmap *bitmap, const struct record *record, const struc
                           size_min(record_size(&first_row), INPUT_UNCONFIRMED_SIZE));
 }
 
-static void swap_red_and_blue(struct bitmap *bitmap)
-{
-    size_t sample_size = dtype_size(bitmap->image.dtype);
-    size_t pixel_size = bitmap_pixel_size(bitmap);
-    unsigned char *end = bitmap->pixels.data + bitmap->pixels.size;
-
-    for (unsigned char *pixel = bitmap->pixels.data; pixel < end; pixel += pixel_size) {
-        for (size_t i = 0; i < sample_size; i++) {
-            unsigned char blue = pixel[i];
-
-            pixel[i] = pixel[i + 2 * sample_size];
-            pixel[i + 2 * sample_size] = blue;
-        }
-    }
-}
-
-int bitmap_end(struct bitmap *bitmap, const struct record *record, const struct format *format)
+int bitmap_from_record(struct bitmap *bitmap, const struct record *record,
+                       const struct format *format)
 {
     struct image *image = &bitmap->image;
 
@@ -139,10 +115,18 @@ int bitmap_end(struct bitmap *bitmap, const struct record *record, const struct 
             bitmap->pixels.data[i] = bitmap->pixels.data[i] ? UINT8_MAX : 0;
         image->dtype = DTYPE_U8;
     }
-    if (image->pixfmt->is_bgr)
-        swap_red_and_blue(bitmap);
-    image->pixfmt = pixfmt_packed(image->pixfmt->channels);
     return 0;
+}
+
+int bitmap_end(struct bitmap *bitmap, const struct record *record, const struct format *format)
+{
+    const struct codec *codec = format->codec;
+    const struct image_support support = {codec->holds_alpha, codec->holds_u16, codec->holds_f32,
+                                          codec->holds_only_rgb, codec->holds_icc};
+
+    if (bitmap_from_record(bitmap, record, format) < 0)
+        return -1;
+    return bitmap_convert(bitmap, &support, &(const struct background){0}, NULL);
 }
 
 void bitmap_free(struct bitmap *bitmap)

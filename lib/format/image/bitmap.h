@@ -13,7 +13,7 @@ struct attachments {
 
 /* All zero is empty. Fill one again and again: it keeps its memory. */
 struct bitmap {
-    struct image image; /* grey or RGB, with or without alpha; u8 or u16 */
+    struct image image; /* for a codec: grey or RGB, with or without alpha */
     struct buffer pixels;
     struct tags tags; /* how to show the pixels: icc, primaries, transfer, aspect and the like */
     struct buffer scratch; /* for the codec */
@@ -25,13 +25,16 @@ struct codec {
     bool holds_alpha;
     bool holds_u16;
     bool holds_f32;
+    bool holds_only_rgb; /* and no grey */
     bool holds_icc;
+    bool holds_cicp;     /* the tags primaries and transfer, which it is given for HDR only */
     bool allows_trailer; /* unrelated bytes may follow the image */
 
     /* Reads one image, and no more of the input. */
     int (*decode)(struct input *input, const struct read_options *options, struct bitmap *bitmap);
 
-    /* May change the pixels. */
+    /* Call it through bitmap_encode. It writes what is left in the tags, and may change the pixels.
+     */
     int (*encode)(struct bitmap *bitmap, const struct write_options *options,
                   struct output *output);
 };
@@ -50,10 +53,14 @@ size_t bitmap_pixel_size(const struct bitmap *bitmap);
 /* Undoes an EXIF orientation. Values other than 2 to 8 change nothing. */
 MUST_CHECK int bitmap_set_upright(struct bitmap *bitmap, uint32_t orientation);
 
-/* For a format of stills, before and after a record is appended to the pixels. They fail if the
- * format cannot hold it. */
+/* For a format of stills, before and after a record is appended to the pixels. They fail if it is
+ * no image that bitmap_convert takes. */
 MUST_CHECK int bitmap_begin(struct bitmap *bitmap, const struct record *record,
                             const struct format *format);
+MUST_CHECK int bitmap_from_record(struct bitmap *bitmap, const struct record *record,
+                                  const struct format *format);
+
+/* To be removed: use bitmap_from_record, then bitmap_encode. */
 MUST_CHECK int bitmap_end(struct bitmap *bitmap, const struct record *record,
                           const struct format *format);
 

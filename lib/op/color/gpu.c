@@ -218,7 +218,7 @@ static int send_plane(const struct work *work, unsigned plane, struct gpu_region
     struct place place = place_of(in, plane);
     const struct span *inputs = work->inputs[place.grid];
     size_t stride = conversion->in_grids[place.grid].width * place.channels;
-    size_t first = inputs[Y].first * stride + inputs[X].first * place.channels;
+    size_t first = (inputs[Y].first - work->job->top) * stride + inputs[X].first * place.channels;
     struct gpu_lines lines = {(const char *)work->job->in[plane] + first * dtype_size(in->dtype),
                               in->dtype, stride, inputs[Y].count, inputs[X].count * place.channels};
     size_t size = lines.count * lines.length * dtype_size(sent_dtype(conversion));

@@ -48,10 +48,13 @@ static void copy_job(const void *problem, void *task, struct job_copy *copy)
     const struct recolor_problem *color = problem;
     struct recolor_job *job = task;
 
-    for (unsigned plane = 0; plane < color->in.planes; plane++)
+    for (unsigned plane = 0; plane < color->in.planes; plane++) {
+        struct span rows = recolor_reach(color, plane, job->rows);
+
+        rows.first -= job->top;
         job->in[plane] =
-            job_copy_rows(copy, job->in[plane], row_size(&color->in, plane, color->width),
-                          recolor_reach(color, plane, job->rows));
+            job_copy_rows(copy, job->in[plane], row_size(&color->in, plane, color->width), rows);
+    }
     for (unsigned plane = 0; plane < color->out.planes; plane++) {
         size_t rows = size_div_up(job->rows.count, 1U << (plane > 0 ? color->out.shift_y : 0));
 

@@ -1,0 +1,103 @@
+#include "format/color/icc.h"
+
+#include <endian.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "base/hash.h"
+
+/* Offsets and sizes of ICC.1, section 7. */
+enum {
+    COLOR_SPACE_AT = 16,
+    SIGNATURE_AT = 36,
+    TAG_COUNT_AT = 128,
+    TAG_TABLE_AT = 132,
+    TAG_ENTRY_SIZE = 12,
+};
+
+static uint64_t number_at(const unsigned char *bytes)
+{
+    uint32_t number;
+
+    memcpy(&number, bytes, sizeof number);
+    return be32toh(number);
+}
+
+static bool is_sound(const unsigned char *profile, size_t size)
+{
+    if (size < TAG_TABLE_AT || memcmp(profile + SIGNATURE_AT, "acsp", 4) != 0)
+        return false;
+
+    uint64_t stated = number_at(profile);
+    uint64_t table_end = TAG_TABLE_AT + number_at(profile + TAG_COUNT_AT) * TAG_ENTRY_SIZE;
+    if (stated > size || table_end > stated)
+        return false;
+    for (size_t entry = TAG_TABLE_AT; entry < table_end; entry += TAG_ENTRY_SIZE) {
+        if (number_at(profile + entry + 4) + number_at(profile + entry + 8) > stated)
+            return false;
+    }
+    return true;
+}
+
+void icc_ignore(const void *profile, size_t size, const char *reason)
+{
+    static _Atomic uint64_t last;
+    uint64_t hash = hash_bytes(1, profile, size);
+
+    if (atomic_exchange(&last, hash) != hash)
+        warning("ignored an ICC profile that %s", reason);
+}
+
+bool icc_suits(const void *profile, size_t size, unsigned colors)
+{
+    static const struct {
+        const char *signature;
+        const char *mismatch;
+    } spaces[] = {
+        [1] = {"GRAY", "is not for grey, as its image is"},
+        [3] = {"RGB ", "is not for RGB, as its image is"},
+        [4] = {"CMYK", "is not for CMYK, as its image is"},
+    };
+
+    if (!is_sound(profile, size))
+        icc_ignore(profile, size, "is damaged");
+    else if (memcmp((const char *)profile + COLOR_SPACE_AT, spaces[colors].signature, 4) != 0)
+        icc_ignore(profile, size, spaces[colors].mismatch);
+    else
+        return true;
+    return false;
+}
+
+#ifndef HAVE_LCMS2
+
+static int fail_absent(void)
+{
+    return fail(
+        "ICC profiles need lcms2, which this build lacks: install the package liblcms2-dev, "
+        "and build again");
+}
+
+int icc_open(struct icc_link *link, struct srgb_tables *tables, const void *profile, size_t size,
+             const struct icc_pixels *pixels)
+{
+    (void)link, (void)tables, (void)profile, (void)size, (void)pixels;
+    return fail_absent();
+}
+
+void icc_convert(const struct icc_link *link, void *out, const void *in, size_t count)
+{
+    (void)link, (void)out, (void)in, (void)count;
+}
+
+void icc_close(const struct icc_link *link)
+{
+    (void)link;
+}
+
+int icc_create(struct tags *tags, const struct primaries *primaries, double gamma, bool is_gray)
+{
+    (void)tags, (void)primaries, (void)gamma, (void)is_gray;
+    return fail_absent();
+}
+
+#endif
