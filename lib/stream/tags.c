@@ -35,6 +35,8 @@ static const struct known_tag {
     {"name", TAG_TEXTS, 1, TAGS_ORIGIN},
     {"noise", TAG_REALS, 1, TAGS_PIXELS},
     {"origin", TAG_REALS, 3, TAGS_GRID},
+    {"packet-coding", TAG_INTEGERS, 8},
+    {"packet-language", TAG_TEXTS, 1},
     {"packet-list", TAG_INTEGERS, ANY_COUNT},
     {"packet-sampling", TAG_INTEGERS, 2},
     {"packet-setup", TAG_BYTES, ANY_COUNT},

@@ -13,7 +13,7 @@ int bitmap_prepare(struct bitmap *bitmap, struct input *input, uint64_t width, u
                     height, IMAGE_MAX_SIDE);
     bitmap->image = (struct image){pixfmt_packed(channels), dtype, width, height};
     bitmap->attachments = (struct attachments){0};
-    tags_drop(&bitmap->tags, TAGS_PIXELS);
+    tags_free(&bitmap->tags);
     bitmap->pixels.size = 0;
     if (input_confirm_size(input, width * height / most_per_byte) < 0 ||
         buffer_reserve(&bitmap->pixels, image_size(&bitmap->image) + ORIENT_SLACK) < 0)
