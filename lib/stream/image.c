@@ -29,6 +29,8 @@ static const struct pixfmt pixfmts[] = {
 static const char *const matrix_names[] = {NULL, "601", "709", "2020"};
 static const char *const range_names[] = {NULL, "limited", "full"};
 static const char *const siting_names[] = {NULL, "center", "left", "topleft"};
+static const char *const colorimetry_keys[] = {"primaries", "transfer", "mastering-display",
+                                               "content-light"};
 
 const struct pixfmt *pixfmt_named(const char *name)
 {
@@ -100,10 +102,23 @@ bool image_is_gray(const struct image *image)
 
 void image_drop_colorimetry(struct tags *tags)
 {
-    tags_remove(tags, "primaries");
-    tags_remove(tags, "transfer");
-    tags_remove(tags, "mastering-display");
-    tags_remove(tags, "content-light");
+    for (size_t i = 0; i < COUNT_OF(colorimetry_keys); i++)
+        tags_remove(tags, colorimetry_keys[i]);
+}
+
+void image_drop_colors(struct tags *tags)
+{
+    image_drop_colorimetry(tags);
+    tags_remove(tags, "icc");
+}
+
+int image_adopt_colors(struct tags *tags, const struct tags *from)
+{
+    for (size_t i = 0; i < COUNT_OF(colorimetry_keys); i++) {
+        if (tags_adopt(tags, from, colorimetry_keys[i]) < 0)
+            return -1;
+    }
+    return tags_adopt(tags, from, "icc");
 }
 
 unsigned image_depth(const struct image *image)

@@ -81,6 +81,10 @@ bool image_is_gray(const struct image *image); /* with or without alpha */
 /* Removes the tags primaries, transfer, mastering-display and content-light. */
 void image_drop_colorimetry(struct tags *tags);
 
+/* These are for those four tags and icc. */
+void image_drop_colors(struct tags *tags);
+MUST_CHECK int image_adopt_colors(struct tags *tags, const struct tags *from);
+
 /* The bits of a sample that are in use, or 0 for floats. */
 unsigned image_depth(const struct image *image);
 

@@ -108,6 +108,13 @@ SAMPLES_2 = {
         "packet-timebase": [1, 25], "packet-setup": b"\1\0\2", "packet-track": [0],
         "camera": ["left"], "frame": [1], "time": [40_000_000], "size": [16, 16]})),
     "sound": write(Record(SIX.astype("u1"), {"frame": [0], "sound-packets": write(SOUND)})),
+    "colors": write(
+        Record(SIX.astype("u1"), {"pixfmt": ["gray"], "icc": b"made up", "page": [1],
+                                  "subfolder": ["a/b"]}),
+        Record(np.array([[[38055] * 3, [0] * 3]], "u2"), {
+            "pixfmt": ["rgb"], "primaries": ["bt2020"], "transfer": ["smpte2084"],
+            "mastering-display": [0.68, 0.32, 0.265, 0.69, 0.15, 0.06, 0.3127, 0.329, 0.005, 1000.0],
+            "content-light": [203, 100], "field-order": ["top"], "duration": [40_000_000]})),
     "moments": shards(2, mean_and_std_parts(np.array([[1, 0], [1, 4]])),
                       mean_and_std_parts(np.array([[7, 0], [7, 4]]))),
     "top-k": shards(1, *([top_k_part(text_table("query row score label", rows, [3]),

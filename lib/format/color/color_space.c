@@ -20,7 +20,7 @@
 #define HIGHEST_PEAK 10000.0
 
 const struct primaries srgb_primaries = {{{0.64, 0.33}, {0.30, 0.60}, {0.15, 0.06}, D65}};
-static const struct primaries bt2020 = {{{0.708, 0.292}, {0.170, 0.797}, {0.131, 0.046}, D65}};
+const struct primaries bt2020_primaries = {{{0.708, 0.292}, {0.170, 0.797}, {0.131, 0.046}, D65}};
 static const struct primaries display_p3 = {{{0.68, 0.32}, {0.265, 0.69}, {0.15, 0.06}, D65}};
 static const struct primaries dci_p3 = {
     {{0.68, 0.32}, {0.265, 0.69}, {0.15, 0.06}, {0.314, 0.351}}};
@@ -42,7 +42,7 @@ static const struct {
     {"smpte240m", &srgb_primaries},
     {"ebu3213", &srgb_primaries},
     {"jedec-p22", &srgb_primaries},
-    {"bt2020", &bt2020},
+    {"bt2020", &bt2020_primaries},
     {"smpte432", &display_p3},
     {"smpte431", &dci_p3},
     {"bt470m", &ntsc_1953},
@@ -122,7 +122,7 @@ struct color_space color_space_of(const struct image *image, const struct tags *
     if (!is_gray && primaries)
         read_primaries(&space, primaries);
     else if (!is_gray && color_space_is_hdr(&space))
-        space.primaries = &bt2020;
+        space.primaries = &bt2020_primaries;
     return space;
 }
 
@@ -135,6 +135,15 @@ bool color_space_is_srgb(const struct color_space *space)
 bool color_space_is_hdr(const struct color_space *space)
 {
     return space->transfer == TRANSFER_PQ || space->transfer == TRANSFER_HLG;
+}
+
+bool color_tags_are_hdr(const struct tags *tags)
+{
+    struct color_space space = {0};
+
+    if (tags_has(tags, "transfer") && !tags_has(tags, "icc"))
+        read_transfer(&space, tags_text(tags, "transfer"));
+    return color_space_is_hdr(&space);
 }
 
 uint64_t color_space_hash(const struct color_space *space)

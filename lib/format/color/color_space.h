@@ -13,6 +13,7 @@ struct primaries {
 };
 
 extern const struct primaries srgb_primaries;
+extern const struct primaries bt2020_primaries;
 
 enum transfer {
     TRANSFER_SRGB, /* and those of ordinary video, which viewers show unchanged */
@@ -42,6 +43,7 @@ bool color_space_is_srgb(const struct color_space *space);
 
 /* Whether the transfer is PQ or HLG. */
 bool color_space_is_hdr(const struct color_space *space);
+bool color_tags_are_hdr(const struct tags *tags);
 
 /* Differs between spaces that convert differently. */
 uint64_t color_space_hash(const struct color_space *space);

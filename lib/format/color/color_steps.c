@@ -33,6 +33,15 @@ bool color_request_needs_srgb(const struct color_request *request)
            (drops_alpha(request) && !background_is_black_or_white(&request->background));
 }
 
+enum color_matrix color_request_matrix(const struct color_request *request)
+{
+    bool is_bt2020 = request->space.primaries == &bt2020_primaries;
+
+    if (is_bt2020 && request->to_srgb)
+        return MATRIX_709;
+    return is_bt2020 && !request->in.matrix ? MATRIX_2020 : image_matrix(&request->in);
+}
+
 static struct pixel_layout layout_of(const struct image *image, enum color_matrix matrix)
 {
     static const double weights[][2] = {

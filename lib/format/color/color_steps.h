@@ -24,6 +24,10 @@ struct color_request {
  * HDR would have 8 bits. */
 bool color_request_needs_srgb(const struct color_request *request);
 
+/* The matrix for a result in YUV, if nothing else chooses it: the input's, unless its colours
+ * change; or else the one that is usual for the primaries or the height. */
+enum color_matrix color_request_matrix(const struct color_request *request);
+
 struct color_steps {
     struct recolor_problem last;
 

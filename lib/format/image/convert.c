@@ -212,7 +212,7 @@ static bool keeps_space(const struct color_request *request, const struct image_
            (support->icc && can_describe(request));
 }
 
-/* YUV stays as it is coded where the layout leaves that open, unless its colours change. */
+/* YUV stays as it is coded where the layout leaves that open. */
 static struct image layout_result(const struct color_request *request, const struct image *layout)
 {
     const struct image *in = &request->in;
@@ -221,8 +221,8 @@ static struct image layout_result(const struct color_request *request, const str
 
     out.width = in->width;
     out.height = in->height;
-    if (keeps_coding && !out.matrix)
-        out.matrix = request->to_srgb && in->matrix == MATRIX_2020 ? MATRIX_709 : in->matrix;
+    if (!out.matrix)
+        out.matrix = color_request_matrix(request);
     if (keeps_coding && !out.range)
         out.range = in->range;
     if (keeps_coding && !out.siting && out.pixfmt->shift_y == in->pixfmt->shift_y)

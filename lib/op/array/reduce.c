@@ -11,6 +11,7 @@
 #include "op/array/batches.h"
 #include "op/array/meaning.h"
 #include "op/array/permuter.h"
+#include "stream/image.h"
 
 /* A group up to this size is folded in one go. */
 #define WHOLE_GROUP (4 * MIB)
@@ -141,8 +142,10 @@ static int describe(struct reduce *reduce, const struct record *record, bool acr
     tags_drop(&result->tags, TAGS_GRID);
     if (image.y == MAX_RANK || is_folded(reduce, image.y) || is_folded(reduce, image.x))
         tags_drop(&result->tags, TAGS_PIXELS);
-    if (is_folded(reduce, image.channel))
+    if (is_folded(reduce, image.channel)) {
         tags_remove(&result->tags, "pixfmt");
+        image_drop_colors(&result->tags);
+    }
     for (unsigned axis = record->shape.rank; axis-- > 0;) {
         if (is_folded(reduce, axis) && record_remove_axis(result, axis) < 0)
             return -1;

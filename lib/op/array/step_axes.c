@@ -4,6 +4,7 @@
 #include "op/array/meaning.h"
 #include "op/array/permuter.h"
 #include "op/array/steps.h"
+#include "stream/image.h"
 #include "stream/spool.h"
 
 static int refuse_row_shards(const struct source *source, const char *work)
@@ -14,10 +15,12 @@ static int refuse_row_shards(const struct source *source, const char *work)
     return source_locate(source->inner);
 }
 
-/* While rows and columns stay an image's, it is still the same part of its camera's frame. */
+/* While rows and columns stay an image's, it is still the same part of its camera's frame, in the
+ * same colours. */
 static int keep_framing(struct record *record, const struct record *before)
 {
-    if (tags_adopt(&record->tags, &before->tags, "view") < 0)
+    if (tags_adopt(&record->tags, &before->tags, "view") < 0 ||
+        image_adopt_colors(&record->tags, &before->tags) < 0)
         return -1;
     return tags_adopt(&record->tags, &before->tags, "aspect");
 }
@@ -108,6 +111,7 @@ static int describe_transposed_image(struct tags *tags)
 
     tags_drop(tags, TAGS_ROWS);
     tags_remove(tags, "view");
+    tags_remove(tags, "field-order");
     if (!tags_integers(tags, "aspect", aspect, COUNT_OF(aspect)))
         return 0;
     return tags_set(tags, "aspect", TAG_INTEGERS, (int64_t[]){aspect[1], aspect[0]}, sizeof aspect);

@@ -1,6 +1,7 @@
 /* The steps that split a record into many, or join many into one. */
 #include <string.h>
 
+#include "format/color/color_space.h"
 #include "op/array/steps.h"
 #include "stream/spool.h"
 
@@ -125,6 +126,13 @@ static bool has_limited_range(const struct record *record)
     return range && strcmp(range, "limited") == 0;
 }
 
+/* The tags of a group are given before its later records are read. Photos that are joined often
+ * differ in their profiles, so those are dropped. Frames of HDR keep their tags, and must agree. */
+static bool keeps_colors(const struct record *first)
+{
+    return tags_has(&first->tags, "time") && color_tags_are_hdr(&first->tags);
+}
+
 static int require_fit(const struct joining *step, const struct record *record)
 {
     if (record_require_alike(record, &step->first, step->stacks ? 0 : 1) < 0)
@@ -132,6 +140,11 @@ static int require_fit(const struct joining *step, const struct record *record)
     if (has_limited_range(record) != has_limited_range(&step->first))
         return fail("found images of limited and of full range, expected one range: convert "
                     "them with icolor");
+    if (keeps_colors(&step->first) && !(tags_agree(&record->tags, &step->first.tags, "transfer") &&
+                                        tags_agree(&record->tags, &step->first.tags, "primaries")))
+        return fail(
+            "found frames of HDR and of other colours, expected one kind: convert them with "
+            "icolor --srgb");
     return 0;
 }
 
@@ -195,6 +208,8 @@ static int next_joined(struct source *source, enum item *item)
     tags_remove(&record->tags, "camera");
     tags_remove(&record->tags, "noise");
     tags_remove(&record->tags, "view");
+    if (!keeps_colors(&step->first))
+        image_drop_colors(&record->tags);
     record->shape.dims[0] = 0;
     record->open = record_row_size(record) > 0;
     return record->open ? 0 : count_empty_rows(step, &record->shape.dims[0]);

@@ -268,6 +268,15 @@ static int move_grid(const struct window *window, const struct record *record, s
     return tags_set(tags, "voxel", TAG_REALS, &voxel, sizeof voxel);
 }
 
+/* Whether the channels that are taken are the grey or the three colours, and no alpha. */
+static bool takes_colors(const struct indices *span, uint64_t channels)
+{
+    if (channels < 3)
+        return span->count == 1 && span->start == 0;
+    return span->count == 3 &&
+           ((span->start == 0 && span->step == 1) || (span->start == 2 && span->step == -1));
+}
+
 /* Colours without their alpha keep their format. Any other choice of channels is untagged. */
 static int move_channels(const struct window *window, const struct record *record, unsigned axis,
                          struct tags *tags)
@@ -280,6 +289,8 @@ static int move_channels(const struct window *window, const struct record *recor
 
     const struct indices *span = &window->spans[axis];
     tags_remove(tags, "pixfmt");
+    if (!takes_colors(span, record->shape.dims[axis]))
+        image_drop_colors(tags);
     if (pixfmt && pixfmt->channels == 4 && span->start == 0 && span->step == 1 && span->count == 3)
         return tags_set_text(tags, "pixfmt", pixfmt->is_bgr ? "bgr" : "rgb");
     return 0;
@@ -314,6 +325,8 @@ static int move_image(const struct window *window, const struct record *record, 
 
     int64_t step_x = window->by_axis[axes.x].step;
     int64_t step_y = window->by_axis[axes.y].step;
+    if (step_y != 1 || window->spans[axes.y].start % 2 != 0)
+        tags_remove(tags, "field-order");
     if (axes.y != 0 || !tags_integers(&record->tags, "rows", &height, 1))
         height = (int64_t)record->shape.dims[axes.y];
     if (move_aspect(tags, step_x, step_y) < 0)
