@@ -94,7 +94,7 @@ static int create_named(const char *path, void *context)
 {
     struct outfile *file = context;
 
-    file->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, file->mode);
+    file->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, file->mode);
     return file->fd < 0 ? -1 : 0;
 }
 
@@ -114,6 +114,7 @@ static int stage(struct outfile *file, staged_file_creator *create)
     return file->staged ? 0 : -1;
 }
 
+/* It is opened for reading too, because MP4 is read back to move its index. */
 static int open_replacement(struct outfile *file, const struct stat *old)
 {
     char folder[PATH_MAX];
@@ -124,7 +125,7 @@ static int open_replacement(struct outfile *file, const struct stat *old)
     file->mode = old ? S_IRUSR | S_IWUSR : DEFFILEMODE;
     /* An unnamed file can be given its name only by way of /proc. */
     if (access("/proc/self/fd", X_OK) == 0)
-        file->fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, file->mode);
+        file->fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, file->mode);
     if (file->fd < 0 && stage(file, create_named) < 0)
         return -1;
     return old ? permissions_copy(file->fd, file->target, old) : 0;
