@@ -1,6 +1,7 @@
 /* tcat: convert and concatenate tensors. */
 #include "base/hash.h"
 #include "cli/cli.h"
+#include "io/manifest.h"
 #include "op/array/steps.h"
 
 enum {
@@ -111,10 +112,22 @@ static struct source *apply(const struct step *step, struct source *in, enum isa
     }
 }
 
+static size_t find_first_join(void)
+{
+    size_t i = 0;
+
+    while (i < step_count && steps[i].kind != STACK && steps[i].kind != BATCH &&
+           steps[i].kind != CONCAT)
+        i++;
+    return i;
+}
+
 static struct source *open_steps(struct cli_run *run)
 {
+    size_t first_join = find_first_join();
     enum isa isa;
 
+    run->maps_sources = first_join == step_count;
     run->passthrough = step_count == 0;
     if (step_count > 0 && steps[0].kind == DTYPE && !saturate)
         run->reading.table_dtype = steps[0].dtype;
@@ -122,6 +135,9 @@ static struct source *open_steps(struct cli_run *run)
     struct source *in = isa_choose(&isa) == 0 ? cli_open_input(run) : NULL;
 
     for (size_t i = 0; i < step_count; i++) {
+        /* Joined records have no source. */
+        if (i == first_join && run->manifest)
+            in = manifest_step(run->manifest, in, steps[i].kind == CONCAT);
         in = apply(&steps[i], in, isa);
         run->settings_hash = hash_number(run->settings_hash, steps[i].kind);
     }
@@ -144,8 +160,8 @@ int main(int argc, char **argv)
                     "tcat --unstack frames.npy -o 'frame%05d.npy'",
         .options = options,
         .uses = CLI_READS | CLI_WRITES,
-        .common_in_help =
-            "skip-bad columns delimiter encoding header skip-lines raw fps codec crf quality",
+        .common_in_help = "recursive files-from null skip-bad columns delimiter encoding header "
+                          "skip-lines raw update manifest fps codec crf audio background quality",
         .cuts = CUT_ANY,
         .open = open_steps,
         .each = copy_record,

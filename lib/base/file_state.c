@@ -50,3 +50,14 @@ int file_state_check(int fd, const struct file_state *before)
         return fail("the file changed while it was being read");
     return 0;
 }
+
+bool file_is_newer(const char *path, const char *other)
+{
+    struct stat a;
+    struct stat b;
+
+    if (stat(path, &a) < 0 || stat(other, &b) < 0 || !S_ISREG(a.st_mode) || !S_ISREG(b.st_mode))
+        return false;
+    return a.st_mtim.tv_sec != b.st_mtim.tv_sec ? a.st_mtim.tv_sec > b.st_mtim.tv_sec
+                                                : a.st_mtim.tv_nsec > b.st_mtim.tv_nsec;
+}

@@ -7,18 +7,29 @@
 #include "base/size.h"
 
 /* Open addressing in a table that is a power of two and at most half full. Zero is a free slot. */
-static bool insert(struct set *set, uint64_t hash)
+static uint64_t *slot_for(const struct set *set, uint64_t hash)
 {
     size_t mask = set->capacity - 1;
+    size_t i = (hash >> 1) & mask;
 
-    for (size_t i = (hash >> 1) & mask; set->slots[i] != hash; i = (i + 1) & mask) {
-        if (set->slots[i] == 0) {
-            set->slots[i] = hash;
-            set->count++;
-            return true;
-        }
-    }
-    return false;
+    while (set->slots[i] != hash && set->slots[i] != 0)
+        i = (i + 1) & mask;
+    return &set->slots[i];
+}
+
+static bool insert(struct set *set, uint64_t hash)
+{
+    uint64_t *slot = slot_for(set, hash);
+    bool is_new = *slot == 0;
+
+    *slot = hash;
+    set->count += is_new;
+    return is_new;
+}
+
+static uint64_t hash_member(const char *text)
+{
+    return hash_text(0, text) | 1;
 }
 
 static int grow(struct set *set)
@@ -41,8 +52,13 @@ int set_add(struct set *set, const char *text, bool *added)
 {
     if (2 * set->count >= set->capacity && grow(set) < 0)
         return -1;
-    *added = insert(set, hash_text(0, text) | 1);
+    *added = insert(set, hash_member(text));
     return 0;
+}
+
+bool set_has(const struct set *set, const char *text)
+{
+    return set->count > 0 && *slot_for(set, hash_member(text)) != 0;
 }
 
 void set_free(struct set *set)

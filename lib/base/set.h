@@ -17,6 +17,7 @@ struct set {
 
 /* *added is false if `text` was a member already. */
 MUST_CHECK int set_add(struct set *set, const char *text, bool *added);
+bool set_has(const struct set *set, const char *text);
 void set_free(struct set *set);
 
 #endif

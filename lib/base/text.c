@@ -7,8 +7,6 @@
 #include <string.h>
 #include <strings.h>
 
-#define DIGITS "0123456789"
-
 bool text_scan_u64(const char **cursor, uint64_t *value)
 {
     const char *at = *cursor;
@@ -113,6 +111,19 @@ const char *path_extension(const char *path)
     return *end ? end + 1 : end;
 }
 
+const char *path_below(const char *folder, const char *path)
+{
+    size_t length = strlen(folder);
+
+    if (strncmp(folder, path, length) != 0)
+        return NULL;
+    if (length > 0 && folder[length - 1] == '/')
+        return path + length;
+    if (path[length] == '/')
+        return path + length + 1;
+    return path[length] ? NULL : path + length;
+}
+
 bool path_has_extension(const char *path, const char *const *extensions)
 {
     const char *extension = path_extension(path);
@@ -120,31 +131,4 @@ bool path_has_extension(const char *path, const char *const *extensions)
     while (*extensions && strcasecmp(extension, *extensions) != 0)
         extensions++;
     return *extensions != NULL;
-}
-
-static int compare_by_value(const char *a, const char *b)
-{
-    while (*a && *b) {
-        size_t length = 1;
-
-        if (isdigit((unsigned char)*a) && isdigit((unsigned char)*b)) {
-            a += strspn(a, "0");
-            b += strspn(b, "0");
-            length = strspn(a, DIGITS);
-            if (length != strspn(b, DIGITS))
-                return length < strspn(b, DIGITS) ? -1 : 1;
-        }
-        for (; length > 0; length--, a++, b++) {
-            if (*a != *b)
-                return (unsigned char)*a - (unsigned char)*b;
-        }
-    }
-    return (unsigned char)*a - (unsigned char)*b;
-}
-
-int text_compare_natural(const char *a, const char *b)
-{
-    int order = compare_by_value(a, b);
-
-    return order ? order : strcmp(a, b);
 }

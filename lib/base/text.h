@@ -19,8 +19,8 @@ bool text_to_double(const char *text, double *value);
  * by ":,". */
 bool text_to_doubles(const char *text, const char *separators, double *values);
 
-/* As strcmp, but runs of digits compare as numbers of any length: "2.png" comes before "10.png".
- * Unlike strverscmp it ignores leading zeros, except to break a tie. */
+/* As strcmp, but 2.png comes before 10.png, and 0.25.png before 0.5.png: see natural_order.h.
+ * Numbers may have any length. Leading and trailing zeros only break a tie. */
 int text_compare_natural(const char *a, const char *b);
 
 /* A short string by value, for use as an argument: printf("%s", text_quote(p, n).text). */
@@ -34,6 +34,9 @@ struct phrase text_quote(const void *bytes, size_t size);
 /* "clips/a.b.mp4" has the stem "a.b" and the extension "mp4". No extension gives "". */
 struct phrase path_stem(const char *path);
 const char *path_extension(const char *path);
+
+/* The rest of `path` if that is `folder` or lies below it, else NULL. Only the text is compared. */
+const char *path_below(const char *folder, const char *path);
 
 /* Whether the extension is in a list that ends with NULL, in either case. */
 bool path_has_extension(const char *path, const char *const *extensions);

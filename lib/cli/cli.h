@@ -5,6 +5,7 @@
 #include "cli/option.h"
 #include "device/engine.h"
 #include "format/format.h"
+#include "io/folder_options.h"
 #include "stream/content.h"
 
 /* Which of the common options a tool takes. */
@@ -15,18 +16,21 @@ enum {
     CLI_READS_SHARDS = 8, /* as CLI_READS, but only streams, so without its options */
     CLI_WRITES_CSV = 16,  /* with CLI_WRITES: its standard output is CSV, unless it has shards */
     CLI_BACKEND_OPTIONS = 32, /* the options of CLI_COMPUTES, but the tool creates the engine */
+    CLI_MAPS_SOURCES = 64,    /* it starts with `maps_sources` set */
 };
 
 struct cli_run {
     char **operands;
     size_t operand_count;
     struct read_options reading;
+    struct folder_options folders; /* what `reading` points to */
     const struct write_options *writing;
     struct engine_options computing;
     struct pool *pool;
     struct engine *engine;
     struct sink *output;
-    int exit_status; /* if nothing fails */
+    struct manifest *manifest; /* if there is one; `output` lists its records in it */
+    int exit_status;           /* if nothing fails */
 
     /* Mixed into the fingerprints of shards. It starts as a hash of the name and own options. */
     uint64_t settings_hash;
@@ -34,6 +38,10 @@ struct cli_run {
     /* A filter that changes no record sets this before it opens its input. Fingerprints are then
      * kept, and partial records and any kind of content are accepted. */
     bool passthrough;
+
+    /* What is written for one source depends on no other, so --update need not read them all. A
+     * filter may change this before it opens its input. */
+    bool maps_sources;
 };
 
 struct cli_tool {

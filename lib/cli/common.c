@@ -87,6 +87,11 @@ static int parse_crf(const struct cli_value *value, const char *text)
 }
 
 static const struct cli_option reading_options[] = {
+    {"recursive", 'r', CLI_FLAG(&options.recursive), NULL, "read the subfolders of folders too"},
+    {"files-from", 0, CLI_TEXT(&options.list.path), "FILE",
+     "read the files that FILE names, one a line; - is standard input"},
+    {"null", '0', CLI_FLAG(&options.list.null), NULL,
+     "those names end in NUL, as from find -print0"},
     {"skip-bad", 0, CLI_FLAG(&options.reading.skip_bad), NULL,
      "warn about unreadable files and skip them"},
     {"columns", 0, CLI_TEXT(&options.reading.columns), "LIST",
@@ -114,9 +119,13 @@ static const struct cli_option reading_options[] = {
 
 static const struct cli_option writing_options[] = {
     {"output", 'o', CLI_TEXT(&options.path), "PATH",
-     "write to PATH; %d or {name} in it gives many files"},
+     "write to PATH; %d, {dir} or {name} in it gives many files"},
     {"to", 0, CLI_OFFERING(parse_format, &options.format, .suggest = format_names), "FORMAT",
      "write this format, whatever the extension"},
+    {"update", 0, CLI_FLAG(&options.writing.update), NULL,
+     "skip each source whose output is newer"},
+    {"manifest", 0, CLI_TEXT(&options.manifest), "FILE",
+     "write the source of each row to FILE, as CSV"},
     {"fps", 0, CLI_CUSTOM(parse_rate, &options.writing.rate), "RATE", "frame rate of video output"},
     {"codec", 0, CLI_CUSTOM(parse_codec, &options.writing.codec), "NAME",
      "FFmpeg encoder for video output; ffv1 is lossless"},
@@ -192,6 +201,25 @@ static void print_help(const struct cli_tool *tool, const struct cli_option *con
     printf("\nSee %s(1).\n", tool->name);
 }
 
+/* The parser takes -0 for a number, which it is to tmap. With a list it is the option. */
+static int settle_list_options(char **operands, size_t *count)
+{
+    size_t kept = 0;
+
+    if (!options.list.path)
+        return options.list.null ? fail_usage("--null goes with --files-from") : 0;
+    for (size_t i = 0; i < *count; i++) {
+        if (strcmp(operands[i], "-0") == 0)
+            options.list.null = true;
+        else
+            operands[kept++] = operands[i];
+    }
+    operands[kept] = NULL;
+    *count = kept;
+    options.list.encoding = options.reading.table.encoding;
+    return 0;
+}
+
 int common_parse(const struct cli_tool *tool, char **arguments, size_t *operand_count,
                  uint64_t *hash, struct common_options **common)
 {
@@ -217,6 +245,8 @@ int common_parse(const struct cli_tool *tool, char **arguments, size_t *operand_
         completion_print(shell, tool, offered);
     if (help || version || shell != SHELL_NONE)
         return 0;
+    if (settle_list_options(arguments, operand_count) < 0)
+        return -1;
 
     options.reading.threads = threads ? (unsigned)size_min(threads, POOL_MAX_THREADS) : cpu_count();
     options.writing.threads = options.reading.threads;

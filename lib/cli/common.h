@@ -3,11 +3,15 @@
 #define CLI_COMMON_H
 
 #include "cli/cli.h"
+#include "io/files_from.h"
 
 struct common_options {
     struct read_options reading;
     struct write_options writing;
     struct engine_options computing;
+    bool recursive;
+    struct files_from list;
+    const char *manifest;
     const char *path;
     const struct format *format;
 };

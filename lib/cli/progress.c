@@ -24,6 +24,7 @@ static struct {
     uint64_t total;
     char *const *operands;
     size_t count;
+    struct folder_options folders;
     struct io_cancel stop;
     pthread_t thread;
     bool running;
@@ -57,20 +58,24 @@ static uint64_t size_of(const char *operand)
     }
 
     uint64_t size = operand_file_size(operand);
-    return size > 0 ? size : folder_size(operand);
+    return size > 0 ? size : folder_size(operand, &progress.folders);
 }
 
 /* Only files have a known size. So in a pipeline only the first tool draws a bar. */
 static bool find_total(void)
 {
     for (size_t i = 0; i < progress.count; i++) {
-        uint64_t size = size_of(progress.operands[i]);
+        const char *operand = progress.operands[i];
+        uint64_t size = size_of(operand);
+        struct stat status;
 
-        if (size == 0)
+        /* One missing or empty file of a long list should not cost the bar. */
+        if (size == 0 && (strcmp(operand, "-") == 0 ||
+                          (stat(operand, &status) == 0 && S_ISFIFO(status.st_mode))))
             return false;
         progress.total += size;
     }
-    return true;
+    return progress.total > 0;
 }
 
 static void *draw_until_stopped(void *unused)
@@ -86,12 +91,14 @@ static void *draw_until_stopped(void *unused)
     return unused;
 }
 
-_Atomic uint64_t *progress_start(char *const *operands, size_t count)
+_Atomic uint64_t *progress_start(char *const *operands, size_t count, struct folder_options folders)
 {
     if (!isatty(STDERR_FILENO))
         return NULL;
     progress.operands = operands;
     progress.count = count;
+    progress.folders = folders;
+    progress.folders.allows_videos = true;
     if (io_cancel_init(&progress.stop) < 0)
         return NULL;
     progress.running = thread_start(&progress.thread, draw_until_stopped, NULL) == 0;

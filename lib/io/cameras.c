@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "io/file_kind.h"
 #include "io/file_list.h"
 #include "io/folder.h"
 #include "io/operand.h"

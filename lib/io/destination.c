@@ -1,10 +1,12 @@
 #include "io/destination.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
+#include "base/file_state.h"
 #include "base/io.h"
+#include "io/operand.h"
 #include "io/outfile.h"
-#include "io/pattern_sink.h"
 #include "io/target.h"
 
 /* For a redirection such as `> x.npy`. A pipe or a removed file has no known extension. */
@@ -61,28 +63,52 @@ static void warn_unused_options(const struct format *format, const struct write_
     }
 }
 
-static struct sink *open_one_file(const struct pattern *pattern, const struct format *format,
-                                  const struct write_options *options)
+static int fail_update(void)
 {
-    struct buffer path = {0};
-    struct sink *sink = pattern_expand(pattern, 0, NULL, &path) == 0
-                            ? target_open((const char *)path.data, format, options, NULL)
-                            : NULL;
-
-    buffer_free(&path);
-    return sink;
+    return fail_usage("--update needs a file for each source: expected -o with {name} and no %%d, "
+                      "or one input file and one output file");
 }
 
-struct sink *destination_open(const char *path, const struct format *format,
-                              const struct write_options *options, char *const *inputs,
-                              size_t count)
+static int open_one_file(const char *path, const struct format *format,
+                         const struct write_options *options, const struct pattern_inputs *inputs,
+                         struct sink **sink)
+{
+    if (options->update) {
+        char source[PATH_MAX];
+
+        /* From several files or a folder, a source may have been removed since. */
+        if (inputs->count != 1 || inputs->folders->from_list || outfile_descriptor(path) >= 0 ||
+            strcmp(inputs->operands[0], "-") == 0 || operand_is_folder(inputs->operands[0]))
+            return fail_update();
+        operand_path(inputs->operands[0], source);
+        if (file_is_newer(path, source))
+            return 0;
+    }
+    *sink = target_open(path, format, options, NULL);
+    return *sink ? 0 : -1;
+}
+
+int destination_open(const char *path, const struct format *format,
+                     const struct write_options *options, const struct pattern_inputs *inputs,
+                     struct sink **sink)
 {
     struct pattern pattern;
+    struct buffer name = {0};
 
+    *sink = NULL;
     if (format_require_built(format) < 0 || pattern_parse(&pattern, path ? path : "-") < 0)
-        return NULL;
+        return -1;
     warn_unused_options(format, options);
-    if (pattern.numbered || pattern.named)
-        return pattern_sink_open(pattern, format, options, (struct overwrite_check){inputs, count});
-    return open_one_file(&pattern, format, options);
+    if (pattern.numbered && options->update)
+        return fail_update();
+    if (pattern.numbered || pattern.named) {
+        *sink = pattern_sink_open(pattern, format, options, inputs);
+        return *sink ? 0 : -1;
+    }
+
+    int status = pattern_expand(&pattern, 0, NULL, &name) < 0
+                     ? -1
+                     : open_one_file((const char *)name.data, format, options, inputs, sink);
+    buffer_free(&name);
+    return status;
 }

@@ -2,7 +2,7 @@
 #ifndef IO_DESTINATION_H
 #define IO_DESTINATION_H
 
-#include "format/format.h"
+#include "io/pattern_sink.h"
 
 /* `path` is a file, a pattern (pattern.h), or NULL for standard output. */
 
@@ -11,10 +11,10 @@
  * an error, unless its format can be appended to. */
 MUST_CHECK int destination_format(const char *path, const struct format **format);
 
-/* A pattern refuses to replace any of the `inputs` that has not been read yet. All arguments must
- * outlive the sink. */
-MUST_CHECK struct sink *destination_open(const char *path, const struct format *format,
-                                         const struct write_options *options, char *const *inputs,
-                                         size_t count);
+/* `inputs` is needed for a pattern or --update. With --update, one file that is up to date gives a
+ * NULL *sink. All arguments must outlive the sink. */
+MUST_CHECK int destination_open(const char *path, const struct format *format,
+                                const struct write_options *options,
+                                const struct pattern_inputs *inputs, struct sink **sink);
 
 #endif

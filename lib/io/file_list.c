@@ -6,13 +6,17 @@
 
 #include "base/queue.h"
 #include "format/image/still.h"
-#include "io/folder.h"
+#include "io/file_kind.h"
 #include "io/operand.h"
+#include "io/output_names.h"
+#include "io/subfolder.h"
 
 /* A file that is decoded ahead. If that fails, it is opened as any other when it is reached, which
  * reports the error. */
 struct prefetched {
     struct buffer path;
+    size_t index;       /* among the names */
+    int64_t up_to_date; /* images before it that --update has skipped */
     bool loaded;
     struct bitmap bitmap;
     uint64_t file_size;
@@ -28,18 +32,22 @@ struct listed_folder {
 struct file_list {
     struct source source; /* `inner` is the current operand, unless that was loaded */
     struct read_options options;
-    char *const *names;
+    struct folder_options folders;
+    char *const *names; /* or NULL, for the files of `folder` */
     size_t count;
     struct listed_folder *listed; /* in the order of the names */
     size_t listed_count;
     size_t listed_taken;
 
-    const char *folder_path; /* of all the names, or NULL */
+    const struct folder *folder;
+    struct folder_cursor cursor;
 
     struct queue *queue;
     struct prefetched *slots;
-    size_t queued;
-    size_t opened;
+    const struct prefetched *current;
+    size_t examined; /* names that have been queued or passed over */
+    struct tags origin;
+    int64_t up_to_date;
     size_t skipped;
     int64_t skipped_images;
     bool started;       /* the current operand has given an item, which cannot be taken back */
@@ -64,18 +72,58 @@ static void load(void *context, unsigned slot)
     input_close(input);
 }
 
+static int set_subfolder(const struct file_list *files, const char *source, struct tags *tags)
+{
+    if (files->folders.from_list)
+        return subfolder_set(tags, subfolder_relative_name(source));
+    return files->folder ? subfolder_set(tags, path_below(files->folder->path, source)) : 0;
+}
+
+/* Whether a file is to be read, as far as the tool's output pattern shows. Returns 1, 0 or -1. */
+static int is_needed(struct file_list *files, const char *path)
+{
+    struct output_names *outputs = files->folders.outputs;
+    struct tags *origin = &files->origin;
+
+    /* FOLDER:N counts all the files, and a folder among the operands decides for itself. */
+    if (!outputs || files->options.wanted || (!files->folder && operand_is_folder(path)))
+        return 1;
+    tags_remove(origin, "subfolder");
+    if (tags_set_text(origin, "source", path) < 0 || set_subfolder(files, path, origin) < 0)
+        return -1;
+    if (!output_names_leaves_out(outputs, origin)) {
+        if (!files->folders.skips_up_to_date || !output_names_skips(outputs, origin))
+            return 1;
+        files->up_to_date += files->folder || path_suggests_still(path);
+    }
+    if (files->options.meter)
+        atomic_fetch_add_explicit(files->options.meter, operand_file_size(path),
+                                  memory_order_relaxed);
+    return 0;
+}
+
+static int next_path(struct file_list *files, struct buffer *path)
+{
+    if (files->folder)
+        return folder_next(files->folder, &files->cursor, path);
+    path->size = 0;
+    return buffer_print(path, "%s", files->names[files->examined]);
+}
+
 static int fill_queue(struct file_list *files)
 {
-    const char *folder = files->folder_path ? files->folder_path : "";
-    const char *slash = *folder && folder[strlen(folder) - 1] != '/' ? "/" : "";
+    for (; files->examined < files->count && queue_length(files->queue) < queue_slots(files->queue);
+         files->examined++) {
+        struct prefetched *file = &files->slots[queue_next_slot(files->queue)];
+        int needed =
+            next_path(files, &file->path) < 0 ? -1 : is_needed(files, (char *)file->path.data);
 
-    while (files->queued < files->count && queue_length(files->queue) < queue_slots(files->queue)) {
-        struct buffer *path = &files->slots[queue_next_slot(files->queue)].path;
-
-        path->size = 0;
-        if (buffer_print(path, "%s%s%s", folder, slash, files->names[files->queued++]) < 0)
+        if (needed < 0)
             return -1;
-        queue_submit(files->queue);
+        file->index = files->examined;
+        file->up_to_date = files->up_to_date;
+        if (needed)
+            queue_submit(files->queue);
     }
     return 0;
 }
@@ -107,7 +155,7 @@ int skip_bad_file(const struct read_options *options)
 static struct source *open_operand(struct file_list *files, const char *path)
 {
     if (files->listed_taken < files->listed_count &&
-        files->listed[files->listed_taken].index == files->opened - 1) {
+        files->listed[files->listed_taken].index == files->current->index) {
         struct listed_folder *folder = &files->listed[files->listed_taken++];
         struct source *source = folder->source;
 
@@ -134,9 +182,11 @@ static int open_next(struct file_list *files, enum item *item)
     source->inner = NULL;
     if (fill_queue(files) < 0)
         return -1;
+    if (queue_length(files->queue) == 0)
+        return 0;
 
     const struct prefetched *file = &files->slots[queue_collect(files->queue)];
-    files->opened++;
+    files->current = file;
     if (file->loaded)
         return emit_loaded(files, file, item);
     source->inner = open_operand(files, (const char *)file->path.data);
@@ -147,8 +197,21 @@ static int open_next(struct file_list *files, enum item *item)
         return -1;
     *item = ITEM_END;
     source->name = NULL;
-    files->skipped_images += files->folder_path || path_is_still((const char *)file->path.data) > 0;
+    files->skipped_images += files->folder || path_is_still((const char *)file->path.data) > 0;
     return ++files->skipped < files->count ? 0 : fail("none of the files could be read");
+}
+
+/* A record from a stream has the tags of the file that it was first read from. */
+static int label_record(struct file_list *files)
+{
+    struct tags *tags = &files->source.record.tags;
+    const char *path = (const char *)files->current->path.data;
+    const char *source = tags_text(tags, "source");
+    size_t length = source ? strlen(source) : 0;
+
+    if (!source || strncmp(source, path, length) != 0 || (path[length] && path[length] != ':'))
+        return 0;
+    return set_subfolder(files, source, tags);
 }
 
 static int next(struct source *source, enum item *item)
@@ -158,11 +221,12 @@ static int next(struct source *source, enum item *item)
     *item = ITEM_END;
     if (files->started && source_pass_next(source, item) < 0)
         return -1;
-    while (*item == ITEM_END && files->opened < files->count) {
+    while (*item == ITEM_END &&
+           (files->examined < files->count || queue_length(files->queue) > 0)) {
         if (open_next(files, item) < 0)
             return -1;
     }
-    return 0;
+    return *item == ITEM_RECORD ? label_record(files) : 0;
 }
 
 static int next_piece(struct source *source, struct piece *piece)
@@ -193,6 +257,7 @@ static void release(struct source *source)
     for (size_t i = 0; i < files->listed_count; i++)
         source_free(files->listed[i].source);
     free(files->listed);
+    tags_free(&files->origin);
 }
 
 static struct file_list *new_file_list(struct read_options options)
@@ -200,20 +265,21 @@ static struct file_list *new_file_list(struct read_options options)
     static const struct source_ops ops = {next, next_piece, release};
     struct file_list *files = source_new(&ops, sizeof *files, NULL, NULL);
 
-    if (files)
-        files->options = options;
+    if (!files)
+        return NULL;
+    files->options = options;
+    if (!options.in_image_list)
+        files->folders = folder_options_of(&options);
     return files;
 }
 
 /* Frees `files` on failure. */
-static struct source *set_names(struct file_list *files, char *const *names, size_t count)
+static struct source *start_queue(struct file_list *files, char *const *names, size_t count)
 {
     unsigned stills = 0;
 
     for (size_t i = 0; i < count && stills < files->options.threads; i++)
         stills += path_suggests_still(names[i]);
-    files->names = names;
-    files->count = count;
     files->queue = queue_new(stills, load, files);
     files->slots = files->queue ? allocate(queue_slots(files->queue), sizeof *files->slots) : NULL;
     if (files->slots)
@@ -251,10 +317,11 @@ struct read_options file_list_options(char *const *operands, size_t count,
                                       const struct read_options *options)
 {
     struct read_options batch = *options;
+    struct folder_options folders = folder_options_of(options);
 
     for (size_t i = 0; i < count && batch.skip_bad && !batch.raw && !batch.images_only; i++)
         batch.images_only =
-            path_is_still(operands[i]) > 0 || (count > 1 && folder_size(operands[i]) > 0);
+            path_is_still(operands[i]) > 0 || (count > 1 && folder_size(operands[i], &folders) > 0);
     return batch;
 }
 
@@ -269,10 +336,12 @@ struct source *files_in_turn(char *const *operands, size_t count,
         source_free(&files->source);
         return NULL;
     }
-    return set_names(files, operands, count);
+    files->names = operands;
+    files->count = count;
+    return start_queue(files, operands, count);
 }
 
-struct source *file_list_open_folder(const char *folder, char *const *names, size_t count,
+struct source *file_list_open_folder(const struct folder *folder,
                                      const struct read_options *options)
 {
     struct file_list *files = new_file_list(*options);
@@ -280,14 +349,16 @@ struct source *file_list_open_folder(const char *folder, char *const *names, siz
     if (!files)
         return NULL;
     files->options.images_only = true;
-    files->source.name = folder;
-    files->folder_path = folder;
-    return set_names(files, names, count);
+    files->source.name = folder->path;
+    files->folder = folder;
+    files->count = folder->count;
+    return start_queue(files, folder->entries.names, folder->entries.count);
 }
 
 struct file_position file_list_position(const struct source *list)
 {
     const struct file_list *files = (const struct file_list *)list;
 
-    return (struct file_position){files->opened - 1, files->skipped_images};
+    return (struct file_position){files->current->index,
+                                  files->skipped_images + files->current->up_to_date};
 }

@@ -18,6 +18,17 @@ static int fill_in(struct tags *tags, const char *camera, int64_t frame)
     return tags_has(tags, "frame") ? 0 : tags_set_integer(tags, "frame", frame);
 }
 
+/* The frames of an animation keep their numbers within its file as pages. */
+static int label_by_count(struct tags *tags, const char *camera, int64_t count)
+{
+    int64_t frame;
+
+    if (tags_has(tags, "time") && !tags_has(tags, "page") &&
+        tags_integers(tags, "frame", &frame, 1) && tags_set_integer(tags, "page", frame) < 0)
+        return -1;
+    return set_label(tags, camera, count);
+}
+
 static int label_as_listed(const struct numbering *numbering, struct tags *tags)
 {
     struct frame_label label = numbering->listed[numbering->position.file];
@@ -105,7 +116,7 @@ int numbering_apply(struct numbering *numbering, struct file_position position, 
         status = fill_in(tags, numbering->camera, count);
         break;
     case NUMBERING_BY_COUNT:
-        status = set_label(tags, numbering->camera, count);
+        status = label_by_count(tags, numbering->camera, count);
         break;
     case NUMBERING_AS_LISTED:
         status = label_as_listed(numbering, tags);

@@ -216,16 +216,20 @@ static void release(struct source *source)
     buffer_free(&operand->head);
 }
 
-/* Among images no file may be text, and one with an image's name must be a still or a GIF. */
+/* Among images no file may be text, and one with an image's name must be a still or an
+ * animation. */
 static int require_image_format(const struct operand *operand, struct input *input,
                                 const struct format *format)
 {
+    static const char *const animated[] = {"avif", "gif", "heic", "heif", NULL};
     const unsigned char *head;
     size_t size;
 
     if (format->is_text || format == &format_metadata)
         return fail("found a table, a list or other text, expected an image");
     if (format->codec || format == &format_unsupported || !path_suggests_still(operand->path))
+        return 0;
+    if (format == &format_video && path_has_extension(operand->path, animated))
         return 0;
     if (input_peek(input, 1, &head, &size) < 0)
         return -1;
@@ -305,14 +309,14 @@ static int open_folder(struct operand *operand)
 {
     struct folder *folder = &operand->folder;
 
-    if (folder_list(folder, operand->path) < 0)
+    if (folder_list(folder, operand->path, &operand->options) < 0)
         return fail_at("%s", operand->path);
     operand->is_file_list = true;
     operand->camera = folder_name(operand->path);
-    operand->numbering = (struct numbering){NUMBERING_BY_COUNT, operand->camera.text};
+    if (!folder->has_videos)
+        operand->numbering = (struct numbering){NUMBERING_BY_COUNT, operand->camera.text};
     operand->source.name = operand->path;
-    operand->source.inner =
-        file_list_open_folder(operand->path, folder->names, folder->count, &operand->options);
+    operand->source.inner = file_list_open_folder(folder, &operand->options);
     return operand->source.inner ? 0 : -1;
 }
 

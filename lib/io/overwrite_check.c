@@ -7,6 +7,11 @@
 #include "base/buffer.h"
 #include "base/hash.h"
 
+struct operand_hash {
+    uint64_t hash;
+    size_t index;
+};
+
 /* 0 if there is no such file. An inode would not do: replacing one hard link leaves the others
  * alone. */
 static uint64_t hash_real_path(const char *path)
@@ -16,29 +21,54 @@ static uint64_t hash_real_path(const char *path)
     return realpath(path, real) ? hash_text(0, real) : 0;
 }
 
+static int by_hash(const void *left, const void *right)
+{
+    const struct operand_hash *a = left;
+    const struct operand_hash *b = right;
+
+    return (a->hash > b->hash) - (a->hash < b->hash);
+}
+
 static int hash_operands(struct overwrite_check *check)
 {
     check->hashes = allocate(check->count, sizeof *check->hashes);
-    for (size_t i = check->current; check->hashes && i < check->count; i++)
-        check->hashes[i] = hash_real_path(check->operands[i]);
-    return check->hashes ? 0 : -1;
+    if (!check->hashes)
+        return -1;
+    for (size_t i = check->current; i < check->count; i++)
+        check->hashes[i] = (struct operand_hash){hash_real_path(check->operands[i]), i};
+    qsort(check->hashes, check->count, sizeof *check->hashes, by_hash);
+    return 0;
 }
 
-int overwrite_check_path(struct overwrite_check *check, const char *path, const char *source)
+/* An operand may be given several times. */
+static const char *find_unread(const struct overwrite_check *check, struct operand_hash key)
+{
+    const struct operand_hash *first = check->hashes;
+    const struct operand_hash *at = bsearch(&key, first, check->count, sizeof key, by_hash);
+
+    while (at && at > first && at[-1].hash == key.hash)
+        at--;
+    for (; at && at < first + check->count && at->hash == key.hash; at++) {
+        if (at->index > check->current)
+            return check->operands[at->index];
+    }
+    return NULL;
+}
+
+int overwrite_check_path(struct overwrite_check *check, const char *path, const char *source,
+                         const char **operand)
 {
     while (check->current < check->count &&
            (!source || strcmp(check->operands[check->current], source) != 0))
         check->current++;
 
     uint64_t hash = check->current + 1 < check->count ? hash_real_path(path) : 0;
+    *operand = NULL;
     if (hash == 0)
         return 0;
     if (!check->hashes && hash_operands(check) < 0)
         return -1;
-    for (size_t i = check->current + 1; i < check->count; i++) {
-        if (check->hashes[i] == hash)
-            return fail("would replace %s before it has been read: write to another folder", path);
-    }
+    *operand = find_unread(check, (struct operand_hash){.hash = hash});
     return 0;
 }
 

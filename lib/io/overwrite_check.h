@@ -1,5 +1,5 @@
-/* Refuses to let an output pattern replace an operand that has not been read yet, which is usually
- * a mistake. */
+/* Notices that an output pattern would replace an operand that has not been read yet, which is
+ * usually a mistake. */
 #ifndef IO_OVERWRITE_CHECK_H
 #define IO_OVERWRITE_CHECK_H
 
@@ -13,13 +13,14 @@ struct overwrite_check {
     char *const *operands;
     size_t count;
     size_t current;
-    uint64_t *hashes; /* a hash of each one's real path, once that is needed */
+    struct operand_hash *hashes; /* of each one's real path, sorted, once that is needed */
 };
 
-/* Fails if `path` is an operand after `source`, the file that its contents come from. Once a source
- * is not among the remaining operands, the position is unknown and every path passes. */
+/* Sets *operand to the operand after `source` that `path` would replace, or to NULL. `source` is
+ * the file that its contents come from. Once a source is not among the remaining operands, the
+ * position is unknown and every path passes. */
 MUST_CHECK int overwrite_check_path(struct overwrite_check *check, const char *path,
-                                    const char *source);
+                                    const char *source, const char **operand);
 
 void overwrite_check_free(struct overwrite_check *check);
 

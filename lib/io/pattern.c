@@ -21,6 +21,7 @@ struct token {
         PERCENT, /* %% */
         BRACES,  /* {{text}} */
         NUMBER,
+        SUBFOLDER,
         STEM,
         TENSOR,
         AMBIGUOUS,
@@ -75,6 +76,8 @@ static struct token scan_brace(const char *text)
         return (struct token){BRACES, inner + 2};
     if (length == 0)
         return (struct token){LITERAL, 1};
+    if (strncmp(text, "{dir}", length) == 0)
+        return (struct token){SUBFOLDER, length};
     if (strncmp(text, "{name}", length) == 0)
         return (struct token){STEM, length};
     return (struct token){strncmp(text, "{tensor}", length) == 0 ? TENSOR : UNKNOWN_FIELD, length};
@@ -87,11 +90,16 @@ static struct token scan(const char *text)
     return *text == '{' ? scan_brace(text) : (struct token){LITERAL, 1};
 }
 
+static bool is_field(struct token token)
+{
+    return token.kind == SUBFOLDER || token.kind == STEM || token.kind == TENSOR;
+}
+
 bool pattern_has_placeholder(const char *text)
 {
     for (struct token token; *text; text += token.length) {
         token = scan(text);
-        if (token.kind == NUMBER || token.kind == STEM || token.kind == TENSOR)
+        if (token.kind == NUMBER || is_field(token))
             return true;
     }
     return false;
@@ -128,22 +136,23 @@ int pattern_parse(struct pattern *pattern, const char *text)
                               "write %%01d or %%05d for a number, or %%%.*s for the text",
                               text, length, at, length, at);
         if (token.kind == UNKNOWN_FIELD)
-            return fail_usage("%s: found the field %.*s, expected {name} or {tensor}; write {%.*s} "
-                              "for the text",
+            return fail_usage("%s: found the field %.*s, expected {dir}, {name} or {tensor}; "
+                              "write {%.*s} for the text",
                               text, length, at, length, at);
         pattern->numbered |= token.kind == NUMBER;
-        pattern->named |= token.kind == STEM || token.kind == TENSOR;
+        pattern->named |= is_field(token);
+        pattern->has_dir |= token.kind == SUBFOLDER;
     }
     return 0;
 }
 
 /* A name comes from the input, so it must not be able to lead out of the folder. */
-static int append_name(struct buffer *path, const char *name)
+static int append_name(struct buffer *path, const char *name, size_t length)
 {
     size_t start = path->size;
-    bool only_dots = name[strspn(name, ".")] == '\0';
+    bool only_dots = strspn(name, ".") >= length;
 
-    if (buffer_print(path, "%s%s", only_dots ? "_" : "", name) < 0)
+    if (buffer_print(path, "%s%.*s", only_dots ? "_" : "", (int)length, name) < 0)
         return -1;
     for (size_t i = start; i < path->size; i++) {
         if (path->data[i] == '/')
@@ -152,17 +161,39 @@ static int append_name(struct buffer *path, const char *name)
     return 0;
 }
 
+/* Each folder is a name of its own. Those that lead nowhere are left out. */
+static int append_subfolder(struct buffer *path, const char *subfolder)
+{
+    size_t start = path->size;
+
+    for (size_t length; *subfolder; subfolder += length + (subfolder[length] == '/')) {
+        length = strcspn(subfolder, "/");
+        if (length == 0 || (length == 1 && *subfolder == '.'))
+            continue;
+        if ((path->size > start && buffer_print(path, "/") < 0) ||
+            append_name(path, subfolder, length) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int append_field(struct buffer *path, const char *text, struct token token,
                         const struct tags *tags)
 {
-    const char *key = token.kind == STEM ? "source" : "name";
+    const char *key = token.kind == TENSOR ? "name" : "source";
     const char *value = tags_text(tags, key);
 
     if (!value)
         return fail("found no %s tag to put in place of %.*s; %%d numbers the files instead", key,
                     (int)token.length, text);
+    if (token.kind == SUBFOLDER) {
+        value = tags_text(tags, "subfolder");
+        return value ? append_subfolder(path, value) : 0;
+    }
+
     struct phrase stem = path_stem(value);
-    return append_name(path, token.kind == STEM ? stem.text : value);
+    const char *name = token.kind == STEM ? stem.text : value;
+    return append_name(path, name, strlen(name));
 }
 
 /* In the name of one file, %% is an escape only where one is needed. */
@@ -190,10 +221,32 @@ int pattern_expand(const struct pattern *pattern, uint64_t number, const struct 
         token = scan(at);
         if (token.kind == NUMBER)
             status = buffer_print(path, "%0*" PRIu64, token.width, number);
-        else if (token.kind == STEM || token.kind == TENSOR)
+        else if (is_field(token))
             status = append_field(path, at, token, tags);
         else
             status = append_text(path, pattern, at, token);
+        /* An empty {dir} takes its slash with it, or {dir}/x would be absolute. */
+        if (token.kind == SUBFOLDER && (path->size == 0 || path->data[path->size - 1] == '/'))
+            token.length += strspn(at + token.length, "/");
     }
     return status;
+}
+
+bool pattern_output_folders(const struct pattern *pattern, struct output_folders *folders)
+{
+    const char *rest = pattern->text + pattern->existing;
+    const char *slash = *rest == '/' ? "/" : "";
+
+    snprintf(folders->top, sizeof folders->top, "%.*s%s.", (int)pattern->existing, pattern->text,
+             slash);
+    rest += strspn(rest, "/");
+
+    const char *below = path_below("{dir}", rest);
+    const char *end = below ? strchr(below, '/') : NULL;
+    snprintf(folders->in_each, sizeof folders->in_each, "%.*s", end ? (int)(end - below) : 0,
+             end ? below : "");
+
+    struct phrase next;
+    snprintf(next.text, sizeof next.text, "%.*s", (int)strcspn(rest, "/"), rest);
+    return pattern_has_placeholder(next.text);
 }

@@ -3,8 +3,12 @@
 #include <string.h>
 
 #include "base/io.h"
-#include "base/set.h"
+#include "format/image/still.h"
 #include "io/encoder_pool.h"
+#include "io/file_kind.h"
+#include "io/output_names.h"
+#include "io/overwrite_check.h"
+#include "io/subfolder.h"
 #include "io/target.h"
 
 struct pattern_sink {
@@ -13,21 +17,25 @@ struct pattern_sink {
     const struct format *format;
     const struct write_options *options;
     struct encoder_pool *encoders; /* if the format is an image format */
+    struct output_names *names;
     struct overwrite_check check;
+    bool skip_bad;
+    bool from_list;
     struct staged_files replacements;
 
     struct sink *target; /* the file that is open, if any */
+    bool holds_one;      /* it takes no second record */
+    bool has_skipped_image;
     struct buffer path;
     struct buffer next_path;
     struct tags origin;   /* of its first record */
     struct record single; /* a frame that has a file to itself, without its number */
-    struct set used;      /* paths */
-    uint64_t unclaimed;   /* the first numbers, whose paths are not in `used` */
+    uint64_t unclaimed;   /* the first numbers, whose paths are not in `names` */
     uint64_t records;
     struct shard shard;
     bool by_shard;
     bool had_shard;
-    bool skipping; /* the current record, which is lead-in */
+    bool skipping; /* the current record, which is lead-in or is left out */
 };
 
 static int close_file(struct pattern_sink *files)
@@ -39,70 +47,142 @@ static int close_file(struct pattern_sink *files)
     return status;
 }
 
-static bool belongs_in_open_file(const struct pattern_sink *files, const struct tags *tags)
+static int discard(struct sink *sink, const struct piece *piece)
 {
-    return files->target && tags_agree(tags, &files->origin, "source") &&
+    (void)sink;
+    return piece_skip(piece);
+}
+
+/* Stands in for a file that is up to date. */
+static struct sink *open_discarding(void)
+{
+    static const struct sink_ops ops = {.put = discard, .takes_any = true};
+
+    return sink_new(&ops, sizeof(struct sink), NULL);
+}
+
+static bool continues_last_file(const struct pattern_sink *files, const struct tags *tags)
+{
+    return files->path.data && tags_agree(tags, &files->origin, "source") &&
            strcmp((const char *)files->path.data, (const char *)files->next_path.data) == 0;
 }
 
 /* The numbers of records cannot repeat, so an endless stream need not remember them. */
-static int claim_path(struct pattern_sink *files, const char *path)
+static int claim_path(struct pattern_sink *files, const char *path, const struct tags *tags)
 {
-    bool fresh = true;
-
-    if ((files->pattern.named || files->had_shard) && set_add(&files->used, path, &fresh) < 0)
+    if ((files->pattern.named || files->had_shard) &&
+        output_names_claim(files->names, path, tags) < 0)
         return -1;
-    if (!fresh ||
-        (files->by_shard && !files->pattern.named && files->shard.index < files->unclaimed))
+    if (files->by_shard && !files->pattern.named && files->shard.index < files->unclaimed)
         return fail("would write %s a second time; %%d in the name keeps files apart", path);
     files->unclaimed += !files->pattern.named && !files->had_shard;
     return 0;
 }
 
-static int open_file(struct pattern_sink *files, uint64_t number, const struct tags *tags)
+/* An operand that lies in the output folder will be left out, and so may be replaced. */
+static int check_unread(struct pattern_sink *files, const char *path, const struct tags *tags)
 {
+    const char *operand;
+    struct tags origin = {0};
+
+    if (overwrite_check_path(&files->check, path, tags_text(tags, "source"), &operand) < 0)
+        return -1;
+    if (!operand)
+        return 0;
+
+    int status = tags_set_text(&origin, "source", operand);
+    if (status == 0 && files->from_list)
+        status = subfolder_set(&origin, subfolder_relative_name(operand));
+    if (status == 0 && !output_names_is_output(files->names, &origin))
+        status = fail("would replace %s before it has been read: write to another folder", path);
+    tags_free(&origin);
+    return status;
+}
+
+static struct sink *open_target(struct pattern_sink *files, const char *path,
+                                const struct record *record)
+{
+    files->holds_one = files->encoders && !files->by_shard &&
+                       !still_needs_writer(files->format, record, files->pattern.numbered);
+    if (output_names_is_up_to_date(files->names, path, &record->tags))
+        return open_discarding();
+    if (check_unread(files, path, &record->tags) < 0 || io_make_folders(path) < 0)
+        return NULL;
+    if (files->holds_one)
+        return encoder_pool_open_file(files->encoders, path);
+    return target_open(path, files->format, files->options, &files->replacements);
+}
+
+/* For a further page or frame of a source whose file is complete. */
+static int skip_further_image(struct pattern_sink *files)
+{
+    const char *path = (const char *)files->path.data;
+    const char *source = tags_text(&files->origin, "source");
+
+    if (!files->skip_bad)
+        return fail("would write %s a second time, for another page or frame; %%d in the name "
+                    "keeps them apart, and --skip-bad keeps the first",
+                    path);
+    if (!files->has_skipped_image)
+        warning("%s: %s holds only its first image; the others are skipped", source, path);
+    files->has_skipped_image = files->skipping = true;
+    return 0;
+}
+
+static int open_file(struct pattern_sink *files, uint64_t number, const struct record *record)
+{
+    const struct tags *tags = &record->tags;
     struct buffer swap = files->path;
 
     if (pattern_expand(&files->pattern, number, tags, &files->next_path) < 0)
         return -1;
-    if (belongs_in_open_file(files, tags))
+
+    bool continues = continues_last_file(files, tags);
+    if (continues && files->target)
         return 0;
+    if (continues && files->holds_one && tags_has(tags, "source") &&
+        still_is_one_of_several(record))
+        return skip_further_image(files);
+    files->has_skipped_image = false;
     files->path = files->next_path;
     files->next_path = swap;
 
     const char *path = (const char *)files->path.data;
     if (close_file(files) < 0 || tags_copy(&files->origin, tags) < 0 ||
-        claim_path(files, path) < 0 ||
-        overwrite_check_path(&files->check, path, tags_text(tags, "source")) < 0 ||
-        io_make_folders(path) < 0)
+        claim_path(files, path, tags) < 0)
         return -1;
-    files->target = files->encoders && !files->by_shard
-                        ? encoder_pool_open_file(files->encoders, path)
-                        : target_open(path, files->format, files->options, &files->replacements);
+    files->target = open_target(files, path, record);
     if (!files->target)
         return -1;
     return files->by_shard ? sink_open_shard(files->target, &files->shard) : 0;
 }
 
 /* Whether the pattern gives this record a file to itself, whatever records follow. */
-static bool gets_own_file(const struct pattern_sink *files, const struct tags *tags)
+static bool gets_own_file(const struct pattern_sink *files, const struct record *record)
 {
-    const char *source = tags_text(tags, "source");
+    const char *source = tags_text(&record->tags, "source");
 
-    return files->pattern.numbered ? !files->by_shard : source && path_suggests_still(source);
+    if (files->pattern.numbered)
+        return !files->by_shard;
+    return source && path_suggests_still(source) && !still_is_one_of_several(record);
 }
 
 static int begin(struct sink *sink)
 {
     struct pattern_sink *files = (struct pattern_sink *)sink;
-    uint64_t number = files->by_shard ? files->shard.index : files->records++;
 
-    files->skipping = sink->record.lead_in && !files->by_shard;
+    files->skipping = !files->by_shard && output_names_leaves_out(files->names, &sink->record.tags);
     if (files->skipping)
         return 0;
-    if (!(files->by_shard && files->target) && open_file(files, number, &sink->record.tags) < 0)
+
+    uint64_t number = files->by_shard ? files->shard.index : files->records++;
+    files->skipping = sink->record.lead_in && !files->by_shard;
+    if (!files->skipping && !(files->by_shard && files->target) &&
+        open_file(files, number, &sink->record) < 0)
         return -1;
-    if (files->format != &format_npy || !gets_own_file(files, &sink->record.tags))
+    if (files->skipping)
+        return 0;
+    if (files->format != &format_npy || !gets_own_file(files, &sink->record))
         return sink_begin(files->target, &sink->record);
 
     /* A frame would be written as a stack of one, with an extra axis. */
@@ -123,8 +203,9 @@ static int end(struct sink *sink)
 {
     struct pattern_sink *files = (struct pattern_sink *)sink;
     const struct tags *tags = &sink->record.tags;
-    bool more_may_follow = !files->pattern.numbered && !files->encoders &&
-                           (tags_has(tags, "frame") || tags_has(tags, "name"));
+    bool more_may_follow = !files->pattern.numbered && !files->holds_one &&
+                           (tags_has(tags, "frame") || tags_has(tags, "name") ||
+                            still_is_one_of_several(&sink->record));
 
     if (files->skipping)
         return 0;
@@ -147,7 +228,7 @@ static int open_shard(struct sink *sink, const struct shard *shard)
 
 static int close_shard(struct sink *sink, const struct shard *shard)
 {
-    static const struct tags none;
+    static const struct record none;
     struct pattern_sink *files = (struct pattern_sink *)sink;
 
     if (!files->by_shard)
@@ -164,6 +245,8 @@ static int finish(struct sink *sink)
 
     if (close_file(files) < 0 || (files->encoders && encoder_pool_finish(files->encoders) < 0))
         return -1;
+    if (output_names_finish(files->names) < 0)
+        return -1;
     return staged_files_rename(&files->replacements);
 }
 
@@ -178,29 +261,36 @@ static void release(struct sink *sink)
     buffer_free(&files->next_path);
     tags_free(&files->origin);
     record_free(&files->single);
-    set_free(&files->used);
+    output_names_free(files->names);
     overwrite_check_free(&files->check);
 }
 
 struct sink *pattern_sink_open(struct pattern pattern, const struct format *format,
-                               const struct write_options *options, struct overwrite_check check)
+                               const struct write_options *options,
+                               const struct pattern_inputs *inputs)
 {
     static const struct sink_ops ops = {
         begin, put, end, open_shard, close_shard, finish, release, .takes_any = true,
     };
     struct pattern_sink *files = sink_new(&ops, sizeof *files, NULL);
+    struct folder_options *folders = inputs->folders;
 
     if (!files)
         return NULL;
     files->pattern = pattern;
     files->format = format;
     files->options = options;
-    files->check = check;
-    files->encoders =
-        format->codec ? encoder_pool_new(format, options, &files->replacements) : NULL;
-    if (format->codec && !files->encoders) {
+    files->check = (struct overwrite_check){inputs->operands, inputs->count};
+    files->skip_bad = inputs->skip_bad;
+    files->from_list = folders->from_list;
+    files->names = output_names_new(&files->pattern, options->update, folders->recursive);
+    if (files->names && format->codec)
+        files->encoders = encoder_pool_new(format, options, &files->replacements);
+    if (!files->names || (format->codec && !files->encoders)) {
         sink_free(&files->sink);
         return NULL;
     }
+    folders->outputs = files->names;
+    folders->prefers_videos = !pattern.numbered && path_suggests_video(pattern.text);
     return &files->sink;
 }

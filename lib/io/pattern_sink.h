@@ -8,13 +8,20 @@
 #ifndef IO_PATTERN_SINK_H
 #define IO_PATTERN_SINK_H
 
-#include "format/format.h"
-#include "io/overwrite_check.h"
+#include "io/folder_options.h"
 #include "io/pattern.h"
 
-/* The pattern's text, the format and the options must outlive the sink. */
+/* What the tool that writes a pattern reads. */
+struct pattern_inputs {
+    char *const *operands; /* one that has not been read yet is never replaced */
+    size_t count;
+    bool skip_bad;
+    struct folder_options *folders; /* is told what the pattern needs, while the sink lasts */
+};
+
+/* The pattern's text, the format and what the other two point to must outlive the sink. */
 MUST_CHECK struct sink *pattern_sink_open(struct pattern pattern, const struct format *format,
                                           const struct write_options *options,
-                                          struct overwrite_check check);
+                                          const struct pattern_inputs *inputs);
 
 #endif

@@ -13,8 +13,9 @@ static struct sink *choose(struct sink *sink, const struct format *format)
 {
     struct tabular *tabular = (struct tabular *)sink;
 
-    if (!tabular->chosen)
-        tabular->chosen = destination_open(NULL, format, tabular->options, NULL, 0);
+    if (!tabular->chosen &&
+        destination_open(NULL, format, tabular->options, NULL, &tabular->chosen) < 0)
+        return NULL;
     return tabular->chosen;
 }
 
