@@ -41,10 +41,10 @@ tag() { grep -o " $1=[^ ]*" | cut -d= -f2 | xargs; }
 @test "a folder without images is an error, and images that are left out are named" {
     mkdir empty
     fails 1 'empty: found a folder with no PNG' tcat empty
-    stills mixed a.png b.HEIC
-    fails 0 'warning: mixed: left out b.HEIC' tcat mixed
+    stills mixed a.png b.CR2
+    fails 0 'warning: left out mixed/b.CR2' tcat mixed
     ln -s nowhere mixed/c.png
-    rm mixed/b.HEIC
+    rm mixed/b.CR2
     fails 1 'mixed/c.png: cannot open' tcat mixed
 }
 

@@ -240,11 +240,11 @@ static int fail_empty(const struct walk *walk)
     const struct tally *unread = &walk->found[FILE_UNREAD_IMAGE];
 
     if (walk->has_subfolders && !walk->options.recursive)
-        return fail("found a folder with no image; -r reads its subfolders");
+        return fail("found a folder with no PNG, JPEG or other image; -r reads its subfolders");
     if (unread->count > 0)
         return fail("found no image with the extension of a format that is read, only such as %s",
                     (const char *)unread->first.data);
-    return fail("found a folder with no image; other files must be named");
+    return fail("found a folder with no PNG, JPEG or other image; other files must be named");
 }
 
 static int report(const struct walk *walk)

@@ -136,7 +136,7 @@ int pattern_parse(struct pattern *pattern, const char *text)
                               "write %%01d or %%05d for a number, or %%%.*s for the text",
                               text, length, at, length, at);
         if (token.kind == UNKNOWN_FIELD)
-            return fail_usage("%s: found the field %.*s, expected {dir}, {name} or {tensor}; "
+            return fail_usage("%s: found the field %.*s, expected {name}, {dir} or {tensor}; "
                               "write {%.*s} for the text",
                               text, length, at, length, at);
         pattern->numbered |= token.kind == NUMBER;
