@@ -18,11 +18,11 @@ KERNEL_INLINE uint32_t blend_pair(uint32_t colors, uint32_t background, uint32_t
 KERNEL_INLINE void composite_bytes(const float *background, size_t channels, uint8_t *out,
                                    const uint8_t *in, size_t count)
 {
-    uint32_t even = (uint32_t)quantize(background[0], UINT8_MAX);
-    uint32_t odd = channels == 4 ? (uint32_t)quantize(background[1], UINT8_MAX) : 0;
+    uint32_t even = (uint32_t)quantize(background[0] * UINT8_MAX, UINT8_MAX);
+    uint32_t odd = channels == 4 ? (uint32_t)quantize(background[1] * UINT8_MAX, UINT8_MAX) : 0;
 
     if (channels == 4)
-        even |= (uint32_t)quantize(background[2], UINT8_MAX) << 16;
+        even |= (uint32_t)quantize(background[2] * UINT8_MAX, UINT8_MAX) << 16;
     KERNEL_INDEPENDENT
     for (size_t i = 0; i < count; i++) {
         uint32_t pixel = 0;
