@@ -14,7 +14,7 @@ static inline __attribute__((always_inline)) void orient(unsigned char *restrict
                                                          ptrdiff_t step_x, ptrdiff_t step_y)
 {
     size_t band = step_x == 1 || step_x == -1 ? width : BAND;
-    size_t spare = size % 3 == 0 ? size / 3 : 0; /* which the next pixel overwrites */
+    size_t spare = size == 3 || size == 6 ? size / 3 : 0; /* which the next pixel overwrites */
 
     step_x *= (ptrdiff_t)size;
     step_y *= (ptrdiff_t)size;
@@ -45,6 +45,8 @@ void orient_pixels(unsigned char *to, size_t width, size_t height, size_t pixel_
         orient(to, width, height, 4, corner, step_x, step_y);
     else if (pixel_size == 6)
         orient(to, width, height, 6, corner, step_x, step_y);
-    else
+    else if (pixel_size == 8)
         orient(to, width, height, 8, corner, step_x, step_y);
+    else
+        orient(to, width, height, pixel_size, corner, step_x, step_y);
 }

@@ -7,8 +7,8 @@
 /* This many bytes past the last pixel of the source may be read. */
 #define ORIENT_SLACK 2
 
-/* Fills `to`, which is `width` by `height` pixels of `pixel_size` bytes: 1 to 4, 6 or 8. Its pixel
- * (x,y) is the one at `corner` + x * step_x + y * step_y, counted in pixels. */
+/* Fills `to`, which is `width` by `height` pixels of `pixel_size` bytes. Its pixel (x,y)
+ * is the one at `corner` + x * step_x + y * step_y, counted in pixels. */
 void orient_pixels(unsigned char *to, size_t width, size_t height, size_t pixel_size,
                    const unsigned char *corner, ptrdiff_t step_x, ptrdiff_t step_y);
 
