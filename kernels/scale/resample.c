@@ -14,10 +14,10 @@ enum {
     LONGEST_SHIFT = 22
 };
 
-/* Equal weights do not quite add up to 1. Up to this many, they are too near it to change a byte.
- */
+/* Weights that are rounded one by one do not quite add up to 1. Up to this many, they are too near
+ * it to change a flat image. */
 enum {
-    WIDEST_EVEN_BOX = 4096
+    MOST_ROUNDED_ALONE = 4096
 };
 
 /* Less than this is a filter's zero crossing. It must not carry a NaN from that far away. */
@@ -63,20 +63,38 @@ static const struct {
     [FILTER_LANCZOS] = {lanczos, 3},
 };
 
-/* Shrinking widens the filter, which prevents aliasing. */
+/* Shrinking widens the filter, which prevents aliasing. The rows of a field are 2 apart. */
 static double filter_scale(const struct resample_axis *axis)
 {
-    return axis->step > 1 ? axis->step : 1;
+    return (axis->step > 1 ? axis->step : 1) * (axis->interlaced ? 2 : 1);
 }
 
 static double centre_of(const struct resample_axis *axis, size_t output)
 {
-    return axis->origin + ((double)output + 0.5) * axis->step;
+    return axis->origin + ((double)(axis->cropped + output) + 0.5) * axis->step;
 }
 
 static size_t input_at(const struct resample_axis *axis, double position)
 {
     return position > 0 ? size_min((size_t)position, axis->inputs - 1) : 0;
+}
+
+/* The input of the output's own field that is nearest to a position. */
+static size_t nearest_input(const struct resample_axis *axis, size_t output, double position)
+{
+    size_t input = input_at(axis, position);
+
+    if (!axis->interlaced || input % 2 == output % 2 || axis->inputs == 1)
+        return input;
+    if (input == 0 || (input + 1 < axis->inputs && position >= (double)input + 0.5))
+        return input + 1;
+    return input - 1;
+}
+
+/* Converts between the order of the axis and the order in which its `length` items are stored. */
+static struct span as_stored(const struct resample_axis *axis, struct span span, size_t length)
+{
+    return axis->reversed ? (struct span){length - span.first - span.count, span.count} : span;
 }
 
 /* The inputs under the filter: at least one. */
@@ -94,26 +112,29 @@ static struct span window(enum filter filter, const struct resample_axis *axis, 
 struct span resample_reach(enum filter filter, const struct resample_axis *axis,
                            struct span outputs)
 {
-    struct span top = window(filter, axis, outputs.first);
-    struct span bottom = window(filter, axis, outputs.first + outputs.count - 1);
+    struct span wanted = as_stored(axis, outputs, axis->outputs);
+    struct span top = window(filter, axis, wanted.first);
+    struct span bottom = window(filter, axis, wanted.first + wanted.count - 1);
 
     /* One more at each end covers the other half of a pair, and either side of a tie. */
     size_t first = top.first - (top.first > 0);
-    return (struct span){first, size_min(bottom.first + bottom.count + 1, axis->inputs) - first};
+    size_t end = size_min(bottom.first + bottom.count + 1, axis->inputs);
+    return as_stored(axis, (struct span){first, end - first}, axis->inputs);
 }
 
 static void find_nearest(struct taps *taps, const struct resample_axis *axis)
 {
-    double position = centre_of(axis, 0);
+    double position = axis->origin + 0.5 * axis->step;
 
+    for (size_t i = 0; i < axis->cropped; i++)
+        position += axis->step;
     for (size_t i = 0; i < axis->outputs; i++) {
-        taps->spans[i] = (struct span){input_at(axis, position), 1};
+        taps->spans[i] = (struct span){nearest_input(axis, i, position), 1};
         position += axis->step;
     }
 }
 
-/* Gives one output's weights, which add up to 1, and the inputs that they are for. */
-static struct span find_weights(enum filter filter, const struct resample_axis *axis, size_t output,
+static struct span sample_filter(enum filter filter, const struct resample_axis *axis, size_t output,
                                 double *weights)
 {
     struct span span = window(filter, axis, output);
@@ -123,13 +144,16 @@ static struct span find_weights(enum filter filter, const struct resample_axis *
     size_t lead = 0;
 
     for (size_t k = 0; k < span.count; k++) {
-        weights[k] =
-            filters[filter].shape(((double)(span.first + k) - centre + 0.5) * inverse_scale);
+        size_t input = span.first + k;
+
+        weights[k] = axis->interlaced && input % 2 != output % 2
+                         ? 0
+                         : filters[filter].shape(((double)input - centre + 0.5) * inverse_scale);
         total += weights[k];
     }
     if (total < NEGLIGIBLE) {
         weights[0] = 1;
-        return (struct span){span.first, 1};
+        return (struct span){axis->interlaced ? nearest_input(axis, output, centre) : span.first, 1};
     }
     while (span.count > 1 && fabs(weights[span.count - 1]) < NEGLIGIBLE)
         span.count--;
@@ -138,6 +162,22 @@ static struct span find_weights(enum filter filter, const struct resample_axis *
     for (size_t k = lead; k < span.count; k++)
         weights[k - lead] = weights[k] / total;
     return (struct span){span.first + lead, span.count - lead};
+}
+
+/* Gives one output's weights, which add up to 1, and the inputs that they are for. */
+static struct span find_weights(enum filter filter, const struct resample_axis *axis, size_t output,
+                                double *weights)
+{
+    size_t index = as_stored(axis, (struct span){output, 1}, axis->outputs).first;
+    struct span span = sample_filter(filter, axis, index, weights);
+
+    for (size_t k = 0; axis->reversed && k < span.count / 2; k++) {
+        double first = weights[k];
+
+        weights[k] = weights[span.count - 1 - k];
+        weights[span.count - 1 - k] = first;
+    }
+    return as_stored(axis, span, axis->inputs);
 }
 
 static int find_reals(struct taps *taps, enum filter filter, const struct resample_axis *axis)
@@ -189,9 +229,27 @@ static void round_box(int16_t *fixed, size_t count, unsigned shift)
         fixed[k] = (int16_t)(up ? size_div_up(whole, count) : whole / count);
 }
 
-/* Replaces the reals by as many bits of them as the largest leaves room for. */
-static int fix_weights(struct taps *taps, enum filter filter, size_t outputs)
+/* Pillow's weights, rounded up for the first pass and down for the second. Each pass may then
+ * differ from Pillow's by 1, but in opposite directions, so no sample differs by 2. */
+static void round_bilinear(int16_t *fixed, const struct resample_axis *axis, size_t output,
+                           unsigned shift, bool up)
 {
+    double weights[MOST_ROUNDED_ALONE];
+    size_t count = find_weights(FILTER_BILINEAR, axis, output, weights).count;
+    size_t unit = (size_t)1 << (LONGEST_SHIFT - shift);
+
+    for (size_t k = 0; k < count; k++) {
+        size_t finest = (size_t)lround(weights[k] * (1 << LONGEST_SHIFT));
+
+        fixed[k] = (int16_t)(up ? size_div_up(finest, unit) : finest / unit);
+    }
+}
+
+/* Replaces the reals by as many bits of them as the largest leaves room for. */
+static int fix_weights(struct taps *taps, enum filter filter, const struct resample_axis *axis,
+                       bool is_first_pass)
+{
+    size_t outputs = axis->outputs;
     size_t stride = 2;
     float largest = 0;
 
@@ -211,8 +269,11 @@ static int fix_weights(struct taps *taps, enum filter filter, size_t outputs)
         struct span span = taps->spans[i];
         int16_t *fixed = taps->fixed + i * stride + span.first % 2;
 
-        if (filter == FILTER_BOX && span.count > 0 && span.count <= WIDEST_EVEN_BOX)
+        if (filter == FILTER_BOX && !axis->interlaced && span.count > 0 &&
+            span.count <= MOST_ROUNDED_ALONE)
             round_box(fixed, span.count, taps->shift);
+        else if (filter == FILTER_BILINEAR && taps->stride <= MOST_ROUNDED_ALONE)
+            round_bilinear(fixed, axis, i, taps->shift, is_first_pass);
         else
             round_weights(fixed, taps->reals + i * taps->stride, span.count, taps->shift);
     }
@@ -234,7 +295,9 @@ static int find_taps(struct taps *taps, const struct resample_problem *problem,
     }
     if (find_reals(taps, problem->filter, axis) < 0)
         return -1;
-    return problem->dtype == DTYPE_U8 ? fix_weights(taps, problem->filter, axis->outputs) : 0;
+    if (problem->dtype != DTYPE_U8)
+        return 0;
+    return fix_weights(taps, problem->filter, axis, axis == &problem->x);
 }
 
 int resampler_init(struct resampler *resampler, const struct resample_problem *problem)

@@ -19,12 +19,15 @@ enum filter {
     FILTER_LANCZOS,
 };
 
-/* The centre of output i lies at origin + (i + 1/2) * step, that of input k at k + 1/2. */
+/* The centre of output i lies at origin + (cropped + i + 1/2) * step, that of input k at k + 1/2. */
 struct resample_axis {
     size_t inputs;
     size_t outputs;
     double origin;
     double step;
+    size_t cropped;  /* outputs before the first, which are not computed */
+    bool interlaced; /* even outputs are made of even inputs only, and odd ones of odd */
+    bool reversed;   /* inputs and outputs are stored last first; not with FILTER_NEAREST */
 };
 
 struct resample_problem {

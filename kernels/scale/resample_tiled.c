@@ -1,10 +1,10 @@
 #include "kernels/scale/resample_tiled.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/buffer.h"
 #include "base/size.h"
-#include "kernels/common/vector.h"
 
 /* A tile's transposed input, and its part of the ring, each take about this much. */
 #define TILE_SIZE (16 * KIB)
@@ -28,6 +28,10 @@ struct strip {
     size_t widest; /* the most input pixels under any tile */
     size_t line_size;
     size_t ring_rows;
+    size_t done; /* the first output row that has yet to be made */
+
+    const char *pushed; /* in a stream, whose job has no input: the current band */
+    size_t pushed_stride;
 
     struct buffer memory;
     struct span *tile_inputs;
@@ -58,6 +62,11 @@ static struct span tile_inputs(const struct strip *strip, size_t tile)
                          input_span.count + input_span.first % 2};
 }
 
+static size_t rows_from_top(const struct strip *strip)
+{
+    return strip->input_span.first + strip->input_span.count - strip->top;
+}
+
 static void choose_sizes(struct strip *strip)
 {
     const struct resample_problem *problem = &strip->resampler->problem;
@@ -78,9 +87,8 @@ static void choose_sizes(struct strip *strip)
             tallest, resample_reach(problem->filter, &problem->y, (struct span){row, 1}).count);
     strip->input_span =
         resample_reach(problem->filter, &problem->y, (struct span){job->first, job->rows});
-    strip->top = size_round_down(strip->input_span.first, 2);
-    strip->ring_rows = size_round_up(size_min(tallest + RESAMPLE_BAND, strip->input_span.count + 1),
-                                     RESAMPLE_BAND);
+    strip->top = size_round_down(strip->input_span.first, job->in ? 2 : RESAMPLE_BAND);
+    strip->ring_rows = size_round_up(size_min(tallest + RESAMPLE_BAND, rows_from_top(strip)), RESAMPLE_BAND);
 }
 
 /* Gives the offset of `size` more bytes. */
@@ -99,7 +107,7 @@ static int lay_out(struct strip *strip)
     size_t column_size = RESAMPLE_BAND * strip->element_size;
     size_t out_samples = strip->tile_width * channels + RESAMPLE_SLACK;
     size_t in_samples = strip->widest * channels + RESAMPLE_SLACK;
-    size_t rows = strip->input_span.count + 2;
+    size_t rows = rows_from_top(strip) + 1;
     size_t total = 0;
 
     strip->loaded_size = size_round_up(in_samples * sizeof(float), BUFFER_ALIGNMENT);
@@ -168,27 +176,39 @@ static void find_rows(const struct strip *strip, struct resample_tile *tile, siz
     }
 }
 
-static void filter_across(const struct strip *strip, size_t band, size_t index)
+/* Each tile fetches its share of the next band. */
+static void find_ahead(const struct strip *strip, struct resample_tile *tile, size_t band)
 {
-    struct span outputs = tile_outputs(strip, index);
     size_t end = (strip->input_span.first + strip->input_span.count) * strip->in_row_size;
     size_t share = RESAMPLE_BAND * strip->in_row_size / strip->resampler->problem.x.outputs;
     size_t ahead =
-        size_min((band + RESAMPLE_BAND) * strip->in_row_size + outputs.first * share, end);
+        size_min((band + RESAMPLE_BAND) * strip->in_row_size + tile->outputs.first * share, end);
+
+    tile->ahead = (const char *)strip->job->in + ahead;
+    tile->ahead_size = size_min(tile->outputs.count * share, end - ahead);
+}
+
+static void filter_across(const struct strip *strip, size_t band, size_t index)
+{
     struct resample_tile tile = {
         .taps = &strip->resampler->x,
         .channels = strip->resampler->problem.channels,
         .inputs = strip->tile_inputs[index],
-        .outputs = outputs,
+        .outputs = tile_outputs(strip, index),
         .lines = ring_of(strip, index) + strip->offsets[band - strip->top],
         .line_size = strip->line_size,
         .transposed = strip->transposed,
         .sums = strip->sums,
-        .ahead = (const char *)strip->job->in + ahead,
-        .ahead_size = size_min(outputs.count * share, end - ahead),
+        .ahead = strip->pushed,
     };
 
-    find_rows(strip, &tile, band);
+    if (strip->pushed) {
+        for (size_t i = 0; i < RESAMPLE_BAND; i++)
+            tile.rows[i] = strip->pushed + i * strip->pushed_stride + tile.inputs.first;
+    } else {
+        find_rows(strip, &tile, band);
+        find_ahead(strip, &tile, band);
+    }
     strip->passes->across(&tile);
 }
 
@@ -215,72 +235,25 @@ static void filter_down(const struct strip *strip, size_t first, size_t end, siz
     }
 }
 
-static void filter_strip(const struct strip *strip)
+static void filter_band(struct strip *strip, size_t band)
 {
     const struct span *spans = strip->resampler->y.spans;
     size_t end = strip->job->first + strip->job->rows;
+    size_t ready = strip->done;
 
-    for (size_t band = strip->top, done = strip->job->first; done < end; band += RESAMPLE_BAND) {
-        size_t ready = done;
-
-        while (ready < end && spans[ready].first + spans[ready].count <= band + RESAMPLE_BAND)
-            ready++;
-        for (size_t tile = 0; tile < strip->tiles; tile++) {
-            filter_across(strip, band, tile);
-            filter_down(strip, done, ready, tile);
-        }
-        done = ready;
+    while (ready < end && spans[ready].first + spans[ready].count <= band + RESAMPLE_BAND)
+        ready++;
+    for (size_t tile = 0; tile < strip->tiles; tile++) {
+        filter_across(strip, band, tile);
+        filter_down(strip, strip->done, ready, tile);
     }
-}
-
-/* With `size` a constant, each copy is a move or two. */
-KERNEL_INLINE void pick(char *out, const char *in, const struct span *spans, size_t count,
-                        size_t size)
-{
-    for (size_t x = 0; x < count; x++)
-        memcpy(out + x * size, in + spans[x].first * size, size);
-}
-
-static void pick_row(char *out, const char *in, const struct resampler *resampler, size_t size)
-{
-    const struct resample_axis *axis = &resampler->problem.x;
-    const struct span *spans = resampler->x.spans;
-
-    if (axis->step == 1 && spans[axis->outputs - 1].first == spans[0].first + axis->outputs - 1)
-        memcpy(out, in + spans[0].first * size, axis->outputs * size);
-    else if (size == 1)
-        pick(out, in, spans, axis->outputs, 1);
-    else if (size == 2)
-        pick(out, in, spans, axis->outputs, 2);
-    else if (size == 3)
-        pick(out, in, spans, axis->outputs, 3);
-    else if (size == 4)
-        pick(out, in, spans, axis->outputs, 4);
-    else
-        pick(out, in, spans, axis->outputs, size);
-}
-
-static void pick_rows(const struct resampler *resampler, const struct resample_job *job)
-{
-    const struct resample_problem *problem = &resampler->problem;
-    const struct span *spans = resampler->y.spans + job->first;
-    size_t size = resample_pixel_size(problem);
-    size_t row_size = problem->x.outputs * size;
-
-    for (size_t y = 0; y < job->rows; y++) {
-        char *out = (char *)job->out + y * row_size;
-
-        if (y > 0 && spans[y].first == spans[y - 1].first)
-            memcpy(out, out - row_size, row_size);
-        else
-            pick_row(out, (const char *)job->in + spans[y].first * problem->x.inputs * size,
-                     resampler, size);
-    }
+    strip->done = ready;
 }
 
 static bool is_halved(const struct resample_axis *axis)
 {
-    return axis->origin == 0 && axis->step == 2 && 2 * axis->outputs <= axis->inputs;
+    return axis->origin == 0 && axis->cropped == 0 && axis->step == 2 && !axis->interlaced &&
+           2 * axis->outputs <= axis->inputs;
 }
 
 /* Pyramids and previews use this, and it needs no weights. */
@@ -313,13 +286,15 @@ static const struct resample_kernels *kernels_for(enum isa isa)
     return &resample_portable;
 }
 
-int resample_tiled(enum isa isa, const struct resampler *resampler, const struct resample_job *job)
+static int strip_init(struct strip *strip, enum isa isa, const struct resampler *resampler,
+                      const struct resample_job *job)
 {
     const struct resample_problem *problem = &resampler->problem;
     const struct resample_kernels *kernels = kernels_for(isa);
     bool bytes = problem->dtype == DTYPE_U8;
     bool words = problem->dtype == DTYPE_U16 && !problem->has_alpha && kernels->words.across;
-    struct strip strip = {
+
+    *strip = (struct strip){
         .resampler = resampler,
         .job = job,
         .kernels = kernels,
@@ -331,20 +306,67 @@ int resample_tiled(enum isa isa, const struct resampler *resampler, const struct
         .in_row_size = problem->x.inputs * resample_pixel_size(problem),
         .loads = problem->has_alpha || (problem->dtype == DTYPE_U16 && !words),
         .stores = problem->has_alpha || !bytes,
+        .done = job->first,
     };
+    choose_sizes(strip);
+    return lay_out(strip);
+}
 
-    if (problem->filter == FILTER_NEAREST) {
-        pick_rows(resampler, job);
+int resample_tiled(enum isa isa, const struct resampler *resampler, const struct resample_job *job)
+{
+    struct strip strip;
+
+    if (resampler->problem.filter == FILTER_NEAREST) {
+        resample_nearest(resampler, job);
         return 0;
     }
-    if (is_mean_of_2x2(problem)) {
-        halve_rows(kernels, problem, job);
+    if (is_mean_of_2x2(&resampler->problem)) {
+        halve_rows(kernels_for(isa), &resampler->problem, job);
         return 0;
     }
-    choose_sizes(&strip);
-    if (lay_out(&strip) < 0)
+    if (strip_init(&strip, isa, resampler, job) < 0)
         return -1;
-    filter_strip(&strip);
+    for (size_t band = strip.top; strip.done < job->first + job->rows; band += RESAMPLE_BAND)
+        filter_band(&strip, band);
     buffer_free(&strip.memory);
     return 0;
+}
+
+struct resample_stream {
+    struct strip strip;
+    struct resample_job job;
+    size_t band; /* the first row of the next */
+};
+
+struct resample_stream *resample_stream_new(enum isa isa, const struct resampler *resampler,
+                                            void *out)
+{
+    struct resample_stream *stream = allocate(1, sizeof *stream);
+
+    if (!stream)
+        return NULL;
+    stream->job = (struct resample_job){.out = out, .rows = resampler->problem.y.outputs};
+    if (strip_init(&stream->strip, isa, resampler, &stream->job) < 0) {
+        free(stream);
+        return NULL;
+    }
+    return stream;
+}
+
+void resample_stream_push(struct resample_stream *stream, const void *rows, size_t stride)
+{
+    struct strip *strip = &stream->strip;
+
+    strip->pushed = rows;
+    strip->pushed_stride = stride;
+    if (stream->band >= strip->top && strip->done < stream->job.rows)
+        filter_band(strip, stream->band);
+    stream->band += RESAMPLE_BAND;
+}
+
+void resample_stream_free(struct resample_stream *stream)
+{
+    if (stream)
+        buffer_free(&stream->strip.memory);
+    free(stream);
 }

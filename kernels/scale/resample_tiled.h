@@ -13,7 +13,18 @@
 MUST_CHECK int resample_tiled(enum isa isa, const struct resampler *resampler,
                               const struct resample_job *job);
 
-/* The rest is between that function and its kernels, which have no edge cases: they work in whole
+/* The same for a plane of u8 in one channel that is never whole in memory, by any filter but
+ * FILTER_NEAREST. The result is complete when all rows have been pushed. Borrows both pointers. */
+struct resample_stream;
+MUST_CHECK struct resample_stream *resample_stream_new(enum isa isa,
+                                                       const struct resampler *resampler, void *out);
+
+/* Takes the next RESAMPLE_BAND rows, which are `stride` bytes apart. RESAMPLE_SLACK bytes after
+ * each, and rows past the plane's last, are read but have no effect. */
+void resample_stream_push(struct resample_stream *stream, const void *rows, size_t stride);
+void resample_stream_free(struct resample_stream *stream);
+
+/* The rest is between those functions and their kernels, which have no edge cases: they work in whole
  * blocks of samples, and may run into the slack behind any array. */
 enum {
     RESAMPLE_BAND = 16,
@@ -69,6 +80,8 @@ struct resample_kernels {
     /* A row of bytes in 1 or 2 channels, each pixel the mean of 2x2 in two rows of the input. */
     void (*halve)(const struct resample_problem *problem, uint8_t *restrict out, const uint8_t *in);
 };
+
+void resample_nearest(const struct resampler *resampler, const struct resample_job *job);
 
 extern const struct resample_kernels resample_portable;
 extern const struct resample_kernels resample_avx2;

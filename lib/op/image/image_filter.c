@@ -134,14 +134,21 @@ size_t image_strip_rows(size_t rows, size_t size, size_t job_size, size_t least)
     return size_div_up(rows, size_clamp(size_div_up(size, job_size), 1, size_max(rows / least, 1)));
 }
 
+static bool serves(const struct image_filter *filter, const struct known_plan *known,
+                   const struct image_pair *pair)
+{
+    return known->plan && !known->outgrown && image_equal(&known->in, &pair->in) &&
+           image_equal(&known->out, &pair->out) &&
+           (!filter->ops->serves || filter->ops->serves(filter->context, known->plan, pair));
+}
+
 static struct known_plan *find_plan(struct image_filter *filter, const struct image_pair *pair)
 {
     struct known_plan *oldest = NULL;
 
     for (struct known_plan *each = filter->plans; each < filter->plans + filter->plan_count;
          each++) {
-        if (each->plan && !each->outgrown && image_equal(&each->in, &pair->in) &&
-            image_equal(&each->out, &pair->out)) {
+        if (serves(filter, each, pair)) {
             each->outgrown =
                 engine_reconsider(filter->engine, &each->plan->work, &each->plan->choice);
             if (!each->outgrown)
@@ -188,6 +195,7 @@ static int describe(struct image_filter *filter, struct frame *frame)
     if (read_to_end(in) < 0 || image_from_record(&in->record, &pair->in) < 0 ||
         record_copy(&pair->result, &in->record) < 0)
         return -1;
+    pair->in_tags = &in->record.tags;
     pair->result.sparse = false;
     pair->needs_limits = false;
     pair->needs_inspection = false;

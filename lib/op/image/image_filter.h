@@ -16,6 +16,7 @@ struct image_pair {
     struct image in;
     struct image out;
     struct record result; /* begins as a copy of the input's record */
+    const struct tags *in_tags; /* only for `describe`, `plan` and `serves` */
 
     /* Both cost a pass over the input, which leaves its least and greatest finite sample in
      * `limits`. Of images that need inspection, only the first gets that pass, and is shown to
@@ -25,7 +26,7 @@ struct image_pair {
     struct limits limits;
 };
 
-/* An operation's plan has this as its first member. It serves all pairs of the same layouts. */
+/* An operation's plan has this as its first member. It serves pairs of the same layouts. */
 struct image_plan {
     struct work work; /* of one image */
     struct choice choice;
@@ -59,6 +60,9 @@ struct image_filter_ops {
     /* The rows of an input plane that a strip reads, which never move up from strip to strip. */
     struct span (*reach)(const struct strip *strip, unsigned plane);
     int (*compute)(const struct strip *strip, unsigned queue);
+
+    /* Optional: whether a plan for the same layouts also suits this pair's tags. */
+    bool (*serves)(void *context, const struct image_plan *plan, const struct image_pair *pair);
 };
 
 struct image_filter;

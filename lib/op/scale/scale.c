@@ -1,168 +1,65 @@
 #include "op/scale/scale.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "op/scale/operation.h"
 
-static bool scan_side(const char **cursor, uint64_t *side)
+/* A decoder's samples may be a level or two off those of a full decode. With both sides divided by
+ * this or more, those errors average out. */
+#define LEAST_SHRINK 2.0
+
+static const struct scale_options *options_for(const void *context, const struct image_pair *pair)
 {
-    *side = 0;
-    if (**cursor == 'x' || **cursor == '\0')
-        return true;
-    return text_scan_u64(cursor, side) && *side >= 1 && *side <= IMAGE_MAX_SIDE;
+    static const struct scale_options copy = {.filter = FILTER_NEAREST};
+
+    return tags_has(pair->in_tags, SHRINK_TAG) ? &copy : context;
 }
 
-int extent_parse(const char *text, struct extent *extent)
+static struct geometry geometry_for(const void *context, const struct image_pair *pair)
 {
-    const char *cursor = text;
-
-    if (!scan_side(&cursor, &extent->width) || *cursor++ != 'x' ||
-        !scan_side(&cursor, &extent->height) || *cursor || extent->width + extent->height == 0)
-        return fail_usage("found '%s', expected WxH such as 640x480 or 640x, with sides of 1 to %d",
-                          text, IMAGE_MAX_SIDE);
-    return 0;
+    return geometry_of(options_for(context, pair), &pair->in, pair->in_tags);
 }
 
-/* side * to / from, to the nearest pixel. */
-static size_t in_proportion(uint64_t side, uint64_t to, uint64_t from)
+/* The last channel of a plain array, such as an optical flow, is no alpha. */
+static bool has_tagged_alpha(const struct image_pair *pair)
 {
-    return size_max((side * to + from / 2) / size_max(from, 1), 1);
-}
-
-static size_t by_factor(size_t side, double factor)
-{
-    return (size_t)fmin(fmax(round((double)side * factor), 1), 0x1p62);
-}
-
-static struct extent size_for(const struct scale_options *options, const struct image *in)
-{
-    struct extent size = options->size;
-
-    if (options->factor > 0)
-        return (struct extent){by_factor(in->width, options->factor),
-                               by_factor(in->height, options->factor)};
-    if (options->fill.width > 0)
-        return options->fill;
-    if (size.width + size.height == 0) {
-        uint64_t width = options->fit.width ? size_min(options->fit.width, in->width) : in->width;
-        uint64_t height =
-            options->fit.height ? size_min(options->fit.height, in->height) : in->height;
-
-        size = width * in->height <= height * in->width ? (struct extent){width, 0}
-                                                        : (struct extent){0, height};
-    }
-    return (struct extent){
-        size.width ? size.width : in_proportion(in->width, size.height, in->height),
-        size.height ? size.height : in_proportion(in->height, size.width, in->width)};
-}
-
-/* Shows the middle `length` of the inputs. */
-static struct resample_axis centred_axis(size_t inputs, size_t outputs, double length)
-{
-    return (struct resample_axis){inputs, outputs, ((double)inputs - length) / 2,
-                                  length / (double)outputs};
-}
-
-/* Where the pixels of the result lie in the input. */
-static void find_axes(const struct scale_options *options, const struct image_pair *pair,
-                      struct resample_axis *x, struct resample_axis *y)
-{
-    const struct image *in = &pair->in;
-    const struct image *out = &pair->out;
-    double width = (double)in->width;
-    double height = (double)in->height;
-
-    if (options->fill.width > 0 && in->width * out->height > in->height * out->width)
-        width = (double)(in->height * out->width) / (double)out->height;
-    else if (options->fill.width > 0)
-        height = (double)(in->width * out->height) / (double)out->width;
-    *x = centred_axis(in->width, out->width, width);
-    *y = centred_axis(in->height, out->height, height);
-}
-
-static bool changes_nothing(const struct resample_axis *axis)
-{
-    return axis->inputs == axis->outputs && axis->origin == 0;
-}
-
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    return b == 0 ? a : common_divisor(b, a % b);
-}
-
-/* An image that is stretched has pixels of another shape. */
-static int stretch_aspect(struct image_pair *pair)
-{
-    struct tags *tags = &pair->result.tags;
-    int64_t aspect[2];
-    uint64_t wide;
-    uint64_t high;
-
-    if (!tags_integers(tags, "aspect", aspect, COUNT_OF(aspect)))
-        return 0;
-    tags_remove(tags, "aspect");
-    if (aspect[0] <= 0 || aspect[1] <= 0 ||
-        !size_mul((uint64_t)aspect[0], pair->in.width * pair->out.height, &wide) ||
-        !size_mul((uint64_t)aspect[1], pair->in.height * pair->out.width, &high))
-        return 0;
-
-    uint64_t divisor = common_divisor(wide, high);
-    aspect[0] = (int64_t)(wide / divisor);
-    aspect[1] = (int64_t)(high / divisor);
-    return tags_set(tags, "aspect", TAG_INTEGERS, aspect, sizeof aspect);
+    return pair->in.pixfmt->has_alpha && tags_has(pair->in_tags, "pixfmt");
 }
 
 static int describe(void *context, struct image_pair *pair)
 {
-    const struct scale_options *options = context;
     const struct image *in = &pair->in;
     struct image *out = &pair->out;
-    struct extent size = size_for(options, in);
-    struct resample_axis x;
-    struct resample_axis y;
+    struct tags *tags = &pair->result.tags;
+    struct geometry geometry = geometry_for(context, pair);
 
     if (in->dtype != DTYPE_U8 && in->dtype != DTYPE_U16 && in->dtype != DTYPE_F32)
         return fail("found %s, expected u8, u16 or f32: convert it with tcat --dtype",
                     record_phrase(&pair->result).text);
-    pair->needs_inspection = in->dtype == DTYPE_F32 && in->pixfmt->has_alpha &&
-                             options->filter != FILTER_NEAREST &&
-                             !tags_has(&pair->result.tags, "pixfmt");
     *out = *in;
-    out->width = size.width;
-    out->height = size.height;
+    out->width = geometry.x.length;
+    out->height = geometry.y.length;
 
     /* Without a tag, the new height would stand for another matrix. */
     if (in->pixfmt->planes > 1 && image_matrix(out) != image_matrix(in))
         out->matrix = image_matrix(in);
     if (image_to_record(out, &pair->result) < 0)
         return -1;
-
-    find_axes(options, pair, &x, &y);
-    if (changes_nothing(&x) && changes_nothing(&y))
-        return 0;
-    if (options->size.width > 0 && options->size.height > 0 && stretch_aspect(pair) < 0)
-        return -1;
-    return image_move_view(&pair->result.tags, in->width, in->height, x.origin, y.origin, x.step,
-                           y.step);
-}
-
-/* An optical flow or a map of features has the shape of an image with alpha, but not its signs. */
-static void inspect(const struct image_pair *pair)
-{
-    if (pair->limits.low < 0)
-        warning(
-            "found %u channels with values down to %g, but the last is taken for alpha: to scale "
-            "each alone, pass them through tcat --permute 2,0,1 | tcat --unstack",
-            pair->in.pixfmt->channels, pair->limits.low);
+    if (in->pixfmt->has_alpha && !has_tagged_alpha(pair))
+        tags_remove(tags, "pixfmt");
+    tags_remove(tags, SHRINK_TAG);
+    return geometry_update_tags(options_for(context, pair), in, tags);
 }
 
 /* Luma or packed pixels, and the planes of chroma, which are alike. */
 struct scale_plan {
     struct image_plan plan;
     struct part {
+        struct geometry geometry;
         struct resample_problem problem;
+        uint16_t black;
         struct op_plan *plan;
     } parts[2];
 };
@@ -176,57 +73,51 @@ static void free_plan(struct image_plan *plan)
     free(plan);
 }
 
-/* Chroma has its siting in both images. Where that is on the first of two luma samples, it is
- * half a pixel before their middle, and those two halves differ in size. */
-static void subsample(struct resample_axis *axis, unsigned shift, bool cosited)
+static uint16_t black_of(const struct image *image, unsigned plane)
 {
-    if (shift == 0)
-        return;
-    axis->inputs = size_div_up(axis->inputs, 2);
-    axis->outputs = size_div_up(axis->outputs, 2);
-    axis->origin = (axis->origin - (cosited ? (axis->step - 1) / 2 : 0)) / 2;
+    bool is_limited = image->pixfmt->planes > 1
+                          ? image->range != RANGE_FULL
+                          : image->range == RANGE_LIMITED && image->pixfmt->channels == 1;
+    unsigned level = plane > 0 ? 128 : is_limited ? 16 : 0;
+
+    return (uint16_t)(level << image_depth(image) >> 8);
 }
 
-/* Then pixels are copied, and lose nothing to their alpha. */
-static bool only_crops(const struct resample_axis *axis)
-{
-    return axis->step == 1 && axis->origin == floor(axis->origin);
-}
-
-static struct resample_problem problem_for(const struct scale_options *options,
-                                           const struct image_pair *pair, unsigned plane)
+static struct part part_of(const struct scale_options *options, const struct image_pair *pair,
+                           unsigned plane)
 {
     const struct image *in = &pair->in;
+    struct geometry luma = geometry_for(options, pair);
+    struct geometry geometry = plane > 0 ? geometry_of_chroma(luma, in) : luma;
     struct resample_problem problem = {
         .filter = options->filter,
         .dtype = in->dtype,
         .channels = image_plane(in, plane).channels,
-        .has_alpha = in->pixfmt->has_alpha,
+        .has_alpha = has_tagged_alpha(pair),
         .largest = (1U << image_depth(in)) - 1,
+        .x = geometry.x.axis,
+        .y = geometry.y.axis,
     };
 
-    find_axes(options, pair, &problem.x, &problem.y);
-    if (plane > 0) {
-        subsample(&problem.x, in->pixfmt->shift_x, image_siting(in) != SITING_CENTER);
-        subsample(&problem.y, in->pixfmt->shift_y, image_siting(in) == SITING_TOP_LEFT);
-    }
-    if (only_crops(&problem.x) && only_crops(&problem.y))
+    /* Then pixels are copied, and lose nothing to their alpha. */
+    if (axis_only_crops(&problem.x) && axis_only_crops(&problem.y))
         problem.filter = FILTER_NEAREST;
-    return problem;
+    return (struct part){geometry, problem, black_of(in, plane)};
 }
 
 static int plan_pass(struct scale_plan *plan, unsigned pass)
 {
     struct part *part = &plan->parts[pass > 0];
     const struct resample_problem *problem = &part->problem;
-    size_t pixels = problem->x.inputs * problem->y.inputs + problem->x.outputs * problem->y.outputs;
+    const struct geometry *geometry = &part->geometry;
+    size_t pixels = problem->x.inputs * problem->y.inputs + geometry->x.length * geometry->y.length;
 
     if (!part->plan)
         part->plan = op_plan_new(&scale_operation, plan->plan.choice.device, problem);
     if (!part->plan)
         return -1;
     plan->plan.strip_rows[pass] =
-        image_strip_rows(problem->y.outputs, pixels * resample_pixel_size(problem),
+        image_strip_rows(geometry->y.length, pixels * resample_pixel_size(problem),
                          part->plan->implementation->job_size, SCALE_LEAST_ROWS);
     return 0;
 }
@@ -244,7 +135,7 @@ static struct image_plan *make_plan(void *context, struct engine *engine,
     plan->plan.passes = pair->in.pixfmt->planes;
     plan->plan.work = (struct work){&scale_operation, .input_size = image_size(&pair->in)};
     for (unsigned plane = 0; plane < plan->plan.passes; plane++) {
-        plan->parts[plane > 0].problem = problem_for(context, pair, plane);
+        plan->parts[plane > 0] = part_of(context, pair, plane);
         plan->plan.work.parts[plane] = &plan->parts[plane > 0].problem;
     }
 
@@ -258,31 +149,122 @@ static struct image_plan *make_plan(void *context, struct engine *engine,
     return &plan->plan;
 }
 
+static bool serves(void *context, const struct image_plan *plan, const struct image_pair *pair)
+{
+    const struct part *part = ((const struct scale_plan *)plan)->parts;
+    struct geometry geometry = geometry_for(context, pair);
+
+    return part->problem.has_alpha == has_tagged_alpha(pair) &&
+           geometry_equal(&part->geometry, &geometry);
+}
+
 static const struct part *part_for(const struct strip *strip)
 {
     return &((const struct scale_plan *)strip->plan)->parts[strip->pass > 0];
 }
 
+/* The outputs of the axis that lie in a strip, whose other rows are padding. */
+static struct span scaled_rows(const struct strip *strip)
+{
+    const struct side *y = &part_for(strip)->geometry.y;
+    size_t end = y->padding + y->axis.outputs;
+    size_t first = size_clamp(strip->rows.first, y->padding, end);
+
+    return (struct span){first - y->padding,
+                         size_clamp(strip->rows.first + strip->rows.count, first, end) - first};
+}
+
 static struct span reach(const struct strip *strip, unsigned plane)
 {
     const struct resample_problem *problem = &part_for(strip)->problem;
+    struct span rows = scaled_rows(strip);
 
-    return plane == strip->pass ? resample_reach(problem->filter, &problem->y, strip->rows)
-                                : (struct span){0};
+    if (plane != strip->pass || rows.count == 0)
+        return (struct span){0};
+    return resample_reach(problem->filter, &problem->y, rows);
+}
+
+static void fill_black(const struct part *part, char *pixels, size_t count)
+{
+    if (part->problem.dtype != DTYPE_U16) {
+        memset(pixels, part->black, count * resample_pixel_size(&part->problem));
+        return;
+    }
+    for (size_t i = 0; i < count * part->problem.channels; i++)
+        memcpy(pixels + i * sizeof part->black, &part->black, sizeof part->black);
+}
+
+/* Spreads the scaled rows, which lie end to end at the start of the strip, and fills in the rest. */
+static void pad(const struct strip *strip, struct span scaled)
+{
+    const struct part *part = part_for(strip);
+    const struct side *x = &part->geometry.x;
+    size_t size = resample_pixel_size(&part->problem);
+    size_t top = part->geometry.y.padding + scaled.first;
+    size_t right = x->padding + x->axis.outputs;
+    char *out = strip->out[strip->pass];
+
+    for (size_t i = strip->rows.count; i-- > 0;) {
+        size_t y = strip->rows.first + i;
+        char *row = out + i * x->length * size;
+
+        if (y < top || y >= top + scaled.count) {
+            fill_black(part, row, x->length);
+            continue;
+        }
+        memmove(row + x->padding * size, out + (y - top) * x->axis.outputs * size,
+                x->axis.outputs * size);
+        fill_black(part, row, x->padding);
+        fill_black(part, row + right * size, x->length - right);
+    }
 }
 
 static int compute(const struct strip *strip, unsigned queue)
 {
-    struct resample_job job = {strip->in[strip->pass], strip->out[strip->pass], strip->rows.first,
-                               strip->rows.count};
+    const struct part *part = part_for(strip);
+    struct span rows = scaled_rows(strip);
+    struct resample_job job = {strip->in[strip->pass], strip->out[strip->pass], rows.first,
+                               rows.count};
 
-    return op_plan_run(part_for(strip)->plan, &job, queue);
+    if (rows.count > 0 && op_plan_run(part->plan, &job, queue) < 0)
+        return -1;
+    if (rows.count < strip->rows.count || part->problem.x.outputs < part->geometry.x.length)
+        pad(strip, rows);
+    return 0;
 }
 
 struct image_filter *scale_new(struct engine *engine, struct scale_options *options)
 {
-    static const struct image_filter_ops ops = {describe,  inspect, make_plan,
-                                                free_plan, reach,   compute};
+    static const struct image_filter_ops ops = {
+        .describe = describe,
+        .plan = make_plan,
+        .free_plan = free_plan,
+        .reach = reach,
+        .compute = compute,
+        .serves = serves,
+    };
 
     return image_filter_new(&ops, options, engine);
+}
+
+/* --short-side and --crop prepare the input of trained models, which should be Pillow's. */
+static bool plan_shrink(const void *context, size_t width, size_t height,
+                        struct resample_problem *problem)
+{
+    const struct scale_options *options = context;
+    const struct image image = {pixfmt_packed(1), DTYPE_U8, width, height};
+    struct geometry geometry = geometry_of(options, &image, &(struct tags){0});
+
+    problem->filter = options->filter;
+    problem->x = geometry.x.axis;
+    problem->y = geometry.y.axis;
+    return options->filter != FILTER_NEAREST && options->short_side == 0 &&
+           options->crop.width == 0 && problem->x.step >= LEAST_SHRINK &&
+           problem->y.step >= LEAST_SHRINK;
+}
+
+struct shrink_request scale_shrink_request(struct engine *engine,
+                                           const struct scale_options *options)
+{
+    return (struct shrink_request){plan_shrink, options, engine_host(engine)->isa};
 }

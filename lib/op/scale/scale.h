@@ -2,8 +2,9 @@
 #ifndef OP_SCALE_SCALE_H
 #define OP_SCALE_SCALE_H
 
-#include "kernels/scale/resample.h"
+#include "format/image/shrink.h"
 #include "op/image/image_filter.h"
+#include "op/scale/geometry.h"
 
 /* Neighbouring strips both filter the input rows between them. With fewer rows than this in a
  * strip, that would be much of the work. */
@@ -11,24 +12,9 @@ enum {
     SCALE_LEAST_ROWS = 24
 };
 
-struct extent {
-    uint64_t width;
-    uint64_t height;
-};
-
-/* Exactly one of the first four is not 0. */
-struct scale_options {
-    struct extent size; /* a side of 0 follows from the other */
-    struct extent fit;  /* a side of 0 has no limit */
-    struct extent fill;
-    double factor;
-    enum filter filter;
-};
-
-/* Reads "640x480", "640x" or "x480". Failure is a usage error. */
-MUST_CHECK int extent_parse(const char *text, struct extent *extent);
-
-/* Borrows the options. */
+/* Both borrow the options. The filter passes on what a decoder has scaled at that request. */
 MUST_CHECK struct image_filter *scale_new(struct engine *engine, struct scale_options *options);
+struct shrink_request scale_shrink_request(struct engine *engine,
+                                           const struct scale_options *options);
 
 #endif
