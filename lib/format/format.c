@@ -6,14 +6,16 @@
 
 #include "base/utf8.h"
 #include "format/unsupported.h"
+#include "format/vips/gif.h"
 
 /* Where two match the same bytes, the earlier wins. */
 static const struct format *const formats[] = {
-    &format_tsr,      &format_npy,         &format_safetensors, &format_csv, &format_tsv,
-    &format_png,      &format_jpeg,        &format_pnm,         &format_pam, &format_y4m,
-    &format_voxelbin, &format_unsupported, &format_video,       &format_mp4, &format_mov,
-    &format_mkv,      &format_webm,        &format_avi,         &format_gif, &format_ply,
-    &format_nrrd,     &format_metadata,    &format_raw,
+    &format_tsr,       &format_npy,  &format_safetensors, &format_csv,         &format_tsv,
+    &format_png,       &format_jpeg, &format_pnm,         &format_pam,         &format_bmp,
+    &format_tiff,      &format_webp, &format_heic,        &format_avif,        &format_jxl,
+    &format_still_gif, &format_y4m,  &format_voxelbin,    &format_unsupported, &format_video,
+    &format_mp4,       &format_mov,  &format_mkv,         &format_webm,        &format_avi,
+    &format_ply,       &format_nrrd, &format_metadata,    &format_raw,
 };
 
 static bool has_name(const struct format *format, const char *name)
@@ -112,6 +114,12 @@ int format_detect_content(struct input *input, const struct format **format)
     if (*format == &format_pnm && (has_name(&format_csv, path_extension(input->name)) ||
                                    has_name(&format_tsv, path_extension(input->name))))
         *format = &format_csv;
+
+    bool is_animated = false;
+    if (*format == &format_still_gif && gif_is_animated(input, &is_animated) < 0)
+        return -1;
+    if (is_animated)
+        *format = &format_video;
     return 0;
 }
 

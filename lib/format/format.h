@@ -80,12 +80,19 @@ struct format {
     struct sink *(*writer)(const struct format *format, struct output *output,
                            const struct write_options *options);
 
+    /* For a format of stills whose codec has no `decode`: see image/pages.h. Borrows `input`. */
+    struct pages *(*open_pages)(struct input *input, const struct read_options *options);
+    bool reads_by_seeking; /* so a pipe is first copied to a temporary file */
+
+    /* If set, whether the writer does more with a record than the codec's `encode` could. */
+    bool (*needs_writer)(const struct record *record);
+
     /* For a format of stills that also holds pages or an animation: takes several records. */
     struct sink *(*sequence_writer)(const struct format *format, struct output *output,
                                     const struct write_options *options);
 
     /* For formats that share a writer. */
-    const struct codec *codec; /* of stills: see image.h */
+    const struct codec *codec; /* of stills: see image/bitmap.h */
     const struct muxer *muxer; /* of what ffmpeg writes */
 };
 
@@ -98,6 +105,12 @@ extern const struct format format_png;
 extern const struct format format_jpeg;
 extern const struct format format_pnm;
 extern const struct format format_pam;
+extern const struct format format_bmp;
+extern const struct format format_tiff;
+extern const struct format format_webp;
+extern const struct format format_heic;
+extern const struct format format_avif;
+extern const struct format format_jxl;
 extern const struct format format_y4m;
 extern const struct format format_video; /* all that ffmpeg reads */
 extern const struct format format_mp4;
@@ -105,7 +118,7 @@ extern const struct format format_mov;
 extern const struct format format_mkv;
 extern const struct format format_webm;
 extern const struct format format_avi;
-extern const struct format format_gif;
+extern const struct format format_gif; /* animated; the table has format_still_gif, which uses it */
 extern const struct format format_ply;
 extern const struct format format_nrrd;
 extern const struct format format_voxelbin;

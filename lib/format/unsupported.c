@@ -2,24 +2,17 @@
 
 #include "format/signature.h"
 
-#define IMAGE(name) "an image in " name ", expected PNG, JPEG or PNM: convert it first"
+#define IMAGE(name) "an image in " name ", which is not read: convert it to TIFF or PNG"
 #define FILE_IN(name, advice) "a file in the " name " format, which is not read: " advice
 #define ARRAYS(name) FILE_IN(name, "save its arrays as npy or safetensors")
 #define TABLE(name) FILE_IN(name, "export it as CSV")
 #define COMPRESSED(name, program) FILE_IN(name, "pipe it through " program)
 #define GRID(name) FILE_IN(name, "keep grids as tsr")
 
-/* ffmpeg would accept many of these images, and silently decode only one tile or page of some. No
+/* CR3 would otherwise pass for video, of which FFmpeg decodes only the preview. No
  * pattern may match the start of a CSV table. */
 static const struct signature kinds[] = {
-    {PATTERN("\0\0??ftyphei"), IMAGE("HEIF")},
-    {PATTERN("\0\0??ftypmif1"), IMAGE("HEIF")},
-    {PATTERN("\0\0??ftypavif"), IMAGE("AVIF")},
     {PATTERN("\0\0??ftypcrx "), IMAGE("CR3")},
-    {PATTERN("RIFF????WEBP"), IMAGE("WebP")},
-    {PATTERN("II*\0"), IMAGE("TIFF")},
-    {PATTERN("MM\0*"), IMAGE("TIFF")},
-    {PATTERN("BM????\0\0\0\0"), IMAGE("BMP")},
     {PATTERN("v/1\1"), IMAGE("OpenEXR")},
     {PATTERN("PK\3\4"),
      FILE_IN("zip", "if it is an npz, pipe one array in with unzip -p FILE NAME.npy")},

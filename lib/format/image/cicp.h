@@ -1,0 +1,25 @@
+/* Colour as the code points of ITU-T H.273, which PNG, HEIF and JPEG XL store. */
+#ifndef FORMAT_CICP_H
+#define FORMAT_CICP_H
+
+#include "stream/tags.h"
+
+enum {
+    CICP_PRIMARIES_SRGB = 1,
+    CICP_TRANSFER_LINEAR = 8,
+    CICP_TRANSFER_SRGB = 13
+};
+
+/* 0 is not stated. */
+struct cicp {
+    unsigned primaries;
+    unsigned transfer;
+};
+
+/* Sets the tags `primaries` and `transfer`. sRGB needs none, and unknown codes give none. */
+MUST_CHECK int cicp_to_tags(struct cicp cicp, struct tags *tags);
+
+/* Returns false for sRGB and if there is a profile, which overrides those tags. */
+bool cicp_from_tags(const struct tags *tags, struct cicp *cicp);
+
+#endif

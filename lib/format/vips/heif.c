@@ -1,0 +1,169 @@
+/* HEIC and AVIF: images coded as HEVC or as AV1, in one container. */
+#include <string.h>
+
+#include "format/image/still.h"
+#include "format/signature.h"
+#include "format/vips/heif_header.h"
+#include "format/vips/vips_read.h"
+#include "format/vips/vips_write.h"
+
+enum {
+    LARGEST_SIDE = 16384, /* that libvips reads back */
+    HEIC_QUALITY = 60,
+    AVIF_QUALITY = 70,
+
+    /* Each step from here doubles the time of the AV1 encoder, for a few percent of the size. */
+    USUAL_EFFORT = 2,
+    SMALL_EFFORT = 5,
+
+    /* More than 10 needs a profile that few decoders have. */
+    DEEP_BITS = 10,
+
+    /* How libheif converts from RGB. */
+    MATRIX_BT601 = 6,
+    FULL_RANGE = 0x80
+};
+
+/* Brands of sequences, such as avis and msf1, are video. */
+static enum sniff sniff_heic(const unsigned char *head, size_t size)
+{
+    static const struct signature brands[] = {
+        {PATTERN("\0\0??ftyphei?")},
+        {PATTERN("\0\0??ftypmif?")},
+    };
+    const char *meaning;
+
+    return signature_find(head, size, brands, COUNT_OF(brands), &meaning);
+}
+
+static enum sniff sniff_avif(const unsigned char *head, size_t size)
+{
+    static const struct signature brand = {PATTERN("\0\0??ftypavif")};
+    const char *meaning;
+
+    return signature_find(head, size, &brand, 1, &meaning);
+}
+
+/* libheif applies the rotation and the mirroring, which an EXIF orientation only repeats. */
+static struct pages *open_pages(struct input *input, const struct read_options *options)
+{
+    struct box_data bytes;
+
+    if (boxes_peek_file(input, &bytes) < 0)
+        return NULL;
+
+    struct heif_header header = heif_header_parse(bytes);
+    const struct vips_file file = {
+        .title =
+            bytes.size > 0 && sniff_avif(bytes.bytes, bytes.size) == SNIFF_YES ? "AVIF" : "HEIF",
+        .loader = "heifload_buffer",
+        .size = bytes.size,
+        .is_premultiplied = header.is_premultiplied,
+        .cicp = header.cicp,
+        .aspect = header.aspect,
+    };
+    return vips_open_pages(input, options, &file);
+}
+
+static int call_saver(const char *operation, struct vips_image *image, struct vips_blob **file,
+                      const struct vips_pixels *pixels, const struct write_options *options,
+                      int compression, int usual_quality)
+{
+    return vips.call(operation, image, file, "compression", compression, "Q",
+                     options->quality ? (int)options->quality : usual_quality, "effort",
+                     options->small ? SMALL_EFFORT : USUAL_EFFORT, "bitdepth",
+                     pixels->image.dtype == DTYPE_U16 ? DEEP_BITS : 8, "strip",
+                     pixels->profile_size == 0, NULL);
+}
+
+static int save_heic(const char *operation, struct vips_image *image, struct vips_blob **file,
+                     const struct vips_pixels *pixels, const struct write_options *options)
+{
+    return call_saver(operation, image, file, pixels, options, VIPS_HEIF_COMPRESSION_HEVC,
+                      HEIC_QUALITY);
+}
+
+static int save_avif(const char *operation, struct vips_image *image, struct vips_blob **file,
+                     const struct vips_pixels *pixels, const struct write_options *options)
+{
+    return call_saver(operation, image, file, pixels, options, VIPS_HEIF_COMPRESSION_AV1,
+                      AVIF_QUALITY);
+}
+
+/* libvips cannot be given code points, but it copies a profile into the same box, `colr`. So it is
+ * given the code points as a profile, and the kind of that box is then corrected. */
+static int write_with_cicp(const struct vips_saver *saver, struct bitmap *bitmap, struct cicp cicp,
+                           const struct write_options *options, struct output *output)
+{
+    const unsigned char box[] = {
+        'r', 'I',          'C',        'C', 0, (uint8_t)cicp.primaries, 0, (uint8_t)cicp.transfer,
+        0,   MATRIX_BT601, FULL_RANGE,
+    };
+    struct vips_pixels pixels = vips_pixels_of(bitmap);
+    struct buffer *file = &bitmap->scratch;
+
+    pixels.profile = box + 4;
+    pixels.profile_size = sizeof box - 4;
+    if (vips_encode(saver, &pixels, options, file) < 0)
+        return -1;
+
+    unsigned char *kind = memmem(file->data, file->size, box, sizeof box);
+    if (!kind)
+        return fail("this libvips cannot mark a %s as HDR: use icolor --srgb", saver->title);
+    memcpy(kind, (const char[]){'n', 'c', 'l', 'x'}, 4);
+    return output_write(output, file->data, file->size);
+}
+
+static int encode(const struct vips_saver *saver, struct bitmap *bitmap,
+                  const struct write_options *options, struct output *output)
+{
+    struct cicp cicp;
+
+    if (cicp_from_tags(&bitmap->tags, &cicp))
+        return write_with_cicp(saver, bitmap, cicp, options, output);
+    return vips_write_bitmap(saver, bitmap, options, output);
+}
+
+static int encode_heic(struct bitmap *bitmap, const struct write_options *options,
+                       struct output *output)
+{
+    static const struct vips_saver saver = {"HEIC", "heifsave_buffer", LARGEST_SIDE, save_heic};
+
+    return encode(&saver, bitmap, options, output);
+}
+
+static int encode_avif(struct bitmap *bitmap, const struct write_options *options,
+                       struct output *output)
+{
+    static const struct vips_saver saver = {"AVIF", "heifsave_buffer", LARGEST_SIDE, save_avif};
+
+    return encode(&saver, bitmap, options, output);
+}
+
+#define HEIF_CODEC(encoder)                                                                \
+    &(const struct codec)                                                                  \
+    {                                                                                      \
+        .holds_alpha = true, .holds_u16 = true, .holds_only_rgb = true, .holds_icc = true, \
+        .holds_cicp = true, .allows_trailer = true, .encode = (encoder),                   \
+    }
+
+const struct format format_heic = {
+    .name = "heic",
+    .extensions = {"heif", "hif"},
+    .settings = SETTING_QUALITY,
+    .sniff = sniff_heic,
+    .reader = still_reader,
+    .writer = still_writer,
+    .open_pages = open_pages,
+    .codec = HEIF_CODEC(encode_heic),
+};
+
+const struct format format_avif = {
+    .name = "avif",
+    .settings = SETTING_QUALITY | SETTING_SMALL,
+    .sniff = sniff_avif,
+    .reader = still_reader,
+    .writer = still_writer,
+    .open_pages = open_pages,
+    .codec = HEIF_CODEC(encode_avif),
+};

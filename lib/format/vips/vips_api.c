@@ -1,0 +1,139 @@
+#include "format/vips/vips_api.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "base/library.h"
+#include "base/size.h"
+
+#define VIPS(function)                    \
+    {                                     \
+        "vips_" #function, &vips.function \
+    }
+#define GLIB(function)            \
+    {                             \
+#function, &vips.function \
+    }
+
+/* The first release of libvips 8 that has fail_on and writes GIF. */
+#define OLDEST_MINOR_VERSION 12
+
+struct vips_api vips;
+
+static const struct {
+    const char *name;
+    void *pointer;
+} symbols[] = {
+    VIPS(init),
+    VIPS(version),
+    VIPS(cache_set_max),
+    VIPS(concurrency_set),
+    VIPS(error_buffer_copy),
+    VIPS(type_find),
+    VIPS(call),
+    VIPS(blob_new),
+    VIPS(blob_get),
+    VIPS(area_unref),
+    VIPS(image_new_from_memory),
+    VIPS(image_get_width),
+    VIPS(image_get_height),
+    VIPS(image_get_bands),
+    VIPS(image_get_format),
+    VIPS(image_get_page_height),
+    VIPS(image_get_typeof),
+    VIPS(image_get_int),
+    VIPS(image_get_array_int),
+    VIPS(image_get_blob),
+    VIPS(image_set_int),
+    VIPS(image_set_array_int),
+    VIPS(image_set_blob_copy),
+    VIPS(region_new),
+    VIPS(region_fetch),
+    GLIB(g_free),
+    GLIB(g_object_unref),
+    GLIB(g_log_set_default_handler),
+};
+
+static atomic_uint images_in_progress;
+
+static void ignore_log(const char *domain, int level, const char *message, void *context)
+{
+    (void)domain;
+    (void)level;
+    (void)message;
+    (void)context;
+}
+
+static int load(void)
+{
+    void *library = library_open(NULL, "libvips.so.42");
+
+    if (!library)
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(symbols); i++) {
+        if (library_find(library, symbols[i].name, symbols[i].pointer) < 0)
+            return -1;
+    }
+    if (vips.version(0) == 8 && vips.version(1) < OLDEST_MINOR_VERSION)
+        return fail("found version 8.%d, expected 8.%d or later", vips.version(1),
+                    OLDEST_MINOR_VERSION);
+    vips.g_log_set_default_handler(ignore_log, NULL);
+    if (vips.init("tensorutils") != 0)
+        return vips_fail("cannot start", "libvips");
+    /* A cached operation would keep its image, and a pointer to the bytes that it was given. */
+    vips.cache_set_max(0);
+    return 0;
+}
+
+int vips_require(const char *operation, const char *title)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static bool loaded;
+
+    pthread_mutex_lock(&lock);
+    loaded = loaded || load() == 0;
+    bool has_library = loaded;
+    bool has_operation = loaded && vips.type_find("VipsOperation", operation) != 0;
+    pthread_mutex_unlock(&lock);
+
+    if (has_operation)
+        return 0;
+    if (has_library)
+        error_set(ERROR_DATA, "this libvips has no %s, or lacks the module for it", operation);
+    /* No fault of the file, so --skip-bad must not pass over it. */
+    error_last()->kind = ERROR_RESOURCE;
+    return fail_within("%s needs libvips: install the package libvips42", title);
+}
+
+void vips_work_begin(unsigned threads)
+{
+    unsigned images = atomic_fetch_add(&images_in_progress, 1) + 1;
+
+    vips.concurrency_set((int)size_max(threads / images, 1));
+}
+
+void vips_work_end(void)
+{
+    atomic_fetch_sub(&images_in_progress, 1);
+}
+
+/* All threads share one buffer of messages, so another may have taken this thread's. */
+int vips_fail(const char *action, const char *title)
+{
+    char *text = vips.error_buffer_copy();
+    int length = (int)strcspn(text, "\n");
+
+    if (strstr(text, "out of memory"))
+        error_set_memory();
+    else
+        error_set(ERROR_DATA, "%s %s%s%.*s", action, title, length ? ": " : "", length, text);
+    vips.g_free(text);
+    return -1;
+}
+
+void vips_release(void *object)
+{
+    if (object)
+        vips.g_object_unref(object);
+}

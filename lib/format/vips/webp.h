@@ -1,0 +1,13 @@
+/* What the still and the animated WebP writers share. */
+#ifndef FORMAT_WEBP_H
+#define FORMAT_WEBP_H
+
+#include "format/vips/vips_write.h"
+
+extern const struct vips_saver webp_saver;
+
+/* The `sequence_writer` of the format. */
+struct sink *webp_animation_writer(const struct format *format, struct output *output,
+                                   const struct write_options *options);
+
+#endif
