@@ -30,7 +30,8 @@ bool path_suggests_video(const char *path)
     return path_has_extension(path, video_extensions);
 }
 
-bool file_kind_by_name(const char *path, enum file_kind *kind)
+/* Returns false if the extension is not known. */
+static bool kind_by_name(const char *path, enum file_kind *kind)
 {
     if (path_suggests_still(path))
         *kind = FILE_IMAGE;
@@ -45,7 +46,7 @@ bool file_kind_by_name(const char *path, enum file_kind *kind)
 
 int file_kind_find(const char *path, enum file_kind *kind)
 {
-    if (file_kind_by_name(path, kind))
+    if (kind_by_name(path, kind))
         return 0;
 
     int is_still = path_is_still(path);

@@ -11,9 +11,6 @@ enum file_kind {
     FILE_OTHER,
 };
 
-/* The kind that a path's extension states. Returns false if the contents decide. */
-bool file_kind_by_name(const char *path, enum file_kind *kind);
-
 /* By the extension if that is known, so that a damaged x.png is reported when it is read. Else by
  * the first bytes, but x.png.bak is not read. */
 MUST_CHECK int file_kind_find(const char *path, enum file_kind *kind);

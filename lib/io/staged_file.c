@@ -1,6 +1,7 @@
 #include "io/staged_file.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,21 +10,40 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
+#include "base/charconv.h"
+
+#define HIDDEN_PREFIX ".tensorutils-"
+
 enum {
-    MAX_NAME_ATTEMPTS = 100,
-    HIDDEN_NAME_SIZE = 40
+    MAX_NAME_ATTEMPTS = 100
 };
 
+/* There is one for each file that a pattern replaces, so the hidden path is not stored. */
 struct staged_file {
     LIST_ENTRY(staged_file) link; /* among all */
     struct staged_file *next;     /* in its struct staged_files */
-    char *hidden;                 /* stored after `target` */
+    unsigned serial;              /* in its hidden name */
     char target[];
+};
+
+struct hidden_path {
+    char text[PATH_MAX + sizeof HIDDEN_PREFIX + (size_t)2 * CHARCONV_LONGEST];
 };
 
 /* A signal handler may take the lock, as no thread holds it unless it has blocked all signals. */
 static LIST_HEAD(, staged_file) all_files;
 static pthread_mutex_t all_files_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Without printf, for signal handlers. */
+static struct hidden_path hidden_path(const struct staged_file *file)
+{
+    struct hidden_path path;
+    char *end = mempcpy(path.text, file->target, (size_t)(basename(file->target) - file->target));
+
+    end = charconv_print_i64(stpcpy(end, HIDDEN_PREFIX), getpid());
+    *charconv_print_u64(stpcpy(end, "-"), file->serial) = '\0';
+    return path;
+}
 
 static void lock(sigset_t *before)
 {
@@ -46,12 +66,11 @@ void staged_file_remove_all(void)
     lock(NULL);
     for (const struct staged_file *file = LIST_FIRST(&all_files); file;
          file = LIST_NEXT(file, link))
-        unlink(file->hidden);
+        unlink(hidden_path(file).text);
 }
 
 /* Tries names until `create` gets one. Returns 0 or an errno. */
-static int take_hidden_name(struct staged_file *file, char *name, staged_file_creator *create,
-                            void *context)
+static int take_hidden_name(struct staged_file *file, staged_file_creator *create, void *context)
 {
     static unsigned serial;
     sigset_t before;
@@ -59,8 +78,8 @@ static int take_hidden_name(struct staged_file *file, char *name, staged_file_cr
 
     lock(&before);
     for (int attempt = 0; attempt < MAX_NAME_ATTEMPTS && error == EEXIST; attempt++) {
-        snprintf(name, HIDDEN_NAME_SIZE, ".tensorutils-%d-%u", (int)getpid(), serial++);
-        error = create(file->hidden, context) < 0 ? errno : 0;
+        file->serial = serial++;
+        error = create(hidden_path(file).text, context) < 0 ? errno : 0;
     }
     if (!error)
         LIST_INSERT_HEAD(&all_files, file, link);
@@ -70,17 +89,14 @@ static int take_hidden_name(struct staged_file *file, char *name, staged_file_cr
 
 struct staged_file *staged_file_new(const char *target, staged_file_creator *create, void *context)
 {
-    const char *slash = strrchr(target, '/');
-    size_t folder_size = slash ? (size_t)(slash + 1 - target) : 0;
-    size_t target_size = strlen(target) + 1;
-    struct staged_file *file =
-        calloc(1, sizeof *file + target_size + folder_size + HIDDEN_NAME_SIZE);
+    size_t size = strlen(target) + 1;
+    struct staged_file *file = calloc(1, sizeof *file + size);
 
     if (!file)
         return NULL;
-    file->hidden = mempcpy(file->target, target, target_size);
+    memcpy(file->target, target, size);
 
-    int error = take_hidden_name(file, mempcpy(file->hidden, target, folder_size), create, context);
+    int error = size > PATH_MAX ? ENAMETOOLONG : take_hidden_name(file, create, context);
     if (!error)
         return file;
     free(file);
@@ -95,7 +111,7 @@ void staged_file_free(struct staged_file *file)
     if (!file)
         return;
     lock(&before);
-    unlink(file->hidden);
+    unlink(hidden_path(file).text);
     LIST_REMOVE(file, link);
     unlock(&before);
     free(file);
@@ -122,11 +138,11 @@ int staged_files_rename(struct staged_files *files)
     for (struct staged_file *file; (file = files->first); free(file)) {
         files->first = file->next;
         LIST_REMOVE(file, link);
-        if (rename(file->hidden, file->target) == 0)
+        if (rename(hidden_path(file).text, file->target) == 0)
             continue;
         error_set_errno("cannot write");
         status = fail_at("%s", file->target);
-        unlink(file->hidden);
+        unlink(hidden_path(file).text);
     }
     unlock(&before);
     return status;

@@ -1,4 +1,4 @@
-/* This follows io/operand.c, io/folder.c, format/metadata.c and camera/calibration.c, and
+/* This follows io/operand.c, io/file_kind.c, format/metadata.c and camera/calibration.c, and
  * must find at least the files that they open. */
 #include "remote/tool_inputs.h"
 
@@ -9,7 +9,7 @@
 
 #include "base/json.h"
 #include "format/format.h"
-#include "io/folder.h"
+#include "io/file_kind.h"
 
 #define LARGEST_LIST (256 * MIB)
 
@@ -54,10 +54,12 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
-static int may_be_image(const struct dirent *entry)
+static int may_be_read(const struct dirent *entry)
 {
+    const char *name = entry->d_name;
+
     return is_visible(entry) &&
-           (path_suggests_still(entry->d_name) || !*path_extension(entry->d_name));
+           (path_suggests_still(name) || path_suggests_video(name) || !*path_extension(name));
 }
 
 static int add_entries(const struct search *search, const char *folder,
@@ -225,7 +227,7 @@ static int add_path(const struct search *search, const char *path, enum word_rol
     }
     if (exists && S_ISDIR(status.st_mode))
         return role == WORD_CALIBRATION ? add_calibration_folder(search, path)
-                                        : add_entries(search, path, may_be_image);
+                                        : add_entries(search, path, may_be_read);
     if (role == WORD_CALIBRATION)
         return add_calibration_file(search, path);
     if (add_file(search, path) < 0)
@@ -264,6 +266,9 @@ int tool_inputs_find(const struct tool_words *tools, const struct plan *plan,
     };
 
     for (const struct tool_word *word = tools->words; word < search.end; word++) {
+        if (word->role == WORD_SEARCH)
+            side_inputs_set_unknown(inputs, "%s reads a tree or a list of files",
+                                    search.stage->text);
         if (word->role == WORD_PROGRAM)
             search.stage = word;
         else if (word->role == WORD_OUTPUT && strcmp(word->text, "-") != 0)

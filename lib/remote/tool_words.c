@@ -22,14 +22,14 @@ static const char reporting_tools[] = " tbench tcmp tinfo ";
 
 /* The options that take a value, and never a file. */
 static const char plain_options[] =
-    " -j -s --attenuation --axis --backend --batch --box --center --chroma --codec --colormap"
-    " --columns --crf --device --dtype --factor --fill --filter --fit --fps --from-matrix"
-    " --from-range --gpu-memory --gpu-overhead --gpu-threshold --grid --limits --matrix --method"
-    " --min-score --min-value --min-views --mode --offset --permute --pixfmt --preset --quality"
-    " --range --raw --records --reshape --select --sigma --siting --size --slack --strategy"
-    " --threads --threshold --to --top --voxel --window ";
+    " -j -s --attenuation --axis --backend --background --batch --box --center --chroma --codec"
+    " --colormap --columns --crf --crop --device --dtype --every --factor --fill --filter --fit"
+    " --fps --from-matrix --from-range --gpu-memory --gpu-overhead --gpu-threshold --grid --limits"
+    " --matrix --method --min-score --min-value --min-views --mode --offset --permute --pixfmt"
+    " --preset --quality --range --raw --records --reshape --select --short-side --sigma --siting"
+    " --size --slack --strategy --threads --threshold --time --to --top --voxel --window ";
 
-static const char output_options[] = " -o --output --plot ";
+static const char output_options[] = " -o --manifest --output --plot ";
 static const char unary_steps[] = " abs sqrt exp log normalize ";
 static const char binary_steps[] = " add sub mul div min max gt lt ";
 static const char reductions[] = " sum mean min max std ";
@@ -122,6 +122,10 @@ static void classify_option(struct stage *stage, struct tool_word *word)
     size_t length = is_long ? strcspn(text, "=") : 2;
     enum word_role role = WORD_INPUT;
 
+    if (is_listed(" -r --recursive ", text, length)) {
+        word->role = WORD_SEARCH;
+        return;
+    }
     if (is_listed(plain_options, text, length))
         role = WORD_PLAIN;
     else if (is_listed(output_options, text, length))
@@ -130,6 +134,8 @@ static void classify_option(struct stage *stage, struct tool_word *word)
         role = WORD_CALIBRATION;
     else if (is_listed(" --images ", text, length))
         role = WORD_IMAGES;
+    else if (is_listed(" --files-from ", text, length))
+        role = WORD_SEARCH;
 
     if (text[length]) {
         *word = (struct tool_word){text + length + is_long, role};

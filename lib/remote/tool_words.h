@@ -15,6 +15,7 @@ enum word_role {
     WORD_INPUT,       /* any word that is not known to be something else */
     WORD_CALIBRATION, /* the value of --cameras */
     WORD_IMAGES,      /* the value of --images */
+    WORD_SEARCH,      /* -r, or the value of --files-from: it leads to any number of files */
     WORD_OUTPUT,
 };
 
