@@ -1,4 +1,4 @@
-/* All that is read of a video before ffmpeg is started. */
+/* All that is read of a video before FFmpeg is given it. */
 #include <string.h>
 
 #include "format/video/container.h"
@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct input *input = fuzz_input(data, size);
     if (container_identify(input, &demuxer) == 0) {
         CHECK(container_can_stream(input, demuxer, &streams) == 0 && input->position == 0);
-        if (container_check_length(input->fd, size, demuxer) < 0)
+        if (container_check_length(input, demuxer) < 0)
             CHECK(strstr(error_last()->text, "cut off"));
     }
     input_close(input);

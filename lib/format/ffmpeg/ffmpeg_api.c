@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "base/library.h"
+#include "format/ffmpeg/ffmpeg_log.h"
 
 struct ffmpeg_api ffmpeg;
 
@@ -37,6 +38,7 @@ static int load_libraries(void)
         load_library("swresample", LIBSWRESAMPLE_VERSION_MAJOR, SYMBOLS(SWRESAMPLE_FUNCTIONS)) < 0)
         return -1;
     ffmpeg.av_log_set_level(AV_LOG_QUIET);
+    ffmpeg.av_log_set_callback(ffmpeg_log_message);
     return 0;
 }
 
@@ -49,6 +51,9 @@ int ffmpeg_load(void)
     loaded = loaded || load_libraries() == 0;
     int status = loaded ? 0 : -1;
     pthread_mutex_unlock(&lock);
+    /* No file is at fault, so --skip-bad must not skip one. */
+    if (status < 0)
+        error_last()->kind = ERROR_RESOURCE;
     return status;
 }
 
@@ -58,6 +63,8 @@ int ffmpeg_check(int result, const char *action)
 
     if (result >= 0)
         return result;
+    if (result == AVERROR(ENOMEM))
+        return fail_memory();
     ffmpeg.av_strerror(result, text, sizeof text);
     return fail("%s: %s", action, text);
 }

@@ -208,9 +208,9 @@ static int check_gif(struct input *file)
     }
 }
 
-int container_check_length(int fd, uint64_t size, const char *demuxer)
+int container_check_length(const struct input *input, const char *demuxer)
 {
-    struct input *file = input_range(fd, 0, size, demuxer);
+    struct input *file = input_part(input, input_available(input));
     int status = file ? 0 : -1;
 
     if (file && strcmp(demuxer, "gif") == 0)
