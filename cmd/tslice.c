@@ -6,11 +6,17 @@
 #include "cli/cli.h"
 #include "io/operand.h"
 #include "op/array/slice.h"
+#include "op/array/slice_frames.h"
+#include "op/array/slice_times.h"
 #include "op/array/step_pick.h"
 
 static struct subscripts records;
 static struct subscripts spec;
 static bool quit;
+static bool has_times;
+static struct frame_slice by_time = {.times = {INT64_MIN, INT64_MAX}};
+static struct frame_slice by_position;
+static struct frame_selection selection;
 static struct slicer *slicer;
 
 static int parse_records(const struct cli_value *value, const char *text)
@@ -21,22 +27,40 @@ static int parse_records(const struct cli_value *value, const char *text)
     return 0;
 }
 
+static int parse_time(const struct cli_value *value, const char *text)
+{
+    has_times = true;
+    return time_range_parse(text, value->target);
+}
+
+static int parse_every(const struct cli_value *value, const char *text)
+{
+    has_times = true;
+    return time_range_parse_period(text, value->target);
+}
+
 static const struct cli_option options[] = {
     {"records", 0, CLI_CUSTOM(parse_records, &records), "A:B:STEP",
      "take only these records, counted from 0"},
+    {"time", 0, CLI_CUSTOM(parse_time, &by_time.times), "A:B",
+     "take the frames from A up to B seconds, or as in 1:30-2:00"},
+    {"every", 0, CLI_CUSTOM(parse_every, &by_time.times), "SECONDS",
+     "take one frame in so many seconds"},
     {"quit", 0, CLI_FLAG(&quit), NULL, "stop reading a pipe after the last record taken"},
     {0},
 };
 
-/* With --records the slices are optional, so the first operand may be a file. */
+/* If records are chosen, the slices are optional, so the first operand may be a file. */
 static int take_spec(struct cli_run *run)
 {
+    bool chooses = records.count > 0 || has_times;
+
     if (run->operand_count == 0)
-        return records.count ? 0 : fail_usage("expected slices, such as '100:200, ::2'");
-    if (records.count && access(run->operands[0], F_OK) == 0)
+        return chooses ? 0 : fail_usage("expected slices, such as '100:200, ::2'");
+    if (chooses && access(run->operands[0], F_OK) == 0)
         return 0;
     if (subscripts_parse(run->operands[0], &spec) < 0)
-        return records.count && !strpbrk(run->operands[0], ",[") ? 0 : -1;
+        return chooses && !strpbrk(run->operands[0], ",[") ? 0 : -1;
     run->settings_hash = hash_text(run->settings_hash, run->operands[0]);
     run->operands++;
     run->operand_count--;
@@ -45,16 +69,63 @@ static int take_spec(struct cli_run *run)
 }
 
 /* Leaving a pipe unread would fail its writer, and hide a failure further on. */
-static struct source *open_records(struct cli_run *run)
+static bool may_stop(const struct cli_run *run)
 {
     bool all_files = run->operand_count > 0;
 
     for (size_t i = 0; i < run->operand_count; i++)
         all_files &= operand_file_size(run->operands[i]) > 0;
-    if (records.count == 0)
+    return quit || all_files;
+}
+
+static struct position_range positions_of(const struct subscript *choice)
+{
+    uint64_t first = (uint64_t)choice->start;
+
+    if (choice->kind == SUBSCRIPT_INDEX)
+        return (struct position_range){first, first + 1, 1};
+    return (struct position_range){first, choice->has_stop ? (uint64_t)choice->stop : INT64_MAX,
+                                   (uint64_t)choice->step};
+}
+
+/* The times come first, and --records counts what they leave. */
+static struct source *open_forward(struct cli_run *run, const struct subscript *choice)
+{
+    by_time.positions = choice ? positions_of(choice) : ALL_POSITIONS;
+    by_time.requires_first = choice && choice->kind == SUBSCRIPT_INDEX;
+    by_time.stops_by_position = may_stop(run);
+    by_time.stops_by_time = quit && run->operand_count <= 1;
+    /* --skip-bad reads each file twice, and would have its frames counted twice. */
+    if (time_range_is_all(by_time.times) && !run->reading.skip_bad) {
+        selection.positions = by_time.positions;
+        selection.position = &by_time.position;
+    }
+    return slice_frames(cli_open_input(run), &by_time);
+}
+
+static struct source *open_from_end(struct cli_run *run, const struct subscript *choice)
+{
+    bool is_tail = choice->step > 0 && choice->start < 0 && (!choice->has_stop || choice->stop < 0);
+
+    if (is_tail && !has_times)
+        selection.last = size_min((uint64_t)-choice->start + PICK_LEAD, SIZE_LIMIT);
+
+    struct source *in = has_times ? open_forward(run, NULL) : cli_open_input(run);
+    by_position.times = ALL_TIMES;
+    return slice_frames(step_pick(in, choice, &by_position.positions), &by_position);
+}
+
+static struct source *open_records(struct cli_run *run)
+{
+    const struct subscript *choice = records.count > 0 ? records.items : NULL;
+
+    if (!choice && !has_times)
         return cli_open_input(run);
     run->passthrough = !slicer;
-    return step_pick(cli_open_input(run), records.items, quit || all_files);
+    selection = (struct frame_selection){by_time.times, ALL_POSITIONS};
+    run->reading.frames = &selection;
+    return !choice || subscript_runs_forward(choice) ? open_forward(run, choice)
+                                                     : open_from_end(run, choice);
 }
 
 static int slice_record(struct cli_run *run, struct source *in)
@@ -75,7 +146,8 @@ int main(int argc, char **argv)
         .summary = "Take part of each record, as NumPy's slices do, or some of the records.",
         .examples = "tslice '100:200, ::2' matrix.npy -o part.npy\n"
                     "tslice '..., 0' photo.png -o red.png\n"
-                    "tslice --records 0:300:10 clip.mp4 -o every-tenth.y4m",
+                    "tslice --records 0:300:10 clip.mp4 -o every-tenth.y4m\n"
+                    "tslice --time 1:30-2:00 clip.mp4 -o part.mp4",
         .options = options,
         .uses = CLI_READS | CLI_WRITES,
         .common_in_help = "skip-bad columns",

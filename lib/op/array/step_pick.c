@@ -5,13 +5,15 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "format/video/sound.h"
 #include "stream/spool.h"
 
 struct picking {
     struct source source;
-    struct subscript slice;
-    bool is_index;
-    bool may_stop;
+    struct subscript choice; /* as a slice, even if its kind is an index */
+    struct subscript slice;  /* of the records that are given */
+    struct position_range *rest;
+    bool has_dropped_sound;
     uint64_t seen;
     uint64_t given;
     bool ended;
@@ -22,13 +24,29 @@ struct picking {
     struct source *replayed;
 };
 
+static void warn_of_sound(struct picking *step)
+{
+    if (!step->has_dropped_sound)
+        warning("%s: sound is dropped, as the records are %s", step->source.inner->name,
+                step->slice.step < 0 ? "reversed" : "counted from the end");
+    step->has_dropped_sound = true;
+}
+
 static int read_record(struct picking *step)
 {
     struct source *in = step->source.inner;
     enum item item;
 
-    if (source_next(in, &item) < 0)
-        return source_locate(in);
+    for (;; warn_of_sound(step)) {
+        if (source_next(in, &item) < 0)
+            return source_locate(in);
+        if (item != ITEM_RECORD || !record_is_sound(&in->record))
+            break;
+    }
+    if (step->slice.step < 0 && tags_has(&in->record.tags, SOUND_TAG)) {
+        tags_remove(&in->record.tags, SOUND_TAG);
+        warn_of_sound(step);
+    }
     if (item == ITEM_SHARD_OPEN) {
         error_set(ERROR_DATA, "found shards, which would change what --records gives: use it "
                               "before tshard or after tgather");
@@ -37,25 +55,6 @@ static int read_record(struct picking *step)
     step->ended = item == ITEM_END;
     step->seen += !step->ended;
     return 0;
-}
-
-static uint64_t next_index(const struct picking *step, struct indices span)
-{
-    return span.start + step->given * (uint64_t)span.step;
-}
-
-static int next_at_once(struct picking *step, enum item *item)
-{
-    struct indices span = subscript_span(&step->slice, SIZE_LIMIT);
-    uint64_t wanted = step->given < span.count ? next_index(step, span) : UINT64_MAX;
-
-    step->ended |= wanted == UINT64_MAX && step->may_stop;
-    while (!step->ended && step->seen <= wanted) {
-        if (read_record(step) < 0)
-            return -1;
-    }
-    *item = step->ended ? ITEM_END : ITEM_RECORD;
-    return source_mirror(&step->source, step->source.inner, *item);
 }
 
 static struct spill_range *range_at(const struct picking *step, uint64_t index)
@@ -111,7 +110,7 @@ static int next_delayed(struct picking *step, enum item *item)
     if (*item == ITEM_END)
         return 0;
 
-    uint64_t index = next_index(step, span);
+    uint64_t index = span.start + step->given * (uint64_t)span.step;
     step->replayed = spool_open_record(&step->spill, *range_at(step, index), in->name);
     if (!step->replayed || source_mirror(&step->source, step->replayed, *item) < 0)
         return -1;
@@ -127,11 +126,15 @@ static int next(struct source *source, enum item *item)
 
     source_free(step->replayed);
     step->replayed = NULL;
-    if ((subscript_runs_forward(&step->slice) ? next_at_once : next_delayed)(step, item) < 0)
+    if (next_delayed(step, item) < 0)
         return -1;
-    if (*item == ITEM_END && step->is_index && step->given == 0)
+
+    struct indices chosen = subscript_span(&step->choice, step->seen);
+    if (step->ended && step->choice.kind == SUBSCRIPT_INDEX && chosen.count == 0)
         return fail("found %" PRIu64 " records, so no record %" PRId64, step->seen,
-                    step->slice.start);
+                    step->choice.start);
+    if (step->choice.step > 0 && step->choice.start < 0)
+        step->rest->first = chosen.start - subscript_span(&step->slice, step->seen).start;
     step->given++;
     return 0;
 }
@@ -152,19 +155,27 @@ static void release(struct source *source)
     buffer_free(&step->ranges);
 }
 
-struct source *step_pick(struct source *in, const struct subscript *choice, bool may_stop)
+struct source *step_pick(struct source *in, const struct subscript *choice,
+                         struct position_range *rest)
 {
     static const struct source_ops ops = {next, next_piece, release};
     struct picking *step = in ? source_new(&ops, sizeof *step, NULL, in) : NULL;
 
     if (!step)
         return NULL;
-    step->slice = *choice;
-    step->may_stop = may_stop;
-    step->is_index = choice->kind == SUBSCRIPT_INDEX;
-    if (step->is_index && choice->start != -1 && choice->start < INT64_MAX) {
-        step->slice.has_stop = true;
-        step->slice.stop = choice->start + 1;
+    step->choice = *choice;
+    if (choice->kind == SUBSCRIPT_INDEX && choice->start != -1) {
+        step->choice.has_stop = true;
+        step->choice.stop = choice->start + 1;
+    }
+    step->slice = step->choice;
+    step->rest = rest;
+    *rest = ALL_POSITIONS;
+    if (choice->step > 0) {
+        rest->step = (uint64_t)choice->step;
+        step->slice.step = 1;
+        if (choice->start < 0 && choice->start > INT64_MIN + PICK_LEAD)
+            step->slice.start -= PICK_LEAD;
     }
     return &step->source;
 }
