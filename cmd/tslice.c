@@ -119,6 +119,7 @@ static struct source *open_records(struct cli_run *run)
 {
     const struct subscript *choice = records.count > 0 ? records.items : NULL;
 
+    run->maps_sources = !choice;
     if (!choice && !has_times)
         return cli_open_input(run);
     run->passthrough = !slicer;
@@ -150,7 +151,7 @@ int main(int argc, char **argv)
                     "tslice --time 1:30-2:00 clip.mp4 -o part.mp4",
         .options = options,
         .uses = CLI_READS | CLI_WRITES,
-        .common_in_help = "skip-bad columns",
+        .common_in_help = "skip-bad columns recursive manifest",
         .start = take_spec,
         .stop = free_slicer,
         .cuts = CUT_ANY,

@@ -98,21 +98,26 @@ static int add_packets(struct sound_track *track, const struct tags *tags,
     return 0;
 }
 
-int sound_add_record(struct sound *sound, struct source *source)
+int sound_add_payload(struct sound *sound, const struct record *record, const void *data)
 {
     struct tags tags = {0};
+    int index = copy_track_tags(&tags, &record->tags) < 0 ? -1 : sound_find_track(sound, &tags);
+
+    tags_free(&tags);
+    if (index < 0)
+        return -1;
+    return record_size(record) > 0 ? add_packets(&sound->tracks[index], &record->tags, data) : 0;
+}
+
+int sound_add_record(struct sound *sound, struct source *source)
+{
     struct block payload = {0};
-    int status = copy_track_tags(&tags, &source->record.tags);
+    int status = source_load(source, &payload);
 
     if (status == 0)
-        status = source_load(source, &payload);
-    if (status == 0)
-        status = sound_find_track(sound, &tags);
-    if (status >= 0 && payload.size > 0)
-        status = add_packets(&sound->tracks[status], &source->record.tags, payload.data);
+        status = sound_add_payload(sound, &source->record, payload.data);
     block_free(&payload);
-    tags_free(&tags);
-    return status < 0 ? -1 : 0;
+    return status;
 }
 
 static struct input *input_of_bytes(const void *data, size_t size, const char *name)

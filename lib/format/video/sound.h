@@ -60,6 +60,10 @@ MUST_CHECK int sound_add_packet(struct sound_track *track, struct sound_packet p
 MUST_CHECK int sound_add_tag(struct sound *sound, const struct tags *frame);
 MUST_CHECK int sound_add_record(struct sound *sound, struct source *source);
 
+/* The same for a record that has passed record_check, and whose payload is in memory. */
+MUST_CHECK int sound_add_payload(struct sound *sound, const struct record *record,
+                                 const void *data);
+
 /* The bytes that wait, with their entries in `packet-list`. */
 size_t sound_size(const struct sound *sound);
 
