@@ -29,6 +29,12 @@ static unsigned code_of(const char *name, const char *const *names, size_t count
     return usual;
 }
 
+bool cicp_is_known(struct cicp cicp)
+{
+    return name_of(cicp.primaries, primaries_names, COUNT_OF(primaries_names)) &&
+           name_of(cicp.transfer, transfer_names, COUNT_OF(transfer_names));
+}
+
 int cicp_to_tags(struct cicp cicp, struct tags *tags)
 {
     const char *primaries = name_of(cicp.primaries, primaries_names, COUNT_OF(primaries_names));

@@ -16,6 +16,9 @@ struct cicp {
     unsigned transfer;
 };
 
+/* Whether both are codes that have a name. */
+bool cicp_is_known(struct cicp cicp);
+
 /* Sets the tags `primaries` and `transfer`. sRGB needs none, and unknown codes give none. */
 MUST_CHECK int cicp_to_tags(struct cicp cicp, struct tags *tags);
 

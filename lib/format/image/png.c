@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/image/exif.h"
+#include "format/image/png_metadata.h"
 #include "kernels/array/convert.h"
 #include "kernels/image/paeth.h"
 
@@ -32,7 +32,7 @@ static void on_error(png_structp png, png_const_charp message)
     png_longjmp(png, 1);
 }
 
-/* These are about colour profiles and other chunks that are not used. */
+/* These are about chunks that libpng passes over, as viewers do. */
 static void on_warning(png_structp png, png_const_charp message)
 {
     (void)png;
@@ -62,19 +62,20 @@ static int on_other_chunk(png_structp png, png_unknown_chunkp chunk)
 
     if (memcmp(chunk->name, "acTL", 4) == 0)
         warning("%s: found an animated PNG, of which only the first image is read", input->name);
+    if (png_metadata_keep(png_get_user_chunk_ptr(png), (const char *)chunk->name, chunk->data,
+                          chunk->size) < 0)
+        png_longjmp(png, 1);
     return chunk->name[0] >= 'a';
 }
 
-static void set_up_reading(png_structp png, struct input *input)
+static void set_up_reading(png_structp png, struct input *input, struct png_metadata *metadata)
 {
-    static const png_byte exif[] = "eXIf";
-
     png_set_read_fn(png, input, read_bytes);
     png_set_user_limits(png, IMAGE_MAX_SIDE, IMAGE_MAX_SIDE);
-    /* Text chunks and colour profiles are not decompressed. */
+    /* Text is not decompressed, and libpng does not reconcile the chunks on colour: it would drop a
+     * profile that viewers accept. */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
-    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, exif, 1);
-    png_set_read_user_chunk_fn(png, NULL, on_other_chunk);
+    png_set_read_user_chunk_fn(png, metadata, on_other_chunk);
     /* The chunks' CRCs cover the same bytes. */
     png_set_option(png, PNG_IGNORE_ADLER32, PNG_OPTION_ON);
 }
@@ -84,9 +85,7 @@ static int read_image(png_structp png, png_infop info, struct bitmap *bitmap)
     png_read_info(png, info);
 
     unsigned type = png_get_color_type(png, info);
-    /* Grey with one transparent value stays grey, as it does in Pillow and OpenCV. */
-    bool has_alpha = (type & PNG_COLOR_MASK_ALPHA) ||
-                     (type != PNG_COLOR_TYPE_GRAY && png_get_valid(png, info, PNG_INFO_tRNS));
+    bool has_alpha = (type & PNG_COLOR_MASK_ALPHA) || png_get_valid(png, info, PNG_INFO_tRNS);
     size_t height = png_get_image_height(png, info);
     if (bitmap_prepare(bitmap, png_get_io_ptr(png), png_get_image_width(png, info), height,
                        (type & PNG_COLOR_MASK_COLOR ? 3U : 1U) + has_alpha,
@@ -95,10 +94,7 @@ static int read_image(png_structp png, png_infop info, struct bitmap *bitmap)
         return -1;
 
     size_t row_size = bitmap->pixels.size / height;
-    if (type == PNG_COLOR_TYPE_GRAY)
-        png_set_expand_gray_1_2_4_to_8(png);
-    else
-        png_set_expand(png);
+    png_set_expand(png);
     png_set_swap(png);
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
@@ -109,14 +105,10 @@ static int read_image(png_structp png, png_infop info, struct bitmap *bitmap)
             png_read_row(png, bitmap->pixels.data + y * row_size, NULL);
     }
     png_read_end(png, info);
-
-    png_bytep exif = NULL;
-    png_uint_32 exif_size = 0;
-    png_get_eXIf_1(png, info, &exif_size, &exif);
-    return bitmap_set_upright(bitmap, exif_number(exif, exif_size, EXIF_ORIENTATION));
+    return 0;
 }
 
-static int decode(struct input *input, const struct read_options *options, struct bitmap *bitmap)
+static int read_file(struct input *input, struct bitmap *bitmap, struct png_metadata *metadata)
 {
     static char context[] = "found a damaged PNG";
     bool out_of_memory = false;
@@ -125,15 +117,26 @@ static int decode(struct input *input, const struct read_options *options, struc
     png_infop info = png_create_info_struct(png);
     volatile int status = -1;
 
-    (void)options;
     if (!info) {
         error_set_memory();
     } else if (setjmp(png_jmpbuf(png)) == 0) {
-        set_up_reading(png, input);
+        set_up_reading(png, input, metadata);
         status = read_image(png, info, bitmap);
     }
     png_destroy_read_struct(&png, &info, NULL);
     return out_of_memory ? fail_memory() : status;
+}
+
+static int decode(struct input *input, const struct read_options *options, struct bitmap *bitmap)
+{
+    struct png_metadata metadata = {0};
+    int status = read_file(input, bitmap, &metadata) < 0
+                     ? -1
+                     : png_metadata_apply(&metadata, bitmap, input->name);
+
+    (void)options;
+    png_metadata_free(&metadata);
+    return status;
 }
 
 static void write_bytes(png_structp png, png_bytep data, size_t size)
@@ -145,6 +148,11 @@ static void write_bytes(png_structp png, png_bytep data, size_t size)
 static void do_not_flush(png_structp png)
 {
     (void)png;
+}
+
+static void write_chunk(void *png, const char *name, const unsigned char *data, size_t size)
+{
+    png_write_chunk(png, (png_const_bytep)name, data, size);
 }
 
 /* Each row becomes its filter's number and the filtered bytes. `zeros` is the row above the top. */
@@ -180,9 +188,8 @@ static int write_fast(png_structp png, struct bitmap *bitmap, size_t row_size)
     size_t size = libdeflate_zlib_compress(compressor, filtered, filtered_size, compressed, bound);
     libdeflate_free_compressor(compressor);
     for (size_t at = 0; at < size; at += IDAT_SIZE)
-        png_write_chunk(png, (png_const_bytep) "IDAT", compressed + at,
-                        size_min(size - at, IDAT_SIZE));
-    png_write_chunk(png, (png_const_bytep) "IEND", NULL, 0);
+        write_chunk(png, "IDAT", compressed + at, size_min(size - at, IDAT_SIZE));
+    write_chunk(png, "IEND", NULL, 0);
     return 0;
 }
 
@@ -200,6 +207,8 @@ static int write_image(png_structp png, png_infop info, struct bitmap *bitmap, b
                  image->dtype == DTYPE_U16 ? 16 : 8, types[image->pixfmt->channels - 1],
                  PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_write_info(png, info);
+    if (png_metadata_write(bitmap, write_chunk, png) < 0)
+        return -1;
     if (!small)
         return write_fast(png, bitmap, row_size);
 
@@ -230,6 +239,8 @@ static int encode(struct bitmap *bitmap, const struct write_options *options, st
 static const struct codec codec = {
     .holds_alpha = true,
     .holds_u16 = true,
+    .holds_icc = true,
+    .holds_cicp = true,
     .allows_trailer = true,
     .decode = decode,
     .encode = encode,

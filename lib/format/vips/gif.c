@@ -114,6 +114,7 @@ static struct pages *open_pages(struct input *input, const struct read_options *
         .title = "GIF",
         .loader = "gifload_buffer",
         .size = extent.size,
+        .has_spare_alpha = true, /* encoders declare a transparent colour that they do not use */
         .most_pixels = extent.size * MOST_PIXELS_PER_BYTE + MOST_UNCOVERED_PIXELS,
     };
     return vips_open_pages(input, options, &file);

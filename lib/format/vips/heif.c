@@ -16,8 +16,10 @@ enum {
     USUAL_EFFORT = 2,
     SMALL_EFFORT = 5,
 
-    /* More than 10 needs a profile that few decoders have. */
-    DEEP_BITS = 10,
+    /* For u16. Few decoders of HEVC take more than 10, and at 10 libheif 1.15 gives the AV1 encoder
+     * a wrong profile, so that it aborts. */
+    HEIC_DEEP_BITS = 10,
+    AVIF_DEEP_BITS = 12,
 
     /* How libheif converts from RGB. */
     MATRIX_BT601 = 6,
@@ -65,29 +67,23 @@ static struct pages *open_pages(struct input *input, const struct read_options *
     return vips_open_pages(input, options, &file);
 }
 
-static int call_saver(const char *operation, struct vips_image *image, struct vips_blob **file,
-                      const struct vips_pixels *pixels, const struct write_options *options,
-                      int compression, int usual_quality)
-{
-    return vips.call(operation, image, file, "compression", compression, "Q",
-                     options->quality ? (int)options->quality : usual_quality, "effort",
-                     options->small ? SMALL_EFFORT : USUAL_EFFORT, "bitdepth",
-                     pixels->image.dtype == DTYPE_U16 ? DEEP_BITS : 8, "strip",
-                     pixels->profile_size == 0, NULL);
-}
-
 static int save_heic(const char *operation, struct vips_image *image, struct vips_blob **file,
                      const struct vips_pixels *pixels, const struct write_options *options)
 {
-    return call_saver(operation, image, file, pixels, options, VIPS_HEIF_COMPRESSION_HEVC,
-                      HEIC_QUALITY);
+    return vips.call(operation, image, file, "compression", VIPS_HEIF_COMPRESSION_HEVC, "Q",
+                     options->quality ? (int)options->quality : HEIC_QUALITY, "bitdepth",
+                     pixels->image.dtype == DTYPE_U16 ? HEIC_DEEP_BITS : 8, "strip",
+                     pixels->profile_size == 0, NULL);
 }
 
 static int save_avif(const char *operation, struct vips_image *image, struct vips_blob **file,
                      const struct vips_pixels *pixels, const struct write_options *options)
 {
-    return call_saver(operation, image, file, pixels, options, VIPS_HEIF_COMPRESSION_AV1,
-                      AVIF_QUALITY);
+    return vips.call(operation, image, file, "compression", VIPS_HEIF_COMPRESSION_AV1, "Q",
+                     options->quality ? (int)options->quality : AVIF_QUALITY, "bitdepth",
+                     pixels->image.dtype == DTYPE_U16 ? AVIF_DEEP_BITS : 8, "effort",
+                     options->small ? SMALL_EFFORT : USUAL_EFFORT, "strip",
+                     pixels->profile_size == 0, NULL);
 }
 
 /* libvips cannot be given code points, but it copies a profile into the same box, `colr`. So it is

@@ -19,6 +19,8 @@
 /* The first release of libvips 8 that has fail_on and writes GIF. */
 #define OLDEST_MINOR_VERSION 12
 
+#define HARMLESS_MESSAGE "source: bad seek"
+
 struct vips_api vips;
 
 static const struct {
@@ -30,6 +32,7 @@ static const struct {
     VIPS(cache_set_max),
     VIPS(concurrency_set),
     VIPS(error_buffer_copy),
+    VIPS(error_clear),
     VIPS(type_find),
     VIPS(call),
     VIPS(blob_new),
@@ -111,6 +114,7 @@ void vips_work_begin(unsigned threads)
     unsigned images = atomic_fetch_add(&images_in_progress, 1) + 1;
 
     vips.concurrency_set((int)size_max(threads / images, 1));
+    vips.error_clear();
 }
 
 void vips_work_end(void)
@@ -118,16 +122,21 @@ void vips_work_end(void)
     atomic_fetch_sub(&images_in_progress, 1);
 }
 
-/* All threads share one buffer of messages, so another may have taken this thread's. */
+/* All threads share one buffer of messages, so another may have emptied it. */
 int vips_fail(const char *action, const char *title)
 {
     char *text = vips.error_buffer_copy();
-    int length = (int)strcspn(text, "\n");
+    const char *line = text;
 
+    /* The HEIF loader leaves these whenever it looks for the end of a file. */
+    while (strncmp(line, HARMLESS_MESSAGE, strlen(HARMLESS_MESSAGE)) == 0 && strchr(line, '\n'))
+        line = strchr(line, '\n') + 1;
+
+    int length = (int)strcspn(line, "\n");
     if (strstr(text, "out of memory"))
         error_set_memory();
     else
-        error_set(ERROR_DATA, "%s %s%s%.*s", action, title, length ? ": " : "", length, text);
+        error_set(ERROR_DATA, "%s %s%s%.*s", action, title, length ? ": " : "", length, line);
     vips.g_free(text);
     return -1;
 }

@@ -38,6 +38,7 @@ struct vips_api {
     void (*cache_set_max)(int operations);
     void (*concurrency_set)(int threads);
     char *(*error_buffer_copy)(void);
+    void (*error_clear)(void);
     size_t (*type_find)(const char *base, const char *nickname);
 
     /* The required arguments, then pairs of a name and a value, then NULL. */
