@@ -107,14 +107,17 @@ static int read_header(struct bmp *bmp)
     return 0;
 }
 
-/* Without masks the fourth byte of a pixel is unused, and viewers ignore it. */
 static int read_masks(struct bmp *bmp)
 {
-    static const uint32_t usual[][3] = {{0x7c00, 0x3e0, 0x1f}, {0xff0000, 0xff00, 0xff}};
+    static const uint32_t usual[][4] = {
+        {0x7c00, 0x3e0, 0x1f},
+        {0xff0000, 0xff00, 0xff},
+        {0xff0000, 0xff00, 0xff, 0xff000000},
+    };
     size_t count = bmp->compression == BMP_ALPHA_BITFIELDS ? 4 : 3;
 
     if (bmp->compression == BMP_UNCOMPRESSED)
-        memcpy(bmp->masks, usual[bmp->bits > 16], sizeof *usual);
+        memcpy(bmp->masks, usual[bmp->bits / 8 - 2], sizeof *usual);
     else if (field(bmp, 0) > BMP_INFO_SIZE)
         memcpy(bmp->masks, bmp->info + BMP_MASKS, sizeof bmp->masks);
     else if (input_read(bmp->input, bmp->masks, count * sizeof *bmp->masks) < 0)
@@ -277,5 +280,10 @@ int bmp_decode(struct input *input, const struct read_options *options, struct b
         read_profile(&bmp, bmp.data_offset, bitmap) < 0 || skip_to(&bmp, bmp.data_offset) < 0 ||
         (has_runs ? read_runs(&bmp, bitmap) : read_rows(&bmp, bitmap)) < 0)
         return -1;
+    /* Without masks the fourth byte is unused, but some programs store alpha in it. */
+    if (bmp.compression == BMP_UNCOMPRESSED) {
+        decoded_drop_alpha_if(bitmap, 0);
+        decoded_drop_alpha_if(bitmap, UINT8_MAX);
+    }
     return read_profile(&bmp, UINT64_MAX, bitmap);
 }

@@ -1,6 +1,7 @@
 #include "format/image/decoded.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "format/color/icc.h"
 
@@ -45,6 +46,31 @@ int decoded_set_density(struct bitmap *bitmap, double across, double down, uint3
         }
     }
     return tags_set(&bitmap->tags, "aspect", TAG_INTEGERS, terms, sizeof terms);
+}
+
+void decoded_drop_alpha_if(struct bitmap *bitmap, uint8_t value)
+{
+    unsigned char *pixels = bitmap->pixels.data;
+    size_t count = bitmap->image.width * bitmap->image.height;
+
+    if (bitmap->image.pixfmt->channels != 4)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        if (pixels[4 * i + 3] != value)
+            return;
+    }
+    decoded_drop_alpha(bitmap);
+}
+
+void decoded_drop_alpha(struct bitmap *bitmap)
+{
+    unsigned char *pixels = bitmap->pixels.data;
+    size_t count = bitmap->image.width * bitmap->image.height;
+
+    for (size_t i = 0; i < count; i++)
+        memmove(pixels + 3 * i, pixels + 4 * i, 3);
+    bitmap->image.pixfmt = pixfmt_packed(3);
+    bitmap->pixels.size = 3 * count;
 }
 
 static uint64_t divided(uint64_t color, uint64_t alpha, uint64_t maximum)

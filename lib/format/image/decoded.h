@@ -13,6 +13,10 @@ MUST_CHECK int decoded_set_profile(struct bitmap *bitmap, const void *profile, s
 MUST_CHECK int decoded_set_density(struct bitmap *bitmap, double across, double down,
                                    uint32_t orientation);
 
+/* Make RGB of RGBA of u8: always, or only if the image has an alpha of this value throughout. */
+void decoded_drop_alpha(struct bitmap *bitmap);
+void decoded_drop_alpha_if(struct bitmap *bitmap, uint8_t value);
+
 /* Divides colours by the alpha in the last channel. The type must be u8, u16 or f32. */
 void decoded_unpremultiply(struct bitmap *bitmap);
 

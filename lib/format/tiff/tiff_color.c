@@ -119,27 +119,38 @@ static void lab_to_srgb(double lightness, double a, double b, double rgb[3])
     }
 }
 
-/* The samples a and b are signed, and with 16 bits they count 256ths. */
-static void convert_lab(struct bitmap *bitmap)
+/* In integers, a and b are signed, and with 16 bits they count 256ths. */
+static void convert_lab_pixel(struct bitmap *bitmap, size_t at)
 {
     bool is_wide = bitmap->image.dtype == DTYPE_U16;
     double maximum = is_wide ? UINT16_MAX : UINT8_MAX;
-    size_t channels = bitmap->image.pixfmt->channels;
     unsigned widening = is_wide ? 0 : 8;
+    float *reals = (float *)bitmap->pixels.data;
+    double rgb[3];
 
-    for (size_t at = 0; at < pixel_count(bitmap) * channels; at += channels) {
-        double rgb[3];
-
+    if (bitmap->image.dtype == DTYPE_F32)
+        lab_to_srgb(reals[at], reals[at + 1], reals[at + 2], rgb);
+    else
         lab_to_srgb(100 * sample_at(bitmap, at) / maximum,
                     (int16_t)(sample_at(bitmap, at + 1) << widening) / 256.0,
                     (int16_t)(sample_at(bitmap, at + 2) << widening) / 256.0, rgb);
-        for (size_t i = 0; i < 3; i++) {
-            if (is_wide)
-                ((uint16_t *)bitmap->pixels.data)[at + i] = (uint16_t)lround(rgb[i] * maximum);
-            else
-                bitmap->pixels.data[at + i] = (uint8_t)lround(rgb[i] * maximum);
-        }
+    for (size_t i = 0; i < 3; i++) {
+        if (bitmap->image.dtype == DTYPE_F32)
+            reals[at + i] = (float)rgb[i];
+        else if (is_wide)
+            ((uint16_t *)bitmap->pixels.data)[at + i] = (uint16_t)lround(rgb[i] * maximum);
+        else
+            bitmap->pixels.data[at + i] = (uint8_t)lround(rgb[i] * maximum);
     }
+}
+
+static void convert_lab(struct bitmap *bitmap)
+{
+    /* libvips calls the same bits signed. */
+    if (bitmap->image.dtype == DTYPE_I16)
+        bitmap->image.dtype = DTYPE_U16;
+    for (size_t i = 0; i < pixel_count(bitmap); i++)
+        convert_lab_pixel(bitmap, i * bitmap->image.pixfmt->channels);
 }
 
 /* The alpha is set aside in `alpha` while the inks are converted. */
@@ -178,6 +189,8 @@ static int convert_inks(struct bitmap *bitmap, const void *profile, size_t profi
 /* The samples of a pixel that are its colour, or 0 if they are no colour that is known here. */
 static unsigned color_samples(const struct tiff_page *page, const struct bitmap *bitmap)
 {
+    enum dtype dtype = bitmap->image.dtype;
+
     switch (page->photometric) {
     case TIFF_WHITE_IS_ZERO:
     case TIFF_BLACK_IS_ZERO:
@@ -187,7 +200,7 @@ static unsigned color_samples(const struct tiff_page *page, const struct bitmap 
     case TIFF_PALETTE:
         return is_u8_or_u16(bitmap) ? 1 : 0;
     case TIFF_LAB:
-        return is_u8_or_u16(bitmap) ? 3 : 0;
+        return is_u8_or_u16(bitmap) || dtype == DTYPE_I16 || dtype == DTYPE_F32 ? 3 : 0;
     case TIFF_INKS:
         return is_u8_or_u16(bitmap) && tiff_short(page->file, TIFF_INK_SET, INKS_CMYK) == INKS_CMYK
                    ? 4

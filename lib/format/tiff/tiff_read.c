@@ -15,6 +15,7 @@ enum {
 
 #define CR2_MARK "CR\2\0"
 #define CR2_MARK_OFFSET 8
+#define TIFFFILE_MARK "\"truncated\": true"
 #define IMAGEJ_PREFIX "ImageJ="
 #define IMAGEJ_COUNT "\nimages="
 
@@ -37,15 +38,18 @@ static bool has_subdirectories(const struct tiff_file *file)
     return libtiff.GetField(file->tiff, TIFF_SUBDIRECTORIES, &count, &offsets);
 }
 
-static unsigned long imagej_count(const struct tiff_file *file)
+/* ImageJ, above 4 GiB, and tifffile can store a stack behind the directory of its first page. */
+static bool has_unlisted_pages(const struct tiff_file *file)
 {
     const char *text;
 
-    if (!libtiff.GetField(file->tiff, TIFF_DESCRIPTION, &text) ||
-        strncmp(text, IMAGEJ_PREFIX, strlen(IMAGEJ_PREFIX)) != 0)
-        return 0;
+    if (!libtiff.LastDirectory(file->tiff) ||
+        !libtiff.GetField(file->tiff, TIFF_DESCRIPTION, &text))
+        return false;
+    if (strncmp(text, IMAGEJ_PREFIX, strlen(IMAGEJ_PREFIX)) != 0)
+        return strstr(text, TIFFFILE_MARK) != NULL;
     text = strstr(text, IMAGEJ_COUNT);
-    return text ? strtoul(text + strlen(IMAGEJ_COUNT), NULL, 10) : 0;
+    return text && strtoul(text + strlen(IMAGEJ_COUNT), NULL, 10) > 1;
 }
 
 /* Refuses files whose pages are not what they hold. */
@@ -59,8 +63,8 @@ static int check_first_page(const struct tiff_file *file)
     if ((is_auxiliary(file) && has_subdirectories(file)) || !memcmp(mark, CR2_MARK, sizeof mark))
         return fail("found a camera's raw file, of which only the preview could be read: "
                     "develop it first");
-    if (imagej_count(file) > 1 && libtiff.LastDirectory(file->tiff))
-        return fail("found an ImageJ stack that lists only its first page: save it as BigTIFF");
+    if (has_unlisted_pages(file))
+        return fail("found a stack that lists only its first page: save it as BigTIFF");
     return 0;
 }
 

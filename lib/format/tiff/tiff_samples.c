@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "format/image/decoded.h"
 #include "kernels/image/orient.h"
 
 enum {
@@ -279,8 +280,7 @@ static int read_as_rgb(struct tiff_page *page, const struct layout *layout, stru
                                                   tiff_short(file, TIFF_ORIENTATION, 1), true);
     if (tiff_file_check(file, succeeded) < 0)
         return -1;
-    for (size_t i = 0; i < layout->width * layout->height; i++)
-        memmove(pixels + 3 * i, pixels + RGBA_SIZE * i, 3);
+    decoded_drop_alpha(bitmap);
     return 0;
 }
 

@@ -153,23 +153,6 @@ static void fill_low_bits(const struct reader *reader, struct bitmap *bitmap)
         samples[i] |= (uint16_t)(samples[i] >> depth);
 }
 
-static void drop_alpha_if_opaque(struct bitmap *bitmap)
-{
-    unsigned char *pixels = bitmap->pixels.data;
-    size_t count = bitmap->image.width * bitmap->image.height;
-
-    if (bitmap_pixel_size(bitmap) != 4)
-        return;
-    for (size_t i = 0; i < count; i++) {
-        if (pixels[4 * i + 3] != UINT8_MAX)
-            return;
-    }
-    for (size_t i = 0; i < count; i++)
-        memmove(pixels + 3 * i, pixels + 4 * i, 3);
-    bitmap->image.pixfmt = pixfmt_packed(3);
-    bitmap->pixels.size = 3 * count;
-}
-
 static int set_tags(const struct reader *reader, struct bitmap *bitmap)
 {
     const struct vips_file *file = &reader->file;
@@ -222,7 +205,7 @@ static int read_next(struct pages *pages, struct bitmap *bitmap)
     pages->has_more = ++reader->index < count;
     fill_low_bits(reader, bitmap);
     if (reader->file.has_spare_alpha)
-        drop_alpha_if_opaque(bitmap);
+        decoded_drop_alpha_if(bitmap, UINT8_MAX);
     if (reader->file.is_premultiplied && bitmap->image.pixfmt->has_alpha)
         decoded_unpremultiply(bitmap);
     return bitmap_set_upright(bitmap, orientation_of(reader)) < 0 ? -1 : set_tags(reader, bitmap);
