@@ -1,4 +1,5 @@
-/* icolor: change the pixel format of each image, or draw arrays with a colour map. */
+/* icolor: change the pixel format or the colour space of each image, or draw arrays with a colour
+ * map. */
 #include "cli/cli.h"
 #include "op/color/color.h"
 
@@ -32,6 +33,7 @@ static int parse_limits(const struct cli_value *value, const char *text)
 static const struct cli_option options[] = {
     {"pixfmt", 0, CLI_OFFERING(parse_format, &color.format, .choices = usual_formats), "NAME",
      "gray, rgb, rgba, bgr, yuv420p, nv12 and others"},
+    {"srgb", 0, CLI_FLAG(&color.to_srgb), NULL, "convert the colours to sRGB, and tone-map HDR"},
     {"matrix", 0, CLI_CHOICE(&color.matrix, matrices), "M", "YUV matrix: 601, 709 or 2020"},
     {"range", 0, CLI_CHOICE(&color.range, ranges), "R", "YUV range: limited or full"},
     {"siting", 0, CLI_CHOICE(&color.siting, sitings), "S",
@@ -51,11 +53,12 @@ static const struct cli_option options[] = {
 
 static int start(struct cli_run *run)
 {
-    if (!color.format.pixfmt && !color.colormap)
-        return fail_usage("expected --pixfmt or --colormap");
+    if (!color.format.pixfmt && !color.to_srgb && !color.colormap)
+        return fail_usage("expected --pixfmt or --colormap, or --srgb");
     if (color.limits.low != color.limits.high && !color.colormap)
         return fail_usage("found --limits, expected --colormap with it");
     color.nearest_chroma = chroma != 0;
+    color.background = run->writing->background;
     colorer = colorer_new(run->engine, &color);
     return colorer ? 0 : -1;
 }
@@ -84,10 +87,12 @@ int main(int argc, char **argv)
         .summary = "Convert images and video between pixel formats, or draw arrays in colour.",
         .examples = "icolor --pixfmt rgb clip.mp4 -o 'frames/%05d.png'\n"
                     "icolor --pixfmt yuv420p --matrix 709 frames -o clip.y4m\n"
+                    "icolor --srgb --pixfmt rgb photos -o photos.npy\n"
                     "icolor --colormap viridis field.npy -o field.png",
         .options = options,
-        .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES,
-        .common_in_help = "skip-bad fps codec crf quality backend device explain",
+        .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES | CLI_MAPS_SOURCES,
+        .common_in_help = "recursive files-from null update manifest audio background skip-bad fps "
+                          "codec crf quality backend device explain",
         .start = start,
         .stop = stop,
         .cuts = CUT_ANY,

@@ -107,6 +107,13 @@ def load(name, stored):
     alpha = channels.get("a", np.ones((7, 37)))
     return np.dstack([channels.get(letter, channels.get("y")) for letter in "rgb"] + [alpha])
 
+def on_white(rgba, in_bytes):
+    """From bytes to bytes, the blend is rounded before it is converted."""
+    if rgba[..., 3].min() == 1:
+        return rgba
+    blend = rgba * rgba[..., 3:] + 1 - rgba[..., 3:]
+    return (blend * 255).round() / 255 if in_bytes else blend
+
 # With each 2x2 block of one colour, nearest chroma loses nothing.
 scene = np.random.default_rng(2).random((4, 19, 4)).repeat(2, 0).repeat(2, 1)[:7, :37]
 images, colors = [], []
@@ -124,6 +131,8 @@ for name in [*packed, *planar]:
 for name in [*packed, *planar]:
     got = records(f"icolor --pixfmt {name} --matrix 709 --chroma nearest", tsr.write(*images))
     for ours, image, color in zip(got, images, colors, strict=True):
+        if name in planar or "a" not in packed[name][0].replace("gray", ""):
+            color = on_white(color, image.array.dtype == ours.array.dtype == "u1")
         exact, largest = store(name, color)
         case = image.tags, image.array.dtype, name
         if name in planar:
@@ -214,10 +223,10 @@ assert array("icolor --pixfmt yuv444p --range limited", black_and_white).tolist(
 levels = np.arange(256, dtype="u1")[None]
 same(array("icolor --pixfmt gray16le", tsr.write(levels)), levels.astype("u2") * 257)
 for dtype in "f2", "f4", "f8":
-    reals = np.array([[-1, 0.5, 1.5, np.nan, np.inf]], dtype)
+    reals = np.array([[-0.25, 0.5, 1.25, np.nan, np.inf]], dtype)
     assert array("icolor --pixfmt gray", tsr.write(reals)).tolist() == [[0, 128, 255, 0, 255]]
-done = attempt("icolor --pixfmt gray", tsr.write(levels.astype("f4"), levels.astype("f4")))
-assert done.returncode == 0 and done.stderr.count(b"1 is white") == 1
+done = attempt("icolor --pixfmt gray", tsr.write(levels / 170, levels / 170))
+assert done.returncode == 0 and done.stderr.count(b"clipped the value 1.5") == 1
 END
 }
 

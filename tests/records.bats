@@ -27,6 +27,7 @@ END
     equal "$(tgather "$STORED/moments.tsr" --to csv)" $'4,2\n3,2'
     equal "$(tgather "$STORED/top-k.tsr" --to csv | xargs)" \
         'query,row,score,label 0,2,0.75,eel 0,0,0.5,cat 1,1,1,dog 1,2,0.5,eel'
+    equal "$(tslice --records 1 "$STORED/colors.tsr" | icolor --pixfmt gray --to csv)" 255,0
 }
 
 @test "the tools that only move records pass them on unchanged" {
@@ -152,7 +153,7 @@ for name, data in SAMPLES_2.items():
     lines = [json.loads(line) for line in run("tinfo --json --stats", data).splitlines()]
     assert len(lines) == len(tsr.read(data)) == len(run("tinfo", data).splitlines())
     for line, record in zip(lines, tsr.read(data)):
-        assert ("stats" in line) == (name in ("sound", "checksums")), line
+        assert ("stats" in line) == (name in ("sound", "checksums", "colors")), line
         assert line.get("shard", {}).get("partial") == partials[record.partial], line
         for key, value in record.tags.items():
             shown = [{"bytes": len(value)}] if isinstance(value, bytes) else [value, value[0]]

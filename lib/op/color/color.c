@@ -4,15 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/color/color_steps.h"
 #include "op/color/operation.h"
 #include "stream/spool.h"
-
-/* Filters overshoot 1 a little. Floats beyond this were meant to go up to 255. */
-#define BRIGHTEST_FLOAT 2.0
 
 struct colorer {
     struct color_options options;
     struct image_filter *filter;
+    struct color_request request; /* for the image that was described last */
 };
 
 int sample_format_parse(const char *text, struct sample_format *format)
@@ -54,11 +53,6 @@ int sample_format_parse(const char *text, struct sample_format *format)
     return 0;
 }
 
-static bool is_yuv(const struct image *image)
-{
-    return image->pixfmt->planes > 1;
-}
-
 /* The first that is set. */
 static unsigned first_of(unsigned a, unsigned b, unsigned c)
 {
@@ -66,10 +60,8 @@ static unsigned first_of(unsigned a, unsigned b, unsigned c)
 }
 
 /* Afterwards `in` says all that matters of matrix, range and siting, and nothing else. */
-static void interpret(const struct color_options *options, struct image *in)
+static void interpret(const struct color_options *options, struct image *in, bool to_yuv)
 {
-    bool to_yuv = options->format.pixfmt->planes > 1;
-    bool is_gray = !is_yuv(in) && in->pixfmt->channels < 3;
     struct image said = *in;
 
     /* The options describe a result in YUV, and grey beside YUV is no part of that side. */
@@ -78,7 +70,7 @@ static void interpret(const struct color_options *options, struct image *in)
         said.range = first_of(options->range, in->range, 0);
         said.siting = first_of(options->siting, in->siting, 0);
     }
-    if (is_yuv(in)) {
+    if (image_is_yuv(in)) {
         said.matrix = first_of(options->from_matrix, said.matrix, options->matrix);
         said.siting = first_of(said.siting, options->siting, 0);
         in->matrix = image_matrix(&said);
@@ -88,33 +80,66 @@ static void interpret(const struct color_options *options, struct image *in)
         return;
     }
     in->matrix = MATRIX_UNTAGGED;
-    in->range = is_gray ? first_of(options->from_range, said.range, RANGE_FULL) : RANGE_FULL;
+    in->range =
+        image_is_gray(in) ? first_of(options->from_range, said.range, RANGE_FULL) : RANGE_FULL;
     in->siting = SITING_UNTAGGED;
 }
 
-static struct image result_for(const struct color_options *options, const struct image *in)
+/* Without a format in the options, the result has that of the input. */
+static struct image layout_for(const struct color_options *options, const struct image *in)
 {
     struct image out = {options->format.pixfmt, options->format.dtype, in->width, in->height};
 
-    if (!is_yuv(&out)) {
-        out.channel_axis = in->channel_axis && in->pixfmt->channels == 1 && !options->colormap;
-        return out;
+    if (!out.pixfmt) {
+        out.pixfmt = in->pixfmt;
+        out.dtype = dtype_is_float(in->dtype) ? DTYPE_F32 : in->dtype;
     }
-    out.matrix = first_of(options->matrix, in->matrix, image_matrix(&out));
-    out.range = first_of(options->range, is_yuv(in) ? in->range : 0, RANGE_LIMITED);
+    out.channel_axis =
+        !image_is_yuv(&out) && in->channel_axis && in->pixfmt->channels == 1 && !options->colormap;
+    return out;
+}
+
+static void choose_yuv_coding(const struct color_options *options, struct color_request *request)
+{
+    const struct image *in = &request->in;
+    struct image *out = &request->out;
+
+    out->matrix = first_of(options->matrix, color_request_matrix(request), 0);
+    out->range = first_of(options->range, image_is_yuv(in) ? in->range : 0, RANGE_LIMITED);
 
     /* Files have no way to say that 4:2:2 is not sited on the left. */
-    bool becomes_422 = out.pixfmt->shift_y == 0 && in->pixfmt->shift_y > 0;
-    if (out.pixfmt->shift_x > 0)
-        out.siting = first_of(options->siting, becomes_422 ? 0 : in->siting, image_siting(&out));
-    return out;
+    bool becomes_422 = out->pixfmt->shift_y == 0 && in->pixfmt->shift_y > 0;
+    if (out->pixfmt->shift_x > 0)
+        out->siting = first_of(options->siting, becomes_422 ? 0 : in->siting, image_siting(out));
+}
+
+static struct color_request request_for(const struct color_options *options, const struct image *in,
+                                        const struct tags *tags)
+{
+    struct color_request request = {
+        .in = *in,
+        .out = layout_for(options, in),
+        .space = {.primaries = &srgb_primaries},
+        .background = options->background,
+        .gray_matrix = options->matrix,
+        .nearest_chroma = options->nearest_chroma,
+        .colormap = options->colormap,
+    };
+
+    interpret(options, &request.in, image_is_yuv(&request.out));
+    if (!options->colormap)
+        request.space = color_space_of(in, tags);
+    request.to_srgb = options->to_srgb || options->colormap || color_request_needs_srgb(&request);
+    if (image_is_yuv(&request.out))
+        choose_yuv_coding(options, &request);
+    return request;
 }
 
 static int check_input(const struct color_options *options, const struct image_pair *pair)
 {
     const struct image *in = &pair->in;
 
-    if (options->colormap && (is_yuv(in) || in->pixfmt->channels > 1))
+    if (options->colormap && (image_is_yuv(in) || in->pixfmt->channels > 1))
         return fail(
             "found %s, expected one number a pixel for --colormap: icolor --pixfmt gray makes that",
             in->pixfmt->name);
@@ -129,76 +154,57 @@ static int check_input(const struct color_options *options, const struct image_p
 
 static int describe(void *context, struct image_pair *pair)
 {
-    const struct color_options *options = context;
+    struct colorer *colorer = context;
+    const struct color_options *options = &colorer->options;
+    const struct color_request *request = &colorer->request;
     int64_t rows[2];
     bool has_row = tags_integers(&pair->result.tags, "row", &rows[0], 1);
     bool has_rows = tags_integers(&pair->result.tags, "rows", &rows[1], 1);
 
     if (check_input(options, pair) < 0)
         return -1;
-    interpret(options, &pair->in);
-    pair->out = result_for(options, &pair->in);
+    colorer->request = request_for(options, &pair->in, pair->in_tags);
+    pair->in = request->in;
+    pair->out = request->out;
     pair->limits = options->limits;
-    if (options->colormap)
-        pair->needs_limits = options->limits.low == options->limits.high;
-    else
-        pair->needs_inspection = dtype_is_float(pair->in.dtype) && !dtype_is_float(pair->out.dtype);
+    pair->needs_limits = options->colormap && options->limits.low == options->limits.high;
+    if (request->to_srgb)
+        image_drop_colors(&pair->result.tags);
+    else if (!request->space.icc)
+        tags_remove(&pair->result.tags, "icc");
     if (image_to_record(&pair->out, &pair->result) < 0)
         return -1;
 
     /* Rows stay what they were. */
-    if (has_row && !is_yuv(&pair->out) && tags_set_integer(&pair->result.tags, "row", rows[0]) < 0)
+    if (has_row && !image_is_yuv(&pair->out) &&
+        tags_set_integer(&pair->result.tags, "row", rows[0]) < 0)
         return -1;
     return has_rows ? tags_set_integer(&pair->result.tags, "rows", rows[1]) : 0;
 }
 
-static void inspect(const struct image_pair *pair)
-{
-    if (pair->limits.high > BRIGHTEST_FLOAT)
-        warning(
-            "found floats up to %g, but 1 is white: scale them with tmap, or use tcat --dtype or "
-            "--colormap",
-            pair->limits.high);
-}
-
 struct color_plan {
     struct image_plan plan;
-    struct recolor_problem problem;
+    uint64_t space; /* the hash of the input's */
+    struct color_steps steps;
     struct op_plan *conversion;
+    enum isa isa;
+    unsigned queues;
+    struct buffer *scratch; /* for each queue */
 };
-
-static struct pixel_layout layout_of(const struct image *image, enum color_matrix matrix)
-{
-    static const double weights[][2] = {
-        [MATRIX_UNTAGGED] = {0.299, 0.114},
-        [MATRIX_601] = {0.299, 0.114},
-        [MATRIX_709] = {0.2126, 0.0722},
-        [MATRIX_2020] = {0.2627, 0.0593},
-    };
-
-    return (struct pixel_layout){
-        .dtype = image->dtype,
-        .depth = image_depth(image),
-        .planes = image->pixfmt->planes,
-        .channels = image->pixfmt->channels,
-        .is_bgr = image->pixfmt->is_bgr,
-        .limited = image->range == RANGE_LIMITED,
-        .red_weight = weights[matrix][0],
-        .blue_weight = weights[matrix][1],
-        .shift_x = image->pixfmt->shift_x,
-        .shift_y = image->pixfmt->shift_y,
-        .cosited_x = image->siting == SITING_LEFT || image->siting == SITING_TOP_LEFT,
-        .cosited_y = image->siting == SITING_TOP_LEFT,
-    };
-}
 
 static void free_plan(struct image_plan *plan)
 {
-    op_plan_free(((struct color_plan *)plan)->conversion);
+    struct color_plan *own = (struct color_plan *)plan;
+
+    for (unsigned i = 0; own->scratch && i < own->queues; i++)
+        buffer_free(&own->scratch[i]);
+    free(own->scratch);
+    op_plan_free(own->conversion);
+    color_steps_free(&own->steps);
     free(plan);
 }
 
-/* Completes a plan that has its problem. */
+/* Completes a plan that has its steps. */
 static int place_plan(struct color_plan *own, struct engine *engine, const struct image_pair *pair)
 {
     const struct image *in = &pair->in;
@@ -207,11 +213,14 @@ static int place_plan(struct color_plan *own, struct engine *engine, const struc
 
     snprintf(what.text, sizeof what.text, "%s %zux%zu to %s", in->pixfmt->name, in->width,
              in->height, pair->out.pixfmt->name);
-    plan->work = (struct work){&color_operation, {&own->problem}, image_size(in)};
+    plan->work = (struct work){&color_operation, {&own->steps.last}, image_size(in)};
     if (engine_choose_for(engine, &plan->work, what.text, &plan->choice) < 0)
         return -1;
-    own->conversion = op_plan_new(&color_operation, plan->choice.device, &own->problem);
-    if (!own->conversion)
+    own->conversion = op_plan_new(&color_operation, plan->choice.device, &own->steps.last);
+    own->isa = engine_host(engine)->isa;
+    own->queues = plan->choice.device->queues;
+    own->scratch = own->conversion ? allocate(own->queues, sizeof *own->scratch) : NULL;
+    if (!own->scratch)
         return -1;
 
     size_t size = image_size(in) + image_size(&pair->out);
@@ -224,32 +233,30 @@ static int place_plan(struct color_plan *own, struct engine *engine, const struc
 static struct image_plan *make_plan(void *context, struct engine *engine,
                                     const struct image_pair *pair)
 {
-    const struct color_options *options = context;
-    const struct image *in = &pair->in;
-    const struct image *out = &pair->out;
+    const struct color_request *request = &((const struct colorer *)context)->request;
     struct color_plan *plan = allocate(1, sizeof *plan);
 
     if (!plan)
         return NULL;
-    plan->problem = (struct recolor_problem){
-        .width = in->width,
-        .height = in->height,
-        .in = layout_of(in, in->matrix),
-        /* The grey of YUV is its luma. */
-        .out = layout_of(out, first_of(out->matrix, in->matrix, options->matrix)),
-        .nearest_chroma = options->nearest_chroma,
-        .colormap = options->colormap,
-    };
-    if (place_plan(plan, engine, pair) < 0) {
+    plan->space = color_space_hash(&request->space);
+    if (color_steps_init(&plan->steps, request) < 0 || place_plan(plan, engine, pair) < 0) {
         free_plan(&plan->plan);
         return NULL;
     }
     return &plan->plan;
 }
 
+static bool serves(void *context, const struct image_plan *plan, const struct image_pair *pair)
+{
+    const struct colorer *colorer = context;
+
+    (void)pair;
+    return ((const struct color_plan *)plan)->space == color_space_hash(&colorer->request.space);
+}
+
 static struct span reach(const struct strip *strip, unsigned plane)
 {
-    return recolor_reach(&((const struct color_plan *)strip->plan)->problem, plane, strip->rows);
+    return color_steps_reach(&((const struct color_plan *)strip->plan)->steps, plane, strip->rows);
 }
 
 static int compute(const struct strip *strip, unsigned queue)
@@ -259,22 +266,30 @@ static int compute(const struct strip *strip, unsigned queue)
 
     memcpy(job.in, strip->in, sizeof job.in);
     memcpy(job.out, strip->out, sizeof job.out);
+    if (color_steps_prepare(&plan->steps, plan->isa, &job, &plan->scratch[queue]) < 0)
+        return -1;
     return op_plan_run(plan->conversion, &job, queue);
 }
 
 struct colorer *colorer_new(struct engine *engine, const struct color_options *options)
 {
-    static const struct image_filter_ops ops = {describe,  inspect, make_plan,
-                                                free_plan, reach,   compute};
+    static const struct image_filter_ops ops = {
+        .describe = describe,
+        .plan = make_plan,
+        .free_plan = free_plan,
+        .reach = reach,
+        .compute = compute,
+        .serves = serves,
+    };
     struct colorer *colorer = allocate(1, sizeof *colorer);
 
     if (!colorer)
         return NULL;
     colorer->options = *options;
-    if (!options->format.pixfmt)
+    if (!options->format.pixfmt && options->colormap)
         colorer->options.format = (struct sample_format){
             pixfmt_packed(options->colormap == COLORMAP_GRAY ? 1 : 3), DTYPE_U8};
-    colorer->filter = image_filter_new(&ops, &colorer->options, engine);
+    colorer->filter = image_filter_new(&ops, colorer, engine);
     if (!colorer->filter) {
         free(colorer);
         return NULL;
@@ -293,7 +308,7 @@ int colorer_mark(const struct colorer *colorer, const struct shard *shard)
 {
     const struct color_options *options = &colorer->options;
 
-    if (shard->cut == CUT_ROWS && options->format.pixfmt->planes > 1)
+    if (shard->cut == CUT_ROWS && options->format.pixfmt && options->format.pixfmt->planes > 1)
         return fail(
             "found shards cut by rows, which cannot be joined as planes: use tshard --frames");
     if (shard->cut == CUT_ROWS && options->colormap && options->limits.low == options->limits.high)
@@ -305,13 +320,13 @@ int colorer_mark(const struct colorer *colorer, const struct shard *shard)
 /* More shards than rows leave some with none, which is no image but must look like the others. */
 static int pass_no_rows(struct colorer *colorer, const struct source *in, struct sink *out)
 {
-    struct image_pair pair = {0};
+    struct image_pair pair = {.in_tags = &in->record.tags};
     int status = record_copy(&pair.result, &in->record);
 
     pair.result.shape.dims[0] = 1;
     pair.result.sparse = false;
     if (status < 0 || image_from_record(&pair.result, &pair.in) < 0 ||
-        describe(&colorer->options, &pair) < 0) {
+        describe(colorer, &pair) < 0) {
         record_free(&pair.result);
         return -1;
     }

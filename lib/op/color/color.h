@@ -1,7 +1,8 @@
-/* Images in another pixel format, and arrays as images. */
+/* Images in another pixel format or in sRGB, and arrays as images. */
 #ifndef OP_COLOR_COLOR_H
 #define OP_COLOR_COLOR_H
 
+#include "format/image/background.h"
 #include "op/image/image_filter.h"
 
 /* What a name such as rgb or rgb48 stands for. */
@@ -14,7 +15,9 @@ struct sample_format {
 MUST_CHECK int sample_format_parse(const char *text, struct sample_format *format);
 
 struct color_options {
-    struct sample_format format; /* may be left out with a colour map */
+    struct sample_format format; /* may be left out with the next, or with a colour map */
+    bool to_srgb;
+    struct background background;
 
     /* These describe a YUV result, and then the input too where that has no tag. For any other
      * result they describe the input, whatever its tags. */
