@@ -12,10 +12,7 @@
 void composite(enum isa isa, const float *background, enum dtype dtype, unsigned channels,
                void *out, const void *in, size_t count);
 
-/* Between that function and its kernels. */
-typedef void composite_kernel(const float *background, enum dtype dtype, unsigned channels,
-                              void *out, const void *in, size_t count);
-composite_kernel composite_portable;
-composite_kernel composite_avx2;
+void composite_avx2(const float *background, enum dtype dtype, unsigned channels, void *out,
+                    const void *in, size_t count);
 
 #endif

@@ -9,6 +9,8 @@ void srgb_convert(enum isa isa, const struct srgb_tables *tables, enum dtype dty
 #ifdef __x86_64__
     if (isa_allows(isa, ISA_AVX2))
         kernel = srgb_avx2;
+    if (isa_allows(isa, ISA_AVX512))
+        kernel = srgb_avx512;
 #endif
     (void)isa;
     kernel(tables, dtype, channels, out, in, count);

@@ -49,5 +49,6 @@ typedef void srgb_kernel(const struct srgb_tables *tables, enum dtype dtype, uns
                          void *out, const void *in, size_t count);
 srgb_kernel srgb_portable;
 srgb_kernel srgb_avx2;
+srgb_kernel srgb_avx512;
 
 #endif

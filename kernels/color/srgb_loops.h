@@ -10,8 +10,11 @@ enum {
     BATCH = 256
 };
 
+/* Look-ups may run past the count, to the end of a vector. */
 struct batch {
-    float rgb[3][BATCH];
+    _Alignas(CACHE_LINE) float rgb[3][BATCH];
+    float gains[BATCH];
+    int32_t steps[3][BATCH];
     size_t count;
 };
 
@@ -25,17 +28,18 @@ KERNEL_INLINE float lesser(float a, float b)
     return a < b ? a : b;
 }
 
-/* NaN gives 0. */
-KERNEL_INLINE float clip(float value)
-{
-    return lesser(greater(value, 0), 1);
-}
+#ifdef __AVX2__
+#include "kernels/color/srgb_x86.h"
+#else
 
-/* The values are from 0 to 1. */
-static void look_up(const struct curve *restrict curve, float *restrict values, size_t count)
+/* Clips the values to 0 and 1 first. NaN gives 0. */
+KERNEL_INLINE void look_up(const struct curve *restrict curve, bool by_root, float *restrict values,
+                           size_t count)
 {
+    for (size_t i = 0; i < count; i++)
+        values[i] = lesser(greater(values[i], 0), 1);
     for (size_t i = 0; i < count; i++) {
-        float place = values[i] * CURVE_STEPS;
+        float place = (by_root ? sqrtf(values[i]) : values[i]) * CURVE_STEPS;
         int32_t step = (int32_t)place;
         float below = curve->at[step];
 
@@ -43,50 +47,60 @@ static void look_up(const struct curve *restrict curve, float *restrict values, 
     }
 }
 
-static void look_up_light(const struct curve *curve, float *values, size_t count)
+KERNEL_INLINE void look_up_steps(const struct curve *curve, float *values, const int32_t *steps,
+                                 size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        values[i] = clip(values[i]);
-    for (size_t i = 0; i < count; i++)
-        values[i] = sqrtf(values[i]);
-    look_up(curve, values, count);
+        values[i] = curve->at[steps[i]];
+}
+
+#endif
+
+static void look_up_light(const struct curve *curve, float *values, size_t count)
+{
+    look_up(curve, true, values, count);
 }
 
 KERNEL_INLINE void load_bytes(const struct srgb_tables *tables, struct batch *restrict batch,
                               const uint8_t *in, size_t channels)
 {
     for (size_t i = 0; i < batch->count; i++) {
-        for (size_t c = 0; c < 3; c++) {
-            size_t sample = in[i * channels + (channels < 3 ? 0 : c)];
-
-            batch->rgb[c][i] = tables->decode[c].at[sample * (CURVE_STEPS / UINT8_MAX)];
-        }
+        for (size_t c = 0; c < 3; c++)
+            batch->steps[c][i] =
+                in[i * channels + (channels < 3 ? 0 : c)] * (CURVE_STEPS / UINT8_MAX);
     }
+    for (size_t c = 0; c < 3; c++)
+        look_up_steps(&tables->decode[c], batch->rgb[c], batch->steps[c], batch->count);
+}
+
+static void make_finite(float *values, size_t count)
+{
+    const float most = 0x1p20F; /* far above any light, but its products stay finite */
+
+    for (size_t i = 0; i < count; i++)
+        values[i] = lesser(greater(isnan(values[i]) ? 0 : values[i], -most), most);
 }
 
 KERNEL_INLINE void load_reals(const struct srgb_tables *tables, struct batch *restrict batch,
                               const float *in, size_t channels)
 {
-    /* Far above any light, but products stay finite. */
-    float ceiling = tables->is_linear ? 0x1p20F : 1;
-    float floor = tables->is_linear ? -ceiling : 0;
-
     for (size_t i = 0; i < batch->count; i++) {
-        for (size_t c = 0; c < 3; c++) {
-            float sample = in[i * channels + (channels < 3 ? 0 : c)];
-
-            batch->rgb[c][i] = lesser(greater(isnan(sample) ? 0 : sample, floor), ceiling);
-        }
+        for (size_t c = 0; c < 3; c++)
+            batch->rgb[c][i] = in[i * channels + (channels < 3 ? 0 : c)];
     }
-    for (size_t c = 0; !tables->is_linear && c < 3; c++)
-        look_up(&tables->decode[c], batch->rgb[c], batch->count);
+    for (size_t c = 0; c < 3; c++) {
+        if (tables->is_linear)
+            make_finite(batch->rgb[c], batch->count);
+        else
+            look_up(&tables->decode[c], false, batch->rgb[c], batch->count);
+    }
 }
 
-static void amplify(struct batch *restrict batch, const float *restrict gains)
+static void amplify(struct batch *batch)
 {
     for (size_t c = 0; c < 3; c++) {
         for (size_t i = 0; i < batch->count; i++)
-            batch->rgb[c][i] *= gains[i];
+            batch->rgb[c][i] *= batch->gains[i];
     }
 }
 
@@ -98,12 +112,12 @@ KERNEL_INLINE float dot(const float weights[3], const struct batch *batch, size_
 
 static void apply_system_gamma(const struct srgb_tables *tables, struct batch *restrict batch)
 {
-    float gains[BATCH];
+    float *gains = batch->gains;
 
     for (size_t i = 0; i < batch->count; i++)
         gains[i] = dot(tables->luminance, batch, i);
     look_up_light(&tables->system_gain, gains, batch->count);
-    amplify(batch, gains);
+    amplify(batch);
 }
 
 static void apply_matrix(const struct srgb_tables *restrict tables, struct batch *restrict batch)
@@ -124,7 +138,7 @@ static void map_tones(const struct srgb_tables *tables, struct batch *restrict b
 {
     float per_peak = 1 / tables->peak;
     float greatest[BATCH];
-    float gains[BATCH];
+    float *gains = batch->gains;
 
     for (size_t i = 0; i < batch->count; i++) {
         greatest[i] = greater(greater(batch->rgb[0][i], batch->rgb[1][i]), batch->rgb[2][i]);
@@ -135,7 +149,7 @@ static void map_tones(const struct srgb_tables *tables, struct batch *restrict b
         greatest[i] = greater(greatest[i], 1);
     for (size_t i = 0; i < batch->count; i++)
         gains[i] = lesser(gains[i], 1 / greatest[i]);
-    amplify(batch, gains);
+    amplify(batch);
 }
 
 KERNEL_INLINE void store_bytes(uint8_t *out, const struct batch *restrict batch, const uint8_t *in,
@@ -165,7 +179,7 @@ KERNEL_INLINE void store_reals(float *out, const struct batch *restrict batch, c
 KERNEL_INLINE void convert_pixels(const struct srgb_tables *tables, enum dtype dtype,
                                   size_t channels, void *out, const void *in, size_t count)
 {
-    struct batch batch;
+    struct batch batch = {0};
 
     for (size_t done = 0; done < count; done += BATCH) {
         size_t at = done * channels;

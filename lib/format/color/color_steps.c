@@ -4,8 +4,8 @@
 #include <stdatomic.h>
 
 #include "format/color/colorimetry.h"
-#include "kernels/array/convert.h"
 #include "kernels/color/composite.h"
+#include "kernels/color/overshoot.h"
 #include "kernels/color/recolor_rows.h"
 
 /* How far Lanczos can overshoot 0 and 1: along one axis, and along both. */
@@ -160,40 +160,12 @@ struct span color_steps_reach(const struct color_steps *steps, unsigned plane, s
     return recolor_reach(&steps->first.problem, plane, recolor_reach(&steps->last, 0, rows));
 }
 
-static bool overshoots(const float *values, size_t count)
-{
-    int32_t found = 0;
-
-    for (size_t i = 0; i < count; i++)
-        found |= -(fabsf(values[i] - 0.5F) > 0.5F + USUAL_OVERSHOOT);
-    return found != 0;
-}
-
-/* The limits of the batches that overshoot. Most images have none, and that test is faster. */
-static struct limits limits_of_overshoot(enum isa isa, enum dtype dtype, const char *values,
-                                         size_t count)
-{
-    struct limits limits = {0, 1};
-    float batch[1024];
-
-    for (size_t at = 0; at < count; at += COUNT_OF(batch)) {
-        size_t size = size_min(count - at, COUNT_OF(batch));
-        const void *stored = values + at * dtype_size(dtype);
-
-        if (dtype != DTYPE_F32)
-            convert(isa, DTYPE_F32, batch, dtype, stored, size);
-        if (overshoots(dtype == DTYPE_F32 ? stored : batch, size))
-            limits_widen(isa, &limits, dtype, stored, size);
-    }
-    return limits;
-}
-
 static int check_floats(const struct image *in, enum isa isa, const struct recolor_job *job)
 {
     static atomic_flag warned = ATOMIC_FLAG_INIT;
     const char *rows = (const char *)job->in[0] + job->rows.first * image_row_size(in, 0);
-    struct limits limits = limits_of_overshoot(isa, in->dtype, rows,
-                                               job->rows.count * in->width * in->pixfmt->channels);
+    struct limits limits = overshoot_limits(isa, USUAL_OVERSHOOT, in->dtype, rows,
+                                            job->rows.count * in->width * in->pixfmt->channels);
     double overshoot = fmax(limits.high - 1, -limits.low);
     double value = limits.high - 1 > -limits.low ? limits.high : limits.low;
 
