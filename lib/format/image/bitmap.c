@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "format/image/convert.h"
 #include "kernels/image/orient.h"
 
 int bitmap_prepare(struct bitmap *bitmap, struct input *input, uint64_t width, uint64_t height,
@@ -116,17 +115,6 @@ int bitmap_from_record(struct bitmap *bitmap, const struct record *record,
         image->dtype = DTYPE_U8;
     }
     return 0;
-}
-
-int bitmap_end(struct bitmap *bitmap, const struct record *record, const struct format *format)
-{
-    const struct codec *codec = format->codec;
-    const struct image_support support = {codec->holds_alpha, codec->holds_u16, codec->holds_f32,
-                                          codec->holds_only_rgb, codec->holds_icc};
-
-    if (bitmap_from_record(bitmap, record, format) < 0)
-        return -1;
-    return bitmap_convert(bitmap, &support, &(const struct background){0}, NULL);
 }
 
 void bitmap_free(struct bitmap *bitmap)

@@ -60,10 +60,6 @@ MUST_CHECK int bitmap_begin(struct bitmap *bitmap, const struct record *record,
 MUST_CHECK int bitmap_from_record(struct bitmap *bitmap, const struct record *record,
                                   const struct format *format);
 
-/* To be removed: use bitmap_from_record, then bitmap_encode. */
-MUST_CHECK int bitmap_end(struct bitmap *bitmap, const struct record *record,
-                          const struct format *format);
-
 void bitmap_free(struct bitmap *bitmap);
 
 #endif
