@@ -61,7 +61,7 @@ static struct image closest_layout(const AVFrame *frame, bool transposes)
     return image;
 }
 
-static enum AVPixelFormat format_of(const struct image *image)
+enum AVPixelFormat pixel_format_of(const struct image *image)
 {
     static const enum AVPixelFormat packed[][2] = {
         {AV_PIX_FMT_GRAY8, AV_PIX_FMT_GRAY16LE},
@@ -94,7 +94,7 @@ int pixel_reader_configure(struct pixel_reader *reader, const AVFrame *first,
                            struct orientation orientation)
 {
     reader->stored = closest_layout(first, orientation.transposes);
-    reader->format = format_of(&reader->stored);
+    reader->format = pixel_format_of(&reader->stored);
     reader->orientation = orientation;
     reader->first_matrix = first->colorspace;
     reader->first_range = first->color_range;

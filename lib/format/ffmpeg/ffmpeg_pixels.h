@@ -38,6 +38,9 @@ struct pixel_reader {
     struct buffer band;
 };
 
+/* FFmpeg's name for the layout of an image. BGR is taken for RGB. */
+enum AVPixelFormat pixel_format_of(const struct image *image);
+
 /* Chooses the layout that loses least of the first frame. */
 MUST_CHECK int pixel_reader_configure(struct pixel_reader *reader, const AVFrame *first,
                                       struct orientation orientation);
