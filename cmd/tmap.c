@@ -44,7 +44,7 @@ int main(int argc, char **argv)
             "Columns of tables are matched by name.",
         .examples = "tmap div 255 sub 0.485,0.456,0.406 div 0.229,0.224,0.225 <photo.jpg -o x.npy\n"
                     "tmap sub mean.npy normalize <embeddings.npy | tmatmul - projection.npy",
-        .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES,
+        .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES | CLI_MAPS_SOURCES,
         .common_in_help = "columns",
         .start = load_steps,
         .stop = free_steps,

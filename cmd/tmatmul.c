@@ -64,7 +64,7 @@ int main(int argc, char **argv)
                     "tmatmul --transpose-b queries.npy model.safetensors:keys --to csv\n"
                     "tshard -n 8 A.npy | ssh big tmatmul - B.npy | tgather -o C.npy",
         .options = options,
-        .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES,
+        .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES | CLI_MAPS_SOURCES,
         .common_in_help = "columns backend device explain",
         .start = load_b,
         .stop = free_b,

@@ -37,7 +37,7 @@ int main(int argc, char **argv)
                     "vblur volume.npy -o smooth.nrrd\n"
                     "vblur --sigma 8 photo.jpg -o soft.png",
         .options = options,
-        .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES,
+        .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES | CLI_MAPS_SOURCES,
         .common_in_help = "skip-bad quality backend device explain",
         .start = start,
         .stop = stop,

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/size.h"
-#include "base/text.h"
 
 #define DIGITS "0123456789"
 
@@ -120,7 +119,7 @@ static int compare(const char *a, const char *b, bool decimals)
     return order ? order : strcmp(a, b);
 }
 
-int text_compare_natural(const char *a, const char *b)
+int natural_compare(const char *a, const char *b)
 {
     return compare(a, b, true);
 }

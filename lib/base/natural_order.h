@@ -5,7 +5,11 @@
 
 #include <stddef.h>
 
-/* Sorts by text_compare_natural. But if two names differ only as 3.1 and 3.10 do, the dots of all
+/* As strcmp, but 2.png comes before 10.png, and 0.25.png before 0.5.png. Numbers may have any
+ * length. Leading and trailing zeros only break a tie. */
+int natural_compare(const char *a, const char *b);
+
+/* Sorts in that order. But if two names differ only as 3.1 and 3.10 do, the dots of all
  * names separate whole numbers. */
 void natural_sort(char **names, size_t count);
 

@@ -19,10 +19,6 @@ bool text_to_double(const char *text, double *value);
  * by ":,". */
 bool text_to_doubles(const char *text, const char *separators, double *values);
 
-/* As strcmp, but 2.png comes before 10.png, and 0.25.png before 0.5.png: see natural_order.h.
- * Numbers may have any length. Leading and trailing zeros only break a tie. */
-int text_compare_natural(const char *a, const char *b);
-
 /* A short string by value, for use as an argument: printf("%s", text_quote(p, n).text). */
 struct phrase {
     char text[256];

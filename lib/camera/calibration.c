@@ -10,6 +10,7 @@
 
 #include "base/encoding.h"
 #include "base/io.h"
+#include "base/natural_order.h"
 #include "base/size.h"
 #include "base/text.h"
 #include "base/utf8.h"
@@ -205,7 +206,7 @@ static int is_visible(const struct dirent *entry)
 
 static int by_name(const struct dirent **a, const struct dirent **b)
 {
-    return text_compare_natural((*a)->d_name, (*b)->d_name);
+    return natural_compare((*a)->d_name, (*b)->d_name);
 }
 
 static int load_matrices(struct rig *rig, const char *folder, const char *encoding)

@@ -1,5 +1,6 @@
 #include "io/folder.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -297,15 +298,6 @@ int folder_next(const struct folder *folder, struct folder_cursor *cursor, struc
     path->size = 0;
     return buffer_print(path, "%s%s%s%s", folder->path, separator_after(folder->path),
                         cursor->subfolder ? cursor->subfolder : "", name);
-}
-
-const char *folder_next_image(DIR *directory)
-{
-    for (const struct dirent *entry; (entry = readdir(directory));) {
-        if (entry->d_name[0] != '.' && path_suggests_still(entry->d_name))
-            return entry->d_name;
-    }
-    return NULL;
 }
 
 uint64_t folder_size(const char *path, const struct folder_options *options)

@@ -3,8 +3,6 @@
 #ifndef IO_FOLDER_H
 #define IO_FOLDER_H
 
-#include <dirent.h>
-
 #include "base/name_list.h"
 #include "io/folder_options.h"
 
@@ -40,9 +38,6 @@ struct folder_cursor {
 /* Replaces `path` by that of the next file, with a NUL. Call it `count` times at most. */
 MUST_CHECK int folder_next(const struct folder *folder, struct folder_cursor *cursor,
                            struct buffer *path);
-
-/* The next name with an image's extension, in the directory's own order; or NULL. */
-const char *folder_next_image(DIR *directory);
 
 /* How many bytes the files to read have; 0 if it is no folder. */
 uint64_t folder_size(const char *path, const struct folder_options *options);

@@ -29,7 +29,7 @@ static int cut_one_from_files(const struct cut_plan *plan, struct cut_input inpu
     struct input_files after;
 
     if (cut_as_planned(plan, input, out) < 0 ||
-        input_files_examine(&after, input.operands, input.count) < 0)
+        input_files_examine(&after, input.operands, input.count, input.options) < 0)
         return -1;
     if (memcmp(after.state[0], input.files.state[0], sizeof after.state[0]) != 0)
         return fail("an input file changed while it was being read");
@@ -71,7 +71,7 @@ static int cut_one_from_pipe(const struct cut_plan *plan, struct cut_input input
 
 int cut(const struct cut_plan *plan, struct cut_input input, struct sink *out)
 {
-    if (input_files_examine(&input.files, input.operands, input.count) < 0)
+    if (input_files_examine(&input.files, input.operands, input.count, input.options) < 0)
         return -1;
     if (plan->only == CUT_EVERY_SHARD)
         return cut_as_planned(plan, input, out);

@@ -1,6 +1,5 @@
 #include "op/shard/input_files.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -105,38 +104,43 @@ static uint64_t share_of(uint64_t samples, uint64_t count, uint64_t number)
                                                                                     : 0;
 }
 
-static int open_regular(int folder, const char *path)
+static int open_regular(const char *path)
 {
     struct stat status;
 
-    if (fstatat(folder, path, &status, 0) < 0 || !S_ISREG(status.st_mode))
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
         return -1;
-    return openat(folder, path, O_RDONLY | O_CLOEXEC);
+    return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-static int add_folder(struct file_hashes *sum, DIR *folder, uint64_t key, uint64_t machine,
+static int add_folder(struct file_hashes *sum, const char *path,
+                      const struct folder_options *options, uint64_t key, uint64_t machine,
                       uint64_t samples)
 {
-    uint64_t count = 0;
-    int status = 0;
+    struct folder folder = {0};
+    struct folder_cursor cursor = {0};
+    struct buffer file = {0};
+    int status = folder_survey(&folder, path, options);
 
-    while (folder_next_image(folder))
-        count++;
-    rewinddir(folder);
-    for (const char *name; status == 0 && count > 0 && (name = folder_next_image(folder));) {
-        uint64_t file_key = hash_text(key, name);
-        int fd = open_regular(dirfd(folder), name);
+    for (size_t i = 0; status == 0 && i < folder.count; i++) {
+        status = folder_next(&folder, &cursor, &file);
 
-        if (fd >= 0) {
-            status = add_file(sum, fd, file_key, machine, share_of(samples, count, file_key));
-            close(fd);
-        }
+        int fd = status == 0 ? open_regular((const char *)file.data) : -1;
+        if (fd < 0)
+            continue;
+
+        uint64_t file_key = hash_text(key, path_below(path, (const char *)file.data));
+        status = add_file(sum, fd, file_key, machine, share_of(samples, folder.count, file_key));
+        close(fd);
     }
+    buffer_free(&file);
+    folder_free(&folder);
     return status;
 }
 
 /* Returns whether the operand is a file or a folder, or -1. */
-static int add_operand(struct file_hashes *sum, const char *operand, uint64_t key, uint64_t machine,
+static int add_operand(struct file_hashes *sum, const char *operand,
+                       const struct folder_options *folders, uint64_t key, uint64_t machine,
                        uint64_t samples)
 {
     char path[PATH_MAX];
@@ -153,11 +157,9 @@ static int add_operand(struct file_hashes *sum, const char *operand, uint64_t ke
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
         return 0;
 
-    DIR *folder = opendir(path);
-    int fd = folder ? -1 : open_regular(AT_FDCWD, path);
-    if (folder) {
-        result = add_folder(sum, folder, key, machine, samples);
-        closedir(folder);
+    int fd = open_regular(path);
+    if (operand_is_folder(operand) && access(path, R_OK) == 0) {
+        result = add_folder(sum, path, folders, key, machine, samples);
     } else if (fd >= 0) {
         result = add_file(sum, fd, key, machine, samples);
         close(fd);
@@ -165,14 +167,17 @@ static int add_operand(struct file_hashes *sum, const char *operand, uint64_t ke
     return result < 0 ? fail_at("%s", path) : 1;
 }
 
-int input_files_examine(struct input_files *files, char *const *operands, size_t count)
+int input_files_examine(struct input_files *files, char *const *operands, size_t count,
+                        const struct read_options *options)
 {
+    struct folder_options folders = folder_options_of(options);
     uint64_t machine = hash_machine();
     struct file_hashes sum = {0};
 
     *files = (struct input_files){0};
     for (size_t i = 0; i < count; i++) {
-        int is_stored = add_operand(&sum, operands[i], i, machine, share_of(SAMPLES, count, i));
+        int is_stored =
+            add_operand(&sum, operands[i], &folders, i, machine, share_of(SAMPLES, count, i));
 
         if (is_stored < 0)
             return -1;

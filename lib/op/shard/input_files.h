@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "base/error.h"
+#include "format/format.h"
 #include "stream/shard.h"
 
 struct input_files {
@@ -14,6 +14,7 @@ struct input_files {
 };
 
 /* An operand that cannot be opened is left out: reading it will report the error. */
-MUST_CHECK int input_files_examine(struct input_files *files, char *const *operands, size_t count);
+MUST_CHECK int input_files_examine(struct input_files *files, char *const *operands, size_t count,
+                                   const struct read_options *options);
 
 #endif
