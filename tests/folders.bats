@@ -2,19 +2,7 @@
 # Folders, batches of images, --skip-bad, and several cameras.
 
 load lib/common
-
-# stills FOLDER NAME...: images of one pixel, whose values count from 1.
-stills() {
-    local folder=$1 value=0
-    shift
-    mkdir -p "$folder"
-    for name; do
-        echo "P2 1 1 255 $((++value))" >"$folder/$name"
-    done
-}
-
-values() { tcat --to raw "$@" | od -An -v -tu1 -w1000 | xargs; }
-tag() { grep -o " $1=[^ ]*" | cut -d= -f2 | xargs; }
+load lib/folders
 
 @test "a folder is read as its images in natural order, as the frames of one camera" {
     stills cam.1 1.png 02.PGM 2.png 10.jpg 99999999999999999999998.pnm 99999999999999999999999.pnm \
