@@ -25,7 +25,7 @@ unprivileged() {
         equal "$(values "$number")" "$(seq ${#names[@]} | xargs)"
     done <<'END'
 10.0 10.125 10.25 10.375 10.5 10.625
-t0.05s t0.5s t0.50s t0.75s t1s t1.10s t1.9s t9.99s t10s
+t0.05s t0.50s t0.5s t0.75s t1s t1.10s t1.9s t9.99s t10s
 img.2 img.10 rev1.25 rev1.5 v1.9 v1.10
 2024.1.9 2024.01.10 2024.2.1 2024.10.1
 -10 -2.5 -2.25 -0.5 0 02 3 x-1 x-2 x_-2 x_-1 x_1
