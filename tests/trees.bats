@@ -85,7 +85,7 @@ END
 @test "--files-from takes names in order, as find and editors write them" {
     stills t 1.png '2 #.png' $'3\n\r\xff.png'
     stills . x -
-    printf '\xef\xbb\xbft/2 #.png\r\n\r\n-\n\nt/1.png' >list
+    printf '\xef\xbb\xbft/2 #.png\r\n\r\n-\n \nt/1.png' >list
     equal "$(values --files-from list </dev/null)" '2 2 1'
     iconv -f UTF-8 -t UTF-16LE list >wide
     fails 1 'wide: found a NUL byte.*-0.*--encoding' tcat --files-from wide

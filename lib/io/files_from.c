@@ -1,5 +1,6 @@
 #include "io/files_from.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -16,6 +17,13 @@ struct reader {
     struct buffer text; /* that has not been split yet */
 };
 
+static bool is_blank(const char *text, size_t length)
+{
+    while (length > 0 && isblank((unsigned char)text[length - 1]))
+        length--;
+    return length == 0;
+}
+
 static int add_name(struct reader *reader, const char *name, size_t length)
 {
     size_t mark = reader->names->count == 0 ? utf8_mark_size(name, length) : 0;
@@ -23,7 +31,7 @@ static int add_name(struct reader *reader, const char *name, size_t length)
     if (memchr(name, '\0', length))
         return fail("found a NUL byte, expected lines of names: add -0 for the output of find "
                     "-print0; " ENCODING_ADVICE);
-    if (length == mark)
+    if (length == mark || (!reader->list->null && is_blank(name + mark, length - mark)))
         return 0;
     /* As an operand, that name would be standard input. */
     if (length == mark + 1 && name[mark] == '-')

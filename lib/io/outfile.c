@@ -201,7 +201,6 @@ static int close_file(struct outfile *file, bool replaces)
 int outfile_commit_or_stage(struct outfile *file, struct staged_files *replacements)
 {
     bool replaces = !file->in_place && access(file->target, F_OK) == 0;
-    struct staged_files alone = {0};
 
     if (output_flush(&file->output) < 0)
         return -1;
@@ -209,10 +208,13 @@ int outfile_commit_or_stage(struct outfile *file, struct staged_files *replaceme
         error_set_errno("cannot write");
         return fail_at("%s", file->name);
     }
-    if (file->staged)
-        staged_files_add(replaces && replacements ? replacements : &alone, file->staged);
+
+    struct staged_file *staged = file->staged;
     file->staged = NULL;
-    return staged_files_rename(&alone);
+    if (!staged)
+        return 0;
+    return replaces && replacements ? staged_files_add(replacements, staged)
+                                    : staged_file_rename(staged);
 }
 
 int outfile_commit(struct outfile *file)

@@ -3,7 +3,9 @@
 #ifndef IO_STAGED_FILE_H
 #define IO_STAGED_FILE_H
 
-#include "base/error.h"
+#include <sys/queue.h>
+
+#include "base/name_list.h"
 
 struct staged_file;
 
@@ -17,13 +19,17 @@ MUST_CHECK struct staged_file *staged_file_new(const char *target, staged_file_c
 /* Removes the file. */
 void staged_file_free(struct staged_file *file);
 
+/* Gives the file its name, and frees it even on failure. Errors name the file. */
+MUST_CHECK int staged_file_rename(struct staged_file *file);
+
 /* Files that are renamed together. All zero is none. */
 struct staged_files {
-    struct staged_file *first;
+    struct name_list entries;
+    LIST_ENTRY(staged_files) link; /* among all that have entries */
 };
 
-/* Takes over the file. */
-void staged_files_add(struct staged_files *files, struct staged_file *file);
+/* Takes over the file, even on failure. */
+MUST_CHECK int staged_files_add(struct staged_files *files, struct staged_file *file);
 
 /* Renames them all, even if one fails, and leaves the list empty. No signal that can be caught
  * ends the process in between. Errors name the file. */
