@@ -136,6 +136,8 @@ static int prepare(const struct cli_tool *tool, struct common_options *common,
     if (tool->uses & CLI_WRITES && choose_output(common) < 0)
         return -1;
     run->reading = common->reading;
+    run->reading.ignores_sound = common->format && common->format != &format_tsr &&
+                                 !(common->format->settings & SETTING_AUDIO);
     run->folders =
         (struct folder_options){common->recursive, .from_list = common->list.path != NULL};
     run->reading.folders = &run->folders;

@@ -17,6 +17,7 @@ struct read_options {
     enum dtype table_dtype; /* if i64 or u64, a table is read exactly as that; else as f64 */
     unsigned accepted;      /* a set of enum content, besides plain records */
     bool skip_bad;
+    bool ignores_sound; /* it could not reach the output, so a video's sound is left out */
     bool images_only;   /* the file is one of a folder or a batch of images */
     bool in_image_list; /* the file is named by a metadata.json */
     unsigned threads;

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "format/unsupported.h"
+#include "format/video/sound.h"
 #include "io/file_list.h"
 #include "io/folder.h"
 #include "io/image_list.h"
@@ -28,6 +29,7 @@ struct operand {
     struct phrase camera;
     struct numbering numbering;
     uint64_t records;
+    bool has_dropped_sound;
     bool found;          /* the tensor that is wanted */
     struct buffer names; /* of the others, for the message if it is not */
     struct buffer head;  /* the first bytes, if they were taken for text */
@@ -163,11 +165,31 @@ static int number_item(struct operand *operand, enum item item)
 
     if (item == ITEM_SHARD_OPEN && operand->numbering.rule == NUMBERING_AS_LISTED)
         return fail("found shards, expected one image for each entry of the list");
-    if (item != ITEM_RECORD)
+    if (item != ITEM_RECORD || record_is_sound(&inner->record))
         return 0;
     if (operand->is_file_list)
         position = file_list_position(inner);
     return numbering_apply(&operand->numbering, position, &inner->record.tags);
+}
+
+/* Sound that does not fit in the tags of a video's frames must not make a tool refuse the video. */
+static bool drop_sound(struct operand *operand, struct record *record)
+{
+    const struct read_options *options = &operand->options;
+
+    if (!tags_has(&record->tags, SOUND_TAG))
+        return false;
+    if (options->ignores_sound)
+        tags_remove(&record->tags, SOUND_TAG);
+    if (!record_is_sound(record) ||
+        (options->accepted & CONTENT_ENCODED && !options->ignores_sound))
+        return false;
+    if (!options->ignores_sound && !operand->has_dropped_sound)
+        warning("%s: some sound is dropped, as over %zu MiB of it lie between two frames or after "
+                "the last; --audio can take it from the file",
+                operand->source.inner->name, SOUND_TAG_LIMIT / MIB);
+    operand->has_dropped_sound = true;
+    return true;
 }
 
 static int next(struct source *source, enum item *item)
@@ -177,6 +199,8 @@ static int next(struct source *source, enum item *item)
     for (bool wanted = false; !wanted;) {
         if (source_next(source->inner, item) < 0)
             return fail_reading(operand);
+        if (*item == ITEM_RECORD && drop_sound(operand, &source->inner->record))
+            continue;
         if (number_item(operand, *item) < 0)
             return source_locate(source->inner);
         wanted = *item != ITEM_RECORD || !operand->options.wanted;
