@@ -1,6 +1,4 @@
 /* HEIC and AVIF: images coded as HEVC or as AV1, in one container. */
-#include <string.h>
-
 #include "format/image/still.h"
 #include "format/signature.h"
 #include "format/vips/heif_header.h"
@@ -19,11 +17,7 @@ enum {
     /* For u16. Few decoders of HEVC take more than 10, and at 10 libheif 1.15 gives the AV1 encoder
      * a wrong profile, so that it aborts. */
     HEIC_DEEP_BITS = 10,
-    AVIF_DEEP_BITS = 12,
-
-    /* How libheif converts from RGB. */
-    MATRIX_BT601 = 6,
-    FULL_RANGE = 0x80
+    AVIF_DEEP_BITS = 12
 };
 
 /* Brands of sequences, such as avis and msf1, are video. */
@@ -86,38 +80,20 @@ static int save_avif(const char *operation, struct vips_image *image, struct vip
                      pixels->profile_size == 0, NULL);
 }
 
-/* libvips cannot be given code points, but it copies a profile into the same box, `colr`. So it is
- * given the code points as a profile, and the kind of that box is then corrected. */
-static int write_with_cicp(const struct vips_saver *saver, struct bitmap *bitmap, struct cicp cicp,
-                           const struct write_options *options, struct output *output)
-{
-    const unsigned char box[] = {
-        'r', 'I',          'C',        'C', 0, (uint8_t)cicp.primaries, 0, (uint8_t)cicp.transfer,
-        0,   MATRIX_BT601, FULL_RANGE,
-    };
-    struct vips_pixels pixels = vips_pixels_of(bitmap);
-    struct buffer *file = &bitmap->scratch;
-
-    pixels.profile = box + 4;
-    pixels.profile_size = sizeof box - 4;
-    if (vips_encode(saver, &pixels, options, file) < 0)
-        return -1;
-
-    unsigned char *kind = memmem(file->data, file->size, box, sizeof box);
-    if (!kind)
-        return fail("this libvips cannot mark a %s as HDR: use icolor --srgb", saver->title);
-    memcpy(kind, (const char[]){'n', 'c', 'l', 'x'}, 4);
-    return output_write(output, file->data, file->size);
-}
-
+/* libvips cannot be given code points, so they replace the unspecified ones that libheif writes. */
 static int encode(const struct vips_saver *saver, struct bitmap *bitmap,
                   const struct write_options *options, struct output *output)
 {
+    struct vips_pixels pixels = vips_pixels_of(bitmap);
+    struct buffer *file = &bitmap->scratch;
     struct cicp cicp;
 
-    if (cicp_from_tags(&bitmap->tags, &cicp))
-        return write_with_cicp(saver, bitmap, cicp, options, output);
-    return vips_write_bitmap(saver, bitmap, options, output);
+    if (vips_encode(saver, &pixels, options, file) < 0)
+        return -1;
+    if (cicp_from_tags(&bitmap->tags, &cicp) && !heif_header_set_cicp(file, cicp))
+        return fail("this libvips cannot mark %s as HDR: write png, or use icolor --srgb",
+                    saver->title);
+    return output_write(output, file->data, file->size);
 }
 
 static int encode_heic(struct bitmap *bitmap, const struct write_options *options,

@@ -79,16 +79,34 @@ static bool is_premultiplied(struct box_data references, uint64_t primary)
     return false;
 }
 
-struct heif_header heif_header_parse(struct box_data file)
+static struct box_data meta_boxes(struct box_data file)
 {
     struct box_data meta = box_find(file, "meta");
     unsigned flags;
 
     take_version(&meta, &flags);
+    return meta;
+}
 
+struct heif_header heif_header_parse(struct box_data file)
+{
+    struct box_data meta = meta_boxes(file);
+    unsigned flags;
     struct box_data pitm = box_find(meta, "pitm");
     uint64_t primary = box_take_number(&pitm, take_version(&pitm, &flags) == 0 ? 2 : 4);
     struct heif_header header = read_properties(box_find(meta, "iprp"), primary);
     header.is_premultiplied = is_premultiplied(box_find(meta, "iref"), primary);
     return header;
+}
+
+bool heif_header_set_cicp(struct buffer *file, struct cicp cicp)
+{
+    struct box_data meta = meta_boxes((struct box_data){file->data, file->size});
+    struct box_data color = box_find(box_find(box_find(meta, "iprp"), "ipco"), "colr");
+    const unsigned char codes[] = {0, (uint8_t)cicp.primaries, 0, (uint8_t)cicp.transfer};
+
+    if (box_take_number(&color, 4) != NCLX || color.size < sizeof codes)
+        return false;
+    memcpy(file->data + (color.bytes - file->data), codes, sizeof codes);
+    return true;
 }

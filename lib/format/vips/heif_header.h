@@ -16,4 +16,7 @@ struct heif_header {
 /* What is absent or damaged stays zero: the decoder reports damage. */
 struct heif_header heif_header_parse(struct box_data file);
 
+/* Changes the first colour property of a file. Returns false unless that holds code points. */
+bool heif_header_set_cicp(struct buffer *file, struct cicp cicp);
+
 #endif

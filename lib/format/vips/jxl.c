@@ -6,7 +6,7 @@
 #include "format/vips/vips_read.h"
 #include "format/vips/vips_write.h"
 
-#define TITLE "JPEG XL image"
+#define TITLE "JPEG XL"
 #define LOADER "jxlload_buffer"
 
 /* Each group of up to 1024 by 1024 pixels takes more than a byte in the table of contents. */
@@ -78,7 +78,7 @@ static struct pages *open_pages(struct input *input, const struct read_options *
         return NULL;
 
     struct jxl_header header = jxl_header_parse(codestream.bytes, codestream.size);
-    const struct vips_file file = {
+    struct vips_file file = {
         .title = TITLE,
         .loader = LOADER,
         .size = bytes.size,
@@ -88,6 +88,14 @@ static struct pages *open_pages(struct input *input, const struct read_options *
         .has_made_profile = header.has_cicp,
         .cicp = header.cicp,
     };
+
+    /* Linear light in 8 bits would lose the shadows. Lossy coding does not depend on the depth that
+     * the header states, so libvips is made to ask for 16 bits. */
+    if (header.decodes_to_linear) {
+        file.srgb_dtype = header.depth_bit ? DTYPE_U8 : DTYPE_U16;
+        if (header.depth_bit)
+            file.bit_to_set = 8 * (size_t)(codestream.bytes - bytes.bytes) + header.depth_bit;
+    }
     return require_readable(&header) == 0 ? vips_open_pages(input, options, &file) : NULL;
 }
 

@@ -87,12 +87,15 @@ static bool take_extra_fields(struct bits *bits)
     return true;
 }
 
-static void skip_bit_depth(struct bits *bits)
+/* Returns whether the samples are integers of 8 bits, coded as the first of the four choices. */
+static bool take_bit_depth(struct bits *bits)
 {
+    size_t start = bits->position;
     bool is_float = take(bits, 1);
+    uint32_t depth = TAKE_U32(bits, {8}, {10}, {12}, {1, 6});
 
-    TAKE_U32(bits, {8}, {10}, {12}, {1, 6});
     take(bits, is_float ? 4 : 0);
+    return depth == 8 && bits->position == start + 3;
 }
 
 static void take_extra_channel(struct bits *bits, struct jxl_header *header)
@@ -100,7 +103,7 @@ static void take_extra_channel(struct bits *bits, struct jxl_header *header)
     if (take(bits, 1)) /* d_alpha */
         return;
     header->has_other_channels = take_enum(bits) != CHANNEL_ALPHA;
-    skip_bit_depth(bits);
+    take_bit_depth(bits);
     TAKE_U32(bits, {0}, {3}, {4}, {1, 3}); /* dim_shift */
 
     size_t name_size = TAKE_U32(bits, {0}, {0, 4}, {16, 5}, {48, 10});
@@ -111,11 +114,6 @@ static void take_extra_channel(struct bits *bits, struct jxl_header *header)
 /* Returns whether numbers of H.273 say it all. */
 static bool take_colour_encoding(struct bits *bits, struct cicp *cicp)
 {
-    if (take(bits, 1)) /* all_default */
-        return true;
-    if (take(bits, 1)) /* want_icc */
-        return false;
-
     uint32_t space = take_enum(bits);
     if ((space != SPACE_RGB && space != SPACE_GREY) || take_enum(bits) != WHITE_D65)
         return false;
@@ -136,14 +134,20 @@ struct jxl_header jxl_header_parse(const unsigned char *codestream, size_t size)
     if (take(&bits, 1)) /* all_default */
         return (struct jxl_header){.has_cicp = true};
     header.is_animation = take(&bits, 1) && take_extra_fields(&bits);
-    skip_bit_depth(&bits);
+    header.depth_bit = take_bit_depth(&bits) ? bits.position - 1 : 0;
     take(&bits, 1); /* modular_16bit_buffers */
 
     uint32_t extra_channels = TAKE_U32(&bits, {0}, {1}, {2, 4}, {1, 12});
     header.has_other_channels = extra_channels > 1;
     if (extra_channels == 1)
         take_extra_channel(&bits, &header);
-    take(&bits, 1); /* xyb_encoded */
-    header.has_cicp = take_colour_encoding(&bits, &header.cicp);
+
+    bool is_xyb = take(&bits, 1);
+    if (take(&bits, 1)) /* all_default */
+        header.has_cicp = true;
+    else if (take(&bits, 1)) /* want_icc */
+        header.decodes_to_linear = is_xyb;
+    else
+        header.has_cicp = take_colour_encoding(&bits, &header.cicp);
     return header;
 }

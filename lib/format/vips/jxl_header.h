@@ -12,6 +12,12 @@ struct jxl_header {
     bool has_other_channels; /* than colour and one alpha; then the rest is not known */
     bool has_cicp;           /* else only a profile can describe the colours */
     struct cicp cicp;
+
+    /* Lossy coding with a profile, for which libjxl gives linear sRGB instead. */
+    bool decodes_to_linear;
+
+    /* If the samples have 8 bits: the bit of the codestream that, if set, makes that 12. Else 0. */
+    size_t depth_bit;
 };
 
 /* Bytes past the end count as zeros: the decoder reports damage. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/image/convert.h"
 #include "format/image/decoded.h"
 #include "format/image/exif.h"
 #include "format/vips/vips_api.h"
@@ -178,6 +179,24 @@ static uint32_t orientation_of(const struct reader *reader)
     return exif_number(exif, size, EXIF_ORIENTATION);
 }
 
+/* Does what the loader has left undone. */
+static int finish_image(const struct reader *reader, struct bitmap *bitmap)
+{
+    const struct vips_file *file = &reader->file;
+    const struct image_support srgb = {.alpha = true, .u16 = file->srgb_dtype == DTYPE_U16};
+
+    fill_low_bits(reader, bitmap);
+    if (file->has_spare_alpha)
+        decoded_drop_alpha_if(bitmap, UINT8_MAX);
+    if (file->is_premultiplied && bitmap->image.pixfmt->has_alpha)
+        decoded_unpremultiply(bitmap);
+    if (bitmap_set_upright(bitmap, orientation_of(reader)) < 0 || set_tags(reader, bitmap) < 0)
+        return -1;
+    if (file->srgb_dtype == DTYPE_NONE || bitmap->image.dtype == DTYPE_F32)
+        return 0;
+    return bitmap_convert(bitmap, &srgb, &(const struct background){0}, NULL);
+}
+
 static int64_t duration_of(const struct reader *reader)
 {
     int *delays;
@@ -203,12 +222,7 @@ static int read_next(struct pages *pages, struct bitmap *bitmap)
     int count = integer_field(reader->image, "n-pages", 1);
     pages->duration = reader->file.is_animation && count > 1 ? duration_of(reader) : 0;
     pages->has_more = ++reader->index < count;
-    fill_low_bits(reader, bitmap);
-    if (reader->file.has_spare_alpha)
-        decoded_drop_alpha_if(bitmap, UINT8_MAX);
-    if (reader->file.is_premultiplied && bitmap->image.pixfmt->has_alpha)
-        decoded_unpremultiply(bitmap);
-    return bitmap_set_upright(bitmap, orientation_of(reader)) < 0 ? -1 : set_tags(reader, bitmap);
+    return finish_image(reader, bitmap);
 }
 
 static void free_reader(struct pages *pages)
@@ -230,10 +244,13 @@ struct pages *vips_open_pages(struct input *input, const struct read_options *op
     if (!reader)
         return NULL;
     *reader = (struct reader){{&ops}, *file, input, options->threads};
-    if (input_append(input, file->size, &reader->bytes) == 0)
-        return &reader->pages;
-    free_reader(&reader->pages);
-    return NULL;
+    if (input_append(input, file->size, &reader->bytes) < 0) {
+        free_reader(&reader->pages);
+        return NULL;
+    }
+    if (file->bit_to_set > 0 && file->bit_to_set / 8 < file->size)
+        reader->bytes.data[file->bit_to_set / 8] |= (uint8_t)(1U << file->bit_to_set % 8);
+    return &reader->pages;
 }
 
 int vips_peek_file(struct input *input, uint64_t size, const unsigned char **bytes)

@@ -20,6 +20,9 @@ struct vips_file {
     bool has_made_profile; /* the loader makes up a profile that says no more than `cicp` */
     struct cicp cicp;      /* counts if there is no profile */
     struct ratio aspect;
+
+    size_t bit_to_set; /* in the bytes that the loader is given, counted from the lowest; or 0 */
+    enum dtype srgb_dtype; /* if set, integers are converted to sRGB of this type, u8 or u16 */
 };
 
 /* Consumes the file. */

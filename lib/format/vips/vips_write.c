@@ -59,10 +59,10 @@ int vips_encode(const struct vips_saver *saver, const struct vips_pixels *pixels
     struct vips_blob *blob = NULL;
 
     if (size_max(frame->width, frame->height) > saver->largest_side)
-        return fail("found an image of %zux%zu, but a side of a %s is at most %zu", frame->width,
+        return fail("found an image of %zux%zu, but in %s a side is at most %zu", frame->width,
                     frame->height, saver->title, saver->largest_side);
     if (frame->height * (size_t)pixels->frames >= MOST_ROWS)
-        return fail("found frames of %d rows or more in all, which is too many for a %s", MOST_ROWS,
+        return fail("found frames of %d rows or more in all, which is too many for %s", MOST_ROWS,
                     saver->title);
     if (vips_require(saver->operation, saver->title) < 0)
         return -1;
@@ -72,7 +72,7 @@ int vips_encode(const struct vips_saver *saver, const struct vips_pixels *pixels
     bool is_saved = image && saver->call(saver->operation, image, &blob, pixels, options) == 0;
     vips_release(image);
     vips_work_end();
-    return is_saved ? take_blob(blob, file) : vips_fail("cannot write a", saver->title);
+    return is_saved ? take_blob(blob, file) : vips_fail("cannot write", saver->title);
 }
 
 int vips_write_bitmap(const struct vips_saver *saver, struct bitmap *bitmap,
