@@ -87,8 +87,10 @@ for tags in {"icc": profile}, {"primaries": ["smpte432"], "transfer": ["iec61966
 
 # Linear light may exceed 1, and would lose its shadows in 8 bits.
 light = np.array([[0, 0.001, 0.18, 1, 30]], "f4")
-run("tcat -o linear.pgm", tsr.write(tsr.Record(light, {"transfer": ["linear"]})))
-assert np.abs(shown("linear.pgm")[..., 0] - 255 * srgb_encode(light)).max() < 0.55
+for tags in {"transfer": ["linear"]}, {"icc": gray_profile(1)}:
+    for command in "tcat -o linear.png", "icolor --pixfmt gray -o linear.png":
+        run(command, tsr.write(tsr.Record(light, tags)))
+        assert np.abs(shown("linear.png")[..., 0] - 255 * srgb_encode(light)).max() < 0.55
 
 inks = Image.fromarray(np.random.default_rng(3).integers(0, 256, (4, 4, 4), "u1"), "CMYK")
 for profile in table_profile(b"CMYK"), None:
@@ -162,9 +164,15 @@ for value in 2, 255, -1:
         assert f"the value {value}, but floats go from 0" in refused(command, tsr.write(bad))
     assert "tcat --dtype u8" in refused("icolor --pixfmt gray16", tsr.write(good, bad))
     same(array("icolor --pixfmt grayf32", tsr.write(bad)), bad)
+assert "the value 1.5" in refused("tcat -o bad.png", tsr.write(good + 1))
 assert not [name for name in os.listdir() if "bad" in name]
 
-# The most that Lanczos overshoots is no error.
+# The overshoot of Lanczos is no error, nor that of a white dot whose chroma is blue.
+dots = np.tile(np.array([0, 0, 255], "u1"), (8, 8, 1))
+dots[::4, ::4] = 255
+floats = array("icolor --pixfmt yuv420p | icolor --pixfmt rgbf32", tsr.write(dots))
+assert floats.max() > 1.6
+run("tcat -o dots.png", tsr.write(floats))
 checks = np.kron(np.indices((6, 6)).sum(0) % 2, np.ones((2, 2))).astype("f4")
 assert attempt("iscale --factor 5 --filter lanczos -o sharp.png", tsr.write(checks)).returncode == 0
 END

@@ -95,6 +95,10 @@ frame = yuv.record("yuv420p", yuv.noise(rng, "yuv420p", 151, 203), siting="tople
 for pixfmt in "bgra", "nv12":
     agree(f"--pixfmt {pixfmt}", tsr.write(frame, frame, rng.integers(0, 256, (149, 171, 3), "u1")))
 
+# The GPU gets these strips from the steps that run on the CPU.
+clear = tsr.Record(rng.integers(0, 256, (601, 403, 4), "u1"), {"primaries": ["smpte432"]})
+agree("--srgb --pixfmt yuv420p --siting topleft", tsr.write(clear))
+
 values = rng.normal(size=(23, 31)) * 50
 values[0, :3] = np.nan, np.inf, -np.inf
 whole = values[1:].astype("i8")

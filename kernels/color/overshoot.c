@@ -3,16 +3,16 @@
 #include "base/size.h"
 #include "kernels/array/convert.h"
 
-struct limits overshoot_limits(enum isa isa, float allowed, enum dtype dtype, const void *values,
-                               size_t count)
+size_t overshoot_find(enum isa isa, float allowed, struct limits *limits, enum dtype dtype,
+                      const void *values, size_t count)
 {
-    bool (*kernel)(float allowed, const float *values, size_t count) = overshoots;
-    struct limits limits = {0, 1};
+    uint32_t (*kernel)(float allowed, const float *values, size_t count) = overshoot_count;
+    size_t total = 0;
     float batch[1024];
 
 #ifdef __x86_64__
     if (isa_allows(isa, ISA_AVX2))
-        kernel = overshoots_avx2;
+        kernel = overshoot_count_avx2;
 #endif
     for (size_t at = 0; at < count; at += COUNT_OF(batch)) {
         size_t size = size_min(count - at, COUNT_OF(batch));
@@ -20,8 +20,11 @@ struct limits overshoot_limits(enum isa isa, float allowed, enum dtype dtype, co
 
         if (dtype != DTYPE_F32)
             convert(isa, DTYPE_F32, batch, dtype, stored, size);
-        if (kernel(allowed, dtype == DTYPE_F32 ? stored : batch, size))
-            limits_widen(isa, &limits, dtype, stored, size);
+
+        size_t found = kernel(allowed, dtype == DTYPE_F32 ? stored : batch, size);
+        if (found > 0)
+            limits_widen(isa, limits, dtype, stored, size);
+        total += found;
     }
-    return limits;
+    return total;
 }

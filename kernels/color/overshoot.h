@@ -6,22 +6,25 @@
 
 #include "kernels/color/colormap.h"
 
-/* Limits that take in 0, 1 and each finite value that is more than `allowed` outside them. They may
- * take in other values too. This is many times as fast as limits_widen if there is none. */
-struct limits overshoot_limits(enum isa isa, float allowed, enum dtype dtype, const void *values,
-                               size_t count);
+/* Counts the finite values that are more than `allowed` outside, and widens `limits` to take them
+ * in, perhaps with others. If there is none, this is many times as fast as limits_widen. */
+size_t overshoot_find(enum isa isa, float allowed, struct limits *limits, enum dtype dtype,
+                      const void *values, size_t count);
 
 /* The rest is between that function and its kernels. */
 
-static inline bool overshoots(float allowed, const float *values, size_t count)
+static inline uint32_t overshoot_count(float allowed, const float *values, size_t count)
 {
-    int32_t found = 0;
+    uint32_t found = 0;
 
-    for (size_t i = 0; i < count; i++)
-        found |= -(fabsf(values[i] - 0.5F) > 0.5F + allowed);
-    return found != 0;
+    for (size_t i = 0; i < count; i++) {
+        float distance = fabsf(values[i] - 0.5F);
+
+        found += (uint32_t)(distance > 0.5F + allowed) & (uint32_t)(distance < INFINITY);
+    }
+    return found;
 }
 
-bool overshoots_avx2(float allowed, const float *values, size_t count);
+uint32_t overshoot_count_avx2(float allowed, const float *values, size_t count);
 
 #endif

@@ -1,6 +1,6 @@
 #include "kernels/color/overshoot.h"
 
-bool overshoots_avx2(float allowed, const float *values, size_t count)
+uint32_t overshoot_count_avx2(float allowed, const float *values, size_t count)
 {
-    return overshoots(allowed, values, count);
+    return overshoot_count(allowed, values, count);
 }

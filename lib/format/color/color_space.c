@@ -108,6 +108,7 @@ struct color_space color_space_of(const struct image *image, const struct tags *
     if (tags_find(tags, "icc", &icc) && icc_suits(icc.value, icc.size, is_gray ? 1 : 3)) {
         space.icc = icc.value;
         space.icc_size = icc.size;
+        space.transfer = icc_is_linear(icc.value) ? TRANSFER_LINEAR : TRANSFER_SRGB;
         return space;
     }
     if (transfer)

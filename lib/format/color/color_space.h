@@ -27,7 +27,7 @@ enum transfer {
 
 /* It points into the tags that it was read from. */
 struct color_space {
-    const void *icc; /* or NULL; if set, the rest is that of sRGB */
+    const void *icc; /* or NULL; if set, the rest is that of sRGB, but may be linear */
     size_t icc_size;
     const struct primaries *primaries;
     enum transfer transfer;

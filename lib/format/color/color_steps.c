@@ -8,9 +8,10 @@
 #include "kernels/color/overshoot.h"
 #include "kernels/color/recolor_rows.h"
 
-/* How far Lanczos can overshoot 0 and 1: along one axis, and along both. */
-#define USUAL_OVERSHOOT 0.3F
-#define MOST_OVERSHOOT 0.7F
+/* How far outside 0 to 1 a sound image goes. Along a straight edge, Lanczos reaches 0.27. A corner
+ * reaches 0.69, and one channel of a pixel that was YUV, 0.94. */
+#define EDGE_OVERSHOOT 0.3F
+#define PIXEL_OVERSHOOT 0.95
 
 static bool drops_alpha(const struct color_request *request)
 {
@@ -26,6 +27,8 @@ bool color_request_needs_srgb(const struct color_request *request)
     const struct image *out = &request->out;
     const struct color_space *space = &request->space;
 
+    if (space->transfer == TRANSFER_LINEAR && in->dtype != DTYPE_U8 && out->dtype == DTYPE_U8)
+        return true;
     if (!space->icc)
         return color_space_is_hdr(space) ? out->dtype == DTYPE_U8
                                          : space->peak > 0 && out->dtype != DTYPE_F32;
@@ -160,21 +163,34 @@ struct span color_steps_reach(const struct color_steps *steps, unsigned plane, s
     return recolor_reach(&steps->first.problem, plane, recolor_reach(&steps->last, 0, rows));
 }
 
+static double furthest_of(struct limits limits)
+{
+    return limits.high - 1 > -limits.low ? limits.high : limits.low;
+}
+
+/* An error depends on one row alone, so it is the same for any strips or shards. */
 static int check_floats(const struct image *in, enum isa isa, const struct recolor_job *job)
 {
     static atomic_flag warned = ATOMIC_FLAG_INIT;
-    const char *rows = (const char *)job->in[0] + job->rows.first * image_row_size(in, 0);
-    struct limits limits = overshoot_limits(isa, USUAL_OVERSHOOT, in->dtype, rows,
-                                            job->rows.count * in->width * in->pixfmt->channels);
-    double overshoot = fmax(limits.high - 1, -limits.low);
-    double value = limits.high - 1 > -limits.low ? limits.high : limits.low;
+    size_t samples = in->width * in->pixfmt->channels;
+    size_t row_size = image_row_size(in, 0);
+    struct limits limits = {0, 1};
+    size_t total = 0;
 
-    if (overshoot > MOST_OVERSHOOT)
-        return fail("found the value %g, but floats go from 0 (black) to 1 (white): scale or clip "
-                    "them with tmap, use tcat --dtype u8 for 0 to 255, or icolor --colormap",
-                    value);
-    if (overshoot > USUAL_OVERSHOOT && !atomic_flag_test_and_set(&warned))
-        warning("clipped the value %g, as floats go from 0 (black) to 1 (white)", value);
+    for (size_t y = job->rows.first; y < job->rows.first + job->rows.count; y++) {
+        size_t found = overshoot_find(isa, EDGE_OVERSHOOT, &limits, in->dtype,
+                                      (const char *)job->in[0] + y * row_size, samples);
+
+        if (4 * found >= 3 * samples || fabs(furthest_of(limits) - 0.5) > 0.5 + PIXEL_OVERSHOOT)
+            return fail(
+                "found the value %g, but floats go from 0 (black) to 1 (white): scale or clip "
+                "them with tmap, use tcat --dtype u8 for 0 to 255, or icolor --colormap",
+                furthest_of(limits));
+        total += found;
+    }
+    if (8 * total >= job->rows.count * samples && !atomic_flag_test_and_set(&warned))
+        warning("clipped the value %g and many others, as floats go from 0 (black) to 1 (white)",
+                furthest_of(limits));
     return 0;
 }
 

@@ -21,7 +21,7 @@ struct color_request {
 };
 
 /* Whether the result cannot stay in the input's space: its profile would no longer suit it, or
- * HDR would have 8 bits. */
+ * HDR or linear light would have 8 bits. */
 bool color_request_needs_srgb(const struct color_request *request);
 
 /* The matrix for a result in YUV, if nothing else chooses it: the input's, unless its colours

@@ -148,7 +148,6 @@ void colorimetry_fill(struct srgb_tables *tables, const struct color_space *spac
     double unit = space->transfer == TRANSFER_PQ ? PQ_PEAK / REFERENCE_WHITE : 1;
 
     colorimetry_fill_profile(tables, &colorants);
-    tables->is_linear = space->transfer == TRANSFER_LINEAR;
     for (size_t i = 0; i < COUNT_OF(tables->decode[0].at); i++)
         tables->decode[0].at[i] =
             (float)(unit * transfer_decode(space->transfer, place_of_sample(i)));

@@ -9,10 +9,11 @@ struct matrix3 {
     double at[3][3];
 };
 
-/* For a space without a profile. */
+/* For a space without a profile: fills in all but `is_linear`. */
 void colorimetry_fill(struct srgb_tables *tables, const struct color_space *space);
 
-/* For a profile: fills in all but `decode`. `colorants` leads from linear RGB to XYZ under D50. */
+/* For a profile: fills in the matrix and `encode`. `colorants` leads from linear RGB to XYZ under
+ * D50. */
 void colorimetry_fill_profile(struct srgb_tables *tables, const struct matrix3 *colorants);
 
 /* Changes a colour of sRGB, from 0 to 1, into the values that show it in a space without a profile.

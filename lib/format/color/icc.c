@@ -39,6 +39,43 @@ static bool is_sound(const unsigned char *profile, size_t size)
     return true;
 }
 
+static bool is_linear_curve(const unsigned char *curve, size_t size)
+{
+    /* Without points; with a gamma of 8.8 bits; and as function 0, with one of 16.16 bits. */
+    static const struct {
+        const char *bytes;
+        size_t size;
+    } forms[] = {
+        {"curv\0\0\0\0\0\0\0\0", 12},
+        {"curv\0\0\0\0\0\0\0\1\1\0", 14},
+        {"para\0\0\0\0\0\0\0\0\0\1\0\0", 16},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        if (size >= forms[i].size && memcmp(curve, forms[i].bytes, forms[i].size) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool icc_is_linear(const void *profile)
+{
+    const unsigned char *bytes = profile;
+    bool has_curves = false;
+
+    for (size_t i = 0; i < number_at(bytes + TAG_COUNT_AT); i++) {
+        const unsigned char *entry = bytes + TAG_TABLE_AT + i * TAG_ENTRY_SIZE;
+        bool is_curve = memcmp(entry + 1, "TRC", 3) == 0;
+
+        /* A table takes the place of the curves. */
+        if (memcmp(entry, "A2B", 3) == 0 ||
+            (is_curve && !is_linear_curve(bytes + number_at(entry + 4), number_at(entry + 8))))
+            return false;
+        has_curves |= is_curve;
+    }
+    return has_curves;
+}
+
 void icc_ignore(const void *profile, size_t size, const char *reason)
 {
     static _Atomic uint64_t last;

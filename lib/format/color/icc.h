@@ -1,4 +1,4 @@
-/* ICC profiles. All but icc_suits load lcms2, or fail with the name of its package. */
+/* ICC profiles. icc_open and icc_create load lcms2, or fail with the name of its package. */
 #ifndef FORMAT_ICC_H
 #define FORMAT_ICC_H
 
@@ -8,6 +8,9 @@
 /* Whether the header and the tag table are sound, and are for grey, RGB or CMYK by 1, 3 or 4
  * `colors`. If not, it calls icc_ignore. */
 bool icc_suits(const void *profile, size_t size, unsigned colors);
+
+/* Whether a sound profile has curves, and each is stated as a gamma of 1. */
+bool icc_is_linear(const void *profile);
 
 /* Warns, unless the last warning was for the same profile. */
 void icc_ignore(const void *profile, size_t size, const char *reason);

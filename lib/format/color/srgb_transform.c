@@ -47,6 +47,7 @@ static int build(struct srgb_transform *transform, const struct color_space *spa
     if (space->unknown)
         return fail("found the primaries or transfer '%s', which this release cannot convert",
                     space->unknown);
+    transform->tables.is_linear = space->transfer == TRANSFER_LINEAR;
     if (!space->icc) {
         transform->link.kind = ICC_TABLES;
         colorimetry_fill(&transform->tables, space);
