@@ -22,10 +22,14 @@ END
     [[ $(tinfo whole/photos.npy) == 'u8 [3,8,8,3]'* ]]
     equal "$(tinfo whole/clip.y4m.mp4 | grep -c size=32,24)" 6
 
-    # This ffmpeg writes a whole video, and then does not end.
+    # This iscale gets the whole clip through a pipe, which then does not end.
     mkdir bin
-    printf '#!/bin/sh\n%s "$@" && touch stalled && exec sleep 200\n' "$(command -v ffmpeg)" >bin/ffmpeg
-    chmod +x bin/ffmpeg
+    cat >bin/iscale <<'END'
+#!/bin/bash
+[[ $SOURCE == *.y4m ]] || exec "$BUILD/bin/iscale" "$@"
+{ cat "$SOURCE" && touch stalled && exec sleep 200; } | "$BUILD/bin/iscale" --fit 32x32 -o "$TARGET"
+END
+    chmod +x bin/iscale
     for signal in INT KILL; do
         rm -f stalled
         PATH=$PWD/bin:$PATH setsid env --default-signal "${MAKE[@]}" OUT=$signal 2>/dev/null 3>&- &

@@ -6,8 +6,7 @@ enum {
     DEFAULT_RATE = 25
 };
 
-/* In lowest terms; unknown if that is 0 or does not fit. */
-static struct ratio ratio_of(uint64_t numerator, uint64_t denominator)
+struct ratio ratio_of(uint64_t numerator, uint64_t denominator)
 {
     uint64_t divisor = numerator;
 
@@ -22,6 +21,11 @@ static struct ratio ratio_of(uint64_t numerator, uint64_t denominator)
     if (size_max(numerator, denominator) / divisor > INT32_MAX)
         return (struct ratio){0, 0};
     return (struct ratio){(int32_t)(numerator / divisor), (int32_t)(denominator / divisor)};
+}
+
+double ratio_value(struct ratio ratio)
+{
+    return (double)ratio.numerator / ratio.denominator;
 }
 
 bool ratio_scan(const char **cursor, char separator, struct ratio *ratio)

@@ -13,6 +13,10 @@ struct clip {
     struct ratio aspect; /* of a pixel */
 };
 
+/* In lowest terms; unknown if that is 0 or does not fit. */
+struct ratio ratio_of(uint64_t numerator, uint64_t denominator);
+double ratio_value(struct ratio ratio);
+
 /* Reads "A" `separator` "B" at *cursor and moves past it. If either is 0, so is the ratio. */
 bool ratio_scan(const char **cursor, char separator, struct ratio *ratio);
 

@@ -1,0 +1,267 @@
+#include "format/video/y4m_write.h"
+
+#include <math.h>
+
+#include "format/color/color_space.h"
+#include "format/video/sequence.h"
+#include "format/video/y4m_header.h"
+#include "stream/content.h"
+
+/* The mean of ten steps is exact for any interval that is given in tenths of a period. */
+#define LOOKAHEAD 11
+
+/* For other intervals it is this close. */
+#define LOOKAHEAD_ERROR 0.05
+
+/* Stays in the level 2 cache between the read and the write. */
+#define STEP (256 * KIB)
+
+/* The header states the rate, which is lower than the tag's if only every Nth frame comes. So the
+ * first frame is held until the second shows whether that is so, and if it is, a few more are. */
+struct writer {
+    struct sink sink;
+    struct sequence sequence;
+    struct resampler resampler; /* its rate is set once the header is written */
+    struct buffer frame_line;
+
+    double held_starts[LOOKAHEAD];
+    size_t held;
+
+    /* The held frames, or else the last frame, in case a gap follows it. A frame that lies in a
+     * file is not read: `frame_in_file` is that part of the file. */
+    struct buffer pixels;
+    struct input *frame_in_file;
+
+    bool is_frame;     /* the current record: it is not sound */
+    bool writes_frame; /* the current one, as it comes */
+};
+
+static bool has_header(const struct writer *writer)
+{
+    return writer->resampler.rate.numerator != 0;
+}
+
+static int write_frame_line(struct writer *writer)
+{
+    return output_write(writer->sink.output, writer->frame_line.data, writer->frame_line.size);
+}
+
+static int copy_frame_in_file(struct writer *writer)
+{
+    size_t size = image_size(&writer->sequence.clip.image);
+    struct input *frame = input_part(writer->frame_in_file, size);
+    int status = frame ? output_copy(writer->sink.output, frame, size) : -1;
+
+    input_close(frame);
+    return status;
+}
+
+/* Writes frame `index` of those that are kept. */
+static int write_kept_frame(struct writer *writer, size_t index)
+{
+    size_t size = image_size(&writer->sequence.clip.image);
+
+    if (write_frame_line(writer) < 0)
+        return -1;
+    if (writer->frame_in_file)
+        return copy_frame_in_file(writer);
+    return output_write(writer->sink.output, writer->pixels.data + index * size, size);
+}
+
+static int repeat_until(struct writer *writer, size_t index, double time)
+{
+    uint64_t repeats;
+
+    if (resampler_fill(&writer->resampler, time, &repeats) < 0)
+        return -1;
+    for (; repeats > 0; repeats--) {
+        if (write_kept_frame(writer, index) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static bool keeps_frame(struct writer *writer, double start)
+{
+    return resampler_keeps(&writer->resampler, start, writer->sink.output->name);
+}
+
+/* Lowers the rate to that of the held frames, if they are evenly spaced. */
+static void lower_rate(struct writer *writer)
+{
+    struct ratio rate = writer->sequence.clip.rate;
+    size_t steps = writer->held - 1;
+    double span = writer->held_starts[steps];
+    double periods = round(span * ratio_value(rate));
+
+    if (periods <= (double)steps || periods > INT32_MAX)
+        return;
+    for (size_t i = 1; i < steps; i++) {
+        if (fabs(writer->held_starts[i] / span * (double)steps - (double)i) >= 0.5)
+            return;
+    }
+    rate =
+        ratio_of((uint64_t)rate.numerator * steps, (uint64_t)rate.denominator * (uint64_t)periods);
+    if (rate.numerator)
+        writer->resampler = (struct resampler){rate, LOOKAHEAD_ERROR};
+}
+
+static int write_header(struct writer *writer)
+{
+    struct output *output = writer->sink.output;
+    struct clip clip = writer->sequence.clip;
+    struct buffer header = {0};
+
+    clip.rate = writer->resampler.rate;
+    int status =
+        y4m_print_lines(&clip, &writer->sequence.tags, output->name, &header, &writer->frame_line);
+    if (status == 0)
+        status = output_write(output, header.data, header.size);
+    buffer_free(&header);
+    return status;
+}
+
+static int write_held_frames(struct writer *writer, bool may_lower_rate)
+{
+    writer->resampler.rate = writer->sequence.clip.rate;
+    if (may_lower_rate)
+        lower_rate(writer);
+    if (write_header(writer) < 0)
+        return -1;
+    for (size_t i = 0; i < writer->held; i++) {
+        double start = writer->held_starts[i];
+
+        if ((i > 0 && repeat_until(writer, i - 1, start) < 0) ||
+            (keeps_frame(writer, start) && write_kept_frame(writer, i) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+static size_t last_kept(const struct writer *writer)
+{
+    return writer->frame_in_file
+               ? 0
+               : writer->pixels.size / image_size(&writer->sequence.clip.image) - 1;
+}
+
+static int check_first_frame(const struct sequence *sequence)
+{
+    struct color_space space = color_space_of(&sequence->clip.image, &sequence->tags);
+
+    if (y4m_check_image(&sequence->clip.image) < 0)
+        return -1;
+    if (space.icc)
+        warning("%s: y4m holds no ICC profile: use icolor --srgb first", sequence->output_name);
+    else if (!color_space_is_srgb(&space))
+        warning("%s: other programs ignore the primaries and transfer in y4m, and will show wrong "
+                "colours: write mkv or mp4, or use icolor --srgb first",
+                sequence->output_name);
+    return 0;
+}
+
+static int begin(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+    struct frame_timing timing;
+
+    if (sequence_add(&writer->sequence, &sink->record, &writer->is_frame, &timing) < 0)
+        return -1;
+    if (!writer->is_frame)
+        return 0;
+    if (!has_header(writer)) {
+        if (writer->held == 0 || (timing.skips_frames && writer->held < LOOKAHEAD)) {
+            writer->held_starts[writer->held++] = timing.start;
+            return writer->held == 1 ? check_first_frame(&writer->sequence) : 0;
+        }
+        if (write_held_frames(writer, timing.skips_frames || timing.starts_segment) < 0)
+            return -1;
+    }
+    if (repeat_until(writer, last_kept(writer), timing.start) < 0)
+        return -1;
+    input_close(writer->frame_in_file);
+    writer->frame_in_file = NULL;
+    writer->pixels.size = 0;
+    writer->writes_frame = keeps_frame(writer, timing.start);
+    return writer->writes_frame ? write_frame_line(writer) : 0;
+}
+
+static bool can_stay_in_file(const struct writer *writer, const struct piece *piece)
+{
+    return writer->writes_frame && piece->kind == PIECE_INPUT && input_is_direct(piece->input) &&
+           !piece->input->pages_are_reused && piece->size == record_size(&writer->sink.record);
+}
+
+static int keep_and_write(struct writer *writer, const struct piece *piece)
+{
+    struct buffer *pixels = &writer->pixels;
+
+    for (struct piece rest = *piece, front; rest.size > 0;) {
+        size_t start = pixels->size;
+
+        if (piece_split(&rest, size_min(rest.size, STEP), NULL, &front) < 0 ||
+            piece_append(&front, pixels) < 0)
+            return -1;
+        if (writer->writes_frame &&
+            output_write(writer->sink.output, pixels->data + start, front.size) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int put(struct sink *sink, const struct piece *piece)
+{
+    struct writer *writer = (struct writer *)sink;
+
+    if (!writer->is_frame)
+        return piece_skip(piece);
+    if (!can_stay_in_file(writer, piece))
+        return keep_and_write(writer, piece);
+    writer->frame_in_file = input_part(piece->input, piece->size);
+    return writer->frame_in_file ? output_piece(sink->output, piece) : -1;
+}
+
+static int end(struct sink *sink)
+{
+    return output_publish(sink->output);
+}
+
+static int finish(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+
+    if (clip_require_frames(&writer->sequence.clip) < 0 ||
+        (!has_header(writer) && write_held_frames(writer, true) < 0))
+        return -1;
+    return repeat_until(writer, last_kept(writer), timeline_end(&writer->sequence.timeline));
+}
+
+static void release(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+
+    sequence_free(&writer->sequence);
+    buffer_free(&writer->frame_line);
+    buffer_free(&writer->pixels);
+    input_close(writer->frame_in_file);
+}
+
+struct sink *y4m_writer(const struct format *format, struct output *output,
+                        const struct write_options *options)
+{
+    static const struct sink_ops ops = {
+        .begin = begin,
+        .put = put,
+        .end = end,
+        .finish = finish,
+        .release = release,
+        .takes_input = true,
+        .accepted = CONTENT_ENCODED,
+    };
+    struct writer *writer = sink_new(&ops, sizeof *writer, output);
+
+    if (!writer)
+        return NULL;
+    writer->sequence = (struct sequence){options, output->name, format->name};
+    return &writer->sink;
+}
