@@ -148,7 +148,7 @@ int main(int argc, char **argv)
         .examples = "tslice '100:200, ::2' matrix.npy -o part.npy\n"
                     "tslice '..., 0' photo.png -o red.png\n"
                     "tslice --records 0:300:10 clip.mp4 -o every-tenth.y4m\n"
-                    "tslice --time 1:30-2:00 clip.mp4 -o part.mp4",
+                    "tslice --time 0:30 clip.mp4 -o part.mp4",
         .options = options,
         .uses = CLI_READS | CLI_WRITES,
         .common_in_help = "skip-bad columns recursive manifest",

@@ -128,6 +128,29 @@ END
     equal "$(<out)" $'1,1\n1,1'
 }
 
+@test "--time and --every choose the frames of each camera by their times" {
+    py <<'END'
+def frame(camera, number):
+    return tsr.Record(np.array([number]), {"camera": [camera], "frame": [number], "time": [number * 4 * 10**9]})
+def taken(options, frames):
+    return [each.array[0] for each in records(f"tslice {options}", tsr.write(*frames))]
+one = [frame("a", number) for number in range(40)]
+for options, numbers in {"--time 8:20": [2, 3, 4], "--time 7.5:20.5": [2, 3, 4, 5], "--time :5": [0, 1], "--time 150:": [38, 39],
+                         "--time 1:30-1:40": [23, 24], "--time 0:02:30.5-": [38, 39], "--time=-0:05": [0, 1], "--time 200:": [],
+                         "--every 50": [0, 13, 25, 38], "--time 10:40 --every 9": [3, 5, 7], "--time :9 --every 1": [0, 1, 2],
+                         "--every 50 --records 1:3": [13, 25], "--time :20 --records=-2:": [3, 4]}.items():
+    assert taken(options, one) == numbers, options
+assert taken("--every 100", one * 2) == [0, 25, 0, 25]
+assert taken("--every 100", [frame(camera, number) for number in range(40) for camera in "ab"]) == [0, 0, 25, 25]
+assert len(records("tslice --time :5 --quit", tsr.write(*one)[:-64])) == 2
+assert "cut off" in refused("tslice --time :5", tsr.write(*one)[:-64])
+assert "without a time" in refused("tslice --every 1", tsr.write(np.ones(2)))
+assert "found shards" in refused("tslice --time 1:", run("tshard --frames 20", tsr.write(*one)))
+for options in "--time 5", "--time 1:30:2", "--time 9:3", "--time 1:75-", "--time a:b", "--every 0", "--every=-1":
+    assert "found '" in refused(f"tslice {options}", status=2)
+END
+}
+
 @test "shards give the unsharded result or are refused" {
     py <<'END'
 import cuts

@@ -1,18 +1,10 @@
 #!/usr/bin/env bats
-# Y4M, and video through ffmpeg.
+# Reading compressed video, and choosing its frames.
 
 load lib/common
 
 card() {
     ffmpeg -v error -f lavfi -i testsrc=s=160x120:r=10 -pix_fmt yuv420p "$@"
-}
-
-# Puts a script before ffmpeg on the PATH. $REAL is the real one.
-stand_in() {
-    mkdir -p bin
-    printf '#!/bin/bash\nREAL=%q\n%s\n' "$(PATH=${PATH#"$PWD/bin:"} command -v ffmpeg)" "$1" >bin/ffmpeg
-    chmod +x bin/ffmpeg
-    PATH=$PWD/bin:${PATH#"$PWD/bin:"}
 }
 
 @test "real videos give the frames of ffmpeg" {
@@ -21,91 +13,6 @@ stand_in() {
         tcat "$file" --to raw | cmp - \
             <(ffmpeg -nostdin -v error -i "$file" -fps_mode passthrough -f rawvideo -)
     done
-}
-
-@test "Y4M: header variants are read, with the right tags" {
-    py <<'END'
-from media import *
-def read(header, size, frames=2, mark=b"FRAME\n"):
-    data = b"YUV4MPEG2 " + header + b"\n" + b"".join(mark + bytes([n]) * size for n in range(frames))
-    open("clip.y4m", "wb").write(data)
-    got = records("tcat clip.y4m")
-    assert payloads(got) == payloads(records("tcat", data)) == b"".join(bytes([n]) * size for n in range(frames))
-    return got[-1].tags if got else None
-
-assert read(b"W19 H19 F30000:1001", 561) == {
-    "camera": ["clip"], "frame": [1], "time": [33366667], "rate": [30000, 1001], "size": [19, 19],
-    "pixfmt": ["yuv420p"], "siting": ["center"], "source": ["clip.y4m"]}
-assert read(b"W176 H144 F15:1 Ip A128:117", 38016)["aspect"] == [128, 117]
-assert "time" not in read(b"H2  W2 F0:0 I? X" + b"y" * 500, 6, mark=b"FRAME Itp? Xa=b\n")
-assert "range" not in read(b"W2 H2 C420jpeg", 6)
-assert read(b"W2 H2 C420mpeg2 XCOLORRANGE=FULL", 6)["range"] == ["full"]
-assert read(b"W3 H3 C420p10", 34)["pixfmt"] == ["yuv420p10"]
-assert read(b"W3 H1 Cmono12", 6)["pixfmt"] == ["gray12"]
-assert read(b"W2 H2", 6, frames=0) is None
-joined = b"YUV4MPEG2 W1 H1 F10:1 Cmono\nFRAME\naFRAME\nbYUV4MPEG2 W1 H1 F50:1 Cmono\nFRAME\ncFRAME\nd"
-assert tag_of(records("tcat", joined), "time") == [n * 10**7 for n in (0, 10, 20, 22)]
-END
-}
-
-@test "truncated or invalid Y4M is an error" {
-    py <<'END'
-whole = b"YUV4MPEG2 W2 H2 F1:1\nFRAME\n123456FRAME\n123456"
-cases = [(whole[:size], "cut off") for size in (12, 23, 27, 30, 35, len(whole) - 1)]
-cases += [(b"YUV4MPEG2 " + header + b"\n", complaint) for header, complaint in (
-    (b"W2", "without W and H"), (b"W0 H2", '"W0"'), (b"W2 H-2", '"H-2"'), (b"W2 H2 F25", "ratio"),
-    (b"W99999999999999999999 H2", "side"), (b"W2 H2 C411", '"411"'), (b"W2 H2 C420p11", "420p11"),
-    (b"W2 H2 X" + b"x" * 70000, "no end"))]
-for data, complaint in cases + [(whole + b"7", "expected FRAME")]:
-    open("bad", "wb").write(data)
-    assert complaint in refused("tcat bad -o a.tsr"), data
-    assert complaint in refused("tcat -o a.tsr", data), data
-END
-    equal "$(ls)" bad
-}
-
-@test "Y4M of every sampling goes to and from ffmpeg unchanged" {
-    py <<'END'
-from media import *
-formats = "gray gray10 gray16 yuv420p yuv422p yuv444p yuv420p10 yuv422p12 yuv444p16".split()
-test_card(" ".join(f"-frames:v 2 -strict -1 -pix_fmt {each} {each}.y4m" for each in formats), 2, "20x19")
-for each in formats:
-    run(f"tcat {each}.y4m -o ours.y4m")
-    theirs, ours = records(f"tcat < {each}.y4m"), records("tcat < ours.y4m")
-    assert ours[1].tags == theirs[1].tags and tag_of(ours, "pixfmt")[0] == each.replace("gray16", "gray")
-    assert ffmpeg_pixels("ours.y4m") == payloads(theirs) == payloads(ours)
-END
-}
-
-@test "Y4M that we write keeps rate, siting and an unusual matrix, and refuses what it cannot hold" {
-    py <<'END'
-def frame(size=2, **tags):
-    tags = {"pixfmt": ["yuv420p"], "size": [size, size], **tags}
-    return tsr.Record(np.zeros(size * size * 3 // 2, "u1"), tags)
-def header(options, record):
-    return run(f"tcat --to y4m {options}", tsr.write(record)).split(b"\n")[0]
-assert header("", frame(matrix=["601"])) == b"YUV4MPEG2 W2 H2 F25:1 Ip A0:0 C420jpeg"
-assert b" F2997:100 " in header("--fps 29.97", frame(rate=[10, 1]))
-assert b" F24000:1001 " in header("--fps 24000/1001", frame())
-tags = {"matrix": ["709"], "range": ["full"], "siting": ["left"], "rate": [5, 2], "aspect": [4, 3]}
-assert tags.items() <= records("tcat --to y4m | tcat", tsr.write(frame(**tags)))[0].tags.items()
-for stream, complaint in (([np.zeros((2, 2, 3), "u1")], "icolor"), ([np.zeros((2, 2))], "--dtype"),
-                          ([frame(), frame(4)], "4x4 u8 yuv420p after 2x2"), ([], "no frame"),
-                          ([frame(), frame(range=["full"])], "range")):
-    assert complaint in refused("tcat -o a.y4m", tsr.write(*stream))
-for rate in "0", "-3", "1/0", "fast":
-    assert "frames a second" in refused(f"tcat --fps {rate}", status=2)
-END
-}
-
-@test "a live Y4M frame comes out before the next goes in" {
-    mkfifo live
-    tcat live --to raw >out &
-    exec 7>live
-    printf 'YUV4MPEG2 W2 H2\nFRAME\n123456' >&7
-    eventually grep -q 123456 out
-    exec 7>&-
-    wait $!
 }
 
 @test "live compressed video is decoded before its pipe ends" {
@@ -174,14 +81,12 @@ for each, (_, tags) in cases.items():
     got = records(f"tcat {each}.mkv")
     assert tags.items() <= got[1].tags.items(), got[1].tags
     assert payloads(got) == ffmpeg_pixels(f"{each}.mkv", f"-pix_fmt {each}"), each
-
-test_card("-pix_fmt yuv444p -c:v ffv1 -colorspace ycgco other.mkv", 2, "33x17")
-assert "matrix is ycgco" in refused("tcat other.mkv", status=0)
 END
 }
 
-@test "a rotated video is read upright, and sound and cover art are ignored" {
-    ffmpeg -v error -f lavfi -i sine -f lavfi -i testsrc=s=160x120:r=10 -t 0.3 plain.mp4
+@test "a rotated video is read upright, and cover art is ignored" {
+    ffmpeg -v error -f lavfi -i sine -f lavfi -i testsrc=s=160x120:r=10 -t 0.3 plain.mp4 \
+        -an -frames:v 1 -vf setsar=4/3 -pix_fmt yuv420p wide.mp4
     tgen ones 300x300 --dtype u8 -o cover.png
     ffmpeg -v error -i cover.png -i plain.mp4 -map 0 -map 1 -c copy -disposition:0 attached_pic art.mp4
     py <<'END'
@@ -190,12 +95,24 @@ from media import *
 plain = records("tcat plain.mp4")
 assert len(plain) == 3 and payloads(records("tcat art.mp4")) == payloads(plain)
 data = bytearray(open("plain.mp4", "rb").read())
-at = data.index(b"tkhd") + 44
-data[at : at + 20] = struct.pack(">5i", 0, 1 << 16, 0, -1 << 16, 0)
-open("turned.mp4", "wb").write(data)
-for ours, theirs in zip(records("tcat turned.mp4"), plain, strict=True):
+def shown(data, a, b, c, d):
+    at = data.index(b"tkhd") + 44
+    return records("tcat", data[:at] + struct.pack(">5i", a << 16, b << 16, 0, c << 16, d << 16) + data[at + 20 :])
+for ours, theirs in zip(shown(data, 0, 1, -1, 0), plain, strict=True):
     assert ours.tags["size"] == [120, 160]
     same(ours.array.reshape(3, 160, 120), np.rot90(theirs.array.reshape(3, 120, 160), -1, (1, 2)))
+
+def planes(frame):
+    width, height = frame.tags["size"]
+    luma, chroma = np.split(frame.array, [width * height])
+    return [luma.reshape(height, width), *chroma.reshape(2, height // 2, width // 2)]
+(stored,) = records("tcat wide.mp4")
+for matrix, turn, aspect, siting in (((-1, 0, 0, 1), np.fliplr, [4, 3], "center"), ((1, 0, 0, -1), np.flipud, [4, 3], "left"),
+                                     ((0, 1, 1, 0), np.transpose, [3, 4], "center"), ((0, -1, 1, 0), np.rot90, [3, 4], "center")):
+    (ours,) = shown(open("wide.mp4", "rb").read(), *matrix)
+    assert (ours.tags["aspect"], ours.tags["siting"]) == (aspect, [siting]), ours.tags
+    for got, plane in zip(planes(ours), planes(stored)):
+        same(got, turn(plane))
 END
 }
 
@@ -230,30 +147,13 @@ END
     fails 1 'gap.ts: found a damaged frame' tcat gap.ts -o out.tsr
     ffmpeg -v error -f lavfi -i sine -t 0.1 sound.m4a
     fails 1 'sound.m4a: found no video' tcat sound.m4a -o out.tsr
+    fails 0 'gap.ts: found a damaged frame.*skipped' tcat --skip-bad gap.ts a.ts -o rest.tsr
+    equal "$(tinfo rest.tsr | wc -l)" 20
+    fails 1 'cut off.* failed' tcat -o out.tsr < <(tcat a.ts gap.ts --to mkv 2>/dev/null)
     [[ ! -e out.tsr ]]
 }
 
-@test "an ffmpeg that is missing, dies or fails is an error, however many frames it decoded" {
-    card -frames:v 4 clip.mp4
-    tcat clip.mp4 -o clip.tsr
-    fails 1 'clip.mp4: .*needs the ffmpeg program' env PATH="$BUILD/bin" tcat clip.mp4
-    fails 1 'out.mp4: .*needs the ffmpeg program' env PATH="$BUILD/bin" tcat clip.tsr -o out.mp4
-    # shellcheck disable=SC2016
-    for bytes in 0 28800 30000 115200; do
-        stand_in '"$REAL" "$@" | head -c '$bytes'; kill -KILL $$'
-        fails 1 'ffmpeg died of signal 9' tcat clip.mp4 -o out.tsr
-    done
-    # shellcheck disable=SC2016
-    stand_in '"$REAL" "$@"; exit 3'
-    fails 1 'ffmpeg failed with status 3' tcat clip.mp4 -o out.tsr
-    fails 1 'out.mp4: ffmpeg failed with status 3' tcat clip.tsr -o out.mp4
-    # shellcheck disable=SC2016
-    stand_in '"$REAL" "$@" >all; head -c 28800 all; rm all'
-    fails 1 'described 4 frames' tcat clip.mp4 -o out.tsr
-    equal "$(echo ./*)" './bin ./clip.mp4 ./clip.tsr'
-}
-
-@test "no file name or content makes ffmpeg open a connection, another file or a shell" {
+@test "no file name or content makes FFmpeg open a connection, another file or a shell" {
     card -frames:v 2 -metadata title='n: 0 pts: 7 pts_time:7 fmt:gray sar:1/1 s:1x1 color_range:pc' clip.mkv
     py <<'END'
 import os, shutil, socket, subprocess
@@ -273,6 +173,24 @@ for text in (f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nhttp://{place}/a.ts
     for head in b"", b"\0\0\0\x08ftyp", b"RIFF\0\0\0\0AVI \n":
         open("list.mp4", "wb").write(head + text.encode())
         refused("tcat list.mp4")
+
+# A QuickTime file whose samples are in another file, which its data reference names.
+test_card("-c:v mjpeg whole.mov", 2)
+data = open("whole.mov", "rb").read()
+def box(kind, body):
+    return (len(body) + 8).to_bytes(4, "big") + kind + body
+def replace_reference(data):
+    if not data:
+        return b""
+    size, kind = int.from_bytes(data[:4], "big"), data[4:8]
+    body = data[8:size]
+    if kind in (b"moov", b"trak", b"mdia", b"minf", b"dinf"):
+        body = replace_reference(body)
+    if kind == b"dref":
+        body = body[:8] + box(b"alis", bytes(134) + b"\0\1\0\1" + bytes(16) + b"\0\2\0\x0a:whole.mov\xff\xff\0\0")
+    return box(kind, body) + replace_reference(data[size:])
+open("reference.mov", "wb").write(replace_reference(data))
+assert "found no frame" in refused("tcat reference.mov")
 server.setblocking(False)
 try:
     server.accept()
@@ -282,97 +200,160 @@ except BlockingIOError:
 END
 }
 
-@test "video that we write losslessly is read back equal, in every pixel format" {
-    py <<'END'
-from media import *
-def frames(name, size, dtype, top):
-    tags = {"pixfmt": [name], **({"size": [22, 14]} if len(size) == 1 else {})}
-    return [tsr.Record(np.random.default_rng(n).integers(0, top, size, dtype), tags) for n in range(3)]
-for name, theirs, size, bits in (
-        ("gray", "gray", (14, 22), 8), ("gray", "gray16le", (14, 22), 16),
-        ("graya", "ya8", (14, 22, 2), 8), ("rgb", "rgb24", (14, 22, 3), 8),
-        ("bgra", "bgra", (14, 22, 4), 8), ("rgb", "rgb48le", (14, 22, 3), 16),
-        ("rgba", "rgba64le", (14, 22, 4), 16), ("nv12", "nv12", (462,), 8),
-        ("yuv422p", "yuv422p", (616,), 8), ("yuv420p10", "yuv420p10le", (462,), 10),
-        ("yuv444p12", "yuv444p12le", (924,), 12)):
-    given = frames(name, size, "u1" if bits == 8 else "u2", 1 << bits)
-    run("tcat --codec ffv1 -o a.mkv", tsr.write(*given))
-    assert ffmpeg_pixels("a.mkv", f"-pix_fmt {theirs}") == payloads(given), theirs
-tags = {"matrix": ["709"], "range": ["full"], "siting": ["topleft"], "rate": [30000, 1001], "aspect": [4, 3]}
-given = [tsr.Record(each.array, {**each.tags, **tags}) for each in frames("yuv420p", (462,), "u1", 256)]
-back = records("tcat --crf 0 -o a.mp4 >&2 && tcat a.mp4", tsr.write(*given))
-assert payloads(back) == payloads(given) and tags.items() <= back[0].tags.items(), back[0].tags
-END
+@test "without FFmpeg's libraries the error names the package, and no file is skipped for it" {
+    mkdir broken
+    touch broken/libavformat.so.{59..62}
+    printf '\x1a\x45\xdf\xa3' >clip.mkv
+    fails 1 'clip.mkv: .*install the package libavformat[0-9]+' \
+        env LD_LIBRARY_PATH="$PWD/broken" tcat --skip-bad clip.mkv clip.mkv
 }
 
-@test "RGB becomes video that players support, in the right colours, in a file or a pipe" {
-    py <<'END'
-from media import *
-def check(command, height, width, layout):
-    given = np.zeros((4, height, width, 3), "u1") + np.array([200, 40, 90], "u1")
-    run(f"tcat --unstack --fps 20 {command}", tsr.write(given))
-    path = command.split()[-1]
-    back = np.frombuffer(ffmpeg_pixels(path, "-pix_fmt rgb24"), "u1").reshape(given.shape)
-    assert np.abs(back.astype(int) - given).max() <= 4, (command, back[0, 0, 0])
-    assert ffprobe(path, "stream=pix_fmt,r_frame_rate") == [layout, "20/1"], command
-for command in "-o a.mp4", "-o a.mov", "-o a.avi", "-o a.webm", "--to mp4 | cat > b.mp4":
-    check(command, 48, 64, "yuv420p")
-check("-o a.mkv", 720, 32, "yuv420p")
-check("-o a.mp4", 47, 63, "yuv444p")
-check("-o a.gif", 47, 63, "bgra")
-assert run("cat a.gif | tcat --to raw") == ffmpeg_pixels("a.gif", "-pix_fmt rgba")
-END
-}
-
-@test "colours and times that an encoder cannot keep are converted, or print a warning" {
-    py <<'END'
-red = np.repeat(np.array([63, 102, 240], "u1"), 16 * 16)
-tags = {"pixfmt": ["yuv444p"], "size": [16, 16], "matrix": ["709"], "rate": [10, 1]}
-clip = tsr.write(*[tsr.Record(red, {**tags, "time": [i * 10**7]}) for i in range(4)])
-run("tcat --fps 10 --codec libx264rgb -o rgb.mp4", clip)
-assert abs(records("tcat rgb.mp4")[0].array.astype(int) - [255, 0, 0]).max() <= 3
-done = attempt("tcat --codec mjpeg -o old.avi", clip)
-assert done.returncode == 0 and b"--matrix 601" in done.stderr and b"shown late" in done.stderr
-END
-}
-
-@test "a video replaces its file only on success, and ffmpeg's reason is given" {
-    card -frames:v 20 clip.y4m
-    echo old >out.mp4
-    head -c 300000 clip.y4m | fails 1 'cut off' tcat -o out.mp4
-    fails 1 'out.mp4: ffmpeg failed: Unknown encoder' tcat clip.y4m --codec nosuch -o out.mp4
-    fails 2 'expected an encoder' tcat clip.y4m --codec 'ffv1 x.mkv' -o out.mp4
-    fails 1 'No space left' tcat clip.y4m --to mkv -o /dev/full
-    equal "$(cat out.mp4)" old
-
-    mkfifo live
-    tcat live -o out.mp4 &
-    exec 7>live
-    cat clip.y4m >&7
-    eventually pgrep -P $! ffmpeg
-    kill -TERM $!
-    wait $! || equal $? 143
-    exec 7>&-
-    equal "$(cat out.mp4)" old
-    equal "$(ls -A)" $'clip.y4m\nlive\nout.mp4'
-
-    tcat clip.y4m -o out.mp4
-    tcat out.mp4 -o out.mp4
-    equal "$(tinfo out.mp4 | wc -l)" 20
-}
-
-@test "a closed pipe ends reading and writing quietly" {
-    card -frames:v 200 -c:v ffv1 clip.mkv
-    for options in '' '--to mkv --codec rawvideo'; do
-        # shellcheck disable=SC2002,SC2086
-        { cat clip.mkv | tcat $options 2>>errors || equal $? 141; } | head -c 1 >/dev/null
-    done
-    equal "$(cat errors)" ''
-}
-
-@test "memory does not grow with the frames" {
+@test "a header that lies about the size is refused before memory is spent" {
     needs_plain_build
-    tgen zeros 1080x1920 --dtype u8 --records 60 -o clip.y4m
-    within_megabytes 12 tcat clip.y4m -o copy.y4m
-    cmp clip.y4m copy.y4m
+    card -frames:v 2 -c:v mjpeg -pix_fmt yuvj420p clip.avi
+    py <<'END'
+data = open("clip.avi", "rb").read()
+open("lie.avi", "wb").write(data.replace(b"\xff\xc0\0\x11\x08\0\x78\0\xa0", b"\xff\xc0\0\x11\x08\x3e\x80\x3e\x80"))
+END
+    within_megabytes 80 bash -c '! tcat lie.avi 2>error'
+    grep -qE '16000x16000' error
+}
+
+@test "frames are tagged with their colours, HDR metadata, field order and duration" {
+    local hdr='master-display=G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50)'
+    ffmpeg -v error -f lavfi -i testsrc=s=64x64:r=10:d=0.3 \
+        -vf setparams=color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc \
+        -pix_fmt yuv420p10le -c:v libx265 -x265-params "log-level=0:$hdr:max-cll=1000,400" hdr.mp4 \
+        -vf setfield=tff -pix_fmt yuv420p -c:v mpeg2video -flags +ildct top.ts \
+        -vf setfield=bff -pix_fmt yuv422p -c:v ffv1 bottom.mkv \
+        -vf 'setpts=N*N' -fps_mode passthrough -c:v mjpeg plain.mov
+    py <<'END'
+from PIL import ImageCms
+from media import *
+for frame in records("tcat hdr.mp4"):
+    assert {"primaries": ["bt2020"], "transfer": ["smpte2084"], "matrix": ["2020"], "duration": [10**8],
+            "content-light": [1000, 400]}.items() <= frame.tags.items(), frame.tags
+    assert np.allclose(frame.tags["mastering-display"], [.68, .32, .265, .69, .15, .06, .3127, .329, .005, 1000])
+assert tag_of(records("tcat top.ts bottom.mkv"), "field-order") == ["top"] * 3 + ["bottom"] * 3
+plain = records("tcat plain.mov")
+assert tag_of(plain, "duration")[:2] == [10**8, 3 * 10**8]
+assert not {"primaries", "transfer", "field-order", "icc", "sound-packets"} & plain[0].tags.keys()
+
+profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+ffmpeg("-f image2pipe -i - -c copy profile.mov", pillow_bytes(photo(16, 16), "JPEG", icc_profile=profile))
+assert records("tcat profile.mov")[0].tags["icc"] == profile
+END
+}
+
+@test "alpha is read from WebM and ProRes, and a matrix that tsr lacks is converted" {
+    py <<'END'
+from media import *
+color = [200, 40, 90, 127]
+matrix = "-vf scale=out_color_matrix=bt709,setparams=colorspace=bt709"
+ffmpeg(f"-f rawvideo -pix_fmt rgba -s 16x16 -i - {matrix} -pix_fmt yuva420p -c:v vp9 nine.webm "
+       "-pix_fmt yuva420p -c:v vp8 -auto-alt-ref 0 eight.webm "
+       f"{matrix} -pix_fmt yuva444p10le -c:v prores_ks deep.mov", bytes(color * 256))
+for frame, top in zip(records("tcat nine.webm eight.webm deep.mov"), (255, 255, 65535), strict=True):
+    assert frame.tags["pixfmt"] == ["rgba"] and abs(frame.array * (255 / top) - color).max() <= 3, frame.array[0, 0]
+
+r, g, b = np.array(color[:3]) / 255
+def ycbcr(red, blue):
+    y = red * r + (1 - red - blue) * g + blue * b
+    return [16 + 219 * y, 128 + 112 * (b - y) / (1 - blue), 128 + 112 * (r - y) / (1 - red)]
+given = {"smpte240m": ycbcr(0.212, 0.087), "fcc": ycbcr(0.3, 0.11),
+         "ycgco": [16 + 219 * (g / 2 + (r + b) / 4), 128 + 219 * (g / 2 - (r + b) / 4), 128 + 219 * (r - b) / 2]}
+ffmpeg("-f rawvideo -pix_fmt yuv420p -s 4x4 -i - " +
+       " ".join(f"-vf 'select=eq(n\\,{n}),setparams=colorspace={name}' -fps_mode passthrough -c:v ffv1 {name}.mkv"
+                for n, name in enumerate(given)),
+       np.repeat(np.round(list(given.values())), [16, 4, 4], 1).astype("u1").tobytes())
+for name in given:
+    done = attempt(f"tcat {name}.mkv")
+    (frame,) = tsr.read(done.stdout)
+    assert f"matrix is {name}".encode() in done.stderr and frame.tags["matrix"] == ["709"]
+    assert abs(frame.array - np.repeat(ycbcr(0.2126, 0.0722), [16, 4, 4])).max() <= 1.2, (name, frame.array)
+END
+}
+
+@test "frames carry every packet of every sound track, and a slice those of its range" {
+    ffmpeg -v error -f lavfi -i testsrc=s=32x32:r=10:d=4 -f lavfi -i sine=r=8000:d=5 -map 0 -map 1 -map 1 \
+        -vf setpts=PTS+5 -fps_mode passthrough -g 10 -c:a:0 aac -c:a:1 pcm_s16le -metadata:s:a:1 language=fra clip.mov
+    py <<'END'
+from media import *
+whole = run("tcat clip.mov")
+frames = tsr.read(whole)
+aac, pcm = sound_tracks(frames)
+assert frames[0].tags["time"] == [5 * 10**8] and len(frames) == 40
+assert aac.tags["encoded-as"] == ["aac"] and aac.tags["packet-sampling"] == [8000, 1] and aac.tags["packet-setup"]
+assert pcm.tags["encoded-as"] == ["pcm_s16le"] and pcm.tags["packet-language"] == ["fra"]
+ffmpeg("-i clip.mov -map 0:1 -c copy -f data aac -map 0:2 -c copy -f data pcm")
+samples = open("pcm", "rb").read()
+assert aac.data == open("aac", "rb").read() and pcm.data == samples and len(samples) == 5 * 16000
+assert aac.packets[:2, 1].tolist() == [-1024, 0] and aac.packets[0, 4] == 3
+
+for options, start, end in (("--time 1.55:3", 1.6, 3), ("--time 1:4 --every 1.3", 1, 4), ("--records 10:30:7", 1.5, 3.5),
+                            ("--every 3", 0, 5), ("--records=-8:", 3.7, 5)):
+    got = run(f"tslice {options} clip.mov")
+    assert got == run(f"tslice {options}", whole), options
+    pcm = sound_tracks(tsr.read(got))[1]
+    _, times, _, durations, flags = pcm.packets.T
+    played = flags & 2 == 0
+    assert times[played][0] <= start * 8000 < (times + durations)[played][0], options
+    assert times[0] <= max(0, start - 0.2) * 8000 and times[-1] + durations[-1] == end * 8000, options
+    assert samples[2 * times[0] :].startswith(pcm.data), options
+done = attempt("tslice --records ::-1", whole)
+assert b"sound is dropped" in done.stderr and not sound_tracks(tsr.read(done.stdout))
+assert not sound_tracks(records("vmotion clip.mov"))
+END
+}
+
+@test "sound that is too long for a tag becomes records, which stop no tool" {
+    ffmpeg -v error -f lavfi -i testsrc=s=32x32:r=10:d=0.3 -f lavfi -i anullsrc=r=192000:cl=7.1:d=3 \
+        -c:v ffv1 -c:a pcm_f32le clip.mkv
+    py <<'END'
+from media import *
+whole = run("tcat clip.mkv")
+assert len(sound_tracks(tsr.read(whole))[0].data) == 3 * 192000 * 8 * 4
+assert len(run("tcat clip.mkv --to raw")) == len(run("tcat --to raw", whole)) == 3 * 32 * 32 * 3
+assert len(records("vmotion clip.mkv")) == 2
+assert "some sound is dropped" in refused("iscale --factor 0.5 clip.mkv", status=0)
+END
+}
+
+@test "a slice of a file has exactly the frames of decoding it all, and decodes no others" {
+    local x264=(-c:v libx264 -preset veryfast -x264-params)
+    ffmpeg -v error -f lavfi -i testsrc2=s=64x48:r=25:d=12,format=yuv420p \
+        "${x264[@]}" open-gop=1:keyint=20:scenecut=0:b-adapt=0 open.mp4 \
+        "${x264[@]}" intra-refresh=1:keyint=20 refresh.mp4 \
+        -vf "select='lt(t,5)+not(mod(n,4))'" -fps_mode vfr "${x264[@]}" keyint=20 variable.mkv \
+        -c:v libvpx -deadline realtime -g 20 clip.webm -c:v mpeg2video -bf 2 clip.ts -c:v mpeg4 -q 2 clip.avi
+    ffmpeg -v error -ss 1.3 -i open.mp4 -c copy edited.mp4
+    py <<'END'
+from media import *
+def chosen(frames, start, end, period):
+    frames = [each for each in frames if start * 10**9 <= each.tags["time"][0] < end * 10**9]
+    ticks = [(each.tags["time"][0] - start * 10**9) // period for each in frames]
+    return [each for n, each in enumerate(frames) if n == 0 or ticks[n] != ticks[n - 1]]
+def check(options, name, expected):
+    got = records(f"tslice {options} {name}")
+    assert expected and [each.tags for each in got] == [each.tags for each in expected], (options, name)
+    assert payloads(got) == payloads(expected), (options, name)
+
+for name in "open.mp4", "refresh.mp4", "variable.mkv", "clip.webm", "clip.ts", "clip.avi", "edited.mp4":
+    frames = records(f"tcat {name}")
+    check("--time 0:09.5-0:10", name, chosen(frames, 9.5, 10, 1))
+    check("--time 1: --every 3.1", name, chosen(frames, 1, 99, 31 * 10**8))
+    check("--records 139::60", name, frames[139::60])
+    if name == "open.mp4":
+        check("--records=-3:", name, frames[-3:])
+        check("--records 290:600:250", f"{name} {name}", (frames * 2)[290:600:250])
+    if name in ("open.mp4", "clip.ts"):
+        data = bytearray(open(name, "rb").read())
+        at = len(data) // 3 // 188 * 188
+        for offset in range(at, at + 188 * 8, 188):
+            data[offset + 60 : offset + 180] = b"\xff" * 120
+        open(name, "wb").write(data)
+        assert "damage" in refused(f"tcat {name}")
+        check("--time 9.5:10", name, chosen(frames, 9.5, 10, 1))
+        check("--time :1", name, frames[:25])
+END
 }

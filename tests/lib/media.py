@@ -3,6 +3,7 @@
 import io
 import struct
 import zlib
+from dataclasses import dataclass
 from typing import Any, Optional
 
 import numpy as np
@@ -73,3 +74,23 @@ def payloads(frames: list[tsr.Record]) -> bytes:
 def tag_of(frames: list[tsr.Record], key: str) -> list[object]:
     """The first value of a tag in each record, or None."""
     return [frame.tags[key][0] if key in frame.tags else None for frame in frames]
+
+
+@dataclass
+class SoundTrack:
+    tags: dict[str, tsr.Value]
+    packets: npt.NDArray[Any]  # a row of packet-list for each
+    data: bytes
+
+
+def sound_tracks(stream: list[tsr.Record]) -> list[SoundTrack]:
+    """All the sound in the tags of frames and between them."""
+    tracks: dict[object, list[tsr.Record]] = {}
+    for record in stream:
+        tag = record.tags.get("sound-packets")
+        for part in tsr.read(tag) if isinstance(tag, bytes) else [record]:
+            if "packet-track" in part.tags:
+                tracks.setdefault(part.tags["packet-track"][0], []).append(part)
+    return [SoundTrack(parts[0].tags,
+                       np.array([n for part in parts for n in part.tags["packet-list"]]).reshape(-1, 5),
+                       payloads(parts)) for parts in tracks.values()]
