@@ -342,7 +342,7 @@ for name in "open.mp4", "refresh.mp4", "variable.mkv", "clip.webm", "clip.ts", "
     frames = records(f"tcat {name}")
     check("--time 0:09.5-0:10", name, chosen(frames, 9.5, 10, 1))
     check("--time 1: --every 3.1", name, chosen(frames, 1, 99, 31 * 10**8))
-    check("--records 139::60", name, frames[139::60])
+    check("--records 1::164", name, frames[1::164])
     if name == "open.mp4":
         check("--records=-3:", name, frames[-3:])
         check("--records 290:600:250", f"{name} {name}", (frames * 2)[290:600:250])

@@ -88,7 +88,7 @@ def sound_tracks(stream: list[tsr.Record]) -> list[SoundTrack]:
     tracks: dict[object, list[tsr.Record]] = {}
     for record in stream:
         tag = record.tags.get("sound-packets")
-        for part in tsr.read(tag) if isinstance(tag, bytes) else [record]:
+        for part in [record, *(tsr.read(tag) if isinstance(tag, bytes) else [])]:
             if "packet-track" in part.tags:
                 tracks.setdefault(part.tags["packet-track"][0], []).append(part)
     return [SoundTrack(parts[0].tags,

@@ -66,11 +66,12 @@ static int open_codec(struct video_decoder *decoder, unsigned threads)
     return ffmpeg_check(ffmpeg.avcodec_open2(codec, kind, NULL), "cannot start its decoder");
 }
 
-int video_decoder_open(struct video_decoder *decoder, struct input *input, unsigned threads)
+int video_decoder_open(struct video_decoder *decoder, struct input *input,
+                       const struct read_options *options)
 {
     struct packet_queue *packets = &decoder->packets;
 
-    if (packet_queue_open(packets, input) < 0 || check_size(packets) < 0)
+    if (packet_queue_open(packets, input, !options->ignores_sound) < 0 || check_size(packets) < 0)
         return -1;
     decoder->rate = ffmpeg.av_guess_frame_rate(packets->demuxer->format, packets->stream, NULL);
     if (decoder->rate.num <= 0 || decoder->rate.den <= 0)
@@ -78,7 +79,7 @@ int video_decoder_open(struct video_decoder *decoder, struct input *input, unsig
     /* The stream of alpha has key frames of its own. */
     decoder->may_seek = !has_side_alpha(packets->stream);
     decoder->resume_pts = AV_NOPTS_VALUE;
-    return open_codec(decoder, threads);
+    return open_codec(decoder, options->threads);
 }
 
 void video_decoder_free(struct video_decoder *decoder)
@@ -110,7 +111,7 @@ static int check_call(struct video_decoder *decoder, int result)
     bool is_tuning_in = decoder->packets.demuxer->is_transport_stream && !decoder->has_begun;
     if (log.concealed || (result < 0 && !is_tuning_in))
         return fail_damaged(decoder, &log);
-    if (!*decoder->remark.text)
+    if (!*decoder->remark.text && !decoder->has_moved)
         decoder->remark = log.first_error;
     return 0;
 }
@@ -226,6 +227,7 @@ int video_decoder_seek(struct video_decoder *decoder, struct seek_target target)
         return moved;
     ffmpeg.avcodec_flush_buffers(decoder->codec);
     (void)ffmpeg_log_take(&decoder->log);
+    decoder->has_moved = true;
     decoder->resume_pts = key.pts;
     decoder->number = key.number;
     decoder->has_leading_frames = key.number != packet_queue_at(&decoder->packets, 0)->number;

@@ -4,6 +4,7 @@
 #define FORMAT_FFMPEG_DECODER_H
 
 #include "format/ffmpeg/ffmpeg_seek.h"
+#include "format/format.h"
 
 struct timed_frame {
     AVFrame *frame;
@@ -24,6 +25,7 @@ struct video_decoder {
     struct ffmpeg_log log;
     struct seeker seeker;
     bool may_seek;
+    bool has_moved; /* by a seek, after which the decoder misses frames that it does not need */
     bool has_begun; /* a frame has been decoded */
     int64_t next_pts;
     int64_t resume_pts;      /* after a seek, the frame that is waited for; else AV_NOPTS_VALUE */
@@ -38,7 +40,7 @@ enum decoded {
 
 /* Borrows `input`. `decoder` is all zero, and must be freed even on failure. */
 MUST_CHECK int video_decoder_open(struct video_decoder *decoder, struct input *input,
-                                  unsigned threads);
+                                  const struct read_options *options);
 void video_decoder_free(struct video_decoder *decoder);
 
 /* Decodes into `next->frame`, and returns an enum decoded or -1. Damage is an error. */

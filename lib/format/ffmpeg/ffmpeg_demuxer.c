@@ -236,6 +236,8 @@ static int start(struct demuxer *demuxer, const char *name)
     demuxer->has_full_index = name && strcmp(name, "mov") == 0 && !streams;
     if (open_io(demuxer) < 0 || read_header(demuxer, name) < 0 || probe_streams(demuxer) < 0)
         return -1;
+    for (unsigned i = 0; i < demuxer->format->nb_streams; i++)
+        demuxer->format->streams[i]->discard = AVDISCARD_ALL;
     return start_clock(demuxer);
 }
 

@@ -6,7 +6,8 @@
 #include "format/ffmpeg/ffmpeg_log.h"
 #include "stream/input.h"
 
-/* Callers may read the fields up to `remark`, and set the `discard` of the streams. */
+/* Callers may read the fields up to `remark`, and set the `discard` of the streams, which
+ * is at first AVDISCARD_ALL. */
 struct demuxer {
     AVFormatContext *format;
     bool is_seekable;

@@ -22,10 +22,10 @@ static bool is_video(const AVStream *stream)
            !(stream->disposition & AV_DISPOSITION_ATTACHED_PIC);
 }
 
-int packet_queue_open(struct packet_queue *queue, struct input *input)
+int packet_queue_open(struct packet_queue *queue, struct input *input, bool with_sound)
 {
     queue->demuxer = demuxer_open_video(input);
-    if (!queue->demuxer || sound_add_streams(&queue->sound, queue->demuxer) < 0)
+    if (!queue->demuxer || (with_sound && sound_add_streams(&queue->sound, queue->demuxer) < 0))
         return -1;
 
     const AVFormatContext *format = queue->demuxer->format;

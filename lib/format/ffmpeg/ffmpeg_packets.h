@@ -35,7 +35,7 @@ struct packet_queue {
 
 /* Takes the first video track that is no cover art. Borrows `input`. `queue` is all zero, and must
  * be freed even on failure. */
-MUST_CHECK int packet_queue_open(struct packet_queue *queue, struct input *input);
+MUST_CHECK int packet_queue_open(struct packet_queue *queue, struct input *input, bool with_sound);
 void packet_queue_free(struct packet_queue *queue);
 
 /* Reads one packet of video or sound, or sets `ended`. */

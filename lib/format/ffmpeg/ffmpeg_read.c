@@ -18,6 +18,7 @@ struct reader {
     struct frame_selection selection;
     uint64_t first_position; /* of frame 0 */
     int64_t next_time;       /* no frame before this is wanted */
+    int64_t next_number;     /* nor any before this, if decoding has to start over */
     bool has_wanted_frame;
 
     bool gives_sound; /* the current record is sound */
@@ -74,7 +75,7 @@ static bool is_wanted(const struct reader *reader, const struct timed_frame *fra
 {
     uint64_t position = position_of(reader, frame->number);
 
-    return frame->time >= reader->next_time &&
+    return frame->time >= reader->next_time && frame->number >= reader->next_number &&
            position_range_next(reader->selection.positions, position) == position;
 }
 
@@ -169,6 +170,7 @@ static int give_frame(struct reader *reader)
 
     if (is_wanted(reader, frame)) {
         reader->has_wanted_frame = true;
+        reader->next_number = frame->number + 1;
         reader->next_time = time_range_next(reader->selection.times, frame->time);
     }
     if (reader->selection.position)
@@ -274,7 +276,7 @@ static int start(struct reader *reader, const struct read_options *options)
         selects ? *options->frames : (struct frame_selection){ALL_TIMES, ALL_POSITIONS};
     reader->next_time = reader->selection.times.start;
     reader->converter = (struct frame_converter){&reader->decoder, reader->source.name};
-    if (video_decoder_open(&reader->decoder, reader->source.input, options->threads) < 0)
+    if (video_decoder_open(&reader->decoder, reader->source.input, options) < 0)
         return -1;
     for (size_t i = 0; i < COUNT_OF(reader->frames); i++) {
         reader->frames[i].frame = ffmpeg.av_frame_alloc();

@@ -176,31 +176,30 @@ static int64_t index_time(const struct packet_queue *queue, int index)
 
 /* Returns the entry of a key frame that is surely before the target, or -1 if reading gets there
  * about as soon. The index has only the times of decoding. */
-static int choose_entry(const struct packet_queue *queue, struct seek_target target)
+static int choose_entry(struct seeker *seeker, const struct packet_queue *queue)
 {
+    struct seek_target target = seeker->target;
     int count = ffmpeg.avformat_index_get_entries_count(queue->stream);
-    int64_t number = target.number;
-    int64_t shown = 0;
-    int entry = 0;
 
     if (target.frames_left > 0)
-        number = count_shown(queue, count) - target.frames_left;
-    for (; entry < count && shown < number && index_time(queue, entry) <= target.time; entry++) {
-        const AVIndexEntry *each = index_entry(queue, entry);
+        target.number = count_shown(queue, count) - target.frames_left;
+    for (; seeker->entry < count && seeker->shown < target.number &&
+           index_time(queue, seeker->entry) <= target.time;
+         seeker->entry++) {
+        const AVIndexEntry *each = index_entry(queue, seeker->entry);
 
         if (each->size <= 0)
             return -1;
-        shown += !(each->flags & AVINDEX_DISCARD_FRAME);
+        seeker->shown += !(each->flags & AVINDEX_DISCARD_FRAME);
     }
-    if (shown < queue->number + 2 * (int64_t)MAX_REORDER)
+    if (seeker->shown < queue->number + 2 * (int64_t)MAX_REORDER)
         return -1;
 
-    int64_t time = index_time(queue, entry - 1);
-    for (entry -= MAX_REORDER; entry > 0; entry--) {
-        if (index_entry(queue, entry)->flags == AVINDEX_KEYFRAME &&
-            (__int128)index_time(queue, entry) + JUMP_MARGIN <= time)
-            break;
-    }
+    int64_t time = index_time(queue, seeker->entry - 1);
+    int entry = seeker->entry - MAX_REORDER;
+    while (entry > 0 && (index_entry(queue, entry)->flags != AVINDEX_KEYFRAME ||
+                         (__int128)index_time(queue, entry) + JUMP_MARGIN > time))
+        entry--;
     return count_shown(queue, entry) > queue->number ? entry : -1;
 }
 
@@ -247,11 +246,11 @@ int seek_forward(struct seeker *seeker, struct packet_queue *queue, struct seek_
 {
     bool is_new = target.time != seeker->target.time || target.number != seeker->target.number ||
                   target.frames_left != seeker->target.frames_left;
-    int entry = is_new && queue->is_exact && !target.needs_sound && can_count_by_index(queue)
-                    ? choose_entry(queue, target)
-                    : -1;
 
     seeker->target = target;
+
+    bool may_jump = is_new && queue->is_exact && !target.needs_sound && can_count_by_index(queue);
+    int entry = may_jump ? choose_entry(seeker, queue) : -1;
     if (entry >= 0 && jump(queue, entry) < 0)
         return -1;
 

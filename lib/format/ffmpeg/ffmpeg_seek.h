@@ -25,6 +25,8 @@ struct seek_result {
 struct seeker {
     uint64_t examined; /* the packets before this one, counted as by `removed`, are of no use */
     struct seek_target target; /* the last one */
+    int entry;                 /* of the index: the first that was past that target */
+    int64_t shown;             /* the frames before that entry */
     AVCodecParserContext *parser;
     AVCodecContext *parser_context;
 };

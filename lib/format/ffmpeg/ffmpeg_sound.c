@@ -74,8 +74,9 @@ int sound_add_streams(struct sound *sound, struct demuxer *demuxer)
         struct tags tags = {0};
 
         if (!is_sound(stream))
-            stream->discard = AVDISCARD_ALL;
-        else if (describe_stream(stream, &tags) < 0 || sound_find_track(sound, &tags) < 0)
+            continue;
+        stream->discard = AVDISCARD_DEFAULT;
+        if (describe_stream(stream, &tags) < 0 || sound_find_track(sound, &tags) < 0)
             status = -1;
         tags_free(&tags);
     }

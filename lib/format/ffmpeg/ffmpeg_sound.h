@@ -5,7 +5,7 @@
 #include "format/ffmpeg/ffmpeg_demuxer.h"
 #include "format/video/sound.h"
 
-/* Adds a track to `sound`, which has none, for each sound stream, and discards all other streams.
+/* Adds a track to `sound`, which has none, for each sound stream, and has the demuxer read it.
  */
 MUST_CHECK int sound_add_streams(struct sound *sound, struct demuxer *demuxer);
 

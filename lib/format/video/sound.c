@@ -252,7 +252,7 @@ void sound_trim_start(struct sound *sound, int64_t start)
 
 void sound_trim_end(struct sound *sound, int64_t end)
 {
-    for (size_t i = 0; i < sound->count; i++) {
+    for (size_t i = 0; i < sound->count && end < INT64_MAX; i++) {
         struct sound_track *track = &sound->tracks[i];
         int64_t ticks = ticks_nearest(track, end);
 
@@ -359,7 +359,7 @@ int sound_take_record(struct sound *sound, struct record *record, struct buffer 
         buffer_append(payload, fullest->data.data, fullest->data.size) < 0)
         return -1;
     sound_remove(fullest, fullest->count);
-    return 0;
+    return sound_attach(sound, INT64_MIN, &record->tags);
 }
 
 void sound_free(struct sound *sound)

@@ -80,6 +80,7 @@ void sound_trim_start(struct sound *sound, int64_t start);
 /* Removes only what sound_trim_start would, for a start that may yet turn out to be later. */
 void sound_forget(struct sound *sound, int64_t start);
 
+/* Makes the sound end at `end`, unless that is INT64_MAX. */
 void sound_trim_end(struct sound *sound, int64_t end);
 
 /* Moves the packets that begin before `end` to a frame's tag, which it replaces. Every track gets a
@@ -87,7 +88,8 @@ void sound_trim_end(struct sound *sound, int64_t end);
  * SOUND_TAG_LIMIT may be waiting. */
 MUST_CHECK int sound_attach(struct sound *sound, int64_t end, struct tags *frame);
 
-/* Moves all packets of the track that has the most to a cleared record and its payload. */
+/* Moves all packets of the track that has the most to a cleared record and its payload. The
+ * record gets a tag without packets, which shows that it is part of a video. */
 MUST_CHECK int sound_take_record(struct sound *sound, struct record *record,
                                  struct buffer *payload);
 

@@ -41,7 +41,6 @@ struct frame_slicer {
     struct sound sound;
     struct moment last; /* the frame that it came from */
     bool has_last;
-    bool last_is_past; /* the range, so that sound between frames is too */
     bool has_begun;    /* a frame with this sound has been taken */
     bool is_complete;  /* no more of it is needed */
     int64_t sound_end; /* as far as the frames so far tell */
@@ -157,7 +156,7 @@ static int64_t find_sound_end(const struct frame_slicer *step, const struct tags
 
 static void complete_sound(struct frame_slicer *step)
 {
-    if (step->has_begun && step->sound_end < INT64_MAX)
+    if (step->has_begun)
         sound_trim_end(&step->sound, step->sound_end);
     step->is_complete = true;
 }
@@ -184,6 +183,20 @@ static int take_sound(struct frame_slicer *step, const struct tags *tags, enum p
     return 0;
 }
 
+static int take_sound_record(struct frame_slicer *step, struct source *in)
+{
+    const struct frame_slice *slice = step->slice;
+    bool is_past_range = slice->position >= slice->positions.stop ||
+                         (step->has_last && step->last.time >= slice->times.end);
+
+    if (is_past_range && !step->has_begun)
+        return 0;
+    if (sound_add_record(&step->sound, in) < 0)
+        return -1;
+    sound_trim_end(&step->sound, step->has_begun ? step->sound_end : slice->times.end);
+    return 0;
+}
+
 static bool is_other_video(const struct frame_slicer *step, const struct tags *tags)
 {
     struct moment moment = moment_of(tags);
@@ -197,10 +210,9 @@ static int take_record(struct frame_slicer *step, struct source *in)
     const struct tags *tags = &in->record.tags;
 
     if (record_is_sound(&in->record))
-        return step->last_is_past ? 0 : sound_add_record(&step->sound, in);
+        return take_sound_record(step, in);
     if (step->sound.count > 0 && step->has_last && is_other_video(step, tags)) {
         source_repeat(in, ITEM_RECORD);
-        step->last_is_past = false;
         complete_sound(step);
         return 0;
     }
@@ -209,7 +221,6 @@ static int take_record(struct frame_slicer *step, struct source *in)
     if (place < 0 || (step->sound.count == 0 && !tags_has(tags, SOUND_TAG)))
         return place < 0 ? -1 : place == PLACE_TAKEN;
     step->has_last = true;
-    step->last_is_past = place == PLACE_OUTSIDE && (step->has_begun || step->last_is_past);
     return take_sound(step, tags, (enum place)place);
 }
 
@@ -291,7 +302,7 @@ static int advance(struct frame_slicer *step)
         return give_sound(step);
     if (step->is_complete) {
         sound_free(&step->sound);
-        step->is_complete = step->has_begun = step->has_last = false;
+        step->is_complete = step->has_begun = false;
         return 0;
     }
 

@@ -1,9 +1,7 @@
 #include "op/motion/motion_camera.h"
-#include "format/video/sound.h"
 
 #include <stdlib.h>
 
-#include "format/video/sound.h"
 #include "op/motion/motion_noise.h"
 
 struct frame {
@@ -139,7 +137,6 @@ static int describe_result(struct record *record, const struct frame *subject)
     if (tags_copy(&record->tags, &subject->tags) < 0)
         return -1;
     tags_remove(&record->tags, "noise");
-    tags_remove(&record->tags, SOUND_TAG);
     return image_to_record(&image, record);
 }
 
