@@ -5,6 +5,9 @@
 /* FFmpeg advises against more. */
 #define MAX_THREADS 16
 
+/* The time of a frame that an edit list hides. */
+#define HIDDEN_PTS (INT64_MIN + 1)
+
 #if LIBAVUTIL_VERSION_MAJOR < 58
 #define FRAME_DURATION(frame) ((frame)->pkt_duration)
 #else
@@ -116,16 +119,27 @@ static int check_call(struct video_decoder *decoder, int result)
     return 0;
 }
 
+static void hide_packet(struct video_decoder *decoder, AVPacket *packet)
+{
+    decoder->has_moved = true;
+    /* libdav1d ignores the flag, but passes on the time. */
+    if (decoder->codec->codec_id == AV_CODEC_ID_AV1)
+        packet->pts = packet->dts = HIDDEN_PTS;
+}
+
 /* Gives the decoder the oldest packet, or tells it that there are no more. */
 static int send_packet(struct video_decoder *decoder)
 {
     struct packet_queue *packets = &decoder->packets;
-    const AVPacket *packet = packets->length > 0 ? packet_queue_at(packets, 0)->packet : NULL;
+    AVPacket *packet = packets->length > 0 ? packet_queue_at(packets, 0)->packet : NULL;
 
     /* Where transport streams have been joined, good packets are marked too. */
     if (packet && (packet->flags & AV_PKT_FLAG_CORRUPT) && !packets->demuxer->is_transport_stream)
         return fail("found a packet that is cut off or damaged after %" PRId64 " frames",
                     decoder->number);
+
+    if (packet && (packet->flags & AV_PKT_FLAG_DISCARD))
+        hide_packet(decoder, packet);
 
     int result = ffmpeg.avcodec_send_packet(decoder->codec, packet);
     packet_queue_remove(packets, packet ? 1 : 0);
@@ -186,10 +200,10 @@ static bool matches_packets(const struct video_decoder *decoder, const AVFrame *
     return frame->pts == AV_NOPTS_VALUE || frame->pts == frame->best_effort_timestamp;
 }
 
-static bool is_before_seek_point(const struct video_decoder *decoder, const AVFrame *frame)
+static bool is_hidden(const struct video_decoder *decoder, const AVFrame *frame)
 {
-    return decoder->resume_pts != AV_NOPTS_VALUE &&
-           frame->best_effort_timestamp < decoder->resume_pts;
+    return frame->pts == HIDDEN_PTS || (decoder->resume_pts != AV_NOPTS_VALUE &&
+                                        frame->best_effort_timestamp < decoder->resume_pts);
 }
 
 int video_decoder_next(struct video_decoder *decoder, struct timed_frame *next)
@@ -199,7 +213,7 @@ int video_decoder_next(struct video_decoder *decoder, struct timed_frame *next)
 
     do
         decoded = receive_frame(decoder, next->frame);
-    while (decoded == DECODED_FRAME && is_before_seek_point(decoder, frame));
+    while (decoded == DECODED_FRAME && is_hidden(decoder, frame));
     if (decoded < 0 || decoded == DECODED_SOUND)
         return decoded;
     if (decoder->resume_pts != AV_NOPTS_VALUE &&

@@ -25,7 +25,7 @@ struct video_decoder {
     struct ffmpeg_log log;
     struct seeker seeker;
     bool may_seek;
-    bool has_moved; /* by a seek, after which the decoder misses frames that it does not need */
+    bool has_moved; /* by a seek or an edit, so the decoder misses frames that it does not need */
     bool has_begun; /* a frame has been decoded */
     int64_t next_pts;
     int64_t resume_pts;      /* after a seek, the frame that is waited for; else AV_NOPTS_VALUE */
