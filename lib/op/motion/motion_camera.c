@@ -137,6 +137,7 @@ static int describe_result(struct record *record, const struct frame *subject)
     if (tags_copy(&record->tags, &subject->tags) < 0)
         return -1;
     tags_remove(&record->tags, "noise");
+    image_drop_colors(&record->tags);
     return image_to_record(&image, record);
 }
 
