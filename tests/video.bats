@@ -85,7 +85,7 @@ END
 }
 
 @test "a rotated video is read upright, and cover art is ignored" {
-    ffmpeg -v error -f lavfi -i sine -f lavfi -i testsrc=s=160x120:r=10 -t 0.3 plain.mp4 \
+    ffmpeg -v error -f lavfi -i sine=d=0.3 -f lavfi -i testsrc=s=160x120:r=10:d=0.3 plain.mp4 \
         -an -frames:v 1 -vf setsar=4/3 -pix_fmt yuv420p wide.mp4
     tgen ones 300x300 --dtype u8 -o cover.png
     ffmpeg -v error -i cover.png -i plain.mp4 -map 0 -map 1 -c copy -disposition:0 attached_pic art.mp4
@@ -149,7 +149,7 @@ END
     fails 1 'sound.m4a: found no video' tcat sound.m4a -o out.tsr
     fails 0 'gap.ts: found a damaged frame.*skipped' tcat --skip-bad gap.ts a.ts -o rest.tsr
     equal "$(tinfo rest.tsr | wc -l)" 20
-    fails 1 'cut off.* failed' tcat -o out.tsr < <(tcat a.ts gap.ts --to mkv 2>/dev/null)
+    fails 1 'a program before this one failed' tcat -o out.tsr < <(tcat a.ts gap.ts --to mkv 2>/dev/null)
     [[ ! -e out.tsr ]]
 }
 
@@ -210,13 +210,14 @@ END
 
 @test "a header that lies about the size is refused before memory is spent" {
     needs_plain_build
-    card -frames:v 2 -c:v mjpeg -pix_fmt yuvj420p clip.avi
+    card -frames:v 2 -c:v ffv1 clip.avi
     py <<'END'
+import struct
 data = open("clip.avi", "rb").read()
-open("lie.avi", "wb").write(data.replace(b"\xff\xc0\0\x11\x08\0\x78\0\xa0", b"\xff\xc0\0\x11\x08\x3e\x80\x3e\x80"))
+open("lie.avi", "wb").write(data.replace(struct.pack("<2i", 160, 120), struct.pack("<2i", 16000, 16000)))
 END
-    within_megabytes 80 bash -c '! tcat lie.avi 2>error'
-    grep -qE '16000x16000' error
+    within_megabytes 80 bash -c '! tcat lie.avi -o out.tsr 2>error'
+    grep -q 'found frames of 16000x16000' error
 }
 
 @test "frames are tagged with their colours, HDR metadata, field order and duration" {
@@ -350,7 +351,8 @@ for name in "open.mp4", "refresh.mp4", "variable.mkv", "clip.webm", "clip.ts", "
         data = bytearray(open(name, "rb").read())
         at = len(data) // 3 // 188 * 188
         for offset in range(at, at + 188 * 8, 188):
-            data[offset + 60 : offset + 180] = b"\xff" * 120
+            if b"\0\0\1\0" not in data[offset : offset + 188]:  # with which a frame of MPEG-2 begins
+                data[offset + 60 : offset + 180] = b"\xff" * 120
         open(name, "wb").write(data)
         assert "damage" in refused(f"tcat {name}")
         check("--time 9.5:10", name, chosen(frames, 9.5, 10, 1))

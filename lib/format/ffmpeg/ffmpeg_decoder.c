@@ -38,16 +38,6 @@ static const AVCodec *find_codec(const AVStream *stream)
     return codec;
 }
 
-static int check_size(const struct packet_queue *packets)
-{
-    const AVCodecParameters *codec = packets->stream->codecpar;
-
-    if ((int64_t)codec->width * codec->height <= packets->demuxer->max_pixels)
-        return 0;
-    return fail("found frames of %dx%d, expected at most %" PRId64 " pixels from so small an input",
-                codec->width, codec->height, packets->demuxer->max_pixels);
-}
-
 static int open_codec(struct video_decoder *decoder, unsigned threads)
 {
     const AVStream *stream = decoder->packets.stream;
@@ -74,7 +64,7 @@ int video_decoder_open(struct video_decoder *decoder, struct input *input,
 {
     struct packet_queue *packets = &decoder->packets;
 
-    if (packet_queue_open(packets, input, !options->ignores_sound) < 0 || check_size(packets) < 0)
+    if (packet_queue_open(packets, input, !options->ignores_sound) < 0)
         return -1;
     decoder->rate = ffmpeg.av_guess_frame_rate(packets->demuxer->format, packets->stream, NULL);
     if (decoder->rate.num <= 0 || decoder->rate.den <= 0)

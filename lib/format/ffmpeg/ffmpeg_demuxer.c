@@ -170,6 +170,19 @@ static int read_header(struct demuxer *demuxer, const char *name)
     return check_call(demuxer, result, "cannot read its header");
 }
 
+static int check_sizes(const struct demuxer *demuxer)
+{
+    for (unsigned i = 0; i < demuxer->format->nb_streams; i++) {
+        const AVCodecParameters *codec = demuxer->format->streams[i]->codecpar;
+
+        if ((int64_t)codec->width * codec->height > demuxer->max_pixels)
+            return fail("found frames of %dx%d, expected at most %" PRId64
+                        " pixels from this input",
+                        codec->width, codec->height, demuxer->max_pixels);
+    }
+    return 0;
+}
+
 /* This decodes a few frames, so the limit on their size must hold here too. */
 static int probe_streams(struct demuxer *demuxer)
 {
@@ -234,7 +247,8 @@ static int start(struct demuxer *demuxer, const char *name)
         return -1;
     demuxer->is_transport_stream = name && strcmp(name, "mpegts") == 0;
     demuxer->has_full_index = name && strcmp(name, "mov") == 0 && !streams;
-    if (open_io(demuxer) < 0 || read_header(demuxer, name) < 0 || probe_streams(demuxer) < 0)
+    if (open_io(demuxer) < 0 || read_header(demuxer, name) < 0 || check_sizes(demuxer) < 0 ||
+        probe_streams(demuxer) < 0)
         return -1;
     for (unsigned i = 0; i < demuxer->format->nb_streams; i++)
         demuxer->format->streams[i]->discard = AVDISCARD_ALL;
