@@ -12,10 +12,13 @@ paths = sys.argv[1:]
 for path, record in zip(paths, records("tcat " + " ".join(paths)), strict=True):
     data, got = open(path, "rb").read(), record.array
     depth, kind = data[24:26]
-    channels = (3 if kind & 2 else 1) + (kind >= 4 or kind > 0 and b"tRNS" in data)
+    channels = (3 if kind & 2 else 1) + (kind >= 4 or b"tRNS" in data)
     assert got.dtype == ("u2" if depth == 16 else "u1") and got[0, 0].size == channels, path
     theirs = np.atleast_3d(cv2.imread(path, cv2.IMREAD_UNCHANGED))
     theirs = theirs[..., [2, 1, 0, 3][: theirs.shape[2]]] if theirs.shape[2] > 1 else theirs
+    if kind == 0 and channels == 2:  # OpenCV ignores the transparent grey
+        clear = int.from_bytes(data.split(b"tRNS")[1][:2], "big") * (255 // (2**min(depth, 8) - 1))
+        theirs = np.dstack([theirs] * 3 + [(theirs != clear) * got.dtype.type(np.iinfo(got.dtype).max)])
     same(np.atleast_3d(got), theirs[..., [0, 3]] if channels == 2 else theirs)
     if depth < 16 and channels != 2:
         same(got, pillow_read(data, [None, "L", None, "RGB", "RGBA"][channels]))
@@ -158,7 +161,7 @@ failed = b'"\x18tensorutils: a tool failed, so this output is incomplete\n'
 png, jpeg = pillow_bytes(photo(8, 9), "png"), pillow_bytes(photo(8, 9), "jpeg")
 for data in png, jpeg:
     assert "and behind it an image" in refused("tcat", (data + b"junk") * 2)
-    for other in tsr.write(np.ones(3)), run("tgen eye 2 --to npy"), pillow_bytes(photo(8, 9), "WebP"):
+    for other in tsr.write(np.ones(3)), run("tgen eye 2 --to npy"), b"\x89HDF\r\n":
         assert "another format" in refused("tcat", data + other)
     for rest in failed, failed + data, b"junk" + failed:
         assert "before this one failed" in refused("tcat", data + rest)
@@ -176,9 +179,63 @@ more = [Image.fromarray(photo(8, 9, seed=1))]
 done = attempt("tcat", pillow_bytes(photo(8, 9), "png", save_all=True, append_images=more))
 assert b"animated PNG" in done.stderr
 same(tsr.read(done.stdout)[0].array, photo(8, 9))
-for kind in "WebP", "TIFF", "BMP":
-    assert kind in refused("tcat", pillow_bytes(photo(8, 9), kind))
-assert "HEIF" in refused("tcat", b"\0\0\0\x18ftypheic" + bytes(100))
+assert "OpenEXR" in refused("tcat", b"v/1\1" + bytes(100))
+assert "CR3" in refused("tcat", b"\0\0\0\x18ftypcrx " + bytes(100))
+END
+}
+
+@test "the colours of a PNG travel with it, by the chunk that viewers prefer" {
+    py <<'END'
+import io, struct, zlib
+from PIL import Image
+from media import *
+from stills import *
+pixels = photo(9, 11)
+def read(*chunks, base=pillow_bytes(pixels, "png")):
+    (record,) = records("tcat", base[:33] + b"".join(chunks) + base[33:])
+    return record
+def colours(*chunks):
+    return {key: value for key, value in read(*chunks).tags.items() if key not in ("axes", "pixfmt")}
+def shown(record):
+    return as_srgb(run("tcat --to png", tsr.write(record)))
+def gamma(value):
+    return png_chunk(b"gAMA", struct.pack(">I", value))
+def primaries(*xy):
+    return png_chunk(b"cHRM", struct.pack(">8I", 31270, 32900, *xy, 15000, 6000))
+
+p3 = p3_profile()
+iccp = png_chunk(b"iCCP", b"P3\0\0" + zlib.compress(p3))
+for option in "", "--small":
+    assert Image.open(io.BytesIO(run(f"tcat --to png {option}", tsr.write(read(iccp))))).info["icc_profile"] == p3
+assert colours(gamma(100000), iccp) == {"icc": p3}
+assert colours(png_chunk(b"sRGB", b"\0"), gamma(100000)) == {}
+assert colours(gamma(45455), primaries(64000, 33000, 30000, 60000)) == {}
+same(read(gamma(100000)).array, pixels)
+near(shown(read(gamma(100000))), 255 * (1.055 * (pixels / 255) ** (1 / 2.4) - 0.055), 3)
+near(shown(read(primaries(68000, 32000, 26500, 69000))), shown(read(iccp)), 2)
+plain = pillow_bytes(pixels, "png")
+done = attempt("tcat", plain[:33] + png_chunk(b"iCCP", b"P3\0\0junk") + plain[33:])
+assert done.returncode == 0 and b"damaged colour profile" in done.stderr
+
+assert colours(iccp, png_chunk(b"cICP", bytes([12, 13, 0, 1]))) == {
+    "primaries": ["smpte432"], "transfer": ["iec61966-2-1"]}
+near(read(png_chunk(b"cICP", bytes([1, 13, 0, 0]))).array, np.clip((pixels - 16.0) * 255 / 219, 0, 255), 0.5)
+deep = photo(9, 11, 3, "u2")
+hdr = [png_chunk(b"cICP", bytes([9, 16, 0, 1])), png_chunk(b"cLLI", struct.pack(">2I", 10**7, 4 * 10**6)),
+       png_chunk(b"mDCV", struct.pack(">8H2I", 34000, 16000, 13250, 34500, 7500, 3000, 15635, 16450, 10**7, 50))]
+record = read(*hdr, base=run("tcat --to png", tsr.write(deep)))
+assert record.tags["transfer"] == ["smpte2084"] and record.tags["content-light"] == [1000, 400]
+assert record.tags["mastering-display"] == [0.68, 0.32, 0.265, 0.69, 0.15, 0.06, 0.3127, 0.329, 0.005, 1000]
+again = run("tcat --to png", tsr.write(record))
+assert all(chunk in again for chunk in hdr)
+same(array("tcat", again), deep)
+
+assert colours(png_chunk(b"pHYs", struct.pack(">2IB", 27, 32, 0))) == {"aspect": [32, 27]}
+assert colours(png_chunk(b"pHYs", struct.pack(">2IB", 2835, 5670, 1))) == {}
+for dtype in "u1", "u2":
+    grey = np.array([[7, 9]], dtype)
+    clear = read(png_chunk(b"tRNS", b"\0\x09"), base=run("tcat --to png", tsr.write(grey)))
+    same(clear.array, np.array([[[7, np.iinfo(dtype).max], [9, 0]]], dtype))
 END
 }
 
@@ -292,15 +349,11 @@ END
 }
 
 @test "a record that an image format cannot hold is refused with advice, and nothing is written" {
-    fails 1 'tcat --dtype u8' tgen ones 4x4 -o a.png
+    fails 1 'tcat --dtype u8' tgen ones 4x4 --dtype i32 -o a.png
     fails 1 'tcat --unstack' tgen ones 2x4x4x3 --dtype u8 -o a.png
-    fails 1 'jpeg holds no alpha' tgen ones 4x4x4 --dtype u8 -o a.jpg
-    fails 1 'pnm holds no alpha' tgen ones 4x4x2 --dtype u8 -o a.ppm
-    fails 1 'jpeg holds u8' tgen ones 4x4 --dtype u16 -o a.jpg
     fails 1 'a.jpg: .*65500' tgen ones 1x70000 --dtype u8 -o a.jpg
     fails 1 'sides of 1' tgen ones 0x4 --dtype u8 -o a.png
     fails 1 'second record.*%d' tgen ones 4x4 --dtype u8 --records 2 -o a.png
-    printf 'YUV4MPEG2 W2 H2\nFRAME\n123456' | fails 1 'icolor --pixfmt rgb' tcat -o a.png
     py <<<'assert "no record" in refused("tcat -o a.png", tsr.write())'
     equal "$(ls -A)" ''
     fails 1 'No space left' tgen ones 4x4 --dtype u8 --to png -o /dev/full

@@ -6,7 +6,7 @@
 
 #include "base/utf8.h"
 #include "format/unsupported.h"
-#include "format/vips/gif.h"
+#include "format/vips/gif_header.h"
 
 /* Where two match the same bytes, the earlier wins. */
 static const struct format *const formats[] = {

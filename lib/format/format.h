@@ -112,6 +112,7 @@ extern const struct format format_webp;
 extern const struct format format_heic;
 extern const struct format format_avif;
 extern const struct format format_jxl;
+extern const struct format format_still_gif;
 extern const struct format format_y4m;
 extern const struct format format_video; /* all that ffmpeg reads */
 extern const struct format format_mp4;

@@ -82,6 +82,7 @@ TOOLS = [
     Job(f"vvoxel --cameras @scene/cameras.json {RAYS} IN", "motion.tsr", "out.bin"),
 ]
 
+# GLib aborts when an allocation fails, so the formats that need libvips are left out.
 FORMATS = [
     Job("tcat IN", "fortran.npy", "out.safetensors"),
     Job("tcat IN", "model.safetensors", "out.safetensors"),
@@ -89,6 +90,10 @@ FORMATS = [
     Job("tcat IN", "photos/1.png", "out.jpg"),
     Job("tcat IN", "photos/2.jpg", "out.ppm"),
     Job("tcat IN", "photos/3", "out.pam"),
+    Job("tcat IN", "photos/1.png", "out.bmp"),
+    Job("tcat IN", "photo.bmp", "out.png"),
+    Job("tcat IN", "pages.tif", "out.npy"),
+    Job("tcat --small IN", "records.tsr", "out.tiff"),
     Job("tcat IN", "grid.bin", "out.nrrd"),
     Job("tcat --raw u8:-1 IN", "a.npy", "out.raw"),
     Job("tcat IN", "metadata.json", "out.tsr"),
@@ -127,6 +132,8 @@ iscale --size 64x48 clip.y4m -o small.y4m
 tcat small.y4m -o clip.mp4
 tcat small.y4m --codec ffv1 -o clip.mkv
 tgen uniform 40x50x3 --dtype u8 --to pnm >photos/3
+tcat photos/3 -o photo.bmp
+tcat records.tsr -o pages.tif
 echo '[{{"image_file": "photos/1.png"}}, {{"frame_index": 1, "image_file": "photos/2.jpg"}}]' \
     >metadata.json
 cp -r "$ROOT/tests/data/rig" rigs

@@ -61,6 +61,17 @@ def jpeg(progressive: bool) -> bytes:
     return data[:at] + struct.pack(">2H", 65000, 65000) + data[at + 4:-2]
 
 
+def tiff(compression: int) -> bytes:
+    fields = {256: SIDE, 257: SIDE, 258: 16, 259: compression, 262: 1, 273: 8, 279: len(SOME)}
+    entries = b"".join(struct.pack("<2H2I", tag, 4, 1, value) for tag, value in fields.items())
+    return (b"II*\0" + struct.pack("<I", 8 + len(SOME)) + SOME + struct.pack("<H", len(fields))
+            + entries + bytes(4))
+
+
+def bmp(bits: int, compression: int) -> bytes:
+    return b"BM" + struct.pack("<4I2i2HI20x", 0, 0, 54, 40, SIDE, SIDE, 1, bits, compression) + SOME
+
+
 LIARS = {
     "square.tsr": stream(12, [SIDE, SIDE]),
     "picture.tsr": stream(2, [SIDE, SIDE, 3], tsr.tag("camera", ["cam01"])),
@@ -76,6 +87,9 @@ LIARS = {
     "grid.bin": struct.pack("<if", 16384, 1) + SOME,
     "binary.ppm": b"P6 1000000 1000000 65535\n" + SOME,
     "plain.pbm": b"P1 1000000 1000000\n" + b"01" * 500,
+    "deflated.tif": tiff(8),
+    "runs.bmp": bmp(8, 1),
+    "chunk.webp": b"RIFF\xff\xff\xff\xffWEBP" + SOME,
     "large.png": png(SIDE),
     "baseline.jpg": jpeg(False),
     "progressive.jpg": jpeg(True),

@@ -52,7 +52,8 @@ static struct input *dribbled(const uint8_t *data, size_t size)
     return reading_end(ends);
 }
 
-/* Frees the input. Video would start ffmpeg, and a metadata.json would open other files. */
+/* Frees the input. Video and the formats with pages would test other libraries, and a
+ * metadata.json would open other files. */
 static struct reading read_any(struct input *input)
 {
     static const struct read_options options = {.threads = 1};
@@ -60,7 +61,7 @@ static struct reading read_any(struct input *input)
     struct block block = {0};
 
     if (format_detect(input, &reading.format) < 0 || reading.format == &format_video ||
-        reading.format == &format_metadata) {
+        reading.format == &format_metadata || reading.format->open_pages) {
         input_close(input);
         return reading;
     }

@@ -20,8 +20,7 @@ int trailer_skip_padding(struct input *input)
     return 0;
 }
 
-/* In a file with the name of a still, what follows an image is taken to be a part of it. */
-static bool is_photo(const struct input *input)
+bool input_is_photo(const struct input *input)
 {
     return input->is_file && path_suggests_still(input->name);
 }
@@ -82,7 +81,7 @@ static int skip_trailer(struct input *input, const struct format *format)
     uint64_t last = 0;
     size_t size;
 
-    if (is_photo(input)) {
+    if (input_is_photo(input)) {
         if (input_peek(input, FAILURE_LINE_SIZE, &bytes, &size) < 0)
             return -1;
         if (has_failure_line(bytes, size_min(size, FAILURE_LINE_SIZE)))
@@ -107,19 +106,30 @@ static int skip_trailer(struct input *input, const struct format *format)
     return 0;
 }
 
+/* Leaves *format alone at the end of the input. */
+static int detect_next(struct input *input, bool *at_end, const struct format **format)
+{
+    if (input_at_end(input, at_end) < 0)
+        return -1;
+    return *at_end ? 0 : format_detect_still(input, format);
+}
+
 int trailer_find_next(struct input *input, const struct bitmap *last, const struct format **format)
 {
     const struct format *previous = *format;
+    bool is_rest_attached = last->attachments.count > 0 && input_is_photo(input);
     bool at_end;
 
     *format = NULL;
-    if (trailer_skip_padding(input) < 0 || input_at_end(input, &at_end) < 0)
-        return -1;
-    if (at_end)
-        return 0;
-    if (!(last->attachments.count > 0 && is_photo(input)) && format_detect_still(input, format) < 0)
+    /* The zeros with which HEIF and JPEG XL begin are no padding. */
+    if (!is_rest_attached && detect_next(input, &at_end, format) < 0)
         return -1;
     if (*format)
+        return 0;
+    if (trailer_skip_padding(input) < 0 ||
+        (is_rest_attached ? input_at_end(input, &at_end) : detect_next(input, &at_end, format)) < 0)
+        return -1;
+    if (at_end || *format)
         return 0;
     if (!previous->codec->allows_trailer)
         return fail("found more data at byte %" PRIu64 ", expected the end or another image",

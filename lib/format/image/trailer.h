@@ -4,6 +4,10 @@
 
 #include "format/image/bitmap.h"
 
+/* Whether it is a file with the name of a still, in which what follows an image is taken to be a
+ * part of it. */
+bool input_is_photo(const struct input *input);
+
 /* Skips zeros and white space. */
 MUST_CHECK int trailer_skip_padding(struct input *input);
 

@@ -80,44 +80,30 @@ static int save_avif(const char *operation, struct vips_image *image, struct vip
                      pixels->profile_size == 0, NULL);
 }
 
-/* libvips cannot be given code points, so they replace the unspecified ones that libheif writes. */
-static int encode(const struct vips_saver *saver, struct bitmap *bitmap,
-                  const struct write_options *options, struct output *output)
-{
-    struct vips_pixels pixels = vips_pixels_of(bitmap);
-    struct buffer *file = &bitmap->scratch;
-    struct cicp cicp;
-
-    if (vips_encode(saver, &pixels, options, file) < 0)
-        return -1;
-    if (cicp_from_tags(&bitmap->tags, &cicp) && !heif_header_set_cicp(file, cicp))
-        return fail("this libvips cannot mark %s as HDR: write png, or use icolor --srgb",
-                    saver->title);
-    return output_write(output, file->data, file->size);
-}
-
 static int encode_heic(struct bitmap *bitmap, const struct write_options *options,
                        struct output *output)
 {
     static const struct vips_saver saver = {"HEIC", "heifsave_buffer", LARGEST_SIDE, save_heic};
 
-    return encode(&saver, bitmap, options, output);
+    return vips_write_bitmap(&saver, bitmap, options, output);
 }
 
+/* libvips cannot be given code points, so they replace the unspecified ones that libheif writes in
+ * an AVIF. In a HEIC it writes none. */
 static int encode_avif(struct bitmap *bitmap, const struct write_options *options,
                        struct output *output)
 {
     static const struct vips_saver saver = {"AVIF", "heifsave_buffer", LARGEST_SIDE, save_avif};
+    struct vips_pixels pixels = vips_pixels_of(bitmap);
+    struct buffer *file = &bitmap->scratch;
+    struct cicp cicp;
 
-    return encode(&saver, bitmap, options, output);
+    if (vips_encode(&saver, &pixels, options, file) < 0)
+        return -1;
+    if (cicp_from_tags(&bitmap->tags, &cicp) && !heif_header_set_cicp(file, cicp))
+        return fail("this libvips cannot mark AVIF as HDR: write png, or use icolor --srgb");
+    return output_write(output, file->data, file->size);
 }
-
-#define HEIF_CODEC(encoder)                                                                \
-    &(const struct codec)                                                                  \
-    {                                                                                      \
-        .holds_alpha = true, .holds_u16 = true, .holds_only_rgb = true, .holds_icc = true, \
-        .holds_cicp = true, .allows_trailer = true, .encode = (encoder),                   \
-    }
 
 const struct format format_heic = {
     .name = "heic",
@@ -127,7 +113,15 @@ const struct format format_heic = {
     .reader = still_reader,
     .writer = still_writer,
     .open_pages = open_pages,
-    .codec = HEIF_CODEC(encode_heic),
+    .codec =
+        &(const struct codec){
+            .holds_alpha = true,
+            .holds_u16 = true,
+            .holds_only_rgb = true,
+            .holds_icc = true,
+            .allows_trailer = true,
+            .encode = encode_heic,
+        },
 };
 
 const struct format format_avif = {
@@ -137,5 +131,14 @@ const struct format format_avif = {
     .reader = still_reader,
     .writer = still_writer,
     .open_pages = open_pages,
-    .codec = HEIF_CODEC(encode_avif),
+    .codec =
+        &(const struct codec){
+            .holds_alpha = true,
+            .holds_u16 = true,
+            .holds_only_rgb = true,
+            .holds_icc = true,
+            .holds_cicp = true,
+            .allows_trailer = true,
+            .encode = encode_avif,
+        },
 };

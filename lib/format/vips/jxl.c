@@ -1,5 +1,6 @@
 /* JPEG XL, as a bare codestream or in its container. */
 #include "format/image/still.h"
+#include "format/image/trailer.h"
 #include "format/signature.h"
 #include "format/vips/boxes.h"
 #include "format/vips/jxl_header.h"
@@ -83,6 +84,7 @@ static struct pages *open_pages(struct input *input, const struct read_options *
         .loader = LOADER,
         .size = bytes.size,
         .most_pixels = bytes.size * MOST_PIXELS_PER_BYTE,
+        .may_hide_more = codestream.size == bytes.size && !input_is_photo(input),
         .is_animation = header.is_animation,
         .is_premultiplied = header.is_premultiplied,
         .has_made_profile = header.has_cicp,

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/library.h"
@@ -68,6 +69,18 @@ static void ignore_log(const char *domain, int level, const char *message, void 
     (void)context;
 }
 
+/* Debian's libjxl prints a trace of each error. Our own messages do not go through stdio, so its
+ * stderr is replaced by a stream that discards what it is given. */
+static int silence_codecs(void)
+{
+    FILE *discarding = fopencookie(NULL, "w", (cookie_io_functions_t){0});
+
+    if (!discarding)
+        return fail_memory();
+    stderr = discarding;
+    return 0;
+}
+
 static int load(void)
 {
     void *library = library_open(NULL, "libvips.so.42");
@@ -86,7 +99,7 @@ static int load(void)
         return vips_fail("cannot start", "libvips");
     /* A cached operation would keep its image, and a pointer to the bytes that it was given. */
     vips.cache_set_max(0);
-    return 0;
+    return silence_codecs();
 }
 
 int vips_require(const char *operation, const char *title)

@@ -209,6 +209,28 @@ static int64_t duration_of(const struct reader *reader)
     return (int64_t)delays[reader->index] * MILLISECOND;
 }
 
+/* A file that still decodes without its last byte ends before that. */
+static int require_no_more(struct reader *reader)
+{
+    struct vips_region *region = NULL;
+    unsigned char *pixel = NULL;
+    size_t size;
+
+    reader->bytes.size--;
+    if (load(reader, NULL, 0) == 0)
+        region = vips.region_new(reader->image);
+    if (region)
+        pixel = vips.region_fetch(region, 0, 0, 1, 1, &size);
+
+    bool has_more = pixel != NULL;
+    vips.g_free(pixel);
+    vips_release(region);
+    return has_more ? fail("found more data behind a %s image, whose end cannot be found: name "
+                           "each file as an operand",
+                           reader->file.title)
+                    : 0;
+}
+
 static int read_next(struct pages *pages, struct bitmap *bitmap)
 {
     struct reader *reader = (struct reader *)pages;
@@ -222,7 +244,9 @@ static int read_next(struct pages *pages, struct bitmap *bitmap)
     int count = integer_field(reader->image, "n-pages", 1);
     pages->duration = reader->file.is_animation && count > 1 ? duration_of(reader) : 0;
     pages->has_more = ++reader->index < count;
-    return finish_image(reader, bitmap);
+    if (finish_image(reader, bitmap) < 0)
+        return -1;
+    return reader->file.may_hide_more && count == 1 ? require_no_more(reader) : 0;
 }
 
 static void free_reader(struct pages *pages)

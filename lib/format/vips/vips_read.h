@@ -16,6 +16,7 @@ struct vips_file {
     bool is_animation;    /* its frames are decoded in one pass */
     bool obeys_exif;      /* the loader leaves the EXIF orientation to be undone */
     bool is_premultiplied;
+    bool may_hide_more;    /* its length is not known, so other files may be within `size` */
     bool has_spare_alpha;  /* RGBA of u8 that is opaque throughout is to be RGB */
     bool has_made_profile; /* the loader makes up a profile that says no more than `cicp` */
     struct cicp cicp;      /* counts if there is no profile */
