@@ -84,7 +84,8 @@ assert b"colrnclx" + struct.pack(">2H", 9, 18) in open("again.avif", "rb").read(
 # The JPEG XL encoder turns a profile into code points where they fit, and else into linear light.
 shadows = photo(24, 24) // 6
 p3 = p3_profile()
-odd = p3.replace(p3[p3.index(b"para") :][:16], p3[p3.index(b"para") :][:12] + struct.pack(">I", 2 << 16))
+at = p3.index(b"curv") + 8
+odd = p3[:at] + struct.pack(">IH", 1, 563) + p3[at + 6 :]
 for profile in p3, odd:
     data = run("tcat --to jxl --quality 99", tsr.write(tsr.Record(shadows, {"icc": profile})))
     near(array("icolor --srgb", data), as_srgb(pillow_bytes(shadows, "png", icc_profile=profile)), 1,
@@ -162,7 +163,8 @@ files = [saved(image.convert(mode), compression=compression) for mode, compressi
 lab = ImageCms.profileToProfile(image, *map(ImageCms.createProfile, ("sRGB", "LAB")), outputMode="LAB")
 *got, from_lab, from_inks = (each.array for each in records("tcat - inks.tif", b"".join(files) + saved(lab)))
 for ours, data in zip(got, files, strict=True):
-    near(ours, pixels if data is files[3] else pillow_read(data, "L" if ours.ndim == 2 else "RGB"), 2)
+    theirs = image.convert("YCbCr") if data is files[3] else Image.open(io.BytesIO(data))
+    near(ours, np.asarray(theirs.convert("L" if ours.ndim == 2 else "RGB")), 1)
 near(from_lab, pixels, 1, on_average=True)
 near(from_inks, as_srgb(open("inks.tif", "rb").read()), 2.5, on_average=True)
 fax = saved(image, dpi=(204, 98))

@@ -132,11 +132,12 @@ static struct written_page describe(const struct tiff_writer *writer, const stru
 int tiff_writer_add(struct tiff_writer *writer, struct bitmap *bitmap)
 {
     struct written_page page = describe(writer, bitmap);
-    struct tag profile = {.value = ""};
+    struct tag profile;
 
     if (writer->size == 0 && start(writer) < 0)
         return -1;
-    tags_find(&bitmap->tags, "icc", &profile);
+    if (!tags_find(&bitmap->tags, "icc", &profile))
+        profile = (struct tag){.value = ""};
     page.profile_offset = writer->size;
     page.profile_size = profile.size;
     if (append(writer, profile.value, profile.size) < 0 || align(writer) < 0)

@@ -5,9 +5,10 @@
 
 struct vips_pixels vips_pixels_of(const struct bitmap *bitmap)
 {
-    struct tag profile = {0};
+    struct tag profile;
 
-    tags_find(&bitmap->tags, "icc", &profile);
+    if (!tags_find(&bitmap->tags, "icc", &profile))
+        profile = (struct tag){0};
     return (struct vips_pixels){bitmap->image, bitmap->pixels.data, profile.value, profile.size, 1};
 }
 
