@@ -4,6 +4,7 @@
 
 #include "format/image/bytes.h"
 #include "format/image/still.h"
+#include "format/image/still_or_sequence.h"
 #include "format/signature.h"
 #include "format/vips/vips_read.h"
 
@@ -62,11 +63,12 @@ static int encode(struct bitmap *bitmap, const struct write_options *options, st
 
 const struct format format_webp = {
     .name = "webp",
-    .settings = SETTING_QUALITY | SETTING_SMALL,
+    .settings = SETTING_QUALITY | SETTING_SMALL | SETTING_RATE | SETTING_AUDIO,
     .sniff = sniff,
     .reader = still_reader,
-    .writer = still_writer,
+    .writer = still_or_sequence_writer,
     .open_pages = open_pages,
+    .sequence_writer = webp_animation_writer,
     .codec =
         &(const struct codec){
             .holds_alpha = true,
