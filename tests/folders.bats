@@ -257,10 +257,11 @@ END
 
 @test "a folder and a video get a progress bar that moves" {
     mkdir in
-    tgen ones 1000x1000 --dtype u8 --records 8 -o 'in/%d.png'
+    # Noise, so that the files are much larger than what a reader takes ahead.
+    tgen uniform 400x400 --records 50 | tmap mul 255 | tcat --dtype u8 -o 'in/%d.pgm'
     tcat in --fps 1 --codec ffv1 -o clip.mkv
     py <<'END'
-import os, re, subprocess
+import os, re, select, subprocess
 runs = []
 for operand in "in", "clip.mkv":
     screen, terminal = os.openpty()
@@ -269,6 +270,7 @@ for screen, tool in runs:
     tool.stdout.read(4500000)
     drawn = b""
     while not re.search(rb" [4-8]\d%", drawn):
+        assert select.select([screen], [], [], 60)[0] and b"100%" not in drawn, drawn
         drawn += os.read(screen, 999)
     tool.communicate()
 END

@@ -281,3 +281,45 @@ END
                 trun -n 1 --resume kept -- tcat $words
     done
 }
+
+@test "the manual's thumbnails and training set of a mixed tree agree with Pillow" {
+    py <<'END'
+import csv, os
+from pathlib import Path
+from PIL import Image
+import manual, media
+
+thumbnails, training, _ = (each.script for each in manual.examples()
+                           if each.place == "tensorutils-folders.7")
+shapes = {"a.jpg": (90, 700, 3), "b.PNG": (70, 50, 1), "2023/c.webp": (40, 61, 3),
+          "2023/d e/f.tif": (600, 300, 3), "2023/d e/g.bmp": (33, 33, 3), "2024/h.gif": (30, 40, 1)}
+for seed, (name, shape) in enumerate(shapes.items()):
+    Path("photos", name).parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(media.photo(*shape, seed=seed)).save(f"photos/{name}")
+Path("photos/2023/bad.jpg").write_bytes(Path("photos/a.jpg").read_bytes()[:900])
+Path("photos/a.xmp").write_text("<x/>")
+for script in thumbnails, training:
+    done = attempt(script + "true | true")
+    assert done.returncode == 0 and done.stderr.count(b"\n") == 1, done
+    assert b"photos/2023/bad.jpg" in done.stderr
+
+assert sum(len(files) for _, _, files in os.walk("thumbs")) == len(shapes)
+assert list(csv.reader(open("train.csv"))) == [
+    ["row", "source"], *([str(row), f"photos/{name}"] for row, name in enumerate(shapes))]
+array = np.load("train.npy")
+assert (array.dtype, array.shape) == ("f4", (len(shapes), 3, 224, 224))
+for row, name in zip(array, shapes):
+    image = Image.open(f"photos/{name}").convert("RGB")
+    small, written = image.copy(), Image.open(Path("thumbs", name).with_suffix(".jpg"))
+    small.thumbnail((512, 512))
+    assert written.size == small.size, name
+    assert abs(np.array(written.convert("RGB"), int) - np.array(small)).mean() < 6, name
+
+    width, height = (int(256 * side / min(image.size)) for side in image.size)
+    top, left = round((height - 224) / 2), round((width - 224) / 2)
+    crop = np.array(image.resize((width, height), Image.BILINEAR))[top:top + 224, left:left + 224]
+    mean, std = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
+    levels = (row.transpose(1, 2, 0) * std + mean) * 255
+    assert abs(levels - crop).max() < 1.001, name
+END
+}

@@ -68,6 +68,8 @@ def write_images() -> None:
         Path(name).write_bytes(media.pillow_bytes(media.photo(48, 64, seed=seed), kind))
         copy(name, f"photos/{seed}{Path(name).suffix}")
     shutil.copytree("photos", "night")
+    Path("photos/trip").mkdir()
+    copy("photo.jpg", "photos/trip/2.JPG")
     media.test_card("-pix_fmt yuv420p clip.mp4 -frames:v 2 -pix_fmt yuv420p in.y4m", frames=2)
     copy("clip.mp4", "damaged.mp4")
     copy("in.y4m", "clip.y4m")
