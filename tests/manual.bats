@@ -14,7 +14,7 @@ setup_file() {
     py <<'END'
 import re, manual
 shared = set(re.findall(r'^    \{"([\w-]+)",', (manual.ROOT / "lib/cli/common.c").read_text(), re.M))
-shared = {"--" + name for name in shared} | {"-o", "-j", "-h"}
+shared = {"--" + name for name in shared} | {"-o", "-j", "-h", "-r", "-0"}
 in_overview = manual.options_in_page("tensorutils.7")
 in_overview |= {option for page in manual.PAGES if page.name == "tensorutils-backends.7"
                 for option in manual.options_in_page(page.name, "It")}
@@ -44,6 +44,8 @@ for tool, options in listed.items():
 assert {"--tf32", "--output", "--backend", "--threads"} <= listed["tmatmul"]
 assert not {"--crf", "--quality", "--gpu-overhead", "--decimal"} & listed["tmatmul"]
 assert manual.options_accepted("tmatmul") >= common
+for tool in "iscale", "icolor", "tcat":
+    assert {"--recursive", "--files-from", "--update", "--manifest"} <= listed[tool], tool
 assert {"--crf", "--quality"} <= listed["iscale"] and "--columns" not in listed["iscale"]
 run("tmap abs --skip-bad --gpu-overhead 5", run("tgen eye 2"))
 END

@@ -11,6 +11,7 @@
 #include "io/file_list.h"
 #include "io/folder.h"
 #include "io/operand.h"
+#include "io/skip_bad.h"
 
 /* Rates closer than this, by ratio, drift apart by less than a frame in 10,000. */
 #define SAME_RATE 1.0001

@@ -9,6 +9,7 @@
 #include "io/file_kind.h"
 #include "io/operand.h"
 #include "io/output_names.h"
+#include "io/skip_bad.h"
 #include "io/subfolder.h"
 
 /* A file that is decoded ahead. If that fails, it is opened as any other when it is reached, which
@@ -141,14 +142,6 @@ static int emit_loaded(struct file_list *files, const struct prefetched *file, e
     if (bitmap_to_record(&file->bitmap, &source->record) < 0)
         return -1;
     return tags_set_text(&source->record.tags, "source", source->name);
-}
-
-int skip_bad_file(const struct read_options *options)
-{
-    if (!options->skip_bad || error_last()->kind != ERROR_DATA)
-        return -1;
-    warning("%s; skipped", error_last()->text);
-    return 0;
 }
 
 /* Opens the current operand. */

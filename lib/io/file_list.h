@@ -24,8 +24,4 @@ struct file_position file_list_position(const struct source *list);
 struct read_options file_list_options(char *const *operands, size_t count,
                                       const struct read_options *options);
 
-/* For a file that has failed before any of it was passed on: with --skip-bad, turns the last error
- * into a warning and returns 0. */
-MUST_CHECK int skip_bad_file(const struct read_options *options);
-
 #endif

@@ -6,6 +6,7 @@
 
 #include "base/charconv.h"
 #include "base/io.h"
+#include "format/video/sound.h"
 #include "io/outfile.h"
 #include "stream/spill.h"
 
@@ -148,9 +149,8 @@ static int begin(struct sink *sink)
 {
     struct manifest *manifest = ((struct listing_sink *)sink)->manifest;
     const struct tags *tags = &sink->record.tags;
-    bool is_sound = tags_has(tags, "packet-sampling");
 
-    if (!manifest->has_step && !is_sound && add_row(manifest, tags) < 0)
+    if (!manifest->has_step && !record_is_sound(&sink->record) && add_row(manifest, tags) < 0)
         return -1;
     return sink_begin(inner_of(sink), &sink->record);
 }

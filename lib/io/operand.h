@@ -11,11 +11,6 @@
  * the options do not accept are refused. Errors name the file. */
 MUST_CHECK struct source *operand_open(const char *text, const struct read_options *options);
 
-/* The same, but with --skip-bad a regular file is first read through, so that none of a bad one is
- * passed on. Among images, it is bad if it holds anything else. */
-MUST_CHECK struct source *operand_open_checked(const char *text,
-                                               const struct read_options *options);
-
 /* The FILE of FILE:NAME, or else all of the operand. */
 void operand_path(const char *operand, char path[PATH_MAX]);
 

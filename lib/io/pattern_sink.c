@@ -4,6 +4,7 @@
 
 #include "base/io.h"
 #include "format/image/still.h"
+#include "format/video/sound.h"
 #include "io/encoder_pool.h"
 #include "io/file_kind.h"
 #include "io/output_names.h"
@@ -203,9 +204,10 @@ static int end(struct sink *sink)
 {
     struct pattern_sink *files = (struct pattern_sink *)sink;
     const struct tags *tags = &sink->record.tags;
-    bool more_may_follow = !files->pattern.numbered && !files->holds_one &&
-                           (tags_has(tags, "frame") || tags_has(tags, "name") ||
-                            still_is_one_of_several(&sink->record));
+    bool more_may_follow =
+        !files->pattern.numbered && !files->holds_one &&
+        (tags_has(tags, "frame") || tags_has(tags, "name") ||
+         still_is_one_of_several(&sink->record) || record_is_sound(&sink->record));
 
     if (files->skipping)
         return 0;

@@ -14,12 +14,14 @@ import media
 from manual import Example, examples
 from tools import run
 
-# Sizes that would take minutes or gigabytes. Nothing else is changed in an example.
+# Sizes and times that would take minutes or gigabytes. Nothing else is changed in an example.
 SMALLER = {
     "--grid 500": "--grid 20",
     "--grid 200": "--grid 20",
     "--size 7680x4320": "--size 96x54",
     "--objects 5": "--objects 5 --frames 4 --size 160x120",
+    "--records 9 ": "--records 1 ",
+    r"--time [\d:.-]+": "--time 0:1",
     "-n 64": "-n 4",
     r"--shape \w+": "--shape 64x64x64",
     r"(tbench .*)--size \w+": r"\1--size 96x54",
