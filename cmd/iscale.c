@@ -23,7 +23,8 @@ static const struct cli_option options[] = {
     {"fill", 0, EXTENT(&scale.fill), "WxH", "scale to cover WxH, then crop to the centre"},
     {"short-side", 0, CLI_COUNT(&scale.short_side), "N",
      "scale the shorter side to N, keeping the aspect ratio"},
-    {"crop", 0, EXTENT(&scale.crop), "WxH", "then keep the centre WxH, padded with black if need be"},
+    {"crop", 0, EXTENT(&scale.crop), "WxH",
+     "then keep the centre WxH, padded with black if need be"},
     {"filter", 0, CLI_CHOICE(&scale.filter, filters), "NAME",
      "nearest, box, bilinear, bicubic (default) or lanczos"},
     {"full-decode", 0, CLI_FLAG(&full_decode), NULL, "never scale a JPEG while decoding it"},
@@ -50,7 +51,8 @@ static int start(struct cli_run *run)
     if (sizes > 1 || (sizes == 0 && !is_given(scale.crop)))
         return fail_usage("expected exactly one of --size, --factor, --fit, --fill and "
                           "--short-side, or only --crop");
-    if (require_both_sides("--fill", scale.fill) < 0 || require_both_sides("--crop", scale.crop) < 0)
+    if (require_both_sides("--fill", scale.fill) < 0 ||
+        require_both_sides("--crop", scale.crop) < 0)
         return -1;
     shrink = scale_shrink_request(run->engine, &scale);
     run->reading.shrink = full_decode ? NULL : &shrink;
@@ -74,12 +76,15 @@ int main(int argc, char **argv)
         .name = "iscale",
         .synopsis = "[FILE]...",
         .summary = "Scale images and video, sampling as Pillow does. Planar YUV stays planar.",
-        .examples = "iscale --size 1280x720 --filter lanczos clip.mp4 -o small.mp4\n"
-                    "iscale --fit 512x512 photos -o 'thumbs/{name}.jpg'\n"
-                    "iscale --short-side 256 --crop 224x224 --filter bilinear photos -o batch.npy",
+        .examples =
+            "iscale --size 1280x720 --filter lanczos clip.mp4 -o small.mp4\n"
+            "iscale -r --fit 512x512 photos -o 'thumbs/{dir}/{name}.jpg'\n"
+            "iscale --short-side 256 --crop 224x224 photos | icolor --pixfmt rgb -o batch.npy",
         .options = options,
-        .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES,
-        .common_in_help = "skip-bad fps codec crf quality backend device explain",
+        .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES | CLI_MAPS_SOURCES,
+        .common_in_help =
+            "recursive files-from null update manifest skip-bad fps codec crf quality "
+            "audio background backend device explain",
         .start = start,
         .stop = stop,
         .cuts = CUT_FRAMES,

@@ -5,8 +5,11 @@ load lib/common
 
 @test "iscale: edge cases that other scalers get wrong" {
     py <<'END'
+def image(values, dtype):
+    pixels = np.array(values, dtype)
+    return tsr.Record(pixels, {"pixfmt": ["rgba"]} if pixels.ndim == 3 else {})
 def scaled(options, values):
-    return array(f"iscale {options}", tsr.write(np.array([values], "u1")))[0].tolist()
+    return array(f"iscale {options}", tsr.write(image([values], "u1")))[0].tolist()
 
 assert scaled("--size 3x1 --filter nearest", [0, 1, 2, 3, 4]) == [0, 2, 4]
 assert scaled("--size 2x1 --filter bilinear", [0, 0, 0, 255, 0, 0, 0, 0]) == [46, 27]
@@ -14,7 +17,7 @@ for name in "box bilinear bicubic lanczos".split():
     red_and_clear = [[255, 0, 0, 255], [0, 255, 0, 0]]
     assert scaled(f"--size 1x1 --filter {name}", red_and_clear) == [[255, 0, 0, 128]]
 for dtype, white, half in ("u2", 65535, 32768), ("f4", 1, 0.5):
-    pixels = np.array([[[white, 0, 0, white], [0, white, 0, 0]]], dtype)
+    pixels = image([[[white, 0, 0, white], [0, white, 0, 0]]], dtype)
     got = array("iscale --size 1x1 --filter box", tsr.write(pixels))
     assert got.tolist() == [[[white, 0, 0, half]]]
 END
@@ -27,9 +30,13 @@ rng = np.random.default_rng(1)
 shapes = [(61, 97), (97, 61, 3), (120, 640), (75, 83, 2), (83, 75, 4), (1, 50), (50, 1, 3)]
 images = [rng.integers(0, 256, shape, "u1") for shape in shapes]
 images.append(np.kron(rng.integers(0, 2, (23, 31), "u1") * 255, np.ones((5, 3), "u1")))
+def tagged(image):
+    names = {2: "graya", 3: "rgb", 4: "rgba"}
+    return tsr.Record(image, {"pixfmt": [names[image.shape[2]]]} if image.ndim == 3 else {})
+stream = tsr.write(*map(tagged, images))
 for name in "nearest box bilinear bicubic lanczos".split():
     for size in (37, 23), (211, 149), (96, 131), (97, 18), (31, 7), (1, 1):
-        got = records(f"iscale --filter {name} --size {size[0]}x{size[1]}", tsr.write(*images))
+        got = records(f"iscale --filter {name} --size {size[0]}x{size[1]}", stream)
         for ours, image in zip(got, images, strict=True):
             theirs = np.array(Image.fromarray(image).resize(size, Image.Resampling[name.upper()]))
             assert (ours.array.dtype, ours.array.shape) == (theirs.dtype, theirs.shape)
@@ -84,12 +91,6 @@ holed[9, 9] = np.nan
 halved = array("iscale --factor 0.5 --filter box", tsr.write(holed))
 assert np.argwhere(np.isnan(halved)).tolist() == [[4, 4]]
 assert np.isnan(array("iscale --size 40x20 --filter lanczos", tsr.write(holed))).any(1).sum() == 1
-
-flow = np.tile(np.array([3, -1], "f4"), (4, 4, 1))
-assert attempt("iscale --factor 0.5", tsr.write(flow, flow)).stderr.count(b"for alpha") == 1
-assert not attempt("iscale --factor 0.5", tsr.write(abs(flow))).stderr
-same(array("tcat --permute 2,0,1 | tcat --unstack | iscale --factor 0.5 --filter box |"
-           "tcat --stack | tcat --permute 1,2,0", tsr.write(flow)), flow[:2, :2])
 
 flat = [np.full((3, 70001), value, dtype) for value, dtype in ((201, "u1"), (65001, "u2"))]
 for ours, image in zip(records("iscale --size 2x7 --filter lanczos", tsr.write(*flat)), flat):
@@ -172,12 +173,124 @@ for height, option, matrix in (600, "x300", ["709"]), (300, "x600", ["601"]), (3
 END
 }
 
+@test "iscale: only a channel that is tagged as alpha weights the others" {
+    py <<'END'
+for channels, pixfmt in (2, "graya"), (4, "rgba"):
+    flow = np.zeros((8, 8, channels), "f4")
+    flow[..., :-1] = 3
+    stream = tsr.write(flow, tsr.Record(flow, {"pixfmt": [pixfmt]}), flow)
+    plain, clear, again = records("iscale --factor .5 --filter box | iscale --factor .5", stream)
+    for got in plain, again:
+        assert distance(got.array, flow[:2, :2]) < 1e-6 and "pixfmt" not in got.tags
+    assert not clear.array.any() and clear.tags["pixfmt"] == [pixfmt]
+END
+}
+
+@test "iscale: --short-side and --crop are torchvision's Resize and CenterCrop" {
+    py <<'END'
+from PIL import Image
+def resized(image, side, method):
+    short, long = sorted(image.size)
+    size = side, int(side * long / short)
+    return image.resize(size if image.width <= image.height else size[::-1], method)
+def corner(length, kept):
+    return int(round((length - kept) / 2.0)) if kept <= length else -((kept - length) // 2)
+def cropped(image, width, height):
+    left, top = corner(image.width, width), corner(image.height, height)
+    return image.crop((left, top, left + width, top + height))
+
+rng = np.random.default_rng(6)
+shapes = [(48, 49), (48, 51), (50, 48), (96, 135), (160, 120), (21, 17), (32, 35), (37, 32)]
+images = [rng.integers(0, 256, (*shape, 3), "u1") for shape in shapes]
+# Ramps put many samples on a tie between two levels, in both passes.
+images += [(np.add.outer(np.arange(h) * a, np.arange(w)) % 256).astype("u1")
+           for h, w in ((192, 288), (96, 192), (320, 320), (48, 72)) for a in (1, 3)]
+stream = tsr.write(*images)
+for name, tolerance in ("bilinear", 1), ("nearest", 0):
+    for side, crop in (32, None), (32, (28, 28)), (32, (37, 45)), (None, (20, 51)):
+        options = f"--short-side {side} " * bool(side) + ("--crop %dx%d" % crop if crop else "")
+        for got, pixels in zip(records(f"iscale --filter {name} {options}", stream), images,
+                               strict=True):
+            image = Image.fromarray(pixels)
+            scaled = resized(image, side, Image.Resampling[name.upper()]) if side else image
+            theirs = np.array(cropped(scaled, *crop) if crop else scaled)
+            assert got.array.shape == theirs.shape, (options, image.size)
+            assert np.abs(got.array.astype(int) - theirs).max() <= tolerance, (options, image.size)
+            if crop:
+                steps = np.divide(image.size, scaled.size)
+                origin = list(map(corner, scaled.size, crop)) * steps
+                assert np.allclose(got.tags["view"], [*image.size, *origin, *steps])
+
+tall = rng.integers(0, 256, (3, 1500), "u1")
+same(array("iscale -j3 --crop 1501x3003", tsr.write(tall)), np.pad(tall, ((1500, 1500), (0, 1))))
+END
+}
+
+@test "iscale: pixels that are not square, even sizes and black borders for YUV" {
+    py <<'END'
+import yuv
+ramp = np.tile(np.arange(72, dtype="f4") + 0.5, (54, 1))
+wide, square = tsr.Record(ramp, {"aspect": [4, 3], "icc": b"abc"}), tsr.Record(ramp)
+for option, shape, aspect in [
+        ("--fit 48x48", (27, 48), [1, 1]), ("--fit 200x200", (54, 96), [1, 1]),
+        ("--size x27", (27, 48), [1, 1]), ("--short-side 18", (18, 32), [1, 1]),
+        ("--factor 0.5", (27, 36), [4, 3]), ("--size 30x30", (30, 30), [16, 9]),
+        ("--crop 10x10", (10, 10), [4, 3])]:
+    (got,) = records(f"iscale {option}", tsr.write(wide))
+    assert (got.array.shape, got.tags["aspect"], got.tags["icc"]) == (shape, aspect, b"abc"), option
+for got, shown in zip(records("iscale --fill 27x27", tsr.write(wide, square)), (40.5, 54)):
+    assert abs(got.array - (36 + (np.arange(27) - 13) * shown / 27)).max() < 0.05
+
+parts = yuv.noise(np.random.default_rng(7), "yuv420p", 90, 160)
+frames = tsr.write(yuv.record("yuv420p", parts), yuv.record("yuv444p", [parts[0]] * 3))
+for option, sizes in {"--size x30": [[54, 30], [53, 30]], "--fit 75x75": [[74, 42], [75, 42]],
+                      "--factor 0.5": [[80, 46], [80, 45]], "--short-side 30": [[52, 30], [53, 30]],
+                      "--size 33x21": [[33, 21]] * 2}.items():
+    assert [got.tags["size"] for got in records(f"iscale {option}", frames)] == sizes, option
+for pixfmt, unit in ("yuv420p", 1), ("nv12", 1), ("yuv420p10", 4):
+    (got,) = records("iscale --crop 164x98", tsr.write(yuv.record(pixfmt, parts)))
+    for plane, part, border, black in zip(yuv.planes(got), parts, (2, 1, 1), (16, 128, 128)):
+        assert (plane == np.pad(part, ((2 * border,), (border,)), constant_values=black * unit)).all()
+END
+}
+
+@test "iscale: the fields of an interlaced frame are kept apart, or it is no longer interlaced" {
+    py <<'END'
+import yuv
+def striped(height, width):
+    return np.tile([[50], [200]], (height // 2, width))
+frame = yuv.record("yuv420p", [striped(48, 32), striped(24, 16), striped(24, 16)])
+stream = tsr.write(tsr.Record(frame.array, {**frame.tags, "field-order": ["top"]}), frame)
+for option in ("--size 16x32", "--size 16x200 --filter box", "--size 16x36 --filter nearest",
+               "--size 16x28 --filter bilinear", "--size 16x100 --filter lanczos", "--crop 16x44"):
+    got, progressive = records(f"iscale {option}", stream)
+    assert got.tags["field-order"] == ["top"] and "field-order" not in progressive.tags
+    assert all((plane == striped(*plane.shape)).all() for plane in yuv.planes(got)), option
+    assert (progressive.array != got.array).any(), option
+blended = records("iscale --factor 0.5 --filter box", stream)[0]
+assert "field-order" not in blended.tags and (blended.array == 125).all()
+
+rows = tsr.Record(np.arange(60, dtype="f4")[:, None] + 0.5, {"field-order": ["bottom"]})
+got = array("iscale --size 1x40", tsr.write(rows))[:, 0]
+assert abs(got - (np.arange(40) + 0.5) * 1.5)[5:-5].max() < 0.1
+END
+}
+
+@test "iscale: a still of anamorphic video has its shape, and 4:2:0 video stays 4:2:0" {
+    ffmpeg -v error -f lavfi -i testsrc2=s=72x54 -vf setsar=4/3 -frames:v 1 -pix_fmt yuv420p in.mp4
+    iscale --fit 64x64 in.mp4 | icolor --pixfmt rgb -o out.png
+    py <<<'assert array("tcat out.png").shape == (36, 64, 3)'
+    iscale --size x30 in.mp4 -o out.mp4
+    equal "$(ffprobe -v error -of csv=p=0 -show_entries stream=width,height,pix_fmt out.mp4)" \
+        54,30,yuv420p
+}
+
 @test "iscale: results are bit-identical for any backend, ISA, thread count and kind of input" {
     py <<'END'
 import yuv
 rng = np.random.default_rng(5)
 images = [yuv.record("yuv420p", yuv.noise(rng, "yuv420p", 1501, 1803)),
-            tsr.Record(rng.integers(0, 256, (31, 17, 4), "u1"), flags=tsr.OPEN),
+            tsr.Record(rng.integers(0, 256, (31, 17, 4), "u1"), {"pixfmt": ["rgba"]}, flags=tsr.OPEN),
             tsr.Record(rng.random((901, 703), "f4")),
             tsr.Record(np.eye(90, dtype="u2") * 999, flags=tsr.SPARSE)]
 images += [tsr.Record(rng.integers(0, 256, (90 + i, 150, 3), "u1")) for i in range(24)]
@@ -208,7 +321,9 @@ END
     for size in 0x4 x 4 4x4x4 -4x4 4x99999999 1.5x2; do
         fails 2 'expected WxH' iscale --size "$size" a.npy
     done
+    fails 2 'exactly one of' iscale --short-side 2 --fit 2x2 --crop 1x1 a.npy
     fails 2 'expected WxH' iscale --fill 4x a.npy
+    fails 2 'expected WxH' iscale --crop 4x a.npy
     fails 1 'a.npy.*expected sides' iscale --factor 1e30 a.npy
     fails 1 'blas cannot do' iscale --factor 2 --backend blas a.npy
     py <<'END'

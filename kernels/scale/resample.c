@@ -134,8 +134,8 @@ static void find_nearest(struct taps *taps, const struct resample_axis *axis)
     }
 }
 
-static struct span sample_filter(enum filter filter, const struct resample_axis *axis, size_t output,
-                                double *weights)
+static struct span sample_filter(enum filter filter, const struct resample_axis *axis,
+                                 size_t output, double *weights)
 {
     struct span span = window(filter, axis, output);
     double centre = centre_of(axis, output);
@@ -153,7 +153,8 @@ static struct span sample_filter(enum filter filter, const struct resample_axis 
     }
     if (total < NEGLIGIBLE) {
         weights[0] = 1;
-        return (struct span){axis->interlaced ? nearest_input(axis, output, centre) : span.first, 1};
+        return (struct span){axis->interlaced ? nearest_input(axis, output, centre) : span.first,
+                             1};
     }
     while (span.count > 1 && fabs(weights[span.count - 1]) < NEGLIGIBLE)
         span.count--;

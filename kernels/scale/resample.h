@@ -19,7 +19,8 @@ enum filter {
     FILTER_LANCZOS,
 };
 
-/* The centre of output i lies at origin + (cropped + i + 1/2) * step, that of input k at k + 1/2. */
+/* The centre of output i lies at origin + (cropped + i + 1/2) * step, that of input k at k + 1/2.
+ */
 struct resample_axis {
     size_t inputs;
     size_t outputs;

@@ -9,4 +9,5 @@ const struct resample_kernels resample_avx512 = {
     .load = load_step,
     .store = store_step,
     .halve = halve_step,
+    .ring_down = ring_down_bytes,
 };

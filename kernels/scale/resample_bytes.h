@@ -101,6 +101,7 @@ KERNEL_INLINE void sum_pairs(simd_vector *sums, size_t vectors, simd_vector half
     KERNEL_UNROLLED
     for (size_t i = 0; i < vectors; i++)
         sums[i] = add_pairs(half, in[i], weight_pair(weights));
+    KERNEL_UNROLLED
     for (size_t k = 1; k < pairs; k++) {
         simd_vector pair = weight_pair(weights + 2 * k);
 
@@ -245,6 +246,45 @@ static void down_bytes(void *out, const struct resample_lines *lines)
         down_pairs(out, *lines, 4, pairs);
     else
         down_pairs(out, *lines, MOST_HELD, pairs);
+}
+
+KERNEL_INLINE void add_rows(simd_vector sums[SIDE], simd_vector upper, simd_vector lower,
+                            simd_vector weights)
+{
+    const simd_vector zeros = {0};
+    simd_vector front = SIMD(unpacklo_epi8)(upper, lower);
+    simd_vector back = SIMD(unpackhi_epi8)(upper, lower);
+
+    sums[0] = add_pairs(sums[0], SIMD(unpacklo_epi8)(front, zeros), weights);
+    sums[1] = add_pairs(sums[1], SIMD(unpackhi_epi8)(front, zeros), weights);
+    sums[2] = add_pairs(sums[2], SIMD(unpacklo_epi8)(back, zeros), weights);
+    sums[3] = add_pairs(sums[3], SIMD(unpackhi_epi8)(back, zeros), weights);
+}
+
+static void ring_down_bytes(uint8_t *out, const struct resample_ring *ring, const struct taps *taps,
+                            size_t output)
+{
+    struct span span = taps->spans[output];
+    size_t pairs = size_div_up(span.first % 2 + span.count, 2);
+    size_t stride = ring->stride;
+    const uint8_t *top = ring->data + size_round_down(span.first, 2) % ring->rows * stride;
+    const uint8_t *end = ring->data + ring->rows * stride;
+    const int16_t *weights = taps->fixed + output * taps->stride;
+    const simd_vector shift = SIMD(set1_epi32)((int)taps->shift);
+    const simd_vector half = SIMD(set1_epi32)(1 << taps->shift >> 1);
+
+    for (size_t at = 0; at < ring->samples; at += sizeof(simd_vector)) {
+        simd_vector sums[SIDE] = {half, half, half, half};
+        const uint8_t *row = top;
+
+        for (size_t k = 0; k < pairs; k++) {
+            add_rows(sums, load_vector(row + at), load_vector(row + stride + at),
+                     weight_pair(weights + 2 * k));
+            row = row + 2 * stride == end ? ring->data : row + 2 * stride;
+        }
+        store_vector(out + at, SIMD(packus_epi16)(narrow(sums[0], sums[1], shift),
+                                                  narrow(sums[2], sums[3], shift)));
+    }
 }
 
 #endif

@@ -175,10 +175,30 @@ static void down_reals(void *out, const struct resample_lines *lines)
                   taps->reals + lines->output * taps->stride, taps->spans[lines->output].count);
 }
 
+static void ring_down_bytes(uint8_t *out, const struct resample_ring *ring, const struct taps *taps,
+                            size_t output)
+{
+    struct span span = taps->spans[output];
+    const int16_t *weights = taps->fixed + output * taps->stride + span.first % 2;
+
+    for (size_t at = 0; at < ring->samples; at += RESAMPLE_SLACK) {
+        int32_t sums[RESAMPLE_SLACK] = {0};
+        size_t y = span.first % ring->rows;
+
+        for (size_t k = 0; k < span.count; k++, y = y + 1 == ring->rows ? 0 : y + 1) {
+            for (size_t i = 0; i < RESAMPLE_SLACK; i++)
+                sums[i] += weights[k] * ring->data[y * ring->stride + at + i];
+        }
+        for (size_t i = 0; i < RESAMPLE_SLACK; i++)
+            out[at + i] = byte_from_sum(sums[i], taps->shift);
+    }
+}
+
 const struct resample_kernels resample_portable = {
     .bytes = {across_bytes, down_bytes},
     .reals = {across_reals, down_reals},
     .load = load_step,
     .store = store_step,
     .halve = halve_step,
+    .ring_down = ring_down_bytes,
 };

@@ -88,7 +88,8 @@ static void choose_sizes(struct strip *strip)
     strip->input_span =
         resample_reach(problem->filter, &problem->y, (struct span){job->first, job->rows});
     strip->top = size_round_down(strip->input_span.first, job->in ? 2 : RESAMPLE_BAND);
-    strip->ring_rows = size_round_up(size_min(tallest + RESAMPLE_BAND, rows_from_top(strip)), RESAMPLE_BAND);
+    strip->ring_rows =
+        size_round_up(size_min(tallest + RESAMPLE_BAND, rows_from_top(strip)), RESAMPLE_BAND);
 }
 
 /* Gives the offset of `size` more bytes. */
@@ -369,4 +370,10 @@ void resample_stream_free(struct resample_stream *stream)
     if (stream)
         buffer_free(&stream->strip.memory);
     free(stream);
+}
+
+void resample_ring_down(enum isa isa, uint8_t *out, const struct resample_ring *ring,
+                        const struct taps *taps, size_t output)
+{
+    kernels_for(isa)->ring_down(out, ring, taps, output);
 }

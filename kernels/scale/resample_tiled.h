@@ -16,16 +16,28 @@ MUST_CHECK int resample_tiled(enum isa isa, const struct resampler *resampler,
 /* The same for a plane of u8 in one channel that is never whole in memory, by any filter but
  * FILTER_NEAREST. The result is complete when all rows have been pushed. Borrows both pointers. */
 struct resample_stream;
-MUST_CHECK struct resample_stream *resample_stream_new(enum isa isa,
-                                                       const struct resampler *resampler, void *out);
+MUST_CHECK struct resample_stream *
+resample_stream_new(enum isa isa, const struct resampler *resampler, void *out);
 
 /* Takes the next RESAMPLE_BAND rows, which are `stride` bytes apart. RESAMPLE_SLACK bytes after
  * each, and rows past the plane's last, are read but have no effect. */
 void resample_stream_push(struct resample_stream *stream, const void *rows, size_t stride);
 void resample_stream_free(struct resample_stream *stream);
 
-/* The rest is between those functions and their kernels, which have no edge cases: they work in whole
- * blocks of samples, and may run into the slack behind any array. */
+/* Row y of a plane of u8 is at `data + y % rows * stride`. */
+struct resample_ring {
+    const uint8_t *data;
+    size_t rows; /* even */
+    size_t stride;
+    size_t samples; /* in a row, after which RESAMPLE_SLACK bytes may be read */
+};
+
+/* Only the pass down, for one output row, after which RESAMPLE_SLACK bytes may be written. */
+void resample_ring_down(enum isa isa, uint8_t *out, const struct resample_ring *ring,
+                        const struct taps *taps, size_t output);
+
+/* The rest is between those functions and their kernels, which have no edge cases: they work in
+ * whole blocks of samples, and may run into the slack behind any array. */
 enum {
     RESAMPLE_BAND = 16,
     RESAMPLE_BLOCK = 32,
@@ -79,6 +91,8 @@ struct resample_kernels {
 
     /* A row of bytes in 1 or 2 channels, each pixel the mean of 2x2 in two rows of the input. */
     void (*halve)(const struct resample_problem *problem, uint8_t *restrict out, const uint8_t *in);
+    void (*ring_down)(uint8_t *out, const struct resample_ring *ring, const struct taps *taps,
+                      size_t output);
 };
 
 void resample_nearest(const struct resampler *resampler, const struct resample_job *job);

@@ -51,6 +51,8 @@ def versions() -> Iterator[str]:
         "ffmpeg": lambda: output_of("ffmpeg", "-version").decode().split()[2].split("-")[0],
         "zimg": libraries.zimg_version,
         "libyuv": libraries.libyuv_version,
+        "Pillow": lambda: importlib.metadata.version("pillow"),
+        "pyvips": lambda: importlib.metadata.version("pyvips"),
         "OpenCV": lambda: libraries.opencv().__version__,
     }
     for name, query in queries.items():

@@ -2,6 +2,7 @@
 
 Each function here makes its input in the current folder, and describes a comparison."""
 
+import importlib.util
 import json
 import shlex
 import sys
@@ -85,6 +86,26 @@ def scale(shrink: int) -> Comparison:
                  {"ffmpeg zscale": f"zscale={width}:{height}:filter=lanczos",
                   "ffmpeg scale": f"scale={width}:{height}:flags=lanczos"},
                  shrink, partial(require_close, tolerance=0.03))
+
+
+def thumbnails(shrink: int) -> Comparison:
+    """Each library runs in a process for each core. They round and filter differently."""
+    side = 512 // shrink
+    program = [sys.executable, str(HERE / "thumbnails.py")]
+    make_input(shlex.join([*program, "photos", str(shrink)]))
+    peers = {name: [*program, name, str(side)] for name, module in
+             (("Pillow", "PIL"), ("libvips", "pyvips")) if importlib.util.find_spec(module)}
+
+    def pixels(name: str) -> Array:
+        return np.frombuffer(shell(f"iscale --size 32x32 out.{name}.*.jpg --to raw"), np.uint8)
+
+    def check() -> None:
+        for name in peers:
+            require_close(pixels("ours"), pixels(name), 0.04)
+
+    return Comparison(f"iscale, {len(list(Path('photos').iterdir()))} JPEGs to {side} pixels",
+                      shlex.split(f"iscale --fit {side}x{side} photos -o out.ours.{{name}}.jpg"),
+                      peers, check)
 
 
 def color(shrink: int) -> Comparison:
@@ -201,6 +222,7 @@ COMPARISONS: dict[str, Callable[[int], Comparison]] = {
     "small": partial(product, (64, 64, 64)),
     "gram": gram,
     "iscale": scale,
+    "thumbnails": thumbnails,
     "icolor": color,
     "vmotion": motion,
     "tfold": fold,

@@ -1,7 +1,8 @@
 #include "format/image/exif.h"
 
-#include <stdbool.h>
 #include <string.h>
+
+#include "base/size.h"
 
 enum {
     HEADER_SIZE = 8,
@@ -58,4 +59,15 @@ uint32_t exif_image_size(const unsigned char *tiff, size_t size, size_t index)
 
     size_t at = number_at(entry + 8, 4, tiff[0] == 'M') + index * LISTED_IMAGE_SIZE;
     return at + LISTED_IMAGE_SIZE <= size ? number_at(tiff + at + 4, 4, tiff[0] == 'M') : 0;
+}
+
+struct exif_transform exif_transform(uint32_t orientation)
+{
+    static const struct exif_transform transforms[] = {
+        [2] = {true, false, false}, [3] = {true, true, false}, [4] = {false, true, false},
+        [5] = {false, false, true}, [6] = {false, true, true}, [7] = {true, true, true},
+        [8] = {true, false, true},
+    };
+
+    return transforms[orientation < COUNT_OF(transforms) ? orientation : 0];
 }

@@ -62,7 +62,6 @@ struct image_filter {
     struct known_plan *plans;
     uint64_t clock;
     bool threaded;
-    bool inspected;
 
     /* Of one call of images_run. */
     struct source *in;
@@ -198,24 +197,19 @@ static int describe(struct image_filter *filter, struct frame *frame)
     pair->in_tags = &in->record.tags;
     pair->result.sparse = false;
     pair->needs_limits = false;
-    pair->needs_inspection = false;
     return filter->ops->describe(filter->context, pair);
 }
 
 static int find_limits(struct image_filter *filter, struct frame *frame)
 {
     struct image_pair *pair = &frame->pair;
-    bool inspects = pair->needs_inspection && !filter->inspected;
 
-    if (!pair->needs_limits && !inspects)
+    if (!pair->needs_limits)
         return 0;
     if (image_input_need(&frame->input, filter->in, frame->input.size) < 0)
         return -1;
     pair->limits =
         image_input_limits(&frame->input, engine_host(filter->engine)->isa, pair->in.dtype);
-    if (inspects)
-        filter->ops->inspect(pair);
-    filter->inspected |= inspects;
     return 0;
 }
 

@@ -15,14 +15,12 @@
 struct image_pair {
     struct image in;
     struct image out;
-    struct record result; /* begins as a copy of the input's record */
+    struct record result;       /* begins as a copy of the input's record */
     const struct tags *in_tags; /* only for `describe`, `plan` and `serves` */
 
-    /* Both cost a pass over the input, which leaves its least and greatest finite sample in
-     * `limits`. Of images that need inspection, only the first gets that pass, and is shown to
-     * `inspect`. */
+    /* Costs a pass over the input, which leaves its least and greatest finite sample in `limits`.
+     */
     bool needs_limits;
-    bool needs_inspection;
     struct limits limits;
 };
 
@@ -50,9 +48,6 @@ struct strip {
 struct image_filter_ops {
     /* Sets `out` and the result for `in`, or refuses. It may change what `in` is taken to be. */
     int (*describe)(void *context, struct image_pair *pair);
-
-    /* Warns if the limits suggest that the samples are not what they are taken for. */
-    void (*inspect)(const struct image_pair *pair);
 
     struct image_plan *(*plan)(void *context, struct engine *engine, const struct image_pair *pair);
     void (*free_plan)(struct image_plan *plan);

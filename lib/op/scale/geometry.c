@@ -87,7 +87,8 @@ static struct extent fitted(struct extent box, struct displayed shape, struct ex
 /* The long side is rounded down, as by torchvision's Resize. */
 static struct extent by_short_side(uint64_t side, struct displayed shape, struct extent unit)
 {
-    double longer = (double)side * fmax(shape.width, shape.height) / fmin(shape.width, shape.height);
+    double longer =
+        (double)side * fmax(shape.width, shape.height) / fmin(shape.width, shape.height);
 
     if (shape.width <= shape.height)
         return (struct extent){side, largest_side(floor(longer), 0, unit.height)};
@@ -112,8 +113,8 @@ static struct extent size_in_units(const struct scale_options *options, const st
     return (struct extent){in->width, in->height};
 }
 
-/* Encoders of subsampled YUV want even sides. That is no reason to scale an image that has the right
- * size already, and no concern if a crop decides the size. */
+/* Encoders of subsampled YUV want even sides. That is no reason to scale an image that has the
+ * right size already, and no concern if a crop decides the size. */
 static struct extent scaled_size(const struct scale_options *options, const struct image *in,
                                  struct displayed shape)
 {

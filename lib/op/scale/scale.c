@@ -194,7 +194,8 @@ static void fill_black(const struct part *part, char *pixels, size_t count)
         memcpy(pixels + i * sizeof part->black, &part->black, sizeof part->black);
 }
 
-/* Spreads the scaled rows, which lie end to end at the start of the strip, and fills in the rest. */
+/* Spreads the scaled rows, which lie end to end at the start of the strip, and fills in the rest.
+ */
 static void pad(const struct strip *strip, struct span scaled)
 {
     const struct part *part = part_for(strip);
