@@ -14,6 +14,7 @@ enum {
 struct batch {
     _Alignas(CACHE_LINE) float rgb[3][BATCH];
     float gains[BATCH];
+    float excess[BATCH]; /* the greatest channel, or 1 if that is less */
     int32_t steps[3][BATCH];
     size_t count;
 };
@@ -137,18 +138,16 @@ static void apply_matrix(const struct srgb_tables *restrict tables, struct batch
 static void map_tones(const struct srgb_tables *tables, struct batch *restrict batch)
 {
     float per_peak = 1 / tables->peak;
-    float greatest[BATCH];
-    float *gains = batch->gains;
 
     for (size_t i = 0; i < batch->count; i++) {
-        greatest[i] = greater(greater(batch->rgb[0][i], batch->rgb[1][i]), batch->rgb[2][i]);
-        gains[i] = greatest[i] * per_peak;
+        float greatest = greater(greater(batch->rgb[0][i], batch->rgb[1][i]), batch->rgb[2][i]);
+
+        batch->gains[i] = greatest * per_peak;
+        batch->excess[i] = greater(greatest, 1);
     }
-    look_up_light(&tables->tone_gain, gains, batch->count);
+    look_up_light(&tables->tone_gain, batch->gains, batch->count);
     for (size_t i = 0; i < batch->count; i++)
-        greatest[i] = greater(greatest[i], 1);
-    for (size_t i = 0; i < batch->count; i++)
-        gains[i] = lesser(gains[i], 1 / greatest[i]);
+        batch->gains[i] = lesser(batch->gains[i], 1 / batch->excess[i]);
     amplify(batch);
 }
 

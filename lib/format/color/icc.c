@@ -87,19 +87,15 @@ void icc_ignore(const void *profile, size_t size, const char *reason)
 
 bool icc_suits(const void *profile, size_t size, unsigned colors)
 {
-    static const struct {
-        const char *signature;
-        const char *mismatch;
-    } spaces[] = {
-        [1] = {"GRAY", "is not for grey, as its image is"},
-        [3] = {"RGB ", "is not for RGB, as its image is"},
-        [4] = {"CMYK", "is not for CMYK, as its image is"},
-    };
+    const char *signature = colors == 1 ? "GRAY" : colors == 3 ? "RGB " : "CMYK";
+    const char *mismatch = colors == 1   ? "is not for grey, in a grey image"
+                           : colors == 3 ? "is not for RGB, in a colour image"
+                                         : "is not for CMYK, in a CMYK image";
 
     if (!is_sound(profile, size))
         icc_ignore(profile, size, "is damaged");
-    else if (memcmp((const char *)profile + COLOR_SPACE_AT, spaces[colors].signature, 4) != 0)
-        icc_ignore(profile, size, spaces[colors].mismatch);
+    else if (memcmp((const char *)profile + COLOR_SPACE_AT, signature, 4) != 0)
+        icc_ignore(profile, size, mismatch);
     else
         return true;
     return false;
