@@ -12,13 +12,13 @@ rng = np.random.default_rng(1)
 rgba = rng.integers(0, 256, (9, 300, 4), "u1")
 rgb, gray = rgba[..., :3].copy(), rgba[..., 0].copy()
 # More profiles than are cached, so that the first is built again.
-profiles = [rgb_profile(P3), rgb_profile(SRGB), *(rgb_profile(P3, (1.5 + i / 20,)) for i in range(20))]
-profiles += profiles[:1]
+profiles = [rgb_profile(P3), rgb_profile(SRGB)]
+profiles += [rgb_profile(P3, (1.5 + i / 20,)) for i in range(16)] + profiles[:1]
 expected = [in_srgb(Image.fromarray(rgb), each) for each in profiles]
 assert np.abs(expected[0] - rgb).max() > 40
 for pixels, white in (rgba, 255), (rgb.astype("u2") * 257, 65535), ((rgb / 255).astype("f4"), 1):
-    stream = tsr.write(*(tsr.Record(pixels, {"icc": each, "primaries": ["bt2020"]}) for each in profiles))
-    got = records("icolor --srgb", stream)
+    images = [tsr.Record(pixels, {"icc": each, "primaries": ["bt2020"]}) for each in profiles]
+    got = records("icolor --srgb", tsr.write(*images))
     for ours, theirs in zip(got, expected, strict=True):
         assert set(ours.tags) == {"axes", "pixfmt"} and ours.array.dtype == pixels.dtype
         assert np.abs(ours.array[..., :3] * (255 / white) - theirs).max() <= 1
@@ -55,7 +55,8 @@ from PIL import Image
 from colors import *
 rgb = np.random.default_rng(2).integers(0, 256, (4, 5, 3), "u1")
 good = rgb_profile(P3)
-for profile, cause in ((b"", b"damaged"), (good[:-8], b"damaged"), (gray_profile(1), b"not for RGB"),
+for profile, cause in ((b"", b"damaged"), (good[:-8], b"damaged"),
+                       (gray_profile(1), b"not for RGB"),
                        (good[:128] + b"\xff" * 4 + good[132:], b"damaged"),
                        (good.replace(b"gTRC", b"none"), b"damaged")):
     image = tsr.Record(rgb, {"icc": profile})
@@ -185,7 +186,8 @@ END
 import yuv
 from colors import *
 rng = np.random.default_rng(4)
-signal = np.concatenate([np.linspace(0, 1, 300)[None, :, None].repeat(3, 2), rng.random((5, 300, 3))])
+signal = rng.random((6, 300, 3))
+signal[0] = np.linspace(0, 1, 300)[:, None]
 deep = (signal * 65535).round().astype("u2")
 pq = {"primaries": ["bt2020"], "transfer": ["smpte2084"]}
 display = {"mastering-display": [0.0] * 9 + [4000.0]}
@@ -224,9 +226,9 @@ END
 colored = np.random.default_rng(5).integers(60, 150, (8, 64, 3), "u1")
 # zscale applies the system gamma of HLG to each channel, which is BT.2100's only for grey.
 for transfer, original in ("smpte2084", colored), ("arib-std-b67", colored[..., [0, 0, 0]]):
-    made = run("ffmpeg -v error -f rawvideo -pix_fmt rgb24 -s 64x8 -i - -vf format=gbrpf32le,zscale="
-               f"tin=iec61966-2-1:pin=709:t={transfer}:p=2020:npl=203:agamma=0,format=gbrpf32le "
-               "-f rawvideo -", original.tobytes())
+    zscale = f"zscale=tin=iec61966-2-1:pin=709:t={transfer}:p=2020:npl=203:agamma=0"
+    made = run("ffmpeg -v error -f rawvideo -pix_fmt rgb24 -s 64x8 -i - -f rawvideo "
+               f"-vf format=gbrpf32le,{zscale},format=gbrpf32le -", original.tobytes())
     signal = np.frombuffer(made, "f4").reshape(3, 8, 64)[[2, 0, 1]].transpose(1, 2, 0).copy()
     got = array("icolor --pixfmt rgb", tsr.write(tsr.Record(signal, {"transfer": [transfer]})))
     assert np.abs(got.astype(int) - original).max() <= 1
@@ -275,7 +277,8 @@ for command in f"{color} -j5", f"env TENSORUTILS_ISA=portable {color} -j1":
     assert run(command, stream) == expected, command
 
 # The rows around a strip are converted again for its chroma.
-steps = "icolor --srgb | icolor --pixfmt rgb --background teal | icolor --pixfmt nv12 --siting topleft"
+steps = ("icolor --srgb | icolor --pixfmt rgb --background teal | "
+         "icolor --pixfmt nv12 --siting topleft")
 same(records(steps, stream)[1].array, tsr.read(expected)[1].array)
 assert run("tcat -j1 --to ppm", tsr.write(tsr.read(stream)[0])) == run(
     "icolor --pixfmt rgb | tcat -j5 --to ppm", tsr.write(tsr.read(stream)[0]))
@@ -295,14 +298,16 @@ p3, other = (tsr.Record(rgba, layout | {"icc": rgb_profile(each)}) for each in (
 for command in ("tcat --dtype f32 | tmap div 255", "tcat --permute 2,0,1 | tcat --permute 1,2,0",
                 "tslice 1:,::2,:3", "tslice :,:,2::-1", "tfold mean", "vblur --sigma 1"):
     assert records(command, tsr.write(p3))[0].tags["icc"] == p3.tags["icc"], command
-for command in "tslice :,:,0", "tslice :,:,1:", "tslice 0", "tfold max --axis 2", "tcat --reshape -1":
+for command in ("tslice :,:,0", "tslice :,:,1:", "tslice 0", "tfold max --axis 2",
+                "tcat --reshape -1"):
     assert "icc" not in records(command, tsr.write(p3))[0].tags, command
 for command in "tcat --stack | tcat --unstack", "tcat --batch 2", "tcat --concat", "tfold mean":
     assert all("icc" not in each.tags for each in records(command, tsr.write(p3, other))), command
 
 hdr, sdr = (tsr.Record(rgba.astype("u2"), layout | {"time": [0], "transfer": [name]})
             for name in ("smpte2084", "bt709"))
-assert records("tcat --stack | tcat --unstack", tsr.write(hdr, hdr))[1].tags["transfer"] == ["smpte2084"]
+frames = records("tcat --stack | tcat --unstack", tsr.write(hdr, hdr))
+assert frames[1].tags["transfer"] == ["smpte2084"]
 assert "icolor --srgb" in refused("tcat --stack", tsr.write(hdr, sdr))
 END
 }

@@ -1,4 +1,4 @@
-"""ICC profiles for tests, what Pillow shows of an image, and the formulas of BT.2100 and BT.2390."""
+"""ICC profiles for tests, what Pillow shows of a file, and the formulas of BT.2100 and BT.2390."""
 
 import io
 import struct
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms  # type: ignore
 
 Array = npt.NDArray[Any]
 
@@ -66,8 +66,8 @@ def table_profile(space: bytes) -> bytes:
 def in_srgb(image: Image.Image, profile: bytes | None) -> Array:
     """By lcms2 without its approximations."""
     if profile:
-        image = ImageCms.profileToProfile(image, io.BytesIO(profile), ImageCms.createProfile("sRGB"),
-                                          outputMode="RGB", flags=0x100)
+        srgb = ImageCms.createProfile("sRGB")
+        image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, 0, "RGB", flags=0x100)
     return np.array(image.convert("RGB"), int)
 
 

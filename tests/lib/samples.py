@@ -113,7 +113,8 @@ SAMPLES_2 = {
                                   "subfolder": ["a/b"]}),
         Record(np.array([[[38055] * 3, [0] * 3]], "u2"), {
             "pixfmt": ["rgb"], "primaries": ["bt2020"], "transfer": ["smpte2084"],
-            "mastering-display": [0.68, 0.32, 0.265, 0.69, 0.15, 0.06, 0.3127, 0.329, 0.005, 1000.0],
+            "mastering-display": [0.68, 0.32, 0.265, 0.69, 0.15, 0.06, 0.3127, 0.329, 0.005,
+                                  1000.0],
             "content-light": [203, 100], "field-order": ["top"], "duration": [40_000_000]})),
     "moments": shards(2, mean_and_std_parts(np.array([[1, 0], [1, 4]])),
                       mean_and_std_parts(np.array([[7, 0], [7, 4]]))),
