@@ -59,7 +59,7 @@ static int find_source(struct claims *claims, const char *path, char source[PATH
 
 static int fail_taken(struct claims *claims, const char *path, const char *source)
 {
-    char first[PATH_MAX];
+    char first[PATH_MAX] = "";
 
     if (find_source(claims, path, first) < 0)
         return fail_within("would write %s a second time", path);
