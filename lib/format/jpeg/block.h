@@ -129,6 +129,19 @@ KERNEL_INLINE void correct_terms(int16_t *block, uint64_t terms, unsigned count,
     }
 }
 
+/* Clears the lowest `count` bits that are set. Most counts are small, and take no branch. */
+KERNEL_INLINE uint64_t without_lowest(uint64_t mask, unsigned count)
+{
+    const unsigned unrolled = 4;
+
+    KERNEL_UNROLLED
+    for (unsigned i = 0; i < unrolled; i++)
+        mask &= mask - (i < count);
+    for (unsigned i = unrolled; i < count; i++)
+        mask &= mask - 1;
+    return mask;
+}
+
 /* Runs count only terms that were zero, and each other term that a run passes has a correction bit.
  * With the zeros as a mask, neither needs a test of every term. */
 KERNEL_INLINE bool block_refine_ac(int16_t *block, struct bits *bits,
@@ -150,8 +163,7 @@ KERNEL_INLINE bool block_refine_ac(int16_t *block, struct bits *bits,
             band->empty_run = take_empty_run(bits, run);
             break;
         }
-        for (unsigned i = 0; i < run; i++)
-            zeros &= zeros - 1;
+        zeros = without_lowest(zeros, run);
         if (symbol == HUFFMAN_INVALID || size > 1 || zeros == 0)
             return false;
 

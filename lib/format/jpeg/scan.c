@@ -215,7 +215,7 @@ static bool decode_mcus(struct scan_decoder *decoder, struct mcu_row row,
 static bool decode_interleaved(struct scan_decoder *decoder, struct mcu_row row)
 {
     const struct jpeg_frame *frame = decoder->frame;
-    struct mcu_block blocks[MOST_MCU_BLOCKS];
+    struct mcu_block blocks[MOST_MCU_BLOCKS] = {0};
     size_t count = 0;
 
     for (unsigned i = 0; i < frame->scan.count; i++) {
