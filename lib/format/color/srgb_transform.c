@@ -32,7 +32,7 @@ static bool is_close_to_identity(const struct srgb_tables *tables, unsigned colo
         size_t samples = (size_t)(UINT8_MAX + 1) * colors;
 
         for (size_t i = 0; i < samples; i++)
-            in[i] = lit >> i % colors & 1 ? (uint8_t)(i / colors) : 0;
+            in[i] = (uint8_t)(lit >> i % colors & 1 ? i / colors : 0);
         srgb_convert(ISA_PORTABLE, tables, DTYPE_U8, colors, out, in, UINT8_MAX + 1);
         for (size_t i = 0; i < samples; i++) {
             if (abs(out[i] - in[i]) > 1)

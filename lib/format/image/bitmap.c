@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "format/image/exif.h"
 #include "kernels/image/orient.h"
 
 int bitmap_prepare(struct bitmap *bitmap, struct input *input, uint64_t width, uint64_t height,
@@ -34,19 +35,10 @@ size_t bitmap_pixel_size(const struct bitmap *bitmap)
 
 int bitmap_set_upright(struct bitmap *bitmap, uint32_t orientation)
 {
-    /* Which of the stored axes run backwards, and whether they are swapped. */
-    static const struct transform {
-        bool from_right;
-        bool from_bottom;
-        bool transposes;
-    } transforms[] = {
-        [2] = {true, false, false}, [3] = {true, true, false}, [4] = {false, true, false},
-        [5] = {false, false, true}, [6] = {false, true, true}, [7] = {true, true, true},
-        [8] = {true, false, true},
-    };
+    struct exif_transform transform = exif_transform(orientation);
     struct image *image = &bitmap->image;
 
-    if (orientation < 2 || orientation >= COUNT_OF(transforms))
+    if (!transform.from_right && !transform.from_bottom && !transform.transposes)
         return 0;
     /* The two buffers are swapped, so this one too needs the slack that the next image will ask
      * for. */
@@ -54,7 +46,6 @@ int bitmap_set_upright(struct bitmap *bitmap, uint32_t orientation)
         return -1;
     bitmap->scratch.size = bitmap->pixels.size;
 
-    struct transform transform = transforms[orientation];
     struct buffer stored = bitmap->pixels;
     size_t width = image->width;
     size_t pixel_size = bitmap_pixel_size(bitmap);
