@@ -137,12 +137,13 @@ assert written(numbered(tenths, 25)) == ([10, 1], tenths)
 assert written(numbered([0, 4, 5])) == ([10, 1], [0, 0, 0, 0, 4, 5])
 assert "copies of a frame" in refused("tcat -o out.y4m", tsr.write(*at([0, 10**9])))
 
-# A large frame that lies in a file is repeated from there.
+# A frame is repeated from the input, from memory, or from the output.
 big = [tsr.Record(np.full((400, 400), n, "u1"), {"time": [time * 10**8], "rate": [10, 1]})
        for n, time in enumerate([0, 1, 4])]
 open("big.tsr", "wb").write(tsr.write(*big))
 expected = payloads([big[n] for n in (0, 1, 1, 1, 2)])
-assert run("tcat big.tsr --to y4m | tcat --to raw") == expected
+for command in "tcat big.tsr --to y4m", "cat big.tsr | tcat --to y4m", "tcat big.tsr -o big.y4m | cat; cat big.y4m":
+    assert payloads(records("tcat", run(command))) == expected, command
 run("tcat big.tsr --codec ffv1 -o big.avi")
 assert ffmpeg_pixels("big.avi") == expected
 END
@@ -337,7 +338,8 @@ jobs = {"a.mp4": ("aac.mp4", "aac"), "a.mkv": ("aac.mp4", "aac"), "a.avi": ("aac
 for name, (source, _) in jobs.items():
     run(f"iscale --factor .5 {source} | icolor --pixfmt rgb -o {name}")
 run("tcat aac.mp4 --to mp4 | cat > piped.mp4 && cp aac.mp4 own.mp4 && iscale --factor .5 own.mp4 -o own.mp4")
-jobs.update({"piped.mp4": ("aac.mp4", "aac"), "own.mp4": ("aac.mp4", "aac")})
+run("tcat aac.ts --to mp4 | cat > e.mp4")
+jobs.update({"piped.mp4": ("aac.mp4", "aac"), "e.mp4": ("aac.ts", "aac"), "own.mp4": ("aac.mp4", "aac")})
 assert_in_step({name: [0.5, 1.5] for name in jobs})
 found = sound_packets([*jobs, "aac.mp4", "opus.mp4"])
 assert {name: found[name][0] for name in jobs} == {name: codec for name, (_, codec) in jobs.items()}
@@ -358,8 +360,9 @@ run("tslice --time 1.2:2 opus.mp4 -o b.webm")
 run("tcat long.mp4 silent.mp4 opus.mp4 aac.mp4 -o joined.mp4")
 run("tcat silent.mp4 aac.mp4 -o joined.webm")
 run("tcat aac.mp4 opus.mp4 --to mkv | cat > joined.mkv")
+run("tslice --time 1.2:2 aac.mp4 --to mp4 | cat > piped.mp4")
 run("tcat late.mkv -o late.mp4")
-assert_in_step({"a.mp4": [0.3], "a.mkv": [0.3], "a.avi": [0.3], "a.webm": [0.3], "b.webm": [0.3],
+assert_in_step({"a.mp4": [0.3], "a.mkv": [0.3], "a.avi": [0.3], "a.webm": [0.3], "b.webm": [0.3], "piped.mp4": [0.3],
                 "joined.mp4": [0.5, 1.5, 4.5, 5.5, 6.5, 7.5], "joined.webm": [2.5, 3.5],
                 "joined.mkv": [0.5, 1.5, 2.5, 3.5], "late.mp4": [0.5, 1.5]})
 END
@@ -393,6 +396,7 @@ END
     head -c 300000 clip.y4m | fails 1 'cut off' tcat -o out.mp4
     fails 1 'out.mp4: Unknown encoder' tcat clip.y4m --codec nosuch -o out.mp4
     fails 1 'out.mp4: .*codec not currently supported' tcat clip.y4m --codec huffyuv -o out.mp4
+    tgen ones 8x8x3 --dtype u8 | fails 1 'will be unreadable' tcat --codec rawvideo -o out.avi
     fails 2 'expected an encoder' tcat clip.y4m --codec 'ffv1 x.mkv' -o out.mp4
     fails 1 'No space left' tcat clip.y4m --to mkv -o /dev/full
     equal "$(cat out.mp4)" old

@@ -31,6 +31,8 @@ enum AVPixelFormat layout_choose_format(const struct image *image,
 
     if (traits->has_palette)
         return AV_PIX_FMT_PAL8;
+    if (!traits->formats && image->pixfmt == pixfmt_named("bgr") && !is_deep)
+        return AV_PIX_FMT_BGR24;
     if (traits->is_lossless || image->pixfmt->planes == 3)
         return closest_format(pixel_format_of(image), traits);
     if (image->pixfmt->has_alpha && traits->holds_alpha) {

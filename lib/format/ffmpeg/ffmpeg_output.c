@@ -137,8 +137,6 @@ int ffmpeg_output_open(struct ffmpeg_output *file, const struct muxer *muxer, st
     context->opaque = file;
     context->io_open = open_for_reading;
     context->io_close2 = free_io;
-    /* FFmpeg 5.1 calls FLAC in MP4 experimental. */
-    context->strict_std_compliance = FF_COMPLIANCE_EXPERIMENTAL;
     /* Without this, Matroska gets random identifiers, and equal jobs would give unequal files. */
     context->flags |= AVFMT_FLAG_CUSTOM_IO | AVFMT_FLAG_BITEXACT;
     /* The packets come nearly in order, and a stream that pauses must not hold up the others. */
@@ -171,7 +169,10 @@ int ffmpeg_output_write_header(struct ffmpeg_output *file)
               "cannot set up the container") < 0)
         return -1;
     file->has_header = true;
-    return check(file, ffmpeg.avformat_write_header(file->context, NULL),
+
+    /* Of some pixels that they cannot label, muxers only log that the file will be unreadable. */
+    int result = ffmpeg.avformat_write_header(file->context, NULL);
+    return check(file, *file->log.first_error.text ? AVERROR(EINVAL) : result,
                  "cannot write the header");
 }
 

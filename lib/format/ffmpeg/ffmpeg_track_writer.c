@@ -153,8 +153,9 @@ static double duration_of_next(const struct track_writer *writer)
 static double allowed_lead(const struct track_writer *writer)
 {
     const struct muxer *muxer = writer->file->muxer;
+    bool has_edit_list = muxer->is_quicktime && ffmpeg_output_can_seek(writer->file);
 
-    if (!writer->copies || writer->next->stream_index > 0 || muxer->is_quicktime)
+    if (!writer->copies || writer->next->stream_index > 0 || has_edit_list)
         return (double)SOUND_PREROLL / NANOSECONDS;
     return muxer->has_constant_rate ? -duration_of_next(writer) / 2 : ROUNDING;
 }
@@ -348,7 +349,7 @@ static bool can_copy(const struct track_writer *writer)
         return false;
     /* AAC from a transport stream has its setup in the packets, too late for a header. */
     if (parameters->codec_id == AV_CODEC_ID_AAC && parameters->extradata_size == 0 &&
-        !muxer->is_quicktime && !ffmpeg_output_can_seek(writer->file))
+        !ffmpeg_output_can_seek(writer->file))
         return false;
     return !muxer->has_constant_rate ||
            (writer->next->data && start_of_next(writer) < AVI_TOLERANCE &&
@@ -379,6 +380,9 @@ static int describe_copy(struct track_writer *writer)
 
     if (ffmpeg.avcodec_parameters_copy(parameters, writer->parts->parameters) < 0)
         return fail_memory();
+    /* FFmpeg 5.1 calls FLAC in MP4 experimental. */
+    if (parameters->codec_id == AV_CODEC_ID_FLAC)
+        writer->file->context->strict_std_compliance = FF_COMPLIANCE_EXPERIMENTAL;
     /* Only PCM has blocks of one size in every container. */
     if (ffmpeg.av_get_exact_bits_per_sample(parameters->codec_id) == 0)
         parameters->block_align = 0;

@@ -32,6 +32,17 @@ static int64_t sample_at(const struct transcoder *transcoder, double time)
     return llround(fmax(fmin(time * transcoder->encoder->sample_rate, 0x1p60), -0x1p60));
 }
 
+static bool is_rate_of_aac(int rate)
+{
+    static const int rates[] = {8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100};
+
+    for (size_t i = 0; i < COUNT_OF(rates); i++) {
+        if (rate == rates[i])
+            return true;
+    }
+    return false;
+}
+
 int transcoder_open(struct transcoder *transcoder, const struct transcoder_settings *settings)
 {
     bool is_aac = settings->codec->id == AV_CODEC_ID_AAC;
@@ -48,7 +59,7 @@ int transcoder_open(struct transcoder *transcoder, const struct transcoder_setti
     /* Mono, stereo, 5.1 and 7.1 are the layouts that both codecs and all players have. */
     channels = channels <= 2 ? channels : channels <= 6 ? 6 : 8;
     ffmpeg.av_channel_layout_default(&encoder->ch_layout, channels);
-    encoder->sample_rate = is_aac && rate == 44100 ? rate : USUAL_RATE;
+    encoder->sample_rate = is_aac && is_rate_of_aac(rate) ? rate : USUAL_RATE;
     encoder->sample_fmt = is_aac ? AV_SAMPLE_FMT_FLTP : AV_SAMPLE_FMT_FLT;
     encoder->bit_rate = (int64_t)channels * (is_aac ? AAC_BITS_PER_CHANNEL : OPUS_BITS_PER_CHANNEL);
     encoder->time_base = (AVRational){1, encoder->sample_rate};

@@ -234,6 +234,7 @@ AVStream *video_encoder_add_stream(struct video_encoder *encoder)
 {
     const AVCodecContext *context = encoder->context;
     const struct muxer *muxer = encoder->file->muxer;
+    const struct AVCodecTag *const *labels = encoder->file->context->oformat->codec_tag;
     struct ratio rate = encoder->sequence->clip.rate;
     AVStream *stream = ffmpeg_output_add_stream(encoder->file);
 
@@ -246,6 +247,9 @@ AVStream *video_encoder_add_stream(struct video_encoder *encoder)
     stream->time_base =
         muxer->is_quicktime ? (AVRational){1, time_scale(rate)} : av_inv_q(stream->avg_frame_rate);
     stream->sample_aspect_ratio = context->sample_aspect_ratio;
+    /* A label that the container does not have is left to the muxer. */
+    if (labels && ffmpeg.av_codec_get_id(labels, context->codec_tag) != context->codec_id)
+        stream->codecpar->codec_tag = 0;
     /* Apple's players refuse hev1, which is FFmpeg's default. */
     if (muxer->is_quicktime && context->codec_id == AV_CODEC_ID_HEVC)
         stream->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');

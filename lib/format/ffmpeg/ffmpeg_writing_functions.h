@@ -22,6 +22,7 @@
 
 #define FFMPEG_WRITING_FUNCTIONS(X)      \
     X(av_channel_layout_default)         \
+    X(av_codec_get_id)                   \
     X(av_color_primaries_from_name)      \
     X(av_color_transfer_from_name)       \
     X(av_get_audio_frame_duration2)      \

@@ -27,8 +27,8 @@ struct writer {
     double held_starts[LOOKAHEAD];
     size_t held;
 
-    /* The held frames, or else the last frame, in case a gap follows it. A frame that lies in a
-     * file is not read: `frame_in_file` is that part of the file. */
+    /* The held frames, or else the last frame, in case a gap follows it. That is not copied if it
+     * can be read again: from `frame_in_file`, or else from the end of a hidden output. */
     struct buffer pixels;
     struct input *frame_in_file;
 
@@ -46,26 +46,33 @@ static int write_frame_line(struct writer *writer)
     return output_write(writer->sink.output, writer->frame_line.data, writer->frame_line.size);
 }
 
-static int copy_frame_in_file(struct writer *writer)
+static struct input *reopen_last_frame(struct writer *writer, size_t size)
 {
-    size_t size = image_size(&writer->sequence.clip.image);
-    struct input *frame = input_part(writer->frame_in_file, size);
-    int status = frame ? output_copy(writer->sink.output, frame, size) : -1;
+    struct output *output = writer->sink.output;
 
-    input_close(frame);
-    return status;
+    if (writer->frame_in_file)
+        return input_part(writer->frame_in_file, size);
+    if (output_flush(output) < 0)
+        return NULL;
+    return input_range(output->fd, output->origin + output->size - size, size, output->name);
 }
 
 /* Writes frame `index` of those that are kept. */
 static int write_kept_frame(struct writer *writer, size_t index)
 {
+    struct output *output = writer->sink.output;
     size_t size = image_size(&writer->sequence.clip.image);
 
-    if (write_frame_line(writer) < 0)
-        return -1;
-    if (writer->frame_in_file)
-        return copy_frame_in_file(writer);
-    return output_write(writer->sink.output, writer->pixels.data + index * size, size);
+    if (writer->pixels.size > 0) {
+        if (write_frame_line(writer) < 0)
+            return -1;
+        return output_write(output, writer->pixels.data + index * size, size);
+    }
+
+    struct input *frame = reopen_last_frame(writer, size);
+    int status = frame && write_frame_line(writer) == 0 ? output_copy(output, frame, size) : -1;
+    input_close(frame);
+    return status;
 }
 
 static int repeat_until(struct writer *writer, size_t index, double time)
@@ -140,9 +147,7 @@ static int write_held_frames(struct writer *writer, bool may_lower_rate)
 
 static size_t last_kept(const struct writer *writer)
 {
-    return writer->frame_in_file
-               ? 0
-               : writer->pixels.size / image_size(&writer->sequence.clip.image) - 1;
+    return size_max(writer->pixels.size / image_size(&writer->sequence.clip.image), 1) - 1;
 }
 
 static int check_first_frame(const struct sequence *sequence)
@@ -188,21 +193,20 @@ static int begin(struct sink *sink)
 
 static bool can_stay_in_file(const struct writer *writer, const struct piece *piece)
 {
-    return writer->writes_frame && piece->kind == PIECE_INPUT && input_is_direct(piece->input) &&
+    return piece->kind == PIECE_INPUT && input_is_direct(piece->input) &&
            !piece->input->pages_are_reused && piece->size == record_size(&writer->sink.record);
 }
 
 static int keep_and_write(struct writer *writer, const struct piece *piece)
 {
     struct buffer *pixels = &writer->pixels;
+    size_t step = piece->kind == PIECE_INPUT ? STEP : piece->size;
 
     for (struct piece rest = *piece, front; rest.size > 0;) {
         size_t start = pixels->size;
 
-        if (piece_split(&rest, size_min(rest.size, STEP), NULL, &front) < 0 ||
-            piece_append(&front, pixels) < 0)
-            return -1;
-        if (writer->writes_frame &&
+        if (piece_split(&rest, size_min(rest.size, step), NULL, &front) < 0 ||
+            piece_append(&front, pixels) < 0 ||
             output_write(writer->sink.output, pixels->data + start, front.size) < 0)
             return -1;
     }
@@ -215,6 +219,11 @@ static int put(struct sink *sink, const struct piece *piece)
 
     if (!writer->is_frame)
         return piece_skip(piece);
+    if (!writer->writes_frame)
+        return piece_append(piece, &writer->pixels);
+    /* With --fps there are no gaps. */
+    if (sink->output->hidden || writer->sequence.timeline.is_constant)
+        return output_piece(sink->output, piece);
     if (!can_stay_in_file(writer, piece))
         return keep_and_write(writer, piece);
     writer->frame_in_file = input_part(piece->input, piece->size);
