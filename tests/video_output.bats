@@ -362,9 +362,13 @@ run("tcat silent.mp4 aac.mp4 -o joined.webm")
 run("tcat aac.mp4 opus.mp4 --to mkv | cat > joined.mkv")
 run("tslice --time 1.2:2 aac.mp4 --to mp4 | cat > piped.mp4")
 run("tcat late.mkv -o late.mp4")
+apart = []
+for frame in records("tcat < aac.mp4"):
+    apart += [*tsr.read(frame.tags.pop("sound-packets")), frame]
+run("tcat -o apart.mp4", tsr.write(*apart))
 assert_in_step({"a.mp4": [0.3], "a.mkv": [0.3], "a.avi": [0.3], "a.webm": [0.3], "b.webm": [0.3], "piped.mp4": [0.3],
                 "joined.mp4": [0.5, 1.5, 4.5, 5.5, 6.5, 7.5], "joined.webm": [2.5, 3.5],
-                "joined.mkv": [0.5, 1.5, 2.5, 3.5], "late.mp4": [0.5, 1.5]})
+                "joined.mkv": [0.5, 1.5, 2.5, 3.5], "late.mp4": [0.5, 1.5], "apart.mp4": [0.5, 1.5]})
 END
 }
 
