@@ -34,6 +34,9 @@ END
 }
 
 @test "what we write is read by vips and Pillow: with alpha, with 16 bits and with its profile" {
+    # x265 leaks its parameters.
+    echo leak:libx265 >leaks
+    export LSAN_OPTIONS=suppressions=$PWD/leaks:print_suppressions=0
     py <<'END'
 import io
 from PIL import Image

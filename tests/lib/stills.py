@@ -10,7 +10,7 @@ import numpy as np
 from media import Pixels, pillow_bytes
 from tools import run
 
-Field = Union[int, Sequence[int], bytes]
+Page = tuple[dict[int, Union[int, Sequence[int], bytes]], list[bytes]]
 
 
 def near(got: Pixels, expected: Pixels, most: float, on_average: bool = False) -> None:
@@ -43,7 +43,7 @@ def as_srgb(data: bytes) -> Pixels:
     return np.asarray(image.convert("RGB"))
 
 
-def tiff(*pages: tuple[dict[int, Field], list[bytes]], order: str = "<", big: bool = False) -> bytes:
+def tiff(*pages: Page, order: str = "<", big: bool = False) -> bytes:
     """Each page is its fields, and its strips or, with field 322, its tiles."""
     word, count, kind = ("Q", "Q", 16) if big else ("I", "H", 4)
     size = struct.calcsize(word)
@@ -61,15 +61,16 @@ def tiff(*pages: tuple[dict[int, Field], list[bytes]], order: str = "<", big: bo
             is_text = isinstance(value, bytes)
             data = struct.pack(f"{order}{len(values)}{'B' if is_text else word}", *values)
             entries += struct.pack(order + "2H" + word, tag, 2 if is_text else kind, len(values))
-            entries += struct.pack(order + word, len(file)) if data[size:] else data.ljust(size, b"\0")
-            file += data if data[size:] else b""
+            if len(data) > size:
+                data, file = struct.pack(order + word, len(file)), file + data
+            entries += data.ljust(size, b"\0")
         struct.pack_into(order + word, file, link, len(file))
         file += struct.pack(order + count, len(fields)) + entries + bytes(size)
         link = len(file) - size
     return bytes(file)
 
 
-def page(pixels: Pixels, photometric: int = 1) -> tuple[dict[int, Field], list[bytes]]:
+def page(pixels: Pixels, photometric: int = 1) -> Page:
     """In one strip, without compression."""
     height, width, samples = np.atleast_3d(pixels).shape
     return {256: width, 257: height, 258: [8 * pixels.itemsize] * samples, 262: photometric,

@@ -30,7 +30,7 @@ static uint32_t take(struct bits *bits, unsigned width)
 
     for (unsigned i = 0; i < width; i++, bits->position++) {
         if (bits->position / 8 < bits->size)
-            value |= (bits->bytes[bits->position / 8] >> bits->position % 8 & 1U) << i;
+            value |= ((uint32_t)bits->bytes[bits->position / 8] >> bits->position % 8 & 1U) << i;
     }
     return value;
 }
