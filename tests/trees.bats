@@ -99,6 +99,7 @@ END
     echo gone.png | fails 1 'gone.png: cannot open' tcat --files-from -
     head -c 99999 /dev/zero | tr '\0' x | fails 1 'expected a name of at most' tcat --files-from -
     fails 2 "found 'x', expected no file" tcat --files-from list x
+    fails 1 'the empty list of files: found no tensor' tshard -n 2 -0r --files-from /dev/null
     fails 2 'goes with --files-from' tcat --null x
     stills n {0..2}.pgm
     printf 'n/%s.pgm\n' 0 2 1 | fails 1 'would replace n/1.pgm before' tcat --files-from - -o n/%d.pgm
@@ -244,7 +245,7 @@ END
     tcat --stack all.tsr | fails 1 'found a record with no source' tcat --manifest first.csv
     cmp expected first.csv
     fails 2 'expected the name of a CSV file' tcat --manifest t/1.png t/3.png
-    fails 2 'cannot both go to' tcat t/1.png --manifest x.csv -o x.csv
+    fails 2 'cannot both go to' tcat t/1.png --manifest t/../x.csv -o x.csv
     fails 2 'cannot both go to' tcat t/1.png --manifest -
 }
 

@@ -209,7 +209,10 @@ static int settle_list_options(char **operands, size_t *count)
     if (!options.list.path)
         return options.list.null ? fail_usage("--null goes with --files-from") : 0;
     for (size_t i = 0; i < *count; i++) {
-        if (strcmp(operands[i], "-0") == 0)
+        bool with_r = strcmp(operands[i], "-0r") == 0;
+
+        options.recursive |= with_r;
+        if (with_r || strcmp(operands[i], "-0") == 0)
             options.list.null = true;
         else
             operands[kept++] = operands[i];

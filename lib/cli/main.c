@@ -45,12 +45,10 @@ static int check_manifest_path(const struct common_options *common)
 {
     const char *path = common->manifest;
     const struct format *format = format_named(path_extension(path));
-    int descriptor = outfile_descriptor(path);
 
     if ((format && format != &format_csv) || path_suggests_still(path) || path_suggests_video(path))
         return fail_usage("--manifest: found '%s', expected the name of a CSV file to write", path);
-    if (descriptor >= 0 ? descriptor == outfile_descriptor(common->path)
-                        : common->path && strcmp(path, common->path) == 0)
+    if (outfile_is_same(path, common->path))
         return fail_usage("--manifest and the output cannot both go to '%s'", path);
     return 0;
 }

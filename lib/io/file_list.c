@@ -329,6 +329,7 @@ struct source *files_in_turn(char *const *operands, size_t count,
         source_free(&files->source);
         return NULL;
     }
+    files->source.name = count > 0 ? NULL : "the empty list of files";
     files->names = operands;
     files->count = count;
     return start_queue(files, operands, count);

@@ -90,6 +90,27 @@ int outfile_descriptor(const char *path)
                                                                       : -1;
 }
 
+/* Gives the path with links followed, and the status of its folder. */
+static bool locate(const char *path, char target[PATH_MAX], struct stat *folder)
+{
+    char parent[PATH_MAX];
+
+    return beside(target, "", path) == 0 && follow_links(target) == 0 &&
+           beside(parent, target, ".") == 0 && stat(parent, folder) == 0;
+}
+
+bool outfile_is_same(const char *path, const char *other)
+{
+    char targets[2][PATH_MAX];
+    struct stat folders[2];
+
+    if (outfile_descriptor(path) >= 0 || outfile_descriptor(other) >= 0)
+        return outfile_descriptor(path) == outfile_descriptor(other);
+    return locate(path, targets[0], &folders[0]) && locate(other, targets[1], &folders[1]) &&
+           folders[0].st_dev == folders[1].st_dev && folders[0].st_ino == folders[1].st_ino &&
+           strcmp(basename(targets[0]), basename(targets[1])) == 0;
+}
+
 static int create_named(const char *path, void *context)
 {
     struct outfile *file = context;

@@ -18,6 +18,9 @@ MUST_CHECK struct outfile *outfile_open(const char *path);
 /* The open descriptor that such a path stands for, as /dev/stdout does; or -1. */
 int outfile_descriptor(const char *path);
 
+/* Whether two such paths lead to one descriptor, or to one name in one folder. */
+bool outfile_is_same(const char *path, const char *other);
+
 struct output *outfile_output(struct outfile *file);
 
 /* Flushes, closes and puts the file in its place. One that replaces another is synced first. */
