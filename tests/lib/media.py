@@ -91,6 +91,8 @@ def sound_tracks(stream: list[tsr.Record]) -> list[SoundTrack]:
         for part in [record, *(tsr.read(tag) if isinstance(tag, bytes) else [])]:
             if "packet-track" in part.tags:
                 tracks.setdefault(part.tags["packet-track"][0], []).append(part)
-    return [SoundTrack(parts[0].tags,
-                       np.array([n for part in parts for n in part.tags["packet-list"]]).reshape(-1, 5),
-                       payloads(parts)) for parts in tracks.values()]
+    sound = []
+    for parts in tracks.values():
+        packets = np.array([n for part in parts for n in part.tags["packet-list"]]).reshape(-1, 5)
+        sound.append(SoundTrack(parts[0].tags, packets, payloads(parts)))
+    return sound
