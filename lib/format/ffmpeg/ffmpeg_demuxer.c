@@ -10,12 +10,12 @@
 
 /* The largest frame of the highest level of H.264, H.265 and AV1. A larger one is believed only of
  * a file that has a byte for every PIXELS_PER_BYTE of it, or of a pipe up to PIPE_PIXELS. */
-#define USUAL_PIXELS (8192 * 4352)
+#define USUAL_PIXELS ((int64_t)8192 * 4352)
 #define PIPE_PIXELS (4 * USUAL_PIXELS)
 #define PIXELS_PER_BYTE 256
 
 /* Steps of the clock that count as a jump, as they do for the ffmpeg program. */
-#define JUMP_FORWARD (10 * AV_TIME_BASE)
+#define JUMP_FORWARD (10 * (int64_t)AV_TIME_BASE)
 #define JUMP_BACK (AV_TIME_BASE / 10)
 
 /* Times beyond this are refused, so that sums of a few cannot overflow. */
