@@ -118,6 +118,8 @@ for pixels in contents:
         settings = [cv2.IMWRITE_JPEG_RST_INTERVAL, 7, cv2.IMWRITE_JPEG_PROGRESSIVE, progressive]
         files.append(cv2.imencode(".jpg", pixels, settings)[1].tobytes())
 files += [pillow_bytes(photo(*shape), "jpeg") for shape in ((128, 512), (257, 129))]
+# A square of 4:2:2 has as many blocks as one of 4:4:0.
+files.append(pillow_bytes(photo(128, 128), "jpeg", subsampling=1).replace(b"\3\1\x21", b"\3\1\x12", 1))
 os.mkdir("in")
 for i, data in enumerate(files):
     open(f"in/{i}.jpg", "wb").write(data)

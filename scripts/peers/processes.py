@@ -93,8 +93,9 @@ def thumbnails(shrink: int) -> Comparison:
     side = 512 // shrink
     program = [sys.executable, str(HERE / "thumbnails.py")]
     make_input(shlex.join([*program, "photos", str(shrink)]))
-    peers = {name: [*program, name, str(side)] for name, module in
-             (("Pillow", "PIL"), ("libvips", "pyvips")) if importlib.util.find_spec(module)}
+    modules = {"Pillow": "PIL", "libvips": "pyvips"}
+    peers: dict[str, Command] = {name: [*program, name, str(side)] for name in modules
+                                 if importlib.util.find_spec(modules[name])}
 
     def pixels(name: str) -> Array:
         return np.frombuffer(shell(f"iscale --size 32x32 out.{name}.*.jpg --to raw"), np.uint8)
