@@ -80,8 +80,8 @@ KERNELS = {
     "motion/diff": Kernel("u8 {height}p, motion", GRAY.replace("{frames}", "$(({frames} + 1))"),
                           "vmotion --threshold 20", {"OpenCV": lib.opencv_motion}, 0),
     "blur/image": Kernel("f32 {height}p, Gaussian", REAL, "vblur --sigma 1.5",
-                           {"OpenCV": lib.opencv_each(lambda cv, source, target: cv.GaussianBlur(
-                               source, (9, 9), 1.5, target))}, 0.01, np.float32),
+                         {"OpenCV": lib.opencv_each(lambda cv, source, target: cv.GaussianBlur(
+                             source, (9, 9), 1.5, target))}, 0.01, np.float32),
     "fold/max": Kernel("u8 {height}p, maximum of frames", GRAY, "tfold max",
                        {"OpenCV": lib.opencv_maximum}, 0),
     "map/exp": Kernel("f32 {height}p, exp", REAL, "tmap exp",

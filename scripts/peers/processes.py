@@ -121,6 +121,33 @@ def motion(shrink: int) -> Comparison:
                  lambda ours, theirs: require_close(ours, theirs * (theirs > 20), 0))
 
 
+def make_h264(shrink: int, copies: int) -> None:
+    """Ten seconds of a test pattern with noise, with a key frame every two, repeated."""
+    make_input(f"{FFMPEG} -y -f lavfi -i testsrc2=s={1280 // shrink}x{720 // shrink}:r=30:d=10"
+               " -vf noise=alls=4:allf=t -pix_fmt yuv420p -preset veryfast -g 60 part.mp4 &&"
+               f" {FFMPEG} -y -stream_loop {copies - 1} -i part.mp4 -c copy in.mp4")
+
+
+def same_frames(ours: str, theirs: str) -> Callable[[], None]:
+    return lambda: require_close(np.frombuffer(shell(f"{ours} --to raw"), np.uint8),
+                                 np.frombuffer(shell(f"{theirs} -f rawvideo -"), np.uint8), 0)
+
+
+def decode(shrink: int) -> Comparison:
+    make_h264(shrink, 1)
+    peer = f"{FFMPEG} -i in.mp4"
+    return Comparison(f"vmotion, H.264, 300 of {720 // shrink}p", shlex.split("vmotion in.mp4"),
+                      {"ffmpeg -f null": shlex.split(f"{peer} -f null -")},
+                      same_frames("tslice --records :9 in.mp4", f"{peer} -frames:v 9"))
+
+
+def seek(shrink: int) -> Comparison:
+    make_h264(shrink, 30)
+    ours, peer = "tslice --time 299: in.mp4", f"{FFMPEG} -ss 299 -i in.mp4"
+    return Comparison(f"tslice, last second of 300, H.264 {720 // shrink}p", shlex.split(ours),
+                      {"ffmpeg -ss": shlex.split(f"{peer} -f null -")}, same_frames(ours, peer))
+
+
 def fold(shrink: int) -> Comparison:
     make_input(f"tgen uniform 300x{1080 // shrink}x{1920 // shrink} --dtype u8 -o F.npy")
     ours = "tcat --unstack F.npy | tfold max"
@@ -226,6 +253,8 @@ COMPARISONS: dict[str, Callable[[int], Comparison]] = {
     "thumbnails": thumbnails,
     "icolor": color,
     "vmotion": motion,
+    "decode": decode,
+    "seek": seek,
     "tfold": fold,
     "cameras": cameras,
     "rays": rays,
