@@ -76,7 +76,8 @@ from media import *
 pixels = photo(40, 50)
 for kind, options in ("jpeg", {}), ("jpeg", {"progressive": True}), ("png", {}), ("ppm", {}):
     data = pillow_bytes(pixels, kind, **options)
-    for size in 14, 40, 200, len(data) // 2, len(data) - 13, len(data) - 2, len(data) - 1:
+    end = len(data) - 2 * (kind == "jpeg")  # which is whole without its end marker
+    for size in 14, 40, 200, end // 2, end - 13, end - 2, end - 1:
         open("cut", "wb").write(data[:size])
         assert "cut: cut off" in refused("tcat cut -o out.npy"), (kind, size)
         assert "cut off" in refused("tcat -o out.npy", data[:size]), (kind, size)
