@@ -250,7 +250,9 @@ from media import *
 from video_output import *
 given = yuv_frames(2, "yuv420p10", 64, aspect=[3, 2], **HDR10)
 for options in "-o a.mp4", "-o a.webm", "--codec libx265 -o a.mov", "--codec ffv1 -o a.mkv", "--codec libsvtav1 -o b.mkv":
-    run(f"tcat {options}", tsr.write(*given))
+    # x265 3.5 never frees its own copy of its parameters.
+    prefix = "env LSAN_OPTIONS=detect_leaks=0" if "x265" in options else ""
+    run(f"{prefix} tcat {options}", tsr.write(*given))
     (stream,) = probe(options.split()[-1])["streams"]
     assert [stream[key] for key in ("pix_fmt", "color_space", "color_primaries", "color_transfer", "sample_aspect_ratio")] \
         == ["yuv420p10le", "bt2020nc", "bt2020", "smpte2084", "3:2"], (options, stream)
