@@ -179,9 +179,9 @@ for channels, pixfmt in (2, "graya"), (4, "rgba"):
     flow = np.zeros((8, 8, channels), "f4")
     flow[..., :-1] = 3
     stream = tsr.write(flow, tsr.Record(flow, {"pixfmt": [pixfmt]}), flow)
-    plain, clear, again = records("iscale --factor .5 --filter box | iscale --factor .5", stream)
+    plain, clear, again = records("iscale --factor .5 | iscale --factor .5", stream)
     for got in plain, again:
-        assert distance(got.array, flow[:2, :2]) < 1e-6 and "pixfmt" not in got.tags
+        assert (got.array == flow[:2, :2]).all() and "pixfmt" not in got.tags
     assert not clear.array.any() and clear.tags["pixfmt"] == [pixfmt]
 END
 }

@@ -20,6 +20,11 @@ enum {
     MOST_ROUNDED_ALONE = 4096
 };
 
+/* More weights than this are so small that balancing them would cost precision. */
+enum {
+    MOST_BALANCED = 8
+};
+
 /* Less than this is a filter's zero crossing. It must not carry a NaN from that far away. */
 #define NEGLIGIBLE 1e-12
 
@@ -181,7 +186,23 @@ static struct span find_weights(enum filter filter, const struct resample_axis *
     return as_stored(axis, span, axis->inputs);
 }
 
-static int find_reals(struct taps *taps, enum filter filter, const struct resample_axis *axis)
+/* Moves each weight by about a float's last place at 1, so that they add up to exactly 1 and leave
+ * two bits for the sample. A constant such as 1, 3 or 0.75 then comes out exactly. */
+static void balance_weights(double *weights, size_t count)
+{
+    const double unit = 0x1p-22;
+    double sum = 0;
+    double given = 0;
+
+    for (size_t k = 0; k < count; k++) {
+        sum += weights[k];
+        weights[k] = rint(sum / unit) * unit - given;
+        given += weights[k];
+    }
+}
+
+static int find_reals(struct taps *taps, enum filter filter, const struct resample_axis *axis,
+                      bool is_balanced)
 {
     double widest = 2 * filters[filter].radius * filter_scale(axis) + 2;
 
@@ -192,6 +213,8 @@ static int find_reals(struct taps *taps, enum filter filter, const struct resamp
         return -1;
     for (size_t i = 0; i < axis->outputs; i++) {
         taps->spans[i] = find_weights(filter, axis, i, weights);
+        if (is_balanced && taps->spans[i].count <= MOST_BALANCED)
+            balance_weights(weights, taps->spans[i].count);
         for (size_t k = 0; k < taps->spans[i].count; k++)
             taps->reals[i * taps->stride + k] = (float)weights[k];
     }
@@ -294,7 +317,7 @@ static int find_taps(struct taps *taps, const struct resample_problem *problem,
         find_nearest(taps, axis);
         return 0;
     }
-    if (find_reals(taps, problem->filter, axis) < 0)
+    if (find_reals(taps, problem->filter, axis, problem->dtype == DTYPE_F32) < 0)
         return -1;
     if (problem->dtype != DTYPE_U8)
         return 0;
