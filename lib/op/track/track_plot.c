@@ -29,6 +29,7 @@ enum {
 
 struct plot {
     struct outfile *file;
+    struct staged_files replacement;
     enum up_axis up;
     struct buffer points; /* struct track_row */
     double spacing;       /* frames, at least, between those of a track that thinning keeps */
@@ -81,6 +82,7 @@ void plot_free(struct plot *plot)
     if (!plot)
         return;
     outfile_free(plot->file);
+    staged_files_free(&plot->replacement);
     buffer_free(&plot->points);
     buffer_free(&plot->text);
     free(plot);
@@ -341,10 +343,10 @@ int plot_draw(struct plot *plot)
     if (plot->failed ||
         output_write(outfile_output(plot->file), plot->text.data, plot->text.size) < 0)
         return -1;
-    return output_flush(outfile_output(plot->file));
+    return outfile_commit_or_stage(plot->file, &plot->replacement);
 }
 
 int plot_commit(struct plot *plot)
 {
-    return outfile_commit(plot->file);
+    return staged_files_rename(&plot->replacement);
 }

@@ -15,7 +15,7 @@ enum up_axis {
 
 struct plot;
 
-/* Until plot_commit, the path stays as it was. */
+/* Until plot_commit, a file at the path stays as it was. */
 MUST_CHECK struct plot *plot_open(const char *path, enum up_axis up);
 
 /* Rows come in order of frame. Very many are thinned out, so memory has a bound. */
