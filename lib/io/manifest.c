@@ -23,7 +23,6 @@ static const char *const headers[FORM_COUNT] = {"row,source\n", "row,source,fram
 struct manifest {
     struct outfile *file;
     struct spill spills[FORM_COUNT];
-    struct spill_range lines[FORM_COUNT];
     enum form form;
     uint64_t rows;
     struct buffer line;
@@ -49,7 +48,7 @@ struct manifest *manifest_open(const char *path)
 
     int status = manifest->file ? 0 : -1;
     for (size_t i = 0; status == 0 && i < FORM_COUNT; i++)
-        status = spill_begin(&manifest->spills[i], &manifest->lines[i]);
+        status = spill_open(&manifest->spills[i]);
     if (status == 0)
         return manifest;
     manifest_free(manifest);
@@ -127,9 +126,8 @@ static int write_table(struct manifest *manifest)
     struct output *output = outfile_output(manifest->file);
     enum form form = manifest->form;
 
-    if (spill_end(&manifest->spills[form], &manifest->lines[form]) < 0 ||
-        output_write(output, headers[form], strlen(headers[form])) < 0 ||
-        spill_replay(&manifest->spills[form], manifest->lines[form], output) < 0)
+    if (output_write(output, headers[form], strlen(headers[form])) < 0 ||
+        spill_replay(&manifest->spills[form], output) < 0)
         return -1;
     return output_flush(output);
 }

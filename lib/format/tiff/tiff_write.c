@@ -63,7 +63,7 @@ static int start(struct tiff_writer *writer)
 {
     writer->size = HEADER_SIZE;
     return writer->output->patchable ? output_zeros(writer->output, HEADER_SIZE)
-                                     : spill_begin(&writer->spill, &writer->spilled);
+                                     : spill_open(&writer->spill);
 }
 
 /* Each sample becomes its difference from the one in the pixel before. */
@@ -325,10 +325,9 @@ int tiff_writer_finish(struct tiff_writer *writer)
     store_little_endian(header + directory.offset_size, directory.offset_size, first);
     if (writer->output->patchable)
         return output_patch(writer->output, 0, header, sizeof header);
-    if (spill_end(&writer->spill, &writer->spilled) < 0 ||
-        output_write(writer->output, header, sizeof header) < 0)
+    if (output_write(writer->output, header, sizeof header) < 0)
         return -1;
-    return spill_replay(&writer->spill, writer->spilled, writer->output);
+    return spill_replay(&writer->spill, writer->output);
 }
 
 void tiff_writer_free(struct tiff_writer *writer)

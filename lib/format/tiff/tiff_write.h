@@ -11,8 +11,7 @@ struct tiff_writer {
     struct output *output;
     bool compresses;
 
-    struct spill spill; /* holds the pages if the output's header cannot be patched */
-    struct spill_range spilled;
+    struct spill spill;   /* holds the pages if the output's header cannot be patched */
     uint64_t size;        /* of the file so far */
     struct buffer pages;  /* of struct written_page */
     struct buffer strips; /* their sizes in all pages, as uint64_t */
