@@ -367,3 +367,16 @@ END
     within_megabytes 40 iscale -j2 --fit 999x999 huge.npy -o small.npy
     within_megabytes 40 icolor -j2 --pixfmt rgb huge.npy >/dev/null
 }
+
+@test "a frame of video that is stretched on request keeps that size in an image file" {
+    py <<'END'
+import io
+from PIL import Image
+for aspect in [1, 1], [4, 3]:
+    frame = tsr.write(tsr.Record(np.zeros((54, 96, 3), "u1"), {"aspect": aspect, "frame": [0]}))
+    for command, size in [("iscale --size 30x30", (30, 30)), ("tslice :,::2", (48, 54)),
+                          ("iscale --size 30x30 | iscale --fit 10x20", (10, 10)),
+                          ("iscale --size 30x20 | tcat --permute 1,0,2", (20, 30))]:
+        assert Image.open(io.BytesIO(run(f"{command} | tcat --to png", frame))).size == size, command
+END
+}

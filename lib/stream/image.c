@@ -282,6 +282,14 @@ int image_to_record(const struct image *image, struct record *record)
     return tags_set_text(tags, "pixfmt", image->pixfmt->name);
 }
 
+int image_set_stretched(struct tags *tags, const int64_t aspect[2])
+{
+    if (tags_set(tags, "aspect", TAG_INTEGERS, aspect, 2 * sizeof *aspect) < 0)
+        return -1;
+    tags_remove(tags, "stretched");
+    return aspect[0] == aspect[1] ? 0 : tags_set_integer(tags, "stretched", 1);
+}
+
 int image_move_view(struct tags *tags, size_t width, size_t height, double left, double top,
                     double step_x, double step_y)
 {

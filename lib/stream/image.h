@@ -98,4 +98,7 @@ enum chroma_siting image_siting(const struct image *image);
 MUST_CHECK int image_move_view(struct tags *tags, size_t width, size_t height, double left,
                                double top, double step_x, double step_y);
 
+/* Sets the pixel aspect that results from scaling the two axes differently on request. */
+MUST_CHECK int image_set_stretched(struct tags *tags, const int64_t aspect[2]);
+
 #endif

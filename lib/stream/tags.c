@@ -55,6 +55,7 @@ static const struct known_tag {
     {"size", TAG_INTEGERS, 2, TAGS_PIXELS},
     {"sound-packets", TAG_BYTES, ANY_COUNT, TAGS_MOMENT},
     {"source", TAG_TEXTS, 1, TAGS_ORIGIN},
+    {"stretched", TAG_INTEGERS, 1, TAGS_PIXELS},
     {"subfolder", TAG_TEXTS, 1, TAGS_ORIGIN},
     {"text-columns", TAG_INTEGERS, ANY_COUNT, .critical = true},
     {"text-list", TAG_TEXTS, ANY_COUNT},

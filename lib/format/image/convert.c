@@ -139,7 +139,7 @@ static int find_shown_width(const struct bitmap *bitmap, size_t *width)
 
     *width = bitmap->image.width;
     if (!tags_integers(&bitmap->tags, "aspect", aspect, COUNT_OF(aspect)) || aspect[0] <= 0 ||
-        aspect[1] <= 0)
+        aspect[1] <= 0 || tags_has(&bitmap->tags, "stretched"))
         return 0;
 
     double ratio = (double)aspect[0] / (double)aspect[1];
@@ -236,8 +236,10 @@ static int update_tags(struct tags *tags, const struct color_request *request,
     const struct color_space *space = &request->space;
     bool is_stated = support->primaries || color_space_is_hdr(space);
 
-    if (!support->aspect)
+    if (!support->aspect) {
         tags_remove(tags, "aspect");
+        tags_remove(tags, "stretched");
+    }
     if (request->to_srgb || !space->icc)
         tags_remove(tags, "icc");
     if (request->to_srgb || !is_stated)

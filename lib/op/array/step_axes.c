@@ -22,6 +22,8 @@ static int keep_framing(struct record *record, const struct record *before)
     if (tags_adopt(&record->tags, &before->tags, "view") < 0 ||
         image_adopt_colors(&record->tags, &before->tags) < 0)
         return -1;
+    if (tags_adopt(&record->tags, &before->tags, "stretched") < 0)
+        return -1;
     return tags_adopt(&record->tags, &before->tags, "aspect");
 }
 

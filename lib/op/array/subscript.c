@@ -306,7 +306,7 @@ static int move_aspect(struct tags *tags, int64_t step_x, int64_t step_y)
     if (__builtin_mul_overflow(aspect[0], llabs(step_x), &aspect[0]) ||
         __builtin_mul_overflow(aspect[1], llabs(step_y), &aspect[1]))
         return 0;
-    return tags_set(tags, "aspect", TAG_INTEGERS, aspect, sizeof aspect);
+    return image_set_stretched(tags, aspect);
 }
 
 static int move_image(const struct window *window, const struct record *record, struct tags *tags)

@@ -40,7 +40,7 @@ static struct displayed displayed_shape(const struct image *in, const struct tag
     struct displayed shape = {(double)in->width, (double)in->height};
     int64_t aspect[2];
 
-    if (read_aspect(tags, aspect))
+    if (read_aspect(tags, aspect) && !tags_has(tags, "stretched"))
         shape.width = shape.width * (double)aspect[0] / (double)aspect[1];
     return shape;
 }
@@ -245,7 +245,7 @@ static int stretch_aspect(struct tags *tags, const struct image *in, struct exte
     uint64_t divisor = common_divisor(wide, high);
     aspect[0] = (int64_t)(wide / divisor);
     aspect[1] = (int64_t)(high / divisor);
-    return tags_set(tags, "aspect", TAG_INTEGERS, aspect, sizeof aspect);
+    return image_set_stretched(tags, aspect);
 }
 
 static int update_aspect(const struct scale_options *options, const struct image *in,
@@ -259,7 +259,7 @@ static int update_aspect(const struct scale_options *options, const struct image
 
     if (size.width > 0 && size.height > 0)
         return stretch_aspect(tags, in, size);
-    if (squares && tags_has(tags, "aspect"))
+    if (squares && tags_has(tags, "aspect") && !tags_has(tags, "stretched"))
         return tags_set(tags, "aspect", TAG_INTEGERS, square, sizeof square);
     return 0;
 }
