@@ -17,8 +17,8 @@ load lib/common
 import json
 for time, shown in {0: "0", 33333333: "0.033333333", 1500000000: "1.5", 60 * 10**9: "60",
                     -40000000: "-0.04", -2 * 10**9: "-2", -2**63: "-9223372036.854775808"}.items():
-    stream = tsr.write(tsr.Record(np.zeros(1, "u1"), {"time": [time]}))
-    assert run("tinfo", stream).decode() == f"u8 [1] time={shown}\n"
+    stream = tsr.write(tsr.Record(np.zeros(1, "u1"), {"time": [time], "duration": [time]}))
+    assert run("tinfo", stream).decode() == f"u8 [1] duration={shown} time={shown}\n"
     assert json.loads(run("tinfo --json", stream))["tags"]["time"] == time
 END
 }

@@ -40,7 +40,11 @@ sent = contents(tsr.read(mixed))
 for command in ("tcat", "tslice --records 0:", "tshard --frames 2 --overlap 1 | tcat | tgather",
                 "tshard --frames 2 | trun -j 2 -- tcat | tgather"):
     assert contents(records(command, mixed)) == sent, command
-assert contents(records("tslice --records ::-1", mixed)) == sent[::-1]
+silent = [each for each in tsr.read(mixed) if "packet-sampling" not in each.tags]
+for each in silent:
+    each.tags.pop("sound-packets", None)
+assert contents(records("tslice --records ::-1 2>said", mixed)) == contents(silent)[::-1]
+assert "sound is dropped" in open("said").read() and len(silent) > 3
 run("tcat -o 'each%d.tsr'", mixed)
 assert contents(records("tcat", open("each3.tsr", "rb").read())) == sent[3:4]
 for name in ("moments", "top-k", "text-shards"):

@@ -200,7 +200,8 @@ static int print_members(struct buffer *line, json_t *object)
     json_t *value;
 
     json_object_foreach (object, key, value) {
-        bool is_time = strcmp(key, "time") == 0 && json_is_integer(value);
+        bool is_time =
+            (strcmp(key, "time") == 0 || strcmp(key, "duration") == 0) && json_is_integer(value);
 
         if (buffer_print(line, " ") < 0 || print_word(line, key) < 0 ||
             buffer_print(line, "=") < 0 ||
