@@ -1,4 +1,4 @@
-/* kernels/common/gpu/dialect.h in CUDA. Without NDEBUG, an access outside a region stops the kernel. */
+/* The dialect in CUDA. Without NDEBUG, an access outside a region stops the kernel. */
 #include <assert.h>
 
 #include "kernels/cuda/launch.h"
