@@ -137,14 +137,14 @@ def decode(shrink: int) -> Comparison:
     make_h264(shrink, 1)
     peer = f"{FFMPEG} -i in.mp4"
     return Comparison(f"vmotion, H.264, 300 of {720 // shrink}p", shlex.split("vmotion in.mp4"),
-                      {"ffmpeg -f null": shlex.split(f"{peer} -f null -")},
+                      {"ffmpeg": shlex.split(f"{peer} -f null -")},
                       same_frames("tslice --records :9 in.mp4", f"{peer} -frames:v 9"))
 
 
 def seek(shrink: int) -> Comparison:
     make_h264(shrink, 30)
     ours, peer = "tslice --time 299: in.mp4", f"{FFMPEG} -ss 299 -i in.mp4"
-    return Comparison(f"tslice, last second of 300, H.264 {720 // shrink}p", shlex.split(ours),
+    return Comparison("tslice, last second of 300, H.264", shlex.split(ours),
                       {"ffmpeg -ss": shlex.split(f"{peer} -f null -")}, same_frames(ours, peer))
 
 

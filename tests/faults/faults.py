@@ -99,7 +99,7 @@ def few_descriptors(trial: Trial) -> Findings:
 
 
 def full_devices(trial: Trial) -> Findings:
-    """Unlike the shim, these reach ffmpeg and the C library's own writes."""
+    """Unlike the shim, these reach the C library's own writes."""
     if trial.piped:
         outcome = trial.run(launcher=["sh", "-c", 'exec "$@" >/dev/full', "sh"])
         yield "/dev/full", outcome, trial.judge(outcome, "No space left")
