@@ -44,10 +44,8 @@ static const char **make_environment(const char *const *changes)
     if (!environment)
         return NULL;
     count = 0;
-    for (const char *const *change = changes; change && *change; change++) {
-        if (strchr(*change, '='))
-            environment[count++] = *change;
-    }
+    for (const char *const *change = changes; change && *change; change++)
+        environment[count++] = *change;
     for (char **variable = environ; *variable; variable++) {
         if (!is_changed(*variable, changes))
             environment[count++] = *variable;
@@ -57,15 +55,14 @@ static const char **make_environment(const char *const *changes)
 
 /* Runs in the new process, where nothing may be allocated. It fails with a shell's statuses. */
 static _Noreturn void execute(const char *path, char *const *arguments, const char **environment,
-                              const struct child_options *options, pid_t parent)
+                              const int descriptors[3], pid_t parent)
 {
     static const char message[] = "the program cannot be executed\n";
-    bool ready = !options->ends_with_thread ||
-                 (prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 && getppid() == parent);
+    bool ready = prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 && getppid() == parent;
 
     signal(SIGTERM, SIG_DFL);
     for (int fd = 0; fd < 3; fd++)
-        ready &= dup2(options->descriptors[fd], fd) == fd && fcntl(fd, F_SETFD, 0) == 0;
+        ready &= dup2(descriptors[fd], fd) == fd && fcntl(fd, F_SETFD, 0) == 0;
     if (ready)
         execvpe(path, arguments, (char *const *)environment);
     _exit(write(STDERR_FILENO, message, sizeof message - 1) < 0 ? 127 : 126);
@@ -74,7 +71,7 @@ static _Noreturn void execute(const char *path, char *const *arguments, const ch
 /* Returns an errno value, or 0. It uses fork because posix_spawn cannot ask for a signal at the
  * parent's death, and waits for the exec, which is slow when many workers are starting. */
 static int spawn(struct child *child, char *const *arguments, const char **environment,
-                 const struct child_options *options)
+                 const int descriptors[3], bool own_group)
 {
     pid_t parent = getpid();
     char path[PATH_MAX];
@@ -87,12 +84,12 @@ static int spawn(struct child *child, char *const *arguments, const char **envir
         return errno;
 
     /* Both processes set the group, because either may run first. */
-    if (options->own_group)
+    if (own_group)
         setpgid(pid, pid);
     if (pid == 0)
-        execute(path, arguments, environment, options, parent);
+        execute(path, arguments, environment, descriptors, parent);
     child->pid = pid;
-    child->has_group = options->own_group;
+    child->has_group = own_group;
     return 0;
 }
 
@@ -115,13 +112,10 @@ int child_start(struct child *child, char *const *arguments, struct child_option
     int error = environment ? 0 : ENOMEM;
 
     *child = CHILD_NONE;
-    if (!options.descriptors) {
-        for (int fd = 0; fd < 3 && !error; fd++)
-            error = make_pipe(ours[fd], &theirs[fd], fd == STDIN_FILENO ? WRITE_END : READ_END);
-        options.descriptors = theirs;
-    }
+    for (int fd = 0; fd < 3 && !error; fd++)
+        error = make_pipe(ours[fd], &theirs[fd], fd == STDIN_FILENO ? WRITE_END : READ_END);
     if (!error)
-        error = spawn(child, arguments, environment, &options);
+        error = spawn(child, arguments, environment, theirs, options.own_group);
     free(environment);
     for (int fd = 0; fd < 3; fd++)
         child_close(&theirs[fd]);

@@ -10,7 +10,7 @@
 struct child {
     pid_t pid; /* 0 if there is no process */
 
-    /* Our ends of its pipes, which are non-blocking. -1 if closed, or if it has no pipes. */
+    /* Our ends of its pipes, which are non-blocking. -1 if closed. */
     int input;
     int output;
     int errors;
@@ -23,17 +23,12 @@ struct child {
 #define CHILD_NONE ((struct child){.input = -1, .output = -1, .errors = -1})
 
 struct child_options {
-    /* Changes to our environment, ended by NULL: NAME=VALUE sets a variable and NAME removes it. */
-    const char *const *variables;
-
-    /* Its standard input, output and error, which are borrowed. NULL gives it three pipes. */
-    const int *descriptors;
-
-    bool own_group;        /* a new process group, which cannot read the terminal */
-    bool ends_with_thread; /* it gets SIGTERM when the calling thread ends */
+    const char *const *variables; /* NAME=VALUE to add to our environment, ended by NULL */
+    bool own_group;               /* a new process group, which cannot read the terminal */
 };
 
-/* Searches PATH for arguments[0]. A failure leaves CHILD_NONE. */
+/* Searches PATH for arguments[0]. The child gets SIGTERM when the calling thread ends. A failure
+ * leaves CHILD_NONE. */
 MUST_CHECK int child_start(struct child *child, char *const *arguments,
                            struct child_options options);
 

@@ -47,7 +47,6 @@ static int start_directly(struct connection *connection)
     const struct child_options options = {
         .variables = (const char *const[]){SCRIPT_HOST_VARIABLE "=local", slot.text, NULL},
         .own_group = true,
-        .ends_with_thread = true,
     };
 
     snprintf(slot.text, sizeof slot.text, SCRIPT_SLOT_VARIABLE "=%zu", connection->slot);

@@ -123,7 +123,6 @@ int launcher_start(const struct plan *plan, const struct worker_host *host, stru
     const struct child_options options = {
         /* ssh needs the terminal to ask for a passphrase. */
         .own_group = host->is_local || plan->transport != TRANSPORT_SSH,
-        .ends_with_thread = true,
     };
     int status = arguments ? child_start(child, arguments, options) : -1;
     free(arguments);

@@ -149,7 +149,7 @@ int ssh_config_parse(struct ssh_config *config, char *text, const char *host)
 
 static int ask_openssh(struct ssh_config *config, const char *destination, const char *path)
 {
-    const struct child_options options = {.ends_with_thread = true};
+    const struct child_options options = {0};
     const char *const with_path[] = {"ssh", "-T", "-G", "-F", path, "--", destination, NULL};
     const char *const without[] = {"ssh", "-T", "-G", "--", destination, NULL};
     struct buffer output = {0};
