@@ -37,9 +37,12 @@ include kernels/vulkan/build.mk kernels/cuda/build.mk
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
             -Wvla -Wformat=2 -Wundef -Wwrite-strings -Wno-missing-field-initializers
 
+# The compiler searches /usr/include/*-linux-gnu by itself. Naming it would hide C_INCLUDE_PATH.
+INCLUDES := $(filter-out -I/usr/include/%-linux-gnu,$(shell $(PKG_CONFIG) --cflags $(HEADERS) 2>/dev/null))
+
 # Results must not depend on whether a compiler chooses to fuse a multiply and an add.
 LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno -pthread -I. -Ilib $(FEATURES) \
-            $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(HEADERS) 2>/dev/null))
+            $(patsubst -I%,-isystem %,$(INCLUDES))
 ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -ffunction-sections -fdata-sections $(CPPFLAGS) $(CFLAGS)
 ALL_LDFLAGS = -pthread -Wl,--gc-sections,--as-needed $(CFLAGS) $(LDFLAGS)
 # The one C++ file takes std::to_chars from libstdc++.a, because libstdc++.so is slow to load.
