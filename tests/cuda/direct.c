@@ -23,11 +23,11 @@ enum {
     X(cublasSgemm)
 
 static struct {
-    BLAS_FUNCTIONS(CUDA_POINTER)
+    BLAS_FUNCTIONS(LIBRARY_POINTER)
 } blas;
 
-#define SYMBOL(function) CUDA_SYMBOL(blas, function)
-static const struct cuda_symbol symbols[] = {BLAS_FUNCTIONS(SYMBOL)};
+#define SYMBOL(function) LIBRARY_SYMBOL(blas, function)
+static const struct library_symbol symbols[] = {BLAS_FUNCTIONS(SYMBOL){0}};
 
 struct matrix {
     float *here;
@@ -45,8 +45,8 @@ static size_t side;
 
 static void start(int ordinal)
 {
-    struct cuda_library library = {"cuBLAS", cuda_blas_library.variable, cuda_blas_library.files,
-                                   symbols, COUNT_OF(symbols)};
+    struct cuda_library library = {
+        "cuBLAS", cuda_blas_library.files, {symbols, cuda_blas_library.library.variable}};
     CUcontext context = NULL;
 
     cuda_blas_prepare();

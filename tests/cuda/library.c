@@ -6,9 +6,8 @@
 int main(int argc, char **argv)
 {
     void (*function)(void) = NULL;
-    const struct cuda_symbol symbol = {"cublasGemmEx", &function};
-    struct cuda_library library = {"the library", "TENSORUTILS_NO_SUCH_VARIABLE",
-                                   (const char *const *)argv + 1, &symbol, 1};
+    const struct library_symbol symbols[] = {{"cublasGemmEx", &function}, {0}};
+    struct cuda_library library = {"the library", (const char *const *)argv + 1, {symbols}};
 
     CHECK(argc > 1);
 

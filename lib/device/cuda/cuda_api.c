@@ -1,18 +1,14 @@
 #include "device/cuda/cuda_api.h"
 
-#include "base/size.h"
-
 struct cuda_api cuda_api;
 
-#define SYMBOL(function) CUDA_SYMBOL(cuda_api, function)
-static const struct cuda_symbol symbols[] = {CUDA_FUNCTIONS(SYMBOL)};
+#define SYMBOL(function) LIBRARY_SYMBOL(cuda_api, function)
+static const struct library_symbol symbols[] = {CUDA_FUNCTIONS(SYMBOL){0}};
 
 struct cuda_library cuda_api_library = {
     .title = "NVIDIA's driver",
-    .variable = "TENSORUTILS_CUDA",
     .files = (const char *const[]){"libcuda.so.1", NULL},
-    .symbols = symbols,
-    .count = COUNT_OF(symbols),
+    .library = {symbols, .variable = "TENSORUTILS_CUDA"},
 };
 
 int cuda_api_check(const char *action, CUresult result)

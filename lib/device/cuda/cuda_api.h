@@ -42,7 +42,7 @@
 
 /* Filled in by cuda_api_start. */
 extern struct cuda_api {
-    CUDA_FUNCTIONS(CUDA_POINTER)
+    CUDA_FUNCTIONS(LIBRARY_POINTER)
 } cuda_api;
 
 extern struct cuda_library cuda_api_library;

@@ -23,20 +23,18 @@ enum {
     X(cublasGemmEx)
 
 static struct {
-    BLAS_FUNCTIONS(CUDA_POINTER)
+    BLAS_FUNCTIONS(LIBRARY_POINTER)
 } blas;
 
-#define SYMBOL(function) CUDA_SYMBOL(blas, function)
-#define FILE_OF(major) "libcublas.so." CUDA_QUOTED(major)
-static const struct cuda_symbol symbols[] = {BLAS_FUNCTIONS(SYMBOL)};
+#define SYMBOL(function) LIBRARY_SYMBOL(blas, function)
+#define FILE_OF(major) "libcublas.so." LIBRARY_QUOTED(major)
+static const struct library_symbol symbols[] = {BLAS_FUNCTIONS(SYMBOL){0}};
 
 /* These functions are the same in versions 12 and 13, and a driver runs every older cuBLAS. */
 struct cuda_library cuda_blas_library = {
     .title = "cuBLAS",
-    .variable = "TENSORUTILS_CUBLAS",
     .files = (const char *const[]){FILE_OF(CUBLAS_VER_MAJOR), FILE_OF(13), FILE_OF(12), NULL},
-    .symbols = symbols,
-    .count = COUNT_OF(symbols),
+    .library = {symbols, .variable = "TENSORUTILS_CUBLAS"},
 };
 
 /* Set to 1, as it often is for other programs, this turns every f32 product into a TF32 one. */

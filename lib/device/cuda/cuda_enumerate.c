@@ -34,7 +34,7 @@ const char *cuda_why_absent(void)
 
     if (hides_every_card())
         return all_hidden;
-    if (library_override(cuda_api_library.variable))
+    if (library_override(cuda_api_library.library.variable))
         return NULL;
     for (size_t i = 0; i < COUNT_OF(signs); i++) {
         if (access(signs[i], F_OK) == 0)

@@ -3,11 +3,9 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "base/library.h"
 #include "base/size.h"
 
 /* Has the dynamic linker search for a file without loading it, as cuBLAS is slow to load. A file
@@ -40,35 +38,23 @@ static bool find(const struct cuda_library *library, char path[PATH_MAX])
 
 bool cuda_library_installed(const struct cuda_library *library)
 {
-    const char *override = library_override(library->variable);
+    const char *override = library_override(library->library.variable);
     char path[PATH_MAX];
 
     return override ? exists(override) : find(library, path);
 }
 
 /* If no file is found, the error is the dynamic linker's for the first name. */
-static int load(const struct cuda_library *library)
+int cuda_library_load(struct cuda_library *library)
 {
     char path[PATH_MAX];
-    bool found = !library_override(library->variable) && find(library, path);
-    void *handle = library_open(library->variable, found ? path : library->files[0]);
 
-    int status = handle ? 0 : -1;
-    for (size_t i = 0; i < library->count && status == 0; i++)
-        status = library_find(handle, library->symbols[i].name, library->symbols[i].pointer);
-    if (status == 0)
+    if (library->library.loaded)
+        return 0;
+
+    bool found = !library_override(library->library.variable) && find(library, path);
+    if (library_load(&library->library, found ? path : library->files[0]) == 0)
         return 0;
     error_last()->kind = ERROR_DEVICE;
     return fail_within("%s is missing or too old", library->title);
-}
-
-int cuda_library_load(struct cuda_library *library)
-{
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-    pthread_mutex_lock(&lock);
-    library->loaded = library->loaded || load(library) == 0;
-    int status = library->loaded ? 0 : -1;
-    pthread_mutex_unlock(&lock);
-    return status;
 }

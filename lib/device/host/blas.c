@@ -18,12 +18,22 @@ enum {
     MAX_CALLERS = 32
 };
 
-struct library {
+static struct {
     struct blas blas;
     const char *(*core_name)(void);
     const char *(*configuration)(void);
     int (*threading)(void); /* 0 if it was built without threads, and so maybe without locks */
     void (*set_threads)(int count);
+} openblas;
+
+static const struct library_symbol symbols[] = {
+    {"cblas_sgemm", &openblas.blas.sgemm},
+    {"cblas_dgemm", &openblas.blas.dgemm},
+    {"openblas_get_corename", &openblas.core_name},
+    {"openblas_get_config", &openblas.configuration},
+    {"openblas_get_parallel", &openblas.threading},
+    {"openblas_set_num_threads", &openblas.set_threads},
+    {0},
 };
 
 int blas_check_room(unsigned threads)
@@ -40,20 +50,13 @@ int blas_check_room(unsigned threads)
     return 0;
 }
 
-static int load(struct library *library)
+static int load(void)
 {
-    void *handle = library_open("TENSORUTILS_OPENBLAS", "libopenblas.so.0");
+    static struct library library = {symbols, .variable = "TENSORUTILS_OPENBLAS"};
 
-    if (!handle)
-        return fail_within("OpenBLAS is not installed");
-    if (library_find(handle, "cblas_sgemm", &library->blas.sgemm) < 0 ||
-        library_find(handle, "cblas_dgemm", &library->blas.dgemm) < 0 ||
-        library_find(handle, "openblas_get_corename", &library->core_name) < 0 ||
-        library_find(handle, "openblas_get_config", &library->configuration) < 0 ||
-        library_find(handle, "openblas_get_parallel", &library->threading) < 0 ||
-        library_find(handle, "openblas_set_num_threads", &library->set_threads) < 0)
-        return fail_within("cannot use this OpenBLAS");
-    if (strstr(library->configuration(), "USE64BITINT"))
+    if (library_load(&library, "libopenblas.so.0") < 0)
+        return fail_within("OpenBLAS is not installed, or is too old");
+    if (strstr(openblas.configuration(), "USE64BITINT"))
         return fail("this OpenBLAS takes 64-bit sizes, expected the usual build");
     return 0;
 }
@@ -72,20 +75,18 @@ static void configure(void)
 
 static int open_blas(struct device *device)
 {
-    /* The library stays loaded for the life of the process. */
-    static struct library library;
     unsigned threads = (unsigned)size_min(pool_threads(device->host.pool), MAX_CALLERS);
 
     configure();
-    if (blas_check_room(threads) < 0 || load(&library) < 0)
+    if (blas_check_room(threads) < 0 || load() < 0)
         return -1;
-    library.set_threads(1);
+    openblas.set_threads(1);
 
-    device->queues = library.threading() ? threads : 1;
-    device->state = &library.blas;
+    device->queues = openblas.threading() ? threads : 1;
+    device->state = &openblas.blas;
     snprintf(device->facts.name, sizeof device->facts.name, "OpenBLAS for %s, %u thread%s",
-             library.core_name(), device->queues, device->queues == 1 ? "" : "s");
-    snprintf(device->facts.driver, sizeof device->facts.driver, "%s", library.configuration());
+             openblas.core_name(), device->queues, device->queues == 1 ? "" : "s");
+    snprintf(device->facts.driver, sizeof device->facts.driver, "%s", openblas.configuration());
     return 0;
 }
 

@@ -58,10 +58,11 @@ static int load(void)
         const char *name;
         void *function;
     } rows[] = {VULKAN_FUNCTIONS(VULKAN_ROW){NULL}};
-    void *library = library_open(VULKAN_VARIABLE, "libvulkan.so.1");
-    PFN_vkGetInstanceProcAddr find;
+    static PFN_vkGetInstanceProcAddr find;
+    static const struct library_symbol symbols[] = {{"vkGetInstanceProcAddr", &find}, {0}};
+    static struct library library = {symbols, .variable = VULKAN_VARIABLE};
 
-    if (!library || library_find(library, "vkGetInstanceProcAddr", &find) < 0)
+    if (library_load(&library, "libvulkan.so.1") < 0)
         return fail_within("Vulkan is not installed");
     if (create_instance(find, &vk.instance) < 0)
         return -1;

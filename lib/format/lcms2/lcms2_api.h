@@ -4,7 +4,7 @@
 
 #include <lcms2.h>
 
-#include "base/error.h"
+#include "base/library.h"
 
 #define LCMS2_FUNCTIONS(X)         \
     X(cmsBuildParametricToneCurve) \
@@ -21,11 +21,9 @@
     X(cmsOpenProfileFromMem)       \
     X(cmsSaveProfileToMem)
 
-#define LCMS2_POINTER(function) __typeof__(function) *(function);
-
 /* Filled in by lcms2_load. */
 extern struct lcms2_api {
-    LCMS2_FUNCTIONS(LCMS2_POINTER)
+    LCMS2_FUNCTIONS(LIBRARY_POINTER)
 } lcms2;
 
 /* May be called again, from any thread. Its error names the package to install. */

@@ -1,6 +1,5 @@
 #include "format/vips/vips_api.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -24,10 +23,7 @@
 
 struct vips_api vips;
 
-static const struct {
-    const char *name;
-    void *pointer;
-} symbols[] = {
+static const struct library_symbol symbols[] = {
     VIPS(init),
     VIPS(version),
     VIPS(cache_set_max),
@@ -57,6 +53,7 @@ static const struct {
     GLIB(g_free),
     GLIB(g_object_unref),
     GLIB(g_log_set_default_handler),
+    {0},
 };
 
 static atomic_uint images_in_progress;
@@ -81,16 +78,8 @@ static int silence_codecs(void)
     return 0;
 }
 
-static int load(void)
+static int start(void)
 {
-    void *library = library_open(NULL, "libvips.so.42");
-
-    if (!library)
-        return -1;
-    for (size_t i = 0; i < COUNT_OF(symbols); i++) {
-        if (library_find(library, symbols[i].name, symbols[i].pointer) < 0)
-            return -1;
-    }
     if (vips.version(0) == 8 && vips.version(1) < OLDEST_MINOR_VERSION)
         return fail("found version 8.%d, expected 8.%d or later", vips.version(1),
                     OLDEST_MINOR_VERSION);
@@ -104,21 +93,13 @@ static int load(void)
 
 int vips_require(const char *operation, const char *title)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static bool loaded;
+    static struct library library = {symbols, .start = start};
 
-    pthread_mutex_lock(&lock);
-    loaded = loaded || load() == 0;
-    bool has_library = loaded;
-    bool has_operation = loaded && vips.type_find("VipsOperation", operation) != 0;
-    pthread_mutex_unlock(&lock);
-
-    if (has_operation)
-        return 0;
-    if (has_library)
-        error_set(ERROR_DATA, "this libvips has no %s, or lacks the module for it", operation);
-    /* No fault of the file, so --skip-bad must not pass over it. */
-    error_last()->kind = ERROR_RESOURCE;
+    if (library_load(&library, "libvips.so.42") == 0) {
+        if (vips.type_find("VipsOperation", operation) != 0)
+            return 0;
+        error_set(ERROR_RESOURCE, "this libvips has no %s, or lacks the module for it", operation);
+    }
     return fail_within("%s needs libvips: install the package libvips42", title);
 }
 
