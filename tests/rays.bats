@@ -10,9 +10,10 @@ random = np.random.default_rng(1)
 grid = rays.Grid([-2.4, -1.4, 0.6], [48, 48, 48], 0.1)
 middle = np.array([0, 1, 3])
 lenses = [([], False), ([-0.2, 0.1, 0.004, -0.003, 0.01], False), ([0.05, -0.02, 0.01, -0.002], True),
-          ([2.1, 0.6, 0.001, -0.002, 0.02, 2.4, 1.1, 0.1], False)]
+          ([2.1, 0.6, 0.001, -0.002, 0.02, 2.4, 1.1, 0.1], False),
+          ([-0.2, 0.1, 0.004, -0.003, 0, 0, 0, 0, 0.02, -0.01, -0.03, 0.02, 0.2, -0.15], False)]
 places = np.vstack([7 * np.eye(3), -7 * np.eye(3), np.zeros((1, 3))]) + random.uniform(-1, 1, (7, 3))
-cameras = [synthetic.aimed(f"c{i}", middle + place, middle, 70, (64, 48), *lenses[i % 4])
+cameras = [synthetic.aimed(f"c{i}", middle + place, middle, 70, (64, 48), *lenses[i % 5])
            for i, place in enumerate(places)]
 images = [rays.specks(random, camera, 0.7) for camera in cameras]
 

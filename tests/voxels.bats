@@ -24,7 +24,8 @@ def evidence(camera, image):
 lenses = [([], False), ([-0.2, 0.1, 0.004, -0.003], False),
           ([0.1, -0.05, 0.002, 0.001, 0.04], False),
           ([2.1, 0.6, 0.001, -0.002, 0.02, 2.4, 1.1, 0.1], False),
-          ([0.05, -0.02, 0.01, -0.002], True)]
+          ([0.05, -0.02, 0.01, -0.002], True),
+          ([-0.2, 0.1, 0.004, -0.003, 0, 0, 0, 0, 0.02, -0.01, -0.03, 0.02, 0.2, -0.15], False)]
 cameras = [synthetic.aimed(f"c{i}", [5 * np.cos(i), 5 * np.sin(i), i - 2], [0.3, 0, 0], 300,
                          (200 + i, 150), *lens) for i, lens in enumerate(lenses)]
 images = [random.integers(0, 256, c.size[::-1], np.uint8) * (random.random(c.size[::-1]) < 0.01)
@@ -38,12 +39,12 @@ def grid(chosen, options):
                  tsr.write(*[tsr.Record(images[i], {"camera": [f"c{i}"]}) for i in chosen]))
 
 for backend in "ref", "cpu":
-    for i in range(5):
+    for i in range(6):
         assert 0.3 < np.mean(expected[i] > 0) < 0.98
         same(grid([i], f"--min-views 1 --backend {backend}"), expected[i])
     for k in 2, 5:
-        same(grid(range(5), f"--min-views {k} --backend {backend}"), np.sort(expected, 0)[-k])
-same(grid(range(5), ""), np.sort(expected, 0)[-3])
+        same(grid(range(5), f"--min-views {k} --backend {backend}"), np.sort(expected[:5], 0)[-k])
+same(grid(range(5), ""), np.sort(expected[:5], 0)[-3])
 same(grid([4, 0, 2], ""), np.sort([expected[i] for i in (4, 0, 2)], 0)[-2])
 EOF
 }

@@ -10,6 +10,24 @@ enum {
     RADIUS_STEPS = 2048
 };
 
+/* The farthest that the thin prism moves a point at this radius. */
+static double prism_shift(const struct lens *lens, double radius)
+{
+    const double *s = lens->prism;
+    double r2 = radius * radius;
+
+    return r2 * hypot(s[0] + r2 * s[1], s[2] + r2 * s[3]);
+}
+
+/* Whether no point at this radius lands near the horizon of a tilted sensor. */
+static bool meets_sensor(const struct lens *lens, double radius)
+{
+    double farthest = lens_distort_radius(*lens, radius) + prism_shift(lens, radius) +
+                      3 * radius * radius * hypot(lens->tangential[0], lens->tangential[1]);
+
+    return 1 - farthest * hypot(lens->sensor[3], lens->sensor[4]) >= LENS_LEAST_SENSOR_DEPTH;
+}
+
 static double find_valid_radius(struct lens lens)
 {
     if (!lens.distorts)
@@ -18,25 +36,46 @@ static double find_valid_radius(struct lens lens)
     double safe = 0; /* two steps back: the maximum may lie on either side of the last step */
     double last = 0;
     double last_distorted = 0;
+    double last_least = 0;
 
     for (unsigned step = 1; step <= RADIUS_STEPS; step++) {
         double radius = tan(WIDEST_ANGLE * step / RADIUS_STEPS);
         double distorted = lens_distort_radius(lens, radius);
+        double least = lens.extended ? distorted - prism_shift(&lens, radius) : distorted;
 
-        if (!(distorted > last_distorted) || !isfinite(distorted))
+        if (!(distorted > last_distorted && least > last_least) || !isfinite(distorted) ||
+            (lens.extended && !meets_sensor(&lens, radius)))
             return safe;
         safe = last;
         last = radius;
         last_distorted = distorted;
+        last_least = least;
     }
     return safe;
 }
 
+static bool has_any(const double *terms, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (terms[i] != 0)
+            return true;
+    }
+    return false;
+}
+
 void lens_complete(struct lens *lens)
 {
-    lens->distorts = lens->fisheye || lens->tangential[0] != 0 || lens->tangential[1] != 0;
-    for (unsigned i = 0; i < 6; i++)
-        lens->distorts |= lens->radial[i] != 0;
+    const double *tilt = lens->tilt;
+
+    /* OpenCV's matTilt, divided by its last element. */
+    lens->sensor[0] = 1 / cos(tilt[1]);
+    lens->sensor[1] = -tan(tilt[0]) * tan(tilt[1]);
+    lens->sensor[2] = 1 / cos(tilt[0]);
+    lens->sensor[3] = tan(tilt[1]) / cos(tilt[0]);
+    lens->sensor[4] = -tan(tilt[0]);
+    lens->extended = has_any(lens->prism, 4) || has_any(tilt, 2);
+    lens->distorts =
+        lens->fisheye || lens->extended || has_any(lens->radial, 6) || has_any(lens->tangential, 2);
     lens->reach = find_valid_radius(*lens);
 }
 
@@ -52,7 +91,7 @@ void lens_project(enum isa isa, const struct lens *lens, const struct pose *pose
     (void)isa;
 #endif
     if (lens->fisheye)
-        project_points(*lens, true, true, *pose, batch, count);
+        project_points(lens_as(*lens, LENS_FISHEYE), *pose, batch, count);
     else
         project_pinhole(lens, pose, batch, count);
 }
@@ -67,7 +106,7 @@ bool lens_unproject(const struct lens *lens, const double pixel[2], double point
 }
 
 /* The steps of Newton's method that every pixel needs are taken in a loop that vectorises. */
-static void undistort(struct lens lens, double *restrict x, double *restrict y, size_t count)
+KERNEL_INLINE void undistort(struct lens lens, double *restrict x, double *restrict y, size_t count)
 {
     unsigned steps = lens.fisheye ? 0 : LENS_NEWTON_MIN_STEPS;
     double target_x[LENS_BATCH];
@@ -103,18 +142,26 @@ static void undistort(struct lens lens, double *restrict x, double *restrict y, 
     }
 }
 
-void lens_unproject_batch(const struct lens *lens, double *x, double *y, size_t count)
+KERNEL_INLINE void unproject_points(struct lens lens, bool extended, double *x, double *y,
+                                    size_t count)
 {
-    const struct lens copy = *lens; /* which no store can change, so that the loop vectorises */
-
+    lens.extended = extended; /* a constant, so that the loops vectorise */
     for (size_t i = 0; i < count; i++) {
-        real2 distorted = lens_remove_matrix(copy, real2_of(x[i], y[i]));
+        real2 distorted = lens_remove_matrix(lens, real2_of(x[i], y[i]));
 
         x[i] = distorted.x;
         y[i] = distorted.y;
     }
-    if (copy.distorts)
-        undistort(copy, x, y, count);
+    if (lens.distorts)
+        undistort(lens, x, y, count);
+}
+
+void lens_unproject_batch(const struct lens *lens, double *x, double *y, size_t count)
+{
+    if (lens->extended)
+        unproject_points(*lens, true, x, y, count);
+    else
+        unproject_points(*lens, false, x, y, count);
 }
 
 enum placing lens_enclose(const struct lens *lens, const struct pose *pose, const double low[3],

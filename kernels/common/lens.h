@@ -27,7 +27,8 @@ struct lens_batch {
 
 /* Sets the derived members, once the coefficients are set. The polynomials of real lenses fold
  * back, and would put points from far outside the image into it. The valid radius ends where the
- * lens first does so, or at a ray 87 degrees off the axis. */
+ * lens first does so, before the horizon of a tilted sensor, or at a ray 87 degrees off the axis.
+ */
 void lens_complete(struct lens *lens);
 
 /* Every ISA gives the same bits. */

@@ -19,12 +19,19 @@ KERNEL_INLINE double real_or_nan(double value, bool first, bool second)
     return value;
 }
 
-/* lens_project_point, without its branch. The flags are constants in each instance. */
-KERNEL_INLINE void project_points(struct lens lens, bool distorts, bool fisheye, struct pose pose,
-                                  struct lens_batch *batch, size_t count)
+/* With a constant model, the compiler removes the formulas' branches. */
+KERNEL_INLINE struct lens lens_as(struct lens lens, unsigned model)
 {
-    lens.distorts = distorts;
-    lens.fisheye = fisheye;
+    lens.distorts = model != LENS_PLAIN;
+    lens.fisheye = model == LENS_FISHEYE;
+    lens.extended = model == LENS_EXTENDED;
+    return lens;
+}
+
+/* lens_project_point, without its branch. */
+KERNEL_INLINE void project_points(struct lens lens, struct pose pose, struct lens_batch *batch,
+                                  size_t count)
+{
     for (size_t i = 0; i < count; i++) {
         real3 world = real3_of(batch->world[0][i], batch->world[1][i], batch->world[2][i]);
         real3 point = pose_apply(pose, world);
@@ -40,10 +47,12 @@ KERNEL_INLINE void project_points(struct lens lens, bool distorts, bool fisheye,
 KERNEL_INLINE void project_pinhole(const struct lens *lens, const struct pose *pose,
                                    struct lens_batch *batch, size_t count)
 {
-    if (lens->distorts)
-        project_points(*lens, true, false, *pose, batch, count);
+    if (lens->extended)
+        project_points(lens_as(*lens, LENS_EXTENDED), *pose, batch, count);
+    else if (lens->distorts)
+        project_points(lens_as(*lens, LENS_PINHOLE), *pose, batch, count);
     else
-        project_points(*lens, false, false, *pose, batch, count);
+        project_points(lens_as(*lens, LENS_PLAIN), *pose, batch, count);
 }
 
 void lens_project_pinhole_avx2(const struct lens *lens, const struct pose *pose,

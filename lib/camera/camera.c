@@ -1,5 +1,7 @@
 #include "camera/camera.h"
 
+#include <string.h>
+
 /* Rotations that were printed to three decimals still pass. */
 #define ROTATION_TOLERANCE 5e-3
 
@@ -73,27 +75,49 @@ void camera_leave_size_open(struct camera *camera)
     camera->height = (size_t)fmin(fmax(round(2 * center[1] + 1), 1), LARGEST_SIDE);
 }
 
+static bool is_full_list(size_t count, bool fisheye)
+{
+    return count == 0 || count == 4 ||
+           (!fisheye && (count == 5 || count == 8 || count == 12 || count == 14));
+}
+
 int camera_set_distortion(struct camera *camera, const double *values, size_t count, bool fisheye)
 {
     struct lens *lens = &camera->lens;
-    size_t modelled = fisheye ? 4 : 8;
+    double all[CAMERA_MOST_COEFFICIENTS] = {0};
 
-    /* OpenCV pads its lists with the zeros of terms that were not fitted. */
-    while (count > modelled && values[count - 1] == 0)
+    /* Programs pad their lists with the zeros of terms that were not fitted. */
+    while (count > 4 && !is_full_list(count, fisheye) && values[count - 1] == 0)
         count--;
-    if (count != 0 && count != 4 && count != modelled && (fisheye || count != 5))
+    if (!is_full_list(count, fisheye))
         return fail("found %zu distortion coefficients, expected %s", count,
-                    fisheye ? "4 for a fisheye" : "4, 5 or 8");
+                    fisheye ? "4 for a fisheye" : "4, 5, 8, 12 or 14");
+    for (size_t i = 0; i < count; i++)
+        all[fisheye && i >= 2 ? i + 2 : i] = values[i];
+    if (!(fabs(all[12]) < M_PI / 2 && fabs(all[13]) < M_PI / 2))
+        return fail("found a sensor tilted by %g and %g, expected radians, less than a right angle",
+                    all[12], all[13]);
     lens->fisheye = fisheye;
-    for (size_t i = 0; i < count; i++) {
-        if (fisheye || i < 2)
-            lens->radial[i] = values[i];
-        else if (i < 4)
-            lens->tangential[i - 2] = values[i];
-        else
-            lens->radial[i - 2] = values[i];
-    }
+    memcpy(lens->radial, all, 2 * sizeof *all);
+    memcpy(lens->tangential, all + 2, sizeof lens->tangential);
+    memcpy(lens->radial + 2, all + 4, 4 * sizeof *all);
+    memcpy(lens->prism, all + 8, sizeof lens->prism);
+    memcpy(lens->tilt, all + 12, sizeof lens->tilt);
     return 0;
+}
+
+size_t camera_get_distortion(const struct camera *camera, double values[CAMERA_MOST_COEFFICIENTS])
+{
+    const struct lens *lens = &camera->lens;
+
+    memcpy(values, lens->radial, 4 * sizeof *values);
+    if (lens->fisheye)
+        return 4;
+    memcpy(values + 2, lens->tangential, sizeof lens->tangential);
+    memcpy(values + 4, lens->radial + 2, 4 * sizeof *values);
+    memcpy(values + 8, lens->prism, sizeof lens->prism);
+    memcpy(values + 12, lens->tilt, sizeof lens->tilt);
+    return lens->extended ? 14 : 8;
 }
 
 void camera_set_extrinsics(struct camera *camera, const double rotation[9],
@@ -210,7 +234,7 @@ int camera_complete(struct camera *camera)
     if (check_rotation(&camera->pose) < 0)
         return -1;
     if (!are_sane(lens->focal, 2) || !are_sane(lens->center, 2) || !are_sane(&lens->skew, 1) ||
-        !are_sane(lens->radial, 6) || !are_sane(lens->tangential, 2) ||
+        !are_sane(lens->radial, 6) || !are_sane(lens->tangential, 2) || !are_sane(lens->prism, 4) ||
         !are_sane(camera->pose.translation, 3))
         return fail("found a number beyond %g", LARGEST_NUMBER);
     if (lens->focal[0] < 1 || lens->focal[1] < 1)

@@ -42,6 +42,9 @@ void camera_leave_size_open(struct camera *camera);
 MUST_CHECK int camera_set_distortion(struct camera *camera, const double *values, size_t count,
                                      bool fisheye);
 
+/* The reverse, for a camera that is complete. Returns their number. */
+size_t camera_get_distortion(const struct camera *camera, double values[CAMERA_MOST_COEFFICIENTS]);
+
 /* x_camera = rotation * x_world + translation, with z forward and y down. */
 void camera_set_extrinsics(struct camera *camera, const double rotation[9],
                            const double translation[3]);

@@ -106,21 +106,34 @@ static int read_cameras(const struct rig_file *file, struct rig *rig)
 const struct rig_reader rig_reader_native = {"JSON with a list of \"cameras\"", recognises,
                                              read_cameras};
 
+/* NULL if memory runs out, which json_pack passes on. */
+static json_t *describe_distortion(const struct camera *camera)
+{
+    double values[CAMERA_MOST_COEFFICIENTS];
+    size_t count = camera_get_distortion(camera, values);
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < count; i++) {
+        if (json_array_append_new(list, json_real(values[i])) < 0) {
+            json_decref(list);
+            return NULL;
+        }
+    }
+    return list;
+}
+
 static json_t *describe(const char *name, const struct camera *camera)
 {
     const struct lens *lens = &camera->lens;
-    const double *k = lens->radial;
     const double(*r)[3] = camera->pose.rotation;
     const double *t = camera->pose.translation;
-    json_t *dist = lens->fisheye ? json_pack("[ffff]", k[0], k[1], k[2], k[3])
-                                 : json_pack("[ffffffff]", k[0], k[1], lens->tangential[0],
-                                             lens->tangential[1], k[2], k[3], k[4], k[5]);
 
     return json_pack("{ss si si s[fffffffff] so sb s[fffffffff] s[fff]}", "name", name, "width",
                      (int)camera->width, "height", (int)camera->height, "K", lens->focal[0],
                      lens->skew, lens->center[0], 0.0, lens->focal[1], lens->center[1], 0.0, 0.0,
-                     1.0, "dist", dist, "fisheye", lens->fisheye, "R", r[0][0], r[0][1], r[0][2],
-                     r[1][0], r[1][1], r[1][2], r[2][0], r[2][1], r[2][2], "t", t[0], t[1], t[2]);
+                     1.0, "dist", describe_distortion(camera), "fisheye", lens->fisheye, "R",
+                     r[0][0], r[0][1], r[0][2], r[1][0], r[1][1], r[1][2], r[2][0], r[2][1],
+                     r[2][2], "t", t[0], t[1], t[2]);
 }
 
 /* A camera a line, which Jansson's own layouts cannot give. */

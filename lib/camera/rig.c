@@ -72,6 +72,8 @@ static uint64_t hash_camera(uint64_t hash, const struct camera *camera)
     hash = hash_bytes(hash, &camera->center_shift, sizeof camera->center_shift);
     hash = hash_bytes(hash, &lens->skew, sizeof lens->skew);
     hash = hash_bytes(hash, lens->radial, sizeof lens->radial);
+    hash = hash_bytes(hash, lens->prism, sizeof lens->prism);
+    hash = hash_bytes(hash, lens->tilt, sizeof lens->tilt);
     return hash_bytes(hash, lens->tangential, sizeof lens->tangential);
 }
 

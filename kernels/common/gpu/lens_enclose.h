@@ -67,6 +67,12 @@ FUNCTION lens_enclosure lens_enclose_perspective(TYPE(pose) pose, lens_box box)
     return points;
 }
 
+/* Of first * r^2 + second * r^4. */
+FUNCTION interval lens_enclose_prism(interval r2, double first, double second)
+{
+    return interval_plus(interval_scaled(r2, first), interval_scaled(interval_squared(r2), second));
+}
+
 /* In polar form the radial part needs only its two ends, because it is monotonic. */
 FUNCTION lens_enclosure lens_enclose_distortion(TYPE(lens) lens, lens_enclosure points)
 {
@@ -86,8 +92,29 @@ FUNCTION lens_enclosure lens_enclose_distortion(TYPE(lens) lens, lens_enclosure 
         interval_plus(interval_scaled(xy, 2.0 * p2),
                       interval_scaled(interval_plus(r2, interval_scaled(y2, 2.0)), p1));
 
+    if (lens.extended) {
+        shift_x = interval_plus(shift_x, lens_enclose_prism(r2, lens.prism[0], lens.prism[1]));
+        shift_y = interval_plus(shift_y, lens_enclose_prism(r2, lens.prism[2], lens.prism[3]));
+    }
     points.x = interval_plus(interval_times(radius, interval_cosine(points.x, y2)), shift_x);
     points.y = interval_plus(interval_times(radius, interval_cosine(points.y, x2)), shift_y);
+    return points;
+}
+
+/* The intervals also hold points beyond the valid radius, whose depth may be 0. Those are left out.
+ */
+FUNCTION lens_enclosure lens_enclose_tilt(TYPE(lens) lens, lens_enclosure points)
+{
+    interval rise = interval_plus(interval_scaled(points.x, lens.sensor[3]),
+                                  interval_scaled(points.y, lens.sensor[4]));
+    interval inverse_depth =
+        interval_of(real_divide(1.0, real_max(1.0 + rise.high, LENS_LEAST_SENSOR_DEPTH)),
+                    real_divide(1.0, real_max(1.0 + rise.low, LENS_LEAST_SENSOR_DEPTH)));
+    interval down = interval_plus(interval_scaled(points.x, lens.sensor[1]),
+                                  interval_scaled(points.y, lens.sensor[2]));
+
+    points.x = interval_times(interval_scaled(points.x, lens.sensor[0]), inverse_depth);
+    points.y = interval_times(down, inverse_depth);
     return points;
 }
 
@@ -113,6 +140,8 @@ FUNCTION lens_enclosure lens_enclose_box(TYPE(lens) lens, TYPE(pose) pose, lens_
     found.y = interval_of(real_max(found.y.low, -limit), real_min(found.y.high, limit));
     if (lens.distorts)
         found = lens_enclose_distortion(lens, found);
+    if (lens.extended)
+        found = lens_enclose_tilt(lens, found);
     found.x =
         interval_plus(interval_scaled(found.x, lens.focal[0]), interval_scaled(found.y, lens.skew));
     found.x = lens_add_center(found.x, lens.center[0]);

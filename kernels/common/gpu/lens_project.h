@@ -79,13 +79,29 @@ FUNCTION real2 lens_distort(TYPE(lens) lens, real2 point, double factor)
     double x = point.x;
     double y = point.y;
     double r2 = real2_squared_length(point);
+    real2 distorted = real2_of(x * factor + 2.0 * p1 * x * y + p2 * (r2 + 2.0 * x * x),
+                               y * factor + 2.0 * p2 * x * y + p1 * (r2 + 2.0 * y * y));
 
-    return real2_of(x * factor + 2.0 * p1 * x * y + p2 * (r2 + 2.0 * x * x),
-                    y * factor + 2.0 * p2 * x * y + p1 * (r2 + 2.0 * y * y));
+    if (lens.extended) {
+        distorted.x += r2 * (lens.prism[0] + r2 * lens.prism[1]);
+        distorted.y += r2 * (lens.prism[2] + r2 * lens.prism[3]);
+    }
+    return distorted;
 }
 
+FUNCTION real2 lens_apply_tilt(TYPE(lens) lens, real2 point)
+{
+    return lens_perspective(real3_of(lens.sensor[0] * point.x,
+                                     lens.sensor[1] * point.x + lens.sensor[2] * point.y,
+                                     1.0 + lens.sensor[3] * point.x + lens.sensor[4] * point.y));
+}
+
+/* The pixel of a distorted point: the tilt, and then the camera matrix. */
 FUNCTION real2 lens_apply_matrix(TYPE(lens) lens, real2 distorted)
 {
+    if (lens.extended)
+        distorted = lens_apply_tilt(lens, distorted);
+
     UNFUSED double u = lens.focal[0] * distorted.x + lens.skew * distorted.y + lens.center[0];
     UNFUSED double v = lens.focal[1] * distorted.y + lens.center[1];
     return real2_of(u, v);

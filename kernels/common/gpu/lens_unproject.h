@@ -25,18 +25,23 @@ FUNCTION lens_estimate lens_estimate_of(real2 at, double last_step)
     return estimate;
 }
 
-/* An offset in pixels, in normalised units. */
-FUNCTION real2 lens_normalise(TYPE(lens) lens, real2 offset)
+FUNCTION real2 lens_remove_tilt(TYPE(lens) lens, real2 tilted)
 {
-    double y = real_divide(offset.y, lens.focal[1]);
+    double x = real_divide(tilted.x, lens.sensor[0]);
+    double y = real_divide(tilted.y - lens.sensor[1] * x, lens.sensor[2]);
 
-    return real2_of(real_divide(offset.x - lens.skew * y, lens.focal[0]), y);
+    return lens_perspective(real3_of(x, y, 1.0 - lens.sensor[3] * x - lens.sensor[4] * y));
 }
 
 /* The inverse of lens_apply_matrix. */
 FUNCTION real2 lens_remove_matrix(TYPE(lens) lens, real2 pixel)
 {
-    return lens_normalise(lens, real2_of(pixel.x - lens.center[0], pixel.y - lens.center[1]));
+    double y = real_divide(pixel.y - lens.center[1], lens.focal[1]);
+    real2 point = real2_of(real_divide(pixel.x - lens.center[0] - lens.skew * y, lens.focal[0]), y);
+
+    if (lens.extended)
+        point = lens_remove_tilt(lens, point);
+    return point;
 }
 
 /* A step of Newton's method towards the point that a pinhole distorts to `target`. */
@@ -52,17 +57,27 @@ FUNCTION lens_estimate lens_newton_step(TYPE(lens) lens, real2 target, real2 poi
     real2 distorted = lens_distort(lens, point, factor);
     real2 error = real2_of(target.x - distorted.x, target.y - distorted.y);
 
-    /* The Jacobian of lens_distort, which is symmetric. */
+    /* The Jacobian of lens_distort, which is symmetric but for the thin prism. */
     double upper = lens.radial[0] + r2 * (2.0 * lens.radial[1] + r2 * 3.0 * lens.radial[2]);
     double lower = lens.radial[3] + r2 * (2.0 * lens.radial[4] + r2 * 3.0 * lens.radial[5]);
     double slope = 2.0 * inverse * (upper - factor * lower);
     double xx = factor + slope * x * x + 2.0 * p1 * y + 6.0 * p2 * x;
     double yy = factor + slope * y * y + 2.0 * p2 * x + 6.0 * p1 * y;
     double xy = slope * x * y + 2.0 * p1 * x + 2.0 * p2 * y;
-    double inverse_determinant = real_divide(1.0, xx * yy - xy * xy);
+    double yx = xy;
+    if (lens.extended) {
+        double slope_x = 2.0 * lens.prism[0] + 4.0 * r2 * lens.prism[1];
+        double slope_y = 2.0 * lens.prism[2] + 4.0 * r2 * lens.prism[3];
 
+        xx += slope_x * x;
+        xy += slope_x * y;
+        yx += slope_y * x;
+        yy += slope_y * y;
+    }
+
+    double inverse_determinant = real_divide(1.0, xx * yy - xy * yx);
     real2 next = real2_of(x + (yy * error.x - xy * error.y) * inverse_determinant,
-                          y + (xx * error.y - xy * error.x) * inverse_determinant);
+                          y + (xx * error.y - yx * error.x) * inverse_determinant);
     return lens_estimate_of(next, double_abs(next.x - x) + double_abs(next.y - y));
 }
 
@@ -116,10 +131,11 @@ FUNCTION real2 lens_undistort_radially(TYPE(lens) lens, real2 distorted)
 }
 
 /* Slower than Newton's method, but it takes any lens and never leaves the valid radius. The
- * tangential part is small, so correcting the target by the last error converges. */
+ * other parts are small, so correcting the target by the last error converges. */
 FUNCTION lens_point lens_unproject_bracketed(TYPE(lens) lens, real2 pixel)
 {
-    real2 target = lens_remove_matrix(lens, pixel);
+    real2 wanted = lens_remove_matrix(lens, pixel);
+    real2 target = wanted;
     lens_point point;
 
     point.valid = false;
@@ -132,8 +148,8 @@ FUNCTION lens_point lens_unproject_bracketed(TYPE(lens) lens, real2 pixel)
         if (point.valid)
             break;
 
-        real2 correction = lens_normalise(lens, error);
-        target = real2_of(target.x + correction.x, target.y + correction.y);
+        real2 reached = lens_remove_matrix(lens, projected);
+        target = real2_of(target.x + (wanted.x - reached.x), target.y + (wanted.y - reached.y));
     }
     return point;
 }

@@ -16,13 +16,19 @@ FUNCTION TYPE(lens) lens_load(region sights, uint view)
         loaded.focal[i] = load_double(sights, record + SIGHT_FOCAL + i);
         loaded.center[i] = load_double(sights, record + SIGHT_CENTER + i);
         loaded.tangential[i] = load_double(sights, record + SIGHT_TANGENTIAL + i);
+        loaded.tilt[i] = 0.0; /* the formulas use only what is derived from it */
     }
     for (uint i = 0U; i < 6U; i++)
         loaded.radial[i] = load_double(sights, record + SIGHT_RADIAL + i);
     loaded.skew = load_double(sights, record + SIGHT_SKEW);
     loaded.reach = load_double(sights, record + SIGHT_REACH);
-    loaded.fisheye = model == SIGHT_FISHEYE;
-    loaded.distorts = model != SIGHT_PLAIN;
+    loaded.fisheye = model == LENS_FISHEYE;
+    loaded.distorts = model != LENS_PLAIN;
+    loaded.extended = model == LENS_EXTENDED;
+    for (uint i = 0U; i < 4U; i++)
+        loaded.prism[i] = loaded.extended ? load_double(sights, record + SIGHT_PRISM + i) : 0.0;
+    for (uint i = 0U; i < 5U; i++)
+        loaded.sensor[i] = loaded.extended ? load_double(sights, record + SIGHT_SENSOR + i) : 0.0;
     return loaded;
 }
 

@@ -11,13 +11,11 @@
 #define SIGHT_RADIAL 5U
 #define SIGHT_TANGENTIAL 11U
 #define SIGHT_REACH 13U
-#define SIGHT_MODEL 14U
-#define SIGHT_OWN 15U /* the rest is the method's */
-#define SIGHT_DOUBLES 33U
-
-#define SIGHT_PLAIN 0U
-#define SIGHT_PINHOLE 1U /* with distortion */
-#define SIGHT_FISHEYE 2U
+#define SIGHT_MODEL 14U /* LENS_PLAIN, or another of lens_model.h */
+#define SIGHT_PRISM 15U
+#define SIGHT_SENSOR 19U
+#define SIGHT_OWN 24U /* the rest is the method's */
+#define SIGHT_DOUBLES 42U
 
 /* Some of an image's values, and the spans that hold them, as lib/stream/spans.h has them. A
  * kernel has a thread for each value, and these as its first two regions. */

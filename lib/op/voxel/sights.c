@@ -21,11 +21,14 @@ struct sight sight_of(const struct lens *lens)
     memcpy(&sight.at[SIGHT_CENTER], lens->center, sizeof lens->center);
     memcpy(&sight.at[SIGHT_RADIAL], lens->radial, sizeof lens->radial);
     memcpy(&sight.at[SIGHT_TANGENTIAL], lens->tangential, sizeof lens->tangential);
+    memcpy(&sight.at[SIGHT_PRISM], lens->prism, sizeof lens->prism);
+    memcpy(&sight.at[SIGHT_SENSOR], lens->sensor, sizeof lens->sensor);
     sight.at[SIGHT_SKEW] = lens->skew;
     sight.at[SIGHT_REACH] = lens->reach;
-    sight.at[SIGHT_MODEL] = lens->fisheye    ? SIGHT_FISHEYE
-                            : lens->distorts ? SIGHT_PINHOLE
-                                             : SIGHT_PLAIN;
+    sight.at[SIGHT_MODEL] = lens->fisheye    ? LENS_FISHEYE
+                            : lens->extended ? LENS_EXTENDED
+                            : lens->distorts ? LENS_PINHOLE
+                                             : LENS_PLAIN;
     return sight;
 }
 
