@@ -6,6 +6,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {.threads = 1},
         {.threads = 1, .columns = "2-", .table.empty_rows = EMPTY_ROWS_NAN},
         {.threads = 1, .columns = "y,x"},
+        {.threads = 1, .table = {.known_columns = "a,b,c,x,y,z", .text_column = "y"}},
         {.threads = 1, .table = {.encoding = "UTF-16", .delimiter = ':'}},
         {.threads = 1, .table_dtype = DTYPE_I64, .table.decimal = DECIMAL_COMMA},
         {.threads = 1, .table = {.skip_lines = {2, {{1, 1}, {4, 5}}}, .header = HEADER_YES}},

@@ -12,6 +12,11 @@
 /* How far to look for a number that proves the decimal mark. */
 #define MARK_LOOK_AHEAD MIB
 
+/* Each cell of a text column is compared with all earlier texts. */
+enum {
+    MOST_TEXTS = 4096
+};
+
 struct reader {
     struct source source;
     const struct read_options *options;
@@ -27,6 +32,11 @@ struct reader {
     bool has_rows;
     bool warned_of_empty;
     bool ends_in_total;
+
+    /* A record lists its texts before its rows, so rows with a new text begin a new record. */
+    struct names texts;
+    size_t listed_texts;
+    bool holds_values; /* that have not been given yet */
 };
 
 /* Besides -1. */
@@ -93,7 +103,8 @@ static char find_proven_mark(const struct reader *reader)
         for (size_t column = 0; cells_next(&cells, &cell); column++) {
             if (column > 0 && !cells_cut_comment(&cells, &cell))
                 break;
-            if (layout_reads(layout, column) && cell_proven_mark(&cell, layout->delimiter))
+            if (layout_reads(layout, column) && column != layout->text_column &&
+                cell_proven_mark(&cell, layout->delimiter))
                 return cell_proven_mark(&cell, layout->delimiter);
         }
         if (cells.unclosed)
@@ -181,6 +192,21 @@ static bool next_cell(const struct layout *layout, struct cells *cells, size_t c
     return cells_cut_comment(cells, cell);
 }
 
+static int parse_text(struct reader *reader, const struct cell *cell, union table_value *value)
+{
+    const struct layout *layout = &reader->layout;
+    size_t index;
+
+    if (names_intern(&reader->texts, cell, &index) < 0)
+        return -1;
+    value->real = (double)index;
+    if (index < MOST_TEXTS)
+        return PARSED_ROW;
+    error_set(ERROR_DATA, "found more than %d different texts", MOST_TEXTS);
+    return fail_in_line(reader, layout->text_column, names_at(&layout->names, layout->text_column),
+                        false);
+}
+
 static int parse_cell(struct reader *reader, const struct cell *cell, size_t column,
                       union table_value *row)
 {
@@ -195,6 +221,8 @@ static int parse_cell(struct reader *reader, const struct cell *cell, size_t col
     }
 
     union table_value *value = &row[layout->columns.places[column]];
+    if (column == layout->text_column)
+        return parse_text(reader, cell, value);
     if (scan_value(reader, cell->text, (char)(mark ? mark : '\r'), value) ==
         cell->text + cell->size)
         return PARSED_ROW;
@@ -270,7 +298,8 @@ static int parse_line(struct reader *reader, union table_value *row, const char 
     }
 
     bool begins_with_number = !reader->text.options->comment && layout_reads(layout, 0);
-    if ((begins_with_number || csv_line_kind(line, reader->text.options) == LINE_CELLS) &&
+    if (layout->text_column == COLUMN_SKIPPED &&
+        (begins_with_number || csv_line_kind(line, reader->text.options) == LINE_CELLS) &&
         (*next = parse_plain_row(reader, line, row)))
         return PARSED_ROW;
 
@@ -384,27 +413,62 @@ static void warn_of_last_lines(const struct reader *reader)
                 reader->source.name, reader->empty_line);
 }
 
+/* Leaves no values only at the end. */
+static int fetch_values(struct reader *reader)
+{
+    if (reader->holds_values)
+        return 0;
+    reader->values.size = 0;
+    while (reader->values.size == 0 && !(reader->text.ended && reader->text.whole == 0)) {
+        if (parse_block(reader) < 0 && add_advice(reader) < 0)
+            return fail_at("%s", reader->source.name);
+    }
+    reader->holds_values = reader->values.size > 0;
+    return 0;
+}
+
+static int list_texts(struct reader *reader, struct tags *tags)
+{
+    const struct layout *layout = &reader->layout;
+    int64_t place = (int64_t)layout->columns.places[layout->text_column];
+
+    if (fetch_values(reader) < 0 || tags_set_integer(tags, "text-columns", place) < 0)
+        return -1;
+    reader->listed_texts = reader->texts.count;
+    return tags_set(tags, "text-list", TAG_TEXTS, reader->texts.texts.data,
+                    reader->texts.texts.size);
+}
+
+static int read_layout(struct reader *reader)
+{
+    if (csv_text_open(&reader->text, reader->source.input, &reader->options->table) < 0 ||
+        layout_read(&reader->layout, &reader->text, reader->options->columns, &reader->at) < 0)
+        return add_advice(reader);
+    reader->line = 1 + csv_text_count_lines(csv_text_at(&reader->text, 0), reader->at);
+    return 0;
+}
+
 static int next(struct source *source, enum item *item)
 {
     struct reader *reader = (struct reader *)source;
     const struct selection *columns = &reader->layout.columns;
     struct record *record = &source->record;
 
-    *item = source->records == 0 ? ITEM_RECORD : ITEM_END;
+    *item = source->records == 0 || reader->holds_values ? ITEM_RECORD : ITEM_END;
     if (*item == ITEM_END) {
         warn_of_last_lines(reader);
         return 0;
     }
-    if (csv_text_open(&reader->text, source->input, &reader->options->table) < 0 ||
-        layout_read(&reader->layout, &reader->text, reader->options->columns, &reader->at) < 0)
-        return add_advice(reader);
-    reader->line = 1 + csv_text_count_lines(csv_text_at(&reader->text, 0), reader->at);
+    if (source->records == 0 && read_layout(reader) < 0)
+        return -1;
     record->dtype = reader->dtype;
     record->open = true;
     record->shape.rank = columns->count > 1 || columns->names.count > 0 ? 2 : 1;
     record->shape.dims[1] = record->shape.rank == 2 ? columns->count : 0;
     if (columns->names.count == 0)
         return 0;
+    if (reader->layout.text_column != COLUMN_SKIPPED && list_texts(reader, &record->tags) < 0)
+        return -1;
     return tags_set(&record->tags, "columns", TAG_TEXTS, columns->names.texts.data,
                     columns->names.texts.size);
 }
@@ -413,12 +477,10 @@ static int next_piece(struct source *source, struct piece *piece)
 {
     struct reader *reader = (struct reader *)source;
 
-    reader->values.size = 0;
-    while (reader->values.size == 0 && !(reader->text.ended && reader->text.whole == 0)) {
-        if (parse_block(reader) < 0 && add_advice(reader) < 0)
-            return fail_at("%s", source->name);
-    }
-    *piece = piece_of_memory(reader->values.data, reader->values.size);
+    if (fetch_values(reader) < 0)
+        return -1;
+    reader->holds_values &= reader->texts.count > reader->listed_texts;
+    *piece = piece_of_memory(reader->values.data, reader->holds_values ? 0 : reader->values.size);
     piece->input = source->input;
     return 0;
 }
@@ -428,6 +490,7 @@ static void release(struct source *source)
     struct reader *reader = (struct reader *)source;
 
     buffer_free(&reader->values);
+    buffer_free(&reader->texts.texts);
     layout_free(&reader->layout);
     csv_text_close(&reader->text);
 }

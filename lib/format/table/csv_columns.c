@@ -59,6 +59,24 @@ int names_add_cells(struct names *names, struct cells cells, size_t most)
     return 0;
 }
 
+int names_intern(struct names *names, const struct cell *cell, size_t *index)
+{
+    size_t start = names->texts.size;
+
+    if (names_add(names, cell) < 0)
+        return -1;
+
+    const char *added = (const char *)names->texts.data + start;
+    const char *name = (const char *)names->texts.data;
+    for (*index = 0; strcmp(name, added) != 0; name += strlen(name) + 1)
+        ++*index;
+    if (name != added) {
+        names->texts.size = start;
+        names->count--;
+    }
+    return 0;
+}
+
 int names_from_list(struct names *names, const char *list)
 {
     struct buffer line = {0};
@@ -89,8 +107,7 @@ static bool parse_range(const char *text, uint64_t *first, uint64_t *last)
     return !*text || (*text == '-' && (!text[1] || text_to_u64(text + 1, last)));
 }
 
-/* How many columns have this name, and the first of them. Case counts only if it has to. */
-static size_t find_name(const struct names *header, const char *wanted, size_t *column)
+size_t names_find(const struct names *header, const char *wanted, size_t *column)
 {
     size_t found = 0;
 
@@ -113,7 +130,7 @@ bool columns_found(const struct names *wanted, const struct names *header)
     size_t column;
 
     for (const char *item = names_at(wanted, 0); item; item = next_name(wanted, item)) {
-        if (!parse_range(item, &first, &last) && !find_name(header, item, &column))
+        if (!parse_range(item, &first, &last) && !names_find(header, item, &column))
             return false;
     }
     return true;
@@ -155,7 +172,7 @@ static int take_item(struct selection *selection, const char *item, const struct
                      size_t width)
 {
     size_t column = 0;
-    size_t found = find_name(header, item, &column);
+    size_t found = names_find(header, item, &column);
     uint64_t first = column + 1;
     uint64_t last = first;
 

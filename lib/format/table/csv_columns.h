@@ -26,6 +26,12 @@ MUST_CHECK int names_from_list(struct names *names, const char *list);
 /* NULL past the last. */
 const char *names_at(const struct names *names, size_t index);
 
+/* The index of a cell's text, which is added if it is new. */
+MUST_CHECK int names_intern(struct names *names, const struct cell *cell, size_t *index);
+
+/* How many columns have this name, and the first of them. Case counts only if it has to. */
+size_t names_find(const struct names *header, const char *wanted, size_t *column);
+
 /* Whether a spreadsheet would run a name as a formula, if no apostrophe came before it. */
 bool name_is_formula(const char *name);
 

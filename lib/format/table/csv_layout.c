@@ -13,7 +13,8 @@
 #define TRIM_LOOK_AHEAD (64 * KIB)
 
 enum {
-    MOST_TITLE_LINES = 100
+    MOST_TITLE_LINES = 100,
+    LEAST_KNOWN_NAMES = 3
 };
 
 struct line {
@@ -26,7 +27,8 @@ struct line {
 /* The first lines that have cells, and what has been decided about them. */
 struct head {
     struct csv_text *text;
-    struct names wanted; /* by --columns */
+    struct names wanted; /* by --columns, or those of `known` that the header has */
+    struct names known;
     struct line lines[MOST_TITLE_LINES + 2];
     size_t count;
     struct line comment; /* the last one above them all */
@@ -277,6 +279,49 @@ static int has_wanted_names(struct head *head, size_t index)
     return found;
 }
 
+/* Unless there are wanted columns, makes them the known names that a line has, if it has enough. */
+static int want_known_names(struct head *head, struct line line, char delimiter)
+{
+    struct names names = {0};
+    struct names found = {0};
+    size_t column;
+
+    if (head->wanted.count > 0 || head->known.count == 0)
+        return 0;
+
+    int status = names_add_cells(&names, split(head, line, delimiter), SIZE_MAX);
+    for (size_t i = 0; status == 0 && i < head->known.count; i++) {
+        const char *name = names_at(&head->known, i);
+
+        if (names_find(&names, name, &column) > 0)
+            status = names_add(&found, &(struct cell){name, strlen(name)});
+    }
+    if (found.count >= LEAST_KNOWN_NAMES)
+        head->wanted = found;
+    else
+        buffer_free(&found.texts);
+    buffer_free(&names.texts);
+    return status;
+}
+
+/* As has_wanted_names, when there are none yet. */
+static int has_known_names(struct head *head, size_t index)
+{
+    for (const char *at = DELIMITERS; *at; at++) {
+        char delimiter = (char)(head->declared ? head->declared : *at);
+
+        if (want_known_names(head, head->lines[index], delimiter) < 0)
+            return -1;
+    }
+
+    int found = head->wanted.count > 0 ? has_wanted_names(head, index) : 0;
+    if (found == 0) {
+        buffer_free(&head->wanted.texts);
+        head->wanted = (struct names){0};
+    }
+    return found;
+}
+
 /* Finds a line that is certainly the header, or else the first without text in the columns that are
  * read. Failing both, it takes the first line with a number for a row, or else the second. */
 static int find_first_row(struct head *head)
@@ -286,7 +331,10 @@ static int find_first_row(struct head *head)
     int found = 0;
 
     for (size_t i = 0; i < MOST_TITLE_LINES && (found = have_line(head, i)) > 0; i++) {
-        found = by_name ? has_wanted_names(head, i) : 0;
+        if (head->wanted.count == 0)
+            found = has_known_names(head, i);
+        else
+            found = by_name ? has_wanted_names(head, i) : 0;
         if (found == 0) {
             head->delimiter = choose_delimiter(head, i);
             found = mixed < i ? 0 : has_numbers_as_names(head, i);
@@ -465,6 +513,8 @@ static int name_columns(struct layout *layout, struct head *head)
     line.start += head->has_header ? 0 : strspn(text, " \t#");
 
     struct counts counts = count_cells(head, line, head->delimiter);
+    if (counts.cells == layout->width && want_known_names(head, line, head->delimiter) < 0)
+        return -1;
     if (!head->has_header && !(columns_by_name(&head->wanted) && counts.cells == layout->width))
         return 0;
     layout->header_is_numeric =
@@ -553,6 +603,11 @@ static int read_head(struct layout *layout, struct head *head, size_t *body)
                       cause.text, first.number, first.number);
         return -1;
     }
+
+    const char *text_name = head->text->options->text_column;
+    if (!text_name || names_find(&layout->names, text_name, &layout->text_column) == 0 ||
+        !layout_reads(layout, layout->text_column))
+        layout->text_column = COLUMN_SKIPPED;
     *body = head->has_header ? first.end : find_body(layout, head);
     if (*body <= head->comment.start)
         layout->header.size = 0; /* that comment is among the rows */
@@ -564,11 +619,14 @@ int layout_read(struct layout *layout, struct csv_text *text, const char *column
     struct head head = {.text = text, .declared = text->options->delimiter};
     int status = columns ? names_from_list(&head.wanted, columns) : 0;
 
+    if (status == 0 && text->options->known_columns)
+        status = names_from_list(&head.known, text->options->known_columns);
     if (status == 0)
         status = csv_text_read(text);
     if (status == 0)
         status = read_head(layout, &head, body);
     buffer_free(&head.wanted.texts);
+    buffer_free(&head.known.texts);
     return status;
 }
 

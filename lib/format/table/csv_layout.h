@@ -15,6 +15,7 @@ struct layout {
     bool header_is_numeric;   /* where it is repeated, it could also be a row */
     struct names names;       /* of all columns; none without a header */
     struct selection columns; /* that are read */
+    size_t text_column;       /* the one of those that is read as text, or COLUMN_SKIPPED */
 };
 
 /* Reads no further than it must. *body is the offset in the text at which the rows begin.
