@@ -48,7 +48,7 @@ assert run("vpeaks", tsr.write()) == b"frame,time,x,y,z,score,voxels\n"
 same(array("vpeaks --to tsr", tsr.write(tsr.Record(plateau, {"frame": [6], "rate": [4, 1]}))),
      np.array([[6, 1.5, 1, 1, 1, 1, 8]]))
 
-assert "expected a grid" in refused("vpeaks", tsr.write(np.ones((4, 4))))
+assert "expected a grid" in refused("vpeaks", tsr.write(np.ones(4)))
 assert "--unstack" in refused("vpeaks", tsr.write(np.ones((2, 4, 4, 4))))
 for tags, cause in [({"axes": ["z", "y", "x"]}, "axes"), ({"voxel": [0.0]}, "above 0"),
                     ({"sightings": [1.0]}, "10 reals"), ({"sightings": [np.nan] * 10}, "entry 0")]:

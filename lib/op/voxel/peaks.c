@@ -1,5 +1,6 @@
 #include "op/voxel/peaks.h"
 
+#include "op/voxel/moment.h"
 #include "op/voxel/spans_read.h"
 #include "stream/spool.h"
 
@@ -27,29 +28,14 @@ static int begin_table(struct record *table, size_t rows, struct sink *out)
     return sink_begin(out, table);
 }
 
-/* A grid without a number is counted, and one without a time has that of its number and rate. */
-static struct row moment_of(const struct tags *tags, int64_t frame)
-{
-    int64_t time;
-    int64_t rate[2];
-    struct row row = {.time = NAN};
-
-    tags_integers(tags, "frame", &frame, 1);
-    row.frame = (double)frame;
-    if (tags_integers(tags, "time", &time, 1))
-        row.time = (double)time / 1e9;
-    else if (tags_integers(tags, "rate", rate, 2) && rate[0] > 0)
-        row.time = row.frame * (double)rate[1] / (double)rate[0];
-    return row;
-}
-
 static int write_table(struct peaks *peaks, const struct source *in, struct sink *out)
 {
     static const char *const adopted[] = {"frame", "time", "rate"};
     const struct region *regions = (const void *)peaks->regions.data;
     size_t count = peaks->regions.size / sizeof *regions;
     uint64_t place = peaks->grids + (in->in_shard ? in->shard.first : 0);
-    struct row row = moment_of(&in->record.tags, (int64_t)place);
+    struct moment moment = moment_of(&in->record.tags, (int64_t)place);
+    struct row row = {moment.frame, moment.time};
 
     record_clear(&peaks->table);
     peaks->table.lead_in = in->record.lead_in;

@@ -1,50 +1,6 @@
 #include "op/voxel/sighting.h"
 
-/* A patch is surely not noise once its pixels add up to this many times the noise level. */
-#define CERTAIN_MASS 4.0
-
-/* Compression leaves blotches that reach far above the noise level. Only a patch whose peak stands
- * above them all, or one of this many pixels, is certain; the faintest keeps this share. */
-#define CERTAIN_PIXELS 200.0
-#define FAINTEST_SHARE 0.35
-
-/* For noise_ceiling. They were set on H.264 of still scenes, at CRF 23 to 30. */
-#define FEW_PATCHES 3.0
-#define CROWD_REACH 3.0
-#define TRAIL_REACH 4.0
-#define TRAIL_SHARE 0.15
-
-/* The peaks of patches of noise cluster just above its level and thin out exponentially, which
- * tells how far the highest may reach. A bright object also leaves a trail in compressed video. */
-static double noise_ceiling(const struct patches *patches, double noise)
-{
-    const double *peaks = (const void *)patches->peaks.data;
-    double crowd = 0;
-    double excess = 0;
-    double brightest = 0;
-
-    for (size_t i = 0; i < patches->peaks.size / sizeof *peaks; i++) {
-        brightest = fmax(brightest, peaks[i]);
-        if (peaks[i] <= 2 * noise) {
-            crowd++;
-            excess += peaks[i] - noise;
-        }
-    }
-
-    double reach =
-        crowd > FEW_PATCHES ? CROWD_REACH * excess / crowd * log(crowd / FEW_PATCHES) : 0;
-    return fmax(noise + reach, fmin(TRAIL_REACH * noise, TRAIL_SHARE * brightest));
-}
-
-static double certainty_of(const struct patch *patch, double noise, double ceiling)
-{
-    if (!(noise > 0))
-        return 1;
-
-    double height = patch->peak >= ceiling ? 1 : (patch->peak - noise) / (ceiling - noise);
-    double standing = fmax(height * height * height, patch->pixels / CERTAIN_PIXELS);
-    return fmin(patch->mass / noise / CERTAIN_MASS, fmin(fmax(standing, FAINTEST_SHARE), 1));
-}
+#include "op/voxel/patch_noise.h"
 
 /* False where the lens gives the patch no direction. */
 static bool sight(const struct camera *camera, const struct patch *patch,
@@ -75,13 +31,11 @@ int sightings_find(const struct view *view, struct sighting_options options, str
     if (patches_find(work, view->image) < 0)
         return -1;
 
-    /* Values below the noise level show that a tool has changed them since it was measured. */
-    double noise = work->least < options.noise ? 0 : options.noise;
+    struct patch_noise noise = patch_noise_of(work, options.noise);
     const struct patch *patches = (const void *)work->found.data;
     size_t count = work->found.size / sizeof *patches;
-    double ceiling = noise_ceiling(work, noise);
     for (size_t i = 0; i < count; i++) {
-        struct sighting sighting = {.certainty = certainty_of(&patches[i], noise, ceiling)};
+        struct sighting sighting = {.certainty = patch_certainty(&patches[i], noise)};
 
         if (sight(&view->camera, &patches[i], options, &sighting) &&
             buffer_append(sightings, &sighting, sizeof sighting) < 0)
