@@ -5,9 +5,6 @@
 /* Rotations that were printed to three decimals still pass. */
 #define ROTATION_TOLERANCE 5e-3
 
-/* No real camera or length exceeds this, and products of a few such numbers do not overflow. */
-#define LARGEST_NUMBER 1e30
-
 /* The least fraction of a row that must remain after orthogonalising it against the later ones. */
 #define LEAST_INDEPENDENCE 1e-9
 
@@ -19,14 +16,14 @@ enum {
     PLACEHOLDER_SIDE = 1024
 };
 
-static bool is_side(double side)
+bool camera_is_side(double side)
 {
     return side >= 1 && side <= LARGEST_SIDE && side == floor(side);
 }
 
 int camera_set_size(struct camera *camera, double width, double height)
 {
-    if (!is_side(width) || !is_side(height))
+    if (!camera_is_side(width) || !camera_is_side(height))
         return fail("found the size %gx%g, expected whole numbers from 1 to %d", width, height,
                     LARGEST_SIDE);
     camera->width = (size_t)width;
@@ -221,7 +218,7 @@ static int check_rotation(const struct pose *pose)
 static bool are_sane(const double *values, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        if (!(fabs(values[i]) <= LARGEST_NUMBER))
+        if (!(fabs(values[i]) <= CAMERA_LARGEST_NUMBER))
             return false;
     }
     return true;
@@ -231,12 +228,12 @@ int camera_complete(struct camera *camera)
 {
     struct lens *lens = &camera->lens;
 
-    if (check_rotation(&camera->pose) < 0)
+    if (!camera->affine_pose && check_rotation(&camera->pose) < 0)
         return -1;
     if (!are_sane(lens->focal, 2) || !are_sane(lens->center, 2) || !are_sane(&lens->skew, 1) ||
         !are_sane(lens->radial, 6) || !are_sane(lens->tangential, 2) || !are_sane(lens->prism, 4) ||
         !are_sane(camera->pose.translation, 3))
-        return fail("found a number beyond %g", LARGEST_NUMBER);
+        return fail("found a number beyond %g", CAMERA_LARGEST_NUMBER);
     if (lens->focal[0] < 1 || lens->focal[1] < 1)
         return fail("found the focal lengths %g and %g, expected pixels, from 1 up", lens->focal[0],
                     lens->focal[1]);
@@ -292,73 +289,4 @@ bool camera_ray(const struct camera *camera, const double pixel[2], struct vecto
 
     *direction = vector_unit(to_world(&camera->pose, local));
     return exists;
-}
-
-/* Whether one factor takes `size` to `whole`, but for the rounding of a side to an even number. */
-static bool is_rescaled(const double size[2], const double whole[2])
-{
-    return fabs(whole[0] * size[1] - whole[1] * size[0]) <= fmax(size[0], size[1]);
-}
-
-static bool is_near(const double size[2], const double whole[2])
-{
-    return fabs(whole[0] - size[0]) <= size[0] / 100 && fabs(whole[1] - size[1]) <= size[1] / 100;
-}
-
-static bool is_central(const double point[2], const double whole[2])
-{
-    return fabs(point[0] / whole[0] - 0.5) < 0.125 && fabs(point[1] / whole[1] - 0.5) < 0.125;
-}
-
-static int refuse_size(const double size[2], const double whole[2])
-{
-    const double swapped[] = {size[1], size[0]};
-    bool rotated = is_rescaled(swapped, whole) || is_near(swapped, whole);
-
-    return fail("found frames of %.0fx%.0f, expected the calibration's %.0fx%.0f or a uniform "
-                "rescale of it%s",
-                whole[0], whole[1], size[0], size[1],
-                rotated ? ": a rotation by 90 degrees is missing, so rotate the frames or "
-                          "calibrate them as they are"
-                        : "");
-}
-
-int camera_fit(struct camera *camera, const struct framing *framing, bool *inexact)
-{
-    struct lens *lens = &camera->lens;
-    const double *whole = framing->whole;
-    double size[] = {(double)camera->width, (double)camera->height};
-
-    if (!is_side(whole[0]) || !is_side(whole[1]) || !are_sane(framing->corner, 2) ||
-        !(fabs(framing->step[0]) > 1e-9 && fabs(framing->step[1]) > 1e-9) ||
-        !are_sane(framing->step, 2))
-        return fail("found a view tag that describes no part of a frame");
-    if (camera->size_unknown) {
-        size[0] = whole[0];
-        size[1] = whole[1];
-    } else if (camera->any_size) {
-        lens->center[1] += (size[0] * whole[1] / whole[0] - size[1]) / 2;
-        size[1] = size[0] * whole[1] / whole[0];
-    }
-    /* A few pixels more or fewer are an encoder's padding, which moves nothing. */
-    *inexact =
-        !camera->any_size && is_near(size, whole) && whole[0] * size[1] != whole[1] * size[0];
-    if (!*inexact && !is_rescaled(size, whole))
-        return refuse_size(size, whole);
-    *inexact |= camera->size_unknown && !is_central(lens->center, whole);
-
-    for (unsigned axis = 0; axis < 2; axis++) {
-        double zoom = *inexact ? 1 : whole[axis] / size[axis];
-        double center = (lens->center[axis] + 0.5) * zoom + camera->center_shift;
-        double step = framing->step[axis];
-
-        lens->center[axis] = (center - framing->corner[axis]) / step - 0.5;
-        lens->focal[axis] *= zoom / step;
-        lens->skew *= axis == 0 ? zoom / step : 1;
-    }
-    camera->width = framing->width;
-    camera->height = framing->height;
-    camera->any_size = camera->size_unknown = false;
-    camera->center_shift = 0;
-    return 0;
 }

@@ -2,11 +2,22 @@
 #ifndef CAMERA_CAMERA_H
 #define CAMERA_CAMERA_H
 
+#include "base/text.h"
 #include "base/vector.h"
 #include "kernels/common/lens.h"
 
 enum {
     CAMERA_MOST_COEFFICIENTS = 14 /* that OpenCV ever lists */
+};
+
+/* No real camera or length exceeds this, and products of a few such numbers do not overflow. */
+#define CAMERA_LARGEST_NUMBER 1e30
+
+/* How the program that made a calibration reads an image whose file gives it an orientation. */
+enum camera_pixels {
+    PIXELS_UPRIGHT,
+    PIXELS_STORED, /* and it reads no video */
+    PIXELS_UNKNOWN
 };
 
 struct camera {
@@ -23,10 +34,19 @@ struct camera {
 
     /* The calibration is in pixels but gives no frame size, so both sides are placeholders. */
     bool size_unknown;
+
+    /* With `size_unknown`: the principal point's y counts up from the bottom row. */
+    bool center_from_bottom;
+
+    /* The pose's matrix is not quite a rotation, or is a reflection, as in a left-handed world. */
+    bool affine_pose;
+
+    enum camera_pixels pixels;
 };
 
 /* These build a camera from the forms in which calibrations come. Matrices are row-major. */
 
+bool camera_is_side(double side);
 MUST_CHECK int camera_set_size(struct camera *camera, double width, double height);
 
 /* OpenCV's K. */
@@ -70,6 +90,15 @@ bool camera_project(const struct camera *camera, struct vector point, double pix
  * undistorted. */
 bool camera_ray(const struct camera *camera, const double pixel[2], struct vector *direction);
 
+/* The values of tsr(5)'s `orientation`. */
+enum {
+    ORIENTATION_REVERSES_X,
+    ORIENTATION_REVERSES_Y,
+    ORIENTATION_TRANSPOSES,
+    ORIENTATION_OF_VIDEO,
+    ORIENTATION_VALUES
+};
+
 /* An image, and where it lay in the frame that it was cut or scaled from: tsr(5)'s `view`. */
 struct framing {
     size_t width;
@@ -77,11 +106,13 @@ struct framing {
     double whole[2];
     double corner[2];
     double step[2];
+    int64_t orientation[ORIENTATION_VALUES]; /* how that frame was made upright; else all zero */
 };
 
 /* Rewrites a camera to describe such images. Their whole frame must be a uniform rescale of the
- * calibrated size, or else within 1% of it, which sets *inexact. So does a size that is
- * unknown, if the principal point is far from the middle. */
-MUST_CHECK int camera_fit(struct camera *camera, const struct framing *framing, bool *inexact);
+ * calibrated size, or else within 1% of it. `doubt` becomes empty, or says why the camera may not
+ * suit them: the caller warns of that, once. */
+MUST_CHECK int camera_fit(struct camera *camera, const struct framing *framing,
+                          struct phrase *doubt);
 
 #endif

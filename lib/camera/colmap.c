@@ -221,6 +221,7 @@ static int add_shot(const struct scene *scene, const struct shot *shot, const ch
         return -1;
 
     struct camera camera = *lens;
+    camera.pixels = PIXELS_STORED;
     camera_set_extrinsics(&camera, rotation, shot->numbers + 5);
     return rig_add(rig, name, RIG_EVERY_FRAME, camera);
 }

@@ -108,7 +108,7 @@ static bool recognises(const struct rig_file *file)
 
 static int add_camera(struct rig *rig, const char *name, const double matrix[WHOLE])
 {
-    struct camera camera = {0};
+    struct camera camera = {.pixels = PIXELS_UNKNOWN};
 
     if (camera_set_projection(&camera, matrix) < 0)
         return -1;

@@ -97,6 +97,7 @@ static int read_camera(struct fields *fields, struct camera *camera)
         return -1;
     /* Its axis goes through pixel (W/2, H/2), which is not quite the middle. */
     camera->center_shift = 0.5;
+    camera->pixels = PIXELS_STORED;
     rotation_from_angles(angles, to_world);
     camera_set_placement(camera, to_world, position);
     return 0;

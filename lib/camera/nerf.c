@@ -158,7 +158,7 @@ static int read_frames(const struct rig_file *file, struct rig *rig)
     for (size_t i = 0; i < count; i++) {
         struct fields fields = fields_of(file, i);
         struct phrase name = shots_name(images[i], by_folder);
-        struct camera camera = {0};
+        struct camera camera = {.pixels = PIXELS_STORED};
 
         if (!*name.text)
             name = rig_unnamed(rig);

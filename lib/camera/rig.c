@@ -62,7 +62,11 @@ const struct camera *rig_first(const struct rig *rig, size_t index)
 static uint64_t hash_camera(uint64_t hash, const struct camera *camera)
 {
     const struct lens *lens = &camera->lens;
-    const uint64_t whole[] = {camera->width, camera->height, camera->any_size, camera->size_unknown,
+    const uint64_t whole[] = {camera->width,
+                              camera->height,
+                              camera->any_size,
+                              camera->size_unknown,
+                              camera->center_from_bottom,
                               lens->fisheye};
 
     hash = hash_bytes(hash, whole, sizeof whole);

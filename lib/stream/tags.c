@@ -34,6 +34,7 @@ static const struct known_tag {
     {"metadata", TAG_TEXTS, ANY_COUNT, TAGS_ORIGIN},
     {"name", TAG_TEXTS, 1, TAGS_ORIGIN},
     {"noise", TAG_REALS, 1, TAGS_PIXELS},
+    {"orientation", TAG_INTEGERS, 4, TAGS_PIXELS},
     {"origin", TAG_REALS, 3, TAGS_GRID},
     {"packet-coding", TAG_INTEGERS, 8},
     {"packet-language", TAG_TEXTS, 1},

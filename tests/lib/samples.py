@@ -116,6 +116,8 @@ SAMPLES_2 = {
             "mastering-display": [0.68, 0.32, 0.265, 0.69, 0.15, 0.06, 0.3127, 0.329, 0.005,
                                   1000.0],
             "content-light": [203, 100], "field-order": ["top"], "duration": [40_000_000]})),
+    "orientation": write(Record(SIX.astype("u1"), {"pixfmt": ["gray"],
+                                                   "orientation": [0, 1, 1, 0]})),
     "moments": shards(2, mean_and_std_parts(np.array([[1, 0], [1, 4]])),
                       mean_and_std_parts(np.array([[7, 0], [7, 4]]))),
     "top-k": shards(1, *([top_k_part(text_table("query row score label", rows, [3]),

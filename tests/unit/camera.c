@@ -57,6 +57,38 @@ static void test_rays_undo_projection(void)
     CHECK(found > 800 && found < 1000); /* some lenses have no inverse in their corners */
 }
 
+static void test_a_camera_follows_every_orientation(void)
+{
+    for (unsigned round = 0; round < 400; round++) {
+        const int64_t turn[] = {round & 1, round >> 1 & 1, round >> 2 & 1};
+        struct camera stored = random_camera(&state, 5);
+        const size_t sides[] = {stored.width, stored.height};
+        const size_t width = sides[turn[2]];
+        const size_t height = sides[!turn[2]];
+        const struct framing framing = {width,  height, {(double)width, (double)height},
+                                        {0, 0}, {1, 1}, {turn[0], turn[1], turn[2]}};
+        struct vector point = random_point(&state, 0.5);
+        struct camera upright = stored;
+        struct phrase doubt;
+        double before[2];
+        double after[2];
+
+        upright.pixels = PIXELS_STORED;
+        if (camera_fit(&upright, &framing, &doubt) < 0) {
+            CHECK(turn[2] && stored.lens.tilt[0] != 0);
+            continue;
+        }
+        CHECK(!*doubt.text && upright.lens.focal[1] > 0);
+        CHECK((upright.lens.focal[0] < 0) == (turn[0] ^ turn[1] ^ turn[2]));
+        CHECK(camera_project(&stored, point, before) == camera_project(&upright, point, after));
+        for (unsigned axis = 0; axis < 2 && !isnan(before[0]); axis++) {
+            double expected = turn[axis] ? (double)sides[axis] - 1 - before[axis] : before[axis];
+
+            CHECK(fabs(after[axis ^ turn[2]] - expected) < 1e-6);
+        }
+    }
+}
+
 static void test_area_sums_are_exact(void)
 {
     enum {
@@ -137,6 +169,7 @@ int main(void)
 {
     test_enclosures_hold_every_point();
     test_rays_undo_projection();
+    test_a_camera_follows_every_orientation();
     test_area_sums_are_exact();
     test_cameras_may_move();
     test_a_printed_rig_reads_back();

@@ -189,6 +189,12 @@ static const char *field_order(const AVFrame *frame, const AVCodecParameters *tr
 int properties_tag(const AVFrame *frame, const AVStream *stream, struct orientation orientation,
                    struct tags *tags)
 {
+    const int64_t undone[] = {orientation.from_right, orientation.from_bottom,
+                              orientation.transposes, 1};
+
+    if ((undone[0] || undone[1] || undone[2]) &&
+        tags_set(tags, "orientation", TAG_INTEGERS, undone, sizeof undone) < 0)
+        return -1;
     if (tag_name(tags, "primaries", ffmpeg.av_color_primaries_name(frame->color_primaries)) < 0 ||
         tag_name(tags, "transfer", ffmpeg.av_color_transfer_name(frame->color_trc)) < 0)
         return -1;

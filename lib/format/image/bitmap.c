@@ -63,7 +63,9 @@ int bitmap_set_upright(struct bitmap *bitmap, uint32_t orientation)
     orient_pixels(bitmap->pixels.data, image->width, image->height, pixel_size,
                   stored.data + corner * pixel_size, transform.transposes ? down : along,
                   transform.transposes ? along : down);
-    return 0;
+
+    const int64_t undone[] = {transform.from_right, transform.from_bottom, transform.transposes, 0};
+    return tags_set(&bitmap->tags, "orientation", TAG_INTEGERS, undone, sizeof undone);
 }
 
 static int describe(struct image *image, const struct record *record, const struct format *format)

@@ -50,7 +50,7 @@ MUST_CHECK int bitmap_to_record(const struct bitmap *bitmap, struct record *reco
 
 size_t bitmap_pixel_size(const struct bitmap *bitmap);
 
-/* Undoes an EXIF orientation. Values other than 2 to 8 change nothing. */
+/* Undoes an EXIF orientation, and says so in a tag. Values other than 2 to 8 change nothing. */
 MUST_CHECK int bitmap_set_upright(struct bitmap *bitmap, uint32_t orientation);
 
 /* For a format of stills, before and after a record is appended to the pixels. They fail if it is

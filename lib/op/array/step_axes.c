@@ -20,6 +20,7 @@ static int refuse_row_shards(const struct source *source, const char *work)
 static int keep_framing(struct record *record, const struct record *before)
 {
     if (tags_adopt(&record->tags, &before->tags, "view") < 0 ||
+        tags_adopt(&record->tags, &before->tags, "orientation") < 0 ||
         image_adopt_colors(&record->tags, &before->tags) < 0)
         return -1;
     if (tags_adopt(&record->tags, &before->tags, "stretched") < 0)
@@ -113,6 +114,7 @@ static int describe_transposed_image(struct tags *tags)
 
     tags_drop(tags, TAGS_ROWS);
     tags_remove(tags, "view");
+    tags_remove(tags, "orientation");
     tags_remove(tags, "field-order");
     if (!tags_integers(tags, "aspect", aspect, COUNT_OF(aspect)))
         return 0;

@@ -208,6 +208,7 @@ static int next_joined(struct source *source, enum item *item)
     tags_remove(&record->tags, "camera");
     tags_remove(&record->tags, "noise");
     tags_remove(&record->tags, "view");
+    tags_remove(&record->tags, "orientation");
     if (!keeps_colors(&step->first))
         image_drop_colors(&record->tags);
     record->shape.dims[0] = 0;

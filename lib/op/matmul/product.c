@@ -188,7 +188,8 @@ int product_record(const struct product *product, const struct record *a, const 
 
     /* Mixing the channels of an image does not move its pixels. */
     if (keeps_axes && a->shape.rank > 2 && meaning_image(a).x != a->shape.rank - 1 &&
-        tags_adopt(&result->tags, &a->tags, "view") < 0)
+        (tags_adopt(&result->tags, &a->tags, "view") < 0 ||
+         tags_adopt(&result->tags, &a->tags, "orientation") < 0))
         return -1;
     if (b->shape.rank > 1 && !options.transpose_b &&
         tags_adopt(&result->tags, &b->tags, "columns") < 0)

@@ -103,6 +103,7 @@ static void read_framing(const struct tags *tags, const struct image *image,
     tags_reals(tags, "view", view, COUNT_OF(view));
     *framing = (struct framing){
         image->width, image->height, {view[0], view[1]}, {view[2], view[3]}, {view[4], view[5]}};
+    tags_integers(tags, "orientation", framing->orientation, COUNT_OF(framing->orientation));
 }
 
 int frame_set_add(struct frame_set *set, struct source *in)
@@ -199,24 +200,16 @@ static int match_by_order(struct frame_set *set)
 static int fit_camera(struct frame_set *set, struct camera_input *input)
 {
     const struct camera *calibrated = rig_at(set->rig, input->member, set->frame);
-    bool inexact;
+    struct phrase doubt;
 
     if (!calibrated)
         return fail("camera %s: found no pose for frame %" PRId64, input->name, set->frame);
     input->camera = *calibrated;
-    if (camera_fit(&input->camera, &input->framing, &inexact) < 0)
+    if (camera_fit(&input->camera, &input->framing, &doubt) < 0)
         return fail_within("camera %s", input->name);
-    if (inexact && !set->warned_of_size[input->member] && calibrated->size_unknown)
-        warning("camera %s: found frames of %.0fx%.0f, whose middle is far from the calibration's "
-                "principal point (%.0f, %.0f): it gives no size, so it must be for these frames",
-                input->name, input->framing.whole[0], input->framing.whole[1],
-                calibrated->lens.center[0], calibrated->lens.center[1]);
-    else if (inexact && !set->warned_of_size[input->member])
-        warning("camera %s: found frames of %.0fx%.0f and a calibration for %zux%zu, which is used "
-                "as it is",
-                input->name, input->framing.whole[0], input->framing.whole[1], calibrated->width,
-                calibrated->height);
-    set->warned_of_size[input->member] |= inexact;
+    if (*doubt.text && !set->warned_of_size[input->member])
+        warning("camera %s: %s", input->name, doubt.text);
+    set->warned_of_size[input->member] |= *doubt.text != '\0';
     return 0;
 }
 
