@@ -8,6 +8,9 @@
 /* Kernels and cuBLAS count in signed 32 bits. */
 #define LARGEST_BUFFER (2 * GIB - MIB)
 
+/* Of a parallel read. Copying it takes a few times as long as waking a thread does. */
+#define LEAST_READ_PART (2 * MIB)
+
 int gpu_open(struct device *device, struct gpu *gpu)
 {
     uint64_t usable = gpu->free_memory - size_min(HEADROOM, gpu->free_memory / 2);
@@ -113,4 +116,34 @@ int gpu_parallel_for(struct device *device, size_t count, gpu_task *task, void *
     struct spread spread = {device, task, context, count};
 
     return pool_run(device->host.pool, size_min(count, device->queues), serve_queue, &spread);
+}
+
+struct parallel_read {
+    struct gpu_region from;
+    unsigned char *data;
+    size_t part_size;
+};
+
+static int read_part(void *context, size_t index, struct gpu_queue *queue)
+{
+    const struct parallel_read *read = context;
+    size_t offset = index * read->part_size;
+    size_t size = size_min(read->part_size, read->from.size - offset);
+
+    gpu_read(queue, gpu_part(read->from, offset, size), read->data + offset);
+    return gpu_finish(queue);
+}
+
+int gpu_parallel_read(struct gpu_queue *queue, struct gpu_region from, void *data)
+{
+    struct device *device = from.buffer ? from.buffer->gpu->device : NULL;
+    size_t parts = device ? size_min(from.size / LEAST_READ_PART, device->queues) : 0;
+
+    if (parts <= 1) {
+        gpu_read(queue, from, data);
+        return 0;
+    }
+
+    struct parallel_read read = {from, data, size_div_up(from.size, parts)};
+    return gpu_finish(queue) < 0 ? -1 : gpu_parallel_for(device, parts, read_part, &read);
 }

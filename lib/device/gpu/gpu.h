@@ -128,4 +128,8 @@ MUST_CHECK int gpu_in_tiles(struct gpu_queue *queue, gpu_attempt *attempt, void 
 typedef int gpu_task(void *context, size_t index, struct gpu_queue *queue);
 MUST_CHECK int gpu_parallel_for(struct device *device, size_t count, gpu_task *task, void *context);
 
+/* For such work too: as gpu_read, but a large region is fetched at once on all queues, since one
+ * thread copies at a fraction of the bus's rate. That finishes `queue` first. */
+MUST_CHECK int gpu_parallel_read(struct gpu_queue *queue, struct gpu_region from, void *data);
+
 #endif

@@ -146,18 +146,27 @@ static void describe(struct trial *trial)
     trial->work.kept = all;
 }
 
+/* This is timed with the method, so runs that all miss the window's planes are not read. */
+static void window_take_runs(struct grid_window *window, const struct runs *voxels)
+{
+    const struct run *table = runs_table(voxels);
+    const float *values = (const void *)voxels->values.data;
+    size_t count = runs_count(voxels);
+
+    if (count == 0 || table[count - 1].offset + table[count - 1].length <= window->first)
+        return;
+    for (size_t i = 0; i < count && table[i].offset < window->end; i++) {
+        window_take(window, table[i].offset, values, table[i].length);
+        values += table[i].length;
+    }
+}
+
 static int take_voxels(void *context, const struct runs *voxels)
 {
     const struct window_list *list = context;
-    const float *values = (const void *)voxels->values.data;
 
-    for (size_t i = 0; i < runs_count(voxels); i++) {
-        const struct run *run = &runs_table(voxels)[i];
-
-        for (size_t k = 0; k < list->count; k++)
-            window_take(&list->windows[k], run->offset, values, run->length);
-        values += run->length;
-    }
+    for (size_t i = 0; i < list->count; i++)
+        window_take_runs(&list->windows[i], voxels);
     return 0;
 }
 

@@ -24,12 +24,6 @@ enum {
     SPARSE_ENOUGH = 64, /* voxels per visit, from which a pass that marks segments saves time */
 };
 
-/* What sparse_list writes. */
-struct listed {
-    uint32_t number;
-    uint32_t leaf;
-};
-
 struct mark_set {
     struct gpu_region marks;
     size_t items;
@@ -175,29 +169,6 @@ static void list(struct gpu_queue *queue, const struct mark_set *set, struct gpu
     gpu_launch(queue, &launch);
 }
 
-static int decode(const struct tiling *tiling, const struct listed *segments,
-                  const struct listed *leaves)
-{
-    struct sparse_grid *grid = tiling->grid;
-    uint bits = tiling->tile.segment_bits;
-
-    for (size_t i = 0; i < tiling->leaves.marked; i++) {
-        uint64_t first = (uint64_t)leaves[i].number * MARKS_A_LEAF;
-
-        if (bits > 0)
-            first = (uint64_t)segments[first >> bits].number << bits | first % (1U << bits);
-        for (uint64_t marks = leaves[i].leaf; marks != 0;) {
-            unsigned begin = (unsigned)__builtin_ctzll(marks);
-            unsigned length = (unsigned)__builtin_ctzll(~(marks >> begin));
-
-            if (runs_extend(&grid->voxels, grid->done + first + begin, length) < 0)
-                return -1;
-            marks &= UINT64_MAX << (begin + length);
-        }
-    }
-    return 0;
-}
-
 static int fetch(struct tiling *tiling)
 {
     struct sparse_grid *grid = tiling->grid;
@@ -209,22 +180,26 @@ static int fetch(struct tiling *tiling)
     struct gpu_region values =
         gpu_scratch(queue, VALUE_SLOT, tiling->voxels.marked * sizeof(float));
 
-    runs_clear(&grid->voxels);
     if (buffer_prepare(&grid->lists, lists.size, 1) < 0 ||
-        buffer_prepare(&grid->voxels.values, values.size, 1) < 0 ||
+        buffer_prepare(&grid->values, values.size, 1) < 0 ||
         pass_over(tiling, SPARSE_VALUES, values) < 0)
         return -1;
     list(queue, &tiling->segments, (struct gpu_region){0}, gpu_part(lists, 0, segments_size));
     list(queue, &tiling->leaves, tiling->voxels.marks, gpu_part(lists, segments_size, leaves_size));
-    gpu_read(queue, lists, grid->lists.data);
-    gpu_read(queue, values, grid->voxels.values.data);
-    if (gpu_finish(queue) < 0)
+    if (gpu_parallel_read(queue, lists, grid->lists.data) < 0 ||
+        gpu_parallel_read(queue, values, grid->values.data) < 0 || gpu_finish(queue) < 0)
         return -1;
 
     const struct listed *listed = (const void *)grid->lists.data;
-    if (decode(tiling, listed, listed + segments_size / sizeof *listed) < 0)
-        return -1;
-    return grid->job->emit(grid->job->context, &grid->voxels);
+    const struct listed_tile fetched = {
+        .first = grid->done,
+        .segment_bits = tiling->tile.segment_bits,
+        .segments = listed,
+        .leaves = listed + segments_size / sizeof *listed,
+        .leaf_count = tiling->leaves.marked,
+        .values = grid->values.data,
+    };
+    return sparse_decode(&grid->decoder, &fetched, grid->job, grid->plan.device->host.pool);
 }
 
 /* Emits the tile, unless its fullness turns out to be above 1. */
@@ -297,5 +272,6 @@ void sparse_grid_release(struct op_plan *plan)
 
     gpu_queue_free(grid->queue);
     buffer_free(&grid->lists);
-    runs_free(&grid->voxels);
+    buffer_free(&grid->values);
+    sparse_decoder_free(&grid->decoder);
 }

@@ -9,7 +9,7 @@
 #include "device/gpu/gpu.h"
 #include "device/operation.h"
 #include "kernels/voxel/gpu/sparse.h"
-#include "op/voxel/job.h"
+#include "op/voxel/sparse_decode.h"
 
 enum {
     SPARSE_GRID_SLOTS = 5 /* of the queue's scratch; those from here on are the method's */
@@ -42,7 +42,8 @@ struct sparse_grid {
 
     uint64_t first_length; /* how many the first tile of a job should have, or 0 */
     struct buffer lists;
-    struct runs voxels;
+    struct buffer values;
+    struct sparse_decoder decoder;
 };
 
 static inline size_t sparse_longest_side(const sparse_tile *tile)
