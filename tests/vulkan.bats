@@ -66,6 +66,30 @@ multiply() {
     FAULT_LARGEST=50000 multiply
 }
 
+# The work is simulated, and so are the timestamps. The terms are those of an 8192^3 product.
+@test "on an integrated GPU, slow or fast, a submission takes about 100 ms" {
+    use_fake_cards i
+    export FAULT_LOG=$PWD/log
+    tgen zeros 512x8192 --dtype f16 -o a.npy
+    tgen zeros 8192x2048 --dtype f16 -o b.npy
+    for rate in 80 150; do
+        rm -f log
+        FAULT_FLOPS=${rate}000000000 tmatmul -j 1 --backend vulkan a.npy b.npy >/dev/null
+        awk '$1 == "busy" { n++; if ($3 > most) most = $3 }
+            END { exit !(n >= 2 && n <= 4 && most > 50000 && most < 200000) }' log
+    done
+}
+
+@test "work that a reset has cut short is not used" {
+    use_fake_cards d
+    tgen uniform 8x8 --dtype u8 --records 3 -o frames.tsr
+    make_product
+    FAULT_CUT=1 fails 1 'reset the device: 0 of 1 workgroups' tmatmul --backend vulkan a.tsr b.npy
+    iscale --backend ref --factor 2 frames.tsr >expected.tsr
+    FAULT_CUT=4 iscale --select prefer-gpu --factor 2 frames.tsr 2>said | tcmp expected.tsr
+    grep 'vulkan:0.*reset the device' said
+}
+
 @test "a device without f64 says so, and is passed over" {
     use_fake_cards d
     export FAULT_PLAIN=1

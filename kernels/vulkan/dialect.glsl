@@ -14,6 +14,18 @@ layout(binding = 0) buffer quad_regions {
     uvec4 at[];
 } quads_of[8];
 
+layout(binding = 1) buffer progress {
+    uint finished_workgroups;
+};
+
+/* Every shader ends with this, so that the host notices work that a reset has cut short. */
+void count_workgroup()
+{
+    barrier();
+    if (gl_LocalInvocationID.x == 0U)
+        atomicAdd(finished_workgroups, 1U);
+}
+
 #define STRUCT(name) struct name
 #define TYPE(tag) tag
 #define FUNCTION
@@ -23,19 +35,22 @@ layout(binding = 0) buffer quad_regions {
 #define quad uvec4
 #define region uint
 
-/* A launch is cut into dispatches, since an axis may have only 65,535 workgroups. */
+/* A launch may be cut into several dispatches. */
 #define KERNEL(name, type)                                                 \
     layout(local_size_x = 128) in;                                         \
     layout(push_constant) uniform launch_block {                           \
-        uint first;                                                        \
-        uint end;                                                          \
+        uint first_group;                                                  \
+        uint threads;                                                      \
         type arguments;                                                    \
     } launch;                                                              \
     void name(uint index, type arguments);                                 \
     void main()                                                            \
     {                                                                      \
-        if (launch.first + gl_GlobalInvocationID.x < launch.end)           \
-            name(launch.first + gl_GlobalInvocationID.x, launch.arguments); \
+        uint index = launch.first_group * 128U + gl_GlobalInvocationID.x;  \
+                                                                           \
+        if (index < launch.threads)                                        \
+            name(index, launch.arguments);                                 \
+        count_workgroup();                                                 \
     }                                                                      \
     void name(uint index, type arguments)
 

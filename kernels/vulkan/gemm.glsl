@@ -157,4 +157,5 @@ void main()
         }
         store_sums(corner + 4U * own, chain > 0U || arguments.accumulate != 0U);
     }
+    count_workgroup();
 }

@@ -28,11 +28,11 @@ STRUCT(gemm_operand)
 
 STRUCT(gemm_arguments)
 {
+    uint first_tile; /* of this dispatch, which has a workgroup for each */
     gemm_operand a;
     gemm_operand b;
     uint depth;
     uint accumulate;
-    uint first_tile; /* of this dispatch, which has a workgroup for each */
 };
 
 #endif

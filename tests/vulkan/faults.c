@@ -7,7 +7,11 @@
  *   FAULT_SLOW=1:20       each wait on device 1 takes 20 ms more
  *   FAULT_LARGEST=BYTES   a larger storage buffer finds no memory
  *   FAULT_CALL=N          the Nth call that can run out of memory does so
- *   FAULT_LOG=FILE        gets a line for each submission, allocation, refusal and cache
+ *   FAULT_CUT=N           the Nth dispatch loses a workgroup, as in a reset that is not reported
+ *   FAULT_FLOPS=RATE      a product in large tiles adds only its first term, and by the timestamps
+ *                         runs at this rate. For one thread
+ *   FAULT_LOG=FILE        gets a line for each submission, allocation, refusal and cache, and with
+ *                         FAULT_FLOPS one with the microseconds of each submission
  */
 #define VK_NO_PROTOTYPES
 #include <dlfcn.h>
@@ -19,6 +23,8 @@
 #include <string.h>
 #include <unistd.h>
 #include <vulkan/vulkan_core.h>
+
+#include "kernels/vulkan/gemm.h"
 
 enum {
     MAX_DEVICES = 16
@@ -167,6 +173,69 @@ static VkResult wait_for(VkDevice device, uint32_t count, const VkFence *fences,
     return is_lost(index_of(device)) ? VK_ERROR_DEVICE_LOST : result;
 }
 
+/* For FAULT_FLOPS. */
+static struct {
+    double group_seconds; /* of the product that is being recorded */
+    double seconds;       /* of the submission that is being recorded */
+    struct {
+        VkQueryPool pool;
+        double seconds;
+    } ended[2]; /* the latest first */
+} simulation;
+
+static void push_constants(VkCommandBuffer commands, VkPipelineLayout layout,
+                           VkShaderStageFlags stages, uint32_t offset, uint32_t size,
+                           const void *values)
+{
+    gemm_arguments product;
+
+    if (number("FAULT_FLOPS") && size == sizeof product) {
+        memcpy(&product, values, sizeof product);
+        simulation.group_seconds =
+            2.0 * GEMM_LARGE_SIDE * GEMM_LARGE_SIDE * product.depth / (double)number("FAULT_FLOPS");
+        product.depth = 1;
+        values = &product;
+    }
+    REAL(CmdPushConstants)(commands, layout, stages, offset, size, values);
+}
+
+static void dispatch(VkCommandBuffer commands, uint32_t x, uint32_t y, uint32_t z)
+{
+    static atomic_ulong dispatches;
+
+    if (number("FAULT_FLOPS"))
+        simulation.seconds += x * simulation.group_seconds;
+    REAL(CmdDispatch)(commands, x - (++dispatches == number("FAULT_CUT")), y, z);
+}
+
+static void write_timestamp(VkCommandBuffer commands, VkPipelineStageFlagBits stage,
+                            VkQueryPool pool, uint32_t query)
+{
+    if (number("FAULT_FLOPS") && query == 1) {
+        simulation.ended[1] = simulation.ended[0];
+        simulation.ended[0].pool = pool;
+        simulation.ended[0].seconds = simulation.seconds;
+        log_event("busy", devices[0].card, (size_t)(simulation.seconds * 1e6));
+        simulation.seconds = 0;
+    }
+    REAL(CmdWriteTimestamp)(commands, stage, pool, query);
+}
+
+/* Lavapipe's ticks are nanoseconds. */
+static VkResult get_timestamps(VkDevice device, VkQueryPool pool, uint32_t first, uint32_t count,
+                               size_t size, void *data, VkDeviceSize stride,
+                               VkQueryResultFlags flags)
+{
+    VkResult result =
+        REAL(GetQueryPoolResults)(device, pool, first, count, size, data, stride, flags);
+    uint64_t *ticks = data;
+
+    if (number("FAULT_FLOPS"))
+        ticks[1] =
+            ticks[0] + (uint64_t)(simulation.ended[simulation.ended[0].pool != pool].seconds * 1e9);
+    return result;
+}
+
 static VkResult create_buffer(VkDevice device, const VkBufferCreateInfo *info,
                               const VkAllocationCallbacks *allocator, VkBuffer *buffer)
 {
@@ -203,6 +272,7 @@ FALLIBLE_MAKER(CreateCommandPool, VkCommandPoolCreateInfo, VkCommandPool)
 FALLIBLE_MAKER(CreateDescriptorPool, VkDescriptorPoolCreateInfo, VkDescriptorPool)
 FALLIBLE_MAKER(CreateFence, VkFenceCreateInfo, VkFence)
 FALLIBLE_MAKER(CreatePipelineLayout, VkPipelineLayoutCreateInfo, VkPipelineLayout)
+FALLIBLE_MAKER(CreateQueryPool, VkQueryPoolCreateInfo, VkQueryPool)
 FALLIBLE_MAKER(CreateShaderModule, VkShaderModuleCreateInfo, VkShaderModule)
 FALLIBLE(BeginCommandBuffer, (VkCommandBuffer c, const VkCommandBufferBeginInfo *i), (c, i))
 FALLIBLE(AllocateDescriptorSets,
@@ -219,6 +289,10 @@ static const struct {
     {"vkDestroyDevice", (PFN_vkVoidFunction)destroy_device},
     {"vkQueueSubmit", (PFN_vkVoidFunction)submit},
     {"vkWaitForFences", (PFN_vkVoidFunction)wait_for},
+    {"vkCmdPushConstants", (PFN_vkVoidFunction)push_constants},
+    {"vkCmdDispatch", (PFN_vkVoidFunction)dispatch},
+    {"vkCmdWriteTimestamp", (PFN_vkVoidFunction)write_timestamp},
+    {"vkGetQueryPoolResults", (PFN_vkVoidFunction)get_timestamps},
     {"vkCreateBuffer", (PFN_vkVoidFunction)create_buffer},
     {"vkCreatePipelineCache", (PFN_vkVoidFunction)create_cache},
     {"vkAllocateMemory", (PFN_vkVoidFunction)fallible_AllocateMemory},
@@ -226,6 +300,7 @@ static const struct {
     {"vkCreateDescriptorPool", (PFN_vkVoidFunction)fallible_CreateDescriptorPool},
     {"vkCreateFence", (PFN_vkVoidFunction)fallible_CreateFence},
     {"vkCreatePipelineLayout", (PFN_vkVoidFunction)fallible_CreatePipelineLayout},
+    {"vkCreateQueryPool", (PFN_vkVoidFunction)fallible_CreateQueryPool},
     {"vkCreateShaderModule", (PFN_vkVoidFunction)fallible_CreateShaderModule},
     {"vkBeginCommandBuffer", (PFN_vkVoidFunction)fallible_BeginCommandBuffer},
     {"vkAllocateDescriptorSets", (PFN_vkVoidFunction)fallible_AllocateDescriptorSets},

@@ -87,6 +87,10 @@ struct gpu_launch {
     const void *arguments;
     size_t arguments_size;
     struct gpu_region regions[GPU_MAX_REGIONS]; /* those not given, or empty, must not be used */
+
+    /* How often a thread's main loop runs, if that differs among the kernel's launches. A driver
+     * predicts the time by it, and cuts a long launch into parts. */
+    size_t steps;
 };
 
 void gpu_launch(struct gpu_queue *queue, const struct gpu_launch *launch);

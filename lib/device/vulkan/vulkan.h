@@ -8,6 +8,7 @@
 
 enum {
     VULKAN_PUSH_SIZE = 128,
+    VULKAN_STORAGE_BUFFERS = GPU_MAX_REGIONS + 1,
     VULKAN_GROUP_SIZE = 128,    /* of the portable kernels: see dialect.glsl */
     VULKAN_LARGEST_GROUP = 256, /* that any shader may have */
 };
@@ -21,6 +22,7 @@ struct vulkan_card {
     uint32_t heap;   /* the largest of the device's own */
     uint32_t family; /* of the queues to use */
     uint32_t queues;
+    uint32_t timestamp_bits; /* 0 if those queues cannot be timed */
 };
 
 /* Streams share these in turn. */
@@ -29,14 +31,15 @@ struct vulkan_queue {
     pthread_mutex_t lock;
 };
 
-/* Every shader has one layout: GPU_MAX_REGIONS storage buffers at binding 0, and push constants. */
+/* Every shader has one layout: GPU_MAX_REGIONS storage buffers at binding 0, the count of finished
+ * workgroups at binding 1, and push constants. */
 struct vulkan_pipelines {
     VkDescriptorSetLayout set_layout;
     VkPipelineLayout layout;
     VkPipelineCache cache;
     uint64_t cache_hash; /* of what was on disk */
     pthread_mutex_t lock;
-    struct buffer made;
+    struct vulkan_pipeline *list;
 };
 
 struct vulkan {
@@ -77,25 +80,37 @@ struct vulkan_program {
     uint32_t constants[VULKAN_CONSTANTS];
 };
 
+struct vulkan_pipeline {
+    struct vulkan_pipeline *next;
+    struct vulkan_program program;
+    VkPipeline handle;
+    _Atomic double seconds_a_step; /* as vulkan_stream.c has measured it, or 0 */
+};
+
 /* Closing saves the pipelines for the next process, and follows a failed opening too. */
 MUST_CHECK int vulkan_pipelines_open(struct vulkan *vulkan);
 void vulkan_pipelines_close(struct vulkan *vulkan);
-MUST_CHECK int vulkan_pipeline(struct vulkan *vulkan, const struct vulkan_program *program,
-                               VkPipeline *pipeline);
+
+/* It lasts until the device is closed. */
+MUST_CHECK struct vulkan_pipeline *vulkan_pipeline(struct vulkan *vulkan,
+                                                   const struct vulkan_program *program);
 
 /* vulkan_stream.c */
 extern const struct gpu_driver vulkan_driver;
 
-/* One launch or product is one call of the first, and then any number of the second. Dispatches of
- * one binding may run at the same time. */
-MUST_CHECK int vulkan_bind(struct gpu_stream *stream, const struct vulkan_program *program,
-                           const struct gpu_region regions[GPU_MAX_REGIONS]);
-void vulkan_dispatch(struct gpu_stream *stream, const void *push, size_t push_size, size_t groups);
-
-/* Any device takes this many workgroups along an axis. */
-enum {
-    VULKAN_MAX_GROUPS = 65535
+/* vulkan_dispatch.c */
+struct vulkan_work {
+    struct vulkan_program program;
+    const struct gpu_region *regions; /* GPU_MAX_REGIONS of them */
+    void *push;                       /* its first word is set to each dispatch's first workgroup */
+    size_t push_size;
+    size_t groups;       /* which may run in any order, or at once */
+    double steps;        /* of one workgroup: a measure of its time, for this program alone */
+    double flops_a_step; /* the time of a step until it is measured, in f32 operations */
 };
+
+MUST_CHECK int vulkan_dispatch(struct gpu_stream *stream, const struct vulkan_work *work);
+MUST_CHECK int vulkan_launch(struct gpu_stream *stream, const struct gpu_launch *launch);
 
 /* vulkan_gemm.c */
 MUST_CHECK int vulkan_multiply(struct gpu_stream *stream, const struct gpu_product *product);

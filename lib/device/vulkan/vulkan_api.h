@@ -24,6 +24,8 @@
     each(CmdFillBuffer)                          \
     each(CmdPipelineBarrier)                     \
     each(CmdPushConstants)                       \
+    each(CmdResetQueryPool)                      \
+    each(CmdWriteTimestamp)                      \
     each(CreateBuffer)                           \
     each(CreateCommandPool)                      \
     each(CreateComputePipelines)                 \
@@ -33,6 +35,7 @@
     each(CreateFence)                            \
     each(CreatePipelineCache)                    \
     each(CreatePipelineLayout)                   \
+    each(CreateQueryPool)                        \
     each(CreateShaderModule)                     \
     each(DestroyBuffer)                          \
     each(DestroyCommandPool)                     \
@@ -43,6 +46,7 @@
     each(DestroyPipeline)                        \
     each(DestroyPipelineCache)                   \
     each(DestroyPipelineLayout)                  \
+    each(DestroyQueryPool)                       \
     each(DestroyShaderModule)                    \
     each(EndCommandBuffer)                       \
     each(EnumerateDeviceExtensionProperties)     \
@@ -56,6 +60,7 @@
     each(GetPhysicalDeviceProperties2)           \
     each(GetPhysicalDeviceQueueFamilyProperties) \
     each(GetPipelineCacheData)                   \
+    each(GetQueryPoolResults)                    \
     each(MapMemory)                              \
     each(QueueSubmit)                            \
     each(ResetCommandPool)                       \

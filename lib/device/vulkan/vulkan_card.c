@@ -107,6 +107,7 @@ static void choose_family(struct vulkan_card *card)
         if (flags & VK_QUEUE_COMPUTE_BIT && (!card->queues || !(flags & VK_QUEUE_GRAPHICS_BIT))) {
             card->family = i;
             card->queues = (uint32_t)size_min(families[i].queueCount, GPU_MAX_QUEUES);
+            card->timestamp_bits = families[i].timestampValidBits;
         }
     }
 }
@@ -117,9 +118,9 @@ static const char *lack_of(const struct vulkan_card *card, const VkPhysicalDevic
 
     if (card->queues == 0)
         return "a queue that can compute";
-    if (limits->maxPerStageDescriptorStorageBuffers < GPU_MAX_REGIONS ||
+    if (limits->maxPerStageDescriptorStorageBuffers < VULKAN_STORAGE_BUFFERS ||
         !features->shaderStorageBufferArrayDynamicIndexing)
-        return "arrays of 8 storage buffers";
+        return "9 storage buffers in a shader, indexed as an array";
     if (limits->maxComputeWorkGroupInvocations < VULKAN_LARGEST_GROUP ||
         limits->maxComputeWorkGroupSize[0] < VULKAN_LARGEST_GROUP)
         return "workgroups of 256";

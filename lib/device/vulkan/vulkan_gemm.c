@@ -3,9 +3,13 @@
 #include "device/vulkan/vulkan.h"
 #include "kernels/vulkan/gemm.h"
 
-/* With fewer, most of a card would be idle, and four times as many small ones are done sooner. */
 enum {
-    LEAST_LARGE_TILES = 32
+    /* With fewer, most of a card would be idle, and four times as many small ones are done sooner.
+     */
+    LEAST_LARGE_TILES = 32,
+
+    LEAST_COUNTED_DEPTH = 64, /* storing a tile takes about as long as adding this many terms */
+    F64_SLOWNESS = 32,        /* against f32, on consumer cards */
 };
 
 static size_t count_tiles(const struct gpu_product *product, size_t side)
@@ -47,17 +51,21 @@ int vulkan_multiply(struct gpu_stream *stream, const struct gpu_product *product
     const struct gpu_region regions[GPU_MAX_REGIONS] = {product->a.region, product->b.region,
                                                         product->c.region};
     struct gemm_arguments arguments = {
-        describe(&product->a, product->rows, !product->a.transposed),
-        describe(&product->b, product->columns, product->b.transposed),
-        (uint)product->depth,
-        product->accumulate,
+        .a = describe(&product->a, product->rows, !product->a.transposed),
+        .b = describe(&product->b, product->columns, product->b.transposed),
+        .depth = (uint)product->depth,
+        .accumulate = product->accumulate,
     };
-    size_t tiles = count_tiles(product, tile_side(product));
+    size_t side = tile_side(product);
+    const struct vulkan_work work = {
+        .program = program,
+        .regions = regions,
+        .push = &arguments,
+        .push_size = sizeof arguments,
+        .groups = count_tiles(product, side),
+        .steps = (double)(side * side * size_max(product->depth, LEAST_COUNTED_DEPTH)),
+        .flops_a_step = product->a.dtype == DTYPE_F64 ? 2 * F64_SLOWNESS : 2,
+    };
 
-    if (vulkan_bind(stream, &program, regions) < 0)
-        return -1;
-    for (; arguments.first_tile < tiles; arguments.first_tile += VULKAN_MAX_GROUPS)
-        vulkan_dispatch(stream, &arguments, sizeof arguments,
-                        size_min(tiles - arguments.first_tile, VULKAN_MAX_GROUPS));
-    return 0;
+    return vulkan_dispatch(stream, &work);
 }

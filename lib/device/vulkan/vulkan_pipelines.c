@@ -1,6 +1,7 @@
 /* Pipelines, made when first needed, and kept on disk for the next process. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/cache.h"
@@ -10,11 +11,6 @@
 
 /* A cache that has outgrown this, with the shaders of old releases, is discarded. */
 #define LARGEST_CACHE (64 * MIB)
-
-struct made {
-    struct vulkan_program program; /* with the name that the table of shaders has */
-    VkPipeline pipeline;
-};
 
 struct cache_name {
     char text[64];
@@ -87,15 +83,14 @@ static void save_cache(const struct vulkan *vulkan)
 
 int vulkan_pipelines_open(struct vulkan *vulkan)
 {
-    const VkDescriptorSetLayoutBinding regions = {
-        .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-        .descriptorCount = GPU_MAX_REGIONS,
-        .stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
+    const VkDescriptorSetLayoutBinding bindings[] = {
+        {0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, GPU_MAX_REGIONS, VK_SHADER_STAGE_COMPUTE_BIT},
+        {1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT},
     };
     const VkDescriptorSetLayoutCreateInfo set_info = {
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-        .bindingCount = 1,
-        .pBindings = &regions,
+        .bindingCount = COUNT_OF(bindings),
+        .pBindings = bindings,
     };
     const VkPushConstantRange push = {VK_SHADER_STAGE_COMPUTE_BIT, 0, VULKAN_PUSH_SIZE};
     struct vulkan_pipelines *pipelines = &vulkan->pipelines;
@@ -124,20 +119,24 @@ int vulkan_pipelines_open(struct vulkan *vulkan)
 void vulkan_pipelines_close(struct vulkan *vulkan)
 {
     struct vulkan_pipelines *pipelines = &vulkan->pipelines;
-    const struct made *made = (const void *)pipelines->made.data;
 
-    if (pipelines->made.size > 0)
+    if (pipelines->list)
         save_cache(vulkan);
-    for (size_t i = 0; i < pipelines->made.size / sizeof *made; i++)
-        vk.DestroyPipeline(vulkan->device, made[i].pipeline, NULL);
+    while (pipelines->list) {
+        struct vulkan_pipeline *pipeline = pipelines->list;
+
+        pipelines->list = pipeline->next;
+        vk.DestroyPipeline(vulkan->device, pipeline->handle, NULL);
+        free(pipeline);
+    }
     vk.DestroyPipelineCache(vulkan->device, pipelines->cache, NULL);
     vk.DestroyPipelineLayout(vulkan->device, pipelines->layout, NULL);
     vk.DestroyDescriptorSetLayout(vulkan->device, pipelines->set_layout, NULL);
-    buffer_free(&pipelines->made);
     pthread_mutex_destroy(&pipelines->lock);
 }
 
-static int compile(const struct vulkan *vulkan, const struct shader *shader, struct made *made)
+static int compile(const struct vulkan *vulkan, const struct shader *shader,
+                   struct vulkan_pipeline *made)
 {
     const VkShaderModuleCreateInfo code = {
         .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
@@ -163,47 +162,46 @@ static int compile(const struct vulkan *vulkan, const struct shader *shader, str
         return -1;
 
     VkResult result = vk.CreateComputePipelines(vulkan->device, vulkan->pipelines.cache, 1, &info,
-                                                NULL, &made->pipeline);
+                                                NULL, &made->handle);
     vk.DestroyShaderModule(vulkan->device, info.stage.module, NULL);
     return vulkan_check(result, "compile a shader");
 }
 
-static int find_or_make(struct vulkan *vulkan, const struct vulkan_program *program,
-                        VkPipeline *pipeline)
+static struct vulkan_pipeline *find_or_make(struct vulkan *vulkan,
+                                            const struct vulkan_program *program)
 {
-    struct buffer *list = &vulkan->pipelines.made;
-    const struct made *known = (const void *)list->data;
     const struct shader *shader = vulkan_shaders;
 
-    for (size_t i = 0; i < list->size / sizeof *known; i++) {
-        if (strcmp(known[i].program.shader, program->shader) == 0 &&
-            memcmp(known[i].program.constants, program->constants, sizeof program->constants) ==
-                0) {
-            *pipeline = known[i].pipeline;
-            return 0;
-        }
+    for (struct vulkan_pipeline *known = vulkan->pipelines.list; known; known = known->next) {
+        if (strcmp(known->program.shader, program->shader) == 0 &&
+            memcmp(known->program.constants, program->constants, sizeof program->constants) == 0)
+            return known;
     }
     while (shader->name && strcmp(shader->name, program->shader) != 0)
         shader++;
-    if (!shader->name)
-        return fail_device("this build has no shader %s", program->shader);
+    if (!shader->name) {
+        error_set(ERROR_DEVICE, "this build has no shader %s", program->shader);
+        return NULL;
+    }
 
-    struct made made = {*program};
-    made.program.shader = shader->name;
-    if (compile(vulkan, shader, &made) < 0)
-        return -1;
-    *pipeline = made.pipeline;
-    if (buffer_append(list, &made, sizeof made) == 0)
-        return 0;
-    vk.DestroyPipeline(vulkan->device, made.pipeline, NULL);
-    return -1;
+    struct vulkan_pipeline *made = allocate(1, sizeof *made);
+    if (!made)
+        return NULL;
+    made->program = *program;
+    made->program.shader = shader->name; /* which outlasts the caller's */
+    if (compile(vulkan, shader, made) < 0) {
+        free(made);
+        return NULL;
+    }
+    made->next = vulkan->pipelines.list;
+    vulkan->pipelines.list = made;
+    return made;
 }
 
-int vulkan_pipeline(struct vulkan *vulkan, const struct vulkan_program *program,
-                    VkPipeline *pipeline)
+struct vulkan_pipeline *vulkan_pipeline(struct vulkan *vulkan, const struct vulkan_program *program)
 {
     pthread_mutex_lock(&vulkan->pipelines.lock);
-    int status = find_or_make(vulkan, program, pipeline);
+    struct vulkan_pipeline *pipeline = find_or_make(vulkan, program);
     pthread_mutex_unlock(&vulkan->pipelines.lock);
-    return status;
+    return pipeline;
 }

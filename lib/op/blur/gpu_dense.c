@@ -177,12 +177,13 @@ static void add_taps(const struct work *work, unsigned index, struct box box, st
     for (unsigned later = index + 1; later < GPU_BLUR_AXES; later++)
         job.inner *= (uint)box.sides[later].count;
     gpu_launch(work->queue,
-               &(struct gpu_launch){
-                   gaussian->problem.dtype == DTYPE_F32 ? "blur_dense_f32" : "blur_dense_f64",
-                   size / dtype_size(gaussian->problem.dtype),
-                   &job,
-                   sizeof job,
-                   {parts[PART_BOXES + index], to, weights.region, scales.region}});
+               &(struct gpu_launch){gaussian->problem.dtype == DTYPE_F32 ? "blur_dense_f32"
+                                                                         : "blur_dense_f64",
+                                    size / dtype_size(gaussian->problem.dtype),
+                                    &job,
+                                    sizeof job,
+                                    {parts[PART_BOXES + index], to, weights.region, scales.region},
+                                    taps.count});
 }
 
 /* Puts into `to` a box of the array that has been blurred along its first `passes` axes. */

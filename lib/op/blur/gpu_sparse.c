@@ -208,7 +208,8 @@ static int attempt(void *context, struct gpu_queue *queue, size_t room)
                                 .arguments = &job,
                                 sizeof job,
                                 {parts[PART_IN], parts[PART_OUT], weights.region, scales.region,
-                                 parts[PART_PLACES], parts[PART_TARGETS]}};
+                                 parts[PART_PLACES], parts[PART_TARGETS]},
+                                2 * gaussian->axes[pass->axis].radius + 1};
     for (struct span outputs = {0}; gpu_next_part(&outputs, all, tile.extents[OUTPUTS]);) {
         while (inputs_of(pass, outputs).count > most_inputs(pass, tile.extents))
             outputs.count = size_div_up(outputs.count, 2);

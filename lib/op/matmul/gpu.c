@@ -156,7 +156,8 @@ static void multiply_i64(struct gpu_queue *queue, const struct gpu_product *prod
                                            product->rows * product->columns,
                                            &arguments,
                                            sizeof arguments,
-                                           {a->region, b->region, product->c.region}});
+                                           {a->region, b->region, product->c.region},
+                                           product->depth});
 }
 
 /* One tile of the result. `product` still has the A of the tile to its left. */

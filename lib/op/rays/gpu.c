@@ -206,6 +206,7 @@ static int walk_load(const struct gpu_plan *gpu, const sparse_tile *tile, struct
     arguments.tile = *tile;
     arguments.leg_bits = (uint)size_min(arguments.voxel_bits + bits, RAYS_LONGEST_BITS);
     launch.kernel = "rays_walk";
+    launch.steps = size_min((size_t)1 << bits, side);
     launch.arguments = &arguments;
     launch.arguments_size = sizeof arguments;
     launch.regions[RAYS_VIEW_REGION] = gpu->views;

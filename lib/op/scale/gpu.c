@@ -203,7 +203,8 @@ static void add_terms(const struct work *work, unsigned axis, struct span terms,
                                     &arguments,
                                     sizeof arguments,
                                     {parts[axis == X ? PART_IN : PART_BETWEEN], to, spans.region,
-                                     weights.region, parts[PART_SUMS + axis]}});
+                                     weights.region, parts[PART_SUMS + axis]},
+                                    terms.count});
 }
 
 static void filter_across(struct work *work)

@@ -85,6 +85,7 @@ static int cull(struct gpu_plan *gpu, const sparse_tile *tile, size_t parts, siz
 
     launch.arguments = &arguments;
     launch.arguments_size = sizeof arguments;
+    launch.steps = gpu->quorum.views;
     gpu->cells = (struct cells){list, 0, slot};
     gpu_zero(gpu->grid.queue, count);
     gpu_launch(gpu->grid.queue, &launch);
