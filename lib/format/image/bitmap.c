@@ -33,6 +33,14 @@ size_t bitmap_pixel_size(const struct bitmap *bitmap)
     return bitmap->image.pixfmt->channels * dtype_size(bitmap->image.dtype);
 }
 
+double bitmap_aspect(const struct bitmap *bitmap)
+{
+    int64_t aspect[] = {1, 1};
+
+    tags_integers(&bitmap->tags, "aspect", aspect, COUNT_OF(aspect));
+    return aspect[0] > 0 && aspect[1] > 0 ? (double)aspect[0] / (double)aspect[1] : 1;
+}
+
 int bitmap_set_upright(struct bitmap *bitmap, uint32_t orientation)
 {
     struct exif_transform transform = exif_transform(orientation);

@@ -50,6 +50,9 @@ MUST_CHECK int bitmap_to_record(const struct bitmap *bitmap, struct record *reco
 
 size_t bitmap_pixel_size(const struct bitmap *bitmap);
 
+/* The ratio of a pixel's width to its height. */
+double bitmap_aspect(const struct bitmap *bitmap);
+
 /* Undoes an EXIF orientation, and says so in a tag. Values other than 2 to 8 change nothing. */
 MUST_CHECK int bitmap_set_upright(struct bitmap *bitmap, uint32_t orientation);
 

@@ -108,8 +108,7 @@ static int resample_strip(void *context, size_t index, unsigned worker)
     return resample_tiled(strips->isa, &strips->resampler, &job);
 }
 
-/* For a packed image of u8, u16 or f32. */
-static int resample_across(struct bitmap *bitmap, size_t width, struct pool *pool)
+int bitmap_resize(struct bitmap *bitmap, size_t width, size_t height, struct pool *pool)
 {
     const struct image *in = &bitmap->image;
     struct image out = *in;
@@ -121,10 +120,11 @@ static int resample_across(struct bitmap *bitmap, size_t width, struct pool *poo
         .has_alpha = in->pixfmt->has_alpha,
         .largest = (1U << image_depth(in)) - 1,
         .x = {in->width, width, 0, (double)in->width / (double)width},
-        .y = {in->height, in->height, 0, 1},
+        .y = {in->height, height, 0, (double)in->height / (double)height},
     };
 
     out.width = width;
+    out.height = height;
     int status = resampler_init(&strips.resampler, &problem);
     if (status == 0)
         status = run_strips(&strips, bitmap, resample_strip, pool);
@@ -135,15 +135,9 @@ static int resample_across(struct bitmap *bitmap, size_t width, struct pool *poo
 /* The width at which the image is shown with square pixels, as players keep the height. */
 static int find_shown_width(const struct bitmap *bitmap, size_t *width)
 {
-    int64_t aspect[2];
+    double ratio = tags_has(&bitmap->tags, "stretched") ? 1 : bitmap_aspect(bitmap);
+    double shown = fmax(round((double)bitmap->image.width * ratio), 1);
 
-    *width = bitmap->image.width;
-    if (!tags_integers(&bitmap->tags, "aspect", aspect, COUNT_OF(aspect)) || aspect[0] <= 0 ||
-        aspect[1] <= 0 || tags_has(&bitmap->tags, "stretched"))
-        return 0;
-
-    double ratio = (double)aspect[0] / (double)aspect[1];
-    double shown = fmax(round((double)*width * ratio), 1);
     if (ratio > WIDEST_ASPECT || shown > IMAGE_MAX_SIDE)
         return fail("found pixels %g times as wide as high, which is too wide to make them square",
                     ratio);
@@ -260,7 +254,8 @@ static int convert_and_resample(struct bitmap *bitmap, const struct color_reques
     if (image_is_yuv(&request->out))
         first.out = (struct image){pixfmt_packed(3), request->out.dtype, request->in.width,
                                    request->in.height};
-    if (recolor(bitmap, &first, pool) < 0 || resample_across(bitmap, width, pool) < 0)
+    if (recolor(bitmap, &first, pool) < 0 ||
+        bitmap_resize(bitmap, width, request->in.height, pool) < 0)
         return -1;
     last.in = bitmap->image;
     last.out.width = width;

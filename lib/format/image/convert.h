@@ -29,6 +29,9 @@ struct image_support {
 MUST_CHECK int bitmap_convert(struct bitmap *bitmap, const struct image_support *support,
                               const struct background *background, struct pool *pool);
 
+/* Scales a packed image of u8, u16 or f32, and leaves its tags alone. */
+MUST_CHECK int bitmap_resize(struct bitmap *bitmap, size_t width, size_t height, struct pool *pool);
+
 /* For a decoder: makes sRGB of four channels of u8 or u16 that are CMYK. It goes by the tag `icc`,
  * which it removes, or else by 1 - C times 1 - K and so on. If `inverted`, 0 is full ink. */
 MUST_CHECK int bitmap_convert_cmyk(struct bitmap *bitmap, bool inverted);
