@@ -86,6 +86,103 @@ assert track(table * [1, 1, 0, 0, 0])[:, 0].tolist() == [0] * 40
 END
 }
 
+@test "an object that turns while it is hidden keeps its track, alone or among others" {
+    py <<'END'
+from flights import *
+frames = np.arange(80)
+turns = {"bounces": abs(frames - 40), "stops": np.minimum(frames, 40), "sets off": np.maximum(frames, 40),
+         "swings": 12 * np.cos((frames - 40) / 12) + (frames > 40) * 1.0}
+for name, height in turns.items():
+    for others in 0, 2:
+        rng = np.random.default_rng(1)
+        own = np.column_stack([0.1 * frames, 0 * frames, height])[:, None]
+        paths = np.concatenate([own, crossing(rng, others, 80) + [0, 90, 0]], 1)
+        table = detections(rng, paths, 0.02)
+        table = table[(table[:, 5] != 0) | (table[:, 0] < 38) | (table[:, 0] > 49)]
+        if name != "swings" or not others:
+            assert score(track(table), table, paths, 0.5) == Score(1 + others, 0, 0), (name, others)
+END
+}
+
+@test "--smooth is exact on cubics, fills short gaps, and does not depend on the unit" {
+    py <<'END'
+from flights import *
+frames = np.arange(200)
+time = frames / 30 + 0.004 * np.sin(frames // 50 * frames) * (frames >= 150)
+terms = np.array([[0.01, 0, 0], [0, 0.2, -4.9], [3, -1, 30], [1e3, 2, 1]])
+path = np.vander(time, 4) @ terms
+speed = np.vander(time, 3) @ (terms[:3] * [[3], [2], [1]])
+short = np.isin(frames, [7, 30, 31, 32, *range(40, 55), 63, 64, 65])
+long = (frames >= 90) & (frames < 106)
+table = np.column_stack([frames, time, path])[~short & ~long]
+(record,) = records("vtrack --smooth --max-gap 20 --to tsr", stream(table))
+assert record.tags["columns"] == "track frame time x y z vx vy vz filled".split()
+wanted = np.column_stack([0 * frames, frames, time, path, speed, short])[~long]
+assert abs(record.array - wanted).max() < 1e-4, abs(record.array - wanted).max(0)
+
+table[:, 2:] += np.random.default_rng(1).normal(0, 0.02, (len(table), 3))
+rows = track(table, "--smooth")
+assert np.allclose(track(table * [1, 60, 1e3, 1e3, 1e3], "--smooth")[:, 3:9] * np.repeat([1e-3, 0.06], 3), rows[:, 3:9])
+assert np.isnan(track(table[:1], "--smooth --min-length 1")[0, 6:9]).all()
+END
+    equal "$(line {0..9} | cut -d , -f 1,3- | vtrack --smooth 2>said | tcat --columns vx --dtype f32 --to csv | uniq | xargs)" 'vx 0.3'
+    grep -q -- '--smooth counts a frame as a second' said
+    fails 1 'times that rise, for --smooth' vtrack --smooth <(echo $'frame,time,x,y,z\n0,1,0,0,0\n1,nan,0,0,0')
+}
+
+@test "--smooth nearly matches the best Savitzky-Golay filter on a circle, and beats it at bounces" {
+    py <<'END'
+from scipy.signal import savgol_filter
+from flights import *
+rms = lambda errors: np.sqrt(np.mean(errors**2))
+frames = np.arange(300)
+since = (frames + 0.4) % 24 / RATE
+ball = np.column_stack([frames / RATE, 0 * frames, 3.92 * since - 4.9 * since**2])
+rng = np.random.default_rng(2)
+paths = np.stack([circling(rng, 1, 300)[:, 0] / 10 + 20, ball], 1)
+table = detections(rng, paths, 0.005)
+rows = track(table, "--smooth")
+assert rows[:, 1].tolist() == np.repeat(frames, 2).tolist() and rows[:, 0].tolist() == [0, 1] * 300
+for index, factor in (0, 1.3), (1, 0.65):
+    seen, ours = table[table[:, 5] == index, 2:5], rows[(rows[:, 3] < 15) == index]
+    best = min(rms(savgol_filter(seen, width, degree, axis=0) - paths[:, index])
+               for width in range(5, 45, 4) for degree in (2, 3))
+    assert rms(ours[:, 3:6] - paths[:, index]) < factor * best < 0.0035, (index, best)
+# The vertical speed jumps by 7.84 at a bounce, and is right in the frames on both sides of it.
+assert abs(ours[:, 8] - (3.92 - 9.8 * since)).max() < 0.4 and rms(ours[:, 6] - 1) < 0.03
+END
+}
+
+@test "each camera's detections are linked apart, whatever its name and the order of the rows" {
+    py <<'END'
+import csv, io
+from xml.etree import ElementTree
+from flights import *
+rng = np.random.default_rng(7)
+names = ["left", "01", 'a, "b" <c>', "late"]
+tables = {name: detections(rng, crossing(rng, 3, 200) + rng.uniform(0, 300, (3, 3)), 0.05, 0.1)[:, :4]
+          for name in names}
+tables["late"] = tables["late"][-100:]
+rows = [[*row[:2], name, *row[2:]] for name, table in tables.items() for row in table.tolist()]
+
+def linked(rows, options, delimiter=","):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows([["Frame", "time", "Camera", "x", "y"], *rows])
+    return list(csv.reader(run(f"vtrack {options}", text.getvalue().encode()).decode().splitlines()))
+
+for options, more in ("--plot p.svg", []), ("--smooth", ["vx", "vy", "filled"]):
+    for header, *result in linked(rows, options), linked(sorted(rows, key=lambda row: row[0]), options, ";"):
+        assert header == ["track", "frame", "time", "camera", "x", "y", *more]
+        assert len({row[0] for row in result}) == len({(row[0], row[3]) for row in result}) == 12
+        for name, table in tables.items():
+            own = np.array([row[1:3] + row[4:] for row in result if row[3] == name], float)
+            same(own, track(table, options.replace("p.svg", "q.svg"))[:, 1:])
+views = ElementTree.parse("p.svg").findall("{*}g")
+assert [view.find("{*}text").text for view in views] == names
+assert [len(view.findall(".//{*}polyline")) for view in views] == [3] * 4
+END
+}
+
 @test "--max-speed is in world units a second, whatever the frame rate" {
     equal "$(line {0..19} | lengths --max-speed 3.1)" 20
     fails 0 'found no track in 20 detections' vtrack --max-speed 2.9 <(line {0..19})
@@ -131,7 +228,14 @@ END
     sed '4a 2,0.2,nan,nan,nan' a.csv | vtrack | cmp - wanted.csv
     equal "$(line | vtrack)" track,frame,time,x,y,z
 
-    fails 1 "no column 'z'" vtrack <(cut -d , -f 1-4 a.csv)
+    sed '1s/$/,label,views/; 2,$s/$/,"a, b",/' a.csv | vtrack | cmp - wanted.csv
+    sed 's/$/,1,1,2,0,5,5,6,6/; 1d' a.csv | tcat --to npy | vtrack | cmp - wanted.csv
+    sed '1s/^/# /' a.csv | vtrack | cmp - wanted.csv
+    cut -d , -f 1-4 a.csv | vtrack | cmp - <(cut -d , -f 1-5 wanted.csv)
+
+    fails 1 "no column 'y'" vtrack <(cut -d , -f 1-3,5 a.csv)
+    fails 1 "no column 'frame'" vtrack <(cut -d , -f 2- a.csv)
+    fails 1 "with and without the column 'z'" vtrack a.csv <(cut -d , -f 1-4 a.csv)
     fails 1 'found f32 \[4,4,4\], expected a table' vtrack <(tgen ones 4x4x4)
     fails 1 'row 2: found frame 1 after frame 5' vtrack <(line 0 5 1)
     fails 1 'row 0: found the frame 0.5' vtrack <(echo $'frame,x,y,z\n0.5,0,0,0')

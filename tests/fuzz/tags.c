@@ -84,7 +84,8 @@ static int find_peaks(struct source *in, struct sink *out)
 
 static int link_tracks(struct source *in, struct sink *out)
 {
-    struct tracker *tracker = tracker_new(&(struct track_options){.limits.max_gap = 2});
+    const struct track_options options = {{.limits.max_gap = 2, .smooth = true}};
+    struct tracker *tracker = tracker_new(&options, &(struct read_options){0});
 
     CHECK(tracker);
 

@@ -16,7 +16,7 @@ struct counter {
 
 struct entry {
     size_t counter;
-    struct track_row row;
+    struct detection detection;
 };
 
 static struct counter *counters_of(const struct length_filter *filter)
@@ -46,13 +46,12 @@ int length_filter_begin(struct length_filter *filter, const struct link_limits *
 int length_filter_add(struct length_filter *filter, size_t counter,
                       const struct detection *detection)
 {
-    const struct timestamp *when = &detection->when;
-    const struct entry entry = {counter, {0, (double)when->frame, when->time, detection->position}};
+    const struct entry entry = {counter, *detection};
     struct counter *owner = &counters_of(filter)[counter];
 
     owner->length++;
     owner->waiting++;
-    owner->last_frame = when->frame;
+    owner->last_frame = detection->when.frame;
     return buffer_append(&filter->waiting, &entry, sizeof entry);
 }
 
@@ -72,9 +71,12 @@ int length_filter_release(struct length_filter *filter, const struct link_limits
         owner->waiting--;
         if (!is_long)
             continue;
-        owner->label = owner->label ? owner->label : ++filter->listed;
-        entry->row.track = (double)(owner->label - 1);
-        if (buffer_append(rows, &entry->row, sizeof entry->row) < 0)
+        owner->label = owner->label ? owner->label : ++*filter->listed;
+
+        const struct detection *seen = &entry->detection;
+        const struct track_row row = {(double)(owner->label - 1), (double)seen->when.frame,
+                                      seen->when.time, seen->position, .camera = filter->camera};
+        if (buffer_append(rows, &row, sizeof row) < 0)
             return -1;
     }
     if (filter->released > count / 2) {
@@ -83,6 +85,15 @@ int length_filter_release(struct length_filter *filter, const struct link_limits
         filter->released = 0;
     }
     return 0;
+}
+
+int64_t length_filter_horizon(const struct length_filter *filter, int64_t frame)
+{
+    const struct entry *entries = (const void *)filter->waiting.data;
+
+    if (filter->released == filter->waiting.size / sizeof *entries)
+        return frame;
+    return entries[filter->released].detection.when.frame;
 }
 
 void length_filter_free(struct length_filter *filter)

@@ -4,19 +4,13 @@
 #define OP_LENGTH_FILTER_H
 
 #include "op/track/track_link.h"
+#include "op/track/track_row.h"
 
-/* A row of the result. */
-struct track_row {
-    double track;
-    double frame;
-    double time;
-    struct vector position;
-};
-
-/* Set `min_length` and leave the rest zero. */
+/* Set the first three, and leave the rest zero. */
 struct length_filter {
     uint64_t min_length;
-    uint64_t listed; /* tracks so far */
+    uint32_t camera;
+    uint64_t *listed; /* counts the tracks so far, of this filter and of others */
 
     struct buffer waiting;
     size_t released; /* of those, at the front */
@@ -36,6 +30,9 @@ MUST_CHECK int length_filter_add(struct length_filter *filter, size_t counter,
  * INT64_MAX is the end. */
 MUST_CHECK int length_filter_release(struct length_filter *filter, const struct link_limits *limits,
                                      int64_t frame, struct buffer *rows);
+
+/* The frame of the first row that waits, or else `frame`. */
+int64_t length_filter_horizon(const struct length_filter *filter, int64_t frame);
 
 void length_filter_free(struct length_filter *filter);
 

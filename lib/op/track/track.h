@@ -2,19 +2,21 @@
 #ifndef OP_TRACK_H
 #define OP_TRACK_H
 
+#include "op/track/track_group.h"
 #include "op/track/track_plot.h"
 #include "stream/sink.h"
 
 struct track_options {
-    struct link_limits limits;
-    uint64_t min_length;
+    struct track_settings settings;
     const char *plot; /* a path, or NULL */
     enum up_axis up;
 };
 
 struct tracker;
 
-MUST_CHECK struct tracker *tracker_new(const struct track_options *options);
+/* Also prepares `reading` for tables of detections. */
+MUST_CHECK struct tracker *tracker_new(const struct track_options *options,
+                                       struct read_options *reading);
 void tracker_free(struct tracker *tracker);
 
 /* Takes the rows of the current record. All records make one table, written as it becomes known. */

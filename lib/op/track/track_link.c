@@ -18,12 +18,16 @@
 #define MERGE_STEPS 1.5
 #define MERGE_BALANCE 6.0
 
+/* Two paths meet if they come within this many step lengths of each other at one time. */
+#define MEETING_STEPS 1.5
+
 /* In the second round, against distances that cost from 0 to 1. */
 #define UNPAIRED_COST 4.0
 
 enum {
-    CANDIDATES = 8,  /* the nearest detections that a track considers */
-    RETURN_AHEAD = 3 /* frames searched for an object that a track has missed */
+    MEETING_TIMES = 12, /* within a gap, at which paths are compared */
+    CANDIDATES = 8,     /* the nearest detections that a track considers */
+    RETURN_AHEAD = 3    /* frames searched for an object that a track has missed */
 };
 
 /* What is known of a detection of the current frame. */
@@ -152,11 +156,42 @@ static bool is_plausible_step(const struct linker *linker, const struct track *t
     if (track_is_confirmed(track) &&
         distance <= WIDEST_SWERVE * track_walk_radius(track, next->when.tick - last->when.tick))
         return true;
+
+    /* With nothing else in view, the object may have gone anywhere that its speed allows. */
+    double lone_speed = track->is_alone ? window_lone_speed(window) : NAN;
+    if (lone_speed >= 0 &&
+        distance <= fmax(lone_speed, track->step_length) * (next->when.tick - last->when.tick))
+        return true;
     /* A limit that grew with the gap would soon admit any false detection. */
     if (linker->limits.max_speed > 0)
         return distance * frames <=
                linker->limits.max_speed * seconds_between(&last->when, &next->when);
     return !track->has_velocity && window->count <= 2 && frames == 1;
+}
+
+/* Whether the object bounced, stopped or set off while it was missed: its predicted path then meets
+ * the one that leads to the detection. */
+static bool turned_in_gap(const struct track *track, const struct track_window *window,
+                          size_t index)
+{
+    struct detection next = frame_points_detection(&window->frames[0], index);
+    double elapsed = next.when.tick - track->last.when.tick;
+    struct vector velocity;
+
+    if (!track_is_confirmed(track) || next.when.frame - track->last.when.frame < 2 ||
+        !window_velocity(window, index, track->step_length, &velocity))
+        return false;
+
+    double tolerance = MEETING_STEPS * fmax(track->step_length, vector_length(velocity));
+    for (unsigned i = 0; i <= MEETING_TIMES; i++) {
+        double before = elapsed * i / MEETING_TIMES;
+        struct prediction expected = kalman_predict(&track->kalman, next.when.tick - before);
+
+        if (vector_distance(expected.position, vector_step(next.position, velocity, -before)) <=
+            tolerance)
+            return true;
+    }
+    return false;
 }
 
 static double squared_extent(const struct linker *linker, const struct frame_points *points)
@@ -209,7 +244,8 @@ static int add_ungated_pairs(struct linker *linker, const struct track_window *w
 
         double support = window_support(window, &track->last, found[i].index);
         double cost = found[i].distance * found[i].distance / extent - support;
-        if ((support > 0 || is_shared || is_plausible_step(linker, track, window, &next)) &&
+        if ((support > 0 || is_shared || is_plausible_step(linker, track, window, &next) ||
+             turned_in_gap(track, window, found[i].index)) &&
             assignment_allow(&linker->assignment, (struct pairing){row, found[i].index, cost}) < 0)
             return -1;
     }
@@ -259,6 +295,7 @@ static size_t apply_assignment(struct linker *linker, const struct track_window 
         else
             track_restart(track, window, pairing->column);
         track->continued = true;
+        track->is_alone = frame_points_count(&window->frames[0]) == 1;
         state_of(linker, pairing->column)->taken = true;
         owners[pairing->column] = track->number;
         assigned++;

@@ -1,15 +1,18 @@
 #include "op/track/track_plot.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/buffer.h"
 #include "base/size.h"
+#include "base/utf8.h"
 #include "io/outfile.h"
 
 enum {
     MOST_POINTS = 1 << 17,         /* more would not show, and would stall a browser */
     MOST_TRACKS = MOST_POINTS / 8, /* their ends, which thinning keeps, must leave room */
     MOST_LABELLED = 40,            /* tracks: the numbers of more would hide the lines */
-    VIEWS = 2,
+    VIEWS_IN_ROW = 2,
 };
 
 /* In pixels. */
@@ -40,6 +43,7 @@ struct plot {
     struct track_row last;
     struct vector low;
     struct vector high;
+    const struct name_list *cameras;
     struct buffer text;
     bool failed;
 };
@@ -55,6 +59,7 @@ struct axis_scale {
 
 struct view {
     const char *title;
+    uint32_t camera; /* whose rows it shows */
     struct axis_scale across;
     struct axis_scale down;
 };
@@ -139,11 +144,12 @@ static void sort_and_thin(struct plot *plot, size_t most)
 
 int plot_add(struct plot *plot, const struct track_row *row)
 {
-    if (plot->tracks == 0) {
-        plot->first = *row;
+    if (plot->tracks == 0)
         plot->low = plot->high = row->position;
-    }
-    plot->last = *row;
+    if (plot->tracks == 0 || row->frame < plot->first.frame)
+        plot->first = *row;
+    if (plot->tracks == 0 || row->frame > plot->last.frame)
+        plot->last = *row;
     plot->tracks = fmax(plot->tracks, row->track + 1);
     if (row->track >= plot->shown)
         return 0;
@@ -171,14 +177,9 @@ static struct axis_scale fit_axis_scale(const struct plot *plot, unsigned axis, 
                                ceil(fmin(fmax(ROOMINESS * extent, SHORTEST_SIDE), LONGEST_SIDE))};
 }
 
-/* Neither view is a mirror image of a right-handed world. */
-static void lay_out(const struct plot *plot, struct view views[VIEWS])
+/* Pixels to a world unit. */
+static double scale_of(const struct plot *plot)
 {
-    unsigned up = plot->up % 3;
-    unsigned across = up == 0 ? 1 : 0;
-    unsigned away = 3 - up - across;
-    double upward = plot->up < UP_MINUS_X ? 1 : -1;
-    double awayward = up == 1 ? -upward : upward;
     double extent = 0;
     double size = 0;
 
@@ -188,13 +189,35 @@ static void lay_out(const struct plot *plot, struct view views[VIEWS])
     }
     if (!(extent > 1e-12 * size && extent > 1e-100))
         extent = fmax(1, 1e-6 * size);
+    return LONGEST_SIDE / (ROOMINESS * extent);
+}
 
-    double scale = LONGEST_SIDE / (ROOMINESS * extent);
-    views[0] = (struct view){"Top view", fit_axis_scale(plot, across, scale, MARGIN_LEFT),
-                             fit_axis_scale(plot, away, -awayward * scale, MARGIN_TOP)};
-    double left = 2 * MARGIN_LEFT + views[0].across.length + MARGIN_RIGHT;
-    views[1] = (struct view){"Side view", fit_axis_scale(plot, across, scale, left),
-                             fit_axis_scale(plot, up, -upward * scale, MARGIN_TOP)};
+/* Neither the top view nor the side view is a mirror image of a right-handed world. */
+static struct view view_at(const struct plot *plot, size_t index)
+{
+    unsigned up = plot->up % 3;
+    unsigned across = up == 0 && !plot->cameras ? 1 : 0;
+    double upward = plot->up < UP_MINUS_X ? 1 : -1;
+    double awayward = up == 1 ? -upward : upward;
+    double scale = scale_of(plot);
+    struct view view = {.across = fit_axis_scale(plot, across, scale, MARGIN_LEFT)};
+    size_t row = index / VIEWS_IN_ROW;
+
+    if (plot->cameras) {
+        view.title = index < plot->cameras->count ? plot->cameras->names[index] : "";
+        view.camera = (uint32_t)index;
+        view.down = fit_axis_scale(plot, 1, scale, MARGIN_TOP);
+    } else if (index == 0) {
+        view.title = "Top view";
+        view.down = fit_axis_scale(plot, 3 - up - across, -awayward * scale, MARGIN_TOP);
+    } else {
+        view.title = "Side view";
+        view.down = fit_axis_scale(plot, up, -upward * scale, MARGIN_TOP);
+    }
+    view.across.start +=
+        (double)(index % VIEWS_IN_ROW) * (MARGIN_LEFT + view.across.length + MARGIN_RIGHT);
+    view.down.start += (double)row * (MARGIN_TOP + view.down.length);
+    return view;
 }
 
 /* The least of 1, 2 and 5 times a power of ten that is at least `least`. */
@@ -278,13 +301,28 @@ static void draw_track(struct plot *plot, const struct view *view, const struct 
     PRINT(plot, "</g>\n");
 }
 
+/* A name may have any bytes, but XML takes only characters, and reserves some. */
+static void print_escaped(struct plot *plot, const char *text)
+{
+    bool is_utf8 = utf8_is_valid(text, strlen(text));
+
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (strchr("<>&", *at))
+            PRINT(plot, "&#%d;", *at);
+        else
+            PRINT(plot, "%c", *at < ' ' || (*at > '~' && !is_utf8) ? '?' : *at);
+    }
+}
+
 static void draw_view(struct plot *plot, const struct view *view)
 {
     const struct axis_scale *across = &view->across;
     const struct axis_scale *down = &view->down;
 
-    PRINT(plot, "<g class=\"view\">\n<text class=\"title\" x=\"%g\" y=\"%g\">%s</text>\n",
-          across->start, down->start - 10, view->title);
+    PRINT(plot, "<g class=\"view\">\n<text class=\"title\" x=\"%g\" y=\"%g\">", across->start,
+          down->start - 10);
+    print_escaped(plot, view->title);
+    PRINT(plot, "</text>\n");
     draw_ticks(plot, view, across);
     draw_ticks(plot, view, down);
     PRINT(plot,
@@ -295,10 +333,11 @@ static void draw_view(struct plot *plot, const struct view *view)
     PRINT(plot, "<text class=\"axis\" x=\"%g\" y=\"%g\">%c</text>\n", across->start - 20,
           down->start - 10, "xyz"[down->axis]);
     for (size_t first = 0, i = 0; i < point_count(plot); i++) {
-        if (ends_track(plot, i)) {
+        if (!ends_track(plot, i))
+            continue;
+        if (points_of(plot)[i].camera == view->camera)
             draw_track(plot, view, &points_of(plot)[first], i + 1 - first);
-            first = i + 1;
-        }
+        first = i + 1;
     }
     PRINT(plot, "</g>\n");
 }
@@ -313,23 +352,28 @@ static void draw_caption(struct plot *plot)
         PRINT(plot, ", frames %.0f to %.0f", plot->first.frame, plot->last.frame);
     if (plot->last.time > plot->first.time)
         PRINT(plot, " (%.2f s)", plot->last.time - plot->first.time);
-    PRINT(plot, ". World units; dots are starts.</text>\n");
+    PRINT(plot, ". %s; dots are starts.</text>\n", plot->cameras ? "Pixels" : "World units");
 }
 
-int plot_draw(struct plot *plot)
+int plot_draw(struct plot *plot, const struct name_list *cameras)
 {
     static const char style[] =
         ".rule { stroke: #e2e2e2 } .across, .axis { text-anchor: middle }\n"
         ".down { text-anchor: end } .title, .label { font-weight: bold }\n"
         ".title, .axis { font-size: 14px } .axis { font-style: italic }\n"
         "polyline { fill: none; stroke-width: 1.6; stroke-linejoin: round }\n";
-    struct view views[VIEWS];
+    size_t views = cameras ? size_max(cameras->count, 1) : 2;
+    double width = LONGEST_SIDE;
+    double height = 0;
 
+    plot->cameras = cameras;
     sort_and_thin(plot, MOST_POINTS);
-    lay_out(plot, views);
+    for (size_t i = 0; i < views; i++) {
+        struct view view = view_at(plot, i);
 
-    double width = views[1].across.start + views[1].across.length + MARGIN_RIGHT;
-    double height = MARGIN_TOP + fmax(views[0].down.length, views[1].down.length) + MARGIN_BOTTOM;
+        width = fmax(width, view.across.start + view.across.length + MARGIN_RIGHT);
+        height = fmax(height, view.down.start + view.down.length + MARGIN_BOTTOM);
+    }
     PRINT(plot,
           "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%g\" height=\"%g\" viewBox=\"0 0 %g "
           "%g\" "
@@ -337,8 +381,11 @@ int plot_draw(struct plot *plot)
           "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
           width, height, width, height, style);
     draw_caption(plot);
-    for (size_t i = 0; i < VIEWS; i++)
-        draw_view(plot, &views[i]);
+    for (size_t i = 0; i < views; i++) {
+        struct view view = view_at(plot, i);
+
+        draw_view(plot, &view);
+    }
     PRINT(plot, "</svg>\n");
     if (plot->failed ||
         output_write(outfile_output(plot->file), plot->text.data, plot->text.size) < 0)

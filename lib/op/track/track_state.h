@@ -12,6 +12,7 @@ struct track {
     size_t number;
     struct detection last;
     bool has_velocity; /* it has two detections or more */
+    bool is_alone;     /* the last was the only one of its frame */
     struct kalman_bank kalman;
     double step_length;  /* its longest recent step in a tick */
     double score;        /* the recent mean of frame_points_score */

@@ -26,8 +26,12 @@
 /* A gap allows more chance matches, so a step across one needs more support. */
 #define GAP_PENALTY 3.0
 
+enum {
+    VELOCITY_STEPS = 3 /* that must agree, for window_velocity */
+};
+
 /* The score of a detection that is half as far away as the next. */
-#define HALF_DISTANCE_SCORE (3 * M_LN2)
+#define HALF_DISTANCE_SCORE(dimensions) ((dimensions)*M_LN2)
 
 size_t frame_points_nearest(const struct frame_points *points, struct vector position,
                             struct neighbour *found, size_t most)
@@ -45,6 +49,7 @@ int window_push(struct track_window *window, struct timestamp when, struct buffe
     if (buffer_prepare(&points->landmarks, count, sizeof(struct landmark)) < 0)
         return -1;
     points->when = when;
+    points->dimensions = window->dimensions;
     points->positions = *positions;
     *positions = spare;
     positions->size = 0;
@@ -74,14 +79,14 @@ void window_free(struct track_window *window)
     }
 }
 
-/* The chance is the ratio of the volumes of two balls. */
-static double score(double distance, double second_distance)
+/* The chance is the ratio of the volumes of two balls, or of the areas of two discs. */
+static double score(unsigned dimensions, double distance, double second_distance)
 {
     if (distance >= second_distance)
         return 0;
     if (isinf(second_distance))
         return LONE_SCORE;
-    return distance > 0 ? fmin(3 * log(second_distance / distance), MAX_SCORE) : MAX_SCORE;
+    return distance > 0 ? fmin(dimensions * log(second_distance / distance), MAX_SCORE) : MAX_SCORE;
 }
 
 /* Missing neighbours have an infinite distance. */
@@ -97,7 +102,8 @@ double frame_points_score(const struct frame_points *points, struct vector expec
     struct neighbour found[2];
 
     two_nearest(points, expected, found);
-    return found[0].index == index ? score(found[0].distance, found[1].distance) : 0;
+    return found[0].index == index ? score(points->dimensions, found[0].distance, found[1].distance)
+                                   : 0;
 }
 
 /* An object followed through the window, from a detection of its first frame. */
@@ -152,8 +158,9 @@ static double constant_velocity_support(const struct track_window *window,
         hypothesis.sum -= FRAME_PENALTY;
         if (!find_successors(&hypothesis, later, found) || found[0].distance > MAX_DEVIATION * step)
             continue;
-        extend_hypothesis(&hypothesis, later, found[0].index,
-                          score(found[0].distance, fmin(found[1].distance, 2 * step)));
+        extend_hypothesis(
+            &hypothesis, later, found[0].index,
+            score(window->dimensions, found[0].distance, fmin(found[1].distance, 2 * step)));
         now = frame_points_detection(later, found[0].index);
         hypothesis.velocity = vector_step(hypothesis.velocity, vector_minus(now.position, expected),
                                           VELOCITY_GAIN / elapsed);
@@ -173,7 +180,8 @@ static double random_walk_support(const struct track_window *window, const struc
     struct hypothesis hypothesis = {window->frames, index, .sum = first - FRAME_PENALTY};
 
     for (const struct frame_points *later = window->frames + 1;
-         first >= HALF_DISTANCE_SCORE && later < window->frames + window->count; later++) {
+         first >= HALF_DISTANCE_SCORE(window->dimensions) && later < window->frames + window->count;
+         later++) {
         double usual = step * sqrt(later->when.tick - hypothesis.points->when.tick);
         struct neighbour found[2];
 
@@ -183,9 +191,59 @@ static double random_walk_support(const struct track_window *window, const struc
         extend_hypothesis(&hypothesis, later, found[0].index,
                           found[0].distance * STEP_SPREAD < usual
                               ? 0
-                              : score(found[0].distance, found[1].distance));
+                              : score(window->dimensions, found[0].distance, found[1].distance));
     }
     return hypothesis.best;
+}
+
+bool window_velocity(const struct track_window *window, size_t index, double tolerance,
+                     struct vector *velocity)
+{
+    struct hypothesis hypothesis = {window->frames, index};
+    struct detection now = frame_points_detection(window->frames, index);
+
+    if (window->count <= VELOCITY_STEPS)
+        return false;
+    for (size_t i = 1; i <= VELOCITY_STEPS; i++) {
+        const struct frame_points *later = &window->frames[i];
+        double elapsed = later->when.tick - now.when.tick;
+        double allowed = MAX_DEVIATION * vector_length(hypothesis.velocity) * elapsed + tolerance;
+        struct neighbour found[2];
+
+        if (!find_successors(&hypothesis, later, found) ||
+            found[1].distance < 2 * found[0].distance || (i > 1 && found[0].distance > allowed))
+            return false;
+
+        struct detection next = frame_points_detection(later, found[0].index);
+        extend_hypothesis(&hypothesis, later, found[0].index, 0);
+        hypothesis.velocity = vector_scaled(vector_minus(next.position, now.position), 1 / elapsed);
+        if (i == 1)
+            *velocity = hypothesis.velocity;
+        now = next;
+    }
+    return true;
+}
+
+double window_lone_speed(const struct track_window *window)
+{
+    double speeds[WINDOW_AHEAD];
+    double later_speed = 0;
+
+    for (size_t i = 0; i < window->count; i++) {
+        if (frame_points_count(&window->frames[i]) > 1)
+            return NAN;
+        if (i == 0)
+            continue;
+
+        struct detection from = frame_points_detection(&window->frames[i - 1], 0);
+        struct detection to = frame_points_detection(&window->frames[i], 0);
+        speeds[i - 1] =
+            vector_distance(from.position, to.position) / (to.when.tick - from.when.tick);
+    }
+    if (window->count <= VELOCITY_STEPS)
+        return NAN;
+    later_speed = fmax(speeds[1], speeds[2]);
+    return speeds[0] <= STEP_SPREAD * later_speed ? fmin(speeds[0], later_speed) : NAN;
 }
 
 double window_support(const struct track_window *window, const struct detection *last, size_t index)

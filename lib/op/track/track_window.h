@@ -2,6 +2,7 @@
 #ifndef OP_TRACK_WINDOW_H
 #define OP_TRACK_WINDOW_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/buffer.h"
@@ -25,12 +26,14 @@ struct detection {
 /* The detections of one frame, of which there is at least one. */
 struct frame_points {
     struct timestamp when;
+    unsigned dimensions;
     struct buffer positions; /* struct vector, as they came */
     struct buffer landmarks; /* the same, arranged for searching */
 };
 
-/* All zero is empty. */
+/* Set the first, and leave the rest zero. */
 struct track_window {
+    unsigned dimensions; /* 3, or 2 if every z is 0 */
     struct frame_points frames[1 + WINDOW_AHEAD];
     size_t count;
 };
@@ -70,5 +73,14 @@ double frame_points_score(const struct frame_points *points, struct vector expec
  * else near. 0 if it is not confirmed. */
 double window_support(const struct track_window *window, const struct detection *last,
                       size_t index);
+
+/* The velocity with which a detection of the first frame moves on. False unless each of the next
+ * frames has a clear successor, off the line by at most half a step plus `tolerance`. */
+bool window_velocity(const struct track_window *window, size_t index, double tolerance,
+                     struct vector *velocity);
+
+/* The speed, in a tick, of an object that is alone in the window. NaN if a frame has another
+ * detection, or if the first one is far from those that follow it. */
+double window_lone_speed(const struct track_window *window);
 
 #endif
