@@ -70,6 +70,15 @@ setup() {
     [[ $output == 'not installed: the library is missing or too old: libstand_in.so.13: '* ]]
 }
 
+@test "products stay under the cap on memory, with cuBLAS's workspace" {
+    for dtype in f32 u8; do
+        tgen uniform 1500x300 --dtype $dtype -o a.npy
+        tgen uniform 300x40 --dtype $dtype -o b.npy
+        env -u STAND_IN_RACES tmatmul --backend cuda -j 2 --gpu-memory 1M a.npy b.npy -o c.npy
+        (($(cuda_count cublasSetWorkspace) > 0 && $(cuda_count peak_bytes) <= 1024 * 1024))
+    done
+}
+
 # allocations: how much the last tool has made of each thing that is slow to make.
 allocations() {
     local name

@@ -49,7 +49,7 @@ static void start(int ordinal)
         "cuBLAS", cuda_blas_library.files, {symbols, cuda_blas_library.library.variable}};
     CUcontext context = NULL;
 
-    cuda_blas_prepare();
+    CHECK(unsetenv("NVIDIA_TF32_OVERRIDE") == 0);
     CHECK(cuda_api_start() == 0 && cuda_library_load(&library) == 0);
     CHECK(CUDA_CALL(cuDeviceGet, &card, ordinal) == 0);
     CHECK(CUDA_CALL(cuDevicePrimaryCtxRetain, &context, card) == 0);

@@ -17,6 +17,8 @@ struct cublasContext {
     struct object object;
     CUstream stream;
     cublasMath_t mode;
+    CUdeviceptr workspace;
+    size_t workspace_size;
 };
 
 static cublasStatus_t status_of(CUresult result)
@@ -57,6 +59,20 @@ cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream)
     REQUIRE(!handle->stream, "two streams would share one workspace");
     if (result == CUDA_SUCCESS)
         handle->stream = object_find("cuStreamCreate", (uintptr_t)stream);
+    return status_of(leave(result));
+}
+
+cublasStatus_t cublasSetWorkspace(cublasHandle_t handle, void *workspace, size_t size)
+{
+    CUresult result = enter_context(__func__, PLAIN);
+
+    object_find("cublasCreate", (uintptr_t)handle);
+    REQUIRE(handle->stream, "setting the stream will reset the workspace");
+    REQUIRE(size >= 16 * KIB, "the workspace is too small");
+    if (result == CUDA_SUCCESS) {
+        handle->workspace = (uintptr_t)workspace;
+        handle->workspace_size = size;
+    }
     return status_of(leave(result));
 }
 
@@ -271,6 +287,8 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa,
     if (result == CUDA_SUCCESS) {
         struct gemm *gemm = work_new(handle->stream, sizeof *gemm, run_gemm);
 
+        if (handle->workspace)
+            work_reach(&gemm->work, handle->workspace, handle->workspace_size, 256);
         gemm->m = (size_t)m;
         gemm->n = (size_t)n;
         gemm->k = (size_t)k;

@@ -110,7 +110,8 @@ CUresult cuEventCreate(CUevent *event, unsigned flags)
 {
     CUresult result = enter_context(__func__, ALLOCATES);
 
-    REQUIRE(flags == CU_EVENT_DISABLE_TIMING, "timing is not modelled");
+    REQUIRE(flags & CU_EVENT_DISABLE_TIMING, "timing is not modelled");
+    REQUIRE(flags & CU_EVENT_BLOCKING_SYNC, "a wait for this event would spin");
     if (result == CUDA_SUCCESS)
         *event = object_new("cuEventCreate", sizeof **event);
     return leave(result);

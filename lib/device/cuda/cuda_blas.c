@@ -14,11 +14,16 @@ enum {
     F64_CHAIN = 2048, /* even equal terms, whose errors never cancel, lose less than 1e-13 */
 };
 
+/* The least that cuBLAS is documented to work with, and what NVIDIA advises for Hopper. */
+#define LEAST_WORKSPACE (16 * KIB)
+#define AMPLE_WORKSPACE (32 * MIB)
+
 #define BLAS_FUNCTIONS(X)    \
     X(cublasGetStatusString) \
     X(cublasCreate)          \
     X(cublasDestroy)         \
     X(cublasSetStream)       \
+    X(cublasSetWorkspace)    \
     X(cublasSetMathMode)     \
     X(cublasGemmEx)
 
@@ -37,13 +42,13 @@ struct cuda_library cuda_blas_library = {
     .library = {symbols, .variable = "TENSORUTILS_CUBLAS"},
 };
 
-/* Set to 1, as it often is for other programs, this turns every f32 product into a TF32 one. */
 void cuda_blas_prepare(void)
 {
-    const char *forced = getenv("NVIDIA_TF32_OVERRIDE");
+    /* Set to 1, as it often is for other programs, this turns every f32 product into a TF32 one. */
+    unsetenv("NVIDIA_TF32_OVERRIDE");
 
-    if (forced && strcmp(forced, "0") != 0)
-        unsetenv("NVIDIA_TF32_OVERRIDE");
+    /* Each handle allocates a workspace, even if it is then given ours. This one is 128 KiB. */
+    setenv("CUBLAS_WORKSPACE_CONFIG", ":16:8", 1);
 }
 
 #define BLAS_CALL(function, ...) check(#function, blas.function(__VA_ARGS__))
@@ -63,17 +68,32 @@ static int check(const char *function, cublasStatus_t status)
     return -1;
 }
 
-/* Each stream has a handle, and so a workspace, of its own: the one that cuBLAS makes with the
- * handle, in the size that it wants for the card. */
+static void *pointer_into(struct gpu_region region, size_t offset)
+{
+    CUdeviceptr address = cuda_address(region) + offset;
+    void *pointer;
+
+    memcpy(&pointer, &address, sizeof pointer);
+    return pointer;
+}
+
+/* Each stream has a handle and a workspace of its own. Setting the stream resets the workspace. */
 static int start(struct cuda_stream *stream)
 {
     const cublasMath_t mode = CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
+    struct gpu *gpu = stream->stream.gpu;
+    size_t size = size_clamp(cuda_product_room(gpu), LEAST_WORKSPACE, AMPLE_WORKSPACE);
     cublasHandle_t handle = NULL;
 
     if (cuda_library_load(&cuda_blas_library) < 0 || BLAS_CALL(cublasCreate, &handle) < 0)
         return -1;
     stream->blas = handle;
-    if (BLAS_CALL(cublasSetStream, handle, stream->handle) < 0 ||
+    stream->workspace = cuda_buffer_new(gpu, size_round_down(size, GPU_ALIGNMENT));
+    if (!stream->workspace && error_last()->kind == ERROR_DEVICE_MEMORY)
+        stream->workspace = cuda_buffer_new(gpu, LEAST_WORKSPACE);
+    if (!stream->workspace || BLAS_CALL(cublasSetStream, handle, stream->handle) < 0 ||
+        BLAS_CALL(cublasSetWorkspace, handle, pointer_into(gpu_whole(stream->workspace), 0),
+                  stream->workspace->size) < 0 ||
         BLAS_CALL(cublasSetMathMode, handle, mode) < 0) {
         cuda_blas_free(stream);
         return -1;
@@ -85,7 +105,9 @@ void cuda_blas_free(struct cuda_stream *stream)
 {
     if (stream->blas && blas.cublasDestroy(stream->blas) != CUBLAS_STATUS_SUCCESS)
         cuda_note(stream->stream.gpu, CUDA_ERROR_UNKNOWN);
+    cuda_buffer_free(stream->workspace);
     stream->blas = NULL;
+    stream->workspace = NULL;
 }
 
 /* 0 and 1, in the type that is summed. */
@@ -110,11 +132,7 @@ static const struct arithmetic {
 
 static void *element_of(const struct gpu_matrix *matrix, size_t element)
 {
-    CUdeviceptr address = cuda_address(matrix->region) + element * dtype_size(matrix->dtype);
-    void *pointer;
-
-    memcpy(&pointer, &address, sizeof pointer);
-    return pointer;
+    return pointer_into(matrix->region, element * dtype_size(matrix->dtype));
 }
 
 static cublasOperation_t operation_on(const struct gpu_matrix *matrix)

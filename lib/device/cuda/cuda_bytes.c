@@ -30,13 +30,12 @@ static uint offset_of(const struct gpu_matrix *matrix)
     return matrix->dtype == DTYPE_U8 ? 128 : 0;
 }
 
-/* The three packed tiles take about 12 bytes for each element of C's. Those of all queues together
- * are kept to an eighth of the cap. */
+/* The three packed tiles take about 12 bytes for each element of C's. */
 static size_t edge_for(const struct gpu *gpu)
 {
     size_t edge = MOST_EDGE;
 
-    while (edge > LEAST_EDGE && 12 * edge * edge > gpu->cap / 8 / gpu->device->queues)
+    while (edge > LEAST_EDGE && 12 * edge * edge > cuda_product_room(gpu))
         edge /= 2;
     return edge;
 }

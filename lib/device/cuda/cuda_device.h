@@ -26,7 +26,8 @@ struct cuda_stream {
 
     /* Made when first needed. */
     struct cublasContext *blas;
-    struct gpu_buffer *packed; /* for 8-bit products */
+    struct gpu_buffer *workspace; /* of cuBLAS */
+    struct gpu_buffer *packed;    /* for 8-bit products */
 };
 
 static inline struct cuda_gpu *cuda_gpu_of(struct gpu *gpu)
@@ -37,6 +38,12 @@ static inline struct cuda_gpu *cuda_gpu_of(struct gpu *gpu)
 static inline CUdeviceptr cuda_address(struct gpu_region region)
 {
     return ((const struct cuda_buffer *)region.buffer)->address + region.offset;
+}
+
+/* The most that a stream's workspace may take, and so may its packed tiles. */
+static inline size_t cuda_product_room(const struct gpu *gpu)
+{
+    return gpu->product_memory / 2 / gpu->device->queues;
 }
 
 /* A thread may serve several cards, so each entry to the driver first makes its context current. */
@@ -62,7 +69,7 @@ MUST_CHECK int cuda_bytes_multiply(struct cuda_stream *stream, const struct gpu_
 /* cuda_blas.c. The library is loaded for the first product. */
 extern struct cuda_library cuda_blas_library;
 
-/* Keeps the environment from lowering the precision. Call it before threads use the backend. */
+/* Sets the environment that cuBLAS reads. Call it before threads use the backend. */
 void cuda_blas_prepare(void);
 
 /* Floats, in any layout. Of integers, only i8 with B transposed and every size a multiple of 4. */

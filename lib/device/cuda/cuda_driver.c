@@ -48,7 +48,7 @@ static int init_stream(struct cuda_stream *stream, size_t staging_size)
         CUevent event = NULL;
 
         stream->stream.staging[i] = (unsigned char *)pinned + i * staging_size;
-        if (CUDA_CALL(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING) < 0)
+        if (CUDA_CALL(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING | CU_EVENT_BLOCKING_SYNC) < 0)
             return -1;
         stream->done[i] = event;
     }
@@ -135,6 +135,7 @@ static int multiply(struct gpu_stream *stream, const struct gpu_product *product
 
 static const struct gpu_driver driver = {
     .starts_at_once = true,
+    .multiply_allocates = true,
     .buffer_new = cuda_buffer_new,
     .buffer_free = cuda_buffer_free,
     .stream_new = stream_new,
@@ -158,8 +159,7 @@ static void release(struct cuda_gpu *cuda)
     free(cuda);
 }
 
-/* A thread that waits yields its core: spinning would starve the threads that feed the card, and
- * sleeping would add a wake-up to every small job. */
+/* By default a thread that waits for the card would spin, on a core that other tools need. */
 static int open_card(struct cuda_gpu *cuda, unsigned index)
 {
     CUcontext context = NULL;
@@ -168,7 +168,7 @@ static int open_card(struct cuda_gpu *cuda, unsigned index)
     size_t memory = 0;
 
     if (cuda_api_start() < 0 || CUDA_CALL(cuDeviceGet, &cuda->card, (int)index) < 0 ||
-        CUDA_CALL(cuDevicePrimaryCtxSetFlags, cuda->card, CU_CTX_SCHED_YIELD) < 0 ||
+        CUDA_CALL(cuDevicePrimaryCtxSetFlags, cuda->card, CU_CTX_SCHED_BLOCKING_SYNC) < 0 ||
         CUDA_CALL(cuDevicePrimaryCtxRetain, &context, cuda->card) < 0)
         return -1;
     cuda->context = context;

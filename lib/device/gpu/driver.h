@@ -24,7 +24,9 @@ struct gpu {
     /* The rest belongs to gpu_open. */
     struct device *device;
     uint64_t cap;
+    uint64_t product_memory; /* of the cap: what `multiply` may allocate, on all queues together */
     _Atomic uint64_t resident;
+    _Atomic uint64_t allocated; /* resident buffers and scratch */
     atomic_uint queue_count;
     struct gpu_queue *queues[GPU_MAX_QUEUES];
 };
@@ -38,6 +40,7 @@ struct gpu_stream {
 
 struct gpu_driver {
     bool starts_at_once; /* commands start as they are given, not when their batch is submitted */
+    bool multiply_allocates;
 
     /* The size is a multiple of 16. The caller fills in the first member. A buffer is freed only
      * when no command that uses it is unfinished. */
@@ -75,7 +78,8 @@ static inline size_t gpu_held_size(size_t size)
 MUST_CHECK int gpu_open(struct device *device, struct gpu *gpu);
 void gpu_close(struct gpu *gpu);
 
-/* For queue.c: a buffer that is not counted against the cap. `buffer_free` frees it. */
-MUST_CHECK struct gpu_buffer *gpu_allocate(struct gpu *gpu, size_t size);
+/* For queue.c. Unless it is `forced`, a buffer that would exceed the cap is refused. */
+MUST_CHECK struct gpu_buffer *gpu_allocate(struct gpu *gpu, size_t size, bool forced);
+void gpu_deallocate(struct gpu_buffer *buffer);
 
 #endif

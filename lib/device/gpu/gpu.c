@@ -19,6 +19,7 @@ int gpu_open(struct device *device, struct gpu *gpu)
     device->queues = (unsigned)size_min(pool_threads(device->host.pool), GPU_MAX_QUEUES);
     gpu->device = device;
     gpu->cap = device->memory_cap ? size_min(device->memory_cap, usable) : usable;
+    gpu->product_memory = gpu->driver->multiply_allocates ? gpu->cap / 8 : 0;
     gpu->largest_buffer =
         size_round_down(size_min(gpu->largest_buffer, LARGEST_BUFFER), GPU_ALIGNMENT);
     for (unsigned i = 0; i < device->queues; i++) {
@@ -42,30 +43,50 @@ size_t gpu_largest_buffer(const struct device *device)
     return gpu->largest_buffer;
 }
 
-struct gpu_buffer *gpu_allocate(struct gpu *gpu, size_t size)
+/* Adds to a count of bytes, if it then stays within the limit. */
+static int reserve(_Atomic uint64_t *count, size_t size, uint64_t limit)
 {
+    if (atomic_fetch_add(count, size) + size <= limit)
+        return 0;
+    atomic_fetch_sub(count, size);
+    error_set(ERROR_DEVICE_MEMORY, "found no room for %zu bytes under the cap on GPU memory", size);
+    return -1;
+}
+
+struct gpu_buffer *gpu_allocate(struct gpu *gpu, size_t size, bool forced)
+{
+    size_t held = gpu_held_size(size);
+
     if (size > gpu->largest_buffer) {
         error_set(ERROR_DEVICE_MEMORY, "found a need for %zu bytes at once, expected at most %zu",
                   size, gpu->largest_buffer);
         return NULL;
     }
+    if (reserve(&gpu->allocated, held, forced ? UINT64_MAX : gpu->cap - gpu->product_memory) < 0)
+        return NULL;
 
-    struct gpu_buffer *buffer = gpu->driver->buffer_new(gpu, gpu_held_size(size));
+    struct gpu_buffer *buffer = gpu->driver->buffer_new(gpu, held);
     if (buffer)
         *buffer = (struct gpu_buffer){gpu, size};
+    else
+        atomic_fetch_sub(&gpu->allocated, held);
     return buffer;
+}
+
+void gpu_deallocate(struct gpu_buffer *buffer)
+{
+    atomic_fetch_sub(&buffer->gpu->allocated, gpu_held_size(buffer->size));
+    buffer->gpu->driver->buffer_free(buffer);
 }
 
 struct gpu_buffer *gpu_buffer_new(struct device *device, size_t size)
 {
     struct gpu *gpu = device->state;
-    struct gpu_buffer *buffer = NULL;
 
-    if (atomic_fetch_add(&gpu->resident, size) + size <= gpu->cap / 2)
-        buffer = gpu_allocate(gpu, size);
-    else
-        error_set(ERROR_DEVICE_MEMORY, "found no room for %zu bytes under the cap on GPU memory",
-                  size);
+    if (reserve(&gpu->resident, size, gpu->cap / 2) < 0)
+        return NULL;
+
+    struct gpu_buffer *buffer = gpu_allocate(gpu, size, false);
     if (!buffer)
         atomic_fetch_sub(&gpu->resident, size);
     return buffer;
@@ -76,7 +97,7 @@ void gpu_buffer_free(struct gpu_buffer *buffer)
     if (!buffer)
         return;
     atomic_fetch_sub(&buffer->gpu->resident, buffer->size);
-    buffer->gpu->driver->buffer_free(buffer);
+    gpu_deallocate(buffer);
 }
 
 struct gpu_queue *gpu_queue_of(struct device *device, unsigned queue)

@@ -16,6 +16,8 @@
 
 /* Larger tiles are no faster, and a display's driver may kill a kernel that runs for seconds. */
 #define LARGEST_ROOM GIB
+
+/* A tile that is still too large for this room cannot be cut, and may exceed the cap. */
 #define LEAST_ROOM (16 * KIB)
 
 /* Rows in the caller's memory, seen as one packed run of bytes. */
@@ -51,6 +53,7 @@ struct gpu_queue {
     unsigned current;
     struct gpu_buffer *scratch[GPU_SCRATCH_SLOTS];
     size_t largest_room;
+    bool can_shrink; /* a job is running that will try smaller tiles if scratch is refused */
     bool failed;
     struct error error;
 };
@@ -250,7 +253,7 @@ static void free_slot(struct gpu_queue *queue, unsigned slot)
     if (!queue->scratch[slot])
         return;
     drain(queue);
-    queue->gpu->driver->buffer_free(queue->scratch[slot]);
+    gpu_deallocate(queue->scratch[slot]);
     queue->scratch[slot] = NULL;
 }
 
@@ -269,11 +272,11 @@ static size_t scratch_size(const struct gpu_queue *queue)
     return size;
 }
 
-/* Scratch has the half of the cap that lasting buffers leave. */
+/* Scratch has what lasting buffers and the driver leave of the cap. */
 static size_t room_of(const struct gpu_queue *queue)
 {
     const struct gpu *gpu = queue->gpu;
-    size_t share = gpu->cap / 2 / atomic_load(&gpu->queue_count);
+    size_t share = (gpu->cap / 2 - gpu->product_memory) / atomic_load(&gpu->queue_count);
 
     return size_clamp(share, LEAST_ROOM, queue->largest_room);
 }
@@ -286,10 +289,12 @@ struct gpu_region gpu_scratch(struct gpu_queue *queue, unsigned slot, size_t siz
     if (!queue->failed && (!*buffer || (*buffer)->size < size)) {
         /* What has grown once, as sparse data does, is likely to grow again. */
         size_t ample = *buffer ? size + size / 2 : size;
+        size_t wanted = size;
 
         free_slot(queue, slot);
-        *buffer = gpu_allocate(queue->gpu,
-                               scratch_size(queue) + ample <= room_of(queue) / 2 ? ample : size);
+        if (scratch_size(queue) + ample <= room_of(queue) / 2)
+            wanted = ample;
+        *buffer = gpu_allocate(queue->gpu, wanted, !queue->can_shrink);
         record_status(queue, *buffer ? 0 : -1);
     }
     return (struct gpu_region){queue->failed ? NULL : *buffer, 0, size};
@@ -303,7 +308,9 @@ int gpu_in_tiles(struct gpu_queue *queue, gpu_attempt *attempt, void *context)
         /* Jobs of different shapes have left each slot at its largest. */
         if (scratch_size(queue) > room + room / 2)
             free_scratch(queue);
+        queue->can_shrink = room > LEAST_ROOM;
         record_status(queue, attempt(context, queue, room));
+        queue->can_shrink = false;
         if (gpu_finish(queue) == 0)
             return 0;
         if (error_last()->kind != ERROR_DEVICE_MEMORY || room == LEAST_ROOM)
@@ -333,7 +340,7 @@ void gpu_queue_free(struct gpu_queue *queue)
         queue->gpu->driver->stream_free(queue->stream);
     for (unsigned slot = 0; slot < GPU_SCRATCH_SLOTS; slot++) {
         if (queue->scratch[slot])
-            queue->gpu->driver->buffer_free(queue->scratch[slot]);
+            gpu_deallocate(queue->scratch[slot]);
     }
     for (unsigned i = 0; i < GPU_BATCHES; i++)
         buffer_free(&queue->batches[i].reads);
