@@ -49,6 +49,7 @@ reports() {
         '^unjudged +cuda:0, voxel/rays, a frame set: [0-9.]+ ms .goal: under 20 ms' \
         '^[0-9]+ passed, 0 failed'
     equal "$(grep -c ^unmeasured gpu-check.txt)" 0
+    equal "$(grep -cE '^.It [a-z]+/[a-z0-9]+ Ta [0-9.]+ Ta [0-9.]+ Ta' gpu-check.txt)" 11
 }
 
 @test "the check fails without a GPU, and a software device counts only if it is named" {
@@ -100,7 +101,8 @@ END'
         '^met +vulkan:0, f32 product on the card.*: 80.0% .goal: at least 70%' \
         '^met +cuda:0, f32 product with transfers.*: 96.0%' '^MISSED +cuda:0, scale/lanczos' \
         '^met +cuda:0, color/bilinear' '^unmeasured cuda:0, motion/diff' \
-        '^met +cuda:0, voxel/views.*: 19.9 ms' '^MISSED +cuda:0, voxel/rays'
+        '^met +cuda:0, voxel/views.*: 19.9 ms' '^MISSED +cuda:0, voxel/rays' \
+        '^.It voxel/views Ta 19.9 Ta 19.9 Ta 19.9 Ta \\-$' '^.It matmul/f32 Ta .* Ta 2199$'
 }
 
 @test "a GPU without f64 is checked for everything except voxels" {
