@@ -155,10 +155,13 @@ reruns() {
     }
     mkdir -p model/sparse/0
     echo '1 PINHOLE 8 8 8 8 4 4' >model/sparse/0/cameras.txt
+    echo 'K_a: [8, 0, 4, 0, 8, 4, 0, 0, 1]' >intri.yml
     for shift in 0 1; do
         printf '1 1 0 0 0 %d 0 0 1 a.png\n\n' $shift >model/sparse/0/images.txt
         reruns_once "${command[@]}" --cameras model
         reruns_once "${command[@]}" --cameras=model/sparse/0/cameras.txt
+        printf 'R_a: [0, 0, 0]\nT_a: [%d, 0, 0]\n' $shift >extri.yml
+        reruns_once "${command[@]}" --cameras intri.yml
         tgen uniform 8x8 --dtype u8 --seed $shift --to png >mask
         reruns_once vmotion --mask a=mask
     done

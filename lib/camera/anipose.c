@@ -11,7 +11,7 @@
 /* It sets a translation, or some line is a table's header. */
 static bool recognises(const struct rig_file *file)
 {
-    if (file->document)
+    if (rig_json(file))
         return false;
     if (strstr(file->text, "translation =") || strstr(file->text, "translation="))
         return true;
@@ -45,11 +45,13 @@ static int read_lens(struct fields *fields, struct camera *camera)
     bool fisheye = false;
 
     if (fields_numbers(fields, "matrix", values, 9) < 0 || camera_set_matrix(camera, values) < 0 ||
-        read_size(fields, camera) < 0 || fields_flag(fields, "fisheye", &fisheye) < 0 ||
+        read_size(fields, camera) < 0 || fields_lens_models(fields, &fisheye) < 0 ||
+        fields_flag(fields, "fisheye", &fisheye) < 0 ||
         fields_check_distortion(fields, "distortions") < 0 ||
-        fields_some_numbers(fields, "distortions", values, COUNT_OF(values), &count) < 0)
+        fields_some_numbers(fields, "distortions", values, COUNT_OF(values), &count) < 0 ||
+        camera_set_distortion(camera, values, count, fisheye) < 0)
         return -1;
-    return camera_set_distortion(camera, values, count, fisheye);
+    return fields_check_terms(fields, values, count);
 }
 
 static int read_pose(struct fields *fields, struct camera *camera)

@@ -1,8 +1,14 @@
 #include "camera/document.h"
 
+#include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/utf8.h"
+
+enum {
+    MOST_VALUES = 1 << 22 /* about 250 MB of memory */
+};
 
 int document_parse_json(struct document *document, const char *text, size_t size)
 {
@@ -16,6 +22,70 @@ int document_parse_json(struct document *document, const char *text, size_t size
     if (!document->root && error_last()->kind == ERROR_DATA)
         error_prefix("line %d: found broken JSON", error.line);
     return document->root ? 0 : -1;
+}
+
+#ifndef HAVE_YAML
+int document_parse_yaml(struct document *document, const char *text, size_t size)
+{
+    (void)document;
+    (void)text;
+    (void)size;
+    error_set(ERROR_RESOURCE,
+              "found YAML, but this build lacks libyaml: install libyaml-dev and build again");
+    return -1;
+}
+#endif
+
+#ifndef HAVE_EXPAT
+int document_parse_xml(struct document *document, const char *text, size_t size)
+{
+    (void)document;
+    (void)text;
+    (void)size;
+    error_set(ERROR_RESOURCE,
+              "found XML, but this build lacks expat: install libexpat1-dev and build again");
+    return -1;
+}
+#endif
+
+json_t *document_scalar(const char *word)
+{
+    double number;
+
+    return text_to_double(word, &number) && isfinite(number) ? json_real(number)
+                                                             : json_string(word);
+}
+
+static int check_room(struct document *document, const json_t *holder, const char *key)
+{
+    if (++document->values > MOST_VALUES)
+        return fail("found more than %d values: save the calibration without its maps or points",
+                    MOST_VALUES);
+    if (json_is_object(holder) && json_object_get(holder, key))
+        return fail("found the key %s twice", text_quote(key, strlen(key)).text);
+    return 0;
+}
+
+int document_insert(struct document *document, json_t *holder, const char *key, json_t *value,
+                    size_t line)
+{
+    const struct document_line place = {value, line};
+
+    if (check_room(document, holder, key) < 0) {
+        json_decref(value);
+        return -1;
+    }
+    if ((json_is_object(holder) ? json_object_set_new(holder, key, value)
+                                : json_array_append_new(holder, value)) < 0)
+        return fail_memory();
+    return buffer_append(&document->lines, &place, sizeof place);
+}
+
+int document_check_depth(size_t depth)
+{
+    if (depth > DOCUMENT_DEEPEST)
+        return fail("found tables and lists more than %d deep", DOCUMENT_DEEPEST);
+    return 0;
 }
 
 void document_free(struct document *document)

@@ -44,10 +44,39 @@ bool fields_has(const struct fields *fields, const char *key)
     return find(fields, key) != NULL;
 }
 
+size_t fields_count(const json_t *value)
+{
+    size_t count = 1;
+
+    if (json_object_get(value, "data"))
+        value = json_object_get(value, "data");
+    for (; json_is_array(value); value = json_array_get(value, 0))
+        count *= json_array_size(value);
+    return count;
+}
+
+/* An element may have several channels. */
+static int check_matrix(const json_t *matrix, const char *key)
+{
+    double rows = json_number_value(json_object_get(matrix, "rows"));
+    double columns = json_number_value(json_object_get(matrix, "cols"));
+    size_t count = fields_count(matrix);
+
+    if (rows * columns > 0 && fmod((double)count, rows * columns) != 0)
+        return fail("found %zu values in \"%s\", expected its %g rows of %g", count, key, rows,
+                    columns);
+    return 0;
+}
+
 /* Counts the numbers of a value, which may be NULL, and stores the first `most`. */
 static int flatten(const json_t *value, const char *key, unsigned depth, double *values,
                    size_t most, size_t *count)
 {
+    if (json_object_get(value, "data")) {
+        if (check_matrix(value, key) < 0)
+            return -1;
+        value = json_object_get(value, "data");
+    }
     if (json_is_number(value) && (*count)++ < most)
         values[*count - 1] = json_number_value(value);
     if (!value || json_is_number(value))
@@ -100,10 +129,12 @@ int fields_number(struct fields *fields, const char *key, double *value)
 int fields_flag(struct fields *fields, const char *key, bool *value)
 {
     const json_t *flag = take(fields, key);
+    double number =
+        json_is_number(flag) ? json_number_value(flag) : -1; /* OpenCV has no booleans */
 
-    if (flag && !json_is_boolean(flag))
+    if (flag && !json_is_boolean(flag) && number != 0 && number != 1)
         return refuse(flag, key, "true or false");
-    *value = flag ? json_is_true(flag) : *value;
+    *value = flag ? json_is_true(flag) || number == 1 : *value;
     return 0;
 }
 

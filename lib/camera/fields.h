@@ -15,8 +15,11 @@ struct fields {
 
 bool fields_has(const struct fields *fields, const char *key);
 
-/* Exactly `count` numbers, as one number, a list, or a list of rows. */
+/* Exactly `count` numbers, as one number, a list, a list of rows, or OpenCV's table with `data`. */
 MUST_CHECK int fields_numbers(struct fields *fields, const char *key, double *values, size_t count);
+
+/* How many elements such a value has, whether or not they are numbers. */
+size_t fields_count(const json_t *value);
 
 /* Up to `most`; none if the member is absent. */
 MUST_CHECK int fields_some_numbers(struct fields *fields, const char *key, double *values,
@@ -31,6 +34,15 @@ MUST_CHECK int fields_text(struct fields *fields, const char *key, const char **
 /* To pass over a misspelt key for distortion would bend every result. Fails if `key` is absent and
  * another looks like it. */
 MUST_CHECK int fields_check_distortion(struct fields *fields, const char *key);
+
+/* Sets *fisheye if the key names that model, and fails if it names one that is not OpenCV's. The
+ * second tries all the usual keys. */
+MUST_CHECK int fields_lens_model(struct fields *fields, const char *key, bool *fisheye);
+MUST_CHECK int fields_lens_models(struct fields *fields, bool *fisheye);
+
+/* Fails if a key that names lens terms, such as k3, xi or thin_prism, has a number that is neither
+ * 0 nor among those that were read. */
+MUST_CHECK int fields_check_terms(struct fields *fields, const double *known, size_t count);
 
 /* As rig_add. A failure is blamed on the whole entry. */
 MUST_CHECK int fields_add(struct fields *fields, struct rig *rig, const char *name, int64_t frame,

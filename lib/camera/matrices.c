@@ -199,7 +199,7 @@ static int read_text(const struct rig_file *file, struct rig *rig)
 static int read_json(const struct rig_file *file, json_t *value, const char *name, struct rig *rig)
 {
     json_t *entry = json_pack("{sO}", "P", value);
-    struct fields fields = {file->document, entry};
+    struct fields fields = {&file->document, entry};
     double matrix[WHOLE];
     int status = entry ? 0 : fail_memory();
 

@@ -93,7 +93,7 @@ static int read_camera(struct fields *fields, struct camera *camera)
         fields_number(fields, "roll", &angles[1]) < 0 ||
         fields_number(fields, "yaw", &angles[2]) < 0 ||
         fields_number(fields, "fov_degrees", &fov) < 0 ||
-        camera_set_fov(camera, fov * M_PI / 180) < 0)
+        camera_set_fov(camera, fov * M_PI / 180) < 0 || fields_check_terms(fields, NULL, 0) < 0)
         return -1;
     /* Its axis goes through pixel (W/2, H/2), which is not quite the middle. */
     camera->center_shift = 0.5;
@@ -106,11 +106,11 @@ static int read_camera(struct fields *fields, struct camera *camera)
 static int read_poses(const struct rig_file *file, struct rig *rig)
 {
     struct buffer images = {0};
-    int status = metadata_list(file->document, &images);
+    int status = metadata_list(&file->document, &images);
     const struct metadata_image *all = (const void *)images.data;
 
     for (size_t i = 0; status == 0 && i < images.size / sizeof *all; i++) {
-        struct fields fields = {file->document, all[i].entry};
+        struct fields fields = {&file->document, all[i].entry};
         struct phrase name = metadata_camera_name(all[i].camera);
         struct camera camera = {0};
 

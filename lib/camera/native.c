@@ -1,6 +1,4 @@
 /* Our own rig file: see tensorutils-cameras(7). */
-#include <string.h>
-
 #include "base/size.h"
 #include "camera/fields.h"
 
@@ -36,16 +34,16 @@ static int read_focus(struct fields *fields, struct camera *camera)
 
 static int read_distortion(struct fields *fields, struct camera *camera)
 {
-    const char *model = json_string_value(json_object_get(fields->entry, "model"));
-    bool fisheye = model && strcasestr(model, "fisheye");
+    bool fisheye = false;
     double values[CAMERA_MOST_COEFFICIENTS];
     size_t count;
 
-    if (fields_check_distortion(fields, "dist") < 0 ||
+    if (fields_check_distortion(fields, "dist") < 0 || fields_lens_models(fields, &fisheye) < 0 ||
         fields_flag(fields, "fisheye", &fisheye) < 0 ||
-        fields_some_numbers(fields, "dist", values, COUNT_OF(values), &count) < 0)
+        fields_some_numbers(fields, "dist", values, COUNT_OF(values), &count) < 0 ||
+        camera_set_distortion(camera, values, count, fisheye) < 0)
         return -1;
-    return camera_set_distortion(camera, values, count, fisheye);
+    return fields_check_terms(fields, values, count);
 }
 
 static int read_pose(struct fields *fields, struct camera *camera)
@@ -76,9 +74,15 @@ static int read_geometry(struct fields *fields, struct camera *camera)
     return camera_set_projection(camera, matrix);
 }
 
+/* Programs that use OpenCV's keys may list their cameras too. */
 static bool recognises(const struct rig_file *file)
 {
-    return json_is_array(json_object_get(rig_json(file), "cameras"));
+    const json_t *entries = json_object_get(rig_json(file), "cameras");
+    const json_t *first = json_array_get(entries, 0);
+
+    return json_is_array(entries) &&
+           (json_object_get(first, "K") || json_object_get(first, "P") ||
+            !(json_object_get(first, "camera_matrix") || json_object_get(first, "cameraMatrix")));
 }
 
 static int read_cameras(const struct rig_file *file, struct rig *rig)
@@ -86,7 +90,7 @@ static int read_cameras(const struct rig_file *file, struct rig *rig)
     const json_t *entries = json_object_get(rig_json(file), "cameras");
 
     for (size_t i = 0; i < json_array_size(entries); i++) {
-        struct fields fields = {file->document, json_array_get(entries, i)};
+        struct fields fields = {&file->document, json_array_get(entries, i)};
         const char *name = json_string_value(json_object_get(fields.entry, "name"));
         struct camera camera = {0};
 

@@ -1,6 +1,5 @@
 /* The transforms.json of NeRF, Instant-NGP and Nerfstudio. */
 #include <string.h>
-#include <strings.h>
 
 #include "base/size.h"
 #include "camera/fields.h"
@@ -66,27 +65,6 @@ static int read_focus(struct fields *fields, struct camera *camera)
     return 0;
 }
 
-static int read_model(struct fields *fields, bool *fisheye)
-{
-    static const char *const pinholes[] = {"OPENCV",        "PINHOLE", "SIMPLE_PINHOLE",
-                                           "SIMPLE_RADIAL", "RADIAL",  "PERSPECTIVE"};
-    const char *model = pinholes[0];
-
-    if (fields_flag(fields, "is_fisheye", fisheye) < 0 ||
-        fields_text(fields, "camera_model", &model) < 0)
-        return -1;
-    if (strcasecmp(model, "OPENCV_FISHEYE") == 0) {
-        *fisheye = true;
-        return 0;
-    }
-    for (size_t i = 0; i < COUNT_OF(pinholes); i++) {
-        if (strcasecmp(model, pinholes[i]) == 0)
-            return 0;
-    }
-    return fail("found the model %s, expected OPENCV, OPENCV_FISHEYE or PINHOLE",
-                text_quote(model, strlen(model)).text);
-}
-
 static int read_distortion(struct fields *fields, struct camera *camera)
 {
     /* In OpenCV's order, and then those that its model lacks. */
@@ -95,7 +73,7 @@ static int read_distortion(struct fields *fields, struct camera *camera)
     double values[COUNT_OF(pinhole_keys)] = {0};
     bool fisheye = false;
 
-    if (read_model(fields, &fisheye) < 0)
+    if (fields_flag(fields, "is_fisheye", &fisheye) < 0 || fields_lens_models(fields, &fisheye) < 0)
         return -1;
 
     const char *const *keys = fisheye ? fisheye_keys : pinhole_keys;
@@ -109,6 +87,8 @@ static int read_distortion(struct fields *fields, struct camera *camera)
     }
     if (fields_has(fields, "distortion_params"))
         return fail("found \"distortion_params\", expected \"k1\", \"k2\", \"p1\" and \"p2\"");
+    if (fields_check_terms(fields, values, count) < 0)
+        return -1;
     return camera_set_distortion(camera, values, count, fisheye);
 }
 
@@ -133,7 +113,7 @@ static struct fields fields_of(const struct rig_file *file, size_t index)
 {
     const json_t *root = rig_json(file);
 
-    return (struct fields){file->document, json_array_get(json_object_get(root, "frames"), index),
+    return (struct fields){&file->document, json_array_get(json_object_get(root, "frames"), index),
                            root};
 }
 

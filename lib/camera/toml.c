@@ -12,11 +12,6 @@
 
 #define DIGITS "0123456789"
 
-/* Of tables and lists together. Reading, searching and freeing a tree all recurse. */
-enum {
-    DEEPEST = 32
-};
-
 struct parser {
     const char *at; /* in text that ends with a NUL */
     size_t line;
@@ -256,9 +251,7 @@ static int descend(struct parser *parser, struct holder *holder, const char *key
     if (attach(parser, *holder, key, fresh) < 0)
         return -1;
     *holder = (struct holder){fresh, holder->depth + 1};
-    if (holder->depth > DEEPEST)
-        return fail("found tables and lists more than %d deep", DEEPEST);
-    return 0;
+    return document_check_depth(holder->depth);
 }
 
 /* Moves into the table of the last key, or the last of its list of tables. */

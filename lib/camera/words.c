@@ -67,3 +67,16 @@ struct phrase words_quote(struct words words)
 {
     return text_quote(words.begin, words_length(words));
 }
+
+struct phrase words_folded(struct words words)
+{
+    struct phrase folded;
+    size_t length = 0;
+
+    for (const char *at = words.begin; at < words.end && length < sizeof folded.text - 1; at++) {
+        if (isalnum((unsigned char)*at))
+            folded.text[length++] = (char)tolower((unsigned char)*at);
+    }
+    folded.text[length] = '\0';
+    return folded;
+}

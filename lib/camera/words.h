@@ -2,6 +2,8 @@
 #ifndef CAMERA_WORDS_H
 #define CAMERA_WORDS_H
 
+#include <string.h>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -14,6 +16,11 @@ struct words {
 static inline size_t words_length(struct words words)
 {
     return (size_t)(words.end - words.begin);
+}
+
+static inline struct words words_of(const char *text)
+{
+    return (struct words){text, text + strlen(text)};
 }
 
 /* These move the front of `rest` to their result, or return false if there is none. */
@@ -34,5 +41,8 @@ MUST_CHECK int words_require_number(struct words word, double *number);
 /* As they are, cut to fit; and in quotes, for a message. */
 struct phrase words_copy(struct words words);
 struct phrase words_quote(struct words words);
+
+/* Only the letters, in lower case, and the digits: for names that are spelt in many ways. */
+struct phrase words_folded(struct words words);
 
 #endif

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/json.h"
+#include "camera/side_files.h"
 #include "format/format.h"
 #include "io/file_kind.h"
 
@@ -79,25 +80,22 @@ static int add_entries(const struct search *search, const char *folder,
     return 0;
 }
 
-/* Either file of a COLMAP model makes the reader open the other. */
 static int add_calibration_file(const struct search *search, const char *path)
 {
-    size_t length = folder_length(path);
+    struct phrase names[SIDE_MOST_FILES];
+    size_t count = side_files(path, names);
 
-    if (add_file(search, path) < 0 || add_file(search, join(path, length, "cameras.txt").text) < 0)
-        return -1;
-    return add_file(search, join(path, length, "images.txt").text);
+    for (size_t i = 0; i < count; i++) {
+        if (add_file(search, join(path, folder_length(path), names[i].text).text) < 0)
+            return -1;
+    }
+    return add_file(search, path);
 }
 
 static int add_calibration_folder(const struct search *search, const char *folder)
 {
-    static const char *const usual_names[] = {
-        "cameras.txt",     "sparse/cameras.txt", "sparse/0/cameras.txt",
-        "transforms.json", "metadata.json",
-    };
-
-    for (size_t i = 0; i < COUNT_OF(usual_names); i++) {
-        struct path path = join(folder, strlen(folder), usual_names[i]);
+    for (const char *const *name = side_usual_names; *name; name++) {
+        struct path path = join(folder, strlen(folder), *name);
 
         if (access(path.text, F_OK) == 0)
             return add_calibration_file(search, path.text);

@@ -1,9 +1,11 @@
 """One rig in the files of other programs. Rotations are converted by SciPy."""
 
 import json
+import struct
 from pathlib import Path
 from typing import Any, Callable, Sequence
 
+import cv2  # type: ignore[import]
 import numpy as np
 from scipy.spatial.transform import Rotation  # type: ignore[import]
 
@@ -77,6 +79,52 @@ def colmap_images(rig: Rig, image: str = "{}.png") -> str:
     return text
 
 
+def write_colmap_binary(folder: str, rig: Rig) -> None:
+    """The same model as the text, in COLMAP's binary files."""
+    numbers = {"PINHOLE": 1, "OPENCV": 4, "OPENCV_FISHEYE": 5, "FULL_OPENCV": 6}
+    lenses = shots = struct.pack("<Q", len(rig))
+    for line in colmap_cameras(rig).splitlines()[1:]:
+        number, model, width, height, *values = line.split()
+        lenses += struct.pack(f"<IiQQ{len(values)}d", int(number), numbers[model], int(width),
+                              int(height), *map(float, values))
+    for points, line in enumerate(colmap_images(rig).splitlines()[1::2]):
+        number, *pose, lens, name = line.split()
+        shots += struct.pack("<I7dI", int(number), *map(float, pose), int(lens)) + name.encode()
+        shots += struct.pack("<xQ", points) + struct.pack("<2dq", 10.5, 20.25, -1) * points
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    Path(folder, "cameras.bin").write_bytes(lenses)
+    Path(folder, "images.bin").write_bytes(shots)
+
+
+def write_storage(path: str, **members: Any) -> None:
+    """By OpenCV itself, in the format of the extension."""
+    storage = cv2.FileStorage(path, cv2.FILE_STORAGE_WRITE)
+    for key, value in members.items():
+        storage.write(key, np.array(value, float) if isinstance(value, (list, tuple)) else value)
+        storage.writeComment("flags: +fix_aspectRatio")
+    storage.release()
+
+
+def extrinsics(camera: Camera) -> Array:
+    return np.vstack([np.column_stack([camera.rotation, translation(camera)]), [0, 0, 0, 1]])
+
+
+def kalibr(rig: Rig, key: str = "T_cn_cnm1") -> str:
+    text = ""
+    for i, camera in enumerate(rig):
+        pose = {"T_cn_cnm1": extrinsics(camera) @ np.linalg.inv(extrinsics(rig[i - 1])),
+                "T_cam_imu": extrinsics(camera), "T_imu_cam": np.linalg.inv(extrinsics(camera))}
+        text += f"cam{i}:\n"
+        if i > 0 or key != "T_cn_cnm1":
+            text += f"  {key}:\n" + "".join(f"  - {row}\n" for row in pose[key].tolist())
+        model = "equidistant" if camera.fisheye else "radtan" if camera.dist else "none"
+        text += (f"  camera_model: pinhole\n  distortion_coeffs: {camera.dist}\n"
+                 f"  distortion_model: {model}\n"
+                 f"  intrinsics: {camera.matrix[[0, 1, 0, 1], [0, 1, 2, 2]].tolist()}\n"
+                 f"  resolution: {list(camera.size)}\n  rostopic: /cam{i}/image_raw\n")
+    return text
+
+
 def to_world(camera: Camera) -> Array:
     """For a camera that looks along -z, with y up."""
     result: Array = camera.rotation.T * [1, -1, -1]
@@ -107,6 +155,11 @@ def nerf(rig: Rig) -> str:
 def projection(camera: Camera, scale: float = 1) -> Array:
     result: Array = scale * camera.matrix @ np.column_stack([camera.rotation, translation(camera)])
     return result
+
+
+def dlt(projections: Sequence[Array]) -> Array:
+    """A column for each camera."""
+    return np.array([matrix.ravel()[:11] / matrix[2, 3] for matrix in projections]).T
 
 
 def matrices(rig: Rig) -> str:
