@@ -43,7 +43,7 @@ static inline CUdeviceptr cuda_address(struct gpu_region region)
 /* The most that a stream's workspace may take, and so may its packed tiles. */
 static inline size_t cuda_product_room(const struct gpu *gpu)
 {
-    return gpu->product_memory / 2 / gpu->device->queues;
+    return gpu_product_memory(gpu) / 2 / gpu->device->queues;
 }
 
 /* A thread may serve several cards, so each entry to the driver first makes its context current. */

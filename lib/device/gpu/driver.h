@@ -24,7 +24,7 @@ struct gpu {
     /* The rest belongs to gpu_open. */
     struct device *device;
     uint64_t cap;
-    uint64_t product_memory; /* of the cap: what `multiply` may allocate, on all queues together */
+    _Atomic uint64_t set_aside; /* of the cap, by gpu_expect_products */
     _Atomic uint64_t resident;
     _Atomic uint64_t allocated; /* resident buffers and scratch */
     atomic_uint queue_count;
@@ -40,7 +40,7 @@ struct gpu_stream {
 
 struct gpu_driver {
     bool starts_at_once; /* commands start as they are given, not when their batch is submitted */
-    bool multiply_allocates;
+    bool multiply_allocates; /* up to gpu_product_memory */
 
     /* The size is a multiple of 16. The caller fills in the first member. A buffer is freed only
      * when no command that uses it is unfinished. */
@@ -71,6 +71,12 @@ struct gpu_driver {
 static inline size_t gpu_held_size(size_t size)
 {
     return size_round_up(size_max(size, 1), 16);
+}
+
+/* For all queues together. */
+static inline uint64_t gpu_product_memory(const struct gpu *gpu)
+{
+    return gpu->cap / 8;
 }
 
 /* For a backend's `open`, with the first three members of `gpu` set; and for its `close`, before

@@ -19,7 +19,6 @@ int gpu_open(struct device *device, struct gpu *gpu)
     device->queues = (unsigned)size_min(pool_threads(device->host.pool), GPU_MAX_QUEUES);
     gpu->device = device;
     gpu->cap = device->memory_cap ? size_min(device->memory_cap, usable) : usable;
-    gpu->product_memory = gpu->driver->multiply_allocates ? gpu->cap / 8 : 0;
     gpu->largest_buffer =
         size_round_down(size_min(gpu->largest_buffer, LARGEST_BUFFER), GPU_ALIGNMENT);
     for (unsigned i = 0; i < device->queues; i++) {
@@ -43,6 +42,14 @@ size_t gpu_largest_buffer(const struct device *device)
     return gpu->largest_buffer;
 }
 
+void gpu_expect_products(struct device *device)
+{
+    struct gpu *gpu = device->state;
+
+    if (gpu->driver->multiply_allocates)
+        gpu->set_aside = gpu_product_memory(gpu);
+}
+
 /* Adds to a count of bytes, if it then stays within the limit. */
 static int reserve(_Atomic uint64_t *count, size_t size, uint64_t limit)
 {
@@ -62,7 +69,7 @@ struct gpu_buffer *gpu_allocate(struct gpu *gpu, size_t size, bool forced)
                   size, gpu->largest_buffer);
         return NULL;
     }
-    if (reserve(&gpu->allocated, held, forced ? UINT64_MAX : gpu->cap - gpu->product_memory) < 0)
+    if (reserve(&gpu->allocated, held, forced ? UINT64_MAX : gpu->cap - gpu->set_aside) < 0)
         return NULL;
 
     struct gpu_buffer *buffer = gpu->driver->buffer_new(gpu, held);

@@ -118,6 +118,9 @@ struct gpu_product {
 
 void gpu_multiply(struct gpu_queue *queue, const struct gpu_product *product);
 
+/* Sets aside the part of the cap that the driver needs for products. */
+void gpu_expect_products(struct device *device);
+
 /* Waits for all commands. Whether it fails or not, the queue is then empty and ready for more. */
 MUST_CHECK int gpu_finish(struct gpu_queue *queue);
 

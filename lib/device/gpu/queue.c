@@ -276,7 +276,7 @@ static size_t scratch_size(const struct gpu_queue *queue)
 static size_t room_of(const struct gpu_queue *queue)
 {
     const struct gpu *gpu = queue->gpu;
-    size_t share = (gpu->cap / 2 - gpu->product_memory) / atomic_load(&gpu->queue_count);
+    size_t share = (gpu->cap / 2 - gpu->set_aside) / atomic_load(&gpu->queue_count);
 
     return size_clamp(share, LEAST_ROOM, queue->largest_room);
 }

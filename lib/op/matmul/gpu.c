@@ -64,6 +64,7 @@ static int init(struct op_plan *plan)
     struct gpu_plan *own = (struct gpu_plan *)plan;
     const struct matmul_problem *problem = plan->problem;
 
+    gpu_expect_products(plan->device);
     own->problem = problem;
     own->a_dtype = device_dtype(problem, problem->a_dtype);
     own->b_dtype = device_dtype(problem, problem->b_dtype);
