@@ -46,7 +46,7 @@ INCLUDES := $(filter-out -I/usr/include/%-linux-gnu,$(shell $(PKG_CONFIG) --cfla
 LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno -pthread -I. -Ilib $(FEATURES) \
             $(patsubst -I%,-isystem %,$(INCLUDES))
 ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -ffunction-sections -fdata-sections $(CPPFLAGS) $(CFLAGS)
-ALL_LDFLAGS = -pthread -Wl,--gc-sections,--as-needed $(CFLAGS) $(LDFLAGS)
+ALL_LDFLAGS = -pthread -Wl,--gc-sections,--as-needed,--build-id $(CFLAGS) $(LDFLAGS)
 # The one C++ file takes std::to_chars from libstdc++.a, because libstdc++.so is slow to load.
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -l:libstdc++.a -lm -ldl
 

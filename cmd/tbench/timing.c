@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cmd/tbench/bench.h"
+#include "device/select/failure.h"
 
 enum {
     LEAST_ITERATIONS = 3
@@ -67,6 +68,15 @@ static int check_memory(const struct trial *trial)
     return 0;
 }
 
+static int check(const struct benchmark *benchmark, struct trial *trial)
+{
+    if (benchmark->check(trial) == 0)
+        return 0;
+    if (device_is_gpu(trial->device) && error_last()->kind == ERROR_DATA)
+        failure_remember(trial->device);
+    return -1;
+}
+
 int timing_measure(const struct benchmark *benchmark, struct trial *trial,
                    struct time_budget budget, struct timing *timing)
 {
@@ -76,8 +86,8 @@ int timing_measure(const struct benchmark *benchmark, struct trial *trial,
         return -1;
 
     bool well = benchmark->start(trial) == 0 && benchmark->run(trial) == 0 &&
-                benchmark->check(trial) == 0 && repeat(benchmark, trial, budget, &times) == 0 &&
-                benchmark->check(trial) == 0;
+                check(benchmark, trial) == 0 && repeat(benchmark, trial, budget, &times) == 0 &&
+                check(benchmark, trial) == 0;
     if (well)
         *timing = summarize((void *)times.data, times.size / sizeof(double));
     if (benchmark->stop)

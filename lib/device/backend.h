@@ -43,7 +43,7 @@ enum feature {
 struct device_facts {
     char name[128];
     char driver[96];    /* its name and version */
-    char obstacle[192]; /* why it cannot be used; empty if it can */
+    char obstacle[512]; /* why it cannot be used; empty if it can */
     enum device_kind kind;
     unsigned features;
     unsigned major; /* CUDA's compute capability, or the version of Vulkan */
@@ -60,10 +60,11 @@ struct device {
     struct host host;
     unsigned index; /* among its backend's devices */
     struct device_facts facts;
-    uint64_t memory_cap; /* the most of a GPU's memory to use; 0 is all that is free */
-    unsigned queues;     /* at most the pool's threads */
-    bool is_multi;       /* it stands for several: see multi/multi_device.h */
-    void *state;         /* the backend's own */
+    uint64_t memory_cap;  /* the most of a GPU's memory to use; 0 is all that is free */
+    unsigned queues;      /* at most the pool's threads */
+    bool is_multi;        /* it stands for several: see multi/multi_device.h */
+    double fully_checked; /* seconds: see check/sample.c */
+    void *state;          /* the backend's own */
 };
 
 struct backend {

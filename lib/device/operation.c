@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/size.h"
+#include "device/check/check.h"
 #include "device/multi/multi_device.h"
 
 const struct implementation *operation_on(const struct operation *operation,
@@ -31,7 +32,8 @@ struct op_plan *op_plan_new(const struct operation *operation, struct device *de
     *plan =
         (struct op_plan){operation, implementation, device,
                          memcpy((char *)plan + problem_offset, problem, operation->problem_size)};
-    if (implementation->init && implementation->init(plan) < 0) {
+    if ((implementation->init && implementation->init(plan) < 0) ||
+        (implementation == operation->gpu && check_attach(plan) < 0)) {
         op_plan_free(plan);
         return NULL;
     }
@@ -40,7 +42,10 @@ struct op_plan *op_plan_new(const struct operation *operation, struct device *de
 
 void op_plan_free(struct op_plan *plan)
 {
-    if (plan && plan->implementation->release)
+    if (!plan)
+        return;
+    check_free(plan->check);
+    if (plan->implementation->release)
         plan->implementation->release(plan);
     free(plan);
 }
@@ -48,10 +53,16 @@ void op_plan_free(struct op_plan *plan)
 int op_plan_upload(struct op_plan *plan, size_t matrix, size_t first, size_t count,
                    const void *rows)
 {
+    struct op_plan *check = plan->check ? &plan->check->plan : NULL;
+
+    if (check && check->implementation->upload(check, matrix, first, count, rows) < 0)
+        return -1;
     return plan->implementation->upload(plan, matrix, first, count, rows);
 }
 
 int op_plan_run(struct op_plan *plan, const void *job, unsigned queue)
 {
-    return plan->implementation->run(plan, job, queue);
+    struct op_plan *runner = plan->check ? &plan->check->plan : plan;
+
+    return runner->implementation->run(runner, job, queue);
 }

@@ -10,6 +10,7 @@
 #include "device/backend.h"
 
 struct bench_case; /* op/bench/case.h */
+struct check;      /* device/check/check.h */
 struct job_copy;   /* device/multi/job_copy.h */
 
 /* An implementation's own plan has this as its first member. */
@@ -18,6 +19,7 @@ struct op_plan {
     const struct implementation *implementation;
     struct device *device;
     const void *problem; /* the plan's own shallow copy */
+    struct check *check; /* on a GPU: all uploads and jobs pass through it */
 };
 
 /* An operation on one backend. Any member may be NULL or 0, except `run`. */
@@ -58,9 +60,10 @@ struct cost {
     double effort; /* the time that it takes, as a count of operations at that throughput */
     double bytes_in;
     double bytes_out;
-    double resident;     /* bytes that are uploaded once and kept */
-    double dispatches;   /* round trips to a GPU, if there are more than the bytes imply */
-    double host_seconds; /* that the processor still spends if a GPU does the work */
+    double resident;      /* bytes that are uploaded once and kept */
+    double dispatches;    /* round trips to a GPU, if there are more than the bytes imply */
+    double host_seconds;  /* that the processor still spends if a GPU does the work */
+    double checked_bytes; /* that the processor reads to check a GPU's result, beyond samples */
 };
 
 /* Data that a plan is given once and keeps on its device, such as the B of a product. */
@@ -103,7 +106,10 @@ struct operation {
     const struct implementation *blas;
     const struct implementation *gpu; /* for CUDA and Vulkan alike */
 
-    struct task_type task;               /* needed only with `gpu` */
+    /* These two are needed only with `gpu`. */
+    const struct implementation *check; /* see device/check/check.h */
+    struct task_type task;
+
     const struct bench_case *benchmarks; /* ends with a row of zeros */
 };
 
@@ -125,7 +131,8 @@ MUST_CHECK int op_plan_upload(struct op_plan *plan, size_t matrix, size_t first,
                               const void *rows);
 
 /* Runs a job on a queue that no other thread is using, and returns with the result in the caller's
- * memory. After a failure, part of the result may have been written. */
+ * memory. A GPU's result has been checked. After a failure, part of the result may have been
+ * written. */
 MUST_CHECK int op_plan_run(struct op_plan *plan, const void *job, unsigned queue);
 
 #endif

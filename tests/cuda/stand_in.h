@@ -14,7 +14,11 @@
  *   STAND_IN_RACES    if set, the threads of each launch are watched for races, which is slow
  *   STAND_IN_FAIL     N, or FUNCTION:N: that call fails, from 1. The next may succeed
  *   STAND_IN_LOSE     the same, but the card is lost for good
- *   STAND_IN_VICTIM   the card whose calls those two count; 0 if not set
+ *   STAND_IN_WRONG    N: from the Nth product or launch on, each spoils what it has written
+ *   STAND_IN_SPOIL    how: "all" of it, which is the default, or only "one" word
+ *   STAND_IN_DROP     N: from the Nth on, none is carried out, and none reports an error
+ *   STAND_IN_ONCE     if set, those two strike only the Nth
+ *   STAND_IN_VICTIM   the card whose calls all these count; 0 if not set
  *   STAND_IN_COUNTS   a file that gets lines "NAME COUNT" at exit: for each function and kernel,
  *                     and for calls, streams_used, bytes_up, bytes_down and peak_bytes */
 #ifndef TESTS_CUDA_STAND_IN_H
@@ -91,6 +95,7 @@ struct work {
     struct work *next;
     CUstream stream;
     void (*run)(const struct work *work); /* may be NULL */
+    bool computes;                        /* it is a product or a launch */
     struct object *used[8];
     size_t used_count;
 };
@@ -100,6 +105,9 @@ void work_submit(struct work *work);
 
 /* Checks a range of device memory, keeps it from being freed, and gives the host's view of it. */
 void *work_reach(struct work *work, CUdeviceptr address, size_t size, size_t alignment);
+
+/* Runs a product or a launch, with the faults that the variables ask for. */
+void work_compute(const struct work *work);
 
 /* Does the stream's work, or drops it if the card is lost. */
 void stream_drain(CUstream stream);

@@ -299,6 +299,7 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa,
         gemm->beta = value_at(beta, Ctype, 0);
         gemm->tf32 = Atype == CUDA_R_32F &&
                      setting("NVIDIA_TF32_OVERRIDE", computeType == CUBLAS_COMPUTE_32F_FAST_TF32);
+        gemm->work.computes = true;
         work_submit(&gemm->work);
     }
     return status_of(leave(result));

@@ -214,6 +214,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     if (result == CUDA_SUCCESS) {
         struct launch *launch = work_new(stream, sizeof *launch, run_launch);
 
+        launch->work.computes = true;
         launch->function = function;
         take_parameters(launch, extra);
         REQUIRE(size_div_up(launch->threads, block_x) == grid_x,

@@ -55,7 +55,7 @@ static void step(CUstream stream)
     struct work *work = stream->first;
 
     if (work->run && !stream->object.card->lost)
-        work->run(work);
+        (work->computes ? work_compute : work->run)(work);
     for (size_t i = 0; i < work->used_count; i++)
         work->used[i]->users--;
     stream->object.users--;

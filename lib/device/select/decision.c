@@ -3,8 +3,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "device/gpu/gpu.h"
+
 /* Rates are rough, and only `cpu` gives the same bits every time. Others must be clearly ahead. */
 #define MARGIN 1.1
+
+/* The bytes a second that one thread checks, from memory. */
+#define CHECK_RATE 8e9
 
 #define NOBODY SIZE_MAX
 
@@ -23,6 +28,7 @@ struct cost work_cost(const struct work *work)
         total.bytes_out += part.bytes_out;
         total.resident += part.resident;
         total.host_seconds += part.host_seconds;
+        total.checked_bytes += part.checked_bytes;
         total.dispatches += fmax(fmax(part.dispatches, jobs), 1);
     }
     return total;
@@ -66,9 +72,10 @@ static double gpu_seconds(const struct selection_input *input, const struct cand
     double bytes_in = cost->bytes_in + (fits ? 0 : cost->resident * cost->dispatches);
     double transfers = bytes_in / rate[RATE_UPLOAD] + cost->bytes_out / rate[RATE_DOWNLOAD];
     double dispatch = policy->overhead >= 0 ? policy->overhead : rate[RATE_DISPATCH];
+    double checks = cost->checked_bytes / CHECK_RATE / fmin(input->threads, GPU_MAX_QUEUES);
 
     return fmax(cost->effort / rate[rate_index(cost->throughput)], transfers) +
-           cost->dispatches * dispatch + cost->host_seconds;
+           cost->dispatches * dispatch + cost->host_seconds + checks;
 }
 
 static struct assessment assess(const struct selection_input *input,

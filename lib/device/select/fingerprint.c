@@ -1,6 +1,7 @@
 /* The fingerprints of a profile. */
 #include <fcntl.h>
 #include <glob.h>
+#include <link.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,7 +11,11 @@
 
 #include "base/hash.h"
 #include "base/size.h"
+#include "base/version.h"
 #include "device/select/profile.h"
+
+/* CUDA itself tells only the version of its interface. */
+#define NVIDIA_VERSION "/proc/driver/nvidia/version"
 
 static uint64_t hash_variable(uint64_t hash, const char *name)
 {
@@ -80,7 +85,7 @@ uint64_t drivers_fingerprint(void)
         "VK_DRIVER_FILES",      "VK_ADD_DRIVER_FILES", "MESA_VK_DEVICE_SELECT",
         "TENSORUTILS_CUDA",     "TENSORUTILS_CUBLAS",  "TENSORUTILS_VULKAN",
     };
-    uint64_t hash = hash_contents(0, "/proc/driver/nvidia/version");
+    uint64_t hash = hash_contents(0, NVIDIA_VERSION);
 
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         hash = hash_variable(hash, variables[i]);
@@ -91,4 +96,29 @@ uint64_t drivers_fingerprint(void)
 
     /* A new version of a Vulkan driver brings its manifest along. */
     return hash_each(hash, "/{etc,usr/share,usr/local/share}/vulkan/icd.d/*.json", hash_age);
+}
+
+/* The program comes first, and its notes hold the linker's hash of all its code. */
+static int hash_notes(struct dl_phdr_info *program, size_t size, void *context)
+{
+    uint64_t *hash = context;
+
+    (void)size;
+    for (size_t i = 0; i < program->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &program->dlpi_phdr[i];
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers. */
+        const void *notes = (const void *)(program->dlpi_addr + segment->p_vaddr);
+
+        if (segment->p_type == PT_NOTE)
+            *hash = hash_bytes(*hash, notes, segment->p_memsz);
+    }
+    return 1;
+}
+
+uint64_t card_fingerprint(const struct device *device)
+{
+    uint64_t hash = hash_text(profile_device_of(device).identity, TENSORUTILS_VERSION);
+
+    dl_iterate_phdr(hash_notes, &hash);
+    return device->backend == &backend_cuda ? hash_contents(hash, NVIDIA_VERSION) : hash;
 }

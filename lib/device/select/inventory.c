@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "device/select/failure.h"
+
 static struct device_entry *enter(struct inventory *inventory, const struct backend *backend,
                                   unsigned index)
 {
@@ -83,6 +85,7 @@ void inventory_enumerate(struct inventory *inventory, const struct backend *back
         struct device_entry *entry = enter(inventory, backend, index);
 
         entry->device.facts = facts[index];
+        failure_recall(&entry->device);
         entry->startup_seconds = seconds;
         snprintf(entry->label, sizeof entry->label, "%s:%u", backend->name, index);
     }

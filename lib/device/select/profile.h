@@ -51,4 +51,7 @@ struct profile_device *profile_find(struct profile *profile, const struct device
 uint64_t processor_fingerprint(enum isa isa);
 uint64_t drivers_fingerprint(void);
 
+/* A hash of one GPU, its driver and this build of the tools. */
+uint64_t card_fingerprint(const struct device *device);
+
 #endif

@@ -100,6 +100,7 @@ const struct operation blur_operation = {
     .ref = &blur_cpu,
     .cpu = &blur_cpu,
     .gpu = &blur_gpu,
+    .check = &blur_check,
     .task = {sizeof(struct blur_job), copy_job},
     .benchmarks = blur_benchmarks,
 };

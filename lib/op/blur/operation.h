@@ -18,6 +18,7 @@ extern const struct operation blur_operation;
 /* The parts of the descriptor. */
 extern const struct implementation blur_cpu; /* for `ref` too */
 extern const struct implementation blur_gpu;
+extern const struct implementation blur_check;
 extern const struct bench_case blur_benchmarks[];
 
 #endif

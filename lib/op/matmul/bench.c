@@ -1,11 +1,8 @@
 /* Products of random matrices, with a check of the whole result that costs far less than it. */
-#include <math.h>
-
 #include "device/gpu/gpu.h"
 #include "kernels/array/convert.h"
-#include "kernels/array/random.h"
 #include "op/bench/trial.h"
-#include "op/matmul/operation.h"
+#include "op/matmul/freivalds.h"
 #include "op/matmul/product.h"
 
 /* A benchmark's struct has this as its first member. Its variant is the enum dtype of A and B. */
@@ -15,7 +12,7 @@ struct operands {
     struct buffer a;
     struct buffer b;
     struct buffer c;
-    struct buffer scratch;
+    struct freivalds *freivalds;
 };
 
 /* clang-format off */
@@ -56,67 +53,41 @@ static int operands_start(struct trial *trial)
     const struct matmul_problem *problem = &operands->problem;
     size_t depth = problem->depth;
 
-    if (trial_random(trial, &operands->a, problem->a_dtype, problem->rows * depth, 0) < 0 ||
-        trial_random(trial, &operands->b, problem->b_dtype, depth * problem->columns, 1) < 0 ||
-        buffer_prepare(&operands->scratch, 2 * (depth + problem->columns), sizeof(double)) < 0)
+    operands->freivalds = freivalds_new(trial->device->host.isa, problem);
+    if (!operands->freivalds ||
+        trial_random(trial, &operands->a, problem->a_dtype, problem->rows * depth, 0) < 0 ||
+        trial_random(trial, &operands->b, problem->b_dtype, depth * problem->columns, 1) < 0)
         return -1;
+    freivalds_add(operands->freivalds, 0, (struct span){0, depth}, problem->b_dtype,
+                  operands->b.data);
     return trial_result(&operands->c, problem->rows * problem->columns,
                         dtype_size(gemm_result_dtype(problem->kind)));
 }
 
-struct matrix {
-    const unsigned char *data;
-    enum dtype dtype;
-    size_t columns;
-};
-
-static double row_times(enum isa isa, struct matrix matrix, size_t row, const double *vector,
-                        double *scratch)
+static struct gemm_job job_of(const struct operands *operands, size_t top, size_t most)
 {
-    double sum = 0;
+    const struct matmul_problem *problem = &operands->problem;
+    const struct gemm_job whole = {.a = operands->a.data,
+                                   .a_dtype = problem->a_dtype,
+                                   .a_stride = problem->depth,
+                                   .rows = problem->rows,
+                                   .depth = problem->depth,
+                                   .c = operands->c.data};
 
-    convert(isa, DTYPE_F64, scratch, matrix.dtype,
-            matrix.data + row * matrix.columns * dtype_size(matrix.dtype), matrix.columns);
-    for (size_t i = 0; i < matrix.columns; i++)
-        sum += scratch[i] * vector[i];
-    return sum;
+    return matmul_job_rows(problem, whole, top, most);
 }
 
-/* Floats may be off by a share of the size of such a sum. That of f32 is too small for TF32 to
- * pass. Tensor cores round their sums towards zero. */
-static double tolerance_of(const struct matmul_problem *problem)
-{
-    double size = sqrt((double)problem->depth * (double)problem->columns) / 3;
-
-    if (!dtype_is_float(problem->a_dtype))
-        return 0;
-    return size * (problem->kind == GEMM_F64 ? 1e-12 : problem->a_dtype == DTYPE_F32 ? 1e-4 : 2e-3);
-}
-
-/* Freivalds's check: C x must equal A (B x) for a vector x of random signs. */
 static int operands_check(struct trial *trial)
 {
     struct operands *operands = (struct operands *)trial;
     const struct matmul_problem *problem = &operands->problem;
-    const struct matrix a = {operands->a.data, problem->a_dtype, problem->depth};
-    const struct matrix b = {operands->b.data, problem->b_dtype, problem->columns};
-    const struct matrix c = {operands->c.data, gemm_result_dtype(problem->kind), problem->columns};
-    enum isa isa = trial->device->host.isa;
-    double *x = (void *)operands->scratch.data;
-    double *b_x = x + problem->columns;
-    double *scratch = b_x + problem->depth;
 
-    for (size_t i = 0; i < problem->columns; i++)
-        x[i] = random_bits(0, i) & 1 ? 1 : -1;
-    for (size_t i = 0; i < problem->depth; i++)
-        b_x[i] = row_times(isa, b, i, x, scratch);
-    for (size_t row = 0; row < problem->rows; row++) {
-        double found = row_times(isa, c, row, x, scratch);
-        double expected = row_times(isa, a, row, b_x, scratch);
+    for (size_t top = 0; top < problem->rows; top += FREIVALDS_ROWS) {
+        struct gemm_job rows = job_of(operands, top, FREIVALDS_ROWS);
+        struct span wrong = freivalds_suspects(operands->freivalds, 0, &rows);
 
-        if (!(fabs(found - expected) <= tolerance_of(problem)))
-            return fail_wrong("found %.9g as a sum over row %zu, expected %.9g", found, row,
-                              expected);
+        if (wrong.count > 0)
+            return fail_wrong("row %zu has the wrong checksum", top + wrong.first);
     }
     trial_poison(&operands->c);
     return 0;
@@ -129,7 +100,7 @@ static void operands_stop(struct trial *trial)
     buffer_free(&operands->a);
     buffer_free(&operands->b);
     buffer_free(&operands->c);
-    buffer_free(&operands->scratch);
+    freivalds_free(operands->freivalds);
 }
 
 /* As tmatmul streams them: B is held on the device, and A passes in blocks of rows. */
@@ -174,16 +145,8 @@ static int start(struct trial *trial)
 static int multiply_block(struct trial *trial, size_t index, unsigned queue)
 {
     const struct matmul_trial *matmul = (struct matmul_trial *)trial;
-    const struct operands *operands = &matmul->operands;
-    const struct matmul_problem *problem = &operands->problem;
-    const struct gemm_job whole = {.a = operands->a.data,
-                                   .a_dtype = problem->a_dtype,
-                                   .a_stride = problem->depth,
-                                   .rows = problem->rows,
-                                   .depth = problem->depth,
-                                   .c = operands->c.data};
     size_t rows = matmul->cut.block_rows;
-    struct gemm_job job = matmul_job_rows(problem, whole, index * rows, rows);
+    struct gemm_job job = job_of(&matmul->operands, index * rows, rows);
 
     return op_plan_run(matmul->plan, &(struct matmul_job){job, 0, matmul->cut.workers == 1}, queue);
 }

@@ -130,6 +130,7 @@ struct cost matmul_cost(const void *problem)
         .dispatches = matrices,
     };
 
+    cost.checked_bytes = cost.bytes_in + cost.bytes_out;
     if (product->kind == GEMM_F64 && class_of(product) != CLASS_F64)
         cost.effort *= 2;
     return cost;

@@ -203,6 +203,7 @@ static struct matmul_problem problem_for(const struct matmul *matmul, const stru
         .a_dtype = a->dtype,
         .b_dtype = matmul->b.dtype,
         .reduced = matmul->options.tf32,
+        .b = &matmul->b_data,
     };
 }
 

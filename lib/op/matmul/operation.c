@@ -1,8 +1,6 @@
 /* The descriptor of the product. With several devices, each holds all of B and takes rows of A. */
 #include "op/matmul/operation.h"
 
-#include <string.h>
-
 #include "base/size.h"
 #include "device/multi/job_copy.h"
 #include "device/multi/multi_device.h"
@@ -15,7 +13,6 @@ enum {
 struct task {
     struct matmul_job job;
     size_t c_size;
-    const void *c_before; /* if the job accumulates: a device that fails may have added to some */
 };
 
 static struct resident_data layout_of_b(const void *problem)
@@ -38,32 +35,17 @@ static int split_job(struct op_plan *plan, const void *data, unsigned queue)
     size_t count =
         job->alone ? size_clamp(gemm->rows / LEAST_ROWS, 1, multi_width(plan->device)) : 1;
     struct task tasks[MULTI_MAX_DEVICES];
-    struct buffer before = {0};
 
-    if (gemm->accumulate && buffer_append(&before, gemm->c, gemm->rows * c_row_size) < 0)
-        return -1;
     for (size_t i = 0; i < count; i++) {
         size_t top = gemm->rows * i / count;
         size_t rows = gemm->rows * (i + 1) / count - top;
         struct task *task = &tasks[i];
 
-        *task = (struct task){*job, rows * c_row_size,
-                              gemm->accumulate ? before.data + top * c_row_size : NULL};
+        *task = (struct task){*job, rows * c_row_size};
         task->job.alone = job->alone && count == 1 && !multi_races(plan->device);
         task->job.gemm = matmul_job_rows(problem, *gemm, top, rows);
     }
-
-    int status = multi_plan_run(plan, tasks, count, queue);
-    buffer_free(&before);
-    return status;
-}
-
-static void reset_task(void *data)
-{
-    const struct task *task = data;
-
-    if (task->c_before)
-        memcpy(task->job.gemm.c, task->c_before, task->c_size);
+    return multi_plan_run(plan, tasks, count, queue);
 }
 
 static void copy_task(const void *problem, void *data, struct job_copy *copy)
@@ -77,7 +59,6 @@ static void copy_task(const void *problem, void *data, struct job_copy *copy)
     gemm->a = job_copy_input(copy, gemm->a,
                              ((lines - 1) * gemm->a_stride + length) * dtype_size(gemm->a_dtype));
     gemm->c = job_copy_output(copy, gemm->c, task->c_size);
-    task->c_before = NULL;
 }
 
 const struct operation matmul_operation = {
@@ -90,6 +71,7 @@ const struct operation matmul_operation = {
     .cpu = &matmul_cpu,
     .blas = &matmul_blas,
     .gpu = &matmul_gpu,
-    .task = {sizeof(struct task), copy_task, split_job, reset_task},
+    .check = &matmul_check,
+    .task = {sizeof(struct task), copy_task, split_job},
     .benchmarks = matmul_benchmarks,
 };

@@ -10,6 +10,8 @@
 #include "kernels/matmul/gemm.h"
 #include "op/bench/case.h"
 
+struct stored_payload;
+
 /* No size is 0. */
 struct matmul_problem {
     enum gemm_kind kind;
@@ -23,6 +25,10 @@ struct matmul_problem {
     enum dtype a_dtype;
     enum dtype b_dtype;
     bool reduced; /* a GPU may round f32 operands to TF32 */
+
+    /* B as it is stored, for the processor to compute the rows that a GPU's check suspects. If this
+     * is NULL such a row fails the GPU, which suits only random operands. */
+    const struct stored_payload *b;
 };
 
 static inline double matmul_flops(const struct matmul_problem *problem)
@@ -73,7 +79,8 @@ extern const struct operation matmul_operation;
 extern const struct implementation matmul_ref;
 extern const struct implementation matmul_cpu;
 extern const struct implementation matmul_blas;
-extern const struct implementation matmul_gpu;
+extern const struct implementation matmul_gpu; /* is given no job that accumulates */
+extern const struct implementation matmul_check;
 extern const struct bench_case matmul_benchmarks[];
 extern const struct throughput matmul_throughputs[];
 struct cost matmul_cost(const void *problem);

@@ -109,6 +109,7 @@ const struct operation motion_operation = {
     .ref = &motion_ref,
     .cpu = &motion_cpu,
     .gpu = &motion_gpu,
+    .check = &motion_check,
     .task =
         {
             .size = sizeof(struct motion_request),

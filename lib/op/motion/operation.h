@@ -43,6 +43,7 @@ extern const struct operation motion_operation;
 extern const struct implementation motion_ref;
 extern const struct implementation motion_cpu;
 extern const struct implementation motion_gpu;
+extern const struct implementation motion_check;
 extern const struct bench_case motion_benchmarks[];
 
 #endif

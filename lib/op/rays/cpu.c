@@ -384,6 +384,14 @@ static unsigned plan_slabs(struct cpu_plan *cpu)
     return (unsigned)workers;
 }
 
+static void keep_to_planes(struct cpu_plan *cpu, struct span planes)
+{
+    if (planes.count == 0)
+        return;
+    cpu->next_plane = (int64_t)size_max((uint64_t)cpu->next_plane, planes.first);
+    cpu->end_plane = (int64_t)size_min((uint64_t)cpu->end_plane, planes.first + planes.count);
+}
+
 static int run(struct op_plan *plan, const void *data, unsigned queue)
 {
     const struct voxel_job *job = data;
@@ -395,6 +403,7 @@ static int run(struct op_plan *plan, const void *data, unsigned queue)
         return -1;
 
     const struct pipeline stages = {next_slab, compute_slab, emit_slab, cpu, plan_slabs(cpu)};
+    keep_to_planes(cpu, job->planes);
     return pipeline_run(&stages, plan->device->host.pool);
 }
 

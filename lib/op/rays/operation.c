@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "device/select/rates.h"
+#include "op/voxel/check.h"
 #include "op/voxel/slabs.h"
 
 static double estimate(const struct device *device)
@@ -39,6 +40,7 @@ const struct operation rays_operation = {
     .ref = &rays_ref,
     .cpu = &rays_cpu,
     .gpu = &rays_gpu,
+    .check = &voxel_check,
     .task = SLAB_TASK_TYPE,
     .benchmarks = rays_benchmarks,
 };

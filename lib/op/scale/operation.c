@@ -1,6 +1,7 @@
 /* The descriptor of scaling. */
 #include "op/scale/operation.h"
 
+#include "device/check/sample.h"
 #include "device/multi/job_copy.h"
 #include "device/select/rates.h"
 
@@ -51,6 +52,40 @@ static void copy_job(const void *problem, void *task, struct job_copy *copy)
     job->out = job_copy_output(copy, job->out, job->rows * scaling->x.outputs * pixel_size);
 }
 
+static int compare_rows(struct check *check, const void *data, struct span rows, unsigned queue)
+{
+    const struct resample_problem *scaling = check->plan.problem;
+    const struct resample_job *job = data;
+    size_t row_size = scaling->x.outputs * resample_pixel_size(scaling);
+    struct buffer *expected = &check->scratch[queue];
+
+    if (buffer_prepare(expected, rows.count, row_size) < 0)
+        return -1;
+
+    const struct resample_job piece = {job->in, expected->data, job->first + rows.first,
+                                       rows.count};
+    if (check_run_on_processor(check, &piece, queue) < 0)
+        return -1;
+    return sample_compare(check, scaling->dtype, (const char *)job->out + rows.first * row_size,
+                          expected->data, expected->size);
+}
+
+static int run_checked(struct op_plan *plan, const void *data, unsigned queue)
+{
+    const struct resample_problem *scaling = plan->problem;
+    const struct resample_job *job = data;
+    const struct sample_space rows = {
+        .length = job->rows,
+        .margin = taps_along(scaling->filter, &scaling->y) / scaling->y.step,
+        .share = (double)job->rows / (double)scaling->y.outputs,
+        .compare = compare_rows,
+    };
+
+    return sample_run((struct check *)plan, job, queue, rows);
+}
+
+static const struct implementation scale_check = {.run = run_checked};
+
 const struct operation scale_operation = {
     .name = "scale",
     .problem_size = sizeof(struct resample_problem),
@@ -59,6 +94,7 @@ const struct operation scale_operation = {
     .ref = &scale_ref,
     .cpu = &scale_cpu,
     .gpu = &scale_gpu,
+    .check = &scale_check,
     .task = {sizeof(struct resample_job), copy_job},
     .benchmarks = scale_benchmarks,
 };

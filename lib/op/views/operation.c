@@ -2,6 +2,7 @@
 #include "op/views/operation.h"
 
 #include "device/select/rates.h"
+#include "op/voxel/check.h"
 #include "op/voxel/slabs.h"
 
 static double estimate(const struct device *device)
@@ -37,6 +38,7 @@ const struct operation views_operation = {
     .ref = &views_ref,
     .cpu = &views_cpu,
     .gpu = &views_gpu,
+    .check = &voxel_check,
     .task = SLAB_TASK_TYPE,
     .benchmarks = views_benchmarks,
 };

@@ -3,6 +3,7 @@
 #define OP_VOXEL_JOB_H
 
 #include "camera/rig.h"
+#include "kernels/common/span.h"
 #include "stream/grid.h"
 #include "stream/runs.h"
 #include "stream/spans.h"
@@ -39,6 +40,9 @@ struct voxel_job {
     /* Is given the f32 voxels above 0, in ascending order, some at a time and from any thread. */
     int (*emit)(void *context, const struct runs *voxels);
     void *context;
+
+    /* Along the first axis. Unless this is empty, the voxels of other planes may be left out. */
+    struct span planes;
 };
 
 #endif
