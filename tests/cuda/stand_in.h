@@ -14,13 +14,14 @@
  *   STAND_IN_RACES    if set, the threads of each launch are watched for races, which is slow
  *   STAND_IN_FAIL     N, or FUNCTION:N: that call fails, from 1. The next may succeed
  *   STAND_IN_LOSE     the same, but the card is lost for good
- *   STAND_IN_WRONG    N: from the Nth product or launch on, each spoils what it has written
- *   STAND_IN_SPOIL    how: "all" of it, which is the default, or only "one" word
- *   STAND_IN_DROP     N: from the Nth on, none is carried out, and none reports an error
+ *   STAND_IN_WRONG    N: from the Nth download on, every word has a wrong bit
+ *   STAND_IN_SLIGHT   if set, only the middle word of each has
+ *   STAND_IN_DROP     N: from the Nth product or launch on, none is done, and no error is reported
  *   STAND_IN_ONCE     if set, those two strike only the Nth
  *   STAND_IN_VICTIM   the card whose calls all these count; 0 if not set
  *   STAND_IN_COUNTS   a file that gets lines "NAME COUNT" at exit: for each function and kernel,
- *                     and for calls, streams_used, bytes_up, bytes_down and peak_bytes */
+ *                     and for calls, streams_used, bytes_up, bytes_down, peak_bytes, and the
+ *                     victim's downloads and computations */
 #ifndef TESTS_CUDA_STAND_IN_H
 #define TESTS_CUDA_STAND_IN_H
 
@@ -105,9 +106,6 @@ void work_submit(struct work *work);
 
 /* Checks a range of device memory, keeps it from being freed, and gives the host's view of it. */
 void *work_reach(struct work *work, CUdeviceptr address, size_t size, size_t alignment);
-
-/* Runs a product or a launch, with the faults that the variables ask for. */
-void work_compute(const struct work *work);
 
 /* Does the stream's work, or drops it if the card is lost. */
 void stream_drain(CUstream stream);

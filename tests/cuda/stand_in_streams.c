@@ -50,12 +50,24 @@ void *work_reach(struct work *work, CUdeviceptr address, size_t size, size_t ali
     return reach(work, "cuMemAlloc", address, size);
 }
 
+/* Counts the victim's work of one kind, and says whether the variable names this. */
+static bool strikes(const struct work *work, const char *variable, const char *kind)
+{
+    if (work->stream->object.card != card_at((int)setting("STAND_IN_VICTIM", 0)))
+        return false;
+
+    uint64_t count = ++*counter(kind);
+    uint64_t first = setting(variable, UINT64_MAX);
+    return getenv("STAND_IN_ONCE") ? count == first : count >= first;
+}
+
 static void step(CUstream stream)
 {
     struct work *work = stream->first;
 
-    if (work->run && !stream->object.card->lost)
-        (work->computes ? work_compute : work->run)(work);
+    if (work->run && !stream->object.card->lost &&
+        !(work->computes && strikes(work, "STAND_IN_DROP", "computations")))
+        work->run(work);
     for (size_t i = 0; i < work->used_count; i++)
         work->used[i]->users--;
     stream->object.users--;
@@ -162,12 +174,29 @@ static void run_copy(const struct work *work)
     memcpy(copy->to, copy->from, copy->size);
 }
 
+/* The bit changes an f32 by a quarter to a half, and a byte by 64. */
+static void run_download(const struct work *work)
+{
+    const struct copy *copy = (const struct copy *)work;
+    size_t words = copy->size / 4;
+
+    run_copy(work);
+    if (!strikes(work, "STAND_IN_WRONG", "downloads"))
+        return;
+
+    bool is_slight = getenv("STAND_IN_SLIGHT") != NULL;
+    for (size_t word = 0; word < words; word++) {
+        if (!is_slight || word == words / 2)
+            ((unsigned char *)copy->to)[4 * word + 2] ^= 0x40;
+    }
+}
+
 /* From memory that is not pinned, a copy would hold up the thread. */
 static CUresult leave_copying(CUresult result, CUdeviceptr device, const void *host, size_t size,
                               CUstream stream, bool up)
 {
     if (result == CUDA_SUCCESS) {
-        struct copy *copy = work_new(stream, sizeof *copy, run_copy);
+        struct copy *copy = work_new(stream, sizeof *copy, up ? run_copy : run_download);
         void *there = work_reach(&copy->work, device, size, 1);
         void *here = reach(&copy->work, "cuMemHostAlloc", (uintptr_t)host, size);
 

@@ -3,6 +3,7 @@
 #include <float.h>
 #include <stdlib.h>
 
+#include "device/check/check.h"
 #include "device/gpu/marks.h"
 #include "kernels/motion/gpu/motion_compare.h"
 #include "op/motion/operation.h"
@@ -236,8 +237,11 @@ static int do_tile(struct strip *strip, struct gpu_queue *queue, size_t first, s
     uint32_t kept = 0;
 
     compare(strip->gpu, queue, first, count, &gather, &kept);
-    if (fetch(strip, queue, &gather, size_min(strip->guess + LEAST_GUESS, gather.items)) < 0 ||
-        (kept > strip->guess + LEAST_GUESS && fetch(strip, queue, &gather, kept) < 0))
+    if (fetch(strip, queue, &gather, size_min(strip->guess + LEAST_GUESS, gather.items)) < 0)
+        return -1;
+    if (kept > gather.items)
+        return check_fail(strip->gpu->plan.check, "found an impossible count of blocks");
+    if (kept > strip->guess + LEAST_GUESS && fetch(strip, queue, &gather, kept) < 0)
         return -1;
     strip->guess = kept + kept / 4;
 

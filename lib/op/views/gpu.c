@@ -90,7 +90,11 @@ static int cull(struct gpu_plan *gpu, const sparse_tile *tile, size_t parts, siz
     gpu_zero(gpu->grid.queue, count);
     gpu_launch(gpu->grid.queue, &launch);
     gpu_read(gpu->grid.queue, count, &gpu->cells.count);
-    return gpu_finish(gpu->grid.queue);
+    if (gpu_finish(gpu->grid.queue) < 0)
+        return -1;
+    if (gpu->cells.count > threads)
+        return check_fail(gpu->grid.plan.check, "found an impossible count of cells");
+    return 0;
 }
 
 /* Stops at a level whose cells do not fit. */

@@ -55,8 +55,12 @@ static int decode_leaves(void *context, unsigned index, unsigned worker)
 
     struct run *table = (void *)slot->table.data;
     for (size_t i = slot->first; i < slot->end; i++) {
-        uint64_t first = first_voxel_of(tile, tile->leaves[i]);
+        uint64_t segment = (uint64_t)tile->leaves[i].number * MARKS_A_LEAF >> tile->segment_bits;
 
+        if (tile->segment_bits > 0 && segment >= tile->segment_count)
+            return check_fail(tile->check, "found voxels outside their tile");
+
+        uint64_t first = first_voxel_of(tile, tile->leaves[i]);
         for (uint64_t marks = tile->leaves[i].leaf; marks != 0;) {
             unsigned begin = (unsigned)__builtin_ctzll(marks);
             unsigned length = (unsigned)__builtin_ctzll(~(marks >> begin));
@@ -86,6 +90,8 @@ static int emit_runs(void *context, unsigned index)
     };
 
     decoding->voxels_emitted += slot->voxels;
+    if (decoding->voxels_emitted > decoding->tile->value_count)
+        return check_fail(decoding->tile->check, "found more voxels than values");
     return decoding->job->emit(decoding->job->context, &voxels);
 }
 

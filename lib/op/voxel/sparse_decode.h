@@ -3,6 +3,7 @@
 #define OP_VOXEL_SPARSE_DECODE_H
 
 #include "base/pipeline.h"
+#include "device/check/check.h"
 #include "op/voxel/job.h"
 
 /* What the kernel sparse_list writes. */
@@ -18,6 +19,11 @@ struct listed_tile {
     const struct listed *leaves;
     size_t leaf_count;
     unsigned char *values; /* a float for each bit of the leaves */
+
+    /* If the lists do not fit these counts, the card has failed this check. */
+    size_t segment_count;
+    size_t value_count;
+    const struct check *check;
 };
 
 enum {

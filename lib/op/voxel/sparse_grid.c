@@ -198,6 +198,9 @@ static int fetch(struct tiling *tiling)
         .leaves = listed + segments_size / sizeof *listed,
         .leaf_count = tiling->leaves.marked,
         .values = grid->values.data,
+        .segment_count = tiling->segments.marked,
+        .value_count = tiling->voxels.marked,
+        .check = grid->plan.check,
     };
     return sparse_decode(&grid->decoder, &fetched, grid->job, grid->plan.device->host.pool);
 }
@@ -217,6 +220,9 @@ static int try_tile(struct tiling *tiling)
         return -1;
 
     size_t lit = tiling->voxels.marked;
+    if (lit > tiling->voxels.items || tiling->leaves.marked > lit ||
+        (lit > 0 && tiling->leaves.marked == 0) || tiling->segments.marked > tiling->segments.items)
+        return check_fail(tiling->grid->plan.check, "found impossible counts of voxels");
     return lit > 0 && fits(tiling, lit, tiling->most_lit) ? fetch(tiling) : 0;
 }
 
