@@ -268,7 +268,8 @@ check("b_dltCoefs.csv", rig)
 text, lines = csv(table), csv(table).splitlines(True)
 for case in [(lines[3], "1,NaN,3\n", '"NaN"'), (lines[3], "1,3\n", "2 values, expected 3")]:
     broken(text, *case)
-for rows, cause in ([*table, *np.full((5, 3), 1e-7)], "coefficient 12, a kind of distortion"), (table[:8], "a plane"):
+for rows, cause in [([*table, *np.full((5, 3), 1e-7)], "coefficient 12, a kind of distortion"), (table[:8], "a plane"),
+                    (table[1:], "10 rows of 3"), (table * np.repeat([5, 1], [4, 7])[:, None], "no real camera")]:
     Path("file").write_text(csv(rows))
     assert cause in refusal("file")
 EOF

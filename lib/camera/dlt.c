@@ -57,6 +57,16 @@ static int read_matrix(const struct reading *reading, size_t index, double matri
     return 0;
 }
 
+/* Roughly: one field of interlaced video passes. Numbers in the wrong order are unlikely to. */
+static int require_square_pixels(const struct lens *lens)
+{
+    if (fabs(log2(lens->focal[0] / lens->focal[1])) > 1.1 || fabs(lens->skew) > lens->focal[0] / 4)
+        return fail("found focal lengths of %g and %g and a skew of %g, which no real camera has: "
+                    "expected the DLT coefficients L1 to L11 in order",
+                    lens->focal[0], lens->focal[1], lens->skew);
+    return 0;
+}
+
 static int read_camera(const struct reading *reading, size_t index, struct camera *camera)
 {
     double matrix[12] = {0};
@@ -64,19 +74,17 @@ static int read_camera(const struct reading *reading, size_t index, struct camer
     *camera = (struct camera){.pixels = PIXELS_UNKNOWN};
     if (read_matrix(reading, index, matrix) < 0)
         return -1;
-    return camera_set_projection(camera, matrix) < 0 ? fail_within("camera %zu", index + 1) : 0;
+    if (camera_set_projection(camera, matrix) < 0 || require_square_pixels(&camera->lens) < 0)
+        return fail_within("camera %zu", index + 1);
+    return 0;
 }
 
-/* Real pixels are roughly square. Numbers in the wrong order are unlikely to give that. */
 static bool is_plausible(const struct reading *reading)
 {
-    for (size_t i = 0; i < reading->count; i++) {
-        struct camera camera;
-        const struct lens *lens = &camera.lens;
+    struct camera camera;
 
-        if (read_camera(reading, i, &camera) < 0 ||
-            fabs(log2(lens->focal[0] / lens->focal[1])) > 1.1 ||
-            fabs(lens->skew) > lens->focal[0] / 4)
+    for (size_t i = 0; i < reading->count; i++) {
+        if (read_camera(reading, i, &camera) < 0)
             return false;
     }
     return true;
@@ -102,15 +110,22 @@ static bool choose_layout(struct reading *reading)
     return fits_rows || fits_columns;
 }
 
+/* A table that is nothing else is taken too, so that the error can say what is wrong with it. */
 static bool recognises(const struct rig_file *file)
 {
     struct reading reading = {0};
-    bool found =
-        !rig_json(file) && number_table_split(&reading.table, file->text) == 0 &&
-        choose_layout(&reading) &&
-        ((reading.by_rows && reading.table.columns > COEFFICIENTS) || is_plausible(&reading) ||
-         !(rig_reader_matrices.recognises(file) || rig_reader_colmap.recognises(file)));
+    const struct number_table *table = &reading.table;
+    bool found = false;
 
+    if (!rig_json(file) && !strstr(file->text, "\":") &&
+        number_table_split(&reading.table, file->text) == 0) {
+        bool fits = choose_layout(&reading);
+        bool is_headed = reading.by_rows && table->columns > COEFFICIENTS;
+
+        found = (fits && (is_headed || is_plausible(&reading))) ||
+                ((fits || table->rows > COEFFICIENTS / 2) &&
+                 !rig_reader_matrices.recognises(file) && !rig_reader_colmap.recognises(file));
+    }
     number_table_free(&reading.table);
     return found;
 }
@@ -246,7 +261,12 @@ static int read_coefficients(const struct rig_file *file, struct rig *rig)
     struct reading reading = {0};
     int status = number_table_split(&reading.table, file->text);
 
-    if (status == 0 && choose_layout(&reading) && reading.count > RIG_MAX_CAMERAS)
+    if (status == 0 && !choose_layout(&reading))
+        status =
+            fail("line %zu: found %zu rows of %zu numbers from here, expected a calibration: "
+                 "11 DLT coefficients in each column or row, or 3x4 matrices",
+                 number_table_line(&reading.table, 0), reading.table.rows, reading.table.columns);
+    if (status == 0 && reading.count > RIG_MAX_CAMERAS)
         status = fail("found more than %d cameras", RIG_MAX_CAMERAS);
     if (status == 0) {
         reading.cameras = allocate(reading.count, sizeof *reading.cameras);

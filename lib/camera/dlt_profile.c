@@ -8,7 +8,8 @@
 #define LARGEST_MISMATCH 0.2
 
 enum {
-    PROFILE_COLUMNS = 12, /* camera, f, width, height, cx, cy, aspect, k1, k2, p1, p2, k3 */
+    PLAIN_COLUMNS = 7,    /* camera, f, width, height, cx, cy, aspect */
+    PROFILE_COLUMNS = 12, /* those, and k1, k2, p1, p2, k3 */
     SBA_COLUMNS = 17      /* f, cx, cy, aspect, skew, k1, k2, p1, p2, k3, and a pose */
 };
 
@@ -61,7 +62,8 @@ static int apply_row(const double *row, bool is_sba, struct camera *camera)
 static int apply_table(const struct number_table *table, struct camera *cameras, size_t count)
 {
     if (table->rows != count ||
-        (table->columns != PROFILE_COLUMNS && table->columns != SBA_COLUMNS))
+        (table->columns != PLAIN_COLUMNS && table->columns != PROFILE_COLUMNS &&
+         table->columns != SBA_COLUMNS))
         return fail("found a profile of %zu rows of %zu numbers, expected %zu rows of camera, f, "
                     "width, height, cx, cy, aspect, k1, k2, p1, p2, k3: omnidirectional lenses "
                     "are not read",

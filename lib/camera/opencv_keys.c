@@ -16,12 +16,12 @@ enum {
 
 /* In any case, and with any separators between their letters. */
 static const char *const spellings[OPENCV_ROLES] = {
-    [OPENCV_MATRIX] = "cameramatrix cameramat cammatrix cammtx cameraintrinsics intrinsicmatrix "
-                      "intrinsics intrinsic mtx cm k m",
-    [OPENCV_DISTORTION] = "distortioncoefficients distortioncoefficient distortioncoeffs "
-                          "distortioncoeff distcoefficients distcoeffs distcoeff distcoefs "
-                          "distcoef distortionparameters distortionparams distortions distortion "
-                          "dist kc dc d",
+    [OPENCV_MATRIX] = ("cameramatrix cameramat cammatrix cammtx cameraintrinsics intrinsicmatrix "
+                       "intrinsics intrinsic mtx cm k m"),
+    [OPENCV_DISTORTION] = ("distortioncoefficients distortioncoefficient distortioncoeffs "
+                           "distortioncoeff distcoefficients distcoeffs distcoeff distcoefs "
+                           "distcoef distortionparameters distortionparams distortions distortion "
+                           "dist kc dc d"),
     [OPENCV_ROTATION] = "rotationmatrix rotationvector rotation rvecs rvec rmat rot r",
     [OPENCV_TRANSLATION] = "translationmatrix translationvector translation tvecs tvec trans t",
     [OPENCV_RECTIFICATION] = "rectificationmatrix",
