@@ -3,23 +3,20 @@
 #include <string.h>
 
 #include "base/size.h"
-#include "kernels/array/convert.h"
 #include "kernels/array/fold.h"
 #include "kernels/array/map.h"
-#include "tests/conformance/suite.h"
+#include "tests/conformance/samples.h"
 
 static const size_t lengths[] = {1, 3, 16, 33, 127, 2500};
 
 static void *random_values(enum dtype dtype, size_t count)
 {
-    char *values = guarded_new(count * dtype_size(dtype));
+    double *values = allocate(count, sizeof *values);
 
-    for (size_t i = 0; i < count; i++) {
-        double value = (double)test_random(20000) / 77 - 100;
-
-        convert(ISA_PORTABLE, dtype, values + i * dtype_size(dtype), DTYPE_F64, &value, 1);
-    }
-    return values;
+    CHECK(values);
+    for (size_t i = 0; i < count; i++)
+        values[i] = (double)test_random(20000) / 77 - 100;
+    return samples_from(dtype, dtype, values, count);
 }
 
 static void fold_with(const struct fold_kernel *kernel, const void *in, size_t length, size_t rows,

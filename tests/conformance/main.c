@@ -105,8 +105,7 @@ void guarded_free(void *memory, size_t size)
     size_t usable = size_round_up(MARGIN + size, page_size());
     unsigned char *pages = (unsigned char *)memory + size - usable;
 
-    for (size_t i = 0; i < usable - size; i++)
-        CHECK(pages[i] == FILLER);
+    CHECK(pages[0] == FILLER && memcmp(pages, pages + 1, usable - size - 1) == 0);
     munmap(pages, usable + page_size());
 }
 

@@ -3,9 +3,8 @@
 #include <string.h>
 
 #include "base/size.h"
-#include "kernels/array/convert.h"
 #include "op/matmul/operation.h"
-#include "tests/conformance/suite.h"
+#include "tests/conformance/samples.h"
 
 enum {
     RANDOM_TRIALS = 40,
@@ -37,17 +36,14 @@ struct trial {
 /* Its values are those of the type `within`. */
 static void *random_array(enum dtype dtype, enum dtype within, size_t count)
 {
-    char *data = guarded_new(count * dtype_size(dtype));
+    double *values = allocate(count, sizeof *values);
+    bool is_float = dtype_is_float(dtype);
 
-    for (size_t i = 0; i < count; i++) {
-        double value = dtype_is_float(dtype) ? (double)test_random(1U << 30) * 0x1p-29 - 1
-                                             : (double)test_random(384) - 128;
-        uint64_t narrow;
-
-        convert(ISA_PORTABLE, within, &narrow, DTYPE_F64, &value, 1);
-        convert(ISA_PORTABLE, dtype, data + i * dtype_size(dtype), within, &narrow, 1);
-    }
-    return data;
+    CHECK(values);
+    for (size_t i = 0; i < count; i++)
+        values[i] =
+            is_float ? (double)test_random(1U << 30) * 0x1p-29 - 1 : (double)test_random(384) - 128;
+    return samples_from(dtype, within, values, count);
 }
 
 static void upload(struct op_plan *plan, const char *b)
@@ -89,18 +85,18 @@ static void *multiply(struct engine *engine, const struct trial *trial)
 
 static double relative_norm(enum dtype dtype, const char *got, const char *expected, size_t size)
 {
+    size_t count = size / dtype_size(dtype);
+    double *a = samples_to_doubles(dtype, got, count);
+    double *b = samples_to_doubles(dtype, expected, count);
     double differences = 0;
     double squares = 0;
 
-    for (size_t at = 0; at < size; at += dtype_size(dtype)) {
-        double a;
-        double b;
-
-        convert(ISA_PORTABLE, DTYPE_F64, &a, dtype, got + at, 1);
-        convert(ISA_PORTABLE, DTYPE_F64, &b, dtype, expected + at, 1);
-        differences += (a - b) * (a - b);
-        squares += b * b;
+    for (size_t i = 0; i < count; i++) {
+        differences += (a[i] - b[i]) * (a[i] - b[i]);
+        squares += b[i] * b[i];
     }
+    free(a);
+    free(b);
     return differences == 0 ? 0 : sqrt(differences / squares);
 }
 

@@ -113,6 +113,21 @@ static uint64_t rarity_for(const struct variant *variant, unsigned round)
     return round == WHOLE || round == LONG ? 1 : 1 + test_random(2) * test_random(30);
 }
 
+/* All variants on the processor draw the same rounds, and `ref` has neither ISAs nor threads. */
+static const struct runs *expect(const struct variant *variant, unsigned round,
+                                 const struct voxel_problem *problem, struct voxel_job job)
+{
+    static struct runs results[ROUNDS];
+    static bool known[ROUNDS];
+
+    if (!known[round]) {
+        runs_clear(&results[round]);
+        CHECK(run(variant->reference, problem, job, &results[round]));
+    }
+    known[round] = !variant->is_gpu;
+    return &results[round];
+}
+
 /* Returns whether anything was lit. */
 static bool compare(const struct variant *variant, unsigned round, uint64_t *state, size_t *count)
 {
@@ -121,7 +136,6 @@ static bool compare(const struct variant *variant, unsigned round, uint64_t *sta
     struct spans images[MOST_VIEWS] = {0};
     struct voxel_job job = {views, round == WIDE ? MOST_VIEWS : 1 + test_random(MOST_VIEWS)};
     struct runs got = {0};
-    struct runs expected = {0};
 
     for (size_t i = 0; i < job.count; i++) {
         views[i].camera = i == 0 && (round <= LONG || round % 4 < 2)
@@ -131,9 +145,10 @@ static bool compare(const struct variant *variant, unsigned round, uint64_t *sta
         draw(&views[i].camera, round, rarity_for(variant, round), &images[i]);
     }
     if (run(variant->engine, &problem, job, &got)) {
-        CHECK(run(variant->reference, &problem, job, &expected));
-        CHECK(are_same(&got.table, &expected.table));
-        CHECK((variant->exact ? are_same : are_close)(&got.values, &expected.values));
+        const struct runs *expected = expect(variant, round, &problem, job);
+
+        CHECK(are_same(&got.table, &expected->table));
+        CHECK((variant->exact ? are_same : are_close)(&got.values, &expected->values));
         ++*count;
     }
 
@@ -141,7 +156,6 @@ static bool compare(const struct variant *variant, unsigned round, uint64_t *sta
     for (size_t i = 0; i < job.count; i++)
         spans_free(&images[i]);
     runs_free(&got);
-    runs_free(&expected);
     return lit;
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/size.h"
 #include "kernels/array/convert.h"
 
 static double random_sample(enum dtype dtype, unsigned largest, size_t count)
@@ -15,16 +16,36 @@ static double random_sample(enum dtype dtype, unsigned largest, size_t count)
                                        : (double)test_random(1U << 24) * 0x1.4p-24 - 0.125;
 }
 
+void *samples_from(enum dtype dtype, enum dtype within, double *values, size_t count)
+{
+    void *rounded = allocate(count, dtype_size(within));
+    void *samples = guarded_new(count * dtype_size(dtype));
+
+    CHECK(rounded);
+    convert(ISA_PORTABLE, within, rounded, DTYPE_F64, values, count);
+    convert(ISA_PORTABLE, dtype, samples, within, rounded, count);
+    free(rounded);
+    free(values);
+    return samples;
+}
+
+double *samples_to_doubles(enum dtype dtype, const void *samples, size_t count)
+{
+    double *values = allocate(count, sizeof *values);
+
+    CHECK(values);
+    convert(ISA_PORTABLE, DTYPE_F64, values, dtype, samples, count);
+    return values;
+}
+
 void *samples_new(enum dtype dtype, unsigned largest, size_t count)
 {
-    char *data = guarded_new(count * dtype_size(dtype));
+    double *values = allocate(count, sizeof *values);
 
-    for (size_t i = 0; i < count; i++) {
-        double value = random_sample(dtype, largest, count);
-
-        convert(ISA_PORTABLE, dtype, data + i * dtype_size(dtype), DTYPE_F64, &value, 1);
-    }
-    return data;
+    CHECK(values);
+    for (size_t i = 0; i < count; i++)
+        values[i] = random_sample(dtype, largest, count);
+    return samples_from(dtype, dtype, values, count);
 }
 
 void *samples_within(const void *plane, size_t row_size, struct span reach)
@@ -43,13 +64,15 @@ void samples_compare(bool exact, enum dtype dtype, const void *got, const void *
         CHECK(memcmp(got, expected, size) == 0);
         return;
     }
-    for (size_t at = 0; at < size; at += dtype_size(dtype)) {
-        double a;
-        double b;
 
-        convert(ISA_PORTABLE, DTYPE_F64, &a, dtype, (const char *)got + at, 1);
-        convert(ISA_PORTABLE, DTYPE_F64, &b, dtype, (const char *)expected + at, 1);
-        CHECK(a == b || (isnan(a) && isnan(b)) ||
-              fabs(a - b) <= (dtype_is_float(dtype) ? 1e-5 * fmax(fabs(b), 1) : 1));
-    }
+    size_t count = size / dtype_size(dtype);
+    double *a = samples_to_doubles(dtype, got, count);
+    double *b = samples_to_doubles(dtype, expected, count);
+    bool is_float = dtype_is_float(dtype);
+
+    for (size_t i = 0; i < count; i++)
+        CHECK(a[i] == b[i] || (isnan(a[i]) && isnan(b[i])) ||
+              fabs(a[i] - b[i]) <= (is_float ? 1e-5 * fmax(fabs(b[i]), 1) : 1));
+    free(a);
+    free(b);
 }

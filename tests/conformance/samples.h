@@ -1,10 +1,16 @@
-/* What the cases for images share. */
+/* Making and comparing arrays of any type. */
 #ifndef TESTS_CONFORMANCE_SAMPLES_H
 #define TESTS_CONFORMANCE_SAMPLES_H
 
 #include "base/dtype.h"
 #include "kernels/common/span.h"
 #include "tests/conformance/suite.h"
+
+/* A guarded array of these values, which it frees. They are first rounded to the type `within`. */
+void *samples_from(enum dtype dtype, enum dtype within, double *values, size_t count);
+
+/* Free the result. */
+double *samples_to_doubles(enum dtype dtype, const void *samples, size_t count);
 
 /* Guarded noise, rich in the extremes that make sums overshoot. Integers go up to `largest`. Floats
  * lie around 0 to 1, with a NaN or an infinity now and then. */

@@ -65,6 +65,19 @@ static bool run(struct engine *engine, const struct voxel_problem *problem, stru
     return true;
 }
 
+/* All variants on the processor draw the same rounds, and `ref` has neither ISAs nor threads. */
+static const struct buffer *expect(const struct variant *variant, unsigned round,
+                                   const struct voxel_problem *problem, struct voxel_job job)
+{
+    static struct buffer results[ROUNDS];
+    static bool known[ROUNDS];
+
+    if (!known[round])
+        CHECK(run(variant->reference, problem, job, &results[round]));
+    known[round] = !variant->is_gpu;
+    return &results[round];
+}
+
 /* Every other round has its cameras inside the grid. Returns whether anything was lit. */
 static bool compare(const struct variant *variant, unsigned round, uint64_t *state, size_t *count)
 {
@@ -79,7 +92,6 @@ static bool compare(const struct variant *variant, unsigned round, uint64_t *sta
     struct voxel_job job = {views, 1 + test_random(MOST_VIEWS), 1 + test_random(3), round % 3 == 0};
     struct vector objects[OBJECTS];
     struct buffer got = {0};
-    struct buffer expected = {0};
 
     /* With little memory, all images are sent again for every few voxels. */
     if (variant->capped) {
@@ -94,8 +106,9 @@ static bool compare(const struct variant *variant, unsigned round, uint64_t *sta
         draw(&views[i].camera, objects, &images[i]);
     }
     if (run(variant->engine, &problem, job, &got)) {
-        CHECK(run(variant->reference, &problem, job, &expected));
-        CHECK(got.size == expected.size && memcmp(got.data, expected.data, got.size) == 0);
+        const struct buffer *expected = expect(variant, round, &problem, job);
+
+        CHECK(got.size == expected->size && memcmp(got.data, expected->data, got.size) == 0);
         ++*count;
     }
 
@@ -103,7 +116,6 @@ static bool compare(const struct variant *variant, unsigned round, uint64_t *sta
     for (size_t i = 0; i < job.count; i++)
         spans_free(&images[i]);
     buffer_free(&got);
-    buffer_free(&expected);
     return lit;
 }
 
