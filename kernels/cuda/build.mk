@@ -1,20 +1,22 @@
 # The CUDA backend needs nvcc and the headers of cuBLAS. A cross build has neither for its target.
 # With NVCCFLAGS= every kernel checks its bounds on the card.
-NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard $(CUDA_HOME:=/bin/nvcc) /usr/local/cuda/bin/nvcc))
+NVCC ?= $(firstword $(shell command -v nvcc) \
+          $(wildcard $(addsuffix /bin/nvcc,$(CUDA_HOME) $(CONDA_PREFIX) /usr/local/cuda)))
 NVCCFLAGS ?= -DNDEBUG
 
-CUDA_HEADER := $(and $(NVCC),$(if $(filter cuda,$(WITHOUT)),,wanted), \
-                 $(filter $(shell uname -m)-%,$(shell $(CC) -dumpmachine)), \
-                 $(realpath $(dir $(realpath $(shell command -v $(NVCC))))../include/cublas_v2.h))
+# What is kept here is named after all that goes into it, so the folders under build/ can share it.
+CUDA_CACHE ?= $(if $(filter build/%,$(BUILD)),build,$(BUILD))/cuda
 
-ifeq ($(CUDA_HEADER),)
+CUDA_INCLUDE := $(and $(NVCC),$(if $(filter cuda,$(WITHOUT)),,wanted), \
+                  $(filter-out clean dist uninstall,$(or $(MAKECMDGOALS),all)), \
+                  $(filter $(shell uname -m)-%,$(shell $(CC) -dumpmachine)), \
+                  $(shell kernels/cuda/probe $(CUDA_CACHE) $(NVCC) $(NVCCFLAGS)))
+
+ifeq ($(CUDA_INCLUDE),)
 ABSENT += cuda
 else
-FEATURES += -DHAVE_CUDA $(patsubst %/,-isystem %,$(filter-out /usr/include/,$(dir $(CUDA_HEADER))))
+FEATURES += -DHAVE_CUDA $(patsubst %,-isystem %,$(filter-out /usr/include,$(CUDA_INCLUDE)))
 CUDA_KERNELS := $(sort $(GPU_KERNELS) $(wildcard kernels/cuda/*.c))
-
-# A fatbin is named after all that goes into it, so the folders under build/ can share it.
-CUDA_CACHE ?= $(if $(filter build/%,$(BUILD)),build,$(BUILD))/cuda
 CUDA_STEM := $(CUDA_CACHE)/$(firstword $(shell { $(NVCC) --version; echo $(NVCCFLAGS) $(CUDA_KERNELS); \
                cat $(sort $(wildcard kernels/*/gpu/* kernels/cuda/*)); } | md5sum))
 CUDA_IMAGE := $(BUILD)/obj/kernels/cuda/image-$(notdir $(CUDA_STEM)).o
