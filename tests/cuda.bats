@@ -171,8 +171,16 @@ explains() {
     TENSORUTILS_CUBLAS=$PWD/none explains 'cuBLAS is not installed' 'library for products is not'
 }
 
+@test "a cuBLAS that is newer than the driver is passed over" {
+    ln -s "$STAND_IN" libcublas.so.14
+    export TENSORUTILS_CUBLAS=$PWD/libcublas.so.14
+    STAND_IN_DRIVER=13000 explains 'newer than the driver' 'library for products is not'
+    STAND_IN_DRIVER=14000 tmatmul --backend cuda a.npy a.npy | tcat --to csv | grep -x 2,2
+}
+
 @test "the toolkit's stub has every function by its name, and is not taken for a driver" {
-    stub=$(grep -oE '/[^ ]*cuda[^ ]*/include' "$BUILD/flags")/../lib64/stubs/libcuda.so ||
+    include=$(grep -oE '/[^ ]*cuda[^ ]*/include' "$BUILD/flags") &&
+        stub=$(compgen -G "$include/../lib*/stubs/libcuda.so" | head -n 1) ||
         stub=/usr/lib/$(uname -m)-linux-gnu/stubs/libcuda.so
     [[ -e $stub ]] || skip 'this toolkit has no stub library'
     TENSORUTILS_CUDA=$stub explains "found the toolkit's stub library"
@@ -205,4 +213,28 @@ explains() {
         "$BUILD"/lib{tools,tensorutils}.a $flags
     fails 1 'not part of this build' ./tinfo --require cuda
     run -1 grep -q cuInit tinfo
+}
+
+@test "an nvcc that cannot compile a kernel is left out of the build, with the reason" {
+    needs_plain_build
+    plan_build() { make --no-print-directory -n -C "$ROOT" BUILD="$PWD/bare" "$@" all 2>&1; }
+    plan_build NVCC=false >said.txt
+    grep 'building without CUDA: false --version fails' said.txt
+    grep 'built without:.* cuda' said.txt
+
+    # In conda's layout.
+    mkdir -p kit/{bin,targets/x86_64-linux/include}
+    touch kit/targets/x86_64-linux/include/{cuda,cublas_v2}.h
+    cat >kit/bin/nvcc <<'END'
+#!/bin/sh
+case $1 in
+--version) echo "release $RELEASE" ;;
+--list-gpu-code) echo sm_75 ;;
+*) echo 'unsupported GNU version' >&2 && exit 1 ;;
+esac
+END
+    chmod +x kit/bin/nvcc
+    probe() { (cd "$ROOT" && kernels/cuda/probe "$OLDPWD/cache" "$OLDPWD/kit/bin/nvcc" 2>&1); }
+    [[ $(RELEASE=11.8 probe) == *'is from CUDA 11, expected 12 or later' ]]
+    [[ $(RELEASE=12.0 probe) == *'cannot compile a small kernel:'*'unsupported GNU version' ]]
 }

@@ -107,6 +107,62 @@ FAULT_KINDS=sss | 2x2x2 --backend vulkan | vulkan:0: asked for by name
 END
 }
 
+@test "the best card is chosen, by its size and by the memory that it has free" {
+    use_cuda_stand_in 9.0 9.0 9.0
+    plans <<END
+STAND_IN_SIZES='20 132 60' | $LARGE | cuda:1: the least
+STAND_IN_SIZES='20 132 60' | $LARGE --backend cuda | cuda:1:
+STAND_IN_TAKEN=$((1 << 30)) | 65536x16384x16384 | cuda:0: the least
+STAND_IN_TAKEN=$((15 << 30)) | 65536x16384x16384 | cuda:1: the least
+STAND_IN_TAKEN=$((15 << 30)) STAND_IN_CARDS=9.0 | 8192x1048576x256 | cpu: the least
+STAND_IN_CARDS=9.0 | 8192x1048576x256 | cuda:0: the least
+TRUN_SLOT=4 | $LARGE | cuda:1: the least
+END
+}
+
+@test "a card that both backends have is used through CUDA, unless that cannot multiply" {
+    use_cuda_stand_in
+    use_fake_cards d
+    export FAULT_NVIDIA=0 TENSORUTILS_ISA=portable TENSORUTILS_OPENBLAS=/nonexistent
+    plans <<END
+| 2200x2200x2200 | cuda:0: the least
+| 99999x32768x16384 --device all | cuda:0: .*vulkan:0: another backend has this card
+STAND_IN_SIZES=1 | 99999x32768x16384 | cuda:0: .*vulkan:0: another backend has this card
+TENSORUTILS_CUBLAS=/nonexistent | $LARGE | vulkan:0: the least
+END
+    equal "$(libraries tinfo -j 1 --plan $LARGE)" cuda
+
+    tgen normal 8x8 -o a.npy
+    STAND_IN_WRONG=1 fails 1 'wrong result' tmatmul --backend cuda a.npy a.npy
+    plans <<<"| $LARGE | cpu: .*vulkan:0: this card has failed under CUDA"
+}
+
+# Each line lists what is left: CUDA's cards by their capability, and Vulkan's by their kind.
+@test "CUDA_VISIBLE_DEVICES and Slurm bind every backend" {
+    use_cuda_stand_in 9.0 8.0
+    use_fake_cards ddd
+    export FAULT_NVIDIA=10- FAULT_KINDS=did
+    while IFS='|' read -r variables expected; do
+        # shellcheck disable=SC2086
+        equal "$variables:$(env $variables tinfo --devices --json --device all | jq -j '
+            select(.available) | " " + (.compute_capability // .kind)')" "$variables:$expected"
+    done <<'END'
+| 9.0 8.0 discrete integrated discrete
+CUDA_VISIBLE_DEVICES= | discrete
+CUDA_VISIBLE_DEVICES=-1 FAULT_NVIDIA=102 |
+CUDA_VISIBLE_DEVICES=0 | 9.0 integrated discrete
+CUDA_VISIBLE_DEVICES=GPU-65656565,7,0 | 8.0 discrete discrete
+CUDA_VISIBLE_DEVICES=GPU-64646464-6464 TENSORUTILS_CUDA=/nonexistent | integrated discrete
+CUDA_VISIBLE_DEVICES=0 TENSORUTILS_CUDA=/nonexistent | discrete
+CUDA_VISIBLE_DEVICES=1,0 TENSORUTILS_CUDA=/nonexistent | discrete integrated discrete
+SLURM_JOB_ID=7 |
+SLURM_JOB_ID=7 SLURM_JOB_GPUS=3 |
+SLURM_JOB_ID=7 SLURM_JOB_GPUS=3 CUDA_VISIBLE_DEVICES=0 | 9.0 integrated
+SLURM_JOB_ID=7 SLURM_GPUS_ON_NODE=3 | 9.0 8.0 discrete integrated discrete
+END
+    SLURM_JOB_ID=7 fails 1 'Slurm has given this job no GPU' tinfo --plan 2x2x2 --backend vulkan
+}
+
 @test "a small job loads no library for GPUs or BLAS, and nor does a decision against them" {
     use_cuda_stand_in
     use_fake_cards d
@@ -239,7 +295,7 @@ END
     calibrate cpu=1e10 blas=1.05e10 cuda=1e9
     plans <<<"| $LARGE | cpu"
     calibrate cpu=1e10 cuda=1e11
-    plans <<<"| 1000x1000x1000 | cuda:0: .*predicted 21 ms"
+    plans <<<"| 1000x1000x1000 | cuda:0: .*predicted 22 ms"
     equal "$(tinfo -j 2 --devices --json | jq -c '[.device, .rates.f32] | select(.[1])' | xargs)" \
         '[cpu,20000000000] [cuda:0,100000000000]'
     tinfo --devices --backend cuda | grep 'measured: f32 100 GFLOP/s'
@@ -247,6 +303,28 @@ END
     # OpenBLAS has not been timed, and so is not taken to be spared what slows the processor.
     calibrate cpu=1e9 cuda=1e6
     plans <<<"| $LARGE | cpu"
+}
+
+# The stand-in takes a quarter of a second for each of these two jobs.
+@test "a card that is slow twice in a row is no longer chosen, or even loaded" {
+    use_cuda_stand_in
+    export TENSORUTILS_OPENBLAS=/nonexistent
+    tgen uniform 300x300 -o b.npy
+    tgen uniform 16x300 --records 2 -o a.tsr
+    run_slowly() { STAND_IN_DELAY=260 tmatmul -j 1 --backend cuda a.tsr b.npy -o c.tsr; }
+
+    XDG_CACHE_HOME=$PWD/b.npy run_slowly
+    run_slowly
+    plans <<<"| $LARGE | cuda:0"
+    run_slowly
+    plans <<<"| $LARGE | cpu: the least"
+    equal "$(libraries tinfo -j 1 --plan $LARGE)" ''
+
+    # After a week it gets another chance.
+    learned=$(compgen -G "$XDG_CACHE_HOME/tensorutils/learned-*")
+    awk '{ $4 -= 8; print } END { print "cuda 0 f32 nonsense" }' "$learned" >old
+    mv old "$learned"
+    plans <<<"| $LARGE | cuda:0"
 }
 
 @test "a stale or damaged profile is ignored, and tinfo says why" {

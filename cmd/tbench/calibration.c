@@ -52,11 +52,8 @@ void calibration_add_device(struct profile *profile, const struct device_entry *
 {
     const struct device *device = &entry->device;
 
-    /* A GPU loads more at its first job: pipelines, or the library for products. */
-    double first_job = device_is_gpu(device) ? device->backend->startup_seconds / 4 : 0;
-
     if (entry->is_open && device->backend->startup_seconds > 0)
-        set_rate(profile, device, RATE_STARTUP, entry->startup_seconds + first_job);
+        set_rate(profile, device, RATE_STARTUP, inventory_startup_seconds(entry));
     set_rate(profile, device, RATE_UPLOAD, rates[LIMIT_SENDING]);
     set_rate(profile, device, RATE_DOWNLOAD, rates[LIMIT_FETCHING]);
     if (rates[LIMIT_ROUND_TRIPS] > 0)

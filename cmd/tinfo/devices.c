@@ -66,8 +66,7 @@ static const char *limitation_of(const struct description *found)
     bool lacks_blas = found->entry->device.backend == &backend_cuda && !*found->facts.obstacle &&
                       !(found->facts.features & FEATURE_BLAS);
 
-    return lacks_blas ? "no products: cuBLAS is not installed (TENSORUTILS_CUBLAS may name it)"
-                      : "";
+    return lacks_blas ? "no products: cuBLAS is not installed, or is newer than the driver" : "";
 }
 
 /* Items joined by commas, on indented lines that are broken between them. */

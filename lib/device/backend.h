@@ -55,16 +55,31 @@ struct device_facts {
     unsigned char uuid[16]; /* a card has the same under each backend, but so may two devices */
 };
 
+/* What the checks have seen a GPU do. device/check/check.c has its lock. */
+struct device_usage {
+    double fully_checked; /* the processor's seconds, for jobs that it has done again whole */
+
+    /* Since the kind of work last changed. */
+    const struct throughput *throughput;
+    double effort;
+    double bytes;
+    double busy_seconds; /* in which any job was running */
+
+    unsigned running;
+    double busy_since;
+};
+
 struct device {
     const struct backend *backend;
     struct host host;
     unsigned index; /* among its backend's devices */
     struct device_facts facts;
-    uint64_t memory_cap;  /* the most of a GPU's memory to use; 0 is all that is free */
-    unsigned queues;      /* at most the pool's threads */
-    bool is_multi;        /* it stands for several: see multi/multi_device.h */
-    double fully_checked; /* seconds: see check/sample.c */
-    void *state;          /* the backend's own */
+    uint64_t memory_cap; /* the most of a GPU's memory to use; 0 is all that is free */
+    unsigned queues;     /* at most the pool's threads */
+    bool is_multi;       /* it stands for several: see multi/multi_device.h */
+    unsigned twins;      /* earlier devices of its backend that have its UUID */
+    struct device_usage usage;
+    void *state; /* the backend's own */
 };
 
 struct backend {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "device/gpu/gpu.h"
 #include "device/select/candidates.h"
 
 /* A choice is reviewed each time that the work done has grown by a quarter. */
@@ -58,6 +59,7 @@ struct engine *engine_new(const struct engine_options *options, struct pool *poo
     }
     engine->explain = options->explain;
     engine->machine.has_profile = false;
+    engine->machine.has_learned = false;
     inventory_init(&engine->machine.inventory, &engine->policy, host);
     return engine;
 }
@@ -79,6 +81,7 @@ void engine_free(struct engine *engine)
         engine->usages = usage->next;
         free(usage);
     }
+    machine_learn(&engine->machine);
     inventory_free(&engine->machine.inventory);
     free(engine);
 }
@@ -189,7 +192,8 @@ static const struct candidate *chosen(const struct engine *engine, size_t member
     return &engine->input.candidates[engine->decision.chosen[member]];
 }
 
-/* Opens the chosen devices. If one had to be enumerated or fails, the decision is not final. */
+/* Opens the chosen devices. If one had to be enumerated or fails, the decision is not final. Nor is
+ * it if a GPU turns out to be short of memory, which CUDA tells only of a card that is open. */
 static int open_chosen(struct engine *engine, bool *is_final)
 {
     struct inventory *inventory = &engine->machine.inventory;
@@ -203,6 +207,11 @@ static int open_chosen(struct engine *engine, bool *is_final)
         if (!entry)
             inventory_enumerate(inventory, chosen(engine, i)->backend);
         if (!entry || inventory_open(entry) < 0)
+            return 0;
+
+        uint64_t free_memory = entry->device.facts.free_memory;
+        if (free_memory > 0 && free_memory < chosen(engine, i)->free_memory &&
+            engine->input.cost.resident > (double)gpu_memory_cap(free_memory, 0) / 2)
             return 0;
     }
     *is_final = true;
@@ -264,6 +273,8 @@ static int fill_choice(struct engine *engine, struct operation_usage *usage, str
         .review = usage->reviews,
         .effort = engine->input.cost.effort,
     };
+    for (size_t i = 0; i < engine->decision.count; i++)
+        chosen(engine, i)->entry->was_chosen = true;
     if (on_gpu && (!engine->policy.backend || engine->decision.count > 1))
         choice->device = find_multi(engine);
     return choice->device ? 0 : -1;

@@ -4,13 +4,18 @@
  * forbids, or a card would get wrong. Where a card has a choice, it makes the unhelpful one: fresh
  * memory is rubbish, threads run out of order, and no work is done until somebody waits for it.
  *
+ * It obeys CUDA_VISIBLE_DEVICES. Card i has a UUID of bytes 100 + i.
+ *
  * These variables set the scene:
  *
  *   STAND_IN_CARDS    compute capabilities, such as "9.0 7.5"; 9.0 if not set
  *   STAND_IN_DRIVER   the driver's version of CUDA, such as 12040
  *   STAND_IN_MEMORY   bytes on each card
+ *   STAND_IN_TAKEN    bytes of the victim's that another process holds
+ *   STAND_IN_SIZES    multiprocessors of each card, such as "20 132"; 42 if not set
  *   STAND_IN_LARGEST  a larger allocation fails, however much is said to be free
  *   STAND_IN_EAGER    if set, work is done as soon as it is given
+ *   STAND_IN_DELAY    milliseconds that each product or launch takes more
  *   STAND_IN_RACES    if set, the threads of each launch are watched for races, which is slow
  *   STAND_IN_FAIL     N, or FUNCTION:N: that call fails, from 1. The next may succeed
  *   STAND_IN_LOSE     the same, but the card is lost for good
@@ -34,6 +39,8 @@
 struct CUctx_st {
     int major;
     int minor;
+    int multiprocessors;
+    unsigned char uuid_byte;
     size_t used;
     unsigned retained;
     bool lost;

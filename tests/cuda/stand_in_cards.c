@@ -1,4 +1,5 @@
 /* Cards, their contexts and their memory. */
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,19 +16,44 @@ static struct CUctx_st cards[20];
 static int card_count;
 static bool initialised;
 
+/* Keeps the cards that the list names, in its order, up to the first entry that names none. */
+static void hide_cards(const char *list)
+{
+    struct CUctx_st all[COUNT_OF(cards)];
+    long count = card_count;
+
+    memcpy(all, cards, sizeof all);
+    for (card_count = 0; *list && card_count < count; list += *list == ',') {
+        bool is_uuid = strncmp(list, "GPU-", 4) == 0;
+        long index = is_uuid ? (strtol(list + 4, NULL, 16) & 0xff) - 100 : strtol(list, NULL, 10);
+
+        if (index < 0 || index >= count || (!is_uuid && !isdigit(*list)))
+            break;
+        cards[card_count++] = all[index];
+        list += strcspn(list, ",");
+    }
+}
+
 __attribute__((constructor)) static void make_cards(void)
 {
     const char *chosen = getenv("STAND_IN_CARDS");
     const char *text = chosen ? chosen : "9.0";
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    char *sizes = getenv("STAND_IN_SIZES");
 
     while (*text && card_count < (int)COUNT_OF(cards)) {
+        struct CUctx_st *card = &cards[card_count];
         char *end = NULL;
 
-        cards[card_count].major = (int)strtol(text, &end, 10);
-        cards[card_count].minor = (int)strtol(end + (*end == '.'), &end, 10);
-        card_count++;
+        card->major = (int)strtol(text, &end, 10);
+        card->minor = (int)strtol(end + (*end == '.'), &end, 10);
+        card->multiprocessors = sizes ? (int)strtol(sizes, &sizes, 10) : 42;
+        card->uuid_byte = (unsigned char)(100 + card_count++);
         text = end;
     }
+    if (visible)
+        hide_cards(visible);
+    cards[setting("STAND_IN_VICTIM", 0)].used = setting("STAND_IN_TAKEN", 0);
 }
 
 struct CUctx_st *card_at(int ordinal)
@@ -111,7 +137,7 @@ CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device)
 {
     CUresult result = enter_card(__func__, device, PLAIN);
 
-    memset(uuid->bytes, device, sizeof uuid->bytes);
+    memset(uuid->bytes, card_at(device - FIRST_DEVICE)->uuid_byte, sizeof uuid->bytes);
     return leave(result);
 }
 
@@ -131,7 +157,7 @@ static int attribute_of(const struct CUctx_st *card, CUdevice_attribute attribut
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
         return card->minor;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
-        return 42;
+        return card->multiprocessors;
     case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE:
         return 6 * MIB;
     case CU_DEVICE_ATTRIBUTE_INTEGRATED:

@@ -1,6 +1,7 @@
 /* Streams, events and copies. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/size.h"
 #include "tests/cuda/stand_in.h"
@@ -68,6 +69,8 @@ static void step(CUstream stream)
     if (work->run && !stream->object.card->lost &&
         !(work->computes && strikes(work, "STAND_IN_DROP", "computations")))
         work->run(work);
+    if (work->computes && getenv("STAND_IN_DELAY"))
+        usleep((useconds_t)setting("STAND_IN_DELAY", 0) * 1000);
     for (size_t i = 0; i < work->used_count; i++)
         work->used[i]->users--;
     stream->object.users--;

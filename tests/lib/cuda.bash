@@ -8,7 +8,7 @@ use_cuda_stand_in() {
     [[ -e $STAND_IN ]] || skip 'this build has no CUDA backend'
     export TENSORUTILS_CUDA=$STAND_IN TENSORUTILS_CUBLAS=$STAND_IN STAND_IN_CARDS=${*:-9.0}
     export STAND_IN_COUNTS=$BATS_TEST_TMPDIR/cuda-counts
-    unset CUDA_VISIBLE_DEVICES
+    unset CUDA_VISIBLE_DEVICES SLURM_JOB_ID SLURM_JOBID
 }
 
 # cuda_count NAME: how often the last tool to end has called that function or run that kernel.

@@ -40,20 +40,25 @@ static const struct row {
     struct engine_options options;
     double repeats;
     const char *is_open;
+    bool is_measured;
 } rows[] = {
-    /* By cost. 1000^3 takes the processor 20 ms, and 10000^3 takes it 20 s. */
-    {"cN", {1000, 1000, 1000}, "c", "predicted 20 ms; cuda:0 501 ms with start-up"},
-    {"cN", {10000, 10000, 10000}, "N", "the least predicted time; predicted 701 ms; cpu 20 s"},
+    /* By cost. 1000^3 takes the processor 20 ms, and 10000^3 takes it 20 s. To check a GPU's
+     * results takes 1 ms and 0.1 s. */
+    {"cN", {1000, 1000, 1000}, "c", "predicted 20 ms; cuda:0 502 ms with start-up"},
+    {"cN", {10000, 10000, 10000}, "N", "the least predicted time; predicted 801 ms; cpu 20 s"},
     {"cN", {1000, 1000, 1000}, "c", "400 ms for 20 such records", .repeats = 20},
     {"cN", {1000, 1000, 1000}, "N", "for 100 such records; cpu 2 s", .repeats = 100},
-    {"cN", {1000, 1000, 1000}, "N", "predicted 0.81 ms", .is_open = "N"},
-    {"cN", {1000000, 16, 16}, "c", "cuda:0 13 ms", .is_open = "N"}, /* the link is too slow */
-    {"cN", {1000, 1000, 1000}, "c", "cuda:0 30.8 ms", {.gpu_overhead = "30000"}, .is_open = "N"},
-    {"cN", {10000, 10000, 10000}, "N", "predicted 4.58 s", {.gpu_memory = "256M"}},
-    {"cNV", {4000, 4000, 4000}, "V", "cuda:0 513 ms with start-up"},
-    {"cNV", {20000, 20000, 20000}, "N", "vulkan:0 3.3 s with start-up"},
-    {"cNi", {3500, 3500, 3500}, "N", "vulkan:1 186 ms"}, /* discrete comes first */
-    {"cNi", {2500, 2500, 2500}, "i", "cuda:0 505 ms"},   /* but only if it pays */
+    {"cN", {1000, 1000, 1000}, "N", "predicted 1.81 ms", .is_open = "N"},
+    {"cN", {1000000, 16, 16}, "c", "cuda:0 29 ms", .is_open = "N"}, /* the link is too slow */
+    {"cN", {1000, 1000, 1000}, "c", "cuda:0 31.8 ms", {.gpu_overhead = "30000"}, .is_open = "N"},
+    {"cN", {10000, 10000, 10000}, "N", "predicted 4.68 s", {.gpu_memory = "256M"}},
+    {"cNV", {4000, 4000, 4000}, "N", "vulkan:0: another backend has this card"},
+    {"cNV", {4000, 4000, 4000}, "V", "cuda:0 529 ms with start-up", .is_measured = true},
+    {"cNV", {20000, 20000, 20000}, "N", "vulkan:0 3.7 s with start-up", .is_measured = true},
+    {"cnN", {10000, 10000, 10000}, "N", "cuda:1 1 s with start-up"},
+    {"cnN", {10000, 10000, 10000}, "N", "a GPU is preferred", {.select = "prefer-gpu"}},
+    {"cNi", {3500, 3500, 3500}, "N", "vulkan:1 198 ms"}, /* discrete comes first */
+    {"cNi", {2500, 2500, 2500}, "i", "cuda:0 511 ms"},   /* but only if it pays */
     {"cs", {10000, 10000, 10000}, "c", "vulkan:2: auto never picks a software device"},
     {"cx", {10000, 10000, 10000}, "c", "vulkan:3: it has no f64"},
 
@@ -104,19 +109,19 @@ static const struct row {
     {"x", {2, 2, 2}, "", "it has no f64", {.backend = "vulkan"}},
     {"", {2, 2, 2}, "", "it lacks the operation", {.backend = "blas"}},
 
-    /* Several. Alone, these two cards would work for 1.6 and 3.2 s. */
+    /* Several. Alone, these two cards would work for 2 and 3.6 s. */
     {"cNnVi", {2, 2, 2}, "Nni", "vulkan:0: another backend has this card", {.devices = "all"}},
     {"cNV", {2, 2, 2}, "NV", "a GPU is preferred", {.devices = "cuda:0,vulkan:0"}},
-    {"cNn", {20000, 20000, 20000}, "Nn", "predicted 2.07 s", {.devices = "all"}},
+    {"cNn", {20000, 20000, 20000}, "Nn", "predicted 2.29 s", {.devices = "all"}},
     {"cNn",
      {20000, 20000, 20000},
      "Nn",
-     "predicted 2.6 s",
+     "predicted 2.8 s",
      {.devices = "all", .strategy = "round-robin"}},
     {"cNn",
      {20000, 20000, 20000},
      "Nn",
-     "predicted 2.6 s",
+     "predicted 3 s",
      {.devices = "all", .strategy = "first-complete"}},
     {"cNn",
      {3500, 3500, 3500},
@@ -143,8 +148,10 @@ static struct candidate candidate_of(const struct row *row, char letter)
     double *rate = candidate.rates.of;
 
     snprintf(candidate.label, sizeof candidate.label, "%s", model->label);
-    for (unsigned i = 0; i < RATE_HOLD; i++)
+    for (unsigned i = 0; i < RATE_HOLD; i++) {
         rate[i] = model->flops;
+        candidate.rates.measured[i] = row->is_measured;
+    }
     rate[RATE_HOLD] = INFINITY;
     rate[RATE_UPLOAD] = LINK_RATE;
     rate[RATE_DOWNLOAD] = LINK_RATE;

@@ -2,6 +2,7 @@
  * lavapipe appears to be. Devices are counted from 0, in the order of their enumeration.
  *
  *   FAULT_KINDS=di        a letter a device: discrete, integrated or software
+ *   FAULT_NVIDIA=10-      a character a device: the CUDA stand-in's card that it is, or none
  *   FAULT_PLAIN=1         no device has f64 or 64-bit integers
  *   FAULT_LOSE=0:5,1:9    device 0 is lost at its fifth submission, and device 1 at its ninth
  *   FAULT_SLOW=1:20       each wait on device 1 takes 20 ms more
@@ -108,12 +109,34 @@ static VkResult enumerate(VkInstance from, uint32_t *count, VkPhysicalDevice *ca
     return result;
 }
 
+/* The number of the stand-in's card, or -1. */
+static int nvidia_card(VkPhysicalDevice card)
+{
+    const char *cards = getenv("FAULT_NVIDIA");
+    size_t index = index_of(card);
+
+    return cards && index < strlen(cards) && cards[index] != '-' ? cards[index] - '0' : -1;
+}
+
+static void get_further_properties(VkPhysicalDevice card, VkPhysicalDeviceProperties2 *properties)
+{
+    REAL(GetPhysicalDeviceProperties2)(card, properties);
+    for (VkBaseOutStructure *next = properties->pNext; next; next = next->pNext) {
+        if (next->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES &&
+            nvidia_card(card) >= 0)
+            memset(((VkPhysicalDeviceIDProperties *)next)->deviceUUID, 100 + nvidia_card(card),
+                   VK_UUID_SIZE);
+    }
+}
+
 static void get_properties(VkPhysicalDevice card, VkPhysicalDeviceProperties *properties)
 {
     const char *kinds = getenv("FAULT_KINDS");
     size_t index = index_of(card);
 
     REAL(GetPhysicalDeviceProperties)(card, properties);
+    if (nvidia_card(card) >= 0)
+        properties->vendorID = 0x10de;
     if (kinds && index < strlen(kinds) && kinds[index] != 's')
         properties->deviceType = kinds[index] == 'd' ? VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU
                                                      : VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU;
@@ -284,6 +307,7 @@ static const struct {
 } replacements[] = {
     {"vkEnumeratePhysicalDevices", (PFN_vkVoidFunction)enumerate},
     {"vkGetPhysicalDeviceProperties", (PFN_vkVoidFunction)get_properties},
+    {"vkGetPhysicalDeviceProperties2", (PFN_vkVoidFunction)get_further_properties},
     {"vkGetPhysicalDeviceFeatures", (PFN_vkVoidFunction)get_features},
     {"vkCreateDevice", (PFN_vkVoidFunction)create_device},
     {"vkDestroyDevice", (PFN_vkVoidFunction)destroy_device},

@@ -13,6 +13,7 @@
 struct check {
     struct op_plan plan; /* with the problem and the device of `gpu` */
     struct op_plan *gpu;
+    struct cost cost;
     struct buffer scratch[GPU_MAX_QUEUES]; /* for the operation */
 
     /* The rest belongs to this folder, and the lock guards it. */
@@ -29,6 +30,12 @@ MUST_CHECK int check_attach(struct op_plan *gpu);
 void check_free(struct check *check);
 
 MUST_CHECK int check_run_on_gpu(struct check *check, const void *job, unsigned queue);
+
+/* Says what share of the problem the GPU has just done, so that its rate can be learned. */
+void check_count(struct check *check, double share);
+
+/* Takes so many seconds from the device's allowance for checking whole jobs, if it has them. */
+bool check_afford_whole(struct check *check, double seconds);
 
 /* The same problem on `cpu`. The check owns the plan, and makes it when it is first needed. */
 MUST_CHECK struct op_plan *check_processor_plan(struct check *check);

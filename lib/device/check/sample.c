@@ -9,9 +9,7 @@
 /* Samples take this share of what the processor would need for all the work. */
 #define SAMPLED_SHARE (1.0 / 64)
 
-/* A card's first jobs are checked whole, for this share of its start-up time. No job is taken to
- * need less of one thread than LEAST_SECONDS. */
-#define STARTUP_SHARE 0.02
+/* No job is taken to need less of one thread. */
 #define LEAST_SECONDS 20e-6
 
 /* Ten times what the manual promises for floats, as a false alarm would cost the user a card. */
@@ -29,21 +27,6 @@ size_t sample_random(struct check *check, size_t limit)
     size_t number = draw(check, limit);
     pthread_mutex_unlock(&check->lock);
     return number;
-}
-
-/* The allowance is the device's, for a folder of images may need a plan for each. */
-static bool may_check_whole(struct check *check, const struct cost *cost, double effort)
-{
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    struct device *device = check->plan.device;
-    double seconds = fmax(effort / cost->throughput->estimate(&check->processor), LEAST_SECONDS);
-
-    pthread_mutex_lock(&lock);
-
-    bool may = device->fully_checked + seconds <= STARTUP_SHARE * device->backend->startup_seconds;
-    device->fully_checked += may ? seconds : 0;
-    pthread_mutex_unlock(&lock);
-    return may;
 }
 
 struct pieces {
@@ -80,10 +63,12 @@ static struct pieces choose_pieces(struct check *check, const struct sample_spac
 
 int sample_check(struct check *check, const void *job, unsigned queue, struct sample_space space)
 {
-    struct cost cost = check->plan.operation->cost(check->plan.problem);
+    const struct cost *cost = &check->cost;
+    double seconds = space.share * cost->effort / cost->throughput->estimate(&check->processor);
     struct pieces pieces = {{0, space.length}};
 
-    if (!may_check_whole(check, &cost, cost.effort * space.share)) {
+    check_count(check, space.share);
+    if (!check_afford_whole(check, fmax(seconds, LEAST_SECONDS))) {
         pthread_mutex_lock(&check->lock);
         pieces = choose_pieces(check, &space);
         pthread_mutex_unlock(&check->lock);

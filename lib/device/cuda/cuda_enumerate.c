@@ -1,27 +1,18 @@
 /* What can be known of NVIDIA's cards without a context. */
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/library.h"
 #include "base/size.h"
 #include "device/cuda/cuda_device.h"
+#include "device/select/visibility.h"
 
 /* The oldest architecture in the fatbin. */
 enum {
     LEAST_MAJOR = 7,
     LEAST_MINOR = 5
 };
-
-static const char all_hidden[] = "CUDA_VISIBLE_DEVICES hides every card";
-
-static bool hides_every_card(void)
-{
-    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-
-    return visible && (!*visible || *visible == '-');
-}
 
 const char *cuda_why_absent(void)
 {
@@ -32,8 +23,9 @@ const char *cuda_why_absent(void)
         "/dev/nvmap",          /* Jetson */
     };
 
-    if (hides_every_card())
-        return all_hidden;
+    const char *hidden = visibility_why_none(true, 1);
+    if (hidden)
+        return hidden;
     if (library_override(cuda_api_library.library.variable))
         return NULL;
     for (size_t i = 0; i < COUNT_OF(signs); i++) {
@@ -112,16 +104,23 @@ int cuda_enumerate(struct device_facts facts[BACKEND_MAX_DEVICES], size_t *count
 {
     int version = 0;
     int cards = 0;
+    const char *hidden = visibility_why_none(true, 1);
 
     *count = 0;
-    if (hides_every_card())
-        return fail_device("%s", all_hidden);
+    if (hidden)
+        return fail_device("%s", hidden);
     cuda_blas_prepare();
     if (cuda_api_start() < 0 || CUDA_CALL(cuDriverGetVersion, &version) < 0 ||
         CUDA_CALL(cuDeviceGetCount, &cards) < 0)
         return -1;
     if (cards == 0)
         return fail_device("NVIDIA's driver finds no card");
+    hidden = visibility_why_none(true, (size_t)cards);
+    if (hidden)
+        return fail_device("%s", hidden);
+
+    /* A newer one would load, and then fail. */
+    cuda_blas_library.newest = (unsigned)version / 1000;
 
     bool has_blas = cuda_library_installed(&cuda_blas_library);
     struct device_facts common = {

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/size.h"
@@ -20,15 +21,34 @@ static bool exists(const char *file)
     return !error || !strstr(error, strerror(ENOENT));
 }
 
+static bool fits(const struct cuda_library *library, const char *file)
+{
+    const char *version = strstr(basename(file), ".so.");
+
+    return !version || library->newest == 0 ||
+           strtoul(version + strlen(".so."), NULL, 10) <= library->newest;
+}
+
 /* Leaves in `path` the argument for dlopen. */
 static bool find(const struct cuda_library *library, char path[PATH_MAX])
 {
-    /* Containers and toolkits often leave the last two out of the linker's search path. */
-    static const char *const folders[] = {"", "/usr/local/nvidia/lib64/", "/usr/local/cuda/lib64/"};
+    /* Containers, toolkits and conda leave all but the first out of the linker's search path. */
+    const struct {
+        const char *root;
+        const char *folder;
+    } places[] = {
+        {"", ""},
+        {library_override("CUDA_HOME"), "/lib64/"},
+        {library_override("CONDA_PREFIX"), "/lib/"},
+        {"/usr/local/nvidia", "/lib64/"},
+        {"/usr/local/cuda", "/lib64/"},
+    };
 
     for (const char *const *file = library->files; *file; file++) {
-        for (size_t i = 0; i < COUNT_OF(folders); i++) {
-            snprintf(path, PATH_MAX, "%s%s", folders[i], *file);
+        for (size_t i = 0; fits(library, *file) && i < COUNT_OF(places); i++) {
+            if (!places[i].root)
+                continue;
+            snprintf(path, PATH_MAX, "%s%s%s", places[i].root, places[i].folder, *file);
             if (exists(path))
                 return true;
         }
@@ -41,7 +61,7 @@ bool cuda_library_installed(const struct cuda_library *library)
     const char *override = library_override(library->library.variable);
     char path[PATH_MAX];
 
-    return override ? exists(override) : find(library, path);
+    return override ? fits(library, override) && exists(override) : find(library, path);
 }
 
 /* If no file is found, the error is the dynamic linker's for the first name. */

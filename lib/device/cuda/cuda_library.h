@@ -8,6 +8,7 @@ struct cuda_library {
     const char *title;
     const char *const *files; /* the first of these that exists; ends with NULL */
     struct library library;
+    unsigned newest; /* unless 0: a file whose name has a greater major version is passed over */
 };
 
 /* Whether the library's file exists. Loads nothing. */

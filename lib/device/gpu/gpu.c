@@ -11,14 +11,19 @@
 /* Of a parallel read. Copying it takes a few times as long as waking a thread does. */
 #define LEAST_READ_PART (2 * MIB)
 
+uint64_t gpu_memory_cap(uint64_t free_memory, uint64_t limit)
+{
+    uint64_t usable = free_memory - size_min(HEADROOM, free_memory / 2);
+
+    return limit ? size_min(limit, usable) : usable;
+}
+
 int gpu_open(struct device *device, struct gpu *gpu)
 {
-    uint64_t usable = gpu->free_memory - size_min(HEADROOM, gpu->free_memory / 2);
-
     device->state = gpu;
     device->queues = (unsigned)size_min(pool_threads(device->host.pool), GPU_MAX_QUEUES);
     gpu->device = device;
-    gpu->cap = device->memory_cap ? size_min(device->memory_cap, usable) : usable;
+    gpu->cap = gpu_memory_cap(gpu->free_memory, device->memory_cap);
     gpu->largest_buffer =
         size_round_down(size_min(gpu->largest_buffer, LARGEST_BUFFER), GPU_ALIGNMENT);
     for (unsigned i = 0; i < device->queues; i++) {

@@ -45,6 +45,9 @@ static inline struct gpu_region gpu_part(struct gpu_region whole, size_t offset,
 
 struct gpu_queue;
 
+/* The most that may be allocated on a card with so much free. A `limit` of 0 is none. */
+uint64_t gpu_memory_cap(uint64_t free_memory, uint64_t limit);
+
 /* Memory that outlasts a job, with undefined contents. All such buffers together get at most half
  * of the cap. Beyond that, or beyond gpu_largest_buffer, this fails with ERROR_DEVICE_MEMORY, and
  * the operation should send that data with each job instead. Safe from any thread. */

@@ -1,12 +1,15 @@
 #include "device/select/candidates.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
+
+#include "base/hash.h"
 
 /* No other backend starts in less time, not even OpenBLAS. */
 #define TINY_SECONDS 2e-3
 
-/* If work takes the processor this many times as long as a card takes to start, an unseen card is
+/* If work would otherwise take this many times as long as a card takes to start, an unseen card is
  * presumed to be a large one, so that it gets enumerated. */
 #define STARTUPS_WORTH_ENUMERATING 10
 #define LARGE_CARD_MULTIPROCESSORS 128
@@ -39,11 +42,32 @@ static struct rates rates_of(const struct device *device, const struct profile_d
     return rates;
 }
 
+static struct learned *learned_of(struct machine *machine)
+{
+    if (!machine->has_learned)
+        learned_load(&machine->learned, pool_threads(machine->inventory.host.pool));
+    machine->has_learned = true;
+    return &machine->learned;
+}
+
+static struct rates gpu_rates(struct machine *machine, const struct device *device,
+                              const struct profile_device *known, bool is_presumed)
+{
+    struct rates rates = known ? known->rates : (struct rates){0};
+
+    learned_apply(learned_of(machine), device, is_presumed, &rates);
+    rates_complete(&rates, device);
+    return rates;
+}
+
 struct rates machine_rates(struct machine *machine, const struct device *device)
 {
     struct profile *profile = profile_of(machine);
-    struct rates rates = rates_of(device, profile_find(profile, device));
 
+    if (backend_is_gpu(device->backend))
+        return gpu_rates(machine, device, profile_find(profile, device), false);
+
+    struct rates rates = rates_of(device, profile_find(profile, device));
     if (device->backend == &backend_blas) {
         const struct device *cpu = &inventory_find(&machine->inventory, &backend_cpu, 0)->device;
         struct rates cpu_rates = rates_of(cpu, profile_find(profile, cpu));
@@ -51,6 +75,42 @@ struct rates machine_rates(struct machine *machine, const struct device *device)
         rates_follow(&rates, &cpu_rates, cpu);
     }
     return rates;
+}
+
+/* Returns whether there was anything to learn. */
+static bool learn_from(struct machine *machine, const struct device_entry *entry)
+{
+    const struct device *device = &entry->device;
+    const struct device_usage *usage = &device->usage;
+    bool by_cost = policy_selects_by_cost(machine->inventory.policy);
+
+    /* In a shorter time, what the first job loads would count for too much. */
+    bool is_long = usage->busy_seconds >= device->backend->startup_seconds;
+    if (!entry->was_chosen || device->facts.kind == DEVICE_SOFTWARE || usage->effort == 0 ||
+        !(is_long || by_cost))
+        return false;
+
+    struct rates expected = machine_rates(machine, device);
+    unsigned rate = rate_index(usage->throughput);
+    double figure = usage->effort / usage->busy_seconds;
+
+    /* A job that mostly waits for the bus says only that the arithmetic is no slower. */
+    bool is_of_bus = usage->busy_seconds < 2 * usage->bytes / expected.of[RATE_UPLOAD];
+    if (is_long && (figure > expected.of[rate] || !is_of_bus))
+        learned_add(learned_of(machine), device, rate, figure, expected.of[rate]);
+    learned_add(learned_of(machine), device, RATE_STARTUP, inventory_startup_seconds(entry),
+                expected.of[RATE_STARTUP]);
+    return true;
+}
+
+void machine_learn(struct machine *machine)
+{
+    bool has_news = false;
+
+    for (size_t i = 0; i < machine->inventory.count; i++)
+        has_news |= learn_from(machine, &machine->inventory.entries[i]);
+    if (has_news)
+        learned_save(&machine->learned);
 }
 
 /* An `obstacle` must outlast the input. */
@@ -65,7 +125,7 @@ static struct candidate *add(const struct builder *builder, const struct backend
         .backend = backend,
         .obstacle = obstacle,
         .kind = facts->kind,
-        .free_memory = facts->free_memory,
+        .free_memory = facts->free_memory ? facts->free_memory : facts->memory,
     };
     memcpy(candidate->uuid, facts->uuid, sizeof facts->uuid);
     snprintf(candidate->label, sizeof candidate->label, "%s", backend->name);
@@ -89,6 +149,7 @@ static void add_entry(const struct builder *builder, const struct backend *backe
         builder->machine->has_profile || (!input->is_tiny && !input->policy->backend);
 
     memcpy(candidate->label, entry->label, sizeof entry->label);
+    candidate->model = hash_text(hash_text(0, backend->name), device->facts.name);
     candidate->named = entry->named;
     candidate->is_open = entry->is_open;
     candidate->rates =
@@ -104,6 +165,7 @@ static void add_from_profile(const struct builder *builder, const struct backend
     for (size_t i = 0; i < profile->count; i++) {
         const struct profile_device *known = &profile->devices[i];
         const struct device device = {.backend = known->backend,
+                                      .index = known->index,
                                       .facts = {.kind = known->kind, .features = known->features}};
 
         if (known->backend == backend) {
@@ -111,7 +173,7 @@ static void add_from_profile(const struct builder *builder, const struct backend
 
             snprintf(candidate->label, sizeof candidate->label, "%s:%u", backend->name,
                      known->index);
-            candidate->rates = rates_of(&device, known);
+            candidate->rates = gpu_rates(builder->machine, &device, known, false);
         }
     }
     if (builder->input->count == before)
@@ -127,6 +189,22 @@ static bool may_list(const struct device_list *list, const struct backend *backe
     return list->count == 0;
 }
 
+/* The least time that a GPU which is listed already would work for, or INFINITY. One that is only
+ * presumed counts as 0, so that backends are enumerated in their order. */
+static double best_gpu_seconds(const struct selection_input *input)
+{
+    double best = INFINITY;
+
+    for (const struct candidate *each = input->candidates; each < input->candidates + input->count;
+         each++) {
+        struct assessment assessment = decision_assess(input, each);
+
+        if (backend_is_gpu(each->backend) && !assessment.obstacle)
+            best = fmin(best, each->entry ? assessment.working : 0);
+    }
+    return best;
+}
+
 /* Presumes a card for a backend that has not been enumerated. If that wins, the engine does so. */
 static void add_unseen(const struct builder *builder, const struct backend *backend)
 {
@@ -136,21 +214,27 @@ static void add_unseen(const struct builder *builder, const struct backend *back
         .facts = {.kind = DEVICE_DISCRETE, .features = FEATURE_F64 | FEATURE_I64 | FEATURE_BLAS},
     };
     bool by_cost = policy->selection == SELECT_AUTO;
+    bool is_listed = policy_lists_devices(policy);
+    double worthwhile = STARTUPS_WORTH_ENUMERATING * backend->startup_seconds;
 
     if ((by_cost && builder->input->is_tiny) || !may_list(&policy->devices, backend))
         return;
 
-    /* Only CUDA tells the size of a card. */
-    if (backend == &backend_cuda &&
-        builder->host_seconds >= STARTUPS_WORTH_ENUMERATING * backend->startup_seconds)
-        card.facts.multiprocessors = LARGE_CARD_MULTIPROCESSORS;
-
     /* A list may name a software device, which needs no card. */
-    const char *obstacle = by_cost || !policy_lists_devices(policy) ? backend->why_absent() : NULL;
-    if (!obstacle && by_cost && profile_of(builder->machine)->knows_gpus)
+    const char *obstacle = by_cost || !is_listed ? backend->why_absent() : NULL;
+    if (!obstacle && by_cost && profile_of(builder->machine)->knows_gpus) {
         add_from_profile(builder, backend);
-    else
-        add(builder, backend, &card.facts, obstacle)->rates = rates_of(&card, NULL);
+        return;
+    }
+
+    /* Beside a card that CUDA can use, Vulkan would mostly find the same one. */
+    if (!obstacle && !is_listed && best_gpu_seconds(builder->input) < worthwhile)
+        return;
+    if (builder->host_seconds >= worthwhile)
+        card.facts.multiprocessors = LARGE_CARD_MULTIPROCESSORS;
+    add(builder, backend, &card.facts, obstacle)->rates =
+        by_cost && !obstacle ? gpu_rates(builder->machine, &card, NULL, true)
+                             : rates_of(&card, NULL);
 }
 
 static void add_gpus(const struct builder *builder, const struct backend *backend)

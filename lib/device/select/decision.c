@@ -39,16 +39,11 @@ static bool is_gpu(const struct candidate *candidate)
     return backend_is_gpu(candidate->backend);
 }
 
-static bool selects_by_cost(const struct policy *policy)
-{
-    return !policy->backend && policy->selection == SELECT_AUTO;
-}
-
 static const char *obstacle_of(const struct policy *policy, const struct candidate *candidate)
 {
     if (candidate->obstacle)
         return candidate->obstacle;
-    if (candidate->kind == DEVICE_SOFTWARE && selects_by_cost(policy))
+    if (candidate->kind == DEVICE_SOFTWARE && policy_selects_by_cost(policy))
         return "auto never picks a software device";
     if (candidate->kind == DEVICE_SOFTWARE && !candidate->named)
         return "a software device is used only by name";
@@ -61,25 +56,28 @@ static const char *obstacle_of(const struct policy *policy, const struct candida
     return candidate->lacks ? "it has no tensor cores" : NULL;
 }
 
-/* Transfers overlap arithmetic. What cannot stay in half of the memory goes with every job. */
+/* Transfers overlap arithmetic, and one queue's checks overlap the others' jobs. What cannot stay
+ * in half of the memory goes with every job. */
 static double gpu_seconds(const struct selection_input *input, const struct candidate *candidate)
 {
     const struct policy *policy = input->policy;
     const struct cost *cost = &input->cost;
     const double *rate = candidate->rates.of;
-    uint64_t cap = policy->memory ? policy->memory : candidate->free_memory;
+    uint64_t cap = candidate->free_memory ? gpu_memory_cap(candidate->free_memory, policy->memory)
+                                          : policy->memory;
     bool fits = cap == 0 || cost->resident <= (double)cap / 2;
     double bytes_in = cost->bytes_in + (fits ? 0 : cost->resident * cost->dispatches);
     double transfers = bytes_in / rate[RATE_UPLOAD] + cost->bytes_out / rate[RATE_DOWNLOAD];
     double dispatch = policy->overhead >= 0 ? policy->overhead : rate[RATE_DISPATCH];
-    double checks = cost->checked_bytes / CHECK_RATE / fmin(input->threads, GPU_MAX_QUEUES);
+    double on_card = fmax(cost->effort / rate[rate_index(cost->throughput)], transfers);
+    double of_queue =
+        (on_card + cost->checked_bytes / CHECK_RATE) / fmin(input->threads, GPU_MAX_QUEUES);
 
-    return fmax(cost->effort / rate[rate_index(cost->throughput)], transfers) +
-           cost->dispatches * dispatch + cost->host_seconds + checks;
+    return fmax(on_card, of_queue) + cost->dispatches * dispatch + cost->host_seconds;
 }
 
-static struct assessment assess(const struct selection_input *input,
-                                const struct candidate *candidate)
+struct assessment decision_assess(const struct selection_input *input,
+                                  const struct candidate *candidate)
 {
     const struct cost *cost = &input->cost;
     const double *rate = candidate->rates.of;
@@ -120,40 +118,105 @@ static size_t best_host(const struct selection_input *input, const struct decisi
     return best;
 }
 
-/* Picks among the GPUs predicted below `limit`: the best kind, and within it the fastest or first.
- */
-static void choose_one_gpu(const struct selection_input *input, struct decision *decision,
-                           double limit)
+/* Under one backend, devices with equal UUIDs are still different devices. */
+static bool is_same_card(const struct candidate *a, const struct candidate *b)
 {
-    const struct candidate *candidates = input->candidates;
-    size_t *best = &decision->chosen[0];
+    static const unsigned char unknown[sizeof a->uuid];
 
+    return a->backend != b->backend && memcmp(a->uuid, b->uuid, sizeof unknown) == 0 &&
+           memcmp(a->uuid, unknown, sizeof unknown) != 0;
+}
+
+/* The fault may be in the hardware. */
+static void avoid_wrong_cards(const struct selection_input *input, struct decision *decision)
+{
     for (size_t i = 0; i < input->count; i++) {
-        if (!is_gpu(&candidates[i]) || decision->assessments[i].obstacle ||
-            alone(decision, i) > limit)
-            continue;
-        if (decision->count == 0 || candidates[i].kind < candidates[*best].kind ||
-            (candidates[i].kind == candidates[*best].kind && selects_by_cost(input->policy) &&
-             alone(decision, i) < decision->seconds)) {
-            *best = i;
-            decision->count = 1;
-            decision->seconds = alone(decision, i);
+        const struct candidate *wrong = &input->candidates[i];
+
+        for (size_t k = 0; wrong->entry && wrong->entry->was_wrong && k < input->count; k++) {
+            if (wrong->backend == &backend_cuda && is_same_card(wrong, &input->candidates[k]))
+                decision->assessments[k].obstacle = "this card has failed under CUDA";
         }
     }
 }
 
-/* Under one backend, devices with equal UUIDs are still different devices. */
+/* Estimates favour Vulkan, which starts sooner. But cuBLAS is often several times as fast as our
+ * shaders, so only measurements may prefer those. */
+static void prefer_cuda(const struct selection_input *input, struct decision *decision)
+{
+    unsigned rate = rate_index(input->cost.throughput);
+
+    for (size_t i = 0; i < input->count; i++) {
+        const struct candidate *cuda = &input->candidates[i];
+
+        if (cuda->backend != &backend_cuda || decision->assessments[i].obstacle)
+            continue;
+        for (size_t k = 0; k < input->count; k++) {
+            const struct candidate *other = &input->candidates[k];
+
+            if (is_same_card(cuda, other) && !decision->assessments[k].obstacle &&
+                !(policy_selects_by_cost(input->policy) && cuda->rates.measured[rate] &&
+                  other->rates.measured[rate]))
+                decision->assessments[k].obstacle = "another backend has this card";
+        }
+    }
+}
+
+/* A GPU that is asked for must be started anyway. */
+static double time_to_compare(const struct selection_input *input, const struct decision *decision,
+                              size_t place)
+{
+    return policy_selects_by_cost(input->policy) ? alone(decision, place)
+                                                 : decision->assessments[place].working;
+}
+
+/* trun's workers on one host start together and find the same card best. So they take turns among
+ * the cards of its model, but for any that other work has made much slower by filling it. */
+static size_t take_turn(const struct selection_input *input, const struct decision *decision,
+                        size_t best)
+{
+    size_t places[INVENTORY_MAX_ENTRIES] = {best};
+    size_t count = 0;
+
+    for (size_t i = 0; input->candidates[best].model != 0 && i < input->count; i++) {
+        if (input->candidates[i].model == input->candidates[best].model &&
+            !decision->assessments[i].obstacle &&
+            decision->assessments[i].working <= 2 * decision->assessments[best].working)
+            places[count++] = i;
+    }
+    return places[count > 0 ? input->policy->slot % count : 0];
+}
+
+/* Picks among the GPUs predicted below `limit`: the best kind, and within it the fastest. */
+static void choose_one_gpu(const struct selection_input *input, struct decision *decision,
+                           double limit)
+{
+    const struct candidate *candidates = input->candidates;
+    size_t best = NOBODY;
+
+    prefer_cuda(input, decision);
+    for (size_t i = 0; i < input->count; i++) {
+        if (!is_gpu(&candidates[i]) || decision->assessments[i].obstacle ||
+            alone(decision, i) > limit)
+            continue;
+        if (best == NOBODY || candidates[i].kind < candidates[best].kind ||
+            (candidates[i].kind == candidates[best].kind &&
+             time_to_compare(input, decision, i) < time_to_compare(input, decision, best)))
+            best = i;
+    }
+    if (best == NOBODY)
+        return;
+    decision->chosen[0] = input->policy->slot > 0 ? take_turn(input, decision, best) : best;
+    decision->count = 1;
+    decision->seconds = alone(decision, decision->chosen[0]);
+}
+
 static bool is_chosen_elsewhere(const struct selection_input *input,
                                 const struct decision *decision, const struct candidate *candidate)
 {
-    static const unsigned char unknown[sizeof candidate->uuid];
-
     for (size_t i = 0; i < decision->count; i++) {
-        const struct candidate *other = &input->candidates[decision->chosen[i]];
-
-        if (other->backend != candidate->backend &&
-            memcmp(other->uuid, candidate->uuid, sizeof unknown) == 0)
-            return memcmp(candidate->uuid, unknown, sizeof unknown) != 0;
+        if (is_same_card(&input->candidates[decision->chosen[i]], candidate))
+            return true;
     }
     return false;
 }
@@ -212,11 +275,13 @@ void decide(const struct selection_input *input, struct decision *decision)
     decision->count = 0;
     decision->seconds = 0;
     for (size_t i = 0; i < input->count; i++)
-        decision->assessments[i] = assess(input, &input->candidates[i]);
+        decision->assessments[i] = decision_assess(input, &input->candidates[i]);
+    if (policy->devices.count == 0)
+        avoid_wrong_cards(input, decision);
 
     size_t host = best_host(input, decision);
-    double limit =
-        host != NOBODY && selects_by_cost(policy) ? alone(decision, host) / MARGIN : INFINITY;
+    double limit = host != NOBODY && policy_selects_by_cost(policy) ? alone(decision, host) / MARGIN
+                                                                    : INFINITY;
     bool admits_gpu =
         policy->backend || (policy->selection != SELECT_PREFER_CPU && !is_below_threshold(input));
 

@@ -30,7 +30,8 @@ struct candidate {
     unsigned lacks;       /* the features that the work needs and it does not have */
     enum device_kind kind;
     unsigned char uuid[16];
-    uint64_t free_memory; /* 0 if that is not known */
+    uint64_t model;       /* a hash that cards of one model share; 0 if that is not known */
+    uint64_t free_memory; /* all of it until a CUDA card is open; 0 if that is not known */
     bool named;           /* by --backend or --device */
     bool is_open;
     bool has_plan; /* what the work keeps resident is on it already */
@@ -60,6 +61,10 @@ struct decision {
         double working;
     } assessments[INVENTORY_MAX_ENTRIES];
 };
+
+/* What a candidate would take alone, and why it cannot be used. */
+struct assessment decision_assess(const struct selection_input *input,
+                                  const struct candidate *candidate);
 
 void decide(const struct selection_input *input, struct decision *decision);
 

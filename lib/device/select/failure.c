@@ -34,15 +34,16 @@ void failure_remember(const struct device *device)
         *error_last() = error;
 }
 
-void failure_recall(struct device *device)
+bool failure_recall(struct device *device)
 {
     struct device_facts *facts = &device->facts;
     struct file_name name = name_for(device);
     struct buffer reason = {0};
     struct buffer path = {0};
+    bool has_failed = !*facts->obstacle && cache_read(name.text, LONGEST_REASON + 1, &reason) &&
+                      cache_path(name.text, &path) == 0;
 
-    if (!*facts->obstacle && cache_read(name.text, LONGEST_REASON + 1, &reason) &&
-        cache_path(name.text, &path) == 0) {
+    if (has_failed) {
         const char *text = (const char *)reason.data;
 
         snprintf(facts->obstacle, sizeof facts->obstacle,
@@ -51,4 +52,5 @@ void failure_recall(struct device *device)
     }
     buffer_free(&reason);
     buffer_free(&path);
+    return has_failed;
 }

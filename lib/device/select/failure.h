@@ -9,7 +9,7 @@
  * cannot be written. */
 void failure_remember(const struct device *device);
 
-/* Makes a recorded failure the device's obstacle, unless it has one. */
-void failure_recall(struct device *device);
+/* Makes a recorded failure the device's obstacle, unless it has one. Returns whether it did. */
+bool failure_recall(struct device *device);
 
 #endif

@@ -117,7 +117,8 @@ static int hash_notes(struct dl_phdr_info *program, size_t size, void *context)
 
 uint64_t card_fingerprint(const struct device *device)
 {
-    uint64_t hash = hash_text(profile_device_of(device).identity, TENSORUTILS_VERSION);
+    uint64_t hash = hash_number(hash_text(profile_device_of(device).identity, TENSORUTILS_VERSION),
+                                device->twins);
 
     dl_iterate_phdr(hash_notes, &hash);
     return device->backend == &backend_cuda ? hash_contents(hash, NVIDIA_VERSION) : hash;

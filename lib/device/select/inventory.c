@@ -1,6 +1,7 @@
 #include "device/select/inventory.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "device/select/failure.h"
 
@@ -85,7 +86,10 @@ void inventory_enumerate(struct inventory *inventory, const struct backend *back
         struct device_entry *entry = enter(inventory, backend, index);
 
         entry->device.facts = facts[index];
-        failure_recall(&entry->device);
+        for (unsigned other = 0; other < index; other++)
+            entry->device.twins +=
+                memcmp(facts[other].uuid, facts[index].uuid, sizeof facts->uuid) == 0;
+        entry->was_wrong = failure_recall(&entry->device);
         entry->startup_seconds = seconds;
         snprintf(entry->label, sizeof entry->label, "%s:%u", backend->name, index);
     }
@@ -109,6 +113,15 @@ int inventory_open(struct device_entry *entry)
     entry->startup_seconds += clock_seconds() - start;
     entry->is_open = true;
     return 0;
+}
+
+/* A GPU loads more at its first job: pipelines, or the library for products. */
+double inventory_startup_seconds(const struct device_entry *entry)
+{
+    const struct device *device = &entry->device;
+
+    return entry->startup_seconds +
+           (device_is_gpu(device) ? device->backend->startup_seconds / 4 : 0);
 }
 
 static int require_backend(struct inventory *inventory, const struct backend *backend)

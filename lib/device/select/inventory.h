@@ -18,8 +18,10 @@ struct device_entry {
     bool admitted; /* --backend and --device, if given, allow it */
     bool named;    /* one of them asks for it, which a software device needs */
     bool is_open;
-    bool failed; /* a GPU that would not open */
+    bool failed;    /* a GPU that would not open */
+    bool was_wrong; /* in an earlier run */
     bool warned;
+    bool was_chosen;
     double startup_seconds; /* that finding and opening it have taken */
 };
 
@@ -46,6 +48,9 @@ void inventory_enumerate(struct inventory *inventory, const struct backend *back
 
 /* Enumerates what the policy names, and marks it. Fails if any of it is absent. */
 MUST_CHECK int inventory_find_named(struct inventory *inventory);
+
+/* Of an open device: what it has taken to start, with an estimate for its first job. */
+double inventory_startup_seconds(const struct device_entry *entry);
 
 /* Does nothing to one that is open. Failure becomes its obstacle. */
 MUST_CHECK int inventory_open(struct device_entry *entry);

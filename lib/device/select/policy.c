@@ -278,11 +278,14 @@ int policy_read(struct policy *policy, const struct engine_options *options)
         [SETTING_OVERHEAD] = options->gpu_overhead,   [SETTING_STRATEGY] = options->strategy,
     };
     const char *variables[SETTING_COUNT];
+    const char *slot = getenv("TRUN_SLOT");
 
     *policy = (struct policy){.threshold = -1, .overhead = -1, .strategy = STRATEGY_LEAST_LOADED};
     find_variables(given, variables);
     if (apply(policy, variables, false) < 0 || apply(policy, given, true) < 0)
         return -1;
+    if (!slot || !text_to_u64(slot, &policy->slot))
+        policy->slot = 0;
     if (policy->threshold < 0)
         policy->threshold = policy->selection == SELECT_THRESHOLD ? DEFAULT_THRESHOLD : 0;
     if (policy->backend && !backend_is_gpu(policy->backend))

@@ -49,11 +49,17 @@ struct policy {
     double overhead;  /* seconds for a dispatch; negative leaves that to the rates */
     struct device_list devices;
     enum strategy strategy;
+    uint64_t slot; /* this process's number among trun's workers on its host */
 };
 
 /* Options come before variables. Among either, a setting comes before what a preset or a list of
  * devices implies. Failure is a usage error that names the option or the variable. */
 MUST_CHECK int policy_read(struct policy *policy, const struct engine_options *options);
+
+static inline bool policy_selects_by_cost(const struct policy *policy)
+{
+    return !policy->backend && policy->selection == SELECT_AUTO;
+}
 
 static inline bool policy_lists_devices(const struct policy *policy)
 {

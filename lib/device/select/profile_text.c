@@ -11,10 +11,6 @@
 #define FIRST_LINE "tensorutils " TENSORUTILS_VERSION " profile 1\n"
 #define CHECK_FORMAT "check %08lx\n"
 
-/* No sum or product of a few rates in this range leaves that of a double. */
-#define LEAST_RATE 1e-12
-#define GREATEST_RATE 1e24
-
 enum {
     CHECK_SIZE = sizeof "check 01234567\n" - 1,
     LONGEST_LINE = 127,
@@ -92,23 +88,14 @@ static bool take_device(struct profile *profile, const struct line *line)
     return true;
 }
 
-static bool is_plausible(double rate)
-{
-    return rate >= LEAST_RATE && rate <= GREATEST_RATE;
-}
-
 static bool take_rate(struct rates *rates, const struct line *line)
 {
-    for (unsigned rate = 0; rate < RATE_COUNT; rate++) {
-        const char *name = rate_name(rate);
+    unsigned rate = rate_named(line->words[0]);
 
-        if (name && strcmp(line->words[0], name) == 0 && !rates->measured[rate]) {
-            rates->measured[rate] = true;
-            return text_to_double(line->words[1], &rates->of[rate]) &&
-                   is_plausible(rates->of[rate]);
-        }
-    }
-    return false;
+    if (rate == RATE_COUNT || rates->measured[rate])
+        return false;
+    rates->measured[rate] = true;
+    return text_to_double(line->words[1], &rates->of[rate]) && rate_is_plausible(rates->of[rate]);
 }
 
 static bool take_line(struct profile *profile, const struct line *line)
@@ -153,7 +140,7 @@ static int print_device(const struct profile_device *device, struct buffer *text
                      device->kind, device->features, device->identity) < 0)
         return -1;
     for (unsigned rate = 0; rate < RATE_COUNT; rate++) {
-        if (rates->measured[rate] && is_plausible(rates->of[rate]) &&
+        if (rates->measured[rate] && rate_is_plausible(rates->of[rate]) &&
             buffer_print(text, "%s %.6g\n", rate_name(rate), rates->of[rate]) < 0)
             return -1;
     }

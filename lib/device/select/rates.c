@@ -1,6 +1,7 @@
 #include "device/select/rates.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Lists the throughputs by index, and returns their count. */
 static unsigned list_throughputs(const struct throughput *list[RATE_HOLD])
@@ -39,6 +40,15 @@ const char *rate_name(unsigned rate)
     return rate < list_throughputs(list) ? list[rate]->name : names[rate];
 }
 
+unsigned rate_named(const char *name)
+{
+    unsigned rate = 0;
+
+    while (rate < RATE_COUNT && !(rate_name(rate) && strcmp(rate_name(rate), name) == 0))
+        rate++;
+    return rate;
+}
+
 double isa_flops(enum isa isa)
 {
     static const double flops[ISA_COUNT] = {
@@ -59,8 +69,13 @@ double device_flops(const struct device *device)
     if (!device_is_gpu(device))
         return isa_flops(device->host.isa);
 
+    /* Vulkan tells only the memory of a card. Since 2016 few have had less arithmetic for it. */
+    double by_memory = facts->kind == DEVICE_DISCRETE ? 250 * (double)facts->memory : 0;
+    double flops =
+        fmax(least[facts->kind],
+             facts->multiprocessors > 0 ? facts->multiprocessors * per_multiprocessor : by_memory);
+
     /* cuBLAS is tuned for each card, and our shaders are not. */
-    double flops = fmax(least[facts->kind], facts->multiprocessors * per_multiprocessor);
     return device->backend == &backend_cuda ? flops : 0.7 * flops;
 }
 

@@ -32,6 +32,15 @@ unsigned rate_index(const struct throughput *throughput);
 /* NULL for an index that is unused. */
 const char *rate_name(unsigned rate);
 
+/* RATE_COUNT if no rate has this name. */
+unsigned rate_named(const char *name);
+
+/* No sum or product of a few rates in this range leaves that of a double. */
+static inline bool rate_is_plausible(double rate)
+{
+    return rate >= 1e-12 && rate <= 1e24;
+}
+
 /* Estimates every rate of a device that has not been measured. */
 void rates_complete(struct rates *rates, const struct device *device);
 

@@ -3,14 +3,18 @@
 #include <stdlib.h>
 
 #include "base/library.h"
+#include "device/select/visibility.h"
 #include "device/vulkan/vulkan.h"
 
 static const char *why_absent(void)
 {
     /* Mesa's drivers, NVIDIA's, WSL's, and those of Qualcomm and Arm. */
     static const char nodes[] = "/dev/{dri/renderD*,nvidiactl,nvgpu,dxg,kgsl-3d0,mali0}";
+    const char *hidden = visibility_why_none(true, 1) ? visibility_why_none(false, 1) : NULL;
     glob_t found = {0};
 
+    if (hidden)
+        return hidden;
     if (library_override(VULKAN_VARIABLE))
         return NULL;
 

@@ -3,11 +3,65 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "device/select/visibility.h"
 #include "device/vulkan/vulkan.h"
 
 enum {
-    MAX_FAMILIES = 16
+    MAX_FAMILIES = 16,
+    NVIDIA = 0x10de /* on the PCI bus */
 };
+
+struct identity {
+    bool is_nvidia;
+    bool is_card;
+    unsigned char uuid[VK_UUID_SIZE];
+};
+
+static struct identity identity_of(VkPhysicalDevice handle)
+{
+    VkPhysicalDeviceIDProperties id = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES};
+    VkPhysicalDeviceProperties2 all = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &id};
+    VkPhysicalDeviceProperties properties;
+
+    vk.GetPhysicalDeviceProperties(handle, &properties);
+    if (properties.apiVersion >= VK_API_VERSION_1_1)
+        vk.GetPhysicalDeviceProperties2(handle, &all);
+
+    struct identity identity = {properties.vendorID == NVIDIA,
+                                properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU};
+    memcpy(identity.uuid, id.deviceUUID, sizeof identity.uuid);
+    return identity;
+}
+
+/* Leaves out the cards that are not ours to use. As in CUDA, the rest are numbered from 0. */
+static int keep_visible(VkPhysicalDevice handles[BACKEND_MAX_DEVICES], size_t *count)
+{
+    struct identity identities[BACKEND_MAX_DEVICES];
+    const char *reason = NULL;
+    size_t cards = 0;
+    size_t of_nvidia = 0;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < *count; i++) {
+        identities[i] = identity_of(handles[i]);
+        cards += identities[i].is_card;
+        of_nvidia += identities[i].is_nvidia;
+    }
+    for (size_t i = 0; i < *count; i++) {
+        const struct identity *each = &identities[i];
+
+        if (!each->is_nvidia)
+            reason = each->is_card ? visibility_why_none(false, cards) : NULL;
+        else
+            reason = visibility_why_none(true, of_nvidia);
+        if (!reason && each->is_nvidia && !visibility_has_nvidia(each->uuid, of_nvidia))
+            reason = "CUDA_VISIBLE_DEVICES names none of Vulkan's cards";
+        if (!reason)
+            handles[kept++] = handles[i];
+    }
+    *count = kept;
+    return kept > 0 ? 0 : fail("%s", reason);
+}
 
 int vulkan_list_cards(VkPhysicalDevice handles[BACKEND_MAX_DEVICES], size_t *count)
 {
@@ -20,8 +74,10 @@ int vulkan_list_cards(VkPhysicalDevice handles[BACKEND_MAX_DEVICES], size_t *cou
     VkResult result = vk.EnumeratePhysicalDevices(vk.instance, &found, handles);
     if (result == VK_ERROR_INITIALIZATION_FAILED || (result == VK_SUCCESS && found == 0))
         return fail("Vulkan has no device");
+    if (result != VK_INCOMPLETE && vulkan_check(result, "list Vulkan's devices") < 0)
+        return -1;
     *count = found;
-    return result == VK_INCOMPLETE ? 0 : vulkan_check(result, "list Vulkan's devices");
+    return keep_visible(handles, count);
 }
 
 static bool has_extension(VkPhysicalDevice handle, const char *name)

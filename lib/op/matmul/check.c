@@ -197,6 +197,7 @@ struct finished_job {
     struct product_check *own;
     struct matmul_job job;
     unsigned queue;
+    size_t part_rows;
 };
 
 static int check_rows(void *context, size_t index, unsigned worker)
@@ -205,8 +206,8 @@ static int check_rows(void *context, size_t index, unsigned worker)
     struct product_check *own = finished->own;
     const struct matmul_problem *problem = own->check.plan.problem;
     size_t matrix = finished->job.matrix;
-    struct gemm_job rows =
-        matmul_job_rows(problem, finished->job.gemm, index * FREIVALDS_ROWS, FREIVALDS_ROWS);
+    struct gemm_job rows = matmul_job_rows(problem, finished->job.gemm, index * finished->part_rows,
+                                           finished->part_rows);
     struct span suspects = freivalds_suspects(own->freivalds, matrix, &rows);
 
     if (suspects.count == 0)
@@ -221,15 +222,18 @@ static int check_rows(void *context, size_t index, unsigned worker)
 static int run_and_check(struct product_check *own, const struct matmul_job *job, unsigned queue)
 {
     const struct op_plan *plan = &own->check.plan;
-    size_t size =
-        job->gemm.rows * (job->gemm.depth + matmul_problem_of(plan)->columns) * sizeof(float);
-    bool spreads = job->alone && size >= PARALLEL_SIZE;
+    const struct matmul_problem *problem = plan->problem;
+    const struct gemm_job *gemm = &job->gemm;
+    size_t size = gemm->rows * (gemm->depth + problem->columns) * sizeof(float);
+    struct pool *pool = job->alone && size >= PARALLEL_SIZE ? plan->device->host.pool : NULL;
+    size_t rows = size_min(size_div_up(gemm->rows, pool ? pool_threads(pool) : 1), FREIVALDS_ROWS);
 
     if (check_run_on_gpu(&own->check, job, queue) < 0)
         return -1;
-    return pool_run(spreads ? plan->device->host.pool : NULL,
-                    size_div_up(job->gemm.rows, FREIVALDS_ROWS), check_rows,
-                    &(struct finished_job){own, *job, queue});
+    check_count(&own->check, 2.0 * (double)(gemm->rows * gemm->depth) * (double)problem->columns /
+                                 matmul_flops(problem));
+    return pool_run(pool, size_div_up(gemm->rows, rows), check_rows,
+                    &(struct finished_job){own, *job, queue, rows});
 }
 
 static void add_results(enum gemm_kind kind, void *c, const void *sums, size_t count)

@@ -10,8 +10,9 @@
 #include "kernels/common/span.h"
 #include "op/matmul/operation.h"
 
+/* A transposed A is read at the speed of memory only in pieces this long. */
 enum {
-    FREIVALDS_ROWS = 64
+    FREIVALDS_ROWS = 512
 };
 
 struct freivalds;
