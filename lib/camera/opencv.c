@@ -1,133 +1,40 @@
 /* The YAML, XML and JSON of OpenCV's FileStorage, and ROS's camera_info. A rig may be spread over
  * several files, so their keys are collected first. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/natural_order.h"
 #include "base/size.h"
-#include "camera/fields.h"
-#include "camera/opencv_keys.h"
-#include "camera/rotation.h"
+#include "camera/opencv_reading.h"
 #include "camera/side_files.h"
 
 /* Tangential terms of real lenses stay far below this. A fisheye's k3 and k4 often do not. */
 #define LARGEST_TANGENTIAL 0.02
 
-/* Two forms of one value, such as R_01 and Rot_01, may each be printed to three decimals. */
-#define AGREEMENT 5e-3
-
 enum {
     MOST_KEYS = 16 * RIG_MAX_CAMERAS
 };
 
-struct reading {
-    struct buffer storage; /* of the keys */
-    const struct opencv_key *keys;
-    size_t key_count;
-    const char *names[RIG_MAX_CAMERAS];
-    size_t count;
-    double terms[RIG_MAX_CAMERAS][CAMERA_MOST_COEFFICIENTS];
-    bool any_distorts;             /* some camera has a key for distortion */
-    const struct opencv_key *last; /* to blame for an error */
-};
-
-struct numbers {
-    double at[CAMERA_MOST_COEFFICIENTS];
-    size_t count; /* 0 if there is no such key */
-};
-
-static struct fields fields_of(const struct opencv_key *key)
-{
-    return (struct fields){&key->file->document, key->table, NULL,
-                           json_object_get(key->table, key->text)};
-}
-
-static bool is_camera(const struct reading *reading, const char *name)
-{
-    for (size_t i = 0; i < reading->count; i++) {
-        if (strcmp(reading->names[i], name) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* The next key after `after`, which may be NULL, for a camera; or if that is NULL, for all. */
-static const struct opencv_key *find(const struct reading *reading, enum opencv_role role,
-                                     const char *camera, const struct opencv_key *after)
-{
-    for (size_t i = after ? (size_t)(after - reading->keys) + 1 : 0; i < reading->key_count; i++) {
-        const struct opencv_key *key = &reading->keys[i];
-
-        if (key->role == role &&
-            (camera ? strcmp(key->camera.text, camera) == 0 : key->may_be_common))
-            return key;
-    }
-    return NULL;
-}
-
 /* Whose key holds for a camera: its own, or else the one for all. */
-static const char *owner(const struct reading *reading, enum opencv_role role, const char *camera)
+static const char *owner(const struct opencv_reading *reading, enum opencv_role role,
+                         const char *camera)
 {
-    return find(reading, role, camera, NULL) ? camera : NULL;
-}
-
-static int read_key(const struct opencv_key *key, struct numbers *numbers)
-{
-    static const size_t counts[OPENCV_ROLES] = {
-        [OPENCV_MATRIX] = 9,        [OPENCV_ROTATION] = 9,    [OPENCV_TRANSLATION] = 3,
-        [OPENCV_RECTIFICATION] = 9, [OPENCV_PROJECTION] = 12, [OPENCV_SIZE] = 2,
-        [OPENCV_WIDTH] = 1,         [OPENCV_HEIGHT] = 1};
-    struct fields fields = fields_of(key);
-    double vector[3];
-
-    numbers->count = counts[key->role];
-    if (key->role == OPENCV_DISTORTION)
-        return fields_some_numbers(&fields, key->text, numbers->at, COUNT_OF(numbers->at),
-                                   &numbers->count);
-    if (key->role != OPENCV_ROTATION || fields_count(fields.last) != COUNT_OF(vector))
-        return fields_numbers(&fields, key->text, numbers->at, numbers->count);
-    if (fields_numbers(&fields, key->text, vector, COUNT_OF(vector)) < 0)
-        return -1;
-    rotation_from_vector(vector, numbers->at);
-    return 0;
-}
-
-/* A rotation comes as a matrix. */
-static int read_numbers(struct reading *reading, enum opencv_role role, const char *camera,
-                        struct numbers *numbers)
-{
-    const struct opencv_key *first = find(reading, role, camera, NULL);
-
-    *numbers = (struct numbers){0};
-    for (const struct opencv_key *key = first; key; key = find(reading, role, camera, key)) {
-        struct numbers other = {0};
-
-        reading->last = key;
-        if (read_key(key, key == first ? numbers : &other) < 0)
-            return -1;
-        for (size_t i = 0; key != first && i < COUNT_OF(other.at); i++) {
-            if (fabs(other.at[i] - numbers->at[i]) > AGREEMENT)
-                return fail("found \"%s\", which differs from \"%s\" in %s: remove one", key->text,
-                            first->text, first->file->path);
-        }
-    }
-    return 0;
+    return opencv_find(reading, role, camera, NULL) ? camera : NULL;
 }
 
 /* EasyMocap writes -1 for a size that it does not know. */
-static int read_size(struct reading *reading, const char *name, struct camera *camera)
+static int read_size(struct opencv_reading *reading, const char *name, struct camera *camera)
 {
-    struct numbers size;
-    struct numbers height;
+    struct opencv_numbers size;
+    struct opencv_numbers height;
     const char *of_width = owner(reading, OPENCV_WIDTH, name);
     const char *of_size = of_width ? of_width : owner(reading, OPENCV_SIZE, name);
 
-    if (read_numbers(reading, OPENCV_SIZE, of_size, &size) < 0)
+    if (opencv_read_numbers(reading, OPENCV_SIZE, of_size, &size) < 0)
         return -1;
     if (size.count == 0) {
-        if (read_numbers(reading, OPENCV_WIDTH, of_width, &size) < 0 ||
-            read_numbers(reading, OPENCV_HEIGHT, of_width, &height) < 0)
+        if (opencv_read_numbers(reading, OPENCV_WIDTH, of_width, &size) < 0 ||
+            opencv_read_numbers(reading, OPENCV_HEIGHT, of_width, &height) < 0)
             return -1;
         size.at[1] = height.at[0];
     }
@@ -138,21 +45,22 @@ static int read_size(struct reading *reading, const char *name, struct camera *c
 }
 
 /* Returns 1 if a key says which model it is. */
-static int read_model(struct reading *reading, const char *name, bool *fisheye)
+static int read_model(struct opencv_reading *reading, const char *name, bool *fisheye)
 {
     const struct opencv_key *flag =
-        find(reading, OPENCV_FISHEYE, owner(reading, OPENCV_FISHEYE, name), NULL);
+        opencv_find(reading, OPENCV_FISHEYE, owner(reading, OPENCV_FISHEYE, name), NULL);
     const char *of_model = owner(reading, OPENCV_MODEL, name);
     int is_stated = flag != NULL;
 
     if (flag) {
-        struct fields fields = fields_of(reading->last = flag);
+        struct fields fields = opencv_fields(reading->last = flag);
 
         if (fields_flag(&fields, flag->text, fisheye) < 0)
             return -1;
     }
-    for (const struct opencv_key *key = NULL; (key = find(reading, OPENCV_MODEL, of_model, key));) {
-        struct fields fields = fields_of(reading->last = key);
+    for (const struct opencv_key *key = NULL;
+         (key = opencv_find(reading, OPENCV_MODEL, of_model, key));) {
+        struct fields fields = opencv_fields(reading->last = key);
 
         if (fields_lens_model(&fields, key->text, fisheye) < 0)
             return -1;
@@ -162,7 +70,7 @@ static int read_model(struct reading *reading, const char *name, bool *fisheye)
 }
 
 /* OpenCV's fisheye calibration gives 4 coefficients, and its other one 5 or more. */
-static int doubt_model(const char *name, const struct numbers *terms)
+static int doubt_model(const char *name, const struct opencv_numbers *terms)
 {
     static const char advice[] = "add the key fisheye, with 1 or 0";
     const double *k = terms->at;
@@ -177,105 +85,25 @@ static int doubt_model(const char *name, const struct numbers *terms)
     return 0;
 }
 
-static int read_lens(struct reading *reading, size_t index, struct camera *camera)
+static int read_lens(struct opencv_reading *reading, size_t index, struct camera *camera)
 {
     const char *name = reading->names[index];
-    struct numbers numbers;
+    struct opencv_numbers numbers;
     bool fisheye = false;
     int is_stated = read_model(reading, name, &fisheye);
 
-    if (is_stated < 0 || read_numbers(reading, OPENCV_MATRIX, name, &numbers) < 0 ||
+    if (is_stated < 0 || opencv_read_numbers(reading, OPENCV_MATRIX, name, &numbers) < 0 ||
         camera_set_matrix(camera, numbers.at) < 0 || read_size(reading, name, camera) < 0 ||
-        read_numbers(reading, OPENCV_DISTORTION, owner(reading, OPENCV_DISTORTION, name),
-                     &numbers) < 0 ||
+        opencv_read_numbers(reading, OPENCV_DISTORTION, owner(reading, OPENCV_DISTORTION, name),
+                            &numbers) < 0 ||
         (!is_stated && doubt_model(name, &numbers) < 0))
         return -1;
     memcpy(reading->terms[index], numbers.at, sizeof numbers.at);
     return camera_set_distortion(camera, numbers.at, numbers.count, fisheye);
 }
 
-static bool has_pose(const struct reading *reading, const char *camera)
-{
-    return find(reading, OPENCV_ROTATION, camera, NULL) &&
-           find(reading, OPENCV_TRANSLATION, camera, NULL);
-}
-
-static int read_extrinsics(struct reading *reading, const char *name, struct camera *camera)
-{
-    struct numbers rotation;
-    struct numbers translation;
-
-    if (read_numbers(reading, OPENCV_TRANSLATION, name, &translation) < 0 ||
-        read_numbers(reading, OPENCV_ROTATION, name, &rotation) < 0)
-        return -1;
-    camera_set_extrinsics(camera, rotation.at, translation.at);
-    return 0;
-}
-
-/* The rectification turns the camera into the frame of the pair, and the projection's last column
- * holds the baseline. */
-static int read_rectified(struct reading *reading, const char *name, struct camera *camera)
-{
-    bool is_named = find(reading, OPENCV_RECTIFICATION, name, NULL);
-    struct numbers turn;
-    struct numbers projection;
-
-    if (read_numbers(reading, OPENCV_PROJECTION, name, &projection) < 0 ||
-        read_numbers(reading, is_named ? OPENCV_RECTIFICATION : OPENCV_ROTATION, name, &turn) < 0)
-        return -1;
-
-    const double *p = projection.at;
-    if (reading->count < 2 || turn.count == 0 || p[10] != 1 || p[8] != 0 || p[9] != 0 ||
-        p[11] != 0) {
-        reading->last = find(reading, OPENCV_MATRIX, name, NULL);
-        return fail("found no pose, expected a rotation and a translation, such as R and T or rvec "
-                    "and tvec: if other files have them, give the folder");
-    }
-
-    const struct vector shift = {{p[3] / p[0], p[7] / p[5], 0}};
-    for (size_t row = 0; row < 3; row++) {
-        for (size_t column = 0; column < 3; column++)
-            camera->pose.rotation[row][column] = turn.at[3 * column + row];
-        camera->pose.translation[row] = vector_dot(vector_of(camera->pose.rotation[row]), shift);
-    }
-    return 0;
-}
-
-/* R12 and T12 place camera 2 as camera 1 sees it. */
-static struct phrase pair_name(const struct reading *reading, size_t index)
-{
-    struct phrase name;
-
-    snprintf(name.text, sizeof name.text, "%s%s", reading->names[0], reading->names[index]);
-    return name;
-}
-
-static bool is_stereo(const struct reading *reading)
-{
-    return reading->count == 2 && has_pose(reading, NULL);
-}
-
-static int read_pose(struct reading *reading, size_t index, struct camera *camera)
-{
-    const char *name = reading->names[index];
-    bool by_pairs = reading->count > 1 && !is_camera(reading, pair_name(reading, 1).text) &&
-                    has_pose(reading, pair_name(reading, 1).text);
-
-    if (index == 0 && (is_stereo(reading) || by_pairs)) {
-        camera->pose = (struct pose){{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
-        return 0;
-    }
-    if (is_stereo(reading))
-        return read_extrinsics(reading, NULL, camera);
-    if (by_pairs && has_pose(reading, pair_name(reading, index).text))
-        return read_extrinsics(reading, pair_name(reading, index).text, camera);
-    if (!by_pairs && has_pose(reading, name))
-        return read_extrinsics(reading, name, camera);
-    return read_rectified(reading, name, camera);
-}
-
 /* The R and T of a stereo pair go from its first camera to its second. */
-static int order_pair(struct reading *reading)
+static int order_pair(struct opencv_reading *reading)
 {
     const char *a = reading->names[0];
     const char *b = reading->names[1];
@@ -295,20 +123,20 @@ static int order_pair(struct reading *reading)
 
 /* Among cameras with distortion, a matrix with neither that nor a place is one for undistorted
  * images, such as new_camera_matrix. */
-static int list_cameras(struct reading *reading)
+static int list_cameras(struct opencv_reading *reading)
 {
     for (size_t i = 0; i < reading->key_count; i++) {
         const struct opencv_key *key = &reading->keys[i];
 
-        reading->any_distorts |=
-            key->role == OPENCV_DISTORTION && find(reading, OPENCV_MATRIX, key->camera.text, NULL);
+        reading->any_distorts |= key->role == OPENCV_DISTORTION &&
+                                 opencv_find(reading, OPENCV_MATRIX, key->camera.text, NULL);
     }
     for (size_t i = 0; i < reading->key_count; i++) {
         const char *name = reading->keys[i].camera.text;
 
-        if (reading->keys[i].role != OPENCV_MATRIX || is_camera(reading, name) ||
-            (reading->any_distorts && !find(reading, OPENCV_DISTORTION, name, NULL) &&
-             !has_pose(reading, name)))
+        if (reading->keys[i].role != OPENCV_MATRIX || opencv_is_camera(reading, name) ||
+            (reading->any_distorts && !opencv_find(reading, OPENCV_DISTORTION, name, NULL) &&
+             !opencv_has_pose(reading, name)))
             continue;
         if (reading->count == RIG_MAX_CAMERAS)
             return fail("found more than %d cameras", RIG_MAX_CAMERAS);
@@ -320,9 +148,9 @@ static int list_cameras(struct reading *reading)
     return 0;
 }
 
-static int blame(const struct reading *reading, const char *camera)
+static int blame(const struct opencv_reading *reading, const char *camera)
 {
-    const struct fields fields = fields_of(reading->last);
+    const struct fields fields = opencv_fields(reading->last);
 
     fields_blame(&fields, camera);
     return fail_at("%s", reading->last->file->path);
@@ -348,11 +176,11 @@ static int check_unknown_lists(struct fields *fields)
     return 0;
 }
 
-static int check_terms(const struct reading *reading)
+static int check_terms(const struct opencv_reading *reading)
 {
     for (size_t i = 0; i < reading->key_count; i++) {
         const struct opencv_key *key = &reading->keys[i];
-        struct fields fields = fields_of(key);
+        struct fields fields = opencv_fields(key);
 
         if (i > 0 && key->table == key[-1].table)
             continue;
@@ -366,7 +194,7 @@ static int check_terms(const struct reading *reading)
     return 0;
 }
 
-static int read_cameras(struct reading *reading, struct rig *rig)
+static int read_cameras(struct opencv_reading *reading, struct rig *rig)
 {
     struct opencv_key *keys = (void *)reading->storage.data;
 
@@ -375,15 +203,15 @@ static int read_cameras(struct reading *reading, struct rig *rig)
     if (list_cameras(reading) < 0)
         return -1;
     for (size_t i = 0; i < reading->key_count; i++)
-        keys[i].may_be_common &= !is_camera(reading, keys[i].camera.text);
-    if (is_stereo(reading) && order_pair(reading) < 0)
+        keys[i].may_be_common &= !opencv_is_camera(reading, keys[i].camera.text);
+    if (opencv_is_stereo(reading) && order_pair(reading) < 0)
         return -1;
     for (size_t i = 0; i < reading->count; i++) {
         const struct phrase unnamed = rig_unnamed(rig);
         const char *name = *reading->names[i] ? reading->names[i] : unnamed.text;
         struct camera camera = {0};
 
-        if (read_lens(reading, i, &camera) < 0 || read_pose(reading, i, &camera) < 0 ||
+        if (read_lens(reading, i, &camera) < 0 || opencv_read_pose(reading, i, &camera) < 0 ||
             rig_add(rig, name, RIG_EVERY_FRAME, camera) < 0)
             return blame(reading, name);
     }
@@ -401,7 +229,7 @@ static int collect(void *context, const struct opencv_key *key)
 
 int opencv_read_files(const struct rig_file *files, size_t count, struct rig *rig)
 {
-    struct reading *reading = allocate(1, sizeof *reading);
+    struct opencv_reading *reading = allocate(1, sizeof *reading);
     int status = 0;
 
     if (!reading)
@@ -420,7 +248,7 @@ static int is_telling(void *context, const struct opencv_key *key)
 {
     (void)context;
     return key->role == OPENCV_MATRIX ||
-           (key->role == OPENCV_TRANSLATION && fields_count(fields_of(key).last) == 3);
+           (key->role == OPENCV_TRANSLATION && fields_count(opencv_fields(key).last) == 3);
 }
 
 static bool recognises(const struct rig_file *file)
