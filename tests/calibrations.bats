@@ -73,7 +73,7 @@ def positions(path):
 
 expected = positions("rig.json")
 assert np.abs(expected - (paths[1:, 0] + paths[:-1, 0]) / 2).max() < 0.05
-for path in *calibrations.WRITERS, "colmap":
+for path in *calibrations.WRITERS, "colmap", "project/sparse/0":
     assert np.abs(positions(path) - expected).max() < 1e-6, path
 EOF
 }
@@ -85,7 +85,6 @@ lenses = [([-0.2, 0.1, 0.004, -0.003, 0.05], False), ([], False), ([0.1, -0.05, 
 rig = [synthetic.aimed(f"c{i}", [5 * np.cos(i), 5 * np.sin(i), i - 2], [0.3, 0, 0], 70 + i,
                      (60 + i, 50), *lens) for i, lens in enumerate(lenses)]
 calibrations.write_all(rig)
-calibrations.write_colmap_binary("project/sparse/0", rig)
 for path in "anipose.toml", "pose2sim.toml", "colmap", "colmap/images.txt", "project", "project/sparse/0/images.bin":
     check(path, rig)
 check("caliscope.toml", rig, BY_ORDER)
@@ -417,6 +416,9 @@ for orientation in range(2, 9):
     if orientation == 3:
         cast("matrix", said=".*warning: camera cam0: .*used for the upright frames.*")
         upside_down = cast("rig.json")
+
+moved = records("tcat cam0.png cam0.png cam0.png | vmotion --mode diff --threshold 1")
+assert moved and all(each.tags["orientation"] == [1, 0, 1, 0] for each in moved)
 
 # COLMAP reads no video, so it was given frames that may have been turned already.
 run("ffmpeg -v error -f png_pipe -i - -c copy plain.mov", png)

@@ -64,7 +64,7 @@ static int read_model(struct opencv_reading *reading, const char *name, bool *fi
 
         if (fields_lens_model(&fields, key->text, fisheye) < 0)
             return -1;
-        is_stated = 1;
+        is_stated |= *fisheye || strcmp(key->text, "model") != 0; /* which may be a make */
     }
     return is_stated;
 }
@@ -168,10 +168,9 @@ static int check_unknown_lists(struct fields *fields)
 
         fields->last = value;
         if (json_object_get(value, "data") && (count == 5 || count == 8 || count == 14))
-            return fail(
-                "found %zu numbers in \"%s\" and no distortion: if they are that, call them "
-                "dist, or D1 and D2",
-                count, key);
+            return fail("found %zu numbers in \"%s\" and no distortion: if they are that, call "
+                        "them dist, or D1 and D2",
+                        count, key);
     }
     return 0;
 }

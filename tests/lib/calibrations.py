@@ -162,6 +162,11 @@ def dlt(projections: Sequence[Array]) -> Array:
     return np.array([matrix.ravel()[:11] / matrix[2, 3] for matrix in projections]).T
 
 
+def dlt_coefficients(rig: Rig) -> str:
+    rows = dlt([projection(camera) for camera in rig])
+    return "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
 def matrices(rig: Rig) -> str:
     return "\n".join("".join(words(*row) for row in projection(camera, (-30.0) ** (i - 2)))
                      for i, camera in enumerate(rig))
@@ -184,6 +189,7 @@ WRITERS: dict[str, Callable[[Rig], str]] = {
     "anipose.toml": anipose, "pose2sim.toml": pose2sim, "caliscope.toml": caliscope,
     "colmap/cameras.txt": colmap_cameras, "colmap/images.txt": colmap_images,
     "transforms.json": nerf, "matrices.txt": matrices, "metadata.json": metadata,
+    "dltCoefs.csv": dlt_coefficients,
 }
 
 
@@ -191,3 +197,4 @@ def write_all(rig: Rig) -> None:
     Path("colmap").mkdir(exist_ok=True)
     for path, writer in WRITERS.items():
         Path(path).write_text(writer(rig))
+    write_colmap_binary("project/sparse/0", rig)
