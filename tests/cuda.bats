@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The CUDA backend, on the stand-in for NVIDIA's libraries in tests/cuda.
+# shellcheck disable=SC2030,SC2031  # Each test exports its own variables.
 
 load lib/common
 load lib/cuda

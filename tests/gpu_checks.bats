@@ -30,6 +30,7 @@ is_caught() {
         STAND_IN_WRONG=1 is_caught cuda_job "$job"
         STAND_IN_DROP=1 is_caught cuda_job "$job"
     done
+    STAND_IN_WRONG=1 is_caught vblur motion.tsr
 }
 
 @test "one wrong element of a product, or one dropped job, is caught midway in every type" {
@@ -75,7 +76,7 @@ END
     STAND_IN_WRONG=2 fails 1 'wrong result' tmatmul --backend cuda missing.{a,b}.npy -o c.npy
 }
 
-# With so many records, all but the first are beyond what is checked whole.
+# Only the first 500 jobs can be checked whole.
 @test "samples catch a card that goes wrong midway, and each large job that is dropped" {
     tgen uniform 8x8x3 --dtype u8 --records 700 -o small.tsr
     STAND_IN_WRONG=520 fails 1 'wrong result' icolor --backend cuda --pixfmt gray small.tsr -o c.tsr
@@ -86,6 +87,11 @@ END
 
     tgen uniform 8x16 --dtype u8 --records 520 -o frames.tsr
     STAND_IN_DROP=1530 is_caught vmotion -j 1 --mode diff --threshold 100 frames.tsr
+
+    # The card does nothing from the start, but that shows only when the scene begins to move.
+    tgen zeros 8x16 --dtype u8 --records 520 -o still.tsr
+    tslice --records :2 frames.tsr | tcat still.tsr - -o late.tsr
+    STAND_IN_DROP=1 is_caught vmotion -j 1 --mode diff --threshold 100 late.tsr
 }
 
 @test "a card that has failed is not chosen again until its record is removed" {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The selector as the tools meet it, and what tinfo says of the machine. tests/unit/select.c has the
 # table of decisions by cost.
+# shellcheck disable=SC2030,SC2031  # Each test exports its own variables.
 
 load lib/common
 load lib/cuda

@@ -77,7 +77,7 @@ int sample_check(struct check *check, const void *job, unsigned queue, struct sa
         (pieces.random.count > 0 && space.compare(check, job, pieces.random, queue) < 0))
         return -1;
     pthread_mutex_lock(&check->lock);
-    check->has_passed = true;
+    check->has_passed |= !space.is_blank;
     pthread_mutex_unlock(&check->lock);
     return 0;
 }
@@ -91,10 +91,14 @@ void sample_focus(struct sample_space *space, struct span lit, struct span *last
 {
     struct span focus = lit.count > 0 ? lit : *last_lit;
 
-    space->is_suspect = lit.count == 0 && last_lit->count > 0;
+    space->is_blank = lit.count == 0;
+    space->is_suspect = space->is_blank && last_lit->count > 0;
     space->focus.first = size_min(focus.first, space->length - 1);
     space->focus.count = size_min(focus.count, space->length - space->focus.first);
-    *last_lit = lit;
+
+    /* Until something has been lit, a still scene looks like a card that does nothing. */
+    if (!space->is_blank || last_lit->count != SAMPLE_ANYWHERE.count)
+        *last_lit = lit;
 }
 
 int sample_check_runs(const struct check *check, const struct runs *runs, uint64_t first,

@@ -17,13 +17,14 @@ struct sample_space {
      * was cut short lacks. */
     struct span focus;
     bool is_suspect; /* then the focus is checked now, and paid for by fewer samples later */
+    bool is_blank;   /* then a card that computes nothing would pass too */
 
     /* Computes some units, and fails by check_fail if the GPU's differ. */
     int (*compare)(struct check *check, const void *job, struct span units, unsigned queue);
 };
 
 /* Compares as much of a finished job as the budget allows. That may be nothing, once a job of this
- * plan has passed. */
+ * plan that is not blank has passed. */
 MUST_CHECK int sample_check(struct check *check, const void *job, unsigned queue,
                             struct sample_space space);
 

@@ -88,10 +88,12 @@ static int run(struct op_plan *plan, const void *data, unsigned queue)
     const struct blur_job *job = data;
     bool is_sparse = job->sparse.in != NULL;
     size_t count = is_sparse ? job->sparse.planes.count : job->dense.planes.count;
+    struct span lit = is_sparse ? lit_plane(check, &job->sparse) : (struct span){0};
     const struct sample_space planes = {
         .length = count,
         .share = (double)count / (double)gaussian->problem.lengths[0],
-        .focus = is_sparse ? lit_plane(check, &job->sparse) : (struct span){0},
+        .focus = lit,
+        .is_blank = is_sparse && lit.count == 0,
         .compare = is_sparse ? compare_sparse : compare_dense,
     };
 
