@@ -16,7 +16,7 @@ static void *random_values(enum dtype dtype, size_t count)
     CHECK(values);
     for (size_t i = 0; i < count; i++)
         values[i] = (double)test_random(20000) / 77 - 100;
-    return samples_from(dtype, dtype, values, count);
+    return samples_from(dtype, values, count);
 }
 
 static void fold_with(const struct fold_kernel *kernel, const void *in, size_t length, size_t rows,

@@ -34,7 +34,7 @@ struct trial {
 };
 
 /* Its values are those of the type `within`. */
-static void *random_array(enum dtype dtype, enum dtype within, size_t count)
+static void *random_array(enum dtype dtype, size_t count)
 {
     double *values = allocate(count, sizeof *values);
     bool is_float = dtype_is_float(dtype);
@@ -43,15 +43,14 @@ static void *random_array(enum dtype dtype, enum dtype within, size_t count)
     for (size_t i = 0; i < count; i++)
         values[i] =
             is_float ? (double)test_random(1U << 30) * 0x1p-29 - 1 : (double)test_random(384) - 128;
-    return samples_from(dtype, within, values, count);
+    return samples_from(dtype, values, count);
 }
 
 static void upload(struct op_plan *plan, const char *b)
 {
     const struct matmul_problem *problem = plan->problem;
     size_t rows = problem->b_transposed ? problem->columns : problem->depth;
-    size_t row_size =
-        problem->depth * problem->columns / rows * dtype_size(gemm_operand_dtype(problem->kind));
+    size_t row_size = problem->depth * problem->columns / rows * dtype_size(problem->b_dtype);
 
     for (size_t matrix = 0; matrix < problem->matrices; matrix++) {
         for (size_t row = 0, count; row < rows; row += count) {
@@ -125,7 +124,6 @@ static bool compare(const struct variant *variant, const struct trial *trial)
 static bool try_sizes(const struct variant *variant, const struct type *type, size_t rows,
                       size_t depth, size_t columns)
 {
-    enum dtype operand = gemm_operand_dtype(type->kind);
     enum dtype result = gemm_result_dtype(type->kind);
     struct trial trial = {.problem = {type->kind, 1 + test_random(2), depth, columns,
                                       test_random(2), rows, type->a_dtype, type->b_dtype}};
@@ -144,9 +142,9 @@ static bool try_sizes(const struct variant *variant, const struct type *type, si
     job->a_stride = length + test_random(3);
     size_t a_count = (rows * job->depth / length - 1) * job->a_stride + length;
     size_t b_count = trial.problem.matrices * depth * columns;
-    void *a = random_array(job->a_dtype, job->a_dtype, a_count);
-    void *b = random_array(operand, type->b_dtype, b_count);
-    void *c = random_array(result, result, rows * columns);
+    void *a = random_array(job->a_dtype, a_count);
+    void *b = random_array(type->b_dtype, b_count);
+    void *c = random_array(result, rows * columns);
     job->a = a;
     trial.b = b;
     trial.c_before = c;
@@ -154,7 +152,7 @@ static bool try_sizes(const struct variant *variant, const struct type *type, si
 
     bool compared = compare(variant, &trial);
     guarded_free(a, a_count * dtype_size(job->a_dtype));
-    guarded_free(b, b_count * dtype_size(operand));
+    guarded_free(b, b_count * dtype_size(type->b_dtype));
     guarded_free(c, trial.c_size);
     return compared;
 }

@@ -16,15 +16,11 @@ static double random_sample(enum dtype dtype, unsigned largest, size_t count)
                                        : (double)test_random(1U << 24) * 0x1.4p-24 - 0.125;
 }
 
-void *samples_from(enum dtype dtype, enum dtype within, double *values, size_t count)
+void *samples_from(enum dtype dtype, double *values, size_t count)
 {
-    void *rounded = allocate(count, dtype_size(within));
     void *samples = guarded_new(count * dtype_size(dtype));
 
-    CHECK(rounded);
-    convert(ISA_PORTABLE, within, rounded, DTYPE_F64, values, count);
-    convert(ISA_PORTABLE, dtype, samples, within, rounded, count);
-    free(rounded);
+    convert(ISA_PORTABLE, dtype, samples, DTYPE_F64, values, count);
     free(values);
     return samples;
 }
@@ -45,7 +41,7 @@ void *samples_new(enum dtype dtype, unsigned largest, size_t count)
     CHECK(values);
     for (size_t i = 0; i < count; i++)
         values[i] = random_sample(dtype, largest, count);
-    return samples_from(dtype, dtype, values, count);
+    return samples_from(dtype, values, count);
 }
 
 void *samples_within(const void *plane, size_t row_size, struct span reach)

@@ -6,8 +6,8 @@
 #include "kernels/common/span.h"
 #include "tests/conformance/suite.h"
 
-/* A guarded array of these values, which it frees. They are first rounded to the type `within`. */
-void *samples_from(enum dtype dtype, enum dtype within, double *values, size_t count);
+/* A guarded array of these values, which it frees. */
+void *samples_from(enum dtype dtype, double *values, size_t count);
 
 /* Free the result. */
 double *samples_to_doubles(enum dtype dtype, const void *samples, size_t count);

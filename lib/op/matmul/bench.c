@@ -1,6 +1,5 @@
 /* Products of random matrices, with a check of the whole result that costs far less than it. */
 #include "device/gpu/gpu.h"
-#include "kernels/array/convert.h"
 #include "op/bench/trial.h"
 #include "op/matmul/freivalds.h"
 #include "op/matmul/product.h"
@@ -110,36 +109,22 @@ struct matmul_trial {
     struct matmul_cut cut;
 };
 
-static int make_plan(struct matmul_trial *matmul, const void *b)
-{
-    struct trial *trial = &matmul->operands.trial;
-    const struct matmul_problem *problem = &matmul->operands.problem;
-    double began = clock_seconds();
-
-    matmul->plan = op_plan_new(&matmul_operation, trial->device, problem);
-    if (!matmul->plan || op_plan_upload(matmul->plan, 0, 0, problem->depth, b) < 0)
-        return -1;
-    trial->plan_seconds = clock_seconds() - began;
-    matmul->cut = matmul_cut_rows(matmul->plan, problem->rows);
-    return 0;
-}
-
 static int start(struct trial *trial)
 {
     struct matmul_trial *matmul = (struct matmul_trial *)trial;
     const struct matmul_problem *problem = &matmul->operands.problem;
-    enum dtype operand = gemm_operand_dtype(problem->kind);
-    size_t count = problem->depth * problem->columns;
-    struct buffer b = {0};
 
-    if (operands_start(trial) < 0 || buffer_prepare(&b, count, dtype_size(operand)) < 0)
+    if (operands_start(trial) < 0)
         return -1;
-    convert(trial->device->host.isa, operand, b.data, problem->b_dtype, matmul->operands.b.data,
-            count);
 
-    int status = make_plan(matmul, b.data);
-    buffer_free(&b);
-    return status;
+    double began = clock_seconds();
+    matmul->plan = op_plan_new(&matmul_operation, trial->device, problem);
+    if (!matmul->plan ||
+        op_plan_upload(matmul->plan, 0, 0, problem->depth, matmul->operands.b.data) < 0)
+        return -1;
+    trial->plan_seconds = clock_seconds() - began;
+    matmul->cut = matmul_cut_rows(matmul->plan, problem->rows);
+    return 0;
 }
 
 static int multiply_block(struct trial *trial, size_t index, unsigned queue)

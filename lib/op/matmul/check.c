@@ -50,7 +50,7 @@ static void release(struct op_plan *plan)
 static int upload(struct op_plan *plan, size_t matrix, size_t first, size_t count, const void *rows)
 {
     freivalds_add(((struct product_check *)plan)->freivalds, matrix, (struct span){first, count},
-                  gemm_operand_dtype(matmul_problem_of(plan)->kind), rows);
+                  matmul_problem_of(plan)->b_dtype, rows);
     return 0;
 }
 
@@ -85,7 +85,7 @@ static int load_slab(struct product_check *own, struct op_plan *cpu, size_t matr
             squares[problem->b_transposed ? rows.first + row : i] += value * value;
         }
     }
-    return op_plan_upload(cpu, matrix, rows.first, rows.count, scratch->data);
+    return op_plan_upload(cpu, matrix, rows.first, rows.count, stored);
 }
 
 static int load_b(struct product_check *own, struct op_plan *cpu)

@@ -20,13 +20,16 @@ static int init(struct op_plan *plan)
     return host_plan_init(plan, gemm_packed_size(packing));
 }
 
+static void pack_rows(struct host_plan *plan, unsigned char *matrix, struct span rows,
+                      const void *data)
+{
+    gemm_pack(&((struct packed_plan *)plan)->packing, matrix, data, rows.first, rows.count,
+              plan->problem->b_transposed);
+}
+
 static int upload(struct op_plan *plan, size_t matrix, size_t first, size_t count, const void *rows)
 {
-    struct packed_plan *packed = (struct packed_plan *)plan;
-
-    gemm_pack(&packed->packing, packed->host.b.data + matrix * packed->host.matrix_size, rows,
-              first, count, packed->host.problem->b_transposed);
-    return 0;
+    return host_upload(plan, matrix, (struct span){first, count}, rows, pack_rows);
 }
 
 static int multiply(const struct host_part *part)

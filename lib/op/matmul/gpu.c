@@ -1,5 +1,5 @@
 /* Products on a GPU: tiles of A are uploaded and multiplied by B, and tiles of the result are
- * fetched. */
+ * fetched. No job accumulates: check.c adds the sums once it has checked them. */
 #include <stdlib.h>
 
 #include "kernels/matmul/gpu/matmul_i64.h"
@@ -13,19 +13,13 @@ enum {
     I64_DEPTH = 4096,
 };
 
-/* The host's memory for one queue. */
-struct workspace {
-    struct buffer packed;
-    struct buffer sums;
-};
-
 struct gpu_plan {
     struct op_plan plan;
     const struct matmul_problem *problem;
     enum dtype a_dtype; /* on the device */
     enum dtype b_dtype;
     struct gpu_panels *b;
-    struct workspace workspaces[GPU_MAX_QUEUES];
+    struct buffer packed[GPU_MAX_QUEUES]; /* the host's memory for each queue */
 };
 
 static unsigned features(const void *problem)
@@ -52,11 +46,8 @@ static void release(struct op_plan *plan)
     struct gpu_plan *own = (struct gpu_plan *)plan;
 
     gpu_panels_free(own->b);
-    for (struct workspace *workspace = own->workspaces;
-         workspace < own->workspaces + GPU_MAX_QUEUES; workspace++) {
-        buffer_free(&workspace->packed);
-        buffer_free(&workspace->sums);
-    }
+    for (size_t i = 0; i < GPU_MAX_QUEUES; i++)
+        buffer_free(&own->packed[i]);
 }
 
 static int init(struct op_plan *plan)
@@ -95,7 +86,7 @@ struct work {
     struct gpu_plan *plan;
     size_t matrix;
     struct gemm_job job;
-    struct workspace *workspace;
+    struct buffer *packed;
     struct gpu_queue *queue;
     struct gpu_tile tile;
 };
@@ -136,7 +127,7 @@ static int send_a(const struct work *work, struct span rows, struct span terms,
     *a = (struct gpu_matrix){work->tile.parts[PART_A], work->plan->a_dtype,
                              size_round_up(lines.length, GPU_STRIDE_UNIT), job->a_transposed};
     return gpu_write_lines(work->queue, a->region, a->dtype, a->stride, lines,
-                           work->plan->plan.device->host.isa, &work->workspace->packed);
+                           work->plan->plan.device->host.isa, work->packed);
 }
 
 static void multiply_i64(struct gpu_queue *queue, const struct gpu_product *product)
@@ -180,8 +171,8 @@ static int multiply_tile(const struct work *work, struct span rows, struct span 
         struct gpu_b_block block = {work->matrix, {job->first + terms.first, terms.count}, columns};
         bool has_a = columns.first > 0 && terms.count == job->depth;
         if ((!has_a && send_a(work, rows, terms, &product->a) < 0) ||
-            gpu_panels_get(plan->b, block, work->queue, work->tile.parts[PART_B],
-                           &work->workspace->packed, &product->b) < 0)
+            gpu_panels_get(plan->b, block, work->queue, work->tile.parts[PART_B], work->packed,
+                           &product->b) < 0)
             return -1;
         product->depth = terms.count;
         product->accumulate = terms.first > 0;
@@ -217,36 +208,6 @@ static int attempt(void *context, struct gpu_queue *queue, size_t room)
     return 0;
 }
 
-static void add_results(enum gemm_kind kind, void *c, const void *sums, size_t count)
-{
-    for (size_t i = 0; kind == GEMM_F32 && i < count; i++)
-        ((float *)c)[i] += ((const float *)sums)[i];
-    for (size_t i = 0; kind == GEMM_F64 && i < count; i++)
-        ((double *)c)[i] += ((const double *)sums)[i];
-    for (size_t i = 0; kind == GEMM_I16 && i < count; i++)
-        ((int32_t *)c)[i] += ((const int32_t *)sums)[i];
-    for (size_t i = 0; kind == GEMM_I64 && i < count; i++)
-        ((int64_t *)c)[i] = gemm_add_i64(((int64_t *)c)[i], ((const int64_t *)sums)[i]);
-}
-
-/* The host does the accumulating: then C crosses the bus once, and an attempt can be repeated. */
-static int run_on(struct work work, struct gpu_queue *queue)
-{
-    const struct matmul_problem *problem = work.plan->problem;
-    size_t count = work.job.rows * problem->columns;
-    void *c = work.job.c;
-
-    if (!work.job.accumulate)
-        return gpu_in_tiles(queue, attempt, &work);
-    if (buffer_prepare(&work.workspace->sums, count, result_size(work.plan)) < 0)
-        return -1;
-    work.job.c = work.workspace->sums.data;
-    if (gpu_in_tiles(queue, attempt, &work) < 0)
-        return -1;
-    add_results(problem->kind, c, work.job.c, count);
-    return 0;
-}
-
 /* A job in shares of its rows, so that one's transfers overlap another's arithmetic. */
 struct division {
     struct work whole;
@@ -258,10 +219,10 @@ static int run_share(void *context, size_t index, struct gpu_queue *queue)
     const struct division *division = context;
     struct work work = division->whole;
 
-    work.workspace = &work.plan->workspaces[index];
+    work.packed = &work.plan->packed[index];
     work.job =
         matmul_job_rows(work.plan->problem, work.job, index * division->rows, division->rows);
-    return run_on(work, queue);
+    return gpu_in_tiles(queue, attempt, &work);
 }
 
 static int run(struct op_plan *plan, const void *data, unsigned queue)
@@ -269,13 +230,13 @@ static int run(struct op_plan *plan, const void *data, unsigned queue)
     const struct matmul_job *request = data;
     const struct gemm_job *job = &request->gemm;
     struct gpu_plan *own = (struct gpu_plan *)plan;
-    struct work work = {own, request->matrix, *job, &own->workspaces[queue]};
+    struct work work = {own, request->matrix, *job, &own->packed[queue]};
     size_t size = job->rows * (job->depth * dtype_size(own->a_dtype) +
                                own->problem->columns * result_size(own));
     size_t shares = size_min(size / GPU_JOB_SIZE, plan->device->queues);
 
     if (!request->alone || shares <= 1)
-        return run_on(work, gpu_queue_of(plan->device, queue));
+        return gpu_in_tiles(gpu_queue_of(plan->device, queue), attempt, &work);
 
     struct division division = {work,
                                 size_round_up(size_div_up(job->rows, shares), MATMUL_BUS_ROWS)};

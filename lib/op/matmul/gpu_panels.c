@@ -202,8 +202,7 @@ static struct gpu_matrix resident_from(const struct gpu_panels *panels, size_t m
 static int write_panels(struct gpu_panels *panels, size_t matrix, struct span rows,
                         const char *data)
 {
-    struct gpu_lines lines = {.dtype = gemm_operand_dtype(panels->problem.kind),
-                              .stride = panels->whole.element};
+    struct gpu_lines lines = {.dtype = panels->problem.b_dtype, .stride = panels->whole.element};
 
     for (size_t done = 0; done < rows.count; done += lines.count) {
         struct stored at = {rows.first + done, 0};
@@ -241,8 +240,8 @@ int gpu_panels_upload(struct gpu_panels *panels, size_t matrix, struct span rows
 {
     if (!gpu_panels_are_resident(panels)) {
         convert(panels->device->host.isa, panels->dtype,
-                on_host(panels, matrix, (struct stored){rows.first, 0}),
-                gemm_operand_dtype(panels->problem.kind), data, rows.count * panels->whole.element);
+                on_host(panels, matrix, (struct stored){rows.first, 0}), panels->problem.b_dtype,
+                data, rows.count * panels->whole.element);
         return 0;
     }
     pthread_mutex_lock(&panels->lock);

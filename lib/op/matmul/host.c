@@ -4,10 +4,14 @@
 #include <string.h>
 
 #include "base/size.h"
+#include "kernels/array/convert.h"
 #include "kernels/matmul/gemm_blocked.h"
 
 /* Less arithmetic than this takes less time than starting another thread. */
 #define PART_FLOPS 8e6
+
+/* Of B, converted at a time: it stays in the level 2 cache. */
+#define CONVERTED_SIZE (512 * KIB)
 
 /* Reading an element of B from memory costs about what the arithmetic of this many rows does. */
 enum {
@@ -40,6 +44,40 @@ void host_plan_release(struct op_plan *plan)
     buffer_free(&host->b);
 }
 
+static size_t row_length(const struct matmul_problem *problem)
+{
+    return problem->b_transposed ? problem->depth : problem->columns;
+}
+
+int host_upload(struct op_plan *plan, size_t matrix, struct span rows, const void *data,
+                host_placer *place)
+{
+    struct host_plan *host = (struct host_plan *)plan;
+    unsigned char *to = host->b.data + matrix * host->matrix_size;
+    enum dtype stored = host->problem->b_dtype;
+    enum dtype operand = gemm_operand_dtype(host->problem->kind);
+
+    if (stored == operand) {
+        place(host, to, rows, data);
+        return 0;
+    }
+
+    size_t length = row_length(host->problem);
+    size_t most = size_min(size_div_up(CONVERTED_SIZE, length * dtype_size(operand)), rows.count);
+    struct buffer converted = {0};
+    if (buffer_prepare(&converted, most * length, dtype_size(operand)) < 0)
+        return -1;
+    for (size_t done = 0; done < rows.count; done += most) {
+        struct span part = {rows.first + done, size_min(rows.count - done, most)};
+
+        convert(plan->device->host.isa, operand, converted.data, stored,
+                (const char *)data + done * length * dtype_size(stored), part.count * length);
+        place(host, to, part, converted.data);
+    }
+    buffer_free(&converted);
+    return 0;
+}
+
 int host_init_plain(struct op_plan *plan)
 {
     const struct matmul_problem *problem = plan->problem;
@@ -48,14 +86,19 @@ int host_init_plain(struct op_plan *plan)
                                     dtype_size(gemm_operand_dtype(problem->kind)));
 }
 
+static void copy_rows(struct host_plan *plan, unsigned char *matrix, struct span rows,
+                      const void *data)
+{
+    size_t row_size =
+        row_length(plan->problem) * dtype_size(gemm_operand_dtype(plan->problem->kind));
+
+    memcpy(matrix + rows.first * row_size, data, rows.count * row_size);
+}
+
 int host_upload_plain(struct op_plan *plan, size_t matrix, size_t first, size_t count,
                       const void *rows)
 {
-    struct host_plan *host = (struct host_plan *)plan;
-    size_t row_size = plan->operation->resident(plan->problem).row_size;
-
-    memcpy(host->b.data + matrix * host->matrix_size + first * row_size, rows, count * row_size);
-    return 0;
+    return host_upload(plan, matrix, (struct span){first, count}, rows, copy_rows);
 }
 
 struct division {

@@ -3,6 +3,7 @@
 #define OP_MATMUL_HOST_H
 
 #include "base/buffer.h"
+#include "kernels/common/span.h"
 #include "op/matmul/operation.h"
 
 struct host_plan {
@@ -18,7 +19,13 @@ struct host_plan {
 MUST_CHECK int host_plan_init(struct op_plan *plan, size_t matrix_size);
 void host_plan_release(struct op_plan *plan);
 
-/* `init` and `upload` for a B that stays as it is stored. */
+/* Serves `upload`: gives `place` the rows in the operand type, some at a time. */
+typedef void host_placer(struct host_plan *plan, unsigned char *matrix, struct span rows,
+                         const void *data);
+MUST_CHECK int host_upload(struct op_plan *plan, size_t matrix, struct span rows, const void *data,
+                           host_placer *place);
+
+/* `init` and `upload` for a B that keeps its layout. */
 MUST_CHECK int host_init_plain(struct op_plan *plan);
 MUST_CHECK int host_upload_plain(struct op_plan *plan, size_t matrix, size_t first, size_t count,
                                  const void *rows);

@@ -135,13 +135,12 @@ struct upload {
     size_t slab_rows;
 };
 
-/* Borrows the buffers of the worker's slot, which no job is using yet. */
+/* Borrows a buffer of the worker's slot, which no job is using yet. */
 static int upload_slab(void *context, size_t index, unsigned worker)
 {
     const struct upload *upload = context;
     struct matmul *matmul = upload->matmul;
     struct buffer *stored = &matmul->slots[worker].a.memory;
-    struct buffer *converted = &matmul->slots[worker].c;
     enum dtype operand = gemm_operand_dtype(matmul->product.kind);
     size_t first = index * upload->slab_rows;
     size_t end = size_min(first + upload->slab_rows, upload->rows);
@@ -158,20 +157,12 @@ static int upload_slab(void *context, size_t index, unsigned worker)
          elements_require_f64(matmul->b.dtype, stored->data, count, &matmul->b.shape,
                               first * upload->row_length) < 0))
         return fail_at("B");
-    if (operand != matmul->b.dtype) {
-        if (buffer_prepare(converted, count, dtype_size(operand)) < 0)
-            return -1;
-        convert(engine_host(matmul->engine)->isa, operand, converted->data, matmul->b.dtype,
-                stored->data, count);
-        stored = converted;
-    }
     for (size_t row = first, rows; row < end; row += rows) {
         size_t within = row % upload->matrix_rows;
 
         rows = size_min(end - row, upload->matrix_rows - within);
         if (op_plan_upload(matmul->plan, row / upload->matrix_rows, within, rows,
-                           stored->data +
-                               (row - first) * upload->row_length * dtype_size(operand)) < 0)
+                           stored->data + (row - first) * row_size) < 0)
             return -1;
     }
     return 0;
@@ -180,9 +171,9 @@ static int upload_slab(void *context, size_t index, unsigned worker)
 static int upload_b(struct matmul *matmul)
 {
     struct resident_data layout = matmul_operation.resident(matmul->plan->problem);
-    size_t row_length = layout.row_size / dtype_size(gemm_operand_dtype(matmul->product.kind));
+    size_t row_length = layout.row_size / dtype_size(matmul->b.dtype);
     struct upload upload = {matmul, row_length, layout.rows, layout.rows * layout.matrices,
-                            size_div_up(SLAB_SIZE, row_length * dtype_size(matmul->b.dtype))};
+                            size_div_up(SLAB_SIZE, layout.row_size)};
 
     return pool_run(matmul->pool, size_div_up(upload.rows, upload.slab_rows), upload_slab, &upload);
 }

@@ -18,7 +18,7 @@ struct task {
 static struct resident_data layout_of_b(const void *problem)
 {
     const struct matmul_problem *product = problem;
-    size_t size = dtype_size(gemm_operand_dtype(product->kind));
+    size_t size = dtype_size(product->b_dtype);
 
     if (product->b_transposed)
         return (struct resident_data){product->matrices, product->columns, product->depth * size};

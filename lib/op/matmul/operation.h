@@ -1,7 +1,7 @@
 /* Matrix products. kernels/matmul/gemm.h defines the result.
  *
- * The matrices B are a plan's resident data: their rows are uploaded as stored, in the operand
- * type. An implementation's `job_size` counts A and the result, and is 0 on the processor. */
+ * The matrices B are a plan's resident data: their rows are uploaded as stored, in `b_dtype`.
+ * An implementation's `job_size` counts A and the result, and is 0 on the processor. */
 #ifndef OP_MATMUL_OPERATION_H
 #define OP_MATMUL_OPERATION_H
 
@@ -21,7 +21,7 @@ struct matmul_problem {
     bool b_transposed; /* each is stored as `columns` by `depth` */
     size_t rows;       /* of A in all: only a guide, for predictions */
 
-    /* Every job's A has the first type. B had the second, so its values fit that exactly. */
+    /* Of every job's A, and of B. */
     enum dtype a_dtype;
     enum dtype b_dtype;
     bool reduced; /* a GPU may round f32 operands to TF32 */
