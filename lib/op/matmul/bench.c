@@ -86,7 +86,7 @@ static int operands_check(struct trial *trial)
         struct span wrong = freivalds_suspects(operands->freivalds, 0, &rows);
 
         if (wrong.count > 0)
-            return fail_wrong("row %zu has the wrong checksum", top + wrong.first);
+            return fail_wrong("found the wrong checksum in row %zu", top + wrong.first);
     }
     trial_poison(&operands->c);
     return 0;

@@ -213,7 +213,7 @@ static int check_rows(void *context, size_t index, unsigned worker)
     if (suspects.count == 0)
         return 0;
     if (!problem->b || !dtype_is_float(gemm_result_dtype(problem->kind)))
-        return check_fail(&own->check, "a row has the wrong checksum");
+        return check_fail(&own->check, "found the wrong checksum in a row");
     rows = matmul_job_rows(problem, rows, suspects.first, suspects.count);
     return recompute(own, (struct matmul_job){rows, matrix},
                      finished->job.alone ? worker : finished->queue);
