@@ -10,6 +10,8 @@ static const struct cli_option options[] = {
     {"top", 0, CLI_COUNT(&peaks.top), "N",
      "list at most N objects per grid or image (default: all)"},
     {"min-score", 0, CLI_NONNEGATIVE(&peaks.min_score), "S", "omit objects that score below S"},
+    {"errors", 0, CLI_FLAG(&peaks.errors), NULL,
+     "add views, error, and each camera's NAME_x, NAME_y"},
     {0},
 };
 
@@ -17,6 +19,8 @@ static int list_objects(struct cli_run *run, struct source *in)
 {
     if (!image_peaks_takes(&in->record))
         return peaks_grid(&peaks, in, run->output);
+    if (peaks.errors)
+        return fail_usage("--errors needs grids from vvoxel, and found an image");
     image_peaks.top = peaks.top;
     image_peaks.min_score = peaks.min_score;
     return image_peaks_list(&image_peaks, in, run->output);
@@ -44,11 +48,10 @@ int main(int argc, char **argv)
         .summary = "List each grid's objects as CSV, strongest first:\n"
                    "frame,time,x,y,z,score,voxels. For motion images the columns are\n"
                    "frame,time,camera,x,y,score,pixels.",
-        .examples =
-            "vmotion cam*.mp4 | vvoxel --cameras rig.json --voxel 0.02 | vpeaks > where.csv\n"
-            "vmotion yard.mp4 | vpeaks > objects.csv\n"
-            "vpeaks --top 1 grids.tsr -o strongest.npy\n"
-            "tshard --frames 50 grids.tsr | vpeaks | tgather -o where.csv",
+        .examples = "vmotion cam*.mp4 | vvoxel --cameras rig.json | vpeaks --errors > where.csv\n"
+                    "vmotion yard.mp4 | vpeaks > objects.csv\n"
+                    "vpeaks --top 1 grids.tsr -o strongest.npy\n"
+                    "tshard --frames 50 grids.tsr | vpeaks | tgather -o where.csv",
         .options = options,
         .uses = CLI_READS | CLI_WRITES | CLI_WRITES_CSV,
         .stop = stop,

@@ -7,7 +7,6 @@
 #include "op/voxel/voxel.h"
 
 #define UNSET (-1.0)
-#define DEFAULT_SLACK 1.0
 #define DEFAULT_MIN_VALUE 0.001
 
 static const char *const methods[] = {"views", "rays", NULL};
@@ -51,7 +50,7 @@ static int parse_rig(const struct cli_value *value, const char *text)
 static const struct cli_option options[] = {
     {"cameras", 0, CLI_TYPED(parse_rig, bool, &has_rig), "FILE", "the calibration of the cameras"},
     {"voxel", 0, CLI_POSITIVE(&chosen.grid.voxel), "SIZE",
-     "voxel edge length, in the calibration's units"},
+     "voxel edge, in the rig's units (default: automatic)"},
     {"box", 0, CLI_TYPED(parse_box, struct box, &chosen.grid.box), "X0:X1,Y0:Y1,Z0:Z1",
      "the region (default: where the views overlap)"},
     {"grid", 0, CLI_COUNT(&chosen.grid.side), "N", "use a cube of NxNxN voxels instead of --box"},
@@ -64,7 +63,7 @@ static const struct cli_option options[] = {
     {"min-views", 0, CLI_COUNT(&chosen.min_views), "K",
      "views: cameras that must agree (default: automatic)"},
     {"slack", 0, CLI_NONNEGATIVE(&chosen.slack), "PX",
-     "views: calibration error to allow (default 1)"},
+     "views: calibration error to allow (default: automatic)"},
     {"min-value", 0, CLI_NONNEGATIVE(&chosen.min_value), "V",
      "rays: skip pixels up to V (default 0.001)"},
     {"attenuation", 0, CLI_NONNEGATIVE(&chosen.attenuation), "A",
@@ -80,7 +79,6 @@ static int load_rig(struct cli_run *run)
         return fail_usage("--min-views and --slack need --method views");
     if (chosen.method == VOXEL_VIEWS && (chosen.min_value != UNSET || chosen.attenuation != UNSET))
         return fail_usage("--min-value and --attenuation need --method rays");
-    chosen.slack = chosen.slack == UNSET ? DEFAULT_SLACK : chosen.slack;
     chosen.min_value = chosen.min_value == UNSET ? DEFAULT_MIN_VALUE : chosen.min_value;
     chosen.attenuation = fmax(chosen.attenuation, 0);
     chosen.encoding = run->reading.table.encoding;
@@ -113,7 +111,7 @@ int main(int argc, char **argv)
         .synopsis = "--cameras FILE [FILE]...",
         .summary = "Turn each frame's motion images into a grid [X,Y,Z], high where cameras agree.",
         .examples =
-            "vmotion cam*.mp4 | vvoxel --cameras rig.json --voxel 0.02 | vpeaks\n"
+            "vmotion cam*.mp4 | vvoxel --cameras rig.json | vpeaks\n"
             "vvoxel --cameras rig.json --box -2:0,-1.2:1,0:2 --voxel 0.02 --min-views 4 "
             "motion.tsr -o grids.tsr\n"
             "vmotion metadata.json | vvoxel --cameras metadata.json --method rays --accumulate "

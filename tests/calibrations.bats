@@ -137,8 +137,7 @@ for prefix, key in ("port_", "port"), ("cam_", "cam_id"):
         camera.name = f"{prefix}{i}"
     check_text(text.replace("cam_id", key), plain[::-1])
 check_text(text.replace("cam_id", "port"), plain, BY_ORDER)
-Path("file").write_text(text.replace("cam_id", "port"))
-assert b"warning: cam_2 pairs with port_0 and not with port_2" in outcome("file", plain[::-1]).stderr
+check_text(text.replace("cam_id", "port"), plain[::-1], BY_ORDER)
 check_text(text.replace("false", "true", 1), plain[1:], ".*warning: camera cam_0 is left out.*")
 check_text(text + '[cameras.9]\nrotation = "null"\ntranslation = "null"\n', plain, ".*9 is left out.*")
 

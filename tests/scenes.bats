@@ -124,9 +124,10 @@ synthetic.film(cameras, path, 0.03, 2)
 cameras[0].matrix[1, 2] += 9
 synthetic.write_rig("rig.json", cameras)
 locate = lambda slack: synthetic.table(run("vmotion --mode three cam?.y4m | vvoxel --grid 200 "
-                                         f"--voxel 0.02 --cameras rig.json {slack} | vpeaks"))
-assert len(locate("--min-views 3")) == 0
+                                         f"--voxel 0.02 --cameras rig.json {slack} 2>said | vpeaks"))
+assert len(locate("--min-views 3 --slack 1")) == 0
 assert synthetic.misses(locate("--min-views 3 --slack 5"), path, range(1, 7))[0].max() < 0.15
+assert "camera cam0 is about" in open("said").read()
 EOF
 }
 

@@ -114,7 +114,7 @@ EOF
 @test "the grid is as specified, or else covers the space that the cameras share" {
     tgen scene s --frames 2 --size 64x48
     vmotion s/*.y4m -o motion.tsr
-    grid() { vvoxel --cameras s/cameras.json motion.tsr "$@" | tinfo | sed 's/ sightings=[^ ]*//'; }
+    grid() { vvoxel --cameras s/cameras.json motion.tsr "$@" | tinfo | sed -E 's/ (sightings|camera-[a-z]*)=[^ ]*//g'; }
     equal "$(grid --box -2:0,-1.2:1,0:2.001 --voxel 0.02 | cut -d' ' -f1-6)" \
         'f32 [100,110,101] sparse axes=x,y,z frame=1 origin=-2,-1.2,0'
     grid --grid 7 --voxel 0.5 --center 1,-1,2 |
@@ -122,7 +122,7 @@ EOF
 
     # The line that is printed gives the same grid.
     grid >shared 2>note
-    read -ra options < <(sed -E 's/.*share: (.*) \(.*/\1/' note)
+    read -ra options < <(sed -E 's/.*using //' note)
     equal "$(grid "${options[@]}")" "$(<shared)"
     py <<'EOF'
 import synthetic
@@ -194,7 +194,7 @@ EOF
         <(tgen zeros 1 --records 0) >/dev/null
 }
 
-@test "images match cameras by name or by order, and by size" {
+@test "images match cameras by name or by number, and by size" {
     py <<'EOF'
 import synthetic
 synthetic.write_rig("rig.json", synthetic.ring(3, (200, 100), 200))
@@ -216,7 +216,7 @@ grids = records(command, stream("cam0 cam1 cam2"))
 assert [(g.tags["frame"], g.tags["time"]) for g in grids] == [([4], [28]), ([5], [35])]
 same(records(command, stream("cam2 cam0 cam1"))[1].array, grids[1].array)
 (line,), paired = said(stream("x0 y1 z2"))
-assert line.endswith("x0 is cam0, y1 is cam1, z2 is cam2")
+assert line.endswith("by their numbers: x0 is cam0, y1 is cam1, z2 is cam2")
 same(paired[1].array, grids[1].array)
 (line,), _ = said(stream("cam0 cam2"))
 assert "warning: camera cam1 has no image for frame 4" in line

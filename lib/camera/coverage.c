@@ -1,31 +1,42 @@
 #include "camera/coverage.h"
 
 enum {
-    REACH_DEPTH = 18, /* halvings of a box, after which it counts as seen */
-    RAYS_A_SIDE = 9,
-    STEPS_A_RAY = 96,
+    REACH_DEPTH = 18 /* halvings of a box, after which it counts as seen */
 };
 
-/* Steps along a ray grow by a constant factor, from this share of the range. */
-#define FIRST_STEP 1e-3
+/* The shared region is found to within this share of its distance from the rig, or of its span. */
+#define PRECISION (1.0 / 64)
+
+static bool may_touch(const struct camera *camera, struct box box)
+{
+    struct rectangle pixels;
+
+    return lens_enclose(&camera->lens, &camera->pose, box.low.at, box.high.at, &pixels) !=
+               PLACES_NONE &&
+           pixels.high[0] >= -0.5 && pixels.low[0] <= (double)camera->width &&
+           (camera->any_size ||
+            (pixels.high[1] >= -0.5 && pixels.low[1] <= (double)camera->height));
+}
+
+static unsigned longest_axis(struct vector size)
+{
+    unsigned longest = size.at[1] > size.at[0];
+
+    return size.at[2] > size.at[longest] ? 2 : longest;
+}
 
 static bool may_see(const struct camera *camera, struct box box, unsigned depth)
 {
     struct vector size = vector_minus(box.high, box.low);
     struct vector middle = vector_step(box.low, size, 0.5);
-    struct rectangle pixels;
     double pixel[2];
 
-    if (lens_enclose(&camera->lens, &camera->pose, box.low.at, box.high.at, &pixels) ==
-            PLACES_NONE ||
-        pixels.high[0] < -0.5 || pixels.low[0] > (double)camera->width ||
-        (!camera->any_size && (pixels.high[1] < -0.5 || pixels.low[1] > (double)camera->height)))
+    if (!may_touch(camera, box))
         return false;
     if (depth == 0 || camera_project(camera, middle, pixel))
         return true;
 
-    unsigned longest = size.at[1] > size.at[0];
-    longest = size.at[2] > size.at[longest] ? 2 : longest;
+    unsigned longest = longest_axis(size);
     struct box lower = box;
     struct box upper = box;
     lower.high.at[longest] = upper.low.at[longest] = middle.at[longest];
@@ -44,6 +55,23 @@ bool coverage_reaches(const struct rig *rig, size_t index, struct box box)
     return false;
 }
 
+void box_include(struct box *box, struct box other)
+{
+    for (unsigned axis = 0; axis < 3; axis++) {
+        box->low.at[axis] = fmin(box->low.at[axis], other.low.at[axis]);
+        box->high.at[axis] = fmax(box->high.at[axis], other.high.at[axis]);
+    }
+}
+
+struct vector coverage_middle(const struct rig *rig)
+{
+    struct vector sum = {{0, 0, 0}};
+
+    for (size_t i = 0; i < rig->count; i++)
+        sum = vector_step(sum, camera_position(rig_first(rig, i)), 1);
+    return vector_scaled(sum, 1 / (double)rig->count);
+}
+
 double coverage_span(const struct rig *rig)
 {
     double span = 0;
@@ -59,73 +87,57 @@ double coverage_span(const struct rig *rig)
 struct survey {
     const struct rig *rig;
     size_t views;
-    double range;
-    struct vector positions[RIG_MAX_CAMERAS];
-    struct box box;
+    struct vector middle; /* of the cameras */
+    double span;
+    struct box box; /* of what has been found */
 };
 
-/* Whether enough cameras see a point that camera `own` does. */
-static bool is_shared(const struct survey *survey, size_t own, struct vector point)
+static bool may_share(const struct survey *survey, struct box cell)
 {
-    size_t seen = 1;
-    double pixel[2];
+    size_t seen = 0;
 
     for (size_t i = 0; i < survey->rig->count && seen < survey->views; i++)
-        seen += i != own && vector_distance(point, survey->positions[i]) <= survey->range &&
-                camera_project(rig_first(survey->rig, i), point, pixel);
+        seen += may_touch(rig_first(survey->rig, i), cell);
     return seen >= survey->views;
 }
 
-static void take_in(struct box *box, struct vector point)
+static bool contains(struct box outer, struct box inner)
 {
     for (unsigned axis = 0; axis < 3; axis++) {
-        box->low.at[axis] = fmin(box->low.at[axis], point.at[axis]);
-        box->high.at[axis] = fmax(box->high.at[axis], point.at[axis]);
+        if (inner.low.at[axis] < outer.low.at[axis] || inner.high.at[axis] > outer.high.at[axis])
+            return false;
     }
+    return true;
 }
 
-/* A shared point brings in the steps on both sides, between which the region's edge lies. */
-static void walk_ray(struct survey *survey, size_t own, struct vector direction)
+/* The half farther from the rig comes first, since its bounds make most of the other needless. */
+static void survey_cell(struct survey *survey, struct box cell)
 {
-    const double growth = pow(1 / FIRST_STEP, 1.0 / STEPS_A_RAY);
-    struct vector origin = survey->positions[own];
-    double distance = FIRST_STEP * survey->range;
+    struct vector size = vector_minus(cell.high, cell.low);
+    struct vector middle = vector_step(cell.low, size, 0.5);
+    unsigned axis = longest_axis(size);
+    struct box halves[] = {cell, cell};
 
-    for (unsigned step = 0; step < STEPS_A_RAY; step++) {
-        if (is_shared(survey, own, vector_step(origin, direction, distance))) {
-            take_in(&survey->box, vector_step(origin, direction, distance / growth));
-            take_in(&survey->box, vector_step(origin, direction, distance * growth));
-        }
-        distance *= growth;
+    if (contains(survey->box, cell) || !may_share(survey, cell))
+        return;
+    if (size.at[axis] <= PRECISION * fmax(vector_distance(middle, survey->middle), survey->span)) {
+        box_include(&survey->box, cell);
+        return;
     }
+    halves[0].high.at[axis] = halves[1].low.at[axis] = middle.at[axis];
+
+    bool upper_first = middle.at[axis] > survey->middle.at[axis];
+    survey_cell(survey, halves[upper_first]);
+    survey_cell(survey, halves[!upper_first]);
 }
 
 bool coverage_shared(const struct rig *rig, size_t views, double range, struct box *box)
 {
-    struct survey survey = {
-        .rig = rig,
-        .views = views,
-        .range = range,
-        .box = {{{INFINITY, INFINITY, INFINITY}}, {{-INFINITY, -INFINITY, -INFINITY}}},
-    };
+    const struct vector diagonal = {{range, range, range}};
+    struct survey survey = {rig, views, coverage_middle(rig), coverage_span(rig), BOX_EMPTY};
 
-    for (size_t i = 0; i < rig->count; i++)
-        survey.positions[i] = camera_position(rig_first(rig, i));
-    for (size_t i = 0; i < rig->count; i++) {
-        const struct camera *camera = rig_first(rig, i);
-
-        for (unsigned row = 0; row < RAYS_A_SIDE; row++) {
-            for (unsigned column = 0; column < RAYS_A_SIDE; column++) {
-                const double pixel[] = {(double)camera->width * column / (RAYS_A_SIDE - 1) - 0.5,
-                                        (double)camera->height * row / (RAYS_A_SIDE - 1) - 0.5};
-                struct vector direction;
-
-                /* A corner that the lens cannot reach still gives the widest ray there is. */
-                camera_ray(camera, pixel, &direction);
-                walk_ray(&survey, i, direction);
-            }
-        }
-    }
+    survey_cell(&survey, (struct box){vector_minus(survey.middle, diagonal),
+                                      vector_step(survey.middle, diagonal, 1)});
     *box = survey.box;
     return box->low.at[0] <= box->high.at[0];
 }

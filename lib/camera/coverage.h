@@ -12,11 +12,19 @@ struct box {
 /* Whether a camera may see any of a box at any of its moments. False is certain. */
 bool coverage_reaches(const struct rig *rig, size_t index, struct box box);
 
+/* Grows a box to enclose another. BOX_EMPTY encloses nothing. */
+void box_include(struct box *box, struct box other);
+#define BOX_EMPTY \
+    ((struct box){{{INFINITY, INFINITY, INFINITY}}, {{-INFINITY, -INFINITY, -INFINITY}}})
+
+/* The mean of the cameras' positions. */
+struct vector coverage_middle(const struct rig *rig);
+
 /* The greatest distance between two cameras. */
 double coverage_span(const struct rig *rig);
 
-/* The bounds of what at least `views` cameras see within `range` of each. False if that is nothing.
- * A camera that moves counts where it first stands. */
+/* Encloses what at least `views` cameras see within `range` of their middle, along each axis. False
+ * if that is nothing. A camera that moves counts where it first stands. */
 bool coverage_shared(const struct rig *rig, size_t views, double range, struct box *box);
 
 #endif

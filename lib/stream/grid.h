@@ -17,6 +17,17 @@ static inline double grid_coordinate(const struct voxel_grid *grid, unsigned axi
     return grid->origin.at[axis] + index * grid->voxel;
 }
 
+/* Whether a point is in the grid, or within a voxel of it. */
+static inline bool grid_is_near(const struct voxel_grid *grid, struct vector point)
+{
+    for (unsigned axis = 0; axis < 3; axis++) {
+        if (!(point.at[axis] >= grid_coordinate(grid, axis, -1) &&
+              point.at[axis] <= grid_coordinate(grid, axis, (double)grid->counts[axis] + 1)))
+            return false;
+    }
+    return true;
+}
+
 /* Reads a record as a grid, or says why it is none. Without tags, a voxel has side 1 and the low
  * corner is the world's origin. The record must not be open. */
 MUST_CHECK int grid_from_record(const struct record *record, struct voxel_grid *grid);

@@ -21,6 +21,8 @@ static const struct known_tag {
     {"aspect", TAG_INTEGERS, 2, TAGS_PIXELS},
     {"axes", TAG_TEXTS, ANY_COUNT, TAGS_AXES},
     {"camera", TAG_TEXTS, 1, TAGS_CAMERA},
+    {"camera-models", TAG_REALS, ANY_COUNT, TAGS_MOMENT | TAGS_GRID},
+    {"camera-names", TAG_TEXTS, ANY_COUNT, TAGS_MOMENT | TAGS_GRID},
     {"columns", TAG_TEXTS, ANY_COUNT, TAGS_AXES},
     {"content-light", TAG_INTEGERS, 2, TAGS_PIXELS},
     {"count", TAG_INTEGERS, 1, TAGS_MOMENT},

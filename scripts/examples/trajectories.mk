@@ -33,8 +33,11 @@ stamp = $(shell mkdir -p $(OUT); echo '$(2)' | cmp -s - $(OUT)/.$(1) || echo '$(
 .PHONY: all
 all: $(addprefix $(OUT)/,tracks.csv tracks.svg seen.png seen.ply seen.nrrd)
 
-$(OUT)/grids.tsr: $(INPUTS) $(CAMERAS) $(call stamp,grids,$(INPUTS) $(CAMERAS) $(MOTION) $(GRID))
-	vmotion $(MOTION) $(INPUTS) | vvoxel --cameras $(CAMERAS) $(GRID) -o $@
+$(OUT)/motion.tsr: $(INPUTS) $(call stamp,motion,$(INPUTS) $(MOTION))
+	vmotion $(MOTION) $(INPUTS) -o $@
+
+$(OUT)/grids.tsr: $(OUT)/motion.tsr $(CAMERAS) $(call stamp,grids,$(CAMERAS) $(GRID))
+	vvoxel --cameras $(CAMERAS) $(GRID) $< -o $@
 
 $(OUT)/peaks.csv: $(OUT)/grids.tsr $(call stamp,peaks,$(PEAKS))
 	vpeaks $(PEAKS) $< -o $@
@@ -43,8 +46,8 @@ $(OUT)/peaks.csv: $(OUT)/grids.tsr $(call stamp,peaks,$(PEAKS))
 %/tracks.csv %/tracks.svg: %/peaks.csv $(call stamp,tracks,$(TRACK))
 	vtrack $(TRACK) $< --plot $*/tracks.svg -o $*/tracks.csv
 
-$(OUT)/seen.tsr: $(OUT)/grids.tsr
-	tfold max $< -o $@
+$(OUT)/seen.tsr: $(OUT)/motion.tsr $(CAMERAS) $(OUT)/.grids
+	vvoxel --cameras $(CAMERAS) $(GRID) --accumulate $< -o $@
 
 # As in the plot's top view, x runs to the right and y upwards.
 $(OUT)/seen.png: $(OUT)/seen.tsr

@@ -22,7 +22,7 @@ FIELDS = {MAGIC: 1, b"record": 5, b"dense": 0, b"sparse": 2, b"close": 1, b"shar
 KNOWN_TAGS = """name source metadata axes columns row rows camera frame time rate origin voxel
     pixfmt size matrix range siting aspect view count noise sightings text-columns text-list
     encoded-as packet-list packet-timebase packet-setup packet-track packet-sampling sound-packets
-    partial-terms top-k input""".split()
+    partial-terms top-k input camera-names camera-models""".split()
 CRITICAL_TAGS = ("text-columns", "encoded-as")
 MEAN, STD, TOP_K = 4, 5, 6
 

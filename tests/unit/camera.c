@@ -123,7 +123,6 @@ static void test_area_sums_are_exact(void)
                 total += pixels[y][x];
         }
         CHECK(area_sums_total(&sums, area) == total);
-        CHECK(total == 0 || area_sums_may_hold(&sums, area));
     }
     area_sums_free(&sums);
     spans_free(&image);

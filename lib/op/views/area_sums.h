@@ -18,11 +18,10 @@ struct area {
 
 /* All zero is ready to be built. */
 struct area_sums {
-    size_t columns; /* of tiles */
+    size_t columns; /* of `tiles` */
     double unit;
-    struct buffer slots;    /* for each tile: 0, or one more than the place of its table */
-    struct buffer occupied; /* a summed-area table that counts the tiles with a slot */
-    struct buffer tables;
+    struct buffer tiles;  /* with a further row and column, for the corners on the image's edges */
+    struct buffer tables; /* the first is all zero, and stands for every empty tile */
 };
 
 /* An image's unit is 2 to this power. Every backend takes it from here, so that all sums agree. */
@@ -38,10 +37,8 @@ static inline uint32_t area_sums_units(float value, double scale)
 
 MUST_CHECK int area_sums_build(struct area_sums *sums, const struct spans *image, size_t height);
 
+/* Its cost does not grow with the area. */
 double area_sums_total(const struct area_sums *sums, struct area area);
-
-/* False only if the total is 0. Its cost does not grow with the area. */
-bool area_sums_may_hold(const struct area_sums *sums, struct area area);
 
 void area_sums_free(struct area_sums *sums);
 

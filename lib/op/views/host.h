@@ -43,6 +43,13 @@ static inline bool host_views_area(const struct host_views *host, const struct c
     return true;
 }
 
+static inline bool host_views_lies_within(const struct camera *camera,
+                                          const struct rectangle *pixels)
+{
+    return pixels->low[0] >= 0 && pixels->high[0] < (double)camera->width - 1 &&
+           pixels->low[1] >= 0 && pixels->high[1] < (double)camera->height - 1;
+}
+
 /* Whether the centre of a footprint is in the image. One without bounds has none. */
 static inline bool host_views_in_view(const struct camera *camera,
                                       const struct rectangle *footprint)

@@ -35,12 +35,6 @@ struct search {
     bool lit;
 };
 
-static bool lies_within(const struct camera *camera, const struct rectangle *pixels)
-{
-    return pixels->low[0] >= 0 && pixels->high[0] < (double)camera->width - 1 &&
-           pixels->low[1] >= 0 && pixels->high[1] < (double)camera->height - 1;
-}
-
 static uint8_t project_cell(const struct host_views *host, size_t view, const double low[3],
                             const double high[3])
 {
@@ -51,8 +45,9 @@ static uint8_t project_cell(const struct host_views *host, size_t view, const do
 
     if (placing == PLACES_NONE || !host_views_area(host, camera, &pixels, &area))
         return SEES_NONE;
-    return (uint8_t)((area_sums_may_hold(&host->sums[view], area) ? MAY_MOVE : 0) |
-                     (placing == PLACES_ALL && lies_within(camera, &pixels) ? SEES_ALL : 0));
+    return (
+        uint8_t)((area_sums_total(&host->sums[view], area) > 0 ? MAY_MOVE : 0) |
+                 (placing == PLACES_ALL && host_views_lies_within(camera, &pixels) ? SEES_ALL : 0));
 }
 
 /* Tests again the cameras that may see motion, and returns whether enough still do. */

@@ -1,11 +1,26 @@
 #include "op/voxel/frame_set.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "op/motion/camera_name.h"
+#include "op/voxel/camera_names.h"
+
+int camera_input_find_patches(struct camera_input *input)
+{
+    input->noise = 0;
+    tags_reals(&input->tags, "noise", &input->noise, 1);
+    return patches_find(&input->patches, &input->image);
+}
+
+void camera_input_sample(const struct camera_input *input, struct sample_window *window,
+                         size_t index)
+{
+    window->cameras[index].name = input->name;
+    window->cameras[index].framing = input->framing;
+    sample_window_add(window, index, &input->image, &input->patches, input->noise);
+}
 
 static size_t find_input(const struct frame_set *set, const char *name)
 {
@@ -32,35 +47,14 @@ bool frame_set_is_past(const struct frame_set *set, const struct record *record)
     return set->present > 0 && frame_of(set, record) > set->frame;
 }
 
-static void add_name(struct phrase *list, const char *name)
-{
-    static const char more[] = "...";
-    size_t length = strlen(list->text);
-    size_t room = sizeof list->text - length;
-
-    if ((size_t)snprintf(list->text + length, room, "%s%s", length ? ", " : "", name) >= room)
-        memcpy(list->text + sizeof list->text - sizeof more, more, sizeof more);
-}
-
 static int refuse_names(const struct frame_set *set, const char *newcomer)
 {
-    struct phrase strangers = {""};
-    struct phrase members = {""};
-    size_t count = 0;
+    const char *names[RIG_MAX_CAMERAS + 1];
 
-    for (size_t i = 0; i <= set->input_count; i++) {
-        const char *name = i < set->input_count ? set->inputs[i].name : newcomer;
-
-        if (name && rig_find(set->rig, name) == set->rig->count) {
-            add_name(&strangers, name);
-            count++;
-        }
-    }
-    for (size_t i = 0; i < set->rig->count; i++)
-        add_name(&members, set->rig->members[i].name);
-    return fail("found %zu camera%s that the rig does not name (%s), expected its %zu (%s): name "
-                "them with vmotion --camera NAME=PATH",
-                count, count == 1 ? "" : "s", strangers.text, set->rig->count, members.text);
+    for (size_t i = 0; i < set->input_count; i++)
+        names[i] = set->inputs[i].name;
+    names[set->input_count] = newcomer;
+    return camera_names_refuse(set->rig, names, set->input_count + 1);
 }
 
 static struct camera_input *add_input(struct frame_set *set, const char *name)
@@ -70,7 +64,7 @@ static struct camera_input *add_input(struct frame_set *set, const char *name)
     bool others_named =
         set->input_count > 0 && rig_find(set->rig, set->inputs[0].name) < set->rig->count;
 
-    if (set->by_order || set->input_count == RIG_MAX_CAMERAS ||
+    if (set->is_paired || set->input_count == RIG_MAX_CAMERAS ||
         (set->input_count > 0 && named != others_named)) {
         refuse_names(set, name);
         return NULL;
@@ -81,6 +75,27 @@ static struct camera_input *add_input(struct frame_set *set, const char *name)
     input->member = member;
     set->input_count += input->name != NULL;
     return input->name ? input : NULL;
+}
+
+bool frame_set_needs_pairing(const struct frame_set *set, const struct record *record)
+{
+    struct phrase stem;
+
+    return set->input_count == 0 &&
+           rig_find(set->rig, camera_name_of(&record->tags, &stem)) == set->rig->count;
+}
+
+int frame_set_pair(struct frame_set *set, const char *const *names, const size_t *members)
+{
+    for (size_t i = 0; i < set->rig->count; i++) {
+        struct camera_input *input = add_input(set, names[i]);
+
+        if (!input)
+            return -1;
+        input->member = members[i];
+    }
+    set->is_paired = true;
+    return 0;
 }
 
 static int check_order(const struct frame_set *set, const struct camera_input *input, int64_t frame)
@@ -135,68 +150,6 @@ int frame_set_add(struct frame_set *set, struct source *in)
     return 0;
 }
 
-/* The last number in a name, or -1. */
-static int64_t number_in(const char *name)
-{
-    int64_t number = -1;
-
-    while (*(name += strcspn(name, "0123456789"))) {
-        number = strtoll(name, NULL, 10);
-        name += strspn(name, "0123456789");
-    }
-    return number;
-}
-
-/* If both sides count alike, as cam02 and cam_02 do, but in another order, that is probably a
- * mistake.
- */
-static void check_numbers(const struct frame_set *set)
-{
-    const struct rig *rig = set->rig;
-    const struct camera_input *astray = NULL;
-    size_t namesake = 0;
-
-    for (const struct camera_input *input = set->inputs; input < set->inputs + set->input_count;
-         input++) {
-        int64_t number = number_in(input->name);
-        size_t member = 0;
-
-        while (member < rig->count && number_in(rig->members[member].name) != number)
-            member++;
-        if (number < 0 || member == rig->count)
-            return;
-        if (!astray && number != number_in(rig->members[input->member].name)) {
-            astray = input;
-            namesake = member;
-        }
-    }
-    if (astray)
-        warning("%s pairs with %s and not with %s: give the cameras in the rig's order, or name "
-                "them with vmotion --camera NAME=PATH",
-                astray->name, rig->members[astray->member].name, rig->members[namesake].name);
-}
-
-static int match_by_order(struct frame_set *set)
-{
-    struct buffer line = {0};
-    int status = set->input_count == set->rig->count
-                     ? buffer_print(&line, "no name matches the rig, so cameras pair by order:")
-                     : refuse_names(set, NULL);
-
-    for (size_t i = 0; status == 0 && i < set->input_count; i++) {
-        set->inputs[i].member = i;
-        status = buffer_print(&line, "%s %s is %s", i > 0 ? "," : "", set->inputs[i].name,
-                              set->rig->members[i].name);
-    }
-    if (status == 0) {
-        set->note((const char *)line.data);
-        check_numbers(set);
-    }
-    set->by_order = true;
-    buffer_free(&line);
-    return status;
-}
-
 static int fit_camera(struct frame_set *set, struct camera_input *input)
 {
     const struct camera *calibrated = rig_at(set->rig, input->member, set->frame);
@@ -213,10 +166,8 @@ static int fit_camera(struct frame_set *set, struct camera_input *input)
     return 0;
 }
 
-int frame_set_close(struct frame_set *set, const struct camera_input **inputs, size_t *count)
+int frame_set_close(struct frame_set *set, struct camera_input **inputs, size_t *count)
 {
-    if (set->inputs[0].member == set->rig->count && match_by_order(set) < 0)
-        return -1;
     *count = 0;
     for (struct camera_input *input = set->inputs; input < set->inputs + set->input_count;
          input++) {
@@ -229,11 +180,17 @@ int frame_set_close(struct frame_set *set, const struct camera_input **inputs, s
         for (; place > 0 && inputs[place - 1]->member > input->member; place--)
             inputs[place] = inputs[place - 1];
         inputs[place] = input;
-        input->present = false;
         ++*count;
     }
-    set->present = 0;
+    frame_set_skip(set);
     return 0;
+}
+
+void frame_set_skip(struct frame_set *set)
+{
+    for (size_t i = 0; i < set->input_count; i++)
+        set->inputs[i].present = false;
+    set->present = 0;
 }
 
 void frame_set_restart(struct frame_set *set)
@@ -247,6 +204,7 @@ void frame_set_free(struct frame_set *set)
         free(set->inputs[i].name);
         tags_free(&set->inputs[i].tags);
         spans_free(&set->inputs[i].image);
+        patches_free(&set->inputs[i].patches);
     }
     block_free(&set->luma.pixels);
     block_free(&set->scratch);

@@ -2,7 +2,7 @@
 #ifndef OP_FRAME_SET_H
 #define OP_FRAME_SET_H
 
-#include "camera/rig.h"
+#include "op/voxel/epipolar.h"
 #include "op/voxel/spans_read.h"
 
 /* The images with one camera name. */
@@ -17,27 +17,44 @@ struct camera_input {
     struct framing framing;
     struct spans image;
     struct camera camera; /* once the set is closed: fitted to the image */
+
+    /* Once camera_input_find_patches has been called for that image. */
+    struct patches patches;
+    double noise; /* its tag, or 0 */
 };
 
-/* Set the first three, and leave the rest zero. */
+MUST_CHECK int camera_input_find_patches(struct camera_input *input);
+
+/* Adds those to the window's next frame, as its camera `index`. */
+void camera_input_sample(const struct camera_input *input, struct sample_window *window,
+                         size_t index);
+
+/* Set the first two, and leave the rest zero. */
 struct frame_set {
     const struct rig *rig;
     const struct host *host;
-    void (*note)(const char *text);
 
     int64_t frame;
     bool lead_in;
     size_t present; /* inputs in the current frame; 0 once it is closed */
     size_t input_count;
     struct camera_input inputs[RIG_MAX_CAMERAS];
+    bool paired_by_number;
 
     /* The rest belongs to frame_set.c. */
     bool started;
-    bool by_order;
+    bool is_paired;
     bool warned_of_size[RIG_MAX_CAMERAS];
     struct luma luma;
     struct block scratch;
 };
+
+/* Whether the record is the first, and of a camera that the rig does not name. */
+bool frame_set_needs_pairing(const struct frame_set *set, const struct record *record);
+
+/* Before the first record: says which camera each name means, for all cameras of the rig. */
+MUST_CHECK int frame_set_pair(struct frame_set *set, const char *const *names,
+                              const size_t *members);
 
 /* Whether the record belongs to a later frame, so that the current one must be closed first. */
 bool frame_set_is_past(const struct frame_set *set, const struct record *record);
@@ -46,8 +63,10 @@ bool frame_set_is_past(const struct frame_set *set, const struct record *record)
 MUST_CHECK int frame_set_add(struct frame_set *set, struct source *in);
 
 /* Gives the inputs of the current frame in the order of the rig. They last until the next add. */
-MUST_CHECK int frame_set_close(struct frame_set *set, const struct camera_input **inputs,
-                               size_t *count);
+MUST_CHECK int frame_set_close(struct frame_set *set, struct camera_input **inputs, size_t *count);
+
+/* Ends the current frame without closing it, which inputs that have no camera cannot be. */
+void frame_set_skip(struct frame_set *set);
 
 /* Frames may now begin again, as they do in a new shard. */
 void frame_set_restart(struct frame_set *set);

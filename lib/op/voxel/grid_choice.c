@@ -1,18 +1,16 @@
 #include "op/voxel/grid_choice.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
-/* What cameras share often has no far end, so one is set. It lies where a voxel has shrunk to a
- * quarter of a pixel, but within these multiples of the rig's span: at the second, all lines of
- * sight are within about a degree of one another, and depth is lost. */
-#define VOXELS_A_PIXEL 4.0
-#define NEAREST_END 3.0
+/* What cameras share often has no far end, so one is set at the first multiple of the distance at
+ * which objects are likely, and at most at the second of the rig's span. There all lines of sight
+ * are within about a degree of one another, and depth is lost. */
+#define FAR_END 20.0
 #define FARTHEST_END 50.0
+
+/* The near part ends at this multiple of the likely distance. */
+#define NEAR_END 2.0
 
 /* If no size is given, a voxel covers up to this many pixels where objects are likely to be. */
 #define PIXELS_A_VOXEL 5.0
-#define SAME_WAY_ANGLE 0.4
 
 /* A side that is a whole number of voxels but for rounding gets no further one. */
 #define ROUNDING 1e-6
@@ -46,7 +44,7 @@ static double longest_focal_length(const struct rig *rig)
     double focal = 0;
 
     for (size_t i = 0; i < rig->count; i++)
-        focal = fmax(focal, rig_first(rig, i)->lens.focal[0]);
+        focal = fmax(focal, fabs(rig_first(rig, i)->lens.focal[0]));
     return focal;
 }
 
@@ -54,31 +52,78 @@ static double longest_focal_length(const struct rig *rig)
  * same way watch something far off. */
 static double likely_distance(const struct rig *rig, double span)
 {
-    struct vector first = vector_of(rig_first(rig, 0)->pose.rotation[2]);
+    struct vector first = camera_axis(rig_first(rig, 0), 2);
+    double widest = 0;
 
-    for (size_t i = 1; i < rig->count; i++) {
-        if (vector_angle(first, vector_of(rig_first(rig, i)->pose.rotation[2])) > SAME_WAY_ANGLE)
-            return span;
-    }
-    return FARTHEST_END / 2 * span;
+    for (size_t i = 1; i < rig->count; i++)
+        widest = fmax(widest, vector_angle(first, camera_axis(rig_first(rig, i), 2)));
+    return span * fmax(1, fmin(1 / widest, FARTHEST_END / 2));
 }
 
-static int find_shared(const struct rig *rig, size_t views, double *voxel, struct box *box)
+static struct box whole_voxels(struct box box, double voxel)
+{
+    for (unsigned axis = 0; axis < 3; axis++) {
+        box.low.at[axis] = floor(box.low.at[axis] / voxel + ROUNDING) * voxel;
+        box.high.at[axis] = ceil(box.high.at[axis] / voxel - ROUNDING) * voxel;
+    }
+    return box;
+}
+
+static int find_shared(const struct rig *rig, size_t views, double *voxel,
+                       struct grid_choice *choice)
 {
     double span = coverage_span(rig);
-    double focal = longest_focal_length(rig);
+    double distance = likely_distance(rig, span);
 
-    if (*voxel == 0 && span > 0)
-        *voxel = round_number(PIXELS_A_VOXEL * likely_distance(rig, span) / focal);
-
-    double range =
-        fmin(FARTHEST_END * span, fmax(NEAREST_END * span, VOXELS_A_PIXEL * *voxel * focal));
-    if (span == 0 || !coverage_shared(rig, views, range, box))
+    if (span == 0 ||
+        !coverage_shared(rig, views, fmin(FAR_END * distance, FARTHEST_END * span), &choice->box))
         return fail("found no region that %zu cameras share: check their poses, or give --box",
                     views);
-    for (unsigned axis = 0; axis < 3; axis++)
-        box->low.at[axis] = floor(box->low.at[axis] / *voxel) * *voxel;
+    if (*voxel == 0)
+        *voxel = round_number(PIXELS_A_VOXEL * distance / longest_focal_length(rig));
+    choice->box = whole_voxels(choice->box, *voxel);
+    choice->middle = coverage_middle(rig);
+    choice->range = NEAR_END * distance;
     return 0;
+}
+
+static double count_along(struct box box, unsigned axis, double voxel)
+{
+    return fmax(ceil((box.high.at[axis] - box.low.at[axis]) / voxel - ROUNDING), 1);
+}
+
+struct grid_choice grid_near_part(const struct grid_choice *choice, struct box objects)
+{
+    struct grid_choice part = *choice;
+    double reach = 0;
+
+    for (unsigned axis = 0; axis < 3; axis++)
+        reach = fmax(reach, fmax(choice->middle.at[axis] - objects.low.at[axis],
+                                 objects.high.at[axis] - choice->middle.at[axis]));
+
+    /* By doublings, so that most frames have the same region. */
+    double range = choice->range * exp2(ceil(log2(fmax(reach / choice->range, 1))));
+    for (unsigned axis = 0; axis < 3; axis++) {
+        part.box.low.at[axis] = fmax(part.box.low.at[axis], choice->middle.at[axis] - range);
+        part.box.high.at[axis] = fmin(part.box.high.at[axis], choice->middle.at[axis] + range);
+        if (part.box.low.at[axis] >= part.box.high.at[axis])
+            return *choice;
+    }
+    part.box = whole_voxels(part.box, part.grid.voxel);
+    part.grid.origin = part.box.low;
+    for (unsigned axis = 0; axis < 3; axis++)
+        part.grid.counts[axis] = (uint64_t)count_along(part.box, axis, part.grid.voxel);
+    return part;
+}
+
+struct voxel_grid grid_with_voxel(const struct grid_choice *choice, double voxel)
+{
+    struct voxel_grid grid = choice->grid;
+
+    for (unsigned axis = 0; voxel > choice->grid.voxel && axis < 3; axis++)
+        grid.counts[axis] = (uint64_t)count_along(choice->box, axis, voxel);
+    grid.voxel = voxel;
+    return grid;
 }
 
 static int cut_into_voxels(struct box box, double voxel, struct voxel_grid *grid)
@@ -86,7 +131,7 @@ static int cut_into_voxels(struct box box, double voxel, struct voxel_grid *grid
     double counts[3];
 
     for (unsigned axis = 0; axis < 3; axis++)
-        counts[axis] = fmax(ceil((box.high.at[axis] - box.low.at[axis]) / voxel - ROUNDING), 1);
+        counts[axis] = count_along(box, axis, voxel);
     if (!(fmax(counts[0], fmax(counts[1], counts[2])) <= LONGEST_SIDE &&
           counts[0] * counts[1] * counts[2] < 0x1p60 && isfinite(vector_length(box.low))))
         return fail_usage("found a grid of %.10gx%.10gx%.10g voxels, expected fewer than 2^60, and "
@@ -106,19 +151,13 @@ static struct box box_of(const struct voxel_grid *grid)
     return box;
 }
 
-static void report_choice(const struct voxel_grid *grid, bool shared,
-                          void (*note)(const char *text))
+int grid_print_options(struct buffer *text, const struct grid_choice *choice, double voxel)
 {
-    struct box box = box_of(grid);
-    char line[512];
+    const double *low = choice->box.low.at;
+    const double *high = choice->box.high.at;
 
-    snprintf(line, sizeof line,
-             "using %s--box %.10g:%.10g,%.10g:%.10g,%.10g:%.10g --voxel %.10g (%" PRIu64 "x%" PRIu64
-             "x%" PRIu64 " voxels)",
-             shared ? "the region that the cameras share: " : "", box.low.at[0], box.high.at[0],
-             box.low.at[1], box.high.at[1], box.low.at[2], box.high.at[2], grid->voxel,
-             grid->counts[0], grid->counts[1], grid->counts[2]);
-    note(line);
+    return buffer_print(text, "--box %.10g:%.10g,%.10g:%.10g,%.10g:%.10g --voxel %.10g", low[0],
+                        high[0], low[1], high[1], low[2], high[2], voxel);
 }
 
 static int check_visibility(const struct rig *rig, size_t views, const struct voxel_grid *grid)
@@ -146,29 +185,29 @@ static int check_visibility(const struct rig *rig, size_t views, const struct vo
 }
 
 int grid_choose(const struct grid_request *request, const struct rig *rig, size_t views,
-                size_t needed, void (*note)(const char *text), struct voxel_grid *grid)
+                size_t needed, struct grid_choice *choice)
 {
+    struct voxel_grid *grid = &choice->grid;
     bool shared = !request->has_box && request->side == 0;
-    struct box box = request->box;
+    struct box *box = &choice->box;
     double voxel = request->voxel;
 
+    *choice = (struct grid_choice){request->box};
     if (request->side > 0) {
         const struct vector diagonal = {{voxel, voxel, voxel}};
 
-        box.low = vector_step(request->center, diagonal, -(double)request->side / 2);
-        box.high = vector_step(box.low, diagonal, (double)request->side);
-    } else if (shared && find_shared(rig, views, &voxel, &box) < 0) {
+        box->low = vector_step(request->center, diagonal, -(double)request->side / 2);
+        box->high = vector_step(box->low, diagonal, (double)request->side);
+    } else if (shared && find_shared(rig, views, &voxel, choice) < 0) {
         return -1;
     } else if (voxel == 0) {
-        struct vector size = vector_minus(box.high, box.low);
+        struct vector size = vector_minus(box->high, box->low);
 
         voxel = round_number(fmax(size.at[0], fmax(size.at[1], size.at[2])) / DEFAULT_SIDE);
     }
-    if (cut_into_voxels(box, voxel, grid) < 0)
+    if (cut_into_voxels(*box, voxel, grid) < 0)
         return -1;
     if (request->side > 0)
         grid->counts[0] = grid->counts[1] = grid->counts[2] = request->side;
-    if (shared || request->voxel == 0)
-        report_choice(grid, shared, note);
     return check_visibility(rig, needed, grid);
 }

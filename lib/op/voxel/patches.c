@@ -9,14 +9,16 @@
 
 enum {
     NEAR = 2, /* pixels this far apart, along each axis, are of one blob */
-    MOST_PATCHES = 1024
+    MOST_PATCHES = 1024,
+    MOST_FRAGMENTS = 64 /* that are tested for standing clear */
 };
 
 /* Compression surrounds a bright speck with faint pixels, which would join it to its neighbours. So
- * a blob keeps only those above this share of its peak, unless it spans this share of the image.
- */
+ * a blob keeps only those above this share of its peak, unless it spans this share of the image
+ * and this many pixels: it is then a body, whose faint edges hold it together. */
 #define CORE_SHARE 0.18
-#define UNTRIMMED_SHARE 0.2
+#define UNTRIMMED_SHARE 0.05
+#define UNTRIMMED_PIXELS 48.0
 
 /* A blob that fills less than this of a disc of its own spread is an edge, not a body. */
 #define THIN_SHARE 0.55
@@ -24,11 +26,16 @@ enum {
 /* Thin edges are of one object if their gap is within this many of their diameters. No blobs are
  * if it exceeds the second number of the heavier's longer sides. */
 #define EDGE_GAP 1.5
+#define BODY_EDGE_GAP 0.4 /* the outlines of people are thin too */
 #define WIDEST_GAP 2.0
 
 /* A fragment has less than this share of a blob's mass, and lies within this of its longer side. */
 #define FRAGMENT_SHARE 0.125
 #define FRAGMENT_GAP 0.5
+
+/* A fragment stands clear if the other pixels within its longer side of it have less than this
+ * share of its mass. It may then be an object of its own, such as a ball beside a player. */
+#define CLEAR_SHARE 0.25
 
 /* Pixels above this share of a blob's peak have equal weight: what lies behind an object makes its
  * difference uneven, and differently so for each camera. */
@@ -134,6 +141,11 @@ static double longer_side(const struct blob *blob)
     return greater(blob->high[0] - blob->low[0], blob->high[1] - blob->low[1]);
 }
 
+static double body_side(const struct spans *image)
+{
+    return greater(UNTRIMMED_SHARE * (double)image->row_length, UNTRIMMED_PIXELS);
+}
+
 static void sum_blob_weights(const struct spans *image, const size_t *labels, struct blob *blobs)
 {
     for (size_t i = 0; i < spans_count(image); i++) {
@@ -174,7 +186,7 @@ static bool is_thin(const struct blob *blob)
 
 /* A slow object shows as two thin edges with its still middle between them, and any object may have
  * fragments around it. */
-static bool belong_together(const struct blob *large, const struct blob *small)
+static bool belong_together(const struct blob *large, const struct blob *small, double body)
 {
     double gap = 0;
 
@@ -183,7 +195,8 @@ static bool belong_together(const struct blob *large, const struct blob *small)
                                    small->low[axis] - large->high[axis]));
     if (gap > WIDEST_GAP * longer_side(large))
         return false;
-    if (is_thin(large) && gap <= EDGE_GAP * sqrt(diameter_of(large) * diameter_of(small)))
+    if (is_thin(large) && gap <= (longer_side(large) < body ? EDGE_GAP : BODY_EDGE_GAP) *
+                                     sqrt(diameter_of(large) * diameter_of(small)))
         return true;
     return small->mass < FRAGMENT_SHARE * large->mass && gap <= FRAGMENT_GAP * longer_side(large);
 }
@@ -201,13 +214,13 @@ static int by_falling_mass(const void *left, const void *right)
 /* Sorts the blobs, joins each of the first `kept` to an earlier one that it belongs with, and
  * points the labels at what results. */
 static void join_blobs(struct blob *blobs, size_t count, size_t kept, size_t *labels,
-                       size_t label_count, size_t *places)
+                       size_t label_count, size_t *places, double body)
 {
     qsort(blobs, count, sizeof *blobs, by_falling_mass);
     for (size_t i = 0; i < count; i++) {
         size_t host = 0;
 
-        while (i < kept && host < i && !belong_together(&blobs[host], &blobs[i]))
+        while (i < kept && host < i && !belong_together(&blobs[host], &blobs[i], body))
             host++;
         blobs[i].into = i < kept && host < i ? blobs[host].into : i;
         places[blobs[i].id] = blobs[i].into;
@@ -257,7 +270,7 @@ static int keep_cores(struct patches *patches, const struct spans *image)
         const struct row_span span = spans_table(image)[i];
         const struct blob *blob = &blobs[labels[i]];
         const float *values = spans_values(image) + span.first;
-        bool trimmed = longer_side(blob) < UNTRIMMED_SHARE * (double)image->row_length;
+        bool trimmed = longer_side(blob) < body_side(image);
         double level = trimmed ? CORE_SHARE * blob->peak : 0;
 
         for (size_t begin = 0, end = 0; begin < span.end - span.begin; begin = ++end) {
@@ -271,12 +284,61 @@ static int keep_cores(struct patches *patches, const struct spans *image)
     return 0;
 }
 
+static bool stands_clear(const struct spans *image, const struct blob *blob)
+{
+    const struct row_span *spans = spans_table(image);
+    double reach = longer_side(blob) + NEAR;
+    uint64_t left = (uint64_t)greater(blob->low[0] - reach, 0);
+    uint64_t right = (uint64_t)(blob->high[0] + reach);
+    double room = (1 + CLEAR_SHARE) * blob->mass;
+    size_t at = 0;
+
+    for (uint64_t row = (uint64_t)greater(blob->low[1] - reach, 0);
+         row < (uint64_t)(blob->high[1] + reach) && room > 0; row++) {
+        for (at = spans_seek(image, row, left, at);
+             at < spans_count(image) && spans[at].row == row && spans[at].begin < right; at++) {
+            for (size_t i = 0; i < spans[at].end - spans[at].begin; i++)
+                room -= spans_values(image)[spans[at].first + i];
+        }
+    }
+    return room > 0;
+}
+
+static int add_patch(struct buffer *list, const struct blob *blob, double radius)
+{
+    const struct patch patch = {{blob->moment[0] / blob->weight, blob->moment[1] / blob->weight},
+                                radius,
+                                blob->pixels,
+                                blob->mass,
+                                blob->peak};
+
+    return buffer_append(list, &patch, sizeof patch);
+}
+
+static int list_patches(struct patches *patches, const struct blob *blobs, size_t count)
+{
+    size_t fragments = 0;
+
+    for (const struct blob *blob = blobs; blob < blobs + count; blob++) {
+        const struct blob *whole = &blobs[blob->into];
+
+        if (whole == blob && add_patch(&patches->found, blob, sqrt(blob->farthest) + 0.5) < 0)
+            return -1;
+        if (blob->mass < FRAGMENT_SHARE * whole->mass && fragments++ < MOST_FRAGMENTS &&
+            stands_clear(&patches->cores, blob) &&
+            add_patch(&patches->fragments, blob, longer_side(blob) / 2) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 int patches_find(struct patches *patches, const struct spans *image)
 {
     const struct spans *cores = &patches->cores;
     double least_core;
 
     if (buffer_prepare(&patches->found, 0, 1) < 0 ||
+        buffer_prepare(&patches->fragments, 0, 1) < 0 ||
         find_blobs(patches, image, &patches->least) < 0 || keep_cores(patches, image) < 0 ||
         find_blobs(patches, cores, &least_core) < 0)
         return -1;
@@ -290,25 +352,16 @@ int patches_find(struct patches *patches, const struct spans *image)
     for (size_t i = 0; i < count; i++)
         ((double *)(void *)patches->peaks.data)[i] = blobs[i].peak;
     sum_blob_weights(cores, labels, blobs);
-    join_blobs(blobs, count, kept, labels, spans_count(cores), labels + spans_count(cores));
+    join_blobs(blobs, count, kept, labels, spans_count(cores), labels + spans_count(cores),
+               body_side(image));
     find_extents(cores, labels, blobs);
-    for (const struct blob *blob = blobs; blob < blobs + kept; blob++) {
-        const struct patch patch = {
-            {blob->moment[0] / blob->weight, blob->moment[1] / blob->weight},
-            sqrt(blob->farthest) + 0.5,
-            blob->pixels,
-            blob->mass,
-            blob->peak};
-
-        if (&blobs[blob->into] == blob && buffer_append(&patches->found, &patch, sizeof patch) < 0)
-            return -1;
-    }
-    return 0;
+    return list_patches(patches, blobs, kept);
 }
 
 void patches_free(struct patches *patches)
 {
     buffer_free(&patches->found);
+    buffer_free(&patches->fragments);
     buffer_free(&patches->peaks);
     buffer_free(&patches->labels);
     buffer_free(&patches->blobs);

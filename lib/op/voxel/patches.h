@@ -15,6 +15,8 @@ struct patch {
 /* All zero is ready for use. */
 struct patches {
     struct buffer found; /* of struct patch: the heaviest, if there are very many */
+    struct buffer
+        fragments;       /* of struct patch: small pieces of those that stand clear of the rest */
     struct buffer peaks; /* of double: that of every piece of any patch */
     double least;        /* the least value in the image */
 

@@ -2,19 +2,23 @@
 #ifndef OP_PEAKS_H
 #define OP_PEAKS_H
 
-#include "op/voxel/ghosts.h"
+#include "op/voxel/objects.h"
 #include "stream/sink.h"
 
-/* Set the first two, and leave the rest zero. */
+/* Set the first three, and leave the rest zero. */
 struct peaks {
     uint64_t top; /* 0 is all */
     double min_score;
+    bool errors;
 
     uint64_t grids; /* of this shard or input, without lead-in */
     struct spans voxels;
     struct block scratch;
     struct region_work region_work;
     struct buffer regions;
+    struct objects objects;
+    struct buffer cameras; /* of the grid, for `errors` */
+    struct buffer columns;
     struct record table;
 };
 

@@ -7,9 +7,8 @@
 
 #include "base/size.h"
 
-/* Each is what lies above this share of its peak. */
+/* A region is what lies above this share of its peak. */
 #define REGION_SHARE 0.5F
-#define PART_SHARE 0.85F
 
 enum mark {
     UNTAKEN,
@@ -198,9 +197,9 @@ static struct region finish_flood(const struct flood *flood, struct seed seed)
     return region;
 }
 
-static int flood_from(struct flood *flood, struct seed seed, float share)
+static int flood_from(struct flood *flood, struct seed seed)
 {
-    flood->level = seed.value * share;
+    flood->level = seed.value * REGION_SHARE;
     flood->joined = false;
     flood->segments->size = 0;
     if (take(flood, seed.span, seed.at) < 0)
@@ -212,7 +211,7 @@ static int flood_from(struct flood *flood, struct seed seed, float share)
     return 0;
 }
 
-static int flood_all(struct flood *flood, const struct buffer *sorted, bool as_parts, size_t most,
+static int flood_all(struct flood *flood, const struct buffer *sorted, size_t most,
                      struct buffer *regions)
 {
     const struct seed *seeds = (const void *)sorted->data;
@@ -221,25 +220,15 @@ static int flood_all(struct flood *flood, const struct buffer *sorted, bool as_p
     for (size_t i = 0; most > 0 && i < sorted->size / sizeof *seeds; i++) {
         if (flood->marks[seeds[i].at] != UNTAKEN)
             continue;
-        if (flood_from(flood, seeds[i], as_parts ? PART_SHARE : REGION_SHARE) < 0)
+        if (flood_from(flood, seeds[i]) < 0)
             return -1;
 
         struct region region = finish_flood(flood, seeds[i]);
-        region.rank = 2 * i + as_parts;
-        region.is_part = as_parts;
         if (!flood->joined && buffer_append(regions, &region, sizeof region) < 0)
             return -1;
         most -= !flood->joined;
     }
     return 0;
-}
-
-static int by_rank(const void *left, const void *right)
-{
-    const struct region *a = left;
-    const struct region *b = right;
-
-    return (a->rank > b->rank) - (a->rank < b->rank);
 }
 
 int regions_find(const struct spans *voxels, const struct voxel_grid *grid,
@@ -251,11 +240,7 @@ int regions_find(const struct spans *voxels, const struct voxel_grid *grid,
         return -1;
 
     struct flood flood = {voxels, grid, work->marks.data, &work->segments};
-    if (flood_all(&flood, &work->seeds, false, limits.most, regions) < 0 ||
-        (limits.with_parts && flood_all(&flood, &work->seeds, true, limits.most, regions) < 0))
-        return -1;
-    qsort(regions->data, regions->size / sizeof(struct region), sizeof(struct region), by_rank);
-    return 0;
+    return flood_all(&flood, &work->seeds, limits.most, regions);
 }
 
 void region_work_free(struct region_work *work)

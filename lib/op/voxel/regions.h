@@ -11,8 +11,6 @@ struct region {
     struct vector summit; /* the centre of its peak voxel */
     double peak;
     double voxels;
-    size_t rank;  /* rises as peaks fall, and no two have the same */
-    bool is_part; /* just the top of a peak, which may belong to another's region */
 };
 
 /* Scratch memory. All zero is ready for use. */
@@ -24,8 +22,7 @@ struct region_work {
 
 struct region_limits {
     double least_peak;
-    size_t most;     /* regions, and as many parts */
-    bool with_parts; /* for a caller that can tell whether a lesser peak is an object too */
+    size_t most;
 };
 
 /* Replaces `regions` with those of a grid, the highest peak first. */

@@ -1,29 +1,20 @@
 #include "op/voxel/triangulate.h"
 
-/* The centre of a patch is off that of its object by about this share of its radius. */
-#define CENTER_ERROR 0.25
+/* The centre of a patch may be off that of its object by this share of its radius. */
+#define CENTER_ERROR 0.5
 
-#define WORST_MISS 2.5
-
-/* In world units, at the distance of a point. */
-static double expected_error(const struct sighting *sighting, struct vector point, double blur)
+double triangulate_miss(const struct sighting *sighting, struct vector point)
 {
-    return blur + vector_distance(point, sighting->origin) *
-                      (sighting->margin / 2 + CENTER_ERROR * sighting->radius);
+    return vector_distance(vector_unit(vector_minus(point, sighting->origin)), sighting->direction);
 }
 
-double triangulate_miss(const struct sighting *sighting, struct vector point, double blur)
+double triangulate_tolerance(const struct sighting *sighting)
 {
-    struct vector offset = vector_minus(point, sighting->origin);
-
-    if (vector_dot(offset, sighting->direction) <= 0)
-        return INFINITY;
-    return vector_length(vector_cross(offset, sighting->direction)) /
-           expected_error(sighting, point, blur);
+    return sighting->margin + CENTER_ERROR * sighting->radius;
 }
 
 /* Least squares, by Cramer's rule. The guess sets the weights and keeps the numbers small. */
-static struct vector nearest_point(const struct bundle *bundle, double blur, struct vector guess)
+static struct vector nearest_point(const struct bundle *bundle, struct vector guess)
 {
     struct vector rows[3] = {0};
     struct vector pull = {{0, 0, 0}};
@@ -32,7 +23,7 @@ static struct vector nearest_point(const struct bundle *bundle, double blur, str
         const struct sighting *sighting = bundle->sightings[i];
         struct vector direction = sighting->direction;
         struct vector offset = vector_minus(sighting->origin, guess);
-        double error = expected_error(sighting, guess, blur) / blur;
+        double error = triangulate_tolerance(sighting) * vector_length(offset);
         double weight = sighting->certainty / (error * error);
 
         for (unsigned axis = 0; axis < 3; axis++) {
@@ -51,28 +42,30 @@ static struct vector nearest_point(const struct bundle *bundle, double blur, str
     return guess;
 }
 
-bool triangulate(struct bundle *bundle, double blur, struct vector *point)
+bool triangulate(struct bundle *bundle, struct vector *point)
 {
     while (bundle->count >= 2) {
-        struct vector nearest = nearest_point(bundle, blur, *point);
+        struct vector nearest = nearest_point(bundle, *point);
         size_t worst = 0;
         double worst_miss = 0;
 
         if (!isfinite(vector_length(nearest)))
             return false;
         for (size_t i = 0; i < bundle->count; i++) {
-            double miss = triangulate_miss(bundle->sightings[i], nearest, blur);
+            const struct sighting *sighting = bundle->sightings[i];
+            double miss = triangulate_miss(sighting, nearest) / triangulate_tolerance(sighting);
 
             if (miss > worst_miss) {
                 worst = i;
                 worst_miss = miss;
             }
         }
-        if (worst_miss <= WORST_MISS) {
+        if (worst_miss <= 1) {
             *point = nearest;
             return true;
         }
-        bundle->sightings[worst] = bundle->sightings[--bundle->count];
+        for (bundle->count--; worst < bundle->count; worst++)
+            bundle->sightings[worst] = bundle->sightings[worst + 1];
     }
     return false;
 }

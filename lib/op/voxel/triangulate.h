@@ -10,13 +10,15 @@ struct bundle {
     const struct sighting *sightings[RIG_MAX_CAMERAS];
 };
 
-/* By how much a line of sight misses a point, as a multiple of what may be expected of it.
- * `blur` is how closely, in world units, it need pass. */
-double triangulate_miss(const struct sighting *sighting, struct vector point, double blur);
+/* The angle by which a line of sight misses a point, as a chord of the unit sphere. */
+double triangulate_miss(const struct sighting *sighting, struct vector point);
 
-/* Moves a guess to the point nearest all lines. A line that misses it badly, as that to two objects
- * in one patch does, is taken out of the bundle. False, with the guess as it was, if fewer than two
- * meet. */
-bool triangulate(struct bundle *bundle, double blur, struct vector *point);
+/* The greatest such miss of a line of sight to an object at that point. */
+double triangulate_tolerance(const struct sighting *sighting);
+
+/* Moves a guess to the point nearest all lines. A line that misses it by more than its tolerance is
+ * taken out of the bundle, and the others keep their order. False, with the guess as it was, if
+ * fewer than two meet. */
+bool triangulate(struct bundle *bundle, struct vector *point);
 
 #endif

@@ -3,12 +3,14 @@
 #include <float.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "op/rays/operation.h"
 #include "op/views/operation.h"
-#include "op/voxel/frame_set.h"
+#include "op/voxel/camera_tags.h"
+#include "op/voxel/frame_survey.h"
 #include "op/voxel/grid_output.h"
-#include "op/voxel/sighting.h"
+#include "op/voxel/pairing.h"
 #include "op/voxel/view_batch.h"
 
 struct voxelizer {
@@ -16,24 +18,21 @@ struct voxelizer {
     struct voxel_options options;
     struct rig rig;
     struct frame_set set;
-    struct voxel_grid grid;
+    struct pairing *pairing; /* while it is not known which camera is which */
+    struct frame_survey survey;
     struct grid_output output;
 
     /* Set from the first frame on. */
     struct choice choice;
     struct op_plan *plan;
-    struct view_batch batch; /* frames that a GPU is to sum */
+    struct voxel_problem problem; /* that the plan is for */
+    struct view_batch batch;      /* frames that a GPU is to sum */
 
     bool warned_of_absence[RIG_MAX_CAMERAS];
 
     /* The frame that is being written. */
-    const struct camera_input *inputs[RIG_MAX_CAMERAS];
+    struct camera_input *inputs[RIG_MAX_CAMERAS];
     struct view views[RIG_MAX_CAMERAS];
-    struct sighted {
-        struct patches work;
-        struct buffer sightings;
-    } sighted[RIG_MAX_CAMERAS];
-    struct buffer sightings;
     struct record record;
 };
 
@@ -60,7 +59,15 @@ static int place_grid(struct voxelizer *voxelizer)
     if (needed > rig->count)
         return fail_usage("found %zu camera%s in %s, expected at least the %zu of --min-views",
                           rig->count, rig->count == 1 ? "" : "s", options->rig, views);
-    return grid_choose(&options->grid, rig, views, needed, options->note, &voxelizer->grid);
+    return frame_survey_start(&voxelizer->survey, options, rig, views, needed);
+}
+
+/* Of two problems of one run. */
+static bool is_same_problem(const struct voxel_problem *a, const struct voxel_problem *b)
+{
+    return a->slack == b->slack && a->grid.voxel == b->grid.voxel &&
+           memcmp(a->grid.counts, b->grid.counts, sizeof a->grid.counts) == 0 &&
+           vector_distance(a->grid.origin, b->grid.origin) == 0;
 }
 
 /* The cost follows the motion, so no device can be chosen before the images are in. */
@@ -68,7 +75,7 @@ static int prepare_plan(struct voxelizer *voxelizer, size_t count)
 {
     const struct voxel_options *options = &voxelizer->options;
     bool by_views = uses_views(voxelizer);
-    struct voxel_problem problem = {voxelizer->grid, options->slack,
+    struct voxel_problem problem = {voxelizer->survey.grid, voxelizer->survey.slack,
                                     (float)fmin(options->min_value, FLT_MAX), options->attenuation,
                                     count};
     const struct work work = {by_views ? &views_operation : &rays_operation, {&problem}};
@@ -76,13 +83,16 @@ static int prepare_plan(struct voxelizer *voxelizer, size_t count)
 
     for (size_t i = 0; i < count; i++)
         problem.lit_pixels += spans_value_count(voxelizer->views[i].image);
-    if (voxelizer->plan && !engine_reconsider(voxelizer->engine, &work, choice))
+
+    bool chooses = !voxelizer->plan || engine_reconsider(voxelizer->engine, &work, choice);
+    if (!chooses && is_same_problem(&problem, &voxelizer->problem))
         return 0;
     op_plan_free(voxelizer->plan);
     voxelizer->plan = NULL;
-    if (engine_choose_for(voxelizer->engine, &work, by_views ? "voxels by views" : "voxels by rays",
-                          choice) < 0)
+    if (chooses && engine_choose_for(voxelizer->engine, &work,
+                                     by_views ? "voxels by views" : "voxels by rays", choice) < 0)
         return -1;
+    voxelizer->problem = problem;
     voxelizer->plan = op_plan_new(work.operation, choice->device, &problem);
     return voxelizer->plan ? 0 : -1;
 }
@@ -97,7 +107,6 @@ static int set_up(struct voxelizer *voxelizer, struct engine *engine)
     voxelizer->engine = engine;
     voxelizer->set.rig = &voxelizer->rig;
     voxelizer->set.host = engine_host(engine);
-    voxelizer->set.note = options->note;
     voxelizer->output.host = *engine_host(engine);
     voxelizer->output.accumulates = options->accumulate;
     return place_grid(voxelizer);
@@ -121,13 +130,10 @@ void voxelizer_free(struct voxelizer *voxelizer)
     if (!voxelizer)
         return;
     op_plan_free(voxelizer->plan);
-    for (size_t i = 0; i < voxelizer->rig.count; i++) {
-        patches_free(&voxelizer->sighted[i].work);
-        buffer_free(&voxelizer->sighted[i].sightings);
-    }
+    pairing_free(voxelizer->pairing);
+    frame_survey_free(&voxelizer->survey);
     frame_set_free(&voxelizer->set);
     rig_free(&voxelizer->rig);
-    buffer_free(&voxelizer->sightings);
     record_free(&voxelizer->record);
     view_batch_free(&voxelizer->batch);
     grid_output_free(&voxelizer->output);
@@ -156,38 +162,19 @@ static void warn_of_absence(struct voxelizer *voxelizer, size_t count)
     }
 }
 
-static int find_sightings(void *context, size_t index, unsigned worker)
-{
-    struct voxelizer *voxelizer = context;
-    const struct camera_input *input = voxelizer->inputs[index];
-    struct sighted *sighted = &voxelizer->sighted[index];
-    struct sighting_options options = {input->member, voxelizer->options.slack, 0};
-
-    (void)worker;
-    tags_reals(&input->tags, "noise", &options.noise, 1);
-    sighted->sightings.size = 0;
-    return sightings_find(&voxelizer->views[index], options, &sighted->work, &sighted->sightings);
-}
-
 static int tag_sightings(struct voxelizer *voxelizer, size_t count)
 {
-    struct buffer *all = &voxelizer->sightings;
+    const struct buffer *sightings = &voxelizer->survey.sightings;
+    const struct camera *cameras[RIG_MAX_CAMERAS] = {NULL};
+    struct tags *tags = &voxelizer->record.tags;
 
-    if (pool_run(voxelizer->set.host->pool, count, find_sightings, voxelizer) < 0)
+    for (size_t i = 0; i < count; i++)
+        cameras[voxelizer->inputs[i]->member] = &voxelizer->inputs[i]->camera;
+    if (camera_tags_set(tags, &voxelizer->rig, cameras) < 0)
         return -1;
-    all->size = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct buffer *some = &voxelizer->sighted[i].sightings;
-
-        /* A tag has a limit, which only hundreds of cameras in heavy noise can reach. */
-        if (buffer_append(all, some->data,
-                          size_min(some->size, size_round_down(TAGS_MAX_SIZE / 2 / count,
-                                                               sizeof(struct sighting)))) < 0)
-            return -1;
-    }
-    if (all->size == 0)
+    if (sightings->size == 0)
         return 0;
-    return tags_set(&voxelizer->record.tags, "sightings", TAG_REALS, all->data, all->size);
+    return tags_set(tags, "sightings", TAG_REALS, sightings->data, sightings->size);
 }
 
 static int describe_grid(struct voxelizer *voxelizer)
@@ -197,7 +184,7 @@ static int describe_grid(struct voxelizer *voxelizer)
     record_clear(record);
     record->dtype = DTYPE_F32;
     record->sparse = true;
-    return grid_to_record(&voxelizer->grid, record);
+    return grid_to_record(&voxelizer->survey.grid, record);
 }
 
 /* Its time and rate are those of the first camera that has them. */
@@ -223,10 +210,9 @@ static int take_runs(void *output, const struct runs *voxels)
     return grid_output_add(output, voxels);
 }
 
-static int write_grid(struct voxelizer *voxelizer, const struct view *views, size_t count,
-                      struct sink *out)
+static struct voxel_job job_of(struct voxelizer *voxelizer, const struct view *views, size_t count)
 {
-    const struct voxel_job job = {
+    return (struct voxel_job){
         .views = views,
         .count = count,
         .least = least_views(&voxelizer->options, count),
@@ -234,6 +220,12 @@ static int write_grid(struct voxelizer *voxelizer, const struct view *views, siz
         .emit = take_runs,
         .context = &voxelizer->output,
     };
+}
+
+static int write_grid(struct voxelizer *voxelizer, const struct view *views, size_t count,
+                      struct sink *out)
+{
+    const struct voxel_job job = job_of(voxelizer, views, count);
 
     if (describe_grid(voxelizer) < 0 ||
         (!voxelizer->options.accumulate && describe_frame(voxelizer, count) < 0) ||
@@ -273,7 +265,10 @@ static int finish_frame(struct voxelizer *voxelizer, struct sink *out)
     for (size_t i = 0; i < count; i++)
         voxelizer->views[i] =
             (struct view){voxelizer->inputs[i]->camera, &voxelizer->inputs[i]->image};
-    if (prepare_plan(voxelizer, count) < 0)
+
+    const struct voxel_job job = job_of(voxelizer, voxelizer->views, count);
+    if (frame_survey_add(&voxelizer->survey, &voxelizer->set, voxelizer->inputs, &job) < 0 ||
+        prepare_plan(voxelizer, count) < 0)
         return -1;
     warn_of_absence(voxelizer, count);
     if (accumulates && voxelizer->plan->implementation->wants_batches)
@@ -281,21 +276,51 @@ static int finish_frame(struct voxelizer *voxelizer, struct sink *out)
     return write_grid(voxelizer, voxelizer->views, count, out);
 }
 
-int voxelizer_image(struct voxelizer *voxelizer, struct source *in, struct sink *out)
-{
-    struct frame_set *set = &voxelizer->set;
+struct image_taker {
+    struct voxelizer *voxelizer;
+    struct sink *out;
+};
 
-    if ((frame_set_is_past(set, &in->record) && finish_frame(voxelizer, out) < 0) ||
+static int take_image(void *context, struct source *in)
+{
+    const struct image_taker *taker = context;
+    struct frame_set *set = &taker->voxelizer->set;
+
+    if ((frame_set_is_past(set, &in->record) && finish_frame(taker->voxelizer, taker->out) < 0) ||
         frame_set_add(set, in) < 0)
         return -1;
-    /* Cameras that are to pair by order must first show that there are no more of them. */
-    bool matched = set->inputs[0].member < voxelizer->rig.count;
-    return matched && set->present == voxelizer->rig.count ? finish_frame(voxelizer, out) : 0;
+    return set->present == set->rig->count ? finish_frame(taker->voxelizer, taker->out) : 0;
+}
+
+static int end_pairing(struct voxelizer *voxelizer, struct sink *out)
+{
+    int status =
+        pairing_replay(voxelizer->pairing, take_image, &(struct image_taker){voxelizer, out});
+
+    pairing_free(voxelizer->pairing);
+    voxelizer->pairing = NULL;
+    return status;
+}
+
+int voxelizer_image(struct voxelizer *voxelizer, struct source *in, struct sink *out)
+{
+    if (!voxelizer->pairing && !frame_set_needs_pairing(&voxelizer->set, &in->record))
+        return take_image(&(struct image_taker){voxelizer, out}, in);
+    if (!voxelizer->pairing)
+        voxelizer->pairing = pairing_new(&voxelizer->set, voxelizer->options.note);
+    if (!voxelizer->pairing || pairing_add(voxelizer->pairing, in) < 0)
+        return -1;
+    return pairing_is_decided(voxelizer->pairing) ? end_pairing(voxelizer, out) : 0;
 }
 
 int voxelizer_flush(struct voxelizer *voxelizer, bool in_shard, struct sink *out)
 {
-    if (voxelizer->set.present > 0 && finish_frame(voxelizer, out) < 0)
+    if (voxelizer->pairing &&
+        (pairing_finish(voxelizer->pairing) < 0 || end_pairing(voxelizer, out) < 0))
+        return -1;
+    if ((voxelizer->set.present > 0 && finish_frame(voxelizer, out) < 0) ||
+        frame_survey_check(&voxelizer->survey) < 0 ||
+        (!in_shard && frame_survey_finish(&voxelizer->survey) < 0))
         return -1;
     frame_set_restart(&voxelizer->set);
     if (!voxelizer->options.accumulate)

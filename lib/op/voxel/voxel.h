@@ -20,7 +20,7 @@ struct voxel_options {
 
     /* For views. */
     uint64_t min_views; /* 0 chooses */
-    double slack;
+    double slack;       /* a negative one chooses */
 
     /* For rays. */
     double min_value;

@@ -1,0 +1,154 @@
+/* A beam search: cameras are assigned in turn, and the best partial assignments are kept. */
+#include "op/voxel/assignment.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/size.h"
+
+/* The factor by which the right assignment beats the next. Set on real footage of people, and
+ * above what a wrong one reaches in a nearly symmetric rig that is 1% off. */
+#define CLEAR_FACTOR 1.25
+
+enum {
+    MOST = ASSIGNMENT_MOST_CAMERAS,
+    BEAM = 120 /* all the assignments of five cameras */
+};
+
+struct partial {
+    uint8_t members[MOST];
+    double score;
+};
+
+struct search {
+    const struct sample_window *window;
+    size_t count;
+
+    /* By camera and member. */
+    bool fits[MOST][MOST];
+    struct sample_rays *rays;
+    struct pair {
+        bool known;
+        struct agreement agreement;
+    } * pairs;
+
+    size_t kept;
+    struct partial beam[BEAM];
+    struct partial next[BEAM * MOST];
+};
+
+static struct sample_rays *rays_of(const struct search *search, size_t camera, size_t member)
+{
+    return &search->rays[(camera * search->count + member) * SAMPLE_KINDS];
+}
+
+static struct agreement pair_agreement(struct search *search, const uint8_t *members, size_t a,
+                                       size_t b)
+{
+    size_t count = search->count;
+    struct pair *pair = &search->pairs[((a * count + members[a]) * count + b) * count + members[b]];
+
+    for (unsigned kind = 0; !pair->known && kind < SAMPLE_KINDS; kind++)
+        agreement_add(&pair->agreement, search->window, rays_of(search, a, members[a]) + kind,
+                      (struct correction){0}, rays_of(search, b, members[b]) + kind);
+    pair->known = true;
+    return pair->agreement;
+}
+
+static int by_falling_score(const void *left, const void *right)
+{
+    const struct partial *a = left;
+    const struct partial *b = right;
+
+    if (a->score != b->score)
+        return a->score < b->score ? 1 : -1;
+    return memcmp(a->members, b->members, sizeof a->members);
+}
+
+static void assign_camera(struct search *search, size_t camera)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < search->kept; i++) {
+        for (size_t member = 0; member < search->count; member++) {
+            struct partial partial = search->beam[i];
+
+            if (!search->fits[camera][member] || memchr(partial.members, (int)member, camera))
+                continue;
+            partial.members[camera] = (uint8_t)member;
+            for (size_t earlier = 0; earlier < camera; earlier++)
+                partial.score += pair_agreement(search, partial.members, earlier, camera).sum;
+            search->next[count++] = partial;
+        }
+    }
+    qsort(search->next, count, sizeof *search->next, by_falling_score);
+    search->kept = size_min(count, BEAM);
+    memcpy(search->beam, search->next, search->kept * sizeof *search->beam);
+}
+
+/* Judged by the pairs of cameras in which the two differ. */
+static bool beats(struct search *search, const uint8_t *members, const uint8_t *rival)
+{
+    struct agreement totals[2] = {{0}};
+
+    for (size_t b = 0; b < search->count; b++) {
+        for (size_t a = 0; a < b; a++) {
+            for (size_t side = 0; side < 2 && (members[a] != rival[a] || members[b] != rival[b]);
+                 side++) {
+                struct agreement pair = pair_agreement(search, side ? rival : members, a, b);
+
+                totals[side].sum += pair.sum;
+                totals[side].count += pair.count;
+            }
+        }
+    }
+    return agreement_exceeds(totals[0], totals[1], CLEAR_FACTOR);
+}
+
+static void find(struct search *search, struct assignment *best)
+{
+    uint8_t given[MOST];
+    bool given_fits = true;
+
+    for (size_t camera = 0; camera < search->count; camera++) {
+        for (size_t member = 0; member < search->count; member++) {
+            for (unsigned kind = 0; kind < SAMPLE_KINDS; kind++)
+                search->fits[camera][member] =
+                    sample_rays_aim(rays_of(search, camera, member) + kind, search->window, camera,
+                                    kind, member, 0);
+        }
+        given[camera] = (uint8_t)camera;
+        given_fits &= search->fits[camera][camera];
+        assign_camera(search, camera);
+    }
+    if (search->kept == 0)
+        return;
+    for (size_t camera = 0; camera < search->count; camera++)
+        best->members[camera] = search->beam[0].members[camera];
+    best->is_clear =
+        search->kept == 1 || beats(search, search->beam[0].members, search->beam[1].members);
+    best->beats_given = given_fits && beats(search, search->beam[0].members, given);
+}
+
+int assignment_find(struct assignment *best, const struct sample_window *window)
+{
+    size_t count = window->rig->count;
+    struct search *search = allocate(1, sizeof *search);
+
+    *best = (struct assignment){0};
+    if (!search)
+        return -1;
+    search->window = window;
+    search->count = count;
+    search->kept = 1;
+    search->rays = allocate(count * count * SAMPLE_KINDS, sizeof *search->rays);
+    search->pairs = allocate(count * count * count * count, sizeof *search->pairs);
+
+    bool ok = search->rays && search->pairs;
+    if (ok)
+        find(search, best);
+    free(search->rays);
+    free(search->pairs);
+    free(search);
+    return ok ? 0 : -1;
+}

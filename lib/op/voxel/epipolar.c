@@ -1,0 +1,290 @@
+#include "op/voxel/epipolar.h"
+
+#include <stdlib.h>
+
+#include "base/extremes.h"
+#include "op/voxel/patch_noise.h"
+#include "op/voxel/sighting.h"
+
+/* Radii, as shares of the image's longer side. Between the two a patch is of both kinds. */
+#define SMALLEST_BODY 0.04
+#define LARGEST_COMPACT 0.08
+
+/* The misses between which agreement falls from 1 to 0, as such shares. A good calibration is off
+ * by less than the first, or by less than LEAST_NEAR pixels. */
+static const struct {
+    double near;
+    double far;
+} scales[SAMPLE_KINDS] = {{0.0015, 0.03}, {0.005, 0.1}};
+#define LEAST_NEAR 1.5
+
+/* The standard deviations by which one agreement must exceed another. */
+#define SIGNIFICANT 3.0
+
+/* So much disagreement means nothing. */
+#define DISAGREEMENT_FLOOR 0.1
+
+enum {
+    MOST_CENTERS = 12,     /* the heaviest; lighter ones are seldom seen by both cameras */
+    WEIGHED_PIXELS = 1024, /* of an image, among which those of bodies are drawn */
+    COMPARED_SAMPLES = 400 /* of one camera: frames are skipped to stay near this */
+};
+
+int sample_window_init(struct sample_window *window, const struct rig *rig)
+{
+    *window = (struct sample_window){.rig = rig};
+    window->cameras = allocate(rig->count, sizeof *window->cameras);
+    return window->cameras ? 0 : -1;
+}
+
+void sample_window_clear(struct sample_window *window)
+{
+    for (size_t camera = 0; camera < window->rig->count; camera++) {
+        for (size_t frame = 0; frame < window->frames; frame++) {
+            for (unsigned kind = 0; kind < SAMPLE_KINDS; kind++)
+                window->cameras[camera].images[kind][frame].count = 0;
+        }
+    }
+    window->frames = 0;
+}
+
+void sample_window_free(struct sample_window *window)
+{
+    free(window->cameras);
+}
+
+static void add_sample(struct image_samples *samples, double x, double y)
+{
+    samples->pixels[samples->count][0] = (float)x;
+    samples->pixels[samples->count++][1] = (float)y;
+}
+
+static bool lies_in(double x, double y, const struct patch *const *bodies, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (hypot(x - bodies[i]->center[0], y - bodies[i]->center[1]) <= bodies[i]->radius)
+            return true;
+    }
+    return false;
+}
+
+/* Takes pixels at even steps through the image's mass, of those that lie in a body. */
+static void sample_bodies(struct image_samples *samples, const struct spans *image,
+                          const struct patch *const *bodies, size_t count)
+{
+    const float *values = spans_values(image);
+    size_t stride = 1 + spans_value_count(image) / WEIGHED_PIXELS;
+    double mass = 0;
+    double passed = 0;
+
+    for (size_t i = 0; i < spans_value_count(image); i += stride)
+        mass += values[i];
+    for (size_t i = 0, step = 0; i < spans_value_count(image) && step < MOST_SAMPLES; i += stride) {
+        passed += values[i];
+        if (passed < ((double)step + 0.5) * mass / MOST_SAMPLES)
+            continue;
+
+        const struct row_span *span = spans_of_value(image, i);
+        double x = (double)(span->begin + (i - span->first));
+        if (lies_in(x, (double)span->row, bodies, count))
+            add_sample(samples, x, (double)span->row);
+        step++;
+    }
+}
+
+void sample_window_add(struct sample_window *window, size_t camera, const struct spans *image,
+                       const struct patches *patches, double noise)
+{
+    struct camera_samples *samples = &window->cameras[camera];
+    struct image_samples *centers = &samples->images[SAMPLE_CENTERS][window->frames];
+    struct patch_noise image_noise = patch_noise_of(patches, noise);
+    double side = (double)size_max(samples->framing.width, samples->framing.height);
+    const struct patch *patch = (const void *)patches->found.data;
+    const struct patch *bodies[MOST_SAMPLES];
+    size_t body_count = 0;
+
+    for (size_t i = 0; i < patches->found.size / sizeof *patch; i++) {
+        if (patch_certainty(&patch[i], image_noise) < SIGHTING_CERTAIN)
+            continue;
+        if (patch[i].radius <= LARGEST_COMPACT * side && centers->count < MOST_CENTERS)
+            add_sample(centers, patch[i].center[0], patch[i].center[1]);
+        if (patch[i].radius >= SMALLEST_BODY * side && body_count < COUNT_OF(bodies))
+            bodies[body_count++] = &patch[i];
+    }
+    if (body_count > 0)
+        sample_bodies(&samples->images[SAMPLE_BODIES][window->frames], image, bodies, body_count);
+}
+
+bool sample_window_end_frame(struct sample_window *window, int64_t number)
+{
+    size_t samples = 0;
+
+    for (size_t camera = 0; camera < window->rig->count; camera++) {
+        for (unsigned kind = 0; kind < SAMPLE_KINDS; kind++)
+            samples += window->cameras[camera].images[kind][window->frames].count;
+    }
+    if (samples > 0)
+        window->numbers[window->frames++] = number;
+    return window->frames == WINDOW_FRAMES;
+}
+
+static void flip(const float sample[2], const struct camera *camera, unsigned flips,
+                 double pixel[2])
+{
+    bool transposes = flips & FLIP_TRANSPOSE;
+
+    pixel[transposes] = flips & FLIP_X ? (double)camera->width - 1 - sample[0] : sample[0];
+    pixel[!transposes] = flips & FLIP_Y ? (double)camera->height - 1 - sample[1] : sample[1];
+}
+
+bool sample_rays_aim(struct sample_rays *rays, const struct sample_window *window, size_t camera,
+                     enum sample_kind kind, size_t member, unsigned flips)
+{
+    const struct camera_samples *samples = &window->cameras[camera];
+    struct camera fitted = *rig_first(window->rig, member);
+    struct phrase doubt;
+
+    if (camera_fit(&fitted, &samples->framing, &doubt) < 0 ||
+        (flips & FLIP_TRANSPOSE && fitted.width != fitted.height))
+        return false;
+
+    double side = (double)size_max(fitted.width, fitted.height);
+    rays->origin = camera_position(&fitted);
+    for (unsigned axis = 0; axis < 3; axis++)
+        rays->axes[axis] = vector_unit(camera_axis(&fitted, axis));
+    rays->pixel_angle = 1 / fabs(fitted.lens.focal[0]);
+    rays->near = greater(scales[kind].near * side, LEAST_NEAR) * rays->pixel_angle;
+    rays->far = greater(scales[kind].far * side * rays->pixel_angle, 4 * rays->near);
+    for (size_t frame = 0; frame < window->frames; frame++) {
+        const struct image_samples *image = &samples->images[kind][frame];
+        size_t count = 0;
+        double pixel[2];
+
+        for (size_t i = 0; i < image->count; i++) {
+            flip(image->pixels[i], &fitted, flips, pixel);
+            count += camera_ray(&fitted, pixel, &rays->directions[frame][count]);
+        }
+        rays->counts[frame] = count;
+    }
+    return true;
+}
+
+/* The directions of one image, about the line from the first camera to the second. Unused places
+ * are far from everything, so that loops have a fixed length and are vectorised. */
+struct planes {
+    float along[MOST_SAMPLES];     /* the cosine of the angle to that line */
+    float sine[MOST_SAMPLES];      /* and its sine */
+    float across[2][MOST_SAMPLES]; /* a unit vector that tells the epipolar plane */
+};
+
+static void find_planes(struct planes *planes, const struct sample_rays *rays, size_t frame,
+                        const struct vector basis[3])
+{
+    for (size_t i = 0; i < MOST_SAMPLES; i++) {
+        const struct vector *direction = &rays->directions[frame][i];
+        bool used = i < rays->counts[frame];
+        float u = used ? (float)vector_dot(*direction, basis[1]) : 1;
+        float v = used ? (float)vector_dot(*direction, basis[2]) : 0;
+        float sine = sqrtf(u * u + v * v) + 1e-9F;
+
+        planes->along[i] = used ? (float)vector_dot(*direction, basis[0]) : 0;
+        planes->sine[i] = sine;
+        planes->across[0][i] = used ? u / sine : 1e3F;
+        planes->across[1][i] = v / sine;
+    }
+}
+
+/* For each of `own`, the square of its least miss of any of `others`. `sign` is 1 if `own` is of
+ * the first camera, and else -1. Lines of sight that diverge miss by that angle too. */
+static void find_misses(const struct planes *restrict own, const struct planes *restrict others,
+                        size_t other_count, float sign, float *restrict misses)
+{
+    for (size_t i = 0; i < MOST_SAMPLES; i++)
+        misses[i] = INFINITY;
+    for (size_t j = 0; j < other_count; j++) {
+        for (size_t i = 0; i < MOST_SAMPLES; i++) {
+            float u = own->across[0][i] - others->across[0][j];
+            float v = own->across[1][i] - others->across[1][j];
+            float sine = (own->sine[i] + others->sine[j]) / 2;
+            float apart =
+                sign * (own->sine[i] * others->along[j] - own->along[i] * others->sine[j]);
+            float miss = (u * u + v * v) * sine * sine + apart * (apart + fabsf(apart)) / 2;
+
+            misses[i] = miss < misses[i] ? miss : misses[i];
+        }
+    }
+}
+
+static void add_misses(struct agreement *agreement, const float *misses, size_t count, double near,
+                       double far)
+{
+    double product = 1; /* one logarithm serves all */
+
+    for (size_t i = 0; i < count; i++)
+        product *= lesser(greater(misses[i], near * near), far * far) / (far * far);
+    agreement->sum += log(product) / (2 * log(near / far));
+    agreement->count += (double)count;
+}
+
+/* Turning a camera one way is turning the basis the other. */
+static void find_bases(const struct sample_rays *first, const double turn[3],
+                       const struct sample_rays *second, struct vector bases[2][3])
+{
+    struct vector along = vector_unit(vector_minus(second->origin, first->origin));
+    struct vector any = {{fabs(along.at[0]) < 0.5, fabs(along.at[0]) >= 0.5, 0}};
+    struct vector rotation = {{0, 0, 0}};
+
+    bases[1][0] = along;
+    bases[1][1] = vector_unit(vector_cross(along, any));
+    bases[1][2] = vector_cross(along, bases[1][1]);
+    for (unsigned axis = 0; axis < 3; axis++)
+        rotation = vector_step(rotation, first->axes[axis], turn[axis]);
+    for (unsigned i = 0; i < 3; i++)
+        bases[0][i] = vector_unit(vector_minus(bases[1][i], vector_cross(rotation, bases[1][i])));
+}
+
+void agreement_add(struct agreement *agreement, const struct sample_window *window,
+                   const struct sample_rays *first, struct correction correction,
+                   const struct sample_rays *second)
+{
+    double near = (first->near + second->near) / 2;
+    double far = (first->far + second->far) / 2;
+    struct vector bases[2][3];
+    struct planes planes[2];
+    float misses[MOST_SAMPLES];
+    size_t samples = 0;
+
+    find_bases(first, correction.turn, second, bases);
+    for (size_t frame = 0; frame < window->frames; frame++)
+        samples += first->counts[frame];
+    for (size_t a = 0, b = 0; a < window->frames; a += 1 + samples / COMPARED_SAMPLES) {
+        uint64_t wanted = (uint64_t)window->numbers[a] + (uint64_t)correction.lag;
+
+        while (b + 1 < window->frames && window->numbers[b] < (int64_t)wanted)
+            b++;
+        if (window->numbers[b] != (int64_t)wanted || !first->counts[a] || !second->counts[b])
+            continue;
+        find_planes(&planes[0], first, a, bases[0]);
+        find_planes(&planes[1], second, b, bases[1]);
+        find_misses(&planes[0], &planes[1], second->counts[b], 1, misses);
+        add_misses(agreement, misses, first->counts[a], near, far);
+        find_misses(&planes[1], &planes[0], first->counts[a], -1, misses);
+        add_misses(agreement, misses, second->counts[b], near, far);
+    }
+}
+
+/* Where nearly all samples agree, it is those that do not that count. */
+static double odds_of(double mean)
+{
+    return mean / (1 + DISAGREEMENT_FLOOR - mean);
+}
+
+bool agreement_exceeds(struct agreement a, struct agreement b, double factor)
+{
+    double high = agreement_mean(a);
+    double low = agreement_mean(b);
+    double variance = high * (1 - high) + low * (1 - low) + DISAGREEMENT_FLOOR;
+
+    return odds_of(high) > factor * odds_of(low) &&
+           (high - low) * sqrt(a.count) > SIGNIFICANT * sqrt(variance);
+}

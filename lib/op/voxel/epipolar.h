@@ -1,0 +1,102 @@
+/* How well the motion in two cameras obeys their epipolar geometry, over some frames.
+ *
+ * A point that one camera sees lies in a plane with both, and the other must see motion in that
+ * plane too. This needs no objects to be found, so it also works for a rig that is far off. */
+#ifndef OP_EPIPOLAR_H
+#define OP_EPIPOLAR_H
+
+#include "camera/rig.h"
+#include "op/voxel/patches.h"
+
+enum {
+    WINDOW_FRAMES = 96,
+    MOST_SAMPLES = 24 /* of one kind in one image */
+};
+
+/* The centres of compact patches agree to a pixel. The pixels of bodies only cover the same
+ * planes. */
+enum sample_kind {
+    SAMPLE_CENTERS,
+    SAMPLE_BODIES,
+    SAMPLE_KINDS
+};
+
+struct image_samples {
+    size_t count;
+    float pixels[MOST_SAMPLES][2];
+};
+
+struct camera_samples {
+    const char *name;       /* borrowed; NULL if it has had no image */
+    struct framing framing; /* of its last */
+    struct image_samples images[SAMPLE_KINDS][WINDOW_FRAMES];
+};
+
+/* Samples of the frames in which anything moved. */
+struct sample_window {
+    const struct rig *rig;
+    size_t frames;
+    int64_t numbers[WINDOW_FRAMES]; /* ascending */
+    struct camera_samples *cameras; /* as many as the rig has */
+};
+
+MUST_CHECK int sample_window_init(struct sample_window *window, const struct rig *rig);
+void sample_window_clear(struct sample_window *window);
+void sample_window_free(struct sample_window *window);
+
+/* Samples one image of the next frame, for which there must be room. `noise` is its tag, or 0. */
+void sample_window_add(struct sample_window *window, size_t camera, const struct spans *image,
+                       const struct patches *patches, double noise);
+
+/* Keeps that frame if it has samples, and returns whether the window is then full. */
+bool sample_window_end_frame(struct sample_window *window, int64_t number);
+
+/* A sum of these, in this order, is applied to the pixels. */
+enum {
+    FLIP_X = 1,
+    FLIP_Y = 2,
+    FLIP_TRANSPOSE = 4
+};
+
+/* One camera's samples of one kind, as directions in the world. */
+struct sample_rays {
+    struct vector origin;
+    struct vector axes[3];
+    double pixel_angle;
+    double near; /* radians: a smaller miss agrees fully */
+    double far;  /* and a larger one not at all */
+    size_t counts[WINDOW_FRAMES];
+    struct vector directions[WINDOW_FRAMES][MOST_SAMPLES];
+};
+
+/* As if the samples came from that member of the rig. False if its images have another shape. */
+bool sample_rays_aim(struct sample_rays *rays, const struct sample_window *window, size_t camera,
+                     enum sample_kind kind, size_t member, unsigned flips);
+
+/* What may be wrong with a camera. All zero is nothing. */
+struct correction {
+    int64_t lag;    /* its frame n shows what the others' frame n + lag does */
+    double turn[3]; /* small angles about its axes, in radians */
+};
+
+/* Each sample adds from 0 to 1, by the logarithm of its miss. */
+struct agreement {
+    double sum;
+    double count; /* of the samples in frames where both cameras have some */
+};
+
+/* Adds that of two cameras, the first of them corrected. */
+void agreement_add(struct agreement *agreement, const struct sample_window *window,
+                   const struct sample_rays *first, struct correction correction,
+                   const struct sample_rays *second);
+
+static inline double agreement_mean(struct agreement agreement)
+{
+    return agreement.count > 0 ? agreement.sum / agreement.count : 0;
+}
+
+/* Whether the odds of agreeing are higher for `a` by that factor, and by more than chance would
+ * explain. */
+bool agreement_exceeds(struct agreement a, struct agreement b, double factor);
+
+#endif
