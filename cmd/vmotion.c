@@ -6,15 +6,11 @@
 #include "io/cameras.h"
 #include "op/motion/motion.h"
 
-enum {
-    DEFAULT_WINDOW = 25,
-    MAX_OFFSET = 1 << 30
-};
-
-static const char *const modes[] = {"diff", "three", "background", NULL};
-static struct motion_options chosen = {.threshold = MOTION_AUTO_THRESHOLD};
-static struct buffer settings; /* of struct motion_setting */
+static const char *const modes[] = {"diff", "three", "background", "centered", NULL};
 static struct named_cameras named_cameras;
+static struct buffer masks; /* of struct motion_mask */
+static struct motion_options chosen = {MOTION_CENTERED, MOTION_AUTO_THRESHOLD,
+                                       .cameras = &named_cameras};
 static struct motion *motion;
 
 static int parse_threshold(const struct cli_value *value, const char *text)
@@ -25,84 +21,43 @@ static int parse_threshold(const struct cli_value *value, const char *text)
     return 0;
 }
 
-/* Reads NAME=VALUE. The caller frees the name. */
-static char *split(const char *text, const char **value)
-{
-    size_t length = strcspn(text, "=");
-
-    if (length == 0 || !text[length] || !text[length + 1]) {
-        error_set(ERROR_USAGE, "found '%s', expected a camera's name, '=' and a value", text);
-        return NULL;
-    }
-    *value = text + length + 1;
-
-    char *name = duplicate(text);
-    if (name)
-        name[length] = '\0';
-    return name;
-}
-
-static struct motion_setting *setting_named(const char *text, const char **value)
-{
-    struct motion_setting fresh = {.camera = split(text, value)};
-    struct motion_setting *all = (void *)settings.data;
-    size_t index = 0;
-
-    if (!fresh.camera)
-        return NULL;
-    while (index < chosen.setting_count && strcmp(all[index].camera, fresh.camera) != 0)
-        index++;
-    if (index < chosen.setting_count || buffer_append(&settings, &fresh, sizeof fresh) < 0)
-        free(fresh.camera);
-    chosen.setting_count = settings.size / sizeof fresh;
-    chosen.settings = all = (void *)settings.data;
-    return index < chosen.setting_count ? &all[index] : NULL;
-}
-
 static int parse_offset(const struct cli_value *value, const char *text)
 {
-    struct motion_setting *setting = setting_named(text, &text);
-
     (void)value;
-    if (!setting)
-        return -1;
-    if (!text_to_i64(text, &setting->offset) || setting->offset > MAX_OFFSET ||
-        setting->offset < -MAX_OFFSET)
-        return fail_usage("found '%s', expected a whole number of frames", text);
-    return 0;
+    return named_cameras_add_offset(&named_cameras, text);
 }
 
 static int parse_mask(const struct cli_value *value, const char *text)
 {
-    struct motion_setting *setting = setting_named(text, &text);
+    struct motion_mask mask = {0};
 
     (void)value;
-    if (!setting)
+    mask.camera = camera_option_split(text, &mask.path);
+    if (!mask.camera || buffer_append(&masks, &mask, sizeof mask) < 0) {
+        free(mask.camera);
         return -1;
-    setting->mask = text;
+    }
+    chosen.masks = (const void *)masks.data;
+    chosen.mask_count++;
     return 0;
 }
 
 static int parse_camera(const struct cli_value *value, const char *text)
 {
-    char *name = split(text, &text);
-    int status = name ? named_cameras_add(&named_cameras, name, text) : -1;
-
     (void)value;
-    free(name);
-    return status;
+    return named_cameras_add(&named_cameras, text);
 }
 
 static const struct cli_option options[] = {
-    {"mode", 0, CLI_CHOICE(&chosen.mode, modes), "MODE", "diff (default), three or background"},
+    {"mode", 0, CLI_CHOICE(&chosen.mode, modes), "MODE",
+     "centered (default), diff, three or background"},
     {"threshold", 0, CLI_TYPED(parse_threshold, double, &chosen.threshold), "N|auto",
      "ignore differences up to N (default: from the noise)"},
-    {"window", 0, CLI_COUNT(&chosen.window), "N",
-     "number of frames in the background (default 25)"},
+    {"window", 0, CLI_COUNT(&chosen.window), "N", "frames that the background spans (default 40)"},
     {"camera", 0, CLI_CUSTOM(parse_camera, NULL), "NAME=PATH",
      "read a camera; repeat a name to join files"},
-    {"offset", 0, CLI_CUSTOM(parse_offset, NULL), "NAME=N",
-     "synchronise: count this camera's frame N as frame 0"},
+    {"offset", 0, CLI_CUSTOM(parse_offset, NULL), "NAME=N[s]",
+     "count this camera's frame or second N as 0"},
     {"mask", 0, CLI_CUSTOM(parse_mask, NULL), "NAME=FILE",
      "ignore the camera's pixels that are black in FILE"},
     {0},
@@ -110,18 +65,16 @@ static const struct cli_option options[] = {
 
 static int start(struct cli_run *run)
 {
-    if (chosen.window > 0 && chosen.mode != MOTION_BACKGROUND)
-        return fail_usage("--window needs --mode background");
+    if (chosen.window > 0 && (chosen.mode == MOTION_DIFF || chosen.mode == MOTION_THREE))
+        return fail_usage("--window needs --mode background or centered");
     if (chosen.window > MOTION_MAX_WINDOW)
         return fail_usage("--window is at most %d", MOTION_MAX_WINDOW);
-    if (chosen.window == 0)
-        chosen.window = DEFAULT_WINDOW;
     if (named_cameras_prepend(&named_cameras, &run->operands, &run->operand_count) < 0)
         return -1;
-    for (size_t i = 0; i < chosen.setting_count; i++) {
-        if (!cameras_may_include(&named_cameras, run->operands, run->operand_count,
-                                 chosen.settings[i].camera))
-            return motion_refuse_setting(&chosen.settings[i]);
+    for (size_t i = 0; i < chosen.mask_count; i++) {
+        if (named_cameras_require(&named_cameras, run->operands, run->operand_count,
+                                  chosen.masks[i].camera) < 0)
+            return -1;
     }
     motion = motion_new(run->engine, &chosen);
     return motion ? 0 : -1;
@@ -153,9 +106,9 @@ static void stop(void)
 {
     motion_free(motion);
     named_cameras_free(&named_cameras);
-    for (size_t i = 0; i < chosen.setting_count; i++)
-        free(chosen.settings[i].camera);
-    buffer_free(&settings);
+    for (size_t i = 0; i < chosen.mask_count; i++)
+        free(chosen.masks[i].camera);
+    buffer_free(&masks);
 }
 
 int main(int argc, char **argv)
@@ -163,10 +116,10 @@ int main(int argc, char **argv)
     static const struct cli_tool tool = {
         .name = "vmotion",
         .synopsis = "[SOURCE]...",
-        .summary = "Keep the pixels that change between frames. Each video or folder is a camera.",
-        .examples = "vmotion cam*.mp4 | vvoxel --cameras rig.json --voxel 0.02 | vpeaks\n"
-                    "vmotion --mode three --camera left=a.mp4 --camera right=b.mp4 "
-                    "--offset right=12 -o motion.tsr\n"
+        .summary = "Keep the pixels of what moves. Each video or folder is a camera.",
+        .examples = "vmotion cam*.mp4 | vvoxel --cameras rig.json | vpeaks\n"
+                    "vmotion --camera left=a.mp4 --camera right=b.mp4 "
+                    "--offset right=0.4s -o motion.tsr\n"
                     "vmotion --mask yard=trees.png yard.mp4 -o 'motion/%05d.png'",
         .options = options,
         .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES,

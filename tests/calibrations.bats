@@ -64,7 +64,7 @@ for camera in rig:
 paths = synthetic.orbits(1, 4, 0.05)
 synthetic.film(rig, paths, 0.1, 0)
 calibrations.write_all(rig)
-motion = run("vmotion --threshold 9 cam0.y4m cam1.y4m cam2.y4m cam3.y4m")
+motion = run("vmotion --mode diff --threshold 9 cam0.y4m cam1.y4m cam2.y4m cam3.y4m")
 
 def positions(path):
     done = attempt(f"vvoxel --cameras {path} --grid 81 --voxel 0.05 | vpeaks --top 1", motion)
@@ -547,12 +547,12 @@ json.dump(entries, open("shoot/metadata.json", "w"))
 json.dump(entries[1:], open("short.json", "w"))
 
 project = f"vvoxel --cameras shoot/metadata.json --method rays {grid.options()}"
-grids = records(f"vmotion --threshold 2 shoot/metadata.json | {project}")
+grids = records(f"vmotion --mode diff --threshold 2 shoot/metadata.json | {project}")
 assert [each.tags["frame"] for each in grids] == [[5], [7], [9]]
 for each in grids:
     assert distance(each.array, expected[each.tags["frame"][0]]) < 1e-6
-for source in ("vmotion --threshold 2 --images shoot/images < shoot/metadata.json",
-               "tshard --frames 2 --overlap 2 shoot/metadata.json | vmotion --threshold 2"):
+for source in ("vmotion --mode diff --threshold 2 --images shoot/images < shoot/metadata.json",
+               "tshard --frames 2 --overlap 2 shoot/metadata.json | vmotion --mode diff --threshold 2"):
     total = array(f"{source} | {project} --accumulate" + " | tgather" * ("tshard" in source))
     assert distance(total, sum(expected.values())) < 1e-6
 

@@ -96,7 +96,7 @@ allocations() {
     for frames in 6 12; do
         cuda_inputs $frames
         cameras+=("${twice[@]}")
-        vmotion --backend cpu "${cameras[@]}" -o motion.tsr
+        vmotion --mode diff --backend cpu "${cameras[@]}" -o motion.tsr
         for job in "${CUDA_JOBS[@]}"; do
             cuda_job "$job" --backend cuda -j 1 >result.tsr
             echo "$job: $(allocations)"
@@ -109,7 +109,7 @@ allocations() {
 # The stand-in has no copy but the asynchronous ones, and refuses memory that is not pinned.
 @test "each camera has a stream, and each frame crosses the bus once" {
     tgen scene s --cameras 3 --frames 8 --size 64x48
-    vmotion --backend cuda --mode three s/*.y4m >motion.tsr
+    vmotion --backend cuda --mode three --threshold 9 s/*.y4m >motion.tsr
     equal "$(cuda_count streams_used)" 3
     equal "$(cuda_count bytes_up)" $((3 * 8 * 64 * 48))
     equal "$(cuda_count cuMemHostAlloc)" 3

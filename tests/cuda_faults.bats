@@ -91,7 +91,7 @@ sweep() (
     tgen uniform 300x200 --dtype u8 -o a.npy
     tgen uniform 200x300 --dtype i8 -o b.npy
     tgen scene scene --cameras 1 --frames 2 --size 320x240
-    for job in 'tmatmul a.npy b.npy' 'vmotion scene/cam01.y4m'; do
+    for job in 'tmatmul a.npy b.npy' 'vmotion --mode diff scene/cam01.y4m'; do
         $job --backend ref >expected.tsr
         $job --backend cuda -j 1 | tcmp expected.tsr
         ample=$(cuda_count peak_bytes)

@@ -22,7 +22,7 @@ EOF
 import synthetic
 synthetic.film(synthetic.ring(1), np.zeros((6, 0, 3)), 0, 2.1)
 share = lambda option: np.mean([each.array > 0 for each in records(f"vmotion {option} cam0.y4m")])
-assert 0.38 < share("--threshold 2") < 0.42 and share("") < 0.001
+assert 0.38 < share("--mode diff --threshold 2") < 0.42 and share("") < 0.001
 EOF
 }
 

@@ -238,7 +238,7 @@ END
     stills left 0.png 1.png 2.png
     stills right a b c
     echo 'P2 1 1 255' >right/b
-    vmotion --skip-bad --camera x=left right/{a,b,c} 2>said -o all.tsr
+    vmotion --mode diff --skip-bad --camera x=left right/{a,b,c} 2>said -o all.tsr
     equal "$(tinfo all.tsr | tag camera)" 'x x right'
     equal "$(tinfo all.tsr | tag frame)" '1 2 2'
     echo '[{"camera_index": 0, "image_file": "0.png"}, {"camera_index": 1, "image_file": "1.png"}]' \

@@ -17,7 +17,7 @@ setup_file() {
 setup() {
     common_setup
     SCENE=$BATS_FILE_TMPDIR
-    vmotion --backend ref "$SCENE"/*.y4m -o motion.tsr
+    vmotion --mode diff --backend ref "$SCENE"/*.y4m -o motion.tsr
 }
 
 # expect OPTION...: the CPU's result for the motion, which must not be empty.
@@ -60,9 +60,9 @@ from_videos_to_peaks() {
     vvoxel --backend cuda "${sum[@]}" motion.tsr | tcmp "${ROUNDING[@]}" - expected.tsr
     equal "$(cuda_count rays_aim) $(cuda_count rays_total)" '18 1'
 
-    tshard --frames 2 --overlap 1 "$SCENE"/*.y4m | vmotion --backend cuda --threshold 20 |
+    tshard --frames 2 --overlap 1 "$SCENE"/*.y4m | vmotion --mode diff --backend cuda --threshold 20 |
         vvoxel --backend cuda "${sum[@]}" | tgather >shards.tsr
-    vmotion --threshold 20 "$SCENE"/*.y4m >motion.tsr
+    vmotion --mode diff --threshold 20 "$SCENE"/*.y4m >motion.tsr
     expect "${sum[@]}"
     tcmp "${ROUNDING[@]}" shards.tsr expected.tsr
 }
@@ -80,9 +80,9 @@ from_videos_to_peaks() {
 
 @test "shards of views join to the unsharded grids" {
     use_gpu vulkan
-    vmotion --threshold 20 "$SCENE"/*.y4m >motion.tsr
+    vmotion --mode diff --threshold 20 "$SCENE"/*.y4m >motion.tsr
     expect "${GRID[@]}"
-    tshard --frames 2 --overlap 1 "$SCENE"/*.y4m | vmotion --backend vulkan --threshold 20 |
+    tshard --frames 2 --overlap 1 "$SCENE"/*.y4m | vmotion --mode diff --backend vulkan --threshold 20 |
         vvoxel --backend vulkan "${GRID[@]}" | tgather | tcmp - expected.tsr
 }
 
@@ -100,7 +100,7 @@ from_videos_to_peaks() {
 @test "work is tiled to stay under a memory limit, or when an allocation fails" {
     use_gpu cuda
     while read -r method threshold voxel; do
-        vmotion --threshold "$threshold" "$SCENE"/*.y4m | tslice --records :3 : >motion.tsr
+        vmotion --mode diff --threshold "$threshold" "$SCENE"/*.y4m | tslice --records :3 : >motion.tsr
         options=("${RIG[@]}" "${BOX[@]}" --method "$method" --voxel "$voxel" -j 1)
         expect "${options[@]}"
         job=(vvoxel --backend cuda "${options[@]}" motion.tsr)
@@ -140,7 +140,7 @@ END
     done
     for plays in 2 4; do
         cameras+=("${once[@]}" "${once[@]}")
-        vmotion --backend cuda -j 1 --threshold 20 "${cameras[@]}" >motion.tsr
+        vmotion --mode diff --backend cuda -j 1 --threshold 20 "${cameras[@]}" >motion.tsr
         equal "$(cuda_count streams_used)" 3
         made >$plays.txt
         for method in views rays; do

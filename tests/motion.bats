@@ -40,7 +40,7 @@ random = np.random.default_rng(2)
 rgba = random.integers(0, 256, (2, 30, 41, 4), np.uint8)
 luma = [np.array(Image.fromarray(frame).convert("L")).astype(int) for frame in rgba]
 difference = abs(luma[1] - luma[0]).astype(np.uint8)
-motion = lambda frames, **tags: array("vmotion --threshold 0",
+motion = lambda frames, **tags: array("vmotion --mode diff --threshold 0",
                                       tsr.write(*[tsr.Record(f, tags) for f in frames]))
 same(motion(rgba), difference)
 same(motion(rgba[..., :3].copy()), difference)
@@ -68,12 +68,12 @@ def check(case, light=1.0, sigma=0.0, contrast=100, lit=1.0, scale=1, dtype=np.u
     for n in range(count):
         frames[n, 150:153, 20 * n + 5:20 * n + 8] += contrast
     frames = (np.clip(frames, 0, 255).round() * scale).astype(dtype).repeat(repeat, 0)
-    for record in records("vmotion", tsr.write(*frames)):
+    for record in records("vmotion --mode diff", tsr.write(*frames)):
         n, stale = divmod(record.tags["frame"][0], repeat)
         speck = np.count_nonzero(record.array[150:153, 20 * n + 5:20 * n + 8])
         assert speck == 0 if stale else speck >= 7, (case, n, speck)
         allowed = 0 if stale else 18 + 12 * np.any(sigma)
-        assert np.count_nonzero(record.array) <= allowed, (case, n)
+        assert np.count_nonzero(record.array) <= allowed, (case, n, np.argwhere(record.array))
 
 check("noiseless", contrast=6)
 check("quiet", sigma=1, contrast=12)
@@ -100,7 +100,7 @@ import synthetic
 camera = synthetic.ring(1)[0]
 for crf in 20, 28:
     synthetic.write_video("still", synthetic.frames(camera, np.zeros((16, 0, 3)), 0, 5), crf)
-    shares = [np.mean(record.array > 0) for record in records("vmotion still.mp4")]
+    shares = [np.mean(record.array > 0) for record in records("vmotion --mode diff still.mp4")]
     assert len(shares) == 15 and max(shares) < 0.004, shares
 EOF
 }
@@ -127,15 +127,15 @@ print(*("%s:%d@%d=%d" % (r.tags["camera"][0], r.tags["frame"][0], r.tags["time"]
 
 @test "cameras are interleaved, named, joined from files and offset" {
     squares
-    equal "$(vmotion --threshold 0 a-early.tsr b-early.tsr | listing)" \
+    equal "$(vmotion --mode diff --threshold 0 a-early.tsr b-early.tsr | listing)" \
         'a-early:1@1=1 b-early:1@1=1 a-early:2@2=3 b-early:2@2=3'
-    equal "$(vmotion --threshold 0 --camera x=a-early.tsr --camera b=b.tsr --camera x=a-late.tsr |
-        listing)" "$(vmotion --threshold 0 --camera x=a.tsr b.tsr | listing)"
+    equal "$(vmotion --mode diff --threshold 0 --camera x=a-early.tsr --camera b=b.tsr --camera x=a-late.tsr |
+        listing)" "$(vmotion --mode diff --threshold 0 --camera x=a.tsr b.tsr | listing)"
     equal "$(vmotion --threshold 0 --offset a=4 --mode three a.tsr b.tsr | listing)" \
         'a:1@1=9 b:1@1=1 a:2@2=11 b:2@2=3 b:3@3=5 b:4@4=7 b:5@5=9 b:6@6=11'
-    equal "$(vmotion --threshold 0 --offset b=5 --camera x=a-early.tsr --camera y=a-early.tsr \
+    equal "$(vmotion --mode diff --threshold 0 --offset b=5 --camera x=a-early.tsr --camera y=a-early.tsr \
         --camera b=b.tsr | listing)" 'x:1@1=1 y:1@1=1 b:1@1=11 x:2@2=3 y:2@2=3 b:2@2=13'
-    equal "$(vmotion --threshold 0 --offset b-early=-1 a-early.tsr b-early.tsr | listing)" \
+    equal "$(vmotion --mode diff --threshold 0 --offset b-early=-1 a-early.tsr b-early.tsr | listing)" \
         'a-early:1@1=1 a-early:2@2=3 b-early:2@2=1 b-early:3@3=3'
     vmotion a.tsr b-early.tsr 2>warnings >/dev/null
     grep -q 'lengths differ: a .*b-early' warnings
@@ -189,8 +189,8 @@ EOF
     fails 1 'cameras a and b, expected one' vmotion --camera c=both.tsr
     fails 2 'auto or a number' vmotion --threshold -1 a.tsr
     fails 2 "name, '='" vmotion --camera a.tsr
-    fails 2 'whole number' vmotion --offset a=1.5 a.tsr
-    fails 2 'needs --mode background' vmotion --window 3 a.tsr
+    fails 2 'frames such as 12, or seconds' vmotion --offset a=1.5m a.tsr
+    fails 2 'needs --mode background' vmotion --mode diff --window 3 a.tsr
     fails 0 'warning: the input has too few frames' vmotion <(tgen zeros 4x4)
     fails 0 'warning: camera b has too few frames after its offset' vmotion --offset b=9 both.tsr
 }
@@ -208,19 +208,19 @@ def cameras(random):
 def untagged(random):
     return tsr.write(*random.integers(0, 256, (9, 8, 8), np.uint8))
 
-for options, overlap in [("", 1), ("--mode three", 2), ("--mode background --window 6", 6),
-                         ("--mode three --offset a=3", 5), ("--offset a=-2 --offset b=1", 4)]:
+for options, overlap in [("--window 4", 6), ("--mode diff", 1), ("--mode three", 2), ("--mode background --window 6", 6),
+                         ("--mode three --offset a=3", 5), ("--mode diff --offset a=-2 --offset b=1", 4)]:
     cuts.check(f"vmotion {options}", cameras, ["frames"], overlap, rounds=4)
     cuts.check(f"vmotion --threshold 9 {options}", cameras, ["frames"], overlap, rounds=3, seed=2)
     short = run(f"tshard --frames 3 --overlap {overlap - 1}", cameras(np.random.default_rng(1)))
     assert f"--overlap {overlap}" in refused(f"vmotion {options}", short)
-cuts.check("vmotion --threshold 9", untagged, ["frames"], 1)
-cuts.check("vmotion --threshold 9 | vmotion --threshold 9", untagged, ["frames"], 2)
+cuts.check("vmotion --mode diff --threshold 9", untagged, ["frames"], 1)
+cuts.check("vmotion --mode diff --threshold 9 | vmotion --mode diff --threshold 9", untagged, ["frames"], 2)
 
 # The first camera starts late, and keeps its position although its results are buffered.
 late = tsr.write(*[tsr.Record(np.full((2, 2), n * n, np.uint8), {"camera": [name], "frame": [n]})
                    for n in range(12) for name in "ab" if name == "b" or n > 0])
-shifted = "vmotion --threshold 0 --offset a=1"
+shifted = "vmotion --mode diff --threshold 0 --offset a=1"
 whole = records(shifted, late)
 parts = records(f"tshard --frames 4 --overlap 2 | {shifted} | tgather", late)
 for got in whole, parts:
@@ -229,7 +229,7 @@ for got in whole, parts:
 # Camera b misses frame 2, which is all the lead-in of the second shard.
 gappy = tsr.write(*[tsr.Record(np.zeros((2, 2), np.uint8), {"camera": [name], "frame": [n]})
                     for n in range(6) for name in "ab" if (name, n) != ("b", 2)])
-assert "more --overlap" in refused("vmotion", run("tshard --frames 3 --overlap 1", gappy))
+assert "more --overlap" in refused("vmotion --mode diff", run("tshard --frames 3 --overlap 1", gappy))
 EOF
 }
 
@@ -237,5 +237,5 @@ EOF
     needs_plain_build
     tgen uniform 500x1000 --dtype u8 --records 200 -o long.tsr
     within_megabytes 25 vmotion --mode three --threshold 200 long.tsr >/dev/null
-    tcat long.tsr | within_megabytes 25 vmotion --threshold 200 --offset long=-150 >/dev/null
+    tcat long.tsr | within_megabytes 25 vmotion --mode diff --threshold 200 --offset long=-150 >/dev/null
 }

@@ -10,7 +10,7 @@ load lib/common
             --min-views 4 | vpeaks --top 1 >top.csv
     py "$DATA/four-cameras/joints.csv" <<'EOF'
 import synthetic
-rows = synthetic.table(open("top.csv", "rb").read())[:98]
+rows = synthetic.table(open("top.csv", "rb").read())[1:99]
 joints = np.genfromtxt(sys.argv[1], delimiter=",", skip_header=1)
 gaps = [np.nanmin(np.linalg.norm(joints[joints[:, 0] == row[0], 2:] - row[2:5], axis=1))
         for row in rows]

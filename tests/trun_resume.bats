@@ -163,7 +163,7 @@ reruns() {
         printf 'R_a: [0, 0, 0]\nT_a: [%d, 0, 0]\n' $shift >extri.yml
         reruns_once "${command[@]}" --cameras intri.yml
         tgen uniform 8x8 --dtype u8 --seed $shift --to png >mask
-        reruns_once vmotion --mask a=mask
+        reruns_once vmotion --mode diff --mask a=mask
     done
 }
 

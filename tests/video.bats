@@ -315,7 +315,7 @@ from media import *
 whole = run("tcat clip.mkv")
 assert len(sound_tracks(tsr.read(whole))[0].data) == 3 * 192000 * 8 * 4
 assert len(run("tcat clip.mkv --to raw")) == len(run("tcat --to raw", whole)) == 3 * 32 * 32 * 3
-assert len(records("vmotion clip.mkv")) == 2
+assert len(records("vmotion --mode diff clip.mkv")) == 2
 assert "some sound is dropped" in refused("iscale --factor 0.5 clip.mkv", status=0)
 END
 }

@@ -4,28 +4,37 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/size.h"
+#include "kernels/common/vector.h"
+
+enum {
+    STEP = 2048 /* bytes of each image at a time, so that all stay in the level 1 cache */
+};
+
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 
 /* The loops for one type, written so that a compiler can vectorise them for any processor. */
 #define DEFINE_LOOPS(name, type, wide, weighted_sum)                                              \
-    static void differ_##name(type out[restrict], const type now[], const type first[],           \
-                              const type second[], size_t count, type threshold)                  \
+    KERNEL_INLINE void differ_##name(type out[restrict], const type now[], const type first[],    \
+                                     const type second[], const type limits[], size_t count)      \
     {                                                                                             \
+        KERNEL_ROLLED                                                                             \
         for (size_t i = 0; i < count; i++) {                                                      \
             type a = (type)(GREATER(now[i], first[i]) - LESSER(first[i], now[i]));                \
             type b = (type)(GREATER(now[i], second[i]) - LESSER(second[i], now[i]));              \
-            bool moves = (a > threshold) & (b > threshold) & (LESSER(a, b) <= name##_MOST);       \
+            bool moves = (a > limits[i]) & (b > limits[i]) & (LESSER(a, b) <= name##_MOST);       \
                                                                                                   \
             out[i] = moves ? LESSER(a, b) : 0;                                                    \
         }                                                                                         \
     }                                                                                             \
                                                                                                   \
-    static void median_##name(type out[restrict], const void *const *five, size_t first,          \
-                              size_t count)                                                       \
+    KERNEL_INLINE void median_##name(type out[restrict], const void *const *five, size_t first,   \
+                                     size_t count)                                                \
     {                                                                                             \
         const type(*a) = five[0], (*b) = five[1], (*c) = five[2], (*d) = five[3], (*e) = five[4]; \
                                                                                                   \
+        KERNEL_ROLLED                                                                             \
         for (size_t done = 0, i = first; done < count; done++, i++) {                             \
             type low = GREATER(LESSER(a[i], b[i]), LESSER(c[i], d[i]));                           \
             type high = LESSER(GREATER(a[i], b[i]), GREATER(c[i], d[i]));                         \
@@ -34,13 +43,17 @@
         }                                                                                         \
     }                                                                                             \
                                                                                                   \
-    static double peak_##name(const type values[], size_t count)                                  \
+    KERNEL_INLINE void lessen_##name(type out[restrict], const type other[], size_t count)        \
     {                                                                                             \
-        type peak = 0;                                                                            \
-                                                                                                  \
+        KERNEL_ROLLED                                                                             \
         for (size_t i = 0; i < count; i++)                                                        \
-            peak = GREATER(values[i], peak);                                                      \
-        return peak;                                                                              \
+            out[i] = LESSER(out[i], other[i]);                                                    \
+    }                                                                                             \
+                                                                                                  \
+    static void fill_##name(type out[], float value, size_t count)                                \
+    {                                                                                             \
+        for (size_t i = 0; i < count; i++)                                                        \
+            out[i] = (type)value;                                                                 \
     }                                                                                             \
                                                                                                   \
     static void luma_##name(type out[restrict], const type in[], size_t count, unsigned channels, \
@@ -61,32 +74,158 @@ DEFINE_LOOPS(u8, uint8_t, uint32_t, ROUND_16_BITS)
 DEFINE_LOOPS(u16, uint16_t, uint32_t, ROUND_16_BITS)
 DEFINE_LOOPS(f32, float, float, AS_IT_IS)
 
-static float load(enum dtype dtype, const void *image, size_t index)
+/* Calls the loop for a type. */
+#define FOR_TYPE(dtype, loop, ...)                    \
+    ((dtype) == DTYPE_U8    ? loop##_u8(__VA_ARGS__)  \
+     : (dtype) == DTYPE_U16 ? loop##_u16(__VA_ARGS__) \
+                            : loop##_f32(__VA_ARGS__))
+
+/* In lanes of 16 bits, which give the same result as wider ones. */
+KERNEL_INLINE void correct_u8(uint8_t out[restrict], const uint8_t in[],
+                              struct motion_exposure exposure, size_t count)
 {
-    if (dtype == DTYPE_F32)
-        return ((const float *)image)[index];
-    return dtype == DTYPE_U8 ? (float)((const uint8_t *)image)[index]
-                             : (float)((const uint16_t *)image)[index];
+    const uint16_t gain = (uint16_t)(exposure.gain * (1 << MOTION_GAIN_BITS));
+    const int16_t offset = (int16_t)exposure.offset;
+    const unsigned spare_bits = MOTION_GAIN_BITS - 8;
+
+    KERNEL_ROLLED
+    for (size_t i = 0; i < count; i++) {
+        uint16_t product = (uint16_t)((uint32_t)(uint16_t)(in[i] << 8) * gain >> 16);
+        uint16_t rounded = (uint16_t)(product + (1U << spare_bits) / 2) >> spare_bits;
+        int16_t sum = (int16_t)(rounded + offset);
+
+        out[i] = (uint8_t)LESSER(GREATER(sum, 0), UINT8_MAX);
+    }
 }
 
-static void store(enum dtype dtype, void *image, size_t index, float value)
+KERNEL_INLINE void correct_u16(uint16_t out[restrict], const uint16_t in[],
+                               struct motion_exposure exposure, size_t count)
 {
-    if (dtype == DTYPE_F32)
-        ((float *)image)[index] = value;
-    else if (dtype == DTYPE_U8)
-        ((uint8_t *)image)[index] = (uint8_t)value;
-    else
-        ((uint16_t *)image)[index] = (uint16_t)value;
+    const int32_t gain = (int32_t)(exposure.gain * (1 << MOTION_GAIN_BITS));
+    const int32_t offset = (int32_t)exposure.offset;
+
+    KERNEL_ROLLED
+    for (size_t i = 0; i < count; i++) {
+        int32_t sum = ((in[i] * gain + (1 << MOTION_GAIN_BITS) / 2) >> MOTION_GAIN_BITS) + offset;
+
+        out[i] = (uint16_t)LESSER(GREATER(sum, 0), UINT16_MAX);
+    }
 }
 
-static void take_median(const struct motion_job *job, size_t first, size_t count, void *out)
+KERNEL_INLINE void correct_f32(float out[restrict], const float in[],
+                               struct motion_exposure exposure, size_t count)
 {
-    if (job->dtype == DTYPE_U8)
-        median_u8(out, job->others, first, count);
-    else if (job->dtype == DTYPE_U16)
-        median_u16(out, job->others, first, count);
-    else
-        median_f32(out, job->others, first, count);
+    KERNEL_ROLLED
+    for (size_t i = 0; i < count; i++) {
+        float size = fabsf(in[i]);
+        float corrected = in[i] * exposure.gain + exposure.offset;
+
+        out[i] =
+            size >= MOTION_LEAST_CORRECTED && size <= MOTION_MOST_CORRECTED ? corrected : in[i];
+    }
+}
+
+KERNEL_INLINE size_t pixel_size(enum dtype dtype)
+{
+    return dtype == DTYPE_U8    ? sizeof(uint8_t)
+           : dtype == DTYPE_U16 ? sizeof(uint16_t)
+                                : sizeof(float);
+}
+
+KERNEL_INLINE const void *pixels_at(enum dtype dtype, const void *image, size_t first)
+{
+    return (const unsigned char *)image + first * pixel_size(dtype);
+}
+
+static bool is_corrected(const struct motion_job *job, size_t other)
+{
+    return job->mode == MOTION_CENTERED && job->exposures[other].gain != 0;
+}
+
+/* Part of one of the others: where it lies or, if it needs a correction, in `scratch`. */
+KERNEL_INLINE const void *corrected(enum dtype dtype, const struct motion_job *job, size_t other,
+                                    size_t first, size_t count, void *scratch)
+{
+    const void *pixels = pixels_at(dtype, job->others[other], first);
+
+    if (!is_corrected(job, other))
+        return pixels;
+    FOR_TYPE(dtype, correct, scratch, pixels, job->exposures[other], count);
+    return scratch;
+}
+
+float motion_threshold(const struct motion_job *job)
+{
+    if (job->dtype != DTYPE_F32)
+        return (float)floor(LESSER(job->threshold, job->dtype == DTYPE_U8 ? u8_MOST : u16_MOST));
+
+    float nearest = (float)LESSER(fabs(job->threshold), FLT_MAX);
+    return nearest > job->threshold ? nextafterf(nearest, 0) : nearest;
+}
+
+void motion_fill_threshold(const struct motion_job *job, size_t count, void *out)
+{
+    FOR_TYPE(job->dtype, fill, out, motion_threshold(job), count);
+}
+
+static void spread_thresholds(const struct motion_job *job, size_t first, size_t count,
+                              unsigned char *out)
+{
+    const struct motion_thresholds *map = &job->thresholds;
+    size_t size = dtype_size(job->dtype);
+
+    if (!map->rows) {
+        motion_fill_threshold(job, count, out);
+        return;
+    }
+    for (size_t done = 0, length; done < count; done += length) {
+        size_t row = (map->first + first + done) / map->width;
+        size_t column = (map->first + first + done) % map->width;
+
+        length = size_min(count - done, map->width - column);
+        memcpy(out + done * size,
+               pixels_at(job->dtype, map->rows, row / map->repeat * map->width + column),
+               length * size);
+    }
+}
+
+/* Does at most STEP bytes. */
+KERNEL_INLINE void dense_step(enum dtype dtype, const struct motion_job *job, size_t first,
+                              size_t count, const void *thresholds, void *out)
+{
+    _Alignas(64) unsigned char scratch[MOTION_MEDIAN_OF + 1][STEP];
+    void *spare = scratch[MOTION_MEDIAN_OF];
+    const void *now = pixels_at(dtype, job->now, first);
+    const void *others[MOTION_MEDIAN_OF];
+    unsigned used = motion_other_frames(job->mode);
+
+    for (size_t i = 0; i < used; i++)
+        others[i] = corrected(dtype, job, i, first, count, scratch[i]);
+    if (used < MOTION_MEDIAN_OF) {
+        FOR_TYPE(dtype, differ, out, now, others[0], others[used - 1], thresholds, count);
+        return;
+    }
+    FOR_TYPE(dtype, median, spare, others, 0, count);
+    FOR_TYPE(dtype, differ, out, now, spare, job->mode == MOTION_CENTERED ? others[0] : spare,
+             thresholds, count);
+    if (!is_corrected(job, 0))
+        return;
+    FOR_TYPE(dtype, differ, spare, now, others[0], pixels_at(dtype, job->others[0], first),
+             thresholds, count);
+    FOR_TYPE(dtype, lessen, out, spare, count);
+}
+
+void motion_dense(const struct motion_job *job, size_t first, size_t count, void *out)
+{
+    _Alignas(64) unsigned char thresholds[STEP];
+    size_t size = dtype_size(job->dtype);
+
+    for (size_t done = 0, length; done < count; done += length) {
+        length = size_min(count - done, STEP / size);
+        spread_thresholds(job, first + done, length, thresholds);
+        dense_step(job->dtype, job, first + done, length, thresholds,
+                   (unsigned char *)out + done * size);
+    }
 }
 
 static bool is_still(const unsigned char *block)
@@ -112,47 +251,76 @@ static void keep_moving(struct motion_blocks *kept, size_t index, size_t size)
     }
 }
 
+static float reference_other(const struct motion_job *job, size_t other, size_t at)
+{
+    const struct motion_exposure exposure = job->exposures[other];
+    float pixel = motion_pixel(job->dtype, job->others[other], at);
+
+    if (!is_corrected(job, other))
+        return pixel;
+    if (job->dtype != DTYPE_F32)
+        return (float)fmin(fmax(floor((double)pixel * exposure.gain + 0.5) + exposure.offset, 0),
+                           job->dtype == DTYPE_U8 ? u8_MOST : u16_MOST);
+    if (fabsf(pixel) >= MOTION_LEAST_CORRECTED && fabsf(pixel) <= MOTION_MOST_CORRECTED)
+        return pixel * exposure.gain + exposure.offset;
+    return pixel;
+}
+
+static float reference_median(const struct motion_job *job, size_t at)
+{
+    float pixels[MOTION_MEDIAN_OF];
+    const void *five[MOTION_MEDIAN_OF];
+    float median;
+
+    for (size_t i = 0; i < MOTION_MEDIAN_OF; i++) {
+        pixels[i] = reference_other(job, i, at);
+        five[i] = &pixels[i];
+    }
+    median_f32(&median, five, 0, 1);
+    return median;
+}
+
+static float lesser_or_nan(float a, float b)
+{
+    return b < a || isnan(b) ? b : a;
+}
+
+static double reference_threshold(const struct motion_job *job, size_t at)
+{
+    const struct motion_thresholds *map = &job->thresholds;
+
+    if (!map->rows)
+        return job->threshold;
+    at += map->first;
+    return motion_pixel(job->dtype, map->rows,
+                        at / map->width / map->repeat * map->width + at % map->width);
+}
+
 static float reference_pixel(const struct motion_job *job, size_t at)
 {
-    float now = load(job->dtype, job->now, at);
-    float motion = fabsf(now - load(job->dtype, job->others[0], at));
+    float now = motion_pixel(job->dtype, job->now, at);
+    float motion = fabsf(now - motion_pixel(job->dtype, job->others[0], at));
 
     if (job->mode == MOTION_THREE) {
-        float second = fabsf(now - load(job->dtype, job->others[1], at));
-
-        motion = second < motion || isnan(second) ? second : motion;
+        motion = lesser_or_nan(motion, fabsf(now - motion_pixel(job->dtype, job->others[1], at)));
     } else if (job->mode == MOTION_BACKGROUND) {
-        union {
-            uint8_t u8;
-            uint16_t u16;
-            float f32;
-        } median;
-
-        take_median(job, at, 1, &median);
-        motion = fabsf(now - load(job->dtype, &median, 0));
+        motion = fabsf(now - reference_median(job, at));
+    } else if (job->mode == MOTION_CENTERED) {
+        motion = lesser_or_nan(motion, fabsf(now - reference_other(job, 0, at)));
+        motion = lesser_or_nan(motion, fabsf(now - reference_median(job, at)));
     }
-    return isfinite(motion) && motion > job->threshold && (!job->mask || job->mask[at]) ? motion
-                                                                                        : 0;
+    if (!isfinite(motion) || (job->mask && !job->mask[at]))
+        return 0;
+    return motion > reference_threshold(job, at) ? motion : 0;
 }
 
 void motion_reference(const struct motion_job *job, size_t first, size_t count,
                       struct motion_blocks *kept)
 {
     for (size_t i = 0; i < count; i++)
-        store(job->dtype, kept->values, i, reference_pixel(job, first + i));
+        motion_set_pixel(job->dtype, kept->values, i, reference_pixel(job, first + i));
     kept->count = 0;
     keep_moving(kept, 0, count * dtype_size(job->dtype));
-}
-
-/* The greatest value of the type that is not above the threshold, so that both select the same
- * differences. */
-static float threshold_of(const struct motion_job *job)
-{
-    if (job->dtype != DTYPE_F32)
-        return (float)floor(LESSER(job->threshold, job->dtype == DTYPE_U8 ? u8_MOST : u16_MOST));
-
-    float nearest = (float)LESSER(job->threshold, FLT_MAX);
-    return nearest > job->threshold ? nextafterf(nearest, 0) : nearest;
 }
 
 /* The `count` pixels that follow the first `done` bytes. */
@@ -163,14 +331,48 @@ static void scan_rest(enum dtype dtype, const struct motion_span *span, size_t d
     const void *now = span->now + done;
     const void *first = span->first + done;
     const void *second = span->second ? span->second + done : first;
+    const void *thresholds = span->thresholds + done;
 
-    if (dtype == DTYPE_U8)
-        differ_u8(out, now, first, second, count, (uint8_t)span->threshold);
-    else if (dtype == DTYPE_U16)
-        differ_u16(out, now, first, second, count, (uint16_t)span->threshold);
-    else
-        differ_f32(out, now, first, second, count, span->threshold);
+    FOR_TYPE(dtype, differ, out, now, first, second, thresholds, count);
     keep_moving(kept, done / MOTION_BLOCK, span->size - done);
+}
+
+/* Replaces the blocks that differ from others[0] by what all the others leave of them. */
+KERNEL_INLINE void compare_with_all(enum dtype dtype, const struct motion_job *job, size_t first,
+                                    const struct motion_span *span, struct motion_blocks *kept)
+{
+    const size_t size = pixel_size(dtype);
+    const size_t candidates = kept->count;
+
+    for (size_t i = 0; i < candidates; i++) {
+        for (size_t other = 1; other < MOTION_MEDIAN_OF; other++)
+            __builtin_prefetch(pixels_at(dtype, job->others[other],
+                                         first + kept->index[i] * (MOTION_BLOCK / size)));
+    }
+    kept->count = 0;
+    for (size_t i = 0; i < candidates; i++) {
+        size_t at = (size_t)kept->index[i] * MOTION_BLOCK;
+        unsigned char *block = kept->values + kept->count * MOTION_BLOCK;
+
+        if (at + MOTION_BLOCK <= span->size) {
+            dense_step(dtype, job, first + at / size, MOTION_BLOCK / size, span->thresholds + at,
+                       block);
+        } else {
+            memset(block, 0, MOTION_BLOCK);
+            motion_dense(job, first + at / size, (span->size - at) / size, block);
+        }
+        kept->index[kept->count] = kept->index[i];
+        kept->count += !is_still(block);
+    }
+}
+
+/* Either form of others[0] serves to find the blocks that may move. Correcting all of it is worth
+ * the time only if that leaves far fewer, which one pixel is enough to judge. */
+static bool is_worth_correcting(const struct motion_job *job, size_t first)
+{
+    float pixel = motion_pixel(job->dtype, job->others[0], first);
+
+    return fabsf(reference_other(job, 0, first) - pixel) > job->threshold;
 }
 
 /* Motion is rare, so the mask is read only where there is some. */
@@ -197,21 +399,25 @@ static void apply_mask(struct motion_blocks *kept, const uint8_t *mask, size_t c
 void motion_scan(enum isa isa, const struct motion_job *job, size_t first, size_t count,
                  struct motion_blocks *kept)
 {
-    _Alignas(64) unsigned char background[MOTION_CHUNK];
+    _Alignas(64) unsigned char scratch[MOTION_CHUNK];
+    _Alignas(64) unsigned char thresholds[MOTION_CHUNK];
     size_t size = dtype_size(job->dtype);
     size_t done = 0;
     struct motion_span span = {
-        .now = (const unsigned char *)job->now + first * size,
-        .first = (const unsigned char *)job->others[0] + first * size,
+        .now = pixels_at(job->dtype, job->now, first),
+        .first = pixels_at(job->dtype, job->others[0], first),
+        .thresholds = thresholds,
         .size = count * size,
-        .threshold = threshold_of(job),
     };
 
+    spread_thresholds(job, first, count, thresholds);
     if (job->mode == MOTION_THREE) {
-        span.second = (const unsigned char *)job->others[1] + first * size;
+        span.second = pixels_at(job->dtype, job->others[1], first);
     } else if (job->mode == MOTION_BACKGROUND) {
-        take_median(job, first, count, background);
-        span.first = background;
+        FOR_TYPE(job->dtype, median, (void *)scratch, job->others, first, count);
+        span.first = scratch;
+    } else if (is_worth_correcting(job, first)) {
+        span.first = corrected(job->dtype, job, 0, first, count, scratch);
     }
     kept->count = 0;
 #if defined(__x86_64__)
@@ -222,18 +428,12 @@ void motion_scan(enum isa isa, const struct motion_job *job, size_t first, size_
 #endif
     if (done < span.size)
         scan_rest(job->dtype, &span, done, count - done / size, kept);
+    if (job->mode == MOTION_CENTERED && job->dtype == DTYPE_U8)
+        compare_with_all(DTYPE_U8, job, first, &span, kept);
+    else if (job->mode == MOTION_CENTERED)
+        compare_with_all(job->dtype, job, first, &span, kept);
     if (job->mask)
         apply_mask(kept, job->mask + first, count, size);
-}
-
-double motion_peak(const struct motion_blocks *kept, enum dtype dtype)
-{
-    const void *values = kept->values;
-    size_t count = kept->count * MOTION_BLOCK / dtype_size(dtype);
-
-    if (dtype == DTYPE_U8)
-        return peak_u8(values, count);
-    return dtype == DTYPE_U16 ? peak_u16(values, count) : peak_f32(values, count);
 }
 
 void motion_luma(enum dtype dtype, void *luma, const void *pixels, size_t count, unsigned channels,
@@ -245,7 +445,7 @@ void motion_luma(enum dtype dtype, void *luma, const void *pixels, size_t count,
 
     if (channels == 2) {
         for (size_t i = 0; i < count; i++)
-            store(dtype, luma, i, load(dtype, pixels, 2 * i));
+            motion_set_pixel(dtype, luma, i, motion_pixel(dtype, pixels, 2 * i));
     } else if (dtype == DTYPE_U8) {
         luma_u8(luma, pixels, count, channels, whole);
     } else if (dtype == DTYPE_U16) {

@@ -1,6 +1,6 @@
 /* Differences between luma images of u8, u16 or f32.
  *
- * A pixel's motion is its absolute difference where that is finite and exceeds the threshold and
+ * A pixel's motion is its absolute difference where that is finite and exceeds its threshold and
  * the mask is not 0; elsewhere it is 0. Results are sparse: only the blocks of MOTION_BLOCK bytes
  * that hold any motion are kept. Every ISA gives the same bits. */
 #ifndef KERNELS_MOTION_MOTION_H
@@ -15,12 +15,40 @@ enum {
     MOTION_BLOCK = 16,
     MOTION_CHUNK = 16384, /* the most bytes of an image in one call */
     MOTION_MEDIAN_OF = 5,
+    MOTION_GAIN_BITS = 12,
+    MOTION_MAX_GAIN = 3,
 };
+
+/* Floats of other magnitudes are not corrected for exposure: GPUs may round them differently. */
+#define MOTION_LEAST_CORRECTED 0x1p-90F
+#define MOTION_MOST_CORRECTED 0x1p100F
 
 enum motion_mode {
     MOTION_DIFF,       /* from others[0] */
     MOTION_THREE,      /* the lesser of those from others[0] and others[1] */
     MOTION_BACKGROUND, /* from the median of all the others */
+
+    /* The least of those from the median of the corrected others, and from others[0] both
+     * corrected and as it is. So a correction never creates motion, and a still pixel is known
+     * after reading two images. */
+    MOTION_CENTERED,
+};
+
+/* Corrects an image to the exposure of another: pixel * gain + offset. All zero is no correction.
+ * For integers the gain is a multiple of 2^-MOTION_GAIN_BITS, the offset is whole and within the
+ * type's range, and the result is rounded and clipped. */
+struct motion_exposure {
+    float gain; /* from 1 / MOTION_MAX_GAIN to MOTION_MAX_GAIN */
+    float offset;
+};
+
+/* A threshold for each pixel: an image of the job's type and width, in which each row stands for
+ * `repeat` rows. */
+struct motion_thresholds {
+    const void *rows; /* or NULL, for the job's one threshold */
+    size_t width;
+    size_t repeat;
+    size_t first; /* the pixel at which the job's images begin */
 };
 
 struct motion_job {
@@ -29,13 +57,40 @@ struct motion_job {
     const void *now;
     const void *others[MOTION_MEDIAN_OF];
     const uint8_t *mask; /* a byte a pixel, or NULL */
-    double threshold;    /* 0 or more */
+    double threshold;    /* 0 or more, and not above any of `thresholds` */
+    struct motion_thresholds thresholds;
+    struct motion_exposure exposures[MOTION_MEDIAN_OF]; /* of the others, for MOTION_CENTERED */
 
     /* For devices that keep images: see op/motion/operation.h. 0 is unknown. */
     uint64_t now_serial;
     uint64_t other_serials[MOTION_MEDIAN_OF];
     uint64_t mask_serial;
 };
+
+/* How many other frames a mode compares a frame with. */
+static inline unsigned motion_other_frames(enum motion_mode mode)
+{
+    return mode == MOTION_DIFF ? 1 : mode == MOTION_THREE ? 2 : MOTION_MEDIAN_OF;
+}
+
+static inline float motion_pixel(enum dtype dtype, const void *image, size_t index)
+{
+    if (dtype == DTYPE_F32)
+        return ((const float *)image)[index];
+    return dtype == DTYPE_U8 ? (float)((const uint8_t *)image)[index]
+                             : (float)((const uint16_t *)image)[index];
+}
+
+/* The value must be one that the type holds; a fraction is cut off. */
+static inline void motion_set_pixel(enum dtype dtype, void *image, size_t index, float value)
+{
+    if (dtype == DTYPE_F32)
+        ((float *)image)[index] = value;
+    else if (dtype == DTYPE_U8)
+        ((uint8_t *)image)[index] = (uint8_t)value;
+    else
+        ((uint16_t *)image)[index] = (uint16_t)value;
+}
 
 /* The blocks that a call kept, ascending. The last block of a call is filled up with zeros. */
 struct motion_blocks {
@@ -50,8 +105,12 @@ void motion_reference(const struct motion_job *job, size_t first, size_t count,
 void motion_scan(enum isa isa, const struct motion_job *job, size_t first, size_t count,
                  struct motion_blocks *kept);
 
-/* The greatest motion in them. */
-double motion_peak(const struct motion_blocks *kept, enum dtype dtype);
+/* Writes the motion of any number of pixels, still ones included. It ignores the mask. */
+void motion_dense(const struct motion_job *job, size_t first, size_t count, void *out);
+
+/* The job's one threshold, lowered to a value of its type that selects the same differences. */
+float motion_threshold(const struct motion_job *job);
+void motion_fill_threshold(const struct motion_job *job, size_t count, void *out);
 
 /* Luma by BT.601's weights, from pixels of 2 to 4 channels. Of two, the second is alpha. */
 void motion_luma(enum dtype dtype, void *luma, const void *pixels, size_t count, unsigned channels,
@@ -64,8 +123,8 @@ struct motion_span {
     const unsigned char *now;
     const unsigned char *first;
     const unsigned char *second; /* NULL unless the lesser of two differences is wanted */
-    size_t size;                 /* in bytes */
-    float threshold;             /* one that the type can hold */
+    const unsigned char *thresholds;
+    size_t size; /* in bytes */
 };
 
 /* Does a leading part, and returns its size. */

@@ -25,15 +25,22 @@ KERNEL_INLINE __m256i difference(enum dtype dtype, const unsigned char *left,
 }
 
 /* Zeroes what is not above the threshold, and so every NaN. */
-KERNEL_INLINE __m256i above(enum dtype dtype, __m256i value, __m256i threshold)
+KERNEL_INLINE __m256i above(enum dtype dtype, __m256i value, const unsigned char *thresholds)
 {
     const __m256i zero = _mm256_setzero_si256();
+    const __m256i threshold = _mm256_loadu_si256((const void *)thresholds);
 
     if (dtype == DTYPE_U8)
         return ~_mm256_cmpeq_epi8(_mm256_subs_epu8(value, threshold), zero) & value;
     if (dtype == DTYPE_U16)
         return ~_mm256_cmpeq_epi16(_mm256_subs_epu16(value, threshold), zero) & value;
     return (__m256i)_mm256_cmp_ps((__m256)value, (__m256)threshold, _CMP_GT_OQ) & value;
+}
+
+KERNEL_INLINE __m256i motion_from(enum dtype dtype, struct motion_span span,
+                                  const unsigned char *other, size_t at)
+{
+    return above(dtype, difference(dtype, span.now + at, other + at), span.thresholds + at);
 }
 
 KERNEL_INLINE __m256i lesser(enum dtype dtype, __m256i a, __m256i b)
@@ -63,16 +70,13 @@ KERNEL_INLINE size_t keep(enum dtype dtype, __m256i motion, size_t at, struct mo
 
 /* Lists the lines in which the first difference passes the threshold. A second difference can only
  * reduce motion, so its image is prefetched only for those lines. */
-KERNEL_INLINE size_t find_lines(enum dtype dtype, struct motion_span span, __m256i threshold,
-                                uint16_t *lines)
+KERNEL_INLINE size_t find_lines(enum dtype dtype, struct motion_span span, uint16_t *lines)
 {
     size_t count = 0;
 
     for (size_t at = 0; at + CACHE_LINE <= span.size; at += CACHE_LINE) {
-        const size_t upper = at + VECTOR;
-        __m256i any =
-            above(dtype, difference(dtype, span.now + at, span.first + at), threshold) |
-            above(dtype, difference(dtype, span.now + upper, span.first + upper), threshold);
+        __m256i any = motion_from(dtype, span, span.first, at) |
+                      motion_from(dtype, span, span.first, at + VECTOR);
 
         __builtin_prefetch(span.now + at + PREFETCH_DISTANCE);
         __builtin_prefetch(span.first + at + PREFETCH_DISTANCE);
@@ -86,22 +90,18 @@ KERNEL_INLINE size_t find_lines(enum dtype dtype, struct motion_span span, __m25
     return count;
 }
 
-KERNEL_INLINE size_t scan(enum dtype dtype, struct motion_span span, __m256i threshold,
-                          struct motion_blocks *kept)
+KERNEL_INLINE size_t scan(enum dtype dtype, struct motion_span span, struct motion_blocks *kept)
 {
     uint16_t lines[MOTION_CHUNK / CACHE_LINE];
-    size_t line_count = find_lines(dtype, span, threshold, lines);
+    size_t line_count = find_lines(dtype, span, lines);
     size_t count = 0;
 
     for (size_t i = 0; i < line_count; i++) {
         for (size_t at = lines[i]; at < lines[i] + (size_t)CACHE_LINE; at += VECTOR) {
-            __m256i motion =
-                above(dtype, difference(dtype, span.now + at, span.first + at), threshold);
+            __m256i motion = motion_from(dtype, span, span.first, at);
 
             if (span.second)
-                motion = lesser(
-                    dtype, motion,
-                    above(dtype, difference(dtype, span.now + at, span.second + at), threshold));
+                motion = lesser(dtype, motion, motion_from(dtype, span, span.second, at));
             count = keep(dtype, motion, at, kept, count);
         }
     }
@@ -113,8 +113,8 @@ size_t motion_scan_avx2(enum dtype dtype, const struct motion_span *span,
                         struct motion_blocks *kept)
 {
     if (dtype == DTYPE_U8)
-        return scan(DTYPE_U8, *span, _mm256_set1_epi8((char)(uint8_t)span->threshold), kept);
+        return scan(DTYPE_U8, *span, kept);
     if (dtype == DTYPE_U16)
-        return scan(DTYPE_U16, *span, _mm256_set1_epi16((short)(uint16_t)span->threshold), kept);
-    return scan(DTYPE_F32, *span, (__m256i)_mm256_set1_ps(span->threshold), kept);
+        return scan(DTYPE_U16, *span, kept);
+    return scan(DTYPE_F32, *span, kept);
 }

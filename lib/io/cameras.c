@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "io/file_kind.h"
 #include "io/file_list.h"
+#include "io/file_numbers.h"
 #include "io/folder.h"
 #include "io/operand.h"
 #include "io/skip_bad.h"
@@ -20,11 +20,11 @@ struct camera {
     struct source *source;
     bool is_file_list;
     struct numbering numbering;
+    struct file_numbers *numbers;
     struct phrase stem; /* for records that name no camera */
     struct phrase name; /* of its first record */
-    double rate;        /* of its first record, or 0 */
     bool ended;
-    int64_t frame; /* of the source's current record, or of its last */
+    struct frame_stamp stamp; /* of the source's current record, or of its last */
 };
 
 struct interleaved {
@@ -32,6 +32,13 @@ struct interleaved {
     struct read_options options;
     char **stills; /* the plain operands that are images */
     size_t still_count;
+    struct file_numbers *numbers; /* one for each camera */
+    struct common_clock clock;
+
+    /* Only for cameras_open_on_clock. */
+    const struct named_cameras *offsets;
+    enum camera_order order;
+
     bool begun;
     struct camera *current; /* gave the last record */
     size_t count;
@@ -58,23 +65,14 @@ static int advance(struct camera *camera)
     }
     if (camera->is_file_list)
         position = file_list_position(source);
-    if (numbering_apply(&camera->numbering, position, &source->record.tags) < 0)
+
+    int64_t least = camera->numbering.records > 0 && camera->numbers->is_numbered
+                        ? camera->stamp.number + 1
+                        : 0;
+    if (numbering_apply(&camera->numbering, position, &source->record.tags) < 0 ||
+        file_numbers_apply(camera->numbers, least, &source->record.tags) < 0)
         return source_locate(source);
-    tags_integers(&source->record.tags, "frame", &camera->frame, 1);
-    return 0;
-}
-
-static int begin_camera(struct camera *camera)
-{
-    const struct tags *tags = &camera->source->record.tags;
-    int64_t rate[2];
-
-    if (advance(camera) < 0)
-        return -1;
-    snprintf(camera->name.text, sizeof camera->name.text, "%s",
-             camera->ended ? camera->numbering.camera : tags_text(tags, "camera"));
-    if (!camera->ended && tags_integers(tags, "rate", rate, 2) && rate[0] > 0 && rate[1] > 0)
-        camera->rate = (double)rate[0] / (double)rate[1];
+    camera->stamp = frame_stamp_of(&source->record.tags);
     return 0;
 }
 
@@ -85,23 +83,35 @@ static int begin_all(struct interleaved *files)
 
     files->begun = true;
     for (struct camera *camera = files->cameras; camera < files->cameras + files->count; camera++) {
-        if (begin_camera(camera) < 0)
+        if (advance(camera) < 0)
             return -1;
-        if (camera->rate > 0 && (!slowest || camera->rate < slowest->rate))
+        snprintf(camera->name.text, sizeof camera->name.text, "%s",
+                 camera->ended ? camera->numbering.camera
+                               : tags_text(&camera->source->record.tags, "camera"));
+        if (camera->stamp.rate > 0 && (!slowest || camera->stamp.rate < slowest->stamp.rate))
             slowest = camera;
-        if (camera->rate > 0 && (!fastest || camera->rate > fastest->rate))
+        if (camera->stamp.rate > 0 && (!fastest || camera->stamp.rate > fastest->stamp.rate))
             fastest = camera;
     }
-    if (slowest && fastest && fastest->rate > slowest->rate * SAME_RATE)
-        warning("the frame rates differ: %s has %g frames a second and %s has %g, so frames with "
-                "the same number were not taken at the same time",
-                slowest->name.text, slowest->rate, fastest->name.text, fastest->rate);
-    return 0;
+    if (slowest && fastest && fastest->stamp.rate > slowest->stamp.rate * SAME_RATE)
+        warning("the frame rates differ: %s has %g frames a second and %s has %g, so they pair by "
+                "time and not by frame number",
+                slowest->name.text, slowest->stamp.rate, fastest->name.text, fastest->stamp.rate);
+    files->clock.rate = fastest ? fastest->stamp.rate : 0;
+    files->clock.by_time = files->count > 1;
+    if (!files->offsets)
+        return 0;
+    files->clock.by_time |= named_cameras_use_seconds(files->offsets);
+    return named_cameras_check_rate(files->offsets, files->clock.rate);
 }
 
-static uint64_t length_of(const struct camera *camera)
+/* In frames of the common clock. */
+static int64_t length_of(const struct interleaved *files, const struct camera *camera)
 {
-    return camera->numbering.records > 0 && camera->frame >= 0 ? (uint64_t)camera->frame + 1 : 0;
+    double end = clock_position(files->clock, (struct camera_clock){0}, camera->stamp) +
+                 clock_period(files->clock, camera->stamp);
+
+    return camera->numbering.records > 0 && end > 0 ? clock_frame(end) : 0;
 }
 
 static void compare_lengths(const struct interleaved *files)
@@ -110,38 +120,73 @@ static void compare_lengths(const struct interleaved *files)
     char shorter[ERROR_TEXT_SIZE / 2] = "";
 
     for (size_t i = 0; i < files->count; i++) {
-        if (length_of(&files->cameras[i]) > length_of(longest))
+        if (length_of(files, &files->cameras[i]) > length_of(files, longest))
             longest = &files->cameras[i];
     }
     for (const struct camera *each = files->cameras; each < files->cameras + files->count; each++) {
+        double lack = (double)(length_of(files, longest) - length_of(files, each));
         size_t used = strlen(shorter);
 
-        if (length_of(each) < length_of(longest))
-            snprintf(shorter + used, sizeof shorter - used, ", %s %" PRIu64, each->name.text,
-                     length_of(each));
+        if (lack >= fmax(clock_period(files->clock, each->stamp),
+                         clock_period(files->clock, longest->stamp)))
+            snprintf(shorter + used, sizeof shorter - used, ", %s %" PRId64, each->name.text,
+                     length_of(files, each));
     }
     if (*shorter)
-        warning("the lengths differ: %s has %" PRIu64 " frames%s", longest->name.text,
-                length_of(longest), shorter);
+        warning("the lengths differ: %s has %" PRId64 " frames%s", longest->name.text,
+                length_of(files, longest), shorter);
 }
 
-static int next(struct source *source, enum item *item)
+static struct camera_clock clock_of(const struct interleaved *files, const struct camera *camera)
 {
-    struct interleaved *files = (struct interleaved *)source;
+    if (!files->offsets)
+        return (struct camera_clock){0};
+    return named_cameras_clock(files->offsets, tags_text(&camera->source->record.tags, "camera"));
+}
+
+static int64_t frame_of(const struct interleaved *files, const struct camera *camera)
+{
+    return clock_frame(clock_position(files->clock, clock_of(files, camera), camera->stamp));
+}
+
+static int choose_next(struct interleaved *files)
+{
     struct camera *earliest = NULL;
 
-    if ((!files->begun && begin_all(files) < 0) || (files->current && advance(files->current) < 0))
+    if (files->current && advance(files->current) < 0)
         return -1;
     for (struct camera *camera = files->cameras; camera < files->cameras + files->count; camera++) {
-        if (!camera->ended && (!earliest || camera->frame < earliest->frame))
+        if (!camera->ended && (!earliest || (files->order == CAMERAS_BY_TIME &&
+                                             frame_of(files, camera) < frame_of(files, earliest))))
             earliest = camera;
     }
     if (files->current && !earliest)
         compare_lengths(files);
     files->current = earliest;
-    *item = earliest ? ITEM_RECORD : ITEM_END;
+    return 0;
+}
+
+static int next(struct source *source, enum item *item)
+{
+    struct interleaved *files = (struct interleaved *)source;
+
+    if (!files->begun && begin_all(files) < 0)
+        return -1;
+    do {
+        if (choose_next(files) < 0)
+            return -1;
+    } while (files->current && files->offsets && frame_of(files, files->current) < 0);
+    *item = files->current ? ITEM_RECORD : ITEM_END;
     source->name = NULL;
-    return earliest ? source_mirror(source, earliest->source, ITEM_RECORD) : 0;
+    if (!files->current)
+        return 0;
+    if (source_mirror(source, files->current->source, ITEM_RECORD) < 0)
+        return -1;
+    if (!files->offsets)
+        return 0;
+    if (clock_shift_time(clock_of(files, files->current), &source->record.tags) < 0)
+        return -1;
+    return tags_set_integer(&source->record.tags, "frame", frame_of(files, files->current));
 }
 
 static int next_piece(struct source *source, struct piece *piece)
@@ -158,6 +203,7 @@ static void release(struct source *source)
         numbering_free(&files->cameras[i].numbering);
     }
     free(files->stills);
+    free(files->numbers);
 }
 
 static struct phrase name_of_parent(const char *path)
@@ -170,6 +216,28 @@ static struct phrase name_of_parent(const char *path)
     return folder_name(parent);
 }
 
+/* Looks for numbers in the names of a camera's operands, if they are images or a folder of them. */
+static int find_numbers(struct interleaved *files, char *const *operands, size_t count)
+{
+    const struct folder_options options = folder_options_of(&files->options);
+    struct file_numbers *numbers = &files->numbers[files->count];
+    struct folder folder = {0};
+    int status = 0;
+
+    files->cameras[files->count].numbers = numbers;
+    if (files->options.raw)
+        return 0;
+    if (count == 1 && operand_is_folder(*operands)) {
+        status = folder_survey(&folder, *operands, &options);
+        if (status == 0 && !folder.has_videos)
+            status = file_numbers_find(numbers, folder.entries.names, folder.entries.count);
+    } else if (path_suggests_still(*operands)) {
+        status = file_numbers_find(numbers, operands, count);
+    }
+    folder_free(&folder);
+    return status;
+}
+
 static int open_named(struct interleaved *files, const struct named_cameras *named,
                       const struct read_options *options)
 {
@@ -178,6 +246,8 @@ static int open_named(struct interleaved *files, const struct named_cameras *nam
 
         while (end < named->count && strcmp(named->names[first], named->names[end]) == 0)
             end++;
+        if (find_numbers(files, named->paths + first, end - first) < 0)
+            return -1;
         camera->source = files_in_turn(named->paths + first, end - first, options);
         if (!camera->source)
             return -1;
@@ -205,7 +275,14 @@ static int open_plain(struct interleaved *files, char *const *operands, size_t c
         camera->is_file_list = is_still;
         camera->stem = is_still ? name_of_parent(operands[i]) : path_stem(operands[i]);
         camera->numbering = (struct numbering){NUMBERING_FILL_IN, camera->stem.text};
-        files->count += camera->source != NULL;
+        if (!camera->source)
+            continue;
+
+        int status = is_still ? find_numbers(files, files->stills, files->still_count)
+                              : find_numbers(files, operands + i, 1);
+        files->count++;
+        if (status < 0)
+            return -1;
     }
     return files->count > 0 ? 0 : fail("none of the files could be read");
 }
@@ -228,8 +305,9 @@ static char **find_stills(char *const *operands, size_t count, bool raw, size_t 
     return stills;
 }
 
-struct source *cameras_open(const struct named_cameras *named, char *const *operands, size_t count,
-                            const struct read_options *options)
+static struct source *open_cameras(const struct named_cameras *named, char *const *operands,
+                                   size_t count, const struct read_options *options,
+                                   bool labels_single)
 {
     static const struct source_ops ops = {next, next_piece, release};
     size_t named_paths = named ? named->count : 0;
@@ -242,7 +320,7 @@ struct source *cameras_open(const struct named_cameras *named, char *const *oper
         return NULL;
 
     size_t cameras = plain_count - still_count + (still_count > 0);
-    if (cameras <= 1 && named_paths == 0) {
+    if (cameras <= 1 && named_paths == 0 && !labels_single) {
         free(stills);
         return files_in_turn(operands, count, options);
     }
@@ -263,87 +341,41 @@ struct source *cameras_open(const struct named_cameras *named, char *const *oper
     files->options = file_list_options(plain, plain_count, &shared);
     files->stills = stills;
     files->still_count = still_count;
-    if ((named && open_named(files, named, &shared) < 0) ||
+    files->numbers = allocate(cameras + 1, sizeof *files->numbers);
+    if (!files->numbers || (named && open_named(files, named, &shared) < 0) ||
         open_plain(files, plain, plain_count) < 0) {
         source_free(&files->source);
         return NULL;
     }
+    /* Alone, a camera keeps the numbers that it has in any other tool. */
+    if (files->count == 1)
+        files->numbers->is_numbered = false;
+    file_numbers_agree(files->numbers, files->count);
     return &files->source;
 }
 
-static bool may_have_camera(const char *operand, const char *name)
+struct source *cameras_open(const struct named_cameras *named, char *const *operands, size_t count,
+                            const struct read_options *options)
 {
-    struct stat status;
-    const struct format *format;
-
-    if (strcmp(operand, "-") != 0 && stat(operand, &status) == 0 && S_ISDIR(status.st_mode))
-        return strcmp(folder_name(operand).text, name) == 0;
-
-    /* What is wrong with a file is reported when it is read. */
-    struct input *input = operand_file_size(operand) > 0 ? input_open(operand) : NULL;
-    bool is_video = input && format_detect(input, &format) == 0 && format->is_video;
-    input_close(input);
-    return !is_video || strcmp(path_stem(operand).text, name) == 0;
+    return open_cameras(named, operands, count, options, false);
 }
 
-bool cameras_may_include(const struct named_cameras *named, char *const *operands, size_t count,
-                         const char *name)
+struct source *cameras_open_on_clock(const struct named_cameras *named, char *const *operands,
+                                     size_t count, const struct read_options *options,
+                                     enum camera_order order)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (i < named->count ? strcmp(named->names[i], name) == 0
-                             : may_have_camera(operands[i], name))
-            return true;
+    struct source *source = open_cameras(named, operands, count, options, true);
+
+    if (source) {
+        ((struct interleaved *)source)->offsets = named;
+        ((struct interleaved *)source)->order = order;
     }
-    return count == 0;
+    return source;
 }
 
-static int resize_strings(char ***strings, size_t count)
+const char *cameras_name(const struct source *cameras, size_t index)
 {
-    char **resized = reallocarray(*strings, count, sizeof *resized);
+    const struct interleaved *files = (const struct interleaved *)cameras;
 
-    if (!resized)
-        return fail_memory();
-    *strings = resized;
-    return 0;
-}
-
-int named_cameras_add(struct named_cameras *named, const char *name, const char *path)
-{
-    size_t place = named->count;
-
-    for (size_t i = 0; i < named->count; i++)
-        place = strcmp(named->names[i], name) == 0 ? i + 1 : place;
-    if (resize_strings(&named->names, named->count + 1) < 0 ||
-        resize_strings(&named->paths, named->count + 1) < 0)
-        return -1;
-    for (size_t i = named->count++; i > place; i--) {
-        named->names[i] = named->names[i - 1];
-        named->paths[i] = named->paths[i - 1];
-    }
-    named->names[place] = duplicate(name);
-    named->paths[place] = duplicate(path);
-    return named->names[place] && named->paths[place] ? 0 : -1;
-}
-
-int named_cameras_prepend(struct named_cameras *named, char ***operands, size_t *count)
-{
-    if (named->count == 0)
-        return 0;
-    if (resize_strings(&named->paths, named->count + *count) < 0)
-        return -1;
-    for (size_t i = 0; i < *count; i++)
-        named->paths[named->count + i] = (*operands)[i];
-    *operands = named->paths;
-    *count += named->count;
-    return 0;
-}
-
-void named_cameras_free(struct named_cameras *named)
-{
-    for (size_t i = 0; i < named->count; i++) {
-        free(named->names[i]);
-        free(named->paths[i]);
-    }
-    free(named->names);
-    free(named->paths);
+    return index < files->count ? files->cameras[index].name.text : NULL;
 }

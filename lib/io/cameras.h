@@ -1,36 +1,34 @@
-/* Several cameras as one source, frame by frame: the next record is always that of the camera whose
- * frame number is lowest. Prints a warning if the cameras differ in rate or length. */
+/* Several cameras as one source, frame by frame: the next record is always that of the camera that
+ * is earliest, to the nearest frame of the fastest. Prints a warning if the cameras differ in rate
+ * or length. */
 #ifndef IO_CAMERAS_H
 #define IO_CAMERAS_H
 
 #include "format/format.h"
+#include "io/named_cameras.h"
 
-/* The --camera NAME=PATH options of a command line. All zero is none. */
-struct named_cameras {
-    size_t count;
-    char **names; /* one for each path; equal names are adjacent */
-    char **paths; /* then the plain operands, after named_cameras_prepend */
+enum camera_order {
+    CAMERAS_BY_TIME,
+    CAMERAS_IN_TURN, /* all of one, then all of the next */
 };
-
-/* The files of one name are read in turn, as one camera: see NUMBERING_CONTINUE. After a
- * failure, `named` can only be freed. */
-MUST_CHECK int named_cameras_add(struct named_cameras *named, const char *name, const char *path);
-
-/* Puts the named paths before the operands, so that all count as a tool's input. */
-MUST_CHECK int named_cameras_prepend(struct named_cameras *named, char ***operands, size_t *count);
-
-void named_cameras_free(struct named_cameras *named);
 
 /* The operands begin with the paths of `named`, which may be NULL. Each other operand is a camera
  * that is named by its stem, but all images together are one, named as the folder of the first. If
- * that makes a single camera, and none is named, its records are left as they are. The arguments
+ * that makes a single camera, and none is named, its records are left as they are. It applies no
+ * offsets. The arguments
  * must outlive the source. */
 MUST_CHECK struct source *cameras_open(const struct named_cameras *named, char *const *operands,
                                        size_t count, const struct read_options *options);
 
-/* False only if it is known before any frame is read that no camera has this name. That is so for
- * videos and folders; a stream may bring any camera, at any time. */
-bool cameras_may_include(const struct named_cameras *named, char *const *operands, size_t count,
-                         const char *name);
+/* The same, but every record has `camera`, and `frame` and any `time` are those of the common clock
+ * after the offsets. Frames before 0 are left out. A slower camera skips numbers, and one of
+ * variable rate may repeat one. */
+MUST_CHECK struct source *cameras_open_on_clock(const struct named_cameras *named,
+                                                char *const *operands, size_t count,
+                                                const struct read_options *options,
+                                                enum camera_order order);
+
+/* For such a source once it has given an item: a camera's name, or NULL after the last. */
+const char *cameras_name(const struct source *cameras, size_t index);
 
 #endif

@@ -92,6 +92,49 @@ const struct row_span *spans_of_value(const struct spans *spans, size_t value)
     return span;
 }
 
+static size_t root_of(size_t *labels, size_t at)
+{
+    while (labels[at] != at)
+        at = labels[at] = labels[labels[at]];
+    return at;
+}
+
+static void unite(size_t *labels, size_t a, size_t b)
+{
+    a = root_of(labels, a);
+    b = root_of(labels, b);
+    labels[size_max(a, b)] = size_min(a, b);
+}
+
+size_t spans_label(const struct spans *image, size_t *labels)
+{
+    const struct row_span *spans = spans_table(image);
+    size_t cursors[SPANS_NEAR + 1] = {0};
+    size_t count = 0;
+
+    for (size_t i = 0; i < spans_count(image); i++) {
+        const struct row_span span = spans[i];
+
+        labels[i] = i;
+        for (size_t up = 0; up <= size_min(SPANS_NEAR, span.row); up++) {
+            size_t at = cursors[up];
+
+            while (lies_before(&spans[at], span.row - up,
+                               span.begin - size_min(SPANS_NEAR, span.begin)))
+                at++;
+            cursors[up] = at;
+            for (; at < i && spans[at].row == span.row - up &&
+                   spans[at].begin < span.end + SPANS_NEAR;
+                 at++)
+                unite(labels, at, i);
+        }
+    }
+    /* A parent comes before its children, so it has its number by then. */
+    for (size_t i = 0; i < spans_count(image); i++)
+        labels[i] = labels[i] == i ? count++ : labels[labels[i]];
+    return count;
+}
+
 void spans_free(struct spans *spans)
 {
     buffer_free(&spans->table);

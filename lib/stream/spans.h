@@ -6,6 +6,10 @@
 
 #include "base/buffer.h"
 
+enum {
+    SPANS_NEAR = 2 /* pixels this far apart, along each axis, are of one blob */
+};
+
 /* A maximal run of such elements in one row. */
 struct row_span {
     uint64_t row;
@@ -53,6 +57,9 @@ size_t spans_seek(const struct spans *spans, uint64_t row, uint64_t column, size
 
 /* The span that holds one of the values, by its index. */
 const struct row_span *spans_of_value(const struct spans *spans, size_t value);
+
+/* Gives each span of an image the number of its blob, and returns how many there are. */
+size_t spans_label(const struct spans *image, size_t *labels);
 
 void spans_free(struct spans *spans);
 

@@ -78,7 +78,7 @@ KERNELS = {
                          {"libyuv": lib.libyuv("RAWToJ400", "packed", "packed"),
                           "OpenCV": lib.opencv_color("COLOR_RGB2GRAY")}, 0.01),
     "motion/diff": Kernel("u8 {height}p, motion", GRAY.replace("{frames}", "$(({frames} + 1))"),
-                          "vmotion --threshold 20", {"OpenCV": lib.opencv_motion}, 0),
+                          "vmotion --mode diff --threshold 20", {"OpenCV": lib.opencv_motion}, 0),
     "blur/image": Kernel("f32 {height}p, Gaussian", REAL, "vblur --sigma 1.5",
                          {"OpenCV": lib.opencv_each(lambda cv, source, target: cv.GaussianBlur(
                              source, (9, 9), 1.5, target))}, 0.01, np.float32),

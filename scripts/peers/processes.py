@@ -116,7 +116,7 @@ def color(shrink: int) -> Comparison:
 
 
 def motion(shrink: int) -> Comparison:
-    return video(f"vmotion, 60 of {2160 // shrink}p", "vmotion --threshold 20",
+    return video(f"vmotion, 60 of {2160 // shrink}p", "vmotion --mode diff --threshold 20",
                  {"ffmpeg tblend": "extractplanes=y,tblend=all_mode=difference"}, shrink,
                  lambda ours, theirs: require_close(ours, theirs * (theirs > 20), 0))
 

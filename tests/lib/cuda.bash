@@ -38,7 +38,7 @@ cuda_job() {
     case $job in
     floats) tmatmul "$@" a.tsr b.npy ;;
     bytes) tmatmul "$@" a8.tsr b8.npy ;;
-    motion) vmotion "$@" scene/cam01.y4m ;;
+    motion) vmotion --window 4 "$@" scene/cam01.y4m ;;
     scale) iscale "$@" --size 20x15 scene/cam01.y4m ;;
     color) icolor "$@" --pixfmt rgb scene/cam01.y4m ;;
     blur) vblur "$@" a.tsr ;;

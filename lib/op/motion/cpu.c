@@ -38,8 +38,7 @@ static void release(struct op_plan *plan)
     free(host->strips);
 }
 
-/* `kept` is of `count` pixels from `first` on. */
-static int append_blocks(struct runs *strip, const struct motion_blocks *kept, size_t first,
+int motion_append_blocks(struct runs *runs, const struct motion_blocks *kept, size_t first,
                          size_t count, size_t size)
 {
     size_t block_pixels = MOTION_BLOCK / size;
@@ -51,11 +50,11 @@ static int append_blocks(struct runs *strip, const struct motion_blocks *kept, s
 
         size_t offset = kept->index[begin] * block_pixels;
         size_t length = size_min((end - begin) * block_pixels, count - offset);
-        if (runs_extend(strip, first + offset, length) < 0)
+        if (runs_extend(runs, first + offset, length) < 0)
             return -1;
         stored += length;
     }
-    return stored > 0 ? buffer_append(&strip->values, kept->values, stored * size) : 0;
+    return stored > 0 ? buffer_append(&runs->values, kept->values, stored * size) : 0;
 }
 
 static int do_strip(struct host_plan *host, size_t index)
@@ -72,7 +71,7 @@ static int do_strip(struct host_plan *host, size_t index)
             motion_reference(host->job, first, count, &kept);
         else
             motion_scan(device->host.isa, host->job, first, count, &kept);
-        if (append_blocks(&host->strips[index], &kept, first, count, size) < 0)
+        if (motion_append_blocks(&host->strips[index], &kept, first, count, size) < 0)
             return -1;
     }
     return 0;

@@ -1,6 +1,5 @@
 /* Motion on a GPU. A plan keeps its camera's recent images and its mask there, as far as memory
  * allows, so each crosses the bus once. Only the blocks that hold motion come back. */
-#include <float.h>
 #include <stdlib.h>
 
 #include "device/check/check.h"
@@ -64,6 +63,7 @@ struct gpu_plan {
 
     /* The current job. */
     struct gpu_image inputs[INPUTS];
+    struct motion_thresholds thresholds;
     motion_compare_arguments arguments;
     struct block *spent;
 
@@ -134,31 +134,27 @@ static void find_copy(struct gpu_plan *gpu, struct gpu_image *input, struct copy
         copy->serial = 0;
 }
 
-/* The greatest pixel that is not above the threshold. */
-static uint threshold_bits(const struct motion_job *job)
-{
-    if (job->dtype != DTYPE_F32)
-        return (uint)fmin(job->threshold, UINT16_MAX);
-
-    float nearest = (float)fmin(fabs(job->threshold), FLT_MAX);
-    return float_bits(nearest) - (nearest > job->threshold);
-}
-
 static void take_job(struct gpu_plan *gpu, const struct motion_job *job)
 {
     size_t size = dtype_size(job->dtype);
+    float threshold = motion_threshold(job);
 
     gpu->arguments = (motion_compare_arguments){
         .others = motion_other_frames(job->mode),
         .bits = (uint)(8 * size),
-        .threshold = threshold_bits(job),
+        .is_centered = job->mode == MOTION_CENTERED,
+        .threshold = job->dtype == DTYPE_F32 ? float_bits(threshold) : (uint)threshold,
         .has_mask = job->mask != NULL,
     };
+    gpu->thresholds = job->thresholds;
     memset(gpu->inputs, 0, sizeof gpu->inputs);
     gpu->inputs[NOW] = (struct gpu_image){job->now, size, job->now_serial};
-    for (unsigned i = 0; i < gpu->arguments.others; i++)
+    for (unsigned i = 0; i < gpu->arguments.others; i++) {
         gpu->inputs[FIRST_OTHER + i] =
             (struct gpu_image){job->others[i], size, job->other_serials[i]};
+        gpu->arguments.gains[i] = job->exposures[i].gain;
+        gpu->arguments.offsets[i] = job->exposures[i].offset;
+    }
     if (job->mask)
         gpu->inputs[MASK] = (struct gpu_image){job->mask, 1, job->mask_serial};
     for (unsigned i = 0; i < INPUTS; i++) {
@@ -186,6 +182,23 @@ static struct gpu_region send(const struct gpu_plan *gpu, struct gpu_queue *queu
     return there;
 }
 
+/* Finds the rows of thresholds that a tile needs, and returns their size. */
+static size_t select_thresholds(const struct gpu_plan *gpu, size_t first, size_t count,
+                                motion_compare_arguments *arguments, const void **rows)
+{
+    const struct motion_thresholds *map = &gpu->thresholds;
+    size_t row_size = map->width * gpu->inputs[NOW].pixel_size;
+    size_t band = map->width * map->repeat;
+
+    if (!map->rows)
+        return 0;
+    *rows = (const char *)map->rows + (map->first + first) / band * row_size;
+    arguments->width = (uint)map->width;
+    arguments->repeat = (uint)map->repeat;
+    arguments->first_pixel = (uint)((map->first + first) % band);
+    return size_div_up(arguments->first_pixel + count, band) * row_size;
+}
+
 /* Leaves the blocks that hold motion, and their numbers, in the regions of `gather`. */
 static void compare(const struct gpu_plan *gpu, struct gpu_queue *queue, size_t first, size_t count,
                     struct gpu_gather *gather, uint32_t *kept)
@@ -193,7 +206,10 @@ static void compare(const struct gpu_plan *gpu, struct gpu_queue *queue, size_t 
     motion_compare_arguments arguments = gpu->arguments;
     size_t blocks = size_div_up(count * gpu->inputs[NOW].pixel_size, MOTION_BLOCK);
     size_t marks_size = gpu_marks_size(blocks);
-    struct gpu_region result = gpu_scratch(queue, RESULT, marks_size + blocks * MOTION_BLOCK);
+    size_t result_size = marks_size + blocks * MOTION_BLOCK;
+    const void *rows = NULL;
+    size_t rows_size = select_thresholds(gpu, first, count, &arguments, &rows);
+    struct gpu_region result = gpu_scratch(queue, RESULT, result_size + rows_size);
     struct gpu_region marks = gpu_part(result, 0, marks_size);
     struct gpu_launch launch = {"motion_compare", blocks, &arguments, sizeof arguments};
 
@@ -205,6 +221,9 @@ static void compare(const struct gpu_plan *gpu, struct gpu_queue *queue, size_t 
     };
     arguments.pixels = (uint)count;
     arguments.first_block = (uint)(marks_size / MOTION_BLOCK);
+    arguments.first_word = (uint)(result_size / sizeof(uint));
+    if (rows)
+        gpu_write(queue, gpu_part(result, result_size, rows_size), rows);
     for (unsigned i = 0; i < INPUTS; i++)
         launch.regions[i] = send(gpu, queue, i, first, count);
     launch.regions[RESULT] = result;

@@ -1,7 +1,6 @@
 #include "op/motion/luma.h"
 
 #include "kernels/array/convert.h"
-#include "kernels/motion/motion.h"
 #include "stream/spool.h"
 
 enum {
@@ -53,9 +52,8 @@ int luma_read(struct luma *luma, struct source *in, const struct image *image,
 {
     size_t pixels = image->width * image->height;
     size_t size = pixels * image->pixfmt->channels * dtype_size(image->dtype);
-    bool native = image->dtype == DTYPE_U8 || image->dtype == DTYPE_U16;
 
-    luma->dtype = native ? image->dtype : DTYPE_F32;
+    luma->dtype = luma_dtype(image);
     luma->width = image->width;
     luma->height = image->height;
     luma->depth = image->pixfmt->depth;

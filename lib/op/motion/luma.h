@@ -3,6 +3,7 @@
 #define OP_LUMA_H
 
 #include "device/backend.h"
+#include "kernels/motion/motion.h"
 #include "stream/image.h"
 #include "stream/source.h"
 
@@ -14,6 +15,16 @@ struct luma {
     unsigned depth;      /* the bits that its format says are in use, or 0 */
     struct block pixels; /* does not depend on the source */
 };
+
+static inline enum dtype luma_dtype(const struct image *image)
+{
+    return image->dtype == DTYPE_U8 || image->dtype == DTYPE_U16 ? image->dtype : DTYPE_F32;
+}
+
+static inline float luma_at(const struct luma *luma, size_t pixel)
+{
+    return motion_pixel(luma->dtype, luma->pixels.data, pixel);
+}
 
 /* Reads the current record, unread so far, as an image. */
 MUST_CHECK int luma_describe(struct source *in, struct image *image);

@@ -3,6 +3,7 @@
 #define OP_MOTION_H
 
 #include "device/engine.h"
+#include "io/named_cameras.h"
 #include "kernels/motion/motion.h"
 #include "stream/sink.h"
 
@@ -12,29 +13,25 @@ enum {
     MOTION_MAX_WINDOW = 4096
 };
 
-/* The options given for one camera. */
-struct motion_setting {
+struct motion_mask {
     char *camera;
-    const char *mask; /* an operand, or NULL */
-    int64_t offset;   /* the frame that becomes frame 0 */
+    const char *path; /* an operand */
 };
 
 struct motion_options {
     enum motion_mode mode;
     double threshold;
-    uint64_t window; /* the frames that a background is drawn from */
-    const struct motion_setting *settings;
-    size_t setting_count;
+    uint64_t window; /* the frames that a background spans, or 0 for the default */
+    const struct named_cameras *cameras; /* for their offsets */
+    const struct motion_mask *masks;     /* of two for one camera, the later counts */
+    size_t mask_count;
 };
 
 struct motion;
 
-/* Reads the masks. Borrows the engine and the settings. */
+/* Reads the masks. Borrows the engine and what the options point to. */
 MUST_CHECK struct motion *motion_new(struct engine *engine, const struct motion_options *options);
 void motion_free(struct motion *motion);
-
-/* Fails, saying that the input has no such camera. */
-MUST_CHECK int motion_refuse_setting(const struct motion_setting *setting);
 
 /* Uses up the lead-in that the work needs, or refuses a shard with too little. */
 MUST_CHECK int motion_mark(struct motion *motion, struct shard *shard);

@@ -1,21 +1,29 @@
-/* Noise is everywhere and motion is not. So tiles are sampled all over the image, and the
- * threshold lies a margin above the greatest difference of a typical tile. Greatest differences
- * follow the long tail of compression noise, which a median of pixels misses: that is often 0. */
+/* The image is cut into cells, and a threshold lies a margin above the greatest difference in a
+ * sample of the typical cell nearby. Greatest differences follow the long tail of compression
+ * noise, which a median of pixels misses: that is often 0.
+ *
+ * A large object fills cells too. So only what has the grain of sensor noise may raise a threshold
+ * freely; anything else, no further than the image as a whole suggests. */
 #include "op/motion/motion_noise.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
+#include "base/extremes.h"
+#include "base/quantile.h"
 #include "kernels/array/convert.h"
 
 enum {
-    TILES_A_SIDE = 16,
-    TILE_WIDTH = 128, /* wide and low, to touch few cache lines */
-    TILE_HEIGHT = 8,
+    LEAST_CELLS = 6, /* so that an object does not fill them all */
+    USUAL_SIDE = 12, /* smaller cells give too few samples, so only a tiny image has them */
+    CELL_SAMPLES = 192,
+    NEAR_CELLS = 9,
+    BLOTCH_REACH = 3, /* cells */
+    STEP = 1024,      /* pixels at a time, within the level 1 cache */
 };
 
 /* A smaller image is in the cache, and is sampled in less time than a thread takes to start. */
-#define SHARED_SIZE MIB
+#define SHARED_SIZE (4 * MIB)
 
 /* Gaussian noise passes this many standard deviations in 4 pixels of a million. */
 #define DEVIATIONS 4.6
@@ -23,47 +31,223 @@ enum {
 /* Of an 8-bit scale: what rounding and gentle compression do to a still image. */
 #define LEAST_LEVEL 4.0
 
-/* Noise may lie in only part of an image, beside black bars or a burnt-out sky. So a tile this far
- * up the order counts too; but only up to a level, since it may just as well hold a large object.
- */
+/* A change of light or coarse compression may affect only part of an image. So a cell this far up
+ * the order counts too; but only up to a level, since it may just as well hold a large object. */
 #define NOISY_SHARE 0.8
 #define MOST_LOCAL_LEVEL 24.0
 
-struct tiling {
-    size_t counts[2];
-    size_t sides[2];
+/* A cell is as noisy as its noisiest neighbour if its peak is this share of that one's. */
+#define BORDER_SHARE 0.35
+
+/* More of the cells within BLOTCH_REACH than a small object covers. */
+#define BLOTCH_SHARE 0.1
+
+/* For the long tail of H.264 at CRF 23 to 30. */
+#define BLOTCH_MARGIN 1.6
+
+/* Above most compression noise. */
+#define CLEAR_LEVEL 12.0
+
+/* In white noise the mean step from pixel to pixel is about 0.9 of the mean difference, and that is
+ * about 0.25 of the greatest. Large objects have less of the first, and small ones of the second.
+ */
+#define GRAIN_STEP_SHARE 0.6
+#define GRAIN_MEAN_SHARE 0.13
+
+struct cell {
+    size_t samples; /* 0 if the mask hides it */
+    size_t clear;
+    float peak;
+    float sum;
+    float steps;
+    bool is_grainy; /* most cells around it have grain */
+    float limited;  /* the peak, as far as it is plausible as noise */
+    float median;   /* of those around it */
 };
 
-struct sampling {
+struct grid {
     enum isa isa;
     struct motion_job job;
     const struct luma *now;
-    struct tiling tiling;
-    double peaks[TILES_A_SIDE * TILES_A_SIDE];
+    struct noise_map *map;
+    float clear;    /* a difference above this is clearly motion, unless the noise has grain */
+    float common;   /* the peak that NOISY_SHARE of the cells without grain stay below */
+    float blotches; /* the peak to allow for where cells reach that here and there */
+    size_t lines;   /* that are sampled of each cell */
+    struct cell cells[NOISE_MOST_CELLS][NOISE_MOST_CELLS];
 };
 
-static struct tiling tile(const struct luma *now)
+static void lay_out(struct grid *grid)
 {
-    const size_t whole[] = {now->width, now->height};
-    const size_t most[] = {TILE_WIDTH, TILE_HEIGHT};
-    struct tiling tiling;
+    const struct luma *now = grid->now;
+    size_t side =
+        size_max(size_div_up(size_max(now->width, now->height), NOISE_MOST_CELLS),
+                 size_clamp(size_min(now->width, now->height) / LEAST_CELLS, 2, USUAL_SIDE));
 
-    for (unsigned axis = 0; axis < 2; axis++) {
-        tiling.counts[axis] = size_clamp(whole[axis] / 2, 1, TILES_A_SIDE);
-        tiling.sides[axis] = size_min(whole[axis] / tiling.counts[axis], most[axis]);
-    }
-    return tiling;
+    grid->map->width = now->width;
+    grid->map->columns = size_max(now->width / side, 1);
+    grid->map->cell_height = size_div_up(now->height, size_max(now->height / side, 1));
+    grid->map->rows = size_div_up(now->height, grid->map->cell_height);
+    grid->lines = size_min(size_max(CELL_SAMPLES / side, 2), grid->map->cell_height);
 }
 
-/* Each column of tiles is set lower than the last, so that they do not all miss the same rows. */
-static size_t tile_start(const struct tiling *tiling, const struct luma *now, size_t index)
+static void add_samples(struct cell *cell, const float *values, const uint8_t *mask, size_t count,
+                        float clear)
 {
-    size_t column = index % tiling->counts[0];
-    size_t spare = now->height / tiling->counts[1] - tiling->sides[1];
-    size_t top = index / tiling->counts[0] * now->height / tiling->counts[1] +
-                 spare * column / tiling->counts[0];
+    struct cell sums = *cell;
 
-    return top * now->width + column * now->width / tiling->counts[0];
+    for (size_t i = 0; i < count; i++) {
+        if (mask && !mask[i])
+            continue;
+        sums.samples++;
+        sums.clear += values[i] > clear;
+        sums.peak = values[i] > sums.peak ? values[i] : sums.peak;
+        sums.sum += values[i];
+        sums.steps += fabsf(values[i] - values[i - (i > 0)]);
+    }
+    *cell = sums;
+}
+
+static void sample_line(const struct grid *grid, size_t line, struct cell *cells)
+{
+    const size_t width = grid->now->width;
+    const uint8_t *mask = grid->job.mask;
+    float motion[STEP]; /* of any type */
+    float values[STEP];
+
+    for (size_t first = 0, column = 0; first < width; first += STEP) {
+        size_t end = size_min(first + STEP, width);
+
+        motion_dense(&grid->job, line * width + first, end - first, motion);
+        convert(grid->isa, DTYPE_F32, values, grid->job.dtype, motion, end - first);
+        for (size_t at = first, next; at < end; at = next) {
+            column += at == noise_map_left(grid->map, column + 1);
+            next = size_min(noise_map_left(grid->map, column + 1), end);
+            add_samples(&cells[column], values + (at - first),
+                        mask ? mask + line * width + at : NULL, next - at, grid->clear);
+        }
+    }
+}
+
+static int sample_row(void *context, size_t row, unsigned worker)
+{
+    struct grid *grid = context;
+    size_t top = size_min(row * grid->map->cell_height, grid->now->height - grid->map->cell_height);
+
+    (void)worker;
+    for (size_t i = 0; i < grid->lines; i++)
+        sample_line(grid, top + (2 * i + 1) * grid->map->cell_height / (2 * grid->lines),
+                    grid->cells[row]);
+    return 0;
+}
+
+/* One of the nine cells around a cell, with those at the border repeated. */
+static const struct cell *cell_near(const struct grid *grid, size_t row, size_t column,
+                                    size_t which)
+{
+    return &grid->cells[size_clamp(row + which / 3, 1, grid->map->rows) - 1]
+                       [size_clamp(column + which % 3, 1, grid->map->columns) - 1];
+}
+
+static bool is_rough(const struct cell *cell)
+{
+    return cell->steps > GRAIN_STEP_SHARE * cell->sum;
+}
+
+static bool has_grain(const struct cell *cell)
+{
+    return is_rough(cell) && cell->sum > GRAIN_MEAN_SHARE * cell->peak * (double)cell->samples;
+}
+
+static bool is_among_grain(const struct grid *grid, size_t row, size_t column)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < NEAR_CELLS; i++)
+        count += has_grain(cell_near(grid, row, column, i));
+    return count > NEAR_CELLS / 2;
+}
+
+/* Lowers to what is plausible for this image the peaks that are not of sensor noise. */
+static void limit_peaks(struct grid *grid, double most_local)
+{
+    float peaks[NOISE_MOST_CELLS * NOISE_MOST_CELLS];
+    float smooth_peaks[NOISE_MOST_CELLS * NOISE_MOST_CELLS];
+    size_t count = 0;
+
+    for (size_t i = 0; i < grid->map->rows * grid->map->columns; i++) {
+        struct cell *cell = &grid->cells[i / grid->map->columns][i % grid->map->columns];
+
+        cell->is_grainy = is_among_grain(grid, i / grid->map->columns, i % grid->map->columns);
+        peaks[count] = cell->peak;
+        smooth_peaks[count] = cell->is_grainy ? 0 : cell->peak;
+        count += cell->samples > 0;
+    }
+
+    if (count == 0)
+        return;
+    grid->common = (float)lesser(quantile(smooth_peaks, count, NOISY_SHARE), most_local);
+    grid->blotches = (float)lesser(BLOTCH_MARGIN * grid->common, most_local);
+
+    double most = greater(quantile(peaks, count, 0.5), grid->common);
+    for (size_t i = 0; i < grid->map->rows * grid->map->columns; i++) {
+        struct cell *cell = &grid->cells[i / grid->map->columns][i % grid->map->columns];
+        float *moving = &grid->map->moving[i / grid->map->columns][i % grid->map->columns];
+
+        cell->limited = cell->peak;
+        if (has_grain(cell) || cell->peak <= most)
+            continue;
+        *moving = (float)cell->clear / (float)cell->samples;
+        cell->limited =
+            (float)(is_rough(cell) ? greater(most, lesser(cell->peak, most_local)) : most);
+    }
+}
+
+/* A median removes small objects, and leaves the border of a noisy part where it is. */
+static float median_peak(const struct grid *grid, size_t row, size_t column)
+{
+    float peaks[NEAR_CELLS];
+    size_t count = 0;
+
+    for (size_t i = 0; i < NEAR_CELLS; i++) {
+        const struct cell *cell = cell_near(grid, row, column, i);
+
+        peaks[count] = cell->limited;
+        count += cell->samples > 0;
+    }
+    return count > 0 ? quantile(peaks, count, 0.5) : 0;
+}
+
+/* Compression strikes blocks here and there, so a quiet cell among struck ones is not safe. */
+static bool is_among_blotches(const struct grid *grid, size_t row, size_t column)
+{
+    size_t bottom = size_min(row + BLOTCH_REACH + 1, grid->map->rows);
+    size_t right = size_min(column + BLOTCH_REACH + 1, grid->map->columns);
+    size_t count = 0;
+    size_t struck = 0;
+
+    for (size_t y = row - size_min(row, BLOTCH_REACH); y < bottom; y++) {
+        for (size_t x = column - size_min(column, BLOTCH_REACH); x < right; x++, count++)
+            struck += grid->cells[y][x].peak > grid->common / 2 && !grid->cells[y][x].is_grainy;
+    }
+    return (double)struck > BLOTCH_SHARE * (double)count;
+}
+
+/* A cell that lies partly in a noisy part shows less of its noise, but needs the same threshold. */
+static float noise_of(const struct grid *grid, size_t row, size_t column)
+{
+    const struct cell *cell = &grid->cells[row][column];
+    float highest = 0;
+
+    for (size_t i = 0; i < NEAR_CELLS; i++)
+        highest = (float)greater(cell_near(grid, row, column, i)->median, highest);
+
+    float noise = cell->peak > BORDER_SHARE * highest ? highest : cell->median;
+    /* The blobs of MOTION_CENTERED are tested one by one, which is finer. */
+    if (grid->job.mode != MOTION_CENTERED && noise < grid->blotches &&
+        is_among_blotches(grid, row, column))
+        return grid->blotches;
+    return noise;
 }
 
 /* The median of the greatest magnitude among `count` standard normal numbers. */
@@ -78,103 +262,39 @@ static double typical_peak(size_t count)
     return low;
 }
 
-/* What one step of an 8-bit scale comes to. Where the format does not say how much of its type it
- * uses, the contrast of the image does. */
-static double level_size(const struct tiling *tiling, const struct luma *now)
+int motion_noise_thresholds(const struct host *host, const struct luma *now, double level,
+                            struct noise_map *map, struct motion_job *job)
 {
-    double low = INFINITY;
-    double high = -INFINITY;
+    struct grid grid = {host->isa, *job, now, map, (float)(CLEAR_LEVEL * level)};
 
-    if (now->dtype == DTYPE_U8 || now->depth > 0)
-        return now->depth > 8 ? 1U << (now->depth - 8) : 1;
-    for (size_t index = 0; index < tiling->counts[0] * tiling->counts[1]; index++) {
-        size_t at = tile_start(tiling, now, index) * dtype_size(now->dtype);
-        double value;
-
-        convert(ISA_PORTABLE, DTYPE_F64, &value, now->dtype, now->pixels.data + at, 1);
-        if (isfinite(value)) {
-            low = fmin(low, value);
-            high = fmax(high, value);
-        }
-    }
-    return fmax(high - low, 0) / UINT8_MAX;
-}
-
-static int ascending(const void *left, const void *right)
-{
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-
-    return (a > b) - (a < b);
-}
-
-/* The rows of a tile lie far apart, and would be waited for one by one. */
-static void prefetch_tile(const struct sampling *sampling, size_t start)
-{
-    const struct motion_job *job = &sampling->job;
-    size_t size = dtype_size(job->dtype);
-
-    for (size_t row = 0; row < sampling->tiling.sides[1]; row++) {
-        for (size_t x = 0; x <= sampling->tiling.sides[0] * size; x += BUFFER_ALIGNMENT) {
-            size_t at = (start + row * sampling->now->width) * size + x;
-
-            __builtin_prefetch((const char *)job->now + at);
-            __builtin_prefetch((const char *)job->others[0] + at);
-            __builtin_prefetch((const char *)job->others[1] + at);
-        }
-    }
-}
-
-/* Samples one row of tiles. One that the mask hides gets a peak below 0. */
-static int sample_row(void *context, size_t tile_row, unsigned worker)
-{
-    struct sampling *sampling = context;
-    const struct tiling *tiling = &sampling->tiling;
-    const struct motion_job *job = &sampling->job;
-    size_t width = sampling->now->width;
-    struct motion_blocks kept;
-
-    (void)worker;
-    for (size_t column = 0; column < tiling->counts[0]; column++) {
-        size_t index = tile_row * tiling->counts[0] + column;
-        size_t start = tile_start(tiling, sampling->now, index);
-        bool hidden =
-            job->mask && !job->mask[start + tiling->sides[1] / 2 * width + tiling->sides[0] / 2];
-        double peak = hidden ? -1 : 0;
-
-        prefetch_tile(sampling, start);
-        for (size_t row = 0; !hidden && row < tiling->sides[1]; row++) {
-            motion_scan(sampling->isa, job, start + row * width, tiling->sides[0], &kept);
-            peak = fmax(peak, motion_peak(&kept, job->dtype));
-        }
-        sampling->peaks[index] = peak;
-    }
-    return 0;
-}
-
-int motion_noise_level(const struct host *host, const struct motion_job *job,
-                       const struct luma *now, double *level)
-{
-    struct sampling sampling = {host->isa, *job, now, tile(now)};
-    const struct tiling *tiling = &sampling.tiling;
-    const double *peaks = sampling.peaks;
-    size_t count = tiling->counts[0] * tiling->counts[1];
-    double step = level_size(tiling, now);
-
-    sampling.job.threshold = 0;
-    if (pool_run(now->pixels.size >= SHARED_SIZE ? host->pool : NULL, tiling->counts[1], sample_row,
-                 &sampling) < 0)
+    lay_out(&grid);
+    memset(map->moving, 0, sizeof map->moving);
+    grid.job.threshold = 0;
+    if (buffer_prepare(&map->thresholds, map->rows * now->width, dtype_size(now->dtype)) < 0 ||
+        pool_run(now->pixels.size >= SHARED_SIZE ? host->pool : NULL, map->rows, sample_row,
+                 &grid) < 0)
         return -1;
-    qsort(sampling.peaks, count, sizeof *peaks, ascending);
-    for (; count > 0 && *peaks < 0; count--)
-        peaks++;
-    *level = LEAST_LEVEL * step;
-    if (count == 0)
-        return 0;
 
-    double margin = DEVIATIONS / typical_peak(tiling->sides[0] * tiling->sides[1]);
-    double local = margin * peaks[(size_t)(NOISY_SHARE * (double)(count - 1))];
-    *level =
-        fmax(*level, fmax(margin * peaks[(count - 1) / 2], fmin(local, MOST_LOCAL_LEVEL * step)));
+    double margin = DEVIATIONS / typical_peak(grid.lines * noise_map_left(map, 1));
+    limit_peaks(&grid, MOST_LOCAL_LEVEL * level / margin);
+    for (size_t row = 0; row < map->rows; row++) {
+        for (size_t column = 0; column < map->columns; column++)
+            grid.cells[row][column].median = median_peak(&grid, row, column);
+    }
+    job->threshold = INFINITY;
+    for (size_t row = 0; row < map->rows; row++) {
+        for (size_t column = 0; column < map->columns; column++) {
+            size_t left = noise_map_left(map, column);
+
+            grid.job.threshold =
+                greater(margin * noise_of(&grid, row, column), LEAST_LEVEL * level);
+            motion_fill_threshold(&grid.job, noise_map_left(map, column + 1) - left,
+                                  map->thresholds.data +
+                                      (row * now->width + left) * dtype_size(now->dtype));
+            job->threshold = lesser(job->threshold, motion_threshold(&grid.job));
+        }
+    }
+    job->thresholds =
+        (struct motion_thresholds){map->thresholds.data, now->width, map->cell_height};
     return 0;
 }

@@ -18,7 +18,7 @@ static const struct throughput throughputs[] = {{"motion", estimate}, {0}};
 static struct cost cost_of(const void *problem)
 {
     static const double per_pixel[] = {
-        [MOTION_DIFF] = 3, [MOTION_THREE] = 5, [MOTION_BACKGROUND] = 15};
+        [MOTION_DIFF] = 3, [MOTION_THREE] = 5, [MOTION_BACKGROUND] = 15, [MOTION_CENTERED] = 5};
     const struct motion_problem *motion = problem;
     double arithmetic = (double)motion->pixels * per_pixel[motion->mode];
 
@@ -59,6 +59,7 @@ static struct motion_job frames_from(struct motion_job frames, size_t pixel)
     for (size_t i = 0; i < motion_other_frames(frames.mode); i++)
         frames.others[i] = (const char *)frames.others[i] + offset;
     frames.mask = frames.mask ? frames.mask + pixel : NULL;
+    frames.thresholds.first += pixel;
     return frames;
 }
 
@@ -90,6 +91,7 @@ static void copy_job(const void *problem, void *task, struct job_copy *copy)
 {
     struct motion_request *job = task;
     struct motion_job *frames = &job->frames;
+    struct motion_thresholds *map = &frames->thresholds;
     size_t pixels = ((const struct motion_problem *)problem)->pixels;
     size_t size = pixels * dtype_size(frames->dtype);
 
@@ -97,6 +99,10 @@ static void copy_job(const void *problem, void *task, struct job_copy *copy)
     for (size_t i = 0; i < motion_other_frames(frames->mode); i++)
         frames->others[i] = job_copy_input(copy, frames->others[i], size);
     frames->mask = job_copy_input(copy, frames->mask, pixels);
+    if (map->rows)
+        map->rows = job_copy_input(copy, map->rows,
+                                   size_div_up(map->first + pixels, map->width * map->repeat) *
+                                       map->width * dtype_size(frames->dtype));
     job->spent = job_copy_alloc(copy, sizeof *job->spent);
     job->motion = job_copy_runs(copy, job->motion);
 }

@@ -31,11 +31,9 @@ struct motion_request {
     struct runs *motion; /* is replaced by the blocks of the image that hold any motion */
 };
 
-/* How many other frames a mode compares the newest with. */
-static inline unsigned motion_other_frames(enum motion_mode mode)
-{
-    return mode == MOTION_DIFF ? 1 : mode == MOTION_THREE ? 2 : MOTION_MEDIAN_OF;
-}
+/* `kept` is of `count` pixels of `size` bytes from `first` on. */
+MUST_CHECK int motion_append_blocks(struct runs *runs, const struct motion_blocks *kept,
+                                    size_t first, size_t count, size_t size);
 
 extern const struct operation motion_operation;
 

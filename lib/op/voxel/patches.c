@@ -8,7 +8,6 @@
 #include "base/size.h"
 
 enum {
-    NEAR = 2, /* pixels this far apart, along each axis, are of one blob */
     MOST_PATCHES = 1024,
     MOST_FRAGMENTS = 64 /* that are tested for standing clear */
 };
@@ -54,47 +53,6 @@ struct blob {
     double inertia;  /* about pixel (0,0) */
     double farthest; /* squared, from the centre */
 };
-
-static size_t root_of(size_t *labels, size_t at)
-{
-    while (labels[at] != at)
-        at = labels[at] = labels[labels[at]];
-    return at;
-}
-
-static void unite(size_t *labels, size_t a, size_t b)
-{
-    a = root_of(labels, a);
-    b = root_of(labels, b);
-    labels[size_max(a, b)] = size_min(a, b);
-}
-
-/* Leaves each span the number of its blob, and returns how many there are. */
-static size_t label_spans(const struct spans *image, size_t *labels)
-{
-    const struct row_span *spans = spans_table(image);
-    size_t cursors[NEAR + 1] = {0};
-    size_t count = 0;
-
-    for (size_t i = 0; i < spans_count(image); i++) {
-        const struct row_span span = spans[i];
-
-        labels[i] = i;
-        for (size_t up = 0; up <= size_min(NEAR, span.row); up++) {
-            size_t at = spans_seek(image, span.row - up, span.begin - size_min(NEAR, span.begin),
-                                   cursors[up]);
-
-            cursors[up] = at;
-            for (; at < i && spans[at].row == span.row - up && spans[at].begin < span.end + NEAR;
-                 at++)
-                unite(labels, at, i);
-        }
-    }
-    /* A parent comes before its children, so it has its number by then. */
-    for (size_t i = 0; i < spans_count(image); i++)
-        labels[i] = labels[i] == i ? count++ : labels[labels[i]];
-    return count;
-}
 
 static void absorb(struct blob *blob, const struct blob *part)
 {
@@ -253,7 +211,7 @@ static int find_blobs(struct patches *patches, const struct spans *image, double
         return -1;
 
     size_t *labels = (void *)patches->labels.data;
-    size_t count = label_spans(image, labels);
+    size_t count = spans_label(image, labels);
     if (buffer_prepare(&patches->blobs, count, sizeof(struct blob)) < 0)
         return -1;
     *least = measure_blobs(image, labels, (void *)patches->blobs.data, count);
@@ -287,7 +245,7 @@ static int keep_cores(struct patches *patches, const struct spans *image)
 static bool stands_clear(const struct spans *image, const struct blob *blob)
 {
     const struct row_span *spans = spans_table(image);
-    double reach = longer_side(blob) + NEAR;
+    double reach = longer_side(blob) + SPANS_NEAR;
     uint64_t left = (uint64_t)greater(blob->low[0] - reach, 0);
     uint64_t right = (uint64_t)(blob->high[0] + reach);
     double room = (1 + CLEAR_SHARE) * blob->mass;

@@ -1,0 +1,22 @@
+/* The motion in one frame of one camera. */
+#ifndef OP_MOTION_IMAGE_H
+#define OP_MOTION_IMAGE_H
+
+#include "io/clock.h"
+#include "stream/record.h"
+#include "stream/runs.h"
+
+/* All zero is ready for use. Fill one again and again: it keeps its memory. */
+struct motion_image {
+    struct record record; /* [height,width] */
+    struct runs runs;
+    struct frame_stamp stamp; /* of that frame */
+};
+
+static inline void motion_image_free(struct motion_image *image)
+{
+    record_free(&image->record);
+    runs_free(&image->runs);
+}
+
+#endif
