@@ -43,8 +43,13 @@ static int add_programs(struct command_key *key, const struct plan *plan)
 
     if (tools->count == 0)
         return add_program(key, plan->command[0]);
+    key->checks.uses_shell = tools->uses_shell;
     for (size_t i = 0; i < tools->count; i++) {
-        if (tools->words[i].role == WORD_PROGRAM && add_program(key, tools->words[i].text) < 0)
+        const char *name = tools->words[i].text;
+
+        if (tools->words[i].role == WORD_PROGRAM &&
+            (add_program(key, name) < 0 ||
+             buffer_append(&key->checks.programs, name, strlen(name) + 1) < 0))
             return -1;
     }
     return 0;
@@ -69,7 +74,7 @@ static void digest_variables(struct digest *digest)
 static int add_named_files(struct command_key *key, const struct plan *plan)
 {
     if (key->tools.count > 0)
-        return tool_inputs_find(&key->tools, plan, &key->inputs, &key->host_paths);
+        return tool_inputs_find(&key->tools, plan, &key->inputs, &key->checks.absent_paths);
     if (key->tools.uses_shell)
         side_inputs_set_unknown(&key->inputs,
                                 "the script is not a pipeline of tensorutils' tools with literal "
@@ -114,5 +119,6 @@ void command_key_free(struct command_key *key)
 {
     tool_words_free(&key->tools);
     side_inputs_free(&key->inputs);
-    buffer_free(&key->host_paths);
+    buffer_free(&key->checks.programs);
+    buffer_free(&key->checks.absent_paths);
 }

@@ -16,7 +16,7 @@ struct command_key {
 
     struct tool_words tools;
     struct side_inputs inputs; /* its `unknown` is "" if all local inputs are known */
-    struct buffer host_paths;  /* see tool_inputs.h */
+    struct host_checks checks;
     const struct input *shards;
 };
 

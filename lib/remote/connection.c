@@ -10,7 +10,6 @@
 #include "base/io.h"
 #include "base/size.h"
 #include "remote/launcher.h"
-#include "remote/resume.h"
 #include "remote/script.h"
 
 /* The time between SIGTERM and SIGKILL. */
@@ -41,6 +40,14 @@ static int connect_to_shell(struct connection *connection)
     return 0;
 }
 
+static void tell_observer(const struct connection *connection, const char *environment)
+{
+    struct run_observer *observer = connection->plan->observer;
+
+    if (observer)
+        observer->add_worker(observer, connection->host, environment);
+}
+
 static int start_directly(struct connection *connection)
 {
     struct phrase slot;
@@ -54,8 +61,7 @@ static int start_directly(struct connection *connection)
         return -1;
     connection->state = CONNECTION_READY;
     connection->logged_in = true;
-    if (connection->plan->resume)
-        resume_add_worker(connection->plan->resume, connection->host, NULL);
+    tell_observer(connection, NULL);
     return 0;
 }
 
@@ -70,11 +76,12 @@ int connection_open(struct connection *connection, double now)
     return connect_to_shell(connection);
 }
 
-int connection_open_ping(struct connection *connection, const struct command_key *key, double now)
+int connection_open_ping(struct connection *connection, const struct host_checks *checks,
+                         double now)
 {
     reset(connection, now);
-    if ((key ? script_for_environment(&connection->unsent, key, connection->host)
-             : script_for_ping(&connection->unsent)) < 0)
+    if ((checks ? script_for_environment(&connection->unsent, checks, connection->host)
+                : script_for_ping(&connection->unsent)) < 0)
         return -1;
     return connect_to_shell(connection);
 }
@@ -211,8 +218,8 @@ static int handle_request(struct connection *connection, const char *line)
         io_grow_pipe(connection->child.input);
     if (strcmp(line, "ready") == 0)
         connection->state = CONNECTION_READY;
-    if (connection->state == CONNECTION_READY && connection->plan->resume)
-        resume_add_worker(connection->plan->resume, connection->host, connection->answer.text);
+    if (connection->state == CONNECTION_READY)
+        tell_observer(connection, connection->answer.text);
     if (strncmp(line, "host ", strlen("host ")) == 0)
         snprintf(connection->answer.text, sizeof connection->answer.text, "%s",
                  line + strlen("host "));

@@ -4,7 +4,7 @@
 #define REMOTE_CONNECTION_H
 
 #include "base/child.h"
-#include "remote/command_key.h"
+#include "remote/plan.h"
 
 enum {
     CONNECTION_LAST_LINES = 3,
@@ -53,10 +53,10 @@ struct connection {
     size_t line_count;
 };
 
-/* The first starts the command. The second starts a ping or, with a `key`, a check of the host's
+/* The first starts the command. The second starts a ping or, with `checks`, a check of the host's
  * environment: see script.h. */
 MUST_CHECK int connection_open(struct connection *connection, double now);
-MUST_CHECK int connection_open_ping(struct connection *connection, const struct command_key *key,
+MUST_CHECK int connection_open_ping(struct connection *connection, const struct host_checks *checks,
                                     double now);
 
 /* Whether anything waits to be written to the child. */

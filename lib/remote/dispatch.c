@@ -26,6 +26,8 @@
 
 struct run_state {
     struct run_context context;
+    struct command_key key;
+    struct resume *resume; /* NULL without --resume */
     struct worker_pool *pool;
     struct result_writer *writer;
 
@@ -55,7 +57,7 @@ static bool wants_input(const struct run_state *run)
 
 static int add_task(struct run_state *run, struct stored_shard *shard)
 {
-    struct resume *resume = run->context.plan->resume;
+    struct resume *resume = run->resume;
     struct task *task = task_new(shard);
 
     if (!task)
@@ -64,7 +66,7 @@ static int add_task(struct run_state *run, struct stored_shard *shard)
     run->end = &task->next;
     run->backlog_count++;
 
-    task->key = run->context.key.digest;
+    task->key = run->key.digest;
     if (resume && (digest_file(&task->key, shard->fd, shard->offset, shard->size) < 0 ||
                    resume_load(resume, task, &run->context.store) < 0))
         return -1;
@@ -94,7 +96,7 @@ static int read_input(struct run_state *run)
 
 static int deliver_results(struct run_state *run)
 {
-    if (run->first && run->first->job.done && command_key_check_unchanged(&run->context.key) < 0)
+    if (run->first && run->first->job.done && command_key_check_unchanged(&run->key) < 0)
         return -1;
     while (run->first && run->first->job.done) {
         struct task *task = run->first;
@@ -178,11 +180,12 @@ static int prepare(struct run_state *run, struct plan *plan)
     if (isatty(run->input->fd))
         return fail_usage("expected shards on standard input, as from tshard");
     if (sent_files_load(&plan->sent_files, hashes) < 0 ||
-        command_key_make(&run->context.key, plan, run->input) < 0)
+        command_key_make(&run->key, plan, run->input) < 0)
         return -1;
+    run->context.key = run->key.digest;
     if (plan->resume_folder) {
-        plan->resume = resume_open(plan, &run->context.key);
-        if (!plan->resume)
+        run->resume = resume_open(plan, &run->key);
+        if (!run->resume)
             return -1;
     }
     if (buffer_prepare(&run->read_buffer, READ_SIZE, 1) < 0 ||
@@ -200,7 +203,7 @@ static int run_and_stop(struct run_state *run, struct sink *output)
     int status = run->pool ? run_loop(run) : -1;
     /* If an input file has changed, report that: it is the likely cause of any other failure. */
     struct error error = *error_last();
-    if (status < 0 && command_key_check_unchanged(&run->context.key) == 0)
+    if (status < 0 && command_key_check_unchanged(&run->key) == 0)
         *error_last() = error;
     worker_pool_free(run->pool);
     event_loop_stop(&run->context.loop);
@@ -220,9 +223,9 @@ int dispatch_shards(struct plan *plan, struct input *input, struct sink *output)
         run.first = task->next;
         task_free(task);
     }
-    free(plan->resume);
-    plan->resume = NULL;
-    command_key_free(&run.context.key);
+    free(run.resume);
+    plan->observer = NULL;
+    command_key_free(&run.key);
     splitter_free(&run.splitter);
     shard_store_free(&run.context.store);
     buffer_free(&run.context.scratch);

@@ -43,7 +43,7 @@ static int await_answers(struct event_loop *loop, struct ping_result *results)
     return 0;
 }
 
-int ping_ask(const struct plan *plan, const struct command_key *key,
+int ping_ask(const struct plan *plan, const struct host_checks *checks,
              const struct worker_host *hosts, size_t count, struct ping_result *results)
 {
     struct plan quiet = *plan;
@@ -55,7 +55,7 @@ int ping_ask(const struct plan *plan, const struct command_key *key,
         return -1;
     for (size_t i = 0; status == 0 && i < count; i++) {
         loop.connections[i] = (struct connection){.plan = &quiet, .host = &hosts[i]};
-        status = connection_open_ping(&loop.connections[i], key, loop.now);
+        status = connection_open_ping(&loop.connections[i], checks, loop.now);
     }
     if (status == 0)
         status = await_answers(&loop, results);

@@ -22,6 +22,28 @@ extern const char *const transport_names[];
 /* Seconds that a host may take to answer, unless --timeout is given. */
 #define PLAN_CONNECT_SECONDS 30.0
 
+struct task;
+
+/* What a host checks before it reports its environment: see script.h. Each name and each path ends
+ * with a NUL. */
+struct host_checks {
+    bool uses_shell;
+    struct buffer programs;     /* must be tools of this version */
+    struct buffer absent_paths; /* must not exist on another host */
+};
+
+/* Follows the workers and results of a run. An implementation has this as its first member. */
+struct run_observer {
+    const struct host_checks *checks; /* if set, workers report their environments */
+
+    /* Before a worker's first result. `environment` is NULL if it was started without a script. */
+    void (*add_worker)(struct run_observer *observer, const struct worker_host *host,
+                       const char *environment);
+
+    /* A failure ends the run. */
+    int (*add_result)(struct run_observer *observer, const struct task *task);
+};
+
 struct plan {
     char *const *command; /* ends with NULL */
     struct host_list hosts;
@@ -36,7 +58,7 @@ struct plan {
     uint64_t retries;
     double timeout; /* 0 if none was given */
     const char *resume_folder;
-    struct resume *resume; /* set during a run with --resume */
+    struct run_observer *observer; /* set during a run with --resume */
     bool trusts_command;
     bool fresh;
 

@@ -25,6 +25,7 @@ struct environment_list {
 };
 
 struct resume {
+    struct run_observer observer;
     const struct plan *plan;
     const struct command_key *key;
     struct environment_list workers; /* of every worker that has started */
@@ -125,7 +126,7 @@ static int query_environments(struct resume *resume, bool has_results)
         return 0;
 
     struct ping_result *results = resume->hosts + host_index(resume, first);
-    if (ping_ask(resume->plan, resume->key, first, count, results) < 0)
+    if (ping_ask(resume->plan, &resume->key->checks, first, count, results) < 0)
         return -1;
     for (size_t i = 0; i < count; i++) {
         if (results[i].answer.text[0] && !is_known(results[i].answer.text))
@@ -134,33 +135,10 @@ static int query_environments(struct resume *resume, bool has_results)
     return 0;
 }
 
-struct resume *resume_open(const struct plan *plan, const struct command_key *key)
-{
-    struct resume *resume = allocate(1, sizeof *resume + plan->hosts.count * sizeof *resume->hosts);
-    bool has_results;
-
-    if (!resume)
-        return NULL;
-    resume->plan = plan;
-    resume->key = key;
-    if (prepare_folder(plan->resume_folder, &has_results) < 0 ||
-        (resume_complete_key(resume) && query_environments(resume, has_results) < 0)) {
-        free(resume);
-        return NULL;
-    }
-    if (!resume_complete_key(resume))
-        set_unknown(resume, NULL, key->inputs.unknown.text);
-    return resume;
-}
-
-const struct command_key *resume_complete_key(const struct resume *resume)
-{
-    return resume->key->inputs.unknown.text[0] ? NULL : resume->key;
-}
-
-void resume_add_worker(struct resume *resume, const struct worker_host *host,
+static void add_worker(struct run_observer *observer, const struct worker_host *host,
                        const char *environment)
 {
+    struct resume *resume = (struct resume *)observer;
     struct environment_list *workers = &resume->workers;
 
     environment = environment ? environment : resume->hosts[host_index(resume, host)].answer.text;
@@ -244,7 +222,7 @@ int resume_load(struct resume *resume, struct task *task, struct shard_store *st
     struct environment_list origin;
     bool intact;
 
-    if ((!plan->trusts_command && !resume_complete_key(resume)) || access(path.text, F_OK) < 0)
+    if ((!plan->trusts_command && !resume->observer.checks) || access(path.text, F_OK) < 0)
         return 0;
 
     struct input *input = input_open(path.text);
@@ -263,8 +241,9 @@ int resume_load(struct resume *resume, struct task *task, struct shard_store *st
     return 0;
 }
 
-int resume_save(const struct resume *resume, const struct task *task)
+static int save(struct run_observer *observer, const struct task *task)
 {
+    const struct resume *resume = (const struct resume *)observer;
     static const struct environment_list unknown;
     const struct environment_list *origin =
         resume->has_unknown_inputs ? &unknown : &resume->workers;
@@ -293,4 +272,26 @@ int resume_save(const struct resume *resume, const struct task *task)
     input_close(input);
     outfile_free(file);
     return status;
+}
+
+struct resume *resume_open(struct plan *plan, const struct command_key *key)
+{
+    struct resume *resume = allocate(1, sizeof *resume + plan->hosts.count * sizeof *resume->hosts);
+    bool knows_inputs = !key->inputs.unknown.text[0];
+    bool has_results;
+
+    if (!resume)
+        return NULL;
+    resume->observer = (struct run_observer){knows_inputs ? &key->checks : NULL, add_worker, save};
+    resume->plan = plan;
+    resume->key = key;
+    if (prepare_folder(plan->resume_folder, &has_results) < 0 ||
+        (knows_inputs && query_environments(resume, has_results) < 0)) {
+        free(resume);
+        return NULL;
+    }
+    if (!knows_inputs)
+        set_unknown(resume, NULL, key->inputs.unknown.text);
+    plan->observer = &resume->observer;
+    return resume;
 }

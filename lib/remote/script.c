@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/version.h"
-#include "remote/resume.h"
 
 /* The script signals only the process group whose id is its own pid, so never a group that it
  * shares with a launcher. `start` creates that group if needed. */
@@ -151,26 +150,27 @@ static void put_file(struct script_builder *builder, const struct sent_file *fil
     }
 }
 
+static void put_calls(struct script_builder *builder, const char *function,
+                      const struct buffer *arguments)
+{
+    for (size_t at = 0; at < arguments->size;) {
+        const char *argument = (const char *)arguments->data + at;
+
+        put_quoted(builder, function, argument, "\n");
+        at += strlen(argument) + 1;
+    }
+}
+
 /* Local files have been hashed already, so only other hosts are checked for unsent files. */
-static void put_environment_check(struct script_builder *builder, const struct command_key *key,
+static void put_environment_check(struct script_builder *builder, const struct host_checks *checks,
                                   const struct worker_host *host)
 {
-    const struct tool_words *tools = &key->tools;
-    const struct buffer *paths = &key->host_paths;
-
     put(builder, "(\n");
     put(builder, environment_checks);
-    put(builder, tools->uses_shell ? "trun_shell\n" : "");
-    for (size_t i = 0; i < tools->count; i++) {
-        if (tools->words[i].role == WORD_PROGRAM)
-            put_quoted(builder, "trun_tool ", tools->words[i].text, "\n");
-    }
-    for (size_t at = 0; !host->is_local && at < paths->size;) {
-        const char *path = (const char *)paths->data + at;
-
-        put_quoted(builder, "trun_absent ", path, "\n");
-        at += strlen(path) + 1;
-    }
+    put(builder, checks->uses_shell ? "trun_shell\n" : "");
+    put_calls(builder, "trun_tool ", &checks->programs);
+    if (!host->is_local)
+        put_calls(builder, "trun_absent ", &checks->absent_paths);
     put(builder, environment_answer);
     put(builder, ") </dev/null 2>/dev/null\n");
 }
@@ -178,7 +178,7 @@ static void put_environment_check(struct script_builder *builder, const struct c
 static void put_body(struct script_builder *builder, const struct plan *plan,
                      const struct worker_host *host, size_t slot, bool checks_cache)
 {
-    const struct command_key *key = plan->resume ? resume_complete_key(plan->resume) : NULL;
+    const struct host_checks *checks = plan->observer ? plan->observer->checks : NULL;
 
     put(builder, prologue);
     put_quoted(builder, "export " SCRIPT_HOST_VARIABLE "=", host->name, "");
@@ -190,8 +190,8 @@ static void put_body(struct script_builder *builder, const struct plan *plan,
     }
     for (size_t i = 0; i < sent_files_count(&plan->sent_files); i++)
         put_file(builder, sent_files_at(&plan->sent_files, i), i, host->is_local);
-    if (key)
-        put_environment_check(builder, key, host);
+    if (checks)
+        put_environment_check(builder, checks, host);
     put(builder, run);
 }
 
@@ -214,13 +214,13 @@ int script_for_command(struct buffer *script, const struct plan *plan,
     return inner.failed || outer.failed ? -1 : 0;
 }
 
-int script_for_environment(struct buffer *script, const struct command_key *key,
+int script_for_environment(struct buffer *script, const struct host_checks *checks,
                            const struct worker_host *host)
 {
     struct script_builder builder = {script, false};
 
     put(&builder, "{\n");
-    put_environment_check(&builder, key, host);
+    put_environment_check(&builder, checks, host);
     put(&builder, "exit\n}\n");
     return builder.failed ? -1 : 0;
 }

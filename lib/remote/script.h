@@ -19,7 +19,7 @@
 #ifndef REMOTE_SCRIPT_H
 #define REMOTE_SCRIPT_H
 
-#include "remote/command_key.h"
+#include "remote/plan.h"
 
 #define SCRIPT_PREFIX "@trun "
 #define SCRIPT_CHECKSUM "checksum "
@@ -36,7 +36,7 @@
  * verified before the file is used. */
 MUST_CHECK int script_for_command(struct buffer *script, const struct plan *plan,
                                   const struct worker_host *host, size_t slot, bool checks_cache);
-MUST_CHECK int script_for_environment(struct buffer *script, const struct command_key *key,
+MUST_CHECK int script_for_environment(struct buffer *script, const struct host_checks *checks,
                                       const struct worker_host *host);
 MUST_CHECK int script_for_ping(struct buffer *script);
 

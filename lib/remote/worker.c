@@ -3,7 +3,6 @@
 #include "base/io.h"
 #include "base/zero_copy.h"
 #include "remote/fresh.h"
-#include "remote/resume.h"
 
 /* A pipe is enlarged only for more data than this, because the kernel limits each user's total. */
 #define SMALL_PIPE_SIZE (64 * KIB)
@@ -110,6 +109,7 @@ static int send_input(struct worker *worker)
 static int complete_task(struct worker *worker, struct stored_shard *result)
 {
     struct run_context *context = worker->context;
+    struct run_observer *observer = context->plan->observer;
     struct task *task = task_at(worker, 0);
     int status = 0;
 
@@ -117,7 +117,7 @@ static int complete_task(struct worker *worker, struct stored_shard *result)
     if (schedule_finish(context->schedule, worker->index, context->loop.now)) {
         task->result = *result;
         context->backlog_size += result->size;
-        status = context->plan->resume ? resume_save(context->plan->resume, task) : 0;
+        status = observer ? observer->add_result(observer, task) : 0;
     } else {
         stored_shard_free(result);
     }
@@ -198,8 +198,8 @@ static int take_whole_output(struct worker *worker, enum outcome *outcome)
     struct stored_shard *output = &worker->transfer.output;
     struct stored_shard result = {0};
 
-    if (fresh_make_result(task_at(worker, 0), output, context->key.digest.low, &context->store,
-                          &result) == 0)
+    if (fresh_make_result(task_at(worker, 0), output, context->key.low, &context->store, &result) ==
+        0)
         return complete_task(worker, &result);
     stored_shard_free(&result);
     return report_bad_output(worker, outcome);

@@ -10,7 +10,7 @@
 /* What all workers of a run share. */
 struct run_context {
     const struct plan *plan;
-    struct command_key key;
+    struct digest key; /* of the command and all that it reads besides a shard */
     struct event_loop loop;
     struct schedule *schedule;
     struct shard_store store;
