@@ -80,7 +80,7 @@ ARCHIVES := $(foreach name,$(STATIC),$(if $(filter /%,$(shell $(CC) -print-file-
 prefer_archive = $(if $(filter $(ARCHIVES:%=-l%),$(1)),$(1:-l%=-l:lib%.a),$(1))
 
 LIBRARY := $(BUILD)/libtensorutils.a
-# The linked tools' code. Test programs link it too, to test what is private to a tool.
+# The tools' code. Test programs link it too, to test what is private to a tool.
 TOOL_LIBRARY := $(BUILD)/libtools.a
 CHECKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 CONFORMANCE := $(BUILD)/tests/conformance
@@ -122,7 +122,7 @@ $(BUILD)/obj/%.o: %.cc $(BUILD)/flags
 
 $(LIBRARY): $(BUILD)/obj/lib/base/charconv.o
 $(LIBRARY): $(call objects,$(SOURCES)) $(GPU_OBJECTS)
-$(TOOL_LIBRARY): $(TOOL_OBJECTS)
+$(TOOL_LIBRARY): $(TOOL_OBJECTS) $(call objects,$(filter-out %/main.c,$(call tool_sources,trun)))
 
 # Files in different folders may have the same name, so members are appended and never replaced.
 $(LIBRARY) $(TOOL_LIBRARY): $(BUILD)/sources

@@ -95,7 +95,7 @@ for folder in folders:
         for header in re.findall(r'^\s*#\s*include "([^"%]*)"', path.read_text(), re.M):
             layer = header.split("/")[0]
             assert ".." not in header and depth.get(layer, -1) >= depth[folder.name], (path, header)
-            assert layer != "remote" or folder.name == "remote" or path.name == "trun.c", path
+            assert layer != "remote" or folder.name == "remote" or path.parent.name == "trun", path
             uses[folder.name] |= {layer} - {folder.name}
 assert "base" in uses["kernels"] and "op" in uses["cmd"]
 graphlib.TopologicalSorter(uses).prepare()  # Folders of one layer may not use each other both ways.

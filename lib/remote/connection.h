@@ -3,7 +3,7 @@
 #ifndef REMOTE_CONNECTION_H
 #define REMOTE_CONNECTION_H
 
-#include "base/child.h"
+#include "remote/child.h"
 #include "remote/plan.h"
 
 enum {

@@ -5,7 +5,7 @@
 #ifndef REMOTE_LAUNCHER_H
 #define REMOTE_LAUNCHER_H
 
-#include "base/child.h"
+#include "remote/child.h"
 #include "remote/plan.h"
 
 #define LAUNCHER_HOST "{host}"

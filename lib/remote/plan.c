@@ -3,9 +3,9 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/child.h"
 #include "base/cpu.h"
 #include "base/size.h"
+#include "remote/child.h"
 #include "remote/launcher.h"
 #include "remote/slurm.h"
 

@@ -9,9 +9,9 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/child.h"
 #include "base/io.h"
 #include "base/size.h"
+#include "remote/child.h"
 #include "remote/lines.h"
 
 static const char *const keywords[SSH_SETTING_COUNT] = {

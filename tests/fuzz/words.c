@@ -6,6 +6,7 @@
 #include "base/charconv.h"
 #include "cli/option.h"
 #include "cmd/tinfo/requirement.h"
+#include "cmd/trun/command_key.h"
 #include "device/select/policy.h"
 #include "format/video/clip.h"
 #include "io/pattern.h"
@@ -13,7 +14,6 @@
 #include "op/array/reduce.h"
 #include "op/color/color.h"
 #include "op/scale/scale.h"
-#include "remote/command_key.h"
 #include "stream/tsr.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -3,10 +3,10 @@
  * A result's key covers what can be seen from this machine: see command_key.h. The environment of
  * the host that computed it is saved with it. A result is reused if all its inputs were known and a
  * host of this run has the same environment, or with --trust-command. */
-#ifndef REMOTE_RESUME_H
-#define REMOTE_RESUME_H
+#ifndef CMD_TRUN_RESUME_H
+#define CMD_TRUN_RESUME_H
 
-#include "remote/command_key.h"
+#include "cmd/trun/command_key.h"
 #include "remote/task.h"
 
 struct resume;

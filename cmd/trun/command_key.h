@@ -1,11 +1,11 @@
 /* The cache key of a command: everything besides the shard that determines a result, as far as it
  * can be seen from this machine. */
-#ifndef REMOTE_COMMAND_KEY_H
-#define REMOTE_COMMAND_KEY_H
+#ifndef CMD_TRUN_COMMAND_KEY_H
+#define CMD_TRUN_COMMAND_KEY_H
 
+#include "cmd/trun/side_inputs.h"
+#include "cmd/trun/tool_words.h"
 #include "remote/plan.h"
-#include "remote/side_inputs.h"
-#include "remote/tool_words.h"
 #include "stream/input.h"
 
 /* All zero is empty. */

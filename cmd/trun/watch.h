@@ -1,6 +1,6 @@
 /* Detects changes to files and folders during a run. */
-#ifndef REMOTE_WATCH_H
-#define REMOTE_WATCH_H
+#ifndef CMD_TRUN_WATCH_H
+#define CMD_TRUN_WATCH_H
 
 #include <dirent.h>
 

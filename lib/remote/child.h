@@ -1,6 +1,6 @@
 /* Starts, signals and waits for a child process. No shell is involved. */
-#ifndef BASE_CHILD_H
-#define BASE_CHILD_H
+#ifndef REMOTE_CHILD_H
+#define REMOTE_CHILD_H
 
 #include <sys/types.h>
 

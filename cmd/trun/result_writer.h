@@ -1,6 +1,6 @@
 /* Writes results on a separate thread, so that a slow reader does not block the event loop. */
-#ifndef REMOTE_RESULT_WRITER_H
-#define REMOTE_RESULT_WRITER_H
+#ifndef CMD_TRUN_RESULT_WRITER_H
+#define CMD_TRUN_RESULT_WRITER_H
 
 #include "remote/stored_shard.h"
 #include "stream/sink.h"

@@ -1,10 +1,10 @@
 /* Finds all the files that tensorutils' tools can read, given their arguments. */
-#ifndef REMOTE_TOOL_INPUTS_H
-#define REMOTE_TOOL_INPUTS_H
+#ifndef CMD_TRUN_TOOL_INPUTS_H
+#define CMD_TRUN_TOOL_INPUTS_H
 
+#include "cmd/trun/side_inputs.h"
+#include "cmd/trun/tool_words.h"
 #include "remote/plan.h"
-#include "remote/side_inputs.h"
-#include "remote/tool_words.h"
 
 /* Adds the local ones to `inputs`, or records there why they cannot be known. Appends to
  * `host_paths`, each with a NUL, the paths where another host could read a file that was not

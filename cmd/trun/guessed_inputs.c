@@ -1,4 +1,4 @@
-#include "remote/guessed_inputs.h"
+#include "cmd/trun/guessed_inputs.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -6,8 +6,8 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "cmd/trun/tool_words.h"
 #include "format/format.h"
-#include "remote/tool_words.h"
 
 /* What ends a file's name in a script for `sh -c` or `python -c`. */
 #define SEPARATORS " \t\n'\"`|&;<>(),"

@@ -1,8 +1,8 @@
 /* Guesses from its arguments which files an arbitrary command reads. It may read others too. */
-#ifndef REMOTE_GUESSED_INPUTS_H
-#define REMOTE_GUESSED_INPUTS_H
+#ifndef CMD_TRUN_GUESSED_INPUTS_H
+#define CMD_TRUN_GUESSED_INPUTS_H
 
-#include "remote/side_inputs.h"
+#include "cmd/trun/side_inputs.h"
 
 /* Adds the tensors, images, JSON and TOML files, scripts and programs that the arguments name,
  * except those that they first name as outputs. */

@@ -2,8 +2,8 @@
  *
  * Such a command is one tool, or `sh -c` with one pipeline of tools and literal words. Only names
  * are compared: each host must check that a program of that name is the tool. */
-#ifndef REMOTE_TOOL_WORDS_H
-#define REMOTE_TOOL_WORDS_H
+#ifndef CMD_TRUN_TOOL_WORDS_H
+#define CMD_TRUN_TOOL_WORDS_H
 
 #include <stddef.h>
 

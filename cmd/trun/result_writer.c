@@ -1,4 +1,4 @@
-#include "remote/result_writer.h"
+#include "cmd/trun/result_writer.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "remote/tool_words.h"
+#include "cmd/trun/tool_words.h"
 
 #include <ctype.h>
 #include <stdlib.h>

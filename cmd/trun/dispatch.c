@@ -1,15 +1,15 @@
 /* One thread does everything but write the output, and it never blocks on a single pipe. So sending
  * cannot block receiving. The only back pressure is to stop reading the input. */
-#include "remote/dispatch.h"
+#include "cmd/trun/dispatch.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "remote/command_key.h"
-#include "remote/result_writer.h"
-#include "remote/resume.h"
+#include "cmd/trun/command_key.h"
+#include "cmd/trun/result_writer.h"
+#include "cmd/trun/resume.h"
 #include "remote/worker_pool.h"
 
 /* Stays in the level 2 cache between the read and the write. */

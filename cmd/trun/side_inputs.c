@@ -1,4 +1,4 @@
-#include "remote/side_inputs.h"
+#include "cmd/trun/side_inputs.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 
 #include "cli/cli.h"
 #include "cli/message.h"
-#include "remote/dispatch.h"
+#include "cmd/trun/dispatch.h"
 #include "remote/launcher.h"
 #include "remote/ping.h"
 #include "remote/ssh_client.h"

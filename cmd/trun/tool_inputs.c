@@ -1,6 +1,6 @@
 /* This follows io/operand.c, io/file_kind.c, format/metadata.c and camera/calibration.c, and
  * must find at least the files that they open. */
-#include "remote/tool_inputs.h"
+#include "cmd/trun/tool_inputs.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "remote/watch.h"
+#include "cmd/trun/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,10 +1,10 @@
 /* The files on this machine that a command reads besides its standard input. */
-#ifndef REMOTE_SIDE_INPUTS_H
-#define REMOTE_SIDE_INPUTS_H
+#ifndef CMD_TRUN_SIDE_INPUTS_H
+#define CMD_TRUN_SIDE_INPUTS_H
 
 #include "base/set.h"
+#include "cmd/trun/watch.h"
 #include "remote/digest.h"
-#include "remote/watch.h"
 
 /* Set `hashes`, and leave the rest zero. */
 struct side_inputs {

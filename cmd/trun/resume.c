@@ -1,4 +1,4 @@
-#include "remote/resume.h"
+#include "cmd/trun/resume.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* trun's main loop: runs a command on each shard of a stream. */
-#ifndef REMOTE_DISPATCH_H
-#define REMOTE_DISPATCH_H
+#ifndef CMD_TRUN_DISPATCH_H
+#define CMD_TRUN_DISPATCH_H
 
 #include "remote/plan.h"
 #include "stream/sink.h"

@@ -1,13 +1,13 @@
-#include "remote/command_key.h"
+#include "cmd/trun/command_key.h"
 
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/child.h"
 #include "base/version.h"
-#include "remote/guessed_inputs.h"
-#include "remote/tool_inputs.h"
+#include "cmd/trun/guessed_inputs.h"
+#include "cmd/trun/tool_inputs.h"
+#include "remote/child.h"
 
 /* They have been hashed already, so they only need to be watched. */
 static int add_sent_files(struct command_key *key, const struct sent_files *sent_files)
