@@ -18,21 +18,25 @@ enum {
     OPUS_PRE_SKIP = 10
 };
 
-struct part {
+struct track_part {
     AVCodecParameters *parameters;
     AVRational time_base;
     struct sound_span span;
 };
 
+/* Set `spool.beside` and a blank `next`, and leave the rest zero. */
+struct track_queue {
+    struct track_part *parts;
+    size_t part_count;
+    struct phrase language;    /* of the first part that has one */
+    struct packet_spool spool; /* a packet's stream_index is its part */
+    AVPacket *next;            /* has left the spool, if it has data */
+};
+
 struct track_writer {
     struct sequence *sequence;
     struct ffmpeg_output *file;
-    struct phrase language;
-    struct part *parts;
-    size_t part_count;
-
-    struct packet_spool spool; /* a packet's stream_index is its part */
-    AVPacket *next;            /* has left the spool, if it has data */
+    struct track_queue queue;
 
     AVStream *stream;
     bool copies; /* the first part */
@@ -45,6 +49,76 @@ struct track_writer {
     int64_t next_dts;
 };
 
+static void track_queue_free(struct track_queue *queue)
+{
+    for (size_t i = 0; i < queue->part_count; i++)
+        ffmpeg.avcodec_parameters_free(&queue->parts[i].parameters);
+    free(queue->parts);
+    packet_spool_free(&queue->spool);
+    ffmpeg.av_packet_free(&queue->next);
+}
+
+static int track_queue_add_part(struct track_queue *queue, const struct sound_track *track,
+                                struct sound_span span)
+{
+    const char *language = tags_text(&track->tags, "packet-language");
+    struct track_part *parts = reallocarray(queue->parts, queue->part_count + 1, sizeof *parts);
+
+    if (!parts)
+        return fail_memory();
+    queue->parts = parts;
+    if (language && !*queue->language.text)
+        snprintf(queue->language.text, sizeof queue->language.text, "%s", language);
+
+    struct track_part *part = &parts[queue->part_count++];
+    *part = (struct track_part){.parameters = ffmpeg.avcodec_parameters_alloc(), .span = span};
+    if (!part->parameters)
+        return fail_memory();
+    return sound_track_parameters(track, part->parameters, &part->time_base);
+}
+
+static int track_queue_push(struct track_queue *queue, const struct sound_track *track)
+{
+    uint8_t *data = track->data.data;
+
+    for (size_t i = 0; i < track->count; data += track->packets[i++].size) {
+        const struct sound_packet *given = &track->packets[i];
+        const AVPacket packet = {
+            .pts = given->pts,
+            .dts = given->pts,
+            .duration = given->duration,
+            .data = data,
+            .size = (int)given->size,
+            .stream_index = (int)queue->part_count - 1,
+            .flags = given->flags & SOUND_KEY ? AV_PKT_FLAG_KEY : 0,
+        };
+
+        if (given->size > INT32_MAX / 2)
+            return fail("found a packet of sound of more than a gigabyte");
+        if (packet_spool_push(&queue->spool, &packet) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static const struct track_part *track_queue_part(const struct track_queue *queue)
+{
+    return &queue->parts[queue->next->stream_index];
+}
+
+/* These are in seconds of the output. */
+static double track_queue_start(const struct track_queue *queue)
+{
+    const struct track_part *part = track_queue_part(queue);
+
+    return (double)queue->next->pts * av_q2d(part->time_base) + part->span.offset;
+}
+
+static double track_queue_duration(const struct track_queue *queue)
+{
+    return (double)queue->next->duration * av_q2d(track_queue_part(queue)->time_base);
+}
+
 struct track_writer *track_writer_new(struct sequence *sequence, struct ffmpeg_output *file)
 {
     struct track_writer *writer = allocate(1, sizeof *writer);
@@ -54,12 +128,12 @@ struct track_writer *track_writer_new(struct sequence *sequence, struct ffmpeg_o
     *writer = (struct track_writer){
         .sequence = sequence,
         .file = file,
-        .spool.beside = file->output,
-        .next = ffmpeg.av_packet_alloc(),
+        .queue.spool.beside = file->output,
+        .queue.next = ffmpeg.av_packet_alloc(),
         .decoded_part = -1,
         .next_dts = INT64_MIN,
     };
-    if (writer->next)
+    if (writer->queue.next)
         return writer;
     error_set_memory();
     free(writer);
@@ -68,11 +142,7 @@ struct track_writer *track_writer_new(struct sequence *sequence, struct ffmpeg_o
 
 void track_writer_free(struct track_writer *writer)
 {
-    for (size_t i = 0; i < writer->part_count; i++)
-        ffmpeg.avcodec_parameters_free(&writer->parts[i].parameters);
-    free(writer->parts);
-    packet_spool_free(&writer->spool);
-    ffmpeg.av_packet_free(&writer->next);
+    track_queue_free(&writer->queue);
     transcoder_free(&writer->transcoder);
     free(writer);
 }
@@ -80,72 +150,25 @@ void track_writer_free(struct track_writer *writer)
 int track_writer_add_part(struct track_writer *writer, const struct sound_track *track,
                           struct sound_span span)
 {
-    const char *language = tags_text(&track->tags, "packet-language");
-    struct part *parts = reallocarray(writer->parts, writer->part_count + 1, sizeof *parts);
-
-    if (!parts)
-        return fail_memory();
-    writer->parts = parts;
-    if (language && !*writer->language.text)
-        snprintf(writer->language.text, sizeof writer->language.text, "%s", language);
-
-    struct part *part = &parts[writer->part_count++];
-    *part = (struct part){.parameters = ffmpeg.avcodec_parameters_alloc(), .span = span};
-    if (!part->parameters)
-        return fail_memory();
-    return sound_track_parameters(track, part->parameters, &part->time_base);
+    return track_queue_add_part(&writer->queue, track, span);
 }
 
 void track_writer_move_part(struct track_writer *writer, struct sound_span span)
 {
-    writer->parts[writer->part_count - 1].span = span;
+    writer->queue.parts[writer->queue.part_count - 1].span = span;
 }
 
 int track_writer_take_packets(struct track_writer *writer, struct sound_track *track)
 {
     bool is_wanted = writer->stream || !writer->file->has_header;
-    uint8_t *data = track->data.data;
 
     if (!is_wanted && track->count > 0)
         sequence_drop_sound(writer->sequence, "it starts after the header has gone out, which "
                                               "-o FILE avoids");
-    for (size_t i = 0; is_wanted && i < track->count; data += track->packets[i++].size) {
-        const struct sound_packet *given = &track->packets[i];
-        const AVPacket packet = {
-            .pts = given->pts,
-            .dts = given->pts,
-            .duration = given->duration,
-            .data = data,
-            .size = (int)given->size,
-            .stream_index = (int)writer->part_count - 1,
-            .flags = given->flags & SOUND_KEY ? AV_PKT_FLAG_KEY : 0,
-        };
-
-        if (given->size > INT32_MAX / 2)
-            return fail("found a packet of sound of more than a gigabyte");
-        if (packet_spool_push(&writer->spool, &packet) < 0)
-            return -1;
-    }
+    if (is_wanted && track_queue_push(&writer->queue, track) < 0)
+        return -1;
     sound_remove(track, track->count);
     return 0;
-}
-
-static const struct part *part_of_next(const struct track_writer *writer)
-{
-    return &writer->parts[writer->next->stream_index];
-}
-
-/* These are in seconds of the output. */
-static double start_of_next(const struct track_writer *writer)
-{
-    const struct part *part = part_of_next(writer);
-
-    return (double)writer->next->pts * av_q2d(part->time_base) + part->span.offset;
-}
-
-static double duration_of_next(const struct track_writer *writer)
-{
-    return (double)writer->next->duration * av_q2d(part_of_next(writer)->time_base);
 }
 
 /* How long before its span a packet may end. A decoder needs those packets, but a container can
@@ -155,24 +178,25 @@ static double allowed_lead(const struct track_writer *writer)
     const struct muxer *muxer = writer->file->muxer;
     bool has_edit_list = muxer->is_quicktime && ffmpeg_output_can_seek(writer->file);
 
-    if (!writer->copies || writer->next->stream_index > 0 || has_edit_list)
+    if (!writer->copies || writer->queue.next->stream_index > 0 || has_edit_list)
         return (double)SOUND_PREROLL / NANOSECONDS;
-    return muxer->has_constant_rate ? -duration_of_next(writer) / 2 : ROUNDING;
+    return muxer->has_constant_rate ? -track_queue_duration(&writer->queue) / 2 : ROUNDING;
 }
 
 /* Makes `next` the oldest packet that is needed, or leaves it blank if there is none. */
 static int find_next(struct track_writer *writer)
 {
-    while (writer->next->data || writer->spool.count > 0) {
-        if (!writer->next->data && packet_spool_pop(&writer->spool, writer->next) < 0)
+    while (writer->queue.next->data || writer->queue.spool.count > 0) {
+        if (!writer->queue.next->data &&
+            packet_spool_pop(&writer->queue.spool, writer->queue.next) < 0)
             return -1;
 
-        struct sound_span span = part_of_next(writer)->span;
-        double start = start_of_next(writer);
+        struct sound_span span = track_queue_part(&writer->queue)->span;
+        double start = track_queue_start(&writer->queue);
         if (span.start < span.end && start < span.end &&
-            start + duration_of_next(writer) >= span.start - allowed_lead(writer))
+            start + track_queue_duration(&writer->queue) >= span.start - allowed_lead(writer))
             break;
-        ffmpeg.av_packet_unref(writer->next);
+        ffmpeg.av_packet_unref(writer->queue.next);
     }
     return 0;
 }
@@ -207,18 +231,19 @@ static int write_packet(void *context, AVPacket *packet)
  */
 static int64_t unround(const struct track_writer *writer, int64_t rounded, int64_t exact)
 {
-    int64_t tick = to_samples(writer, av_q2d(part_of_next(writer)->time_base));
+    int64_t tick = to_samples(writer, av_q2d(track_queue_part(&writer->queue)->time_base));
 
     return tick > 1 && llabs(rounded - exact) <= tick ? exact : rounded;
 }
 
 static int copy_next(struct track_writer *writer)
 {
-    const struct part *part = part_of_next(writer);
-    AVPacket *packet = writer->next;
+    const struct track_part *part = track_queue_part(&writer->queue);
+    AVPacket *packet = writer->queue.next;
     int samples = ffmpeg.av_get_audio_frame_duration2(part->parameters, packet->size);
-    int64_t start = unround(writer, to_samples(writer, start_of_next(writer)), writer->end);
-    int64_t duration = to_samples(writer, duration_of_next(writer));
+    int64_t start =
+        unround(writer, to_samples(writer, track_queue_start(&writer->queue)), writer->end);
+    int64_t duration = to_samples(writer, track_queue_duration(&writer->queue));
     int64_t room = to_samples(writer, part->span.end) - start;
 
     duration = duration > 0 ? unround(writer, duration, samples > 0 ? samples : duration) : samples;
@@ -276,9 +301,9 @@ static int continue_by_encoding(struct track_writer *writer)
 
 static int prepare_for_part(struct track_writer *writer)
 {
-    const struct part *part = part_of_next(writer);
+    const struct track_part *part = track_queue_part(&writer->queue);
 
-    writer->decoded_part = writer->next->stream_index;
+    writer->decoded_part = writer->queue.next->stream_index;
     writer->can_decode = false;
     if (!writer->transcoder.encoder && continue_by_encoding(writer) < 0)
         return -1;
@@ -297,17 +322,18 @@ static int prepare_for_part(struct track_writer *writer)
 
 static int transcode_next(struct track_writer *writer)
 {
-    struct sound_span span = part_of_next(writer)->span;
+    struct sound_span span = track_queue_part(&writer->queue)->span;
     bool is_damaged = false;
 
-    if (writer->decoded_part != writer->next->stream_index && prepare_for_part(writer) < 0)
+    if (writer->decoded_part != writer->queue.next->stream_index && prepare_for_part(writer) < 0)
         return -1;
     if (writer->can_decode &&
-        transcoder_put(&writer->transcoder, writer->next, span, &is_damaged) < 0)
+        transcoder_put(&writer->transcoder, writer->queue.next, span, &is_damaged) < 0)
         return -1;
     /* Before the span, a packet may lack others that it depends on. */
-    if (is_damaged && start_of_next(writer) >= span.start)
-        sequence_drop_sound(writer->sequence, "it is damaged at %.3f s", start_of_next(writer));
+    if (is_damaged && track_queue_start(&writer->queue) >= span.start)
+        sequence_drop_sound(writer->sequence, "it is damaged at %.3f s",
+                            track_queue_start(&writer->queue));
     return 0;
 }
 
@@ -316,17 +342,17 @@ int track_writer_write_until(struct track_writer *writer, double time)
     while (writer->stream) {
         if (find_next(writer) < 0)
             return -1;
-        if (!writer->next->data)
+        if (!writer->queue.next->data)
             break;
         /* Silence too is written in step with the frames, so that a player need not seek for it. */
-        if (start_of_next(writer) > time)
+        if (track_queue_start(&writer->queue) > time)
             return writer->transcoder.encoder ? transcoder_fill_until(&writer->transcoder, time)
                                               : 0;
 
-        bool copies = writer->copies && writer->next->stream_index == 0;
+        bool copies = writer->copies && writer->queue.next->stream_index == 0;
         if ((copies ? copy_next(writer) : transcode_next(writer)) < 0)
             return -1;
-        ffmpeg.av_packet_unref(writer->next);
+        ffmpeg.av_packet_unref(writer->queue.next);
     }
     return 0;
 }
@@ -341,10 +367,10 @@ int track_writer_finish(struct track_writer *writer)
 static bool can_copy(const struct track_writer *writer)
 {
     const struct muxer *muxer = writer->file->muxer;
-    const struct part *part = writer->parts;
+    const struct track_part *part = writer->queue.parts;
     const AVCodecParameters *parameters = part->parameters;
 
-    if (writer->part_count > 1 || part->span.start > 0 ||
+    if (writer->queue.part_count > 1 || part->span.start > 0 ||
         !word_is_listed(ffmpeg.avcodec_get_name(parameters->codec_id), muxer->sound_codecs))
         return false;
     /* AAC from a transport stream has its setup in the packets, too late for a header. */
@@ -352,15 +378,15 @@ static bool can_copy(const struct track_writer *writer)
         !ffmpeg_output_can_seek(writer->file))
         return false;
     return !muxer->has_constant_rate ||
-           (writer->next->data && start_of_next(writer) < AVI_TOLERANCE &&
-            duration_of_next(writer) < 4 * AVI_TOLERANCE);
+           (writer->queue.next->data && track_queue_start(&writer->queue) < AVI_TOLERANCE &&
+            track_queue_duration(&writer->queue) < 4 * AVI_TOLERANCE);
 }
 
 /* Declares the samples before time 0 as priming, which a player skips. */
 static void set_priming(struct track_writer *writer)
 {
     AVCodecParameters *parameters = writer->stream->codecpar;
-    int64_t first = unround(writer, to_samples(writer, start_of_next(writer)),
+    int64_t first = unround(writer, to_samples(writer, track_queue_start(&writer->queue)),
                             -(int64_t)parameters->initial_padding);
     int priming = (int)FFMIN(FFMAX(-first, 0), UINT16_MAX);
 
@@ -378,7 +404,7 @@ static int describe_copy(struct track_writer *writer)
 {
     AVCodecParameters *parameters = writer->stream->codecpar;
 
-    if (ffmpeg.avcodec_parameters_copy(parameters, writer->parts->parameters) < 0)
+    if (ffmpeg.avcodec_parameters_copy(parameters, writer->queue.parts->parameters) < 0)
         return fail_memory();
     /* FFmpeg 5.1 calls FLAC in MP4 experimental. */
     if (parameters->codec_id == AV_CODEC_ID_FLAC)
@@ -386,7 +412,7 @@ static int describe_copy(struct track_writer *writer)
     /* Only PCM has blocks of one size in every container. */
     if (ffmpeg.av_get_exact_bits_per_sample(parameters->codec_id) == 0)
         parameters->block_align = 0;
-    if (writer->next->data)
+    if (writer->queue.next->data)
         set_priming(writer);
     return 0;
 }
@@ -396,9 +422,9 @@ static int describe_encoding(struct track_writer *writer, const AVCodec *codec)
     int sample_rate = 0;
     int channels = 0;
 
-    for (size_t i = 0; i < writer->part_count; i++) {
-        sample_rate = FFMAX(sample_rate, writer->parts[i].parameters->sample_rate);
-        channels = FFMAX(channels, writer->parts[i].parameters->ch_layout.nb_channels);
+    for (size_t i = 0; i < writer->queue.part_count; i++) {
+        sample_rate = FFMAX(sample_rate, writer->queue.parts[i].parameters->sample_rate);
+        channels = FFMAX(channels, writer->queue.parts[i].parameters->ch_layout.nb_channels);
     }
     if (open_transcoder(writer, codec, sample_rate, channels, 0) < 0)
         return -1;
@@ -410,8 +436,8 @@ static int describe_encoding(struct track_writer *writer, const AVCodec *codec)
 
 static bool can_decode_any(const struct track_writer *writer)
 {
-    for (size_t i = 0; i < writer->part_count; i++) {
-        if (ffmpeg.avcodec_find_decoder(writer->parts[i].parameters->codec_id))
+    for (size_t i = 0; i < writer->queue.part_count; i++) {
+        if (ffmpeg.avcodec_find_decoder(writer->queue.parts[i].parameters->codec_id))
             return true;
     }
     return false;
@@ -423,7 +449,7 @@ int track_writer_add_stream(struct track_writer *writer, bool is_complete)
 
     if (find_next(writer) < 0)
         return -1;
-    if (is_complete && !writer->next->data)
+    if (is_complete && !writer->queue.next->data)
         return 0;
     writer->copies = can_copy(writer);
     if (!writer->copies && (!encoder || !can_decode_any(writer))) {
@@ -442,8 +468,8 @@ int track_writer_add_stream(struct track_writer *writer, bool is_complete)
     if (LIBAVFORMAT_VERSION_MAJOR < 60 && parameters->codec_id == AV_CODEC_ID_OPUS &&
         !writer->file->muxer->is_quicktime)
         writer->shift = parameters->initial_padding;
-    if (*writer->language.text &&
-        ffmpeg.av_dict_set(&writer->stream->metadata, "language", writer->language.text, 0) < 0)
+    if (*writer->queue.language.text && ffmpeg.av_dict_set(&writer->stream->metadata, "language",
+                                                           writer->queue.language.text, 0) < 0)
         return fail_memory();
     return 0;
 }

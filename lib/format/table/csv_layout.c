@@ -57,7 +57,7 @@ struct counts {
 };
 
 /* The end of the line at `start`, whatever its delimiter, or 0 if it has not arrived. */
-static size_t find_line_end(const struct csv_text *text, size_t start)
+static size_t head_line_end(const struct csv_text *text, size_t start)
 {
     const char openers[] = {'\t', ';', ',', '|', ' ', '"', text->options->delimiter, '\0'};
     const char *bytes = csv_text_at(text, 0);
@@ -75,14 +75,14 @@ static size_t find_line_end(const struct csv_text *text, size_t start)
 }
 
 /* Reads up to lines[index]. Returns 1, or 0 if the text ends first, or -1. */
-static int have_line(struct head *head, size_t index)
+static int head_read_line(struct head *head, size_t index)
 {
     struct csv_text *text = head->text;
 
     for (bool after_empty = false; head->count <= index;) {
         struct line line = {head->scanned.end, 0, head->scanned.number + 1, after_empty};
 
-        while (!(line.end = find_line_end(text, line.start))) {
+        while (!(line.end = head_line_end(text, line.start))) {
             if (line.start == text->whole && text->ended)
                 return 0;
             if ((line.start == text->whole
@@ -111,7 +111,7 @@ static int have_line(struct head *head, size_t index)
     return 1;
 }
 
-static struct cells split(const struct head *head, struct line line, char delimiter)
+static struct cells head_split(const struct head *head, struct line line, char delimiter)
 {
     return (struct cells){csv_text_at(head->text, line.start), csv_text_at(head->text, line.end),
                           delimiter};
@@ -135,9 +135,9 @@ static void warn_of_line(const struct head *head, size_t index, const char *role
             head->lines[index].number, quote_line(head, index).text, role);
 }
 
-static struct counts count_cells(const struct head *head, struct line line, char delimiter)
+static struct counts head_count_cells(const struct head *head, struct line line, char delimiter)
 {
-    struct cells cells = split(head, line, delimiter);
+    struct cells cells = head_split(head, line, delimiter);
     struct counts counts = {0};
 
     for (struct cell cell; cells_next(&cells, &cell); counts.cells++) {
@@ -169,9 +169,9 @@ static struct counts count_cells(const struct head *head, struct line line, char
     return counts;
 }
 
-static struct counts counts_at(const struct head *head, size_t index)
+static struct counts head_counts_at(const struct head *head, size_t index)
 {
-    return count_cells(head, head->lines[index], head->delimiter);
+    return head_count_cells(head, head->lines[index], head->delimiter);
 }
 
 /* Empty cells at the end do not count. */
@@ -192,8 +192,8 @@ static char choose_delimiter(const struct head *head, size_t index)
     if (head->declared)
         return head->declared;
     for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
-        struct counts line = count_cells(head, head->lines[index], *delimiter);
-        struct counts above = count_cells(head, head->lines[index - (index > 0)], *delimiter);
+        struct counts line = head_count_cells(head, head->lines[index], *delimiter);
+        struct counts above = head_count_cells(head, head->lines[index - (index > 0)], *delimiter);
         bool clean = line.texts == 0 && line.filled > 1;
         unsigned score = (above.cells > 1 && equally_wide(above, line) ? 8U : 1U) +
                          (clean ? 4U : 0U) + (line.texts == 0) + (line.numbers > 0);
@@ -212,7 +212,7 @@ static char choose_delimiter(const struct head *head, size_t index)
 static uint64_t count_consecutive(const struct head *head, size_t index, size_t skipped,
                                   uint64_t *first)
 {
-    struct cells cells = split(head, head->lines[index], head->delimiter);
+    struct cells cells = head_split(head, head->lines[index], head->delimiter);
     uint64_t count = 0;
 
     *first = 0;
@@ -235,24 +235,24 @@ static uint64_t count_consecutive(const struct head *head, size_t index, size_t 
  * in quotes above numbers without. Returns -1 on failure. */
 static int has_numbers_as_names(struct head *head, size_t index)
 {
-    struct counts line = counts_at(head, index);
+    struct counts line = head_counts_at(head, index);
     uint64_t first;
     uint64_t count = count_consecutive(head, index, 1, &first);
     bool is_pandas = line.first == CELL_EMPTY && count > 0 && first == 0;
 
-    if (index > 0 && counts_at(head, index - 1).filled >= line.filled)
+    if (index > 0 && head_counts_at(head, index - 1).filled >= line.filled)
         return 0;
     if (count >= 2 && (is_pandas || (line.first == CELL_TEXT && first >= 1800 && first <= 2200)))
         return 1;
     if (!is_pandas && (line.quoted < line.cells || line.texts == line.filled))
         return 0;
 
-    int more = have_line(head, index + 1);
+    int more = head_read_line(head, index + 1);
     if (more <= 0)
         return more;
 
     const char *below = csv_text_at(head->text, head->lines[index + 1].start);
-    struct counts next = counts_at(head, index + 1);
+    struct counts next = head_counts_at(head, index + 1);
     return (is_pandas && below[0] == '0' && below[1] == head->delimiter) ||
            (line.quoted == line.cells && next.quoted < next.filled - next.texts);
 }
@@ -266,13 +266,14 @@ static int has_wanted_names(struct head *head, size_t index)
         struct names names = {0};
 
         head->delimiter = (char)(head->declared ? head->declared : *at);
-        found = names_add_cells(&names, split(head, head->lines[index], head->delimiter), SIZE_MAX);
+        found = names_add_cells(&names, head_split(head, head->lines[index], head->delimiter),
+                                SIZE_MAX);
         if (found == 0 && names.count > 1 && columns_found(&head->wanted, &names)) {
-            int more = have_line(head, index + 1);
+            int more = head_read_line(head, index + 1);
 
-            found = more < 0
-                        ? -1
-                        : !more || equally_wide(counts_at(head, index), counts_at(head, index + 1));
+            found = more < 0 ? -1
+                             : !more || equally_wide(head_counts_at(head, index),
+                                                     head_counts_at(head, index + 1));
         }
         buffer_free(&names.texts);
     }
@@ -280,7 +281,7 @@ static int has_wanted_names(struct head *head, size_t index)
 }
 
 /* Unless there are wanted columns, makes them the known names that a line has, if it has enough. */
-static int want_known_names(struct head *head, struct line line, char delimiter)
+static int head_want_known_names(struct head *head, struct line line, char delimiter)
 {
     struct names names = {0};
     struct names found = {0};
@@ -289,7 +290,7 @@ static int want_known_names(struct head *head, struct line line, char delimiter)
     if (head->wanted.count > 0 || head->known.count == 0)
         return 0;
 
-    int status = names_add_cells(&names, split(head, line, delimiter), SIZE_MAX);
+    int status = names_add_cells(&names, head_split(head, line, delimiter), SIZE_MAX);
     for (size_t i = 0; status == 0 && i < head->known.count; i++) {
         const char *name = names_at(&head->known, i);
 
@@ -310,7 +311,7 @@ static int has_known_names(struct head *head, size_t index)
     for (const char *at = DELIMITERS; *at; at++) {
         char delimiter = (char)(head->declared ? head->declared : *at);
 
-        if (want_known_names(head, head->lines[index], delimiter) < 0)
+        if (head_want_known_names(head, head->lines[index], delimiter) < 0)
             return -1;
     }
 
@@ -330,7 +331,7 @@ static int find_first_row(struct head *head)
     size_t mixed = SIZE_MAX;
     int found = 0;
 
-    for (size_t i = 0; i < MOST_TITLE_LINES && (found = have_line(head, i)) > 0; i++) {
+    for (size_t i = 0; i < MOST_TITLE_LINES && (found = head_read_line(head, i)) > 0; i++) {
         if (head->wanted.count == 0)
             found = has_known_names(head, i);
         else
@@ -342,7 +343,7 @@ static int find_first_row(struct head *head)
         head->has_header = found > 0;
         head->row = i + head->has_header;
 
-        struct counts line = counts_at(head, i);
+        struct counts line = head_counts_at(head, i);
         if (found != 0 || line.texts == 0 || (!by_name && line.read > 0 && line.read_texts == 0))
             return found;
         if (line.numbers > 0 && head->delimiter != CSV_BLANKS)
@@ -359,13 +360,13 @@ static int check_title(const struct head *head)
 {
     size_t index = head->row - 1;
     uint64_t number = head->lines[index].number;
-    struct counts header = counts_at(head, index);
-    struct counts row = counts_at(head, head->row);
+    struct counts header = head_counts_at(head, index);
+    struct counts row = head_counts_at(head, head->row);
     bool is_prose = head->delimiter == CSV_BLANKS || row.cells == 1;
     size_t doubtful = index;
 
     for (size_t i = index; i > 0 && !(is_prose && head->lines[i].after_empty); i--) {
-        struct counts title = counts_at(head, i - 1);
+        struct counts title = head_counts_at(head, i - 1);
 
         if (!equally_wide(title, row) || title.filled + (title.first == CELL_EMPTY) < header.filled)
             continue;
@@ -385,11 +386,11 @@ static int check_title(const struct head *head)
  * bare numbers need --columns 2-. */
 static bool has_row_names(const struct head *head)
 {
-    struct counts header = counts_at(head, head->row - 1);
-    struct counts row = counts_at(head, head->row);
+    struct counts header = head_counts_at(head, head->row - 1);
+    struct counts row = head_counts_at(head, head->row);
 
     if (row.first == CELL_TEXT && head->row + 1 < head->count &&
-        counts_at(head, head->row + 1).first == CELL_NUMBER)
+        head_counts_at(head, head->row + 1).first == CELL_NUMBER)
         return false; /* a damaged number */
     if (header.cells + 1 != row.cells || row.extent < row.cells)
         return header.first == CELL_EMPTY && row.first_is_name && row.cells > 1;
@@ -403,9 +404,9 @@ static bool has_row_names(const struct head *head)
 static int find_header(struct head *head)
 {
     for (; head->row > 0; head->row--) {
-        struct counts line = counts_at(head, head->row - 1);
+        struct counts line = head_counts_at(head, head->row - 1);
         bool is_missing = line.read == 0 && head->row > 1 && !columns_by_name(&head->wanted) &&
-                          counts_at(head, head->row - 2).filled >= line.filled;
+                          head_counts_at(head, head->row - 2).filled >= line.filled;
 
         if (line.numbers == 0 && line.names > 0 && !is_missing)
             break;
@@ -419,7 +420,7 @@ static int check_lone_header(const struct head *head)
 {
     size_t index = head->row - 1;
     struct line line = head->lines[index];
-    struct counts counts = counts_at(head, index);
+    struct counts counts = head_counts_at(head, index);
 
     if (counts.quoted == counts.cells)
         return 0;
@@ -445,7 +446,7 @@ static int check_first_row(const struct head *head)
     if (csv_text_look_ahead(head->text, end + 1) < 0)
         return -1;
 
-    struct line below = {end, find_line_end(head->text, end)};
+    struct line below = {end, head_line_end(head->text, end)};
     if (below.end > 0
             ? line_has(head, below, ".") || (head->delimiter != ',' && line_has(head, below, ","))
             : count > 1 && !head->text->ended)
@@ -454,10 +455,10 @@ static int check_first_row(const struct head *head)
 }
 
 /* Sets the delimiter, the header and the first row. */
-static int classify_lines(struct head *head)
+static int head_classify(struct head *head)
 {
     enum table_header header = head->text->options->header;
-    int found = have_line(head, 0);
+    int found = head_read_line(head, 0);
 
     if (found <= 0)
         return found < 0 ? -1 : fail("found only comments and empty lines, expected a table");
@@ -466,7 +467,7 @@ static int classify_lines(struct head *head)
     if (header == HEADER_AUTO &&
         (find_first_row(head) < 0 || (!head->has_header && find_header(head) < 0)))
         return -1;
-    found = have_line(head, head->row);
+    found = head_read_line(head, head->row);
     if (found < 0)
         return -1;
     if (header != HEADER_AUTO) {
@@ -481,7 +482,7 @@ static int classify_lines(struct head *head)
 /* A delimiter at the end of each of the first lines makes no column. */
 static int measure_width(struct layout *layout, const struct head *head, struct line line)
 {
-    struct counts first = count_cells(head, line, head->delimiter);
+    struct counts first = head_count_cells(head, line, head->delimiter);
     size_t reach = head->scanned.end + TRIM_LOOK_AHEAD;
     size_t width = size_max(first.extent, 1);
 
@@ -489,11 +490,12 @@ static int measure_width(struct layout *layout, const struct head *head, struct 
     if (width < first.cells && csv_text_look_ahead(head->text, reach) < 0)
         return -1;
     while (width < first.cells && line.end < reach) {
-        line = (struct line){line.end, find_line_end(head->text, line.end)};
+        line = (struct line){line.end, head_line_end(head->text, line.end)};
         if (line.end == 0)
             break;
         if (csv_line_kind(csv_text_at(head->text, line.start), head->text->options) == LINE_CELLS)
-            width = size_clamp(count_cells(head, line, head->delimiter).extent, width, first.cells);
+            width = size_clamp(head_count_cells(head, line, head->delimiter).extent, width,
+                               first.cells);
     }
     layout->width = width;
     layout->is_trimmed = width < first.cells;
@@ -512,8 +514,8 @@ static int name_columns(struct layout *layout, struct head *head)
         return -1;
     line.start += head->has_header ? 0 : strspn(text, " \t#");
 
-    struct counts counts = count_cells(head, line, head->delimiter);
-    if (counts.cells == layout->width && want_known_names(head, line, head->delimiter) < 0)
+    struct counts counts = head_count_cells(head, line, head->delimiter);
+    if (counts.cells == layout->width && head_want_known_names(head, line, head->delimiter) < 0)
         return -1;
     if (!head->has_header && !(columns_by_name(&head->wanted) && counts.cells == layout->width))
         return 0;
@@ -528,7 +530,7 @@ static int name_columns(struct layout *layout, struct head *head)
         if (head->wanted.count == 0 && names_from_list(&head->wanted, "2-") < 0)
             return -1;
     }
-    return names_add_cells(&layout->names, split(head, line, head->delimiter), layout->width);
+    return names_add_cells(&layout->names, head_split(head, line, head->delimiter), layout->width);
 }
 
 bool layout_comment_may_be_row(const struct layout *layout, const char *line, bool is_above)
@@ -574,7 +576,7 @@ static size_t find_body(const struct layout *layout, const struct head *head)
 
     /* Empty lines after a title are spacing, and so are blank ones next to a comment. */
     bool is_spacing = head->row > 0 || (layout_is_one_cell(layout) && head->comment.number > 0);
-    for (; at < head->lines[head->row].start; at = find_line_end(head->text, at)) {
+    for (; at < head->lines[head->row].start; at = head_line_end(head->text, at)) {
         const char *line = csv_text_at(head->text, at);
         enum line_kind kind = csv_line_kind(line, head->text->options);
 
@@ -588,7 +590,7 @@ static size_t find_body(const struct layout *layout, const struct head *head)
 
 static int read_head(struct layout *layout, struct head *head, size_t *body)
 {
-    if (classify_lines(head) < 0)
+    if (head_classify(head) < 0)
         return -1;
 
     struct line first = head->lines[head->row - head->has_header];
@@ -598,7 +600,7 @@ static int read_head(struct layout *layout, struct head *head, size_t *body)
     if (selection_make(&layout->columns, &head->wanted, &layout->names, layout->width) < 0) {
         struct error cause = *error_last();
 
-        if (head->row < head->count && counts_at(head, head->row).extent > layout->width)
+        if (head->row < head->count && head_counts_at(head, head->row).extent > layout->width)
             error_set(cause.kind, "%s; if line %" PRIu64 " is a title, give --skip-lines %" PRIu64,
                       cause.text, first.number, first.number);
         return -1;
