@@ -155,3 +155,16 @@ int format_require_built(const struct format *format)
                     format->missing_library);
     return 0;
 }
+
+struct sink *writer_new(const struct writer_ops *ops, const struct format *format,
+                        struct output *output, const struct write_options *options)
+{
+    if (ops->create)
+        return ops->create(output, options);
+
+    struct sink *sink = sink_new(&ops->sink, ops->size, output);
+    if (!sink || !ops->open || ops->open(sink, format, options) == 0)
+        return sink;
+    sink_free(sink);
+    return NULL;
+}

@@ -61,6 +61,21 @@ enum sniff {
     SNIFF_YES,
 };
 
+struct format;
+
+/* How a format is written: the methods and the size of its sink. */
+struct writer_ops {
+    struct sink_ops sink;
+    size_t size;
+
+    /* If set, prepares the new sink, which is all zero. If it fails, the sink is released. */
+    int (*open)(struct sink *sink, const struct format *format,
+                const struct write_options *options);
+
+    /* If set, makes the sink instead, for a format that uses a writer from elsewhere. */
+    struct sink *(*create)(struct output *output, const struct write_options *options);
+};
+
 struct format {
     const char *name;
     const char *extensions[8]; /* in lower case */
@@ -77,9 +92,7 @@ struct format {
     /* Owns `input`, even on failure. NULL if the format cannot be read. */
     struct source *(*reader)(struct input *input, const struct read_options *options);
 
-    /* Borrows `output`, and need not flush it. NULL if the format cannot be written. */
-    struct sink *(*writer)(const struct format *format, struct output *output,
-                           const struct write_options *options);
+    const struct writer_ops *writer; /* NULL if the format cannot be written */
 
     /* For a format of stills whose codec has no `decode`: see image/pages.h. Borrows `input`. */
     struct pages *(*open_pages)(struct input *input, const struct read_options *options);
@@ -89,8 +102,7 @@ struct format {
     bool (*needs_writer)(const struct record *record);
 
     /* For a format of stills that also holds pages or an animation: takes several records. */
-    struct sink *(*sequence_writer)(const struct format *format, struct output *output,
-                                    const struct write_options *options);
+    const struct writer_ops *sequence_writer;
 
     /* For formats that share a writer. */
     const struct codec *codec; /* of stills: see image/bitmap.h */
@@ -132,6 +144,10 @@ const struct format *format_named(const char *name);
 
 /* The names of those formats, for messages. */
 struct phrase format_names(void);
+
+/* Makes a sink with one of the format's writers. It borrows `output`, and need not flush it. */
+MUST_CHECK struct sink *writer_new(const struct writer_ops *ops, const struct format *format,
+                                   struct output *output, const struct write_options *options);
 
 /* Whether the extension is that of a format of stills. Such a file may still hold several pages, or
  * an animation. */

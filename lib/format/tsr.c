@@ -16,10 +16,8 @@ static struct source *reader(struct input *input, const struct read_options *opt
 
 /* Named files get checksums. Pipes and temporary files do not, which is faster and lets readers of
  * version 1 read them. */
-static struct sink *writer(const struct format *format, struct output *output,
-                           const struct write_options *options)
+static struct sink *new_writer(struct output *output, const struct write_options *options)
 {
-    (void)format;
     (void)options;
     return output->hidden || output->is_named_file ? tsr_checked_writer(output)
                                                    : tsr_writer(output);
@@ -30,5 +28,5 @@ const struct format format_tsr = {
     .can_append = true,
     .sniff = sniff,
     .reader = reader,
-    .writer = writer,
+    .writer = &(const struct writer_ops){.create = new_writer},
 };

@@ -115,7 +115,7 @@ static int open_writer(struct target *target, const char *path, const struct wri
     if (!target->format->is_text && isatty(output->fd))
         return fail_usage("will not write binary %s to a terminal: use -o FILE, a pipe or --to csv",
                           target->format->name);
-    target->writer = target->format->writer(target->format, output, options);
+    target->writer = writer_new(target->format->writer, target->format, output, options);
     return target->writer ? 0 : fail_at("%s", output->name);
 }
 

@@ -25,7 +25,7 @@ static void open_file(struct memory_file *file, const struct format *format)
 
     CHECK(fd >= 0);
     output_init(&file->output, fd, "written");
-    file->sink = format->writer(format, &file->output, &options);
+    file->sink = writer_new(format->writer, format, &file->output, &options);
     CHECK(file->sink);
 }
 

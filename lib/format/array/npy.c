@@ -379,26 +379,19 @@ static void release_writer(struct sink *sink)
     spill_free(&writer->spill);
 }
 
-static struct sink *new_writer(const struct format *format, struct output *output,
-                               const struct write_options *options)
-{
-    static const struct sink_ops ops = {
-        .begin = begin,
-        .put = put,
-        .end = end,
-        .finish = finish,
-        .release = release_writer,
-        .takes_input = true,
-    };
-
-    (void)format;
-    (void)options;
-    return sink_new(&ops, sizeof(struct writer), output);
-}
+static const struct writer_ops writer_ops = {
+    .sink.begin = begin,
+    .sink.put = put,
+    .sink.end = end,
+    .sink.finish = finish,
+    .sink.release = release_writer,
+    .sink.takes_input = true,
+    .size = sizeof(struct writer),
+};
 
 const struct format format_npy = {
     .name = "npy",
     .sniff = sniff,
     .reader = new_reader,
-    .writer = new_writer,
+    .writer = &writer_ops,
 };

@@ -93,19 +93,15 @@ static int put(struct sink *sink, const struct piece *piece)
     return output_piece(sink->output, piece) < 0 ? -1 : output_publish(sink->output);
 }
 
-static struct sink *new_writer(const struct format *format, struct output *output,
-                               const struct write_options *options)
-{
-    static const struct sink_ops ops = {.put = put, .takes_input = true};
-
-    (void)format;
-    (void)options;
-    return sink_new(&ops, sizeof(struct sink), output);
-}
+static const struct writer_ops writer_ops = {
+    .sink.put = put,
+    .sink.takes_input = true,
+    .size = sizeof(struct sink),
+};
 
 const struct format format_raw = {
     .name = "raw",
     .can_append = true,
     .reader = new_reader,
-    .writer = new_writer,
+    .writer = &writer_ops,
 };

@@ -370,36 +370,31 @@ static void release_writer(struct sink *sink)
     buffer_free(&writer->name);
 }
 
-static struct sink *new_writer(const struct format *format, struct output *output,
-                               const struct write_options *options)
+static int open_writer(struct sink *sink, const struct format *format,
+                       const struct write_options *options)
 {
-    static const struct sink_ops ops = {
-        .begin = begin,
-        .put = put,
-        .end = end,
-        .finish = finish,
-        .release = release_writer,
-        .takes_input = true,
-    };
-    struct writer *writer = sink_new(&ops, sizeof *writer, output);
+    struct writer *writer = (struct writer *)sink;
 
     (void)format;
     (void)options;
-    if (!writer)
-        return NULL;
     writer->header = json_object();
-    if (!writer->header)
-        error_set_memory();
-    if (!writer->header || spill_open(&writer->spill) < 0) {
-        sink_free(&writer->sink);
-        return NULL;
-    }
-    return &writer->sink;
+    return writer->header ? spill_open(&writer->spill) : fail_memory();
 }
+
+static const struct writer_ops writer_ops = {
+    .sink.begin = begin,
+    .sink.put = put,
+    .sink.end = end,
+    .sink.finish = finish,
+    .sink.release = release_writer,
+    .sink.takes_input = true,
+    .size = sizeof(struct writer),
+    .open = open_writer,
+};
 
 const struct format format_safetensors = {
     .name = "safetensors",
     .sniff = sniff,
     .reader = new_reader,
-    .writer = new_writer,
+    .writer = &writer_ops,
 };

@@ -216,15 +216,20 @@ static void release(struct sink *sink)
     frame_maker_free(&writer->maker);
     ffmpeg_output_free(&writer->file);
     sequence_free(&writer->sequence);
-    ffmpeg.av_frame_free(&writer->waiting);
-    ffmpeg.av_packet_free(&writer->packet);
+    if (writer->waiting)
+        ffmpeg.av_frame_free(&writer->waiting);
+    if (writer->packet)
+        ffmpeg.av_packet_free(&writer->packet);
 }
 
-static int open_writer(struct writer *writer, const struct format *format,
+static int open_writer(struct sink *sink, const struct format *format,
                        const struct write_options *options)
 {
-    struct output *output = writer->sink.output;
+    struct writer *writer = (struct writer *)sink;
+    struct output *output = sink->output;
 
+    if (ffmpeg_load() < 0)
+        return -1;
     writer->sequence = (struct sequence){options, output->name, format->name,
                                          format->muxer->sound_encoder != NULL};
     writer->encoder = (struct video_encoder){&writer->sequence, &writer->traits, &writer->file};
@@ -238,25 +243,14 @@ static int open_writer(struct writer *writer, const struct format *format,
     return soundtrack_open(&writer->soundtrack, &writer->sequence, &writer->file);
 }
 
-struct sink *ffmpeg_writer(const struct format *format, struct output *output,
-                           const struct write_options *options)
-{
-    static const struct sink_ops ops = {
-        .begin = begin,
-        .put = put,
-        .end = end,
-        .finish = finish,
-        .release = release,
-        .takes_input = true,
-        .accepted = CONTENT_ENCODED,
-    };
-    struct writer *writer = ffmpeg_load() == 0 ? sink_new(&ops, sizeof *writer, output) : NULL;
-
-    if (!writer)
-        return NULL;
-    if (open_writer(writer, format, options) < 0) {
-        sink_free(&writer->sink);
-        return NULL;
-    }
-    return &writer->sink;
-}
+const struct writer_ops ffmpeg_writer = {
+    .sink.begin = begin,
+    .sink.put = put,
+    .sink.end = end,
+    .sink.finish = finish,
+    .sink.release = release,
+    .sink.takes_input = true,
+    .sink.accepted = CONTENT_ENCODED,
+    .size = sizeof(struct writer),
+    .open = open_writer,
+};

@@ -127,15 +127,13 @@ static void release(struct sink *sink)
     reorder_free(&writer->reorder);
 }
 
-static struct sink *new_writer(const struct format *format, struct output *output,
-                               const struct write_options *options)
-{
-    static const struct sink_ops ops = {
-        .begin = begin, .put = put, .end = end, .finish = finish, .release = release};
+static const struct writer_ops writer_ops = {
+    .sink.begin = begin,
+    .sink.put = put,
+    .sink.end = end,
+    .sink.finish = finish,
+    .sink.release = release,
+    .size = sizeof(struct writer),
+};
 
-    (void)format;
-    (void)options;
-    return sink_new(&ops, sizeof(struct writer), output);
-}
-
-const struct format format_nrrd = {.name = "nrrd", .writer = new_writer};
+const struct format format_nrrd = {.name = "nrrd", .writer = &writer_ops};

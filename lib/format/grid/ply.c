@@ -187,25 +187,26 @@ static void release(struct sink *sink)
     spill_free(&((struct writer *)sink)->spill);
 }
 
-static struct sink *new_writer(const struct format *format, struct output *output,
-                               const struct write_options *options)
+static int open_writer(struct sink *sink, const struct format *format,
+                       const struct write_options *options)
 {
-    static const struct sink_ops ops = {
-        .begin = begin,
-        .put = put,
-        .end = end,
-        .finish = finish,
-        .release = release,
-        .takes_runs = true,
-    };
-    struct writer *writer = sink_new(&ops, sizeof *writer, output);
+    struct writer *writer = (struct writer *)sink;
 
     (void)format;
     (void)options;
-    if (!writer)
-        return NULL;
     writer->limits = (struct limits){INFINITY, -INFINITY};
-    return &writer->sink;
+    return 0;
 }
 
-const struct format format_ply = {.name = "ply", .writer = new_writer};
+static const struct writer_ops writer_ops = {
+    .sink.begin = begin,
+    .sink.put = put,
+    .sink.end = end,
+    .sink.finish = finish,
+    .sink.release = release,
+    .sink.takes_runs = true,
+    .size = sizeof(struct writer),
+    .open = open_writer,
+};
+
+const struct format format_ply = {.name = "ply", .writer = &writer_ops};

@@ -135,20 +135,18 @@ static int finish(struct sink *sink)
     return 0;
 }
 
-static struct sink *new_writer(const struct format *format, struct output *output,
-                               const struct write_options *options)
-{
-    static const struct sink_ops ops = {.begin = begin, .put = put, .end = end, .finish = finish};
-
-    (void)format;
-    (void)options;
-    return sink_new(&ops, sizeof(struct sink), output);
-}
+static const struct writer_ops writer_ops = {
+    .sink.begin = begin,
+    .sink.put = put,
+    .sink.end = end,
+    .sink.finish = finish,
+    .size = sizeof(struct sink),
+};
 
 const struct format format_voxelbin = {
     .name = "voxelbin",
     .extensions = {"bin"},
     .sniff = sniff,
     .reader = new_reader,
-    .writer = new_writer,
+    .writer = &writer_ops,
 };

@@ -102,7 +102,7 @@ const struct format format_bmp = {
     .name = "bmp",
     .sniff = sniff,
     .reader = still_reader,
-    .writer = still_writer,
+    .writer = &still_writer,
     .codec =
         &(const struct codec){
             .holds_alpha = true,

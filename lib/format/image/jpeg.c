@@ -24,7 +24,7 @@ const struct format format_jpeg = {
     .settings = SETTING_QUALITY | SETTING_SMALL,
     .sniff = sniff,
     .reader = still_reader,
-    .writer = still_writer,
+    .writer = &still_writer,
 #ifdef HAVE_LIBJPEG
     .codec = &codec,
 #else

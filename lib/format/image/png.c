@@ -258,7 +258,7 @@ const struct format format_png = {
     .settings = SETTING_SMALL,
     .sniff = sniff,
     .reader = still_reader,
-    .writer = still_writer,
+    .writer = &still_writer,
 #ifdef HAVE_LIBPNG
     .codec = &codec,
 #else

@@ -283,13 +283,13 @@ const struct format format_pnm = {
     .extensions = {"pgm", "ppm"},
     .sniff = sniff,
     .reader = still_reader,
-    .writer = still_writer,
+    .writer = &still_writer,
     .codec = &(const struct codec){.holds_u16 = true, .decode = decode, .encode = encode_pnm},
 };
 
 /* It is read as a kind of PNM. */
 const struct format format_pam = {
     .name = "pam",
-    .writer = still_writer,
+    .writer = &still_writer,
     .codec = &(const struct codec){.holds_alpha = true, .holds_u16 = true, .encode = encode_pam},
 };

@@ -9,8 +9,7 @@
 struct source *still_reader(struct input *input, const struct read_options *options);
 
 /* Writes one image. */
-struct sink *still_writer(const struct format *format, struct output *output,
-                          const struct write_options *options);
+extern const struct writer_ops still_writer;
 
 /* Decodes the image of a file that holds just one. Returns 1 if it did; 0 if the file holds
  * something else, or more; or -1. */

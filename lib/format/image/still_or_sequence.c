@@ -25,8 +25,8 @@ static int choose(struct writer *writer, bool is_sequence)
 {
     const struct format *format = writer->format;
 
-    writer->chosen = (is_sequence ? format->sequence_writer
-                                  : still_writer)(format, writer->sink.output, writer->options);
+    writer->chosen = writer_new(is_sequence ? format->sequence_writer : &still_writer, format,
+                                writer->sink.output, writer->options);
     if (!writer->chosen)
         return -1;
     if (!writer->has_first)
@@ -85,23 +85,24 @@ static void release(struct sink *sink)
     buffer_free(&writer->payload);
 }
 
-struct sink *still_or_sequence_writer(const struct format *format, struct output *output,
-                                      const struct write_options *options)
+static int open_writer(struct sink *sink, const struct format *format,
+                       const struct write_options *options)
 {
-    static const struct sink_ops ops = {
-        .begin = begin,
-        .put = put,
-        .end = end,
-        .finish = finish,
-        .release = release,
-        .takes_any = true,
-        .accepted = CONTENT_ENCODED,
-    };
-    struct writer *writer = sink_new(&ops, sizeof *writer, output);
+    struct writer *writer = (struct writer *)sink;
 
-    if (!writer)
-        return NULL;
     writer->format = format;
     writer->options = options;
-    return &writer->sink;
+    return 0;
 }
+
+const struct writer_ops still_or_sequence_writer = {
+    .sink.begin = begin,
+    .sink.put = put,
+    .sink.end = end,
+    .sink.finish = finish,
+    .sink.release = release,
+    .sink.takes_any = true,
+    .sink.accepted = CONTENT_ENCODED,
+    .size = sizeof(struct writer),
+    .open = open_writer,
+};

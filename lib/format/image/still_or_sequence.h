@@ -5,7 +5,6 @@
 #include "format/format.h"
 
 /* One record goes to the format's codec, and several go to its `sequence_writer`. */
-struct sink *still_or_sequence_writer(const struct format *format, struct output *output,
-                                      const struct write_options *options);
+extern const struct writer_ops still_or_sequence_writer;
 
 #endif

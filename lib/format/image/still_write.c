@@ -65,22 +65,23 @@ static void release(struct sink *sink)
     bitmap_free(&((struct writer *)sink)->bitmap);
 }
 
-struct sink *still_writer(const struct format *format, struct output *output,
-                          const struct write_options *options)
+static int open_writer(struct sink *sink, const struct format *format,
+                       const struct write_options *options)
 {
-    static const struct sink_ops ops = {
-        .begin = begin,
-        .put = put,
-        .end = end,
-        .finish = finish,
-        .release = release,
-        .takes_any = true,
-    };
-    struct writer *writer = sink_new(&ops, sizeof *writer, output);
+    struct writer *writer = (struct writer *)sink;
 
-    if (!writer)
-        return NULL;
     writer->format = format;
     writer->options = options;
-    return &writer->sink;
+    return 0;
 }
+
+const struct writer_ops still_writer = {
+    .sink.begin = begin,
+    .sink.put = put,
+    .sink.end = end,
+    .sink.finish = finish,
+    .sink.release = release,
+    .sink.takes_any = true,
+    .size = sizeof(struct writer),
+    .open = open_writer,
+};

@@ -518,7 +518,7 @@ const struct format format_csv = {
     .is_text = true,
     .can_append = true,
     .reader = new_reader,
-    .writer = csv_writer,
+    .writer = &csv_writer,
 };
 
 const struct format format_tsv = {
@@ -527,5 +527,5 @@ const struct format format_tsv = {
     .is_text = true,
     .can_append = true,
     .reader = new_reader,
-    .writer = csv_writer,
+    .writer = &csv_writer,
 };

@@ -359,30 +359,27 @@ static void release(struct sink *sink)
     spill_free(&writer->spill);
 }
 
-struct sink *csv_writer(const struct format *format, struct output *output,
-                        const struct write_options *options)
+static int open_writer(struct sink *sink, const struct format *format,
+                       const struct write_options *options)
 {
-    static const struct sink_ops ops = {
-        .begin = begin,
-        .put = put,
-        .end = end,
-        .finish = finish,
-        .release = release,
-        .takes_input = true,
-        .accepted = CONTENT_TEXT,
-    };
-    struct writer *writer = sink_new(&ops, sizeof *writer, output);
+    struct writer *writer = (struct writer *)sink;
     unsigned threads = options->threads ? options->threads : 1;
 
-    if (!writer)
-        return NULL;
     writer->delimiter = format == &format_tsv ? '\t' : ',';
     writer->job_count = (size_t)threads * PIPELINE_SLOTS_PER_WORKER;
     writer->jobs = allocate(writer->job_count, sizeof *writer->jobs);
     writer->pool = writer->jobs ? pool_new(threads) : NULL;
-    if (!writer->pool) {
-        sink_free(&writer->sink);
-        return NULL;
-    }
-    return &writer->sink;
+    return writer->pool ? 0 : -1;
 }
+
+const struct writer_ops csv_writer = {
+    .sink.begin = begin,
+    .sink.put = put,
+    .sink.end = end,
+    .sink.finish = finish,
+    .sink.release = release,
+    .sink.takes_input = true,
+    .sink.accepted = CONTENT_TEXT,
+    .size = sizeof(struct writer),
+    .open = open_writer,
+};

@@ -4,7 +4,6 @@
 
 #include "format/format.h"
 
-MUST_CHECK struct sink *csv_writer(const struct format *format, struct output *output,
-                                   const struct write_options *options);
+extern const struct writer_ops csv_writer;
 
 #endif

@@ -115,30 +115,28 @@ static void release(struct sink *sink)
     tiff_writer_free(&writer->file);
 }
 
-static struct sink *new_writer(const struct format *format, struct output *output,
-                               const struct write_options *options)
+static int open_writer(struct sink *sink, const struct format *format,
+                       const struct write_options *options)
 {
-    static const struct sink_ops ops = {
-        .begin = begin,
-        .put = put,
-        .end = end,
-        .finish = finish,
-        .release = release,
-        .takes_any = true,
-    };
-    struct writer *writer = sink_new(&ops, sizeof *writer, output);
+    struct writer *writer = (struct writer *)sink;
 
     (void)format;
-    if (!writer)
-        return NULL;
     writer->options = options;
-    writer->file = (struct tiff_writer){output, options->small};
+    writer->file = (struct tiff_writer){sink->output, options->small};
     writer->pool = pool_new(options->threads);
-    if (writer->pool)
-        return &writer->sink;
-    sink_free(&writer->sink);
-    return NULL;
+    return writer->pool ? 0 : -1;
 }
+
+static const struct writer_ops writer_ops = {
+    .sink.begin = begin,
+    .sink.put = put,
+    .sink.end = end,
+    .sink.finish = finish,
+    .sink.release = release,
+    .sink.takes_any = true,
+    .size = sizeof(struct writer),
+    .open = open_writer,
+};
 
 static int encode(struct bitmap *bitmap, const struct write_options *options, struct output *output)
 {
@@ -173,10 +171,10 @@ const struct format format_tiff = {
     .settings = SETTING_SMALL,
     .sniff = sniff,
     .reader = still_reader,
-    .writer = new_writer,
+    .writer = &writer_ops,
     .open_pages = tiff_open_pages,
     .reads_by_seeking = true,
-    .sequence_writer = new_writer,
+    .sequence_writer = &writer_ops,
     .needs_writer = needs_writer,
     .codec =
         &(const struct codec){

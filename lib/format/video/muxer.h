@@ -17,8 +17,7 @@ struct muxer {
     bool holds_vpx_alpha;
 };
 
-/* The `writer` of their formats, in a build with FFmpeg. */
-MUST_CHECK struct sink *ffmpeg_writer(const struct format *format, struct output *output,
-                                      const struct write_options *options);
+/* The `writer` of their formats. In a build without FFmpeg it fails to open. */
+extern const struct writer_ops ffmpeg_writer;
 
 #endif

@@ -50,26 +50,24 @@ static const struct muxer avi = {
 
 static const struct muxer gif = {.name = "gif"};
 
-static struct sink *new_writer(const struct format *format, struct output *output,
-                               const struct write_options *options)
+#ifndef HAVE_FFMPEG
+static int refuse(struct sink *sink, const struct format *format,
+                  const struct write_options *options)
 {
-#ifdef HAVE_FFMPEG
-    return ffmpeg_writer(format, output, options);
-#else
-    (void)output;
+    (void)sink;
     (void)options;
-    error_set(ERROR_DATA,
-              "%s needs FFmpeg's libraries, which tensorutils was built without: install "
-              "libavformat-dev, libswscale-dev and libswresample-dev, and build it again",
-              format->name);
-    return NULL;
-#endif
+    return fail("%s needs FFmpeg's libraries, which tensorutils was built without: install "
+                "libavformat-dev, libswscale-dev and libswresample-dev, and build it again",
+                format->name);
 }
+
+const struct writer_ops ffmpeg_writer = {.size = sizeof(struct sink), .open = refuse};
+#endif
 
 #define WRITTEN_BY_FFMPEG(container)                                                    \
     {                                                                                   \
         .name = #container, .settings = SETTING_RATE | SETTING_ENCODER | SETTING_AUDIO, \
-        .writer = new_writer, .muxer = &(container),                                    \
+        .writer = &ffmpeg_writer, .muxer = &(container),                                \
     }
 
 const struct format format_mp4 = WRITTEN_BY_FFMPEG(mp4);

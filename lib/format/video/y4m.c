@@ -128,5 +128,5 @@ const struct format format_y4m = {
     .settings = SETTING_RATE | SETTING_AUDIO,
     .sniff = sniff,
     .reader = new_reader,
-    .writer = y4m_writer,
+    .writer = &y4m_writer,
 };

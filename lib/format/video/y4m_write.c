@@ -255,22 +255,23 @@ static void release(struct sink *sink)
     input_close(writer->frame_in_file);
 }
 
-struct sink *y4m_writer(const struct format *format, struct output *output,
-                        const struct write_options *options)
+static int open_writer(struct sink *sink, const struct format *format,
+                       const struct write_options *options)
 {
-    static const struct sink_ops ops = {
-        .begin = begin,
-        .put = put,
-        .end = end,
-        .finish = finish,
-        .release = release,
-        .takes_input = true,
-        .accepted = CONTENT_ENCODED,
-    };
-    struct writer *writer = sink_new(&ops, sizeof *writer, output);
+    struct writer *writer = (struct writer *)sink;
 
-    if (!writer)
-        return NULL;
-    writer->sequence = (struct sequence){options, output->name, format->name};
-    return &writer->sink;
+    writer->sequence = (struct sequence){options, sink->output->name, format->name};
+    return 0;
 }
+
+const struct writer_ops y4m_writer = {
+    .sink.begin = begin,
+    .sink.put = put,
+    .sink.end = end,
+    .sink.finish = finish,
+    .sink.release = release,
+    .sink.takes_input = true,
+    .sink.accepted = CONTENT_ENCODED,
+    .size = sizeof(struct writer),
+    .open = open_writer,
+};

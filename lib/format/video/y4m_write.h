@@ -4,7 +4,6 @@
 
 #include "format/format.h"
 
-MUST_CHECK struct sink *y4m_writer(const struct format *format, struct output *output,
-                                   const struct write_options *options);
+extern const struct writer_ops y4m_writer;
 
 #endif

@@ -49,11 +49,9 @@ static int encode(struct bitmap *bitmap, const struct write_options *options, st
     return vips_write_bitmap(&saver, bitmap, options, output);
 }
 
-static struct sink *write_as_video(const struct format *format, struct output *output,
-                                   const struct write_options *options)
+static struct sink *write_as_video(struct output *output, const struct write_options *options)
 {
-    (void)format;
-    return format_gif.writer(&format_gif, output, options);
+    return writer_new(format_gif.writer, &format_gif, output, options);
 }
 
 const struct format format_still_gif = {
@@ -61,9 +59,9 @@ const struct format format_still_gif = {
     .settings = SETTING_RATE | SETTING_ENCODER | SETTING_AUDIO,
     .sniff = sniff,
     .reader = still_reader,
-    .writer = still_or_sequence_writer,
+    .writer = &still_or_sequence_writer,
     .open_pages = open_pages,
-    .sequence_writer = write_as_video,
+    .sequence_writer = &(const struct writer_ops){.create = write_as_video},
     .codec =
         &(const struct codec){
             .holds_alpha = true,

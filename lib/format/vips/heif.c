@@ -111,7 +111,7 @@ const struct format format_heic = {
     .settings = SETTING_QUALITY,
     .sniff = sniff_heic,
     .reader = still_reader,
-    .writer = still_writer,
+    .writer = &still_writer,
     .open_pages = open_pages,
     .codec =
         &(const struct codec){
@@ -129,7 +129,7 @@ const struct format format_avif = {
     .settings = SETTING_QUALITY | SETTING_SMALL,
     .sniff = sniff_avif,
     .reader = still_reader,
-    .writer = still_writer,
+    .writer = &still_writer,
     .open_pages = open_pages,
     .codec =
         &(const struct codec){

@@ -123,7 +123,7 @@ const struct format format_jxl = {
     .settings = SETTING_QUALITY | SETTING_SMALL,
     .sniff = sniff,
     .reader = still_reader,
-    .writer = still_writer,
+    .writer = &still_writer,
     .open_pages = open_pages,
     .codec =
         &(const struct codec){

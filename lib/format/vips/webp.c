@@ -66,9 +66,9 @@ const struct format format_webp = {
     .settings = SETTING_QUALITY | SETTING_SMALL | SETTING_RATE | SETTING_AUDIO,
     .sniff = sniff,
     .reader = still_reader,
-    .writer = still_or_sequence_writer,
+    .writer = &still_or_sequence_writer,
     .open_pages = open_pages,
-    .sequence_writer = webp_animation_writer,
+    .sequence_writer = &webp_animation_writer,
     .codec =
         &(const struct codec){
             .holds_alpha = true,

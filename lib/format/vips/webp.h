@@ -7,7 +7,6 @@
 extern const struct vips_saver webp_saver;
 
 /* The `sequence_writer` of the format. */
-struct sink *webp_animation_writer(const struct format *format, struct output *output,
-                                   const struct write_options *options);
+extern const struct writer_ops webp_animation_writer;
 
 #endif

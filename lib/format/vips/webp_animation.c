@@ -139,26 +139,24 @@ static void release(struct sink *sink)
     buffer_free(&writer->delays);
 }
 
-struct sink *webp_animation_writer(const struct format *format, struct output *output,
-                                   const struct write_options *options)
+static int open_writer(struct sink *sink, const struct format *format,
+                       const struct write_options *options)
 {
-    static const struct sink_ops ops = {
-        .begin = begin,
-        .put = put,
-        .end = end,
-        .finish = finish,
-        .release = release,
-        .takes_any = true,
-        .accepted = CONTENT_ENCODED,
-    };
-    struct writer *writer = sink_new(&ops, sizeof *writer, output);
+    struct writer *writer = (struct writer *)sink;
 
-    if (!writer)
-        return NULL;
-    writer->sequence = (struct sequence){options, output->name, format->name};
+    writer->sequence = (struct sequence){options, sink->output->name, format->name};
     writer->pool = pool_new(options->threads);
-    if (writer->pool)
-        return &writer->sink;
-    sink_free(&writer->sink);
-    return NULL;
+    return writer->pool ? 0 : -1;
 }
+
+const struct writer_ops webp_animation_writer = {
+    .sink.begin = begin,
+    .sink.put = put,
+    .sink.end = end,
+    .sink.finish = finish,
+    .sink.release = release,
+    .sink.takes_any = true,
+    .sink.accepted = CONTENT_ENCODED,
+    .size = sizeof(struct writer),
+    .open = open_writer,
+};
