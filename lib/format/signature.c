@@ -17,10 +17,10 @@ enum sniff signature_find(const unsigned char *head, size_t size, const struct s
     for (size_t i = 0; i < count && best != SNIFF_YES; i++) {
         enum sniff result = match(head, size, &table[i]);
 
-        if (result > best) {
-            best = result;
+        if (result == SNIFF_YES && meaning)
             *meaning = table[i].meaning;
-        }
+        if (result > best)
+            best = result;
     }
     return best;
 }

@@ -13,7 +13,8 @@ struct signature {
 /* The first two members, from a string literal. */
 #define PATTERN(text) text, sizeof(text) - 1
 
-/* The best match in a table. At SNIFF_YES, *meaning is that of the first row that matches. */
+/* The best match in a table. At SNIFF_YES, *meaning is that of the first row that matches.
+ * `meaning` may be NULL. */
 enum sniff signature_find(const unsigned char *head, size_t size, const struct signature *table,
                           size_t count, const char **meaning);
 

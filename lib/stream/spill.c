@@ -58,6 +58,30 @@ int spill_replay(struct spill *spill, struct output *output)
     return status;
 }
 
+static int copy_rest(struct input *input, struct output *output)
+{
+    const unsigned char *bytes;
+
+    for (size_t size = 1; size > 0; input_consume(input, size)) {
+        if (input_peek(input, 1, &bytes, &size) < 0 || output_write(output, bytes, size) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+struct input *spill_rest(struct input *input, const char *name)
+{
+    struct spill spill = {0};
+    struct spill_range range;
+    struct input *copy = NULL;
+
+    if (spill_begin(&spill, &range) == 0 && copy_rest(input, &spill.output) == 0 &&
+        spill_end(&spill, &range) == 0)
+        copy = spill_read(&spill, range, name ? name : spill.output.name);
+    spill_free(&spill);
+    return copy;
+}
+
 void spill_discard(const struct spill *spill, struct spill_range range)
 {
     /* A file system without holes keeps the space until the end, and nothing worse. */

@@ -31,6 +31,10 @@ MUST_CHECK struct input *spill_read(const struct spill *spill, struct spill_rang
 MUST_CHECK struct input *spill_read_all(struct spill *spill);
 MUST_CHECK int spill_replay(struct spill *spill, struct output *output);
 
+/* Moves the rest of an input to a temporary file, and returns that as an input, which can seek.
+ * Without a `name` it has that of its folder. */
+MUST_CHECK struct input *spill_rest(struct input *input, const char *name);
+
 /* Gives the disk space of a range back. */
 void spill_discard(const struct spill *spill, struct spill_range range);
 

@@ -1,10 +1,10 @@
 #include "format/color/icc.h"
 
-#include <endian.h>
 #include <stdatomic.h>
 #include <string.h>
 
 #include "base/hash.h"
+#include "format/image/bytes.h"
 
 /* Offsets and sizes of ICC.1, section 7. */
 enum {
@@ -17,10 +17,7 @@ enum {
 
 static uint64_t number_at(const unsigned char *bytes)
 {
-    uint32_t number;
-
-    memcpy(&number, bytes, sizeof number);
-    return be32toh(number);
+    return load_big_endian(bytes, 4);
 }
 
 static bool is_sound(const unsigned char *profile, size_t size)

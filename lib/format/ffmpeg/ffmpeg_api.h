@@ -31,8 +31,6 @@
 
 /* Of libavformat, and of libavcodec and libavutil, which it loads. */
 #define AVFORMAT_FUNCTIONS(X)            \
-    X(av_buffer_create)                  \
-    X(av_buffer_unref)                   \
     X(av_channel_layout_default)         \
     X(av_codec_get_id)                   \
     X(av_color_primaries_from_name)      \
@@ -50,8 +48,6 @@
     X(av_frame_free)                     \
     X(av_frame_get_buffer)               \
     X(av_frame_get_side_data)            \
-    X(av_frame_move_ref)                 \
-    X(av_frame_ref)                      \
     X(av_frame_unref)                    \
     X(av_free)                           \
     X(av_freep)                          \
@@ -63,8 +59,6 @@
     X(av_guess_frame_rate)               \
     X(av_guess_sample_aspect_ratio)      \
     X(av_image_copy_plane)               \
-    X(av_image_fill_arrays)              \
-    X(av_index_search_timestamp)         \
     X(av_interleaved_write_frame)        \
     X(av_log_set_callback)               \
     X(av_log_set_level)                  \
@@ -77,7 +71,6 @@
     X(av_packet_free)                    \
     X(av_packet_get_side_data)           \
     X(av_packet_new_side_data)           \
-    X(av_packet_ref)                     \
     X(av_packet_rescale_ts)              \
     X(av_packet_unref)                   \
     X(av_parser_close)                   \
@@ -89,7 +82,6 @@
     X(av_reduce)                         \
     X(av_rescale)                        \
     X(av_rescale_q)                      \
-    X(av_rescale_q_rnd)                  \
     X(av_seek_frame)                     \
     X(av_strerror)                       \
     X(av_write_trailer)                  \

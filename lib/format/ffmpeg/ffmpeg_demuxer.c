@@ -99,27 +99,9 @@ static int check_call(struct demuxer *demuxer, int result, const char *action)
     return fail("%s: %s", action, *log.first_error.text ? log.first_error.text : reason);
 }
 
-static int copy_rest(struct input *input, struct output *output)
-{
-    const unsigned char *bytes;
-
-    for (size_t size = 1; size > 0; input_consume(input, size)) {
-        if (input_peek(input, 1, &bytes, &size) < 0 || output_write(output, bytes, size) < 0)
-            return -1;
-    }
-    return 0;
-}
-
 static int copy_to_file(struct demuxer *demuxer)
 {
-    struct spill spill = {0};
-    struct spill_range range;
-
-    if (spill_begin(&spill, &range) == 0 && copy_rest(demuxer->input, &spill.output) == 0 &&
-        spill_end(&spill, &range) == 0)
-        demuxer->copy = spill_read(&spill, range, demuxer->input->name);
-    spill_free(&spill);
-    demuxer->input = demuxer->copy;
+    demuxer->input = demuxer->copy = spill_rest(demuxer->input, demuxer->input->name);
     return demuxer->copy ? 0 : -1;
 }
 

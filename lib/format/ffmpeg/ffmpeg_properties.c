@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* FFmpeg 6.1 moved these. */
-#if LIBAVCODEC_VERSION_INT < AV_VERSION_INT(60, 31, 100)
+#if !FFMPEG_HAS_CODED_SIDE_DATA
 #define TRACK_SIDE_DATA(stream) ((stream)->side_data)
 #define TRACK_SIDE_DATA_COUNT(stream) ((stream)->nb_side_data)
 #define IS_INTERLACED(frame) ((frame)->interlaced_frame)

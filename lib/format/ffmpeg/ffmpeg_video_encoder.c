@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/cpu.h"
-#include "base/schedule.h"
 #include "format/ffmpeg/ffmpeg_gif.h"
 #include "format/ffmpeg/ffmpeg_hdr.h"
 

@@ -24,7 +24,7 @@ struct writer {
     struct frame_maker maker;
     struct video_encoder encoder;
     struct soundtrack soundtrack;
-    struct resampler resampler;
+    struct rate_converter converter;
 
     bool is_frame; /* the current record: it is not sound */
     struct frame_timing timing;
@@ -106,19 +106,19 @@ static int encode(struct writer *writer, double start, double duration, bool is_
 
 static int encode_at_constant_rate(struct writer *writer, double end, bool is_last)
 {
-    struct resampler *resampler = &writer->resampler;
-    double period = 1 / ratio_value(resampler->rate);
-    uint64_t next = resampler->written;
+    struct rate_converter *converter = &writer->converter;
+    double period = 1 / ratio_value(converter->rate);
+    uint64_t next = converter->written;
     uint64_t repeats;
 
     /* The last frame is never dropped: it tells the encoder to finish. */
-    resampler_keeps(resampler, is_last ? INFINITY : writer->waiting_start,
-                    writer->sink.output->name);
-    if (resampler_fill(resampler, end, &repeats) < 0)
+    rate_converter_keeps(converter, is_last ? INFINITY : writer->waiting_start,
+                         writer->sink.output->name);
+    if (rate_converter_fill(converter, end, &repeats) < 0)
         return -1;
-    for (; next < resampler->written; next++) {
+    for (; next < converter->written; next++) {
         if (encode(writer, (double)next * period, period,
-                   is_last && next + 1 == resampler->written) < 0)
+                   is_last && next + 1 == converter->written) < 0)
             return -1;
     }
     writer->waiting_start = end;
@@ -167,7 +167,7 @@ static int begin(struct sink *sink)
     if (sequence->frames > 1)
         return encode_waiting(writer, writer->timing.start, false);
     writer->waiting_start = writer->timing.start;
-    writer->resampler.rate = sequence->clip.rate;
+    writer->converter.rate = sequence->clip.rate;
     return frame_maker_open(&writer->maker, sequence, &writer->traits);
 }
 

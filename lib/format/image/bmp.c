@@ -93,9 +93,8 @@ static int encode(struct bitmap *bitmap, const struct write_options *options, st
 static enum sniff sniff(const unsigned char *head, size_t size)
 {
     static const struct signature signature = {PATTERN("BM????\0\0\0\0")};
-    const char *meaning;
 
-    return signature_find(head, size, &signature, 1, &meaning);
+    return signature_find(head, size, &signature, 1, NULL);
 }
 
 const struct format format_bmp = {

@@ -15,9 +15,14 @@ static const char *const transfer_names[] = {
     [15] = "bt2020-12",    [16] = "smpte2084", [17] = "smpte428",     [18] = "arib-std-b67",
 };
 
-static const char *name_of(unsigned code, const char *const *names, size_t count)
+static const char *primaries_name(struct cicp cicp)
 {
-    return code < count ? names[code] : NULL;
+    return cicp.primaries < COUNT_OF(primaries_names) ? primaries_names[cicp.primaries] : NULL;
+}
+
+static const char *transfer_name(struct cicp cicp)
+{
+    return cicp.transfer < COUNT_OF(transfer_names) ? transfer_names[cicp.transfer] : NULL;
 }
 
 static unsigned code_of(const char *name, const char *const *names, size_t count, unsigned usual)
@@ -31,29 +36,40 @@ static unsigned code_of(const char *name, const char *const *names, size_t count
 
 bool cicp_is_known(struct cicp cicp)
 {
-    return name_of(cicp.primaries, primaries_names, COUNT_OF(primaries_names)) &&
-           name_of(cicp.transfer, transfer_names, COUNT_OF(transfer_names));
+    return primaries_name(cicp) && transfer_name(cicp);
 }
 
-int cicp_to_tags(struct cicp cicp, struct tags *tags)
+int cicp_set_tags(struct cicp cicp, struct tags *tags)
 {
-    const char *primaries = name_of(cicp.primaries, primaries_names, COUNT_OF(primaries_names));
-    const char *transfer = name_of(cicp.transfer, transfer_names, COUNT_OF(transfer_names));
+    const char *primaries = primaries_name(cicp);
+    const char *transfer = transfer_name(cicp);
 
-    if ((!primaries || cicp.primaries == CICP_PRIMARIES_SRGB) &&
-        (!transfer || cicp.transfer == CICP_TRANSFER_SRGB))
-        return 0;
     if (primaries && tags_set_text(tags, "primaries", primaries) < 0)
         return -1;
     return transfer ? tags_set_text(tags, "transfer", transfer) : 0;
 }
 
+struct cicp cicp_of_tags(const struct tags *tags, struct cicp otherwise)
+{
+    return (struct cicp){
+        code_of(tags_text(tags, "primaries"), primaries_names, COUNT_OF(primaries_names),
+                otherwise.primaries),
+        code_of(tags_text(tags, "transfer"), transfer_names, COUNT_OF(transfer_names),
+                otherwise.transfer),
+    };
+}
+
+int cicp_to_tags(struct cicp cicp, struct tags *tags)
+{
+    if ((!primaries_name(cicp) || cicp.primaries == CICP_PRIMARIES_SRGB) &&
+        (!transfer_name(cicp) || cicp.transfer == CICP_TRANSFER_SRGB))
+        return 0;
+    return cicp_set_tags(cicp, tags);
+}
+
 bool cicp_from_tags(const struct tags *tags, struct cicp *cicp)
 {
-    cicp->primaries = code_of(tags_text(tags, "primaries"), primaries_names,
-                              COUNT_OF(primaries_names), CICP_PRIMARIES_SRGB);
-    cicp->transfer = code_of(tags_text(tags, "transfer"), transfer_names, COUNT_OF(transfer_names),
-                             CICP_TRANSFER_SRGB);
+    *cicp = cicp_of_tags(tags, (struct cicp){CICP_PRIMARIES_SRGB, CICP_TRANSFER_SRGB});
     return !tags_has(tags, "icc") &&
            (cicp->primaries != CICP_PRIMARIES_SRGB || cicp->transfer != CICP_TRANSFER_SRGB);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/size.h"
+#include "format/image/bytes.h"
 
 enum {
     HEADER_SIZE = 8,
@@ -14,11 +15,7 @@ enum {
 
 static uint32_t number_at(const unsigned char *bytes, size_t size, bool big_endian)
 {
-    uint32_t number = 0;
-
-    for (size_t i = 0; i < size; i++)
-        number = number << 8 | bytes[big_endian ? i : size - 1 - i];
-    return number;
+    return (uint32_t)(big_endian ? load_big_endian : load_little_endian)(bytes, size);
 }
 
 /* The entry of the first directory that has `tag`, or NULL. */

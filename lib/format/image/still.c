@@ -48,29 +48,10 @@ int still_load(struct input *input, const struct read_options *options, struct b
     return trailer_find_next(input, bitmap, &format) < 0 ? -1 : format == NULL;
 }
 
-static int spill_rest(struct input *pipe, struct spill *spill, struct spill_range *range)
-{
-    const unsigned char *bytes;
-
-    if (spill_begin(spill, range) < 0)
-        return -1;
-    for (size_t size = 1; size > 0; input_consume(pipe, size)) {
-        if (input_peek(pipe, 1, &bytes, &size) < 0 || output_write(&spill->output, bytes, size) < 0)
-            return -1;
-    }
-    return spill_end(spill, range);
-}
-
 /* Reads on from a temporary file. It has no name of a still, as a pipe has none. */
 static int copy_pipe(struct reader *reader)
 {
-    struct spill spill = {0};
-    struct spill_range range;
-
-    if (spill_rest(reader->input, &spill, &range) == 0)
-        reader->copy = spill_read(&spill, range, spill.output.name);
-    spill_free(&spill);
-    reader->input = reader->copy;
+    reader->input = reader->copy = spill_rest(reader->input, NULL);
     return reader->copy ? 0 : -1;
 }
 

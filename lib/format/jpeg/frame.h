@@ -11,9 +11,7 @@ enum jpeg_marker {
     MARKER_SOI = 0xd8,
     MARKER_EOI = 0xd9,
     MARKER_SOS = 0xda,
-    MARKER_DNL = 0xdc,
     MARKER_DRI = 0xdd,
-    MARKER_APP0 = 0xe0,
     MARKER_COM = 0xfe,
     MARKER_PREFIX = 0xff
 };

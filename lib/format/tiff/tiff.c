@@ -160,9 +160,8 @@ static enum sniff sniff(const unsigned char *head, size_t size)
         {PATTERN("II+\0")},
         {PATTERN("MM\0+")},
     };
-    const char *meaning;
 
-    return signature_find(head, size, signatures, COUNT_OF(signatures), &meaning);
+    return signature_find(head, size, signatures, COUNT_OF(signatures), NULL);
 }
 
 const struct format format_tiff = {

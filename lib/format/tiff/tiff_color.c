@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "format/color/color_space.h"
 #include "format/image/convert.h"
 #include "format/image/decoded.h"
 #include "kernels/image/orient.h"
@@ -115,7 +116,7 @@ static void lab_to_srgb(double lightness, double a, double b, double rgb[3])
         double linear =
             fmin(fmax(from_xyz[i][0] * x + from_xyz[i][1] * y + from_xyz[i][2] * z, 0), 1);
 
-        rgb[i] = linear > 0.0031308 ? 1.055 * pow(linear, 1 / 2.4) - 0.055 : 12.92 * linear;
+        rgb[i] = transfer_encode(TRANSFER_SRGB, linear);
     }
 }
 

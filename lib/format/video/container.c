@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "format/image/bytes.h"
 #include "format/signature.h"
+#include "format/vips/gif_header.h"
 
 enum {
     TS_PACKET = 188,
@@ -102,22 +104,12 @@ int container_identify(struct input *input, const char **demuxer)
     return 0;
 }
 
-static uint64_t big_endian(const unsigned char *bytes, size_t size)
-{
-    uint64_t number = 0;
-
-    for (size_t i = 0; i < size; i++)
-        number = number << 8 | bytes[i];
-    return number;
-}
-
 /* An AVI that was written to a pipe does not know its length: that gives 0. */
 static uint64_t riff_length(const unsigned char header[BOX_HEADER])
 {
-    uint32_t length;
+    uint64_t length = load_little_endian(header + 4, 4);
 
-    memcpy(&length, header + 4, sizeof length);
-    return length == 0 || length == UINT32_MAX ? 0 : (uint64_t)length + BOX_HEADER;
+    return length == 0 || length == UINT32_MAX ? 0 : length + BOX_HEADER;
 }
 
 /* Only MP4 in fragments can be live. It says so in a short index at the start. */
@@ -130,7 +122,7 @@ static int is_fragmented(struct input *input, bool *fragmented)
     for (size_t at = 0, length; at < LONGEST_PEEK; at += length) {
         if (input_peek(input, at + BOX_HEADER, &head, &size) < 0)
             return -1;
-        length = size < at + BOX_HEADER ? 0 : big_endian(head + at, 4);
+        length = size < at + BOX_HEADER ? 0 : load_big_endian(head + at, 4);
         if (length < BOX_HEADER || length > LONGEST_PEEK)
             break;
         if (memcmp(head + at + 4, "moov", 4) != 0)
@@ -165,9 +157,9 @@ static int check_boxes(struct input *file, bool is_riff)
 
         if (input_peek(file, 2 * (size_t)BOX_HEADER, &head, &size) < 0)
             return -1;
-        length = is_riff ? riff_length(head) : big_endian(head, 4);
+        length = is_riff ? riff_length(head) : load_big_endian(head, 4);
         if (!is_riff && length == 1 && size >= 2 * (size_t)BOX_HEADER)
-            length = big_endian(head + BOX_HEADER, 8);
+            length = load_big_endian(head + BOX_HEADER, 8);
 
         bool matters = is_riff
                            ? memcmp(head, "RIFF", 4) == 0
@@ -178,11 +170,6 @@ static int check_boxes(struct input *file, bool is_riff)
             return -1;
     }
     return 0;
-}
-
-static size_t gif_palette_size(unsigned flags)
-{
-    return flags & 0x80 ? (size_t)6 << (flags & 7) : 0;
 }
 
 /* Extensions and images, each ending in a series of counted blocks, until the trailer. */

@@ -130,29 +130,29 @@ void timeline_free(struct timeline *timeline)
     tags_free(&timeline->last_source);
 }
 
-int resampler_fill(struct resampler *resampler, double start, uint64_t *repeats)
+int rate_converter_fill(struct rate_converter *converter, double start, uint64_t *repeats)
 {
-    double missing = round(start * ratio_value(resampler->rate)) - (double)resampler->written;
+    double missing = round(start * ratio_value(converter->rate)) - (double)converter->written;
 
     if (missing > MAX_REPEATS)
         return fail("found a gap before %g s that would take %.0f copies of a frame: use --fps to "
                     "space the frames evenly, or write mkv",
                     start, missing);
     *repeats = missing > 0 ? (uint64_t)missing : 0;
-    resampler->written += *repeats;
+    converter->written += *repeats;
     return 0;
 }
 
-bool resampler_keeps(struct resampler *resampler, double start, const char *name)
+bool rate_converter_keeps(struct rate_converter *converter, double start, const char *name)
 {
-    double periods = start * ratio_value(resampler->rate) * (1 + resampler->rate_error);
-    bool keeps = (double)resampler->written - periods < MAX_DELAY;
+    double periods = start * ratio_value(converter->rate) * (1 + converter->rate_error);
+    bool keeps = (double)converter->written - periods < MAX_DELAY;
 
-    if (!keeps && !resampler->has_dropped)
+    if (!keeps && !converter->has_dropped)
         warning("%s: the frames at %.3f s come faster than its constant rate of %g a second, so "
                 "some are dropped: --fps keeps all, and mkv or mp4 their times too",
-                name, start, ratio_value(resampler->rate));
-    resampler->has_dropped |= !keeps;
-    resampler->written += keeps;
+                name, start, ratio_value(converter->rate));
+    converter->has_dropped |= !keeps;
+    converter->written += keeps;
     return keeps;
 }

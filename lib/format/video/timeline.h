@@ -39,7 +39,7 @@ double timeline_end(const struct timeline *timeline);
 void timeline_free(struct timeline *timeline);
 
 /* Fits frames to a constant rate. Set `rate`, and leave the other members zero. */
-struct resampler {
+struct rate_converter {
     struct ratio rate;
     double rate_error; /* the share by which frames may come faster without being dropped */
     uint64_t written;
@@ -48,10 +48,11 @@ struct resampler {
 
 /* How often the previous frame must be repeated to fill the time until `start`. Fails if that is
  * more often than anyone can want. */
-MUST_CHECK int resampler_fill(struct resampler *resampler, double start, uint64_t *repeats);
+MUST_CHECK int rate_converter_fill(struct rate_converter *converter, double start,
+                                   uint64_t *repeats);
 
 /* After that, whether the frame at `start` is written. It is not if its period has passed, and
  * the first time a warning says so for the output `name`. */
-bool resampler_keeps(struct resampler *resampler, double start, const char *name);
+bool rate_converter_keeps(struct rate_converter *converter, double start, const char *name);
 
 #endif

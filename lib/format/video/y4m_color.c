@@ -5,25 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/image/cicp.h"
+
 #define CICP "XCICP="
 #define MASTERING_DISPLAY "XMDCV="
 #define CONTENT_LIGHT "XCLL="
 
 enum {
     UNSPECIFIED = 2,
-    CODES = 23,
     MASTERING_FIELDS = 10,
-};
-
-/* By their codes in ITU-T H.273. */
-static const char *const primaries[CODES] = {
-    [1] = "bt709", [4] = "bt470m", "bt470bg",  "smpte170m", "smpte240m",      "film",
-    "bt2020",      "smpte428",     "smpte431", "smpte432",  [22] = "ebu3213",
-};
-static const char *const transfers[CODES] = {
-    [1] = "bt709", [4] = "bt470m", "bt470bg",      "smpte170m",    "smpte240m",    "linear",
-    "log100",      "log316",       "iec61966-2-4", "bt1361e",      "iec61966-2-1", "bt2020-10",
-    "bt2020-12",   "smpte2084",    "smpte428",     "arib-std-b67",
 };
 
 /* A number as a fixed count of hexadecimal digits, in the units of SMPTE ST 2086. */
@@ -70,20 +60,15 @@ static void print_field(struct phrase *phrase, struct field field, double value)
              (unsigned)fmin(fmax(round(value * field.units), 0), most));
 }
 
-static int tag_code(struct tags *tags, const char *key, const char *const *names, uint64_t code)
-{
-    return code < CODES && names[code] ? tags_set_text(tags, key, names[code]) : 0;
-}
-
 static int parse_cicp(const char *text, struct tags *tags)
 {
     uint64_t codes[2];
 
     if (!text_scan_u64(&text, &codes[0]) || *text != ':' || !text_to_u64(text + 1, &codes[1]))
         return 0;
-    if (tag_code(tags, "primaries", primaries, codes[0]) < 0)
-        return -1;
-    return tag_code(tags, "transfer", transfers, codes[1]);
+    return cicp_set_tags((struct cicp){(unsigned)size_min(codes[0], UINT8_MAX),
+                                       (unsigned)size_min(codes[1], UINT8_MAX)},
+                         tags);
 }
 
 static int parse_mastering_display(const char *text, struct tags *tags)
@@ -118,25 +103,13 @@ int y4m_parse_color(const char *parameter, struct tags *tags)
     return skip_prefix(&parameter, CONTENT_LIGHT) ? parse_content_light(parameter, tags) : 0;
 }
 
-static unsigned code_of(const struct tags *tags, const char *key, const char *const *names)
-{
-    const char *name = tags_text(tags, key);
-
-    for (unsigned code = 0; name && code < CODES; code++) {
-        if (names[code] && strcmp(name, names[code]) == 0)
-            return code;
-    }
-    return UNSPECIFIED;
-}
-
 struct phrase y4m_print_cicp(const struct tags *tags)
 {
-    unsigned codes[] = {code_of(tags, "primaries", primaries),
-                        code_of(tags, "transfer", transfers)};
+    struct cicp cicp = cicp_of_tags(tags, (struct cicp){UNSPECIFIED, UNSPECIFIED});
     struct phrase phrase = {""};
 
-    if (codes[0] != UNSPECIFIED || codes[1] != UNSPECIFIED)
-        snprintf(phrase.text, sizeof phrase.text, CICP "%u:%u", codes[0], codes[1]);
+    if (cicp.primaries != UNSPECIFIED || cicp.transfer != UNSPECIFIED)
+        snprintf(phrase.text, sizeof phrase.text, CICP "%u:%u", cicp.primaries, cicp.transfer);
     return phrase;
 }
 

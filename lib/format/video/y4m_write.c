@@ -21,7 +21,7 @@
 struct writer {
     struct sink sink;
     struct sequence sequence;
-    struct resampler resampler; /* its rate is set once the header is written */
+    struct rate_converter converter; /* its rate is set once the header is written */
     struct buffer frame_line;
 
     double held_starts[LOOKAHEAD];
@@ -38,7 +38,7 @@ struct writer {
 
 static bool has_header(const struct writer *writer)
 {
-    return writer->resampler.rate.numerator != 0;
+    return writer->converter.rate.numerator != 0;
 }
 
 static int write_frame_line(struct writer *writer)
@@ -79,7 +79,7 @@ static int repeat_until(struct writer *writer, size_t index, double time)
 {
     uint64_t repeats;
 
-    if (resampler_fill(&writer->resampler, time, &repeats) < 0)
+    if (rate_converter_fill(&writer->converter, time, &repeats) < 0)
         return -1;
     for (; repeats > 0; repeats--) {
         if (write_kept_frame(writer, index) < 0)
@@ -90,7 +90,7 @@ static int repeat_until(struct writer *writer, size_t index, double time)
 
 static bool keeps_frame(struct writer *writer, double start)
 {
-    return resampler_keeps(&writer->resampler, start, writer->sink.output->name);
+    return rate_converter_keeps(&writer->converter, start, writer->sink.output->name);
 }
 
 /* Lowers the rate to that of the held frames, if they are evenly spaced. */
@@ -110,7 +110,7 @@ static void lower_rate(struct writer *writer)
     rate =
         ratio_of((uint64_t)rate.numerator * steps, (uint64_t)rate.denominator * (uint64_t)periods);
     if (rate.numerator)
-        writer->resampler = (struct resampler){rate, LOOKAHEAD_ERROR};
+        writer->converter = (struct rate_converter){rate, LOOKAHEAD_ERROR};
 }
 
 static int write_header(struct writer *writer)
@@ -119,7 +119,7 @@ static int write_header(struct writer *writer)
     struct clip clip = writer->sequence.clip;
     struct buffer header = {0};
 
-    clip.rate = writer->resampler.rate;
+    clip.rate = writer->converter.rate;
     int status =
         y4m_print_lines(&clip, &writer->sequence.tags, output->name, &header, &writer->frame_line);
     if (status == 0)
@@ -130,7 +130,7 @@ static int write_header(struct writer *writer)
 
 static int write_held_frames(struct writer *writer, bool may_lower_rate)
 {
-    writer->resampler.rate = writer->sequence.clip.rate;
+    writer->converter.rate = writer->sequence.clip.rate;
     if (may_lower_rate)
         lower_rate(writer);
     if (write_header(writer) < 0)

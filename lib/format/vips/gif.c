@@ -12,9 +12,8 @@
 static enum sniff sniff(const unsigned char *head, size_t size)
 {
     static const struct signature signatures[] = {{PATTERN("GIF87a")}, {PATTERN("GIF89a")}};
-    const char *meaning;
 
-    return signature_find(head, size, signatures, COUNT_OF(signatures), &meaning);
+    return signature_find(head, size, signatures, COUNT_OF(signatures), NULL);
 }
 
 static struct pages *open_pages(struct input *input, const struct read_options *options)

@@ -17,7 +17,7 @@ enum {
     WIDEST_CODE = 12
 };
 
-static size_t palette_size(unsigned flags)
+size_t gif_palette_size(unsigned flags)
 {
     return flags & 0x80 ? (size_t)6 << (flags & 7) : 0;
 }
@@ -41,7 +41,7 @@ static int pass_part(struct input *input, unsigned kind, size_t *at)
 
     if (kind == IMAGE && peek_byte(input, *at + IMAGE_FLAGS, &byte) < 0)
         return -1;
-    *at += kind == IMAGE ? IMAGE_HEADER_SIZE + palette_size(byte) : EXTENSION_HEADER_SIZE;
+    *at += kind == IMAGE ? IMAGE_HEADER_SIZE + gif_palette_size(byte) : EXTENSION_HEADER_SIZE;
     for (byte = 1; byte > 0; *at += 1 + byte) {
         if (peek_byte(input, *at, &byte) < 0)
             return -1;
@@ -55,7 +55,7 @@ static int measure(struct input *input, struct gif_extent *extent)
 
     if (peek_byte(input, HEADER_FLAGS, &byte) < 0)
         return -1;
-    *extent = (struct gif_extent){.size = HEADER_SIZE + palette_size(byte)};
+    *extent = (struct gif_extent){.size = HEADER_SIZE + gif_palette_size(byte)};
     for (;;) {
         if (peek_byte(input, extent->size, &byte) < 0)
             return -1;
@@ -143,7 +143,7 @@ static int check_whole(const unsigned char *bytes, struct gif_extent *extent)
         return fail("found a damaged GIF: byte %zu begins no image", extent->size - 1);
     extent->pixels =
         load_little_endian(image + IMAGE_WIDTH, 2) * load_little_endian(image + IMAGE_HEIGHT, 2);
-    if (count_pixels(image + IMAGE_HEADER_SIZE - 1 + palette_size(image[IMAGE_FLAGS])) <
+    if (count_pixels(image + IMAGE_HEADER_SIZE - 1 + gif_palette_size(image[IMAGE_FLAGS])) <
         extent->pixels)
         return fail("found a damaged GIF: it has fewer pixels than its header says");
     return 0;

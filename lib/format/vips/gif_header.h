@@ -16,4 +16,7 @@ MUST_CHECK int gif_is_animated(struct input *input, bool *is_animated);
 /* Fails unless the file has one image, and all of its pixels. */
 MUST_CHECK int gif_measure_still(struct input *input, struct gif_extent *extent);
 
+/* The bytes of the palette that follows a header or an image's header with these flags. */
+size_t gif_palette_size(unsigned flags);
+
 #endif

@@ -27,17 +27,15 @@ static enum sniff sniff_heic(const unsigned char *head, size_t size)
         {PATTERN("\0\0??ftyphei?")},
         {PATTERN("\0\0??ftypmif?")},
     };
-    const char *meaning;
 
-    return signature_find(head, size, brands, COUNT_OF(brands), &meaning);
+    return signature_find(head, size, brands, COUNT_OF(brands), NULL);
 }
 
 static enum sniff sniff_avif(const unsigned char *head, size_t size)
 {
     static const struct signature brand = {PATTERN("\0\0??ftypavif")};
-    const char *meaning;
 
-    return signature_find(head, size, &brand, 1, &meaning);
+    return signature_find(head, size, &brand, 1, NULL);
 }
 
 /* libheif applies the rotation and the mirroring, which an EXIF orientation only repeats. */

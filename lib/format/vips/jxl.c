@@ -31,9 +31,8 @@ static enum sniff sniff(const unsigned char *head, size_t size)
         {PATTERN("\xff\x0a")},
         {PATTERN("\0\0\0\x0cJXL \r\n\x87\n")},
     };
-    const char *meaning;
 
-    return signature_find(head, size, signatures, COUNT_OF(signatures), &meaning);
+    return signature_find(head, size, signatures, COUNT_OF(signatures), NULL);
 }
 
 /* A bare codestream does not state its length, so it takes the rest of the input. */

@@ -37,7 +37,6 @@ static const struct library_symbol symbols[] = {
     VIPS(area_unref),
     VIPS(image_new_from_memory),
     VIPS(image_get_width),
-    VIPS(image_get_height),
     VIPS(image_get_bands),
     VIPS(image_get_format),
     VIPS(image_get_page_height),

@@ -51,7 +51,6 @@ struct vips_api {
     struct vips_image *(*image_new_from_memory)(const void *data, size_t size, int width,
                                                 int height, int bands, int format);
     int (*image_get_width)(const struct vips_image *image);
-    int (*image_get_height)(const struct vips_image *image);
     int (*image_get_bands)(const struct vips_image *image);
     int (*image_get_format)(const struct vips_image *image);
     int (*image_get_page_height)(struct vips_image *image);

@@ -22,9 +22,8 @@ enum {
 static enum sniff sniff(const unsigned char *head, size_t size)
 {
     static const struct signature signature = {PATTERN("RIFF????WEBP")};
-    const char *meaning;
 
-    return signature_find(head, size, &signature, 1, &meaning);
+    return signature_find(head, size, &signature, 1, NULL);
 }
 
 static struct pages *open_pages(struct input *input, const struct read_options *options)
