@@ -226,6 +226,11 @@ for kind in "webp", "gif":
                   for frame in ImageSequence.Iterator(Image.open(f"out/{name}.{kind}"))]
         assert len(theirs) == len(delays) and (name == "still" or [d for _, d in theirs] == delays)
         near(theirs[-1][0], frames[len(delays) - 1], 8, on_average=True)
+
+fast = tsr.write(*[tsr.Record(photo(16, 20, seed=n), {"time": [n * 6_000_000]}) for n in range(6)])
+assert "some are dropped" in refused("tcat -o fast.webp", fast, status=0)
+run("tcat --fps 90 -o all.webp", fast)
+assert [Image.open(name).n_frames for name in ("fast.webp", "all.webp")] == [3, 6]
 END
 }
 

@@ -28,6 +28,7 @@ struct writer {
     struct spill_range frames;
     struct buffer delays; /* as int, of all those frames but the last */
     double last_start;    /* in milliseconds: the sum of the delays */
+    bool warned_of_dropping;
 };
 
 static int begin(struct sink *sink)
@@ -89,10 +90,17 @@ static int end(struct sink *sink)
     const struct bitmap *bitmap = &writer->bitmap;
     bool is_first = !writer->image.pixfmt;
 
-    /* A frame that comes too soon to be shown is left out, so that the speed stays right. */
-    if (!writer->is_frame ||
-        (!is_first && round(1000 * writer->start) < writer->last_start + SHORTEST_DELAY))
+    if (!writer->is_frame)
         return 0;
+    /* A frame that comes too soon to be shown is left out, so that the speed stays right. */
+    if (!is_first && round(1000 * writer->start) < writer->last_start + SHORTEST_DELAY) {
+        if (!writer->warned_of_dropping)
+            warning("%s: webp is shown at no more than 90 frames a second, so some are dropped: "
+                    "--fps 90 or less keeps all",
+                    sink->output->name);
+        writer->warned_of_dropping = true;
+        return 0;
+    }
     if (convert_frame(writer, &sink->record) < 0 ||
         (is_first ? spill_begin(&writer->spill, &writer->frames)
                   : add_delay(writer, writer->start)) < 0)
