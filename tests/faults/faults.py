@@ -83,7 +83,7 @@ def shrinking(trial: Trial) -> Findings:
     for number, point in enumerate(points_of(trial, "halve", 4)):
         for kind in ("halve", "trim") if SWEEP else [("halve", "trim")[number % 2]]:
             outcome = shimmed(trial, kind, point)
-            wrong = trial.judge(outcome, "shrank|cut off|changed|ffmpeg|none of the files")
+            wrong = trial.judge(outcome, "shrank|cut off|changed|none of the files")
             if wrong and trial.is_right(outcome, trial.run()):
                 wrong = ""
             for name, content in whole.items():
@@ -95,7 +95,7 @@ def shrinking(trial: Trial) -> Findings:
 def few_descriptors(trial: Trial) -> Findings:
     for most in sample(trial, range(4, 24), 2):
         outcome = trial.run(launcher=["prlimit", f"--nofile={most}"])
-        yield f"{most} descriptors", outcome, trial.judge(outcome, "Too many open|ffmpeg|sh exited")
+        yield f"{most} descriptors", outcome, trial.judge(outcome, "Too many open|sh exited")
 
 
 def full_devices(trial: Trial) -> Findings:
@@ -107,7 +107,7 @@ def full_devices(trial: Trial) -> Findings:
         size = max(map(len, trial.expected.files.values()))
         for most in sample(trial, [0, size // 2, size - 1], 1):
             outcome = trial.run(launcher=["prlimit", f"--fsize={most}"])
-            yield f"{most} bytes a file", outcome, trial.judge(outcome, "too large|ffmpeg|signal")
+            yield f"{most} bytes a file", outcome, trial.judge(outcome, "too large|signal")
 
 
 def await_sleep(process: Process) -> None:
