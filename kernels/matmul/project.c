@@ -53,7 +53,7 @@ static void project_part(enum isa isa, struct stored_rows part, bool transposed,
 
     convert(isa, DTYPE_F64, reals, part.dtype, part.data, part.length);
     (transposed ? add_multiple : add_dot)(reals, part.length, by, into);
-    if (!into.words)
+    if (!into.words || !by.words)
         return;
     convert(isa, DTYPE_I64, words, part.dtype, part.data, part.length);
     for (size_t i = 0; i < part.length; i++)

@@ -4,7 +4,8 @@
  * forbids, or a card would get wrong. Where a card has a choice, it makes the unhelpful one: fresh
  * memory is rubbish, threads run out of order, and no work is done until somebody waits for it.
  *
- * It obeys CUDA_VISIBLE_DEVICES. Card i has a UUID of bytes 100 + i.
+ * It obeys CUDA_VISIBLE_DEVICES, unless that is 99, which hides only the cards of a real driver.
+ * Card i has a UUID of bytes 100 + i.
  *
  * These variables set the scene:
  *

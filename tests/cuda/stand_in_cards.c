@@ -51,7 +51,7 @@ __attribute__((constructor)) static void make_cards(void)
         card->uuid_byte = (unsigned char)(100 + card_count++);
         text = end;
     }
-    if (visible)
+    if (visible && strcmp(visible, "99") != 0)
         hide_cards(visible);
     cards[setting("STAND_IN_VICTIM", 0)].used = setting("STAND_IN_TAKEN", 0);
 }

@@ -5,7 +5,7 @@ STAND_IN=$BUILD/tests/cuda/stand_in.so
 
 # use_cuda_stand_in [CAPABILITY]...: the tools find these cards, or else one of 9.0.
 use_cuda_stand_in() {
-    [[ -e $STAND_IN ]] || skip 'this build has no CUDA backend'
+    grep -q HAVE_CUDA "$BUILD/flags" || skip 'this build has no CUDA backend'
     export TENSORUTILS_CUDA=$STAND_IN TENSORUTILS_CUBLAS=$STAND_IN STAND_IN_CARDS=${*:-9.0}
     export STAND_IN_COUNTS=$BATS_TEST_TMPDIR/cuda-counts
     unset CUDA_VISIBLE_DEVICES SLURM_JOB_ID SLURM_JOBID
