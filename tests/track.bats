@@ -181,6 +181,12 @@ views = ElementTree.parse("p.svg").findall("{*}g")
 assert [view.find("{*}text").text for view in views] == names
 assert [len(view.findall(".//{*}polyline")) for view in views] == [3] * 4
 END
+    # Read a byte at a time, each new name begins a record.
+    printf '%s\n' frame,camera,x,y 0,a,1,1 1,a,2,1 0,b,5,5 2,a,3,1 0,c,7,7 >late.csv
+    python "$ROOT/tests/lib/dribble.py" late.csv vtrack --min-length 1 >linked.csv
+    equal "$(cut -d , -f 1,4,5 linked.csv | xargs)" 'track,camera,x 0,a,1 0,a,2 0,a,3 1,b,5 2,c,7'
+    echo 0,a,1,1 >>late.csv
+    fails 1 'row 5: found frame 0 after frame 2' python "$ROOT/tests/lib/dribble.py" late.csv vtrack
 }
 
 @test "--max-speed is in world units a second, whatever the frame rate" {
@@ -390,6 +396,17 @@ END
     # Make compares timestamps, which the clock gives only to a few milliseconds.
     touch -d '1 minute ago' cam*.y4m rig.json out/* out/.[a-z]*
     equal "$("${example[@]}" --no-print-directory 'TRACK=--up y' | cut -d ' ' -f 1)" vtrack
+}
+
+@test "with default options, one fast object in a short clip is one track" {
+    py <<'END'
+import synthetic
+frames = np.arange(11)
+path = np.column_stack([0.26 * frames - 1.2, 0.6 * np.sin(frames / 2), 0.1 * frames])
+synthetic.film(synthetic.ring(3, (160, 120), 200), path[:, None], radius=0.1, noise=1)
+rows = array("vmotion cam0.y4m cam1.y4m cam2.y4m | vvoxel --cameras rig.json 2>said | vpeaks | vtrack --to tsr")
+assert rows[:, :2].tolist() == [[0, n] for n in frames] and abs(rows[:, 3:] - path).max() < 0.02
+END
 }
 
 @test "on real video, tracks follow limbs and do not jump between them" {

@@ -103,10 +103,11 @@ static void add_sample(struct moments *moments, double time, struct vector posit
 {
     double power = 1;
 
-    for (unsigned k = 0; k < COUNT_OF(moments->powers); k++, power *= time) {
+    for (unsigned k = 0; k < COUNT_OF(moments->powers); k++) {
         moments->powers[k] += power;
         if (k < TERMS)
             moments->products[k] = vector_step(moments->products[k], position, power);
+        power *= time;
     }
     moments->squares += vector_dot(position, position);
 }

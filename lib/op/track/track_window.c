@@ -27,7 +27,7 @@
 #define GAP_PENALTY 3.0
 
 enum {
-    VELOCITY_STEPS = 3 /* that must agree, for window_velocity */
+    VELOCITY_STEPS = 3 /* that must agree for an object's velocity or speed to be known */
 };
 
 /* The score of a detection that is half as far away as the next. */
@@ -224,26 +224,29 @@ bool window_velocity(const struct track_window *window, size_t index, double tol
     return true;
 }
 
+/* From the first detection of a frame to that of the next. */
+static double speed_after(const struct frame_points *points)
+{
+    struct detection from = frame_points_detection(points, 0);
+    struct detection to = frame_points_detection(points + 1, 0);
+
+    return vector_distance(from.position, to.position) / (to.when.tick - from.when.tick);
+}
+
 double window_lone_speed(const struct track_window *window)
 {
-    double speeds[WINDOW_AHEAD];
-    double later_speed = 0;
+    const struct frame_points *frames = window->frames;
 
-    for (size_t i = 0; i < window->count; i++) {
-        if (frame_points_count(&window->frames[i]) > 1)
-            return NAN;
-        if (i == 0)
-            continue;
-
-        struct detection from = frame_points_detection(&window->frames[i - 1], 0);
-        struct detection to = frame_points_detection(&window->frames[i], 0);
-        speeds[i - 1] =
-            vector_distance(from.position, to.position) / (to.when.tick - from.when.tick);
-    }
     if (window->count <= VELOCITY_STEPS)
         return NAN;
-    later_speed = fmax(speeds[1], speeds[2]);
-    return speeds[0] <= STEP_SPREAD * later_speed ? fmin(speeds[0], later_speed) : NAN;
+    for (size_t i = 0; i < window->count; i++) {
+        if (frame_points_count(&frames[i]) > 1)
+            return NAN;
+    }
+
+    double first = speed_after(frames);
+    double later = fmax(speed_after(frames + 1), speed_after(frames + 2));
+    return first <= STEP_SPREAD * later ? fmin(first, later) : NAN;
 }
 
 double window_support(const struct track_window *window, const struct detection *last, size_t index)
