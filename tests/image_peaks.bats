@@ -48,9 +48,9 @@ paths = synthetic.orbits(1, 30, 0.2)
 synthetic.write_video("ball", synthetic.frames(camera, paths, 0.12, 3))
 synthetic.write_video("empty", synthetic.frames(camera, paths[:, :0], 0.12, 3))
 assert run("vmotion empty.y4m | vpeaks") == b"frame,time,camera,x,y,score,pixels\n"
-lines = run("vmotion --mode three ball.y4m | vpeaks | vtrack").decode().split()
+lines = run("vmotion ball.y4m | vpeaks | vtrack").decode().split()
 rows = np.loadtxt(lines[1:], delimiter=",", usecols=[0, 1, 4, 5])
-assert len(rows) >= 26 and not rows[:, 0].any() and lines[1].split(",")[3] == "ball"
+assert len(rows) == 30 and not rows[:, 0].any() and lines[1].split(",")[3] == "ball"
 assert np.median(np.linalg.norm(rows[:, 2:] - camera.project(paths[rows[:, 1].astype(int)]), axis=1)) < 0.5
 END
 }

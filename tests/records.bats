@@ -62,14 +62,15 @@ filters = ["tcat --dtype f32", "tcat --stack", "tcat --unstack", "tcat --concat"
            "tcat --reshape -1", "tcat --permute 0", "tslice 0:1", "tslice --records 0 0:1",
            "tmap add 1", "tfold max", "tfold sum --axis 0", "tmatmul - plain.npy",
            "icolor --pixfmt rgb", "iscale --factor 2", "vblur --sigma 1", "vmotion", "vpeaks",
-           "vtrack", "vvoxel --cameras scene/cameras.json --box 0:1,0:1,0:1 --voxel 1"]
+           "vdraw --cameras scene/cameras.json --points scene/truth.csv",
+           "vvoxel --cameras scene/cameras.json --box 0:1,0:1,0:1 --voxel 1"]
 side_inputs = ["tmap add {}", "tmatmul plain.npy {}", "tfold sum --init {} plain.npy",
                "vmotion --mask cam01={} scene/cam01.y4m"]
 outputs = [f"tcat -o out.{extension}" for extension in
            "npy safetensors raw png jpg pgm pam y4m mp4 ply nrrd".split()] + ["tcat -o out%d.png"]
 before = sorted(os.listdir())
 for name, cause, more in (("text", "text columns", []),
-                          ("file", 'encoded as "pnm"', ["tcat -o out.csv", "tshard -n 2"])):
+                          ("file", 'encoded as "pnm"', ["tcat -o out.csv", "tshard -n 2", "vtrack"])):
     path = f"{sys.argv[1]}/{name}.tsr"
     data = open(path, "rb").read()
     for command in filters + side_inputs + outputs + more:

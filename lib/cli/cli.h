@@ -25,6 +25,7 @@ struct cli_run {
     struct read_options reading;
     struct folder_options folders; /* what `reading` points to */
     const struct write_options *writing;
+    const struct format *format; /* of the output, or NULL for the default */
     struct engine_options computing;
     struct pool *pool;
     struct engine *engine;

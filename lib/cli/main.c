@@ -141,6 +141,7 @@ static int prepare(const struct cli_tool *tool, struct common_options *common,
     run->reading.folders = &run->folders;
     run->maps_sources = tool->uses & CLI_MAPS_SOURCES;
     run->writing = &common->writing;
+    run->format = common->format;
     run->computing = common->computing;
     run->pool = pool_new(common->reading.threads);
     if (!run->pool)

@@ -12,6 +12,10 @@ struct folder_options {
     bool prefers_videos;   /* and so is any folder that has a video */
     bool skips_up_to_date; /* with `outputs`: no source's result depends on another source */
 
+    /* An output pattern gets a file for each camera, even if their frames take turns. These files
+     * are no substitute for the footage, so none may replace an operand or go into one. */
+    bool writes_cameras;
+
     /* Those of the tool's output pattern, if it has one: see output_names_skips. */
     struct output_names *outputs;
 };

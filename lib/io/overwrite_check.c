@@ -1,11 +1,14 @@
 #include "io/overwrite_check.h"
 
+#include <libgen.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/buffer.h"
 #include "base/hash.h"
+#include "base/size.h"
 
 struct operand_hash {
     uint64_t hash;
@@ -69,6 +72,25 @@ int overwrite_check_path(struct overwrite_check *check, const char *path, const 
     if (!check->hashes && hash_operands(check) < 0)
         return -1;
     *operand = find_unread(check, (struct operand_hash){.hash = hash});
+    return 0;
+}
+
+int overwrite_check_all(struct overwrite_check *check, const char *path, const char **operand)
+{
+    char copy[PATH_MAX];
+
+    snprintf(copy, sizeof copy, "%s", path);
+
+    const struct operand_hash keys[] = {{hash_real_path(path)}, {hash_real_path(dirname(copy))}};
+    *operand = NULL;
+    if (!check->hashes && hash_operands(check) < 0)
+        return -1;
+    for (const struct operand_hash *key = keys; key < keys + COUNT_OF(keys) && !*operand; key++) {
+        const struct operand_hash *at =
+            bsearch(key, check->hashes, check->count, sizeof *key, by_hash);
+
+        *operand = at && key->hash != 0 ? check->operands[at->index] : NULL;
+    }
     return 0;
 }
 

@@ -22,6 +22,10 @@ struct overwrite_check {
 MUST_CHECK int overwrite_check_path(struct overwrite_check *check, const char *path,
                                     const char *source, const char **operand);
 
+/* Sets *operand to any operand that `path` would replace, or that is its folder; or to NULL. */
+MUST_CHECK int overwrite_check_all(struct overwrite_check *check, const char *path,
+                                   const char **operand);
+
 void overwrite_check_free(struct overwrite_check *check);
 
 #endif

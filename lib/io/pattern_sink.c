@@ -12,6 +12,12 @@
 #include "io/subfolder.h"
 #include "io/target.h"
 
+/* A camera's file, while the frames of another camera are written. */
+struct waiting_file {
+    struct sink *target;
+    struct buffer path;
+};
+
 struct pattern_sink {
     struct sink sink;
     struct pattern pattern;
@@ -22,6 +28,7 @@ struct pattern_sink {
     struct overwrite_check check;
     bool skip_bad;
     bool from_list;
+    bool writes_cameras;
     struct staged_files replacements;
 
     struct sink *target; /* the file that is open, if any */
@@ -29,7 +36,9 @@ struct pattern_sink {
     bool has_skipped_image;
     struct buffer path;
     struct buffer next_path;
-    struct tags origin;   /* of its first record */
+    struct tags origin;    /* of its first record */
+    struct buffer waiting; /* struct waiting_file */
+    int64_t last_frame;
     struct record single; /* a frame that has a file to itself, without its number */
     uint64_t unclaimed;   /* the first numbers, whose paths are not in `names` */
     uint64_t records;
@@ -100,6 +109,17 @@ static int check_unread(struct pattern_sink *files, const char *path, const stru
     return status;
 }
 
+static int check_not_footage(struct pattern_sink *files, const char *path)
+{
+    const char *operand;
+
+    if (overwrite_check_all(&files->check, path, &operand) < 0)
+        return -1;
+    return operand
+               ? fail("would write %s over the footage %s: write to another folder", path, operand)
+               : 0;
+}
+
 static struct sink *open_target(struct pattern_sink *files, const char *path,
                                 const struct record *record)
 {
@@ -107,7 +127,9 @@ static struct sink *open_target(struct pattern_sink *files, const char *path,
                        !still_needs_writer(files->format, record, files->pattern.numbered);
     if (output_names_is_up_to_date(files->names, path, &record->tags))
         return open_discarding();
-    if (check_unread(files, path, &record->tags) < 0 || io_make_folders(path) < 0)
+    if ((files->writes_cameras ? check_not_footage(files, path)
+                               : check_unread(files, path, &record->tags)) < 0 ||
+        io_make_folders(path) < 0)
         return NULL;
     if (files->holds_one)
         return encoder_pool_open_file(files->encoders, path);
@@ -130,10 +152,42 @@ static int skip_further_image(struct pattern_sink *files)
     return 0;
 }
 
+/* Leaves the open file for later, and goes back to the one at `next_path` if that waits. Returns 1
+ * if it did, or 0, or -1. */
+static int change_camera(struct pattern_sink *files)
+{
+    const struct waiting_file current = {files->target, files->path};
+    struct waiting_file *waiting = (void *)files->waiting.data;
+
+    for (size_t i = 0; i < files->waiting.size / sizeof *waiting; i++) {
+        if (strcmp((const char *)waiting[i].path.data, (const char *)files->next_path.data) == 0) {
+            files->target = waiting[i].target;
+            files->path = waiting[i].path;
+            waiting[i] = current;
+            return 1;
+        }
+    }
+    if (buffer_append(&files->waiting, &current, sizeof current) < 0)
+        return -1;
+    files->target = NULL;
+    files->path = (struct buffer){0};
+    return 0;
+}
+
+/* Cameras that take turns never go back to a lower frame number, as the next of several videos
+ * does. */
+static bool takes_turns(struct pattern_sink *files, const struct tags *tags)
+{
+    int64_t last = files->last_frame;
+
+    return files->writes_cameras && tags_integers(tags, "frame", &files->last_frame, 1) &&
+           files->last_frame >= last && files->target && !files->pattern.numbered;
+}
+
 static int open_file(struct pattern_sink *files, uint64_t number, const struct record *record)
 {
     const struct tags *tags = &record->tags;
-    struct buffer swap = files->path;
+    bool is_turn = takes_turns(files, tags);
 
     if (pattern_expand(&files->pattern, number, tags, &files->next_path) < 0)
         return -1;
@@ -144,6 +198,12 @@ static int open_file(struct pattern_sink *files, uint64_t number, const struct r
     if (continues && files->holds_one && tags_has(tags, "source") &&
         still_is_one_of_several(record))
         return skip_further_image(files);
+
+    int resumed = is_turn ? change_camera(files) : 0;
+    if (resumed != 0)
+        return resumed < 0 ? -1 : tags_copy(&files->origin, tags);
+
+    struct buffer swap = files->path;
     files->has_skipped_image = false;
     files->path = files->next_path;
     files->next_path = swap;
@@ -244,7 +304,12 @@ static int close_shard(struct sink *sink, const struct shard *shard)
 static int finish(struct sink *sink)
 {
     struct pattern_sink *files = (struct pattern_sink *)sink;
+    const struct waiting_file *waiting = (const void *)files->waiting.data;
 
+    for (size_t i = 0; i < files->waiting.size / sizeof *waiting; i++) {
+        if (sink_finish(waiting[i].target) < 0)
+            return -1;
+    }
     if (close_file(files) < 0 || (files->encoders && encoder_pool_finish(files->encoders) < 0))
         return -1;
     if (output_names_finish(files->names) < 0)
@@ -255,7 +320,13 @@ static int finish(struct sink *sink)
 static void release(struct sink *sink)
 {
     struct pattern_sink *files = (struct pattern_sink *)sink;
+    struct waiting_file *waiting = (void *)files->waiting.data;
 
+    for (size_t i = 0; i < files->waiting.size / sizeof *waiting; i++) {
+        sink_free(waiting[i].target);
+        buffer_free(&waiting[i].path);
+    }
+    buffer_free(&files->waiting);
     sink_free(files->target);
     encoder_pool_free(files->encoders);
     staged_files_free(&files->replacements);
@@ -285,6 +356,7 @@ struct sink *pattern_sink_open(struct pattern pattern, const struct format *form
     files->check = (struct overwrite_check){inputs->operands, inputs->count};
     files->skip_bad = inputs->skip_bad;
     files->from_list = folders->from_list;
+    files->writes_cameras = folders->writes_cameras;
     files->names = output_names_new(&files->pattern, options->update, folders->recursive);
     if (files->names && format->codec)
         files->encoders = encoder_pool_new(format, options, &files->replacements);

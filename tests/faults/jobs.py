@@ -74,9 +74,15 @@ TOOLS = [
     Job("tslice 10:,::-2 IN", "a.npy", "out.npy"),
     Job("vblur IN", "a.npy", "out.npy"),
     Job("vblur IN", "grids.tsr", "out.ply"),
+    Job(f"vdraw --cameras @scene/cameras.json --points IN {CAMERAS}", "scene/truth.csv",
+        "drawn/{name}.y4m"),
+    Job(f"vdraw --cameras @scene/cameras.json --points @scene/truth.csv --mosaic IN {CAMERAS}",
+        "scene/cam01.y4m", "out.y4m"),
     Job(f"vmotion --mode background --window 2 IN {CAMERAS}", "scene/cam01.y4m", "out.tsr"),
     Job("vmotion --camera a=IN --mask a=@mask.png", "clip.y4m", "out.tsr"),
     Job("vpeaks IN", "grids.tsr", "out.csv"),
+    Job("vpeaks IN", "motion.tsr", "out.csv"),
+    Job("vtrack --min-length 1 --smooth --plot plot.svg IN", "pixels.csv", "out.csv"),
     Job("vtrack --min-length 2 --plot plot.svg IN", "scene/truth.csv", "out.csv"),
     Job("vvoxel --cameras @scene/cameras.json --voxel 0.2 IN", "motion.tsr", "out.tsr"),
     Job(f"vvoxel --cameras @scene/cameras.json {RAYS} IN", "motion.tsr", "out.bin"),
@@ -124,6 +130,7 @@ for i in 1 3; do tshard -n 4 -i $i a.npy; done >odd.tsr
 tfold sum --axis 0 shards.tsr -o partial.tsr
 tgen scene scene --cameras 3 --frames 4 --size 96x64
 vmotion scene/*.y4m -o motion.tsr
+vpeaks motion.tsr -o pixels.csv
 vvoxel --cameras scene/cameras.json --voxel 0.2 motion.tsr -o grids.tsr
 vvoxel --cameras scene/cameras.json {RAYS} motion.tsr -o grid.bin
 tgen uniform 384x480x3 --dtype u8 --records 3 | icolor --pixfmt yuv420p -o clip.y4m

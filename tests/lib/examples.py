@@ -103,6 +103,7 @@ def write_videos() -> None:
     run("vvoxel --cameras rig.json --grid 40 --voxel 0.1 --center 0,0,0 motion.tsr -o grids.tsr")
     run("tfold max grids.tsr -o grid.tsr")
     run("vpeaks grids.tsr -o where.csv")
+    run("vtrack --min-length 1 where.csv -o tracks.csv")
 
 
 def write_files() -> None:

@@ -63,7 +63,8 @@ static void add_name(struct phrase *list, const char *name)
         memcpy(list->text + sizeof list->text - sizeof more, more, sizeof more);
 }
 
-int camera_names_refuse(const struct rig *rig, const char *const *names, size_t count)
+int camera_names_refuse(const struct rig *rig, const char *const *names, size_t count,
+                        const char *tool)
 {
     struct phrase unknown = {""};
     struct phrase members = {""};
@@ -78,9 +79,9 @@ int camera_names_refuse(const struct rig *rig, const char *const *names, size_t 
     for (size_t i = 0; i < rig->count; i++)
         add_name(&members, rig->members[i].name);
     return fail("found %zu camera%s that the rig does not name (%s), expected its %zu (%s): name "
-                "them with vmotion --camera NAME=PATH",
+                "them with %s --camera NAME=PATH",
                 unknown_count, unknown_count == 1 ? "" : "s", unknown.text, rig->count,
-                members.text);
+                members.text, tool);
 }
 
 int camera_names_print(struct buffer *text, const struct rig *rig, const char *const *names,

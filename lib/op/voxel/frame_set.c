@@ -6,6 +6,7 @@
 
 #include "op/motion/camera_name.h"
 #include "op/voxel/camera_names.h"
+#include "op/voxel/framing.h"
 
 int camera_input_find_patches(struct camera_input *input)
 {
@@ -54,7 +55,7 @@ static int refuse_names(const struct frame_set *set, const char *newcomer)
     for (size_t i = 0; i < set->input_count; i++)
         names[i] = set->inputs[i].name;
     names[set->input_count] = newcomer;
-    return camera_names_refuse(set->rig, names, set->input_count + 1);
+    return camera_names_refuse(set->rig, names, set->input_count + 1, "vmotion");
 }
 
 static struct camera_input *add_input(struct frame_set *set, const char *name)
@@ -110,17 +111,6 @@ static int check_order(const struct frame_set *set, const struct camera_input *i
     return 0;
 }
 
-static void read_framing(const struct tags *tags, const struct image *image,
-                         struct framing *framing)
-{
-    double view[] = {(double)image->width, (double)image->height, 0, 0, 1, 1};
-
-    tags_reals(tags, "view", view, COUNT_OF(view));
-    *framing = (struct framing){
-        image->width, image->height, {view[0], view[1]}, {view[2], view[3]}, {view[4], view[5]}};
-    tags_integers(tags, "orientation", framing->orientation, COUNT_OF(framing->orientation));
-}
-
 int frame_set_add(struct frame_set *set, struct source *in)
 {
     struct phrase stem;
@@ -140,7 +130,7 @@ int frame_set_add(struct frame_set *set, struct source *in)
         tags_copy(&input->tags, &in->record.tags) < 0 ||
         spans_read_image(&input->image, in, &image, set->host, &set->luma, &set->scratch) < 0)
         return -1;
-    read_framing(&input->tags, &image, &input->framing);
+    input->framing = framing_of(&input->tags, &image);
     set->started = true;
     set->frame = frame;
     set->lead_in = in->record.lead_in;

@@ -109,7 +109,7 @@ static int end_frame(struct pairing *pairing, bool is_last)
     for (size_t i = 0; i < set->input_count; i++)
         pairing->names[i] = set->inputs[i].name;
     if (set->input_count > rig->count || (is_last && set->input_count < rig->count))
-        return camera_names_refuse(rig, pairing->names, set->input_count);
+        return camera_names_refuse(rig, pairing->names, set->input_count, "vmotion");
 
     /* A camera that started late has yet to show its name. */
     if (set->input_count < rig->count) {
@@ -122,7 +122,7 @@ static int end_frame(struct pairing *pairing, bool is_last)
     }
     return rig->count <= ASSIGNMENT_MOST_CAMERAS
                ? sample_frame(pairing)
-               : camera_names_refuse(rig, pairing->names, set->input_count);
+               : camera_names_refuse(rig, pairing->names, set->input_count, "vmotion");
 }
 
 int pairing_add(struct pairing *pairing, struct source *in)
@@ -151,7 +151,7 @@ int pairing_finish(struct pairing *pairing)
         return -1;
     if (pairing->is_decided)
         return 0;
-    camera_names_refuse(pairing->set.rig, pairing->names, pairing->set.input_count);
+    camera_names_refuse(pairing->set.rig, pairing->names, pairing->set.input_count, "vmotion");
     return fail_within("the motion does not tell which camera is which");
 }
 
