@@ -31,6 +31,12 @@ is_caught() {
         STAND_IN_DROP=1 is_caught cuda_job "$job"
     done
     STAND_IN_WRONG=1 is_caught vblur motion.tsr
+
+    # So few voxels cannot convict the card, but are not lost.
+    coarse=(vvoxel --cameras scene/cameras.json --box '-2:2,-2:2,0:4' --voxel 4 motion.tsr)
+    "${coarse[@]}" --backend ref >expected.tsr
+    tinfo --stats expected.tsr | grep 'nonzero=1'
+    STAND_IN_DROP=1 "${coarse[@]}" --backend cuda | tcmp expected.tsr
 }
 
 @test "one wrong element of a product, or one dropped job, is caught midway in every type" {

@@ -14,10 +14,12 @@
 
 /* Rounding may move the edge of a footprint to the next pixel, or a ray to the next voxel, and then
  * a value changes by any amount. So a sample fails only if more than a few of its voxels differ,
- * and more than a share of those that are lit. */
+ * and more than a share of those that are lit. A result of so few that this says nothing counts as
+ * blank, and the processor's takes its place. */
 #define TOLERANCE 1e-3F
 enum {
     FEW_VOXELS = 4,
+    BLANK_VOXELS = 2 * FEW_VOXELS,
     LIT_PER_DIFFERING = 16
 };
 
@@ -48,6 +50,11 @@ static void release(struct op_plan *plan)
 static const uint64_t *sides_of(const struct voxel_check *own)
 {
     return ((const struct voxel_problem *)own->check.plan.problem)->grid.counts;
+}
+
+static uint64_t volume_of(const struct voxel_check *own)
+{
+    return sides_of(own)[0] * sides_of(own)[1] * sides_of(own)[2];
 }
 
 /* The processor can follow rays through some planes, but does views only for the whole grid. */
@@ -94,8 +101,10 @@ struct comparison {
     struct cursor found;
     uint64_t first;
     uint64_t end;
-    uint64_t lit; /* in either result */
+    bool is_whole; /* those are the bounds of the grid */
+    uint64_t lit;  /* in either result */
     uint64_t differing;
+    struct runs expected; /* complete if no more than BLANK_VOXELS are lit */
 };
 
 /* Counts the voxels below `end`. */
@@ -131,12 +140,26 @@ static int take_expected(void *context, const struct runs *voxels)
 
     if (runs_count(voxels) > 0)
         count_differences(comparison, cursor_of(voxels), size_min(end_of(voxels), comparison->end));
-    return 0;
+    return comparison->lit <= BLANK_VOXELS && comparison->is_whole
+               ? runs_join(&comparison->expected, voxels)
+               : 0;
+}
+
+static int judge(struct voxel_check *own, struct comparison *comparison)
+{
+    count_differences(comparison, (struct cursor){0}, comparison->end);
+    if (comparison->differing > FEW_VOXELS + comparison->lit / LIT_PER_DIFFERING)
+        return check_fail(&own->check, "%" PRIu64 " of %" PRIu64 " voxels differ",
+                          comparison->differing, comparison->lit);
+    if (comparison->differing == 0 || comparison->lit > BLANK_VOXELS || !comparison->is_whole)
+        return 0;
+    runs_clear(&own->batch);
+    return runs_join(&own->batch, &comparison->expected);
 }
 
 static int compare(struct check *check, const void *job, struct span units, unsigned queue)
 {
-    const struct voxel_check *own = (struct voxel_check *)check;
+    struct voxel_check *own = (struct voxel_check *)check;
     uint64_t unit = unit_voxels(own);
     uint64_t planes = unit / (sides_of(own)[1] * sides_of(own)[2]);
     uint64_t first = own->first / unit + units.first;
@@ -148,18 +171,17 @@ static int compare(struct check *check, const void *job, struct span units, unsi
     piece.context = &comparison;
     piece.planes = (struct span){first * planes, units.count * planes};
     cursor_seek(&comparison.found, comparison.first);
-    if (check_run_on_processor(check, &piece, queue) < 0)
-        return -1;
-    count_differences(&comparison, (struct cursor){0}, comparison.end);
-    if (comparison.differing > FEW_VOXELS + comparison.lit / LIT_PER_DIFFERING)
-        return check_fail(check, "%" PRIu64 " of %" PRIu64 " voxels differ", comparison.differing,
-                          comparison.lit);
-    return 0;
+    comparison.is_whole = comparison.first == 0 && comparison.end == volume_of(own);
+
+    int status = check_run_on_processor(check, &piece, queue);
+    if (status == 0)
+        status = judge(own, &comparison);
+    runs_free(&comparison.expected);
+    return status;
 }
 
 static int end_batch(struct voxel_check *own, uint64_t end)
 {
-    const uint64_t *sides = sides_of(own);
     uint64_t unit = unit_voxels(own);
     size_t count = runs_count(&own->batch);
     struct span lit = {0};
@@ -169,11 +191,10 @@ static int end_batch(struct voxel_check *own, uint64_t end)
         .compare = compare,
     };
 
-    if (sample_check_runs(&own->check, &own->batch, own->first, sides[0] * sides[1] * sides[2]) < 0)
+    if (sample_check_runs(&own->check, &own->batch, own->first, volume_of(own)) < 0)
         return -1;
-    units.share =
-        own->share * (double)(units.length * unit) / (double)(sides[0] * sides[1] * sides[2]);
-    if (count > 0) {
+    units.share = own->share * (double)(units.length * unit) / (double)volume_of(own);
+    if (own->batch.values.size > BLANK_VOXELS * sizeof(float)) {
         uint64_t offset = runs_table(&own->batch)[sample_random(&own->check, count)].offset;
 
         lit = (struct span){offset / unit - own->first / unit, 1};
@@ -181,7 +202,7 @@ static int end_batch(struct voxel_check *own, uint64_t end)
     sample_focus(&units, lit, &own->last_lit);
     own->end = end;
     if (sample_check(&own->check, own->job, 0, units) < 0 ||
-        (count > 0 && own->job->emit(own->job->context, &own->batch) < 0))
+        (runs_count(&own->batch) > 0 && own->job->emit(own->job->context, &own->batch) < 0))
         return -1;
     runs_clear(&own->batch);
     own->first = end;
@@ -203,7 +224,6 @@ static int run(struct op_plan *plan, const void *data, unsigned queue)
 {
     struct voxel_check *own = (struct voxel_check *)plan;
     const struct voxel_problem *problem = plan->problem;
-    const uint64_t *sides = problem->grid.counts;
     struct voxel_job job = *(const struct voxel_job *)data;
     size_t lit_pixels = 1;
 
@@ -217,7 +237,7 @@ static int run(struct op_plan *plan, const void *data, unsigned queue)
     job.context = own;
     if (check_run_on_gpu(&own->check, &job, queue) < 0)
         return -1;
-    return end_batch(own, sides[0] * sides[1] * sides[2]);
+    return end_batch(own, volume_of(own));
 }
 
 const struct implementation voxel_check = {
