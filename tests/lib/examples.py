@@ -20,6 +20,7 @@ SMALLER = {
     "--grid 200": "--grid 20",
     "--size 7680x4320": "--size 96x54",
     "--objects 5": "--objects 5 --frames 4 --size 160x120",
+    "--size 480x270": "--size 160x120",
     "--records 9 ": "--records 1 ",
     r"--time [\d:.-]+": "--time 0:1",
     "-n 64": "-n 4",
