@@ -138,6 +138,8 @@ run("vdraw --points p.csv -o 'turns/{name}.npy'",
 for name in "a.1", "b":
     run(f"tcat -o {name}/%d.png", tsr.write(*[ground] * 3))
 run("vdraw --points p.csv a.1 b -o 'folders/{name}.npy'")
+run("vdraw --points p.csv a.1 b -o 'stills/{name}/%d.png'")
+assert sorted(os.listdir("stills/b")) == ["0.png", "1.png", "2.png"]
 for name, x in ("a.1", 20), ("b", 40):
     same(np.load(f"turns/{name}.npy"), np.load(f"folders/{name}.npy"))
     assert_rings(np.load(f"turns/{name}.npy")[2], [x + 2, 20])

@@ -39,6 +39,7 @@ struct pattern_sink {
     struct tags origin;    /* of its first record */
     struct buffer waiting; /* struct waiting_file */
     int64_t last_frame;
+    bool takes_turns;     /* the open file may get more frames after those of another camera */
     struct record single; /* a frame that has a file to itself, without its number */
     uint64_t unclaimed;   /* the first numbers, whose paths are not in `names` */
     uint64_t records;
@@ -174,20 +175,9 @@ static int change_camera(struct pattern_sink *files)
     return 0;
 }
 
-/* Cameras that take turns never go back to a lower frame number, as the next of several videos
- * does. */
-static bool takes_turns(struct pattern_sink *files, const struct tags *tags)
-{
-    int64_t last = files->last_frame;
-
-    return files->writes_cameras && tags_integers(tags, "frame", &files->last_frame, 1) &&
-           files->last_frame >= last && files->target && !files->pattern.numbered;
-}
-
 static int open_file(struct pattern_sink *files, uint64_t number, const struct record *record)
 {
     const struct tags *tags = &record->tags;
-    bool is_turn = takes_turns(files, tags);
 
     if (pattern_expand(&files->pattern, number, tags, &files->next_path) < 0)
         return -1;
@@ -199,7 +189,7 @@ static int open_file(struct pattern_sink *files, uint64_t number, const struct r
         still_is_one_of_several(record))
         return skip_further_image(files);
 
-    int resumed = is_turn ? change_camera(files) : 0;
+    int resumed = files->takes_turns && files->target ? change_camera(files) : 0;
     if (resumed != 0)
         return resumed < 0 ? -1 : tags_copy(&files->origin, tags);
 
@@ -228,6 +218,18 @@ static bool gets_own_file(const struct pattern_sink *files, const struct record 
     return source && path_suggests_still(source) && !still_is_one_of_several(record);
 }
 
+/* Cameras that take turns never go back to a lower frame number. Where that happens, one camera has
+ * ended, and the files of the next are numbered from 0 again. */
+static void follow_cameras(struct pattern_sink *files, const struct tags *tags)
+{
+    int64_t last = files->last_frame;
+
+    tags_integers(tags, "frame", &files->last_frame, 1);
+    files->takes_turns = files->last_frame >= last && !files->pattern.numbered;
+    if (files->last_frame < last && !tags_agree(tags, &files->origin, "source"))
+        files->records = 0;
+}
+
 static int begin(struct sink *sink)
 {
     struct pattern_sink *files = (struct pattern_sink *)sink;
@@ -235,6 +237,8 @@ static int begin(struct sink *sink)
     files->skipping = !files->by_shard && output_names_leaves_out(files->names, &sink->record.tags);
     if (files->skipping)
         return 0;
+    if (files->writes_cameras && files->pattern.named)
+        follow_cameras(files, &sink->record.tags);
 
     uint64_t number = files->by_shard ? files->shard.index : files->records++;
     files->skipping = sink->record.lead_in && !files->by_shard;
