@@ -127,7 +127,7 @@ static int convert_image(const struct draw_options *options, struct bitmap *bitm
                                     .hdr = true,
                                     .aspect = true};
 
-    if (options->needs_yuv && !image_is_yuv(image)) {
+    if (options->needs_yuv && image->pixfmt->planes < IMAGE_MAX_PLANES) {
         bool is_deep = image->dtype == DTYPE_U16;
 
         support.icc = false;
