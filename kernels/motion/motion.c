@@ -154,18 +154,18 @@ KERNEL_INLINE const void *corrected(enum dtype dtype, const struct motion_job *j
     return scratch;
 }
 
-float motion_threshold(const struct motion_job *job)
+float motion_threshold(enum dtype dtype, double threshold)
 {
-    if (job->dtype != DTYPE_F32)
-        return (float)floor(LESSER(job->threshold, job->dtype == DTYPE_U8 ? u8_MOST : u16_MOST));
+    if (dtype != DTYPE_F32)
+        return (float)(uint32_t)LESSER(threshold, dtype == DTYPE_U8 ? u8_MOST : u16_MOST);
 
-    float nearest = (float)LESSER(fabs(job->threshold), FLT_MAX);
-    return nearest > job->threshold ? nextafterf(nearest, 0) : nearest;
+    float nearest = (float)LESSER(fabs(threshold), FLT_MAX);
+    return nearest > threshold ? nextafterf(nearest, 0) : nearest;
 }
 
-void motion_fill_threshold(const struct motion_job *job, size_t count, void *out)
+void motion_fill(enum dtype dtype, void *pixels, float value, size_t count)
 {
-    FOR_TYPE(job->dtype, fill, out, motion_threshold(job), count);
+    FOR_TYPE(dtype, fill, pixels, value, count);
 }
 
 static void spread_thresholds(const struct motion_job *job, size_t first, size_t count,
@@ -175,7 +175,7 @@ static void spread_thresholds(const struct motion_job *job, size_t first, size_t
     size_t size = dtype_size(job->dtype);
 
     if (!map->rows) {
-        motion_fill_threshold(job, count, out);
+        motion_fill(job->dtype, out, motion_threshold(job->dtype, job->threshold), count);
         return;
     }
     for (size_t done = 0, length; done < count; done += length) {

@@ -108,9 +108,10 @@ void motion_scan(enum isa isa, const struct motion_job *job, size_t first, size_
 /* Writes the motion of any number of pixels, still ones included. It ignores the mask. */
 void motion_dense(const struct motion_job *job, size_t first, size_t count, void *out);
 
-/* The job's one threshold, lowered to a value of its type that selects the same differences. */
-float motion_threshold(const struct motion_job *job);
-void motion_fill_threshold(const struct motion_job *job, size_t count, void *out);
+/* Lowers a threshold to a value of the type that selects the same differences. */
+float motion_threshold(enum dtype dtype, double threshold);
+
+void motion_fill(enum dtype dtype, void *pixels, float value, size_t count);
 
 /* Luma by BT.601's weights, from pixels of 2 to 4 channels. Of two, the second is alpha. */
 void motion_luma(enum dtype dtype, void *luma, const void *pixels, size_t count, unsigned channels,

@@ -75,16 +75,16 @@ static bool next_body(const struct auto_motion *work, size_t row, size_t *column
 static int hide_bodies(struct auto_motion *work, struct motion_job *job)
 {
     const struct noise_map *map = &work->map;
-    const struct motion_job blind = {.dtype = job->dtype, .threshold = INFINITY};
+    const float highest = motion_threshold(job->dtype, INFINITY);
 
     work->outside.size = 0;
     if (buffer_append(&work->outside, map->thresholds.data, map->thresholds.size) < 0)
         return -1;
     for (size_t row = 0; row < map->rows; row++) {
         for (size_t column = 0, x[2]; next_body(work, row, &column, x);)
-            motion_fill_threshold(&blind, x[1] - x[0],
-                                  work->outside.data +
-                                      (row * map->width + x[0]) * dtype_size(job->dtype));
+            motion_fill(job->dtype,
+                        work->outside.data + (row * map->width + x[0]) * dtype_size(job->dtype),
+                        highest, x[1] - x[0]);
     }
     job->thresholds.rows = work->outside.data;
     return 0;
@@ -173,6 +173,7 @@ int auto_motion_run(struct auto_motion *work, struct auto_motion_input *input,
     const struct host *host = input->host;
     const struct luma *now = input->now;
     struct motion_job *job = &request->frames;
+    const struct blob_source source = {job, now, &work->map, input->level, input->is_brief};
     bool has_bodies;
 
     if (motion_noise_thresholds(host, now, input->level, &work->map, job) < 0 ||
@@ -182,7 +183,7 @@ int auto_motion_run(struct auto_motion *work, struct auto_motion_input *input,
     input->for_bodies.thresholds = job->thresholds;
     if ((has_bodies && hide_bodies(work, job) < 0) || op_plan_run(input->plan, request, 0) < 0 ||
         blobs_find(&work->blobs, request->motion, now->width, now->dtype, host->isa) < 0 ||
-        blob_filter(&work->blobs, job, now, input->level, &work->map, &work->evidence,
+        blob_filter(&work->blobs, &source, &work->evidence,
                     has_bodies ? &work->objects : request->motion) < 0)
         return -1;
     if (!has_bodies)

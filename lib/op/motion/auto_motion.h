@@ -13,7 +13,8 @@ struct auto_motion_input {
     const struct host *host;
     struct op_plan *plan;
     const struct luma *now;
-    double level;                 /* as in struct brightness */
+    double level;                 /* as in struct blob_source */
+    bool is_brief;                /* likewise */
     struct motion_job for_bodies; /* without thresholds */
 };
 

@@ -44,11 +44,16 @@ enum {
 #define SHADOW_STEP_OF_PEAK 0.4
 #define SHADOW_STEP_OF_THRESHOLD 0.5
 
+/* Where an object has left, the image has less than this share of the outline that it had. */
+#define VACATED_SHARE 0.4
+
 /* What the samples of a blob show. */
 struct evidence {
     size_t skipped; /* pixels since the last sample */
-    double samples;
+    double samples; /* stays 0 at a steady place */
     double novelty; /* summed */
+    double outline;
+    double old_outline; /* in the farthest frame */
     bool is_shadow;
     bool is_kept;
 };
@@ -59,33 +64,29 @@ struct crowd {
     float excess; /* of their peaks over the threshold, summed */
 };
 
-struct scene {
-    const struct motion_job *job;
-    const struct luma *now;
-    double level;
-    const struct noise_map *map;
-    struct crowd crowds[NOISE_MOST_CELLS][NOISE_MOST_CELLS];
+struct crowds {
+    struct crowd cells[NOISE_MOST_CELLS][NOISE_MOST_CELLS];
 };
 
-static double threshold_of(const struct scene *scene, const struct blob *blob)
+static double threshold_of(const struct blob_source *source, const struct blob *blob)
 {
-    const struct motion_thresholds *map = &scene->job->thresholds;
+    const struct motion_thresholds *map = &source->job->thresholds;
 
-    return motion_pixel(scene->job->dtype, map->rows,
+    return motion_pixel(source->job->dtype, map->rows,
                         blob->peak_at[1] / map->repeat * map->width + blob->peak_at[0]);
 }
 
-static double corrected(const struct scene *scene, size_t other, double value)
+static double corrected(const struct blob_source *source, size_t other, double value)
 {
-    const struct motion_exposure exposure = scene->job->exposures[other];
+    const struct motion_exposure exposure = source->job->exposures[other];
 
     return exposure.gain != 0 ? value * exposure.gain + exposure.offset : value;
 }
 
-static double other_at(const struct scene *scene, size_t other, size_t pixel)
+static double other_at(const struct blob_source *source, size_t other, size_t pixel)
 {
-    return corrected(scene, other,
-                     motion_pixel(scene->job->dtype, scene->job->others[other], pixel));
+    return corrected(source, other,
+                     motion_pixel(source->job->dtype, source->job->others[other], pixel));
 }
 
 /* The pixels within `reach` of one, as far as the image goes: first and last. */
@@ -100,19 +101,19 @@ static struct square square_around(const struct luma *image, size_t x, size_t y,
                            {y - size_min(y, reach), size_min(y + reach, image->height - 1)}};
 }
 
-static bool is_unsteady(const struct scene *scene, const struct blob *blob)
+static bool is_unsteady(const struct blob_source *source, const struct blob *blob)
 {
-    const struct motion_job *job = scene->job;
-    struct square near = square_around(scene->now, blob->peak_at[0], blob->peak_at[1], 1);
+    const struct motion_job *job = source->job;
+    struct square near = square_around(source->now, blob->peak_at[0], blob->peak_at[1], 1);
 
     for (size_t y = near.y[0]; y <= near.y[1]; y++) {
         for (size_t x = near.x[0]; x <= near.x[1]; x++) {
-            size_t pixel = y * scene->now->width + x;
-            double farthest = other_at(scene, 0, pixel);
+            size_t pixel = y * source->now->width + x;
+            double farthest = other_at(source, 0, pixel);
 
             for (size_t i = 1; i < MOTION_MEDIAN_OF; i++) {
                 if (job->others[i] != job->now &&
-                    fabs(other_at(scene, i, pixel) - farthest) > UNSTEADY_SHARE * blob->peak)
+                    fabs(other_at(source, i, pixel) - farthest) > UNSTEADY_SHARE * blob->peak)
                     return true;
             }
         }
@@ -121,43 +122,44 @@ static bool is_unsteady(const struct scene *scene, const struct blob *blob)
 }
 
 /* How far a pixel lies outside the range of the farthest frame around it. */
-static double novelty_at(const struct scene *scene, size_t x, size_t y)
+static double novelty_at(const struct blob_source *source, size_t x, size_t y)
 {
-    struct square near = square_around(scene->now, x, y, REACH);
-    double value = luma_at(scene->now, y * scene->now->width + x);
+    struct square near = square_around(source->now, x, y, REACH);
+    double value = luma_at(source->now, y * source->now->width + x);
     double low = INFINITY;
     double high = -INFINITY;
 
     for (size_t row = near.y[0]; row <= near.y[1]; row++) {
         for (size_t column = near.x[0]; column <= near.x[1]; column++) {
-            double other = motion_pixel(scene->job->dtype, scene->job->others[0],
-                                        row * scene->now->width + column);
+            double other = motion_pixel(source->job->dtype, source->job->others[0],
+                                        row * source->now->width + column);
 
             low = lesser(other, low);
             high = greater(other, high);
         }
     }
-    return greater(greater(value - corrected(scene, 0, high), corrected(scene, 0, low) - value), 0);
+    return greater(greater(value - corrected(source, 0, high), corrected(source, 0, low) - value),
+                   0);
 }
 
-static double depth_at(const struct scene *scene, size_t x, size_t y)
+static double depth_at(const struct blob_source *source, size_t x, size_t y)
 {
-    size_t pixel = y * scene->now->width + x;
+    size_t pixel = y * source->now->width + x;
 
-    return other_at(scene, 0, pixel) - luma_at(scene->now, pixel);
+    return other_at(source, 0, pixel) - luma_at(source->now, pixel);
 }
 
 /* An encoder that refreshes a block of noise makes neighbouring pixels change in opposite ways. */
-static bool is_mottled(const struct scene *scene, const struct blob *blob)
+static bool is_mottled(const struct blob_source *source, const struct blob *blob)
 {
-    struct square near = square_around(scene->now, blob->peak_at[0], blob->peak_at[1], 1);
+    struct square near = square_around(source->now, blob->peak_at[0], blob->peak_at[1], 1);
     double sums[2] = {0}; /* of those that got brighter, and darker */
 
-    if (blob->peak > MOST_MOTTLE_LEVEL * scene->level)
+    if (blob->peak > MOST_MOTTLE_LEVEL * source->level)
         return false;
     for (size_t y = near.y[0]; y <= near.y[1]; y++) {
         for (size_t x = near.x[0]; x <= near.x[1]; x++) {
-            double depth = depth_at(scene, x, y);
+            double depth = depth_at(source, x, y);
 
             sums[depth > 0] += fabs(depth);
         }
@@ -165,16 +167,16 @@ static bool is_mottled(const struct scene *scene, const struct blob *blob)
     return lesser(sums[0], sums[1]) > MOTTLE_SHARE * greater(sums[0], sums[1]);
 }
 
-static bool is_shaded(const struct scene *scene, const struct blob *blob, size_t x, size_t y)
+static bool is_shaded(const struct blob_source *source, const struct blob *blob, size_t x, size_t y)
 {
-    struct square near = square_around(scene->now, x, y, REACH);
-    double depth = depth_at(scene, x, y);
+    struct square near = square_around(source->now, x, y, REACH);
+    double depth = depth_at(source, x, y);
     double most_step =
-        SHADOW_STEP_OF_PEAK * blob->peak + SHADOW_STEP_OF_THRESHOLD * threshold_of(scene, blob);
+        SHADOW_STEP_OF_PEAK * blob->peak + SHADOW_STEP_OF_THRESHOLD * threshold_of(source, blob);
 
-    return depth > 0 && depth <= SHADOW_DEPTH * other_at(scene, 0, y * scene->now->width + x) &&
-           fabs(depth_at(scene, near.x[0], y) - depth_at(scene, near.x[1], y)) < most_step &&
-           fabs(depth_at(scene, x, near.y[0]) - depth_at(scene, x, near.y[1])) < most_step;
+    return depth > 0 && depth <= SHADOW_DEPTH * other_at(source, 0, y * source->now->width + x) &&
+           fabs(depth_at(source, near.x[0], y) - depth_at(source, near.x[1], y)) < most_step &&
+           fabs(depth_at(source, x, near.y[0]) - depth_at(source, x, near.y[1])) < most_step;
 }
 
 static void find_cell(const struct noise_map *map, const struct blob *blob, size_t cell[2])
@@ -183,115 +185,154 @@ static void find_cell(const struct noise_map *map, const struct blob *blob, size
     cell[1] = blob->peak_at[1] / map->cell_height;
 }
 
-static void count_crowds(struct scene *scene, const struct blobs *blobs)
+static void count_crowds(const struct blob_source *source, const struct blobs *blobs,
+                         struct crowds *crowds)
 {
     for (size_t i = 0; i < blobs_count(blobs); i++) {
         const struct blob *blob = &blobs_table(blobs)[i];
-        double threshold = threshold_of(scene, blob);
+        double threshold = threshold_of(source, blob);
         size_t cell[2];
 
         if (blob->peak > FAINT_RATIO * threshold || blob->pixels > FAINT_PIXELS)
             continue;
-        find_cell(scene->map, blob, cell);
-        scene->crowds[cell[1]][cell[0]].count++;
-        scene->crowds[cell[1]][cell[0]].excess += (float)(blob->peak - threshold);
+        find_cell(source->map, blob, cell);
+        crowds->cells[cell[1]][cell[0]].count++;
+        crowds->cells[cell[1]][cell[0]].excess += (float)(blob->peak - threshold);
     }
 }
 
-/* The peaks of noise thin out exponentially above the threshold, so the faint blobs nearby tell
- * how high one of them may reach. */
-static bool is_of_crowd(const struct scene *scene, const struct blob *blob)
+/* The peaks of compression noise thin out exponentially above the threshold, so the faint blobs
+ * nearby tell how high one of them may reach. Sensor noise has no such tail. */
+static bool is_of_crowd(const struct blob_source *source, const struct crowds *crowds,
+                        const struct blob *blob)
 {
     struct crowd crowd = {0};
     size_t cell[2];
 
-    if (blob->pixels >= NOISE_PIXELS || blob->peak > CLEAR_RATIO * threshold_of(scene, blob))
+    find_cell(source->map, blob, cell);
+    if (source->map->is_grainy[cell[1]][cell[0]] || blob->pixels >= NOISE_PIXELS ||
+        blob->peak > CLEAR_RATIO * threshold_of(source, blob))
         return false;
-    find_cell(scene->map, blob, cell);
     for (size_t y = cell[1] - size_min(cell[1], CROWD_CELLS);
-         y < size_min(cell[1] + CROWD_CELLS + 1, scene->map->rows); y++) {
+         y < size_min(cell[1] + CROWD_CELLS + 1, source->map->rows); y++) {
         for (size_t x = cell[0] - size_min(cell[0], CROWD_CELLS);
-             x < size_min(cell[0] + CROWD_CELLS + 1, scene->map->columns); x++) {
-            crowd.count += scene->crowds[y][x].count;
-            crowd.excess += scene->crowds[y][x].excess;
+             x < size_min(cell[0] + CROWD_CELLS + 1, source->map->columns); x++) {
+            crowd.count += crowds->cells[y][x].count;
+            crowd.excess += crowds->cells[y][x].excess;
         }
     }
-    return crowd.count > 2 && blob->peak - threshold_of(scene, blob) <
+    return crowd.count > 2 && blob->peak - threshold_of(source, blob) <
                                   CROWD_REACH * crowd.excess / crowd.count * logf(crowd.count);
 }
 
-/* Leaves `samples` at 0 if the blob needs none. */
-static struct evidence first_evidence(const struct scene *scene, const struct blob *blob)
+static bool is_speck(const struct blob_source *source, const struct blob *blob)
 {
-    const size_t *peak = blob->peak_at;
-    struct evidence evidence = {.is_kept = blob->mass >= ((double)blob->pixels / 2 + LEAST_EXCESS) *
-                                                             threshold_of(scene, blob)};
-
-    evidence.is_kept = evidence.is_kept && !is_mottled(scene, blob) && !is_of_crowd(scene, blob);
-    if (!evidence.is_kept || scene->job->mode != MOTION_CENTERED)
-        return evidence;
-    evidence.is_shadow = blob->high[0] - blob->low[0] >= LEAST_SHADOW &&
-                         blob->high[1] - blob->low[1] >= LEAST_SHADOW &&
-                         is_shaded(scene, blob, peak[0], peak[1]);
-    if (is_unsteady(scene, blob)) {
-        evidence.samples = 1;
-        evidence.novelty = novelty_at(scene, peak[0], peak[1]);
-    }
-    return evidence;
+    return blob->mass < ((double)blob->pixels / 2 + LEAST_EXCESS) * threshold_of(source, blob);
 }
 
-static void sample_span(const struct scene *scene, const struct blob *blob, struct row_span span,
+static void sample_peak(const struct blob_source *source, const struct blob *blob,
                         struct evidence *evidence)
+{
+    const size_t *peak = blob->peak_at;
+
+    evidence->is_shadow = blob->high[0] - blob->low[0] >= LEAST_SHADOW &&
+                          blob->high[1] - blob->low[1] >= LEAST_SHADOW &&
+                          is_shaded(source, blob, peak[0], peak[1]);
+    if (!source->is_brief && is_unsteady(source, blob)) {
+        evidence->samples = 1;
+        evidence->novelty = novelty_at(source, peak[0], peak[1]);
+    }
+}
+
+/* Adds the steps from the middle of a span to either side of it. */
+static void add_outline(const struct blob_source *source, struct row_span span,
+                        struct evidence *evidence)
+{
+    const size_t row = span.row * source->now->width;
+    const size_t middle = row + (span.begin + span.end) / 2;
+    const size_t sides[] = {row + span.begin - size_min(span.begin, REACH),
+                            row + size_min(span.end - 1 + REACH, source->now->width - 1)};
+
+    for (size_t i = 0; i < COUNT_OF(sides); i++) {
+        evidence->outline += fabsf(luma_at(source->now, middle) - luma_at(source->now, sides[i]));
+        evidence->old_outline += fabs(other_at(source, 0, middle) - other_at(source, 0, sides[i]));
+    }
+}
+
+static void sample_span(const struct blob_source *source, const struct blob *blob,
+                        struct row_span span, struct evidence *evidence)
 {
     size_t middle = (span.begin + span.end) / 2;
 
-    evidence->is_shadow = evidence->is_shadow && is_shaded(scene, blob, span.begin, span.row) &&
-                          is_shaded(scene, blob, middle, span.row);
+    add_outline(source, span, evidence);
+    evidence->is_shadow = evidence->is_shadow && is_shaded(source, blob, span.begin, span.row) &&
+                          is_shaded(source, blob, middle, span.row);
     evidence->skipped += span.end - span.begin;
     if (evidence->samples == 0 || evidence->skipped <= blob->pixels / SAMPLED_SPANS + 1)
         return;
     evidence->skipped = 0;
     evidence->samples++;
-    evidence->novelty += novelty_at(scene, middle, span.row);
+    evidence->novelty += novelty_at(source, middle, span.row);
 }
 
-static void judge(const struct scene *scene, const struct blobs *blobs, struct evidence *evidence)
+static void drop_noise(const struct blob_source *source, const struct blobs *blobs,
+                       struct evidence *evidence)
+{
+    struct crowds crowds = {0};
+
+    count_crowds(source, blobs, &crowds);
+    for (size_t i = 0; i < blobs_count(blobs); i++) {
+        const struct blob *blob = &blobs_table(blobs)[i];
+
+        evidence[i] =
+            (struct evidence){.is_kept = !is_speck(source, blob) && !is_mottled(source, blob) &&
+                                         !is_of_crowd(source, &crowds, blob)};
+    }
+}
+
+/* These tests need others[0] to show the background. */
+static void drop_background(const struct blob_source *source, const struct blobs *blobs,
+                            struct evidence *evidence)
 {
     const struct blob *found = blobs_table(blobs);
 
-    for (size_t i = 0; i < blobs_count(blobs); i++)
-        evidence[i] = first_evidence(scene, &found[i]);
+    for (size_t i = 0; i < blobs_count(blobs); i++) {
+        if (evidence[i].is_kept)
+            sample_peak(source, &found[i], &evidence[i]);
+    }
     for (size_t i = 0; i < spans_count(&blobs->image); i++) {
         size_t label = blobs_label(blobs, i);
 
-        sample_span(scene, &found[label], spans_table(&blobs->image)[i], &evidence[label]);
+        if (evidence[label].is_kept)
+            sample_span(source, &found[label], spans_table(&blobs->image)[i], &evidence[label]);
     }
     for (size_t i = 0; i < blobs_count(blobs); i++) {
+        struct evidence *each = &evidence[i];
         double least =
-            greater(NOVEL_SHARE * threshold_of(scene, &found[i]), NOVEL_LEVEL * scene->level);
+            greater(NOVEL_SHARE * threshold_of(source, &found[i]), NOVEL_LEVEL * source->level);
+        bool is_vacated = each->outline < VACATED_SHARE * each->old_outline;
 
-        evidence[i].is_kept &=
-            !evidence[i].is_shadow && evidence[i].novelty >= least * evidence[i].samples;
+        each->is_kept &=
+            !each->is_shadow && !is_vacated && !(each->novelty < least * each->samples);
     }
 }
 
-int blob_filter(const struct blobs *blobs, const struct motion_job *job, const struct luma *now,
-                double level, const struct noise_map *map, struct buffer *scratch,
+int blob_filter(const struct blobs *blobs, const struct blob_source *source, struct buffer *scratch,
                 struct runs *kept)
 {
     if (buffer_prepare(scratch, blobs_count(blobs), sizeof(struct evidence)) < 0)
         return -1;
 
     struct evidence *evidence = (void *)scratch->data;
-    struct scene scene = {job, now, level, map};
-    count_crowds(&scene, blobs);
-    judge(&scene, blobs, evidence);
+    drop_noise(source, blobs, evidence);
+    if (source->job->mode == MOTION_CENTERED)
+        drop_background(source, blobs, evidence);
     runs_clear(kept);
     for (size_t i = 0; i < spans_count(&blobs->image); i++) {
         const struct row_span span = spans_table(&blobs->image)[i];
 
         if (evidence[blobs_label(blobs, i)].is_kept &&
-            runs_append_above(kept, job->dtype, span.row * now->width + span.begin,
+            runs_append_above(kept, source->job->dtype, span.row * source->now->width + span.begin,
                               spans_values(&blobs->image) + span.first, span.end - span.begin,
                               0) < 0)
             return -1;

@@ -5,10 +5,18 @@
 #include "op/motion/blobs.h"
 #include "op/motion/motion_noise.h"
 
-/* Replaces `kept` by the objects among the blobs of a job's result. It drops specks and, after
- * MOTION_CENTERED, unsteady edges and soft shadows. `level` is as in struct brightness. */
-MUST_CHECK int blob_filter(const struct blobs *blobs, const struct motion_job *job,
-                           const struct luma *now, double level, const struct noise_map *map,
+/* What a motion image was made from. */
+struct blob_source {
+    const struct motion_job *job;
+    const struct luma *now;
+    const struct noise_map *map;
+    double level;  /* as in struct brightness */
+    bool is_brief; /* the clip is so short that a slow object is not told from a shaking edge */
+};
+
+/* Replaces `kept` by the objects among the blobs. It drops specks of noise and, after
+ * MOTION_CENTERED, unsteady edges, soft shadows and the places that objects have left. */
+MUST_CHECK int blob_filter(const struct blobs *blobs, const struct blob_source *source,
                            struct buffer *scratch, struct runs *kept);
 
 #endif

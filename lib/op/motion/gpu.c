@@ -137,7 +137,7 @@ static void find_copy(struct gpu_plan *gpu, struct gpu_image *input, struct copy
 static void take_job(struct gpu_plan *gpu, const struct motion_job *job)
 {
     size_t size = dtype_size(job->dtype);
-    float threshold = motion_threshold(job);
+    float threshold = motion_threshold(job->dtype, job->threshold);
 
     gpu->arguments = (motion_compare_arguments){
         .others = motion_other_frames(job->mode),

@@ -9,6 +9,7 @@ enum {
     CENTERED_WINDOW = 40, /* clears an object that moves a twentieth of its width in a frame */
     LEAST_CENTERED_WINDOW = 4,
     BACKGROUND_WINDOW = 25,
+    BRIEF_CLIP = 8, /* frames, in which a slow particle moves no farther than a shaking edge */
 };
 
 /* The most that a centered window holds unless it is given: nine frames of 8K. */
@@ -334,8 +335,12 @@ static int find_motion(struct motion_camera *camera, struct motion_image *result
     if (job.threshold != MOTION_AUTO_THRESHOLD)
         return op_plan_run(camera->plan, &request, 0);
 
-    struct auto_motion_input input = {engine_host(work->engine), camera->plan, &subject->luma,
-                                      subject->brightness.level, job};
+    struct auto_motion_input input = {engine_host(work->engine),
+                                      camera->plan,
+                                      &subject->luma,
+                                      subject->brightness.level,
+                                      camera->ended && camera->taken - camera->begin <= BRIEF_CLIP,
+                                      job};
     if (job.mode == MOTION_CENTERED)
         compare_with_neighbours(camera, &input.for_bodies);
     if (auto_motion_run(&work->automatic, &input, &request) < 0)

@@ -3,15 +3,15 @@
  * noise, which a median of pixels misses: that is often 0.
  *
  * A large object fills cells too. So only what has the grain of sensor noise may raise a threshold
- * freely; anything else, no further than the image as a whole suggests. */
+ * far; anything else, no further than the image as a whole suggests. */
 #include "op/motion/motion_noise.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/extremes.h"
 #include "base/quantile.h"
 #include "kernels/array/convert.h"
+#include "kernels/motion/motion_sample.h"
 
 enum {
     LEAST_CELLS = 6, /* so that an object does not fill them all */
@@ -25,8 +25,9 @@ enum {
 /* A smaller image is in the cache, and is sampled in less time than a thread takes to start. */
 #define SHARED_SIZE (4 * MIB)
 
-/* Gaussian noise passes this many standard deviations in 4 pixels of a million. */
-#define DEVIATIONS 4.6
+/* Gaussian noise passes a threshold in 4 pixels of a million, or in about two of a larger image.
+ * Each further one costs reads of four more images. */
+#define LEAST_NOISE_PIXELS 170000
 
 /* Of an 8-bit scale: what rounding and gentle compression do to a still image. */
 #define LEAST_LEVEL 4.0
@@ -54,15 +55,15 @@ enum {
 #define GRAIN_STEP_SHARE 0.6
 #define GRAIN_MEAN_SHARE 0.13
 
+/* Stronger grain in part of an image is the texture of an object. */
+#define MOST_GRAIN_LEVEL 96.0
+
 struct cell {
+    struct motion_sample sample;
     size_t samples; /* 0 if the mask hides it */
-    size_t clear;
-    float peak;
-    float sum;
-    float steps;
-    bool is_grainy; /* most cells around it have grain */
-    float limited;  /* the peak, as far as it is plausible as noise */
-    float median;   /* of those around it */
+    bool has_grain;
+    float limited; /* its peak, as far as that is plausible as noise */
+    float median;  /* of those around it */
 };
 
 struct grid {
@@ -70,185 +71,13 @@ struct grid {
     struct motion_job job;
     const struct luma *now;
     struct noise_map *map;
-    float clear;    /* a difference above this is clearly motion, unless the noise has grain */
+    double level;
+    size_t lines;   /* that are sampled of each cell */
+    double margin;  /* from a typical peak to its threshold */
     float common;   /* the peak that NOISY_SHARE of the cells without grain stay below */
     float blotches; /* the peak to allow for where cells reach that here and there */
-    size_t lines;   /* that are sampled of each cell */
     struct cell cells[NOISE_MOST_CELLS][NOISE_MOST_CELLS];
 };
-
-static void lay_out(struct grid *grid)
-{
-    const struct luma *now = grid->now;
-    size_t side =
-        size_max(size_div_up(size_max(now->width, now->height), NOISE_MOST_CELLS),
-                 size_clamp(size_min(now->width, now->height) / LEAST_CELLS, 2, USUAL_SIDE));
-
-    grid->map->width = now->width;
-    grid->map->columns = size_max(now->width / side, 1);
-    grid->map->cell_height = size_div_up(now->height, size_max(now->height / side, 1));
-    grid->map->rows = size_div_up(now->height, grid->map->cell_height);
-    grid->lines = size_min(size_max(CELL_SAMPLES / side, 2), grid->map->cell_height);
-}
-
-static void add_samples(struct cell *cell, const float *values, const uint8_t *mask, size_t count,
-                        float clear)
-{
-    struct cell sums = *cell;
-
-    for (size_t i = 0; i < count; i++) {
-        if (mask && !mask[i])
-            continue;
-        sums.samples++;
-        sums.clear += values[i] > clear;
-        sums.peak = values[i] > sums.peak ? values[i] : sums.peak;
-        sums.sum += values[i];
-        sums.steps += fabsf(values[i] - values[i - (i > 0)]);
-    }
-    *cell = sums;
-}
-
-static void sample_line(const struct grid *grid, size_t line, struct cell *cells)
-{
-    const size_t width = grid->now->width;
-    const uint8_t *mask = grid->job.mask;
-    float motion[STEP]; /* of any type */
-    float values[STEP];
-
-    for (size_t first = 0, column = 0; first < width; first += STEP) {
-        size_t end = size_min(first + STEP, width);
-
-        motion_dense(&grid->job, line * width + first, end - first, motion);
-        convert(grid->isa, DTYPE_F32, values, grid->job.dtype, motion, end - first);
-        for (size_t at = first, next; at < end; at = next) {
-            column += at == noise_map_left(grid->map, column + 1);
-            next = size_min(noise_map_left(grid->map, column + 1), end);
-            add_samples(&cells[column], values + (at - first),
-                        mask ? mask + line * width + at : NULL, next - at, grid->clear);
-        }
-    }
-}
-
-static int sample_row(void *context, size_t row, unsigned worker)
-{
-    struct grid *grid = context;
-    size_t top = size_min(row * grid->map->cell_height, grid->now->height - grid->map->cell_height);
-
-    (void)worker;
-    for (size_t i = 0; i < grid->lines; i++)
-        sample_line(grid, top + (2 * i + 1) * grid->map->cell_height / (2 * grid->lines),
-                    grid->cells[row]);
-    return 0;
-}
-
-/* One of the nine cells around a cell, with those at the border repeated. */
-static const struct cell *cell_near(const struct grid *grid, size_t row, size_t column,
-                                    size_t which)
-{
-    return &grid->cells[size_clamp(row + which / 3, 1, grid->map->rows) - 1]
-                       [size_clamp(column + which % 3, 1, grid->map->columns) - 1];
-}
-
-static bool is_rough(const struct cell *cell)
-{
-    return cell->steps > GRAIN_STEP_SHARE * cell->sum;
-}
-
-static bool has_grain(const struct cell *cell)
-{
-    return is_rough(cell) && cell->sum > GRAIN_MEAN_SHARE * cell->peak * (double)cell->samples;
-}
-
-static bool is_among_grain(const struct grid *grid, size_t row, size_t column)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < NEAR_CELLS; i++)
-        count += has_grain(cell_near(grid, row, column, i));
-    return count > NEAR_CELLS / 2;
-}
-
-/* Lowers to what is plausible for this image the peaks that are not of sensor noise. */
-static void limit_peaks(struct grid *grid, double most_local)
-{
-    float peaks[NOISE_MOST_CELLS * NOISE_MOST_CELLS];
-    float smooth_peaks[NOISE_MOST_CELLS * NOISE_MOST_CELLS];
-    size_t count = 0;
-
-    for (size_t i = 0; i < grid->map->rows * grid->map->columns; i++) {
-        struct cell *cell = &grid->cells[i / grid->map->columns][i % grid->map->columns];
-
-        cell->is_grainy = is_among_grain(grid, i / grid->map->columns, i % grid->map->columns);
-        peaks[count] = cell->peak;
-        smooth_peaks[count] = cell->is_grainy ? 0 : cell->peak;
-        count += cell->samples > 0;
-    }
-
-    if (count == 0)
-        return;
-    grid->common = (float)lesser(quantile(smooth_peaks, count, NOISY_SHARE), most_local);
-    grid->blotches = (float)lesser(BLOTCH_MARGIN * grid->common, most_local);
-
-    double most = greater(quantile(peaks, count, 0.5), grid->common);
-    for (size_t i = 0; i < grid->map->rows * grid->map->columns; i++) {
-        struct cell *cell = &grid->cells[i / grid->map->columns][i % grid->map->columns];
-        float *moving = &grid->map->moving[i / grid->map->columns][i % grid->map->columns];
-
-        cell->limited = cell->peak;
-        if (has_grain(cell) || cell->peak <= most)
-            continue;
-        *moving = (float)cell->clear / (float)cell->samples;
-        cell->limited =
-            (float)(is_rough(cell) ? greater(most, lesser(cell->peak, most_local)) : most);
-    }
-}
-
-/* A median removes small objects, and leaves the border of a noisy part where it is. */
-static float median_peak(const struct grid *grid, size_t row, size_t column)
-{
-    float peaks[NEAR_CELLS];
-    size_t count = 0;
-
-    for (size_t i = 0; i < NEAR_CELLS; i++) {
-        const struct cell *cell = cell_near(grid, row, column, i);
-
-        peaks[count] = cell->limited;
-        count += cell->samples > 0;
-    }
-    return count > 0 ? quantile(peaks, count, 0.5) : 0;
-}
-
-/* Compression strikes blocks here and there, so a quiet cell among struck ones is not safe. */
-static bool is_among_blotches(const struct grid *grid, size_t row, size_t column)
-{
-    size_t bottom = size_min(row + BLOTCH_REACH + 1, grid->map->rows);
-    size_t right = size_min(column + BLOTCH_REACH + 1, grid->map->columns);
-    size_t count = 0;
-    size_t struck = 0;
-
-    for (size_t y = row - size_min(row, BLOTCH_REACH); y < bottom; y++) {
-        for (size_t x = column - size_min(column, BLOTCH_REACH); x < right; x++, count++)
-            struck += grid->cells[y][x].peak > grid->common / 2 && !grid->cells[y][x].is_grainy;
-    }
-    return (double)struck > BLOTCH_SHARE * (double)count;
-}
-
-/* A cell that lies partly in a noisy part shows less of its noise, but needs the same threshold. */
-static float noise_of(const struct grid *grid, size_t row, size_t column)
-{
-    const struct cell *cell = &grid->cells[row][column];
-    float highest = 0;
-
-    for (size_t i = 0; i < NEAR_CELLS; i++)
-        highest = (float)greater(cell_near(grid, row, column, i)->median, highest);
-
-    float noise = cell->peak > BORDER_SHARE * highest ? highest : cell->median;
-    /* The blobs of MOTION_CENTERED are tested one by one, which is finer. */
-    if (grid->job.mode != MOTION_CENTERED && noise < grid->blotches &&
-        is_among_blotches(grid, row, column))
-        return grid->blotches;
-    return noise;
-}
 
 /* The median of the greatest magnitude among `count` standard normal numbers. */
 static double typical_peak(size_t count)
@@ -262,38 +91,259 @@ static double typical_peak(size_t count)
     return low;
 }
 
+static void lay_out(struct grid *grid)
+{
+    const struct luma *now = grid->now;
+    size_t side =
+        size_max(size_div_up(size_max(now->width, now->height), NOISE_MOST_CELLS),
+                 size_clamp(size_min(now->width, now->height) / LEAST_CELLS, 2, USUAL_SIDE));
+
+    grid->map->width = now->width;
+    grid->map->columns = size_max(now->width / side, 1);
+    grid->map->cell_height = size_div_up(now->height, size_max(now->height / side, 1));
+    grid->map->rows = size_div_up(now->height, grid->map->cell_height);
+    grid->lines = size_min(size_max(CELL_SAMPLES / side, 2), grid->map->cell_height);
+    grid->margin = typical_peak(size_max(now->width * now->height / 3, LEAST_NOISE_PIXELS)) /
+                   typical_peak(grid->lines * noise_map_left(grid->map, 1));
+}
+
+/* Sets to 0 the values that the mask hides, and returns how many are left. */
+static size_t apply_mask(float *values, const uint8_t *mask, size_t count)
+{
+    size_t left = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        values[i] = mask[i] ? values[i] : 0;
+        left += mask[i] != 0;
+    }
+    return left;
+}
+
+static void sample_line(const struct grid *grid, size_t line, struct cell *cells)
+{
+    const size_t width = grid->now->width;
+    const uint8_t *mask = grid->job.mask;
+    float motion[STEP]; /* of any type */
+    float values[1 + STEP];
+
+    for (size_t first = 0, column = 0; first < width; first += STEP) {
+        size_t end = size_min(first + STEP, width);
+
+        motion_dense(&grid->job, line * width + first, end - first, motion);
+        convert(grid->isa, DTYPE_F32, values + 1, grid->job.dtype, motion, end - first);
+        values[0] = values[1];
+        for (size_t at = first; at < end;) {
+            size_t right = noise_map_left(grid->map, column + 1);
+            size_t count = size_min(right, end) - at;
+            float *part = values + 1 + (at - first);
+
+            cells[column].samples +=
+                mask ? apply_mask(part, mask + line * width + at, count) : count;
+            motion_sample_add(&cells[column].sample, part, count,
+                              (float)(CLEAR_LEVEL * grid->level));
+            at += count;
+            column += at == right;
+        }
+    }
+}
+
+static bool is_rough(const struct cell *cell)
+{
+    return cell->sample.steps > GRAIN_STEP_SHARE * cell->sample.sum;
+}
+
+static int sample_row(void *context, size_t row, unsigned worker)
+{
+    struct grid *grid = context;
+    size_t top = size_min(row * grid->map->cell_height, grid->now->height - grid->map->cell_height);
+
+    (void)worker;
+    for (size_t i = 0; i < grid->lines; i++)
+        sample_line(grid, top + (2 * i + 1) * grid->map->cell_height / (2 * grid->lines),
+                    grid->cells[row]);
+    for (struct cell *cell = grid->cells[row]; cell < grid->cells[row] + grid->map->columns; cell++)
+        cell->has_grain =
+            is_rough(cell) &&
+            cell->sample.sum > GRAIN_MEAN_SHARE * cell->sample.peak * (double)cell->samples;
+    return 0;
+}
+
+/* The nine cells around a cell. It stands in for those that are hidden, and the nearest for those
+ * beyond the border. */
+static void find_near(const struct grid *grid, size_t row, size_t column,
+                      const struct cell *near[NEAR_CELLS])
+{
+    const size_t rows[] = {row - (row > 0), row, row + (row + 1 < grid->map->rows)};
+    const size_t columns[] = {column - (column > 0), column,
+                              column + (column + 1 < grid->map->columns)};
+
+    for (size_t y = 0; y < COUNT_OF(rows); y++) {
+        for (size_t x = 0; x < COUNT_OF(columns); x++) {
+            const struct cell *cell = &grid->cells[rows[y]][columns[x]];
+
+            *near++ = cell->samples > 0 ? cell : &grid->cells[row][column];
+        }
+    }
+}
+
+static bool is_among_grain(const struct grid *grid, size_t row, size_t column)
+{
+    const struct cell *near[NEAR_CELLS];
+    size_t count = 0;
+
+    find_near(grid, row, column, near);
+    for (size_t i = 0; i < NEAR_CELLS; i++)
+        count += near[i]->has_grain;
+    return count > NEAR_CELLS / 2;
+}
+
+/* The peak whose threshold is at this level. */
+static double peak_of_level(const struct grid *grid, double level)
+{
+    return level * grid->level / grid->margin;
+}
+
+/* Returns the greatest peak that the image as a whole makes plausible. */
+static double survey_peaks(struct grid *grid)
+{
+    const double most_local = peak_of_level(grid, MOST_LOCAL_LEVEL);
+    float peaks[NOISE_MOST_CELLS * NOISE_MOST_CELLS];
+    float smooth_peaks[NOISE_MOST_CELLS * NOISE_MOST_CELLS];
+    size_t count = 0;
+
+    for (size_t row = 0; row < grid->map->rows; row++) {
+        for (size_t column = 0; column < grid->map->columns; column++) {
+            struct cell *cell = &grid->cells[row][column];
+
+            grid->map->is_grainy[row][column] = is_among_grain(grid, row, column);
+            peaks[count] = cell->sample.peak;
+            smooth_peaks[count] = grid->map->is_grainy[row][column] ? 0 : cell->sample.peak;
+            count += cell->samples > 0;
+        }
+    }
+    if (count == 0)
+        return 0;
+    grid->common = (float)lesser(quantile(smooth_peaks, count, NOISY_SHARE), most_local);
+    grid->blotches = (float)lesser(BLOTCH_MARGIN * grid->common, most_local);
+    return greater(quantile(peaks, count, 0.5), grid->common);
+}
+
+static void limit_peaks(struct grid *grid, double most)
+{
+    for (size_t row = 0; row < grid->map->rows; row++) {
+        for (size_t column = 0; column < grid->map->columns; column++) {
+            struct cell *cell = &grid->cells[row][column];
+            double level = cell->has_grain  ? MOST_GRAIN_LEVEL
+                           : is_rough(cell) ? MOST_LOCAL_LEVEL
+                                            : 0;
+            bool moves = !cell->has_grain && cell->sample.peak > most;
+
+            cell->limited =
+                (float)lesser(cell->sample.peak, greater(most, peak_of_level(grid, level)));
+            grid->map->moving[row][column] = moves ? cell->sample.clear / (float)cell->samples : 0;
+        }
+    }
+}
+
+static double median_of_three(double a, double b, double c)
+{
+    return greater(lesser(a, b), lesser(greater(a, b), c));
+}
+
+/* A median removes small objects, and leaves the border of a noisy part where it is. */
+static float median_peak(const struct grid *grid, size_t row, size_t column)
+{
+    const struct cell *near[NEAR_CELLS];
+    double low = 0;
+    double middles[3];
+    double high = INFINITY;
+
+    find_near(grid, row, column, near);
+    for (size_t i = 0; i < COUNT_OF(middles); i++) {
+        double a = near[3 * i]->limited;
+        double b = near[3 * i + 1]->limited;
+        double c = near[3 * i + 2]->limited;
+
+        low = greater(low, lesser(lesser(a, b), c));
+        middles[i] = median_of_three(a, b, c);
+        high = lesser(high, greater(greater(a, b), c));
+    }
+    return (float)median_of_three(low, median_of_three(middles[0], middles[1], middles[2]), high);
+}
+
+/* Compression strikes blocks here and there, so a quiet cell among struck ones is not safe. */
+static bool is_among_blotches(const struct grid *grid, size_t row, size_t column)
+{
+    size_t bottom = size_min(row + BLOTCH_REACH + 1, grid->map->rows);
+    size_t right = size_min(column + BLOTCH_REACH + 1, grid->map->columns);
+    size_t count = 0;
+    size_t struck = 0;
+
+    for (size_t y = row - size_min(row, BLOTCH_REACH); y < bottom; y++) {
+        for (size_t x = column - size_min(column, BLOTCH_REACH); x < right; x++, count++)
+            struck +=
+                grid->cells[y][x].sample.peak > grid->common / 2 && !grid->map->is_grainy[y][x];
+    }
+    return (double)struck > BLOTCH_SHARE * (double)count;
+}
+
+/* A cell that lies partly in a noisy part shows less of its noise, but needs the same threshold. */
+static double threshold_of(const struct grid *grid, size_t row, size_t column)
+{
+    const struct cell *cell = &grid->cells[row][column];
+    const struct cell *near[NEAR_CELLS];
+    double highest = 0;
+
+    find_near(grid, row, column, near);
+    for (size_t i = 0; i < NEAR_CELLS; i++)
+        highest = greater(near[i]->median, highest);
+
+    double peak = greater(cell->sample.peak > BORDER_SHARE * highest ? highest : cell->median,
+                          peak_of_level(grid, LEAST_LEVEL));
+    /* The blobs of MOTION_CENTERED are tested in more ways, which is finer. */
+    if (grid->job.mode != MOTION_CENTERED && peak < grid->blotches &&
+        is_among_blotches(grid, row, column))
+        peak = grid->blotches;
+    return greater(grid->margin * peak, LEAST_LEVEL * grid->level);
+}
+
+/* Returns the lowest threshold. */
+static double write_thresholds(const struct grid *grid)
+{
+    const struct noise_map *map = grid->map;
+    const size_t size = dtype_size(grid->job.dtype);
+    double lowest = INFINITY;
+
+    for (size_t row = 0; row < map->rows; row++) {
+        for (size_t column = 0, left = 0, right; column < map->columns; column++, left = right) {
+            float threshold = motion_threshold(grid->job.dtype, threshold_of(grid, row, column));
+
+            right = noise_map_left(map, column + 1);
+            motion_fill(grid->job.dtype, map->thresholds.data + (row * map->width + left) * size,
+                        threshold, right - left);
+            lowest = lesser(lowest, threshold);
+        }
+    }
+    return lowest;
+}
+
 int motion_noise_thresholds(const struct host *host, const struct luma *now, double level,
                             struct noise_map *map, struct motion_job *job)
 {
-    struct grid grid = {host->isa, *job, now, map, (float)(CLEAR_LEVEL * level)};
+    struct grid grid = {host->isa, *job, now, map, level};
 
     lay_out(&grid);
-    memset(map->moving, 0, sizeof map->moving);
     grid.job.threshold = 0;
     if (buffer_prepare(&map->thresholds, map->rows * now->width, dtype_size(now->dtype)) < 0 ||
         pool_run(now->pixels.size >= SHARED_SIZE ? host->pool : NULL, map->rows, sample_row,
                  &grid) < 0)
         return -1;
-
-    double margin = DEVIATIONS / typical_peak(grid.lines * noise_map_left(map, 1));
-    limit_peaks(&grid, MOST_LOCAL_LEVEL * level / margin);
+    limit_peaks(&grid, survey_peaks(&grid));
     for (size_t row = 0; row < map->rows; row++) {
         for (size_t column = 0; column < map->columns; column++)
             grid.cells[row][column].median = median_peak(&grid, row, column);
     }
-    job->threshold = INFINITY;
-    for (size_t row = 0; row < map->rows; row++) {
-        for (size_t column = 0; column < map->columns; column++) {
-            size_t left = noise_map_left(map, column);
-
-            grid.job.threshold =
-                greater(margin * noise_of(&grid, row, column), LEAST_LEVEL * level);
-            motion_fill_threshold(&grid.job, noise_map_left(map, column + 1) - left,
-                                  map->thresholds.data +
-                                      (row * now->width + left) * dtype_size(now->dtype));
-            job->threshold = lesser(job->threshold, motion_threshold(&grid.job));
-        }
-    }
+    job->threshold = write_thresholds(&grid);
     job->thresholds =
         (struct motion_thresholds){map->thresholds.data, now->width, map->cell_height};
     return 0;

@@ -16,8 +16,9 @@ struct noise_map {
     size_t columns;
     size_t rows;
     size_t cell_height;
-    float moving[NOISE_MOST_CELLS][NOISE_MOST_CELLS]; /* the share of each that clearly moves */
-    struct buffer thresholds;                         /* as a job takes them */
+    float moving[NOISE_MOST_CELLS][NOISE_MOST_CELLS];   /* the share of each that clearly moves */
+    bool is_grainy[NOISE_MOST_CELLS][NOISE_MOST_CELLS]; /* lies among cells of sensor noise */
+    struct buffer thresholds;                           /* as a job takes them */
 };
 
 static inline size_t noise_map_left(const struct noise_map *map, size_t column)
