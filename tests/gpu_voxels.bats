@@ -29,7 +29,7 @@ expect() {
 from_videos_to_peaks() {
     local mode backend
     use_gpu "$1"
-    for mode in diff three 'background --window 3'; do
+    for mode in diff three 'background --window 3' 'centered --window 4'; do
         for backend in ref "$1"; do
             # shellcheck disable=SC2086 # the mode has an option
             vmotion --backend "$backend" --mode $mode "$SCENE"/*.y4m | tee "$backend.tsr" |

@@ -30,6 +30,17 @@ for dtype, scale, result in [("u1", 1, "u1"), ("u2", 257, "u2"), ("f4", 1 / 256,
                  expected(frames, mode.split()[0], threshold).astype(result))
             assert [r.tags["frame"][0] for r in got] == list(range(1, len(got) + 1))
             assert all(r.flags & tsr.SPARSE for r in got)
+
+    # Most of the image must stand still, or the exposure would be corrected.
+    frames[:, 9:] = frames[0, 9:]
+    wide = frames.astype(np.float32)
+    for backend in ["ref", "cpu"]:
+        got = records(f"vmotion --window 8 --threshold {threshold} --backend {backend}",
+                      tsr.write(*frames))
+        for n, record in zip(range(12), got, strict=True):
+            five = wide[np.clip(n - 4, 0, 3):][:9:2]
+            motion = np.minimum(abs(wide[n] - np.median(five, 0)), abs(wide[n] - five[-(n < 4)]))
+            same(record.array, np.where(motion > threshold, motion, 0).astype(result))
 EOF
 }
 
@@ -73,7 +84,7 @@ def check(case, light=1.0, sigma=0.0, contrast=100, lit=1.0, scale=1, dtype=np.u
         speck = np.count_nonzero(record.array[150:153, 20 * n + 5:20 * n + 8])
         assert speck == 0 if stale else speck >= 7, (case, n, speck)
         allowed = 0 if stale else 18 + 12 * np.any(sigma)
-        assert np.count_nonzero(record.array) <= allowed, (case, n, np.argwhere(record.array))
+        assert np.count_nonzero(record.array) <= allowed, (case, n)
 
 check("noiseless", contrast=6)
 check("quiet", sigma=1, contrast=12)
@@ -208,7 +219,8 @@ def cameras(random):
 def untagged(random):
     return tsr.write(*random.integers(0, 256, (9, 8, 8), np.uint8))
 
-for options, overlap in [("--window 4", 6), ("--mode diff", 1), ("--mode three", 2), ("--mode background --window 6", 6),
+for options, overlap in [("--window 4", 6), ("--window 2 --offset b=2", 5),
+                         ("--mode diff", 1), ("--mode three", 2), ("--mode background --window 6", 6),
                          ("--mode three --offset a=3", 5), ("--mode diff --offset a=-2 --offset b=1", 4)]:
     cuts.check(f"vmotion {options}", cameras, ["frames"], overlap, rounds=4)
     cuts.check(f"vmotion --threshold 9 {options}", cameras, ["frames"], overlap, rounds=3, seed=2)

@@ -91,7 +91,7 @@ KERNEL_INLINE void correct_u8(uint8_t out[restrict], const uint8_t in[],
     KERNEL_ROLLED
     for (size_t i = 0; i < count; i++) {
         uint16_t product = (uint16_t)((uint32_t)(uint16_t)(in[i] << 8) * gain >> 16);
-        uint16_t rounded = (uint16_t)(product + (1U << spare_bits) / 2) >> spare_bits;
+        uint16_t rounded = (uint16_t)((uint16_t)(product + (1U << spare_bits) / 2) >> spare_bits);
         int16_t sum = (int16_t)(rounded + offset);
 
         out[i] = (uint8_t)LESSER(GREATER(sum, 0), UINT8_MAX);
@@ -208,10 +208,11 @@ KERNEL_INLINE void dense_step(enum dtype dtype, const struct motion_job *job, si
     FOR_TYPE(dtype, median, spare, others, 0, count);
     FOR_TYPE(dtype, differ, out, now, spare, job->mode == MOTION_CENTERED ? others[0] : spare,
              thresholds, count);
-    if (!is_corrected(job, 0))
+    if (job->mode != MOTION_CENTERED || (dtype != DTYPE_F32 && !is_corrected(job, 0)))
         return;
-    FOR_TYPE(dtype, differ, spare, now, others[0], pixels_at(dtype, job->others[0], first),
-             thresholds, count);
+
+    const void *as_it_is = pixels_at(dtype, job->others[0], first);
+    FOR_TYPE(dtype, differ, spare, now, as_it_is, as_it_is, thresholds, count);
     FOR_TYPE(dtype, lessen, out, spare, count);
 }
 
@@ -305,7 +306,7 @@ static float reference_pixel(const struct motion_job *job, size_t at)
         motion = lesser_or_nan(motion, fabsf(now - motion_pixel(job->dtype, job->others[1], at)));
     } else if (job->mode == MOTION_BACKGROUND) {
         motion = fabsf(now - reference_median(job, at));
-    } else if (job->mode == MOTION_CENTERED) {
+    } else if (job->mode == MOTION_CENTERED && isfinite(motion)) {
         motion = lesser_or_nan(motion, fabsf(now - reference_other(job, 0, at)));
         motion = lesser_or_nan(motion, fabsf(now - reference_median(job, at)));
     }

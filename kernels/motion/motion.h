@@ -29,8 +29,8 @@ enum motion_mode {
     MOTION_BACKGROUND, /* from the median of all the others */
 
     /* The least of those from the median of the corrected others, and from others[0] both
-     * corrected and as it is. So a correction never creates motion, and a still pixel is known
-     * after reading two images. */
+     * corrected and as it is; the last must be finite. So a correction never creates motion, and a
+     * still pixel is known after reading two images. */
     MOTION_CENTERED,
 };
 

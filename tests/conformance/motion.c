@@ -8,7 +8,10 @@
 
 enum {
     IMAGES = 1 + MOTION_MEDIAN_OF,
-    SERIALS = 9
+    SERIALS = 9,
+    WIDTH = 53, /* of the images that have thresholds of their own */
+    REPEAT = 7,
+    SKIPPED = 100
 };
 
 /* A still level, with motion in stretches and in specks, and in floats what is no number. */
@@ -58,18 +61,33 @@ static void check_with_ref(const struct variant *variant, const struct motion_jo
     runs_free(&expected);
 }
 
+static struct motion_exposure random_exposure(enum dtype dtype)
+{
+    const uint64_t one = 1U << MOTION_GAIN_BITS;
+    float scale = dtype == DTYPE_U8 ? 1 : dtype == DTYPE_U16 ? 257 : 0.37F;
+
+    if (test_random(3) == 0)
+        return (struct motion_exposure){0};
+    return (struct motion_exposure){(float)(one / 2 + test_random(5 * one / 2 + 1)) / (float)one,
+                                    scale * ((float)test_random(201) - 100)};
+}
+
 static size_t compare_jobs(const struct variant *variant, struct motion_job job, size_t pixels,
-                           const uint8_t *mask)
+                           const uint8_t *mask, const void *rows)
 {
     /* 37 and 0.37 * 20 are differences that occur; the last is beyond every type. */
     static const double thresholds[] = {0, 37, 7.4, 5139.5, 1e300};
     struct runs got = {0};
     size_t count = 0;
 
-    for (job.mode = MOTION_DIFF; job.mode <= MOTION_BACKGROUND; job.mode++) {
+    for (job.mode = MOTION_DIFF; job.mode <= MOTION_CENTERED; job.mode++) {
         for (size_t i = 0; i < (pixels < MOTION_CHUNK ? COUNT_OF(thresholds) : 2); i++) {
             job.threshold = thresholds[i];
             job.mask = test_random(3) == 0 ? mask : NULL;
+            job.thresholds = (struct motion_thresholds){i == 0 && test_random(4) ? rows : NULL,
+                                                        WIDTH, REPEAT, SKIPPED};
+            for (size_t other = 0; other < MOTION_MEDIAN_OF; other++)
+                job.exposures[other] = random_exposure(job.dtype);
             if (!run(variant->engine, &job, pixels, &got))
                 continue;
             check_with_ref(variant, &job, pixels, &got);
@@ -86,6 +104,8 @@ static size_t compare(const struct variant *variant, enum dtype dtype, size_t pi
     struct motion_job job = {.dtype = dtype};
     uint8_t *mask = guarded_new(pixels);
     void *images[IMAGES];
+    size_t thresholds = size_div_up(SKIPPED + pixels, (size_t)WIDTH * REPEAT) * WIDTH;
+    void *rows = guarded_new(thresholds * dtype_size(dtype));
 
     for (size_t i = 0; i < IMAGES; i++) {
         images[i] = guarded_new(size);
@@ -94,8 +114,11 @@ static size_t compare(const struct variant *variant, enum dtype dtype, size_t pi
     }
     for (size_t i = 0; i < pixels; i++)
         mask[i] = i % 97 < 40 ? 0 : (uint8_t)test_random(4);
+    for (size_t i = 0; i < thresholds; i++)
+        motion_set_pixel(dtype, rows, i, (float)test_random(dtype == DTYPE_U16 ? 20000 : 60));
 
-    size_t count = compare_jobs(variant, job, pixels, mask);
+    size_t count = compare_jobs(variant, job, pixels, mask, rows);
+    guarded_free(rows, thresholds * dtype_size(dtype));
     for (size_t i = 0; i < IMAGES; i++)
         guarded_free(images[i], size);
     guarded_free(mask, pixels);

@@ -132,7 +132,7 @@ FUNCTION uint motion_of_pixel(motion_compare_arguments job, uint now, uint a, ui
 
     if (job.others == 2U)
         motion = motion_lesser_or_nan(motion, motion_distance(job.bits, now, b));
-    if (job.is_centered != 0U && motion > job.threshold)
+    if (job.is_centered != 0U && motion > job.threshold && motion < MOTION_INFINITE)
         motion = motion_lesser_or_nan(motion, motion_centered(job, now, a, b, c, d, e));
     return motion > job.threshold && motion < MOTION_INFINITE ? motion : 0U;
 }

@@ -14,6 +14,9 @@
 /* What fills more of its bounding box is one rigid object, such as a ball, and is shown whole. */
 #define SOLID_SHARE 0.62
 
+/* The nearest frames show less than this share of a body that is of one flat colour. */
+#define FLAT_SHARE 0.02
+
 /* A smaller image's bodies are compared in less time than a thread takes to start. */
 #define SHARED_SIZE (4 * MIB)
 
@@ -22,19 +25,23 @@ struct body_scan {
     const struct auto_motion_input *input;
 };
 
+static double cell_pixels(const struct noise_map *map)
+{
+    return (double)(noise_map_left(map, 1) * map->cell_height);
+}
+
 /* `blob` is of cells. On average, those at its border are half empty. */
 static bool is_body(const struct noise_map *map, const struct blob *blob)
 {
-    double cell_pixels = (double)(noise_map_left(map, 1) * map->cell_height);
     double box = ((double)(blob->high[0] - blob->low[0]) - 0.7) *
                  ((double)(blob->high[1] - blob->low[1]) - 0.7);
 
     return blob->mass >= BODY_IMAGE_SHARE * (double)(map->rows * map->columns) &&
-           blob->mass * cell_pixels >= BODY_PIXELS && blob->mass < SOLID_SHARE * box;
+           blob->mass * cell_pixels(map) >= BODY_PIXELS && blob->mass < SOLID_SHARE * box;
 }
 
-/* Marks the cells of bodies and those next to them. Sets *any if there are some. */
-static int find_bodies(struct auto_motion *work, enum isa isa, bool *any)
+/* Marks the cells of bodies and those next to them. Sets *pixels to how many move in them. */
+static int find_bodies(struct auto_motion *work, enum isa isa, double *pixels)
 {
     const struct noise_map *map = &work->map;
 
@@ -47,14 +54,15 @@ static int find_bodies(struct auto_motion *work, enum isa isa, bool *any)
     if (blobs_find(&work->blobs, &work->objects, map->columns, DTYPE_F32, isa) < 0)
         return -1;
     memset(work->in_body, 0, sizeof work->in_body);
-    *any = false;
+    *pixels = 0;
     for (size_t i = 0; i < spans_count(&work->blobs.image); i++) {
         const struct row_span span = spans_table(&work->blobs.image)[i];
         size_t left = span.begin - (span.begin > 0);
 
         if (!is_body(map, &blobs_table(&work->blobs)[blobs_label(&work->blobs, i)]))
             continue;
-        *any = true;
+        for (size_t column = span.begin; column < span.end; column++)
+            *pixels += map->moving[span.row][column] * cell_pixels(map);
         for (size_t row = span.row - (span.row > 0); row < size_min(span.row + 2, map->rows); row++)
             memset(&work->in_body[row][left], true, size_min(span.end + 1, map->columns) - left);
     }
@@ -167,31 +175,47 @@ static int merge(const struct auto_motion *work, size_t size, struct runs *motio
     return copy_runs_before(&objects, UINT64_MAX, size, motion);
 }
 
+/* Sets *are_shown if there are bodies, and comparing them has shown enough of them. */
+static int compare_bodies(struct auto_motion *work, const struct auto_motion_input *input,
+                          bool *are_shown)
+{
+    const struct luma *now = input->now;
+    double moving;
+    size_t shown = 0;
+
+    *are_shown = false;
+    if (find_bodies(work, input->host->isa, &moving) < 0)
+        return -1;
+    if (moving == 0)
+        return 0;
+    if (pool_run(now->pixels.size >= SHARED_SIZE ? input->host->pool : NULL, work->map.rows,
+                 scan_bodies, &(struct body_scan){work, input}) < 0)
+        return -1;
+    for (size_t row = 0; row < work->map.rows; row++)
+        shown += work->bodies[row].values.size / dtype_size(now->dtype);
+    *are_shown = (double)shown > FLAT_SHARE * moving;
+    return 0;
+}
+
 int auto_motion_run(struct auto_motion *work, struct auto_motion_input *input,
                     struct motion_request *request)
 {
-    const struct host *host = input->host;
     const struct luma *now = input->now;
     struct motion_job *job = &request->frames;
     const struct blob_source source = {job, now, &work->map, input->level, input->is_brief};
     bool has_bodies;
 
-    if (motion_noise_thresholds(host, now, input->level, &work->map, job) < 0 ||
-        find_bodies(work, host->isa, &has_bodies) < 0)
+    if (motion_noise_thresholds(input->host, now, input->level, &work->map, job) < 0)
         return -1;
     input->for_bodies.threshold = job->threshold;
     input->for_bodies.thresholds = job->thresholds;
-    if ((has_bodies && hide_bodies(work, job) < 0) || op_plan_run(input->plan, request, 0) < 0 ||
-        blobs_find(&work->blobs, request->motion, now->width, now->dtype, host->isa) < 0 ||
+    if (compare_bodies(work, input, &has_bodies) < 0 ||
+        (has_bodies && hide_bodies(work, job) < 0) || op_plan_run(input->plan, request, 0) < 0 ||
+        blobs_find(&work->blobs, request->motion, now->width, now->dtype, input->host->isa) < 0 ||
         blob_filter(&work->blobs, &source, &work->evidence,
                     has_bodies ? &work->objects : request->motion) < 0)
         return -1;
-    if (!has_bodies)
-        return 0;
-    if (pool_run(now->pixels.size >= SHARED_SIZE ? host->pool : NULL, work->map.rows, scan_bodies,
-                 &(struct body_scan){work, input}) < 0)
-        return -1;
-    return merge(work, dtype_size(now->dtype), request->motion);
+    return has_bodies ? merge(work, dtype_size(now->dtype), request->motion) : 0;
 }
 
 void auto_motion_free(struct auto_motion *work)

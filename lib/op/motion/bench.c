@@ -104,5 +104,7 @@ const struct bench_case motion_benchmarks[] = {
     {"motion/diff", "against the frame before", &comparing, MODE(MOTION_DIFF), .calibrates = true},
     {"motion/three", "against both neighbours", &comparing, MODE(MOTION_THREE)},
     {"motion/background", "against the median of five", &comparing, MODE(MOTION_BACKGROUND)},
+    {"motion/centered", "against the farthest of five, then their median", &comparing,
+     MODE(MOTION_CENTERED)},
     {0},
 };

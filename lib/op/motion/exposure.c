@@ -43,7 +43,7 @@ static double level_of(const struct brightness *brightness, const struct luma *i
     double low = INFINITY;
     double high = -INFINITY;
 
-    if (image->dtype == DTYPE_U8 || image->depth > 0)
+    if (luma_has_scale(image))
         return image->depth > 8 ? 1U << (image->depth - 8) : 1;
     for (size_t i = 0; i < brightness->count; i++) {
         if (isfinite(brightness->spots[i])) {

@@ -21,6 +21,12 @@ static inline enum dtype luma_dtype(const struct image *image)
     return image->dtype == DTYPE_U8 || image->dtype == DTYPE_U16 ? image->dtype : DTYPE_F32;
 }
 
+/* Whether it is known how much of its type the image uses. */
+static inline bool luma_has_scale(const struct luma *luma)
+{
+    return luma->dtype == DTYPE_U8 || luma->depth > 0;
+}
+
 static inline float luma_at(const struct luma *luma, size_t pixel)
 {
     return motion_pixel(luma->dtype, luma->pixels.data, pixel);

@@ -200,7 +200,7 @@ static bool is_among_grain(const struct grid *grid, size_t row, size_t column)
 /* The peak whose threshold is at this level. */
 static double peak_of_level(const struct grid *grid, double level)
 {
-    return level * grid->level / grid->margin;
+    return isinf(level) ? level : level * grid->level / grid->margin;
 }
 
 /* Returns the greatest peak that the image as a whole makes plausible. */
@@ -230,12 +230,13 @@ static double survey_peaks(struct grid *grid)
 
 static void limit_peaks(struct grid *grid, double most)
 {
+    /* Without a known scale, a level follows the contrast, of which noise may be the most. */
+    const double most_grain = luma_has_scale(grid->now) ? MOST_GRAIN_LEVEL : INFINITY;
+
     for (size_t row = 0; row < grid->map->rows; row++) {
         for (size_t column = 0; column < grid->map->columns; column++) {
             struct cell *cell = &grid->cells[row][column];
-            double level = cell->has_grain  ? MOST_GRAIN_LEVEL
-                           : is_rough(cell) ? MOST_LOCAL_LEVEL
-                                            : 0;
+            double level = cell->has_grain ? most_grain : is_rough(cell) ? MOST_LOCAL_LEVEL : 0;
             bool moves = !cell->has_grain && cell->sample.peak > most;
 
             cell->limited =
