@@ -101,7 +101,7 @@ static bool may_share(const struct survey *survey, struct box cell)
     return seen >= survey->views;
 }
 
-static bool contains(struct box outer, struct box inner)
+bool box_contains(struct box outer, struct box inner)
 {
     for (unsigned axis = 0; axis < 3; axis++) {
         if (inner.low.at[axis] < outer.low.at[axis] || inner.high.at[axis] > outer.high.at[axis])
@@ -118,7 +118,7 @@ static void survey_cell(struct survey *survey, struct box cell)
     unsigned axis = longest_axis(size);
     struct box halves[] = {cell, cell};
 
-    if (contains(survey->box, cell) || !may_share(survey, cell))
+    if (box_contains(survey->box, cell) || !may_share(survey, cell))
         return;
     if (size.at[axis] <= PRECISION * fmax(vector_distance(middle, survey->middle), survey->span)) {
         box_include(&survey->box, cell);

@@ -17,6 +17,8 @@ void box_include(struct box *box, struct box other);
 #define BOX_EMPTY \
     ((struct box){{{INFINITY, INFINITY, INFINITY}}, {{-INFINITY, -INFINITY, -INFINITY}}})
 
+bool box_contains(struct box outer, struct box inner);
+
 /* The mean of the cameras' positions. */
 struct vector coverage_middle(const struct rig *rig);
 

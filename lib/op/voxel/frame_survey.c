@@ -124,7 +124,8 @@ static int choose_grid(struct frame_survey *survey, const struct voxel_job *job)
     if (options->grid.voxel > 0 || options->accumulate)
         return 0;
     if (chooses_box(options))
-        survey->part = grid_near_part(&survey->region, survey->slack_choice.objects);
+        survey->part = grid_near_part(&survey->region, survey->slack_choice.objects,
+                                      survey->slack_choice.all_matched);
     if (voxel_choose(&survey->part.grid, survey->slack, job, &survey->scratch, &voxel) < 0)
         return -1;
     survey->grid = grid_with_voxel(&survey->part, voxel);

@@ -48,8 +48,7 @@ static double longest_focal_length(const struct rig *rig)
     return focal;
 }
 
-/* Cameras that surround a scene are about as far from it as from one another. Those that look the
- * same way watch something far off. */
+/* The distance at which two cameras, a span apart, meet with the widest angle between any axes. */
 static double likely_distance(const struct rig *rig, double span)
 {
     struct vector first = camera_axis(rig_first(rig, 0), 2);
@@ -57,7 +56,7 @@ static double likely_distance(const struct rig *rig, double span)
 
     for (size_t i = 1; i < rig->count; i++)
         widest = fmax(widest, vector_angle(first, camera_axis(rig_first(rig, i), 2)));
-    return span * fmax(1, fmin(1 / widest, FARTHEST_END / 2));
+    return span * fmin(1 / (2 * sin(widest / 2)), FARTHEST_END / 2);
 }
 
 static struct box whole_voxels(struct box box, double voxel)
@@ -73,7 +72,7 @@ static int find_shared(const struct rig *rig, size_t views, double *voxel,
                        struct grid_choice *choice)
 {
     double span = coverage_span(rig);
-    double distance = likely_distance(rig, span);
+    double distance = fmax(likely_distance(rig, span), span); /* objects may cross the whole rig */
 
     if (span == 0 ||
         !coverage_shared(rig, views, fmin(FAR_END * distance, FARTHEST_END * span), &choice->box))
@@ -82,8 +81,11 @@ static int find_shared(const struct rig *rig, size_t views, double *voxel,
     if (*voxel == 0)
         *voxel = round_number(PIXELS_A_VOXEL * distance / longest_focal_length(rig));
     choice->box = whole_voxels(choice->box, *voxel);
+    if ((rig->count + 1) / 2 > views)
+        coverage_shared(rig, (rig->count + 1) / 2, NEAR_END * likely_distance(rig, span),
+                        &choice->core);
     choice->middle = coverage_middle(rig);
-    choice->range = NEAR_END * distance;
+    choice->range = NEAR_END * likely_distance(rig, span);
     return 0;
 }
 
@@ -92,24 +94,37 @@ static double count_along(struct box box, unsigned axis, double voxel)
     return fmax(ceil((box.high.at[axis] - box.low.at[axis]) / voxel - ROUNDING), 1);
 }
 
-struct grid_choice grid_near_part(const struct grid_choice *choice, struct box objects)
+static bool is_empty(struct box box)
 {
-    struct grid_choice part = *choice;
+    return !(box.low.at[0] < box.high.at[0] && box.low.at[1] < box.high.at[1] &&
+             box.low.at[2] < box.high.at[2]);
+}
+
+static struct box near_box(const struct grid_choice *choice, struct box objects)
+{
+    const double *middle = choice->middle.at;
+    struct box box;
     double reach = 0;
 
     for (unsigned axis = 0; axis < 3; axis++)
-        reach = fmax(reach, fmax(choice->middle.at[axis] - objects.low.at[axis],
-                                 objects.high.at[axis] - choice->middle.at[axis]));
+        reach = fmax(
+            reach, fmax(middle[axis] - objects.low.at[axis], objects.high.at[axis] - middle[axis]));
 
     /* By doublings, so that most frames have the same region. */
     double range = choice->range * exp2(ceil(log2(fmax(reach / choice->range, 1))));
     for (unsigned axis = 0; axis < 3; axis++) {
-        part.box.low.at[axis] = fmax(part.box.low.at[axis], choice->middle.at[axis] - range);
-        part.box.high.at[axis] = fmin(part.box.high.at[axis], choice->middle.at[axis] + range);
-        if (part.box.low.at[axis] >= part.box.high.at[axis])
-            return *choice;
+        box.low.at[axis] = fmax(choice->box.low.at[axis], middle[axis] - range);
+        box.high.at[axis] = fmin(choice->box.high.at[axis], middle[axis] + range);
     }
-    part.box = whole_voxels(part.box, part.grid.voxel);
+    return is_empty(box) ? choice->box : box;
+}
+
+struct grid_choice grid_near_part(const struct grid_choice *choice, struct box objects, bool is_all)
+{
+    bool in_core = is_all && !is_empty(choice->core) && box_contains(choice->core, objects);
+    struct grid_choice part = *choice;
+
+    part.box = whole_voxels(in_core ? choice->core : near_box(choice, objects), part.grid.voxel);
     part.grid.origin = part.box.low;
     for (unsigned axis = 0; axis < 3; axis++)
         part.grid.counts[axis] = (uint64_t)count_along(part.box, axis, part.grid.voxel);
@@ -192,7 +207,7 @@ int grid_choose(const struct grid_request *request, const struct rig *rig, size_
     struct box *box = &choice->box;
     double voxel = request->voxel;
 
-    *choice = (struct grid_choice){request->box};
+    *choice = (struct grid_choice){request->box, .core = BOX_EMPTY};
     if (request->side > 0) {
         const struct vector diagonal = {{voxel, voxel, voxel}};
 

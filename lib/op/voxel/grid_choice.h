@@ -25,6 +25,7 @@ struct grid_choice {
     /* For a default region: bodies are within `range` of the cameras' middle. Otherwise 0. */
     struct vector middle;
     double range;
+    struct box core; /* what half of the cameras see, if that is more than must agree; or empty */
 };
 
 /* The default region is what `views` cameras share, and the default voxel suits small objects.
@@ -33,8 +34,10 @@ MUST_CHECK int grid_choose(const struct grid_request *request, const struct rig 
                            size_t needed, struct grid_choice *choice);
 
 /* The part of a default region that is near the rig, or that reaches far enough to hold `objects`.
- * Farther off, lines of sight that pass near one another light many voxels and locate nothing. */
-struct grid_choice grid_near_part(const struct grid_choice *choice, struct box objects);
+ * Farther off, lines of sight that pass near one another light many voxels and locate nothing.
+ * If those are all that moves, and lie in the core, it is just the core. */
+struct grid_choice grid_near_part(const struct grid_choice *choice, struct box objects,
+                                  bool is_all);
 
 /* The same region, in voxels that are no smaller. */
 struct voxel_grid grid_with_voxel(const struct grid_choice *choice, double voxel);

@@ -3,8 +3,9 @@
 /* The point moves a little with the slack, which sets the weights of the lines. */
 #define HEADROOM 1.2
 
-/* An object is given room of this share of its distance, besides its own radius. */
-#define DEPTH_ERROR 0.1
+/* An object is given room of this share of its distance, divided by its views, besides its own
+ * radius. */
+#define DEPTH_ERROR 0.2
 
 static int keep_certain(struct buffer *kept, const struct buffer *sightings)
 {
@@ -24,12 +25,16 @@ static void keep_unmatched(struct slack_choice *choice, size_t views)
     const struct claim *claims = (const void *)choice->matching.claims.data;
     struct sighting *all = (void *)choice->sightings.data;
     size_t kept = 0;
+    size_t cameras = 0;
 
     for (size_t i = 0; i < choice->sightings.size / sizeof *all; i++) {
         if (claims[i].count == 0 || matches[claims[i].match].link_count < views)
             all[kept++] = all[i];
     }
     choice->sightings.size = kept * sizeof *all;
+    for (size_t i = 0; i < kept; i++)
+        cameras += i == 0 || all[i].camera != all[i - 1].camera;
+    choice->all_matched = cameras < views;
 }
 
 /* The slack at which a match that was found with `slack` would just be found. */
@@ -53,7 +58,8 @@ static void include_object(struct slack_choice *choice, const struct match *matc
 {
     const struct sighting *all = (const void *)choice->sightings.data;
     const struct sighting *first = &all[*matching_links(&choice->matching, match)];
-    double room = (first->radius + DEPTH_ERROR) * vector_distance(match->point, first->origin);
+    double room = (first->radius + DEPTH_ERROR / (double)match->link_count) *
+                  vector_distance(match->point, first->origin);
     const struct vector diagonal = {{room, room, room}};
 
     box_include(&choice->objects, (struct box){vector_minus(match->point, diagonal),
@@ -93,9 +99,11 @@ int slack_choose(struct slack_choice *choice, const struct buffer *sightings, si
     sightings_change_slack(&choice->sightings, 0, SLACK_LEAST);
     if (matching_run(&choice->matching, &choice->sightings, grid) < 0)
         return -1;
-    if (judge_close_matches(choice, views, grid) || most <= SLACK_LEAST)
-        return 0;
+
+    bool is_good = judge_close_matches(choice, views, grid);
     keep_unmatched(choice, views);
+    if (is_good || most <= SLACK_LEAST)
+        return 0;
     sightings_change_slack(&choice->sightings, SLACK_LEAST, most);
     if (matching_run(&choice->matching, &choice->sightings, grid) < 0)
         return -1;

@@ -11,6 +11,7 @@
 struct slack_choice {
     double slack;
     struct box objects; /* around the places in the grid where lines of sight meet */
+    bool all_matched;   /* too few cameras have other patches to agree on anything else */
     bool all_outside;   /* lines of sight meet, but none within the grid */
 
     /* The rest belongs to slack_choice.c. */

@@ -11,7 +11,7 @@
 
 enum {
     TILES = 128, /* along the longer side of an image */
-    SAMPLE = 64  /* the cells of each level that are divided */
+    SAMPLE = 32  /* the cells of each level that are divided */
 };
 
 /* A summed-area table that counts the tiles with motion. */
