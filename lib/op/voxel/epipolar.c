@@ -1,6 +1,7 @@
 #include "op/voxel/epipolar.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/extremes.h"
 #include "op/voxel/patch_noise.h"
@@ -24,7 +25,11 @@ static const struct {
 /* So much disagreement means nothing. */
 #define DISAGREEMENT_FLOOR 0.1
 
+/* A centre is still if it is this near, in pixels, in STILL_FRAMES and an eighth of all frames. */
+#define STILL_DISTANCE 2.0F
+
 enum {
+    STILL_FRAMES = 5,
     MOST_CENTERS = 12,     /* the heaviest; lighter ones are seldom seen by both cameras */
     WEIGHED_PIXELS = 1024, /* of an image, among which those of bodies are drawn */
     COMPARED_SAMPLES = 400 /* of one camera: frames are skipped to stay near this */
@@ -126,6 +131,37 @@ bool sample_window_end_frame(struct sample_window *window, int64_t number)
     if (samples > 0)
         window->numbers[window->frames++] = number;
     return window->frames == WINDOW_FRAMES;
+}
+
+static bool is_still(const struct image_samples *images, size_t frames, const float pixel[2])
+{
+    size_t recurs = 0;
+
+    for (const struct image_samples *image = images; image < images + frames; image++) {
+        for (size_t i = 0; i < image->count; i++)
+            recurs +=
+                fabsf(image->pixels[i][0] - pixel[0]) + fabsf(image->pixels[i][1] - pixel[1]) <
+                STILL_DISTANCE;
+    }
+    return recurs >= size_max(STILL_FRAMES, frames / 8);
+}
+
+void sample_window_drop_still(struct sample_window *window)
+{
+    struct image_samples all[WINDOW_FRAMES];
+
+    for (size_t camera = 0; camera < window->rig->count; camera++) {
+        struct image_samples *kept = window->cameras[camera].images[SAMPLE_CENTERS];
+
+        memcpy(all, kept, window->frames * sizeof *all);
+        for (size_t frame = 0; frame < window->frames; frame++) {
+            kept[frame].count = 0;
+            for (size_t i = 0; i < all[frame].count; i++) {
+                if (!is_still(all, window->frames, all[frame].pixels[i]))
+                    add_sample(&kept[frame], all[frame].pixels[i][0], all[frame].pixels[i][1]);
+            }
+        }
+    }
 }
 
 static void flip(const float sample[2], const struct camera *camera, unsigned flips,

@@ -51,6 +51,10 @@ void sample_window_add(struct sample_window *window, size_t camera, const struct
 /* Keeps that frame if it has samples, and returns whether the window is then full. */
 bool sample_window_end_frame(struct sample_window *window, int64_t number);
 
+/* Removes the centres that stay in one place, such as flickering lamps. A slight turn of a camera
+ * could make two of them agree in every frame. */
+void sample_window_drop_still(struct sample_window *window);
+
 /* A sum of these, in this order, is applied to the pixels. */
 enum {
     FLIP_X = 1,

@@ -71,6 +71,7 @@ static int try_geometry(struct pairing *pairing)
 {
     struct assignment best;
 
+    sample_window_drop_still(&pairing->window);
     if (assignment_find(&best, &pairing->window) < 0)
         return -1;
     return best.is_clear ? decide(pairing, best.members, "geometry") : 0;

@@ -222,23 +222,34 @@ static int keep_cores(struct patches *patches, const struct spans *image)
 {
     const size_t *labels = (const void *)patches->labels.data;
     const struct blob *blobs = (const void *)patches->blobs.data;
+    struct spans *cores = &patches->cores;
+    double body = body_side(image);
 
-    spans_reset(&patches->cores, image->row_length);
+    /* At worst every other pixel of a span is kept. Pages that stay unused cost nothing. */
+    spans_reset(cores, image->row_length);
+    if (buffer_prepare(&cores->values, spans_value_count(image), sizeof(float)) < 0 ||
+        buffer_prepare(&cores->table, (spans_value_count(image) + spans_count(image)) / 2,
+                       sizeof(struct row_span)) < 0)
+        return -1;
+
+    struct row_span *core = (void *)cores->table.data;
+    float *value = (void *)cores->values.data;
     for (size_t i = 0; i < spans_count(image); i++) {
         const struct row_span span = spans_table(image)[i];
         const struct blob *blob = &blobs[labels[i]];
         const float *values = spans_values(image) + span.first;
-        bool trimmed = longer_side(blob) < body_side(image);
-        double level = trimmed ? CORE_SHARE * blob->peak : 0;
+        float level = longer_side(blob) < body ? (float)(CORE_SHARE * blob->peak) : 0;
 
         for (size_t begin = 0, end = 0; begin < span.end - span.begin; begin = ++end) {
             while (end < span.end - span.begin && values[end] > level)
-                end++;
-            if (spans_add(&patches->cores, span.row * image->row_length + span.begin + begin,
-                          values + begin, end - begin) < 0)
-                return -1;
+                *value++ = values[end++];
+            if (end > begin)
+                *core++ = (struct row_span){span.row, span.begin + begin, span.begin + end,
+                                            (size_t)(value - spans_values(cores)) - (end - begin)};
         }
     }
+    cores->table.size = (size_t)(core - spans_table(cores)) * sizeof *core;
+    cores->values.size = (size_t)(value - spans_values(cores)) * sizeof *value;
     return 0;
 }
 

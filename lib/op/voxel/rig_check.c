@@ -51,7 +51,7 @@ struct checker {
     size_t cameras[GROUP];    /* those that have had images */
     struct sample_rays *rays; /* for each of them, and one to spare */
     struct finding best;
-    bool doubts_any;
+    bool is_good[GROUP];  /* in samples of some kind */
     bool is_exact[GROUP]; /* its centres agree, which says more than bodies can */
     bool fits[GROUP];     /* better than chance, in samples of some kind */
     bool misfits[GROUP];  /* no better, in samples of some kind */
@@ -160,11 +160,10 @@ static void check_camera(struct checker *checker, size_t camera, enum sample_kin
         (kind == SAMPLE_BODIES && (given.count < BODY_SAMPLES || checker->is_exact[camera])))
         return;
     if (mean >= limits[kind].good) {
-        checker->fits[camera] = true;
+        checker->is_good[camera] = checker->fits[camera] = true;
         checker->is_exact[camera] = kind == SAMPLE_CENTERS && given.count >= ENOUGH_SAMPLES;
         return;
     }
-    checker->doubts_any = true;
     search_lags(checker, &best);
 
     double chance = search_flips(checker, kind, &best);
@@ -265,6 +264,7 @@ static bool is_news(struct rig_check *check, const struct checker *checker, size
 
 static int check_all(struct rig_check *check, struct checker *checker)
 {
+    size_t doubted = 0;
     bool swapped = false;
 
     for (unsigned kind = 0; kind < SAMPLE_KINDS; kind++) {
@@ -276,7 +276,9 @@ static int check_all(struct rig_check *check, struct checker *checker)
         for (size_t i = 0; i < checker->count; i++)
             check_camera(checker, i, kind);
     }
-    if (checker->doubts_any && check_assignment(check, checker, &swapped) < 0)
+    for (size_t i = 0; i < checker->count; i++)
+        doubted += !checker->is_good[i];
+    if (doubted >= 2 && check_assignment(check, checker, &swapped) < 0)
         return -1;
     if (!swapped && checker->best.gain > 0 && is_news(check, checker, checker->best.camera))
         warn_of_finding(checker);
@@ -291,7 +293,7 @@ static int check_all(struct rig_check *check, struct checker *checker)
     return 0;
 }
 
-int rig_check_run(struct rig_check *check, const struct sample_window *window)
+int rig_check_run(struct rig_check *check, struct sample_window *window)
 {
     size_t cameras[RIG_MAX_CAMERAS];
     size_t count = 0;
@@ -303,6 +305,8 @@ int rig_check_run(struct rig_check *check, const struct sample_window *window)
     }
     if (count < 2 || window->frames == 0)
         return 0;
+
+    sample_window_drop_still(window);
 
     struct sample_rays *rays = allocate(size_min(count, GROUP) + 1, sizeof *rays);
     size_t groups = size_div_up(count, GROUP);

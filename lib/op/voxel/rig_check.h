@@ -15,6 +15,6 @@ struct rig_check {
 };
 
 /* Camera i of the window is member i of its rig. */
-MUST_CHECK int rig_check_run(struct rig_check *check, const struct sample_window *window);
+MUST_CHECK int rig_check_run(struct rig_check *check, struct sample_window *window);
 
 #endif

@@ -7,7 +7,7 @@
 
 /* On real footage of people, positions gain nothing from more, and this many take less time than
  * decoding the frame. */
-#define MOST_VOXELS 8000.0
+#define MOST_VOXELS 4000.0
 
 enum {
     TILES = 128, /* along the longer side of an image */
