@@ -6,10 +6,6 @@
 
 #include "base/size.h"
 
-/* The factor by which the right assignment beats the next. Set on real footage of people, and
- * above what a wrong one reaches in a nearly symmetric rig that is 1% off. */
-#define CLEAR_FACTOR 1.25
-
 enum {
     MOST = ASSIGNMENT_MOST_CAMERAS,
     BEAM = 120 /* all the assignments of five cameras */
@@ -23,6 +19,7 @@ struct partial {
 struct search {
     const struct sample_window *window;
     size_t count;
+    enum sample_kind kind;
 
     /* By camera and member. */
     bool fits[MOST][MOST];
@@ -39,7 +36,7 @@ struct search {
 
 static struct sample_rays *rays_of(const struct search *search, size_t camera, size_t member)
 {
-    return &search->rays[(camera * search->count + member) * SAMPLE_KINDS];
+    return &search->rays[camera * search->count + member];
 }
 
 static struct agreement pair_agreement(struct search *search, const uint8_t *members, size_t a,
@@ -48,9 +45,9 @@ static struct agreement pair_agreement(struct search *search, const uint8_t *mem
     size_t count = search->count;
     struct pair *pair = &search->pairs[((a * count + members[a]) * count + b) * count + members[b]];
 
-    for (unsigned kind = 0; !pair->known && kind < SAMPLE_KINDS; kind++)
-        agreement_add(&pair->agreement, search->window, rays_of(search, a, members[a]) + kind,
-                      (struct correction){0}, rays_of(search, b, members[b]) + kind);
+    if (!pair->known)
+        agreement_add(&pair->agreement, search->window, rays_of(search, a, members[a]),
+                      (struct correction){0}, rays_of(search, b, members[b]));
     pair->known = true;
     return pair->agreement;
 }
@@ -86,8 +83,8 @@ static void assign_camera(struct search *search, size_t camera)
     memcpy(search->beam, search->next, search->kept * sizeof *search->beam);
 }
 
-/* Judged by the pairs of cameras in which the two differ. */
-static bool beats(struct search *search, const uint8_t *members, const uint8_t *rival)
+/* The gain in the pairs of cameras in which the two differ, or 0 if it is not clear. */
+static double gain_over(struct search *search, const uint8_t *members, const uint8_t *rival)
 {
     struct agreement totals[2] = {{0}};
 
@@ -102,32 +99,50 @@ static bool beats(struct search *search, const uint8_t *members, const uint8_t *
             }
         }
     }
-    return agreement_exceeds(totals[0], totals[1], CLEAR_FACTOR);
+    if (!agreement_exceeds(totals[0], totals[1], search->kind, false))
+        return 0;
+    return (agreement_mean(totals[0]) - agreement_mean(totals[1])) * totals[0].count;
 }
 
-static void find(struct search *search, struct assignment *best)
+static struct assignment find(struct search *search, enum sample_kind kind)
 {
+    size_t count = search->count;
+    const uint8_t *members = search->beam[0].members;
+    struct assignment best = {0};
     uint8_t given[MOST];
     bool given_fits = true;
 
-    for (size_t camera = 0; camera < search->count; camera++) {
-        for (size_t member = 0; member < search->count; member++) {
-            for (unsigned kind = 0; kind < SAMPLE_KINDS; kind++)
-                search->fits[camera][member] =
-                    sample_rays_aim(rays_of(search, camera, member) + kind, search->window, camera,
-                                    kind, member, 0);
-        }
+    search->kind = kind;
+    search->kept = 1;
+    search->beam[0] = (struct partial){0};
+    memset(search->pairs, 0, count * count * count * count * sizeof *search->pairs);
+    for (size_t camera = 0; camera < count; camera++) {
+        for (size_t member = 0; member < count; member++)
+            search->fits[camera][member] = sample_rays_aim(rays_of(search, camera, member),
+                                                           search->window, camera, kind, member, 0);
         given[camera] = (uint8_t)camera;
         given_fits &= search->fits[camera][camera];
         assign_camera(search, camera);
     }
     if (search->kept == 0)
-        return;
-    for (size_t camera = 0; camera < search->count; camera++)
-        best->members[camera] = search->beam[0].members[camera];
-    best->is_clear =
-        search->kept == 1 || beats(search, search->beam[0].members, search->beam[1].members);
-    best->beats_given = given_fits && beats(search, search->beam[0].members, given);
+        return best;
+    for (size_t camera = 0; camera < count; camera++)
+        best.members[camera] = members[camera];
+    best.is_clear = search->kept == 1 || gain_over(search, members, search->beam[1].members) > 0;
+    best.gain = given_fits ? gain_over(search, members, given) : 0;
+    return best;
+}
+
+/* Centres are the more exact, so bodies count only where those leave doubt. */
+static struct assignment find_by_either(struct search *search)
+{
+    struct assignment by_centers = find(search, SAMPLE_CENTERS);
+
+    if (by_centers.is_clear)
+        return by_centers;
+
+    struct assignment by_bodies = find(search, SAMPLE_BODIES);
+    return by_bodies.is_clear || by_bodies.gain > by_centers.gain ? by_bodies : by_centers;
 }
 
 int assignment_find(struct assignment *best, const struct sample_window *window)
@@ -135,18 +150,16 @@ int assignment_find(struct assignment *best, const struct sample_window *window)
     size_t count = window->rig->count;
     struct search *search = allocate(1, sizeof *search);
 
-    *best = (struct assignment){0};
     if (!search)
         return -1;
     search->window = window;
     search->count = count;
-    search->kept = 1;
-    search->rays = allocate(count * count * SAMPLE_KINDS, sizeof *search->rays);
+    search->rays = allocate(count * count, sizeof *search->rays);
     search->pairs = allocate(count * count * count * count, sizeof *search->pairs);
 
     bool ok = search->rays && search->pairs;
     if (ok)
-        find(search, best);
+        *best = find_by_either(search);
     free(search->rays);
     free(search->pairs);
     free(search);

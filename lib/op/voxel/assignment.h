@@ -12,7 +12,7 @@ enum {
 struct assignment {
     size_t members[ASSIGNMENT_MOST_CAMERAS]; /* for each camera of the window */
     bool is_clear;                           /* it fits clearly better than any other */
-    bool beats_given; /* and better than camera i being member i, if it differs from that */
+    double gain; /* in agreement, over camera i being member i; 0 unless that is clearly worse */
 };
 
 /* Every camera of the window must have had an image. */

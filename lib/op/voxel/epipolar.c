@@ -7,8 +7,9 @@
 #include "op/voxel/patch_noise.h"
 #include "op/voxel/sighting.h"
 
-/* Radii, as shares of the image's longer side. Between the two a patch is of both kinds. */
+/* Radii, as shares of the image's longer side. A patch may be of both kinds. */
 #define SMALLEST_BODY 0.04
+#define LARGEST_BESIDE_BODY 0.02 /* larger ones may be parts of it, whose centres say little */
 #define LARGEST_COMPACT 0.08
 
 /* The misses between which agreement falls from 1 to 0, as such shares. A good calibration is off
@@ -19,8 +20,19 @@ static const struct {
 } scales[SAMPLE_KINDS] = {{0.0015, 0.03}, {0.005, 0.1}};
 #define LEAST_NEAR 1.5
 
-/* The standard deviations by which one agreement must exceed another. */
+/* The factor by which one agreement's odds must exceed another's. Cameras see different parts of a
+ * body move, which a fit can mimic. For bodies that then agree well, its square root is enough.
+ * Good rigs stay well short of these on real footage of people, and on rendered badminton. */
+#define CLEAR_FACTOR 1.33
+#define FITTED_BODIES_FACTOR 1.7
+#define BODIES_AGREE 0.8
+
+/* The standard deviations by which it must do so: more if it leaves most samples unexplained. */
 #define SIGNIFICANT 3.0
+#define SIGNIFICANT_IN_CLUTTER 4.0
+
+/* Below this mean, nothing has been explained. */
+#define LEAST_EXPLAINED 0.3
 
 /* So much disagreement means nothing. */
 #define DISAGREEMENT_FLOOR 0.1
@@ -109,12 +121,21 @@ void sample_window_add(struct sample_window *window, size_t camera, const struct
     size_t body_count = 0;
 
     for (size_t i = 0; i < patches->found.size / sizeof *patch; i++) {
+        double share = patch[i].radius / side;
+
         if (patch_certainty(&patch[i], image_noise) < SIGHTING_CERTAIN)
             continue;
-        if (patch[i].radius <= LARGEST_COMPACT * side && centers->count < MOST_CENTERS)
+        if (share <= (body_count > 0 ? LARGEST_BESIDE_BODY : LARGEST_COMPACT) &&
+            centers->count < MOST_CENTERS)
             add_sample(centers, patch[i].center[0], patch[i].center[1]);
-        if (patch[i].radius >= SMALLEST_BODY * side && body_count < COUNT_OF(bodies))
+        if (share >= SMALLEST_BODY && body_count < COUNT_OF(bodies))
             bodies[body_count++] = &patch[i];
+    }
+    patch = (const void *)patches->fragments.data;
+    for (size_t i = 0; i < patches->fragments.size / sizeof *patch; i++) {
+        if (patch_certainty(&patch[i], image_noise) >= SIGHTING_CERTAIN &&
+            centers->count < MOST_CENTERS)
+            add_sample(centers, patch[i].center[0], patch[i].center[1]);
     }
     if (body_count > 0)
         sample_bodies(&samples->images[SAMPLE_BODIES][window->frames], image, bodies, body_count);
@@ -315,12 +336,19 @@ static double odds_of(double mean)
     return mean / (1 + DISAGREEMENT_FLOOR - mean);
 }
 
-bool agreement_exceeds(struct agreement a, struct agreement b, double factor)
+bool agreement_exceeds(struct agreement a, struct agreement b, enum sample_kind kind,
+                       bool is_fitted)
 {
     double high = agreement_mean(a);
     double low = agreement_mean(b);
     double variance = high * (1 - high) + low * (1 - low) + DISAGREEMENT_FLOOR;
+    double factor = kind == SAMPLE_BODIES && is_fitted ? FITTED_BODIES_FACTOR : CLEAR_FACTOR;
 
-    return odds_of(high) > factor * odds_of(low) &&
-           (high - low) * sqrt(a.count) > SIGNIFICANT * sqrt(variance);
+    if (kind == SAMPLE_BODIES && a.count < BODY_SAMPLES)
+        return false;
+    if (kind == SAMPLE_BODIES && high >= BODIES_AGREE)
+        factor = sqrt(factor);
+    return high >= LEAST_EXPLAINED && odds_of(high) > factor * odds_of(low) &&
+           (high - low) * sqrt(a.count / variance) >
+               (high > 0.5 ? SIGNIFICANT : SIGNIFICANT_IN_CLUTTER);
 }

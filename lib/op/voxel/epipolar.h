@@ -10,7 +10,8 @@
 
 enum {
     WINDOW_FRAMES = 96,
-    MOST_SAMPLES = 24 /* of one kind in one image */
+    MOST_SAMPLES = 24,               /* of one kind in one image */
+    BODY_SAMPLES = 16 * MOST_SAMPLES /* fewer are of too few poses to say anything */
 };
 
 /* The centres of compact patches agree to a pixel. The pixels of bodies only cover the same
@@ -99,8 +100,9 @@ static inline double agreement_mean(struct agreement agreement)
     return agreement.count > 0 ? agreement.sum / agreement.count : 0;
 }
 
-/* Whether the odds of agreeing are higher for `a` by that factor, and by more than chance would
- * explain. */
-bool agreement_exceeds(struct agreement a, struct agreement b, double factor);
+/* Whether `a` is clearly higher than `b`, and high enough to explain the motion. `a` should be the
+ * best of a few dozen hypotheses, or if `is_fitted` of a search with free parameters. */
+bool agreement_exceeds(struct agreement a, struct agreement b, enum sample_kind kind,
+                       bool is_fitted);
 
 #endif

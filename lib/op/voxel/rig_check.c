@@ -7,17 +7,8 @@
 #include "base/size.h"
 #include "op/voxel/assignment.h"
 
-/* For each kind of sample: the mean agreement of a rig that needs no search, and the factors by
- * which a correction, or a turn, must raise its odds. Cameras see different parts of a body move,
- * which a turn can mimic. Good rigs stay well short of these on real footage of people. */
-static const struct {
-    double good;
-    double factor;
-    double turn_factor;
-} limits[SAMPLE_KINDS] = {{0.83, 1.35, 1.35}, {0.87, 1.35, 1.6}};
-
-/* Below this mean, a correction has explained nothing. */
-#define LEAST_EXPLAINED 0.3
+/* For each kind of sample, the mean agreement that no correction could clearly exceed. */
+static const double good[SAMPLE_KINDS] = {0.83, 0.89};
 
 /* A turn has three free numbers, so it fits more by chance, and a large one more so. */
 #define SIMPLER_FACTOR 1.03
@@ -33,8 +24,7 @@ enum {
     ROLL_STEPS = 3,    /* a roll moves a typical pixel a third as far as a turn does */
     GROUP = 32,        /* cameras that are checked together, which bounds the memory */
     ENOUGH_FRAMES = 8,
-    ENOUGH_SAMPLES = 60,             /* to say that a camera fits no better than by chance */
-    BODY_SAMPLES = 16 * MOST_SAMPLES /* fewer are of too few poses to say anything */
+    ENOUGH_SAMPLES = 60 /* to say that a camera fits no better than by chance */
 };
 
 struct finding {
@@ -72,23 +62,30 @@ static struct agreement agreement_of(const struct checker *checker, size_t camer
     return agreement;
 }
 
-static bool try_correction(const struct checker *checker, struct finding *best,
+static void try_correction(const struct checker *checker, struct finding *best,
                            struct correction correction, double factor)
 {
     struct agreement agreement =
         agreement_of(checker, best->camera, &checker->rays[best->camera], correction);
 
-    if (!(agreement.sum > factor * best->agreement.sum))
-        return false;
-    *best = (struct finding){best->camera, 0, correction, agreement};
-    return true;
+    if (agreement.sum > factor * best->agreement.sum)
+        *best = (struct finding){best->camera, 0, correction, agreement};
 }
 
+/* A lag leaves fewer frames to compare, so means count here, as long as half are left. */
 static void search_lags(const struct checker *checker, struct finding *best)
 {
-    for (int64_t lag = 1; lag <= LONGEST_LAG; lag++) {
-        try_correction(checker, best, (struct correction){lag}, 1);
-        try_correction(checker, best, (struct correction){-lag}, 1);
+    double least = best->agreement.count / 2;
+
+    for (int64_t i = 2; i < 2 * (LONGEST_LAG + 1); i++) {
+        const struct correction correction = {i % 2 ? -(i / 2) : i / 2};
+        struct agreement agreement =
+            agreement_of(checker, best->camera, &checker->rays[best->camera], correction);
+
+        if (agreement.sum > best->agreement.sum ||
+            (agreement.count >= least &&
+             agreement_mean(agreement) > 1.01 * agreement_mean(best->agreement)))
+            *best = (struct finding){best->camera, 0, correction, agreement};
     }
 }
 
@@ -142,7 +139,7 @@ static double search_flips(const struct checker *checker, enum sample_kind kind,
         struct agreement agreement =
             agreement_of(checker, best->camera, spare, (struct correction){0});
         means[flips] = agreement_mean(agreement);
-        if (agreement.sum > best->agreement.sum)
+        if (agreement.sum > best->agreement.sum && means[flips] > agreement_mean(best->agreement))
             *best = (struct finding){best->camera, flips, {0}, agreement};
     }
     return fmax(fmin(means[1], means[2]), fmin(fmax(means[1], means[2]), means[3]));
@@ -156,10 +153,9 @@ static void check_camera(struct checker *checker, size_t camera, enum sample_kin
     struct finding turned = best;
     double mean = agreement_mean(given);
 
-    if (given.count == 0 ||
-        (kind == SAMPLE_BODIES && (given.count < BODY_SAMPLES || checker->is_exact[camera])))
+    if (kind == SAMPLE_BODIES && (given.count < BODY_SAMPLES || checker->is_exact[camera]))
         return;
-    if (mean >= limits[kind].good) {
+    if (mean >= good[kind]) {
         checker->is_good[camera] = checker->fits[camera] = true;
         checker->is_exact[camera] = kind == SAMPLE_CENTERS && given.count >= ENOUGH_SAMPLES;
         return;
@@ -168,16 +164,16 @@ static void check_camera(struct checker *checker, size_t camera, enum sample_kin
 
     double chance = search_flips(checker, kind, &best);
     if (given.count >= ENOUGH_SAMPLES && checker->window->frames >= ENOUGH_FRAMES &&
-        chance < limits[kind].good)
+        chance < good[kind])
         *(CHANCE_SHARE * mean > chance ? &checker->fits[camera] : &checker->misfits[camera]) = true;
     search_turns(checker, &turned);
-    if (!agreement_exceeds(best.agreement, given, limits[kind].factor))
+    if (!agreement_exceeds(best.agreement, given, kind, false))
         best.agreement = given;
-    if (agreement_exceeds(turned.agreement, given, limits[kind].turn_factor) &&
+    if (agreement_exceeds(turned.agreement, given, kind, true) &&
         agreement_mean(turned.agreement) > SIMPLER_FACTOR * agreement_mean(best.agreement))
         best = turned;
-    best.gain = (agreement_mean(best.agreement) - mean) * given.count;
-    if (agreement_mean(best.agreement) >= LEAST_EXPLAINED && best.gain > checker->best.gain)
+    best.gain = (agreement_mean(best.agreement) - mean) * fmax(given.count, best.agreement.count);
+    if (best.gain > checker->best.gain)
         checker->best = best;
 }
 
@@ -231,7 +227,7 @@ static int check_assignment(struct rig_check *check, const struct checker *check
         return 0;
     if (assignment_find(&best, checker->window) < 0)
         return -1;
-    *swapped = best.beats_given && best.is_clear;
+    *swapped = best.gain > checker->best.gain;
     for (size_t i = 0; *swapped && status == 0 && i < rig->count; i++) {
         if (best.members[i] == i || check->warned[i])
             continue;
