@@ -82,6 +82,15 @@ assert done.returncode == 1 and b"x1 fits the rig's cam2" in done.stderr, done.s
 EOF
 }
 
+@test "the offset that is suggested for a late camera mends it" {
+    tgen scene s --cameras 3 --frames 20 --objects 2 --size 160x120
+    tslice --records 1: s/cam02.y4m -o s/cam02.y4m
+    vmotion s/*.y4m 2>/dev/null | vvoxel --cameras s/cameras.json 2>said >/dev/null
+    grep -q 'camera cam02 is out of step.* --offset cam02=-1,' said
+    vmotion --offset cam02=-1 s/*.y4m | vvoxel --cameras s/cameras.json 2>said >/dev/null
+    equal "$(grep -cE 'out of step|pixels off|does not fit' said)" 0
+}
+
 @test "a rig that is 1% off still works, with a warning, and a given slack is kept" {
     with_motion <<'EOF'
 rig = synthetic.ring(3, (640, 200), 400)

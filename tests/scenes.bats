@@ -3,19 +3,90 @@
 
 load lib/common
 
-@test "the strongest object in real video from four cameras lies on the man" {
+# locate_real RIG VPEAKS_OPTION SOURCE...: found.csv, by default options, which give no warning.
+locate_real() {
     needs_data
-    vmotion "$DATA"/four-cameras/cam0?.mp4 |
-        vvoxel --cameras "$DATA/four-cameras/cameras.json" --box -2:0,-1.2:1,0:2 --voxel 0.02 \
-            --min-views 4 | vpeaks --top 1 >top.csv
-    py "$DATA/four-cameras/joints.csv" <<'EOF'
+    vmotion "${@:3}" | vvoxel --cameras "$DATA/$1" 2>said | vpeaks "$2" >found.csv
+    equal "$(grep warning said)" ''
+}
+
+# gaps_at_most TRUTH MEDIAN NINTH_DECILE: from each row of found.csv to the nearest true point.
+gaps_at_most() {
+    py "$DATA/$1" "$2" "$3" <<'EOF'
 import synthetic
-rows = synthetic.table(open("top.csv", "rb").read())[1:99]
-joints = np.genfromtxt(sys.argv[1], delimiter=",", skip_header=1)
-gaps = [np.nanmin(np.linalg.norm(joints[joints[:, 0] == row[0], 2:] - row[2:5], axis=1))
-        for row in rows]
-assert np.allclose(rows[:, :2], np.arange(1, 99)[:, None] / [1, 60])
-assert np.median(gaps) <= 0.10 and np.quantile(gaps, 0.9) <= 0.15, np.quantile(gaps, [0.5, 0.9])
+rows = synthetic.table(open("found.csv", "rb").read())
+truth = np.genfromtxt(sys.argv[1], delimiter=",", skip_header=1)
+frames = np.unique(truth[:, 0])
+gaps = [np.nanmin(np.linalg.norm(truth[truth[:, 0] == row[0], -3:] - row[2:5], axis=1))
+        for row in rows if row[0] in frames]
+found = np.quantile(gaps, [0.5, 0.9])
+assert len(gaps) >= 0.95 * len(frames) and np.all(found <= np.float64(sys.argv[2:])), found
+EOF
+}
+
+@test "the strongest object in real video from four cameras lies on the man" {
+    locate_real four-cameras/cameras.json --top=1 "$DATA"/four-cameras/cam0?.mp4
+    gaps_at_most four-cameras/joints.csv 0.10 0.15
+}
+
+@test "the strongest object in real video from four webcams lies on the board" {
+    locate_real board/camera_array.toml --top=1 "$DATA"/board/cam_?.mp4
+    gaps_at_most board/corners.csv 0.08 0.2
+}
+
+@test "real tracer particles are found among hundreds" {
+    locate_real particles/rig.json --min-score=0 "$DATA"/particles/cam?
+    py "$DATA/particles/particles.csv" <<'EOF'
+import synthetic
+rows = synthetic.table(open("found.csv", "rb").read())
+listed = np.loadtxt(sys.argv[1], delimiter=",", skiprows=1)
+gaps = [np.linalg.norm(rows[rows[:, 0] == frame, 2:5] - place, axis=1).min()
+        for frame, *place in listed if 1 <= frame <= 3]
+assert np.mean(np.array(gaps) < 0.5) >= 0.85 and len(rows) < 5 * 300, np.mean(np.array(gaps) < 0.5)
+EOF
+}
+
+@test "a blurred ball is found among players, despite flicker, H.264 and a rig that is 1% off" {
+    py <<'EOF'
+import cv2, synthetic
+size, count = (480, 270), 30
+cameras = [synthetic.aimed(f"cam{i}", place, [0, 0, 1.8], 400, size, [-0.1, 0.02, 0, 0])
+           for i, place in enumerate([[-4, -10, 4.5], [9, -5, 4]])]
+ball = lambda n: np.array([n / 12 - 1.2, n / 5 - 3, 1.9 + 2.2 * np.sin(n * np.pi / count)])
+
+def limbs(n):
+    for phase, start in enumerate([[-1, -3, 0], [1, 3, 0]]):
+        hip, swing = np.add(start, [np.sin(n / 15 + phase), 0, 1]), 0.4 * np.sin(n / 3 + phase)
+        neck = hip + [0, 0, 0.6]
+        yield hip, neck, 9, 210
+        for side in 1, -1:
+            yield hip, hip + [0.2 * side, swing * side, -1], 4, 20
+            yield neck, neck + [0.6 * side, 0, swing * side], 3, 190
+
+def frames(camera, random):
+    still = synthetic.backdrop(random, size)
+    noise = np.where(np.arange(size[0]) < 150, 5, 1.5) * random.standard_normal((2 * size[1], size[0]))
+    for n in range(count):
+        image, shade = still.copy(), np.ones_like(still)
+        line = lambda ends: map(tuple, np.rint(camera.project(np.array(ends))).astype(int))
+        for *ends, width, level in limbs(n):
+            cv2.line(shade, *line([[x + z / 2, y, 0] for x, y, z in ends]), 0.75, width)
+            cv2.line(image, *line(ends), level, width)
+        exposures = [image * shade for _ in range(3)]
+        for exposure, moment in zip(exposures, (-0.2, 0, 0.2)):
+            synthetic.draw_ball(exposure, camera, ball(n + moment), 0.06, 250)
+        image = sum(exposures) / 3 * (1 + 0.01 * np.sin(2 * n))
+        yield np.clip(image + noise[random.integers(size[1]):][:size[1]], 0, 255).astype("u1")
+
+for i, camera in enumerate(cameras):
+    synthetic.write_video(camera.name, frames(camera, np.random.default_rng(i)), 23)
+cameras[1].matrix[1, 2] += 4.8
+synthetic.write_rig("rig.json", cameras)
+done = attempt("vmotion cam?.mp4 | vvoxel --cameras rig.json | vpeaks")
+rows = synthetic.table(done.stdout)
+gaps, _ = synthetic.misses(rows, np.array([[ball(n)] for n in range(count)]), range(count))
+assert np.mean(gaps < 0.2) >= 0.8 and len(rows) <= 6 * count, (gaps, len(rows))
+assert done.stderr.count(b"warning") == 1 and b"pixels off" in done.stderr, done.stderr
 EOF
 }
 

@@ -224,6 +224,10 @@ for name, image in images.items():
     np.save(f"cam{name}.npy", image)
 same(array(command + " cam1.npy cam0.npy cam2.npy"), grids[0].array)
 
+late = [tsr.Record(images[i], {"camera": ["cam" + i], "time": [int(i) * 10**7], "rate": [20, 1]})
+        for i in "012"]
+assert "cameras cam0 and cam2 are 0.02 s apart" in said(tsr.write(*late))[0][0]
+
 assert "does not name (z2)" in refused(command, stream("cam0 cam1 z2"))
 assert "does not name (x0)" in refused(command, stream("x0 cam1 cam2"))
 assert "2 cameras that" in refused(command, stream("x0 y1"))

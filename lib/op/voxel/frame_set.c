@@ -8,6 +8,9 @@
 #include "op/voxel/camera_names.h"
 #include "op/voxel/framing.h"
 
+/* In frames, between images that count as simultaneous. */
+#define MOST_TIME_GAP 0.25
+
 int camera_input_find_patches(struct camera_input *input)
 {
     input->noise = 0;
@@ -156,6 +159,25 @@ static int fit_camera(struct frame_set *set, struct camera_input *input)
     return 0;
 }
 
+/* One vmotion gives all images of a frame one time, so these came from elsewhere. */
+static void check_time(struct frame_set *set, const struct camera_input *a,
+                       const struct camera_input *b)
+{
+    int64_t times[2];
+    int64_t rate[2];
+
+    if (set->warned_of_time || !tags_integers(&a->tags, "time", &times[0], 1) ||
+        !tags_integers(&b->tags, "time", &times[1], 1) || !tags_integers(&a->tags, "rate", rate, 2))
+        return;
+
+    double seconds = fabs((double)times[0] - (double)times[1]) / 1e9;
+    set->warned_of_time = seconds * (double)rate[0] > MOST_TIME_GAP * (double)rate[1];
+    if (set->warned_of_time)
+        warning("frame %" PRId64 ": the images of cameras %s and %s are %.3g s apart: give all "
+                "cameras to one vmotion, which pairs them by time",
+                set->frame, a->name, b->name, seconds);
+}
+
 int frame_set_close(struct frame_set *set, struct camera_input **inputs, size_t *count)
 {
     *count = 0;
@@ -167,6 +189,8 @@ int frame_set_close(struct frame_set *set, struct camera_input **inputs, size_t 
             continue;
         if (fit_camera(set, input) < 0)
             return -1;
+        if (place > 0)
+            check_time(set, inputs[0], input);
         for (; place > 0 && inputs[place - 1]->member > input->member; place--)
             inputs[place] = inputs[place - 1];
         inputs[place] = input;

@@ -39,11 +39,11 @@ struct frame_set {
     size_t present; /* inputs in the current frame; 0 once it is closed */
     size_t input_count;
     struct camera_input inputs[RIG_MAX_CAMERAS];
-    bool paired_by_number;
+    bool is_paired; /* by frame_set_pair, and not by name */
 
     /* The rest belongs to frame_set.c. */
     bool started;
-    bool is_paired;
+    bool warned_of_time;
     bool warned_of_size[RIG_MAX_CAMERAS];
     struct luma luma;
     struct block scratch;

@@ -151,7 +151,7 @@ int frame_survey_add(struct frame_survey *survey, const struct frame_set *set,
         return -1;
     for (size_t i = 0; i < job->count; i++)
         camera_input_sample(inputs[i], &survey->window, inputs[i]->member);
-    survey->check.paired_by_number = set->paired_by_number;
+    survey->check.is_guessed = set->is_paired;
     return sample_window_end_frame(&survey->window, set->frame) ? frame_survey_check(survey) : 0;
 }
 

@@ -117,10 +117,8 @@ static int end_frame(struct pairing *pairing, bool is_last)
         frame_set_skip(&pairing->set);
         return 0;
     }
-    if (camera_names_pair_by_number(rig, pairing->names, members)) {
-        pairing->result->paired_by_number = true;
+    if (camera_names_pair_by_number(rig, pairing->names, members))
         return decide(pairing, members, "their numbers");
-    }
     return rig->count <= ASSIGNMENT_MOST_CAMERAS
                ? sample_frame(pairing)
                : camera_names_refuse(rig, pairing->names, set->input_count, "vmotion");

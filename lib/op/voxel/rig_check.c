@@ -238,7 +238,7 @@ static int check_assignment(struct rig_check *check, const struct checker *check
     if (status == 0 && text.size > 0) {
         status = fail("cameras seem to be swapped (%s): name them with vmotion --camera NAME=PATH",
                       (const char *)text.data);
-        if (!check->paired_by_number) {
+        if (!check->is_guessed) {
             warning("%s", error_last()->text);
             status = 0;
         }

@@ -10,7 +10,7 @@
 
 /* All zero is ready for use. */
 struct rig_check {
-    bool paired_by_number; /* which was a guess, so swapped cameras are an error */
+    bool is_guessed; /* no names say which camera is which, so swapped cameras are an error */
     bool warned[RIG_MAX_CAMERAS];
 };
 
