@@ -206,6 +206,7 @@ bool sample_rays_aim(struct sample_rays *rays, const struct sample_window *windo
         return false;
 
     double side = (double)size_max(fitted.width, fitted.height);
+    rays->kind = kind;
     rays->origin = camera_position(&fitted);
     for (unsigned axis = 0; axis < 3; axis++)
         rays->axes[axis] = vector_unit(camera_axis(&fitted, axis));
@@ -323,10 +324,16 @@ void agreement_add(struct agreement *agreement, const struct sample_window *wind
             continue;
         find_planes(&planes[0], first, a, bases[0]);
         find_planes(&planes[1], second, b, bases[1]);
-        find_misses(&planes[0], &planes[1], second->counts[b], 1, misses);
-        add_misses(agreement, misses, first->counts[a], near, far);
-        find_misses(&planes[1], &planes[0], first->counts[a], -1, misses);
-        add_misses(agreement, misses, second->counts[b], near, far);
+
+        /* Of two images, the one with more centres has more that the other cannot see. */
+        if (first->counts[a] <= second->counts[b] || first->kind == SAMPLE_BODIES) {
+            find_misses(&planes[0], &planes[1], second->counts[b], 1, misses);
+            add_misses(agreement, misses, first->counts[a], near, far);
+        }
+        if (second->counts[b] <= first->counts[a] || first->kind == SAMPLE_BODIES) {
+            find_misses(&planes[1], &planes[0], first->counts[a], -1, misses);
+            add_misses(agreement, misses, second->counts[b], near, far);
+        }
     }
 }
 

@@ -65,6 +65,7 @@ enum {
 
 /* One camera's samples of one kind, as directions in the world. */
 struct sample_rays {
+    enum sample_kind kind;
     struct vector origin;
     struct vector axes[3];
     double pixel_angle;

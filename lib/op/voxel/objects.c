@@ -237,16 +237,18 @@ static struct vector refine(struct finder *finder, const struct match *match)
     return point;
 }
 
-/* The value of the voxel at a point near the grid. */
 static double value_at(const struct spans *voxels, const struct voxel_grid *grid,
                        struct vector point)
 {
     uint64_t index[3];
 
-    for (unsigned axis = 0; axis < 3; axis++)
-        index[axis] =
-            size_min((uint64_t)greater((point.at[axis] - grid->origin.at[axis]) / grid->voxel, 0),
-                     grid->counts[axis] - 1);
+    for (unsigned axis = 0; axis < 3; axis++) {
+        double place = (point.at[axis] - grid->origin.at[axis]) / grid->voxel;
+
+        if (!(place >= 0 && place < (double)grid->counts[axis]))
+            return 0;
+        index[axis] = (uint64_t)place;
+    }
 
     uint64_t row = index[0] * grid->counts[1] + index[1];
     size_t at = spans_seek(voxels, row, index[2], 0);
@@ -257,6 +259,22 @@ static double value_at(const struct spans *voxels, const struct voxel_grid *grid
     return span->row == row && span->begin <= index[2]
                ? spans_values(voxels)[span->first + (index[2] - span->begin)]
                : 0;
+}
+
+/* Near the edge of an image, the point may be in view while its voxel is not. */
+static double value_near(const struct spans *voxels, const struct voxel_grid *grid,
+                         struct vector point)
+{
+    double own = value_at(voxels, grid, point);
+    double greatest = own;
+
+    for (int i = 0; own == 0 && i < 27; i++) {
+        const int steps[] = {i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1};
+        const struct vector step = {{steps[0], steps[1], steps[2]}};
+
+        greatest = greater(greatest, value_at(voxels, grid, vector_step(point, step, grid->voxel)));
+    }
+    return greatest;
 }
 
 /* A match without a region of its own lies in that of something stronger. Its voxel may be lit by
@@ -272,9 +290,8 @@ static void place_matches(struct finder *finder, const struct spans *voxels)
         if (object->score > 0)
             point = vector_step(object->position, vector_minus(point, object->position),
                                 share_inside(finder->grid, object->position, point));
-        else if (grid_is_near(finder->grid, point) &&
-                 (object->link_count > 2 || finder->cameras <= 3))
-            object->score = value_at(voxels, finder->grid, point);
+        else if (object->link_count > 2 || finder->cameras <= 3)
+            object->score = value_near(voxels, finder->grid, point);
         object->position = point;
     }
 }

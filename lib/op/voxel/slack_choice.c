@@ -7,6 +7,16 @@
  * radius. */
 #define DEPTH_ERROR 0.2
 
+/* A match is marginal if it misses by half a pixel more than its size explains, which is a slack of
+ * -0.5. The share was set on real tracer particles. */
+#define MARGINAL_SLACK (-0.5)
+#define MARGINAL_SHARE 0.05
+
+/* Among this many objects, any two lines of sight are likely to meet somewhere. */
+enum {
+    CROWD = 12
+};
+
 static int keep_certain(struct buffer *kept, const struct buffer *sightings)
 {
     const struct sighting *all = (const void *)sightings->data;
@@ -71,22 +81,30 @@ static bool judge_close_matches(struct slack_choice *choice, size_t views,
                                 const struct voxel_grid *grid)
 {
     const struct match *matches = (const void *)choice->matching.matches.data;
-    size_t inside = 0;
+    size_t count = matching_count(&choice->matching);
+    size_t triples = 0;
     size_t close = 0;
-    bool is_good = false;
+    size_t marginal = 0;
+    size_t inside = 0;
 
-    for (size_t i = 0; i < matching_count(&choice->matching); i++) {
-        if (matches[i].link_count < views)
+    for (size_t i = 0; i < count; i++)
+        triples += matches[i].link_count >= size_max(views, 3);
+    for (size_t i = 0; i < count; i++) {
+        if (matches[i].link_count < size_max(views, triples >= CROWD ? 3 : 2))
             continue;
         if (grid_is_near(grid, matches[i].point)) {
             include_object(choice, &matches[i]);
             inside++;
         }
         close++;
-        is_good |= matches[i].link_count >= 3;
+        marginal += slack_needed(choice, &matches[i], SLACK_LEAST) > MARGINAL_SLACK;
     }
     choice->all_outside = close > 0 && inside == 0;
-    return is_good;
+
+    /* If many of a crowd only just meet, others only just fail to. */
+    if (triples >= CROWD && (double)marginal > MARGINAL_SHARE * (double)close)
+        choice->slack = 2 * SLACK_LEAST;
+    return triples > 0;
 }
 
 int slack_choose(struct slack_choice *choice, const struct buffer *sightings, size_t views,
