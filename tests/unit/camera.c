@@ -122,7 +122,7 @@ static void test_area_sums_are_exact(void)
             for (size_t x = area.low[0]; x < area.high[0]; x++)
                 total += pixels[y][x];
         }
-        CHECK(area_sums_total(&sums, area) == total);
+        CHECK(area_sums_total(&sums, &area) == total);
     }
     area_sums_free(&sums);
     spans_free(&image);

@@ -151,25 +151,26 @@ static inline uint64_t sum_before(const struct area_sums *sums, size_t x, size_t
 }
 
 /* Most areas are far from any motion, and the tiles alone, which stay in the cache, show that. */
-static bool are_tiles_empty(const struct area_sums *sums, struct area area)
+static bool are_tiles_empty(const struct area_sums *sums, const struct area *area)
 {
     const struct tile *tiles = (const void *)sums->tiles.data;
-    const struct tile *top = tiles + area.low[1] / SIDE * sums->columns;
-    const struct tile *bottom = tiles + (area.high[1] + SIDE - 1) / SIDE * sums->columns;
-    size_t left = area.low[0] / SIDE;
-    size_t right = (area.high[0] + SIDE - 1) / SIDE;
+    const struct tile *top = tiles + area->low[1] / SIDE * sums->columns;
+    const struct tile *bottom = tiles + (area->high[1] + SIDE - 1) / SIDE * sums->columns;
+    size_t left = area->low[0] / SIDE;
+    size_t right = (area->high[0] + SIDE - 1) / SIDE;
 
     return bottom[right].before - bottom[left].before == top[right].before - top[left].before;
 }
 
-double area_sums_total(const struct area_sums *sums, struct area area)
+double area_sums_total(const struct area_sums *sums, const struct area *area)
 {
     if (are_tiles_empty(sums, area))
         return 0;
 
-    uint64_t total =
-        sum_before(sums, area.high[0], area.high[1]) - sum_before(sums, area.low[0], area.high[1]) -
-        sum_before(sums, area.high[0], area.low[1]) + sum_before(sums, area.low[0], area.low[1]);
+    uint64_t total = sum_before(sums, area->high[0], area->high[1]) -
+                     sum_before(sums, area->low[0], area->high[1]) -
+                     sum_before(sums, area->high[0], area->low[1]) +
+                     sum_before(sums, area->low[0], area->low[1]);
 
     return (double)(int64_t)total * sums->unit;
 }

@@ -38,7 +38,7 @@ static inline uint32_t area_sums_units(float value, double scale)
 MUST_CHECK int area_sums_build(struct area_sums *sums, const struct spans *image, size_t height);
 
 /* Its cost does not grow with the area. */
-double area_sums_total(const struct area_sums *sums, struct area area);
+double area_sums_total(const struct area_sums *sums, const struct area *area);
 
 void area_sums_free(struct area_sums *sums);
 

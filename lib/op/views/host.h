@@ -70,7 +70,7 @@ static inline float host_views_evidence(const struct host_views *host, size_t vi
         return 0;
 
     size_t pixels = (area.high[0] - area.low[0]) * (area.high[1] - area.low[1]);
-    return (float)(area_sums_total(&host->sums[view], area) / (double)(int64_t)pixels);
+    return (float)(area_sums_total(&host->sums[view], &area) / (double)(int64_t)pixels);
 }
 
 /* K, for a voxel that so many cameras have in view. */

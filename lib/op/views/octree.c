@@ -46,7 +46,7 @@ static uint8_t project_cell(const struct host_views *host, size_t view, const do
     if (placing == PLACES_NONE || !host_views_area(host, camera, &pixels, &area))
         return SEES_NONE;
     return (
-        uint8_t)((area_sums_total(&host->sums[view], area) > 0 ? MAY_MOVE : 0) |
+        uint8_t)((area_sums_total(&host->sums[view], &area) > 0 ? MAY_MOVE : 0) |
                  (placing == PLACES_ALL && host_views_lies_within(camera, &pixels) ? SEES_ALL : 0));
 }
 

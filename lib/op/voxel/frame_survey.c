@@ -8,7 +8,8 @@
 #define MOST_SLACK 0.01
 
 enum {
-    FRAMES_OUTSIDE = 8 /* in a row, which lines of sight to different things seldom last */
+    MOST_SIGHTINGS = 16384, /* of a frame, which bounds the time of matching in heavy noise */
+    FRAMES_OUTSIDE = 8      /* in a row, which lines of sight to different things seldom last */
 };
 
 static bool chooses_box(const struct voxel_options *options)
@@ -74,8 +75,7 @@ static int find_patches(void *context, size_t index, unsigned worker)
 static int find_sightings(struct frame_survey *survey, struct pool *pool,
                           struct camera_input *const *inputs, size_t count)
 {
-    /* A tag has a limit, which only hundreds of cameras in heavy noise can reach. */
-    size_t share = size_round_down(TAGS_MAX_SIZE / 2 / count, sizeof(struct sighting));
+    size_t share = MOST_SIGHTINGS / count * sizeof(struct sighting);
     struct buffer *all = &survey->sightings;
 
     if (pool_run(pool, count, find_patches, &inputs) < 0)
