@@ -41,6 +41,7 @@ static const struct {
 #define STILL_DISTANCE 2.0F
 
 enum {
+    CENTER_SAMPLES = 12, /* fewer may all agree by chance, under one of many hypotheses */
     STILL_FRAMES = 5,
     MOST_CENTERS = 12,     /* the heaviest; lighter ones are seldom seen by both cameras */
     WEIGHED_PIXELS = 1024, /* of an image, among which those of bodies are drawn */
@@ -351,7 +352,7 @@ bool agreement_exceeds(struct agreement a, struct agreement b, enum sample_kind 
     double variance = high * (1 - high) + low * (1 - low) + DISAGREEMENT_FLOOR;
     double factor = kind == SAMPLE_BODIES && is_fitted ? FITTED_BODIES_FACTOR : CLEAR_FACTOR;
 
-    if (kind == SAMPLE_BODIES && a.count < BODY_SAMPLES)
+    if (a.count < (kind == SAMPLE_BODIES ? BODY_SAMPLES : CENTER_SAMPLES))
         return false;
     if (kind == SAMPLE_BODIES && high >= BODIES_AGREE)
         factor = sqrt(factor);

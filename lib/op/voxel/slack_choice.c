@@ -53,7 +53,7 @@ static double slack_needed(const struct slack_choice *choice, const struct match
 {
     const struct sighting *all = (const void *)choice->sightings.data;
     const size_t *links = matching_links(&choice->matching, match);
-    double needed = 0;
+    double needed = -INFINITY;
 
     for (size_t i = 0; i < match->link_count; i++) {
         const struct sighting *sighting = &all[links[i]];
