@@ -91,12 +91,9 @@ static double gain_over(struct search *search, const uint8_t *members, const uin
     for (size_t b = 0; b < search->count; b++) {
         for (size_t a = 0; a < b; a++) {
             for (size_t side = 0; side < 2 && (members[a] != rival[a] || members[b] != rival[b]);
-                 side++) {
-                struct agreement pair = pair_agreement(search, side ? rival : members, a, b);
-
-                totals[side].sum += pair.sum;
-                totals[side].count += pair.count;
-            }
+                 side++)
+                agreement_merge(&totals[side],
+                                pair_agreement(search, side ? rival : members, a, b));
         }
     }
     if (!agreement_exceeds(totals[0], totals[1], search->kind, false))

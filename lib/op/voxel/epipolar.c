@@ -29,6 +29,7 @@ static const struct {
 
 /* The standard deviations by which it must do so: more if it leaves most samples unexplained. */
 #define SIGNIFICANT 3.0
+#define SIGNIFICANT_BY_FRAMES 2.5
 #define SIGNIFICANT_IN_CLUTTER 4.0
 
 /* Below this mean, nothing has been explained. */
@@ -285,21 +286,56 @@ static void add_misses(struct agreement *agreement, const float *misses, size_t 
     agreement->count += (double)count;
 }
 
+static struct vector rotation_of(const struct sample_rays *rays, const double turn[3])
+{
+    struct vector rotation = {{0, 0, 0}};
+
+    for (unsigned axis = 0; axis < 3; axis++)
+        rotation = vector_step(rotation, rays->axes[axis], turn[axis]);
+    return rotation;
+}
+
+double epipolar_shift(const struct sample_window *window, const struct sample_rays *first,
+                      const double turn[3], const struct sample_rays *second)
+{
+    struct vector baseline = vector_minus(second->origin, first->origin);
+    struct vector rotation = rotation_of(first, turn);
+    double squares = 0;
+    double count = 0;
+
+    for (size_t frame = 0; frame < window->frames; frame++) {
+        for (size_t i = 0; i < first->counts[frame]; i++) {
+            struct vector direction = first->directions[frame][i];
+            struct vector across = vector_unit(vector_cross(baseline, direction));
+
+            squares += pow(vector_dot(vector_cross(rotation, direction), across), 2);
+            count++;
+        }
+    }
+    return sqrt(squares / count) / first->pixel_angle;
+}
+
 /* Turning a camera one way is turning the basis the other. */
 static void find_bases(const struct sample_rays *first, const double turn[3],
                        const struct sample_rays *second, struct vector bases[2][3])
 {
     struct vector along = vector_unit(vector_minus(second->origin, first->origin));
     struct vector any = {{fabs(along.at[0]) < 0.5, fabs(along.at[0]) >= 0.5, 0}};
-    struct vector rotation = {{0, 0, 0}};
+    struct vector rotation = rotation_of(first, turn);
 
     bases[1][0] = along;
     bases[1][1] = vector_unit(vector_cross(along, any));
     bases[1][2] = vector_cross(along, bases[1][1]);
-    for (unsigned axis = 0; axis < 3; axis++)
-        rotation = vector_step(rotation, first->axes[axis], turn[axis]);
     for (unsigned i = 0; i < 3; i++)
         bases[0][i] = vector_unit(vector_minus(bases[1][i], vector_cross(rotation, bases[1][i])));
+}
+
+void agreement_merge(struct agreement *total, struct agreement part)
+{
+    total->sum += part.sum;
+    total->count += part.count;
+    total->frames += part.frames;
+    total->squares += part.squares;
 }
 
 void agreement_add(struct agreement *agreement, const struct sample_window *window,
@@ -326,15 +362,19 @@ void agreement_add(struct agreement *agreement, const struct sample_window *wind
         find_planes(&planes[0], first, a, bases[0]);
         find_planes(&planes[1], second, b, bases[1]);
 
+        struct agreement frame = {.frames = 1};
+
         /* Of two images, the one with more centres has more that the other cannot see. */
         if (first->counts[a] <= second->counts[b] || first->kind == SAMPLE_BODIES) {
             find_misses(&planes[0], &planes[1], second->counts[b], 1, misses);
-            add_misses(agreement, misses, first->counts[a], near, far);
+            add_misses(&frame, misses, first->counts[a], near, far);
         }
         if (second->counts[b] <= first->counts[a] || first->kind == SAMPLE_BODIES) {
             find_misses(&planes[1], &planes[0], first->counts[a], -1, misses);
-            add_misses(agreement, misses, second->counts[b], near, far);
+            add_misses(&frame, misses, second->counts[b], near, far);
         }
+        frame.squares = frame.sum * frame.sum / frame.count;
+        agreement_merge(agreement, frame);
     }
 }
 
@@ -342,6 +382,16 @@ void agreement_add(struct agreement *agreement, const struct sample_window *wind
 static double odds_of(double mean)
 {
     return mean / (1 + DISAGREEMENT_FLOOR - mean);
+}
+
+/* The variance of the mean, by the scatter between frames. */
+static double frame_variance(struct agreement agreement)
+{
+    double mean = agreement_mean(agreement);
+
+    if (agreement.frames == 0)
+        return 0;
+    return greater(agreement.squares / agreement.count - mean * mean, 0) / agreement.frames;
 }
 
 bool agreement_exceeds(struct agreement a, struct agreement b, enum sample_kind kind,
@@ -353,6 +403,8 @@ bool agreement_exceeds(struct agreement a, struct agreement b, enum sample_kind 
     double factor = kind == SAMPLE_BODIES && is_fitted ? FITTED_BODIES_FACTOR : CLEAR_FACTOR;
 
     if (a.count < (kind == SAMPLE_BODIES ? BODY_SAMPLES : CENTER_SAMPLES))
+        return false;
+    if (high - low < SIGNIFICANT_BY_FRAMES * sqrt(frame_variance(a) + frame_variance(b)))
         return false;
     if (kind == SAMPLE_BODIES && high >= BODIES_AGREE)
         factor = sqrt(factor);

@@ -89,12 +89,23 @@ struct correction {
 struct agreement {
     double sum;
     double count; /* of the samples in frames where both cameras have some */
+
+    /* The samples of one frame are not independent, so the scatter between frames counts too. */
+    double frames;
+    double squares; /* the sum of each frame's squared mean, times its samples */
 };
+
+void agreement_merge(struct agreement *total, struct agreement part);
 
 /* Adds that of two cameras, the first of them corrected. */
 void agreement_add(struct agreement *agreement, const struct sample_window *window,
                    const struct sample_rays *first, struct correction correction,
                    const struct sample_rays *second);
+
+/* By how many pixels, as an RMS, a turn moves the first camera's samples across the epipolar lines.
+ */
+double epipolar_shift(const struct sample_window *window, const struct sample_rays *first,
+                      const double turn[3], const struct sample_rays *second);
 
 static inline double agreement_mean(struct agreement agreement)
 {

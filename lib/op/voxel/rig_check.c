@@ -32,7 +32,8 @@ struct finding {
     unsigned flips;
     struct correction correction;
     struct agreement agreement;
-    double gain; /* over the rig as it is */
+    double gain;   /* over the rig as it is */
+    double pixels; /* that its turn amounts to */
 };
 
 struct checker {
@@ -173,8 +174,15 @@ static void check_camera(struct checker *checker, size_t camera, enum sample_kin
         agreement_mean(turned.agreement) > SIMPLER_FACTOR * agreement_mean(best.agreement))
         best = turned;
     best.gain = (agreement_mean(best.agreement) - mean) * fmax(given.count, best.agreement.count);
-    if (best.gain > checker->best.gain)
-        checker->best = best;
+    if (best.gain <= checker->best.gain)
+        return;
+    for (size_t other = 0; other < checker->count; other++) {
+        if (other != camera)
+            best.pixels =
+                fmax(best.pixels, epipolar_shift(checker->window, &checker->rays[camera],
+                                                 best.correction.turn, &checker->rays[other]));
+    }
+    checker->best = best;
 }
 
 static const char *name_of(const struct checker *checker, size_t camera)
@@ -193,8 +201,6 @@ static void warn_of_finding(const struct checker *checker)
                                         "rotated by 90 degrees anticlockwise",
                                         "rotated by 90 degrees and mirrored"};
     const struct finding *best = &checker->best;
-    const struct sample_rays *rays = &checker->rays[best->camera];
-    const double *turn = best->correction.turn;
     const char *name = name_of(checker, best->camera);
     const char *others = checker->count == 2 ? name_of(checker, 1 - best->camera) : "the others";
     int64_t lag = best->correction.lag;
@@ -211,8 +217,7 @@ static void warn_of_finding(const struct checker *checker)
     else
         warning("camera %s is about %.0f pixels off from %s, from frame %" PRId64 " on: a camera "
                 "has moved, or the calibration is inexact, and positions are off accordingly",
-                name, hypot(hypot(turn[0], turn[1]), turn[2] / ROLL_STEPS) / rays->pixel_angle,
-                others, checker->window->numbers[0]);
+                name, best->pixels, others, checker->window->numbers[0]);
 }
 
 /* Sets *swapped, if the cameras fit better in each other's places. */
