@@ -38,7 +38,7 @@ for dtype, scale, result in [("u1", 1, "u1"), ("u2", 257, "u2"), ("f4", 1 / 256,
         got = records(f"vmotion --window 8 --threshold {threshold} --backend {backend}",
                       tsr.write(*frames))
         for n, record in zip(range(12), got, strict=True):
-            five = wide[np.clip(n - 4, 0, 3):][:9:2]
+            five = wide[np.clip(n - 4, 0, 3) + np.array([0, 1, 4, 7, 8])]
             motion = np.minimum(abs(wide[n] - np.median(five, 0)), abs(wide[n] - five[-(n < 4)]))
             same(record.array, np.where(motion > threshold, motion, 0).astype(result))
 EOF

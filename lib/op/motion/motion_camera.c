@@ -227,7 +227,6 @@ static int prepare_plan(struct motion_camera *camera, const struct luma *luma)
 static uint64_t choose_other(const struct motion_camera *camera, enum motion_mode mode,
                              size_t which)
 {
-    const size_t parts = MOTION_MEDIAN_OF - 1;
     uint64_t last = camera->taken - 1;
     uint64_t span = size_min(last - camera->begin, camera->window);
 
@@ -238,8 +237,11 @@ static uint64_t choose_other(const struct motion_camera *camera, enum motion_mod
     if (mode != MOTION_CENTERED || span == 1)
         return last - span;
 
-    /* They begin at the end that is farther from the subject. */
-    uint64_t distance = (which * span + parts / 2) / parts;
+    /* Four lie near the ends, which a slow object reaches last. They begin at the end that is
+     * farther from the subject. */
+    const uint64_t eighth = (span + 5) / 8;
+    const uint64_t distances[MOTION_MEDIAN_OF] = {0, eighth, (span + 1) / 2, span - eighth, span};
+    uint64_t distance = distances[which];
     return 2 * (last - camera->subject) > span ? last - distance : last - span + distance;
 }
 
