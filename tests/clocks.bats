@@ -77,6 +77,9 @@ for stream in run(both), run("tshard --frames 3 --overlap 1 a.tsr b.tsr | vmotio
     assert listing(stream, "a") == list(enumerate(exact))[1:]
     assert listing(stream, "b") == list(enumerate(rounded))[1:]
 
+film("b", [60, 1], [0] * 8)
+assert b"b: the time of frame 1 is no later" in attempt(both).stderr
+
 film("a", [30, 1], [n * 10**9 // 30 for n in range(1010)])
 film("b", [30000, 1001], [n * 1001 * 10**6 // 30 for n in range(1005)])
 stream = attempt(both).stdout

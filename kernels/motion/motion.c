@@ -137,18 +137,13 @@ KERNEL_INLINE const void *pixels_at(enum dtype dtype, const void *image, size_t 
     return (const unsigned char *)image + first * pixel_size(dtype);
 }
 
-static bool is_corrected(const struct motion_job *job, size_t other)
-{
-    return job->mode == MOTION_CENTERED && job->exposures[other].gain != 0;
-}
-
 /* Part of one of the others: where it lies or, if it needs a correction, in `scratch`. */
 KERNEL_INLINE const void *corrected(enum dtype dtype, const struct motion_job *job, size_t other,
                                     size_t first, size_t count, void *scratch)
 {
     const void *pixels = pixels_at(dtype, job->others[other], first);
 
-    if (!is_corrected(job, other))
+    if (!motion_is_corrected(job, other))
         return pixels;
     FOR_TYPE(dtype, correct, scratch, pixels, job->exposures[other], count);
     return scratch;
@@ -208,7 +203,7 @@ KERNEL_INLINE void dense_step(enum dtype dtype, const struct motion_job *job, si
     FOR_TYPE(dtype, median, spare, others, 0, count);
     FOR_TYPE(dtype, differ, out, now, spare, job->mode == MOTION_CENTERED ? others[0] : spare,
              thresholds, count);
-    if (job->mode != MOTION_CENTERED || (dtype != DTYPE_F32 && !is_corrected(job, 0)))
+    if (job->mode != MOTION_CENTERED || (dtype != DTYPE_F32 && !motion_is_corrected(job, 0)))
         return;
 
     const void *as_it_is = pixels_at(dtype, job->others[0], first);
@@ -237,9 +232,7 @@ static bool is_still(const unsigned char *block)
     return (words[0] | words[1]) == 0;
 }
 
-/* Keeps the blocks with motion among `size` dense bytes, which follow the blocks kept so far and
- * begin with block `index`. */
-static void keep_moving(struct motion_blocks *kept, size_t index, size_t size)
+void motion_keep_moving(struct motion_blocks *kept, size_t index, size_t size)
 {
     unsigned char *dense = kept->values + kept->count * MOTION_BLOCK;
 
@@ -250,78 +243,6 @@ static void keep_moving(struct motion_blocks *kept, size_t index, size_t size)
         memmove(kept->values + kept->count * MOTION_BLOCK, dense + at, MOTION_BLOCK);
         kept->index[kept->count++] = (uint16_t)index;
     }
-}
-
-static float reference_other(const struct motion_job *job, size_t other, size_t at)
-{
-    const struct motion_exposure exposure = job->exposures[other];
-    float pixel = motion_pixel(job->dtype, job->others[other], at);
-
-    if (!is_corrected(job, other))
-        return pixel;
-    if (job->dtype != DTYPE_F32)
-        return (float)fmin(fmax(floor((double)pixel * exposure.gain + 0.5) + exposure.offset, 0),
-                           job->dtype == DTYPE_U8 ? u8_MOST : u16_MOST);
-    if (fabsf(pixel) >= MOTION_LEAST_CORRECTED && fabsf(pixel) <= MOTION_MOST_CORRECTED)
-        return pixel * exposure.gain + exposure.offset;
-    return pixel;
-}
-
-static float reference_median(const struct motion_job *job, size_t at)
-{
-    float pixels[MOTION_MEDIAN_OF];
-    const void *five[MOTION_MEDIAN_OF];
-    float median;
-
-    for (size_t i = 0; i < MOTION_MEDIAN_OF; i++) {
-        pixels[i] = reference_other(job, i, at);
-        five[i] = &pixels[i];
-    }
-    median_f32(&median, five, 0, 1);
-    return median;
-}
-
-static float lesser_or_nan(float a, float b)
-{
-    return b < a || isnan(b) ? b : a;
-}
-
-static double reference_threshold(const struct motion_job *job, size_t at)
-{
-    const struct motion_thresholds *map = &job->thresholds;
-
-    if (!map->rows)
-        return job->threshold;
-    at += map->first;
-    return motion_pixel(job->dtype, map->rows,
-                        at / map->width / map->repeat * map->width + at % map->width);
-}
-
-static float reference_pixel(const struct motion_job *job, size_t at)
-{
-    float now = motion_pixel(job->dtype, job->now, at);
-    float motion = fabsf(now - motion_pixel(job->dtype, job->others[0], at));
-
-    if (job->mode == MOTION_THREE) {
-        motion = lesser_or_nan(motion, fabsf(now - motion_pixel(job->dtype, job->others[1], at)));
-    } else if (job->mode == MOTION_BACKGROUND) {
-        motion = fabsf(now - reference_median(job, at));
-    } else if (job->mode == MOTION_CENTERED && isfinite(motion)) {
-        motion = lesser_or_nan(motion, fabsf(now - reference_other(job, 0, at)));
-        motion = lesser_or_nan(motion, fabsf(now - reference_median(job, at)));
-    }
-    if (!isfinite(motion) || (job->mask && !job->mask[at]))
-        return 0;
-    return motion > reference_threshold(job, at) ? motion : 0;
-}
-
-void motion_reference(const struct motion_job *job, size_t first, size_t count,
-                      struct motion_blocks *kept)
-{
-    for (size_t i = 0; i < count; i++)
-        motion_set_pixel(job->dtype, kept->values, i, reference_pixel(job, first + i));
-    kept->count = 0;
-    keep_moving(kept, 0, count * dtype_size(job->dtype));
 }
 
 /* The `count` pixels that follow the first `done` bytes. */
@@ -335,7 +256,7 @@ static void scan_rest(enum dtype dtype, const struct motion_span *span, size_t d
     const void *thresholds = span->thresholds + done;
 
     FOR_TYPE(dtype, differ, out, now, first, second, thresholds, count);
-    keep_moving(kept, done / MOTION_BLOCK, span->size - done);
+    motion_keep_moving(kept, done / MOTION_BLOCK, span->size - done);
 }
 
 /* Replaces the blocks that differ from others[0] by what all the others leave of them. */
@@ -371,9 +292,11 @@ KERNEL_INLINE void compare_with_all(enum dtype dtype, const struct motion_job *j
  * the time only if that leaves far fewer, which one pixel is enough to judge. */
 static bool is_worth_correcting(const struct motion_job *job, size_t first)
 {
+    const struct motion_exposure exposure = job->exposures[0];
     float pixel = motion_pixel(job->dtype, job->others[0], first);
 
-    return fabsf(reference_other(job, 0, first) - pixel) > job->threshold;
+    return motion_is_corrected(job, 0) &&
+           fabsf(pixel * (exposure.gain - 1) + exposure.offset) > job->threshold;
 }
 
 /* Motion is rare, so the mask is read only where there is some. */

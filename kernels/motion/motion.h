@@ -119,6 +119,15 @@ void motion_luma(enum dtype dtype, void *luma, const void *pixels, size_t count,
 
 /* The rest is for the files of this kernel. */
 
+static inline bool motion_is_corrected(const struct motion_job *job, size_t other)
+{
+    return job->mode == MOTION_CENTERED && job->exposures[other].gain != 0;
+}
+
+/* Keeps the blocks with motion among `size` dense bytes, which follow the blocks kept so far and
+ * begin with block `index`. */
+void motion_keep_moving(struct motion_blocks *kept, size_t index, size_t size);
+
 /* Images at their first pixel, without a mask. */
 struct motion_span {
     const unsigned char *now;

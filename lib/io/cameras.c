@@ -336,8 +336,8 @@ static struct source *open_cameras(const struct named_cameras *named, char *cons
 
     /* The cameras share the threads, but each has enough to decode while the others are read. */
     struct read_options shared = *options;
-    shared.threads = (unsigned)size_min(size_div_up(2 * (uint64_t)options->threads, cameras) + 1,
-                                        options->threads);
+    shared.threads = (unsigned)size_min(
+        size_div_up(2 * (uint64_t)options->threads, size_max(cameras, 1)) + 1, options->threads);
     files->options = file_list_options(plain, plain_count, &shared);
     files->stills = stills;
     files->still_count = still_count;

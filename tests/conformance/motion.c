@@ -64,11 +64,12 @@ static void check_with_ref(const struct variant *variant, const struct motion_jo
 static struct motion_exposure random_exposure(enum dtype dtype)
 {
     const uint64_t one = 1U << MOTION_GAIN_BITS;
+    uint64_t gain = one / 2 + test_random(5 * one / 2 + 1);
     float scale = dtype == DTYPE_U8 ? 1 : dtype == DTYPE_U16 ? 257 : 0.37F;
 
     if (test_random(3) == 0)
         return (struct motion_exposure){0};
-    return (struct motion_exposure){(float)(one / 2 + test_random(5 * one / 2 + 1)) / (float)one,
+    return (struct motion_exposure){(float)gain / (float)one,
                                     scale * ((float)test_random(201) - 100)};
 }
 

@@ -72,6 +72,8 @@ static int find_bodies(struct auto_motion *work, enum isa isa, double *pixels)
 /* Moves *column to the next cells of a body in the row, and gives their columns of pixels. */
 static bool next_body(const struct auto_motion *work, size_t row, size_t *column, size_t pixels[2])
 {
+    if (*column == work->map.columns)
+        return false;
     for (size_t end = 0; end < 2; end++) {
         while (*column < work->map.columns && work->in_body[row][*column] == (end == 1))
             ++*column;

@@ -1,5 +1,7 @@
 #include "op/motion/blobs.h"
 
+#include <math.h>
+
 #include "kernels/motion/motion.h"
 #include "op/voxel/spans_read.h"
 
@@ -70,6 +72,8 @@ void blobs_free(struct blobs *blobs)
 int runs_append_above(struct runs *image, enum dtype dtype, uint64_t offset, const float *values,
                       size_t count, float least)
 {
+    const float most = motion_threshold(dtype, INFINITY);
+    const float rounding = dtype == DTYPE_F32 ? 0 : 0.5F;
     struct buffer *stored = &image->values;
 
     for (size_t begin = 0, end = 0; begin < count; begin = ++end) {
@@ -84,7 +88,7 @@ int runs_append_above(struct runs *image, enum dtype dtype, uint64_t offset, con
             return -1;
         for (size_t i = begin; i < end; i++)
             motion_set_pixel(dtype, stored->data + stored->size, i - begin,
-                             dtype == DTYPE_F32 ? values[i] : values[i] + 0.5F);
+                             values[i] < most ? values[i] + rounding : most);
         stored->size += size;
     }
     return 0;

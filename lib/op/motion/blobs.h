@@ -42,7 +42,8 @@ MUST_CHECK int blobs_find(struct blobs *blobs, const struct runs *image, size_t 
                           enum dtype dtype, enum isa isa);
 void blobs_free(struct blobs *blobs);
 
-/* Appends to an image those of the values, from pixel `offset` on, that exceed `least`. */
+/* Appends to an image those of the values, from pixel `offset` on, that exceed `least`. They are
+ * rounded and clipped to its type. */
 MUST_CHECK int runs_append_above(struct runs *image, enum dtype dtype, uint64_t offset,
                                  const float *values, size_t count, float least);
 

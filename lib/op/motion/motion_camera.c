@@ -341,7 +341,8 @@ static int find_motion(struct motion_camera *camera, struct motion_image *result
                                       camera->plan,
                                       &subject->luma,
                                       subject->brightness.level,
-                                      camera->ended && camera->taken - camera->begin <= BRIEF_CLIP,
+                                      camera->taken - camera->begin <=
+                                          size_min(camera->window, BRIEF_CLIP),
                                       job};
     if (job.mode == MOTION_CENTERED)
         compare_with_neighbours(camera, &input.for_bodies);

@@ -80,7 +80,7 @@ static void place_newcomer(struct motion_sync *sync, struct synced_camera *newco
     struct synced_camera **place = sync->current ? &sync->current->next : &sync->first;
     struct synced_camera **end = place;
 
-    while (*end != newcomer)
+    while (*end && *end != newcomer)
         end = &(*end)->next;
     *end = NULL;
     newcomer->next = *place;
@@ -144,7 +144,7 @@ static bool needs_whole_run(const struct motion_sync *sync, const struct synced_
                             struct frame_stamp stamp)
 {
     struct offset_range offsets = motion_sync_offsets(sync);
-    bool is_alone = sync->first == camera && !camera->next;
+    bool is_alone = !camera->next && sync->first == camera;
 
     if (sync->clock.by_time || (camera->seen > 0 && !camera->is_live))
         return true;
@@ -165,6 +165,18 @@ static bool is_dropped(const struct motion_sync *sync, const struct synced_camer
                CLOCK_TOLERANCE - clock_period(sync->clock, camera->last);
 }
 
+static void note_spacing(const struct motion_sync *sync, struct synced_camera *camera,
+                         struct frame_stamp stamp)
+{
+    double spacing = stamp.periods - camera->last.periods;
+
+    if (sync->clock.by_time && spacing <= 0 && camera->spacing > 0)
+        warning("camera %s: the time of frame %" PRId64
+                " is no later than that of the frame before; such frames are left out",
+                camera->tag, stamp.number);
+    camera->spacing = fmin(camera->spacing, spacing);
+}
+
 int motion_sync_take(struct motion_sync *sync, struct synced_camera *camera, struct source *in,
                      struct sink *out)
 {
@@ -183,7 +195,7 @@ int motion_sync_take(struct motion_sync *sync, struct synced_camera *camera, str
     if (camera->seen == 0)
         place_newcomer(sync, camera);
     else
-        camera->spacing = fmin(camera->spacing, stamp.periods - camera->last.periods);
+        note_spacing(sync, camera, stamp);
     sync->moment = moment;
     sync->is_lead_in = in->record.lead_in;
     sync->current = camera;
