@@ -295,7 +295,6 @@ static size_t apply_assignment(struct linker *linker, const struct track_window 
         else
             track_restart(track, window, pairing->column);
         track->continued = true;
-        track->is_alone = frame_points_count(&window->frames[0]) == 1;
         state_of(linker, pairing->column)->taken = true;
         owners[pairing->column] = track->number;
         assigned++;

@@ -14,7 +14,9 @@ struct track {
     bool has_velocity; /* it has two detections or more */
     bool is_alone;     /* the last was the only one of its frame */
     struct kalman_bank kalman;
-    double step_length;  /* its longest recent step in a tick */
+    double step_length; /* its longest recent step in a tick */
+    double usual_step;  /* about the median of its recent steps */
+    uint64_t steps;
     double score;        /* the recent mean of frame_points_score */
     double score_frames; /* the number of frames in that mean */
 
