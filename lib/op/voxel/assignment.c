@@ -106,7 +106,7 @@ static struct assignment find(struct search *search, enum sample_kind kind)
     size_t count = search->count;
     const uint8_t *members = search->beam[0].members;
     struct assignment best = {0};
-    uint8_t given[MOST];
+    uint8_t given[MOST] = {0};
     bool given_fits = true;
 
     search->kind = kind;

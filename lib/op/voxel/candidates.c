@@ -99,7 +99,7 @@ static const struct crossing *nearest_crossing(const struct partner *partner,
 }
 
 static bool make_candidate(struct search *search, const struct sighting *seed, size_t partner,
-                           const struct crossing *crossing, struct candidate *candidate)
+                           struct crossing crossing, struct candidate *candidate)
 {
     struct bundle *bundle = &search->bundle;
 
@@ -107,12 +107,12 @@ static bool make_candidate(struct search *search, const struct sighting *seed, s
     bundle->sightings[bundle->count++] = seed;
     for (size_t i = 0; i < search->partner_count; i++) {
         const struct crossing *each =
-            i == partner ? crossing : nearest_crossing(&search->partners[i], crossing);
+            i == partner ? &crossing : nearest_crossing(&search->partners[i], &crossing);
 
         if (each)
             bundle->sightings[bundle->count++] = &search->sightings[each->sighting];
     }
-    *candidate = (struct candidate){vector_step(seed->origin, seed->direction, crossing->depth)};
+    *candidate = (struct candidate){vector_step(seed->origin, seed->direction, crossing.depth)};
     if (!triangulate(bundle, &candidate->point) || bundle->sightings[0] != seed)
         return false;
     for (; candidate->count < bundle->count; candidate->count++)
@@ -146,7 +146,7 @@ static int add_candidates(struct search *search, const struct sighting *seed, si
         const struct partner *partner = &search->partners[i];
 
         for (size_t j = 0; j < partner->count; j++) {
-            if (make_candidate(search, seed, i, &partner->crossings[j], &candidate) &&
+            if (make_candidate(search, seed, i, partner->crossings[j], &candidate) &&
                 !is_listed(candidates, &candidate) &&
                 buffer_append(candidates, &candidate, sizeof candidate) < 0)
                 return -1;

@@ -78,7 +78,7 @@ static void search_lags(const struct checker *checker, struct finding *best)
 {
     double least = best->agreement.count / 2;
 
-    for (int64_t i = 2; i < 2 * (LONGEST_LAG + 1); i++) {
+    for (int64_t i = 2; i / 2 <= LONGEST_LAG; i++) {
         const struct correction correction = {i % 2 ? -(i / 2) : i / 2};
         struct agreement agreement =
             agreement_of(checker, best->camera, &checker->rays[best->camera], correction);
