@@ -80,11 +80,11 @@ TOOLS = [
         "scene/cam01.y4m", "out.y4m"),
     Job(f"vmotion --mode background --window 2 IN {CAMERAS}", "scene/cam01.y4m", "out.tsr"),
     Job("vmotion --camera a=IN --mask a=@mask.png", "clip.y4m", "out.tsr"),
-    Job("vpeaks IN", "grids.tsr", "out.csv"),
+    Job("vpeaks --errors IN", "grids.tsr", "out.csv"),
     Job("vpeaks IN", "motion.tsr", "out.csv"),
     Job("vtrack --min-length 1 --smooth --plot plot.svg IN", "pixels.csv", "out.csv"),
     Job("vtrack --min-length 2 --plot plot.svg IN", "scene/truth.csv", "out.csv"),
-    Job("vvoxel --cameras @scene/cameras.json --voxel 0.2 IN", "motion.tsr", "out.tsr"),
+    Job("vvoxel --cameras @scene/cameras.json IN", "motion.tsr", "out.tsr"),
     Job(f"vvoxel --cameras @scene/cameras.json {RAYS} IN", "motion.tsr", "out.bin"),
 ]
 

@@ -13,6 +13,9 @@ static const double good[SAMPLE_KINDS] = {0.83, 0.89};
 /* A turn has three free numbers, so it fits more by chance, and a large one more so. */
 #define SIMPLER_FACTOR 1.03
 
+/* With only two cameras, some turn always makes bodies agree a little better than this. */
+#define POOR_FOR_TWO 0.75
+
 /* A camera fits no better than chance if its flipped images reach this share of its agreement. */
 #define CHANCE_SHARE 0.95
 
@@ -167,7 +170,8 @@ static void check_camera(struct checker *checker, size_t camera, enum sample_kin
     if (given.count >= ENOUGH_SAMPLES && checker->window->frames >= ENOUGH_FRAMES &&
         chance < good[kind])
         *(CHANCE_SHARE * mean > chance ? &checker->fits[camera] : &checker->misfits[camera]) = true;
-    search_turns(checker, &turned);
+    if (kind == SAMPLE_CENTERS || checker->count > 2 || mean < POOR_FOR_TWO)
+        search_turns(checker, &turned);
     if (!agreement_exceeds(best.agreement, given, kind, false))
         best.agreement = given;
     if (agreement_exceeds(turned.agreement, given, kind, true) &&
@@ -268,7 +272,8 @@ static int check_all(struct rig_check *check, struct checker *checker)
     size_t doubted = 0;
     bool swapped = false;
 
-    for (unsigned kind = 0; kind < SAMPLE_KINDS; kind++) {
+    /* What centres show is more exact than anything that bodies can. */
+    for (unsigned kind = 0; kind < SAMPLE_KINDS && checker->best.gain == 0; kind++) {
         for (size_t i = 0; i < checker->count; i++) {
             size_t member = checker->cameras[i];
 
