@@ -13,9 +13,10 @@ enum {
 
 /* The rest are in levels of an 8-bit scale. */
 #define VIDEO_BLACK 16.0
-#define LEAST_CHANGE 1.5 /* well below any automatic threshold */
-#define TOLERANCE 3.0    /* of a spot that fits a line */
-#define LEAST_SPREAD 4.0 /* spots that differ by less say little about the gain */
+#define LEAST_CHANGE 1.5  /* well below any automatic threshold */
+#define STEADY_CHANGE 0.3 /* of the typical spot, which leaves brighter ones below the last */
+#define TOLERANCE 3.0     /* of a spot that fits a line */
+#define LEAST_SPREAD 4.0  /* spots that differ by less say little about the gain */
 
 struct line {
     double gain;
@@ -173,10 +174,13 @@ struct motion_exposure exposure_between(const struct brightness *now,
     if (pairs.count < LEAST_SPOTS || pairs.level == 0)
         return (struct motion_exposure){0};
 
-    const struct line lines[] = {median_offset(&pairs), median_gain(&pairs, 0),
+    struct line best = median_offset(&pairs);
+    if (fabs(best.offset) < STEADY_CHANGE * pairs.level)
+        return (struct motion_exposure){0};
+
+    const struct line lines[] = {median_gain(&pairs, 0),
                                  median_gain(&pairs, VIDEO_BLACK * pairs.level)};
-    struct line best = lines[0];
-    for (size_t i = 1; i < COUNT_OF(lines); i++)
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
         best = cost_of(&pairs, lines[i]) < cost_of(&pairs, best) ? lines[i] : best;
     best = refine(&pairs, best, &change);
     return change >= LEAST_CHANGE * pairs.level ? exposure_of(best, dtype)
