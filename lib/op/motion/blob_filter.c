@@ -24,8 +24,10 @@ enum {
 #define FAINT_RATIO 2.0
 #define CROWD_REACH 3.0
 
-/* A crowd may also be of real particles, so it hides no peak above this many thresholds. */
+/* A crowd may also be of real particles, so it hides no peak above this many thresholds. Few
+ * blotches of compression are both larger than a faint blob and above this level. */
 #define CLEAR_RATIO 2.5
+#define SPARED_LEVEL 12.0
 
 /* Around the peak of a mottled blob, changes one way come to this share of those the other way. */
 #define MOTTLE_SHARE 0.2
@@ -206,11 +208,14 @@ static void count_crowds(const struct blob_source *source, const struct blobs *b
 static bool is_of_crowd(const struct blob_source *source, const struct crowds *crowds,
                         const struct blob *blob)
 {
+    /* After MOTION_CENTERED the test for unsteady places follows, which spares dim objects. */
+    bool is_spared = source->job->mode == MOTION_CENTERED && blob->pixels > FAINT_PIXELS &&
+                     blob->peak > SPARED_LEVEL * source->level;
     struct crowd crowd = {0};
     size_t cell[2];
 
     find_cell(source->map, blob, cell);
-    if (source->map->is_grainy[cell[1]][cell[0]] || blob->pixels >= NOISE_PIXELS ||
+    if (is_spared || source->map->is_grainy[cell[1]][cell[0]] || blob->pixels >= NOISE_PIXELS ||
         blob->peak > CLEAR_RATIO * threshold_of(source, blob))
         return false;
     for (size_t y = cell[1] - size_min(cell[1], CROWD_CELLS);
