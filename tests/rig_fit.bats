@@ -102,6 +102,11 @@ for count in 2, 3:
     assert worst(rows, paths) < 0.15 and "cam1" in text and "pixels off" in text, said
     if count == 2:
         assert "slack of 1 to" in said and len(locate(wrong, "--slack 0 --voxel 0.01")[0]) < 8, said
+
+# Among many cameras that are all off, several groups agree, and still there is one object.
+rig = synthetic.ring(10, (640, 120), 400)
+save([draw(camera, paths[:4] / 2, 0.05) for camera in rig])
+assert len(locate([turned(camera, 6 * (-1) ** i) for i, camera in enumerate(rig)])[0]) == 4
 EOF
 }
 

@@ -26,6 +26,9 @@
 /* A fragment has less than this share of the radius of a patch that it lies in. */
 #define FRAGMENT_SHARE 0.33
 
+/* In radians: a few times the 1% of a typical field of view by which a calibration may be off. */
+#define DUPLICATE_ANGLE 0.04
+
 /* Faint patches are real if three cameras agree on this many times as many as by chance. */
 #define ABOVE_CHANCE 4
 
@@ -231,6 +234,54 @@ static bool is_of_fragments(const struct matcher *matcher, const struct candidat
     return 2 * fragments > candidate->count;
 }
 
+static void add_claim(struct claim *claim, size_t match)
+{
+    if (claim->count++ == 0)
+        claim->match = match;
+}
+
+/* Whether a camera sees them in different patches. */
+static bool are_seen_apart(const struct matcher *matcher, const struct match *match,
+                           const struct candidate *candidate)
+{
+    const size_t *links = matching_links(matcher->matching, match);
+
+    for (size_t i = 0; i < match->link_count; i++) {
+        for (size_t j = 0; j < candidate->count; j++) {
+            if (links[i] != candidate->links[j] &&
+                matcher->sightings[links[i]].camera ==
+                    matcher->sightings[candidate->links[j]].camera)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* In a large rig that is a little off, several groups of cameras each agree on the same object. Of
+ * two objects so close, some camera would see both. So such a candidate leaves its patches to the
+ * earlier match. */
+static bool merge_duplicate(const struct matcher *matcher, const struct candidate *candidate)
+{
+    const struct match *matches = (const void *)matcher->matching->matches.data;
+
+    for (size_t i = 0; i < matching_count(matcher->matching); i++) {
+        size_t near = 0;
+
+        while (near < candidate->count &&
+               triangulate_miss(&matcher->sightings[candidate->links[near]], matches[i].point) <
+                   DUPLICATE_ANGLE)
+            near++;
+        if (near < candidate->count || are_seen_apart(matcher, &matches[i], candidate))
+            continue;
+        for (size_t j = 0; j < candidate->count; j++) {
+            if (matcher->claims[candidate->links[j]].count == 0)
+                add_claim(&matcher->claims[candidate->links[j]], i);
+        }
+        return true;
+    }
+    return false;
+}
+
 static int accept(struct matcher *matcher, const struct candidate *candidate)
 {
     struct matching *matching = matcher->matching;
@@ -245,10 +296,8 @@ static int accept(struct matcher *matcher, const struct candidate *candidate)
                                 matcher->bundle.count};
     for (size_t i = 0; i < match.link_count; i++) {
         size_t link = (size_t)(matcher->bundle.sightings[i] - matcher->sightings);
-        struct claim *claim = &matcher->claims[link];
 
-        if (claim->count++ == 0)
-            claim->match = matching_count(matching);
+        add_claim(&matcher->claims[link], matching_count(matching));
         if (buffer_append(&matching->links, &link, sizeof link) < 0)
             return -1;
     }
@@ -279,7 +328,8 @@ int matching_run(struct matching *matching, const struct buffer *sightings,
                       OUTSIDE_COST * !grid_is_near(grid, each->point);
     qsort(matcher.candidates, matcher.candidate_count, sizeof *end, by_falling_score);
     for (const struct candidate *each = matcher.candidates; each < end; each++) {
-        if (is_free(&matcher, each) && accept(&matcher, each) < 0)
+        if (is_free(&matcher, each) && !merge_duplicate(&matcher, each) &&
+            accept(&matcher, each) < 0)
             return -1;
     }
     return 0;
