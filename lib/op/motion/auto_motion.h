@@ -1,4 +1,4 @@
-/* Motion with automatic thresholds: see "Noise" and "Bodies" in vmotion(1).
+/* Motion with automatic thresholds: see "Noise" in vmotion(1).
  *
  * A sample of the image gives the thresholds, and shows where large bodies are. The device compares
  * the rest, whose blobs are then tested one by one. The host compares the bodies. */
