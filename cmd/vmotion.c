@@ -83,6 +83,7 @@ static int start(struct cli_run *run)
 static struct source *open_cameras(struct cli_run *run)
 {
     run->reading.ignores_sound = true;
+    run->reading.ignores_chroma = true;
     return cameras_open(&named_cameras, run->operands, run->operand_count, &run->reading);
 }
 

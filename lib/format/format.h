@@ -18,6 +18,8 @@ struct read_options {
     unsigned accepted;      /* a set of enum content, besides plain records */
     bool skip_bad;
     bool ignores_sound; /* it could not reach the output, so a video's sound is left out */
+    bool
+        ignores_chroma; /* a video's planes of chroma may come as zeros, which saves copying them */
     bool images_only;   /* the file is one of a folder or a batch of images */
     bool in_image_list; /* the file is named by a metadata.json */
     unsigned threads;

@@ -318,6 +318,11 @@ int pixel_reader_piece(struct pixel_reader *reader, struct piece *piece)
     size_t rows = height;
     const unsigned char *data = reader->frame->data[reader->plane];
 
+    if (reader->plane > 0 && reader->ignores_chroma) {
+        *piece = piece_of_zeros(rows * row_size, dtype_size(reader->stored.dtype));
+        reader->plane++;
+        return 0;
+    }
     if (is_turned(reader->orientation) || reader->frame->linesize[reader->plane] != (int)row_size ||
         (uintptr_t)data % dtype_size(reader->stored.dtype) != 0) {
         rows = size_min(size_div_up(BAND_SIZE, row_size), height - reader->row);

@@ -19,6 +19,7 @@ struct pixel_reader {
     struct image stored; /* the layout of every frame before it is turned */
     enum AVPixelFormat format;
     struct orientation orientation;
+    bool ignores_chroma; /* as in struct read_options */
 
     enum AVColorSpace first_matrix;
     enum AVColorRange first_range;

@@ -276,6 +276,7 @@ static int start(struct reader *reader, const struct read_options *options)
         selects ? *options->frames : (struct frame_selection){ALL_TIMES, ALL_POSITIONS};
     reader->next_time = reader->selection.times.start;
     reader->converter = (struct frame_converter){&reader->decoder, reader->source.name};
+    reader->converter.pixels.ignores_chroma = options->ignores_chroma;
     if (video_decoder_open(&reader->decoder, reader->source.input, options) < 0)
         return -1;
     for (size_t i = 0; i < COUNT_OF(reader->frames); i++) {
