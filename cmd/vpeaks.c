@@ -1,7 +1,7 @@
 /* vpeaks: list the objects in each grid or motion image. */
 #include "cli/cli.h"
-#include "op/voxel/image_peaks.h"
-#include "op/voxel/peaks.h"
+#include "op/peaks/image_peaks.h"
+#include "op/peaks/peaks.h"
 
 static struct peaks peaks;
 static struct image_peaks image_peaks;

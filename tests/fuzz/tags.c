@@ -1,8 +1,8 @@
 /* A small record with any tags, in the hands of the writers and operations that heed tags. The
  * bytes are its type, its rank, three lengths, and then tags as tsr(5) stores them. */
 #include "op/array/describe.h"
+#include "op/peaks/peaks.h"
 #include "op/track/track.h"
-#include "op/voxel/peaks.h"
 #include "stream/content.h"
 #include "stream/tsr.h"
 #include "tests/fuzz/fuzz.h"

@@ -10,7 +10,7 @@
 #include "op/draw/mosaic.h"
 #include "op/motion/camera_name.h"
 #include "op/motion/luma.h"
-#include "op/voxel/moment.h"
+#include "op/peaks/moment.h"
 
 /* In its own periods: how long a camera's frame stays in a mosaic if no other follows. */
 #define HOLD_PERIODS 1.25

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "io/clock.h"
-#include "op/voxel/camera_names.h"
+#include "op/peaks/moment.h"
+#include "op/rig_fit/camera_names.h"
 #include "op/voxel/framing.h"
-#include "op/voxel/moment.h"
 
 static size_t find_name(const struct name_list *list, const char *name)
 {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "op/motion/camera_name.h"
-#include "op/voxel/camera_names.h"
+#include "op/rig_fit/camera_names.h"
 #include "op/voxel/framing.h"
 
 /* In frames, between images that count as simultaneous. */

@@ -2,7 +2,7 @@
 #ifndef OP_FRAME_SET_H
 #define OP_FRAME_SET_H
 
-#include "op/voxel/sample_window.h"
+#include "op/rig_fit/sample_window.h"
 #include "op/voxel/spans_read.h"
 
 /* The images with one camera name. */

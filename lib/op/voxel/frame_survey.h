@@ -6,8 +6,8 @@
 #ifndef OP_FRAME_SURVEY_H
 #define OP_FRAME_SURVEY_H
 
+#include "op/rig_fit/rig_check.h"
 #include "op/voxel/frame_set.h"
-#include "op/voxel/rig_check.h"
 #include "op/voxel/slack_choice.h"
 #include "op/voxel/voxel.h"
 

@@ -3,7 +3,7 @@
 #define OP_SLACK_CHOICE_H
 
 #include "camera/coverage.h"
-#include "op/voxel/matching.h"
+#include "op/sighting/matching.h"
 
 #define SLACK_LEAST 1.0
 

@@ -6,11 +6,11 @@
 #include <string.h>
 
 #include "op/rays/operation.h"
+#include "op/rig_fit/pairing.h"
 #include "op/views/operation.h"
 #include "op/voxel/camera_tags.h"
 #include "op/voxel/frame_survey.h"
 #include "op/voxel/grid_output.h"
-#include "op/voxel/pairing.h"
 #include "op/voxel/view_batch.h"
 
 struct voxelizer {

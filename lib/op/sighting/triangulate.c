@@ -1,4 +1,4 @@
-#include "op/voxel/triangulate.h"
+#include "op/sighting/triangulate.h"
 
 /* The centre of a patch may be off that of its object by this share of its radius. */
 #define CENTER_ERROR 0.5

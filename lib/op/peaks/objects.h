@@ -5,8 +5,8 @@
 #ifndef OP_OBJECTS_H
 #define OP_OBJECTS_H
 
-#include "op/voxel/matching.h"
-#include "op/voxel/regions.h"
+#include "op/peaks/regions.h"
+#include "op/sighting/matching.h"
 
 struct object {
     struct vector position;

@@ -1,4 +1,4 @@
-#include "op/voxel/patch_noise.h"
+#include "op/sighting/patch_noise.h"
 
 #include <math.h>
 

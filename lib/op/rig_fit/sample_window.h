@@ -3,7 +3,7 @@
 #define OP_SAMPLE_WINDOW_H
 
 #include "camera/rig.h"
-#include "op/voxel/patches.h"
+#include "op/sighting/patches.h"
 
 enum {
     WINDOW_FRAMES = 96,

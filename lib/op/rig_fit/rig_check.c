@@ -1,11 +1,11 @@
-#include "op/voxel/rig_check.h"
+#include "op/rig_fit/rig_check.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/size.h"
-#include "op/voxel/assignment.h"
+#include "op/rig_fit/assignment.h"
 
 /* For each kind of sample, the mean agreement that no correction could clearly exceed. */
 static const double good[SAMPLE_KINDS] = {0.83, 0.89};

@@ -1,5 +1,5 @@
 /* A beam search: cameras are assigned in turn, and the best partial assignments are kept. */
-#include "op/voxel/assignment.h"
+#include "op/rig_fit/assignment.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Peaks are flooded from the highest down. A flood that meets an earlier one has joined up with a
  * higher peak and stops, and so would any later flood that meets it: no voxel is taken twice. */
-#include "op/voxel/regions.h"
+#include "op/peaks/regions.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 #ifndef OP_CANDIDATES_H
 #define OP_CANDIDATES_H
 
-#include "op/voxel/triangulate.h"
+#include "op/sighting/triangulate.h"
 
 /* So that the cost grows with the cameras, and not with their pairs. */
 enum {

@@ -1,10 +1,10 @@
-#include "op/voxel/matching.h"
+#include "op/sighting/matching.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/extremes.h"
-#include "op/voxel/candidates.h"
+#include "op/sighting/candidates.h"
 
 /* Penalties on a candidate's score, to which each certain view adds 1. They decide between
  * candidates of as many views, and were set on rendered badminton before two cameras. */

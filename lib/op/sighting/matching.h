@@ -6,7 +6,7 @@
 #ifndef OP_MATCHING_H
 #define OP_MATCHING_H
 
-#include "op/voxel/triangulate.h"
+#include "op/sighting/triangulate.h"
 
 struct match {
     struct vector point;

@@ -2,7 +2,7 @@
 #ifndef OP_PATCH_NOISE_H
 #define OP_PATCH_NOISE_H
 
-#include "op/voxel/patches.h"
+#include "op/sighting/patches.h"
 
 struct patch_noise {
     double level;   /* the image's threshold, or 0 if it is not known */

@@ -1,10 +1,10 @@
-#include "op/voxel/sample_window.h"
+#include "op/rig_fit/sample_window.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "op/voxel/patch_noise.h"
-#include "op/voxel/sighting.h"
+#include "op/sighting/patch_noise.h"
+#include "op/sighting/sighting.h"
 
 /* Radii, as shares of the image's longer side. A patch may be of both kinds. */
 #define SMALLEST_BODY 0.04

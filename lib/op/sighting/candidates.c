@@ -1,4 +1,4 @@
-#include "op/voxel/candidates.h"
+#include "op/sighting/candidates.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef OP_TRIANGULATE_H
 #define OP_TRIANGULATE_H
 
-#include "op/voxel/sighting.h"
+#include "op/sighting/sighting.h"
 
 /* One sighting of each of some cameras. */
 struct bundle {

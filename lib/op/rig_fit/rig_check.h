@@ -6,7 +6,7 @@
 #ifndef OP_RIG_CHECK_H
 #define OP_RIG_CHECK_H
 
-#include "op/voxel/epipolar.h"
+#include "op/rig_fit/epipolar.h"
 
 /* All zero is ready for use. */
 struct rig_check {

@@ -1,8 +1,8 @@
-#include "op/voxel/sighting.h"
+#include "op/sighting/sighting.h"
 
 #include <string.h>
 
-#include "op/voxel/patch_noise.h"
+#include "op/sighting/patch_noise.h"
 
 /* False where the lens gives the patch no direction. */
 static bool sight(const struct camera *camera, const struct patch *patch, struct sighting *sighting)

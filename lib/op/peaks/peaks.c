@@ -1,9 +1,9 @@
-#include "op/voxel/peaks.h"
+#include "op/peaks/peaks.h"
 
 #include <string.h>
 
+#include "op/peaks/moment.h"
 #include "op/voxel/camera_tags.h"
-#include "op/voxel/moment.h"
 #include "op/voxel/spans_read.h"
 #include "stream/spool.h"
 

@@ -5,7 +5,7 @@
 #ifndef OP_EPIPOLAR_H
 #define OP_EPIPOLAR_H
 
-#include "op/voxel/sample_window.h"
+#include "op/rig_fit/sample_window.h"
 
 /* A sum of these, in this order, is applied to the pixels. */
 enum {

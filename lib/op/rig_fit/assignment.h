@@ -2,7 +2,7 @@
 #ifndef OP_ASSIGNMENT_H
 #define OP_ASSIGNMENT_H
 
-#include "op/voxel/epipolar.h"
+#include "op/rig_fit/epipolar.h"
 
 /* The search takes time as the fourth power of the cameras. */
 enum {

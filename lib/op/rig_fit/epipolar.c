@@ -1,4 +1,4 @@
-#include "op/voxel/epipolar.h"
+#include "op/rig_fit/epipolar.h"
 
 #include "base/extremes.h"
 #include "base/size.h"

@@ -1,10 +1,10 @@
-#include "op/voxel/image_peaks.h"
+#include "op/peaks/image_peaks.h"
 
 #include <stdlib.h>
 
 #include "op/motion/camera_name.h"
-#include "op/voxel/moment.h"
-#include "op/voxel/patch_noise.h"
+#include "op/peaks/moment.h"
+#include "op/sighting/patch_noise.h"
 #include "op/voxel/spans_read.h"
 
 /* No other camera confirms a patch, so it must be nearly certain by itself. */

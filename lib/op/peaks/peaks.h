@@ -2,7 +2,7 @@
 #ifndef OP_PEAKS_H
 #define OP_PEAKS_H
 
-#include "op/voxel/objects.h"
+#include "op/peaks/objects.h"
 #include "stream/sink.h"
 
 /* Set the first three, and leave the rest zero. */

@@ -2,7 +2,7 @@
 #ifndef OP_IMAGE_PEAKS_H
 #define OP_IMAGE_PEAKS_H
 
-#include "op/voxel/patches.h"
+#include "op/sighting/patches.h"
 #include "stream/sink.h"
 
 /* Set the first two, and leave the rest zero. */

@@ -1,4 +1,4 @@
-#include "op/voxel/objects.h"
+#include "op/peaks/objects.h"
 
 #include <stdlib.h>
 

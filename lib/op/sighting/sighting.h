@@ -5,8 +5,8 @@
 #ifndef OP_SIGHTING_H
 #define OP_SIGHTING_H
 
+#include "op/sighting/patches.h"
 #include "op/voxel/job.h"
-#include "op/voxel/patches.h"
 
 /* Just as the tag holds it. Angles are in radians. */
 struct sighting {

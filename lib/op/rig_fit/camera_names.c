@@ -1,4 +1,4 @@
-#include "op/voxel/camera_names.h"
+#include "op/rig_fit/camera_names.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
-#include "op/voxel/pairing.h"
+#include "op/rig_fit/pairing.h"
 
 #include <stdlib.h>
 
-#include "op/voxel/assignment.h"
-#include "op/voxel/camera_names.h"
+#include "op/rig_fit/assignment.h"
+#include "op/rig_fit/camera_names.h"
 #include "stream/spool.h"
 
 /* A decision is tried once there are this many frames with motion, and again at twice as many. */

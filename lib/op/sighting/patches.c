@@ -1,5 +1,5 @@
 /* Pixels that nearly touch make a blob, and blobs that seem to be of one thing make a patch. */
-#include "op/voxel/patches.h"
+#include "op/sighting/patches.h"
 
 #include <math.h>
 #include <stdlib.h>
