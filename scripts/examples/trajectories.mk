@@ -17,7 +17,7 @@ CAMERAS ?= rig.toml
 OUT ?= trajectories
 
 # Options of vmotion, vvoxel, vpeaks and vtrack.
-MOTION ?= --mode three
+MOTION ?=
 GRID ?=
 PEAKS ?=
 TRACK ?=

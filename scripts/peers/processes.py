@@ -158,17 +158,15 @@ def fold(shrink: int) -> Comparison:
 
 
 def cameras(shrink: int) -> Comparison:
-    side = 500 // shrink
-    voxel = 4 / side
+    tolerance = 0.008 * shrink
     make_input(f"tgen scene . --cameras 10 --size {7680 // shrink}x{4320 // shrink}"
                " --frames 12 --noise 3")
-    ours = ("vmotion --mode three cam*.y4m | vvoxel --cameras cameras.json "
-            + GRID.format(side=side, voxel=voxel) + " | vpeaks")
+    ours = "vmotion cam*.y4m | vvoxel --cameras cameras.json | vpeaks"
 
     def check() -> None:
         found = np.loadtxt(shell(ours).decode().splitlines(), delimiter=",", skiprows=1, ndmin=2)
-        truth = np.loadtxt("truth.csv", delimiter=",", skiprows=1)[1:-1]
-        if len(found) != len(truth) or np.abs(found[:, 2:5] - truth[:, 3:6]).max() > voxel:
+        truth = np.loadtxt("truth.csv", delimiter=",", skiprows=1)
+        if len(found) != len(truth) or np.abs(found[:, 2:5] - truth[:, 3:6]).max() > tolerance:
             raise Failure("found positions that differ from the object's true ones")
 
     return Comparison(f"10 cameras, 12 of {4320 // shrink}p, to peaks", in_shell(ours),
