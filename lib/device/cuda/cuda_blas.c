@@ -77,20 +77,27 @@ static void *pointer_into(struct gpu_region region, size_t offset)
     return pointer;
 }
 
+static struct gpu_buffer *workspace_new(struct gpu *gpu)
+{
+    size_t size = size_clamp(cuda_product_room(gpu), LEAST_WORKSPACE, AMPLE_WORKSPACE);
+    struct gpu_buffer *ample = cuda_buffer_new(gpu, size_round_down(size, GPU_ALIGNMENT));
+
+    if (ample || error_last()->kind != ERROR_DEVICE_MEMORY)
+        return ample;
+    return cuda_buffer_new(gpu, LEAST_WORKSPACE);
+}
+
 /* Each stream has a handle and a workspace of its own. Setting the stream resets the workspace. */
 static int start(struct cuda_stream *stream)
 {
     const cublasMath_t mode = CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
-    struct gpu *gpu = stream->stream.gpu;
-    size_t size = size_clamp(cuda_product_room(gpu), LEAST_WORKSPACE, AMPLE_WORKSPACE);
     cublasHandle_t handle = NULL;
 
     if (cuda_library_load(&cuda_blas_library) < 0 || BLAS_CALL(cublasCreate, &handle) < 0)
         return -1;
     stream->blas = handle;
-    stream->workspace = cuda_buffer_new(gpu, size_round_down(size, GPU_ALIGNMENT));
-    if (!stream->workspace && error_last()->kind == ERROR_DEVICE_MEMORY)
-        stream->workspace = cuda_buffer_new(gpu, LEAST_WORKSPACE);
+    if (!stream->workspace)
+        stream->workspace = workspace_new(stream->stream.gpu);
     if (!stream->workspace || BLAS_CALL(cublasSetStream, handle, stream->handle) < 0 ||
         BLAS_CALL(cublasSetWorkspace, handle, pointer_into(gpu_whole(stream->workspace), 0),
                   stream->workspace->size) < 0 ||
@@ -105,9 +112,7 @@ void cuda_blas_free(struct cuda_stream *stream)
 {
     if (stream->blas && blas.cublasDestroy(stream->blas) != CUBLAS_STATUS_SUCCESS)
         cuda_note(stream->stream.gpu, CUDA_ERROR_UNKNOWN);
-    cuda_buffer_free(stream->workspace);
     stream->blas = NULL;
-    stream->workspace = NULL;
 }
 
 /* 0 and 1, in the type that is summed. */

@@ -27,6 +27,7 @@ static void stream_free(struct gpu_stream *base)
             cuda_note(gpu, cuda_api.cuMemFreeHost(base->staging[0]));
         cuda_note(gpu, cuda_api.cuStreamDestroy(stream->handle));
     }
+    cuda_buffer_free(stream->workspace);
     cuda_buffer_free(stream->packed);
     free(stream);
 }
