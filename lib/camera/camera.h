@@ -20,9 +20,23 @@ enum camera_pixels {
     PIXELS_UNKNOWN
 };
 
+/* When a camera saw what is at a pixel, on the clock of its rig. All zero is in step with that. */
+struct camera_timing {
+    double offset; /* the rig's time, in seconds, at the camera's own time 0 */
+    double drift;  /* a second of the camera lasts 1 + drift seconds of the rig */
+
+    /* Its frames in one of its own seconds, for footage and tables without times; or 0. */
+    double frame_rate;
+
+    /* The rolling shutter's seconds from the left edge to the right, and from the top to the
+     * bottom. One of them is 0. A frame's time is that of the middle of the image. */
+    double readout[2];
+};
+
 struct camera {
     struct lens lens;
     struct pose pose;
+    struct camera_timing timing;
     size_t width; /* of the images that the lens describes */
     size_t height;
 
@@ -89,6 +103,17 @@ bool camera_project(const struct camera *camera, struct vector point, double pix
 /* The unit vector in the world along which a pixel looks. False if the pixel cannot be
  * undistorted. */
 bool camera_ray(const struct camera *camera, const double pixel[2], struct vector *direction);
+
+/* The rig's time for a pixel of the frame that the camera took at its own `time`. */
+static inline double camera_rig_time(const struct camera *camera, double time,
+                                     const double pixel[2])
+{
+    const struct camera_timing *timing = &camera->timing;
+
+    return timing->offset + (1 + timing->drift) * time +
+           timing->readout[0] * ((pixel[0] + 0.5) / (double)camera->width - 0.5) +
+           timing->readout[1] * ((pixel[1] + 0.5) / (double)camera->height - 0.5);
+}
 
 /* The values of tsr(5)'s `orientation`. */
 enum {
