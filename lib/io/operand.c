@@ -12,6 +12,7 @@
 #include "io/folder.h"
 #include "io/image_list.h"
 #include "stream/content.h"
+#include "stream/row_labels.h"
 #include "stream/tsr.h"
 #include "stream/wire.h"
 
@@ -192,6 +193,17 @@ static bool drop_sound(struct operand *operand, struct record *record)
     return true;
 }
 
+/* Labels are for a tool that asks for them, or that passes shards on as they are. So any other tool
+ * drops them from a shard as it does from a file. */
+static int take_labels(const struct read_options *options, struct record *record)
+{
+    if (options->labels && row_labels_from_tag(options->labels, record) < 0)
+        return -1;
+    if (options->labels || options->accepted != CONTENT_ANY)
+        tags_remove(&record->tags, ROW_LABELS_TAG);
+    return 0;
+}
+
 static int next(struct source *source, enum item *item)
 {
     struct operand *operand = (struct operand *)source;
@@ -210,7 +222,8 @@ static int next(struct source *source, enum item *item)
     if (*item == ITEM_END && operand->options.wanted && !operand->found)
         return fail_not_found(operand);
     if (*item == ITEM_RECORD &&
-        content_require(&source->inner->record, operand->options.accepted) < 0)
+        (content_require(&source->inner->record, operand->options.accepted) < 0 ||
+         take_labels(&operand->options, &source->inner->record) < 0))
         return source_locate(source->inner);
     if (source_mirror(source, source->inner, *item) < 0)
         return -1;

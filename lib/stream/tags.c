@@ -52,6 +52,7 @@ static const struct known_tag {
     {"range", TAG_TEXTS, 1, TAGS_PIXELS},
     {"rate", TAG_INTEGERS, 2, TAGS_CAMERA},
     {"row", TAG_INTEGERS, 1, TAGS_ROWS},
+    {"row-labels", TAG_TEXTS, ANY_COUNT, TAGS_ROWS},
     {"rows", TAG_INTEGERS, 1, TAGS_ROWS},
     {"sightings", TAG_REALS, ANY_COUNT, TAGS_MOMENT | TAGS_GRID},
     {"siting", TAG_TEXTS, 1, TAGS_PIXELS},
