@@ -5,8 +5,8 @@
 
 #include "base/size.h"
 #include "base/text.h"
-#include "camera/fields.h"
 #include "camera/rotation.h"
+#include "camera/timing.h"
 
 /* It sets a translation, or some line is a table's header. */
 static bool recognises(const struct rig_file *file)
@@ -103,6 +103,13 @@ static bool is_unset(const json_t *table, const char *key)
     return text && strcmp(text, "null") == 0;
 }
 
+static int read_size_alone(struct fields *fields, struct camera *camera)
+{
+    if (fields_check_no_lens(fields, "matrix") < 0 || read_size(fields, camera) < 0)
+        return -1;
+    return fields_flag(fields, "fisheye", &camera->lens.fisheye);
+}
+
 static int read_camera(const struct document *document, const json_t *table, const char *key,
                        struct rig *rig)
 {
@@ -113,12 +120,17 @@ static int read_camera(const struct document *document, const json_t *table, con
 
     if (fields_flag(&fields, "ignore", &ignored) < 0)
         return fields_blame(&fields, name.text);
-    if (ignored || (is_unset(table, "rotation") && is_unset(table, "translation"))) {
+    if (ignored ||
+        (!rig->lenses_only && is_unset(table, "rotation") && is_unset(table, "translation"))) {
         warning("camera %s is left out: its calibration %s", name.text,
                 ignored ? "says to ignore it" : "has no pose");
         return 0;
     }
-    if (read_lens(&fields, &camera) < 0 || read_pose(&fields, &camera) < 0 ||
+
+    bool has_matrix = fields_has(&fields, "matrix") && !is_unset(table, "matrix");
+    if ((has_matrix || !rig->lenses_only ? read_lens : read_size_alone)(&fields, &camera) < 0 ||
+        (!rig->lenses_only && read_pose(&fields, &camera) < 0) ||
+        timing_read(&fields, &camera.timing) < 0 ||
         fields_add(&fields, rig, name.text, RIG_EVERY_FRAME, camera) < 0)
         return fields_blame(&fields, name.text);
     return 0;

@@ -213,3 +213,9 @@ int rig_load(struct rig *rig, const char *path, const char *encoding)
         return load_file(rig, path, *usual, encoding);
     return load_folder(rig, path, encoding) < 0 ? fail_at("%s", path) : 0;
 }
+
+int rig_load_lenses(struct rig *rig, const char *path, const char *encoding)
+{
+    rig->lenses_only = true;
+    return rig_load(rig, path, encoding);
+}

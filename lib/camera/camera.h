@@ -104,6 +104,9 @@ bool camera_project(const struct camera *camera, struct vector point, double pix
  * undistorted. */
 bool camera_ray(const struct camera *camera, const double pixel[2], struct vector *direction);
 
+/* Whether any of its timing is not 0. */
+bool camera_has_clock(const struct camera *camera);
+
 /* The rig's time for a pixel of the frame that the camera took at its own `time`. */
 static inline double camera_rig_time(const struct camera *camera, double time,
                                      const double pixel[2])
@@ -134,9 +137,9 @@ struct framing {
     int64_t orientation[ORIENTATION_VALUES]; /* how that frame was made upright; else all zero */
 };
 
-/* Rewrites a camera to describe such images. Their whole frame must be a uniform rescale of the
- * calibrated size, or else within 1% of it. `doubt` becomes empty, or says why the camera may not
- * suit them: the caller warns of that, once. */
+/* Rewrites a camera, with its timing, to describe such images. Their whole frame must be a uniform
+ * rescale of the calibrated size, or else within 1% of it. `doubt` becomes empty, or says why the
+ * camera may not suit them: the caller warns of that, once. */
 MUST_CHECK int camera_fit(struct camera *camera, const struct framing *framing,
                           struct phrase *doubt);
 

@@ -125,9 +125,11 @@ int colmap_read_binary(const char *path, struct rig *rig)
         return -1;
 
     bool is_read = rig_file_locate_beside(&lenses, path, "cameras.bin") == 0 &&
-                   rig_file_read(&lenses) == 0 && read_entries(model, &lenses, read_lens) == 0 &&
-                   rig_file_locate_beside(&shots, path, "images.bin") == 0 &&
-                   rig_file_read(&shots) == 0 && read_entries(model, &shots, read_shot) == 0;
+                   rig_file_read(&lenses) == 0 && read_entries(model, &lenses, read_lens) == 0;
+    if (is_read && (!rig->lenses_only || rig_file_is_beside(path, "images.bin")))
+        is_read = rig_file_locate_beside(&shots, path, "images.bin") == 0 &&
+                  rig_file_read(&shots) == 0 && read_entries(model, &shots, read_shot) == 0;
+
     int status = is_read ? colmap_to_rig(model, rig) : -1;
     rig_file_free(&lenses);
     rig_file_free(&shots);

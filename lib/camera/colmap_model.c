@@ -1,6 +1,7 @@
 #include "camera/colmap_model.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/size.h"
@@ -139,10 +140,26 @@ static int add_camera(const struct colmap_model *model, const struct colmap_shot
     return rig_add(rig, name, RIG_EVERY_FRAME, camera);
 }
 
+static int add_lenses(const struct colmap_model *model, struct rig *rig)
+{
+    const struct numbered_lens *lenses = (const void *)model->lenses.data;
+
+    for (size_t i = 0; i < model->lenses.size / sizeof *lenses; i++) {
+        struct phrase name;
+
+        snprintf(name.text, sizeof name.text, "%.15g", lenses[i].number);
+        if (rig_add(rig, name.text, RIG_EVERY_FRAME, lenses[i].camera) < 0)
+            return fail_within("camera %s", name.text);
+    }
+    return 0;
+}
+
 int colmap_to_rig(const struct colmap_model *model, struct rig *rig)
 {
     struct words images[RIG_MAX_CAMERAS];
 
+    if (model->shot_count == 0 && model->lenses.size > 0 && rig->lenses_only)
+        return add_lenses(model, rig);
     if (model->shot_count == 0)
         return fail("found no images, and so no poses");
     for (size_t i = 0; i < model->shot_count; i++)

@@ -47,7 +47,8 @@ MUST_CHECK int colmap_add_lens(struct colmap_model *model, double number,
                                const struct colmap_lens_type *type, const double *values);
 MUST_CHECK int colmap_add_shot(struct colmap_model *model, struct colmap_shot shot);
 
-/* Each shot becomes a camera. */
+/* Each shot becomes a camera. For lenses alone there may be none: each lens is then a camera,
+ * named by its number. */
 MUST_CHECK int colmap_to_rig(const struct colmap_model *model, struct rig *rig);
 
 #endif

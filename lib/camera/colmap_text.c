@@ -151,7 +151,8 @@ static int read_model(const struct rig_file *file, struct rig *rig)
         return -1;
 
     int status = read_lines(model, file);
-    if (status == 0 && (model->lenses.size == 0 || model->shot_count == 0))
+    bool wants_shots = !rig->lenses_only || rig_file_is_beside(file->path, "images.txt");
+    if (status == 0 && (model->lenses.size == 0 || (model->shot_count == 0 && wants_shots)))
         status = read_other_file(model, file->path, &other);
     if (status == 0)
         status = colmap_to_rig(model, rig);

@@ -44,6 +44,10 @@ MUST_CHECK int fields_lens_models(struct fields *fields, bool *fisheye);
  * 0 nor among those that were read. */
 MUST_CHECK int fields_check_terms(struct fields *fields, const double *known, size_t count);
 
+/* For an entry that lacks the camera matrix `key`: fails if another key has numbers that seem to
+ * describe the lens. */
+MUST_CHECK int fields_check_no_lens(struct fields *fields, const char *key);
+
 /* As rig_add. A failure is blamed on the whole entry. */
 MUST_CHECK int fields_add(struct fields *fields, struct rig *rig, const char *name, int64_t frame,
                           struct camera camera);

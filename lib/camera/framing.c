@@ -69,8 +69,9 @@ static int transpose(struct camera *camera)
     struct pose *pose = &camera->pose;
     const struct lens before = *lens;
     double length = hypot(lens->focal[0], lens->skew);
-    double cosine = lens->skew / length;
-    double sine = lens->focal[0] / length;
+    double cosine = length > 0 ? lens->skew / length : 0; /* the focal length may be unknown */
+    double sine = length > 0 ? lens->focal[0] / length : 1;
+    double readout = camera->timing.readout[0];
 
     if (lens->tilt[0] != 0 || lens->tilt[1] != 0)
         return fail("found a calibration of a tilted sensor for the frames as they are stored, "
@@ -80,6 +81,8 @@ static int transpose(struct camera *camera)
     lens->focal[1] = length;
     lens->center[0] = before.center[1];
     lens->center[1] = before.center[0];
+    camera->timing.readout[0] = camera->timing.readout[1];
+    camera->timing.readout[1] = readout;
     rotate_pair(&lens->tangential[1], &lens->tangential[0], cosine, sine);
     rotate_pair(&lens->prism[0], &lens->prism[2], cosine, sine);
     rotate_pair(&lens->prism[1], &lens->prism[3], cosine, sine);
@@ -119,6 +122,7 @@ static int turn_upright(struct camera *camera, const int64_t *turn, const double
         lens->center[axis] = stored[axis] - 1 - lens->center[axis];
         lens->focal[axis] = -lens->focal[axis];
         lens->skew *= axis == 0 ? -1 : 1;
+        camera->timing.readout[axis] = -camera->timing.readout[axis];
     }
     if (turn[ORIENTATION_TRANSPOSES] && transpose(camera) < 0)
         return -1;
@@ -192,6 +196,20 @@ static bool is_sound(const struct framing *framing)
     return true;
 }
 
+/* A part of the frame is read in less time than the whole, and its middle at another instant. */
+static void crop_readout(struct camera_timing *timing, const struct framing *framing)
+{
+    const double size[] = {(double)framing->width, (double)framing->height};
+
+    for (unsigned axis = 0; axis < 2; axis++) {
+        double share = framing->step[axis] * size[axis] / framing->whole[axis];
+        double middle = framing->corner[axis] / framing->whole[axis] + share / 2;
+
+        timing->offset += timing->readout[axis] * (middle - 0.5);
+        timing->readout[axis] *= share;
+    }
+}
+
 int camera_fit(struct camera *camera, const struct framing *framing, struct phrase *doubt)
 {
     struct lens *lens = &camera->lens;
@@ -217,6 +235,7 @@ int camera_fit(struct camera *camera, const struct framing *framing, struct phra
         lens->center[axis] = (lens->center[axis] + 0.5 - framing->corner[axis]) / step - 0.5;
         lens->focal[axis] /= step;
     }
+    crop_readout(&camera->timing, framing);
     camera->width = framing->width;
     camera->height = framing->height;
     camera->any_size = camera->size_unknown = camera->center_from_bottom = false;

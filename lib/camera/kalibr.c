@@ -114,7 +114,7 @@ static int read_cameras(const struct rig_file *file, struct rig *rig)
             return fail("found %zu cameras but no %s, expected them numbered from 0", count,
                         name.text);
         if (read_lens(&fields, &camera) < 0 ||
-            read_pose(&fields, is_chain, rig, &camera.pose) < 0 ||
+            (!rig->lenses_only && read_pose(&fields, is_chain, rig, &camera.pose) < 0) ||
             fields_add(&fields, rig, name.text, RIG_EVERY_FRAME, camera) < 0)
             return fields_blame(&fields, name.text);
     }

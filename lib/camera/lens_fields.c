@@ -171,3 +171,25 @@ int fields_check_terms(struct fields *fields, const double *known, size_t count)
         return -1;
     return check_table(fields, (json_t *)fields->defaults, known, count);
 }
+
+int fields_check_no_lens(struct fields *fields, const char *key)
+{
+    static const char *const names[] = {"f", "fx", "fy", "flx", "fly", "k", "m", NULL};
+    static const char *const parts[] = {"focal", "fov", "intrinsic", "matrix", "mtx", NULL};
+    json_t *table = (json_t *)fields->entry; /* Jansson's iterators change nothing */
+    const char *other;
+    json_t *value;
+
+    json_object_foreach (table, other, value) {
+        const struct phrase name = words_folded(words_of(other));
+
+        if ((is_among(name.text, names) || contains_any(name.text, parts) ||
+             names_terms(other, value)) &&
+            find_unknown(value, NULL, 0) != 0) {
+            fields->last = value;
+            return fail("found %s but no \"%s\", expected that, or only the size",
+                        words_quote(words_of(other)).text, key);
+        }
+    }
+    return 0;
+}

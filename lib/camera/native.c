@@ -1,13 +1,13 @@
 /* Our own rig file: see tensorutils-cameras(7). */
 #include "base/size.h"
-#include "camera/fields.h"
+#include "camera/timing.h"
 
-static int read_size(struct fields *fields, struct camera *camera)
+static int read_size(struct fields *fields, bool is_needed, struct camera *camera)
 {
     double width;
     double height;
 
-    if (!fields_has(fields, "K") && !fields_has(fields, "width") && !fields_has(fields, "height"))
+    if (!is_needed && !fields_has(fields, "width") && !fields_has(fields, "height"))
         return 0;
     if (fields_numbers(fields, "width", &width, 1) < 0 ||
         fields_numbers(fields, "height", &height, 1) < 0)
@@ -63,15 +63,38 @@ static int read_pose(struct fields *fields, struct camera *camera)
     return 0;
 }
 
+static bool is_projection(const struct fields *fields)
+{
+    return fields_has(fields, "P") && !fields_has(fields, "K");
+}
+
 static int read_geometry(struct fields *fields, struct camera *camera)
 {
     double matrix[12];
 
-    if (!fields_has(fields, "P") || fields_has(fields, "K"))
+    if (read_size(fields, fields_has(fields, "K"), camera) < 0)
+        return -1;
+    if (!is_projection(fields))
         return read_focus(fields, camera) < 0 ? -1 : read_pose(fields, camera);
     if (fields_numbers(fields, "P", matrix, COUNT_OF(matrix)) < 0)
         return -1;
     return camera_set_projection(camera, matrix);
+}
+
+/* Either the size or the focal length may be unknown. */
+static int read_lens_alone(struct fields *fields, struct camera *camera)
+{
+    bool has_focus =
+        fields_has(fields, "K") || fields_has(fields, "fov") || fields_has(fields, "fov_degrees");
+
+    if (is_projection(fields))
+        return read_geometry(fields, camera);
+    if (read_size(fields, !has_focus, camera) < 0 ||
+        (has_focus ? read_focus(fields, camera) : fields_check_no_lens(fields, "K")) < 0)
+        return -1;
+    if (camera->width == 0)
+        camera_leave_size_open(camera);
+    return 0;
 }
 
 /* Programs that use OpenCV's keys may list their cameras too. */
@@ -99,8 +122,8 @@ static int read_cameras(const struct rig_file *file, struct rig *rig)
                       json_array_size(entries));
             return fields_blame(&fields, NULL);
         }
-        if (read_size(&fields, &camera) < 0 || read_geometry(&fields, &camera) < 0 ||
-            read_distortion(&fields, &camera) < 0 ||
+        if ((rig->lenses_only ? read_lens_alone : read_geometry)(&fields, &camera) < 0 ||
+            read_distortion(&fields, &camera) < 0 || timing_read(&fields, &camera.timing) < 0 ||
             fields_add(&fields, rig, name, RIG_EVERY_FRAME, camera) < 0)
             return fields_blame(&fields, name);
     }
@@ -109,48 +132,3 @@ static int read_cameras(const struct rig_file *file, struct rig *rig)
 
 const struct rig_reader rig_reader_native = {"JSON with a list of \"cameras\"", recognises,
                                              read_cameras};
-
-/* NULL if memory runs out, which json_pack passes on. */
-static json_t *describe_distortion(const struct camera *camera)
-{
-    double values[CAMERA_MOST_COEFFICIENTS];
-    size_t count = camera_get_distortion(camera, values);
-    json_t *list = json_array();
-
-    for (size_t i = 0; i < count; i++) {
-        if (json_array_append_new(list, json_real(values[i])) < 0) {
-            json_decref(list);
-            return NULL;
-        }
-    }
-    return list;
-}
-
-static json_t *describe(const char *name, const struct camera *camera)
-{
-    const struct lens *lens = &camera->lens;
-    const double(*r)[3] = camera->pose.rotation;
-    const double *t = camera->pose.translation;
-
-    return json_pack("{ss si si s[fffffffff] so sb s[fffffffff] s[fff]}", "name", name, "width",
-                     (int)camera->width, "height", (int)camera->height, "K", lens->focal[0],
-                     lens->skew, lens->center[0], 0.0, lens->focal[1], lens->center[1], 0.0, 0.0,
-                     1.0, "dist", describe_distortion(camera), "fisheye", lens->fisheye, "R",
-                     r[0][0], r[0][1], r[0][2], r[1][0], r[1][1], r[1][2], r[2][0], r[2][1],
-                     r[2][2], "t", t[0], t[1], t[2]);
-}
-
-/* A camera a line, which Jansson's own layouts cannot give. */
-int rig_print_native(const struct rig *rig, struct buffer *text)
-{
-    for (size_t i = 0; i < rig->count; i++) {
-        json_t *entry = describe(rig->members[i].name, rig_first(rig, i));
-        bool printed = buffer_print(text, "%s", i == 0 ? "{\"cameras\": [\n" : ",\n") == 0 &&
-                       json_append_text(text, entry, 0) == 0;
-
-        json_decref(entry);
-        if (!printed)
-            return -1;
-    }
-    return buffer_print(text, "\n]}\n");
-}

@@ -143,7 +143,8 @@ static int read_frames(const struct rig_file *file, struct rig *rig)
         if (!*name.text)
             name = rig_unnamed(rig);
         if (read_size(&fields, &camera) < 0 || read_focus(&fields, &camera) < 0 ||
-            read_distortion(&fields, &camera) < 0 || read_pose(&fields, &camera) < 0 ||
+            read_distortion(&fields, &camera) < 0 ||
+            (!rig->lenses_only && read_pose(&fields, &camera) < 0) ||
             fields_add(&fields, rig, name.text, RIG_EVERY_FRAME, camera) < 0)
             return fields_blame(&fields, name.text);
     }

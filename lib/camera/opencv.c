@@ -210,7 +210,8 @@ static int read_cameras(struct opencv_reading *reading, struct rig *rig)
         const char *name = *reading->names[i] ? reading->names[i] : unnamed.text;
         struct camera camera = {0};
 
-        if (read_lens(reading, i, &camera) < 0 || opencv_read_pose(reading, i, &camera) < 0 ||
+        if (read_lens(reading, i, &camera) < 0 ||
+            (!rig->lenses_only && opencv_read_pose(reading, i, &camera) < 0) ||
             rig_add(rig, name, RIG_EVERY_FRAME, camera) < 0)
             return blame(reading, name);
     }

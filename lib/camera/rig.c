@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "camera/reader.h"
+#include "camera/timing.h"
 
 size_t rig_find(const struct rig *rig, const char *name)
 {
@@ -70,6 +70,8 @@ static uint64_t hash_camera(uint64_t hash, const struct camera *camera)
                               lens->fisheye};
 
     hash = hash_bytes(hash, whole, sizeof whole);
+    if (camera_has_clock(camera))
+        hash = hash_bytes(hash, &camera->timing, sizeof camera->timing);
     hash = hash_bytes(hash, &camera->pose, sizeof camera->pose);
     hash = hash_bytes(hash, lens->focal, sizeof lens->focal);
     hash = hash_bytes(hash, lens->center, sizeof lens->center);
@@ -95,7 +97,7 @@ static bool have_one_pose(const struct pose *a, const struct pose *b)
 /* Two cameras in one pose would agree all along every line of sight. */
 static int add_member(struct rig *rig, const char *name, const struct rig_moment *first)
 {
-    for (size_t i = 0; i < rig->count; i++) {
+    for (size_t i = 0; !rig->lenses_only && i < rig->count; i++) {
         const struct camera *other = rig_at(rig, i, first->frame);
 
         if (other && have_one_pose(&other->pose, &first->camera.pose))
@@ -112,6 +114,24 @@ static int add_member(struct rig *rig, const char *name, const struct rig_moment
     return 0;
 }
 
+static int complete(const struct rig *rig, struct camera *camera)
+{
+    struct lens *lens = &camera->lens;
+
+    if (timing_check(&camera->timing) < 0)
+        return -1;
+    if (!rig->lenses_only)
+        return camera_complete(camera);
+    camera->pose = (struct pose){{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+    camera->affine_pose = false;
+    if (lens->focal[0] != 0 || lens->focal[1] != 0)
+        return camera_complete(camera);
+    lens->center[0] = ((double)camera->width - 1) / 2;
+    lens->center[1] = ((double)camera->height - 1) / 2;
+    lens_complete(lens);
+    return 0;
+}
+
 int rig_add(struct rig *rig, const char *name, int64_t frame, struct camera camera)
 {
     size_t index = rig_find(rig, name);
@@ -121,7 +141,7 @@ int rig_add(struct rig *rig, const char *name, int64_t frame, struct camera came
         return fail("found the name twice, expected each camera once");
     if (index < rig->count && rig_at(rig, index, frame))
         return fail("found two poses for frame %" PRId64, frame);
-    if (camera_complete(&moment.camera) < 0 ||
+    if (complete(rig, &moment.camera) < 0 ||
         (index == rig->count && add_member(rig, name, &moment) < 0))
         return -1;
 

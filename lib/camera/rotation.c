@@ -29,6 +29,30 @@ void rotation_from_vector(const double vector[3], double matrix[9])
     from_unit_quaternion(cos(angle / 2), vector_scaled(vector_of(vector), factor), matrix);
 }
 
+/* Sums of the elements give 4 q q^T for the quaternion q. Its row with the largest diagonal element
+ * is the most accurate multiple of q, at any angle. */
+void rotation_to_vector(const double matrix[9], double vector[3])
+{
+    double trace = matrix[0] + matrix[4] + matrix[8];
+    double products[4][4] = {{1 + trace}};
+    size_t best = 0;
+
+    for (size_t a = 0; a < 3; a++) {
+        size_t b = (a + 1) % 3;
+        size_t c = (a + 2) % 3;
+
+        products[0][1 + a] = products[1 + a][0] = matrix[3 * c + b] - matrix[3 * b + c];
+        products[1 + a][1 + b] = products[1 + b][1 + a] = matrix[3 * a + b] + matrix[3 * b + a];
+        products[1 + a][1 + a] = 1 + 2 * matrix[4 * a] - trace;
+        best = products[1 + a][1 + a] > products[best][best] ? 1 + a : best;
+    }
+
+    const double *q = products[best];
+    double sine = vector_length(vector_of(q + 1));
+    for (size_t a = 0; a < 3; a++)
+        vector[a] = sine > 0 ? q[1 + a] / copysign(sine, q[0]) * 2 * atan2(sine, fabs(q[0])) : 0;
+}
+
 int rotation_from_quaternion(const double quaternion[4], double matrix[9])
 {
     struct vector axis = vector_of(quaternion + 1);

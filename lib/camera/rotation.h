@@ -6,6 +6,7 @@
 
 /* Rodrigues' form: the axis, as long as the angle in radians. */
 void rotation_from_vector(const double vector[3], double matrix[9]);
+void rotation_to_vector(const double matrix[9], double vector[3]);
 
 /* In the order w,x,y,z. Fails unless its length is near 1. */
 MUST_CHECK int rotation_from_quaternion(const double quaternion[4], double matrix[9]);

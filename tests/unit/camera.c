@@ -73,6 +73,7 @@ static void test_a_camera_follows_every_orientation(void)
         double before[2];
         double after[2];
 
+        stored.timing.readout[round >> 3 & 1] = upright.timing.readout[round >> 3 & 1] = 0.02;
         upright.pixels = PIXELS_STORED;
         if (camera_fit(&upright, &framing, &doubt) < 0) {
             CHECK(turn[2] && stored.lens.tilt[0] != 0);
@@ -86,6 +87,30 @@ static void test_a_camera_follows_every_orientation(void)
 
             CHECK(fabs(after[axis ^ turn[2]] - expected) < 1e-6);
         }
+        CHECK(!(fabs(camera_rig_time(&stored, 1, before) - camera_rig_time(&upright, 1, after)) >
+                1e-9));
+    }
+}
+
+static void test_a_pixel_keeps_its_time_when_cropped_and_scaled(void)
+{
+    for (unsigned round = 0; round < 40; round++) {
+        const struct framing framing = {
+            20, 15, {202, 140}, {110, 70}, {round & 1 ? -3 : 0.5, round & 2 ? -2 : 4}};
+        struct camera whole = random_camera(&state, 5);
+        struct vector point = random_point(&state, 0.1);
+        struct phrase doubt;
+        double before[2];
+        double after[2];
+
+        whole.timing = (struct camera_timing){3, 0.01};
+        whole.timing.readout[round >> 2 & 1] = 0.03;
+
+        struct camera part = whole;
+        CHECK(camera_fit(&part, &framing, &doubt) == 0);
+        camera_project(&whole, point, before);
+        camera_project(&part, point, after);
+        CHECK(fabs(camera_rig_time(&whole, 2, before) - camera_rig_time(&part, 2, after)) < 1e-9);
     }
 }
 
@@ -148,20 +173,89 @@ static void test_cameras_may_move(void)
     rig_free(&rig);
 }
 
+static void check_same_cameras(const struct rig *a, const struct rig *b)
+{
+    CHECK(a->count == b->count);
+    for (size_t i = 0; i < a->count; i++) {
+        const struct camera *pair[] = {rig_first(a, i), rig_first(b, i)};
+        struct vector point = random_point(&state, 0.1);
+        double pixels[2][2];
+
+        camera_project(pair[0], point, pixels[0]);
+        camera_project(pair[1], point, pixels[1]);
+        CHECK(strcmp(a->members[i].name, b->members[i].name) == 0);
+        CHECK(hypot(pixels[0][0] - pixels[1][0], pixels[0][1] - pixels[1][1]) < 1e-9);
+        CHECK(camera_rig_time(pair[0], 7, pixels[0]) == camera_rig_time(pair[1], 7, pixels[0]));
+        CHECK(pair[0]->timing.frame_rate == pair[1]->timing.frame_rate);
+    }
+}
+
 static void test_a_printed_rig_reads_back(void)
 {
+    static const double half_turns[][9] = {
+        {1, 0, 0, 0, -1, 0, 0, 0, -1}, {0, 1, 0, 1, 0, 0, 0, 0, -1}, {1, 0, 0, 0, 1, 0, 0, 0, 1}};
     static struct rig written;
     static struct rig read;
     struct buffer text = {0};
 
-    for (char name[] = "\"a"; name[1] <= 'p'; name[1]++)
-        CHECK(rig_add(&written, name, RIG_EVERY_FRAME, random_camera(&state, 5)) == 0);
+    for (char name[] = "\"a"; name[1] <= 'z'; name[1]++) {
+        struct camera camera = random_camera(&state, 5);
+
+        if (written.count < COUNT_OF(half_turns))
+            camera_set_extrinsics(&camera, half_turns[written.count], (const double[]){0, 0, 3});
+        if (name[1] % 3)
+            camera.timing = (struct camera_timing){random_within(&state, 90), 1e-5, 25, {0, -0.02}};
+        CHECK(rig_add(&written, name, RIG_EVERY_FRAME, camera) == 0);
+    }
     CHECK(rig_print_native(&written, &text) == 0 &&
           rig_load_bytes(&read, text.data, text.size) == 0);
-    CHECK(read.count == written.count && read.hash == written.hash);
+    CHECK(read.hash == written.hash);
+    check_same_cameras(&written, &read);
+    rig_free(&read);
+    text.size = 0;
+    CHECK(rig_print_anipose(&written, &text) == 0 &&
+          rig_load_bytes(&read, text.data, text.size) == 0);
+    check_same_cameras(&written, &read);
     buffer_free(&text);
     rig_free(&written);
     rig_free(&read);
+}
+
+static void test_lenses_need_no_pose(void)
+{
+    static const struct {
+        const char *text;
+        double focal;
+    } files[] = {
+        {"{\"cameras\": [{\"name\": \"a\", \"width\": 64, \"height\": 48}]}", 0},
+        {"{\"cameras\": [{\"name\": \"a\", \"K\": [50, 0, 31.5, 0, 50, 23.5, 0, 0, 1]}]}", 50},
+        {"{\"cameras\": [{\"name\": \"a\", \"width\": 64, \"height\": 48, \"fov_degrees\": 90}]}",
+         32},
+        {"[cam_0]\nsize = [64, 48]\nmatrix = \"null\"\n", 0},
+        {"[cam_0]\nsize = [64, 48]\nmatrix = [[50, 0, 31.5], [0, 50, 23.5], [0, 0, 1]]\n", 50},
+        {"{\"camera_matrix\": [50, 0, 31.5, 0, 50, 23.5, 0, 0, 1], \"image_size\": [64, 48]}", 50},
+        {"{\"w\": 64, \"h\": 48, \"fl_x\": 50, \"frames\": [{}]}", 50},
+        {"3 SIMPLE_PINHOLE 64 48 50 32 24\n1 PINHOLE 64 48 9 9 32 24\n", 50},
+    };
+    static const char misspelt[] =
+        "{\"cameras\": [{\"name\": \"a\", \"width\": 64, \"height\": 48, \"fx\": 50}]}";
+    static struct rig rig;
+
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        CHECK(rig_load_bytes(&rig, files[i].text, strlen(files[i].text)) < 0);
+        rig_free(&rig);
+        rig.lenses_only = true;
+        CHECK(rig_load_bytes(&rig, files[i].text, strlen(files[i].text)) == 0);
+
+        const struct camera *camera = rig_first(&rig, 0);
+        CHECK(fabs(camera->lens.focal[0] - files[i].focal) < 1e-9 && camera->width == 64 &&
+              camera->height == 48 && camera->lens.center[1] == 23.5);
+        rig_free(&rig);
+    }
+    rig.lenses_only = true;
+    CHECK(rig_load_bytes(&rig, misspelt, strlen(misspelt)) < 0 &&
+          strstr(error_last()->text, "found \"fx\" but no \"K\""));
+    rig_free(&rig);
 }
 
 int main(void)
@@ -169,8 +263,10 @@ int main(void)
     test_enclosures_hold_every_point();
     test_rays_undo_projection();
     test_a_camera_follows_every_orientation();
+    test_a_pixel_keeps_its_time_when_cropped_and_scaled();
     test_area_sums_are_exact();
     test_cameras_may_move();
     test_a_printed_rig_reads_back();
+    test_lenses_need_no_pose();
     return 0;
 }
