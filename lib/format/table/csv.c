@@ -103,7 +103,7 @@ static char find_proven_mark(const struct reader *reader)
         for (size_t column = 0; cells_next(&cells, &cell); column++) {
             if (column > 0 && !cells_cut_comment(&cells, &cell))
                 break;
-            if (layout_reads(layout, column) && column != layout->text_column &&
+            if (layout_reads(layout, column) && !layout_is_text(layout, column) &&
                 cell_proven_mark(&cell, layout->delimiter))
                 return cell_proven_mark(&cell, layout->delimiter);
         }
@@ -192,9 +192,9 @@ static bool next_cell(const struct layout *layout, struct cells *cells, size_t c
     return cells_cut_comment(cells, cell);
 }
 
-static int parse_text(struct reader *reader, const struct cell *cell, union table_value *value)
+static int parse_text(struct reader *reader, const struct cell *cell, size_t column,
+                      union table_value *value)
 {
-    const struct layout *layout = &reader->layout;
     size_t index;
 
     if (names_intern(&reader->texts, cell, &index) < 0)
@@ -203,8 +203,7 @@ static int parse_text(struct reader *reader, const struct cell *cell, union tabl
     if (index < MOST_TEXTS)
         return PARSED_ROW;
     error_set(ERROR_DATA, "found more than %d different texts", MOST_TEXTS);
-    return fail_in_line(reader, layout->text_column, names_at(&layout->names, layout->text_column),
-                        false);
+    return fail_in_line(reader, column, names_at(&reader->layout.names, column), false);
 }
 
 static int parse_cell(struct reader *reader, const struct cell *cell, size_t column,
@@ -221,8 +220,8 @@ static int parse_cell(struct reader *reader, const struct cell *cell, size_t col
     }
 
     union table_value *value = &row[layout->columns.places[column]];
-    if (column == layout->text_column)
-        return parse_text(reader, cell, value);
+    if (layout_is_text(layout, column))
+        return parse_text(reader, cell, column, value);
     if (scan_value(reader, cell->text, (char)(mark ? mark : '\r'), value) ==
         cell->text + cell->size)
         return PARSED_ROW;
@@ -298,7 +297,7 @@ static int parse_line(struct reader *reader, union table_value *row, const char 
     }
 
     bool begins_with_number = !reader->text.options->comment && layout_reads(layout, 0);
-    if (layout->text_column == COLUMN_SKIPPED &&
+    if (!layout_has_text(layout) &&
         (begins_with_number || csv_line_kind(line, reader->text.options) == LINE_CELLS) &&
         (*next = parse_plain_row(reader, line, row)))
         return PARSED_ROW;
@@ -430,9 +429,18 @@ static int fetch_values(struct reader *reader)
 static int list_texts(struct reader *reader, struct tags *tags)
 {
     const struct layout *layout = &reader->layout;
-    int64_t place = (int64_t)layout->columns.places[layout->text_column];
+    const size_t columns[] = {layout->text_column, layout->label_column};
+    int64_t places[COUNT_OF(columns)];
+    size_t count = 0;
 
-    if (fetch_values(reader) < 0 || tags_set_integer(tags, "text-columns", place) < 0)
+    for (size_t place = 0; place < layout->columns.count; place++) {
+        for (size_t i = 0; i < COUNT_OF(columns); i++) {
+            if (columns[i] != COLUMN_SKIPPED && layout->columns.places[columns[i]] == place)
+                places[count++] = (int64_t)place;
+        }
+    }
+    if (fetch_values(reader) < 0 ||
+        tags_set(tags, "text-columns", TAG_INTEGERS, places, count * sizeof *places) < 0)
         return -1;
     reader->listed_texts = reader->texts.count;
     return tags_set(tags, "text-list", TAG_TEXTS, reader->texts.texts.data,
@@ -467,7 +475,7 @@ static int next(struct source *source, enum item *item)
     record->shape.dims[1] = record->shape.rank == 2 ? columns->count : 0;
     if (columns->names.count == 0)
         return 0;
-    if (reader->layout.text_column != COLUMN_SKIPPED && list_texts(reader, &record->tags) < 0)
+    if (layout_has_text(&reader->layout) && list_texts(reader, &record->tags) < 0)
         return -1;
     return tags_set(&record->tags, "columns", TAG_TEXTS, columns->names.texts.data,
                     columns->names.texts.size);

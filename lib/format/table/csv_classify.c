@@ -147,6 +147,28 @@ static int has_known_names(struct head *head, size_t index)
     return found;
 }
 
+static bool begins_with(const struct head *head, size_t index, const char *word)
+{
+    struct cells cells = head_split(head, head->lines[index], head->delimiter);
+    struct cell cell;
+
+    return cells_next(&cells, &cell) && cell_is_one_of(&cell, (const char *[]){word, NULL});
+}
+
+/* Whether a line is the last of DeepLabCut's header: scorer, perhaps individuals, bodyparts and
+ * coords. */
+static bool ends_stacked_header(struct head *head, size_t index)
+{
+    for (const char *at = DELIMITERS; *at && index > 0; at++) {
+        head->delimiter = (char)(head->declared ? head->declared : *at);
+        if (begins_with(head, index, "coords") && begins_with(head, index - 1, "bodyparts")) {
+            head->stacked = index > 1 && begins_with(head, index - 2, "individuals") ? 2 : 1;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Finds a line that is certainly the header, or else the first without text in the columns that are
  * read. Failing both, it takes the first line with a number for a row, or else the second. */
 static int find_first_row(struct head *head)
@@ -156,7 +178,9 @@ static int find_first_row(struct head *head)
     int found = 0;
 
     for (size_t i = 0; i < MOST_TITLE_LINES && (found = head_read_line(head, i)) > 0; i++) {
-        if (head->wanted.count == 0)
+        if (ends_stacked_header(head, i))
+            found = 1;
+        else if (head->wanted.count == 0)
             found = has_known_names(head, i);
         else
             found = by_name ? has_wanted_names(head, i) : 0;

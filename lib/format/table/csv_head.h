@@ -10,7 +10,8 @@
 #define DELIMITERS "\t;,| "
 
 enum {
-    MOST_TITLE_LINES = 100
+    MOST_TITLE_LINES = 100,
+    MOST_STACKED_LINES = 2
 };
 
 struct line {
@@ -33,6 +34,7 @@ struct head {
     char declared; /* by --delimiter or sep= */
     char delimiter;
     bool has_header; /* it is the line above the first row */
+    size_t stacked;  /* the lines above the header that hold more of its names */
     size_t row;      /* the first; `count` if there is none */
 };
 

@@ -4,7 +4,8 @@
 
 #include "format/table/csv_head.h"
 
-/* An empty last column is dropped if it is empty in this much text. */
+/* An empty last column is dropped if it is empty in this much text. A column of labels holds
+ * numbers if it does so here. */
 #define TRIM_LOOK_AHEAD (64 * KIB)
 
 /* R leaves the column of row names without a name. It puts them in quotes, unless told not to;
@@ -47,6 +48,31 @@ static int measure_width(struct layout *layout, const struct head *head, struct 
     return 0;
 }
 
+/* Joins the cells above each other by dots, as in "mouse.nose.x". The first column numbers the
+ * frames. */
+static int name_stacked_columns(struct layout *layout, const struct head *head)
+{
+    struct cells lines[MOST_STACKED_LINES + 1];
+    struct buffer name = {0};
+    int status = 0;
+
+    for (size_t i = 0; i <= head->stacked; i++)
+        lines[i] =
+            head_split(head, head->lines[head->row - 1 - head->stacked + i], head->delimiter);
+    for (size_t column = 0; status == 0 && column < layout->width; column++) {
+        struct cell cell;
+
+        name.size = 0;
+        for (size_t i = 0; status == 0 && i <= head->stacked && cells_next(&lines[i], &cell); i++)
+            status = buffer_print(&name, "%s%.*s", i > 0 ? "." : "", (int)cell.size, cell.text);
+        cell = column == 0 || name.size == 0 ? (struct cell){"frame", column ? 0 : strlen("frame")}
+                                             : (struct cell){(char *)name.data, name.size, true};
+        status = status < 0 ? -1 : names_add(&layout->names, &cell);
+    }
+    buffer_free(&name);
+    return status;
+}
+
 /* From the header; or, for the names of --columns, from the comment where NumPy writes them. */
 static int name_columns(struct layout *layout, struct head *head)
 {
@@ -55,6 +81,8 @@ static int name_columns(struct layout *layout, struct head *head)
 
     if (line.end == line.start)
         return 0;
+    if (head->stacked > 0)
+        return name_stacked_columns(layout, head);
     if (buffer_append(&layout->header, text, line.end - line.start) < 0)
         return -1;
     line.start += head->has_header ? 0 : strspn(text, " \t#");
@@ -133,6 +161,43 @@ static size_t find_body(const struct layout *layout, const struct head *head)
     return at;
 }
 
+static size_t find_read_column(const struct layout *layout, const char *name)
+{
+    size_t column;
+
+    return name && names_find(&layout->names, name, &column) > 0 && layout_reads(layout, column)
+               ? column
+               : COLUMN_SKIPPED;
+}
+
+/* Labels are read as numbers where they can be, since only a few thousand texts are allowed. */
+static int find_label_column(struct layout *layout, const struct head *head, size_t body)
+{
+    size_t column = find_read_column(layout, head->text->options->label_column);
+    size_t reach = body + TRIM_LOOK_AHEAD;
+
+    layout->label_column = COLUMN_SKIPPED;
+    if (column == COLUMN_SKIPPED)
+        return 0;
+    if (csv_text_look_ahead(head->text, reach) < 0)
+        return -1;
+    for (struct line line = {body}; line.start < reach; line.start = line.end) {
+        if ((line.end = head_line_end(head->text, line.start)) == 0)
+            break;
+
+        struct cells cells = head_split(head, line, head->delimiter);
+        struct cell cell;
+        size_t count = 0;
+        if (csv_line_kind(cells.at, head->text->options) != LINE_CELLS)
+            continue;
+        while (count <= column && cells_next(&cells, &cell))
+            count++;
+        if (count > column && cell_kind(&cell, head->delimiter) == CELL_TEXT)
+            layout->label_column = column;
+    }
+    return 0;
+}
+
 static int read_head(struct layout *layout, struct head *head, size_t *body)
 {
     if (head_classify(head) < 0)
@@ -151,14 +216,11 @@ static int read_head(struct layout *layout, struct head *head, size_t *body)
         return -1;
     }
 
-    const char *text_name = head->text->options->text_column;
-    if (!text_name || names_find(&layout->names, text_name, &layout->text_column) == 0 ||
-        !layout_reads(layout, layout->text_column))
-        layout->text_column = COLUMN_SKIPPED;
+    layout->text_column = find_read_column(layout, head->text->options->text_column);
     *body = head->has_header ? first.end : find_body(layout, head);
     if (*body <= head->comment.start)
         layout->header.size = 0; /* that comment is among the rows */
-    return 0;
+    return find_label_column(layout, head, *body);
 }
 
 int layout_read(struct layout *layout, struct csv_text *text, const char *columns, size_t *body)

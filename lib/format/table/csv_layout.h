@@ -16,6 +16,7 @@ struct layout {
     struct names names;       /* of all columns; none without a header */
     struct selection columns; /* that are read */
     size_t text_column;       /* the one of those that is read as text, or COLUMN_SKIPPED */
+    size_t label_column;      /* and another */
 };
 
 /* Reads no further than it must. *body is the offset in the text at which the rows begin.
@@ -27,6 +28,16 @@ void layout_free(struct layout *layout);
 static inline bool layout_reads(const struct layout *layout, size_t column)
 {
     return column < layout->width && layout->columns.places[column] != COLUMN_SKIPPED;
+}
+
+static inline bool layout_is_text(const struct layout *layout, size_t column)
+{
+    return column == layout->text_column || column == layout->label_column;
+}
+
+static inline bool layout_has_text(const struct layout *layout)
+{
+    return layout->text_column != COLUMN_SKIPPED || layout->label_column != COLUMN_SKIPPED;
 }
 
 /* Whether rows have no delimiter. */

@@ -55,6 +55,8 @@ struct table_options {
      * a header that has three of these names makes the reader skip all other columns. */
     const char *known_columns;
     const char *text_column; /* the name of a column to read as text: see stream/text_columns.h */
+    const char
+        *label_column; /* the same, but it is read as numbers if its first rows have no text */
 
     bool from_command_line; /* so the options that an error names would reach this file */
 };

@@ -7,9 +7,11 @@
 struct image_point {
     double time; /* the camera's own: in seconds, or in frames if the camera has no `frame_rate` */
     double pixel[2];
+    double size; /* the object's width in pixels, or 0 if that is not known */
 };
 
-/* One object or body part in one camera. It may have gaps. */
+/* One object or body part in one camera. It may have gaps, and after a long one it may be another
+ * object. Several tracks may have one label. */
 struct image_track {
     char *label;                /* the body part, or the table's `track`; NULL if it has neither */
     struct image_point *points; /* at least one, finite, by strictly ascending time */
@@ -18,9 +20,11 @@ struct image_track {
 
 struct camera_tracks {
     char *name;
-    size_t width; /* of its upright frames, or 0 for a table */
+    char *file_stem; /* of a table that holds this camera alone, or NULL */
+    size_t width;    /* of its upright frames, or 0 for a table */
     size_t height;
     double frame_rate; /* nominal, in frames a second; 0 if it has only frame numbers */
+    double period;     /* the usual step from one of its times to the next */
     struct image_track *tracks;
     size_t count;
 };

@@ -17,6 +17,7 @@
 
 enum {
     MOST_CAMERAS = 1024,
+    MOST_TRACK_NAMES = 4096,
 
     /* The widths of the tables that the tools write. */
     PEAKS_WIDTH = 7,
@@ -32,6 +33,7 @@ void point_table_prepare(const struct point_table *table, struct read_options *o
 {
     options->accepted |= CONTENT_TEXT;
     options->table.text_column = "camera";
+    options->table.label_column = table->reads_tracks ? "track" : NULL;
     options->table.known_columns =
         table->reads_tracks ? "frame,time,x,y,z,camera,track,filled" : "frame,time,x,y,z,camera";
 }
@@ -97,7 +99,7 @@ int point_table_begin(struct point_table *table, const struct source *in)
     if (find_columns(table, &in->record) < 0 || text_columns_load(&table->texts, &in->record) < 0)
         return -1;
     for (enum point_field field = 0; field < POINT_FIELDS; field++) {
-        if (field != POINT_CAMERA && is_text(table, field))
+        if (field != POINT_CAMERA && field != POINT_TRACK && is_text(table, field))
             return fail("found text in the column '%s', expected numbers", field_names[field]);
     }
 
@@ -107,6 +109,9 @@ int point_table_begin(struct point_table *table, const struct source *in)
         (dimensions != table->dimensions || has_cameras != table->has_cameras))
         return fail("found tables with and without the column '%s', expected one kind",
                     dimensions != table->dimensions ? "z" : "camera");
+    if (table->dimensions > 0 && table->names_tracks != is_text(table, POINT_TRACK))
+        return fail("found tables with and without names of tracks, expected one kind");
+    table->names_tracks = is_text(table, POINT_TRACK);
     table->dimensions = dimensions;
     table->has_cameras = has_cameras;
     table->record_rows = 0;
@@ -117,39 +122,55 @@ int point_table_begin(struct point_table *table, const struct source *in)
     return 0;
 }
 
-/* Cameras mostly take turns, so the search starts at the last one. */
-static int find_camera(struct point_table *table, const char *name, size_t *camera)
+/* Names mostly take turns, so the search starts at *index, which is the last one found. */
+static int find_name(struct name_list *names, const char *name, size_t *index)
 {
-    struct name_list *cameras = &table->cameras;
-
-    for (size_t i = 0; i < cameras->count; i++) {
-        *camera = (table->last_camera + i) % cameras->count;
-        if (strcmp(cameras->names[*camera], name) == 0) {
-            table->last_camera = *camera;
+    for (size_t i = 0; i < names->count; i++, *index = (*index + 1) % names->count) {
+        if (strcmp(names->names[*index], name) == 0)
             return 0;
-        }
     }
-    if (cameras->count == MOST_CAMERAS)
-        return fail("found more than %d cameras", MOST_CAMERAS);
-    *camera = cameras->count;
-    return name_list_add(cameras, name, strlen(name));
+    *index = names->count;
+    return name_list_add(names, name, strlen(name));
+}
+
+static const char *text_of(const struct point_table *table, double cell)
+{
+    struct text_columns texts = table->texts;
+    size_t index;
+
+    texts.dtype = DTYPE_F64;
+    if (text_columns_index(&texts, (union table_cell){.f64 = cell}, &index) < 0)
+        return NULL;
+    return texts.texts[index];
 }
 
 /* A camera that is a number has that as its name. */
 static int read_camera(struct point_table *table, double cell, size_t *camera)
 {
-    struct text_columns texts = table->texts;
     struct phrase number;
-    size_t index;
+    const char *name = number.text;
 
-    if (!is_text(table, POINT_CAMERA)) {
+    if (is_text(table, POINT_CAMERA))
+        name = text_of(table, cell);
+    else
         snprintf(number.text, sizeof number.text, "%.17g", cell);
-        return find_camera(table, number.text, camera);
-    }
-    texts.dtype = DTYPE_F64;
-    if (text_columns_index(&texts, (union table_cell){.f64 = cell}, &index) < 0)
+    if (!name || find_name(&table->cameras, name, &table->last_camera) < 0)
         return -1;
-    return find_camera(table, texts.texts[index], camera);
+    *camera = table->last_camera;
+    return *camera < MOST_CAMERAS ? 0 : fail("found more than %d cameras", MOST_CAMERAS);
+}
+
+/* Replaces the cell by an index in `track_names`, or by NaN if it is empty. */
+static int read_track_name(struct point_table *table, double *track)
+{
+    const char *name = text_of(table, *track);
+
+    if (!name || (*name && find_name(&table->track_names, name, &table->last_track) < 0))
+        return -1;
+    *track = *name ? (double)table->last_track : NAN;
+    if (table->last_track >= MOST_TRACK_NAMES)
+        return fail("found more than %d names of tracks", MOST_TRACK_NAMES);
+    return 0;
 }
 
 static int read_row(struct point_table *table, const double *cells, struct point_row *row)
@@ -169,6 +190,8 @@ static int read_row(struct point_table *table, const double *cells, struct point
     if (!isnan(distance) && (distance > FARTHEST || isinf(row->time)))
         return fail("found (%g, %g, %g) at %g s, expected a finite position and time",
                     fields[POINT_X], fields[POINT_Y], fields[POINT_Z], row->time);
+    if (table->names_tracks && read_track_name(table, &row->track) < 0)
+        return -1;
     return table->has_cameras ? read_camera(table, fields[POINT_CAMERA], &row->camera) : 0;
 }
 
@@ -220,6 +243,7 @@ int point_table_read(struct point_table *table, struct source *in, point_handler
 void point_table_free(struct point_table *table)
 {
     name_list_free(&table->cameras);
+    name_list_free(&table->track_names);
     text_columns_free(&table->texts);
     block_free(&table->block);
     buffer_free(&table->cells);

@@ -26,7 +26,7 @@ enum point_field {
 struct point_row {
     double frame; /* whole */
     double time;
-    double track;
+    double track;           /* with `names_tracks`, an index in `track_names` */
     struct vector position; /* finite, or with a NaN if nothing was seen */
     size_t camera;          /* an index in `cameras`; 0 if the table has none */
     bool filled;
@@ -38,12 +38,15 @@ struct point_table {
 
     unsigned dimensions; /* 2 or 3, as in the first record; 0 before that */
     bool has_cameras;    /* only if it has 2 dimensions */
+    bool names_tracks;   /* the column track is text */
     struct name_list cameras;
+    struct name_list track_names;
 
     /* The rest belongs to point_table.c. */
     size_t columns[POINT_FIELDS];
     struct text_columns texts;
     size_t last_camera;
+    size_t last_track;
     struct block block;
     struct buffer cells;
     uint64_t file_rows;
