@@ -73,9 +73,10 @@ LINKED_TOOLS := $(filter-out trun,$(TOOLS))
 PROGRAMS := $(BUILD)/bin/tensorutils $(BUILD)/bin/trun
 LINKS := $(LINKED_TOOLS:%=$(BUILD)/bin/%)
 
-# Each shared library adds 4% to the time of a small job, so tensorutils links these statically if
-# their archives are installed. With STATIC= it gets the system's updates without being rebuilt.
-STATIC ?= deflate jansson jpeg
+# trun sends tensorutils to hosts that may have only a C library, and each shared library adds 4% to
+# the time of a small job. So it links every library statically whose archive is installed. With
+# STATIC= it gets the system's updates without being rebuilt, and hosts need those libraries.
+STATIC ?= $(filter-out m dl pthread :%,$(patsubst -l%,%,$(filter -l%,$(LIBS))))
 ARCHIVES := $(foreach name,$(STATIC),$(if $(filter /%,$(shell $(CC) -print-file-name=lib$(name).a)),$(name)))
 prefer_archive = $(if $(filter $(ARCHIVES:%=-l%),$(1)),$(1:-l%=-l:lib%.a),$(1))
 
@@ -136,7 +137,8 @@ endef
 
 $(BUILD)/bin/tensorutils: $(BUILD)/obj/cmd/tensorutils.o $(TOOL_LIBRARY) $(LIBRARY)
 	@mkdir -p $(@D)
-	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(foreach flag,$(LIBS),$(call prefer_archive,$(flag)))
+	$(CC) $(ALL_LDFLAGS) -o $@ $^ \
+	    -Wl,--start-group $(foreach flag,$(LIBS),$(call prefer_archive,$(flag))) -Wl,--end-group
 
 $(BUILD)/bin/trun: $(call objects,$(call tool_sources,trun)) $(LIBRARY)
 	$(link)

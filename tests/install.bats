@@ -56,15 +56,14 @@ END
     equal "$(ls "$BATS_FILE_TMPDIR/a stage")" opt
 }
 
-@test "two stripped programs are installed, and the tools load no slow library" {
+@test "two stripped programs are installed, and the tools need only the C library" {
     equal "$(find "$INSTALLED/bin" -mindepth 1 ! -lname tensorutils -printf '%f\n' | sort | xargs)" \
         'tensorutils trun'
     (($(du -sb "$INSTALLED" | cut -f1) < 15000000))
     readelf --sections --dynamic "$INSTALLED"/bin/{tensorutils,trun} >both
     run ! grep -E '\.symtab|\.debug_' both
     readelf --dynamic "$INSTALLED/bin/tensorutils" >needed
-    grep -qF libc.so needed
-    run ! grep -E 'libssh2|libxxhash' needed
+    equal "$(grep -oP 'NEEDED.*\[\Klib[^.]*' needed | sort | xargs)" 'libc libm'
 }
 
 @test "the tools from a clone work without their source, and uninstall takes only what is ours" {
