@@ -34,6 +34,7 @@ struct interleaved {
     size_t still_count;
     struct file_numbers *numbers; /* one for each camera */
     struct common_clock clock;
+    bool is_unsynchronised;
 
     /* Only for cameras_open_on_clock. */
     const struct named_cameras *offsets;
@@ -93,7 +94,8 @@ static int begin_all(struct interleaved *files)
         if (camera->stamp.rate > 0 && (!fastest || camera->stamp.rate > fastest->stamp.rate))
             fastest = camera;
     }
-    if (slowest && fastest && fastest->stamp.rate > slowest->stamp.rate * SAME_RATE)
+    if (!files->is_unsynchronised && slowest && fastest &&
+        fastest->stamp.rate > slowest->stamp.rate * SAME_RATE)
         warning("the frame rates differ: %s has %g frames a second and %s has %g, so they pair by "
                 "time and not by frame number",
                 slowest->name.text, slowest->stamp.rate, fastest->name.text, fastest->stamp.rate);
@@ -160,7 +162,7 @@ static int choose_next(struct interleaved *files)
                                              frame_of(files, camera) < frame_of(files, earliest))))
             earliest = camera;
     }
-    if (files->current && !earliest)
+    if (files->current && !earliest && !files->is_unsynchronised)
         compare_lengths(files);
     files->current = earliest;
     return 0;
@@ -370,6 +372,16 @@ struct source *cameras_open_on_clock(const struct named_cameras *named, char *co
         ((struct interleaved *)source)->offsets = named;
         ((struct interleaved *)source)->order = order;
     }
+    return source;
+}
+
+struct source *cameras_open_unsynchronised(char *const *operands, size_t count,
+                                           const struct read_options *options)
+{
+    struct source *source = open_cameras(NULL, operands, count, options, true);
+
+    if (source)
+        ((struct interleaved *)source)->is_unsynchronised = true;
     return source;
 }
 

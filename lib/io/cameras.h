@@ -28,6 +28,11 @@ MUST_CHECK struct source *cameras_open_on_clock(const struct named_cameras *name
                                                 const struct read_options *options,
                                                 enum camera_order order);
 
+/* As cameras_open, for cameras that were started by hand: every record has `camera`, and there is
+ * no warning about rates or lengths. */
+MUST_CHECK struct source *cameras_open_unsynchronised(char *const *operands, size_t count,
+                                                      const struct read_options *options);
+
 /* For such a source once it has given an item: a camera's name, or NULL after the last. */
 const char *cameras_name(const struct source *cameras, size_t index);
 

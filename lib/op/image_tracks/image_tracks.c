@@ -3,7 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/cameras.h"
+#include "io/file_kind.h"
 #include "io/operand.h"
+#include "op/image_tracks/footage_detections.h"
 #include "op/image_tracks/table_detections.h"
 
 /* Moves the cameras of one operand into the result. */
@@ -25,21 +28,55 @@ static int add_cameras(struct image_tracks *tracks, struct detections *found)
     return 0;
 }
 
-static int read_operand(struct image_tracks *tracks, const char *operand,
-                        const struct read_options *options)
+/* A table without a header gets a table's message, not an image's. */
+static bool is_unnamed_table(const struct source *in, const char *operand)
 {
-    struct source *in = operand_open(operand, options);
+    static const char *const extensions[] = {"csv", "tsv", "txt", NULL};
+
+    return in->record.open || path_has_extension(operand, extensions);
+}
+
+/* Takes over `in`, which may be NULL. */
+static int read_source(struct image_tracks *tracks, struct source *in, const char *operand,
+                       unsigned threads)
+{
     struct detections found = {0};
+    int status = in ? operand_lone_record(in) : -1;
 
-    if (!in)
-        return -1;
-
-    int status = operand_lone_record(in);
-    if (status == 0 &&
-        (table_detections_read(&found, in, operand) < 0 || add_cameras(tracks, &found) < 0))
+    if (status == 0 && !record_is_table(&in->record) && !is_unnamed_table(in, operand))
+        status = footage_detections_read(&found, in, threads) < 0 ? source_locate(in) : 0;
+    else if (status == 0 && table_detections_read(&found, in, operand) < 0)
         status = fail_at("%s", in->name ? in->name : operand);
-    detections_free(&found);
     source_free(in);
+    if (status == 0 && add_cameras(tracks, &found) < 0)
+        status = fail_at("%s", operand);
+    detections_free(&found);
+    return status;
+}
+
+static bool names_footage(const char *operand)
+{
+    return path_suggests_video(operand) || path_suggests_still(operand) ||
+           operand_is_folder(operand);
+}
+
+/* Footage is opened as vmotion opens it, so that its frames get the same numbers. */
+static int read_footage(struct image_tracks *tracks, char *const *operands, size_t count,
+                        const struct read_options *options, unsigned threads)
+{
+    char **footage = allocate(count, sizeof *footage);
+    size_t footage_count = 0;
+
+    if (!footage)
+        return -1;
+    for (size_t i = 0; i < count; i++) {
+        if (names_footage(operands[i]))
+            footage[footage_count++] = operands[i];
+    }
+
+    int status = read_source(tracks, cameras_open_unsynchronised(footage, footage_count, options),
+                             *operands, threads);
+    free(footage);
     return status;
 }
 
@@ -77,12 +114,21 @@ int image_tracks_read(struct image_tracks *tracks, char *const *operands, size_t
                       const struct read_options *options, unsigned threads)
 {
     struct read_options reading = *options;
+    bool has_footage = false;
 
-    (void)threads;
+    reading.ignores_sound = true;
+    reading.ignores_chroma = true;
     table_detections_prepare(&reading);
     for (size_t i = 0; i < count; i++) {
-        if (read_operand(tracks, operands[i], &reading) < 0)
+        int status = 0;
+
+        if (!names_footage(operands[i]))
+            status = read_source(tracks, operand_open(operands[i], &reading), operands[i], threads);
+        else if (!has_footage)
+            status = read_footage(tracks, operands + i, count - i, &reading, threads);
+        if (status < 0)
             return -1;
+        has_footage |= names_footage(operands[i]);
     }
     return require_distinct_names(tracks);
 }

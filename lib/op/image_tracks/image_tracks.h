@@ -31,7 +31,7 @@ struct camera_tracks {
 
 /* All zero is empty. */
 struct image_tracks {
-    struct camera_tracks *cameras; /* in the order of the operands */
+    struct camera_tracks *cameras; /* in the order of the operands, but all footage together */
     size_t count;
 };
 

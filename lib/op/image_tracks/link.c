@@ -41,10 +41,16 @@ static int link_crowd(const struct image_detection *detections, size_t count, si
 
 int link_detections(const struct image_detection *detections, size_t count, size_t *owners)
 {
+    /* In footage even an object that is alone may be half hidden. */
+    bool is_crowd = detections->point.size > 0;
+
     for (size_t i = 1; i < count; i++) {
         if (detections[i].frame == detections[i - 1].frame)
-            return link_crowd(detections, count, owners);
+            is_crowd = true;
     }
+    if (is_crowd)
+        return link_crowd(detections, count, owners) < 0 ? -1
+                                                         : cut_tracks(detections, count, owners);
     if (isnan(detections->label))
         return link_lone_object(detections, count, owners);
     memset(owners, 0, count * sizeof *owners);
