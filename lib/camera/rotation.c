@@ -2,12 +2,10 @@
 
 #include <stddef.h>
 
-#include "base/vector.h"
-
 /* Quaternions that were printed to two places still pass. */
 #define LENGTH_TOLERANCE 0.02
 
-static void from_unit_quaternion(double w, struct vector axis, double matrix[9])
+void rotation_from_unit_quaternion(double w, struct vector axis, double matrix[9])
 {
     const double *v = axis.at;
 
@@ -26,7 +24,7 @@ void rotation_from_vector(const double vector[3], double matrix[9])
     double angle = vector_length(vector_of(vector));
     double factor = angle > 0 ? sin(angle / 2) / angle : 0;
 
-    from_unit_quaternion(cos(angle / 2), vector_scaled(vector_of(vector), factor), matrix);
+    rotation_from_unit_quaternion(cos(angle / 2), vector_scaled(vector_of(vector), factor), matrix);
 }
 
 /* Sums of the elements give 4 q q^T for the quaternion q. Its row with the largest diagonal element
@@ -60,7 +58,7 @@ int rotation_from_quaternion(const double quaternion[4], double matrix[9])
 
     if (!(fabs(length - 1) <= LENGTH_TOLERANCE))
         return fail("found a quaternion of length %g, expected 1", length);
-    from_unit_quaternion(quaternion[0] / length, vector_scaled(axis, 1 / length), matrix);
+    rotation_from_unit_quaternion(quaternion[0] / length, vector_scaled(axis, 1 / length), matrix);
     return 0;
 }
 

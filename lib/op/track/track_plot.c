@@ -1,72 +1,12 @@
-#include "op/track/track_plot.h"
+/* Collects what a plot shows, in bounded memory. */
+#include "op/track/plot_state.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-#include "base/buffer.h"
-#include "base/size.h"
-#include "base/utf8.h"
-#include "io/outfile.h"
 
 enum {
     MOST_POINTS = 1 << 17,         /* more would not show, and would stall a browser */
     MOST_TRACKS = MOST_POINTS / 8, /* their ends, which thinning keeps, must leave room */
-    MOST_LABELLED = 40,            /* tracks: the numbers of more would hide the lines */
-    VIEWS_IN_ROW = 2,
 };
-
-/* In pixels. */
-enum {
-    LONGEST_SIDE = 460,
-    SHORTEST_SIDE = 180,
-    TICK_SPACING = 55, /* at least */
-    MARGIN_LEFT = 76,
-    MARGIN_RIGHT = 24,
-    MARGIN_TOP = 68,
-    MARGIN_BOTTOM = 54,
-    DIGIT_WIDTH = 8,
-};
-
-/* A view is this many times as large as what it shows. */
-#define ROOMINESS 1.12
-
-struct plot {
-    struct outfile *file;
-    struct staged_files replacement;
-    enum up_axis up;
-    struct buffer points; /* struct track_row */
-    double spacing;       /* frames, at least, between those of a track that thinning keeps */
-    double shown;         /* tracks from this one on are left out */
-
-    double tracks;
-    struct track_row first;
-    struct track_row last;
-    struct vector low;
-    struct vector high;
-    const struct name_list *cameras;
-    struct buffer text;
-    bool failed;
-};
-
-/* How one axis of the world lies along a side of a view. */
-struct axis_scale {
-    unsigned axis;
-    double middle; /* in the world */
-    double scale;  /* pixels to a world unit; negative if they run against each other */
-    double start;  /* in pixels */
-    double length;
-};
-
-struct view {
-    const char *title;
-    uint32_t camera; /* whose rows it shows */
-    struct axis_scale across;
-    struct axis_scale down;
-};
-
-/* Once memory has run out, the rest is not tried. */
-#define PRINT(plot, ...) \
-    ((plot)->failed = (plot)->failed || buffer_print(&(plot)->text, __VA_ARGS__) < 0)
 
 struct plot *plot_open(const char *path, enum up_axis up)
 {
@@ -90,17 +30,8 @@ void plot_free(struct plot *plot)
     staged_files_free(&plot->replacement);
     buffer_free(&plot->points);
     buffer_free(&plot->text);
+    free(plot->marks);
     free(plot);
-}
-
-static struct track_row *points_of(const struct plot *plot)
-{
-    return (void *)plot->points.data;
-}
-
-static size_t point_count(const struct plot *plot)
-{
-    return plot->points.size / sizeof(struct track_row);
 }
 
 static int by_track(const void *left, const void *right)
@@ -110,12 +41,6 @@ static int by_track(const void *left, const void *right)
     double order = a->track != b->track ? a->track - b->track : a->frame - b->frame;
 
     return (order > 0) - (order < 0);
-}
-
-static bool ends_track(const struct plot *plot, size_t index)
-{
-    return index + 1 == point_count(plot) ||
-           points_of(plot)[index + 1].track != points_of(plot)[index].track;
 }
 
 /* Of points in order of track, keeps each track's ends and one for each interval of frames. */
@@ -142,9 +67,17 @@ static void sort_and_thin(struct plot *plot, size_t most)
         plot->spacing *= 2;
 }
 
+static void include_point(struct plot *plot, struct vector point)
+{
+    for (unsigned axis = 0; axis < 3; axis++) {
+        plot->low.at[axis] = fmin(plot->low.at[axis], point.at[axis]);
+        plot->high.at[axis] = fmax(plot->high.at[axis], point.at[axis]);
+    }
+}
+
 int plot_add(struct plot *plot, const struct track_row *row)
 {
-    if (plot->tracks == 0)
+    if (plot->tracks == 0 && plot->mark_count == 0)
         plot->low = plot->high = row->position;
     if (plot->tracks == 0 || row->frame < plot->first.frame)
         plot->first = *row;
@@ -153,244 +86,41 @@ int plot_add(struct plot *plot, const struct track_row *row)
     plot->tracks = fmax(plot->tracks, row->track + 1);
     if (row->track >= plot->shown)
         return 0;
-    for (unsigned axis = 0; axis < 3; axis++) {
-        plot->low.at[axis] = fmin(plot->low.at[axis], row->position.at[axis]);
-        plot->high.at[axis] = fmax(plot->high.at[axis], row->position.at[axis]);
-    }
+    include_point(plot, row->position);
     if (point_count(plot) == MOST_POINTS)
         sort_and_thin(plot, MOST_POINTS / 2);
     return buffer_append(&plot->points, row, sizeof *row);
 }
 
-static double pixel_of(const struct axis_scale *axis_scale, double world)
+int plot_add_camera(struct plot *plot, const struct plot_camera *camera)
 {
-    return axis_scale->start + axis_scale->length / 2 +
-           (world - axis_scale->middle) * axis_scale->scale;
-}
+    struct plot_camera *marks = reallocarray(plot->marks, plot->mark_count + 1, sizeof *marks);
 
-static struct axis_scale fit_axis_scale(const struct plot *plot, unsigned axis, double scale,
-                                        double start)
-{
-    double extent = (plot->high.at[axis] - plot->low.at[axis]) * fabs(scale);
-
-    return (struct axis_scale){axis, (plot->low.at[axis] + plot->high.at[axis]) / 2, scale, start,
-                               ceil(fmin(fmax(ROOMINESS * extent, SHORTEST_SIDE), LONGEST_SIDE))};
-}
-
-/* Pixels to a world unit. */
-static double scale_of(const struct plot *plot)
-{
-    double extent = 0;
-    double size = 0;
-
-    for (unsigned axis = 0; axis < 3; axis++) {
-        extent = fmax(extent, plot->high.at[axis] - plot->low.at[axis]);
-        size = fmax(size, fabs(plot->high.at[axis]));
-    }
-    if (!(extent > 1e-12 * size && extent > 1e-100))
-        extent = fmax(1, 1e-6 * size);
-    return LONGEST_SIDE / (ROOMINESS * extent);
-}
-
-/* Neither the top view nor the side view is a mirror image of a right-handed world. */
-static struct view view_at(const struct plot *plot, size_t index)
-{
-    unsigned up = plot->up % 3;
-    unsigned across = up == 0 && !plot->cameras ? 1 : 0;
-    double upward = plot->up < UP_MINUS_X ? 1 : -1;
-    double awayward = up == 1 ? -upward : upward;
-    double scale = scale_of(plot);
-    struct view view = {.across = fit_axis_scale(plot, across, scale, MARGIN_LEFT)};
-    size_t row = index / VIEWS_IN_ROW;
-
-    if (plot->cameras) {
-        view.title = index < plot->cameras->count ? plot->cameras->names[index] : "";
-        view.camera = (uint32_t)index;
-        view.down = fit_axis_scale(plot, 1, scale, MARGIN_TOP);
-    } else if (index == 0) {
-        view.title = "Top view";
-        view.down = fit_axis_scale(plot, 3 - up - across, -awayward * scale, MARGIN_TOP);
-    } else {
-        view.title = "Side view";
-        view.down = fit_axis_scale(plot, up, -upward * scale, MARGIN_TOP);
-    }
-    view.across.start +=
-        (double)(index % VIEWS_IN_ROW) * (MARGIN_LEFT + view.across.length + MARGIN_RIGHT);
-    view.down.start += (double)row * (MARGIN_TOP + view.down.length);
-    return view;
-}
-
-/* The least of 1, 2 and 5 times a power of ten that is at least `least`. */
-static double round_step(double least)
-{
-    double power = pow(10, floor(log10(least)));
-
-    return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
-}
-
-static void draw_ticks(struct plot *plot, const struct view *view,
-                       const struct axis_scale *axis_scale)
-{
-    const struct axis_scale *across = &view->across;
-    const struct axis_scale *down = &view->down;
-    double half = axis_scale->length / 2 / fabs(axis_scale->scale);
-    double step = round_step(TICK_SPACING / fabs(axis_scale->scale));
-    int digits = (int)fmax(ceil(log10((fabs(axis_scale->middle) + half) / step)) + 1, 7);
-
-    /* Long labels side by side need more room. */
-    if (axis_scale == across && digits > TICK_SPACING / DIGIT_WIDTH + 1)
-        step = round_step((digits + 2) * DIGIT_WIDTH / fabs(axis_scale->scale));
-
-    int64_t last = (int64_t)floor((axis_scale->middle + half) / step);
-    for (int64_t i = (int64_t)ceil((axis_scale->middle - half) / step); i <= last; i++) {
-        double value = (double)i * step;
-        double at = pixel_of(axis_scale, value);
-
-        if (axis_scale == across)
-            PRINT(plot,
-                  "<path class=\"rule\" d=\"M%.1f %gv%g\"/>"
-                  "<text class=\"across\" x=\"%.1f\" y=\"%g\">%.*g</text>\n",
-                  at, down->start, down->length, at, down->start + down->length + 17, digits,
-                  value);
-        else
-            PRINT(plot,
-                  "<path class=\"rule\" d=\"M%g %.1fh%g\"/>"
-                  "<text class=\"down\" x=\"%g\" y=\"%.1f\">%.*g</text>\n",
-                  across->start, at, across->length, across->start - 6, at + 4, digits, value);
-    }
-}
-
-/* Ten that are easy to tell apart, and then hues at steps of the golden angle. */
-static unsigned color_of(double track)
-{
-    static const unsigned first[] = {0x1f6fc4, 0xe8710a, 0x1e9e4a, 0xd62839, 0x8a4fc7,
-                                     0x8a5a2b, 0xe0529c, 0x0aa5b5, 0x9a9a10, 0x444444};
-    size_t index = (size_t)track;
-    unsigned color = 0;
-
-    if (index < COUNT_OF(first))
-        return first[index];
-    for (unsigned channel = 0; channel < 3; channel++) {
-        double hue = (track + 1) * M_PI * (3 - sqrt(5)) + channel * 2 * M_PI / 3;
-
-        color = color << 8 | (unsigned)(120 + 95 * cos(hue));
-    }
-    return color;
-}
-
-static void draw_track(struct plot *plot, const struct view *view, const struct track_row *points,
-                       size_t count)
-{
-    unsigned color = color_of(points->track);
-    double x = pixel_of(&view->across, points->position.at[view->across.axis]);
-    double y = pixel_of(&view->down, points->position.at[view->down.axis]);
-
-    PRINT(plot,
-          "<g fill=\"#%06x\"><title>track %.0f, frames %.0f to %.0f</title>"
-          "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"3\"/><polyline stroke=\"#%06x\" points=\"",
-          color, points->track, points->frame, points[count - 1].frame, x, y, color);
-    for (size_t i = 0; i < count; i++) {
-        x = pixel_of(&view->across, points[i].position.at[view->across.axis]);
-        y = pixel_of(&view->down, points[i].position.at[view->down.axis]);
-        PRINT(plot, "%s%.1f,%.1f", i > 0 ? " " : "", x, y);
-    }
-    PRINT(plot, "\"/>");
-    if (plot->tracks <= MOST_LABELLED)
-        PRINT(plot, "<text class=\"label\" x=\"%.1f\" y=\"%.1f\">%.0f</text>", x + 4, y - 4,
-              points->track);
-    PRINT(plot, "</g>\n");
-}
-
-/* A name may have any bytes, but XML takes only characters, and reserves some. */
-static void print_escaped(struct plot *plot, const char *text)
-{
-    bool is_utf8 = utf8_is_valid(text, strlen(text));
-
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if (strchr("<>&", *at))
-            PRINT(plot, "&#%d;", *at);
-        else
-            PRINT(plot, "%c", *at < ' ' || (*at > '~' && !is_utf8) ? '?' : *at);
-    }
-}
-
-static void draw_view(struct plot *plot, const struct view *view)
-{
-    const struct axis_scale *across = &view->across;
-    const struct axis_scale *down = &view->down;
-
-    PRINT(plot, "<g class=\"view\">\n<text class=\"title\" x=\"%g\" y=\"%g\">", across->start,
-          down->start - 10);
-    print_escaped(plot, view->title);
-    PRINT(plot, "</text>\n");
-    draw_ticks(plot, view, across);
-    draw_ticks(plot, view, down);
-    PRINT(plot,
-          "<rect x=\"%g\" y=\"%g\" width=\"%g\" height=\"%g\" fill=\"none\" stroke=\"#666\"/>\n",
-          across->start, down->start, across->length, down->length);
-    PRINT(plot, "<text class=\"axis\" x=\"%g\" y=\"%g\">%c</text>\n",
-          across->start + across->length / 2, down->start + down->length + 38, "xyz"[across->axis]);
-    PRINT(plot, "<text class=\"axis\" x=\"%g\" y=\"%g\">%c</text>\n", across->start - 20,
-          down->start - 10, "xyz"[down->axis]);
-    for (size_t first = 0, i = 0; i < point_count(plot); i++) {
-        if (!ends_track(plot, i))
-            continue;
-        if (points_of(plot)[i].camera == view->camera)
-            draw_track(plot, view, &points_of(plot)[first], i + 1 - first);
-        first = i + 1;
-    }
-    PRINT(plot, "</g>\n");
-}
-
-static void draw_caption(struct plot *plot)
-{
-    PRINT(plot, "<text x=\"%d\" y=\"24\">", MARGIN_LEFT);
-    if (plot->tracks > plot->shown)
-        PRINT(plot, "The first %.0f of ", plot->shown);
-    PRINT(plot, "%.0f track%s", plot->tracks, plot->tracks == 1 ? "" : "s");
-    if (plot->tracks > 0)
-        PRINT(plot, ", frames %.0f to %.0f", plot->first.frame, plot->last.frame);
-    if (plot->last.time > plot->first.time)
-        PRINT(plot, " (%.2f s)", plot->last.time - plot->first.time);
-    PRINT(plot, ". %s; dots are starts.</text>\n", plot->cameras ? "Pixels" : "World units");
+    if (!marks)
+        return fail_memory();
+    if (plot->tracks == 0 && plot->mark_count == 0)
+        plot->low = plot->high = camera->position;
+    include_point(plot, camera->position);
+    plot->marks = marks;
+    marks[plot->mark_count++] = *camera;
+    return 0;
 }
 
 int plot_draw(struct plot *plot, const struct name_list *cameras)
 {
-    static const char style[] =
-        ".rule { stroke: #e2e2e2 } .across, .axis { text-anchor: middle }\n"
-        ".down { text-anchor: end } .title, .label { font-weight: bold }\n"
-        ".title, .axis { font-size: 14px } .axis { font-style: italic }\n"
-        "polyline { fill: none; stroke-width: 1.6; stroke-linejoin: round }\n";
-    size_t views = cameras ? size_max(cameras->count, 1) : 2;
-    double width = LONGEST_SIDE;
-    double height = 0;
-
     plot->cameras = cameras;
     sort_and_thin(plot, MOST_POINTS);
-    for (size_t i = 0; i < views; i++) {
-        struct view view = view_at(plot, i);
-
-        width = fmax(width, view.across.start + view.across.length + MARGIN_RIGHT);
-        height = fmax(height, view.down.start + view.down.length + MARGIN_BOTTOM);
-    }
-    PRINT(plot,
-          "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%g\" height=\"%g\" viewBox=\"0 0 %g "
-          "%g\" "
-          "font-family=\"sans-serif\" font-size=\"12\" fill=\"#222\">\n<style>\n%s</style>\n"
-          "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
-          width, height, width, height, style);
-    draw_caption(plot);
-    for (size_t i = 0; i < views; i++) {
-        struct view view = view_at(plot, i);
-
-        draw_view(plot, &view);
-    }
-    PRINT(plot, "</svg>\n");
-    if (plot->failed ||
+    if (plot_print(plot) < 0 ||
         output_write(outfile_output(plot->file), plot->text.data, plot->text.size) < 0)
         return -1;
     return outfile_commit_or_stage(plot->file, &plot->replacement);
+}
+
+int plot_draw_scene(struct plot *plot, enum up_axis up, const char *caption)
+{
+    plot->up = up;
+    plot->caption = caption;
+    return plot_draw(plot, NULL);
 }
 
 int plot_commit(struct plot *plot)
