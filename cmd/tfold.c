@@ -36,7 +36,7 @@ static int start(struct cli_run *run)
     const struct cli_value choice = CLI_CHOICE(&op, fold_names);
 
     if (run->operand_count == 0)
-        return fail_usage("expected sum, mean, min, max or std");
+        return fail_usage("expected sum, mean, min, max, std, argmin or argmax");
     if (choice.parse(&choice, run->operands[0]) < 0)
         return -1;
     run->operands++;
@@ -46,6 +46,9 @@ static int start(struct cli_run *run)
         return fail_usage("--axis goes with neither --scan nor --init");
     if (init && op == FOLD_STD)
         return fail_usage("--init cannot resume std, which is saved without its mean");
+    if (init && fold_finds_position(op))
+        return fail_usage("--init cannot resume %s, which is saved without its values",
+                          fold_names[op]);
     if (axes)
         return (reduce = reduce_new(run->engine, op, axes)) ? 0 : -1;
     fold = fold_new(run->engine, op, scan);
@@ -89,10 +92,11 @@ int main(int argc, char **argv)
 {
     static const struct cli_tool tool = {
         .name = "tfold",
-        .synopsis = "sum|mean|min|max|std [FILE]...",
+        .synopsis = "sum|mean|min|max|std|argmin|argmax [FILE]...",
         .summary = "Accumulate records element by element, or reduce each along an axis.",
         .examples = "tfold mean photos/ | tcat --dtype u8 -o background.png\n"
                     "tfold std --axis 0 table.csv --to csv\n"
+                    "tfold argmax --axis -1 scores.npy -o classes.npy\n"
                     "tfold max --axis 2 grid.tsr | icolor --colormap viridis -o above.png",
         .options = options,
         .keywords = fold_names,

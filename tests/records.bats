@@ -140,7 +140,7 @@ for reason, record in [
     ("column 3", tagged(top, "top-k", [0, 3, 0, 1, 1])),
     ("column 1", tagged(top, "top-k", [1, 2, 0, 1, 1])),
     ("final type", replace(top, final_type=12)),
-    ("does not know", replace(top, partial=7)),
+    ("does not know", replace(top, partial=99)),
 ]:
     assert reason in (line := refused("tcat", shards(2, [record]))), (reason, line)
 unmarked = tsr.block(b"record", [2, 1], struct.pack("<Q", 0) + tsr.tag("encoded-as", ["png"]))

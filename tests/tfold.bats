@@ -221,13 +221,88 @@ for command in ["sum --axis 0", "min --axis 0", "max --axis 0,1", "std --axis 1"
     cuts.check("tfold " + command, lone("i2"), ["rows", "frames"], rounds=3)
 cuts.check("tfold sum --axis 0,2", lambda _: tsr.write(sample("i2", (9, 4, 3))), ["rows", "frames"],
            rounds=1)
-for command, takes in [("mean", []), ("std", []), ("max --scan", []), ("sum", ["frames"]),
-                       ("mean --axis 0", ["frames"])]:
+for command, takes in [("max --scan", []), ("sum", ["frames"])]:
     cuts.check("tfold " + command, lone("i2"), takes, rounds=1)
 assert "length 0" in refused("tfold min --axis 0", run("tshard -n 2", tsr.write(np.ones((0, 2)))))
 shards = [run(f"tshard --frames 4 -i {i} | tfold {op}", tsr.write(*np.ones((8, 2)))) for i,
           op in enumerate(["min", "max"])]
 assert "foreign" in refused("tgather", b"".join(shards))
+END
+}
+
+@test "means and deviations are combined across shards" {
+    folding <<'END'
+def frames(_):
+    return tsr.write(*(tsr.Record(sample("f4", (3, 4)), {"frame": [i // 2], "camera": ["ab"[i % 2]]})
+                       for i in range(7)))
+for op in "mean", "std":
+    cuts.check(f"tfold {op}", frames, ["frames"], overlap=1, rtol=2e-7, rounds=2)
+    for kind, axis, flags in ("u1", "0", 0), ("f8", "0,2", tsr.OPEN), ("i8", "0", tsr.SPARSE):
+        cuts.check(f"tfold {op} --axis {axis}",
+                   lambda _: tsr.write(tsr.Record(sample(kind, (9, 4, 3), 0.5), flags=flags)),
+                   ["rows", "frames"], rtol=1e-13, rounds=1)
+    assert "length 0" in refused(f"tfold {op} --axis 0", run("tshard -n 2", tsr.write(np.ones((0, 2)))))
+values = sample("f8", (9, 5))
+run("tfold mean -o saved.tsr", tsr.write(*values[:4]))
+check(array("tshard --frames 2 | tfold mean --init saved.tsr | tgather", tsr.write(*values[4:])),
+      "mean", values, 0)
+END
+}
+
+@test "many terms with a large offset cost a mean or a deviation no digits" {
+    folding <<'END'
+noise = rng.integers(-999, 999, (200000, 2)) / 1024 + [0, 0.125]
+np.save("x.npy", 2.0**40 + noise), np.save("across.npy", (2.0**40 + noise).T.copy())
+for command, limit in [("tfold {} --axis 0 x.npy", 1e-13), ("tfold {} --axis 1 across.npy", 1e-13),
+                       ("tshard -n 7 x.npy | tfold {} --axis 0 | tgather", 1e-6)]:
+    assert np.all(abs(array(command.format("mean")) - 2.0**40 - noise.mean(0)) <= 2.0**-11), command
+    assert distance(array(command.format("std")), noise.std(0)) < limit, command
+same(array("tfold mean --axis 0", tsr.write(np.full(2**18, 0.1))), np.array(0.1))
+END
+}
+
+@test "argmin and argmax give NumPy's positions: the first of a tie, and the first NaN" {
+    folding <<'END'
+def tied(kind, shape):
+    """Few different values, with the ends of the type's range."""
+    if kind[0] == "f":
+        values = np.array([-np.inf, -1, -0.0, 0, 1, np.inf, np.nan], kind)
+    else:
+        low, high = (0, 1) if kind == "?" else (np.iinfo(kind).min, np.iinfo(kind).max)
+        values = np.array([low, low + 1, 0, high - 1, high], kind)
+    return rng.choice(values, shape, p=rng.dirichlet([0.3] * len(values)))
+kinds = ["?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8"]
+arrays = [tied(kind, shape) for kind in kinds for shape in [(3, 5, 40), (70, 2, 1), (2, 1, 2100)]]
+arrays += [rng.permutation(3 * 5000).astype(kind).reshape(shape) for kind in ["i2", "f2", "f4"]
+           for shape in [(1, 3, 5000), (15000, 1, 1)]]
+stream = tsr.write(*(tsr.Record(each, flags=int(rng.integers(4))) for each in arrays), chunk=777)
+for op in "argmin", "argmax":
+    for axes in [0], [1], [2], [0, 1, 2], [2, 0]:
+        results = records(f"tfold {op} --axis {','.join(map(str, axes))}", stream)
+        for got, values in zip(results, arrays, strict=True):
+            last = np.moveaxis(values, sorted(axes), range(-len(axes), 0))
+            same(got.array, np.array(getattr(np, op)(last.reshape(*last.shape[:-len(axes)], -1), -1)))
+    for kind in "u1", "i8", "f4":
+        values = tied(kind, (6, 50))
+        same(array(f"tfold {op}", tsr.write(*values)), getattr(values, op)(0))
+    for i, got in enumerate(records(f"tfold {op} --scan", tsr.write(*values))):
+        same(got.array, getattr(values[: i + 1], op)(0))
+    for kind, axis in ("u8", "0"), ("i8", "0,1"), ("f2", "0"):
+        cuts.check(f"tfold {op} --axis {axis}", lambda _: tsr.write(tied(kind, (9, 30))),
+                   ["rows", "frames"], rounds=1, seed=len(axis) + 2)
+    cuts.check(f"tfold {op}", lambda _: tsr.write(*(
+        tsr.Record(tied("f4", 30), {"frame": [i // 2], "camera": ["ab"[i % 2]]}) for i in range(7))),
+        ["frames"], overlap=1, rounds=2)
+    assert "length 0" in refused(f"tfold {op} --axis 1", tsr.write(np.ones((2, 0))))
+    assert "cannot resume" in refused(f"tfold {op} --init saved.tsr", status=2)
+
+shape = (5770, 4123, 3752)
+a, b = {(0, 0, 0): 2, (9, 8, 7): -4}, {(9, 8, 7): -2, (5769, 0, 1): 8}
+three = tsr.stream(grids.tensor(shape, a) + grids.tensor(shape, b) + grids.tensor(shape, {}))
+for command in "tfold argmax", "tshard --frames 1 | tfold argmax | tgather":
+    assert grids.read(run(command, three)) == (shape, {(9, 8, 7): 2, (5769, 0, 1): 1})
+image = tsr.Record(np.ones((2, 2), "u1"), {"axes": ["y", "x"], "pixfmt": ["gray"], "range": ["full"]})
+assert records("tfold argmax", tsr.write(image))[0].tags == {"axes": ["y", "x"]}
 END
 }
 

@@ -32,7 +32,7 @@ static const char plain_options[] =
 static const char output_options[] = " -o --manifest --output --plot ";
 static const char unary_steps[] = " abs sqrt exp log normalize ";
 static const char binary_steps[] = " add sub mul div min max gt lt ";
-static const char reductions[] = " sum mean min max std ";
+static const char reductions[] = " sum mean min max std argmin argmax ";
 
 static bool is_listed(const char *list, const char *word, size_t length)
 {

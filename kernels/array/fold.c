@@ -8,15 +8,9 @@
 #define FOLD_LOOPS static const struct fold_loops fold_loops_portable[]
 #include "kernels/array/fold_loops.h"
 
-/* Terms are converted this many at a time, within the level 1 cache. A long row is folded in parts
- * of this length, so it also decides the last bits of a sum. */
-enum {
-    STEP = 2048
-};
-
-static bool is_extreme(enum fold_op op)
+static bool keeps_extreme(enum fold_op op)
 {
-    return op == FOLD_MIN || op == FOLD_MAX;
+    return op == FOLD_MIN || op == FOLD_MAX || fold_finds_position(op);
 }
 
 /* The type that has loops, and holds every value of this one. */
@@ -29,7 +23,7 @@ static enum dtype nearest_looped(enum dtype dtype)
 
 enum dtype fold_state_type(enum fold_op op, enum dtype from, uint64_t terms)
 {
-    if (is_extreme(op))
+    if (keeps_extreme(op))
         return nearest_looped(from);
     if (op == FOLD_STD || dtype_is_float(from) || (op == FOLD_MEAN && dtype_size(from) > 2))
         return DTYPE_F64;
@@ -45,8 +39,8 @@ enum dtype fold_state_type(enum fold_op op, enum dtype from, uint64_t terms)
 
 enum dtype fold_result_type(enum fold_op op, enum dtype from)
 {
-    if (is_extreme(op))
-        return from;
+    if (keeps_extreme(op))
+        return fold_finds_position(op) ? DTYPE_I64 : from;
     if (op == FOLD_SUM)
         return from == DTYPE_BOOL ? DTYPE_I64 : fold_state_type(op, from, UINT64_MAX);
     return nearest_looped(from) == DTYPE_F32 ? DTYPE_F32 : DTYPE_F64;
@@ -57,11 +51,22 @@ bool fold_ignores_zeros(enum fold_op op, enum dtype from)
     return op == FOLD_SUM || op == FOLD_MEAN || (op == FOLD_MAX && !dtype_is_signed(from));
 }
 
+unsigned fold_extra_count(const struct fold_kernel *kernel)
+{
+    bool is_wide = fold_result_type(FOLD_MEAN, kernel->from) == DTYPE_F64 &&
+                   dtype_size(kernel->from) > sizeof(int16_t);
+
+    if (kernel->op == FOLD_STD)
+        return is_wide ? 2 : 1;
+    return kernel->op == FOLD_MEAN ? is_wide : fold_finds_position(kernel->op);
+}
+
 /* Those for the kernel's own terms, or else for terms of the state's type. */
 static const struct fold_loops *find_loops(const struct fold_kernel *kernel)
 {
     const struct fold_loops *loops = fold_loops_portable;
-    enum fold_op op = kernel->op == FOLD_MEAN ? FOLD_SUM : kernel->op;
+    enum fold_op op =
+        kernel->op == FOLD_MEAN && fold_extra_count(kernel) == 0 ? FOLD_SUM : kernel->op;
     enum dtype from = nearest_looped(kernel->from);
 
 #ifdef __x86_64__
@@ -75,24 +80,32 @@ static const struct fold_loops *find_loops(const struct fold_kernel *kernel)
     return loops;
 }
 
-static struct fold_state state_from(const struct fold_kernel *kernel, struct fold_state state,
-                                    size_t index, uint64_t more_seen)
+struct fold_state fold_state_from(const struct fold_kernel *kernel, struct fold_state state,
+                                  size_t index)
 {
-    return (struct fold_state){(char *)state.values + index * dtype_size(kernel->state),
-                               state.squares ? state.squares + index : NULL,
-                               state.seen + more_seen};
+    state.values = (char *)state.values + index * dtype_size(kernel->state);
+    for (size_t i = 0; i < FOLD_MAX_EXTRAS && state.extras[i]; i++)
+        state.extras[i] = (char *)state.extras[i] + index * sizeof(double);
+    return state;
 }
 
-/* Sets states to what any term would replace. */
+static struct fold_state state_after(const struct fold_kernel *kernel, struct fold_state state,
+                                     size_t index, uint64_t more_seen)
+{
+    state.seen += more_seen;
+    return fold_state_from(kernel, state, index);
+}
+
+/* Sets states to what any term would replace, or equal. */
 static void start(const struct fold_kernel *kernel, struct fold_state state, size_t count)
 {
     size_t size = dtype_size(kernel->state);
-    double bound = kernel->op == FOLD_MIN ? INFINITY : -INFINITY;
+    double bound = kernel->op == FOLD_MIN || kernel->op == FOLD_ARGMIN ? INFINITY : -INFINITY;
 
-    if (!is_extreme(kernel->op) || count == 0) {
+    for (size_t i = 0; i < FOLD_MAX_EXTRAS && state.extras[i]; i++)
+        memset(state.extras[i], 0, count * sizeof(double));
+    if (!keeps_extreme(kernel->op) || count == 0) {
         memset(state.values, 0, count * size);
-        if (state.squares)
-            memset(state.squares, 0, count * sizeof *state.squares);
         return;
     }
     convert(ISA_PORTABLE, kernel->state, state.values, DTYPE_F64, &bound, 1);
@@ -111,6 +124,29 @@ static const void *converted(const struct fold_kernel *kernel, const struct fold
     return scratch;
 }
 
+/* Folds rows of `length` terms into states that have been started. */
+static bool add_rows(const struct fold_kernel *kernel, struct fold_state state, const void *in,
+                     size_t length, size_t rows)
+{
+    const struct fold_loops *loops = find_loops(kernel);
+    size_t batch = length < STEP ? STEP / size_max(length, 1) : 1;
+    double scratch[STEP];
+    bool fits = true;
+
+    for (size_t row = 0; row < rows; row += batch) {
+        size_t count = size_min(batch, rows - row);
+
+        for (size_t at = 0; at < length; at += STEP) {
+            size_t part = size_min(STEP, length - at);
+            const void *terms =
+                converted(kernel, loops, in, row * length + at, part * count, scratch);
+
+            fits &= loops->across(state_after(kernel, state, row, at), terms, part, count);
+        }
+    }
+    return fits;
+}
+
 bool fold_down(const struct fold_kernel *kernel, struct fold_state state, const void *in,
                size_t width, size_t rows, size_t stride)
 {
@@ -119,13 +155,10 @@ bool fold_down(const struct fold_kernel *kernel, struct fold_state state, const 
     double scratch[STEP];
     bool fits = true;
 
-    if (width == 1 && stride == 1 && is_extreme(kernel->op) && loops->from == kernel->from) {
-        if (state.seen == 0)
-            start(kernel, state, 1);
-        return loops->across(state, in, rows, 1);
-    }
     if (state.seen == 0)
         start(kernel, state, width);
+    if (width == 1 && stride == 1 && keeps_extreme(kernel->op))
+        return add_rows(kernel, state, in, rows, 1);
     if (loops->from == kernel->from)
         return loops->down(state, in, width, rows, stride);
     for (size_t row = 0; row < rows; row += batch) {
@@ -136,7 +169,7 @@ bool fold_down(const struct fold_kernel *kernel, struct fold_state state, const 
             const void *terms =
                 converted(kernel, loops, in, row * stride + at, part * count, scratch);
 
-            fits &= loops->down(state_from(kernel, state, at, row), terms, part, count, part);
+            fits &= loops->down(state_after(kernel, state, at, row), terms, part, count, part);
         }
     }
     return fits;
@@ -145,54 +178,67 @@ bool fold_down(const struct fold_kernel *kernel, struct fold_state state, const 
 bool fold_across(const struct fold_kernel *kernel, struct fold_state state, const void *in,
                  size_t length, size_t rows)
 {
-    const struct fold_loops *loops = find_loops(kernel);
-    size_t batch = length < STEP ? STEP / size_max(length, 1) : 1;
-    double scratch[STEP];
-    bool fits = true;
-
     start(kernel, state, rows);
-    for (size_t row = 0; row < rows; row += batch) {
-        size_t count = size_min(batch, rows - row);
-
-        for (size_t at = 0; at < length; at += STEP) {
-            size_t part = size_min(STEP, length - at);
-            const void *terms =
-                converted(kernel, loops, in, row * length + at, part * count, scratch);
-
-            fits &= loops->across(state_from(kernel, state, row, at), terms, part, count);
-        }
-    }
-    return fits;
+    return add_rows(kernel, state, in, length, rows);
 }
 
-/* From states that have been converted to f64. Adding 0 makes -0 into 0. */
-static void finish_reals(enum fold_op op, struct fold_state state, double *values, size_t count)
-{
-    double seen = (double)state.seen;
+/* These three take the values of states, converted to f64. */
 
-    for (size_t i = 0; op == FOLD_MEAN && i < count; i++)
-        values[i] /= seen;
-    for (size_t i = 0; op == FOLD_STD && state.squares && i < count; i++)
-        values[i] = sqrt(state.squares[i] / seen);
-    for (size_t i = 0; is_extreme(op) && i < count; i++)
+static void finish_means(struct fold_state state, bool divides, double *values, size_t count)
+{
+    const double *errors = state.extras[FOLD_ERRORS];
+
+    /* The error of a sum that is infinite is NaN. */
+    for (size_t i = 0; errors && i < count; i++)
+        values[i] += isfinite(errors[i]) ? errors[i] : 0;
+    for (size_t i = 0; divides && i < count; i++)
+        values[i] /= (double)state.seen;
+}
+
+static void finish_deviations(struct fold_state state, bool divides, double *values, size_t count)
+{
+    const double *squares = state.extras[FOLD_SQUARES];
+    const double *origins = state.extras[FOLD_ORIGINS];
+
+    for (size_t i = 0; divides && squares && i < count; i++)
+        values[i] = sqrt(squares[i] / (double)state.seen);
+    for (size_t i = 0; !divides && origins && i < count; i++)
+        values[i] += origins[i];
+}
+
+/* Adding 0 makes -0 into 0. */
+static void finish_extremes(double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
         values[i] += 0.0;
 }
 
 void fold_finish(const struct fold_kernel *kernel, struct fold_state state, size_t count,
-                 enum dtype to, void *out)
+                 enum fold_output output, enum dtype to, void *out)
 {
+    enum fold_op op = kernel->op;
     double values[STEP];
 
-    if (kernel->op == FOLD_SUM || (is_extreme(kernel->op) && !dtype_is_float(kernel->state))) {
+    if (output == FOLD_SECOND_PARTIAL || (output == FOLD_RESULTS && fold_finds_position(op))) {
+        convert(kernel->isa, to, out, op == FOLD_STD ? DTYPE_F64 : DTYPE_I64, state.extras[0],
+                count);
+        return;
+    }
+    if (op == FOLD_SUM || (keeps_extreme(op) && !dtype_is_float(kernel->state))) {
         convert(kernel->isa, to, out, kernel->state, state.values, count);
         return;
     }
     for (size_t at = 0; at < count; at += STEP) {
-        struct fold_state part = state_from(kernel, state, at, 0);
+        struct fold_state part = fold_state_from(kernel, state, at);
         size_t step = size_min(STEP, count - at);
 
         convert(kernel->isa, DTYPE_F64, values, kernel->state, part.values, step);
-        finish_reals(kernel->op, part, values, step);
+        if (op == FOLD_MEAN)
+            finish_means(part, output == FOLD_RESULTS, values, step);
+        else if (op == FOLD_STD)
+            finish_deviations(part, output == FOLD_RESULTS, values, step);
+        else
+            finish_extremes(values, step);
         convert(kernel->isa, to, (char *)out + at * dtype_size(to), DTYPE_F64, values, step);
     }
 }

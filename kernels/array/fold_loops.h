@@ -1,12 +1,19 @@
 /* The loops of fold.h, in a form that compilers vectorise. One file for each ISA includes them,
  * having defined FOLD_LOOPS as the declarator of its table. */
 #include <math.h>
+#include <string.h>
 
 #include "kernels/array/fold.h"
 
 /* Floats cannot be reordered by the compiler, so a row of them is folded in this many chains. */
 enum {
     LANES = 16
+};
+
+/* Terms are converted this many at a time, within the level 1 cache. A long row is folded in parts
+ * of this length, so it also decides the last bits of a sum. */
+enum {
+    STEP = 2048
 };
 
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
@@ -20,6 +27,12 @@ enum {
 #define MOST(s, x) ((s) = GREATER(x, s))
 #define LEAST_FLOAT(s, x) ((s) = isnan(x) ? (x) : LESSER(x, s))
 #define MOST_FLOAT(s, x) ((s) = isnan(x) ? (x) : GREATER(x, s))
+
+/* Whether the term x takes the place of the extreme s. A tie does not, and nothing replaces NaN. */
+#define IS_LESS(x, s) ((x) < (s))
+#define IS_MORE(x, s) ((x) > (s))
+#define IS_LESS_FLOAT(x, s) (!((x) >= (s)) & !isnan(s))
+#define IS_MORE_FLOAT(x, s) (!((x) <= (s)) & !isnan(s))
 
 static inline uint64_t add_u64(uint64_t *sum, uint64_t term)
 {
@@ -41,7 +54,7 @@ static inline uint64_t add_i64(int64_t *sum, int64_t term)
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): types cannot have them */
 
-#define DOWN(name, State, Term, STEP)                                                           \
+#define DOWN(name, State, Term, FOLD)                                                           \
     static bool name##_down(struct fold_state state, const void *in, size_t width, size_t rows, \
                             size_t stride)                                                      \
     {                                                                                           \
@@ -53,22 +66,22 @@ static inline uint64_t add_i64(int64_t *sum, int64_t term)
             State s = *values;                                                                  \
             for (size_t row = 0; row < rows; row++) {                                           \
                 State x = terms[row * stride];                                                  \
-                STEP(s, x);                                                                     \
+                FOLD(s, x);                                                                     \
             }                                                                                   \
             *values = s;                                                                        \
         }                                                                                       \
         for (size_t row = 0; width > 1 && row < rows; row++) {                                  \
             for (size_t i = 0; i < width; i++) {                                                \
                 State x = terms[row * stride + i];                                              \
-                STEP(values[i], x);                                                             \
+                FOLD(values[i], x);                                                             \
             }                                                                                   \
         }                                                                                       \
         return overflow >> 63 == 0;                                                             \
     }
 
 /* For integers, where the order of terms does not matter. */
-#define LOOPS(name, State, Term, STEP)                                                          \
-    DOWN(name, State, Term, STEP)                                                               \
+#define LOOPS(name, State, Term, FOLD)                                                          \
+    DOWN(name, State, Term, FOLD)                                                               \
     static bool name##_across(struct fold_state state, const void *in, size_t length,           \
                               size_t rows)                                                      \
     {                                                                                           \
@@ -80,15 +93,15 @@ static inline uint64_t add_i64(int64_t *sum, int64_t term)
             State s = values[row];                                                              \
             for (size_t i = 0; i < length; i++) {                                               \
                 State x = terms[i];                                                             \
-                STEP(s, x);                                                                     \
+                FOLD(s, x);                                                                     \
             }                                                                                   \
             values[row] = s;                                                                    \
         }                                                                                       \
         return overflow >> 63 == 0;                                                             \
     }
 
-#define FLOAT_LOOPS(name, State, Term, STEP, start)                                             \
-    DOWN(name, State, Term, STEP)                                                               \
+#define FLOAT_LOOPS(name, State, Term, FOLD, start)                                             \
+    DOWN(name, State, Term, FOLD)                                                               \
     static inline State name##_row(State s, const Term *restrict terms, size_t length)          \
     {                                                                                           \
         size_t whole = length - length % LANES;                                                 \
@@ -100,19 +113,19 @@ static inline uint64_t add_i64(int64_t *sum, int64_t term)
             for (size_t at = 0; at < whole; at += LANES) {                                      \
                 _Pragma("GCC unroll 2") for (size_t i = 0; i < LANES; i++) {                    \
                     State x = terms[at + i];                                                    \
-                    STEP(lanes[i], x);                                                          \
+                    FOLD(lanes[i], x);                                                          \
                 }                                                                               \
             }                                                                                   \
             _Pragma("GCC unroll 1") for (size_t i = 0; i < LANES / 2; i++)                      \
-                STEP(lanes[i], lanes[i + LANES / 2]);                                           \
+                FOLD(lanes[i], lanes[i + LANES / 2]);                                           \
             _Pragma("GCC unroll 1") for (size_t i = 0; i < LANES / 4; i++)                      \
-                STEP(lanes[i], lanes[i + LANES / 4]);                                           \
+                FOLD(lanes[i], lanes[i + LANES / 4]);                                           \
             for (size_t i = 0; i < LANES / 4; i++)                                              \
-                STEP(s, lanes[i]);                                                              \
+                FOLD(s, lanes[i]);                                                              \
         }                                                                                       \
         for (size_t i = whole; i < length; i++) {                                               \
             State x = terms[i];                                                                 \
-            STEP(s, x);                                                                         \
+            FOLD(s, x);                                                                         \
         }                                                                                       \
         return s;                                                                               \
     }                                                                                           \
@@ -123,6 +136,49 @@ static inline uint64_t add_i64(int64_t *sum, int64_t term)
                                                                                                 \
         for (size_t row = 0; row < rows; row++)                                                 \
             values[row] = name##_row(values[row], (const Term *)in + row * length, length);     \
+        return true;                                                                            \
+    }
+
+/* Across a row, the extreme is found first and then its position: both loops vectorise. */
+#define POSITION_LOOPS(name, Type, BEATS)                                                       \
+    static bool arg##name##_down(struct fold_state state, const void *in, size_t width,         \
+                                 size_t rows, size_t stride)                                    \
+    {                                                                                           \
+        Type *restrict values = state.values;                                                   \
+        uint64_t *restrict positions = state.extras[FOLD_POSITIONS];                            \
+        const Type *restrict terms = in;                                                        \
+                                                                                                \
+        for (uint64_t row = state.seen; row < state.seen + rows; row++, terms += stride) {      \
+            for (size_t i = 0; i < width; i++) {                                                \
+                bool beats = BEATS(terms[i], values[i]);                                        \
+                                                                                                \
+                positions[i] ^= (positions[i] ^ row) & -(uint64_t)beats;                        \
+                values[i] = beats ? terms[i] : values[i];                                       \
+            }                                                                                   \
+        }                                                                                       \
+        return true;                                                                            \
+    }                                                                                           \
+    static bool arg##name##_across(struct fold_state state, const void *in, size_t length,      \
+                                   size_t rows)                                                 \
+    {                                                                                           \
+        Type *values = state.values;                                                            \
+        uint64_t *positions = state.extras[FOLD_POSITIONS];                                     \
+        const Type *terms = in;                                                                 \
+                                                                                                \
+        for (size_t row = 0; row < rows; row++, terms += length) {                              \
+            Type best = values[row];                                                            \
+            int32_t first = STEP;                                                               \
+                                                                                                \
+            name##_across((struct fold_state){&best}, terms, length, 1);                        \
+            if (!BEATS(best, values[row]))                                                      \
+                continue;                                                                       \
+            for (int32_t i = 0; i < (int32_t)length; i++) {                                     \
+                int32_t place = i + STEP * BEATS(best, terms[i]);                               \
+                first = LESSER(place, first);                                                   \
+            }                                                                                   \
+            values[row] = best;                                                                 \
+            positions[row] = state.seen + (uint64_t)first;                                      \
+        }                                                                                       \
         return true;                                                                            \
     }
 
@@ -142,7 +198,17 @@ LOOPS(sum_i64, int64_t, int64_t, ADD_I64)
 FLOAT_LOOPS(sum_f32, double, float, ADD, 0)
 FLOAT_LOOPS(sum_f64, double, double, ADD, 0)
 
-#define EXTREMES(name, Type) LOOPS(min_##name, Type, Type, LEAST) LOOPS(max_##name, Type, Type, MOST)
+#define EXTREMES(name, Type)                                                                    \
+    LOOPS(min_##name, Type, Type, LEAST)                                                        \
+    LOOPS(max_##name, Type, Type, MOST)                                                         \
+    POSITION_LOOPS(min_##name, Type, IS_LESS)                                                   \
+    POSITION_LOOPS(max_##name, Type, IS_MORE)
+
+#define FLOAT_EXTREMES(name, Type)                                                              \
+    FLOAT_LOOPS(min_##name, Type, Type, LEAST_FLOAT, INFINITY)                                  \
+    FLOAT_LOOPS(max_##name, Type, Type, MOST_FLOAT, -INFINITY)                                  \
+    POSITION_LOOPS(min_##name, Type, IS_LESS_FLOAT)                                             \
+    POSITION_LOOPS(max_##name, Type, IS_MORE_FLOAT)
 
 EXTREMES(u8, uint8_t)
 EXTREMES(i8, int8_t)
@@ -152,26 +218,62 @@ EXTREMES(u32, uint32_t)
 EXTREMES(i32, int32_t)
 EXTREMES(u64, uint64_t)
 EXTREMES(i64, int64_t)
-FLOAT_LOOPS(min_f32, float, float, LEAST_FLOAT, INFINITY)
-FLOAT_LOOPS(max_f32, float, float, MOST_FLOAT, -INFINITY)
-FLOAT_LOOPS(min_f64, double, double, LEAST_FLOAT, INFINITY)
-FLOAT_LOOPS(max_f64, double, double, MOST_FLOAT, -INFINITY)
+FLOAT_EXTREMES(f32, float)
+FLOAT_EXTREMES(f64, double)
 
 /* clang-format on */
 
-/* Welford's update, which loses nothing to a mean that is large beside the deviation. */
+/* Knuth's sum of two, which also gives what rounding has taken from it. */
+static inline void add_compensated(double *sum, double *error, double term)
+{
+    double total = *sum + term;
+    double added = total - *sum;
+
+    *error += (*sum - (total - added)) + (term - added);
+    *sum = total;
+}
+
+static bool mean_down(struct fold_state state, const void *in, size_t width, size_t rows,
+                      size_t stride)
+{
+    double *restrict sums = state.values;
+    double *restrict errors = state.extras[FOLD_ERRORS];
+    const double *restrict terms = in;
+
+    for (size_t row = 0; row < rows; row++, terms += stride) {
+        for (size_t i = 0; i < width; i++)
+            add_compensated(&sums[i], &errors[i], terms[i]);
+    }
+    return true;
+}
+
+static bool mean_across(struct fold_state state, const void *in, size_t length, size_t rows)
+{
+    double *sums = state.values;
+    double *errors = state.extras[FOLD_ERRORS];
+    const double *terms = in;
+
+    for (size_t row = 0; row < rows; row++, terms += length)
+        add_compensated(&sums[row], &errors[row], sum_f64_row(0, terms, length));
+    return true;
+}
+
+/* Welford's update. */
 static bool std_down(struct fold_state state, const void *in, size_t width, size_t rows,
                      size_t stride)
 {
     double *restrict means = state.values;
-    double *restrict squares = state.squares;
+    double *restrict squares = state.extras[FOLD_SQUARES];
+    double *restrict origins = state.extras[FOLD_ORIGINS];
     const double *restrict terms = in;
 
-    for (size_t row = 0; row < rows; row++) {
+    if (origins && state.seen == 0 && rows > 0)
+        memcpy(origins, terms, width * sizeof *terms);
+    for (size_t row = 0; row < rows; row++, terms += stride) {
         double weight = 1 / (double)(state.seen + row + 1);
 
         for (size_t i = 0; i < width; i++) {
-            double x = terms[row * stride + i];
+            double x = origins ? terms[i] - origins[i] : terms[i];
             double deviation = x - means[i];
 
             means[i] += deviation * weight;
@@ -200,17 +302,27 @@ static inline double squared_deviations(const double *restrict terms, size_t len
 static bool std_across(struct fold_state state, const void *in, size_t length, size_t rows)
 {
     double *means = state.values;
-    const double *terms = in;
+    double *squares = state.extras[FOLD_SQUARES];
+    double *origins = state.extras[FOLD_ORIGINS];
     double share = (double)length / (double)(state.seen + length);
+    double differences[STEP];
 
-    for (size_t row = 0; row < rows; row++, terms += length) {
+    for (size_t row = 0; row < rows; row++) {
+        const double *terms = (const double *)in + row * length;
+
+        if (origins) {
+            origins[row] = state.seen == 0 ? terms[0] : origins[row];
+            for (size_t i = 0; i < length; i++)
+                differences[i] = terms[i] - origins[row];
+            terms = differences;
+        }
+
         double mean = sum_f64_row(0, terms, length) / (double)length;
         double shift = mean - means[row];
-
         means[row] += shift * share;
-        state.squares[row] += squared_deviations(terms, length, mean);
+        squares[row] += squared_deviations(terms, length, mean);
         if (state.seen > 0)
-            state.squares[row] += shift * shift * (double)state.seen * share;
+            squares[row] += shift * shift * (double)state.seen * share;
     }
     return true;
 }
@@ -219,32 +331,22 @@ static bool std_across(struct fold_state state, const void *in, size_t length, s
     {                                                                      \
         FOLD_##op, DTYPE_##from, DTYPE_##state, name##_down, name##_across \
     }
-#define EXTREME_ROWS(type, name) ROW(MIN, type, type, min_##name), ROW(MAX, type, type, max_##name)
+#define EXTREME_ROWS(type, name)                                        \
+    ROW(MIN, type, type, min_##name), ROW(MAX, type, type, max_##name), \
+        ROW(ARGMIN, type, type, argmin_##name), ROW(ARGMAX, type, type, argmax_##name)
 
 FOLD_LOOPS = {
-    EXTREME_ROWS(U8, u8),
-    EXTREME_ROWS(F32, f32),
-    EXTREME_ROWS(F64, f64),
-    ROW(SUM, F32, F64, sum_f32),
-    ROW(SUM, F64, F64, sum_f64),
-    ROW(STD, F64, F64, std),
-    ROW(SUM, U8, U16, sum_u8_u16),
-    ROW(SUM, U8, U32, sum_u8_u32),
-    ROW(SUM, U16, U32, sum_u16_u32),
-    ROW(SUM, U8, U64, sum_u8),
-    ROW(SUM, U16, U64, sum_u16),
-    ROW(SUM, U32, U64, sum_u32),
-    ROW(SUM, U64, U64, sum_u64),
-    ROW(SUM, I8, I64, sum_i8),
-    ROW(SUM, I16, I64, sum_i16),
-    ROW(SUM, I32, I64, sum_i32),
-    ROW(SUM, I64, I64, sum_i64),
-    EXTREME_ROWS(I8, i8),
-    EXTREME_ROWS(U16, u16),
-    EXTREME_ROWS(I16, i16),
-    EXTREME_ROWS(U32, u32),
-    EXTREME_ROWS(I32, i32),
-    EXTREME_ROWS(U64, u64),
-    EXTREME_ROWS(I64, i64),
-    {0},
+    EXTREME_ROWS(U8, u8),          EXTREME_ROWS(F32, f32),
+    EXTREME_ROWS(F64, f64),        ROW(SUM, F32, F64, sum_f32),
+    ROW(SUM, F64, F64, sum_f64),   ROW(MEAN, F64, F64, mean),
+    ROW(STD, F64, F64, std),       ROW(SUM, U8, U16, sum_u8_u16),
+    ROW(SUM, U8, U32, sum_u8_u32), ROW(SUM, U16, U32, sum_u16_u32),
+    ROW(SUM, U8, U64, sum_u8),     ROW(SUM, U16, U64, sum_u16),
+    ROW(SUM, U32, U64, sum_u32),   ROW(SUM, U64, U64, sum_u64),
+    ROW(SUM, I8, I64, sum_i8),     ROW(SUM, I16, I64, sum_i16),
+    ROW(SUM, I32, I64, sum_i32),   ROW(SUM, I64, I64, sum_i64),
+    EXTREME_ROWS(I8, i8),          EXTREME_ROWS(U16, u16),
+    EXTREME_ROWS(I16, i16),        EXTREME_ROWS(U32, u32),
+    EXTREME_ROWS(I32, i32),        EXTREME_ROWS(U64, u64),
+    EXTREME_ROWS(I64, i64),        {0},
 };

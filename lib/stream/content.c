@@ -20,9 +20,7 @@ enum {
 
 unsigned content_of(const struct record *record)
 {
-    bool is_state = record->partial == PARTIAL_MEAN || record->partial == PARTIAL_STD ||
-                    record->partial == PARTIAL_TOP_K;
-    unsigned content = is_state ? CONTENT_STATE : CONTENT_PLAIN;
+    unsigned content = record->partial > PARTIAL_MAX ? CONTENT_STATE : CONTENT_PLAIN;
 
     if (!record->tags.maybe_critical)
         return content;
@@ -128,9 +126,15 @@ static int check_terms(const struct record *record)
     int64_t terms = -1;
 
     tags_integers(&record->tags, "partial-terms", &terms, 1);
+    if (record->partial == PARTIAL_ARGMIN || record->partial == PARTIAL_ARGMAX) {
+        if (record->final_dtype == DTYPE_I64 && terms >= 0)
+            return 0;
+        return fail("found part of an argmin or argmax, expected the final type i64 and a count of "
+                    "0 or more in tag \"partial-terms\"");
+    }
     if (record->dtype != DTYPE_F64 || terms < 0)
-        return fail("found part of a mean or deviation in %s, expected f64 with a count of 0 or "
-                    "more in tag \"partial-terms\"",
+        return fail("found part of a mean, deviation or covariance in %s, expected f64 with a "
+                    "count of 0 or more in tag \"partial-terms\"",
                     record_phrase(record).text);
     return 0;
 }

@@ -11,7 +11,7 @@ enum content {
     CONTENT_PLAIN = 0,
     CONTENT_TEXT = 1,    /* a table with text columns: see text_columns.h */
     CONTENT_ENCODED = 2, /* a compressed file, or compressed packets */
-    CONTENT_STATE = 4,   /* one shard's state of a mean, a standard deviation or a top-k */
+    CONTENT_STATE = 4,   /* a partial record other than a sum, a minimum or a maximum */
     CONTENT_ANY = CONTENT_TEXT | CONTENT_ENCODED | CONTENT_STATE,
 };
 

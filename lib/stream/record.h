@@ -15,6 +15,9 @@ enum partial {
     PARTIAL_MEAN = 4,
     PARTIAL_STD = 5,
     PARTIAL_TOP_K = 6,
+    PARTIAL_ARGMIN = 7,
+    PARTIAL_ARGMAX = 8,
+    PARTIAL_COVARIANCE = 9,
     PARTIAL_COUNT,
 };
 

@@ -23,15 +23,18 @@ static void fold_with(const struct fold_kernel *kernel, const void *in, size_t l
                       bool across, void *out)
 {
     size_t count = across ? rows : length;
-    struct fold_state state = {guarded_new(count * dtype_size(kernel->state)),
-                               guarded_new(count * sizeof(double)), 0};
+    struct fold_state state = {guarded_new(count * dtype_size(kernel->state))};
 
+    for (unsigned i = 0; i < fold_extra_count(kernel); i++)
+        state.extras[i] = guarded_new(count * sizeof(double));
     CHECK(across ? fold_across(kernel, state, in, length, rows)
                  : fold_down(kernel, state, in, length, rows, length));
     state.seen = across ? length : rows;
-    fold_finish(kernel, state, count, fold_result_type(kernel->op, kernel->from), out);
+    fold_finish(kernel, state, count, FOLD_RESULTS, fold_result_type(kernel->op, kernel->from),
+                out);
     guarded_free(state.values, count * dtype_size(kernel->state));
-    guarded_free(state.squares, count * sizeof(double));
+    for (unsigned i = 0; i < fold_extra_count(kernel); i++)
+        guarded_free(state.extras[i], count * sizeof(double));
 }
 
 static void compare_fold(enum isa isa, enum fold_op op, enum dtype from, size_t length, bool across)
@@ -83,7 +86,7 @@ size_t conform_elementwise(const struct variant *variant)
     size_t comparisons = 0;
 
     for (size_t i = 0; variant->exact && i < 2 * COUNT_OF(lengths); i++) {
-        for (enum fold_op op = FOLD_SUM; op <= FOLD_STD; op++) {
+        for (enum fold_op op = FOLD_SUM; op <= FOLD_ARGMAX; op++) {
             for (enum dtype from = DTYPE_BOOL; from < DTYPE_COUNT; from++, comparisons++)
                 compare_fold(variant->isa, op, from, lengths[i / 2], i % 2);
         }

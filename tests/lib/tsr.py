@@ -24,7 +24,7 @@ KNOWN_TAGS = """name source metadata axes columns row rows camera frame time rat
     encoded-as packet-list packet-timebase packet-setup packet-track packet-sampling sound-packets
     partial-terms top-k input camera-names camera-models""".split()
 CRITICAL_TAGS = ("text-columns", "encoded-as")
-MEAN, STD, TOP_K = 4, 5, 6
+MEAN, STD, TOP_K, ARGMIN, ARGMAX, COVARIANCE = range(4, 10)
 
 # The value of a tag of an unknown type is that type and its bytes.
 Value = Union[list[str], list[int], list[float], bytes, tuple[int, bytes]]
@@ -125,7 +125,7 @@ def expand(extent: int, runs: int, body: bytes, item: int) -> bytes:
 
 def read_record(head: Block, rest: Iterator[Block], shard: Optional[Shard]) -> Record:
     (code, rank, flags, partial, final), body = head[1:]
-    need(code in TYPES and rank <= 8 and flags < 8 and partial <= TOP_K, "unknown record")
+    need(code in TYPES and rank <= 8 and flags < 8 and partial <= COVARIANCE, "unknown record")
     need(len(body) >= 8 * rank and (final in TYPES if partial else final == 0), "bad record")
     need(shard or not (partial or flags & LEAD_IN), "belongs in a shard")
     dtype = np.dtype(TYPES[code])

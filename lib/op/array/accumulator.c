@@ -28,7 +28,9 @@ void accumulator_start(struct accumulator *accumulator, struct host host, enum f
     accumulator->pool = host.pool;
     accumulator->width = width;
     accumulator->layers = accumulator->column = 0;
-    accumulator->values.size = accumulator->squares.size = accumulator->layer.size = 0;
+    accumulator->values.size = accumulator->layer.size = 0;
+    for (size_t i = 0; i < FOLD_MAX_EXTRAS; i++)
+        accumulator->extras[i].size = 0;
     accumulator->paged = sparse && width > PAGED_WIDTH;
     page_map_clear(&accumulator->pages);
 }
@@ -45,13 +47,11 @@ static size_t state_count(const struct accumulator *accumulator)
 
 static struct fold_state state_at(const struct accumulator *accumulator, size_t index)
 {
-    bool has_squares = accumulator->kernel.op == FOLD_STD;
+    struct fold_state state = {accumulator->values.data, .seen = accumulator->layers};
 
-    return (struct fold_state){
-        accumulator->values.data + index * dtype_size(accumulator->kernel.state),
-        has_squares ? (double *)(void *)accumulator->squares.data + index : NULL,
-        accumulator->layers,
-    };
+    for (unsigned i = 0; i < fold_extra_count(&accumulator->kernel); i++)
+        state.extras[i] = accumulator->extras[i].data;
+    return fold_state_from(&accumulator->kernel, state, index);
 }
 
 static int extend(struct buffer *buffer, size_t count, size_t element_size, bool zeroed)
@@ -76,9 +76,12 @@ static int make_states(struct accumulator *accumulator, size_t count)
     const struct fold_kernel *kernel = &accumulator->kernel;
     bool paged = accumulator->paged;
 
-    if (extend(&accumulator->values, count, dtype_size(kernel->state), paged) < 0 ||
-        (kernel->op == FOLD_STD && extend(&accumulator->squares, count, sizeof(double), paged) < 0))
+    if (extend(&accumulator->values, count, dtype_size(kernel->state), paged) < 0)
         return -1;
+    for (unsigned i = 0; i < fold_extra_count(kernel); i++) {
+        if (extend(&accumulator->extras[i], count, sizeof(double), paged) < 0)
+            return -1;
+    }
     if (paged && !ignores_zeros(accumulator))
         return extend(&accumulator->layer, count, dtype_size(kernel->from), true);
     return 0;
@@ -283,24 +286,24 @@ void accumulator_continue(struct accumulator *accumulator, enum dtype from, uint
     accumulator->layers = layers;
 }
 
-static int write_states(struct accumulator *accumulator, struct segment_writer *writer,
-                        uint64_t offset, size_t index, size_t count)
+static int write_states(struct accumulator *accumulator, enum fold_output output,
+                        struct segment_writer *writer, uint64_t offset, size_t index, size_t count)
 {
     void *room = segment_writer_room(writer, offset, count);
 
     if (!room)
         return -1;
-    fold_finish(&accumulator->kernel, state_at(accumulator, index), count,
+    fold_finish(&accumulator->kernel, state_at(accumulator, index), count, output,
                 writer->sink->record.dtype, room);
     return 0;
 }
 
-int accumulator_write(struct accumulator *accumulator, struct segment_writer *writer,
-                      uint64_t offset)
+int accumulator_write(struct accumulator *accumulator, enum fold_output output,
+                      struct segment_writer *writer, uint64_t offset)
 {
     if (!accumulator->paged) {
         for (size_t at = 0, count = state_count(accumulator); at < count; at += WRITE_STEP) {
-            if (write_states(accumulator, writer, offset + at, at,
+            if (write_states(accumulator, output, writer, offset + at, at,
                              size_min(WRITE_STEP, count - at)) < 0)
                 return -1;
         }
@@ -311,7 +314,7 @@ int accumulator_write(struct accumulator *accumulator, struct segment_writer *wr
     for (size_t i = 0; pages && i < accumulator->pages.count; i++) {
         uint64_t column = pages[i].number * PAGE;
 
-        if (write_states(accumulator, writer, offset + column, pages[i].slot * PAGE,
+        if (write_states(accumulator, output, writer, offset + column, pages[i].slot * PAGE,
                          size_min(PAGE, accumulator->width - column)) < 0)
             return -1;
     }
@@ -321,7 +324,8 @@ int accumulator_write(struct accumulator *accumulator, struct segment_writer *wr
 void accumulator_free(struct accumulator *accumulator)
 {
     buffer_free(&accumulator->values);
-    buffer_free(&accumulator->squares);
+    for (size_t i = 0; i < FOLD_MAX_EXTRAS; i++)
+        buffer_free(&accumulator->extras[i]);
     buffer_free(&accumulator->spare);
     buffer_free(&accumulator->layer);
     page_map_free(&accumulator->pages);

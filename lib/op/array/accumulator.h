@@ -19,7 +19,7 @@ struct accumulator {
     uint64_t layers; /* that are complete */
     uint64_t column; /* the elements of the next one so far */
     struct buffer values;
-    struct buffer squares;
+    struct buffer extras[FOLD_MAX_EXTRAS];
     struct buffer spare;
 
     bool paged;
@@ -40,9 +40,9 @@ MUST_CHECK int accumulator_complete(struct accumulator *accumulator, uint64_t la
 /* Continues with terms of another type, whose state is of the same type as the present one's. */
 void accumulator_continue(struct accumulator *accumulator, enum dtype from, uint64_t layers);
 
-/* Writes the results at `offset`, in the type of the record that is being written. */
-MUST_CHECK int accumulator_write(struct accumulator *accumulator, struct segment_writer *writer,
-                                 uint64_t offset);
+/* Writes the output at `offset`, in the type of the record that is being written. */
+MUST_CHECK int accumulator_write(struct accumulator *accumulator, enum fold_output output,
+                                 struct segment_writer *writer, uint64_t offset);
 
 void accumulator_free(struct accumulator *accumulator);
 

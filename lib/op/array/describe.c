@@ -100,7 +100,8 @@ static int add_shape(json_t *object, const struct source *source)
 
 static json_t *shard_value(const struct source *source)
 {
-    static const char *const partials[] = {NULL, "sum", "min", "max", "mean", "std", "top-k"};
+    static const char *const partials[] = {NULL,  "sum",   "min",    "max",    "mean",
+                                           "std", "top-k", "argmin", "argmax", "covariance"};
     _Static_assert(COUNT_OF(partials) == PARTIAL_COUNT, "each kind of partial record has a name");
     const struct shard *shard = &source->shard;
     char fingerprint[sizeof "0123456789abcdef"];

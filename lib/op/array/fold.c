@@ -6,15 +6,16 @@
 #include "base/hash.h"
 #include "kernels/array/convert.h"
 #include "kernels/array/convert_check.h"
-#include "op/array/accumulator.h"
 #include "op/array/batches.h"
 #include "op/array/columns.h"
 #include "op/array/element.h"
 #include "op/array/meaning.h"
 #include "op/array/steps.h"
+#include "stream/content.h"
+#include "stream/image.h"
 #include "stream/spool.h"
 
-const char *const fold_names[] = {"sum", "mean", "min", "max", "std", NULL};
+const char *const fold_names[] = {"sum", "mean", "min", "max", "std", "argmin", "argmax", NULL};
 
 /* Saved values are converted this many at a time. */
 enum {
@@ -42,30 +43,57 @@ struct fold {
     struct segment_writer writer;
 };
 
-bool fold_crosses_cuts(enum fold_op op)
-{
-    return op != FOLD_MEAN && op != FOLD_STD;
-}
-
 bool fold_works_in_f64(enum fold_op op)
 {
     return op == FOLD_MEAN || op == FOLD_STD;
 }
 
-void fold_describe(struct record *record, enum fold_op op, bool across_cut)
+void fold_describe(struct record *record, enum fold_op op)
 {
-    enum dtype dtype = fold_result_type(op, record->dtype);
-
-    meaning_recompute(record, dtype);
-    if (op == FOLD_SUM || op == FOLD_STD)
+    meaning_recompute(record, fold_result_type(op, record->dtype));
+    if (op == FOLD_SUM || op == FOLD_STD || fold_finds_position(op))
         tags_remove(&record->tags, "range");
+    if (fold_finds_position(op)) {
+        tags_remove(&record->tags, "pixfmt");
+        image_drop_colors(&record->tags);
+    }
+}
+
+static int write_record(struct accumulator *accumulator, const struct record *record,
+                        enum fold_output output, struct segment_writer *writer, struct sink *out)
+{
+    if (segment_writer_begin(writer, out, record) < 0 ||
+        accumulator_write(accumulator, output, writer, 0) < 0)
+        return -1;
+    return segment_writer_end(writer, accumulator->width);
+}
+
+int fold_write(struct accumulator *accumulator, struct record *result, bool across_cut,
+               struct segment_writer *writer, struct sink *out)
+{
+    static const enum partial partials[] = {
+        [FOLD_SUM] = PARTIAL_SUM,       [FOLD_MEAN] = PARTIAL_MEAN, [FOLD_MIN] = PARTIAL_MIN,
+        [FOLD_MAX] = PARTIAL_MAX,       [FOLD_STD] = PARTIAL_STD,   [FOLD_ARGMIN] = PARTIAL_ARGMIN,
+        [FOLD_ARGMAX] = PARTIAL_ARGMAX,
+    };
+    enum fold_op op = accumulator->kernel.op;
+    bool finds_position = fold_finds_position(op);
+
     if (!across_cut)
-        return;
-    record->final_dtype = dtype;
-    record->dtype = fold_state_type(FOLD_SUM, dtype, UINT64_MAX);
-    record->partial = op == FOLD_SUM ? PARTIAL_SUM : PARTIAL_MAX;
-    if (op == FOLD_MIN)
-        record->partial = PARTIAL_MIN;
+        return write_record(accumulator, result, FOLD_RESULTS, writer, out);
+    result->partial = partials[op];
+    result->final_dtype = result->dtype;
+    result->dtype = fold_state_type(
+        FOLD_SUM, finds_position ? accumulator->kernel.from : result->dtype, UINT64_MAX);
+    if (content_of(result) & CONTENT_STATE &&
+        tags_set_integer(&result->tags, "partial-terms", (int64_t)accumulator->layers) < 0)
+        return -1;
+    if (write_record(accumulator, result, FOLD_FIRST_PARTIAL, writer, out) < 0)
+        return -1;
+    if (op != FOLD_STD && !finds_position)
+        return 0;
+    result->dtype = finds_position ? DTYPE_I64 : DTYPE_F64;
+    return write_record(accumulator, result, FOLD_SECOND_PARTIAL, writer, out);
 }
 
 struct fold *fold_new(struct engine *engine, enum fold_op op, bool scan)
@@ -129,10 +157,8 @@ int fold_mark(struct fold *fold, struct shard *shard)
     if (shard->cut == CUT_ROWS)
         return fail("found shards cut by rows, which would change what a fold of records gives: "
                     "use tshard --frames, or --axis");
-    if (fold->scan || !fold_crosses_cuts(fold->op))
-        return fail("found shards, but %s needs all the records in one run: use tgather first%s",
-                    fold->scan ? "--scan" : fold_names[fold->op],
-                    fold->op == FOLD_MEAN && !fold->scan ? ", or divide a sum" : "");
+    if (fold->scan)
+        return fail("found shards, but --scan needs all the records in one run: use tgather first");
     shard->fingerprint = hash_number(shard->fingerprint, fold->saved.record.dtype);
     shard->fingerprint = hash_bytes(shard->fingerprint, saved->table.data, saved->table.size);
     shard->fingerprint = hash_bytes(shard->fingerprint, saved->values.data, saved->values.size);
@@ -194,7 +220,8 @@ static int start(struct fold *fold, const struct record *first, const struct sha
     enum dtype dtype = first->dtype;
     struct record expected = *first;
 
-    if (fold_result_type(fold->op, dtype) != dtype && record_require_array(first) < 0)
+    if ((fold_result_type(fold->op, dtype) != dtype || fold_finds_position(fold->op)) &&
+        record_require_array(first) < 0)
         return -1;
     if (record_copy(&fold->terms, first) < 0)
         return -1;
@@ -222,17 +249,14 @@ static int write_result(struct fold *fold, const struct tags *newest, bool in_sh
 
     if (record_copy(result, &fold->terms) < 0)
         return -1;
-    fold_describe(result, fold->op, in_shard);
+    fold_describe(result, fold->op);
     tags_drop(tags, TAGS_MOMENT);
     if (newest && (tags_adopt(tags, newest, "frame") < 0 || tags_adopt(tags, newest, "time") < 0))
         return -1;
     if (fold->op == FOLD_MEAN &&
         tags_set_integer(tags, "count", (int64_t)fold->accumulator.layers) < 0)
         return -1;
-    if (segment_writer_begin(&fold->writer, out, result) < 0 ||
-        accumulator_write(&fold->accumulator, &fold->writer, 0) < 0)
-        return -1;
-    return segment_writer_end(&fold->writer, fold->accumulator.width);
+    return fold_write(&fold->accumulator, result, in_shard, &fold->writer, out);
 }
 
 static int add_record(struct fold *fold, struct source *in)

@@ -3,20 +3,21 @@
 #define OP_FOLD_H
 
 #include "device/engine.h"
-#include "kernels/array/fold.h"
-#include "stream/sink.h"
+#include "op/array/accumulator.h"
 
 /* In the order of enum fold_op, and then NULL. */
 extern const char *const fold_names[];
 
-/* Whether results on the two sides of a cut can be combined. */
-bool fold_crosses_cuts(enum fold_op op);
-
 /* Whether integers are converted to f64, and so must be refused if that would round them. */
 bool fold_works_in_f64(enum fold_op op);
 
-/* Makes a record of terms describe their fold: a partial one, if that is `across_cut`. */
-void fold_describe(struct record *record, enum fold_op op, bool across_cut);
+/* Makes a record of terms describe their fold. */
+void fold_describe(struct record *record, enum fold_op op);
+
+/* Writes all that an accumulator has as `result`; or if the terms go on `across_cut`, as the
+ * partial records that stand for it, and then `result` is changed. */
+MUST_CHECK int fold_write(struct accumulator *accumulator, struct record *result, bool across_cut,
+                          struct segment_writer *writer, struct sink *out);
 
 struct fold;
 

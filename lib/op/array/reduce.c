@@ -22,6 +22,7 @@ struct reduce {
     const char *axes;
     bool lacked_terms; /* in the current shard */
 
+    bool across_cut; /* the terms go on in other shards */
     unsigned folded; /* a bit for each axis */
     unsigned first;  /* the lowest of them */
     uint64_t length;
@@ -132,7 +133,7 @@ static void measure_groups(struct reduce *reduce, const struct shape *shape)
     }
 }
 
-static int describe(struct reduce *reduce, const struct record *record, bool across_cut)
+static int describe(struct reduce *reduce, const struct record *record)
 {
     struct record *result = &reduce->result;
     struct image_axes image = meaning_image(record);
@@ -153,7 +154,7 @@ static int describe(struct reduce *reduce, const struct record *record, bool acr
     /* The x and y that are left of a grid are not those of an image. */
     if (tags_has(&record->tags, "voxel"))
         tags_remove(&result->tags, "axes");
-    fold_describe(result, reduce->op, across_cut);
+    fold_describe(result, reduce->op);
     return 0;
 }
 
@@ -178,12 +179,10 @@ static int fold_first_axis(struct reduce *reduce, struct source *in, struct sink
     uint64_t length = reduce->width > 0 ? segment.offset / reduce->width : reduce->length;
     reduce->lacked_terms = length == 0 && reduce->op != FOLD_SUM;
     if (reduce->lacked_terms)
-        return reduce->result.partial ? 0 : fail_no_terms(reduce);
-    if (accumulator_complete(accumulator, length) < 0 ||
-        segment_writer_begin(&reduce->writer, out, &reduce->result) < 0 ||
-        accumulator_write(accumulator, &reduce->writer, 0) < 0)
+        return reduce->across_cut ? 0 : fail_no_terms(reduce);
+    if (accumulator_complete(accumulator, length) < 0)
         return -1;
-    return segment_writer_end(&reduce->writer, reduce->width);
+    return fold_write(accumulator, &reduce->result, reduce->across_cut, &reduce->writer, out);
 }
 
 /* Folds whole groups in memory. */
@@ -194,25 +193,22 @@ static int fold_groups(const struct reduce *reduce, const void *in, size_t group
     size_t count = groups * reduce->width;
     bool fits = true;
 
-    if (buffer_prepare(scratch, count, 2 * sizeof(double)) < 0)
+    if (buffer_prepare(scratch, count, (1 + FOLD_MAX_EXTRAS) * sizeof(double)) < 0)
         return -1;
 
-    double *squares = reduce->op == FOLD_STD ? (double *)(void *)scratch->data + count : NULL;
-    struct fold_state all = {scratch->data, squares, 0};
+    struct fold_state all = {scratch->data};
+    for (unsigned i = 0; i < fold_extra_count(kernel); i++)
+        all.extras[i] = scratch->data + (i + 1) * count * sizeof(double);
     if (reduce->width == 1)
         fits = fold_across(kernel, all, in, reduce->length, groups);
-    for (size_t at = 0; reduce->width > 1 && at < count; at += reduce->width) {
-        struct fold_state state = {scratch->data + at * dtype_size(kernel->state),
-                                   squares ? squares + at : NULL, 0};
-
-        fits &= fold_down(kernel, state,
+    for (size_t at = 0; reduce->width > 1 && at < count; at += reduce->width)
+        fits &= fold_down(kernel, fold_state_from(kernel, all, at),
                           (const char *)in + at * reduce->length * dtype_size(kernel->from),
                           reduce->width, reduce->length, reduce->width);
-    }
     if (!fits)
         return fold_fail_overflow(kernel);
     all.seen = reduce->length;
-    fold_finish(kernel, all, count, reduce->result.dtype, out);
+    fold_finish(kernel, all, count, FOLD_RESULTS, reduce->result.dtype, out);
     return 0;
 }
 
@@ -266,7 +262,7 @@ static int end_group(struct reduce *reduce, uint64_t group, bool is_fibre)
         return room ? fold_groups(reduce, reduce->fibre.data, 1, room, &reduce->scratch) : -1;
     }
     if (accumulator_complete(&reduce->accumulator, reduce->length) < 0 ||
-        accumulator_write(&reduce->accumulator, writer, group * reduce->width) < 0)
+        accumulator_write(&reduce->accumulator, FOLD_RESULTS, writer, group * reduce->width) < 0)
         return -1;
     return reduce->result.sparse ? 0 : segment_writer_flush(writer, (group + 1) * reduce->width);
 }
@@ -341,18 +337,13 @@ int reduce_record(struct reduce *reduce, struct source *in, struct sink *out)
 
     if (record_require_array(record) < 0 || find_axes(reduce, record) < 0)
         return -1;
-
-    bool across_cut = reduce->first == 0 && in->in_shard && in->shard.cut == CUT_ROWS;
-    if (across_cut && !fold_crosses_cuts(reduce->op))
-        return fail("found shards cut by rows, but %s along the first axis needs them all in one "
-                    "run: use tgather first",
-                    fold_names[reduce->op]);
+    reduce->across_cut = reduce->first == 0 && in->in_shard && in->shard.cut == CUT_ROWS;
     /* This comes first, as it may settle an open record. */
     if (gather_axes(reduce, record->shape.rank, order) && !(gathered = permuted_record(in, order)))
         return -1;
     measure_groups(reduce, &record->shape);
 
-    int status = describe(reduce, record, across_cut);
+    int status = describe(reduce, record);
     if (status == 0)
         status = fold_payload(reduce, gathered ? gathered : in, out);
     source_free(gathered);

@@ -53,7 +53,7 @@ static int fold_strip(struct trial *trial, const struct strips_job *job)
 
     kernel.isa = isa_for(trial, job);
     kernel.state = each->strips.dtype;
-    if (!fold_down(&kernel, (struct fold_state){job->out[0], NULL, first},
+    if (!fold_down(&kernel, (struct fold_state){job->out[0], .seen = first},
                    input_at(each, first, job->rows.first), job->rows.count * width,
                    job->by_reference ? trial->sizes.frames : 1, each->strips.rows * width))
         return fail_wrong("a sum has overflowed");

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "kernels/array/convert.h"
+#include "stream/content.h"
 #include "stream/segment.h"
 #include "stream/spool.h"
 
@@ -30,11 +31,17 @@ static int load(struct runs *runs, struct source *source)
     return status;
 }
 
+static bool is_less(enum dtype dtype, union value a, union value b)
+{
+    if (dtype == DTYPE_F64)
+        return a.f64 < b.f64;
+    return dtype == DTYPE_I64 ? a.i64 < b.i64 : a.u64 < b.u64;
+}
+
 /* A NaN wins, as in NumPy. Returns false if an integer sum overflows. */
 static bool fold(const struct record *record, union value *total, union value next)
 {
     bool adds = record->partial == PARTIAL_SUM || record->partial == PARTIAL_MEAN;
-    bool less = next.u64 < total->u64;
 
     if (adds && record->dtype == DTYPE_I64)
         return !__builtin_add_overflow(total->i64, next.i64, &total->i64);
@@ -44,9 +51,7 @@ static bool fold(const struct record *record, union value *total, union value ne
         total->f64 += next.f64;
         return true;
     }
-    if (record->dtype != DTYPE_U64)
-        less = record->dtype == DTYPE_I64 ? next.i64 < total->i64 : next.f64 < total->f64;
-    if (less == (record->partial == PARTIAL_MIN))
+    if (is_less(record->dtype, next, *total) == (record->partial == PARTIAL_MIN))
         *total = next;
     return true;
 }
@@ -105,41 +110,83 @@ static int merge(struct merge_arrays *values, const struct record *record)
     return 0;
 }
 
-/* The pairwise update of Chan, Golub and LeVeque. It squares only differences of means, so a large
- * common offset costs no digits. The addends stand for `added` terms, and the totals for `terms`.
- */
-static int merge_deviations(struct combination *combination, uint64_t added)
+/* One element of a result that takes two records. */
+struct pair {
+    union value first;
+    union value second;
+};
+
+/* The pairwise update of Chan, Golub and LeVeque, for a mean and a sum of squares about it. It
+ * squares only differences of means, so a large common offset costs no digits. */
+static struct pair join_deviations(struct pair total, uint64_t terms, struct pair next,
+                                   uint64_t added)
 {
-    struct merge_arrays *means = &combination->values;
-    struct merge_arrays *squares = &combination->squares;
-    struct cursor mean = cursor_of(&means->total);
-    struct cursor added_mean = cursor_of(&means->addend);
-    struct cursor sum = cursor_of(&squares->total);
-    struct cursor added_sum = cursor_of(&squares->addend);
-    double share = (double)added / ((double)combination->terms + (double)added);
-    double weight = (double)combination->terms * share;
+    double share = (double)added / ((double)terms + (double)added);
+    double shift = next.first.f64 - total.first.f64;
 
-    runs_clear(&means->merged);
-    runs_clear(&squares->merged);
-    for (uint64_t at; (at = size_min(size_min(mean.offset, added_mean.offset),
-                                     size_min(sum.offset, added_sum.offset))) != UINT64_MAX;) {
-        double old_mean = take(&mean, at).f64;
-        double shift = take(&added_mean, at).f64 - old_mean;
-        double new_mean = old_mean + shift * share;
-        double new_sum = take(&sum, at).f64 + take(&added_sum, at).f64 + shift * (shift * weight);
+    total.first.f64 += shift * share;
+    total.second.f64 =
+        total.second.f64 + next.second.f64 + shift * (shift * ((double)terms * share));
+    return total;
+}
 
-        if (runs_append(&means->merged, at, 1, &new_mean, sizeof new_mean) < 0 ||
-            runs_append(&squares->merged, at, 1, &new_sum, sizeof new_sum) < 0)
+/* For an extreme and its position. The earlier one stays if they tie, or if it is NaN. */
+static struct pair join_positions(const struct record *record, struct pair total, uint64_t terms,
+                                  struct pair next)
+{
+    bool is_max = record->partial == PARTIAL_ARGMAX;
+    bool beats = is_max ? is_less(record->dtype, total.first, next.first)
+                        : is_less(record->dtype, next.first, total.first);
+
+    if (record->dtype == DTYPE_F64 && isnan(next.first.f64))
+        beats = !isnan(total.first.f64);
+    next.second.u64 += terms;
+    return beats ? next : total;
+}
+
+/* The addends stand for `added` terms, and the totals for those of the combination. */
+static int merge_pairs(struct combination *combination, uint64_t added)
+{
+    const struct record *record = &combination->record;
+    struct merge_arrays *firsts = &combination->values;
+    struct merge_arrays *seconds = &combination->seconds;
+    struct cursor first = cursor_of(&firsts->total);
+    struct cursor next_first = cursor_of(&firsts->addend);
+    struct cursor second = cursor_of(&seconds->total);
+    struct cursor next_second = cursor_of(&seconds->addend);
+
+    runs_clear(&firsts->merged);
+    runs_clear(&seconds->merged);
+    for (uint64_t at; (at = size_min(size_min(first.offset, next_first.offset),
+                                     size_min(second.offset, next_second.offset))) != UINT64_MAX;) {
+        struct pair total = {take(&first, at), take(&second, at)};
+        struct pair next = {take(&next_first, at), take(&next_second, at)};
+
+        total = record->partial == PARTIAL_STD
+                    ? join_deviations(total, combination->terms, next, added)
+                    : join_positions(record, total, combination->terms, next);
+        if (runs_append(&firsts->merged, at, 1, &total.first, sizeof total.first) < 0 ||
+            runs_append(&seconds->merged, at, 1, &total.second, sizeof total.second) < 0)
             return -1;
     }
-    swap_runs(&means->total, &means->merged);
-    swap_runs(&squares->total, &squares->merged);
+    swap_runs(&firsts->total, &firsts->merged);
+    swap_runs(&seconds->total, &seconds->merged);
     return 0;
+}
+
+static bool finds_position(const struct record *record)
+{
+    return record->partial == PARTIAL_ARGMIN || record->partial == PARTIAL_ARGMAX;
+}
+
+static bool has_second_record(const struct record *record)
+{
+    return record->partial == PARTIAL_STD || finds_position(record);
 }
 
 static bool counts_terms(const struct record *record)
 {
-    return record->partial == PARTIAL_MEAN || record->partial == PARTIAL_STD;
+    return content_of(record) & CONTENT_STATE;
 }
 
 static uint64_t terms_of(const struct record *record)
@@ -151,7 +198,8 @@ static uint64_t terms_of(const struct record *record)
 }
 
 /* Checks the current record against the first, and reads its payload. */
-static int load_addend(struct record *first, struct runs *addend, struct source *source)
+static int load_addend(struct record *first, bool holds_positions, struct runs *addend,
+                       struct source *source)
 {
     const struct record *record = &source->record;
 
@@ -162,24 +210,31 @@ static int load_addend(struct record *first, struct runs *addend, struct source 
         return -1;
     if (record->partial != first->partial || record->final_dtype != first->final_dtype)
         return fail("found another kind of partial record than the shards before it have");
-    if (record_require_aligned(record, first) < 0)
+
+    struct record expected = *first;
+    expected.dtype = holds_positions ? DTYPE_I64 : first->dtype;
+    if (record_require_aligned(record, &expected) < 0)
         return -1;
     tags_keep_shared(&first->tags, &record->tags);
     return load(addend, source);
 }
 
-static int load_squares(struct combination *combination, struct source *source)
+static int load_second(struct combination *combination, struct source *source)
 {
     const struct record *record = &source->record;
+    struct record *first = &combination->record;
     uint64_t terms = terms_of(record);
     enum item item;
 
     if (source_next(source, &item) < 0)
         return -1;
-    if (item != ITEM_RECORD || record->partial != PARTIAL_STD || record->lead_in ||
+    if (item != ITEM_RECORD || record->partial != first->partial || record->lead_in ||
         terms_of(record) != terms)
-        return fail("found the means of a deviation, expected the squares of as many terms next");
-    return load_addend(&combination->record, &combination->squares.addend, source);
+        return fail("found %s of as many terms next",
+                    finds_position(first)
+                        ? "the extremes of an argmin or argmax, expected the positions"
+                        : "the means of a deviation, expected the squares");
+    return load_addend(first, finds_position(first), &combination->seconds.addend, source);
 }
 
 int combination_add(struct combination *combination, struct source *source)
@@ -190,33 +245,38 @@ int combination_add(struct combination *combination, struct source *source)
     uint64_t added = counted ? terms_of(&source->record) : 0;
     int status = 0;
 
-    if (load_addend(first, &combination->values.addend, source) < 0 ||
-        (first->partial == PARTIAL_STD && load_squares(combination, source) < 0))
+    if (load_addend(first, false, &combination->values.addend, source) < 0 ||
+        (has_second_record(first) && load_second(combination, source) < 0))
         return -1;
     if (counted && added == 0)
         return 0;
     if (is_empty) {
         swap_runs(&combination->values.total, &combination->values.addend);
-        swap_runs(&combination->squares.total, &combination->squares.addend);
+        swap_runs(&combination->seconds.total, &combination->seconds.addend);
     } else {
-        status = first->partial == PARTIAL_STD ? merge_deviations(combination, added)
-                                               : merge(&combination->values, first);
+        status = has_second_record(first) ? merge_pairs(combination, added)
+                                          : merge(&combination->values, first);
     }
     if (status == 0 && !size_add(combination->terms, added, &combination->terms))
         return fail("found 2^63 terms or more");
     return status;
 }
 
-/* Turns the sums of terms into their means, or the sums of squares into deviations. */
-static int divide_by_terms(struct combination *combination, enum cut cut)
+/* Leaves the results in the totals of the values: means, deviations or positions. */
+static int finish_counted(struct combination *combination, enum cut cut)
 {
     struct record *record = &combination->record;
     struct runs *total = &combination->values.total;
 
     if (combination->terms == 0)
-        return fail("found a mean or deviation of no terms in any shard");
-    if (record->partial == PARTIAL_STD)
-        swap_runs(total, &combination->squares.total);
+        return fail("found a partial result of no terms in any shard");
+    tags_remove(&record->tags, "partial-terms");
+    if (has_second_record(record))
+        swap_runs(total, &combination->seconds.total);
+    if (finds_position(record)) {
+        record->dtype = DTYPE_I64;
+        return 0;
+    }
 
     double *values = (void *)total->values.data;
     for (size_t i = 0; i < total->values.size / sizeof *values; i++) {
@@ -224,7 +284,6 @@ static int divide_by_terms(struct combination *combination, enum cut cut)
         if (record->partial == PARTIAL_STD)
             values[i] = sqrt(values[i]);
     }
-    tags_remove(&record->tags, "partial-terms");
     if (record->partial == PARTIAL_MEAN && cut == CUT_FRAMES)
         return tags_set_integer(&record->tags, "count", (int64_t)combination->terms);
     return 0;
@@ -256,7 +315,7 @@ int combination_write(struct combination *combination, enum cut cut, struct sink
     const struct runs *total = &combination->values.total;
     struct buffer *narrowed = &combination->values.addend.values;
 
-    if (counts_terms(record) && divide_by_terms(combination, cut) < 0)
+    if (counts_terms(record) && finish_counted(combination, cut) < 0)
         return -1;
 
     size_t count = total->values.size / sizeof(union value);
@@ -286,5 +345,5 @@ void combination_free(struct combination *combination)
 {
     record_free(&combination->record);
     merge_arrays_free(&combination->values);
-    merge_arrays_free(&combination->squares);
+    merge_arrays_free(&combination->seconds);
 }

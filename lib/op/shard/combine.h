@@ -1,5 +1,5 @@
-/* Combines partial records, element by element, into the sum, minimum, maximum, mean or standard
- * deviation that they stand for. Memory follows what is stored, so sparse grids stay sparse. */
+/* Combines partial records, element by element, into the result that they stand for: see tsr(5).
+ * Memory follows what is stored, so sparse grids stay sparse. */
 #ifndef OP_COMBINE_H
 #define OP_COMBINE_H
 
@@ -16,12 +16,12 @@ struct merge_arrays {
 /* All zero is empty. */
 struct combination {
     struct record record;        /* the first */
-    uint64_t terms;              /* behind each element of a mean or a deviation */
-    struct merge_arrays values;  /* of a deviation, the means */
-    struct merge_arrays squares; /* of a deviation, the sums of squares about the means */
+    uint64_t terms;              /* behind each element, if the records count them */
+    struct merge_arrays values;  /* of the first record: sums, extremes or means */
+    struct merge_arrays seconds; /* of the second: positions, or sums of squares about the means */
 };
 
-/* Folds in the current record of a source, and for a deviation the next one too. */
+/* Folds in the current record of a source, and the next one too if its kind takes two. */
 MUST_CHECK int combination_add(struct combination *combination, struct source *source);
 
 /* Writes the result as an ordinary record of the final type. `cut` is that of the shards. */

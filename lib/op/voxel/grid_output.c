@@ -128,7 +128,7 @@ int grid_output_sum(struct grid_output *output, const struct record *record, boo
         sum->dtype = DTYPE_F64;
     }
     if (segment_writer_begin(&output->writer, sink, sum) < 0 ||
-        accumulator_write(&output->accumulator, &output->writer, 0) < 0)
+        accumulator_write(&output->accumulator, FOLD_RESULTS, &output->writer, 0) < 0)
         return -1;
     return segment_writer_end(&output->writer, shape_product(&sum->shape, 0));
 }
