@@ -13,7 +13,13 @@
 /* Lower than that of vpeaks, since a patch counts only if it is part of a smooth track. */
 #define LEAST_CERTAINTY 0.5
 
+/* An object shows whole if it moves clear of its place within half the background's window. So the
+ * window is longer than vmotion's, as far as a camera's frames fit in this memory. */
+#define WINDOW_MEMORY (128 * MIB)
+
 enum {
+    LEAST_WINDOW = 40, /* frames; below this, vmotion's own choice holds */
+    MOST_WINDOW = 120,
     MOST_PATCHES = 128 /* of one frame, the heaviest: a ball is among them beside a dozen people */
 };
 
@@ -149,6 +155,9 @@ static int add_camera(struct footage *footage, const char *name, const struct ta
     added->camera.width = (size_t)view.whole[0];
     added->camera.height = (size_t)view.whole[1];
     added->camera.frame_rate = frame_stamp_of(tags).rate;
+
+    size_t fitting = WINDOW_MEMORY / dtype_size(luma_dtype(image)) / image->width / image->height;
+    footage->work.options.window = fitting > LEAST_WINDOW ? size_min(fitting, MOST_WINDOW) : 0;
     footage->cameras[index] =
         (struct camera_state){motion_camera_new(&footage->work, NULL), -1, -INFINITY};
     return footage->cameras[index].frames ? 0 : -1;
@@ -220,7 +229,8 @@ int footage_detections_read(struct detections *found, struct source *in, unsigne
 
     if (footage) {
         footage->found = found;
-        footage->work = (struct motion_work){engine, {MOTION_CENTERED, MOTION_AUTO_THRESHOLD}};
+        footage->work = (struct motion_work){
+            engine, {MOTION_CENTERED, MOTION_AUTO_THRESHOLD, .whole_bodies = true}};
         status = read_frames(footage, in);
         for (size_t i = 0; i < found->count; i++)
             motion_camera_free(footage->cameras[i].frames);

@@ -186,6 +186,8 @@ static int compare_bodies(struct auto_motion *work, const struct auto_motion_inp
     size_t shown = 0;
 
     *are_shown = false;
+    if (input->whole_bodies)
+        return 0;
     if (find_bodies(work, input->host->isa, &moving) < 0)
         return -1;
     if (moving == 0)

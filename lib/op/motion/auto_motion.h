@@ -16,6 +16,7 @@ struct auto_motion_input {
     double level;                 /* as in struct blob_source */
     bool is_brief;                /* likewise */
     struct motion_job for_bodies; /* without thresholds */
+    bool whole_bodies;            /* as in struct motion_options */
 };
 
 /* All zero is ready for use. It keeps its memory. */

@@ -25,6 +25,8 @@ struct motion_options {
     const struct named_cameras *cameras; /* for their offsets */
     const struct motion_mask *masks;     /* of two for one camera, the later counts */
     size_t mask_count;
+    bool
+        whole_bodies; /* bodies are compared with the background too, not with the nearest frames */
 };
 
 struct motion;

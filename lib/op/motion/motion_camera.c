@@ -343,7 +343,8 @@ static int find_motion(struct motion_camera *camera, struct motion_image *result
                                       subject->brightness.level,
                                       camera->taken - camera->begin <=
                                           size_min(camera->window, BRIEF_CLIP),
-                                      job};
+                                      job,
+                                      work->options.whole_bodies};
     if (job.mode == MOTION_CENTERED)
         compare_with_neighbours(camera, &input.for_bodies);
     if (auto_motion_run(&work->automatic, &input, &request) < 0)
