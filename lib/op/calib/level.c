@@ -1,7 +1,7 @@
 #include "op/calib/level.h"
 
+#include "base/linear_algebra.h"
 #include "camera/rig.h"
-#include "op/calib/jacobi.h"
 
 #define DEGREE (M_PI / 180)
 
@@ -36,19 +36,21 @@ static struct vector axis_of(const struct scene *scene, size_t camera, unsigned 
 
 static struct level_fit fit_level(const struct scene *scene, const bool *is_out, size_t count)
 {
-    struct small_matrix sum = {3};
+    double sum[9] = {0};
+    double values[3];
+    double vectors[9];
 
     for (size_t i = 0; i < scene->camera_count; i++) {
-        if (!is_out[i])
-            small_matrix_add_product(&sum, axis_of(scene, i, 0), axis_of(scene, i, 0));
+        for (unsigned at = 0; !is_out[i] && at < 9; at++)
+            sum[at] += axis_of(scene, i, 0).at[at / 3] * axis_of(scene, i, 0).at[at % 3];
     }
+    symmetric_eigen(sum, 3, values, vectors);
 
-    const struct eigensystem axes = jacobi_solve(sum);
-    struct level_fit fit = {vector_of(axes.vectors[0]), fmax(axes.values[0], 0)};
+    struct level_fit fit = {vector_of(vectors), fmax(values[0], 0)};
     double roll = count > 2 ? sqrt(fit.squares / (double)(count - 2)) : 0;
     for (size_t i = 0; i < scene->camera_count; i++)
         fit.worst = fmax(fit.worst, is_out[i] ? 0 : fabs(vector_dot(axis_of(scene, i, 0), fit.up)));
-    fit.error = fmax(roll, USUAL_ROLL) / sqrt(fmax(axes.values[1], 0));
+    fit.error = fmax(roll, USUAL_ROLL) / sqrt(fmax(values[1], 0));
     return fit;
 }
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/linear_algebra.h"
 #include "camera/rotation.h"
-#include "op/calib/jacobi.h"
 
 struct vector similarity_rotate(const struct similarity *similarity, struct vector direction)
 {
@@ -51,49 +51,43 @@ static struct vector mean_of(const struct vector *points, size_t count)
     return vector_scaled(sum, 1 / (double)count);
 }
 
-static struct small_matrix covariance_of(const struct vector *a, const struct vector *b,
-                                         size_t count)
+/* Row-major. Returns its trace. */
+static double find_covariance(const struct vector *a, const struct vector *b, size_t count,
+                              double matrix[9])
 {
     const struct vector means[] = {mean_of(a, count), mean_of(b, count)};
-    struct small_matrix sum = {3};
 
-    for (size_t i = 0; i < count; i++)
-        small_matrix_add_product(&sum, vector_minus(a[i], means[0]),
-                                 vector_scaled(vector_minus(b[i], means[1]), 1 / (double)count));
-    return sum;
-}
-
-static double trace_of(struct small_matrix matrix)
-{
-    return matrix.at[0][0] + matrix.at[1][1] + matrix.at[2][2];
-}
-
-/* Horn's method: the rotation's quaternion is the last eigenvector of this matrix. */
-static struct small_matrix horn_matrix(struct small_matrix covariance)
-{
-    struct small_matrix matrix = {4, {{trace_of(covariance)}}};
-
-    for (unsigned a = 0; a < 3; a++) {
-        unsigned b = (a + 1) % 3;
-        unsigned c = (a + 2) % 3;
-
-        matrix.at[0][1 + a] = matrix.at[1 + a][0] = covariance.at[b][c] - covariance.at[c][b];
-        matrix.at[1 + a][1 + b] = matrix.at[1 + b][1 + a] =
-            covariance.at[a][b] + covariance.at[b][a];
-        matrix.at[1 + a][1 + a] = 2 * covariance.at[a][a] - matrix.at[0][0];
+    for (unsigned at = 0; at < 9; at++) {
+        matrix[at] = 0;
+        for (size_t i = 0; i < count; i++)
+            matrix[at] += vector_minus(a[i], means[0]).at[at / 3] *
+                          vector_minus(b[i], means[1]).at[at % 3] / (double)count;
     }
-    return matrix;
+    return matrix[0] + matrix[4] + matrix[8];
 }
 
+/* Horn's method: the rotation's quaternion is the last eigenvector of a matrix of these sums. */
 struct similarity similarity_fit(const struct vector *from, const struct vector *to, size_t count)
 {
-    const struct eigensystem horn = jacobi_solve(horn_matrix(covariance_of(from, to, count)));
-    struct similarity result = {horn.values[3] / trace_of(covariance_of(from, from, count))};
-    double rotation[9];
+    double m[9];
+    double variance = find_covariance(from, from, count, m);
+    double horn[16] = {find_covariance(from, to, count, m)};
+    double values[4];
+    double vectors[16];
 
-    rotation_from_unit_quaternion(horn.vectors[3][0], vector_of(horn.vectors[3] + 1), rotation);
-    for (size_t row = 0; row < 3; row++)
-        result.axes[row] = vector_of(rotation + 3 * row);
+    for (size_t a = 0; a < 3; a++) {
+        size_t b = (a + 1) % 3;
+        size_t c = (a + 2) % 3;
+
+        horn[1 + a] = horn[4 + 4 * a] = m[3 * b + c] - m[3 * c + b];
+        horn[5 + 4 * a + b] = horn[5 + 4 * b + a] = m[3 * a + b] + m[3 * b + a];
+        horn[5 + 5 * a] = 2 * m[4 * a] - horn[0];
+    }
+    symmetric_eigen(horn, 4, values, vectors);
+    rotation_from_unit_quaternion(vectors[12], vector_of(vectors + 13), m);
+
+    struct similarity result = {values[3] / variance,
+                                {vector_of(m), vector_of(m + 3), vector_of(m + 6)}};
     result.shift =
         vector_minus(mean_of(to, count), similarity_apply(&result, mean_of(from, count)));
     return result;
@@ -101,7 +95,11 @@ struct similarity similarity_fit(const struct vector *from, const struct vector 
 
 struct spread spread_of(const struct vector *points, size_t count)
 {
-    const struct eigensystem axes = jacobi_solve(covariance_of(points, points, count));
+    double covariance[9];
+    double values[3];
+    double vectors[9];
 
-    return (struct spread){sqrt(fmax(axes.values[2], 0)), sqrt(fmax(axes.values[1], 0))};
+    find_covariance(points, points, count, covariance);
+    symmetric_eigen(covariance, 3, values, vectors);
+    return (struct spread){sqrt(fmax(values[2], 0)), sqrt(fmax(values[1], 0))};
 }
