@@ -3,14 +3,21 @@
 #include "op/array/map.h"
 
 static struct chain chain;
+static struct map_options settings;
 static struct map *map;
+
+static const struct cli_option options[] = {
+    {"dtype", 0, CLI_DTYPE(&settings.dtype), "T", "give type T, rounding; only pixels are clamped"},
+    {"saturate", 0, CLI_FLAG(&settings.saturate), NULL,
+     "clamp values that do not fit T, instead of failing"},
+    {0},
+};
 
 static int load_steps(struct cli_run *run)
 {
-    if (chain_parse(&chain, run->operands, run->operand_count, run->reading.threads) < 0)
+    if (chain_parse(&chain, run->operands, &run->operand_count, run->reading.threads) < 0)
         return -1;
-    run->operand_count = 0;
-    map = map_new(run->engine, &chain);
+    map = map_new(run->engine, &chain, settings);
     return map ? 0 : -1;
 }
 
@@ -35,15 +42,19 @@ int main(int argc, char **argv)
 {
     static const struct cli_tool tool = {
         .name = "tmap",
-        .synopsis = "STEP...",
+        .synopsis = "STEP... [FILE]...",
         .summary =
-            "Apply element-wise steps to standard input, in one pass. Gives f32 or f64.\n"
-            "Steps: add|sub|mul|div|min|max|gt|lt X, clip LO HI, abs, sqrt, exp, log, "
-            "normalize.\n"
-            "X, LO and HI are a number, a comma-separated list or a file, and are broadcast.\n"
+            "Apply element-wise steps, in one pass. Gives f32 or f64, unless --dtype is given.\n"
+            "Steps: add|sub|mul|div|pow|min|max X, gt|lt|ge|le|eq|ne X, clip LO HI, where A B,\n"
+            "abs, neg, round, floor, ceil, sqrt, exp, log, relu, sigmoid, tanh, gelu,\n"
+            "and along the last axis normalize and softmax.\n"
+            "An operand is a number, a comma-separated list or a file, and is broadcast.\n"
             "Columns of tables are matched by name.",
-        .examples = "tmap div 255 sub 0.485,0.456,0.406 div 0.229,0.224,0.225 <photo.jpg -o x.npy\n"
-                    "tmap sub mean.npy normalize <embeddings.npy | tmatmul - projection.npy",
+        .examples = "tmap div 255 sub 0.485,0.456,0.406 div 0.229,0.224,0.225 photo.jpg -o x.npy\n"
+                    "tmap sub mean.npy normalize embeddings.npy | tmatmul - projection.npy\n"
+                    "tmap softmax --dtype f16 scores.npy -o probabilities.npy",
+        .options = options,
+        .keywords = map_step_names,
         .uses = CLI_READS | CLI_WRITES | CLI_COMPUTES | CLI_MAPS_SOURCES,
         .common_in_help = "columns",
         .start = load_steps,

@@ -11,10 +11,14 @@ steps = {"add 0.1": lambda x: x + 0.1, "sub -3": lambda x: x + 3, "mul -.5": lam
          "div 255": lambda x: x / 255, "div 0": lambda x: x / 0,
          "min 2": lambda x: np.minimum(x, 2),
          "max -inf": lambda x: x, "max nan": lambda x: x * np.nan, "gt 1": lambda x: x > 1,
-         "lt 1": lambda x: x < 1,
+         "lt 1": lambda x: x < 1, "ge 1": lambda x: x >= 1, "le 1": lambda x: x <= 1,
+         "eq 1": lambda x: x == 1, "ne 1": lambda x: x != 1, "ne nan": lambda x: x != np.nan,
+         "neg": np.negative, "round": np.round, "floor": np.floor, "ceil": np.ceil,
+         "relu": lambda x: np.maximum(x, 0), "pow 2": np.square, "pow 0.5": np.sqrt,
+         "pow 0": np.ones_like, "where 0 nan": lambda x: np.where(x, 0, np.nan),
          "abs": abs, "sqrt": np.sqrt, "clip -1 2.5": lambda x: np.clip(x, -1, 2.5),
          "sub 1 abs sqrt gt 2 mul 255": lambda x: (np.sqrt(abs(x - 1)) > 2) * 255}
-reals = np.append(rng.normal(size=5000) * 9, [0, 1, np.nan, np.inf, -np.inf])
+reals = np.append(rng.normal(size=5000) * 9, [0, 1, np.nan, np.inf, -np.inf, -0.0, 0.5, -2.5])
 arrays = [reals.astype(kind) for kind in ["f2", "f4", "f8"]] + [np.array(2.0), np.zeros((0, 3))]
 arrays += [rng.integers(-99, 99, (3, 40)).astype(kind)
            for kind in ["?", "u1", "i1", "u2", "i4", "i8"]]
@@ -39,6 +43,113 @@ for name, function in [("exp", np.exp), ("log", np.log)]:
     wide = np.linspace(0.001, 700, 999)
     assert distance(array("tmap " + name, tsr.write(wide)) / function(wide), np.ones(999)) < 1e-15
 END
+}
+
+@test "the activations are within their stated units in the last place, in f32 and f64" {
+    py <<'END'
+import math
+np.seterr(all="ignore")
+rng = np.random.default_rng(5)
+def gelu(x):
+    """What rounding has taken from erfc's argument is made up for by its derivative."""
+    z = -x / np.sqrt(np.longdouble(2))
+    near = z.astype("f8")
+    slope = 2 / np.sqrt(np.longdouble(np.pi)) * np.exp(-z * z)
+    return x * (np.array([math.erfc(each) for each in near]) - np.nan_to_num((z - near) * slope)) / 2
+functions = [("exp", np.exp, 2), ("log", np.log, 2), ("tanh", np.tanh, 3),
+             ("sigmoid", lambda x: 1 / (1 + np.exp(-x)), 3), ("gelu", gelu, 8)]
+for kind, reach in ("f4", 110), ("f8", 750):
+    values = np.concatenate([np.frombuffer(rng.bytes(8000), kind), rng.normal(size=5000) * 3,
+                             rng.uniform(-reach, reach, 3000),
+                             [0, -0.0, np.inf, -np.inf, np.nan, np.finfo(kind).max]]).astype(kind)
+    for name, function, limit in functions:
+        got, exact = array("tmap " + name, tsr.write(values)), function(values.astype(np.longdouble))
+        rounded = exact.astype(kind)
+        finite = abs(rounded) < np.finfo(kind).max
+        same(got[~finite], rounded[~finite])
+        assert np.max(abs(got - exact)[finite] / np.spacing(abs(rounded[finite]))) <= limit, (name, kind)
+END
+}
+
+@test "pow and the steps that round have C's special cases and signs of zero" {
+    py <<'END'
+np.seterr(all="ignore")
+edges = [0, 1e-42, 0.25, 0.49999997, 0.5, 0.7, 1, 1.5, 2, 3, 10, 2**23 + 1, 2**52 + 1, 3e38, np.inf]
+for kind in "f4", "f8":
+    values = np.array([*edges, *np.negative(edges), np.nan], kind)
+    np.save("y.npy", values)
+    exact = (values[:, None].astype(np.longdouble) ** values).astype(kind)
+    cases = [("pow y.npy", values[:, None], exact)]
+    cases += [(name, values, getattr(np, name)(values)) for name in ("round", "floor", "ceil")]
+    for steps, x, expected in cases:
+        got = array("tmap " + steps, tsr.write(x))
+        close = (got == expected) | (abs(got - expected) <= np.spacing(abs(expected)) * (x.ndim - 1))
+        assert np.all(np.where(np.isnan(expected), np.isnan(got),
+                               close & (np.signbit(got) == np.signbit(expected)))), (steps, kind)
+END
+}
+
+@test "softmax runs along the last axis, whatever the offset" {
+    py <<'END'
+np.seterr(all="ignore")
+rng = np.random.default_rng(6)
+def softmax(x):
+    powers = np.exp(x - x.max(-1, keepdims=True))
+    return powers / powers.sum(-1, keepdims=True)
+for kind, result in ("f2", "f4"), ("f4", "f4"), ("f8", "f8"), ("i2", "f4"), ("i8", "f8"):
+    arrays = [(rng.normal(size=shape) * 3 + offset).astype(kind)
+              for shape, offset in [((5,), 0), ((300, 10), 9000), ((40, 37), -9000), ((2, 2, 2500), 0)]]
+    for got, values in zip(records("tmap softmax", tsr.write(*arrays)), arrays, strict=True):
+        assert got.array.dtype == result
+        assert np.allclose(got.array, softmax(values.astype(np.longdouble)), 20 * np.finfo(result).eps, 0)
+for width in 2, 32:
+    edges = np.zeros((5, width))
+    edges[:4, 0], edges[4] = [-np.inf, np.inf, np.nan, 1e308], -np.inf
+    same(array("tmap softmax", tsr.write(edges)), softmax(edges))
+assert "axis for softmax" in refused("tmap softmax", tsr.write(np.array(1)))
+assert "tgather" in refused("tmap softmax", run("tshard -n 2", tsr.write(np.ones(4))))
+END
+}
+
+@test "where chooses between operands that broadcast, and keeps their digits" {
+    py <<'END'
+rng = np.random.default_rng(7)
+x, a, b = rng.normal(size=(3000, 3)).astype("f4"), rng.normal(size=(3000, 1)), np.int8([1, 0, -1])
+np.save("a.npy", a), np.save("b.npy", b), np.save("x.npy", x)
+same(array("tmap gt 0 where a.npy b.npy x.npy"), np.where(x > 0, a, b))
+same(array("tmap lt 0 where 0,1,2 x.npy neg x.npy"), -np.where(x < 0, np.float32([0, 1, 2]), x))
+same(array("tmap where a.npy 7", tsr.write(b != 0)), np.where(b, a, 7))
+assert "does not broadcast with 1,2" in refused("tmap where 0 1,2 x.npy")
+END
+}
+
+@test "--dtype converts as tcat does, and a wide type makes the computation f64" {
+    py <<'END'
+import grids
+x = np.random.default_rng(8).normal(size=(700, 200)).astype("f4")
+np.save("x.npy", x)
+for name in "bool u8 i16 f16 bf16 f32".split():
+    assert (array(f"tmap mul 99 --dtype {name} x.npy").tobytes()
+            == array(f"tmap mul 99 x.npy | tcat --dtype {name}").tobytes()), name
+same(array("tmap --dtype f64 div 3 x.npy"), x.astype("f8") / 3)
+same(array("tmap --dtype i32 mul 1e8 x.npy"), np.round(x.astype("f8") * 1e8).astype("i4"))
+same(array("tmap --dtype i8 --saturate mul 1000", tsr.write(np.int8([-1, 0, 1]))), np.int8([-128, 0, 127]))
+values = np.zeros((90000, 2), "f4")
+values[89000, 1] = 64
+for flags in 0, tsr.SPARSE:
+    said = refused("tmap mul 2 --dtype i8", tsr.write(tsr.Record(values, flags=flags)))
+    assert "found 128 at [89000,1], which does not fit i8" in said, said
+shape = (5770, 4123, 3752)
+grid = tsr.stream(grids.tensor(shape, {(1, 2, 3): 4, (5769, 0, 0): -9}))
+assert grids.read(run("tmap ge 1 where 3 0 --dtype u8 | tcat --dtype f32", grid)) == (shape, {(1, 2, 3): 3})
+END
+}
+
+@test "words that are not steps or their operands are the input" {
+    echo 1,2 >a.csv
+    echo 10,20 | tee b.csv >log
+    equal "$(tmap sub a.csv b.csv - ./log --to csv <a.csv | xargs)" '9,18 0,0 9,18'
+    equal "$(tmap a.csv add log neg --to csv)" '-11,-22'
 }
 
 @test "lists and files broadcast" {
@@ -245,7 +356,10 @@ END
 
 @test "a wrong step is a usage error" {
     fails 2 'expected a step' tmap
-    fails 2 "found 'x.npy'.*standard input" tmap abs x.npy
+    fails 2 "found 'sqr', expected a file or a step" tmap abs sqr
+    fails 2 "found '0.5', expected a file or a step" tmap add 1 0.5
+    fails 1 'absent.npy: cannot open' tmap abs absent.npy
+    fails 2 'where needs A and B' tmap where 1
     fails 2 'add needs a number' tmap add
     fails 2 'clip needs LO and HI' tmap clip 1
     fails 2 'lower bound first' tmap clip 1 0

@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "op/array/chain.h"
 
 /* Each list has a blank on both sides of each member. An omission is safe: a command is not
  * recognised, or a word is treated as a file name. */
@@ -30,8 +31,6 @@ static const char plain_options[] =
     " --size --slack --strategy --threads --threshold --time --to --top --voxel --window ";
 
 static const char output_options[] = " -o --manifest --output --plot ";
-static const char unary_steps[] = " abs sqrt exp log normalize ";
-static const char binary_steps[] = " add sub mul div min max gt lt ";
 static const char reductions[] = " sum mean min max std argmin argmax ";
 
 static bool is_listed(const char *list, const char *word, size_t length)
@@ -157,8 +156,10 @@ static bool is_step_or_number(struct stage *stage, const char *text)
         stage->step_operands--;
         return text_to_double(text, &number);
     }
-    stage->step_operands = strcmp(text, "clip") == 0 ? 2 : is_among(binary_steps, text);
-    return stage->step_operands > 0 || is_among(unary_steps, text);
+
+    int operands = map_step_operand_count(text);
+    stage->step_operands = operands > 0 ? (size_t)operands : 0;
+    return operands >= 0;
 }
 
 static void classify_argument(struct stage *stage, struct tool_word *word)

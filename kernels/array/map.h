@@ -5,32 +5,56 @@
 #include "base/cpu.h"
 #include "base/dtype.h"
 
+/* tmap(1) says what each gives, and how accurately. */
 enum map_op {
-    /* These have an operand. min and max propagate NaN; gt and lt give 1 or 0. */
+    /* These have an operand. */
     MAP_ADD,
     MAP_SUB,
     MAP_MUL,
     MAP_DIV,
+    MAP_POW,
     MAP_MIN,
     MAP_MAX,
     MAP_GT,
     MAP_LT,
+    MAP_GE,
+    MAP_LE,
+    MAP_EQ,
+    MAP_NE,
 
-    /* In f32, exp and log are within 2 units in the last place. */
     MAP_ABS,
+    MAP_NEG,
+    MAP_ROUND,
+    MAP_FLOOR,
+    MAP_CEIL,
     MAP_SQRT,
     MAP_EXP,
     MAP_LOG,
+    MAP_RELU,
+    MAP_SIGMOID,
+    MAP_TANH,
+    MAP_GELU,
 
+    /* These work on whole rows. */
     MAP_NORMALIZE,
+    MAP_SOFTMAX,
+
+    MAP_WHERE, /* has two operands */
 };
+
+static inline bool map_takes_rows(enum map_op op)
+{
+    return op == MAP_NORMALIZE || op == MAP_SOFTMAX;
+}
 
 struct map_loops {
     /* `operands` has `count` elements, or one for all if it is `uniform`. */
     void (*apply)(enum map_op op, void *values, size_t count, const void *operands, bool uniform);
 
-    /* Divides each row by its L2 norm. One that is all zero stays so. */
-    void (*normalize)(void *values, size_t length, size_t rows);
+    void (*apply_to_rows)(enum map_op op, void *values, size_t length, size_t rows);
+
+    /* Replaces each value by the element of `if_zero` if it is 0, and else by that of `if_not`. */
+    void (*where)(void *values, size_t count, const void *if_not, const void *if_zero);
 };
 
 const struct map_loops *map_loops_for(enum isa isa, enum dtype dtype);

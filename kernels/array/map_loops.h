@@ -3,59 +3,32 @@
 #include <float.h>
 
 #include "kernels/array/map.h"
-#include "kernels/common/half.h"
 
-/* A sum of squares is taken in this many chains. */
+#define REAL_BITS 32
+#include "kernels/array/map_functions.h"
+#define REAL_BITS 64
+#include "kernels/array/map_functions.h"
+
+/* A sum or a maximum over a row is taken in this many chains. */
 enum {
     LANES = 16
 };
 
-/* log(2) in two parts, the first so short that its product with an exponent is exact. */
-#define LN2_HIGH 0x1.62e4p-1F
-#define LN2_LOW 0x1.7f7d1cp-20F
-
-/* A choice without a branch: compilers will not compute a float early in case that traps. */
-static inline float choose(bool condition, float a, float b)
+/* As C's powf. The logarithm needs more digits than the result, and has them in f64. */
+KERNEL_INLINE float pow_f32(float x, float y)
 {
-    uint32_t mask = -(uint32_t)condition;
+    bool is_whole = rintf(y) == y;
+    bool is_odd = is_whole & (rintf(y / 2) * 2 != y);
+    float size = (float)exp_f64(y * log_f64(fabsf(x)));
 
-    return float_from_bits((float_bits(a) & mask) | (float_bits(b) & ~mask));
+    size = choose_f32((y == 0) | (fabsf(x) == 1), 1, size);
+    size = choose_f32(is_odd, copysignf(size, x), size);
+    return choose_f32((x < 0) & (x > -INFINITY) & !is_whole, NAN, size);
 }
 
-/* e^x = 2^n e^r with |r| <= log(2)/2, and e^r by Taylor's series. */
-static inline float exp_f32(float x)
+static inline double pow_f64(double x, double y)
 {
-    const float rounder = 0x1.8p23F;
-
-    x = choose(x > 89, 89, choose(x < -104, -104, x));
-    float shifted = x * (float)M_LOG2E + rounder;
-    float n = shifted - rounder;
-    float r = x - n * LN2_HIGH - n * LN2_LOW;
-    float square = r * r;
-    float tail = (1.0F / 2 + r * (1.0F / 6)) + square * ((1.0F / 24 + r * (1.0F / 120)) +
-                                                         square * (1.0F / 720 + r * (1.0F / 5040)));
-
-    /* In two factors, since 2^n itself may be out of range. */
-    uint32_t biased = float_bits(shifted) - float_bits(rounder) + 2 * 127;
-    return (1 + (r + square * tail)) * float_from_bits(biased / 2 << 23) *
-           float_from_bits((biased - biased / 2) << 23);
-}
-
-/* x = 2^n (1 + f) with 1 + f near 1, and log(1 + f) = 2 atanh(s) for s = f / (2 + f). */
-static inline float log_f32(float x)
-{
-    const uint32_t root_half = float_bits((float)M_SQRT1_2);
-    bool tiny = x < FLT_MIN;
-    uint32_t bits = float_bits(x * choose(tiny, 0x1p23F, 1)) - root_half;
-    float n = (float)((int32_t)bits >> 23) - choose(tiny, 23, 0);
-    float f = float_from_bits((bits & 0x7fffff) + root_half) - 1;
-    float s = f / (2 + f);
-    float z = s * s;
-    float tail = z * (2.0F / 3 + z * (2.0F / 5 + z * (2.0F / 7 + z * (2.0F / 9))));
-    float result = n * LN2_HIGH + (f - (s * (f - tail) - n * LN2_LOW));
-
-    result = choose(x < INFINITY, result, x);
-    return choose(x < 0, NAN, choose(x == 0, -INFINITY, result));
+    return pow(x, y);
 }
 
 /* clang-format off */
@@ -79,29 +52,57 @@ static inline float log_f32(float x)
         }                                                                                   \
     }
 
-#define LOOPS(name, Real, abs, sqrt, exp, log)                                              \
+#define ELEMENT_LOOPS(name, Real, abs, sqrt, rint)                                          \
     static void apply_##name(enum map_op op, void *data, size_t count, const void *others,  \
                              bool uniform)                                                  \
     {                                                                                       \
         Real *restrict values = data;                                                       \
         const Real *restrict operands = others;                                             \
                                                                                             \
-        switch (op) {                                                                       \
-        case MAP_ADD:  PAIRS(Real, x + y) break;                                            \
-        case MAP_SUB:  PAIRS(Real, x - y) break;                                            \
-        case MAP_MUL:  PAIRS(Real, x * y) break;                                            \
-        case MAP_DIV:  PAIRS(Real, x / y) break;                                            \
-        case MAP_MIN:  PAIRS(Real, (x <= y) | isnan(x) ? x : y) break;                      \
-        case MAP_MAX:  PAIRS(Real, (x >= y) | isnan(x) ? x : y) break;                      \
-        case MAP_GT:   PAIRS(Real, x > y ? (Real)1 : (Real)0) break;                        \
-        case MAP_LT:   PAIRS(Real, x < y ? (Real)1 : (Real)0) break;                        \
-        case MAP_ABS:  EACH(Real, abs(x)) break;                                            \
-        case MAP_SQRT: EACH(Real, sqrt(x)) break;                                           \
-        case MAP_EXP:  EACH(Real, exp(x)) break;                                            \
-        default:       EACH(Real, log(x)) break;                                            \
+        /* NumPy takes these short cuts too. */                                             \
+        if (op == MAP_POW && uniform && *operands == 2) {                                   \
+            EACH(Real, x * x)                                                               \
+            return;                                                                         \
+        }                                                                                   \
+        switch (op == MAP_POW && uniform && *operands == (Real)0.5 ? MAP_SQRT : op) {       \
+        case MAP_ADD:     PAIRS(Real, x + y) break;                                         \
+        case MAP_SUB:     PAIRS(Real, x - y) break;                                         \
+        case MAP_MUL:     PAIRS(Real, x * y) break;                                         \
+        case MAP_DIV:     PAIRS(Real, x / y) break;                                         \
+        case MAP_POW:     PAIRS(Real, pow_##name(x, y)) break;                              \
+        case MAP_MIN:     PAIRS(Real, (x <= y) | isnan(x) ? x : y) break;                   \
+        case MAP_MAX:     PAIRS(Real, (x >= y) | isnan(x) ? x : y) break;                   \
+        case MAP_GT:      PAIRS(Real, x > y ? (Real)1 : (Real)0) break;                     \
+        case MAP_LT:      PAIRS(Real, x < y ? (Real)1 : (Real)0) break;                     \
+        case MAP_GE:      PAIRS(Real, x >= y ? (Real)1 : (Real)0) break;                    \
+        case MAP_LE:      PAIRS(Real, x <= y ? (Real)1 : (Real)0) break;                    \
+        case MAP_EQ:      PAIRS(Real, x == y ? (Real)1 : (Real)0) break;                    \
+        case MAP_NE:      PAIRS(Real, x != y ? (Real)1 : (Real)0) break;                    \
+        case MAP_ABS:     EACH(Real, abs(x)) break;                                         \
+        case MAP_NEG:     EACH(Real, -x) break;                                             \
+        case MAP_ROUND:   EACH(Real, rint(x)) break;                                        \
+        case MAP_FLOOR:   EACH(Real, floor_##name(x)) break;                                \
+        case MAP_CEIL:    EACH(Real, -floor_##name(-x)) break;                              \
+        case MAP_SQRT:    EACH(Real, sqrt(x)) break;                                        \
+        case MAP_EXP:     EACH(Real, exp_##name(x)) break;                                  \
+        case MAP_LOG:     EACH(Real, log_##name(x)) break;                                  \
+        case MAP_RELU:    EACH(Real, x <= 0 ? 0 : x) break;                                 \
+        case MAP_SIGMOID: EACH(Real, sigmoid_##name(x)) break;                              \
+        case MAP_TANH:    EACH(Real, tanh_##name(x)) break;                                 \
+        default:          EACH(Real, gelu_##name(x)) break;                                 \
         }                                                                                   \
     }                                                                                       \
-    static inline double norm_##name(const Real *restrict values, size_t count)             \
+    static void where_##name(void *data, size_t count, const void *if_not, const void *if_zero)\
+    {                                                                                       \
+        Real *restrict values = data;                                                       \
+        const Real *restrict a = if_not;                                                    \
+        const Real *restrict b = if_zero;                                                   \
+                                                                                            \
+        EACH(Real, choose_##name(x != 0, a[i], b[i]))                                       \
+    }
+
+#define ROW_LOOPS(name, Real)                                                               \
+    KERNEL_INLINE double sum_##name(const Real *restrict values, size_t count, bool squared)\
     {                                                                                       \
         size_t whole = count - count % LANES;                                               \
         double lanes[LANES] = {0};                                                          \
@@ -109,19 +110,56 @@ static inline float log_f32(float x)
                                                                                             \
         for (size_t at = 0; at < whole; at += LANES) {                                      \
             _Pragma("GCC unroll 4") for (size_t i = 0; i < LANES; i++)                      \
-                lanes[i] += (double)values[at + i] * values[at + i];                        \
+                lanes[i] += (double)values[at + i] * (squared ? values[at + i] : 1);        \
         }                                                                                   \
         for (size_t i = 0; whole > 0 && i < LANES / 4; i++)                                 \
             sum += (lanes[i] + lanes[i + 4]) + (lanes[i + 8] + lanes[i + 12]);              \
         for (size_t i = whole; i < count; i++)                                              \
-            sum += (double)values[i] * values[i];                                           \
-        return __builtin_sqrt(sum);                                                         \
+            sum += (double)values[i] * (squared ? values[i] : 1);                           \
+        return sum;                                                                         \
+    }                                                                                       \
+    static inline double norm_##name(const Real *values, size_t count)                      \
+    {                                                                                       \
+        return sqrt(sum_##name(values, count, true));                                       \
+    }                                                                                       \
+    static inline Real largest_##name(const Real *restrict values, size_t count)            \
+    {                                                                                       \
+        size_t whole = count - count % LANES;                                               \
+        Real largest = -INFINITY;                                                           \
+        Real lanes[LANES];                                                                  \
+                                                                                            \
+        for (size_t i = 0; whole > 0 && i < LANES; i++)                                     \
+            lanes[i] = values[i];                                                           \
+        for (size_t at = LANES; at < whole; at += LANES) {                                  \
+            KERNEL_ROLLED for (size_t i = 0; i < LANES; i++)                                \
+                lanes[i] = values[at + i] > lanes[i] ? values[at + i] : lanes[i];           \
+        }                                                                                   \
+        for (size_t i = 0; whole > 0 && i < LANES; i++)                                     \
+            largest = lanes[i] > largest ? lanes[i] : largest;                              \
+        for (size_t i = whole; i < count; i++)                                              \
+            largest = values[i] > largest ? values[i] : largest;                            \
+        return largest;                                                                     \
+    }                                                                                       \
+    /* The exponentials of all rows are one loop, which fills vectors however short they are. */\
+    static void softmax_##name(Real *data, size_t count, size_t rows)                       \
+    {                                                                                       \
+        for (Real *values = data; values < data + rows * count; values += count) {          \
+            Real largest = largest_##name(values, count);                                   \
+            EACH(Real, x - largest)                                                         \
+        }                                                                                   \
+        apply_##name(MAP_EXP, data, rows * count, NULL, false);                             \
+        for (Real *values = data; values < data + rows * count; values += count) {          \
+            Real sum = (Real)sum_##name(values, count, false);                              \
+            EACH(Real, x / sum)                                                             \
+        }                                                                                   \
     }
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-LOOPS(f32, float, fabsf, sqrtf, exp_f32, log_f32)
-LOOPS(f64, double, fabs, sqrt, exp, log)
+ELEMENT_LOOPS(f32, float, fabsf, sqrtf, rintf)
+ELEMENT_LOOPS(f64, double, fabs, sqrt, rint)
+ROW_LOOPS(f32, float)
+ROW_LOOPS(f64, double)
 
 /* clang-format on */
 
@@ -155,4 +193,20 @@ static void normalize_f64(void *data, size_t count, size_t rows)
     }
 }
 
-MAP_LOOPS = {{apply_f32, normalize_f32}, {apply_f64, normalize_f64}};
+static void rows_f32(enum map_op op, void *values, size_t length, size_t rows)
+{
+    if (op == MAP_SOFTMAX)
+        softmax_f32(values, length, rows);
+    else
+        normalize_f32(values, length, rows);
+}
+
+static void rows_f64(enum map_op op, void *values, size_t length, size_t rows)
+{
+    if (op == MAP_SOFTMAX)
+        softmax_f64(values, length, rows);
+    else
+        normalize_f64(values, length, rows);
+}
+
+MAP_LOOPS = {{apply_f32, rows_f32, where_f32}, {apply_f64, rows_f64, where_f64}};

@@ -58,10 +58,10 @@ static void compare_fold(enum isa isa, enum fold_op op, enum dtype from, size_t 
 static void map_with(const struct map_loops *loops, enum map_op op, void *values, size_t count,
                      const void *operands, bool uniform)
 {
-    if (op == MAP_SQRT || op == MAP_LOG)
+    if (op == MAP_SQRT || op == MAP_LOG || op == MAP_POW)
         loops->apply(MAP_ABS, values, count, NULL, true);
-    if (op == MAP_NORMALIZE)
-        loops->normalize(values, count, 1);
+    if (map_takes_rows(op))
+        loops->apply_to_rows(op, values, count, 1);
     else
         loops->apply(op, values, count, operands, uniform);
 }
@@ -90,7 +90,7 @@ size_t conform_elementwise(const struct variant *variant)
             for (enum dtype from = DTYPE_BOOL; from < DTYPE_COUNT; from++, comparisons++)
                 compare_fold(variant->isa, op, from, lengths[i / 2], i % 2);
         }
-        for (enum map_op op = MAP_ADD; op <= MAP_NORMALIZE; op++) {
+        for (enum map_op op = MAP_ADD; op <= MAP_SOFTMAX; op++) {
             for (enum dtype dtype = DTYPE_F32; dtype <= DTYPE_F64; dtype++, comparisons++)
                 compare_map(variant->isa, op, dtype, lengths[i / 2], i % 2);
         }

@@ -149,9 +149,12 @@ static bool may_name_file(char *const *words, size_t count)
 static void as_chain(char *const *words, size_t count)
 {
     struct chain chain = {0};
+    char *moved[MOST_WORDS];
+    size_t inputs = count;
 
-    if (chain_parse(&chain, words, count, 1) == 0)
-        CHECK(chain.count > 0 && chain.count <= count);
+    memcpy(moved, words, count * sizeof *words);
+    if (chain_parse(&chain, moved, &inputs, 1) == 0)
+        CHECK(chain.count > 0 && chain.count + inputs <= count);
     chain_free(&chain);
 }
 

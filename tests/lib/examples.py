@@ -57,9 +57,13 @@ def write_arrays() -> None:
     np.save("volume.npy", random.random((6, 5, 7), "f4"))
     np.save("flow.npy", random.normal(size=(6, 8, 2)).astype("f4"))
     np.save("batch.npy", random.random((2, 3, 4, 5), "f4"))
-    copy("A.npy", "E.npy embeddings.npy queries.npy matrix.npy got.npy expected.npy")
+    copy("A.npy", "E.npy embeddings.npy queries.npy matrix.npy got.npy expected.npy scores.npy")
     copy("B.npy", "P.npy projection.npy correlations.npy field.npy embed.npy keys.npy")
     run("tcat embed.npy keys.npy -o model.safetensors")
+    for name, shape in {"fc1.weight": (16, 8), "fc1.bias": (16,), "fc2.weight": (3, 16),
+                        "fc2.bias": (3,)}.items():
+        np.save(f"{name}.npy", random.normal(size=shape).astype("f4"))
+    run("tcat fc1.weight.npy fc1.bias.npy fc2.weight.npy fc2.bias.npy -o classifier.safetensors")
     run("tshard -n 2 A.npy -o part%d.tsr")
     Path("table.csv").write_text("id,bill_length_mm,body_mass_g\n1,39.1,3750\n2,39.5,3800\n")
     copy("table.csv", "X.csv export.csv penguins.csv")

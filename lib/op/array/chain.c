@@ -13,9 +13,34 @@
 #include "kernels/array/convert_check.h"
 #include "op/array/columns.h"
 
-/* In the order of enum map_op. */
-static const char *const names[] = {"add", "sub", "mul",  "div", "min", "max",      "gt",
-                                    "lt",  "abs", "sqrt", "exp", "log", "normalize"};
+const char *const map_step_names[] = {
+    "add", "sub",  "mul",     "div",  "pow",  "min",       "max",     "gt",    "lt",   "ge",
+    "le",  "eq",   "ne",      "abs",  "neg",  "round",     "floor",   "ceil",  "sqrt", "exp",
+    "log", "relu", "sigmoid", "tanh", "gelu", "normalize", "softmax", "where", "clip", NULL};
+
+enum {
+    STEP_CLIP = MAP_WHERE + 1,
+    STEP_UNKNOWN
+};
+_Static_assert(COUNT_OF(map_step_names) == STEP_UNKNOWN + 1, "each step has a name");
+
+static unsigned find_step(const char *word)
+{
+    unsigned step = 0;
+
+    while (step < STEP_UNKNOWN && strcmp(word, map_step_names[step]) != 0)
+        step++;
+    return step;
+}
+
+int map_step_operand_count(const char *word)
+{
+    unsigned step = find_step(word);
+
+    if (step == STEP_UNKNOWN)
+        return -1;
+    return step >= MAP_WHERE ? 2 : step < MAP_ABS;
+}
 
 /* What the numbers of a word need of their type. A long double holds any 64-bit integer. */
 struct number_range {
@@ -137,7 +162,8 @@ static int load_operand(struct map_step *step, unsigned threads)
     if (parsed != 0)
         return parsed < 0 ? -1 : 0;
     if (strcmp(word, "-") == 0)
-        return fail_usage("found '-', but standard input is what the steps apply to");
+        return fail_usage(
+            "found '-', expected a number, a list or a file: only the data may be standard input");
     if (word[strspn(word, "0123456789+-.,e/ ")] == '\0' && access(word, F_OK) != 0)
         return fail_usage("found '%s', expected a number, a list such as 1,2,3 or a file", word);
 
@@ -153,7 +179,8 @@ static int add_step(struct chain *chain, enum map_op op, const char *word, unsig
 
     step->op = op;
     step->word = word;
-    chain->normalizes |= op == MAP_NORMALIZE;
+    if (map_takes_rows(op) && !chain->row_step)
+        chain->row_step = map_step_names[op];
     return word ? load_operand(step, threads) : 0;
 }
 
@@ -169,32 +196,64 @@ static int add_clip(struct chain *chain, char *const *bounds, unsigned threads)
     return add_step(chain, MAP_MIN, bounds[1], threads);
 }
 
-int chain_parse(struct chain *chain, char *const *words, size_t count, unsigned threads)
+/* `words` has the step's name and then its operands. */
+static int add_named(struct chain *chain, char *const *words, unsigned threads)
 {
-    if (count == 0)
-        return fail_usage("expected a step, such as 'div 255'");
-    chain->steps = allocate(count, sizeof *chain->steps);
+    unsigned step = find_step(words[0]);
+
+    if (step == STEP_CLIP)
+        return add_clip(chain, words + 1, threads);
+    if (step != MAP_WHERE)
+        return add_step(chain, step, step < MAP_ABS ? words[1] : NULL, threads);
+    if (add_step(chain, MAP_WHERE, words[1], threads) < 0)
+        return -1;
+    return add_step(chain, MAP_WHERE, words[2], threads);
+}
+
+/* A misspelt step or a stray number should not be reported as a missing file. */
+static int check_input(const char *word)
+{
+    double number;
+
+    if (strcmp(word, "-") == 0 || access(word, F_OK) == 0 ||
+        (strpbrk(word, "./:") && !text_to_double(word, &number)))
+        return 0;
+    return fail_usage("found '%s', expected a file or a step: tmap --help lists them", word);
+}
+
+static int fail_no_operand(const char *name)
+{
+    unsigned step = find_step(name);
+
+    if (step < MAP_WHERE)
+        return fail_usage("%s needs a number, a list or a file", name);
+    return fail_usage("%s needs %s", name, step == STEP_CLIP ? "LO and HI" : "A and B");
+}
+
+int chain_parse(struct chain *chain, char **words, size_t *count, unsigned threads)
+{
+    size_t inputs = 0;
+
+    chain->steps = allocate(*count + 1, sizeof *chain->steps);
     if (!chain->steps)
         return -1;
-    for (size_t at = 0, operands; at < count; at += 1 + operands) {
-        bool is_clip = strcmp(words[at], "clip") == 0;
-        enum map_op op = MAP_ADD;
+    for (size_t at = 0; at < *count; at++) {
+        int operands = map_step_operand_count(words[at]);
 
-        while (op < COUNT_OF(names) && strcmp(words[at], names[op]) != 0)
-            op++;
-        if (op == COUNT_OF(names) && !is_clip)
-            return fail_usage("found '%s', expected add, sub, mul, div, min, max, gt, lt, abs, "
-                              "sqrt, exp, log, clip or normalize; the data is standard input",
-                              words[at]);
-        operands = is_clip ? 2 : op < MAP_ABS;
-        if (operands >= count - at)
-            return fail_usage("%s needs %s", words[at],
-                              is_clip ? "LO and HI" : "a number, a list or a file");
-        if ((is_clip ? add_clip(chain, words + at + 1, threads)
-                     : add_step(chain, op, operands ? words[at + 1] : NULL, threads)) < 0)
+        if (operands < 0) {
+            if (check_input(words[at]) < 0)
+                return -1;
+            words[inputs++] = words[at];
+            continue;
+        }
+        if ((size_t)operands >= *count - at)
+            return fail_no_operand(words[at]);
+        if (add_named(chain, words + at, threads) < 0)
             return -1;
+        at += (size_t)operands;
     }
-    return 0;
+    *count = inputs;
+    return chain->count > 0 ? 0 : fail_usage("expected a step, such as 'div 255'");
 }
 
 uint64_t chain_hash(const struct chain *chain, uint64_t hash)

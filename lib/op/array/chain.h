@@ -9,6 +9,7 @@
 /* f32 holds every integer up to this. */
 #define F32_EXACT_LIMIT 0x1p24
 
+/* `where A B` is two steps, with an operand each. */
 struct map_step {
     enum map_op op;
     const char *word; /* that gave the operand, or NULL if the step has none */
@@ -23,15 +24,22 @@ struct map_step {
     struct block values;
 };
 
+/* In the order of enum map_op, then "clip", and then NULL. */
+extern const char *const map_step_names[];
+
+/* How many words after this one are its operands, or -1 if it names no step. */
+int map_step_operand_count(const char *word);
+
 /* All zero is empty. */
 struct chain {
     struct map_step *steps;
     size_t count;
-    bool normalizes;
+    const char *row_step; /* the name of the first that works on whole rows, or NULL */
 };
 
-/* Borrows the words. `threads` are for reading files. */
-MUST_CHECK int chain_parse(struct chain *chain, char *const *words, size_t count, unsigned threads);
+/* Borrows the words. Those that are neither steps nor their operands name inputs: they are moved to
+ * the front, and *count becomes their number. `threads` are for reading files. */
+MUST_CHECK int chain_parse(struct chain *chain, char **words, size_t *count, unsigned threads);
 
 /* Hashes the steps and the values and column names of their operands. */
 uint64_t chain_hash(const struct chain *chain, uint64_t hash);

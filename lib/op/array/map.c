@@ -8,9 +8,9 @@
 #include "kernels/array/map_exact.h"
 #include "op/array/batches.h"
 #include "op/array/element.h"
-#include "op/array/map_operand.h"
+#include "op/array/map_describe.h"
 #include "op/array/map_precision.h"
-#include "op/array/meaning.h"
+#include "op/array/retype.h"
 #include "stream/spool.h"
 
 /* A record that broadcasting makes larger. */
@@ -30,7 +30,9 @@ struct map {
 
     struct map_operand *operands; /* one for each step */
     struct held_record held;
-    struct record result;
+    struct record result; /* in the type of the work */
+    struct retyping retyping;
+    struct record written;
     enum dtype from;
     struct map_precision precision;
     size_t row; /* elements that must be kept together */
@@ -39,10 +41,11 @@ struct map {
     struct batches batches;
     struct block block;
     struct buffer values;
+    struct buffer scratch;
     uint64_t units_left;
 };
 
-struct map *map_new(struct engine *engine, const struct chain *chain)
+struct map *map_new(struct engine *engine, const struct chain *chain, struct map_options options)
 {
     struct map *map = allocate(1, sizeof *map);
 
@@ -54,6 +57,7 @@ struct map *map_new(struct engine *engine, const struct chain *chain)
         map_free(map);
         return NULL;
     }
+    map->retyping = (struct retyping){options.dtype, options.saturate, map->host.isa};
     return map;
 }
 
@@ -66,9 +70,11 @@ void map_free(struct map *map)
     buffer_free(&map->held.converted);
     free(map->operands);
     record_free(&map->result);
+    record_free(&map->written);
     batches_free(&map->batches);
     block_free(&map->block);
     buffer_free(&map->values);
+    buffer_free(&map->scratch);
     free(map);
 }
 
@@ -81,88 +87,9 @@ int map_mark(struct map *map, struct shard *shard)
     return 0;
 }
 
-static bool treats_rows_alike(const struct map *map, const struct record *record)
-{
-    unsigned rank = record->shape.rank;
-
-    for (size_t i = 0; i < map->chain->count; i++) {
-        const struct map_step *step = &map->chain->steps[i];
-        struct shape shape = map_operand_shape(step, record);
-
-        /* Whether a list runs along the channels is known only when all of them are there. */
-        if (step->is_list && meaning_axis(record, "channel") == 0)
-            return false;
-        /* Nor do the names of a vector apply to a part of it. */
-        if (rank == 1 && tags_has(&record->tags, "columns") && column_names_of(&step->record).count)
-            return false;
-        if (shape.rank > rank || (shape.rank == rank && rank > 0 && shape.dims[0] != 1))
-            return false;
-    }
-    return !map->chain->normalizes || rank > 1;
-}
-
-/* Operands follow the names of the record. If it has none, or one column that is broadcast, they
- * follow the first of them that has several. */
-static int pair_operands(struct map *map, const struct record *record)
-{
-    struct column_names names = column_names_of(record);
-
-    for (size_t i = 0; i < map->chain->count; i++) {
-        const struct map_step *step = &map->chain->steps[i];
-        struct map_operand *operand = &map->operands[i];
-
-        if (map_operand_pair(operand, step, record, names) < 0)
-            return -1;
-
-        struct column_names own = column_names_of(&step->record);
-        if (names.count < 2 && own.count >= 2 && operand->paired_with.size == 0)
-            names = own;
-    }
-    return 0;
-}
-
-static int describe_tags(struct record *result, const struct record *record)
-{
-    const struct shape *shape = &result->shape;
-    size_t named = column_names_of(record).count;
-
-    tags_remove(&result->tags, "range");
-    if (shape_equal(shape, &record->shape, 0))
-        return 0;
-    tags_drop(&result->tags,
-              shape->rank == record->shape.rank ? TAGS_LAYOUT & ~(unsigned)TAGS_ROWS : TAGS_LAYOUT);
-    if (named == 0 || named != shape->dims[shape->rank - 1])
-        return 0;
-    return tags_adopt(&result->tags, &record->tags, "columns");
-}
-
 static int describe(struct map *map, const struct record *record)
 {
-    struct record *result = &map->result;
-    uint64_t normalized = 0; /* the length of the last axis, once it has been */
-
-    if (record_copy(result, record) < 0 || pair_operands(map, record) < 0)
-        return -1;
-    for (size_t i = 0; i < map->chain->count; i++) {
-        const struct map_step *step = &map->chain->steps[i];
-        const struct shape *shape = &map->operands[i].shape;
-
-        if (step->op == MAP_NORMALIZE && result->shape.rank == 0)
-            return fail("found a scalar, expected an axis to normalize");
-        if (!broadcast_join(&result->shape, shape))
-            return fail("found %s, which does not broadcast with %s, of shape %s",
-                        record_phrase(record).text, step->word, shape_phrase(shape, false).text);
-        if (normalized > 0 && result->shape.dims[result->shape.rank - 1] != normalized)
-            return fail("found %s, whose last axis would grow after normalize: give %s to a second "
-                        "tmap",
-                        record_phrase(record).text, step->word);
-        if (step->op == MAP_NORMALIZE)
-            normalized = result->shape.dims[result->shape.rank - 1];
-    }
-    if (describe_tags(result, record) < 0)
-        return -1;
-    meaning_recompute(result, map->precision.dtype);
-    return shape_check(&result->shape, result->dtype);
+    return map_describe(map->chain, map->operands, record, map->precision.dtype, &map->result);
 }
 
 static int prepare(struct map *map)
@@ -170,7 +97,7 @@ static int prepare(struct map *map)
     const struct shape *shape = &map->result.shape;
 
     map->loops = map_loops_for(map->host.isa, map->result.dtype);
-    map->row = map->chain->normalizes ? shape->dims[shape->rank - 1] : 1;
+    map->row = map->chain->row_step ? shape->dims[shape->rank - 1] : 1;
     for (size_t i = 0; i < map->chain->count; i++) {
         const struct map_step *step = &map->chain->steps[i];
 
@@ -181,6 +108,22 @@ static int prepare(struct map *map)
     return 0;
 }
 
+/* `pair` has the two operands. */
+static void apply_where(const struct map *map, const struct map_operand pair[2], char *values,
+                        uint64_t offset, size_t count)
+{
+    size_t size = dtype_size(map->result.dtype);
+    double filled[2][MAP_STRIP];
+
+    for (size_t at = 0; at < count; at += MAP_STRIP) {
+        size_t step = size_min(count - at, MAP_STRIP);
+
+        for (size_t i = 0; i < 2; i++)
+            broadcast_fill(&pair[i].plan, pair[i].values.data, size, offset + at, step, filled[i]);
+        map->loops->where(values + at * size, step, filled[0], filled[1]);
+    }
+}
+
 /* Applies the steps that are not exact to whole rows that lie at `offset` of the result. */
 static void apply_chain(const struct map *map, void *values, uint64_t offset, size_t count)
 {
@@ -188,13 +131,17 @@ static void apply_chain(const struct map *map, void *values, uint64_t offset, si
         const struct map_step *step = &map->chain->steps[i];
         const struct map_operand *operand = &map->operands[i];
 
-        if (step->op == MAP_NORMALIZE)
-            map->loops->normalize(values, map->row, count / map->row);
-        else if (!step->word)
+        if (step->op == MAP_WHERE) {
+            apply_where(map, operand, values, offset, count);
+            i++;
+        } else if (map_takes_rows(step->op)) {
+            map->loops->apply_to_rows(step->op, values, map->row, count / map->row);
+        } else if (!step->word) {
             map->loops->apply(step->op, values, count, NULL, true);
-        else
+        } else {
             map_operand_apply(operand, &operand->values, map->loops, step->op, values, offset,
                               count);
+        }
     }
 }
 
@@ -283,15 +230,36 @@ static int fail_rounded(const struct map *map, const void *in, size_t index, uin
                 element.text);
 }
 
+/* Writes the results for a piece in memory, which starts at `offset`, to `out`. The piece has no
+ * data if the record is held. */
+static int compute_piece(struct map *map, const struct piece *in, uint64_t offset, size_t count,
+                         void *out, struct buffer *scratch)
+{
+    const struct record *result = &map->result;
+    bool converts = map->written.dtype != result->dtype;
+
+    if (converts && buffer_prepare(scratch, count, dtype_size(result->dtype)) < 0)
+        return -1;
+
+    void *values = converts ? scratch->data : out;
+    size_t done = compute(map, in->data, values, offset, count);
+    if (done < count)
+        return fail_rounded(map, in->data, done, offset + element_offset(in, done));
+    done = converts ? retyping_convert(&map->retyping, out, values, count) : count;
+    if (done < count)
+        return retyping_fail(&map->retyping,
+                             element_phrase(result->dtype, values, done, &result->shape,
+                                            offset + element_offset(in, done)));
+    return 0;
+}
+
 static int compute_batch(void *context, struct batch *batch)
 {
-    const struct map *map = context;
-    const void *in = batch->in.size ? batch->in.data : NULL;
-    uint64_t offset = batch->first * map->row;
-    size_t count = batch->count * map->row;
-    size_t done = compute(map, in, batch->out.data, offset, count);
+    struct map *map = context;
+    struct piece in = piece_of_memory(batch->in.size ? batch->in.data : NULL, batch->in.size);
 
-    return done < count ? fail_rounded(map, in, done, offset + done) : 0;
+    return compute_piece(map, &in, batch->first * map->row, batch->count * map->row,
+                         batch->out.data, &batch->scratch);
 }
 
 static int count_batch(void *context, struct batch *batch)
@@ -338,7 +306,7 @@ static bool keeps_zeros(const struct map *map)
         if (map->chain->steps[i].word && map->operands[i].period != 1)
             return false;
     }
-    if (map->chain->normalizes || compute(map, &zero, &result, 0, 1) == 0)
+    if (map->chain->row_step || compute(map, &zero, &result, 0, 1) == 0)
         return false;
     memcpy(&bits, &result, dtype_size(map->result.dtype));
     return bits == 0;
@@ -347,7 +315,7 @@ static bool keeps_zeros(const struct map *map)
 static int map_sparse(struct map *map, struct source *in, struct sink *out)
 {
     size_t from_size = dtype_size(map->from);
-    size_t to_size = dtype_size(map->result.dtype);
+    size_t to_size = dtype_size(map->written.dtype);
     uint64_t start = 0;
 
     for (struct piece piece; source_take_piece(in, BATCH_SIZE, &map->block, &piece) == 0;) {
@@ -356,12 +324,9 @@ static int map_sparse(struct map *map, struct source *in, struct sink *out)
 
         if (piece.size == 0)
             return 0;
-        if (buffer_prepare(&map->values, count, to_size) < 0)
+        if (buffer_prepare(&map->values, count, to_size) < 0 ||
+            compute_piece(map, &piece, start, count, map->values.data, &map->scratch) < 0)
             break;
-
-        size_t done = compute(map, piece.data, map->values.data, 0, count);
-        if (done < count)
-            return fail_rounded(map, piece.data, done, start + element_offset(&piece, done));
         start += piece.size / from_size;
         piece.size = piece.size / from_size * to_size;
         piece.data = map->values.data;
@@ -378,13 +343,13 @@ static int write_payload(struct map *map, struct source *in, struct sink *out, b
         .in = in,
         .out = out,
         .in_unit = map->row * dtype_size(map->from),
-        .out_unit = map->row * dtype_size(map->result.dtype),
+        .out_unit = map->row * dtype_size(map->written.dtype),
         .read = segments ? count_batch : NULL,
         .compute = compute_batch,
         .context = map,
     };
 
-    if (map->result.sparse)
+    if (map->written.sparse)
         return map_sparse(map, in, out);
     if (segments && hold_record(map, in) < 0)
         return -1;
@@ -394,11 +359,12 @@ static int write_payload(struct map *map, struct source *in, struct sink *out, b
 int map_record(struct map *map, struct source *in, struct sink *out)
 {
     const struct record *record = &in->record;
-    struct record *result = &map->result;
+    const struct record *result = &map->result;
+    struct record *written = &map->written;
 
     if (record_require_array(record) < 0)
         return -1;
-    if (!treats_rows_alike(map, record)) {
+    if (!map_treats_rows_alike(map->chain, record)) {
         if (in->in_shard && in->shard.cut == CUT_ROWS)
             return fail("found shards cut by rows, but these steps do not treat every row of %s "
                         "alike: use tgather first",
@@ -408,7 +374,7 @@ int map_record(struct map *map, struct source *in, struct sink *out)
     }
     map->from = record->dtype;
     if (map->precisions[map->from].dtype == DTYPE_NONE)
-        map->precisions[map->from] = map_precision_for(map->chain, map->from);
+        map->precisions[map->from] = map_precision_for(map->chain, map->from, map->retyping.to);
     map->precision = map->precisions[map->from];
     if (describe(map, record) < 0)
         return -1;
@@ -416,12 +382,16 @@ int map_record(struct map *map, struct source *in, struct sink *out)
     bool segments = !shape_equal(&result->shape, &record->shape, 0);
     if (segments && record->open && (spool_settle(in) < 0 || describe(map, record) < 0))
         return -1;
+    if (record_copy(written, result) < 0)
+        return -1;
+    if (map->retyping.to != DTYPE_NONE)
+        retyping_start(&map->retyping, written, in->name);
     if (record_size(result) == 0)
-        return sink_record(out, result, NULL);
+        return sink_record(out, written, NULL);
     if (prepare(map) < 0)
         return -1;
-    result->sparse = record->sparse && !segments && keeps_zeros(map);
-    if (sink_begin(out, result) < 0 || write_payload(map, in, out, segments) < 0)
+    written->sparse = record->sparse && !segments && keeps_zeros(map);
+    if (sink_begin(out, written) < 0 || write_payload(map, in, out, segments) < 0)
         return -1;
     return sink_end(out);
 }

@@ -8,8 +8,14 @@
 
 struct map;
 
+struct map_options {
+    enum dtype dtype; /* of the results, or DTYPE_NONE for that of the work */
+    bool saturate;
+};
+
 /* Borrows the chain. */
-MUST_CHECK struct map *map_new(struct engine *engine, const struct chain *chain);
+MUST_CHECK struct map *map_new(struct engine *engine, const struct chain *chain,
+                               struct map_options options);
 void map_free(struct map *map);
 
 MUST_CHECK int map_mark(struct map *map, struct shard *shard);

@@ -14,9 +14,9 @@ enum {
 /* No integer of up to 16 bits is larger. */
 #define NARROW_MAGNITUDE 0x1p16
 
-static bool is_narrow_integer(enum dtype dtype)
+static bool is_wider_than_f32(enum dtype dtype)
 {
-    return !dtype_is_float(dtype) && dtype_size(dtype) <= sizeof(int16_t);
+    return dtype_size(dtype) > (dtype_is_float(dtype) ? sizeof(float) : sizeof(int16_t));
 }
 
 /* A bound is quicker to find than a maximum, and these are enough to choose a type. */
@@ -62,11 +62,17 @@ static bool overflows_f32(const struct map_step *step)
     const double *values = (const void *)step->values.data;
     bool overflows = false;
 
-    if (step->record.dtype != DTYPE_F64 || step->op > MAP_DIV)
+    if (step->record.dtype != DTYPE_F64 || (step->op > MAP_POW && step->op != MAP_WHERE))
         return false;
     for (size_t i = 0; i < step->values.size / sizeof *values; i++)
         overflows |= (fabs(values[i]) > FLT_MAX) & (fabs(values[i]) <= DBL_MAX);
     return overflows;
+}
+
+/* The elements of such a file become the result, and must not be rounded to the type of a mask. */
+static bool selects_f64(const struct map_step *step)
+{
+    return step->op == MAP_WHERE && step->is_file && step->record.dtype == DTYPE_F64;
 }
 
 /* Counts the leading steps that add or subtract whole numbers, and bounds what they add. */
@@ -86,17 +92,18 @@ static size_t count_whole_steps(const struct chain *chain, double *total)
     return count;
 }
 
-struct map_precision map_precision_for(const struct chain *chain, enum dtype from)
+struct map_precision map_precision_for(const struct chain *chain, enum dtype from, enum dtype to)
 {
     bool is_integer = !dtype_is_float(from);
     double total = 0;
     size_t whole_steps = is_integer ? count_whole_steps(chain, &total) : 0;
-    bool needs_f64 = from == DTYPE_F64 || (is_integer && !is_narrow_integer(from)) ||
+    bool needs_f64 = is_wider_than_f32(from) || (to != DTYPE_NONE && is_wider_than_f32(to)) ||
                      total + NARROW_MAGNITUDE > F32_EXACT_LIMIT;
 
     if (is_integer && (dtype_size(from) == sizeof(int64_t) || total > 0x1p52))
         return (struct map_precision){DTYPE_F64, true, whole_steps};
     for (size_t i = 0; i < chain->count && !needs_f64; i++)
-        needs_f64 = chain->steps[i].has_large_integer || overflows_f32(&chain->steps[i]);
+        needs_f64 = chain->steps[i].has_large_integer || overflows_f32(&chain->steps[i]) ||
+                    selects_f64(&chain->steps[i]);
     return (struct map_precision){.dtype = needs_f64 ? DTYPE_F64 : DTYPE_F32};
 }

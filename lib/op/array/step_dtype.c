@@ -1,42 +1,20 @@
 /* The steps that leave every element in its place. */
-#include "kernels/array/convert.h"
 #include "kernels/array/convert_check.h"
 #include "op/array/element.h"
-#include "op/array/meaning.h"
+#include "op/array/retype.h"
 #include "op/array/steps.h"
 
 enum {
-    PIECE_LENGTH = 64 * 1024, /* elements: both forms of a piece stay in the level 2 cache */
-    STEP = 2048               /* converted and then checked within the level 1 cache */
+    PIECE_LENGTH = 64 * 1024 /* elements: both forms of a piece stay in the level 2 cache */
 };
 
 struct conversion {
     struct source source;
-    enum dtype dtype;
-    bool saturate;
-    enum isa isa;
-    bool warned;
-    bool has_pixels; /* the current record */
-    uint64_t offset; /* of its next piece, in elements */
+    struct retyping retyping;
+    uint64_t offset; /* of the record's next piece, in elements */
     struct block block;
     struct buffer converted;
 };
-
-/* A frame number alone does not make an image: --unstack gives one to any row. Floats have often
- * lost their tags earlier in a pipeline, so for them it is enough that the new type is one for
- * pixels. */
-static bool holds_pixels(const struct record *record, enum dtype to)
-{
-    const struct tags *tags = &record->tags;
-
-    if (tags_has(tags, "columns"))
-        return false;
-    if (dtype_is_float(record->dtype) && (to == DTYPE_U8 || to == DTYPE_U16))
-        return true;
-    return tags_has(tags, "pixfmt") ||
-           (meaning_image(record).y < MAX_RANK &&
-            (meaning_axis(record, "y") < MAX_RANK || tags_has(tags, "view")));
-}
 
 static int next_converted(struct source *source, enum item *item)
 {
@@ -46,10 +24,9 @@ static int next_converted(struct source *source, enum item *item)
     step->offset = 0;
     if (source_pass_next(source, item) < 0)
         return -1;
-    if (*item != ITEM_RECORD || record->dtype == step->dtype)
+    if (*item != ITEM_RECORD || record->dtype == step->retyping.to)
         return 0;
-    step->has_pixels = holds_pixels(record, step->dtype);
-    meaning_retype(record, step->dtype);
+    retyping_start(&step->retyping, record, source->name);
     return record_require_array(&source->inner->record);
 }
 
@@ -67,42 +44,16 @@ static struct phrase stored_phrase(const struct conversion *step, const struct p
                           step->offset + element_offset(piece, index));
 }
 
-/* Returns `count`, or the index of a value that does not fit and may not saturate. */
-static size_t convert_checked(struct conversion *step, void *out, const void *in, size_t count)
-{
-    enum dtype from = step->source.inner->record.dtype;
-    enum dtype to = step->dtype;
-    bool lost_nan = convert(step->isa, to, out, from, in, count);
-
-    if (step->saturate || dtype_is_float(to))
-        return count;
-    if (!step->has_pixels)
-        return convert_find_out_of_range(step->isa, to, from, in, count);
-    if (lost_nan && !step->warned) {
-        warning("%s: NaN becomes 0 in %s", step->source.name, dtype_name(to));
-        step->warned = true;
-    }
-    return count;
-}
-
 static int convert_values(struct conversion *step, const struct piece *piece)
 {
-    enum dtype from = step->source.inner->record.dtype;
-    size_t count = stored_count(piece, from);
-    size_t to_size = dtype_size(step->dtype);
+    struct retyping *retyping = &step->retyping;
+    size_t count = stored_count(piece, retyping->from);
 
-    if (buffer_prepare(&step->converted, count, to_size) < 0)
+    if (buffer_prepare(&step->converted, count, dtype_size(retyping->to)) < 0)
         return -1;
-    for (size_t at = 0; at < count; at += STEP) {
-        size_t length = size_min(count - at, STEP);
-        size_t fitting = convert_checked(step, step->converted.data + at * to_size,
-                                         (const char *)piece->data + at * dtype_size(from), length);
 
-        if (fitting < length)
-            return fail("found %s, which does not fit %s: use another type, or --saturate",
-                        stored_phrase(step, piece, at + fitting).text, dtype_name(step->dtype));
-    }
-    return 0;
+    size_t fitting = retyping_convert(retyping, step->converted.data, piece->data, count);
+    return fitting < count ? retyping_fail(retyping, stored_phrase(step, piece, fitting)) : 0;
 }
 
 static int piece_converted(struct source *source, struct piece *piece)
@@ -110,9 +61,9 @@ static int piece_converted(struct source *source, struct piece *piece)
     struct conversion *step = (struct conversion *)source;
     struct source *in = source->inner;
     size_t from_size = dtype_size(in->record.dtype);
-    size_t to_size = dtype_size(step->dtype);
+    size_t to_size = dtype_size(step->retyping.to);
 
-    if (in->record.dtype == step->dtype)
+    if (in->record.dtype == step->retyping.to)
         return source_pass_piece(source, piece);
     if (source_take_piece(in, PIECE_LENGTH, &step->block, piece) < 0)
         return -1;
@@ -140,9 +91,7 @@ struct source *step_dtype(struct source *in, enum dtype dtype, bool saturate, en
 
     if (!step)
         return NULL;
-    step->dtype = dtype;
-    step->saturate = saturate;
-    step->isa = isa;
+    step->retyping = (struct retyping){dtype, saturate, isa};
     return &step->source;
 }
 

@@ -92,8 +92,8 @@ static int map_strip(struct trial *trial, const struct strips_job *job)
 
     memcpy(job->out[0], input_at(each, job->frame, job->rows.first),
            job->rows.count * each->in_row_size);
-    if (op == MAP_NORMALIZE)
-        loops->normalize(job->out[0], width, job->rows.count);
+    if (map_takes_rows(op))
+        loops->apply_to_rows(op, job->out[0], width, job->rows.count);
     else
         loops->apply(op, job->out[0], job->rows.count * width, &operand, true);
     return 0;
@@ -125,6 +125,7 @@ const struct bench_case elementwise_benchmarks[] = {
      &(const struct fold_kernel){.op = FOLD_SUM, .from = DTYPE_F32}, FRAMES_HD(8)},
     {"map/mul", "f32 times a number", &mapping, &(const enum map_op){MAP_MUL}, FRAMES_HD(8)},
     {"map/exp", "the exponential of f32", &mapping, &(const enum map_op){MAP_EXP}, FRAMES_HD(8)},
+    {"map/gelu", "the GELU of f32", &mapping, &(const enum map_op){MAP_GELU}, FRAMES_HD(8)},
     {"map/normalize", "rows of f32 to length 1", &mapping, &(const enum map_op){MAP_NORMALIZE},
      FRAMES_HD(8)},
     {0},
