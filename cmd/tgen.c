@@ -5,6 +5,8 @@
 #include "op/array/generate.h"
 #include "op/voxel/scene.h"
 
+#define UNSET (-1.0)
+
 static struct generation generation = {.dtype = DTYPE_F32, .records = 1};
 
 static const struct cli_option options[] = {
@@ -17,11 +19,11 @@ static const struct cli_option options[] = {
 static struct scene_options scene = {
     .cameras = 4,
     .objects = 1,
-    .frames = 30,
     .size = {640, 480},
     .diameter = 4,
     .noise = 2,
     .distortion = -0.1,
+    .stagger = UNSET,
 };
 
 static int parse_size(const struct cli_value *value, const char *text)
@@ -37,11 +39,17 @@ static int parse_size(const struct cli_value *value, const char *text)
 static const struct cli_option scene_options[] = {
     {"cameras", 0, CLI_COUNT(&scene.cameras), "N", "number of cameras (default 4)"},
     {"objects", 0, CLI_INDEX(&scene.objects), "N", "number of objects (default 1)"},
-    {"frames", 0, CLI_COUNT(&scene.frames), "N", "number of frames (default 30)"},
+    {"frames", 0, CLI_COUNT(&scene.frames), "N",
+     "number of frames (default 30, or 300 if unsynchronised)"},
     {"size", 0, CLI_CUSTOM(parse_size, scene.size), "WxH", "frame size (default 640x480)"},
     {"diameter", 0, CLI_POSITIVE(&scene.diameter), "PX", "object diameter in pixels (default 4)"},
     {"noise", 0, CLI_NONNEGATIVE(&scene.noise), "S", "standard deviation of the noise (default 2)"},
     {"distortion", 0, CLI_REAL(&scene.distortion), "K1", "radial lens distortion (default -0.1)"},
+    {"unsynchronised", 0, CLI_FLAG(&scene.unsynchronised), NULL,
+     "vary the cameras' rates, starts and lenses, for vcalib"},
+    {"stagger", 0, CLI_NONNEGATIVE(&scene.stagger), "S", "start them over S seconds (default 4)"},
+    {"readout", 0, CLI_NONNEGATIVE(&scene.readout), "S",
+     "give them a rolling shutter of S seconds"},
     {"seed", 0, CLI_INDEX(&scene.seed), "N", "random seed for paths and noise (default 0)"},
     {0},
 };
@@ -73,6 +81,12 @@ static int write_scene(struct cli_run *run)
 {
     if (run->operand_count != 2)
         return fail_usage("expected scene and a folder");
+    if (!scene.unsynchronised && (scene.stagger != UNSET || scene.readout > 0))
+        return fail_usage("--stagger and --readout need --unsynchronised");
+    if (scene.stagger == UNSET)
+        scene.stagger = scene.unsynchronised ? 4 : 0;
+    if (scene.frames == 0)
+        scene.frames = scene.unsynchronised ? 300 : 30;
     return scene_render(&scene, run->operands[1], run->pool);
 }
 

@@ -11,40 +11,25 @@
 #include "io/outfile.h"
 #include "io/target.h"
 #include "kernels/array/random.h"
+#include "op/voxel/scene_layout.h"
 #include "stream/image.h"
 
-/* Cameras stand on a ring around the middle, which is at z = MIDDLE_HEIGHT. Each object flies a
- * circle, which stays within 2 of the middle along each axis. */
-#define RING_RADIUS 10.0
-#define MIDDLE_HEIGHT 2.0
-#define ORBIT_RADIUS 1.0
-#define ORBIT_SCATTER 0.9
-
-/* Between frames: far enough that a speck does not cover its own last place. */
-#define STEP_IN_DIAMETERS 2.5
-
 enum {
-    FRAME_RATE = 30,
     OBJECT_LEVEL = 235,
     NOISE_VALUES = 1 << 16, /* pixels draw from this many, four with each random number */
     BAND_ROWS = 32,
     MOST_OBJECTS = 4096,
     MOST_FRAMES = 1 << 30,
-    LONGEST_SIDE = 1 << 15
-};
-
-struct orbit {
-    struct vector center;
-    struct vector axes[2];
+    LONGEST_SIDE = 1 << 15,
+    LONGEST_STAGGER = 3600,
+    SHUTTER_STEPS = 4 /* each multiplies a speck's error by the share of the image it crosses */
 };
 
 struct scene {
     struct scene_options options;
     const char *folder;
     struct pool *pool;
-    double focal;
     int16_t noise[NOISE_VALUES];
-    struct orbit orbits[MOST_OBJECTS];
     struct buffer path;
 
     /* The image that is being drawn. */
@@ -56,28 +41,10 @@ struct scene {
     struct buffer pixels;
 };
 
-static struct vector random_vector(uint64_t key, uint64_t index)
+static void make_noise(struct scene *scene)
 {
-    struct vector vector;
+    uint64_t key = hash_text(scene->options.seed, "noise");
 
-    random_uniform(vector.at, 3, key, 3 * index, 53);
-    return vector_step((struct vector){{-1, -1, -1}}, vector, 2);
-}
-
-static void lay_out(struct scene *scene)
-{
-    const struct vector middle = {{0, 0, MIDDLE_HEIGHT}};
-    uint64_t key = hash_text(scene->options.seed, "orbits");
-
-    scene->focal = 2 * (double)size_min(scene->options.size[0], scene->options.size[1]);
-    for (size_t i = 0; i < scene->options.objects; i++) {
-        struct orbit *orbit = &scene->orbits[i];
-
-        orbit->center = vector_step(middle, random_vector(key, 3 * i), ORBIT_SCATTER);
-        orbit->axes[0] = vector_unit(random_vector(key, 3 * i + 1));
-        orbit->axes[1] = vector_unit(vector_cross(orbit->axes[0], random_vector(key, 3 * i + 2)));
-    }
-    key = hash_text(scene->options.seed, "noise");
     for (size_t i = 0; scene->options.noise > 0 && i < NOISE_VALUES; i += 2) {
         double pair[2];
 
@@ -85,51 +52,6 @@ static void lay_out(struct scene *scene)
         scene->noise[i] = (int16_t)lrint(pair[0] * scene->options.noise);
         scene->noise[i + 1] = (int16_t)lrint(pair[1] * scene->options.noise);
     }
-}
-
-static double world_diameter(const struct scene *scene)
-{
-    return scene->options.diameter * RING_RADIUS / scene->focal;
-}
-
-static struct vector place_of(const struct scene *scene, size_t object, uint64_t frame)
-{
-    const struct orbit *orbit = &scene->orbits[object];
-    double angle = (double)frame * STEP_IN_DIAMETERS * world_diameter(scene) / ORBIT_RADIUS;
-
-    return vector_step(vector_step(orbit->center, orbit->axes[0], ORBIT_RADIUS * cos(angle)),
-                       orbit->axes[1], ORBIT_RADIUS * sin(angle));
-}
-
-/* Heights differ, and no two cameras face each other, because such a pair gives little depth
- * information. */
-static int make_camera(const struct scene *scene, size_t index, struct camera *camera)
-{
-    const struct scene_options *options = &scene->options;
-    const double width = (double)options->size[0];
-    const double height = (double)options->size[1];
-    const double matrix[] = {
-        scene->focal, 0, (width - 1) / 2, 0, scene->focal, (height - 1) / 2, 0, 0, 1};
-    const double coefficients[] = {options->distortion, 0, 0, 0};
-    double bearing = 2 * M_PI * (double)index / (double)(options->cameras | 1);
-    struct vector offset = vector_unit(
-        (struct vector){{cos(bearing), sin(bearing), -0.15 + 0.3 * (double)(index % 3)}});
-    struct vector right = vector_unit(vector_cross((struct vector){{0, 0, 1}}, offset));
-    struct vector up = vector_cross(offset, right);
-    double to_world[9];
-
-    for (size_t axis = 0; axis < 3; axis++) {
-        to_world[3 * axis] = right.at[axis];
-        to_world[3 * axis + 1] = up.at[axis];
-        to_world[3 * axis + 2] = offset.at[axis];
-    }
-    *camera = (struct camera){0};
-    camera_set_placement(camera, to_world,
-                         vector_step((struct vector){{0, 0, MIDDLE_HEIGHT}}, offset, RING_RADIUS));
-    if (camera_set_size(camera, width, height) < 0 || camera_set_matrix(camera, matrix) < 0 ||
-        camera_set_distortion(camera, coefficients, COUNT_OF(coefficients), false) < 0)
-        return -1;
-    return camera_complete(camera);
 }
 
 static struct phrase camera_name(const struct scene *scene, size_t index)
@@ -211,26 +133,39 @@ static int draw_band(void *context, size_t band, unsigned worker)
 
 static int draw_frame(struct scene *scene, const struct camera *camera, uint64_t frame)
 {
-    for (size_t i = 0; i < scene->options.objects; i++) {
-        struct vector place = place_of(scene, i, frame);
+    const struct scene_options *options = &scene->options;
 
-        camera_project(camera, place, scene->specks[i].pixel);
-        scene->specks[i].radius = scene->focal * world_diameter(scene) / 2 /
-                                  vector_distance(place, camera_position(camera));
+    for (size_t i = 0; i < options->objects; i++) {
+        struct speck *speck = &scene->specks[i];
+        struct vector place = scene_layout_place(options, i, (double)frame);
+
+        *speck = (struct speck){{0, 0}};
+        for (unsigned step = 0; camera_has_clock(camera) && step < SHUTTER_STEPS; step++) {
+            double own_time = (double)frame / camera->timing.frame_rate;
+
+            place = scene_layout_place(
+                options, i, SCENE_FRAME_RATE * camera_rig_time(camera, own_time, speck->pixel));
+            camera_project(camera, place, speck->pixel);
+        }
+        camera_project(camera, place, speck->pixel);
+        speck->radius = camera->lens.focal[0] * scene_layout_diameter(options) / 2 /
+                        vector_distance(place, camera_position(camera));
     }
     return pool_run(scene->pool, size_div_up(camera->height, BAND_ROWS), draw_band, scene);
 }
 
 static int write_video(struct scene *scene, size_t index, const struct camera *camera)
 {
-    static const int64_t rate[] = {FRAME_RATE, 1};
+    const int64_t *rate = scene_layout_rate(&scene->options, index);
+    uint64_t frames = size_div_up(scene->options.frames * (uint64_t)rate[0],
+                                  SCENE_FRAME_RATE * (uint64_t)rate[1]);
     const struct image image = {pixfmt_packed(1), DTYPE_U8, camera->width, camera->height};
     struct sink *video = open_file(scene, camera_name(scene, index).text, "y4m");
     struct record record = {0};
     bool well = video && image_to_record(&image, &record) == 0 &&
-                tags_set(&record.tags, "rate", TAG_INTEGERS, rate, sizeof rate) == 0;
+                tags_set(&record.tags, "rate", TAG_INTEGERS, rate, 2 * sizeof *rate) == 0;
 
-    for (uint64_t frame = 0; well && frame < scene->options.frames; frame++) {
+    for (uint64_t frame = 0; well && frame < frames; frame++) {
         scene->noise_key = hash_number(hash_number(scene->options.seed, index), frame);
         well = draw_frame(scene, camera, frame) == 0 &&
                sink_record(video, &record, scene->pixels.data) == 0;
@@ -245,16 +180,17 @@ static int write_truth(struct scene *scene)
 {
     static const char columns[] = "frame\0time\0object\0x\0y\0z";
     const struct scene_options *options = &scene->options;
-    struct record table = {DTYPE_F64, {2, {options->frames * options->objects, 6}}};
+    uint64_t frames = options->frames + (uint64_t)ceil(options->stagger * SCENE_FRAME_RATE);
+    struct record table = {DTYPE_F64, {2, {frames * options->objects, 6}}};
     struct sink *csv = open_file(scene, "truth", "csv");
     bool well = csv && tags_set(&table.tags, "columns", TAG_TEXTS, columns, sizeof columns) == 0 &&
                 sink_begin(csv, &table) == 0;
 
     for (uint64_t i = 0; well && i < table.shape.dims[0]; i++) {
         uint64_t frame = i / options->objects;
-        struct vector place = place_of(scene, i % options->objects, frame);
+        struct vector place = scene_layout_place(options, i % options->objects, (double)frame);
         const double row[] = {(double)frame,
-                              (double)frame / FRAME_RATE,
+                              (double)frame / SCENE_FRAME_RATE,
                               (double)(i % options->objects),
                               place.at[0],
                               place.at[1],
@@ -284,11 +220,11 @@ static int write_rig(struct scene *scene, const struct rig *rig)
 
 static int write_all(struct scene *scene, struct rig *rig)
 {
-    lay_out(scene);
+    make_noise(scene);
     for (size_t i = 0; i < scene->options.cameras; i++) {
         struct camera camera;
 
-        if (make_camera(scene, i, &camera) < 0 ||
+        if (scene_layout_camera(&scene->options, i, &camera) < 0 ||
             rig_add(rig, camera_name(scene, i).text, RIG_EVERY_FRAME, camera) < 0)
             return -1;
     }
@@ -317,6 +253,8 @@ static int check_options(const struct scene_options *options)
         {"diameter", options->diameter, LONGEST_SIDE},
         {"noise", options->noise, UINT8_MAX},
         {"distortion", fabs(options->distortion), 1},
+        {"stagger", options->stagger, LONGEST_STAGGER},
+        {"readout", options->readout, 1},
     };
 
     for (size_t i = 0; i < COUNT_OF(limits); i++) {

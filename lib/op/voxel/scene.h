@@ -15,6 +15,10 @@ struct scene_options {
     double noise;      /* its standard deviation, in levels of 255 */
     double distortion; /* OpenCV's k1 */
     uint64_t seed;
+
+    bool unsynchronised; /* cameras differ in place, lens and clock, and paths do not repeat */
+    double stagger;      /* the seconds from the first camera's start to the last's */
+    double readout;      /* the seconds of a rolling shutter */
 };
 
 /* Makes the folder if need be, and writes in it a video for each camera, the rig and the truth. */
