@@ -79,18 +79,34 @@ static int load_points(struct cli_run *run)
         return fail("%s: found no column 'z', which --cameras needs: without that option, x and y "
                     "are pixels",
                     points_path);
-    if (points.table.dimensions != 3 || (!rig_path && points.rows.size == 0))
-        return 0;
-    if (!rig_path)
+    if (points.table.dimensions == 3 && !rig_path && points.rows.size > 0)
         return fail_usage("%s has positions in the world, so expected --cameras RIG", points_path);
-    chosen.rig = &rig;
-    return rig_load(&rig, rig_path, run->reading.table.encoding);
+    return 0;
+}
+
+/* A table of pixels needs only the clocks. They leave the frames' own times, and so their sound,
+ * unless a mosaic must show one instant. */
+static int load_rig(const struct cli_run *run)
+{
+    if (rig_load(&rig, rig_path, run->reading.table.encoding) < 0)
+        return -1;
+    chosen.rig = points.table.dimensions == 3 ? &rig : NULL;
+    if (!rig_has_clocks(&rig))
+        return 0;
+    if (named_cameras.offset_count > 0) {
+        warning("the rig's clocks are not used, because --offset is given");
+        return 0;
+    }
+    chosen.clocks = &rig;
+    chosen.is_retimed = chosen.mosaic && (run->operand_count > 1 || named_cameras.count > 0);
+    named_cameras.rig = &rig;
+    return 0;
 }
 
 static int start(struct cli_run *run)
 {
     if (named_cameras_prepend(&named_cameras, &run->operands, &run->operand_count) < 0 ||
-        load_points(run) < 0)
+        load_points(run) < 0 || (rig_path && load_rig(run) < 0))
         return -1;
     run->settings_hash = hash_number(hash_number(run->settings_hash, points.hash), rig.hash);
     run->folders.writes_cameras = true;
@@ -130,6 +146,8 @@ static int draw_frame(struct cli_run *run, struct source *in)
         if (drawer_expect(drawer, cameras_name(in, i)) < 0)
             return -1;
     }
+    if (has_unlisted_cameras && drawer_expect_rate(drawer, cameras_rate(in)) < 0)
+        return -1;
     has_unlisted_cameras = false;
     return drawer_frame(drawer, in, run->output);
 }

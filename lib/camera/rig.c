@@ -59,6 +59,15 @@ const struct camera *rig_first(const struct rig *rig, size_t index)
     return &moments_of(&rig->members[index], &count)->camera;
 }
 
+bool rig_has_clocks(const struct rig *rig)
+{
+    for (size_t i = 0; i < rig->count; i++) {
+        if (camera_has_clock(rig_first(rig, i)))
+            return true;
+    }
+    return false;
+}
+
 static uint64_t hash_camera(uint64_t hash, const struct camera *camera)
 {
     const struct lens *lens = &camera->lens;

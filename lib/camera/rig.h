@@ -53,6 +53,9 @@ const struct camera *rig_at(const struct rig *rig, size_t index, int64_t frame);
 /* The camera at its earliest moment. */
 const struct camera *rig_first(const struct rig *rig, size_t index);
 
+/* Whether any camera has a clock. */
+bool rig_has_clocks(const struct rig *rig);
+
 /* Append our own JSON, or anipose's TOML, for the cameras as they first stand. Both hold the whole
  * lens and the clock. */
 MUST_CHECK int rig_print_native(const struct rig *rig, struct buffer *text);

@@ -16,7 +16,7 @@
 /* Rates closer than this, by ratio, drift apart by less than a frame in 10,000. */
 #define SAME_RATE 1.0001
 
-struct camera {
+struct camera_source {
     struct source *source;
     bool is_file_list;
     struct numbering numbering;
@@ -34,19 +34,30 @@ struct interleaved {
     size_t still_count;
     struct file_numbers *numbers; /* one for each camera */
     struct common_clock clock;
+    int64_t rate[2]; /* its rate, as a tag has it */
     bool is_unsynchronised;
+    const struct named_cameras *named; /* or NULL */
 
     /* Only for cameras_open_on_clock. */
     const struct named_cameras *offsets;
     enum camera_order order;
 
     bool begun;
-    struct camera *current; /* gave the last record */
+    struct camera_source *current; /* gave the last record */
     size_t count;
-    struct camera cameras[];
+    struct camera_source cameras[];
 };
 
-static int advance(struct camera *camera)
+/* Folders have no rate but that of their rig, by which they must be interleaved. */
+static int complete_time(const struct interleaved *files, struct tags *tags)
+{
+    const char *name = tags_text(tags, "camera");
+    const struct camera *timed = files->named ? named_cameras_in_rig(files->named, name) : NULL;
+
+    return timed && rig_clock_complete(timed, tags) < 0 ? fail_within("camera %s", name) : 0;
+}
+
+static int advance(const struct interleaved *files, struct camera_source *camera)
 {
     struct source *source = camera->source;
     struct file_position position = {0};
@@ -71,7 +82,8 @@ static int advance(struct camera *camera)
                         ? camera->stamp.number + 1
                         : 0;
     if (numbering_apply(&camera->numbering, position, &source->record.tags) < 0 ||
-        file_numbers_apply(camera->numbers, least, &source->record.tags) < 0)
+        file_numbers_apply(camera->numbers, least, &source->record.tags) < 0 ||
+        complete_time(files, &source->record.tags) < 0)
         return source_locate(source);
     camera->stamp = frame_stamp_of(&source->record.tags);
     return 0;
@@ -79,12 +91,13 @@ static int advance(struct camera *camera)
 
 static int begin_all(struct interleaved *files)
 {
-    const struct camera *slowest = NULL;
-    const struct camera *fastest = NULL;
+    const struct camera_source *slowest = NULL;
+    const struct camera_source *fastest = NULL;
 
     files->begun = true;
-    for (struct camera *camera = files->cameras; camera < files->cameras + files->count; camera++) {
-        if (advance(camera) < 0)
+    for (struct camera_source *camera = files->cameras; camera < files->cameras + files->count;
+         camera++) {
+        if (advance(files, camera) < 0)
             return -1;
         snprintf(camera->name.text, sizeof camera->name.text, "%s",
                  camera->ended ? camera->numbering.camera
@@ -100,6 +113,8 @@ static int begin_all(struct interleaved *files)
                 "time and not by frame number",
                 slowest->name.text, slowest->stamp.rate, fastest->name.text, fastest->stamp.rate);
     files->clock.rate = fastest ? fastest->stamp.rate : 0;
+    if (fastest)
+        tags_integers(&fastest->source->record.tags, "rate", files->rate, COUNT_OF(files->rate));
     files->clock.by_time = files->count > 1;
     if (!files->offsets)
         return 0;
@@ -108,7 +123,7 @@ static int begin_all(struct interleaved *files)
 }
 
 /* In frames of the common clock. */
-static int64_t length_of(const struct interleaved *files, const struct camera *camera)
+static int64_t length_of(const struct interleaved *files, const struct camera_source *camera)
 {
     double end = clock_position(files->clock, (struct camera_clock){0}, camera->stamp) +
                  clock_period(files->clock, camera->stamp);
@@ -118,14 +133,15 @@ static int64_t length_of(const struct interleaved *files, const struct camera *c
 
 static void compare_lengths(const struct interleaved *files)
 {
-    const struct camera *longest = files->cameras;
+    const struct camera_source *longest = files->cameras;
     char shorter[ERROR_TEXT_SIZE / 2] = "";
 
     for (size_t i = 0; i < files->count; i++) {
         if (length_of(files, &files->cameras[i]) > length_of(files, longest))
             longest = &files->cameras[i];
     }
-    for (const struct camera *each = files->cameras; each < files->cameras + files->count; each++) {
+    for (const struct camera_source *each = files->cameras; each < files->cameras + files->count;
+         each++) {
         double lack = (double)(length_of(files, longest) - length_of(files, each));
         size_t used = strlen(shorter);
 
@@ -139,25 +155,30 @@ static void compare_lengths(const struct interleaved *files)
                 length_of(files, longest), shorter);
 }
 
-static struct camera_clock clock_of(const struct interleaved *files, const struct camera *camera)
+static struct camera_clock clock_of(const struct interleaved *files,
+                                    const struct camera_source *camera)
 {
-    if (!files->offsets)
+    const struct tags *tags = &camera->source->record.tags;
+
+    if (!files->offsets ||
+        (files->offsets->rig && (files->order == CAMERAS_IN_TURN || tags_has(tags, "clock"))))
         return (struct camera_clock){0};
-    return named_cameras_clock(files->offsets, tags_text(&camera->source->record.tags, "camera"));
+    return named_cameras_clock(files->offsets, tags_text(tags, "camera"));
 }
 
-static int64_t frame_of(const struct interleaved *files, const struct camera *camera)
+static int64_t frame_of(const struct interleaved *files, const struct camera_source *camera)
 {
     return clock_frame(clock_position(files->clock, clock_of(files, camera), camera->stamp));
 }
 
 static int choose_next(struct interleaved *files)
 {
-    struct camera *earliest = NULL;
+    struct camera_source *earliest = NULL;
 
-    if (files->current && advance(files->current) < 0)
+    if (files->current && advance(files, files->current) < 0)
         return -1;
-    for (struct camera *camera = files->cameras; camera < files->cameras + files->count; camera++) {
+    for (struct camera_source *camera = files->cameras; camera < files->cameras + files->count;
+         camera++) {
         if (!camera->ended && (!earliest || (files->order == CAMERAS_BY_TIME &&
                                              frame_of(files, camera) < frame_of(files, earliest))))
             earliest = camera;
@@ -177,7 +198,8 @@ static int next(struct source *source, enum item *item)
     do {
         if (choose_next(files) < 0)
             return -1;
-    } while (files->current && files->offsets && frame_of(files, files->current) < 0);
+    } while (files->current && files->offsets && !files->offsets->rig &&
+             frame_of(files, files->current) < 0);
     *item = files->current ? ITEM_RECORD : ITEM_END;
     source->name = NULL;
     if (!files->current)
@@ -244,7 +266,7 @@ static int open_named(struct interleaved *files, const struct named_cameras *nam
                       const struct read_options *options)
 {
     for (size_t first = 0, end = 1; first < named->count; first = end++) {
-        struct camera *camera = &files->cameras[files->count];
+        struct camera_source *camera = &files->cameras[files->count];
 
         while (end < named->count && strcmp(named->names[first], named->names[end]) == 0)
             end++;
@@ -265,7 +287,7 @@ static int open_plain(struct interleaved *files, char *const *operands, size_t c
 {
     for (size_t i = 0, stills = 0; i < count; i++) {
         bool is_still = stills < files->still_count && operands[i] == files->stills[stills];
-        struct camera *camera = &files->cameras[files->count];
+        struct camera_source *camera = &files->cameras[files->count];
 
         if (is_still && stills++ > 0)
             continue;
@@ -330,7 +352,7 @@ static struct source *open_cameras(const struct named_cameras *named, char *cons
         cameras += i == 0 || strcmp(named->names[i], named->names[i - 1]) != 0;
 
     struct interleaved *files =
-        source_new(&ops, sizeof *files + cameras * sizeof(struct camera), NULL, NULL);
+        source_new(&ops, sizeof *files + cameras * sizeof(struct camera_source), NULL, NULL);
     if (!files) {
         free(stills);
         return NULL;
@@ -341,6 +363,8 @@ static struct source *open_cameras(const struct named_cameras *named, char *cons
     shared.threads = (unsigned)size_min(
         size_div_up(2 * (uint64_t)options->threads, size_max(cameras, 1)) + 1, options->threads);
     files->options = file_list_options(plain, plain_count, &shared);
+    files->named = named;
+    files->is_unsynchronised = named && named->rig;
     files->stills = stills;
     files->still_count = still_count;
     files->numbers = allocate(cameras + 1, sizeof *files->numbers);
@@ -390,4 +414,9 @@ const char *cameras_name(const struct source *cameras, size_t index)
     const struct interleaved *files = (const struct interleaved *)cameras;
 
     return index < files->count ? files->cameras[index].name.text : NULL;
+}
+
+const int64_t *cameras_rate(const struct source *cameras)
+{
+    return ((const struct interleaved *)cameras)->rate;
 }

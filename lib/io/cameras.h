@@ -21,8 +21,8 @@ MUST_CHECK struct source *cameras_open(const struct named_cameras *named, char *
                                        size_t count, const struct read_options *options);
 
 /* The same, but every record has `camera`, and `frame` and any `time` are those of the common clock
- * after the offsets. Frames before 0 are left out. A slower camera skips numbers, and one of
- * variable rate may repeat one. */
+ * after the offsets, which leave out frames before 0. A rig's clocks count only for
+ * CAMERAS_BY_TIME. A slower camera skips numbers, and one of variable rate may repeat one. */
 MUST_CHECK struct source *cameras_open_on_clock(const struct named_cameras *named,
                                                 char *const *operands, size_t count,
                                                 const struct read_options *options,
@@ -35,5 +35,8 @@ MUST_CHECK struct source *cameras_open_unsynchronised(char *const *operands, siz
 
 /* For such a source once it has given an item: a camera's name, or NULL after the last. */
 const char *cameras_name(const struct source *cameras, size_t index);
+
+/* Likewise: the two integers of the fastest camera's `rate`, or zeros. */
+const int64_t *cameras_rate(const struct source *cameras);
 
 #endif

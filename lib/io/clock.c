@@ -36,7 +36,8 @@ double clock_position(struct common_clock common, struct camera_clock own, struc
 {
     double frames = common.by_time ? stamp.periods : (double)stamp.number;
 
-    return (frames - own.frames) * clock_period(common, stamp) - own.seconds * common.rate;
+    return (frames - own.frames) * clock_period(common, stamp) * (1 + own.drift) -
+           own.seconds * common.rate;
 }
 
 bool clock_is_out_of_step(double rate, struct frame_stamp a, struct frame_stamp b)
@@ -53,13 +54,22 @@ int clock_shift_time(struct camera_clock own, struct tags *tags)
 {
     int64_t time;
 
-    if ((own.frames == 0 && own.seconds == 0) || !tags_integers(tags, "time", &time, 1))
+    if ((own.frames == 0 && own.seconds == 0 && own.drift == 0) ||
+        !tags_integers(tags, "time", &time, 1))
         return 0;
 
     double seconds = own.seconds + (own.frames != 0 ? own.frames / frame_stamp_of(tags).rate : 0);
+    seconds -= own.drift * (double)time / NANOSECONDS;
     if (fabs(seconds * NANOSECONDS) < 0x1p62 &&
         !__builtin_sub_overflow(time, llround(seconds * NANOSECONDS), &time))
         return tags_set_integer(tags, "time", time);
     tags_remove(tags, "time");
     return 0;
+}
+
+int clock_set_time(struct tags *tags, double seconds)
+{
+    if (!(fabs(seconds * NANOSECONDS) < 0x1p62))
+        return fail("found a time of %g s, expected one within 2^62 ns", seconds);
+    return tags_set_integer(tags, "time", llround(seconds * NANOSECONDS));
 }

@@ -26,7 +26,14 @@ struct frame_stamp {
 struct camera_clock {
     double frames;
     double seconds;
+    double drift; /* one of its seconds lasts 1 + drift common ones */
+    bool of_rig;  /* else of an --offset, which drops the frames before 0 */
 };
+
+static inline bool clock_drops_frames(struct camera_clock own)
+{
+    return !own.of_rig && (own.frames > 0 || own.seconds > 0);
+}
 
 struct common_clock {
     double rate;  /* frames a second, or 0 if no camera has a rate */
@@ -54,5 +61,7 @@ bool clock_is_out_of_step(double rate, struct frame_stamp a, struct frame_stamp 
 /* Rewrites the tag `time` for the common clock, or removes it if that needs a rate that it lacks.
  */
 MUST_CHECK int clock_shift_time(struct camera_clock own, struct tags *tags);
+
+MUST_CHECK int clock_set_time(struct tags *tags, double seconds);
 
 #endif

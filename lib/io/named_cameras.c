@@ -145,8 +145,19 @@ int named_cameras_prepend(struct named_cameras *named, char ***operands, size_t 
     return 0;
 }
 
+const struct camera *named_cameras_in_rig(const struct named_cameras *named, const char *name)
+{
+    const struct rig *rig = named->rig;
+
+    return rig && rig_find(rig, name) < rig->count ? rig_first(rig, rig_find(rig, name)) : NULL;
+}
+
 struct camera_clock named_cameras_clock(const struct named_cameras *named, const char *name)
 {
+    const struct camera *camera = named_cameras_in_rig(named, name);
+
+    if (camera)
+        return rig_clock_of(camera);
     for (size_t i = 0; i < named->offset_count; i++) {
         if (strcmp(named->offsets[i].camera, name) == 0)
             return named->offsets[i].clock;
@@ -160,12 +171,12 @@ bool named_cameras_use_seconds(const struct named_cameras *named)
         if (named->offsets[i].clock.seconds != 0)
             return true;
     }
-    return false;
+    return named->rig != NULL;
 }
 
 int named_cameras_check_rate(const struct named_cameras *named, double rate)
 {
-    if (rate == 0 && named_cameras_use_seconds(named))
+    if (rate == 0 && !named->rig && named_cameras_use_seconds(named))
         return fail("found no camera with a frame rate, which an --offset in seconds needs: give "
                     "it in frames");
     return 0;

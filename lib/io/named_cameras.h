@@ -1,8 +1,8 @@
-/* The --camera and --offset options of a command line. */
+/* The --camera and --offset options of a command line, or the clocks of its --cameras. */
 #ifndef IO_NAMED_CAMERAS_H
 #define IO_NAMED_CAMERAS_H
 
-#include "io/clock.h"
+#include "io/rig_clock.h"
 
 struct camera_offset {
     char *camera;
@@ -17,6 +17,8 @@ struct named_cameras {
 
     size_t offset_count;
     struct camera_offset *offsets;
+
+    const struct rig *rig; /* borrowed: if set, it has clocks, and there are no offsets */
 };
 
 /* Reads NAME=VALUE, and returns the name for the caller to free. */
@@ -40,6 +42,9 @@ MUST_CHECK int named_cameras_require(const struct named_cameras *named, char *co
 
 /* Fails, saying that the input has no such camera. */
 MUST_CHECK int fail_unknown_camera(const char *name);
+
+/* NULL if there is no rig, or it has no such camera. */
+const struct camera *named_cameras_in_rig(const struct named_cameras *named, const char *name);
 
 struct camera_clock named_cameras_clock(const struct named_cameras *named, const char *name);
 

@@ -23,6 +23,7 @@ static const struct known_tag {
     {"camera", TAG_TEXTS, 1, TAGS_CAMERA},
     {"camera-models", TAG_REALS, ANY_COUNT, TAGS_MOMENT | TAGS_GRID},
     {"camera-names", TAG_TEXTS, ANY_COUNT, TAGS_MOMENT | TAGS_GRID},
+    {"clock", TAG_INTEGERS, 1, TAGS_CAMERA},
     {"columns", TAG_TEXTS, ANY_COUNT, TAGS_AXES},
     {"content-light", TAG_INTEGERS, 2, TAGS_PIXELS},
     {"count", TAG_INTEGERS, 1, TAGS_MOMENT},

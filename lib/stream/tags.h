@@ -76,7 +76,7 @@ void tags_remove(struct tags *tags, const char *key);
 enum tag_subject {
     TAGS_ORIGIN = 1,  /* name, source, subfolder, metadata */
     TAGS_MOMENT = 2,  /* frame, page, time, duration, count, sightings, sound-packets */
-    TAGS_CAMERA = 4,  /* camera, rate */
+    TAGS_CAMERA = 4,  /* camera, clock, rate */
     TAGS_ROWS = 8,    /* row, rows */
     TAGS_AXES = 16,   /* axes, columns */
     TAGS_PIXELS = 32, /* noise, and those under "Images" in tsr(5) */

@@ -46,6 +46,8 @@ struct drawer *drawer_new(const struct draw_options *options)
     drawer->options = *options;
     drawer->cameras.points = options->points;
     drawer->cameras.rig = options->rig;
+    drawer->cameras.clocks = options->clocks;
+    drawer->cameras.is_retimed = options->is_retimed;
     drawer->cameras.trail = options->trail;
     return drawer;
 }
@@ -72,6 +74,14 @@ int drawer_expect(struct drawer *drawer, const char *camera)
     if (index < drawer->expected++)
         return fail("found two cameras named %s: name them with --camera NAME=PATH", camera);
     return 0;
+}
+
+int drawer_expect_rate(struct drawer *drawer, const int64_t rate[2])
+{
+    if (rate[0] == 0)
+        return 0;
+    drawer->rate = (double)rate[0] / (double)rate[1];
+    return tags_set(&drawer->mosaic.bitmap.tags, "rate", TAG_INTEGERS, rate, 2 * sizeof *rate);
 }
 
 static int read_image(struct source *in, struct bitmap *bitmap)

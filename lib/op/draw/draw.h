@@ -8,8 +8,10 @@
 /* The drawer borrows all that this points to. */
 struct draw_options {
     const struct points *points;
-    const struct rig *rig; /* for points in the world */
-    uint64_t trail;        /* in frames */
+    const struct rig *rig;    /* for points in the world */
+    const struct rig *clocks; /* if the table's times are on the clock of this rig */
+    bool is_retimed;          /* and the frames' times have been moved to it */
+    uint64_t trail;           /* in frames */
     bool mosaic;
     bool needs_yuv; /* the output takes no RGB */
     const struct background *background;
@@ -24,6 +26,9 @@ void drawer_free(struct drawer *drawer);
 /* Tells of a camera before its first frame. A mosaic has the cameras in this order, and then those
  * that only the frames name. */
 MUST_CHECK int drawer_expect(struct drawer *drawer, const char *camera);
+
+/* Likewise of the fastest camera's `rate`, which a mosaic has even before that camera starts. */
+MUST_CHECK int drawer_expect_rate(struct drawer *drawer, const int64_t rate[2]);
 
 /* Takes the current record of `in`. For a mosaic, frames must come in the order of their numbers.
  */

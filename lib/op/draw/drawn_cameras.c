@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "io/clock.h"
+#include "io/rig_clock.h"
 #include "op/peaks/moment.h"
 #include "op/rig_fit/camera_names.h"
 #include "op/voxel/framing.h"
@@ -80,6 +80,54 @@ static int fit_camera(struct drawn_cameras *all, size_t index, int64_t frame,
     return 0;
 }
 
+/* The rate at which vmotion numbers the frames of a rig. */
+static double common_rate(const struct rig *rig, double rate)
+{
+    for (size_t i = 0; i < rig->count; i++)
+        rate = fmax(rate, rig_first(rig, i)->timing.frame_rate);
+    return rate;
+}
+
+/* Asks for the rig's time in the middle of the calibrated frame. Returns 1 if that is so, and 0 if
+ * vmotion has put all of the image at one instant of the rig. */
+static int use_clock(const struct drawn_cameras *all, const char *name, const struct tags *tags,
+                     struct points_query *query)
+{
+    size_t member = rig_find(all->clocks, name);
+
+    if (member == all->clocks->count)
+        return camera_names_refuse(all->clocks, &name, 1, "vdraw");
+
+    const struct camera *camera = rig_first(all->clocks, member);
+    const struct camera_timing *timing = &camera->timing;
+    if (tags_has(tags, "clock"))
+        return rig_clock_check_tag(camera, tags) < 0 ? fail_within("camera %s", name) : 0;
+
+    struct frame_stamp stamp = frame_stamp_of(tags);
+    if (rig_clock_rate(camera, &stamp) < 0)
+        return fail_within("camera %s", name);
+    query->time = stamp.periods / stamp.rate;
+    if (!all->is_retimed)
+        query->time = timing->offset + (1 + timing->drift) * query->time;
+    query->period = (1 + timing->drift) / stamp.rate;
+    query->frame = query->time * common_rate(all->clocks, stamp.rate);
+    return 1;
+}
+
+/* Moves each object to where it was when the shutter reached it. */
+static void follow_shutter(const struct camera *camera, double middle_offset, struct buffer *traces)
+{
+    struct trace *all = (void *)traces->data;
+
+    for (size_t i = 0; i < traces->size / sizeof *all; i++) {
+        double pixel[2];
+
+        if (camera_project(camera, all[i].position, pixel))
+            all[i].position = vector_step(all[i].position, all[i].velocity,
+                                          camera_rig_time(camera, 0, pixel) - middle_offset);
+    }
+}
+
 int drawn_cameras_draw(struct drawn_cameras *all, size_t index, struct bitmap *image)
 {
     struct drawn_camera *drawn = &all->cameras[index];
@@ -98,12 +146,16 @@ int drawn_cameras_draw(struct drawn_cameras *all, size_t index, struct bitmap *i
         projection.camera = &camera;
     }
 
-    const struct points_query query = {moment.frame, moment.time,
-                                       stamp.rate > 0 ? 1 / stamp.rate : NAN,
-                                       all->rig ? 0 : drawn->partner, all->trail};
-    const struct canvas canvas = canvas_of(image);
-    if (points_find(all->points, &query, &all->traces) < 0)
+    struct points_query query = {moment.frame, moment.time, stamp.rate > 0 ? 1 / stamp.rate : NAN,
+                                 all->rig ? 0 : drawn->partner, all->trail};
+    int is_rolling =
+        all->clocks ? use_clock(all, all->names.names[index], &image->tags, &query) : 0;
+    if (is_rolling < 0 || points_find(all->points, &query, &all->traces) < 0)
         return -1;
+    if (is_rolling && all->rig)
+        follow_shutter(&camera, rig_first(all->rig, drawn->partner)->timing.offset, &all->traces);
+
+    const struct canvas canvas = canvas_of(image);
     drawn->shown += markers_draw(&canvas, &projection, &all->traces);
     return 0;
 }

@@ -12,11 +12,13 @@ struct drawn_camera {
     uint64_t shown; /* objects so far */
 };
 
-/* Set the first three, which are borrowed, and leave the rest zero. */
+/* Set the first five as in struct draw_options, and leave the rest zero. */
 struct drawn_cameras {
     const struct points *points;
-    const struct rig *rig; /* for points in the world */
-    uint64_t trail;        /* in frames */
+    const struct rig *rig;
+    const struct rig *clocks;
+    bool is_retimed;
+    uint64_t trail;
 
     struct name_list names;
     struct drawn_camera cameras[RIG_MAX_CAMERAS];

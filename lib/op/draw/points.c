@@ -218,6 +218,8 @@ static struct trace trace_of(const struct search *search, const struct point_row
         trace.position =
             vector_step(row->position, vector_minus(other->position, row->position), share);
         trace.is_present = true;
+        if (search->clock == POINTS_BY_TIME)
+            trace.velocity = vector_scaled(vector_minus(other->position, row->position), 1 / step);
         trace.trail_count = key < search->now && key >= search->trail_start;
     }
     while ((other = neighbour_of(search, trace.trail, -1)) &&

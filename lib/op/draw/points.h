@@ -28,7 +28,8 @@ struct trace {
     size_t trail_count;
     const struct point_row *row; /* the nearest to the moment */
     struct vector position;
-    bool is_present; /* otherwise `position` is where it was last seen */
+    bool is_present;        /* otherwise `position` is where it was last seen */
+    struct vector velocity; /* a second, if it is interpolated by time; else 0 */
 };
 
 struct points_query {

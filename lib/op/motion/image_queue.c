@@ -12,12 +12,12 @@ struct waiting {
 
 static size_t count_of(const struct image_queue *queue)
 {
-    return queue->waiting.size / sizeof(struct waiting);
+    return queue->waiting.size / sizeof(struct waiting) - queue->gone;
 }
 
 static struct waiting *waiting_of(const struct image_queue *queue)
 {
-    return (void *)queue->waiting.data;
+    return (struct waiting *)(void *)queue->waiting.data + queue->gone;
 }
 
 struct motion_image *image_queue_front(const struct image_queue *queue)
@@ -78,8 +78,15 @@ int image_queue_pop(struct image_queue *queue, struct motion_image *spare)
     memmove(queue->past + 1, queue->past, sizeof queue->past - sizeof *queue->past);
     queue->past[0] = waiting->image;
     queue->past_count = size_min(queue->past_count + 1, IMAGE_QUEUE_PAST);
-    queue->waiting.size -= sizeof *waiting;
-    memmove(waiting, waiting + 1, queue->waiting.size);
+
+    /* Minutes of images may wait, so they are moved up only once half of the room is free. */
+    queue->gone++;
+    if (queue->gone >= count_of(queue)) {
+        queue->waiting.size = count_of(queue) * sizeof *waiting;
+        memmove(queue->waiting.data, waiting + 1, queue->waiting.size);
+        queue->gone = 0;
+    }
+    waiting = waiting_of(queue);
     return count_of(queue) > 0 && waiting->range.size > 0 ? load(queue->spill, waiting) : 0;
 }
 

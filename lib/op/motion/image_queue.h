@@ -19,6 +19,7 @@ struct image_queue {
     size_t past_count;
 
     struct buffer waiting;
+    size_t gone; /* from its front */
 };
 
 /* The oldest, or NULL. It lasts until the queue changes. */

@@ -35,6 +35,7 @@ struct moved_span {
 struct pairing_job {
     struct interpolator *work;
     const struct timed_image *images;
+    const struct interpolation_options *options;
     double reach;
 };
 
@@ -126,6 +127,15 @@ static int allow_pairings(const struct pairing_job *job, size_t before)
     return 0;
 }
 
+static double readout_delay(const struct pairing_job *job, struct vector place)
+{
+    const uint64_t *sides = job->images[INTERPOLATE_AFTER].image->record.shape.dims;
+    const double *readout = job->options->readout;
+
+    return readout[0] * ((place.at[0] + 0.5) / (double)sides[1] - 0.5) +
+           readout[1] * ((place.at[1] + 0.5) / (double)sides[0] - 0.5);
+}
+
 /* On the parabola through the three places, or the line through two. */
 static struct vector place_between(const struct pairing_job *job, struct vector from,
                                    struct vector to)
@@ -133,6 +143,16 @@ static struct vector place_between(const struct pairing_job *job, struct vector 
     double earlier = job->images[INTERPOLATE_EARLIER].time;
     double before = job->images[INTERPOLATE_BEFORE].time;
     double after = job->images[INTERPOLATE_AFTER].time;
+    const double delays[] = {readout_delay(job, from), readout_delay(job, to)};
+    double span = after - before;
+
+    /* A shutter that the object outruns is no real camera's. */
+    if (delays[0] - delays[1] < span / 2) {
+        earlier += delays[0] + (delays[1] - delays[0]) * (earlier - before) / span;
+        before += delays[0];
+        after += delays[1];
+    }
+
     struct vector straight = vector_step(from, vector_minus(to, from), before / (before - after));
     bool is_found;
     struct vector departure = departure_of(job, from, to, &is_found);
@@ -185,6 +205,7 @@ static int find_shifts(const struct pairing_job *job, size_t nearer)
     struct shift *shifts = (void *)work->shifts.data;
     for (size_t i = 0; i < blobs_count(moved); i++)
         shifts[i] = (struct shift){
+            fabs(job->images[nearer].time) < job->options->near ||
             overlaps_any(&blobs_table(moved)[i], &(moved == before ? after : before)->image)};
     for (size_t i = 0; i < blobs_count(before); i++) {
         const struct pairing *pair = assignment_of(&work->assignment, i);
@@ -286,19 +307,19 @@ static int draw_image(struct interpolator *work, const struct blobs *blobs,
 }
 
 int interpolate_motion(struct interpolator *work,
-                       const struct timed_image images[INTERPOLATE_IMAGES], enum isa isa,
-                       struct motion_image *result)
+                       const struct timed_image images[INTERPOLATE_IMAGES],
+                       const struct interpolation_options *options, struct motion_image *result)
 {
     size_t nearer = -images[INTERPOLATE_BEFORE].time <= images[INTERPOLATE_AFTER].time
                         ? INTERPOLATE_BEFORE
                         : INTERPOLATE_AFTER;
     const struct motion_image *source = images[nearer].image;
     const uint64_t *sides = source->record.shape.dims;
-    const struct pairing_job job = {work, images,
+    const struct pairing_job job = {work, images, options,
                                     REACH_SHARE * (double)size_max(sides[0], sides[1])};
 
     for (size_t i = 0; i < INTERPOLATE_IMAGES; i++) {
-        if (locate_blobs(work, i, images[i].image, isa) < 0)
+        if (locate_blobs(work, i, images[i].image, options->isa) < 0)
             return -1;
     }
     result->stamp = source->stamp;

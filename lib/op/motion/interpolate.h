@@ -19,6 +19,13 @@ struct timed_image {
     double time; /* from the instant that is wanted, in any unit; ascending */
 };
 
+/* In the unit of those times. */
+struct interpolation_options {
+    enum isa isa;
+    double readout[2]; /* as in struct camera_timing */
+    double near;       /* the blobs of an image that is closer than this need no counterpart */
+};
+
 /* All zero is ready for use. It keeps its memory. */
 struct interpolator {
     struct blobs blobs[INTERPOLATE_IMAGES];
@@ -33,7 +40,8 @@ struct interpolator {
 /* Takes the nearer image, with its tags, and moves each of its blobs to where it is at that
  * instant. A blob that the other image has no sign of is left out. */
 MUST_CHECK int interpolate_motion(struct interpolator *work,
-                                  const struct timed_image images[INTERPOLATE_IMAGES], enum isa isa,
+                                  const struct timed_image images[INTERPOLATE_IMAGES],
+                                  const struct interpolation_options *options,
                                   struct motion_image *result);
 
 void interpolator_free(struct interpolator *work);

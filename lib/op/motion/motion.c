@@ -11,6 +11,8 @@
 #include "kernels/array/convert.h"
 #include "op/motion/camera_name.h"
 #include "op/motion/motion_sync.h"
+#include "op/rig_fit/camera_names.h"
+#include "op/voxel/framing.h"
 
 struct motion {
     struct motion_work work;
@@ -20,6 +22,20 @@ struct motion {
     struct set names; /* of all cameras so far, as options give them */
     struct luma masks[];
 };
+
+static int write_to_sink(void *sink, const struct motion_image *image)
+{
+    const struct piece payload = motion_image_piece(image);
+
+    if (sink_begin(sink, &image->record) < 0 || sink_put(sink, &payload) < 0)
+        return -1;
+    return sink_end(sink);
+}
+
+struct motion_output motion_output_to(struct sink *sink)
+{
+    return (struct motion_output){write_to_sink, sink};
+}
 
 /* Rewrites an image as a byte a pixel, which is 1 where it was not 0. */
 static int make_mask(struct luma *mask)
@@ -96,6 +112,10 @@ int motion_mark(struct motion *motion, struct shard *shard)
     uint64_t needed =
         motion_lead_in(&motion->work.options) + (uint64_t)(offsets.latest - offsets.earliest);
 
+    if (named->rig)
+        return fail(
+            "found shards, which cannot be put on the rig's clock: run tshard after vmotion "
+            "--cameras");
     for (size_t i = 0; i < named->offset_count; i++) {
         const struct camera_clock clock = named->offsets[i].clock;
 
@@ -123,8 +143,33 @@ static const struct luma *mask_named(const struct motion *motion, const char *na
     return NULL;
 }
 
-static struct synced_camera *find_camera(struct motion *motion, const struct tags *tags)
+/* The rolling shutter depends on how the frames were cropped and rotated. */
+static int take_rig_clock(const struct motion *motion, struct synced_camera *camera,
+                          const char *name, struct source *in)
 {
+    const struct named_cameras *named = motion->work.options.cameras;
+    struct image image;
+    struct phrase doubt; /* for vvoxel to warn of */
+
+    camera->in_rig = named_cameras_in_rig(named, name);
+    if (!camera->in_rig)
+        return camera_names_refuse(named->rig, &name, 1, "vmotion");
+    if (luma_describe(in, &image) < 0)
+        return -1;
+
+    const struct framing framing = framing_of(&in->record.tags, &image);
+    struct camera fitted = *camera->in_rig;
+    if (camera_fit(&fitted, &framing, &doubt) < 0)
+        return fail_within("camera %s", name);
+    camera->clock = rig_clock_of(&fitted);
+    memcpy(camera->readout, fitted.timing.readout, sizeof camera->readout);
+    return 0;
+}
+
+static struct synced_camera *find_camera(struct motion *motion, struct source *in)
+{
+    const struct named_cameras *named = motion->work.options.cameras;
+    const struct tags *tags = &in->record.tags;
     const char *tag = tags_has(tags, "camera") ? tags_text(tags, "camera") : "";
     struct synced_camera *camera = motion_sync_find(&motion->sync, tag);
     struct phrase stem;
@@ -136,9 +181,9 @@ static struct synced_camera *find_camera(struct motion *motion, const struct tag
     const char *name = camera_name_of(tags, &stem);
     if (set_add(&motion->names, name, &is_new) < 0)
         return NULL;
-    return motion_sync_add(&motion->sync, tag,
-                           named_cameras_clock(motion->work.options.cameras, name),
-                           mask_named(motion, name));
+    camera = motion_sync_add(&motion->sync, tag, named_cameras_clock(named, name),
+                             mask_named(motion, name));
+    return camera && named->rig && take_rig_clock(motion, camera, name, in) < 0 ? NULL : camera;
 }
 
 /* Records without numbers are counted, in a shard from where its lead-in must have begun. */
@@ -178,12 +223,22 @@ static int check_history(const struct motion *motion, const struct synced_camera
                 camera->tag, camera->taken, number, needed);
 }
 
-int motion_frame(struct motion *motion, struct source *in, struct sink *out)
+static int prepare_for_rig(const struct synced_camera *camera, struct tags *tags)
 {
-    struct synced_camera *camera = find_camera(motion, &in->record.tags);
+    if (tags_has(tags, "clock"))
+        return fail("camera %s: found frames that --cameras or --offset has moved in time already, "
+                    "expected the camera's own times",
+                    camera->tag);
+    return rig_clock_complete(camera->in_rig, tags) < 0 ? fail_within("camera %s", camera->tag) : 0;
+}
+
+int motion_frame(struct motion *motion, struct source *in, const struct motion_output *out)
+{
+    struct synced_camera *camera = find_camera(motion, in);
 
     if (!camera || number_frame(motion, camera, &in->record) < 0 ||
-        check_history(motion, camera, &in->record) < 0)
+        check_history(motion, camera, &in->record) < 0 ||
+        (camera->in_rig && prepare_for_rig(camera, &in->record.tags) < 0))
         return -1;
     return motion_sync_take(&motion->sync, camera, in, out);
 }
@@ -203,7 +258,7 @@ static int check_names(const struct motion *motion)
     return 0;
 }
 
-int motion_flush(struct motion *motion, const struct shard *shard, struct sink *out)
+int motion_flush(struct motion *motion, const struct shard *shard, const struct motion_output *out)
 {
     struct motion_sync *sync = &motion->sync;
 

@@ -13,6 +13,12 @@ struct motion_image {
     struct frame_stamp stamp; /* of that frame */
 };
 
+static inline struct piece motion_image_piece(const struct motion_image *image)
+{
+    return runs_piece(&image->runs, shape_product(&image->record.shape, 0),
+                      dtype_size(image->record.dtype));
+}
+
 static inline void motion_image_free(struct motion_image *image)
 {
     record_free(&image->record);

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "op/voxel/spans_read.h"
+
 enum {
     /* Others wait for a camera that has missed up to this many of its frames. */
     MOST_MISSED = 8
@@ -51,19 +53,20 @@ struct synced_camera *motion_sync_add(struct motion_sync *sync, const char *tag,
 {
     struct synced_camera *camera = allocate(1, sizeof *camera);
     struct synced_camera **end = &sync->first;
+    bool only_retimes = sync->work->options.only_retimes;
 
     if (!camera)
         return NULL;
     *camera = (struct synced_camera){
         .tag = duplicate(tag),
         .clock = clock,
-        .frames = motion_camera_new(sync->work, mask),
+        .frames = only_retimes ? NULL : motion_camera_new(sync->work, mask),
         /* Only an offset makes more wait than that. */
         .queue = {&sync->spill, motion_delay(&sync->work->options) + MOST_MISSED},
-        .done = clock.frames > 0 || clock.seconds > 0 ? -1 : INT64_MIN,
+        .done = clock_drops_frames(clock) ? -1 : INT64_MIN,
         .spacing = INFINITY,
     };
-    if (!camera->tag || !camera->frames) {
+    if (!camera->tag || (!camera->frames && !only_retimes)) {
         free_camera(camera);
         return NULL;
     }
@@ -87,29 +90,68 @@ static void place_newcomer(struct motion_sync *sync, struct synced_camera *newco
     *place = newcomer;
 }
 
-static int fetch_results(struct motion_sync *sync, struct synced_camera *camera, struct sink *out)
+/* Takes `spare` as the camera's next image. */
+static int add_result(struct motion_sync *sync, struct synced_camera *camera,
+                      const struct motion_output *out)
+{
+    camera->gave_result = true;
+    if (clock_shift_time(camera->clock, &sync->spare.record.tags) < 0 ||
+        image_queue_push(&camera->queue, &sync->spare) < 0)
+        return -1;
+    return motion_write_due(sync, out);
+}
+
+static int fetch_results(struct motion_sync *sync, struct synced_camera *camera,
+                         const struct motion_output *out)
 {
     while (motion_camera_is_ready(camera->frames)) {
         if (motion_camera_fetch(camera->frames, &sync->spare) < 0 ||
-            clock_shift_time(camera->clock, &sync->spare.record.tags) < 0 ||
-            image_queue_push(&camera->queue, &sync->spare) < 0 || motion_write_due(sync, out) < 0)
+            add_result(sync, camera, out) < 0)
             return -1;
-        camera->gave_result = true;
     }
     return 0;
 }
 
-static int end_camera(struct motion_sync *sync, struct synced_camera *camera, struct sink *out)
+static int end_camera(struct motion_sync *sync, struct synced_camera *camera,
+                      const struct motion_output *out)
 {
-    motion_camera_end(camera->frames);
-    if (fetch_results(sync, camera, out) < 0)
-        return -1;
+    if (camera->frames) {
+        motion_camera_end(camera->frames);
+        if (fetch_results(sync, camera, out) < 0)
+            return -1;
+    }
     camera->is_live = false;
     return 0;
 }
 
+/* Reads the current record into `spare`, as it is. */
+static int read_motion(struct motion_sync *sync, struct source *in)
+{
+    struct motion_image *result = &sync->spare;
+    const struct spans *spans = &sync->spans;
+    struct image image;
+
+    if (luma_describe(in, &image) < 0 || tags_copy(&result->record.tags, &in->record.tags) < 0 ||
+        spans_read_image(&sync->spans, in, &image, engine_host(sync->work->engine), &sync->luma,
+                         &sync->work->scratch) < 0)
+        return -1;
+    runs_clear(&result->runs);
+    for (size_t i = 0; i < spans_count(spans); i++) {
+        const struct row_span span = spans_table(spans)[i];
+
+        if (runs_append(&result->runs, span.row * image.width + span.begin, span.end - span.begin,
+                        spans_values(spans) + span.first, sizeof(float)) < 0)
+            return -1;
+    }
+    result->stamp = frame_stamp_of(&result->record.tags);
+    result->record.sparse = true;
+    image_drop_colors(&result->record.tags);
+    return image_to_record(&(struct image){pixfmt_packed(1), DTYPE_F32, image.width, image.height},
+                           &result->record);
+}
+
 /* Ends the moment. */
-int motion_sync_pause(struct motion_sync *sync, struct sink *out)
+int motion_sync_pause(struct motion_sync *sync, const struct motion_output *out)
 {
     for (struct synced_camera *camera = sync->first; camera; camera = camera->next) {
         double patience = sync->in_shard ? 0 : MOST_MISSED * synced_interval(sync, camera);
@@ -160,7 +202,7 @@ static bool needs_whole_run(const struct motion_sync *sync, const struct synced_
  * from. */
 static bool is_dropped(const struct motion_sync *sync, const struct synced_camera *camera)
 {
-    return (camera->clock.frames > 0 || camera->clock.seconds > 0) &&
+    return clock_drops_frames(camera->clock) &&
            synced_position(sync, camera, camera->last) <=
                CLOCK_TOLERANCE - clock_period(sync->clock, camera->last);
 }
@@ -178,7 +220,7 @@ static void note_spacing(const struct motion_sync *sync, struct synced_camera *c
 }
 
 int motion_sync_take(struct motion_sync *sync, struct synced_camera *camera, struct source *in,
-                     struct sink *out)
+                     const struct motion_output *out)
 {
     const struct frame_stamp stamp = frame_stamp_of(&in->record.tags);
 
@@ -206,12 +248,14 @@ int motion_sync_take(struct motion_sync *sync, struct synced_camera *camera, str
     if (is_dropped(sync, camera))
         return 0;
     camera->taken++;
+    if (!camera->frames)
+        return read_motion(sync, in) < 0 ? -1 : add_result(sync, camera, out);
     if (motion_camera_take(camera->frames, in) < 0 || fetch_results(sync, camera, out) < 0)
         return -1;
     return motion_write_due(sync, out);
 }
 
-int motion_sync_finish(struct motion_sync *sync, struct sink *out)
+int motion_sync_finish(struct motion_sync *sync, const struct motion_output *out)
 {
     sync->is_finished = true;
     sync->is_lead_in = false;
@@ -232,5 +276,7 @@ void motion_sync_reset(struct motion_sync *sync)
     motion_image_free(&sync->spare);
     interpolator_free(&sync->interpolator);
     spill_free(&sync->spill);
+    spans_free(&sync->spans);
+    block_free(&sync->luma.pixels);
     *sync = (struct motion_sync){sync->work};
 }

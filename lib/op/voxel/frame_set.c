@@ -114,12 +114,31 @@ static int check_order(const struct frame_set *set, const struct camera_input *i
     return 0;
 }
 
-int frame_set_add(struct frame_set *set, struct source *in)
+/* Does all but read the pixels. */
+static struct camera_input *begin_image(struct frame_set *set, const struct record *record,
+                                        const struct image *image)
 {
     struct phrase stem;
-    const char *name = camera_name_of(&in->record.tags, &stem);
+    const char *name = camera_name_of(&record->tags, &stem);
     size_t index = find_input(set, name);
-    int64_t frame = frame_of(set, &in->record);
+    int64_t frame = frame_of(set, record);
+    struct camera_input *input =
+        index < set->input_count ? &set->inputs[index] : add_input(set, name);
+
+    if (!input || check_order(set, input, frame) < 0 || tags_copy(&input->tags, &record->tags) < 0)
+        return NULL;
+    input->framing = framing_of(&input->tags, image);
+    set->started = true;
+    set->frame = frame;
+    set->lead_in = record->lead_in;
+    set->present++;
+    input->present = true;
+    input->images++;
+    return input;
+}
+
+int frame_set_add(struct frame_set *set, struct source *in)
+{
     struct image image;
 
     if (luma_describe(in, &image) < 0)
@@ -127,19 +146,29 @@ int frame_set_add(struct frame_set *set, struct source *in)
     if (in->in_shard && !tags_has(&in->record.tags, "frame"))
         return fail("found a shard of images without frame numbers, which cannot be matched");
 
-    struct camera_input *input =
-        index < set->input_count ? &set->inputs[index] : add_input(set, name);
-    if (!input || check_order(set, input, frame) < 0 ||
-        tags_copy(&input->tags, &in->record.tags) < 0 ||
-        spans_read_image(&input->image, in, &image, set->host, &set->luma, &set->scratch) < 0)
+    struct camera_input *input = begin_image(set, &in->record, &image);
+    if (!input)
         return -1;
-    input->framing = framing_of(&input->tags, &image);
-    set->started = true;
-    set->frame = frame;
-    set->lead_in = in->record.lead_in;
-    set->present++;
-    input->present = true;
-    input->images++;
+    return spans_read_image(&input->image, in, &image, set->host, &set->luma, &set->scratch);
+}
+
+int frame_set_add_motion(struct frame_set *set, const struct motion_image *motion)
+{
+    const uint64_t *sides = motion->record.shape.dims;
+    const struct image image = {pixfmt_packed(1), DTYPE_F32, sides[1], sides[0]};
+    struct camera_input *input = begin_image(set, &motion->record, &image);
+    const float *values = (const void *)motion->runs.values.data;
+
+    if (!input)
+        return -1;
+    spans_reset(&input->image, image.width);
+    for (size_t i = 0; i < runs_count(&motion->runs); i++) {
+        const struct run run = runs_table(&motion->runs)[i];
+
+        if (spans_add(&input->image, run.offset, values, run.length) < 0)
+            return -1;
+        values += run.length;
+    }
     return 0;
 }
 

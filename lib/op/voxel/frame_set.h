@@ -2,6 +2,7 @@
 #ifndef OP_FRAME_SET_H
 #define OP_FRAME_SET_H
 
+#include "op/motion/motion_image.h"
 #include "op/rig_fit/sample_window.h"
 #include "op/voxel/spans_read.h"
 
@@ -61,6 +62,9 @@ bool frame_set_is_past(const struct frame_set *set, const struct record *record)
 
 /* Reads the current record of `in` into the set. */
 MUST_CHECK int frame_set_add(struct frame_set *set, struct source *in);
+
+/* The same for an image of f32. */
+MUST_CHECK int frame_set_add_motion(struct frame_set *set, const struct motion_image *motion);
 
 /* Gives the inputs of the current frame in the order of the rig. They last until the next add. */
 MUST_CHECK int frame_set_close(struct frame_set *set, struct camera_input **inputs, size_t *count);

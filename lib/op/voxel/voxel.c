@@ -12,11 +12,13 @@
 #include "op/voxel/frame_survey.h"
 #include "op/voxel/grid_output.h"
 #include "op/voxel/view_batch.h"
+#include "op/voxel/voxel_clocks.h"
 
 struct voxelizer {
     struct engine *engine;
     struct voxel_options options;
     struct rig rig;
+    struct voxel_clocks clocks;
     struct frame_set set;
     struct pairing *pairing; /* while it is not known which camera is which */
     struct frame_survey survey;
@@ -29,6 +31,7 @@ struct voxelizer {
     struct view_batch batch;      /* frames that a GPU is to sum */
 
     bool warned_of_absence[RIG_MAX_CAMERAS];
+    bool has_shared_frame; /* of two cameras or more */
 
     /* The frame that is being written. */
     struct camera_input *inputs[RIG_MAX_CAMERAS];
@@ -102,7 +105,8 @@ static int set_up(struct voxelizer *voxelizer, struct engine *engine)
     const struct voxel_options *options = &voxelizer->options;
 
     if (grid_request_check(&options->grid) < 0 ||
-        rig_load(&voxelizer->rig, options->rig, options->encoding) < 0)
+        rig_load(&voxelizer->rig, options->rig, options->encoding) < 0 ||
+        voxel_clocks_start(&voxelizer->clocks, &voxelizer->rig, engine) < 0)
         return -1;
     voxelizer->engine = engine;
     voxelizer->set.rig = &voxelizer->rig;
@@ -133,6 +137,7 @@ void voxelizer_free(struct voxelizer *voxelizer)
     pairing_free(voxelizer->pairing);
     frame_survey_free(&voxelizer->survey);
     frame_set_free(&voxelizer->set);
+    voxel_clocks_free(&voxelizer->clocks);
     rig_free(&voxelizer->rig);
     record_free(&voxelizer->record);
     view_batch_free(&voxelizer->batch);
@@ -160,6 +165,23 @@ static void warn_of_absence(struct voxelizer *voxelizer, size_t count)
             voxelizer->warned_of_absence[member] = true;
         }
     }
+}
+
+/* Cameras with clocks start and stop at their own times, so only one that never comes is missed. */
+static void warn_of_unseen(const struct voxelizer *voxelizer)
+{
+    const struct frame_set *set = &voxelizer->set;
+    bool is_seen[RIG_MAX_CAMERAS + 1] = {false};
+
+    for (size_t i = 0; i < set->input_count; i++)
+        is_seen[set->inputs[i].member] = true;
+    for (size_t member = 0; set->input_count > 0 && member < set->rig->count; member++) {
+        if (!is_seen[member])
+            warning("camera %s has no images", set->rig->members[member].name);
+    }
+    if (set->input_count > 1 && !voxelizer->has_shared_frame)
+        warning("by the rig's clocks, no two cameras filmed at the same time: the clocks hold only "
+                "for the footage that they were found from");
 }
 
 static int tag_sightings(struct voxelizer *voxelizer, size_t count)
@@ -260,6 +282,7 @@ static int finish_frame(struct voxelizer *voxelizer, struct sink *out)
 
     if (frame_set_close(&voxelizer->set, voxelizer->inputs, &count) < 0)
         return -1;
+    voxelizer->has_shared_frame |= count > 1;
     if (accumulates && voxelizer->set.lead_in)
         return 0;
     for (size_t i = 0; i < count; i++)
@@ -270,7 +293,8 @@ static int finish_frame(struct voxelizer *voxelizer, struct sink *out)
     if (frame_survey_add(&voxelizer->survey, &voxelizer->set, voxelizer->inputs, &job) < 0 ||
         prepare_plan(voxelizer, count) < 0)
         return -1;
-    warn_of_absence(voxelizer, count);
+    if (!voxelizer->clocks.retimer)
+        warn_of_absence(voxelizer, count);
     if (accumulates && voxelizer->plan->implementation->wants_batches)
         return add_to_batch(voxelizer, count, out);
     return write_grid(voxelizer, voxelizer->views, count, out);
@@ -292,6 +316,16 @@ static int take_image(void *context, struct source *in)
     return set->present == set->rig->count ? finish_frame(taker->voxelizer, taker->out) : 0;
 }
 
+static int take_retimed(void *context, const struct motion_image *image)
+{
+    const struct image_taker *taker = context;
+    struct frame_set *set = &taker->voxelizer->set;
+
+    if (frame_set_is_past(set, &image->record) && finish_frame(taker->voxelizer, taker->out) < 0)
+        return -1;
+    return frame_set_add_motion(set, image);
+}
+
 static int end_pairing(struct voxelizer *voxelizer, struct sink *out)
 {
     int status =
@@ -304,8 +338,15 @@ static int end_pairing(struct voxelizer *voxelizer, struct sink *out)
 
 int voxelizer_image(struct voxelizer *voxelizer, struct source *in, struct sink *out)
 {
+    struct image_taker taker = {voxelizer, out};
+
+    if (voxel_clocks_check(&voxelizer->clocks, in) < 0)
+        return -1;
+    if (voxelizer->clocks.is_retiming)
+        return motion_frame(voxelizer->clocks.retimer, in,
+                            &(struct motion_output){take_retimed, &taker});
     if (!voxelizer->pairing && !frame_set_needs_pairing(&voxelizer->set, &in->record))
-        return take_image(&(struct image_taker){voxelizer, out}, in);
+        return take_image(&taker, in);
     if (!voxelizer->pairing)
         voxelizer->pairing = pairing_new(&voxelizer->set, voxelizer->options.note);
     if (!voxelizer->pairing || pairing_add(voxelizer->pairing, in) < 0)
@@ -315,6 +356,11 @@ int voxelizer_image(struct voxelizer *voxelizer, struct source *in, struct sink 
 
 int voxelizer_flush(struct voxelizer *voxelizer, bool in_shard, struct sink *out)
 {
+    const struct motion_output retimed = {take_retimed, &(struct image_taker){voxelizer, out}};
+
+    if (voxelizer->clocks.is_retiming &&
+        motion_flush(voxelizer->clocks.retimer, NULL, &retimed) < 0)
+        return -1;
     if (voxelizer->pairing &&
         (pairing_finish(voxelizer->pairing) < 0 || end_pairing(voxelizer, out) < 0))
         return -1;
@@ -322,6 +368,8 @@ int voxelizer_flush(struct voxelizer *voxelizer, bool in_shard, struct sink *out
         frame_survey_check(&voxelizer->survey) < 0 ||
         (!in_shard && frame_survey_finish(&voxelizer->survey) < 0))
         return -1;
+    if (!in_shard && voxelizer->clocks.retimer)
+        warn_of_unseen(voxelizer);
     frame_set_restart(&voxelizer->set);
     if (!voxelizer->options.accumulate)
         return 0;
