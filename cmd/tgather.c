@@ -16,7 +16,7 @@ int main(int argc, char **argv)
         .examples = "tshard -n 8 A.npy | ssh big tmatmul - B.npy | tgather -o C.npy\n"
                     "tgather part*.tsr -o C.npy\n"
                     "tgather <(ssh a cat part0.tsr) <(ssh b cat part1.tsr) --to csv",
-        .uses = CLI_READS_SHARDS | CLI_WRITES,
+        .uses = CLI_READS_SHARDS | CLI_WRITES | CLI_MAY_WRITE_CSV,
     };
     return cli_main(&tool, join, argc, argv);
 }

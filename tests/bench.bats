@@ -46,7 +46,7 @@ on_gpus = {name for name in listed if name.startswith(("transfer/", "resident/")
 timed = {(each["case"], each["device"]): each for each in cases if "seconds" in each}
 assert {name for name, device in timed if device == "cpu"} == listed - on_gpus
 assert {name.split("/")[0] for name, device in timed if device == "ref"} == {
-    "matmul", "scale", "color", "motion", "blur", "fold", "map", "views", "rays"}
+    "matmul", "scale", "color", "motion", "blur", "fold", "map", "views", "rays", "search"}
 assert ("matmul/f32", "blas") in timed
 assert ["matmul/i8", "matmul/i16"] == [each["case"] for each in cases
                                        if each["device"] == "blas" and "obstacle" in each]
@@ -120,7 +120,7 @@ END
     use_cuda_stand_in
     "$BUILD/tests/unit/bench" cuda | tee tried
     equal "$(cut -d/ -f1 tried | uniq | xargs)" \
-        'limit transfer resident matmul scale color motion blur views rays voxel'
+        'limit transfer resident matmul scale color motion blur views rays voxel search'
 }
 
 @test "a GPU's cases are set beside its link, and one in software is timed only by name" {
@@ -163,7 +163,7 @@ END
     tbench --calibrate --backend cuda --shape 16x1024x1024 -n 1 matmul/{f32,f64,f16}
     rates cuda >before
     equal "$(cut -d' ' -f1 before | xargs)" "f32 small narrow short f64 half i8 i64 scale color \
-motion blur views rays hold upload download dispatch wake"
+motion blur views rays search hold upload download dispatch wake"
 
     tbench --calibrate -j 1 --backend cpu "${QUICK[@]}" matmul/tall --json >out
     rates cuda | cmp - before

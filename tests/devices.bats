@@ -27,8 +27,10 @@ each_operation() {
     tgen scene s --frames 5 --size 96x64 --cameras 3 --diameter 8
     vmotion --backend ref s/cam*.y4m -o motion.tsr
     tgen uniform 24x32x3 --records 8 --dtype u8 -o rgb.tsr
+    tgen normal 9x33 -o Q.npy
     for job in 'tmatmul a.tsr b.npy' 'iscale --size 20x9 rgb.tsr' 'icolor --pixfmt nv12 rgb.tsr' \
-        'vblur rgb.tsr' 'vmotion --mode three s/cam01.y4m s/cam02.y4m' \
+        'vblur rgb.tsr' 'tsearch -k 2 --queries Q.npy a.tsr' \
+        'vmotion --mode three s/cam01.y4m s/cam02.y4m' \
         "vvoxel ${grid[*]} motion.tsr" "vvoxel ${grid[*]} --method rays motion.tsr"; do
         echo "$job"
         read -ra job <<<"$job"

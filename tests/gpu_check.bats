@@ -49,7 +49,7 @@ reports() {
         '^unjudged +cuda:0, voxel/rays, a frame set: [0-9.]+ ms .goal: under 20 ms' \
         '^[0-9]+ passed, 0 failed'
     equal "$(grep -c ^unmeasured gpu-check.txt)" 0
-    equal "$(grep -cE '^.It [a-z]+/[a-z0-9]+ Ta [0-9.]+ Ta [0-9.]+ Ta' gpu-check.txt)" 11
+    equal "$(grep -cE '^.It [a-z]+/[a-z0-9]+ Ta [0-9.]+ Ta [0-9.]+ Ta' gpu-check.txt)" 12
 }
 
 @test "the check fails without a GPU, and a software device counts only if it is named" {
@@ -69,7 +69,7 @@ reports() {
 # A build whose programs only print, so that what is tested is how their answers are judged.
 fake_build() {
     local name
-    for name in tgen tcmp tmatmul iscale icolor vmotion vvoxel vblur products; do
+    for name in tgen tcmp tmatmul tsearch iscale icolor vmotion vvoxel vblur products; do
         fake $name true
     done
     fake tinfo 'cat <<END

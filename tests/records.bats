@@ -308,7 +308,7 @@ for trial in range(48):
         parts.append([top_k_part(table(rows), [2, 0, 1, largest, k])
                       for rows in (found[:split], found[split:])[rng.integers(2) * (split == 0):]])
         parts[-1][-1].flags = int(rng.integers(0, 4))
-    (got,) = records("tgather", shards(1, *parts))
+    (got,) = records("tgather --to tsr", shards(1, *parts))
     expected = table([each for query in range(4) for each in best(query, corpus)])
     same(got.array[:, :3], expected.array[:, :3])
     labels = [[each.tags["text-list"][int(index)] for index in each.array[:, 3:].ravel()]
@@ -317,7 +317,7 @@ for trial in range(48):
 
 def part(rows, rule=(0, 1, 0, 1, 2), names="key score note"):
     return [top_k_part(text_table(names, rows, []), list(rule))]
-same(array("tgather", shards(2, part([[0, 1, 9], [0, 1, 7]]), part([[0, 1, 5]])))[:, 2], np.array([9.0, 7]))
+same(array("tgather --to tsr", shards(2, part([[0, 1, 9], [0, 1, 7]]), part([[0, 1, 5]])))[:, 2], np.array([9.0, 7]))
 assert "NaN" in refused("tgather", shards(1, part([[np.nan, 1, 0]])))
 assert "top-k" in refused("tgather", shards(1, part([]), part([], (0, 1, 0, 1, 3))))
 assert "columns" in refused("tgather", shards(1, part([]), part([], names="key other note")))
@@ -331,7 +331,7 @@ rows = [[i % 3, i, f"text {i} " + "x" * 100_000] for i in range(200)]
 parts = [[top_k_part(text_table("key row label", rows[at : at + 50], [2]), [0, 1, 1, 0, 0])]
          for at in range(0, 200, 50)]
 got = [[key, row, table.tags["text-list"][int(index)]]
-       for table in records("tgather", shards(1, *parts)) for key, row, index in table.array]
+       for table in records("tgather --to tsr", shards(1, *parts)) for key, row, index in table.array]
 assert got == sorted(rows)
 END
 }

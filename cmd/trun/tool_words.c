@@ -23,12 +23,13 @@ static const char reporting_tools[] = " tbench tcmp tinfo ";
 
 /* The options that take a value, and never a file. */
 static const char plain_options[] =
-    " -j -s --attenuation --axis --backend --background --batch --box --center --chroma --codec"
+    " -j -k -s --attenuation --axis --backend --background --batch --box --center --chroma --codec"
     " --colormap --columns --crf --crop --device --dtype --every --factor --fill --filter --fit"
     " --fps --from-matrix --from-range --gpu-memory --gpu-overhead --gpu-threshold --grid --limits"
     " --matrix --method --min-score --min-value --min-views --mode --offset --permute --pixfmt"
     " --preset --quality --range --raw --records --reshape --select --short-side --sigma --siting"
-    " --size --slack --strategy --threads --threshold --time --to --top --voxel --window ";
+    " --size --slack --strategy --threads --threshold --time --to --top --voxel --window"
+    " --metric ";
 
 static const char output_options[] = " -o --manifest --output --plot ";
 static const char reductions[] = " sum mean min max std argmin argmax ";

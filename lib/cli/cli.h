@@ -17,6 +17,7 @@ enum {
     CLI_WRITES_CSV = 16,  /* with CLI_WRITES: its standard output is CSV, unless it has shards */
     CLI_BACKEND_OPTIONS = 32, /* the options of CLI_COMPUTES, but the tool creates the engine */
     CLI_MAPS_SOURCES = 64,    /* it starts with `maps_sources` set */
+    CLI_MAY_WRITE_CSV = 128,  /* with CLI_WRITES: see tabular_prefer_csv */
 };
 
 struct cli_run {

@@ -75,8 +75,10 @@ static int open_output(const struct cli_tool *tool, const struct common_options 
         return -1;
     if (common->writing.update && !(tool->uses & (CLI_READS | CLI_READS_SHARDS)))
         return fail_usage("--update is for tools that read files");
-    if (!common->format && is_standard && tool->uses & CLI_WRITES_CSV && !common->writing.update) {
-        run->output = tabular_open(&common->writing);
+    if (!common->format && is_standard && tool->uses & (CLI_WRITES_CSV | CLI_MAY_WRITE_CSV) &&
+        !common->writing.update) {
+        run->output =
+            tabular_open(tool->uses & CLI_WRITES_CSV ? &format_csv : &format_tsr, &common->writing);
         status = run->output ? 0 : -1;
     } else {
         status = destination_open(common->path, common->format ? common->format : &format_tsr,

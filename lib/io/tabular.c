@@ -4,6 +4,7 @@
 
 struct tabular {
     struct sink sink;
+    const struct format *format;
     const struct write_options *options;
     struct sink *chosen;
 };
@@ -21,7 +22,7 @@ static struct sink *choose(struct sink *sink, const struct format *format)
 
 static int begin(struct sink *sink)
 {
-    struct sink *chosen = choose(sink, &format_csv);
+    struct sink *chosen = choose(sink, ((struct tabular *)sink)->format);
 
     return chosen ? sink_begin(chosen, &sink->record) : -1;
 }
@@ -50,7 +51,7 @@ static int close_shard(struct sink *sink, const struct shard *shard)
 
 static int finish(struct sink *sink)
 {
-    struct sink *chosen = choose(sink, &format_csv);
+    struct sink *chosen = choose(sink, ((struct tabular *)sink)->format);
 
     return chosen ? sink_finish(chosen) : -1;
 }
@@ -60,14 +61,22 @@ static void release(struct sink *sink)
     sink_free(((struct tabular *)sink)->chosen);
 }
 
-struct sink *tabular_open(const struct write_options *options)
+static const struct sink_ops ops = {begin,       put,    end,     open_shard,
+                                    close_shard, finish, release, .takes_any = true};
+
+struct sink *tabular_open(const struct format *format, const struct write_options *options)
 {
-    static const struct sink_ops ops = {begin,       put,    end,     open_shard,
-                                        close_shard, finish, release, .takes_any = true};
     struct tabular *tabular = sink_new(&ops, sizeof *tabular, NULL);
 
     if (!tabular)
         return NULL;
+    tabular->format = format;
     tabular->options = options;
     return &tabular->sink;
+}
+
+void tabular_prefer_csv(struct sink *sink)
+{
+    if (sink->ops == &ops)
+        ((struct tabular *)sink)->format = &format_csv;
 }

@@ -6,10 +6,10 @@
 #include "op/motion/operation.h"
 #include "op/rays/operation.h"
 #include "op/scale/operation.h"
+#include "op/search/operation.h"
 #include "op/views/operation.h"
 
 const struct operation *const operations[] = {
-    &matmul_operation, &scale_operation, &color_operation,
-    &motion_operation, &blur_operation,  &elementwise_operation,
-    &views_operation,  &rays_operation,  NULL,
+    &matmul_operation,      &scale_operation, &color_operation, &motion_operation, &blur_operation,
+    &elementwise_operation, &views_operation, &rays_operation,  &search_operation, NULL,
 };

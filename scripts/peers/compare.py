@@ -48,6 +48,7 @@ def versions() -> Iterator[str]:
         "NumPy": lambda: importlib.metadata.version("numpy"),
         "OpenBLAS": libraries.openblas_version,
         "SciPy": lambda: importlib.metadata.version("scipy"),
+        "faiss": lambda: importlib.metadata.version("faiss-cpu"),
         "ffmpeg": lambda: output_of("ffmpeg", "-version").decode().split()[2].split("-")[0],
         "zimg": libraries.zimg_version,
         "libyuv": libraries.libyuv_version,

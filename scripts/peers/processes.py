@@ -61,6 +61,28 @@ def gram(shrink: int) -> Comparison:
                       {"NumPy": peer}, files_agree(1e-5))
 
 
+def search(queries: int, shrink: int) -> Comparison:
+    """The peer adds the corpus to a flat index, and writes the same table."""
+    rows = 500000 // shrink
+    make_input(f"tgen normal {rows}x384 -o X.npy; tgen normal {queries}x384 --seed 1 -o Q.npy")
+    peer = script("import faiss; x, q = np.load('X.npy'), np.load('Q.npy');"
+                  " faiss.normalize_L2(x); faiss.normalize_L2(q);"
+                  " index = faiss.IndexFlatIP(384); index.add(x); score, row = index.search(q, 10);"
+                  " table = np.c_[np.arange(len(q)).repeat(10), row.ravel(), score.ravel()];"
+                  " np.savetxt('out.peer.csv', table, '%d,%d,%.9g', header='query,row,score')")
+    peers = {"faiss": peer} if importlib.util.find_spec("faiss") else {}
+
+    def check() -> None:
+        """Rows whose scores tie in f32 may change places."""
+        ours, theirs = (np.loadtxt(f"out.{side}.csv", delimiter=",", skiprows=1)
+                        for side in ("ours", "peer"))
+        require_close(ours[:, 2], theirs[:, 2], 1e-5)
+        require_close(ours[:, 1] == theirs[:, 1], np.ones(len(theirs)), 0.05)
+
+    return Comparison(f"tsearch, {queries} in f32 {rows}x384",
+                      shlex.split("tsearch --queries Q.npy X.npy -o out.ours.csv"), peers, check)
+
+
 def video(job: str, ours: str, filters: dict[str, str], shrink: int,
           agree: Callable[[Array, Array], None]) -> Comparison:
     """The input is a test pattern with noise. Its first frames are compared."""
@@ -247,6 +269,8 @@ COMPARISONS: dict[str, Callable[[int], Comparison]] = {
     "square": partial(product, (4096, 4096, 4096)),
     "small": partial(product, (64, 64, 64)),
     "gram": gram,
+    "search": partial(search, 1000),
+    "search-one": partial(search, 1),
     "iscale": scale,
     "thumbnails": thumbnails,
     "icolor": color,
@@ -276,6 +300,8 @@ def time_command(command: Command) -> float:
 
 def compare(name: str, settings: Settings) -> list[Result]:
     comparison = COMPARISONS[name](settings.shrink)
+    if not comparison.peers:
+        return [Result(comparison.job, "", None, None)]
     commands = [comparison.ours, *comparison.peers.values()]
     remove_results()
     for command in commands:

@@ -36,7 +36,7 @@ static const struct test_case basic_cases[] = {
 static const struct test_case edge_cases[] = {
     {"matmul", conform_matmul}, {"scale", conform_scale}, {"color", conform_color},
     {"motion", conform_motion}, {"blur", conform_blur},   {"elementwise", conform_elementwise},
-    {"views", conform_views},   {"rays", conform_rays},
+    {"views", conform_views},   {"rays", conform_rays},   {"search", conform_search},
 };
 
 /* Returns false if the index is one past the last case. */

@@ -32,6 +32,7 @@ size_t conform_rays(const struct variant *variant);
 size_t conform_scale(const struct variant *variant);
 size_t conform_blur(const struct variant *variant);
 size_t conform_color(const struct variant *variant);
+size_t conform_search(const struct variant *variant);
 size_t conform_benchmarks(const struct variant *variant, const struct operation *operation);
 
 /* A plan on the device that the engine chooses; NULL if its backend does not support the problem.

@@ -71,6 +71,8 @@ TOOLS = [
     Job("tmatmul --transpose-a @a.npy IN", "a.npy", "out.tsr"),
     Job("trun -n 2 -- tmatmul - @b.npy", "shards.tsr", "out.tsr", slow=True),
     Job("trun -n 2 --fresh --send @b.npy -- tmatmul - b.npy", "shards.tsr", "out.tsr", slow=True),
+    Job("tsearch --queries @queries.npy --labels @labels.txt IN", "a.npy", "out.csv"),
+    Job("tsearch --metric l2 --threshold 8 IN", "a.npy", "out.npy"),
     Job("tshard -n 3 IN", "table.csv", "out.tsr"),
     Job("tshard --frames 2 --overlap 1 IN", "clip.y4m", "parts/%d.tsr"),
     Job("tslice 10:,::-2 IN", "a.npy", "out.npy"),
@@ -119,6 +121,8 @@ JOBS = TOOLS + FORMATS
 SETUP_SCRIPT = f"""
 tgen normal 1200x64 -o a.npy
 tgen normal 64x16 --seed 1 -o b.npy
+tgen normal 9x64 --seed 2 -o queries.npy
+seq 1200 >labels.txt
 tgen normal 300x300 --records 3 -o records.tsr
 tgen ones 1 --records 0 -o nothing.tsr
 tfold mean records.tsr -o mean.tsr

@@ -18,7 +18,7 @@ cuda_count() {
 
 # A small job for each operation.
 # shellcheck disable=SC2034
-CUDA_JOBS=(floats bytes motion scale color blur views rays)
+CUDA_JOBS=(floats bytes motion scale color blur views rays search)
 
 # cuda_inputs FRAMES: makes their inputs in the current folder.
 cuda_inputs() {
@@ -41,6 +41,7 @@ cuda_job() {
     motion) vmotion --window 4 "$@" scene/cam01.y4m ;;
     scale) iscale "$@" --size 20x15 scene/cam01.y4m ;;
     color) icolor "$@" --pixfmt rgb scene/cam01.y4m ;;
+    search) tsearch "$@" --to tsr -k 2 a.tsr ;;
     blur) vblur "$@" a.tsr ;;
     views | rays) vvoxel "$@" "${grid[@]}" --method "$job" motion.tsr ;;
     esac

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/tabular.h"
 #include "stream/text_columns.h"
 
 /* Rows are read this many bytes at a time. */
@@ -339,6 +340,7 @@ int top_k_write(struct top_k *top, struct sink *out)
 
     if (!top->record.partial)
         return 0;
+    tabular_prefer_csv(out);
     select_rows(top);
     tags_remove(&top->record.tags, "top-k");
     tags_drop(&top->record.tags, TAGS_ROWS);
