@@ -13,7 +13,7 @@ static struct cut_plan plan = {.only = CUT_EVERY_SHARD};
 
 static const struct cli_option options[] = {
     {"shards", 'n', CLI_COUNT(&plan.shards), "N", "cut by rows into N shards"},
-    {"rows", 0, CLI_COUNT(&plan.rows), "R", "cut by rows into shards of R rows"},
+    {"rows", 0, CLI_COUNT(&plan.rows), "R", "cut by rows into shards of R rows (default: 32 MiB)"},
     {"frames", 0, CLI_COUNT(&plan.frames), "F", "cut by time into shards of F frames"},
     {"overlap", 0, CLI_INDEX(&plan.overlap), "V", "start each shard with the V frames before it"},
     {"index", 'i', CLI_INDEX(&plan.only), "I", "write only shard I, counted from 0"},
@@ -23,8 +23,8 @@ static const struct cli_option options[] = {
 static int check_plan(struct cli_run *run)
 {
     run->reading.accepted = CONTENT_ANY;
-    if ((plan.shards > 0) + (plan.rows > 0) + (plan.frames > 0) != 1)
-        return fail_usage("expected exactly one of -n, --rows and --frames");
+    if ((plan.shards > 0) + (plan.rows > 0) + (plan.frames > 0) > 1)
+        return fail_usage("expected at most one of -n, --rows and --frames");
     if (plan.shards > MAX_SHARDS)
         return fail_usage("--shards: found %" PRIu64 ", expected at most %d", plan.shards,
                           MAX_SHARDS);

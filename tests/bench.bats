@@ -120,7 +120,7 @@ END
     use_cuda_stand_in
     "$BUILD/tests/unit/bench" cuda | tee tried
     equal "$(cut -d/ -f1 tried | uniq | xargs)" \
-        'limit transfer resident matmul scale color motion blur views rays voxel search'
+        'limit transfer resident matmul scale color motion blur views rays search voxel'
 }
 
 @test "a GPU's cases are set beside its link, and one in software is timed only by name" {

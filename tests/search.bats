@@ -67,6 +67,7 @@ END
     tcat X.npy --unstack | tsearch --queries <(tcat Q.npy --unstack) | cmp - expected.csv
     tcat X.npy --to raw | tsearch --raw f32:-1x70 --queries Q.npy | cmp - expected.csv
     tshard -n 7 X.npy | trun -n 2 -- tsearch --queries Q.npy | tgather | cmp - expected.csv
+    tshard X.npy | trun -- tsearch --queries Q.npy | tgather | cmp - expected.csv
 }
 
 @test "a GPU gives that table too, also in tiles" {

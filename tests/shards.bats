@@ -107,7 +107,8 @@ END
         fails 1 'tgather' tcat shards.tsr -o "all.$format"
     done
     equal "$(ls)" shards.tsr
-    fails 2 'exactly one' tshard -n 2 --rows 2
+    equal "$(tgen zeros 3x20000000 --dtype u8 | tshard | tinfo | grep -o 'u8 .[0-9]*' | xargs)" 'u8 [2 u8 [1'
+    fails 2 'at most one' tshard -n 2 --rows 2
     fails 2 'found 2, expected 0 to 1' tshard -n 2 -i 2
 }
 

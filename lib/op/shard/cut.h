@@ -7,7 +7,7 @@
 
 #define CUT_EVERY_SHARD UINT64_MAX
 
-/* Just one of `shards`, `rows` and `frames` is not 0. */
+/* At most one of `shards`, `rows` and `frames` is not 0. None is a cut by rows of default size. */
 struct cut_plan {
     uint64_t shards;
     uint64_t rows;

@@ -4,6 +4,9 @@
 #include "op/shard/cut.h"
 #include "stream/spool.h"
 
+/* Unless the plan says otherwise. A worker takes far longer for so much than to be handed it. */
+#define SHARD_SIZE (32 * MIB)
+
 struct cutter {
     const struct cut_plan *plan;
     struct source *in;
@@ -151,9 +154,14 @@ static int write_shards(struct cutter *cutter, struct cut_input input)
 
 int cut_by_rows(const struct cut_plan *plan, struct cut_input input, struct sink *out)
 {
-    struct cutter cutter = {.plan = plan, .out = out, .shard.cut = CUT_ROWS};
-    int status = open_tensor(&cutter, input) < 0 ? -1 : write_shards(&cutter, input);
+    struct cut_plan sized = *plan;
+    struct cutter cutter = {.plan = &sized, .out = out, .shard.cut = CUT_ROWS};
+    int status = open_tensor(&cutter, input);
 
+    if (plan->shards == 0 && plan->rows == 0)
+        sized.rows = cutter.row_size > 0 ? size_div_up(SHARD_SIZE, cutter.row_size) : SIZE_LIMIT;
+    if (status == 0)
+        status = write_shards(&cutter, input);
     if (status < 0 && cutter.in)
         source_locate(cutter.in);
     source_free(cutter.in);
