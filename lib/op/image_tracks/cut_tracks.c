@@ -10,7 +10,7 @@
  * sizes. Those of a table, which have no size, are taken to be TABLE_SIZE wide. */
 #define TOUCH_PIXELS 2.0
 #define TOUCH_SHARE 0.6
-#define TABLE_SIZE 5.0
+#define TABLE_SIZE 2.0
 
 /* An object is not taken for one of more than this many times its size, nor moved by one of less.
  */
@@ -26,7 +26,12 @@
 #define STILL_PIXELS 3.0
 #define STILL_SHARE 0.25
 
+/* At the end of a track, or after a gap, a detection may miss the straight path by its size, by
+ * TOUCH_PIXELS and by this share of the way. */
+#define SWERVE_SHARE 0.75
+
 enum {
+    LEAST_GAP = 3,  /* frames from one detection to the next */
     SIZE_REACH = 4, /* detections on each side */
     LEAST_LENGTH = 5
 };
@@ -84,7 +89,36 @@ static double usual_size(const struct cutter *cutter, size_t index)
     return quantile(sizes, count, 0.5);
 }
 
-static void check_sizes(const struct cutter *cutter)
+/* Whether `to` is far from where the step from `before` to `from` leads, in either direction of
+ * time. */
+static bool swerves(const struct cutter *cutter, size_t before, size_t from, size_t to)
+{
+    if (before == NONE)
+        return false;
+
+    const struct image_detection *start = &cutter->detections[before];
+    const struct image_detection *last = &cutter->detections[from];
+    struct image_detection expected = *last;
+    double steps = (cutter->detections[to].frame - last->frame) / (last->frame - start->frame);
+    for (unsigned axis = 0; axis < 2; axis++)
+        expected.point.pixel[axis] += (last->point.pixel[axis] - start->point.pixel[axis]) * steps;
+    return detection_distance(&expected, &cutter->detections[to]) >
+           TOUCH_PIXELS + last->point.size + SWERVE_SHARE * detection_distance(&expected, last);
+}
+
+/* A bounce within a track is kept. Where nothing confirms a sharp turn, it may be a false link. */
+static bool is_doubtful_step(const struct cutter *cutter, size_t from, size_t to)
+{
+    size_t before = cutter->nodes[from].previous;
+    size_t after = cutter->nodes[to].next;
+    bool is_gap = cutter->detections[to].frame - cutter->detections[from].frame >= LEAST_GAP;
+
+    return ((is_gap || after == NONE) && swerves(cutter, before, from, to)) ||
+           (before == NONE && swerves(cutter, after, to, from));
+}
+
+/* For footage. */
+static void check_steps(const struct cutter *cutter)
 {
     for (size_t i = 0; i < cutter->count; i++) {
         struct node *node = &cutter->nodes[i];
@@ -93,7 +127,8 @@ static void check_sizes(const struct cutter *cutter)
         node->is_dropped = sizes_differ(cutter->detections[i].point.size, usual, SIZE_RATIO);
         node->is_cut =
             node->previous != NONE &&
-            sizes_differ(usual, usual_size(cutter, node->previous), SIZE_RATIO * SIZE_RATIO);
+            (is_doubtful_step(cutter, node->previous, i) ||
+             sizes_differ(usual, usual_size(cutter, node->previous), SIZE_RATIO * SIZE_RATIO));
     }
 }
 
@@ -180,8 +215,8 @@ static void find_touches(const struct cutter *cutter, const struct presence *pre
     }
 }
 
-/* Numbers the useful parts of the tracks, and gives all others LINK_DROPPED. */
-static void number_parts(const struct cutter *cutter, size_t *owners)
+/* Numbers the parts of the tracks. Unless it `keeps_all`, useless ones get LINK_DROPPED. */
+static void number_parts(const struct cutter *cutter, size_t *owners, bool keeps_all)
 {
     size_t parts = 0;
 
@@ -191,7 +226,7 @@ static void number_parts(const struct cutter *cutter, size_t *owners)
         if (node->previous != NONE && !node->is_cut)
             owners[i] = owners[node->previous];
         else
-            owners[i] = is_useful(cutter, i) ? parts++ : LINK_DROPPED;
+            owners[i] = keeps_all || is_useful(cutter, i) ? parts++ : LINK_DROPPED;
     }
 }
 
@@ -218,15 +253,17 @@ int cut_tracks(const struct image_detection *detections, size_t count, size_t *o
 {
     struct cutter cutter = {detections, count, allocate(count, sizeof *cutter.nodes)};
     size_t *last = cutter.nodes ? allocate(count, sizeof *last) : NULL;
+    bool is_footage = detections->point.size > 0;
     int status = -1;
 
     if (last) {
         chain_nodes(&cutter, owners, last);
-        check_sizes(&cutter);
-        number_parts(&cutter, owners);
+        if (is_footage)
+            check_steps(&cutter);
+        number_parts(&cutter, owners, false);
         status = cut_at_touches(&cutter, owners);
-        number_parts(&cutter, owners);
-        for (size_t i = 0; i < count; i++)
+        number_parts(&cutter, owners, !is_footage);
+        for (size_t i = 0; is_footage && i < count; i++)
             owners[i] = cutter.nodes[i].is_dropped ? LINK_DROPPED : owners[i];
     }
     free(last);

@@ -19,8 +19,8 @@ MUST_CHECK int link_detections(const struct image_detection *detections, size_t 
 MUST_CHECK int link_lone_object(const struct image_detection *detections, size_t count,
                                 size_t *owners);
 
-/* Cuts linked tracks where they may have changed their object, and drops the detections that are
- * of two objects, of part of one, or in no track of useful length. */
+/* Cuts linked tracks where they may have changed their object, and in footage drops the detections
+ * that are of two objects, of part of one, or in no track of useful length. */
 MUST_CHECK int cut_tracks(const struct image_detection *detections, size_t count, size_t *owners);
 
 static inline double detection_distance(const struct image_detection *a,
