@@ -240,7 +240,7 @@ END
     cut -d , -f 1-4 a.csv | vtrack | cmp - <(cut -d , -f 1-5 wanted.csv)
 
     fails 1 "no column 'y'" vtrack <(cut -d , -f 1-3,5 a.csv)
-    fails 1 "no column 'frame'" vtrack <(cut -d , -f 2- a.csv)
+    fails 1 "no column 'frame'" vtrack <(cut -d , -f 3- a.csv)
     fails 1 "with and without the column 'z'" vtrack a.csv <(cut -d , -f 1-4 a.csv)
     fails 1 'found f32 \[4,4,4\], expected a table' vtrack <(tgen ones 4x4x4)
     fails 1 'row 2: found frame 1 after frame 5' vtrack <(line 0 5 1)

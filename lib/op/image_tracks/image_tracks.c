@@ -119,6 +119,8 @@ int image_tracks_read(struct image_tracks *tracks, char *const *operands, size_t
     reading.ignores_sound = true;
     reading.ignores_chroma = true;
     table_detections_prepare(&reading);
+    if (count == 0 && read_source(tracks, operand_open("-", &reading), "-", threads) < 0)
+        return -1;
     for (size_t i = 0; i < count; i++) {
         int status = 0;
 

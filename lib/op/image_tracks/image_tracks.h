@@ -35,8 +35,9 @@ struct image_tracks {
     size_t count;
 };
 
-/* An operand is a camera's footage or a table. Points without a track are linked into tracks, and
- * false detections may remain as short ones. Free the result even after a failure. */
+/* An operand is a camera's footage or a table; none is standard input. Points without a track are
+ * linked into tracks, and false detections may remain as short ones. Free the result even after a
+ * failure. */
 MUST_CHECK int image_tracks_read(struct image_tracks *tracks, char *const *operands, size_t count,
                                  const struct read_options *options, unsigned threads);
 

@@ -189,8 +189,6 @@ int tracker_read(struct tracker *tracker, struct source *in, struct sink *out)
 
     if (point_table_begin(&tracker->table, in) < 0)
         return -1;
-    if (!point_table_has(&tracker->table, POINT_FRAME))
-        return fail("found no column 'frame', expected one that numbers the frames");
     while ((status = point_table_read(&tracker->table, in, take_row, tracker)) > 0) {
         if (tracker->results.rows.size > 0 && write_rows(tracker, out) < 0)
             return -1;

@@ -2,9 +2,25 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
+
+#include "base/quantile.h"
 
 /* A frame's time is ignored unless its period is within this factor of the first period. */
 #define MAX_PERIOD_RATIO 100.0
+
+enum {
+    RECENT_STEPS = 7
+};
+
+/* Numbers the frames of a table that has only times. */
+struct frame_counter {
+    bool has_time;
+    double time;
+    double frame;
+    float steps[RECENT_STEPS];
+    size_t step_count;
+};
 
 struct track_group {
     struct track_results *results;
@@ -13,6 +29,7 @@ struct track_group {
     struct length_filter length_filter;
     struct smoother smoother;
     struct buffer owners;
+    struct frame_counter counter;
 
     /* The frame that is being read, or else the last. */
     bool has_frame;
@@ -154,17 +171,44 @@ static void set_clock(struct track_group *group, int64_t frame, double time)
     group->has_frame = true;
 }
 
+/* A frame lasts the median of the recent steps, so that a gap in time is one in frames. */
+static int count_frames(struct frame_counter *counter, double time)
+{
+    float steps[RECENT_STEPS];
+    double step = counter->has_time ? time - counter->time : 0;
+
+    if (!isfinite(time))
+        return fail("found a position without a time, expected a time or a frame for each");
+    if (step < 0)
+        return fail("found %g s after %g s, expected rows in order of time", time, counter->time);
+    counter->has_time = true;
+    counter->time = time;
+    if (step == 0)
+        return 0;
+    counter->steps[counter->step_count++ % RECENT_STEPS] = (float)step;
+    memcpy(steps, counter->steps, sizeof steps);
+
+    double period = quantile(steps, size_min(counter->step_count, RECENT_STEPS), 0.5);
+    counter->frame += fmin(fmax(round(step / period), 1), UINT32_MAX);
+    return 0;
+}
+
 int track_group_add(struct track_group *group, const struct point_row *row)
 {
-    int64_t frame = (int64_t)row->frame;
+    bool is_seen = !isnan(vector_dot(row->position, row->position));
 
+    if (isnan(row->frame) && (is_seen || !isnan(row->time)) &&
+        count_frames(&group->counter, row->time) < 0)
+        return -1;
+
+    int64_t frame = (int64_t)(isnan(row->frame) ? group->counter.frame : row->frame);
     if (frame < group->least_frame)
         return fail("found frame %" PRId64 " after frame %" PRId64 ", expected rows in frame order",
                     frame, group->least_frame);
     if (track_group_advance(group, frame) < 0)
         return -1;
     /* Other programs write a position of NaN where they saw nothing. */
-    if (isnan(vector_dot(row->position, row->position)))
+    if (!is_seen)
         return 0;
     if (group->positions.size == 0) {
         if (check_time(group, frame, row->time) < 0)
