@@ -88,6 +88,8 @@ TOOLS = [
     Job("vpeaks IN", "motion.tsr", "out.csv"),
     Job("vtrack --min-length 1 --smooth --plot plot.svg IN", "pixels.csv", "out.csv"),
     Job("vtrack --min-length 2 --plot plot.svg IN", "scene/truth.csv", "out.csv"),
+    Job("vtriangulate --cameras @flight/cameras.json IN", "named.csv", "out.csv"),
+    Job("vtriangulate --cameras @flight/cameras.json @flight/cam01.y4m @flight/cam02.y4m", "", "out.csv"),
     Job("vvoxel --cameras @scene/cameras.json IN", "motion.tsr", "out.tsr"),
     Job(f"vvoxel --cameras @scene/cameras.json {RAYS} IN", "motion.tsr", "out.bin"),
 ]
@@ -137,6 +139,8 @@ tfold sum --axis 0 shards.tsr -o partial.tsr
 tgen scene scene --cameras 3 --frames 4 --size 96x64
 vmotion scene/*.y4m -o motion.tsr
 vpeaks motion.tsr -o pixels.csv
+tgen scene flight --cameras 2 --frames 10 --size 192x144
+vmotion flight/*.y4m | vpeaks | sed '1s/$/,track/; 2,$s/$/,ball/' >named.csv
 vvoxel --cameras scene/cameras.json --voxel 0.2 motion.tsr -o grids.tsr
 vvoxel --cameras scene/cameras.json {RAYS} motion.tsr -o grid.bin
 tgen uniform 384x480x3 --dtype u8 --records 3 | icolor --pixfmt yuv420p -o clip.y4m

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import calibrations
+import point_tables
 import synthetic
 import media
 from manual import Example, examples
@@ -109,6 +110,8 @@ def write_videos() -> None:
     run("tfold max grids.tsr -o grid.tsr")
     run("vpeaks grids.tsr -o where.csv")
     run("vtrack --min-length 1 where.csv -o tracks.csv")
+    for camera in rig:
+        point_tables.write(camera.name, [point_tables.seen(camera, point_tables.wander(0), 1)])
 
 
 def write_files() -> None:

@@ -186,6 +186,9 @@ static int take_frame(struct footage *footage, struct source *in)
     struct image image;
     size_t index = 0;
 
+    if (tags_has(tags, "clock"))
+        return fail("found images on a rig's clock, expected each camera's own times: run vmotion "
+                    "without --cameras");
     while (index < found->count && strcmp(found->cameras[index].camera.name, name) != 0)
         index++;
     if (luma_describe(in, &image) < 0 ||
