@@ -9,6 +9,7 @@
 
 #include "base/io.h"
 #include "base/size.h"
+#include "remote/ssh_keystream.h"
 #include "remote/ssh_login.h"
 
 /* The most that libssh2 puts in a packet. */
@@ -236,6 +237,7 @@ int ssh_client_run(const char *destination, const char *config_path, const char 
     struct ssh_config config = {0};
     int status = -1;
 
+    ssh_keystream_start();
     if (libssh2_init(0) != 0)
         return fail("cannot start libssh2");
     client.session = libssh2_session_init_ex(NULL, NULL, NULL, &client);
