@@ -116,6 +116,11 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -I$(BUILD)/include $(FILE_FLAGS) -MMD -MP -c -o $@ $<
 
+# The shell scripts that trun sends to hosts become C strings, without comments and indentation.
+$(BUILD)/obj/lib/remote/script.o: $(patsubst lib/remote/sh/%,$(BUILD)/include/%.h,$(wildcard lib/remote/sh/*.sh))
+$(BUILD)/include/%.sh.h: lib/remote/sh/%.sh
+	sed -E 's/^ +//; /^(#|$$)/d; s/[\\"?]/\\&/g; s/.*/"&\\n"/' $< >$@
+
 $(BUILD)/obj/%.o: %.cc $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(CC) $(filter-out -std=% %-prototypes,$(ALL_CFLAGS)) -std=c++17 -fno-exceptions -fno-rtti \

@@ -8,6 +8,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "base/cpu_share.h"
 #include "base/size.h"
 #include "base/version.h"
 #include "cli/message.h"
@@ -94,6 +95,8 @@ static int answer_without_tool(const char *word)
         print_help();
     else if (strcmp(word, "--version") == 0)
         printf("tensorutils %s\n", TENSORUTILS_VERSION);
+    else if (strcmp(word, "--cores") == 0)
+        printf("%u\n", cpu_share());
     else
         return fail_usage("found '%s', expected the name of a tool", word);
     return message_flush_output();

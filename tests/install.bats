@@ -2,6 +2,7 @@
 # make install, uninstall and dist, and the completions.
 
 load lib/common
+load lib/bare_host
 
 # build_in TREE [ARGUMENT]...: make starts from the objects of the build under test, since compiling
 # them again would take minutes. It still needs every source and header, compiles tmatmul and
@@ -64,6 +65,14 @@ END
     run ! grep -E '\.symtab|\.debug_' both
     readelf --dynamic "$INSTALLED/bin/tensorutils" >needed
     equal "$(grep -oP 'NEEDED.*\[\Klib[^.]*' needed | sort | xargs)" 'libc libm'
+}
+
+@test "the installed trun sends the installed program to a host without libraries" {
+    needs_namespaces
+    make_bare_host "$PWD"
+    tgen uniform 8x8x3 --dtype u8 -o a.png
+    tshard -n 2 a.png | "$INSTALLED/bin/trun" --via ./enter -- tcat | tgather | tcmp - a.png
+    cmp -i 64 -n 1000000 root/home/.cache/tensorutils/sent/* "$INSTALLED/bin/tensorutils"
 }
 
 @test "the tools from a clone work without their source, and uninstall takes only what is ours" {

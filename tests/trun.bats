@@ -169,7 +169,7 @@ END
 
 @test "a host that takes long to check its copy does not time out" {
     mkdir bin
-    printf '#!/bin/sh\nsleep 4; PATH=${PATH#*:} exec cksum\n' >bin/cksum
+    printf '#!/bin/sh\nmkdir %s && sleep 4; PATH=${PATH#*:} exec cksum\n' "$PWD/once" >bin/cksum
     chmod +x bin/cksum
     copies --via "env 'PATH=$PWD/bin:$PATH'" --timeout 3 --retries 0 --send B.npy -- cat
 }

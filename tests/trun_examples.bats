@@ -94,6 +94,18 @@ is_product() {
     [[ $(salloc --quiet trun --ping -n 1) == 'local  ok'* ]]
 }
 
+@test "in an allocation, bare nodes get the tools, shards of a shared file and their cores" {
+    multiplies() {
+        salloc --quiet "$1" env PATH=/usr/bin:/bin "$BUILD/bin/trun" "${@:2}" <in.tsr |
+            tgather | tcmp - C.npy
+    }
+    multiplies --ntasks=2 --send B.npy -- "${PRODUCT[@]}"
+    multiplies --ntasks=1 --shards 4 -- sh -c 'echo $TRUN_THREADS >>threads
+        [ $TRUN_SHARD != 2 ] || ! mkdir killed 2>&- || kill -KILL $$
+        tshard -n $TRUN_SHARDS -i $TRUN_SHARD A.npy | tmatmul --backend cpu - B.npy'
+    equal "$(xargs <threads)" '1 1 1 1 1'
+}
+
 @test "in an allocation, a crash is retried and an interrupt leaves no step behind" {
     salloc --quiet --ntasks=2 --no-shell
     SLURM_JOB_ID=$(squeue --noheader --states=running --format=%i)

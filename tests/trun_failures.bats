@@ -71,18 +71,35 @@ TWO=(--via env -H 'bad,good')
     logged 'timed out.*shard 3 will run again'
 }
 
-@test "a missing tensorutils and a missing command get different messages" {
-    local bare=(--via 'env PATH=/usr/bin:/bin' -H bare)
-    run_fails 'bare: .*tensorutils is not installed' "${bare[@]}" -- tcat
-    run_fails 'bare: .*tensorutils is not installed' "${bare[@]}" -- sh -c 'tcat | tcat'
-    run_fails 'absent: not found$' --via env -- absent
-    run_fails 'local: cannot run absent' -- absent
-    copies "${bare[@]}" -- cat
+@test "a command that is refused or not found fails the run at once, with its message once" {
+    # refused PATTERN SCRIPT: none of three workers starts it twice.
+    refused() {
+        : >starts
+        run_fails "$1" "${where[@]}" -- sh -c "echo >>starts; $2"
+        equal "$(grep -cE -- "$1" messages)" 1
+        run ! grep warning messages
+        (($(wc -l <starts) <= 3))
+    }
+    local where
+    for options in -n3 '--via env -H a,b:2' '-n3 --shards 8'; do
+        read -ra where <<<"$options"
+        refused 'tmatmul: .*--oops.*see --help' 'tmatmul --oops'
+        refused 'tmap: .*see --help' 'tmap oops | tcat'
+        refused 'absent: .*not found$' 'absent | tcat'
+        refused 'status 2: the reason$' 'echo usage >&2; echo the reason >&2; exit 2'
+        equal "$(grep -c usage messages)" 1
+    done
+    fails 1 '^trun: local: .*--oops' trun -n 3 --fresh -- tmatmul --oops <in.tsr
+    fails 1 '^trun: [ab]: .*absent: not found$' trun --via env -H a,b -- absent <in.tsr
+    fails 1 '^trun: local: cannot run absent' trun -n 3 -- absent <in.tsr
+    fails 1 'status 126: .*A.npy' trun --via env -- ./A.npy <in.tsr
+}
 
-    run -1 trun --ping "${bare[@]}" -n 1
-    equal "${lines[0]}" \
-        "bare   reachable, $(nproc) cores, but tensorutils is not installed or not on PATH"
-    [[ ${lines[1]} == "local  ok, tensorutils $(trun --version | cut -d' ' -f3), $(nproc) core"* ]]
+@test "a login's complaint, and status 2 after a result, are not taken for a refusal" {
+    copies --via "sh -c 'module load; exec sh'" -- sh -c 'mkdir failed 2>&- || exec cat; exit 1'
+    logged 'module: not found'
+    trun -n 1 --shards 2 -- sh -c '[ $TRUN_SHARD = 1 ] && mkdir panic && exit 2
+        tshard -n 2 -i $TRUN_SHARD A.npy' | tgather | tcmp - A.npy
 }
 
 @test "a command that fails after its last result fails the run only if it always does" {

@@ -30,7 +30,8 @@ suppress_leaks_in() {
 @test "libssh2: a dropped connection" { case_dropped_connection; }
 @test "libssh2: a connection that stalls" { case_frozen_connection; }
 @test "libssh2: a crash" { case_crash; }
-@test "libssh2: a host without tensorutils" { case_no_toolkit; }
+@test "libssh2: a host without the tools gets them once" { case_bare_host; }
+@test "libssh2: with --shards only results travel, through a killed worker too" { case_shared_disk; }
 @test "libssh2: an interrupt leaves no remote process" { case_interrupt; }
 @test "libssh2: arguments and names are not interpreted by a shell" { case_words; }
 

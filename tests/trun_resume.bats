@@ -189,22 +189,19 @@ reruns() {
     done
 }
 
-@test "a script with a tool's name is not trusted, locally or on a host" {
-    local real where
+@test "a local script with a tool's name is not trusted" {
+    local real
     real=$(command -v tmap)
     mkdir bin
-    for where in -n1 --via=env; do
-        rm -rf kept bin/*
-        runs 2 $where -- tmap mul 2
-        printf '#!/bin/sh\n[ "$1" = --version ] || set -- mul $K\nexec %s "$@"\n' "$real" >bin/tmap
-        chmod +x bin/tmap
-        for k in 3 4; do
-            K=$k PATH=$PWD/bin:$PATH reruns 'bin/tmap is not a program of' $k $where -- tmap mul 2
-        done
-        ln -sf "$real" bin/tmap
-        PATH=$PWD/bin:$PATH runs 5 $where -- tmap mul 5
-        PATH=$PWD/bin:$PATH reuses 5 $where -- tmap mul 5
+    runs 2 -n1 -- tmap mul 2
+    printf '#!/bin/sh\n[ "$1" = --version ] || set -- mul $K\nexec %s "$@"\n' "$real" >bin/tmap
+    chmod +x bin/tmap
+    for k in 3 4; do
+        K=$k PATH=$PWD/bin:$PATH reruns 'bin/tmap is not a program of' $k -n1 -- tmap mul 2
     done
+    ln -sf "$real" bin/tmap
+    PATH=$PWD/bin:$PATH runs 5 -n1 -- tmap mul 5
+    PATH=$PWD/bin:$PATH reuses 5 -n1 -- tmap mul 5
     printf '#!/bin/sh\nexec /bin/sh "$@"\n' >bin/sh
     chmod +x bin/sh
     PATH=$PWD/bin:$PATH reruns 'sh is not /bin/sh' 2 -n 1 -- sh -c 'tmap mul 2'
@@ -227,15 +224,16 @@ reruns() {
     reruns 'no host that answers' 2 --via 'env TENSORUTILS_BACKEND=ref' -- tmap mul 2 abs
     reuses 2 --via 'env TENSORUTILS_BACKEND=ref' -- tmap mul 2 abs
 
-    # Another build of this version, and then another version.
+    # A host with another build gets ours. Here, another build and then another version.
     cat "$(command -v tmap)" - <<<more >bin/tmap
     chmod +x bin/tmap
-    runs 6 --via env -- tmap mul 6
-    reruns 'no host that answers' 6 --via "env 'PATH=$PWD/bin:$PATH'" -- tmap mul 6
+    runs 6 --via "env 'PATH=$PWD/bin:$PATH'" -- tmap mul 6
+    reuses 6 --via 'env PATH=/usr/bin:/bin' -- tmap mul 6
+    reuses 6 --via env -- tmap mul 6
     version=$(tmap --version | cut -d' ' -f3)
+    PATH=$PWD/bin:$PATH runs 6 -n 1 -- tmap mul 6
     LC_ALL=C sed -i "s/${version//./\\.}\\x00/9${version:1}\\x00/g" bin/tmap
-    reruns 'another version' 6 --via "env 'PATH=$PWD/bin:$PATH'" -- tmap mul 6
-    reruns 'were not all known' 6 --via env -- tmap mul 6
+    PATH=$PWD/bin:$PATH reruns 'another version' 6 -n 1 -- tmap mul 6
 }
 
 @test "--resume recognises every tool that writes records" {

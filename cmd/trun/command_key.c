@@ -74,7 +74,7 @@ static void digest_variables(struct digest *digest)
 static int add_named_files(struct command_key *key, const struct plan *plan)
 {
     if (key->tools.count > 0)
-        return tool_inputs_find(&key->tools, plan, &key->inputs, &key->checks.absent_paths);
+        return tool_inputs_find(&key->tools, plan, &key->inputs, &key->checks.paths);
     if (key->tools.uses_shell)
         side_inputs_set_unknown(&key->inputs,
                                 "the script is not a pipeline of tensorutils' tools with literal "
@@ -92,14 +92,18 @@ int command_key_make(struct command_key *key, const struct plan *plan, const str
     digest_text(&key->digest, TENSORUTILS_VERSION);
     for (char *const *argument = plan->command; *argument; argument++)
         digest_text(&key->digest, *argument);
-    if (tool_words_parse(&key->tools, plan->command) < 0 ||
+    if (tool_words_parse(&key->tools, plan->command, plan->shard_count > 0) < 0 ||
         add_sent_files(key, &plan->sent_files) < 0)
         return -1;
 
+    if (plan->shard_count > 0)
+        digest_bytes(&key->digest, &plan->shard_count, sizeof plan->shard_count);
     inputs->hashes = plan->resume_folder || plan->fresh;
+    inputs->hashes_status = plan->shard_count > 0;
     if (add_named_files(key, plan) < 0)
         return -1;
     inputs->hashes = plan->resume_folder != NULL;
+    inputs->hashes_status = false;
     if (add_programs(key, plan) < 0)
         return -1;
     digest_bytes(&key->digest, &inputs->content, sizeof inputs->content);
@@ -110,7 +114,7 @@ int command_key_make(struct command_key *key, const struct plan *plan, const str
 
 int command_key_check_unchanged(const struct command_key *key)
 {
-    if (input_check_unchanged(key->shards) < 0)
+    if (key->shards && input_check_unchanged(key->shards) < 0)
         return fail_at("%s", key->shards->name);
     return watch_check(&key->inputs.watch);
 }
@@ -120,5 +124,5 @@ void command_key_free(struct command_key *key)
     tool_words_free(&key->tools);
     side_inputs_free(&key->inputs);
     buffer_free(&key->checks.programs);
-    buffer_free(&key->checks.absent_paths);
+    buffer_free(&key->checks.paths);
 }

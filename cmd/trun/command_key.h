@@ -20,7 +20,8 @@ struct command_key {
     const struct input *shards;
 };
 
-/* Load the sent files first. Borrows the plan and `shards`. Free the key even after a failure. */
+/* Load the sent files first. Borrows the plan and `shards`, which may be NULL. Free the key even
+ * after a failure. */
 MUST_CHECK int command_key_make(struct command_key *key, const struct plan *plan,
                                 const struct input *shards);
 

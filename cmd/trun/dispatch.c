@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/cpu.h"
 #include "cmd/trun/command_key.h"
 #include "cmd/trun/result_writer.h"
 #include "cmd/trun/resume.h"
@@ -24,6 +25,11 @@
 #define BACKLOG_PER_WORKER 8
 #define BACKLOG_SIZE (256 * MIB)
 
+/* The inputs may be a million files. If checking them for changes is slow, results are delivered in
+ * batches, so that it takes one part in CHECK_SHARE of the time. */
+#define SLOW_CHECK_SECONDS 0.02
+#define CHECK_SHARE 10
+
 struct run_state {
     struct run_context context;
     struct command_key key;
@@ -31,7 +37,8 @@ struct run_state {
     struct worker_pool *pool;
     struct result_writer *writer;
 
-    struct input *input;
+    struct input *input; /* NULL under --shards */
+    uint64_t next_index; /* under --shards */
     struct buffer read_buffer;
     struct bytes unsplit; /* the rest of `read_buffer` */
     struct splitter splitter;
@@ -40,6 +47,7 @@ struct run_state {
     struct task *first; /* the backlog: tasks that have not been delivered */
     struct task **end;
     size_t backlog_count;
+    double deliver_at; /* no sooner */
 };
 
 static bool is_backlog_full(const struct run_state *run)
@@ -55,20 +63,31 @@ static bool wants_input(const struct run_state *run)
            !is_backlog_full(run) && !result_writer_is_full(run->writer);
 }
 
-static int add_task(struct run_state *run, struct stored_shard *shard)
+static int load_result(struct run_state *run, struct task *task)
 {
-    struct resume *resume = run->resume;
-    struct task *task = task_new(shard);
+    const struct stored_shard *shard = &task->input;
+    const struct plan *plan = run->context.plan;
 
+    task->key = run->key.digest;
+    if (!task_has_input(task))
+        digest_bytes(&task->key, &task->marks.index, sizeof task->marks.index);
+    if (digest_file(&task->key, shard->fd, shard->offset, shard->size) < 0 ||
+        resume_load(run->resume, task, &run->context.store) < 0)
+        return -1;
+    if (task_has_input(task) || task->result.size == 0)
+        return 0;
+    return agreement_check(&run->context.agreement, &task->result, plan->resume_folder);
+}
+
+/* Takes ownership of the task, which is NULL after a failure. */
+static int add_task(struct run_state *run, struct task *task)
+{
     if (!task)
         return -1;
     *run->end = task;
     run->end = &task->next;
     run->backlog_count++;
-
-    task->key = run->key.digest;
-    if (resume && (digest_file(&task->key, shard->fd, shard->offset, shard->size) < 0 ||
-                   resume_load(resume, task, &run->context.store) < 0))
+    if (run->resume && load_result(run, task) < 0)
         return -1;
     run->context.backlog_size += task->input_size + task->result.size;
     task->job.done = task->result.size > 0;
@@ -94,10 +113,26 @@ static int read_input(struct run_state *run)
                : input_check_writer(run->input, run->splitter.position);
 }
 
+static bool is_all_done(const struct run_state *run)
+{
+    const struct task *task = run->first;
+
+    while (task && task->job.done)
+        task = task->next;
+    return !task && run->input_ended;
+}
+
 static int deliver_results(struct run_state *run)
 {
-    if (run->first && run->first->job.done && command_key_check_unchanged(&run->key) < 0)
+    double start = clock_seconds();
+
+    if (!run->first || !run->first->job.done || (start < run->deliver_at && !is_all_done(run)))
+        return result_writer_collect(run->writer);
+    if (command_key_check_unchanged(&run->key) < 0)
         return -1;
+
+    double taken = clock_seconds() - start;
+    run->deliver_at = taken > SLOW_CHECK_SECONDS ? start + CHECK_SHARE * taken : 0;
     while (run->first && run->first->job.done) {
         struct task *task = run->first;
         uint64_t size = task->input_size + task->result.size;
@@ -124,9 +159,17 @@ static int take_shard(struct run_state *run)
              : splitter_feed(&run->splitter, &run->context.store, &run->unsplit, &shard)) < 0)
         return -1;
     if (shard.size > 0)
-        return add_task(run, &shard);
+        return add_task(run, task_new(&shard));
     run->input_ended = run->input->is_file;
     return run->input_ended ? splitter_check_end(&run->splitter) : 0;
+}
+
+static int take_index(struct run_state *run)
+{
+    uint64_t count = run->context.plan->shard_count;
+
+    run->input_ended = run->next_index + 1 == count;
+    return add_task(run, task_new_numbered(run->next_index++, count));
 }
 
 /* Turns input that has been read into tasks, for as long as workers need them. */
@@ -136,9 +179,11 @@ static int assign_tasks(struct run_state *run)
         if (deliver_results(run) < 0 ||
             worker_pool_assign(run->pool, run->input_ended || is_backlog_full(run)) < 0)
             return -1;
-        if (!wants_input(run) || (run->unsplit.size == 0 && !run->input->is_file))
+        if (!wants_input(run) || (run->input && run->unsplit.size == 0 && !run->input->is_file))
             return 0;
-        if (take_shard(run) < 0)
+        if (!run->input && take_index(run) < 0)
+            return -1;
+        if (run->input && take_shard(run) < 0)
             return fail_at("%s", run->input->name);
     }
     return -1;
@@ -163,9 +208,10 @@ static int run_loop(struct run_state *run)
         if (run->input_ended && !run->first)
             return worker_pool_finish(run->pool);
         if (worker_pool_start(run->pool) < 0 ||
-            worker_pool_serve(run->pool, wants_input(run) ? run->input->fd : -1, &readable) < 0)
+            worker_pool_serve(run->pool, run->input && wants_input(run) ? run->input->fd : -1,
+                              &readable) < 0)
             break;
-        if (readable && read_input(run) < 0)
+        if (run->input && readable && read_input(run) < 0)
             return fail_at("%s", run->input->name);
         run->context.traffic.urgent |= readable;
         pause_to_batch(&run->context.traffic);
@@ -177,8 +223,8 @@ static int prepare(struct run_state *run, struct plan *plan)
 {
     bool hashes = !host_list_is_local(&plan->hosts) || plan->resume_folder || plan->fresh;
 
-    if (isatty(run->input->fd))
-        return fail_usage("expected shards on standard input, as from tshard");
+    if (run->input && isatty(run->input->fd))
+        return fail_usage("expected shards on standard input, as from tshard, or --shards");
     if (sent_files_load(&plan->sent_files, hashes) < 0 ||
         command_key_make(&run->key, plan, run->input) < 0)
         return -1;

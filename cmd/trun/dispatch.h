@@ -5,8 +5,9 @@
 #include "remote/plan.h"
 #include "stream/sink.h"
 
-/* Call plan_resolve first. Each result is written to `output` whole, once, and in the order of the
- * input. No child is left when it returns, or when a signal ends this process. */
+/* Call plan_resolve first. `input` is NULL under --shards. Each result is written to `output`
+ * whole, once, and in the order of the input. No child is left when it returns, or when a signal
+ * ends this process. */
 MUST_CHECK int dispatch_shards(struct plan *plan, struct input *input, struct sink *output);
 
 #endif

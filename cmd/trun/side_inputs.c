@@ -33,6 +33,17 @@ static int hash_file(struct side_inputs *inputs, const char *path, uint64_t size
     return status < 0 ? fail_at("%s", path) : 0;
 }
 
+static void hash_status(struct side_inputs *inputs, const char *path, const struct stat *status)
+{
+    const int64_t numbers[] = {
+        (int64_t)status->st_ino, status->st_size,        status->st_mtim.tv_sec,
+        status->st_mtim.tv_nsec, status->st_ctim.tv_sec, status->st_ctim.tv_nsec,
+    };
+
+    digest_text(&inputs->content, path);
+    digest_bytes(&inputs->content, numbers, sizeof numbers);
+}
+
 int side_inputs_add(struct side_inputs *inputs, const char *path, bool may_appear)
 {
     struct stat status;
@@ -53,6 +64,10 @@ int side_inputs_add(struct side_inputs *inputs, const char *path, bool may_appea
     const struct watched_path *file = inputs->watch.first;
     if (!inputs->hashes || !file->exists)
         return 0;
+    if (inputs->hashes_status) {
+        hash_status(inputs, path, &file->state.status);
+        return 0;
+    }
     return hash_file(inputs, path, (uint64_t)file->state.status.st_size);
 }
 

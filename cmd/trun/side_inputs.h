@@ -6,9 +6,10 @@
 #include "cmd/trun/watch.h"
 #include "remote/digest.h"
 
-/* Set `hashes`, and leave the rest zero. */
+/* Set the first two, and leave the rest zero. */
 struct side_inputs {
-    bool hashes; /* hash the contents of each file that is added */
+    bool hashes;        /* hash the contents of each file that is added */
+    bool hashes_status; /* or rather its inode, size and times, so that it need not be read */
     struct digest content;
     struct watch watch;
     struct set paths;

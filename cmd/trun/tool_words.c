@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/buffer.h"
+#include "base/size.h"
 #include "base/text.h"
 #include "op/array/chain.h"
 
@@ -31,6 +32,7 @@ static const char plain_options[] =
     " --size --slack --strategy --threads --threshold --time --to --top --voxel --window"
     " --metric ";
 
+static const char tshard_options[] = " -i -n --frames --index --overlap --rows --shards ";
 static const char output_options[] = " -o --manifest --output --plot ";
 static const char reductions[] = " sum mean min max std argmin argmax ";
 
@@ -53,14 +55,57 @@ bool tool_words_is_output_option(const char *word, size_t length)
     return is_listed(output_options, word, length);
 }
 
+const char *tool_words_names(void)
+{
+    return tool_names;
+}
+
+bool tool_words_mention_tool(char *const *command)
+{
+    static const char separators[] = " \t\n'\"`|&;<>()";
+
+    for (; *command; command++) {
+        for (const char *word = *command; *word; word += strspn(word, separators)) {
+            size_t length = strcspn(word, separators);
+
+            if (is_listed(tool_names, word, length))
+                return true;
+            word += length;
+        }
+    }
+    return false;
+}
+
+/* The length of $TRUN_SHARD or $TRUN_SHARDS at `at`, with any braces and double quotes; or 0. */
+static size_t shard_variable_length(const char *at)
+{
+    static const char *const forms[] = {"$TRUN_SHARDS", "$TRUN_SHARD", "${TRUN_SHARDS}",
+                                        "${TRUN_SHARD}"};
+    size_t quotes = *at == '"';
+
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        size_t length = quotes + strlen(forms[i]);
+
+        if (strncmp(at + quotes, forms[i], strlen(forms[i])) == 0 &&
+            (quotes ? at[length] == '"' : strchr(" \t\n|", at[length]) != NULL))
+            return length + quotes;
+    }
+    return 0;
+}
+
 /* Copies a word to *copy without its quotes, and advances *copy. Returns the position after the
- * word, or NULL if the shell would expand or interpret it. */
-static const char *copy_literal(const char *at, char **copy)
+ * word, or NULL if the shell would expand or interpret it. A shard variable becomes "$". */
+static const char *copy_literal(const char *at, char **copy, bool is_numbered)
 {
     while (*at && !strchr(" \t\n|", *at)) {
         bool is_quoted = *at == '\'' || *at == '"';
         size_t length = is_quoted ? strcspn(at + 1, *at == '"' ? "\"$`\\" : "'") : 1;
 
+        if (is_numbered && shard_variable_length(at) > 0) {
+            *(*copy)++ = '$';
+            at += shard_variable_length(at);
+            continue;
+        }
         if (is_quoted ? at[length + 1] != *at
                       : isascii(*at) && !isalnum((unsigned char)*at) && !strchr("%+,-./:=@_", *at))
             return NULL;
@@ -92,7 +137,7 @@ static bool split_script(struct tool_words *tools, const char *at)
             tools->words[tools->count++] =
                 (struct tool_word){copy, expects_program ? WORD_PROGRAM : WORD_INPUT};
             expects_program = false;
-            at = copy_literal(at, &copy);
+            at = copy_literal(at, &copy, tools->is_numbered);
         }
     }
     return at && !expects_program;
@@ -126,7 +171,8 @@ static void classify_option(struct stage *stage, struct tool_word *word)
         word->role = WORD_SEARCH;
         return;
     }
-    if (is_listed(plain_options, text, length))
+    if (is_listed(plain_options, text, length) ||
+        (strcmp(stage->tool, "tshard") == 0 && is_listed(tshard_options, text, length)))
         role = WORD_PLAIN;
     else if (is_listed(output_options, text, length))
         role = WORD_OUTPUT;
@@ -185,7 +231,7 @@ static void classify_argument(struct stage *stage, struct tool_word *word)
     }
 }
 
-/* False if a program is not one of the tools. */
+/* False if a program is not one of the tools, or a file's name depends on the shard. */
 static bool classify(struct tool_words *tools)
 {
     struct stage stage = {.tool = ""};
@@ -193,21 +239,24 @@ static bool classify(struct tool_words *tools)
     for (struct tool_word *word = tools->words; word < tools->words + tools->count; word++) {
         if (word->role != WORD_PROGRAM) {
             classify_argument(&stage, word);
+            if (tools->is_numbered && word->role != WORD_PLAIN && strchr(word->text, '$'))
+                return false;
             continue;
         }
         stage = (struct stage){.tool = basename(word->text)};
         /* To the shell, X=bin/tcat is an assignment. */
         if (!is_among(tool_names, stage.tool) || is_among(reporting_tools, stage.tool) ||
-            (tools->uses_shell && strchr(word->text, '=')))
+            (tools->uses_shell && strpbrk(word->text, "=$")))
             return false;
     }
     return true;
 }
 
-int tool_words_parse(struct tool_words *tools, char *const *command)
+int tool_words_parse(struct tool_words *tools, char *const *command, bool is_numbered)
 {
     size_t count = 0;
 
+    tools->is_numbered = is_numbered;
     while (command[count])
         count++;
     tools->uses_shell =

@@ -29,12 +29,20 @@ struct tool_words {
     struct tool_word *words;
     size_t count; /* 0 if the command is anything else */
     bool uses_shell;
+    bool is_numbered;
     char *unquoted; /* the text of a script's words */
 };
 
-/* `command` ends with NULL, and must outlive the result. Free that even after a failure. */
-MUST_CHECK int tool_words_parse(struct tool_words *tools, char *const *command);
+/* `command` ends with NULL, and must outlive the result. Free that even after a failure. With
+ * `is_numbered`, $TRUN_SHARD and $TRUN_SHARDS may be in words that name no file. */
+MUST_CHECK int tool_words_parse(struct tool_words *tools, char *const *command, bool is_numbered);
 void tool_words_free(struct tool_words *tools);
+
+/* The names of all tools but trun, separated by blanks. */
+const char *tool_words_names(void);
+
+/* Whether any word of any command is a tool's name, even in a script. */
+bool tool_words_mention_tool(char *const *command);
 
 /* Whether the first `length` bytes of `word` are an option that names a file to write. */
 bool tool_words_is_output_option(const char *word, size_t length);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/cpu_share.h"
 #include "base/encoding.h"
 #include "base/schedule.h"
 #include "base/version.h"
@@ -251,7 +252,7 @@ int common_parse(const struct cli_tool *tool, char **arguments, size_t *operand_
     if (settle_list_options(arguments, operand_count) < 0)
         return -1;
 
-    options.reading.threads = threads ? (unsigned)size_min(threads, POOL_MAX_THREADS) : cpu_count();
+    options.reading.threads = threads ? (unsigned)size_min(threads, POOL_MAX_THREADS) : cpu_share();
     options.writing.threads = options.reading.threads;
     options.computing.explain = explain ? message_note : NULL;
     *common = &options;

@@ -4,13 +4,16 @@
 #include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/cpu_share.h"
 #include "base/io.h"
 #include "base/size.h"
 #include "remote/launcher.h"
 #include "remote/script.h"
+#include "remote/share.h"
 
 /* The time between SIGTERM and SIGKILL. */
 #define GRACE_SECONDS 1.0
@@ -18,18 +21,30 @@
 /* However short the timeout, several heartbeats must be missed. */
 #define MIN_SILENCE_SECONDS 2.0
 
-static void reset(struct connection *connection, double now)
+/* Long enough for a launcher to pass on the exit of a command that has printed an error. */
+#define HOLD_SECONDS 2.0
+
+static int reset(struct connection *connection, double now)
 {
+    struct digest random;
+
     *connection = (struct connection){
         .plan = connection->plan,
         .host = connection->host,
         .slot = connection->slot,
-        .checks_cache = connection->checks_cache,
+        .sharers = connection->sharers,
+        .is_first = connection->is_first,
+        .holds_messages = connection->holds_messages,
         .child = CHILD_NONE,
         .heard_at = now,
         .unsent = connection->unsent,
+        .messages = {connection->host->name, connection->plan->relay},
     };
     connection->unsent.size = 0;
+    if (getentropy(&random, sizeof random) < 0)
+        return fail_errno("cannot get random bytes");
+    connection->id = digest_phrase(random);
+    return 0;
 }
 
 static int connect_to_shell(struct connection *connection)
@@ -50,38 +65,50 @@ static void tell_observer(const struct connection *connection, const char *envir
 
 static int start_directly(struct connection *connection)
 {
+    unsigned count = share_threads(connection->slot, connection->sharers);
+    const char *openmp_given = getenv("OMP_NUM_THREADS");
     struct phrase slot;
+    struct phrase threads;
+    struct phrase openmp;
     const struct child_options options = {
-        .variables = (const char *const[]){SCRIPT_HOST_VARIABLE "=local", slot.text, NULL},
+        .variables =
+            (const char *const[]){SCRIPT_HOST_VARIABLE "=local", slot.text, threads.text,
+                                  openmp_given && *openmp_given ? NULL : openmp.text, NULL},
         .own_group = true,
     };
 
     snprintf(slot.text, sizeof slot.text, SCRIPT_SLOT_VARIABLE "=%zu", connection->slot);
+    snprintf(threads.text, sizeof threads.text, CPU_SHARE_VARIABLE "=%u", count);
+    snprintf(openmp.text, sizeof openmp.text, "OMP_NUM_THREADS=%u", count);
     if (child_start(&connection->child, connection->plan->command, options) < 0)
         return -1;
     connection->state = CONNECTION_READY;
-    connection->logged_in = true;
+    connection->logged_in = connection->in_command = true;
     tell_observer(connection, NULL);
     return 0;
 }
 
+bool connection_is_direct(const struct connection *connection)
+{
+    return connection->host->is_local && connection->plan->shard_count == 0 &&
+           sent_files_are_in_place(&connection->plan->sent_files) &&
+           !share_may_divide_cards(connection->sharers);
+}
+
 int connection_open(struct connection *connection, double now)
 {
-    reset(connection, now);
-    if (connection->host->is_local && sent_files_are_in_place(&connection->plan->sent_files))
-        return start_directly(connection);
-    if (script_for_command(&connection->unsent, connection->plan, connection->host,
-                           connection->slot, connection->checks_cache) < 0)
+    if (reset(connection, now) < 0)
         return -1;
-    return connect_to_shell(connection);
+    if (connection_is_direct(connection))
+        return start_directly(connection);
+    return script_for_command(connection) < 0 ? -1 : connect_to_shell(connection);
 }
 
 int connection_open_ping(struct connection *connection, const struct host_checks *checks,
                          double now)
 {
-    reset(connection, now);
-    if ((checks ? script_for_environment(&connection->unsent, checks, connection->host)
-                : script_for_ping(&connection->unsent)) < 0)
+    if (reset(connection, now) < 0 ||
+        (checks ? script_for_environment(connection, checks) : script_for_ping(connection)) < 0)
         return -1;
     return connect_to_shell(connection);
 }
@@ -143,28 +170,14 @@ int connection_send(struct connection *connection, int fd, uint64_t offset, uint
     return 0;
 }
 
-/* Returns whether the line is now complete. A line that is too long is split. */
-static bool add_to_line(struct line *line, char letter)
+static void add_message(struct connection *connection, double now)
 {
-    if (letter != '\n' && letter != '\r' && letter != '\0')
-        line->text[line->length++] = letter;
-    line->text[line->length] = '\0';
-    return letter == '\n' || line->length == sizeof line->text - 1;
-}
-
-static void relay_line(struct connection *connection, struct line *line)
-{
-    char text[ERROR_TEXT_SIZE];
-
-    if (line->length == 0)
-        return;
-    line->length = 0;
-
-    struct phrase *kept = &connection->last_lines[connection->line_count++ % CONNECTION_LAST_LINES];
-    snprintf(kept->text, sizeof kept->text, "%.*s", (int)sizeof kept->text - 1, line->text);
-    snprintf(text, sizeof text, "%s: %s", connection->host->name, line->text);
-    if (connection->plan->relay)
-        connection->plan->relay(text);
+    if (connection->messages.held_size == 0)
+        connection->held_at = now;
+    if (connection->in_command)
+        messages_add(&connection->messages, &connection->message);
+    else
+        messages_add_banner(&connection->messages, &connection->message);
 }
 
 /* A heartbeat may arrive in the middle of a line. Returns whether anything was read. */
@@ -178,51 +191,68 @@ static bool read_messages(struct connection *connection, double now)
 
         connection->in_heartbeat = bytes[i] == SCRIPT_HEARTBEAT;
         if (connection->in_heartbeat) {
-            connection->sends_heartbeats = true;
+            connection->sends_heartbeats = connection->in_command = true;
             connection->heard_at = now;
-        } else if (!ends_heartbeat && add_to_line(&connection->message, bytes[i])) {
-            relay_line(connection, &connection->message);
+        } else if (!ends_heartbeat && line_add(&connection->message, bytes[i])) {
+            add_message(connection, now);
         }
     }
     return size > 0;
 }
 
-static void flush_messages(struct connection *connection)
+static void read_last_messages(struct connection *connection)
 {
     /* Read at most one pipe's capacity, in case the child never stops writing. */
     for (unsigned reads = 0; reads < 16 && read_messages(connection, connection->heard_at); reads++)
         continue;
-    relay_line(connection, &connection->handshake);
-    relay_line(connection, &connection->message);
+    messages_add_banner(&connection->messages, &connection->handshake);
+    add_message(connection, connection->heard_at);
 }
 
-static const struct sent_file *requested_file(const struct connection *connection, const char *line,
-                                              const char *word)
+/* The rest of a line that begins with `word`, or NULL. */
+static const char *after(const char *line, const char *word)
 {
-    const struct sent_files *sent_files = &connection->plan->sent_files;
+    return strncmp(line, word, strlen(word)) == 0 ? line + strlen(word) : NULL;
+}
+
+static const struct sent_file *requested_file(const struct plan *plan, const char *text)
+{
+    size_t count = sent_files_count(&plan->sent_files);
     uint64_t number;
 
-    if (strncmp(line, word, strlen(word)) != 0 || !text_to_u64(line + strlen(word), &number))
+    if (!text || !text_to_u64(text, &number))
         return NULL;
-    return number < sent_files_count(sent_files) ? sent_files_at(sent_files, number) : NULL;
+    if (number == count && plan->program)
+        return &plan->program->file;
+    return number < count ? sent_files_at(&plan->sent_files, number) : NULL;
+}
+
+static void copy_answer(struct phrase *answer, const char *text)
+{
+    if (text)
+        snprintf(answer->text, sizeof answer->text, "%s", text);
 }
 
 static int handle_request(struct connection *connection, const char *line)
 {
-    const struct sent_file *received = requested_file(connection, line, "got ");
+    const struct sent_file *wanted = requested_file(connection->plan, after(line, "want "));
+    const struct sent_file *received = requested_file(connection->plan, after(line, "got "));
+    const char *warned = after(line, "warning ");
 
     connection->logged_in = true;
-    connection->upload = requested_file(connection, line, "want ");
-    connection->uploaded = 0;
-    if (connection->upload)
+    copy_answer(&connection->answer, after(line, "host "));
+    copy_answer(&connection->obstacle, after(line, "unusable "));
+    if (warned)
+        warning("%s: %s", connection->host->name, warned);
+    if (wanted || received) {
+        connection->upload = wanted;
+        connection->uploaded = 0;
         io_grow_pipe(connection->child.input);
-    if (strcmp(line, "ready") == 0)
+    }
+    if (strcmp(line, "ready") == 0) {
         connection->state = CONNECTION_READY;
-    if (connection->state == CONNECTION_READY)
         tell_observer(connection, connection->answer.text);
-    if (strncmp(line, "host ", strlen("host ")) == 0)
-        snprintf(connection->answer.text, sizeof connection->answer.text, "%s",
-                 line + strlen("host "));
+    }
     if (!received)
         return 0;
     return sent_file_check_unchanged(received) < 0 ? -1 : buffer_print(&connection->unsent, "\n");
@@ -238,7 +268,7 @@ static int read_handshake(struct connection *connection, double now)
     for (size_t count = 0; count < 4 * KIB && connection->state == CONNECTION_CONNECTING &&
                            connection_read(connection, &letter, 1);
          count++) {
-        if (!add_to_line(line, letter))
+        if (!line_add(line, letter))
             continue;
 
         char *mark = strstr(line->text, SCRIPT_PREFIX);
@@ -249,7 +279,7 @@ static int read_handshake(struct connection *connection, double now)
             *mark = '\0';
             line->length = (size_t)(mark - line->text);
         }
-        relay_line(connection, line);
+        messages_add_banner(&connection->messages, line);
     }
     return 0;
 }
@@ -286,6 +316,8 @@ int connection_serve(struct connection *connection, double now)
         return 0;
     if (connection->has_messages)
         read_messages(connection, now);
+    if (!connection->holds_messages || now - connection->held_at > HOLD_SECONDS)
+        messages_release(&connection->messages);
     if (connection->state == CONNECTION_READY)
         return 0;
     if ((connection->can_read || connection->child.exited) && read_handshake(connection, now) < 0)
@@ -319,7 +351,9 @@ void connection_set_exit_error(const struct connection *connection)
     const struct child *child = &connection->child;
     bool is_ssh = launcher_is_ssh(connection->plan, connection->host);
 
-    if (connection->state == CONNECTION_CONNECTING)
+    if (connection->obstacle.text[0])
+        error_set(ERROR_DATA, "%s", connection->obstacle.text);
+    else if (connection->state == CONNECTION_CONNECTING)
         error_set(ERROR_DATA, "%s: %s %s",
                   connection->logged_in ? "cannot send the files" : "cannot connect", launcher,
                   child_phrase(child).text);
@@ -331,24 +365,42 @@ void connection_set_exit_error(const struct connection *connection)
 
 void connection_quote_messages(struct connection *connection)
 {
-    struct error *error = error_last();
+    read_last_messages(connection);
+    messages_release(&connection->messages);
+    messages_quote_last(&connection->messages);
+}
 
-    flush_messages(connection);
+/* A shell gives 126 for a command that cannot be run and 127 for one that is not found. A pipeline
+ * has the status of its last command, so the messages count too. Other programs may mean something
+ * else by 2 or by "not found", so those count only until the command has worked somewhere. */
+bool connection_was_refused(struct connection *connection)
+{
+    const struct messages *messages = &connection->messages;
+    int status = connection->child.status;
 
-    size_t first = connection->line_count - size_min(connection->line_count, CONNECTION_LAST_LINES);
-    for (size_t i = first; i < connection->line_count; i++) {
-        size_t length = strlen(error->text);
+    if (connection->state != CONNECTION_READY || !connection->child.exited || status < 0 ||
+        (status > 2 && status != 126 && status != 127))
+        return false;
+    read_last_messages(connection);
+    if (status <= 2 && !messages->has_usage_error &&
+        !(connection->holds_messages && (status == 2 || messages->has_not_found)))
+        return false;
+    connection_set_exit_error(connection);
+    messages_quote_refusal(&connection->messages);
+    return true;
+}
 
-        snprintf(error->text + length, sizeof error->text - length, "%s%s",
-                 i == first ? ": " : " | ", connection->last_lines[i % CONNECTION_LAST_LINES].text);
-    }
+void connection_mute(struct connection *connection)
+{
+    connection->messages.relay = NULL;
 }
 
 void connection_close(struct connection *connection, double now)
 {
     if (connection->state == CONNECTION_CLOSED || connection->state == CONNECTION_CLOSING)
         return;
-    flush_messages(connection);
+    read_last_messages(connection);
+    messages_release(&connection->messages);
     child_terminate(&connection->child);
     connection->state = CONNECTION_CLOSING;
     connection->heard_at = now;

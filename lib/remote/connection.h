@@ -4,12 +4,8 @@
 #define REMOTE_CONNECTION_H
 
 #include "remote/child.h"
+#include "remote/messages.h"
 #include "remote/plan.h"
-
-enum {
-    CONNECTION_LAST_LINES = 3,
-    CONNECTION_LINE_SIZE = 1024
-};
 
 enum connection_state {
     CONNECTION_CLOSED,
@@ -18,24 +14,23 @@ enum connection_state {
     CONNECTION_CLOSING, /* told to end, but still running */
 };
 
-struct line {
-    char text[CONNECTION_LINE_SIZE];
-    size_t length;
-};
-
-/* Set `plan`, `host` and `slot`, and leave the rest zero. Times are those of the caller's clock. */
+/* Set the first six, and leave the rest zero. Times are those of the caller's clock. */
 struct connection {
     const struct plan *plan;
     const struct worker_host *host;
     size_t slot;
-    bool checks_cache; /* verify the host's cached copies of the sent files */
+    size_t sharers; /* the workers among which the host's cores and cards are divided */
+    bool is_first;  /* on its host: it reads cached copies whole, prunes the cache, and warns */
+    bool holds_messages; /* the command has not worked anywhere yet, and so may be wrong */
 
+    struct phrase id; /* unique among all processes and hosts */
     enum connection_state state;
     struct child child;
-    double heard_at;       /* its last sign of life; the caller also sets it on output */
-    bool sends_heartbeats; /* so silence means that the host is lost */
-    bool logged_in;        /* the script has started */
-    struct phrase answer;  /* the script's `host` line */
+    double heard_at;        /* its last sign of life; the caller also sets it on output */
+    bool sends_heartbeats;  /* so silence means that the host is lost */
+    bool logged_in;         /* the script has started */
+    struct phrase answer;   /* the script's `host` line */
+    struct phrase obstacle; /* the script's `unusable` line */
 
     bool has_more_input; /* set by the caller: it has bytes for the command */
     bool can_write;      /* these three are what the last poll found for the child's pipes */
@@ -49,8 +44,9 @@ struct connection {
     struct line handshake;
     struct line message;
     bool in_heartbeat;
-    struct phrase last_lines[CONNECTION_LAST_LINES];
-    size_t line_count;
+    bool in_command; /* what comes on standard error is the command's */
+    struct messages messages;
+    double held_at; /* when the oldest message that is held came */
 };
 
 /* The first starts the command. The second starts a ping or, with `checks`, a check of the host's
@@ -88,6 +84,16 @@ void connection_set_exit_error(const struct connection *connection);
 
 /* Appends to the error the last lines that the child has printed. */
 void connection_quote_messages(struct connection *connection);
+
+/* Whether the command has ended because of its usage, or because a program was not found. If so,
+ * sets the error, with the command's message. */
+bool connection_was_refused(struct connection *connection);
+
+/* Drops the messages that have not been passed on, and all later ones. */
+void connection_mute(struct connection *connection);
+
+/* Whether the command is started without a shell, so that a failure to start is its own. */
+bool connection_is_direct(const struct connection *connection);
 
 /* Tells the child to end. A later connection_serve completes the close. */
 void connection_close(struct connection *connection, double now);

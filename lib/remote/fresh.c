@@ -7,13 +7,14 @@
 #include "format/format.h"
 
 /* The command's input and output, and the sink for the result. `item` is the current item of
- * `output`. */
+ * `output`. Under --shards, `input` is NULL, and so is `output` if there is none. */
 struct conversion {
     struct source *input;
     struct source *output;
     enum item item;
     struct sink *sink;
     struct shard marks; /* for output that has none */
+    bool any_format;
 };
 
 static int fail_unmarked(const char *found)
@@ -76,18 +77,42 @@ static int copy_unmarked_records(struct conversion *conversion)
     return -1;
 }
 
+static int copy_all_records(struct conversion *conversion)
+{
+    while (conversion->item == ITEM_RECORD) {
+        if (sink_copy_record(conversion->sink, conversion->output) < 0 ||
+            source_next(conversion->output, &conversion->item) < 0)
+            return -1;
+    }
+    return conversion->item == ITEM_END ? 0 : fail("found a shard after other records");
+}
+
+/* Without an input to tell the cut, images follow one another and all else is joined by rows. */
+static int add_marks(struct conversion *conversion)
+{
+    if (conversion->output && !conversion->any_format)
+        return fail(
+            "found no shard marks, expected shard %" PRIu64 " as from tshard -n "
+            "$TRUN_SHARDS -i $TRUN_SHARD (--fresh is for commands that do not write shards)",
+            conversion->marks.index);
+    if (!conversion->input && conversion->item == ITEM_RECORD &&
+        !tags_has(&conversion->output->record.tags, "pixfmt"))
+        conversion->marks.cut = CUT_ROWS;
+    if (sink_open_shard(conversion->sink, &conversion->marks) < 0 ||
+        (conversion->input ? copy_unmarked_records : copy_all_records)(conversion) < 0)
+        return -1;
+    return sink_close_shard(conversion->sink, &conversion->marks);
+}
+
 static int convert(struct sink *sink, void *context)
 {
     struct conversion *conversion = context;
 
     conversion->sink = sink;
-    if (source_next(conversion->output, &conversion->item) < 0)
+    if (conversion->output && source_next(conversion->output, &conversion->item) < 0)
         return -1;
-    if (conversion->item != ITEM_SHARD_OPEN) {
-        if (sink_open_shard(sink, &conversion->marks) < 0 || copy_unmarked_records(conversion) < 0)
-            return -1;
-        return sink_close_shard(sink, &conversion->marks);
-    }
+    if (conversion->item != ITEM_SHARD_OPEN)
+        return add_marks(conversion);
     if (sink_copy_shard(sink, conversion->output) < 0 ||
         source_next(conversion->output, &conversion->item) < 0)
         return -1;
@@ -112,18 +137,35 @@ static struct source *open_any_format(const struct stored_shard *stored)
     return format->reader(input, &options);
 }
 
+static int open_sources(struct conversion *conversion, const struct task *task,
+                        const struct stored_shard *output)
+{
+    if (task_has_input(task)) {
+        conversion->input = stored_shard_open(&task->input, "input");
+        if (!conversion->input)
+            return -1;
+    } else if (output->size == 0) {
+        conversion->marks.fingerprint = FRESH_NO_OUTPUT;
+        return 0;
+    }
+    conversion->output = open_any_format(output);
+    return conversion->output ? 0 : -1;
+}
+
 int fresh_make_result(const struct task *task, const struct stored_shard *output, uint64_t key,
-                      struct shard_store *store, struct stored_shard *result)
+                      bool any_format, struct shard_store *store, struct stored_shard *result)
 {
     struct conversion conversion = {
-        .input = stored_shard_open(&task->input, "input"),
+        .item = ITEM_END,
         .marks = task->marks,
+        .any_format = any_format,
     };
 
     conversion.marks.fingerprint = hash_number(task->marks.fingerprint, key);
-    conversion.output = conversion.input ? open_any_format(output) : NULL;
 
-    int status = conversion.output ? stored_shard_write(result, store, convert, &conversion) : -1;
+    int status = open_sources(&conversion, task, output) < 0
+                     ? -1
+                     : stored_shard_write(result, store, convert, &conversion);
     source_free(conversion.output);
     source_free(conversion.input);
     return status < 0 ? -1 : task_check_result(task, result);

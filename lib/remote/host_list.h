@@ -13,7 +13,8 @@ enum {
 struct worker_host {
     char *name;
     size_t slots;
-    bool is_local; /* its workers are started directly, whatever the transport */
+    bool is_local;          /* its workers are started directly, whatever the transport */
+    uint64_t allowed_cores; /* by a Slurm allocation, or 0 */
 };
 
 /* All zero is no hosts. */

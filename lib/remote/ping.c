@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/size.h"
-#include "base/version.h"
 #include "remote/event_loop.h"
 
 /* Closes the connection and returns true if it has just answered or failed. */
@@ -65,24 +64,20 @@ int ping_ask(const struct plan *plan, const struct host_checks *checks,
 
 static int describe(const struct ping_result *result, struct buffer *report, bool *all_usable)
 {
-    static const char label[] = "(tensorutils) ";
     const char *answer = result->answer.text;
-    const char *version = strstr(answer, label);
     uint64_t cores = 0;
 
-    *all_usable &= version != NULL;
-    if (!*answer)
+    if (!*answer) {
+        *all_usable = false;
         return buffer_print(report, "unreachable: %s", result->failure.text);
+    }
     text_scan_u64(&answer, &cores);
-    if (!version)
-        return buffer_print(
-            report, "reachable, %" PRIu64 " cores, but tensorutils is not installed or not on PATH",
-            cores);
-    version += strlen(label);
-    return buffer_print(
-        report, "ok, tensorutils %s%s, %" PRIu64 " core%s", version,
-        strcmp(version, TENSORUTILS_VERSION) == 0 ? "" : " (this is " TENSORUTILS_VERSION ")",
-        cores, cores == 1 ? "" : "s");
+    answer += *answer == ' ';
+    if (strncmp(answer, "ok", strlen("ok")) != 0) {
+        *all_usable = false;
+        return buffer_print(report, "%s", answer);
+    }
+    return buffer_print(report, "%s, %" PRIu64 " core%s", answer, cores, cores == 1 ? "" : "s");
 }
 
 static int write_report(const struct host_list *hosts, const struct ping_result *results,

@@ -9,7 +9,7 @@ struct ping_result {
     struct error failure; /* why the answer is "" */
 };
 
-/* Asks `count` hosts at once: with `checks` for their environments, or else for their versions. */
+/* Asks `count` hosts at once: with `checks` for their environments, or else for their tools. */
 MUST_CHECK int ping_ask(const struct plan *plan, const struct host_checks *checks,
                         const struct worker_host *hosts, size_t count, struct ping_result *results);
 

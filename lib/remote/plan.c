@@ -3,10 +3,10 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/cpu.h"
 #include "base/size.h"
 #include "remote/child.h"
 #include "remote/launcher.h"
+#include "remote/share.h"
 #include "remote/slurm.h"
 
 const char *const transport_names[] = {"ssh", "libssh2", NULL};
@@ -62,7 +62,7 @@ static int choose_transport(struct plan *plan)
         return slurm_add_allocation(&plan->hosts);
     }
     if (plan->local_workers == 0)
-        plan->local_workers = size_min(cpu_count(), HOST_LIST_MAX_SLOTS);
+        plan->local_workers = size_min(share_cores(), HOST_LIST_MAX_SLOTS);
     return 0;
 }
 
@@ -74,8 +74,9 @@ int plan_resolve(struct plan *plan)
         return -1;
     if (choose_transport(plan) < 0)
         return -1;
-    return plan->local_workers ? host_list_add(&plan->hosts, "local", plan->local_workers, true)
-                               : 0;
+    if (plan->local_workers && host_list_add(&plan->hosts, "local", plan->local_workers, true) < 0)
+        return -1;
+    return host_list_is_local(&plan->hosts) ? 0 : sent_program_load(&plan->program);
 }
 
 void plan_free(struct plan *plan)
@@ -83,4 +84,5 @@ void plan_free(struct plan *plan)
     host_list_free(&plan->hosts);
     wordfree(&plan->via_words);
     sent_files_free(&plan->sent_files);
+    sent_program_free(plan->program);
 }

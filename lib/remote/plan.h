@@ -6,7 +6,7 @@
 
 #include "base/schedule.h"
 #include "remote/host_list.h"
-#include "remote/sent_files.h"
+#include "remote/sent_program.h"
 
 enum transport {
     TRANSPORT_SSH,
@@ -22,14 +22,17 @@ extern const char *const transport_names[];
 /* Seconds that a host may take to answer, unless --timeout is given. */
 #define PLAN_CONNECT_SECONDS 30.0
 
+/* What a host's cache is pruned to, unless --cache-size is given. */
+#define PLAN_CACHE_SIZE (UINT64_C(4) << 30)
+
 struct task;
 
 /* What a host checks before it reports its environment: see script.h. Each name and each path ends
  * with a NUL. */
 struct host_checks {
     bool uses_shell;
-    struct buffer programs;     /* must be tools of this version */
-    struct buffer absent_paths; /* must not exist on another host */
+    struct buffer programs; /* must be tools of this version */
+    struct buffer paths;    /* must not exist on another host, or with --shards be the same files */
 };
 
 /* Follows the workers and results of a run. An implementation has this as its first member. */
@@ -46,6 +49,7 @@ struct run_observer {
 
 struct plan {
     char *const *command; /* ends with NULL */
+    uint64_t shard_count; /* of --shards, or 0 if shards come on standard input */
     struct host_list hosts;
     const char *hostfile;
     uint64_t local_workers;
@@ -54,6 +58,10 @@ struct plan {
     const char *via;
     wordexp_t via_words; /* `via`, split by plan_resolve */
     struct sent_files sent_files;
+    struct sent_program *program; /* set by plan_resolve if there are other hosts; may be NULL */
+    const char *tool_names;       /* of the tools in the program, separated by blanks */
+    bool needs_tools;             /* the command names one of them */
+    uint64_t cache_size;
     enum strategy strategy;
     uint64_t retries;
     double timeout; /* 0 if none was given */
@@ -65,6 +73,12 @@ struct plan {
     /* Is called with each line that a worker prints, prefixed by its host. */
     void (*relay)(const char *line);
 };
+
+/* Whether one process of the command handles many shards. */
+static inline bool plan_streams_shards(const struct plan *plan)
+{
+    return !plan->fresh && plan->shard_count == 0;
+}
 
 /* Chooses the hosts and the transport, from the options and the environment. */
 MUST_CHECK int plan_resolve(struct plan *plan);

@@ -3,114 +3,38 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/size.h"
 #include "base/version.h"
+#include "remote/share.h"
+
+/* The Makefile turns each file of sh/ into a string. */
+static const char start_part[] =
+#include <start.sh.h>
+    ;
+static const char cache_part[] =
+#include <cache.sh.h>
+    ;
+static const char tools_part[] =
+#include <tools.sh.h>
+    ;
+static const char environment_part[] =
+#include <environment.sh.h>
+    ;
+static const char run_part[] =
+#include <run.sh.h>
+    ;
 
 /* The script signals only the process group whose id is its own pid, so never a group that it
- * shares with a launcher. `start` creates that group if needed. */
-static const char start[] = "kill -s 0 -- -$$ 2>/dev/null || ! command -v setsid >/dev/null ||\n"
-                            "    exec setsid sh -c \"$trun_script\" sh \"$@\"\n"
-                            "eval \"$trun_script\"\n"
-                            "}\n";
-
-static const char prologue[] = "trun_folder= trun_part=\n"
-                               "trun_cleanup() { [ -z \"$trun_folder$trun_part\" ] || rm -rf "
-                               "\"$trun_folder\" \"$trun_part\"; }\n"
-                               "trun_abort() { trun_cleanup; kill -s KILL -- -$$ $$; }\n"
-                               "trap trun_cleanup EXIT\n"
-                               "trap trun_abort HUP INT PIPE TERM\n";
-
-/* trun_fetch NUMBER KEY SIZE MODE sets $trun_file to the host's copy of a sent file.
- *
- * A copy gets its name only once it is complete. It is dated 2001, so that a later write shows in
- * its mtime, and its checksum is stored beside it to detect other damage. A good copy that another
- * host has put in a shared home meanwhile is not replaced, because over NFS that would fail its
- * readers. Without a writable cache, the copy goes into the worker's folder. */
-static const char fetch[] =
-    "trun_cache=${XDG_CACHE_HOME:-${HOME:-$trun_folder}/.cache}/tensorutils/sent\n"
-    "(umask 077; mkdir -p \"$trun_cache\" && chmod 700 \"$trun_cache\") 2>/dev/null &&\n"
-    "    [ -w \"$trun_cache\" ] || trun_cache=$trun_folder\n"
-    "trun_is_cached() { [ -n \"$(find \"$1\" -size \"$2\"c -mtime +3650 2>/dev/null)\" ]; }\n"
-    "trun_cksum() {\n"
-    "    while sleep 1 >/dev/null 2>&1; do echo '" SCRIPT_PREFIX "busy'; done &\n"
-    "    trun_crc=$(cksum <\"$1\")\n"
-    "    { kill -s KILL $!; wait $!; } 2>/dev/null\n"
-    "    [ -n \"$trun_crc\" ]\n"
-    "}\n"
-    "trun_matches() { trun_cksum \"$trun_file\" && [ \"$trun_crc\" = \"$1\" ]; }\n"
-    "trun_fetch() {\n"
-    "    trun_file=$trun_cache/$2 trun_sum=$trun_cache/.$2.cksum\n"
-    "    trun_is_cached \"$trun_file\" $3 &&\n"
-    "        { ! $trun_check || trun_matches \"$(cat \"$trun_sum\" 2>/dev/null)\"; } && return\n"
-    "    trun_part=$(mktemp \"$trun_file.XXXXXX\") &&\n"
-    "    echo \"" SCRIPT_PREFIX "want $1\" && head -c $3 >\"$trun_part\" &&\n"
-    "    echo \"" SCRIPT_PREFIX "got $1\" && read -r trun_reply &&\n"
-    "    chmod $4 \"$trun_part\" && touch -m -t 200101010000 \"$trun_part\" &&\n"
-    "    trun_is_cached \"$trun_part\" $3 && trun_cksum \"$trun_part\" &&\n"
-    "    echo \"$trun_crc\" >\"$trun_sum\" || exit 1\n"
-    "    trun_is_cached \"$trun_file\" $3 && trun_matches \"$trun_crc\" ||\n"
-    "        mv -f \"$trun_part\" \"$trun_file\" || exit 1\n"
-    "    rm -f \"$trun_part\"\n"
-    "    trun_part=\n"
+ * shares with a launcher. This creates that group if needed. */
+static const char enter_group[] =
+    "kill -s 0 -- -$$ 2>/dev/null || ! command -v setsid >/dev/null ||\n"
+    "    exec setsid sh -c \"$trun_script\" sh \"$@\"\n"
+    "eval \"$trun_script\"\n"
     "}\n";
-
-/* These run in a subshell, which prints the reason and exits if a check fails. A wrapper script
- * also prints its tool's --version, so the file's contents are checked as well. */
-static const char environment_checks[] =
-    "trun_unknown() { printf '" SCRIPT_PREFIX "host %s\\n' \"$1\"; exit; }\n"
-    "trun_tool() {\n"
-    "    trun_path=$(command -v \"$1\") || trun_unknown \"$1 is not found\"\n"
-    "    [ \"$(head -c 4 \"$trun_path\")\" = \"$(printf '\\177ELF')\" ] &&\n"
-    "        LC_ALL=C grep -qF '(tensorutils) ' \"$trun_path\" ||\n"
-    "        trun_unknown \"$trun_path is not a program of tensorutils\"\n"
-    "    [ \"$(\"$1\" --version)\" = \"${1##*/} (tensorutils) " TENSORUTILS_VERSION "\" ] ||\n"
-    "        trun_unknown \"$trun_path is of another version than " TENSORUTILS_VERSION "\"\n"
-    "    trun_sums=$trun_sums$(cksum <\"$trun_path\") || trun_unknown 'cksum fails'\n"
-    "}\n"
-    "trun_shell() { [ \"$(command -v sh)\" -ef /bin/sh ] || trun_unknown 'sh is not /bin/sh'; }\n"
-    "trun_absent() { [ ! -e \"$1\" ] || trun_unknown \"$1 is a file that was not sent\"; }\n"
-    "trun_sums=\n";
-
-static const char environment_answer[] =
-    "echo \"" SCRIPT_PREFIX "host " SCRIPT_CHECKSUM "$({ echo \"$trun_sums\"\n"
-    "    env | grep '^TENSORUTILS_' | LC_ALL=C sort; } | cksum)\"\n";
-
-static const char enter_folder[] =
-    "trun_link() { mkdir -p \"./${2%\"${2##*/}\"}\" && ln -s \"$1\" \"./$2\" || exit 1; }\n"
-    "trun_folder=$(trap '' TERM; mktemp -d \"${TMPDIR:-/tmp}/trun.XXXXXX\") &&\n"
-    "    cd \"$trun_folder\" || exit 1\n"
-    "trun_folder=$PWD\n";
-
-/* A new subshell loses a trapped signal that arrives before it first runs, and would then send
- * heartbeats for ever. So the watchdog is stopped by USR1, which the script does not trap. TERM is
- * ignored during the fork, because its default action would leave the folder behind.
- *
- * srun --unbuffered makes standard output a terminal, which tools refuse to write a stream to. So
- * the output then goes through cat. */
-static const char run[] =
-    "trap '' TERM\n"
-    "{\n"
-    "    trap : PIPE; trap 'kill $!; exit' TERM USR1; exec 3>&2 2>/dev/null\n"
-    "    while printf '\\036\\n' >&3; do sleep 0.25 3>&- & wait $! || sleep 1 3>&-; done\n"
-    "    trap '' TERM; kill -s TERM -- -$$; sleep 1; trun_abort\n"
-    "} </dev/null >/dev/null &\n"
-    "trun_watchdog=$!\n"
-    "trap trun_abort TERM\n"
-    "echo '" SCRIPT_PREFIX "ready'\n"
-    "if [ -t 1 ]; then\n"
-    "    { trun_status=$({ { (\"$@\") 3>&- 4>&-; echo $? >&3; } | cat >&4; } 3>&1); } 4>&1\n"
-    "else\n"
-    "    (\"$@\"); trun_status=$?\n"
-    "fi\n"
-    "[ \"$trun_status\" != 127 ] || command -v tinfo >/dev/null ||\n"
-    "    echo \"tensorutils is not installed here, or is not on PATH ($PATH)\" >&2\n"
-    "trap '' TERM\n"
-    "[ \"$trun_status\" = 0 ] || kill -s TERM -- -$$ 2>/dev/null\n"
-    "printf '\\036\\n' >&2\n"
-    "kill -s USR1 $trun_watchdog 2>/dev/null\n"
-    "exit \"${trun_status:-1}\"\n";
 
 /* A script being built. `failed` stays set after any failure. */
 struct script_builder {
+    const struct connection *connection;
     struct buffer *text;
     bool failed;
 };
@@ -133,102 +57,202 @@ static void put_quoted(struct script_builder *builder, const char *before, const
     put(builder, after);
 }
 
-static void put_file(struct script_builder *builder, const struct sent_file *file, size_t number,
-                     bool local)
+static void put_number(struct script_builder *builder, const char *before, uint64_t number,
+                       const char *after)
 {
-    const char *mode = file->state.status.st_mode & S_IXUSR ? "500" : "400";
+    builder->failed |= buffer_print(builder->text, "%s%" PRIu64 "%s", before, number, after) < 0;
+}
 
-    if (local)
+/* A file's name in the cache ends with its mode there. */
+static void put_key(struct script_builder *builder, const char *before,
+                    const struct sent_file *file, const char *after)
+{
+    put(builder, before);
+    put(builder, digest_phrase(file->content).text);
+    put(builder, file->is_executable ? "-500" : "-400");
+    put(builder, after);
+}
+
+static void put_program(struct script_builder *builder, const struct plan *plan)
+{
+    const struct sent_program *program = plan->program;
+    uint64_t size = (uint64_t)program->file.state.status.st_size;
+
+    put_key(builder, "trun_program=", &program->file, "\n");
+    put_number(builder, "trun_program_number=", sent_files_count(&plan->sent_files), "\n");
+    put_number(builder, "trun_program_size=", size, "\n");
+    put_number(builder, "trun_program_checksum=", program->file.checksum, "\n");
+    put_number(builder, "trun_code_start=", program->code_start, "\n");
+    put_number(builder, "trun_code_size=", size - program->code_start, "\n");
+    put_number(builder, "trun_code_checksum=", program->code_checksum, "\n");
+    put_number(builder, "trun_glibc_minor=", program->glibc_minor, "\n");
+    put_quoted(builder, "trun_machine=", program->machine.text, "\n");
+    put_quoted(builder, "trun_loader=", program->loader.text, "\n");
+    put_quoted(builder, "trun_tools=", plan->tool_names, "\n");
+    put_quoted(builder, "trun_needs_tools=", plan->needs_tools ? "yes" : "", "\n");
+}
+
+static bool gets_program(const struct connection *connection)
+{
+    return !connection->host->is_local && connection->plan->program;
+}
+
+/* Defines the variables and functions of the setup, and begins it. */
+static void put_start(struct script_builder *builder)
+{
+    const struct connection *connection = builder->connection;
+    const struct worker_host *host = connection->host;
+
+    put(builder, "trun_version=" TENSORUTILS_VERSION " trun_cores= trun_allowed_cores=\n");
+    put_quoted(builder, "trun_id=", connection->id.text, "\n");
+    if (host->allowed_cores > 0)
+        put_number(builder, "trun_allowed_cores=", host->allowed_cores, "\n");
+    put(builder, start_part);
+    if (host->is_local) {
+        put_number(builder, "trun_cores=", share_cores(), "\n");
+        return;
+    }
+    put_quoted(builder, "trun_is_first=", connection->is_first ? "yes" : "", "\n");
+    put_number(builder, "trun_cache_limit=", connection->plan->cache_size / KIB, "\n");
+    put(builder, cache_part);
+    put(builder, tools_part);
+    if (gets_program(connection))
+        put_program(builder, connection->plan);
+    put(builder, "trun_begin_setup\n");
+}
+
+static void put_file(struct script_builder *builder, const struct sent_file *file, size_t number)
+{
+    if (builder->connection->host->is_local) {
         put_quoted(builder, "trun_file=", file->real_path, "\n");
-    else
-        builder->failed |= buffer_print(builder->text, "trun_fetch %zu %s-%s %" PRIu64 " %s\n",
-                                        number, digest_phrase(file->content).text, mode,
-                                        (uint64_t)file->state.status.st_size, mode) < 0;
-    for (size_t i = 0; i < 2; i++) {
+    } else {
+        put_number(builder, "trun_fetch ", number, "");
+        put_key(builder, " ", file, "");
+        put_number(builder, " ", (uint64_t)file->state.status.st_size, "");
+        put_number(builder, " ", file->checksum, "\n");
+    }
+    for (size_t i = 0; i < COUNT_OF(file->names); i++) {
         if (file->names[i])
             put_quoted(builder, "trun_link \"$trun_file\" ", file->names[i], "\n");
     }
 }
 
-static void put_calls(struct script_builder *builder, const char *function,
-                      const struct buffer *arguments)
+/* All files are leased first, so that none is pruned to make room for another. */
+static void put_setup(struct script_builder *builder)
 {
-    for (size_t at = 0; at < arguments->size;) {
-        const char *argument = (const char *)arguments->data + at;
+    const struct connection *connection = builder->connection;
+    const struct sent_files *sent_files = &connection->plan->sent_files;
+    size_t count = sent_files_count(sent_files);
+    bool is_local = connection->host->is_local;
 
-        put_quoted(builder, function, argument, "\n");
-        at += strlen(argument) + 1;
+    for (size_t i = 0; !is_local && i < count; i++)
+        put_key(builder, "trun_lease ", sent_files_at(sent_files, i), "\n");
+    put(builder, gets_program(connection) ? "trun_provide_tools\n" : "");
+    if (count > 0 && !(is_local && sent_files_are_in_place(sent_files))) {
+        put(builder, "trun_make_folder\ncd \"$trun_folder\" || exit 1\n");
+        for (size_t i = 0; i < count; i++)
+            put_file(builder, sent_files_at(sent_files, i), i);
     }
+    put(builder, is_local ? "" : "trun_close_cache\ntrun_end_setup\n");
 }
 
-/* Local files have been hashed already, so only other hosts are checked for unsent files. */
-static void put_environment_check(struct script_builder *builder, const struct host_checks *checks,
-                                  const struct worker_host *host)
+static void put_path_check(struct script_builder *builder, const char *path)
+{
+    struct stat status;
+
+    if (builder->connection->plan->shard_count == 0 || stat(path, &status) < 0) {
+        put_quoted(builder, "trun_absent ", path, "\n");
+        return;
+    }
+    put_quoted(builder, "trun_shared ", path, "");
+    put_number(builder, " '", status.st_ino, "");
+    put_number(builder, " ", (uint64_t)status.st_size, "");
+    put_number(builder, " ", (uint64_t)status.st_ctime, "'\n");
+}
+
+/* The text after `previous` in a list of texts that end with NULs, or the first; or NULL. */
+static const char *next_text(const struct buffer *list, const char *previous)
+{
+    const char *first = (const char *)list->data;
+    size_t at = previous ? (size_t)(previous - first) + strlen(previous) + 1 : 0;
+
+    return at < list->size ? first + at : NULL;
+}
+
+/* Local files are part of the key already, so only the paths of other hosts are checked. */
+static void put_environment_check(struct script_builder *builder, const struct host_checks *checks)
 {
     put(builder, "(\n");
-    put(builder, environment_checks);
+    put(builder, environment_part);
     put(builder, checks->uses_shell ? "trun_shell\n" : "");
-    put_calls(builder, "trun_tool ", &checks->programs);
-    if (!host->is_local)
-        put_calls(builder, "trun_absent ", &checks->absent_paths);
-    put(builder, environment_answer);
-    put(builder, ") </dev/null 2>/dev/null\n");
+    for (const char *name = NULL; (name = next_text(&checks->programs, name));)
+        put_quoted(builder, "trun_tool ", name, "\n");
+    for (const char *path = NULL;
+         !builder->connection->host->is_local && (path = next_text(&checks->paths, path));)
+        put_path_check(builder, path);
+    put(builder, "trun_report_environment\n) </dev/null 2>/dev/null\n");
 }
 
-static void put_body(struct script_builder *builder, const struct plan *plan,
-                     const struct worker_host *host, size_t slot, bool checks_cache)
+static void put_body(struct script_builder *builder)
 {
-    const struct host_checks *checks = plan->observer ? plan->observer->checks : NULL;
+    const struct connection *connection = builder->connection;
+    const struct plan *plan = connection->plan;
 
-    put(builder, prologue);
-    put_quoted(builder, "export " SCRIPT_HOST_VARIABLE "=", host->name, "");
-    builder->failed |= buffer_print(builder->text, " " SCRIPT_SLOT_VARIABLE "=%zu\n", slot) < 0;
-    if (sent_files_count(&plan->sent_files) > 0) {
-        put(builder, enter_folder);
-        put(builder, checks_cache ? "trun_check=true\n" : "trun_check=false\n");
-        put(builder, host->is_local ? "" : fetch);
-    }
-    for (size_t i = 0; i < sent_files_count(&plan->sent_files); i++)
-        put_file(builder, sent_files_at(&plan->sent_files, i), i, host->is_local);
-    if (checks)
-        put_environment_check(builder, checks, host);
-    put(builder, run);
+    put_start(builder);
+    put_quoted(builder, "export " SCRIPT_HOST_VARIABLE "=", connection->host->name, "");
+    put_number(builder, " " SCRIPT_SLOT_VARIABLE "=", connection->slot, "\n");
+    if (plan->shard_count > 0)
+        put_number(builder, "export TRUN_SHARDS=", plan->shard_count, "\n");
+    put_number(builder, "trun_sharers=", connection->sharers, "\n");
+    put_setup(builder);
+    if (plan->observer && plan->observer->checks)
+        put_environment_check(builder, plan->observer->checks);
+    put(builder, run_part);
+    put(builder, "trun_share_cores\ntrun_share_cards\n");
+    put(builder, plan->shard_count > 0 ? "trun_run trun_run_shards \"$@\"\n"
+                                       : "trun_run trun_run_once \"$@\"\n");
 }
 
 /* The braces make the shell read all of it before it runs any. */
-int script_for_command(struct buffer *script, const struct plan *plan,
-                       const struct worker_host *host, size_t slot, bool checks_cache)
+int script_for_command(struct connection *connection)
 {
     struct buffer body = {0};
-    struct script_builder inner = {&body, false};
-    struct script_builder outer = {script, false};
+    struct script_builder inner = {connection, &body, false};
+    struct script_builder outer = {connection, &connection->unsent, false};
 
-    put_body(&inner, plan, host, slot, checks_cache);
+    put_body(&inner);
     put(&outer, "{\nset --");
-    for (char *const *argument = plan->command; *argument; argument++)
+    for (char *const *argument = connection->plan->command; *argument; argument++)
         put_quoted(&outer, " ", *argument, "");
     if (!inner.failed)
         put_quoted(&outer, "\ntrun_script=", (const char *)body.data, "\n");
-    put(&outer, start);
+    put(&outer, enter_group);
     buffer_free(&body);
     return inner.failed || outer.failed ? -1 : 0;
 }
 
-int script_for_environment(struct buffer *script, const struct host_checks *checks,
-                           const struct worker_host *host)
+/* It checks the programs that a worker would run, so it may have to send them. */
+int script_for_environment(struct connection *connection, const struct host_checks *checks)
 {
-    struct script_builder builder = {script, false};
+    struct script_builder builder = {connection, &connection->unsent, false};
 
     put(&builder, "{\n");
-    put_environment_check(&builder, checks, host);
+    put_start(&builder);
+    put(&builder, gets_program(connection) ? "trun_provide_tools\n" : "");
+    put_environment_check(&builder, checks);
     put(&builder, "exit\n}\n");
     return builder.failed ? -1 : 0;
 }
 
-int script_for_ping(struct buffer *script)
+int script_for_ping(struct connection *connection)
 {
-    return buffer_print(script, "%s",
-                        "echo \"" SCRIPT_PREFIX "host $(nproc 2>/dev/null ||"
-                        " getconf _NPROCESSORS_ONLN 2>/dev/null || echo 0)"
-                        " $(tinfo --version 2>/dev/null </dev/null)\"; exit\n");
+    struct script_builder builder = {connection, &connection->unsent, false};
+
+    put(&builder, "{\n");
+    put_start(&builder);
+    put(&builder, connection->host->is_local ? tools_part : "");
+    put(&builder, gets_program(connection) ? "trun_describe_tools\n" : "trun_describe_own_tools\n");
+    put(&builder, "trun_count_cores\ntrun_cleanup\ntrun_say host \"$trun_cores $trun_report\"\n");
+    put(&builder, "exit\n}\n");
+    return builder.failed ? -1 : 0;
 }

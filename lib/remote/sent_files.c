@@ -5,6 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/io.h"
+#include "remote/cksum.h"
+
 static const char *without_dot(const char *path)
 {
     while (strncmp(path, "./", 2) == 0)
@@ -44,6 +47,23 @@ static int choose_names(const struct sent_files *sent_files, struct sent_file *f
     return 0;
 }
 
+int sent_file_hash(struct sent_file *file)
+{
+    uint64_t size = (uint64_t)file->state.status.st_size;
+    struct cksum cksum = CKSUM_START;
+    unsigned char bytes[64 * KIB];
+
+    for (uint64_t at = 0, step; at < size; at += step) {
+        step = size_min(size - at, sizeof bytes);
+        if (io_read_at(file->fd, bytes, step, at) < 0)
+            return -1;
+        digest_bytes(&file->content, bytes, step);
+        cksum_add(&cksum, bytes, step);
+    }
+    file->checksum = cksum_finish(cksum);
+    return 0;
+}
+
 static int load_file(struct sent_file *file, bool hashed)
 {
     const struct stat *status = &file->state.status;
@@ -54,10 +74,11 @@ static int load_file(struct sent_file *file, bool hashed)
     if (!S_ISREG(status->st_mode))
         return fail("found a %s, expected a regular file to send",
                     S_ISDIR(status->st_mode) ? "folder" : "pipe or device");
+    file->is_executable = status->st_mode & S_IXUSR;
     file->real_path = realpath(file->path, NULL);
     if (!file->real_path)
         return fail_errno("cannot open");
-    return hashed ? digest_file(&file->content, file->fd, 0, (uint64_t)status->st_size) : 0;
+    return hashed ? sent_file_hash(file) : 0;
 }
 
 int sent_files_load(struct sent_files *sent_files, bool hashed)

@@ -11,7 +11,9 @@ struct sent_file {
     char *real_path;
     int fd;
     struct file_state state; /* when it was hashed */
+    bool is_executable;
     struct digest content;
+    uint32_t checksum; /* as cksum(1) prints it */
 
     /* Its names in the worker's folder; either may be NULL. The first is its base name, unless
      * another file has the same one. The second is its whole path, if that is relative and has no
@@ -37,8 +39,11 @@ static inline struct sent_file *sent_files_at(const struct sent_files *sent_file
 /* Borrows the path, and does not open the file yet. */
 MUST_CHECK int sent_files_add(struct sent_files *sent_files, const char *path);
 
-/* Opens the files and chooses their names. If `hashed`, it also computes each `content`. */
+/* Opens the files and chooses their names. If `hashed`, it also hashes each. */
 MUST_CHECK int sent_files_load(struct sent_files *sent_files, bool hashed);
+
+/* Computes `content` and `checksum` of a file that has `fd` and `state`. */
+MUST_CHECK int sent_file_hash(struct sent_file *file);
 
 /* Whether every file is in the current folder, so that local workers can run there. */
 bool sent_files_are_in_place(const struct sent_files *sent_files);

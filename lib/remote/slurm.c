@@ -34,15 +34,6 @@ bool slurm_has_allocation(void)
     return *variable("SLURM_JOB_ID", "SLURM_JOBID") && *node_list();
 }
 
-int slurm_add_allocation(struct host_list *hosts)
-{
-    const char *tasks = getenv("SLURM_TASKS_PER_NODE");
-
-    if (slurm_add_nodes(hosts, node_list(), tasks ? tasks : "") < 0)
-        return fail_within("the Slurm allocation");
-    return 0;
-}
-
 static bool skip(const char **cursor, const char *text)
 {
     bool found = strncmp(*cursor, text, strlen(text)) == 0;
@@ -129,4 +120,30 @@ int slurm_add_nodes(struct host_list *hosts, const char *nodes, const char *task
             return -1;
     } while (skip(&at, ","));
     return *at ? fail_nodes(nodes) : 0;
+}
+
+/* The CPUs are listed as the tasks are. */
+static int set_allowed_cores(struct host_list *hosts, size_t first, const char *cpus)
+{
+    struct expansion expansion = {.tasks = cpus};
+
+    for (size_t i = first; i < hosts->count && (*expansion.tasks || expansion.repeats > 0); i++) {
+        if (expansion.repeats == 0 && read_tasks(&expansion) < 0)
+            return -1;
+        expansion.repeats--;
+        hosts->items[i].allowed_cores = expansion.slots;
+    }
+    return 0;
+}
+
+int slurm_add_allocation(struct host_list *hosts)
+{
+    const char *tasks = getenv("SLURM_TASKS_PER_NODE");
+    const char *cpus = getenv("SLURM_JOB_CPUS_PER_NODE");
+    size_t first = hosts->count;
+
+    if (slurm_add_nodes(hosts, node_list(), tasks ? tasks : "") < 0 ||
+        set_allowed_cores(hosts, first, cpus ? cpus : "") < 0)
+        return fail_within("the Slurm allocation");
+    return 0;
 }

@@ -32,6 +32,17 @@ struct task *task_new(struct stored_shard *input)
     return task;
 }
 
+struct task *task_new_numbered(uint64_t index, uint64_t count)
+{
+    struct task *task = allocate(1, sizeof *task);
+
+    if (!task)
+        return NULL;
+    task->marks = (struct shard){.index = index, .cut = CUT_FRAMES, .first = index, .length = 1};
+    task->marks.last = index + 1 == count;
+    return task;
+}
+
 int task_check_result(const struct task *task, const struct stored_shard *result)
 {
     const struct shard *asked = &task->marks;
@@ -41,6 +52,11 @@ int task_check_result(const struct task *task, const struct stored_shard *result
         return -1;
     if (given.index != asked->index)
         return fail("found shard %" PRIu64 ", expected shard %" PRIu64, given.index, asked->index);
+    if (!task_has_input(task) && given.last != asked->last)
+        return fail("found %s %" PRIu64 " shards, expected $TRUN_SHARDS of them",
+                    given.last ? "only" : "more than", given.index + 1);
+    if (!task_has_input(task))
+        return 0;
     /* Unstacking turns rows into frames, but nothing turns frames into rows. */
     if ((given.cut == CUT_ROWS && asked->cut != CUT_ROWS) || given.first != asked->first ||
         given.length != asked->length || given.last != asked->last)

@@ -20,6 +20,14 @@ struct task {
 /* Checks a shard of the input, and takes ownership of it even on failure. */
 MUST_CHECK struct task *task_new(struct stored_shard *input);
 
+/* A task of --shards, whose command finds its own input. */
+MUST_CHECK struct task *task_new_numbered(uint64_t index, uint64_t count);
+
+static inline bool task_has_input(const struct task *task)
+{
+    return task->input_size > 0;
+}
+
 /* Fails unless `result` is a valid shard with the same index and range as the task's. */
 MUST_CHECK int task_check_result(const struct task *task, const struct stored_shard *result);
 

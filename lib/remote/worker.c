@@ -1,8 +1,13 @@
 #include "remote/worker.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
 #include "base/io.h"
 #include "base/zero_copy.h"
 #include "remote/fresh.h"
+#include "remote/script.h"
 
 /* A pipe is enlarged only for more data than this, because the kernel limits each user's total. */
 #define SMALL_PIPE_SIZE (64 * KIB)
@@ -40,9 +45,11 @@ bool worker_has_input(const struct worker *worker)
 {
     const struct transfer *transfer = &worker->transfer;
 
-    return worker->connection->child.input >= 0 &&
-           (transfer->stream_size == 0 || transfer->ending ||
-            task_at(worker, transfer->tasks_sent));
+    if (worker->connection->child.input < 0)
+        return false;
+    if (worker->context->plan->shard_count > 0)
+        return transfer->ending || (transfer->tasks_sent == 0 && task_at(worker, 0));
+    return transfer->stream_size == 0 || transfer->ending || task_at(worker, transfer->tasks_sent);
 }
 
 /* A write this small to a pipe is atomic. */
@@ -77,12 +84,32 @@ static int send_task(struct worker *worker, const struct stored_shard *input, bo
     return 0;
 }
 
+/* Under --shards a task is a line with its index, and the next one waits for its result. */
+static void send_index(struct worker *worker)
+{
+    struct transfer *transfer = &worker->transfer;
+    struct phrase line;
+
+    while (transfer->tasks_sent == 0 && task_at(worker, 0) && task_at(worker, 0)->job.done)
+        drop(worker, 0);
+    if (transfer->ending)
+        child_close(&worker->connection->child.input);
+    if (transfer->tasks_sent > 0 || !task_at(worker, 0))
+        return;
+    snprintf(line.text, sizeof line.text, "%" PRIu64 "\n", task_at(worker, 0)->marks.index);
+    transfer->tasks_sent = connection_write(worker->connection, line.text, strlen(line.text)) > 0;
+}
+
 static int send_input(struct worker *worker)
 {
     struct transfer *transfer = &worker->transfer;
     bool fresh = worker->context->plan->fresh;
     bool whole;
 
+    if (worker->context->plan->shard_count > 0) {
+        send_index(worker);
+        return 0;
+    }
     if (transfer->stream_size == 0 && !send_marker(worker, WIRE_START, WIRE_PLAIN))
         return 0;
     for (const struct task *task;
@@ -113,6 +140,12 @@ static int complete_task(struct worker *worker, struct stored_shard *result)
     struct task *task = task_at(worker, 0);
     int status = 0;
 
+    if (context->plan->shard_count > 0 &&
+        agreement_check(&context->agreement, result, worker->connection->host->name) < 0) {
+        stored_shard_free(result);
+        return -1;
+    }
+    context->has_results = true;
     context->result_at = context->loop.now;
     if (schedule_finish(context->schedule, worker->index, context->loop.now)) {
         task->result = *result;
@@ -132,7 +165,7 @@ static int report_bad_output(const struct worker *worker, enum outcome *outcome)
 
     *outcome = OUTCOME_FAILED;
     error_set(ERROR_DATA, "the output of %s: %s%s", plan->command[0], cause.text,
-              plan->fresh || worker->transfer.splitter.in_shard
+              !plan_streams_shards(plan) || worker->transfer.splitter.in_shard
                   ? ""
                   : " (--fresh is for commands that do not write shards)");
     return 0;
@@ -167,6 +200,42 @@ static int take_results(struct worker *worker, struct bytes rest, enum outcome *
     return 0;
 }
 
+static int take_whole_output(struct worker *worker, enum outcome *outcome)
+{
+    struct run_context *context = worker->context;
+    struct stored_shard *output = &worker->transfer.output;
+    struct stored_shard result = {0};
+
+    if (fresh_make_result(task_at(worker, 0), output, context->key.low, context->plan->fresh,
+                          &context->store, &result) == 0)
+        return complete_task(worker, &result);
+    stored_shard_free(&result);
+    return report_bad_output(worker, outcome);
+}
+
+/* Under --shards the script writes a line after each output, and then waits for the next task. */
+static int take_output_if_done(struct worker *worker, enum outcome *outcome)
+{
+    struct stored_shard *output = &worker->transfer.output;
+    struct phrase line;
+    struct phrase last;
+    size_t size = (size_t)snprintf(line.text, sizeof line.text, SCRIPT_PREFIX "done %.32s\n",
+                                   worker->connection->id.text);
+
+    if (output->size < size || worker->transfer.tasks_sent == 0)
+        return 0;
+    if (io_read_at(output->fd, last.text, size, output->offset + output->size - size) < 0)
+        return fail_at("%s", io_spill_directory());
+    if (memcmp(last.text, line.text, size) != 0)
+        return 0;
+    output->size -= size;
+    worker->transfer.tasks_sent = 0;
+
+    int status = take_whole_output(worker, outcome);
+    stored_shard_free(output);
+    return status;
+}
+
 static int receive_output(struct worker *worker, enum outcome *outcome)
 {
     struct run_context *context = worker->context;
@@ -187,22 +256,11 @@ static int receive_output(struct worker *worker, enum outcome *outcome)
     }
     count_traffic(context, bytes.size, transfer->splitter.body_left, transfer->output_capacity);
     transfer->progress_at = worker->connection->heard_at = context->loop.now;
-    if (context->plan->fresh)
-        return stored_shard_append(&transfer->output, &context->store, bytes.data, bytes.size);
-    return take_results(worker, bytes, outcome);
-}
-
-static int take_whole_output(struct worker *worker, enum outcome *outcome)
-{
-    struct run_context *context = worker->context;
-    struct stored_shard *output = &worker->transfer.output;
-    struct stored_shard result = {0};
-
-    if (fresh_make_result(task_at(worker, 0), output, context->key.low, &context->store, &result) ==
-        0)
-        return complete_task(worker, &result);
-    stored_shard_free(&result);
-    return report_bad_output(worker, outcome);
+    if (plan_streams_shards(context->plan))
+        return take_results(worker, bytes, outcome);
+    if (stored_shard_append(&transfer->output, &context->store, bytes.data, bytes.size) < 0)
+        return -1;
+    return context->plan->shard_count > 0 ? take_output_if_done(worker, outcome) : 0;
 }
 
 static int handle_exit(struct worker *worker, enum outcome *outcome)
@@ -215,7 +273,7 @@ static int handle_exit(struct worker *worker, enum outcome *outcome)
         connection_set_exit_error(connection);
         return 0;
     }
-    if (connection->plan->fresh) {
+    if (connection->plan->fresh && connection->plan->shard_count == 0) {
         *outcome = OUTCOME_ENDED;
         return take_whole_output(worker, outcome);
     }
@@ -246,6 +304,17 @@ static bool has_stalled(struct worker *worker)
     return true;
 }
 
+/* A process that has one task is ended once another has done that. */
+static bool is_redundant(const struct worker *worker)
+{
+    const struct plan *plan = worker->context->plan;
+    bool has_one_task = plan->shard_count > 0
+                            ? worker->transfer.tasks_sent > 0
+                            : plan->fresh && worker->connection->state == CONNECTION_READY;
+
+    return has_one_task && task_at(worker, 0)->job.done;
+}
+
 int worker_serve(struct worker *worker, enum outcome *outcome)
 {
     struct connection *connection = worker->connection;
@@ -266,8 +335,7 @@ int worker_serve(struct worker *worker, enum outcome *outcome)
         return handle_exit(worker, outcome);
     if (has_stalled(worker))
         *outcome = OUTCOME_FAILED;
-    else if (connection->plan->fresh && connection->state == CONNECTION_READY &&
-             task_at(worker, 0)->job.done)
+    else if (is_redundant(worker))
         *outcome = OUTCOME_REDUNDANT;
     return 0;
 }

@@ -3,6 +3,7 @@
 #ifndef REMOTE_WORKER_H
 #define REMOTE_WORKER_H
 
+#include "remote/agreement.h"
 #include "remote/event_loop.h"
 #include "remote/splitter.h"
 #include "remote/task.h"
@@ -14,7 +15,9 @@ struct run_context {
     struct event_loop loop;
     struct schedule *schedule;
     struct shard_store store;
-    struct buffer scratch; /* for reading pipes */
+    struct buffer scratch;      /* for reading pipes */
+    struct agreement agreement; /* of the results, under --shards */
+    bool has_results;
     double result_at;      /* when the last result arrived */
     uint64_t backlog_size; /* of the inputs and results of the tasks not yet delivered */
 
@@ -46,7 +49,7 @@ struct worker {
         size_t input_capacity; /* of the pipes, once they have been enlarged */
         size_t output_capacity;
         struct splitter splitter;
-        struct stored_shard output; /* all of it, under --fresh */
+        struct stored_shard output; /* of the current task, under --fresh or --shards */
     } transfer;
 };
 

@@ -22,10 +22,11 @@
 
 /* The connection history of a host. */
 struct host_state {
-    bool reached;           /* a worker has been ready there, so the host has the sent files */
+    bool reached;           /* a worker has been ready there, so the host has the files and tools */
     uint64_t outages;       /* consecutive times that none of its workers could connect */
     double next_connect_at; /* backoff: no connection is tried before this time */
     size_t active;          /* workers that are not retired */
+    size_t sharers;         /* workers that get a shard at the start, as far as is known */
 };
 
 struct worker_pool {
@@ -58,9 +59,12 @@ static void add_workers(struct worker_pool *pool, size_t *groups)
             *connection = (struct connection){.plan = plan, .host = host, .slot = slot};
             pool->workers[index] = (struct worker){pool->context, index, connection, host_index};
             pool->hosts[host_index].active++;
+            pool->hosts[host_index].sharers += plan->shard_count == 0 || index < plan->shard_count;
             groups[index++] = host_index;
         }
     }
+    for (struct worker *worker = pool->workers; worker < pool->workers + pool->count; worker++)
+        worker->connection->sharers = size_max(pool->hosts[worker->host_index].sharers, 1);
 }
 
 struct worker_pool *worker_pool_new(struct run_context *context)
@@ -69,8 +73,8 @@ struct worker_pool *worker_pool_new(struct run_context *context)
     const struct schedule_options options = {
         .strategy = plan->strategy,
         .retries = plan->retries,
-        .depth = plan->fresh ? 1 : 2,
-        .lookahead = plan->fresh ? 0 : LOOKAHEAD_SECONDS,
+        .depth = plan_streams_shards(plan) ? 2 : 1,
+        .lookahead = plan_streams_shards(plan) ? LOOKAHEAD_SECONDS : 0,
     };
     size_t groups[HOST_LIST_MAX_SLOTS];
     struct worker_pool *pool =
@@ -210,21 +214,25 @@ static enum fault classify(const struct worker_pool *pool, const struct worker *
 {
     const struct connection *connection = worker->connection;
 
-    if (connection->state == CONNECTION_CONNECTING)
-        return connection->child.exited || pool->hosts[worker->host_index].reached
-                   ? FAULT_CONNECTION
-                   : FAULT_PERMANENT;
-    /* The shell's statuses for a command that cannot be run, and for one that is not found. */
-    if (connection->child.exited &&
-        (connection->child.status == 126 || connection->child.status == 127))
+    if (connection->state != CONNECTION_CONNECTING)
+        return FAULT_CRASH;
+    if (connection->obstacle.text[0])
         return FAULT_PERMANENT;
-    return FAULT_CRASH;
+    return connection->child.exited || pool->hosts[worker->host_index].reached ? FAULT_CONNECTION
+                                                                               : FAULT_PERMANENT;
+}
+
+/* The command is wrong, so retries cannot help, and the other workers would repeat its message. */
+static int fail_refused(struct worker_pool *pool, const struct worker *worker)
+{
+    for (size_t i = 0; i < pool->count; i++)
+        connection_mute(pool->workers[i].connection);
+    return fail_within("%s", worker->connection->host->name);
 }
 
 static bool has_answered_all(const struct worker *worker)
 {
-    return !worker->context->plan->fresh && worker->transfer.ending &&
-           worker->transfer.tasks_sent == 0;
+    return worker->transfer.ending && worker->transfer.tasks_sent == 0;
 }
 
 /* All results have been checked, so a failure after them is only a warning, unless the command
@@ -258,7 +266,9 @@ static int serve_worker(struct worker_pool *pool, struct worker *worker)
     if (outcome == OUTCOME_NONE)
         return 0;
     if (outcome == OUTCOME_FAILED && !has_answered_all(worker))
-        return handle_fault(pool, worker, classify(pool, worker));
+        return connection_was_refused(worker->connection)
+                   ? fail_refused(pool, worker)
+                   : handle_fault(pool, worker, classify(pool, worker));
     if (outcome == OUTCOME_FAILED)
         record_failed_exit(pool, worker);
     pool->any_exited_cleanly |= outcome == OUTCOME_ENDED;
@@ -270,8 +280,10 @@ static int serve_worker(struct worker_pool *pool, struct worker *worker)
 
 int worker_pool_serve(struct worker_pool *pool, int input, bool *readable)
 {
-    for (size_t i = 0; i < pool->count; i++)
-        pool->workers[i].connection->has_more_input = worker_has_input(&pool->workers[i]);
+    for (struct worker *worker = pool->workers; worker < pool->workers + pool->count; worker++) {
+        worker->connection->has_more_input = worker_has_input(worker);
+        worker->connection->holds_messages = !pool->context->has_results;
+    }
     if (event_loop_wait(&pool->context->loop, input, readable) < 0)
         return -1;
     for (size_t i = 0; i < pool->count; i++) {
@@ -290,9 +302,8 @@ static bool may_start(const struct worker_pool *pool, const struct worker *worke
         pool->context->loop.now < state->next_connect_at)
         return false;
 
-    /* The first worker to connect uploads the sent files, and the others wait for it. */
-    if (!state->reached && !connection->host->is_local &&
-        sent_files_count(&connection->plan->sent_files) > 0)
+    /* The first worker to connect uploads what the host lacks, and the others wait for it. */
+    if (!state->reached && !connection->host->is_local)
         return count_connections(pool, worker->host_index, CONNECTION_CONNECTING) == 0;
     return !launcher_is_ssh(connection->plan, connection->host) ||
            count_connections(pool, worker->host_index, CONNECTION_CONNECTING) < MAX_LOGINS;
@@ -325,7 +336,8 @@ static void unblock_buffering_workers(struct worker_pool *pool, bool draining)
 
 int worker_pool_assign(struct worker_pool *pool, bool draining)
 {
-    unblock_buffering_workers(pool, draining);
+    if (plan_streams_shards(pool->context->plan))
+        unblock_buffering_workers(pool, draining);
     return schedule_assign(pool->context->schedule, pool->context->loop.now, draining);
 }
 
@@ -335,9 +347,12 @@ int worker_pool_start(struct worker_pool *pool)
         /* While it waited to start, other workers may have done its tasks. */
         if (worker->connection->state == CONNECTION_CLOSED)
             worker_stop(worker);
-        worker->connection->checks_cache = !pool->hosts[worker->host_index].reached;
-        if (may_start(pool, worker) && worker_start(worker) < 0 &&
-            handle_fault(pool, worker, FAULT_PERMANENT) < 0)
+        worker->connection->is_first = !pool->hosts[worker->host_index].reached;
+        if (!may_start(pool, worker) || worker_start(worker) == 0)
+            continue;
+        if (connection_is_direct(worker->connection) && error_last()->kind != ERROR_RESOURCE)
+            return fail_refused(pool, worker);
+        if (handle_fault(pool, worker, FAULT_PERMANENT) < 0)
             return -1;
     }
     return 0;

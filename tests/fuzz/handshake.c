@@ -30,7 +30,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                     .child = CHILD_NONE,
                                     .can_write = true,
                                     .can_read = true,
-                                    .has_messages = true};
+                                    .has_messages = true,
+                                    .messages = {name, check_relayed}};
 
     CHECK(sent_files_add(&plan.sent_files, "/proc/self/exe") == 0 &&
           sent_files_load(&plan.sent_files, false) == 0);

@@ -174,7 +174,7 @@ static void as_script(char *script)
     static char option[] = "-c";
     struct tool_words tools = {0};
 
-    CHECK(tool_words_parse(&tools, (char *const[]){shell, option, script, NULL}) == 0);
+    CHECK(tool_words_parse(&tools, (char *const[]){shell, option, script, NULL}, false) == 0);
     CHECK(tools.count == 0 || strpbrk(script, "'\"") || !strpbrk(script, "$`*?[~{<>;&(#"));
     tool_words_free(&tools);
 }

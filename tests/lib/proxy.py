@@ -3,7 +3,7 @@
 Usage: proxy.py SERVER_PORT PORT_FILE MODE [BYTES]
 
 It writes the port that it listens on to PORT_FILE, and to PORT_FILE.sent a line for each connection
-that has ended, with the bytes that the client sent. MODE is:
+that has ended, with the bytes that the client sent and those that it received. MODE is:
 
     plain    nothing is wrong
     narrow   tiny segments and buffers
@@ -47,17 +47,19 @@ def hang_up(*ends: socket.socket) -> None:
             end.shutdown(socket.SHUT_RDWR)
 
 
-def answer(server: socket.socket, client: socket.socket, is_first: bool) -> None:
+def answer(server: socket.socket, client: socket.socket, is_first: bool) -> int:
     is_faulty = is_first and MODE in ("cut", "freeze")
-    copy(server, client, int(sys.argv[4]) if is_faulty else sys.maxsize)
+    received = copy(server, client, int(sys.argv[4]) if is_faulty else sys.maxsize)
     if not is_faulty or MODE == "cut":
         hang_up(client, server)
+    return received
 
 
 def serve(client: socket.socket, is_first: bool) -> None:
     server = new_socket()
     server.connect(("127.0.0.1", SERVER_PORT))
-    answering = threading.Thread(target=answer, args=(server, client, is_first))
+    received: list[int] = []
+    answering = threading.Thread(target=lambda: received.append(answer(server, client, is_first)))
     answering.start()
     sent = copy(client, server)
     hang_up(client, server)
@@ -65,7 +67,7 @@ def serve(client: socket.socket, is_first: bool) -> None:
     server.close()
     client.close()
     with open(f"{PORT_FILE}.sent", "a", encoding="ascii") as log:
-        log.write(f"{sent}\n")
+        log.write(f"{sent} {received[0]}\n")
 
 
 def main() -> None:

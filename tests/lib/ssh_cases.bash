@@ -207,11 +207,39 @@ case_crash() {
         --strategy round-robin --retries 1 -- "${WORKER[@]}" '*:4:say=bye' '*:4:crash'
 }
 
-case_no_toolkit() {
-    start_own_sshd "SetEnv HOME=$PWD/own PATH=/usr/bin:/bin"
-    run_fails 'testhost: .*tensorutils is not installed' "${SSH[@]}" -H testhost -- tcat
-    run -1 trun --ping "${SSH[@]}" -H testhost
-    [[ $output == *'tensorutils is not installed'* ]]
+# bytes_of CONNECTIONS: sets SENT and RECEIVED to what has crossed the proxy since the last call.
+bytes_of() {
+    eventually has_lines proxy.sent "$1"
+    read -r SENT RECEIVED < <(awk '{ a += $1; b += $2 } END { print a, b }' proxy.sent)
+    rm proxy.sent
+    echo "sent $SENT, received $RECEIVED"
+}
+
+case_bare_host() {
+    start_own_sshd "SetEnv HOME=$PWD/own PATH=/usr/bin:/bin ASAN_OPTIONS=${ASAN_OPTIONS:-}"
+    start_proxy plain
+    local job=("${SSH[@]}" -H testhost_far:2 --strategy round-robin --send B.npy -- "${PRODUCT[@]}")
+    multiplies "${job[@]}"
+    bytes_of 2
+    local program=(own/.cache/tensorutils/sent/*-500) size
+    size=$(wc -c <"${program[0]}")
+    ((SENT > size && SENT < size + 400000))
+    multiplies "${job[@]}"
+    bytes_of 2
+    ((SENT < 400000))
+    equal "$(<messages)" ''
+}
+
+case_shared_disk() {
+    start_proxy plain
+    tgen normal 16000x64 -o A.npy
+    tmatmul --backend cpu A.npy B.npy -o C.npy
+    local shard='cd "$0" && tshard -n $TRUN_SHARDS -i $TRUN_SHARD A.npy | tmatmul --backend cpu - B.npy'
+    multiplies "${SSH[@]}" -H testhost_far --shards 8 -- \
+        sh -c "[ \$TRUN_SHARD != 5 ] || ! mkdir \"\$0/killed\" 2>&- || kill -KILL 0; $shard" "$PWD"
+    logged 'shard 5 will run again'
+    bytes_of 2
+    (((SENT + RECEIVED) * 10 < $(wc -c <C.npy) * 11))
 }
 
 case_interrupt() {

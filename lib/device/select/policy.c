@@ -7,6 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/amount.h"
 #include "base/size.h"
 #include "base/text.h"
 
@@ -39,29 +40,6 @@ static int find_name(const char *const *names, const char *text)
         snprintf(all.text + length, sizeof all.text - length, "%s%s", i ? joint : "", names[i]);
     }
     return fail_usage("found '%s', expected %s", text, all.text);
-}
-
-/* A number from 0 up, and perhaps K, M, G or T. As in GNU's tools, K and KiB are 1024 bytes, and KB
- * is 1000. */
-static bool read_amount(const char *text, bool bytes, double *amount)
-{
-    static const char prefixes[] = "kKmMgGtT";
-    char *unit;
-    double base = bytes ? 1024 : 1000;
-
-    *amount = strtod(text, &unit);
-    if (unit == text || strspn(text, "0123456789.eE+") < (size_t)(unit - text) || *text == '+')
-        return false;
-
-    const char *prefix = *unit ? strchr(prefixes, *unit) : NULL;
-    if (prefix) {
-        long power = (prefix - prefixes) / 2 + 1;
-
-        unit++;
-        *amount *= pow(strcasecmp(unit, "B") == 0 ? 1000 : base, (double)power);
-    }
-    return isfinite(*amount) && (!*unit || (bytes && strcasecmp(unit, "B") == 0) ||
-                                 (bytes && prefix && strcasecmp(unit, "iB") == 0));
 }
 
 static int set_backend(struct policy *policy, const char *text)
@@ -101,7 +79,7 @@ static int set_preset(struct policy *policy, const char *text)
 
 static int set_threshold(struct policy *policy, const char *text)
 {
-    if (!read_amount(text, false, &policy->threshold))
+    if (!amount_parse(text, false, &policy->threshold))
         return fail_usage("found '%s', expected operations, such as 100000, 1e9 or 20G", text);
     return 0;
 }
@@ -110,7 +88,7 @@ static int set_memory(struct policy *policy, const char *text)
 {
     double bytes;
 
-    if (!read_amount(text, true, &bytes) || bytes < 1 || bytes >= (double)SIZE_LIMIT)
+    if (!amount_parse(text, true, &bytes) || bytes < 1 || bytes >= (double)SIZE_LIMIT)
         return fail_usage("found '%s', expected bytes above 0, such as 268435456 or 256M", text);
     policy->memory = (uint64_t)bytes;
     return 0;
