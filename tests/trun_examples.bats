@@ -83,6 +83,13 @@ is_product() {
     equal "$(ls got.npy.parts)" mine
 }
 
+@test "the example with a shared disk" {
+    SHARDS=3 "$EXAMPLES/shared-disk.sh" A.npy B.npy got.npy \
+        -F "$BATS_FILE_TMPDIR/sshd/ssh_config" -H testhost 2>messages
+    is_product got.npy
+    equal "$(<messages)" ''
+}
+
 @test "in an allocation, each task is a worker in a job step, and bytes pass unchanged" {
     tgen uniform 2000x1000 | tshard -n 6 >in.tsr
     salloc --quiet --ntasks=3 trun --strategy round-robin -- \

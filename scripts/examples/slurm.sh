@@ -4,6 +4,7 @@
 #SBATCH --time=10
 #
 # C = A @ B under Slurm. trun finds the allocation and starts a worker for each of its tasks.
+# All data passes through this node: if the nodes share a disk, shared-disk.sh scales further.
 # A job that is requeued or submitted again does only the shards that are left.
 #
 # Usage: sbatch [--nodes=N --ntasks=N] scripts/examples/slurm.sh A.npy B.npy C.npy
