@@ -4,14 +4,18 @@
 
 #include "base/hash.h"
 #include "cli/cli.h"
+#include "io/file_list.h"
 #include "io/operand.h"
 #include "op/array/slice.h"
 #include "op/array/slice_frames.h"
 #include "op/array/slice_times.h"
 #include "op/array/step_pick.h"
+#include "op/array/step_take.h"
 
 static struct subscripts records;
 static struct subscripts spec;
+static const char *take;
+static struct row_list row_list;
 static bool quit;
 static bool has_times;
 static struct frame_slice by_time = {.times = {INT64_MIN, INT64_MAX}};
@@ -40,6 +44,8 @@ static int parse_every(const struct cli_value *value, const char *text)
 }
 
 static const struct cli_option options[] = {
+    {"take", 0, CLI_TEXT(&take), "FILE",
+     "take the rows that FILE lists, or that its column row does"},
     {"records", 0, CLI_CUSTOM(parse_records, &records), "A:B:STEP",
      "take only these records, counted from 0"},
     {"time", 0, CLI_CUSTOM(parse_time, &by_time.times), "A:B",
@@ -50,10 +56,10 @@ static const struct cli_option options[] = {
     {0},
 };
 
-/* If records are chosen, the slices are optional, so the first operand may be a file. */
+/* If records or rows are chosen, the slices are optional, so the first operand may be a file. */
 static int take_spec(struct cli_run *run)
 {
-    bool chooses = records.count > 0 || has_times;
+    bool chooses = records.count > 0 || has_times || take;
 
     if (run->operand_count == 0)
         return chooses ? 0 : fail_usage("expected slices, such as '100:200, ::2'");
@@ -68,14 +74,54 @@ static int take_spec(struct cli_run *run)
     return slicer ? 0 : -1;
 }
 
-/* Leaving a pipe unread would fail its writer, and hide a failure further on. */
-static bool may_stop(const struct cli_run *run)
+static bool reads_standard_input(const struct cli_run *run)
+{
+    bool reads = run->operand_count == 0;
+
+    for (size_t i = 0; i < run->operand_count; i++)
+        reads |= strcmp(run->operands[i], "-") == 0;
+    return reads;
+}
+
+static int start(struct cli_run *run)
+{
+    if (take_spec(run) < 0)
+        return -1;
+    if (!take)
+        return 0;
+    if (records.count > 0 || has_times || quit)
+        return fail_usage("--take picks rows, and goes with no option that picks records");
+    if (strcmp(take, "-") == 0 && reads_standard_input(run))
+        return fail_usage("--take and the data cannot both be standard input");
+    return row_list_read(&row_list, take, run->reading.threads);
+}
+
+static bool reads_only_files(const struct cli_run *run)
 {
     bool all_files = run->operand_count > 0;
 
     for (size_t i = 0; i < run->operand_count; i++)
         all_files &= operand_file_size(run->operands[i]) > 0;
-    return quit || all_files;
+    return all_files;
+}
+
+/* Leaving a pipe unread would fail its writer, and hide a failure further on. */
+static bool may_stop(const struct cli_run *run)
+{
+    return quit || reads_only_files(run);
+}
+
+/* Files can be measured and then read, so that they need not be copied to learn their length. */
+static struct source *open_rows(struct cli_run *run)
+{
+    struct read_options unmetered = run->reading;
+
+    unmetered.meter = NULL;
+    if (row_list_needs_length(&row_list) && reads_only_files(run) && !run->reading.skip_bad &&
+        step_take_resolve(files_in_turn(run->operands, run->operand_count, &unmetered), &row_list) <
+            0)
+        return NULL;
+    return step_take(cli_open_input(run), &row_list, run->pool);
 }
 
 static struct position_range positions_of(const struct subscript *choice)
@@ -119,6 +165,8 @@ static struct source *open_records(struct cli_run *run)
 {
     const struct subscript *choice = records.count > 0 ? records.items : NULL;
 
+    if (take)
+        return open_rows(run);
     run->maps_sources = !choice;
     if (!choice && !has_times)
         return cli_open_input(run);
@@ -134,8 +182,9 @@ static int slice_record(struct cli_run *run, struct source *in)
     return slicer ? slicer_record(slicer, in, run->output) : sink_copy_record(run->output, in);
 }
 
-static void free_slicer(void)
+static void stop(void)
 {
+    row_list_free(&row_list);
     slicer_free(slicer);
 }
 
@@ -147,13 +196,14 @@ int main(int argc, char **argv)
         .summary = "Take part of each record, as NumPy's slices do, or some of the records.",
         .examples = "tslice '100:200, ::2' matrix.npy -o part.npy\n"
                     "tslice '..., 0' photo.png -o red.png\n"
+                    "tslice --take matches.csv embeddings.npy -o neighbours.npy\n"
                     "tslice --records 0:300:10 clip.mp4 -o every-tenth.y4m\n"
                     "tslice --time 0:30 clip.mp4 -o part.mp4",
         .options = options,
         .uses = CLI_READS | CLI_WRITES,
         .common_in_help = "skip-bad columns recursive manifest",
-        .start = take_spec,
-        .stop = free_slicer,
+        .start = start,
+        .stop = stop,
         .cuts = CUT_ANY,
         .open = open_records,
         .each = slice_record,

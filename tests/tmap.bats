@@ -86,6 +86,14 @@ for kind in "f4", "f8":
         close = (got == expected) | (abs(got - expected) <= np.spacing(abs(expected)) * (x.ndim - 1))
         assert np.all(np.where(np.isnan(expected), np.isnan(got),
                                close & (np.signbit(got) == np.signbit(expected)))), (steps, kind)
+    rng = np.random.default_rng(9)
+    x = np.exp(rng.normal(size=9000) * 10 ** rng.uniform(-4, 1, 9000)).astype(kind)
+    y = (rng.uniform(-1, 1, 9000) * np.log(np.finfo(kind).max) * 0.99 / np.log(x + (x == 1))).astype(kind)
+    np.save("y.npy", y)
+    exact = x.astype(np.longdouble) ** y
+    assert np.max(abs(array("tmap pow y.npy", tsr.write(x)) - exact) / np.spacing(exact.astype(kind))) <= 1
+    whole = np.arange(-255, 256).astype(kind)
+    same(array("tmap pow 3", tsr.write(whole)), whole * whole * whole)
 END
 }
 

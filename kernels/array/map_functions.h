@@ -101,19 +101,50 @@ KERNEL_INLINE Real NAMED(polynomial)(Real x, const double *series, size_t count)
     return sum;
 }
 
-/* e^(x + small) = 2^n e^r with |r| <= log(2)/2. Returns e^r - 1, by Taylor's series. */
-KERNEL_INLINE Real NAMED(reduce_exp)(Real x, Real small, Bits *n)
+/* What rounding takes from a + b, and from a b. The halves of two numbers multiply exactly. */
+KERNEL_INLINE Real NAMED(sum_error)(Real a, Real b)
 {
-    static const double series[] = {1.0 / 2,        1.0 / 6,         1.0 / 24,
+    Real added = (a + b) - a;
+
+    return (a - ((a + b) - added)) + (b - added);
+}
+
+KERNEL_INLINE Real NAMED(product_error)(Real a, Real b)
+{
+    const Bits upper_half = ~(Bits)0 << (FRACTION_BITS / 2 + 1);
+    Real a_high = NAMED(from_bits)(NAMED(bits)(a) & upper_half);
+    Real b_high = NAMED(from_bits)(NAMED(bits)(b) & upper_half);
+
+    return (a_high * b_high - a * b) + a_high * (b - b_high) + (a - a_high) * b;
+}
+
+/* e^(x + small) = 2^n e^(r + lost), with |r| <= log(2)/2 and e^r = 1 + r + tail. */
+struct NAMED(exponential) {
+    Bits n;
+    Real r;
+    Real lost;
+    Real tail;
+};
+
+KERNEL_INLINE struct NAMED(exponential) NAMED(reduce_exp)(Real x, Real small)
+{
+    static const double taylor[] = {1.0 / 2,        1.0 / 6,         1.0 / 24,
                                     1.0 / 120,      1.0 / 720,       1.0 / 5040,
                                     1.0 / 40320,    1.0 / 362880,    1.0 / 3628800,
                                     1.0 / 39916800, 1.0 / 479001600, 1.0 / 6227020800};
     Real shifted = x * (Real)M_LOG2E + ROUNDER;
-    Real whole = shifted - ROUNDER;
-    Real r = x - whole * LN2_HIGH - (whole * LN2_LOW - small);
+    Real exact = x - (shifted - ROUNDER) * LN2_HIGH;
+    Real rest = (shifted - ROUNDER) * LN2_LOW - small;
+    Real r = exact - rest;
 
-    *n = NAMED(bits)(shifted) - NAMED(bits)(ROUNDER);
-    return r + r * r * NAMED(polynomial)(r, series, EXP_TERMS);
+    return (struct NAMED(exponential)){NAMED(bits)(shifted) - NAMED(bits)(ROUNDER), r,
+                                       exact - r - rest,
+                                       r * r * NAMED(polynomial)(r, taylor, EXP_TERMS)};
+}
+
+KERNEL_INLINE Real NAMED(clamp_exponent)(Real x)
+{
+    return NAMED(choose)(x > EXP_HIGH, EXP_HIGH, NAMED(choose)(x < EXP_LOW, EXP_LOW, x));
 }
 
 /* x 2^n, in two factors, since 2^n itself may be out of range. */
@@ -127,31 +158,88 @@ KERNEL_INLINE Real NAMED(scale)(Real x, Bits n)
 
 KERNEL_INLINE Real NAMED(exp)(Real x)
 {
-    Real within = NAMED(choose)(x > EXP_HIGH, EXP_HIGH, NAMED(choose)(x < EXP_LOW, EXP_LOW, x));
-    Bits n;
-    Real excess = NAMED(reduce_exp)(within, 0, &n);
+    struct NAMED(exponential) e = NAMED(reduce_exp)(NAMED(clamp_exponent)(x), 0);
 
-    return NAMED(scale)(1 + excess, n);
+    return NAMED(scale)(1 + (e.r + e.tail), e.n);
 }
 
-/* x = 2^n (1 + f) with 1 + f near 1, and log(1 + f) = 2 atanh(s) for s = f / (2 + f). */
-KERNEL_INLINE Real NAMED(log)(Real x)
+/* x = 2^n (1 + f) with 1 + f near 1. Returns f. Then log(1 + f) = 2 atanh(s) for s = f / (2 + f),
+ * which is 2 s + s^3 times this series in s^2. */
+static const double NAMED(atanh_series)[] = {2.0 / 3,  2.0 / 5,  2.0 / 7,  2.0 / 9,
+                                             2.0 / 11, 2.0 / 13, 2.0 / 15, 2.0 / 17,
+                                             2.0 / 19, 2.0 / 21, 2.0 / 23};
+
+KERNEL_INLINE Real NAMED(reduce_log)(Real x, Real *n)
 {
-    static const double series[] = {2.0 / 3,  2.0 / 5,  2.0 / 7,  2.0 / 9,  2.0 / 11,
-                                    2.0 / 13, 2.0 / 15, 2.0 / 17, 2.0 / 19, 2.0 / 21};
     const Bits root_half = NAMED(bits)((Real)M_SQRT1_2);
     const Bits unit = (Bits)1 << FRACTION_BITS;
     bool tiny = x < SMALLEST_NORMAL;
     Bits bits = NAMED(bits)(x * NAMED(choose)(tiny, (Real)unit, 1)) - root_half + BIAS * unit;
-    Real n = NAMED(from_bits)(NAMED(bits)(ROUNDER) + bits / unit) -
-             NAMED(choose)(tiny, ROUNDER + BIAS + FRACTION_BITS, ROUNDER + BIAS);
-    Real f = NAMED(from_bits)(bits % unit + root_half) - 1;
+
+    *n = NAMED(from_bits)(NAMED(bits)(ROUNDER) + bits / unit) -
+         NAMED(choose)(tiny, ROUNDER + BIAS + FRACTION_BITS, ROUNDER + BIAS);
+    return NAMED(from_bits)(bits % unit + root_half) - 1;
+}
+
+/* The logarithm of a number that is not negative, given what it is if that is finite. */
+KERNEL_INLINE Real NAMED(log_or_limit)(Real x, Real finite)
+{
+    return NAMED(choose)(x == 0, -INFINITY, NAMED(choose)(x < INFINITY, finite, x));
+}
+
+KERNEL_INLINE Real NAMED(log)(Real x)
+{
+    Real n;
+    Real f = NAMED(reduce_log)(x, &n);
     Real s = f / (2 + f);
-    Real tail = s * s * NAMED(polynomial)(s * s, series, LOG_TERMS);
+    Real tail = s * s * NAMED(polynomial)(s * s, NAMED(atanh_series), LOG_TERMS);
     Real result = n * LN2_HIGH + (f - (s * (f - tail) - n * LN2_LOW));
 
-    result = NAMED(choose)(x < INFINITY, result, x);
-    return NAMED(choose)(x < 0, NAN, NAMED(choose)(x == 0, -INFINITY, result));
+    return NAMED(choose)(x < 0, NAN, NAMED(log_or_limit)(x, result));
+}
+
+/* The logarithm as the sum of the result and *low, which adds about 11 bits. For that, the first
+ * two terms of the series are also kept in two parts. */
+KERNEL_INLINE Real NAMED(long_log)(Real x, Real *low)
+{
+    Real n;
+    Real f = NAMED(reduce_log)(x, &n);
+    Real d = 2 + f;
+    Real s = f / d;
+    Real s_low = ((f - s * d) - NAMED(product_error)(s, d) - s * (f - (d - 2))) * (1 - s) / 2;
+    Real z = s * s;
+    Real cube = z * s;
+    Real cube_low = NAMED(product_error)(z, s) + NAMED(product_error)(s, s) * s + 3 * z * s_low;
+    Real second = cube * (Real)(2.0 / 3);
+    Real second_low = (2 * (cube - second) - second + 2 * cube_low) * (Real)(1.0 / 3);
+    Real rest = cube * z * NAMED(polynomial)(z, NAMED(atanh_series) + 1, LOG_TERMS);
+    Real first = n * LN2_HIGH + 2 * s;
+    Real high = first + second;
+    Real small = NAMED(sum_error)(n * LN2_HIGH, 2 * s) + (first - high + second) +
+                 (2 * s_low * (1 + z * z) + second_low + n * LN2_LOW + rest);
+
+    *low = high - (high + small) + small;
+    return NAMED(log_or_limit)(x, high + small);
+}
+
+/* e^(y log|x|), with the special cases of C's pow. Only the last addition rounds by much, so a
+ * power that the type can hold is exact. */
+KERNEL_INLINE Real NAMED(pow)(Real x, Real y)
+{
+    Real low;
+    Real high = NAMED(long_log)(LIBM(fabs)(x), &low);
+    Real exponent = NAMED(clamp_exponent)(y * high);
+    Real small = NAMED(product_error)(y, high) + y * low;
+    struct NAMED(exponential) e =
+        NAMED(reduce_exp)(exponent, NAMED(choose)(exponent == y * high, small, 0));
+    Real first = 1 + e.r;
+    Real size = NAMED(scale)(first + ((1 - first + e.r) + e.lost * first + e.tail), e.n);
+    bool is_whole = LIBM(rint)(y) == y;
+    bool is_odd = is_whole & (LIBM(rint)(y / 2) * 2 != y);
+
+    size = NAMED(choose)((y == 0) | (LIBM(fabs)(x) == 1), 1, size);
+    size = NAMED(choose)(is_odd, LIBM(copysign)(size, x), size);
+    return NAMED(choose)(!is_whole & (x < 0) & (x > -INFINITY), NAN, size);
 }
 
 KERNEL_INLINE Real NAMED(floor)(Real x)
@@ -173,28 +261,24 @@ KERNEL_INLINE Real NAMED(sigmoid)(Real x)
 KERNEL_INLINE Real NAMED(tanh)(Real x)
 {
     Real a = LIBM(fabs)(x);
-    Bits n;
-    Real excess = NAMED(reduce_exp)(2 * NAMED(choose)(a > 20, 20, a), 0, &n);
-    Real power = NAMED(from_bits)((n + BIAS) << FRACTION_BITS);
-    Real t = power * excess + (power - 1);
+    struct NAMED(exponential) e = NAMED(reduce_exp)(2 * NAMED(choose)(a > 20, 20, a), 0);
+    Real power = NAMED(from_bits)((e.n + BIAS) << FRACTION_BITS);
+    Real t = power * (e.r + e.tail) + (power - 1);
 
     return LIBM(copysign)(t / (t + 2), x);
 }
 
 /* x (1 + erf(x / sqrt(2))) / 2. That sum would cancel for a negative x, so this takes the tail of
- * the distribution. The exponential magnifies the rounding of a^2, which `lost` makes up for. */
+ * the distribution. The exponential magnifies the rounding of a^2, so that is made up for. */
 KERNEL_INLINE Real NAMED(gelu)(Real x)
 {
     static const double series[] = {TAIL_SERIES};
     Real a = NAMED(choose)(LIBM(fabs)(x) > TAIL_END, TAIL_END, LIBM(fabs)(x));
-    Real high = NAMED(from_bits)(NAMED(bits)(a) & ~(Bits)0 << (FRACTION_BITS / 2 + 1));
-    Real lost = (a * a - high * high) - (a - high) * (a + high);
-    Bits n;
-    Real excess = NAMED(reduce_exp)(a * a / -2, lost / 2, &n);
+    struct NAMED(exponential) e = NAMED(reduce_exp)(a * a / -2, NAMED(product_error)(a, a) / -2);
     Real inverse = 1 / (a + TAIL_POLE);
     Real ratio = NAMED(polynomial)((a - TAIL_POLE) * inverse, series, COUNT_OF(series)) * inverse;
     Real factor = NAMED(choose)(x < 0, x, 1) * NAMED(choose)(a < TAIL_END, 1, 0);
-    Real tail = NAMED(scale)((ratio + ratio * excess) * factor, n);
+    Real tail = NAMED(scale)((ratio + ratio * (e.r + e.tail)) * factor, e.n);
 
     return NAMED(choose)(x < 0, tail, x * (1 - tail));
 }

@@ -14,23 +14,6 @@ enum {
     LANES = 16
 };
 
-/* As C's powf. The logarithm needs more digits than the result, and has them in f64. */
-KERNEL_INLINE float pow_f32(float x, float y)
-{
-    bool is_whole = rintf(y) == y;
-    bool is_odd = is_whole & (rintf(y / 2) * 2 != y);
-    float size = (float)exp_f64(y * log_f64(fabsf(x)));
-
-    size = choose_f32((y == 0) | (fabsf(x) == 1), 1, size);
-    size = choose_f32(is_odd, copysignf(size, x), size);
-    return choose_f32((x < 0) & (x > -INFINITY) & !is_whole, NAN, size);
-}
-
-static inline double pow_f64(double x, double y)
-{
-    return pow(x, y);
-}
-
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): types cannot have them */
 

@@ -103,6 +103,28 @@ struct gemm_thin {
     size_t dots_unit;
 };
 
+/* One chain for a tile of X'X: see gram.h. A and B are both [depth][stride]. */
+struct gram_tile {
+    const void *a;
+    const void *b;
+    size_t stride;
+    void *c;
+    size_t c_stride;
+    size_t vectors; /* of B: 1 to GRAM_VECTORS */
+    size_t depth;
+    bool accumulate;
+};
+
+enum {
+    GRAM_VECTORS = 3
+};
+
+/* Only floats have one. */
+struct gram_kernel {
+    void (*run)(const struct gram_tile *tile);
+    size_t height; /* divides the lanes */
+};
+
 struct gemm_kernel {
     /* Does b_stride columns, up to `width`, but reads and writes whole vectors of `lanes`. Where
      * those overhang a row of C onto later ones of the tile, the later rows' own sums are left. */
@@ -114,6 +136,7 @@ struct gemm_kernel {
     bool fused;
     enum isa isa;
     struct gemm_thin thin;
+    struct gram_kernel gram;
 };
 
 /* Fills a table with the portable kernels, then overrides them ISA by ISA. */

@@ -212,6 +212,71 @@ static void tile_f64(const struct gemm_tile *tile)
     do_tile(GEMM_F64, tile);
 }
 
+/* With GRAM_VECTORS, that makes 24 sums for AVX-512's 32 registers, and at most 12 for the others.
+ */
+enum {
+    GRAM_MAX_HEIGHT = VECTOR_SIZE == 64 ? 8 : 4
+};
+
+KERNEL_INLINE size_t gram_height(enum gemm_kind kind)
+{
+    return size_min(GRAM_MAX_HEIGHT, VECTOR_SIZE / lane_size(kind));
+}
+
+KERNEL_INLINE void do_gram_vectors(enum gemm_kind kind, struct gram_tile tile, size_t vectors)
+{
+    size_t size = lane_size(kind);
+    struct vector sums[GRAM_MAX_HEIGHT][GRAM_VECTORS] = {0};
+    struct vector terms[GRAM_VECTORS];
+
+    for (size_t row = 0; tile.accumulate && row < gram_height(kind); row++) {
+        for (size_t at = 0; at < vectors * VECTOR_SIZE; at += CACHE_LINE)
+            __builtin_prefetch((char *)tile.c + row * tile.c_stride * size + at, 0, 2);
+    }
+#pragma GCC unroll 2
+    for (size_t at = 0; at < tile.depth * tile.stride * size; at += tile.stride * size) {
+        KERNEL_UNROLLED
+        for (size_t i = 0; i < vectors; i++)
+            terms[i] = load((const char *)tile.b + at + i * VECTOR_SIZE);
+        KERNEL_UNROLLED
+        for (size_t row = 0; row < gram_height(kind); row++) {
+            struct vector factors = broadcast(kind, (const char *)tile.a + at + row * size);
+
+            KERNEL_UNROLLED
+            for (size_t i = 0; i < vectors; i++)
+                sums[row][i] = multiply_add(kind, factors, terms[i], sums[row][i]);
+        }
+    }
+    KERNEL_UNROLLED
+    for (size_t row = 0; row < gram_height(kind); row++) {
+        char *c = (char *)tile.c + row * tile.c_stride * size;
+
+        KERNEL_UNROLLED
+        for (size_t i = 0; i < vectors; i++)
+            put_sums(kind, c + i * VECTOR_SIZE, sums[row][i], tile.accumulate);
+    }
+}
+
+KERNEL_INLINE void do_gram_tile(enum gemm_kind kind, const struct gram_tile *tile)
+{
+    if (tile->vectors == GRAM_VECTORS)
+        do_gram_vectors(kind, *tile, GRAM_VECTORS);
+    else if (tile->vectors == 2)
+        do_gram_vectors(kind, *tile, 2);
+    else
+        do_gram_vectors(kind, *tile, 1);
+}
+
+static void gram_f32(const struct gram_tile *tile)
+{
+    do_gram_tile(GEMM_F32, tile);
+}
+
+static void gram_f64(const struct gram_tile *tile)
+{
+    do_gram_tile(GEMM_F64, tile);
+}
+
 static void set_tiles(struct gemm_kernel table[GEMM_KINDS], enum isa isa, bool fused,
                       void (*tile_i16)(const struct gemm_tile *tile))
 {
@@ -228,6 +293,8 @@ static void set_tiles(struct gemm_kernel table[GEMM_KINDS], enum isa isa, bool f
         table[kind].fused = fused && kind != GEMM_I16;
         table[kind].isa = isa;
     }
+    table[GEMM_F32].gram = (struct gram_kernel){gram_f32, gram_height(GEMM_F32)};
+    table[GEMM_F64].gram = (struct gram_kernel){gram_f64, gram_height(GEMM_F64)};
 }
 
 #endif

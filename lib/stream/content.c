@@ -136,6 +136,12 @@ static int check_terms(const struct record *record)
         return fail("found part of a mean, deviation or covariance in %s, expected f64 with a "
                     "count of 0 or more in tag \"partial-terms\"",
                     record_phrase(record).text);
+    if (record->partial == PARTIAL_COVARIANCE &&
+        (record->shape.rank != 2 || record->shape.dims[0] != record->shape.dims[1] + 1 ||
+         record->final_dtype != DTYPE_F64))
+        return fail("found part of a covariance in %s, expected a row of means above a square, and "
+                    "the final type f64",
+                    record_phrase(record).text);
     return 0;
 }
 

@@ -43,7 +43,7 @@ static int spill_memory(struct stored_payload *stored)
     return output_write(&stored->spill.output, stored->memory.data, size);
 }
 
-static int add_piece(struct stored_payload *stored, struct piece piece)
+int stored_payload_append(struct stored_payload *stored, struct piece piece)
 {
     struct buffer *memory = &stored->memory;
 
@@ -60,7 +60,7 @@ static int add_piece(struct stored_payload *stored, struct piece piece)
     return 0;
 }
 
-static int finish_filling(struct stored_payload *stored)
+int stored_payload_finish(struct stored_payload *stored)
 {
     if (!stored->spill.opened)
         return 0;
@@ -76,7 +76,7 @@ int stored_payload_take_piece(struct stored_payload *stored, const struct piece 
     empty(stored);
     if (lies_in_file(piece))
         return keep_in_place(stored, piece);
-    return add_piece(stored, *piece) < 0 ? -1 : finish_filling(stored);
+    return stored_payload_append(stored, *piece) < 0 ? -1 : stored_payload_finish(stored);
 }
 
 int stored_payload_take(struct stored_payload *stored, struct source *source)
@@ -86,11 +86,26 @@ int stored_payload_take(struct stored_payload *stored, struct source *source)
         bool in_place = piece.size == record_size(&source->record) && lies_in_file(&piece);
 
         if (piece.size == 0)
-            return finish_filling(stored);
-        if ((in_place ? keep_in_place(stored, &piece) : add_piece(stored, piece)) < 0)
+            return stored_payload_finish(stored);
+        if ((in_place ? keep_in_place(stored, &piece) : stored_payload_append(stored, piece)) < 0)
             break;
     }
     return -1;
+}
+
+int stored_payload_take_in_place(struct stored_payload *stored, struct source *source,
+                                 uint64_t size)
+{
+    const struct piece *next = &source->payload.piece;
+    struct piece piece;
+    bool ended;
+
+    empty(stored);
+    if (source_payload_ended(source, &ended) < 0)
+        return -1;
+    if (!lies_in_file(next) || next->size < size)
+        return 0;
+    return source_piece(source, size, &piece) < 0 ? -1 : keep_in_place(stored, &piece);
 }
 
 int stored_payload_read(const struct stored_payload *stored, uint64_t offset, size_t size,

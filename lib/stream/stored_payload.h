@@ -21,6 +21,15 @@ MUST_CHECK int stored_payload_take(struct stored_payload *stored, struct source 
 /* Takes one dense piece. */
 MUST_CHECK int stored_payload_take_piece(struct stored_payload *stored, const struct piece *piece);
 
+/* Takes the next `size` bytes if they can stay in their file, which sets `file`. Else takes none.
+ */
+MUST_CHECK int stored_payload_take_in_place(struct stored_payload *stored, struct source *source,
+                                            uint64_t size);
+
+/* Fill an empty one piece by piece, and then make it readable. */
+MUST_CHECK int stored_payload_append(struct stored_payload *stored, struct piece piece);
+MUST_CHECK int stored_payload_finish(struct stored_payload *stored);
+
 /* Safe from several threads at once. */
 MUST_CHECK int stored_payload_read(const struct stored_payload *stored, uint64_t offset,
                                    size_t size, void *data);

@@ -52,8 +52,8 @@ def product(shape: tuple[int, int, int], shrink: int) -> Comparison:
                       files_agree(1e-5))
 
 
-def gram(shrink: int) -> Comparison:
-    shape = f"{500000 // shrink}x128"
+def gram(rows: int, columns: int, shrink: int) -> Comparison:
+    shape = f"{rows // shrink}x{columns}"
     make_input(f"tgen normal {shape} -o X.npy")
     peer = script("x = np.load('X.npy', 'r'); np.save('out.peer.npy', x.T @ x)")
     return Comparison(f"tmatmul, X'X of f32 {shape}",
@@ -81,6 +81,32 @@ def search(queries: int, shrink: int) -> Comparison:
 
     return Comparison(f"tsearch, {queries} in f32 {rows}x384",
                       shlex.split("tsearch --queries Q.npy X.npy -o out.ours.csv"), peers, check)
+
+
+def covariance(shrink: int) -> Comparison:
+    shape = f"{500000 // shrink}x128"
+    make_input(f"tgen normal {shape} -o X.npy")
+    peer = script("np.save('out.peer.npy', np.cov(np.load('X.npy', 'r'), rowvar=False))")
+    return Comparison(f"tmatmul --cov, f32 {shape}",
+                      shlex.split("tmatmul --cov X.npy -o out.ours.npy"), {"np.cov": peer},
+                      files_agree(1e-12))
+
+
+def classifier(shrink: int) -> Comparison:
+    """The peer reads the weights from npy files. Rounding may decide a near tie either way."""
+    rows = 200000 // shrink
+    shapes = {"X": f"{rows}x384", "w1": "256x384", "b1": "256", "w2": "10x256", "b2": "10"}
+    make_input("".join(f"tgen normal {shape} --seed {seed} -o {name}.npy; "
+                       for seed, (name, shape) in enumerate(shapes.items()))
+               + "tcat w1.npy b1.npy w2.npy b2.npy -o m.safetensors")
+    ours = ("tmatmul --transpose-b X.npy m.safetensors:w1 | tmap add m.safetensors:b1 relu |"
+            " tmatmul --transpose-b - m.safetensors:w2 | tmap add m.safetensors:b2 |"
+            " tfold argmax --axis 1 -o out.ours.npy")
+    peer = script(f"x, w1, b1, w2, b2 = (np.load(name + '.npy', 'r') for name in {list(shapes)});"
+                  " h = x @ w1.T; h += b1; np.maximum(h, 0, out=h);"
+                  " np.save('out.peer.npy', (h @ w2.T + b2).argmax(1))")
+    return Comparison(f"classifier, {rows} of 384-256-10", in_shell(ours), {"NumPy": peer},
+                      files_agree(0.02))
 
 
 def video(job: str, ours: str, filters: dict[str, str], shrink: int,
@@ -268,9 +294,12 @@ COMPARISONS: dict[str, Callable[[int], Comparison]] = {
     "tall": partial(product, (2000000, 128, 128)),
     "square": partial(product, (4096, 4096, 4096)),
     "small": partial(product, (64, 64, 64)),
-    "gram": gram,
     "search": partial(search, 1000),
     "search-one": partial(search, 1),
+    "gram": partial(gram, 500000, 128),
+    "wide-gram": partial(gram, 100000, 768),
+    "cov": covariance,
+    "classifier": classifier,
     "iscale": scale,
     "thumbnails": thumbnails,
     "icolor": color,

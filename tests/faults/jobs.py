@@ -61,6 +61,7 @@ TOOLS = [
     Job("tfold argmax --axis 0 IN", "shards.tsr", "out.tsr"),
     Job("tgather IN @odd.tsr", "even.tsr", "out.npy"),
     Job("tgather IN", "partial.tsr", "out.tsr"),
+    Job("tgather IN", "moments.tsr", "out.npy"),
     Job("tgen normal 300x400 --records 2", "", "out.tsr"),
     Job("tgen scene scene --cameras 2 --frames 2 --size 64x48"),
     Job("tinfo --stats IN", "model.safetensors"),
@@ -69,6 +70,8 @@ TOOLS = [
     Job("tmap gt 0 where @a.npy 0 softmax --dtype f16 IN", "a.npy", "out.npy"),
     Job("tmatmul IN @b.npy", "a.npy", "out.npy"),
     Job("tmatmul --transpose-a @a.npy IN", "a.npy", "out.tsr"),
+    Job("tmatmul --gram IN", "a.npy", "out.npy"),
+    Job("tmatmul --cov IN", "shards.tsr", "out.tsr"),
     Job("trun -n 2 -- tmatmul - @b.npy", "shards.tsr", "out.tsr", slow=True),
     Job("trun -n 2 --fresh --send @b.npy -- tmatmul - b.npy", "shards.tsr", "out.tsr", slow=True),
     Job("tsearch --queries @queries.npy --labels @labels.txt IN", "a.npy", "out.csv"),
@@ -77,6 +80,7 @@ TOOLS = [
     Job("tshard -n 3 IN", "table.csv", "out.tsr"),
     Job("tshard --frames 2 --overlap 1 IN", "clip.y4m", "parts/%d.tsr"),
     Job("tslice 10:,::-2 IN", "a.npy", "out.npy"),
+    Job("tslice --take @rows.csv IN", "a.npy", "out.npy"),
     Job("vblur IN", "a.npy", "out.npy"),
     Job("vblur IN", "grids.tsr", "out.ply"),
     Job(f"vdraw --cameras @scene/cameras.json --points IN {CAMERAS}", "scene/truth.csv",
@@ -137,6 +141,8 @@ tshard -n 4 a.npy -o shards.tsr
 for i in 2 0; do tshard -n 4 -i $i a.npy; done >even.tsr
 for i in 1 3; do tshard -n 4 -i $i a.npy; done >odd.tsr
 tfold sum --axis 0 shards.tsr -o partial.tsr
+tmatmul --cov shards.tsr -o moments.tsr
+printf 'row,label\\n1100,a\\n-3,b\\n7,c\\n' >rows.csv
 tgen scene scene --cameras 3 --frames 4 --size 96x64
 vmotion scene/*.y4m -o motion.tsr
 vpeaks motion.tsr -o pixels.csv

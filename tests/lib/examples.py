@@ -66,6 +66,7 @@ def write_arrays() -> None:
         np.save(f"{name}.npy", random.normal(size=shape).astype("f4"))
     run("tcat fc1.weight.npy fc1.bias.npy fc2.weight.npy fc2.bias.npy -o classifier.safetensors")
     run("tshard -n 2 A.npy -o part%d.tsr")
+    Path("matches.csv").write_text("query,row,score,label\n0,7,0.9,cat\n0,2,0.8,dog\n")
     Path("table.csv").write_text("id,bill_length_mm,body_mass_g\n1,39.1,3750\n2,39.5,3800\n")
     copy("table.csv", "X.csv export.csv penguins.csv")
 

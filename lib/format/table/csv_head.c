@@ -120,7 +120,7 @@ int head_want_known_names(struct head *head, struct line line, char delimiter)
         if (names_find(&names, name, &column) > 0)
             status = names_add(&found, &(struct cell){name, strlen(name)});
     }
-    if (found.count >= LEAST_KNOWN_NAMES)
+    if (found.count >= size_min(head->known.count, LEAST_KNOWN_NAMES))
         head->wanted = found;
     else
         buffer_free(&found.texts);

@@ -52,7 +52,7 @@ struct table_options {
     enum table_empty_rows empty_rows;
 
     /* Set by a tool that finds its columns by name, in the form of --columns. Without that option,
-     * a header that has three of these names makes the reader skip all other columns. */
+     * a header that has three of these names, or all, makes the reader skip all other columns. */
     const char *known_columns;
     const char *text_column; /* the name of a column to read as text: see stream/text_columns.h */
     const char

@@ -112,8 +112,8 @@ int matmul_mark(struct matmul *matmul, struct shard *shard)
     struct column_names names = term_names(matmul);
 
     if (shard->cut == CUT_ROWS && matmul->options.transpose_a)
-        return fail(
-            "found shards cut by rows, but --transpose-a sums over rows: use tgather first");
+        return fail("found shards cut by rows, but --transpose-a sums over rows: use tgather "
+                    "first, or --gram for X'X");
     if (!matmul->b_hashed) {
         matmul->b_hash =
             hash_bytes(matmul->b.dtype, shape->dims, shape->rank * sizeof *shape->dims);

@@ -59,4 +59,9 @@ MUST_CHECK int matmul_check_operand(enum gemm_kind kind, enum dtype dtype, const
 MUST_CHECK int matmul_begin_sums(const struct product *product, struct matmul_slot *slot);
 MUST_CHECK int matmul_end_sums(const struct product *product, struct matmul_slot *slot);
 
+/* Makes `count` results from `totals`, unless that is NULL, and fails on overflow. They start at
+ * element `first` of the product. */
+MUST_CHECK int matmul_narrow_sums(const struct product *product, void *c, const void *totals,
+                                  size_t count, uint64_t first);
+
 #endif

@@ -33,12 +33,17 @@ int matmul_begin_sums(const struct product *product, struct matmul_slot *slot)
 
 int matmul_end_sums(const struct product *product, struct matmul_slot *slot)
 {
-    const int64_t *results = (const void *)slot->c.data;
-    size_t count = slot->rows * product->columns;
-    size_t bad = count;
+    return matmul_narrow_sums(product, slot->c.data,
+                              product->depth > GEMM_SPAN ? slot->totals.data : NULL,
+                              slot->rows * product->columns, slot->first_row * product->columns);
+}
 
-    if (product->depth > GEMM_SPAN)
-        bad = gemm_end_spans(product->kind, slot->c.data, slot->totals.data, count);
+int matmul_narrow_sums(const struct product *product, void *c, const void *totals, size_t count,
+                       uint64_t first)
+{
+    const int64_t *results = c;
+    size_t bad = totals ? gemm_end_spans(product->kind, c, totals, count) : count;
+
     for (size_t i = 0; product->kind == GEMM_I64 && i < bad; i++) {
         if (results[i] == GEMM_OVERFLOW)
             bad = i;
@@ -46,7 +51,7 @@ int matmul_end_sums(const struct product *product, struct matmul_slot *slot)
     if (bad == count)
         return 0;
     return fail("element %s of the product overflows %s: convert A with tcat --dtype %s",
-                shape_index_phrase(&product->shape, slot->first_row * product->columns + bad).text,
+                shape_index_phrase(&product->shape, first + bad).text,
                 dtype_name(gemm_result_dtype(product->kind)),
                 product->kind == GEMM_I16 ? "i64" : "f64");
 }

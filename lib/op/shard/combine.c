@@ -197,9 +197,8 @@ static uint64_t terms_of(const struct record *record)
     return (uint64_t)terms;
 }
 
-/* Checks the current record against the first, and reads its payload. */
-static int load_addend(struct record *first, bool holds_positions, struct runs *addend,
-                       struct source *source)
+/* Checks the current record against the first. */
+static int match_first(struct record *first, bool holds_positions, struct source *source)
 {
     const struct record *record = &source->record;
 
@@ -216,7 +215,7 @@ static int load_addend(struct record *first, bool holds_positions, struct runs *
     if (record_require_aligned(record, &expected) < 0)
         return -1;
     tags_keep_shared(&first->tags, &record->tags);
-    return load(addend, source);
+    return 0;
 }
 
 static int load_second(struct combination *combination, struct source *source)
@@ -234,7 +233,9 @@ static int load_second(struct combination *combination, struct source *source)
                     finds_position(first)
                         ? "the extremes of an argmin or argmax, expected the positions"
                         : "the means of a deviation, expected the squares");
-    return load_addend(first, finds_position(first), &combination->seconds.addend, source);
+    return match_first(first, finds_position(first), source) < 0
+               ? -1
+               : load(&combination->seconds.addend, source);
 }
 
 int combination_add(struct combination *combination, struct source *source)
@@ -245,7 +246,11 @@ int combination_add(struct combination *combination, struct source *source)
     uint64_t added = counted ? terms_of(&source->record) : 0;
     int status = 0;
 
-    if (load_addend(first, false, &combination->values.addend, source) < 0 ||
+    if (match_first(first, false, source) < 0)
+        return -1;
+    if (first->partial == PARTIAL_COVARIANCE)
+        return covariance_add_record(&combination->covariance, source, added);
+    if (load(&combination->values.addend, source) < 0 ||
         (has_second_record(first) && load_second(combination, source) < 0))
         return -1;
     if (counted && added == 0)
@@ -309,12 +314,26 @@ static int check_narrowed(const struct record *record, struct merge_arrays *valu
     return 0;
 }
 
+static int write_covariance(struct combination *combination, struct sink *out)
+{
+    struct record *record = &combination->record;
+
+    record->partial = PARTIAL_NONE;
+    record->shape.dims[0]--;
+    tags_remove(&record->tags, "partial-terms");
+    if (sink_begin(out, record) < 0 || covariance_write(&combination->covariance, out) < 0)
+        return -1;
+    return sink_end(out);
+}
+
 int combination_write(struct combination *combination, enum cut cut, struct sink *out)
 {
     struct record *record = &combination->record;
     const struct runs *total = &combination->values.total;
     struct buffer *narrowed = &combination->values.addend.values;
 
+    if (record->partial == PARTIAL_COVARIANCE)
+        return write_covariance(combination, out);
     if (counts_terms(record) && finish_counted(combination, cut) < 0)
         return -1;
 
@@ -346,4 +365,5 @@ void combination_free(struct combination *combination)
     record_free(&combination->record);
     merge_arrays_free(&combination->values);
     merge_arrays_free(&combination->seconds);
+    covariance_free(&combination->covariance);
 }

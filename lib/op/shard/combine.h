@@ -3,6 +3,7 @@
 #ifndef OP_COMBINE_H
 #define OP_COMBINE_H
 
+#include "op/matmul/covariance.h"
 #include "stream/runs.h"
 #include "stream/sink.h"
 
@@ -15,10 +16,11 @@ struct merge_arrays {
 
 /* All zero is empty. */
 struct combination {
-    struct record record;        /* the first */
-    uint64_t terms;              /* behind each element, if the records count them */
-    struct merge_arrays values;  /* of the first record: sums, extremes or means */
-    struct merge_arrays seconds; /* of the second: positions, or sums of squares about the means */
+    struct record record;         /* the first */
+    uint64_t terms;               /* behind each element, if the records count them */
+    struct merge_arrays values;   /* of the first record: sums, extremes or means */
+    struct merge_arrays seconds;  /* of the second: positions, or sums of squares about the means */
+    struct covariance covariance; /* instead of those three */
 };
 
 /* Folds in the current record of a source, and the next one too if its kind takes two. */
