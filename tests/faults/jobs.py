@@ -89,6 +89,9 @@ TOOLS = [
         "scene/cam01.y4m", "out.y4m"),
     Job(f"vmotion --mode background --window 2 IN {CAMERAS}", "scene/cam01.y4m", "out.tsr"),
     Job("vmotion --camera a=IN --mask a=@mask.png", "clip.y4m", "out.tsr"),
+    Job("vmotion --cameras @late/cameras.json --camera cam01=IN @late/cam02.y4m",
+        "late/cam01.y4m", "out.tsr"),
+    Job("vvoxel --cameras @late/cameras.json --voxel 0.2 IN", "late.tsr", "out.tsr"),
     Job("vpeaks --errors IN", "grids.tsr", "out.csv"),
     Job("vpeaks IN", "motion.tsr", "out.csv"),
     Job("vtrack --min-length 1 --smooth --plot plot.svg IN", "pixels.csv", "out.csv"),
@@ -145,6 +148,8 @@ tmatmul --cov shards.tsr -o moments.tsr
 printf 'row,label\\n1100,a\\n-3,b\\n7,c\\n' >rows.csv
 tgen scene scene --cameras 3 --frames 4 --size 96x64
 vmotion scene/*.y4m -o motion.tsr
+tgen scene late --unsynchronised --cameras 2 --frames 5 --size 96x64 --stagger 0.05 --readout 0.02
+vmotion late/*.y4m -o late.tsr 2>/dev/null
 vpeaks motion.tsr -o pixels.csv
 tgen scene flight --cameras 2 --frames 10 --size 192x144
 vmotion flight/*.y4m | vpeaks | sed '1s/$/,track/; 2,$s/$/,ball/' >named.csv

@@ -134,7 +134,7 @@ int drawn_cameras_draw(struct drawn_cameras *all, size_t index, struct bitmap *i
     struct projection projection = {.framing = framing_of(&image->tags, &image->image)};
     struct frame_stamp stamp = frame_stamp_of(&image->tags);
     struct moment moment = moment_of(&image->tags, 0);
-    struct camera camera;
+    struct camera camera = {0};
 
     if (!drawn->is_paired &&
         (all->rig ? pair_with_rig(all, index) : pair_with_table(all, index)) < 0)
