@@ -108,9 +108,9 @@ stall() {
 
 @test "files that no tool reads are named, with a way out" {
     py <<'END'
-import bz2, gzip, lzma, pickle
-np.savez("a.npz", np.eye(3))
-assert "zip format" in refused("tinfo a.npz")
+import bz2, gzip, lzma, pickle, zipfile
+zipfile.ZipFile("model.pt", "w").writestr("model/data.pkl", pickle.dumps(np.eye(3)))
+assert "no npy array" in refused("tinfo model.pt")
 for pack, advice in (gzip.compress, "zcat"), (lzma.compress, "xzcat"), (bz2.compress, "bzcat"):
     assert f"through {advice}" in refused("tinfo", pack(b"1,2\n3,4\n"))
 for protocol in range(2, 6):

@@ -162,7 +162,7 @@ failed = b'"\x18tensorutils: a tool failed, so this output is incomplete\n'
 png, jpeg = pillow_bytes(photo(8, 9), "png"), pillow_bytes(photo(8, 9), "jpeg")
 for data in png, jpeg:
     assert "and behind it an image" in refused("tcat", (data + b"junk") * 2)
-    for other in tsr.write(np.ones(3)), run("tgen eye 2 --to npy"), b"\x89HDF\r\n":
+    for other in tsr.write(np.ones(3)), run("tgen eye 2 --to npy"), b"\x89HDF\r\n\x1a\n":
         assert "another format" in refused("tcat", data + other)
     for rest in failed, failed + data, b"junk" + failed:
         assert "before this one failed" in refused("tcat", data + rest)

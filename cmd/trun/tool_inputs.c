@@ -1,5 +1,5 @@
-/* This follows io/operand.c, io/file_kind.c, format/metadata.c and camera/calibration.c, and
- * must find at least the files that they open. */
+/* This follows io/operand.c, io/file_kind.c, format/metadata.c, format/array/safetensors_index.c
+ * and camera/calibration.c, and must find at least the files that they open. */
 #include "cmd/trun/tool_inputs.h"
 
 #include <limits.h>
@@ -9,6 +9,7 @@
 
 #include "base/json.h"
 #include "camera/side_files.h"
+#include "format/array/safetensors_index.h"
 #include "format/format.h"
 #include "io/file_kind.h"
 
@@ -175,6 +176,17 @@ static int add_listed_images(const struct search *search, const char *list)
     return status;
 }
 
+static int add_model_files(const struct search *search, const char *index)
+{
+    struct name_list files = {0};
+    int status = safetensors_index_files(index, &files);
+
+    for (size_t i = 0; status == 0 && i < files.count; i++)
+        status = add_file(search, files.names[i]);
+    name_list_free(&files);
+    return status;
+}
+
 /* In a worker's own folder, a relative path is a sent file or does not exist. The exceptions are a
  * path with "..", and the images that a sent list names. */
 static void check_own_folder(const struct search *search, const char *path, enum word_role role)
@@ -228,7 +240,7 @@ static int add_path(const struct search *search, const char *path, enum word_rol
                                         : add_entries(search, path, may_be_read);
     if (role == WORD_CALIBRATION)
         return add_calibration_file(search, path);
-    if (add_file(search, path) < 0)
+    if (add_file(search, path) < 0 || (exists && add_model_files(search, path) < 0))
         return -1;
     return exists && lists_images(path) ? add_listed_images(search, path) : 0;
 }

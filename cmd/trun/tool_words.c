@@ -26,7 +26,8 @@ static const char reporting_tools[] = " tbench tcmp tinfo ";
 static const char plain_options[] =
     " -j -k -s --attenuation --axis --backend --background --batch --box --center --chroma --codec"
     " --colormap --columns --crf --crop --device --dtype --every --factor --fill --filter --fit"
-    " --fps --from-matrix --from-range --gpu-memory --gpu-overhead --gpu-threshold --grid --limits"
+    " --fps --from --from-matrix --from-range --gpu-memory --gpu-overhead --gpu-threshold --grid "
+    "--limits"
     " --matrix --method --min-score --min-value --min-views --mode --offset --permute --pixfmt"
     " --preset --quality --range --raw --records --reshape --select --short-side --sigma --siting"
     " --size --slack --strategy --threads --threshold --time --to --top --voxel --window"

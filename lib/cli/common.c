@@ -10,6 +10,7 @@
 #include "cli/completion.h"
 #include "cli/message.h"
 #include "device/select/policy.h"
+#include "format/array/by_name.h"
 #include "format/video/clip.h"
 
 static struct common_options options = {.reading.table.from_command_line = true};
@@ -51,6 +52,14 @@ static int parse_format(const struct cli_value *value, const char *text)
 
     *format = format_named(text);
     return *format ? 0 : fail_usage("found '%s', expected one of %s", text, format_names().text);
+}
+
+static int parse_from(const struct cli_value *value, const char *text)
+{
+    if (!by_name_knows(text))
+        return fail_usage("found '%s', expected one of %s; other formats are told by their content",
+                          text, by_name_extensions().text);
+    return cli_parse_text(value, text);
 }
 
 static int parse_rate(const struct cli_value *value, const char *text)
@@ -113,6 +122,8 @@ static const struct cli_option reading_options[] = {
      "skip a table's empty rows, or read them as nan"},
     {"images", 0, CLI_TEXT(&options.reading.images), "DIR",
      "the folder of the images that a metadata.json lists"},
+    {"from", 0, CLI_OFFERING(parse_from, &options.reading.from, .suggest = by_name_extensions),
+     "FORMAT", "read a pipe as fvecs, bvecs, fbin or the like"},
     {"raw", 0, CLI_TEXT(&options.reading.raw), "DTYPE:SHAPE",
      "read raw binary data of this type and shape"},
     {0},

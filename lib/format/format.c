@@ -10,12 +10,14 @@
 
 /* Where two match the same bytes, the earlier wins. */
 static const struct format *const formats[] = {
-    &format_tsr,       &format_npy,  &format_safetensors, &format_csv,         &format_tsv,
-    &format_png,       &format_jpeg, &format_pnm,         &format_pam,         &format_bmp,
-    &format_tiff,      &format_webp, &format_heic,        &format_avif,        &format_jxl,
-    &format_still_gif, &format_y4m,  &format_voxelbin,    &format_unsupported, &format_video,
-    &format_mp4,       &format_mov,  &format_mkv,         &format_webm,        &format_avi,
-    &format_ply,       &format_nrrd, &format_metadata,    &format_raw,
+    &format_tsr,      &format_npy,         &format_safetensors, &format_safetensors_index,
+    &format_npz,      &format_hdf5,        &format_csv,         &format_tsv,
+    &format_png,      &format_jpeg,        &format_pnm,         &format_pam,
+    &format_bmp,      &format_tiff,        &format_webp,        &format_heic,
+    &format_avif,     &format_jxl,         &format_still_gif,   &format_y4m,
+    &format_voxelbin, &format_unsupported, &format_video,       &format_mp4,
+    &format_mov,      &format_mkv,         &format_webm,        &format_avi,
+    &format_ply,      &format_nrrd,        &format_metadata,    &format_raw,
 };
 
 static bool has_name(const struct format *format, const char *name)

@@ -10,6 +10,7 @@
 /* All zero is the default. Options outlive the readers and writers that are given them. */
 struct read_options {
     const char *raw;     /* DTYPE:SHAPE: the input has no header, and is not sniffed */
+    const char *from;    /* the extension of an input that has none: see array/by_name.h */
     const char *columns; /* the columns to take from CSV */
     const char *wanted;  /* the NAME of FILE:NAME: other tensors will be skipped unread */
     const char *images;  /* the folder of the images that a metadata.json lists */
@@ -85,6 +86,7 @@ struct format {
     bool is_text;              /* may go to a terminal */
     bool can_append;           /* other programs read two outputs in one file as one */
     bool is_video;             /* a file is the frames of one camera */
+    bool picks_tensors; /* the reader gives only what FILE:NAME wants, and fails without it */
     unsigned settings;
     const char *missing_library; /* if set, the format is detected but refused */
 
@@ -115,6 +117,12 @@ struct format {
 extern const struct format format_tsr;
 extern const struct format format_npy;
 extern const struct format format_safetensors;
+extern const struct format format_safetensors_index;
+extern const struct format format_npz;
+extern const struct format format_hdf5;
+extern const struct format format_vecs; /* these three are detected by array/by_name.h */
+extern const struct format format_fbin;
+extern const struct format format_word_vectors;
 extern const struct format format_csv;
 extern const struct format format_tsv;
 extern const struct format format_png;

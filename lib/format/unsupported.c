@@ -14,8 +14,6 @@
 static const struct signature kinds[] = {
     {PATTERN("\0\0??ftypcrx "), IMAGE("CR3")},
     {PATTERN("v/1\1"), IMAGE("OpenEXR")},
-    {PATTERN("PK\3\4"),
-     FILE_IN("zip", "if it is an npz, pipe one array in with unzip -p FILE NAME.npy")},
     {PATTERN("\x1f\x8b"), COMPRESSED("gzip", "zcat")},
     {PATTERN("\x28\xb5\x2f\xfd"), COMPRESSED("Zstandard", "zstdcat")},
     {PATTERN("\3757zXZ"), COMPRESSED("xz", "xzcat")},
@@ -24,7 +22,6 @@ static const struct signature kinds[] = {
     {PATTERN("\x80\3"), ARRAYS("pickle")},
     {PATTERN("\x80\4"), ARRAYS("pickle")},
     {PATTERN("\x80\5"), ARRAYS("pickle")},
-    {PATTERN("\x89HDF"), ARRAYS("HDF5")},
     {PATTERN("MATLAB ?.? MAT-file"), ARRAYS("MATLAB")},
     {PATTERN("GGUF?\0"), ARRAYS("GGUF")},
     {PATTERN("SIMPLE  =   "), ARRAYS("FITS")},

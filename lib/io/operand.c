@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "format/array/by_name.h"
+#include "format/tensor_choice.h"
 #include "format/unsupported.h"
 #include "format/video/sound.h"
 #include "io/file_list.h"
@@ -31,9 +33,8 @@ struct operand {
     struct numbering numbering;
     uint64_t records;
     bool has_dropped_sound;
-    bool found;          /* the tensor that is wanted */
-    struct buffer names; /* of the others, for the message if it is not */
-    struct buffer head;  /* the first bytes, if they were taken for text */
+    struct tensor_choice choice; /* has no `wanted` if the reader picks the tensor itself */
+    struct buffer head;          /* the first bytes, if they were taken for text */
 };
 
 /* The length of the FILE in FILE:NAME. An existing file with a colon in its name wins. */
@@ -140,23 +141,11 @@ static int match_name(struct operand *operand, bool *wanted)
         error_set(ERROR_DATA, "found shards, expected records to count: use tgather first");
         return source_locate(inner);
     }
-    *wanted =
-        name ? strcmp(name, operand->options.wanted) == 0 : by_number && number == operand->records;
+    *wanted = name ? tensor_choice_includes(&operand->choice, name)
+                   : by_number && number == operand->records;
+    operand->choice.chosen += *wanted && !name;
     operand->records++;
-    operand->found |= *wanted;
-    if (name && operand->names.size < sizeof(struct phrase))
-        return buffer_print(&operand->names, "%s%s", operand->names.size ? ", " : "", name);
     return 0;
-}
-
-static int fail_not_found(const struct operand *operand)
-{
-    const struct buffer *names = &operand->names;
-
-    error_set(ERROR_DATA, "found no tensor '%s'; it has %s%s", operand->options.wanted,
-              names->size ? (const char *)names->data : "no names, and numbers start at 0",
-              names->size >= sizeof(struct phrase) ? ", ..." : "");
-    return source_locate(operand->source.inner);
 }
 
 static int number_item(struct operand *operand, enum item item)
@@ -215,12 +204,12 @@ static int next(struct source *source, enum item *item)
             continue;
         if (number_item(operand, *item) < 0)
             return source_locate(source->inner);
-        wanted = *item != ITEM_RECORD || !operand->options.wanted;
+        wanted = *item != ITEM_RECORD || !operand->choice.wanted;
         if (!wanted && match_name(operand, &wanted) < 0)
             return -1;
     }
-    if (*item == ITEM_END && operand->options.wanted && !operand->found)
-        return fail_not_found(operand);
+    if (*item == ITEM_END && tensor_choice_finish(&operand->choice, operand->path) < 0)
+        return source_locate(source->inner);
     if (*item == ITEM_RECORD &&
         (content_require(&source->inner->record, operand->options.accepted) < 0 ||
          take_labels(&operand->options, &source->inner->record) < 0))
@@ -249,7 +238,6 @@ static void release(struct source *source)
     folder_free(&operand->folder);
     image_list_free(&operand->listed);
     numbering_free(&operand->numbering);
-    buffer_free(&operand->names);
     buffer_free(&operand->head);
 }
 
@@ -283,7 +271,7 @@ static int choose_format(struct operand *operand, struct input *input, const str
     *format = &format_raw;
     if (operand->options.raw)
         return 0;
-    if (format_detect(input, format) < 0 || format_require_built(*format) < 0)
+    if (by_name_detect(input, &operand->options, format) < 0 || format_require_built(*format) < 0)
         return -1;
     if (operand->options.images_only && require_image_format(operand, input, *format) < 0)
         return -1;
@@ -330,6 +318,8 @@ static int open_reader(struct operand *operand)
         return -1;
     }
     snprintf(name.text, sizeof name.text, "%s", input->name);
+    if (format->picks_tensors)
+        operand->choice.wanted = NULL;
     if (format->is_video && !is_anonymous(operand->path)) {
         operand->camera = path_stem(operand->path);
         operand->numbering = (struct numbering){NUMBERING_FILL_IN, operand->camera.text};
@@ -376,6 +366,7 @@ struct source *operand_open(const char *text, const struct read_options *options
         return NULL;
     operand->options = *options;
     operand->path = split(text, &operand->options.wanted);
+    operand->choice.wanted = operand->options.wanted;
     if (!operand->path || open_path(operand) < 0) {
         source_free(&operand->source);
         return NULL;

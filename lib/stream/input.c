@@ -111,6 +111,16 @@ struct input *input_part(const struct input *input, uint64_t size)
     return restrict_to(new_input(open_file_share(input->file)), input->position, size);
 }
 
+struct input *input_virtual(struct virtual_file *contents, uint64_t size, const char *name)
+{
+    return restrict_to(new_input(open_file_virtual(contents, name)), 0, size);
+}
+
+int input_read_at(const struct input *input, void *data, size_t size, uint64_t offset)
+{
+    return open_file_read_at(input->file, data, size, input->position + offset);
+}
+
 void input_close(struct input *input)
 {
     if (!input)
@@ -180,7 +190,7 @@ static int fetch(struct input *input, void *data, size_t size, size_t *count)
     if (!input->is_file)
         return fetch_from_pipe(input, offset, data, size, count);
     *count = size_min(size, input->end - offset);
-    return io_read_at(input->fd, data, *count, offset) < 0 ? -1 : input_check_unchanged(input);
+    return open_file_read_at(input->file, data, *count, offset);
 }
 
 /* One read toward `wanted` buffered bytes. The buffer grows with what comes, not what is wanted. */

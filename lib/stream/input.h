@@ -59,6 +59,11 @@ MUST_CHECK struct input *input_range(int fd, uint64_t offset, uint64_t size, con
 /* The next `size` bytes of an input that is a file, as another input. */
 MUST_CHECK struct input *input_part(const struct input *input, uint64_t size);
 
+/* Takes over a virtual file of `size` bytes, even on failure. It can be skipped through as a file
+ * can, which computes nothing, but is never direct. */
+MUST_CHECK struct input *input_virtual(struct virtual_file *contents, uint64_t size,
+                                       const char *name);
+
 void input_close(struct input *input);
 
 /* Waits until `wanted` bytes are buffered or the input ends, and shows all that is buffered: less
@@ -97,8 +102,18 @@ void input_verify_lazily(struct input *input, uint64_t start, uint64_t end, inpu
 /* Whether the next bytes may be taken straight from the file, as by mapping it. */
 static inline bool input_is_direct(const struct input *input)
 {
-    return input->is_file && input->position >= input->verified_end;
+    return input->is_file && !input->file->contents && input->position >= input->verified_end;
 }
+
+/* Whether the next bytes may be read with input_read_at. */
+static inline bool input_is_random_access(const struct input *input)
+{
+    return input->file->contents ? !input->file->contents->is_sequential : input_is_direct(input);
+}
+
+/* Reads bytes that the input is known to hold, `offset` past its position, which stays. Safe from
+ * several threads at once. */
+MUST_CHECK int input_read_at(const struct input *input, void *data, size_t size, uint64_t offset);
 
 /* Moves to an offset of a file. */
 void input_seek(struct input *input, uint64_t offset);

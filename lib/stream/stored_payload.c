@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "base/io.h"
 
 #define MEMORY_LIMIT (16 * MIB)
 
@@ -22,7 +21,7 @@ static void empty(struct stored_payload *stored)
 
 static bool lies_in_file(const struct piece *piece)
 {
-    return piece->kind == PIECE_INPUT && input_is_direct(piece->input) &&
+    return piece->kind == PIECE_INPUT && input_is_random_access(piece->input) &&
            piece->size > BLOCK_MAP_THRESHOLD;
 }
 
@@ -113,8 +112,7 @@ int stored_payload_read(const struct stored_payload *stored, uint64_t offset, si
 {
     const struct input *file = stored->file;
 
-    if (file && (io_read_at(file->fd, data, size, file->position + offset) < 0 ||
-                 input_check_unchanged(file) < 0))
+    if (file && input_read_at(file, data, size, offset) < 0)
         return fail_at("%s", file->name);
     if (!file && size > 0)
         memcpy(data, stored->memory.data + offset, size);

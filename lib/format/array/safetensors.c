@@ -1,23 +1,14 @@
 /* safetensors: the length of a JSON header, the header, then the named tensors end to end. The
  * header's __metadata__ becomes the `metadata` tag of the first record, and the other way round. */
+#include "format/array/safetensors.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
-#include "base/utf8.h"
-#include "format/format.h"
-#include "stream/spill.h"
+#include "format/array/fp8.h"
 
-/* The format's own limit. */
-enum {
-    MAX_HEADER_SIZE = 100000000,
-    LENGTH_SIZE = 8
-};
-
-static const char metadata_key[] = "__metadata__";
-
-static const char *const type_names[DTYPE_COUNT] = {
+const char *const safetensors_type_names[DTYPE_COUNT] = {
     [DTYPE_BOOL] = "BOOL", [DTYPE_U8] = "U8",   [DTYPE_I8] = "I8",     [DTYPE_U16] = "U16",
     [DTYPE_I16] = "I16",   [DTYPE_U32] = "U32", [DTYPE_I32] = "I32",   [DTYPE_U64] = "U64",
     [DTYPE_I64] = "I64",   [DTYPE_F16] = "F16", [DTYPE_BF16] = "BF16", [DTYPE_F32] = "F32",
@@ -27,7 +18,8 @@ static const char *const type_names[DTYPE_COUNT] = {
 struct entry {
     const char *name;
     const char *type_name;
-    enum dtype dtype; /* DTYPE_NONE for an unsupported one, which matters only if it is wanted */
+    const struct fp8_type *fp8;
+    enum dtype dtype; /* DTYPE_NONE if no record can have its type or rank */
     struct shape shape;
     uint64_t start;
     uint64_t end;
@@ -36,25 +28,32 @@ struct entry {
 
 struct reader {
     struct source source;
-    const char *wanted;
+    struct tensor_choice own_choice;
+    struct tensor_choice *choice; /* that, or a sharded model's */
+    const json_t *names;          /* in a shard: its keys are the tensors to read */
     json_t *header;
     struct entry *entries; /* in the order of their data */
     size_t count;
     size_t next;
+    uint64_t data_start; /* as a position of the input */
+    uint64_t data_size;
+    const struct entry *first_readable;
+    struct fp8_reader fp8;
 };
 
 static enum sniff sniff(const unsigned char *head, size_t size)
 {
     uint64_t length = 0;
 
-    memcpy(&length, head, size_min(size, LENGTH_SIZE));
+    memcpy(&length, head, size_min(size, SAFETENSORS_LENGTH_SIZE));
     /* A header that is too long still matches, so that the reader reports it. But four bytes of a
      * live table, such as "1,2\n", must not wait for more. */
-    if (length > UINT32_MAX || (length > MAX_HEADER_SIZE && memchr(head, '\n', sizeof(uint32_t))))
+    if (length > UINT32_MAX ||
+        (length > SAFETENSORS_MAX_HEADER && memchr(head, '\n', sizeof(uint32_t))))
         return SNIFF_NO;
-    if (size <= LENGTH_SIZE)
+    if (size <= SAFETENSORS_LENGTH_SIZE)
         return SNIFF_MORE;
-    return head[LENGTH_SIZE] == '{' ? SNIFF_YES : SNIFF_NO;
+    return head[SAFETENSORS_LENGTH_SIZE] == '{' ? SNIFF_YES : SNIFF_NO;
 }
 
 static int parse_shape(const json_t *dims, struct shape *shape)
@@ -93,14 +92,21 @@ static int parse_entry(const json_t *value, struct entry *entry)
     entry->start = (uint64_t)start;
     entry->end = (uint64_t)end;
     for (enum dtype dtype = DTYPE_BOOL; dtype < DTYPE_COUNT; dtype++) {
-        if (strcmp(entry->type_name, type_names[dtype]) == 0)
+        if (strcmp(entry->type_name, safetensors_type_names[dtype]) == 0)
             entry->dtype = dtype;
     }
+    entry->fp8 = fp8_type_named(entry->type_name);
+    if (entry->fp8)
+        entry->dtype = fp8_widened_dtype(entry->fp8);
+    if (json_array_size(dims) > MAX_RANK)
+        entry->dtype = DTYPE_NONE;
+    if (entry->dtype == DTYPE_NONE)
+        return 0;
     if (parse_shape(dims, &entry->shape) < 0 || shape_check(&entry->shape, entry->dtype) < 0)
         return -1;
 
-    uint64_t size = shape_product(&entry->shape, 0) * dtype_size(entry->dtype);
-    if (entry->dtype != DTYPE_NONE && size != entry->end - entry->start)
+    uint64_t size = shape_product(&entry->shape, 0) * (entry->fp8 ? 1 : dtype_size(entry->dtype));
+    if (size != entry->end - entry->start)
         return fail("found %" PRIu64 " bytes of data, expected %" PRIu64 " for its shape",
                     entry->end - entry->start, size);
     return 0;
@@ -130,7 +136,7 @@ static int list_entries(struct reader *reader)
     json_object_foreach (reader->header, name, value) {
         struct entry *entry = &reader->entries[reader->count];
 
-        if (strcmp(name, metadata_key) == 0)
+        if (strcmp(name, SAFETENSORS_METADATA) == 0)
             continue;
         entry->name = name;
         entry->order = reader->count++;
@@ -143,6 +149,11 @@ static int list_entries(struct reader *reader)
             return fail("tensor '%s': found its data at %" PRIu64 ", expected it at %" PRIu64,
                         reader->entries[i].name, reader->entries[i].start, covered);
     }
+    for (size_t i = reader->count; i-- > 0;) {
+        if (reader->entries[i].dtype != DTYPE_NONE)
+            reader->first_readable = &reader->entries[i];
+    }
+    reader->data_size = covered;
     return input_expect(reader->source.input, covered);
 }
 
@@ -156,9 +167,9 @@ static int read_header(struct reader *reader)
 
     if (input_read(input, &length, sizeof length) < 0)
         return -1;
-    if (length > MAX_HEADER_SIZE)
+    if (length > SAFETENSORS_MAX_HEADER)
         return fail("found a safetensors header of %" PRIu64 " bytes, expected at most %d", length,
-                    MAX_HEADER_SIZE);
+                    SAFETENSORS_MAX_HEADER);
     if (input_expect(input, length) < 0 || input_peek(input, length, &text, &available) < 0)
         return -1;
     if (available < length)
@@ -166,10 +177,11 @@ static int read_header(struct reader *reader)
     reader->header = json_read_text((const char *)text, length, 0, &problem);
     if (!reader->header && error_last()->kind == ERROR_DATA)
         error_prefix("found a broken safetensors header at byte %d",
-                     LENGTH_SIZE + problem.position);
+                     SAFETENSORS_LENGTH_SIZE + problem.position);
     if (!reader->header)
         return -1;
     input_consume(input, length);
+    reader->data_start = input->position;
     return list_entries(reader);
 }
 
@@ -199,18 +211,40 @@ static int describe(struct reader *reader, const struct entry *entry)
 
     record->dtype = entry->dtype;
     record->shape = entry->shape;
-    if (entry->dtype == DTYPE_NONE && (!reader->wanted || strcmp(reader->wanted, entry->name) == 0))
-        return fail("tensor '%s': found type %s, expected booleans, integers, or floats of 16 bits "
-                    "or more (FILE:NAME picks another tensor)",
-                    entry->name, entry->type_name);
-    if (entry->dtype == DTYPE_NONE) {
-        record->dtype = DTYPE_U8;
-        record->shape = (struct shape){1, {entry->end - entry->start}};
-    }
-    if (entry == reader->entries &&
-        tag_metadata(json_object_get(reader->header, metadata_key), &record->tags) < 0)
+    if (entry->fp8 && fp8_reader_start(&reader->fp8, entry->fp8, reader->source.input,
+                                       entry->end - entry->start) < 0)
+        return -1;
+    if (entry == reader->first_readable &&
+        tag_metadata(json_object_get(reader->header, SAFETENSORS_METADATA), &record->tags) < 0)
         return -1;
     return tags_set_text(&record->tags, "name", entry->name);
+}
+
+static int skip_unsupported(struct reader *reader, const struct entry *entry)
+{
+    const json_t *dims = json_object_get(json_object_get(reader->header, entry->name), "shape");
+
+    if (json_array_size(dims) > MAX_RANK)
+        error_set(ERROR_DATA, "found %zu axes, expected at most %d", json_array_size(dims),
+                  MAX_RANK);
+    else
+        error_set(ERROR_DATA,
+                  "found type %s, expected booleans, integers, or real floats of 8 bits or more",
+                  text_quote(entry->type_name, strlen(entry->type_name)).text);
+    return tensor_choice_skip(reader->choice, entry->name);
+}
+
+static int skip_to(struct reader *reader, uint64_t offset)
+{
+    struct input *input = reader->source.input;
+
+    return input_skip(input, offset - (input->position - reader->data_start));
+}
+
+static bool is_chosen(const struct reader *reader, const char *name)
+{
+    return (!reader->names || json_object_get(reader->names, name)) &&
+           tensor_choice_includes(reader->choice, name);
 }
 
 static int next(struct source *source, enum item *item)
@@ -220,14 +254,32 @@ static int next(struct source *source, enum item *item)
 
     if (!reader->header && read_header(reader) < 0)
         return -1;
-    if (reader->next < reader->count) {
-        *item = ITEM_RECORD;
-        return describe(reader, &reader->entries[reader->next++]);
+    *item = ITEM_RECORD;
+    while (reader->next < reader->count) {
+        const struct entry *entry = &reader->entries[reader->next++];
+
+        if (!is_chosen(reader, entry->name))
+            continue;
+        if (entry->dtype != DTYPE_NONE)
+            return skip_to(reader, entry->start) < 0 ? -1 : describe(reader, entry);
+        if (skip_unsupported(reader, entry) < 0)
+            return -1;
     }
     *item = ITEM_END;
-    if (input_at_end(source->input, &at_end) < 0)
+    if (skip_to(reader, reader->data_size) < 0 || input_at_end(source->input, &at_end) < 0)
         return -1;
-    return at_end ? 0 : fail("found more bytes after the last tensor, expected the end");
+    if (!at_end)
+        return fail("found more bytes after the last tensor, expected the end");
+    return reader->names ? 0 : tensor_choice_finish(reader->choice, source->name);
+}
+
+static int next_piece(struct source *source, struct piece *piece)
+{
+    struct reader *reader = (struct reader *)source;
+
+    if (reader->entries[reader->next - 1].fp8)
+        return fp8_reader_piece(&reader->fp8, piece);
+    return source_input_piece(source, piece);
 }
 
 static void release_reader(struct source *source)
@@ -236,165 +288,62 @@ static void release_reader(struct source *source)
 
     json_decref(reader->header);
     free(reader->entries);
+    fp8_reader_free(&reader->fp8);
 }
 
 static struct source *new_reader(struct input *input, const struct read_options *options)
 {
-    static const struct source_ops ops = {next, source_input_piece, release_reader};
+    static const struct source_ops ops = {next, next_piece, release_reader};
     struct reader *reader = source_new(&ops, sizeof *reader, input, NULL);
 
     if (!reader)
         return NULL;
-    reader->wanted = options->wanted;
+    reader->own_choice.wanted = options->wanted;
+    reader->choice = &reader->own_choice;
     return &reader->source;
 }
 
-/* The header names every tensor and comes first, so the data waits in a spill. */
-struct writer {
-    struct sink sink;
-    json_t *header;
-    struct spill spill;
-    struct buffer name;
-};
-
-static int begin(struct sink *sink)
+static int check_shard(struct reader *reader, json_t *names)
 {
-    return record_require_array(&sink->record);
-}
+    const unsigned char *head;
+    size_t size;
+    const char *name;
+    json_t *unused;
 
-static int put(struct sink *sink, const struct piece *piece)
-{
-    return output_piece(&((struct writer *)sink)->spill.output, piece);
-}
-
-/* The record's name, or its source's stem, or "tensor". If that is taken, the record's index in the
- * header is appended. */
-static int choose_name(struct writer *writer)
-{
-    const struct tags *tags = &writer->sink.record.tags;
-    const char *name = tags_text(tags, "name");
-    const char *path = tags_text(tags, "source");
-    struct phrase stem = path_stem(path ? path : "tensor");
-    size_t number = json_object_size(writer->header);
-
-    writer->name.size = 0;
-    if (buffer_print(&writer->name, "%s", name ? name : stem.text) < 0)
+    if (input_peek(reader->source.input, SAFETENSORS_LENGTH_SIZE + 1, &head, &size) < 0)
         return -1;
-    while (json_object_get(writer->header, (const char *)writer->name.data) ||
-           strcmp((const char *)writer->name.data, metadata_key) == 0) {
-        if (buffer_print(&writer->name, ".%zu", number) < 0)
-            return -1;
+    if (sniff(head, size) == SNIFF_NO)
+        return fail("found %s, expected safetensors", text_quote(head, size_min(size, 40)).text);
+    if (read_header(reader) < 0)
+        return -1;
+    json_object_foreach (names, name, unused) {
+        if (!json_object_get(reader->header, name) || strcmp(name, SAFETENSORS_METADATA) == 0)
+            return fail("found no tensor '%s', expected it in this file as the index says", name);
     }
     return 0;
 }
 
-static int require_utf8(const struct buffer *name, const struct tags *tags)
+struct source *safetensors_open_shard(const char *path, json_t *names, struct tensor_choice *choice)
 {
-    struct tag metadata;
+    struct input *input = input_open(path);
+    struct source *source = input ? new_reader(input, &(struct read_options){0}) : NULL;
+    struct reader *reader = (struct reader *)source;
 
-    if (!utf8_is_valid(name->data, name->size) ||
-        (tags_find(tags, "metadata", &metadata) && !utf8_is_valid(metadata.value, metadata.size)))
-        return fail(
-            "tensor %s: found a name or metadata that safetensors cannot hold, expected UTF-8",
-            text_quote(name->data, name->size).text);
-    return 0;
+    if (!source)
+        return NULL;
+    reader->choice = choice;
+    reader->names = names;
+    if (check_shard(reader, names) == 0)
+        return source;
+    source_locate(source);
+    source_free(source);
+    return NULL;
 }
-
-static int add_metadata(json_t *header, const struct tags *tags)
-{
-    const char *key = tags_text(tags, "metadata");
-    size_t pairs = tags_count(tags, "metadata") / 2;
-
-    if (pairs > 0 && !json_object_get(header, metadata_key) &&
-        json_object_set_new(header, metadata_key, json_object()) < 0)
-        return -1;
-    for (; pairs > 0; pairs--) {
-        const char *value = key + strlen(key) + 1;
-
-        if (json_object_set_new(json_object_get(header, metadata_key), key, json_string(value)) < 0)
-            return -1;
-        key = value + strlen(value) + 1;
-    }
-    return 0;
-}
-
-static int end(struct sink *sink)
-{
-    struct writer *writer = (struct writer *)sink;
-    const struct record *record = &sink->record;
-    uint64_t data_end = writer->spill.output.size;
-
-    if (choose_name(writer) < 0 || require_utf8(&writer->name, &record->tags) < 0)
-        return -1;
-
-    json_t *dims = json_array();
-    int status = 0;
-    for (unsigned axis = 0; axis < record->shape.rank; axis++)
-        status |= json_array_append_new(dims, json_integer((json_int_t)record->shape.dims[axis]));
-    json_t *entry =
-        json_pack("{s:s, s:o, s:[II]}", "dtype", type_names[record->dtype], "shape", dims,
-                  "data_offsets", (json_int_t)(data_end - sink->written), (json_int_t)data_end);
-    status |= json_object_set_new(writer->header, (const char *)writer->name.data, entry);
-    return status < 0 || add_metadata(writer->header, &record->tags) < 0 ? fail_memory() : 0;
-}
-
-static int write_header(struct output *output, const struct buffer *text)
-{
-    uint64_t length = size_round_up(text->size, LENGTH_SIZE);
-
-    if (length > MAX_HEADER_SIZE)
-        return fail("found too many tensors for one safetensors header");
-    if (output_write(output, &length, sizeof length) < 0 ||
-        output_write(output, text->data, text->size) < 0)
-        return -1;
-    return output_write(output, "        ", length - text->size);
-}
-
-static int finish(struct sink *sink)
-{
-    struct writer *writer = (struct writer *)sink;
-    struct buffer text = {0};
-    bool ok = json_append_text(&text, writer->header, JSON_COMPACT) == 0 &&
-              write_header(sink->output, &text) == 0;
-
-    buffer_free(&text);
-    return ok ? spill_replay(&writer->spill, sink->output) : -1;
-}
-
-static void release_writer(struct sink *sink)
-{
-    struct writer *writer = (struct writer *)sink;
-
-    json_decref(writer->header);
-    spill_free(&writer->spill);
-    buffer_free(&writer->name);
-}
-
-static int open_writer(struct sink *sink, const struct format *format,
-                       const struct write_options *options)
-{
-    struct writer *writer = (struct writer *)sink;
-
-    (void)format;
-    (void)options;
-    writer->header = json_object();
-    return writer->header ? spill_open(&writer->spill) : fail_memory();
-}
-
-static const struct writer_ops writer_ops = {
-    .sink.begin = begin,
-    .sink.put = put,
-    .sink.end = end,
-    .sink.finish = finish,
-    .sink.release = release_writer,
-    .sink.takes_input = true,
-    .size = sizeof(struct writer),
-    .open = open_writer,
-};
 
 const struct format format_safetensors = {
     .name = "safetensors",
+    .picks_tensors = true,
     .sniff = sniff,
     .reader = new_reader,
-    .writer = &writer_ops,
+    .writer = &safetensors_writer,
 };

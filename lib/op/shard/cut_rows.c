@@ -2,6 +2,7 @@
 #include "io/operand.h"
 #include "op/array/steps.h"
 #include "op/shard/cut.h"
+#include "op/shard/cut_labels.h"
 #include "stream/spool.h"
 
 /* Unless the plan says otherwise. A worker takes far longer for so much than to be handed it. */
@@ -15,6 +16,7 @@ struct cutter {
     struct record part;
     uint64_t row_size;
     struct shard shard;
+    struct read_options options; /* the input's, with `labels` */
 };
 
 /* Files can be measured and then read, so their rows need not wait in a spill. */
@@ -39,9 +41,10 @@ static int count_rows(struct cut_input input, uint64_t *rows)
 static int open_tensor(struct cutter *cutter, struct cut_input input)
 {
     struct source *files =
-        cut_add_checksum(input, files_in_turn(input.operands, input.count, input.options));
+        cut_add_checksum(input, files_in_turn(input.operands, input.count, &cutter->options));
 
-    cutter->in = input.count > 1 ? step_concat(files) : files;
+    cutter->in =
+        input.count > 1 ? step_concat(cut_labels_align(files, cutter->options.labels)) : files;
     if (!cutter->in || operand_lone_record(cutter->in) < 0)
         return -1;
 
@@ -101,14 +104,25 @@ static int describe_part(struct cutter *cutter)
     return tags_set_integer(&part->tags, "rows", (int64_t)whole->shape.dims[0]);
 }
 
+static int write_part(struct cutter *cutter)
+{
+    struct row_labels *labels = cutter->options.labels;
+    struct sink *out = cutter->out;
+    uint64_t size = cutter->shard.length * cutter->row_size;
+
+    if (row_labels_declared(labels))
+        return cut_labels_write(out, &cutter->part, cutter->in, size, labels, cutter->shard.first);
+    if (sink_begin(out, &cutter->part) < 0 || sink_copy(out, cutter->in, size) < 0)
+        return -1;
+    return sink_end(out);
+}
+
 static int write_shard(struct cutter *cutter)
 {
     struct shard *shard = &cutter->shard;
     struct sink *out = cutter->out;
 
-    if (describe_part(cutter) < 0 || sink_open_shard(out, shard) < 0 ||
-        sink_begin(out, &cutter->part) < 0 ||
-        sink_copy(out, cutter->in, shard->length * cutter->row_size) < 0 || sink_end(out) < 0)
+    if (describe_part(cutter) < 0 || sink_open_shard(out, shard) < 0 || write_part(cutter) < 0)
         return -1;
     if (cutter->whole.open) {
         shard->length = source_rows(cutter->in) - shard->first;
@@ -156,8 +170,11 @@ int cut_by_rows(const struct cut_plan *plan, struct cut_input input, struct sink
 {
     struct cut_plan sized = *plan;
     struct cutter cutter = {.plan = &sized, .out = out, .shard.cut = CUT_ROWS};
-    int status = open_tensor(&cutter, input);
 
+    cutter.options = *input.options;
+    cutter.options.labels = row_labels_new();
+
+    int status = cutter.options.labels ? open_tensor(&cutter, input) : -1;
     if (plan->shards == 0 && plan->rows == 0)
         sized.rows = cutter.row_size > 0 ? size_div_up(SHARD_SIZE, cutter.row_size) : SIZE_LIMIT;
     if (status == 0)
@@ -165,6 +182,7 @@ int cut_by_rows(const struct cut_plan *plan, struct cut_input input, struct sink
     if (status < 0 && cutter.in)
         source_locate(cutter.in);
     source_free(cutter.in);
+    row_labels_free(cutter.options.labels);
     record_free(&cutter.whole);
     record_free(&cutter.part);
     return status;

@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "base/io.h"
+#include "format/array/safetensors_index.h"
 #include "io/folder.h"
 #include "io/operand.h"
 
@@ -138,6 +139,25 @@ static int add_folder(struct file_hashes *sum, const char *path,
     return status;
 }
 
+/* The files that the index of a sharded model names; any other file has none. */
+static int add_model_files(struct file_hashes *sum, const char *path, uint64_t key,
+                           uint64_t machine, uint64_t samples)
+{
+    struct name_list files = {0};
+    int status = safetensors_index_files(path, &files);
+
+    for (size_t i = 0; status == 0 && i < files.count; i++) {
+        int fd = open_regular(files.names[i]);
+
+        if (fd < 0)
+            continue;
+        status = add_file(sum, fd, hash_number(key, i), machine, share_of(samples, files.count, i));
+        close(fd);
+    }
+    name_list_free(&files);
+    return status;
+}
+
 /* Returns whether the operand is a file or a folder, or -1. */
 static int add_operand(struct file_hashes *sum, const char *operand,
                        const struct folder_options *folders, uint64_t key, uint64_t machine,
@@ -163,6 +183,8 @@ static int add_operand(struct file_hashes *sum, const char *operand,
     } else if (fd >= 0) {
         result = add_file(sum, fd, key, machine, samples);
         close(fd);
+        if (result == 0)
+            result = add_model_files(sum, path, key, machine, samples);
     }
     return result < 0 ? fail_at("%s", path) : 1;
 }

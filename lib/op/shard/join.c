@@ -33,6 +33,7 @@ static int begin_record(struct joiner *joiner, const struct record *first)
     if (record_copy(whole, first) < 0)
         return -1;
     tags_remove(&whole->tags, "rows");
+    tags_remove(&whole->tags, "row-labels");
     tags_integers(&whole->tags, "row", &row, 1);
     if (row == 0)
         tags_remove(&whole->tags, "row");
