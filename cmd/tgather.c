@@ -4,7 +4,7 @@
 
 static int join(struct cli_run *run)
 {
-    return gather(run->operands, run->operand_count, run->reading.meter, run->output);
+    return gather(run->operands, run->operand_count, &run->reading, run->output);
 }
 
 int main(int argc, char **argv)

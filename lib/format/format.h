@@ -28,6 +28,7 @@ struct read_options {
     const struct frame_selection *frames; /* lets video seek: see video/frame_selection.h */
     const struct shrink_request *shrink;  /* lets JPEG be decoded smaller: see image/shrink.h */
     struct row_labels *labels;            /* if set, is given tokens: see stream/row_labels.h */
+    struct deferral *deferral;            /* leaves decoding for later: see deferral.h */
     _Atomic uint64_t *meter;              /* if set, counts the bytes read */
 };
 

@@ -329,6 +329,12 @@ static char **find_stills(char *const *operands, size_t count, bool raw, size_t 
     return stills;
 }
 
+unsigned cameras_share_threads(unsigned threads, size_t cameras)
+{
+    return (unsigned)size_min(size_div_up(2 * (uint64_t)threads, size_max(cameras, 1)) + 1,
+                              threads);
+}
+
 static struct source *open_cameras(const struct named_cameras *named, char *const *operands,
                                    size_t count, const struct read_options *options,
                                    bool labels_single)
@@ -358,10 +364,8 @@ static struct source *open_cameras(const struct named_cameras *named, char *cons
         return NULL;
     }
 
-    /* The cameras share the threads, but each has enough to decode while the others are read. */
     struct read_options shared = *options;
-    shared.threads = (unsigned)size_min(
-        size_div_up(2 * (uint64_t)options->threads, size_max(cameras, 1)) + 1, options->threads);
+    shared.threads = cameras_share_threads(options->threads, cameras);
     files->options = file_list_options(plain, plain_count, &shared);
     files->named = named;
     files->is_unsynchronised = named && named->rig;

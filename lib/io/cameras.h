@@ -33,6 +33,9 @@ MUST_CHECK struct source *cameras_open_on_clock(const struct named_cameras *name
 MUST_CHECK struct source *cameras_open_unsynchronised(char *const *operands, size_t count,
                                                       const struct read_options *options);
 
+/* The cameras share the threads, but each has enough to decode while the others are read. */
+unsigned cameras_share_threads(unsigned threads, size_t cameras);
+
 /* For such a source once it has given an item: a camera's name, or NULL after the last. */
 const char *cameras_name(const struct source *cameras, size_t index);
 

@@ -5,21 +5,25 @@
 #include <sys/stat.h>
 
 #include "base/queue.h"
+#include "format/deferral.h"
 #include "format/image/still.h"
+#include "format/image/still_file.h"
 #include "io/file_kind.h"
 #include "io/operand.h"
 #include "io/output_names.h"
 #include "io/skip_bad.h"
 #include "io/subfolder.h"
 
-/* A file that is decoded ahead. If that fails, it is opened as any other when it is reached, which
- * reports the error. */
+/* A file that is decoded ahead, or only read if that is deferred. If that fails, it is opened as
+ * any other when it is reached, which reports the error. */
 struct prefetched {
     struct buffer path;
     size_t index;       /* among the names */
     int64_t up_to_date; /* images before it that --update has skipped */
     bool loaded;
+    struct record record;
     struct bitmap bitmap;
+    struct buffer encoded;
     uint64_t file_size;
 };
 
@@ -55,6 +59,11 @@ struct file_list {
     struct piece piece; /* what has not been given of a loaded image */
 };
 
+static bool defers_images(const struct file_list *files)
+{
+    return files->options.deferral && files->options.deferral->defers_images;
+}
+
 static void load(void *context, unsigned slot)
 {
     const struct file_list *files = context;
@@ -63,12 +72,17 @@ static void load(void *context, unsigned slot)
     struct stat status;
 
     file->loaded = false;
-    if (files->options.raw || !path_suggests_still(path) || stat(path, &status) < 0 ||
-        !S_ISREG(status.st_mode))
+    if (files->options.raw || !(path_suggests_still(path) || defers_images(files)) ||
+        strcmp(path, "-") == 0 || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
         return;
 
     struct input *input = input_open(path);
-    file->loaded = input && still_load(input, &files->options, &file->bitmap) > 0;
+    record_clear(&file->record);
+    if (input && defers_images(files))
+        file->loaded = still_file_defer(input, &files->options, &file->bitmap, &file->encoded,
+                                        &file->record) > 0;
+    else if (input)
+        file->loaded = still_load(input, &files->options, &file->bitmap, &file->record) > 0;
     file->file_size = (uint64_t)status.st_size;
     input_close(input);
 }
@@ -132,14 +146,15 @@ static int fill_queue(struct file_list *files)
 static int emit_loaded(struct file_list *files, const struct prefetched *file, enum item *item)
 {
     struct source *source = &files->source;
+    const struct buffer *payload = defers_images(files) ? &file->encoded : &file->bitmap.pixels;
 
     *item = ITEM_RECORD;
     source->name = (const char *)file->path.data;
     source->records = 1;
-    files->piece = piece_of_memory(file->bitmap.pixels.data, file->bitmap.pixels.size);
+    files->piece = piece_of_memory(payload->data, payload->size);
     if (files->options.meter)
         atomic_fetch_add_explicit(files->options.meter, file->file_size, memory_order_relaxed);
-    if (bitmap_to_record(&file->bitmap, &source->record) < 0)
+    if (record_copy(&source->record, &file->record) < 0)
         return -1;
     return tags_set_text(&source->record.tags, "source", source->name);
 }
@@ -191,7 +206,9 @@ static int open_next(struct file_list *files, enum item *item)
     *item = ITEM_END;
     source->name = NULL;
     files->skipped_images += files->folder || path_is_still((const char *)file->path.data) > 0;
-    return ++files->skipped < files->count ? 0 : fail("none of the files could be read");
+    if (++files->skipped == files->count && !files->folders.is_part)
+        return fail("none of the files could be read");
+    return 0;
 }
 
 /* A record from a stream has the tags of the file that it was first read from. */
@@ -244,7 +261,9 @@ static void release(struct source *source)
     queue_free(files->queue);
     for (unsigned i = 0; i < slots; i++) {
         buffer_free(&files->slots[i].path);
+        record_free(&files->slots[i].record);
         bitmap_free(&files->slots[i].bitmap);
+        buffer_free(&files->slots[i].encoded);
     }
     free(files->slots);
     for (size_t i = 0; i < files->listed_count; i++)

@@ -8,6 +8,7 @@
 struct folder_options {
     bool recursive;
     bool from_list;        /* the operands are the names of --files-from */
+    bool is_part;          /* they are only some of the input, so --skip-bad may skip them all */
     bool allows_videos;    /* a folder without images is read as its videos */
     bool prefers_videos;   /* and so is any folder that has a video */
     bool skips_up_to_date; /* with `outputs`: no source's result depends on another source */

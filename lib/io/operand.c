@@ -10,6 +10,7 @@
 #include "format/tensor_choice.h"
 #include "format/unsupported.h"
 #include "format/video/sound.h"
+#include "io/deferred.h"
 #include "io/file_list.h"
 #include "io/folder.h"
 #include "io/image_list.h"
@@ -32,6 +33,7 @@ struct operand {
     struct phrase camera;
     struct numbering numbering;
     uint64_t records;
+    bool is_stream; /* and `inner` is still its bare reader */
     bool has_dropped_sound;
     struct tensor_choice choice; /* has no `wanted` if the reader picks the tensor itself */
     struct buffer head;          /* the first bytes, if they were taken for text */
@@ -193,12 +195,32 @@ static int take_labels(const struct read_options *options, struct record *record
     return 0;
 }
 
+/* A stream gets the step that decodes only once it needs it, since each step copies each record. */
+static int next_decoded(struct operand *operand, enum item *item)
+{
+    struct source *reader = operand->source.inner;
+
+    if (source_next(reader, item) < 0)
+        return -1;
+    if (!operand->is_stream || *item != ITEM_RECORD || !record_is_deferred(&reader->record))
+        return 0;
+
+    struct source *step = deferred_step(reader, &operand->options);
+    if (!step)
+        return -1;
+    source_repeat(reader, *item);
+    step->inner = reader;
+    operand->source.inner = step;
+    operand->is_stream = false;
+    return source_next(step, item);
+}
+
 static int next(struct source *source, enum item *item)
 {
     struct operand *operand = (struct operand *)source;
 
     for (bool wanted = false; !wanted;) {
-        if (source_next(source->inner, item) < 0)
+        if (next_decoded(operand, item) < 0)
             return fail_reading(operand);
         if (*item == ITEM_RECORD && drop_sound(operand, &source->inner->record))
             continue;
@@ -320,6 +342,11 @@ static int open_reader(struct operand *operand)
     snprintf(name.text, sizeof name.text, "%s", input->name);
     if (format->picks_tensors)
         operand->choice.wanted = NULL;
+    operand->is_stream = format == &format_tsr;
+    /* Frames that are picked or numbered by counting them must all be there. */
+    if (operand->options.wanted || operand->options.in_image_list ||
+        path_suggests_still(operand->path) || (format->is_video && !input->is_file))
+        operand->options.deferral = NULL;
     if (format->is_video && !is_anonymous(operand->path)) {
         operand->camera = path_stem(operand->path);
         operand->numbering = (struct numbering){NUMBERING_FILL_IN, operand->camera.text};

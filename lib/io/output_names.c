@@ -55,6 +55,11 @@ void output_names_free(struct output_names *names)
     free(names);
 }
 
+bool output_names_are_numbered(const struct output_names *names)
+{
+    return names->pattern->numbered;
+}
+
 int output_names_claim(struct output_names *names, const char *path, const struct tags *tags)
 {
     pthread_mutex_lock(&names->lock);

@@ -13,6 +13,9 @@ MUST_CHECK struct output_names *output_names_new(const struct pattern *pattern, 
                                                  bool reads_tree);
 void output_names_free(struct output_names *names);
 
+/* Whether the pattern has a number, and so gives each shard a file. */
+bool output_names_are_numbered(const struct output_names *names);
+
 /* Takes a path for the source in `tags`. If it was taken before, the error names both sources. */
 MUST_CHECK int output_names_claim(struct output_names *names, const char *path,
                                   const struct tags *tags);

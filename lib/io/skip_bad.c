@@ -17,6 +17,7 @@ static int require_image(const struct record *record)
 static int read_through(const char *text, struct read_options options)
 {
     options.meter = NULL;
+    options.deferral = NULL;
 
     struct source *source = operand_open(text, &options);
     enum item item = ITEM_RECORD;

@@ -79,6 +79,8 @@ TOOLS = [
     Job("trun --via env --shards 1 -- tshard -n 1 IN", "a.npy", "out.tsr", slow=True),
     Job("tshard -n 3 IN", "table.csv", "out.tsr"),
     Job("tshard --frames 2 --overlap 1 IN", "clip.y4m", "parts/%d.tsr"),
+    Job("tshard -n 2 -i 1 IN", "photos", "out.tsr"),
+    Job("tshard --frames 2 --overlap 1 IN @clip.mkv", "clip.mp4", "out.tsr", slow=True),
     Job("tslice 10:,::-2 IN", "a.npy", "out.npy"),
     Job("tslice --take @rows.csv IN", "a.npy", "out.npy"),
     Job("vblur IN", "a.npy", "out.npy"),
@@ -119,6 +121,8 @@ FORMATS = [
     Job("tcat IN", "metadata.json", "out.tsr"),
     Job("tcat IN", "clip.mkv", "out.y4m", slow=True),
     Job("tcat IN", "clip.mp4", "out.tsr", slow=True),
+    Job("tcat IN", "deferred-images.tsr", "out.tsr"),
+    Job("tgather IN", "deferred-video.tsr", "out.tsr", slow=True),
     Job("tcat IN", "clip.y4m", "out.mp4", slow=True),
     *(Job(f"vvoxel --cameras @rigs/{rig} {RAYS}", "nothing.tsr", "out.tsr")
       for rig in ("anipose.toml", "colmap.txt", "matrices.json", "matrices.txt", "metadata.json",
@@ -162,6 +166,8 @@ tcat small.y4m -o clip.mp4
 tcat small.y4m --codec ffv1 -o clip.mkv
 tgen uniform 40x50x3 --dtype u8 --to pnm >photos/3
 tcat photos/3 -o photo.bmp
+tshard --frames 2 photos -o deferred-images.tsr
+tshard --frames 2 --overlap 1 clip.mp4 clip.mkv -o deferred-video.tsr
 tcat records.tsr -o pages.tif
 echo '[{{"image_file": "photos/1.png"}}, {{"frame_index": 1, "image_file": "photos/2.jpg"}}]' \
     >metadata.json

@@ -1,10 +1,13 @@
 /* The stream reader, and tgather. What they accept must be written so that it is accepted again. */
 #include <string.h>
 
+#include "io/deferred.h"
 #include "op/shard/gather.h"
 #include "stream/tsr.h"
 #include "stream/wire.h"
 #include "tests/fuzz/fuzz.h"
+
+static const struct read_options options = {.threads = 1};
 
 /* A fuzzer cannot guess checksums, and would never get past the first header. */
 static void mend_checksums(uint8_t *data, size_t size)
@@ -44,10 +47,19 @@ static int copy_stream(struct input *input, struct sink *sink)
 static int join_shards(struct input *input, struct sink *sink)
 {
     struct phrase path = fuzz_path(input);
-    int status = gather((char *[]){path.text}, 1, NULL, sink);
+    int status = gather((char *[]){path.text}, 1, &options, sink);
 
     input_close(input);
     return status;
+}
+
+static void decode_stream(struct input *input)
+{
+    struct source *source = tsr_reader(input);
+
+    CHECK(source);
+    fuzz_drain(deferred_step(source, &options));
+    source_free(source);
 }
 
 /* `work` frees the input. Returns what it wrote, or NULL if it refused the stream. */
@@ -88,6 +100,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     mend_checksums(mended, size);
     fuzz_drain(tsr_reader(fuzz_input(data, size)));
     fuzz_drain(tsr_reader(fuzz_input(mended, size)));
+    decode_stream(fuzz_input(mended, size));
     accept_again(rewrite(fuzz_input(mended, size), copy_stream));
     accept_again(rewrite(fuzz_input(mended, size), join_shards));
     free(mended);

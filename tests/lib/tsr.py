@@ -22,8 +22,9 @@ FIELDS = {MAGIC: 1, b"record": 5, b"dense": 0, b"sparse": 2, b"close": 1, b"shar
 KNOWN_TAGS = """name source metadata axes columns row rows camera frame time rate origin voxel
     pixfmt size matrix range siting aspect view count noise sightings text-columns text-list
     encoded-as packet-list packet-timebase packet-setup packet-track packet-sampling sound-packets
+    packet-tags packet-lead-in packet-order
     partial-terms top-k input camera-names camera-models""".split()
-CRITICAL_TAGS = ("text-columns", "encoded-as")
+CRITICAL_TAGS = ("text-columns", "encoded-as", "packet-tags", "packet-lead-in", "packet-order")
 MEAN, STD, TOP_K, ARGMIN, ARGMAX, COVARIANCE = range(4, 10)
 
 # The value of a tag of an unknown type is that type and its bytes.

@@ -29,6 +29,9 @@
 #define SUPPORTED_CONFIG_FUNCTION(X)
 #endif
 
+/* Since FFmpeg 7.1, a container's crop is read. */
+#define FFMPEG_HAS_FRAME_CROPPING (LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(61, 19, 100))
+
 /* Of libavformat, and of libavcodec and libavutil, which it loads. */
 #define AVFORMAT_FUNCTIONS(X)            \
     X(av_channel_layout_default)         \
@@ -68,6 +71,7 @@
     X(av_opt_set)                        \
     X(av_opt_set_int)                    \
     X(av_packet_alloc)                   \
+    X(av_packet_clone)                   \
     X(av_packet_free)                    \
     X(av_packet_get_side_data)           \
     X(av_packet_new_side_data)           \

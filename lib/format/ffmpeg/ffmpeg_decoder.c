@@ -14,8 +14,7 @@
 #define FRAME_DURATION(frame) ((frame)->duration)
 #endif
 
-/* WebM keeps alpha in a second stream beside the packets, which only libvpx decodes. */
-static bool has_side_alpha(const AVStream *stream)
+bool stream_has_side_alpha(const AVStream *stream)
 {
     const AVDictionaryEntry *mode = ffmpeg.av_dict_get(stream->metadata, "alpha_mode", NULL, 0);
     enum AVCodecID codec = stream->codecpar->codec_id;
@@ -28,17 +27,17 @@ static const AVCodec *find_codec(const AVStream *stream)
 {
     enum AVCodecID id = stream->codecpar->codec_id;
     const AVCodec *codec =
-        has_side_alpha(stream)
+        stream_has_side_alpha(stream)
             ? ffmpeg.avcodec_find_decoder_by_name(id == AV_CODEC_ID_VP8 ? "libvpx" : "libvpx-vp9")
             : ffmpeg.avcodec_find_decoder(id);
 
     if (!codec)
         error_set(ERROR_DATA, "found video coded as %s%s, which this build of FFmpeg cannot decode",
-                  ffmpeg.avcodec_get_name(id), has_side_alpha(stream) ? " with alpha" : "");
+                  ffmpeg.avcodec_get_name(id), stream_has_side_alpha(stream) ? " with alpha" : "");
     return codec;
 }
 
-static int open_codec(struct video_decoder *decoder, unsigned threads)
+int video_decoder_start(struct video_decoder *decoder, unsigned threads)
 {
     const AVStream *stream = decoder->packets.stream;
     const AVCodec *kind = find_codec(stream);
@@ -70,9 +69,9 @@ int video_decoder_open(struct video_decoder *decoder, struct input *input,
     if (decoder->rate.num <= 0 || decoder->rate.den <= 0)
         decoder->rate = (AVRational){0, 0};
     /* The stream of alpha has key frames of its own. */
-    decoder->may_seek = !has_side_alpha(packets->stream);
+    decoder->may_seek = !stream_has_side_alpha(packets->stream);
     decoder->resume_pts = AV_NOPTS_VALUE;
-    return open_codec(decoder, options->threads);
+    return video_decoder_start(decoder, options->threads);
 }
 
 void video_decoder_free(struct video_decoder *decoder)

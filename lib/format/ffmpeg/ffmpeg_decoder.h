@@ -38,10 +38,17 @@ enum decoded {
     DECODED_SOUND, /* no frame, since more sound waits than SOUND_TAG_LIMIT */
 };
 
+/* WebM keeps alpha in a second stream beside the packets, which only libvpx decodes. */
+bool stream_has_side_alpha(const AVStream *stream);
+
 /* Borrows `input`. `decoder` is all zero, and must be freed even on failure. */
 MUST_CHECK int video_decoder_open(struct video_decoder *decoder, struct input *input,
                                   const struct read_options *options);
 void video_decoder_free(struct video_decoder *decoder);
+
+/* Instead of video_decoder_open, for a caller that has filled `packets` and set `resume_pts`
+ * itself. */
+MUST_CHECK int video_decoder_start(struct video_decoder *decoder, unsigned threads);
 
 /* Decodes into `next->frame`, and returns an enum decoded or -1. Damage is an error. */
 MUST_CHECK int video_decoder_next(struct video_decoder *decoder, struct timed_frame *next);

@@ -269,6 +269,21 @@ struct demuxer *demuxer_open_sound(struct input *input)
     return new_demuxer(input, NULL);
 }
 
+struct demuxer *demuxer_open_empty(void)
+{
+    struct demuxer *demuxer = ffmpeg_load() == 0 ? allocate(1, sizeof *demuxer) : NULL;
+
+    if (!demuxer)
+        return NULL;
+    demuxer->max_pixels = PIPE_PIXELS;
+    demuxer->format = ffmpeg.avformat_alloc_context();
+    if (demuxer->format)
+        return demuxer;
+    free(demuxer);
+    error_set_memory();
+    return NULL;
+}
+
 int64_t demuxer_origin(const struct demuxer *demuxer, const AVStream *stream)
 {
     return ffmpeg.av_rescale_q(demuxer->origin, AV_TIME_BASE_Q, stream->time_base);

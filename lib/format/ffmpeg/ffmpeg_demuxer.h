@@ -34,6 +34,9 @@ struct demuxer {
 MUST_CHECK struct demuxer *demuxer_open_video(struct input *input);
 MUST_CHECK struct demuxer *demuxer_open_sound(struct input *input);
 
+/* One without input or streams, which cannot be read. */
+MUST_CHECK struct demuxer *demuxer_open_empty(void);
+
 /* Returns 1 for a packet of a stream that is not discarded, 0 once the input has ended well, or -1.
  * Its times count from the start of the file, and go on where the clock of a broadcast jumps. */
 MUST_CHECK int demuxer_read(struct demuxer *demuxer, AVPacket *packet);

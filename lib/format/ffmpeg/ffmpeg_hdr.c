@@ -2,7 +2,8 @@
 
 #include <libavutil/mastering_display_metadata.h>
 #include <math.h>
-#include <string.h>
+
+#include "format/ffmpeg/ffmpeg_properties.h"
 
 /* Those of SMPTE ST 2086, in 1. */
 enum {
@@ -46,34 +47,18 @@ static bool read_light(const struct tags *tags, AVContentLightMetadata *light)
     return true;
 }
 
-static int add_side_data(AVStream *stream, enum AVPacketSideDataType type, const void *value,
-                         size_t size)
-{
-#if !FFMPEG_HAS_CODED_SIDE_DATA
-    uint8_t *data = ffmpeg.av_stream_new_side_data(stream, type, size);
-#else
-    AVPacketSideData *side = ffmpeg.av_packet_side_data_new(
-        &stream->codecpar->coded_side_data, &stream->codecpar->nb_coded_side_data, type, size, 0);
-    uint8_t *data = side ? side->data : NULL;
-#endif
-
-    if (!data)
-        return fail_memory();
-    memcpy(data, value, size);
-    return 0;
-}
-
 int hdr_describe_stream(const struct tags *tags, AVStream *stream)
 {
     AVMasteringDisplayMetadata display;
     AVContentLightMetadata light;
 
     if (read_display(tags, &display) &&
-        add_side_data(stream, AV_PKT_DATA_MASTERING_DISPLAY_METADATA, &display, sizeof display) < 0)
+        properties_add_to_track(stream, AV_PKT_DATA_MASTERING_DISPLAY_METADATA, &display,
+                                sizeof display) < 0)
         return -1;
     if (!read_light(tags, &light))
         return 0;
-    return add_side_data(stream, AV_PKT_DATA_CONTENT_LIGHT_LEVEL, &light, sizeof light);
+    return properties_add_to_track(stream, AV_PKT_DATA_CONTENT_LIGHT_LEVEL, &light, sizeof light);
 }
 
 int hdr_print_parameters(const struct tags *tags, const char *display_key, const char *light_key,

@@ -40,6 +40,16 @@ int packet_queue_open(struct packet_queue *queue, struct input *input, bool with
     return 0;
 }
 
+int packet_queue_open_empty(struct packet_queue *queue)
+{
+    queue->demuxer = demuxer_open_empty();
+    if (!queue->demuxer)
+        return -1;
+    queue->ended = true;
+    queue->stream = ffmpeg.avformat_new_stream(queue->demuxer->format, NULL);
+    return queue->stream ? 0 : fail_memory();
+}
+
 void packet_queue_free(struct packet_queue *queue)
 {
     packet_queue_remove(queue, queue->length);
@@ -151,20 +161,25 @@ static int grow(struct packet_queue *queue)
     return 0;
 }
 
+int packet_queue_append(struct packet_queue *queue, AVPacket *packet)
+{
+    if (queue->length == queue->capacity && grow(queue) < 0) {
+        ffmpeg.av_packet_free(&packet);
+        return -1;
+    }
+    *packet_queue_at(queue, queue->length++) = count_packet(queue, packet);
+    queue->bytes += (size_t)packet->size + PACKET_OVERHEAD;
+    return 0;
+}
+
 int packet_queue_read(struct packet_queue *queue)
 {
-    if (queue->length == queue->capacity && grow(queue) < 0)
-        return -1;
-
     AVPacket *packet = ffmpeg.av_packet_alloc();
     int status = packet ? demuxer_read(queue->demuxer, packet) : fail_memory();
 
     queue->ended = status == 0;
-    if (status > 0 && packet->stream_index == queue->stream->index) {
-        *packet_queue_at(queue, queue->length++) = count_packet(queue, packet);
-        queue->bytes += (size_t)packet->size + PACKET_OVERHEAD;
-        return 0;
-    }
+    if (status > 0 && packet->stream_index == queue->stream->index)
+        return packet_queue_append(queue, packet);
     if (status > 0)
         status = sound_add_demuxed(&queue->sound, packet);
     ffmpeg.av_packet_free(&packet);

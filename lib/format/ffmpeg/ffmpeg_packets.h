@@ -38,6 +38,11 @@ struct packet_queue {
 MUST_CHECK int packet_queue_open(struct packet_queue *queue, struct input *input, bool with_sound);
 void packet_queue_free(struct packet_queue *queue);
 
+/* For packets that come from no container: the caller describes `stream`, and appends them all.
+ * The queue owns each packet, even on failure. */
+MUST_CHECK int packet_queue_open_empty(struct packet_queue *queue);
+MUST_CHECK int packet_queue_append(struct packet_queue *queue, AVPacket *packet);
+
 /* Reads one packet of video or sound, or sets `ended`. */
 MUST_CHECK int packet_queue_read(struct packet_queue *queue);
 

@@ -23,12 +23,7 @@
 /* The tangent of one degree. */
 #define ANGLE_TOLERANCE 0.0175
 
-struct side_data {
-    const void *data;
-    size_t size; /* 0 if there is none */
-};
-
-static struct side_data track_side_data(const AVStream *stream, enum AVPacketSideDataType type)
+struct side_data properties_of_track(const AVStream *stream, enum AVPacketSideDataType type)
 {
     for (int i = 0; i < TRACK_SIDE_DATA_COUNT(stream); i++) {
         const AVPacketSideData *each = &TRACK_SIDE_DATA(stream)[i];
@@ -39,19 +34,35 @@ static struct side_data track_side_data(const AVStream *stream, enum AVPacketSid
     return (struct side_data){0};
 }
 
+int properties_add_to_track(AVStream *stream, enum AVPacketSideDataType type, const void *value,
+                            size_t size)
+{
+#if !FFMPEG_HAS_CODED_SIDE_DATA
+    uint8_t *data = ffmpeg.av_stream_new_side_data(stream, type, size);
+#else
+    AVPacketSideData *side = ffmpeg.av_packet_side_data_new(
+        &stream->codecpar->coded_side_data, &stream->codecpar->nb_coded_side_data, type, size, 0);
+    uint8_t *data = side ? side->data : NULL;
+#endif
+
+    if (!data)
+        return fail_memory();
+    memcpy(data, value, size);
+    return 0;
+}
+
 static struct side_data find_side_data(const AVFrame *frame, enum AVFrameSideDataType frame_type,
                                        const AVStream *stream, enum AVPacketSideDataType track_type)
 {
     const AVFrameSideData *own = ffmpeg.av_frame_get_side_data(frame, frame_type);
 
-    return own ? (struct side_data){own->data, own->size} : track_side_data(stream, track_type);
+    return own ? (struct side_data){own->data, own->size} : properties_of_track(stream, track_type);
 }
 
-/* FFmpeg reads a container's crop since 7.1. */
 static int apply_crop(AVFrame *frame, const AVStream *stream)
 {
-#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(61, 19, 100)
-    struct side_data crop = track_side_data(stream, AV_PKT_DATA_FRAME_CROPPING);
+#if FFMPEG_HAS_FRAME_CROPPING
+    struct side_data crop = properties_of_track(stream, AV_PKT_DATA_FRAME_CROPPING);
     uint32_t margins[4];
 
     if (crop.size < sizeof margins)

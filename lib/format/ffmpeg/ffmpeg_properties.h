@@ -5,6 +5,16 @@
 
 #include "format/ffmpeg/ffmpeg_pixels.h"
 
+struct side_data {
+    const void *data;
+    size_t size; /* 0 if there is none */
+};
+
+/* What a container states for a whole track. */
+struct side_data properties_of_track(const AVStream *stream, enum AVPacketSideDataType type);
+MUST_CHECK int properties_add_to_track(AVStream *stream, enum AVPacketSideDataType type,
+                                       const void *value, size_t size);
+
 /* Gives a frame the colours, siting and crop of its track, where it has none of its own. */
 MUST_CHECK int properties_complete(AVFrame *frame, const AVStream *stream);
 

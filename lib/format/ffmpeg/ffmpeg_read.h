@@ -4,7 +4,7 @@
 
 #include "format/format.h"
 
-/* The `reader` of format_video. */
+/* The `reader` of format_video, unless decoding is deferred. */
 MUST_CHECK struct source *ffmpeg_reader(struct input *input, const struct read_options *options);
 
 #endif

@@ -1,14 +1,14 @@
 #include "format/ffmpeg/ffmpeg_seek.h"
 
-#include "format/video/clip.h"
+#include <math.h>
 
-/* No frame is shown more than this many packets before or after the one that it is coded in. */
-enum {
-    MAX_REORDER = 64
-};
+#include "format/video/clip.h"
 
 /* A jump in the index lands this far before its target, so that the sound before that is read. */
 #define JUMP_MARGIN (NANOSECONDS + SOUND_PREROLL)
+
+/* In frames. Twice this still rounds to the same frame. */
+#define REGULAR_TOLERANCE 0.2
 
 /* How a key frame stands to a target. */
 enum fit {
@@ -29,9 +29,7 @@ static int open_parser(struct seeker *seeker, const AVCodecParameters *codec)
     return 0;
 }
 
-/* Containers also mark as key frames those of H.264 and H.265 from which the image only gradually
- * becomes whole. Returns 1 for one that is whole at once, 0 or -1. */
-static int is_entry_point(struct seeker *seeker, const AVCodecParameters *codec,
+int seeker_is_entry_point(struct seeker *seeker, const AVCodecParameters *codec,
                           const AVPacket *packet)
 {
     uint8_t *data;
@@ -121,7 +119,7 @@ static int examine(struct seeker *seeker, struct packet_queue *queue, size_t ind
                      : has_frames_left(queue, key->number, target.frames_left);
     if (status <= 0)
         return status < 0 ? -1 : FIT_TOO_LATE;
-    status = is_entry_point(seeker, codec, entry.packet);
+    status = seeker_is_entry_point(seeker, codec, entry.packet);
     if (status < 0)
         return -1;
     return status ? FIT_USABLE : FIT_USELESS;
@@ -234,11 +232,42 @@ static int jump(struct packet_queue *queue, int entry)
 }
 
 /* For packets of these, only their content tells whether they give a frame. */
-static bool can_count_by_index(const struct packet_queue *queue)
+bool seek_can_count_by_index(const struct packet_queue *queue)
 {
     enum AVCodecID codec = queue->stream->codecpar->codec_id;
 
     return queue->demuxer->has_full_index && codec != AV_CODEC_ID_MPEG4 && codec != AV_CODEC_ID_VP8;
+}
+
+uint64_t seek_estimate_length(const struct packet_queue *queue, double rate)
+{
+    AVStream *stream = queue->stream;
+    int64_t duration = queue->demuxer->format->duration;
+    double seconds = stream->duration > 0 ? (double)stream->duration * av_q2d(stream->time_base)
+                                          : (double)FFMAX(duration, 0) / AV_TIME_BASE;
+
+    if (queue->demuxer->has_full_index)
+        return (uint64_t)count_shown(queue, ffmpeg.avformat_index_get_entries_count(stream));
+    return (uint64_t)fmin(round(seconds * rate), 0x1p52);
+}
+
+bool seek_is_regular(const struct packet_queue *queue, double rate)
+{
+    const AVStream *stream = queue->stream;
+    int count = ffmpeg.avformat_index_get_entries_count(queue->stream);
+    double period = rate * av_q2d(stream->time_base); /* of a tick, in frames */
+    double start = (double)stream->start_time - (double)demuxer_origin(queue->demuxer, stream);
+
+    if (!queue->demuxer->has_full_index || fabs(start * period) > REGULAR_TOLERANCE)
+        return false;
+    for (int i = 0; i < count; i++) {
+        const AVIndexEntry *entry = index_entry(queue, i);
+        double ticks = (double)entry->timestamp - (double)index_entry(queue, 0)->timestamp;
+
+        if (entry->flags & AVINDEX_DISCARD_FRAME || fabs(ticks * period - i) > REGULAR_TOLERANCE)
+            return false;
+    }
+    return true;
 }
 
 int seek_forward(struct seeker *seeker, struct packet_queue *queue, struct seek_target target,
@@ -249,7 +278,8 @@ int seek_forward(struct seeker *seeker, struct packet_queue *queue, struct seek_
 
     seeker->target = target;
 
-    bool may_jump = is_new && queue->is_exact && !target.needs_sound && can_count_by_index(queue);
+    bool may_jump =
+        is_new && queue->is_exact && !target.needs_sound && seek_can_count_by_index(queue);
     int entry = may_jump ? choose_entry(seeker, queue) : -1;
     if (entry >= 0 && jump(queue, entry) < 0)
         return -1;

@@ -7,6 +7,11 @@
 
 #include "format/ffmpeg/ffmpeg_packets.h"
 
+/* No frame is shown more than this many packets before or after the one that it is coded in. */
+enum {
+    MAX_REORDER = 64
+};
+
 /* A key frame is of use if it meets all three limits. */
 struct seek_target {
     int64_t time;        /* it is at or before this, in nanoseconds */
@@ -35,6 +40,20 @@ struct seeker {
  * is never earlier than the one before. */
 MUST_CHECK int seek_forward(struct seeker *seeker, struct packet_queue *queue,
                             struct seek_target target, struct seek_result *result);
+
+/* Containers also mark as key frames those of H.264 and H.265 from which the image only gradually
+ * becomes whole. Returns 1 for one that is whole at once, 0 or -1. */
+MUST_CHECK int seeker_is_entry_point(struct seeker *seeker, const AVCodecParameters *codec,
+                                     const AVPacket *packet);
+
+/* Whether seeking need not read the packets that it passes. */
+bool seek_can_count_by_index(const struct packet_queue *queue);
+
+/* The number of frames, from the index or else from the duration and a rate; 0 if it is unknown. */
+uint64_t seek_estimate_length(const struct packet_queue *queue, double rate);
+
+/* Whether the index shows that frame n is the one nearest to the time n / rate. */
+bool seek_is_regular(const struct packet_queue *queue, double rate);
 
 void seeker_free(struct seeker *seeker);
 

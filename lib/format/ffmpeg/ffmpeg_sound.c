@@ -136,7 +136,7 @@ static bool all_within(const int64_t *values, size_t count, int64_t least)
     return true;
 }
 
-static int copy_setup(const struct tags *tags, AVCodecParameters *parameters)
+int codec_copy_setup(const struct tags *tags, AVCodecParameters *parameters)
 {
     struct tag setup;
 
@@ -184,7 +184,7 @@ int sound_track_parameters(const struct sound_track *track, AVCodecParameters *p
     parameters->bits_per_raw_sample = (int)coding[CODING_RAW_BITS];
     parameters->initial_padding = (int)coding[CODING_PRIMING];
     parameters->seek_preroll = (int)coding[CODING_SEEK_PREROLL];
-    return copy_setup(&track->tags, parameters);
+    return codec_copy_setup(&track->tags, parameters);
 }
 
 static int open_tracks(struct sound_file *file, const char *path)

@@ -17,6 +17,9 @@ MUST_CHECK int sound_add_demuxed(struct sound *sound, const AVPacket *packet);
 MUST_CHECK int sound_track_parameters(const struct sound_track *track,
                                       AVCodecParameters *parameters, AVRational *time_base);
 
+/* Gives the tag `packet-setup`, of sound or of video, to parameters that have no extradata. */
+MUST_CHECK int codec_copy_setup(const struct tags *tags, AVCodecParameters *parameters);
+
 /* The sound tracks of a sound file or a video. Callers may read `sound` and remove its packets. */
 struct sound_file {
     struct sound sound;

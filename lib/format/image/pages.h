@@ -11,6 +11,9 @@ struct pages_ops {
      * that are neither colour nor alpha get a pixfmt without a name, which lives in `pages`. */
     int (*read)(struct pages *pages, struct bitmap *bitmap);
 
+    /* Instead of `read`: counts the images without decoding them, and moves behind the file. */
+    int (*count)(struct pages *pages, uint64_t *count);
+
     /* Frees the implementation. */
     void (*free)(struct pages *pages);
 };

@@ -18,31 +18,49 @@ struct reader {
     int64_t time;
 };
 
-/* Returns 1 if the file has one image of grey or RGB, 0 if it has anything else, or -1. */
+/* For an image or, while its `pages` are open, for bands. */
+static int describe(const struct bitmap *bitmap, struct record *record)
+{
+    static const char axes[] = "y\0x\0channel";
+    const struct image *image = &bitmap->image;
+
+    if (image->pixfmt->name)
+        return bitmap_to_record(bitmap, record);
+    record->dtype = image->dtype;
+    record->shape = (struct shape){3, {image->height, image->width, image->pixfmt->channels}};
+    if (tags_copy(&record->tags, &bitmap->tags) < 0)
+        return -1;
+    return tags_set(&record->tags, "axes", TAG_TEXTS, axes, sizeof axes);
+}
+
+/* Returns 1 if the file has one page, 0 if it has more, or -1. */
 static int load_page(struct input *input, const struct format *format,
-                     const struct read_options *options, struct bitmap *bitmap)
+                     const struct read_options *options, struct bitmap *bitmap,
+                     struct record *record)
 {
     struct pages *pages = format->open_pages(input, options);
     int status = -1;
 
-    if (pages && pages->ops->read(pages, bitmap) == 0)
-        status = !pages->has_more && bitmap->image.pixfmt->name;
+    if (pages && pages->ops->read(pages, bitmap) == 0 && describe(bitmap, record) == 0)
+        status = !pages->has_more;
     pages_free(pages);
     return status;
 }
 
-int still_load(struct input *input, const struct read_options *options, struct bitmap *bitmap)
+int still_load(struct input *input, const struct read_options *options, struct bitmap *bitmap,
+               struct record *record)
 {
     const struct format *format;
+    int status = 1;
 
     if (format_detect_still(input, &format) < 0)
         return -1;
     if (!format)
         return 0;
-
-    int status = format->open_pages ? load_page(input, format, options, bitmap)
-                 : format->codec->decode(input, options, bitmap) < 0 ? -1
-                                                                     : 1;
+    if (format->open_pages)
+        status = load_page(input, format, options, bitmap, record);
+    else if (format->codec->decode(input, options, bitmap) < 0 || describe(bitmap, record) < 0)
+        status = -1;
     if (status <= 0)
         return status;
     return trailer_find_next(input, bitmap, &format) < 0 ? -1 : format == NULL;
@@ -113,18 +131,6 @@ static int next_file(struct reader *reader)
     return 0;
 }
 
-static int bands_to_record(const struct bitmap *bitmap, struct record *record)
-{
-    static const char axes[] = "y\0x\0channel";
-    const struct image *image = &bitmap->image;
-
-    record->dtype = image->dtype;
-    record->shape = (struct shape){3, {image->height, image->width, image->pixfmt->channels}};
-    if (tags_copy(&record->tags, &bitmap->tags) < 0)
-        return -1;
-    return tags_set(&record->tags, "axes", TAG_TEXTS, axes, sizeof axes);
-}
-
 /* Says which image of its file a record is, if there are several. */
 static int number_page(struct reader *reader, struct tags *tags)
 {
@@ -154,8 +160,7 @@ static int next(struct source *source, enum item *item)
     if (!reader->format)
         return 0;
     reader->given = false;
-    if ((bitmap->image.pixfmt->name ? bitmap_to_record : bands_to_record)(bitmap, &source->record) <
-        0)
+    if (describe(bitmap, &source->record) < 0)
         return -1;
     return reader->pages ? number_page(reader, &source->record.tags) : 0;
 }

@@ -11,10 +11,10 @@ struct source *still_reader(struct input *input, const struct read_options *opti
 /* Writes one image. */
 extern const struct writer_ops still_writer;
 
-/* Decodes the image of a file that holds just one. Returns 1 if it did; 0 if the file holds
- * something else, or more; or -1. */
+/* Decodes the image of a file that holds just one, and describes it in a cleared record.
+ * Returns 1 if it did; 0 if the file holds something else, or more; or -1. */
 MUST_CHECK int still_load(struct input *input, const struct read_options *options,
-                          struct bitmap *bitmap);
+                          struct bitmap *bitmap, struct record *record);
 
 /* Whether a record is a page or a timed frame, so that its source may give more. */
 bool still_is_one_of_several(const struct record *record);

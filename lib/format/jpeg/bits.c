@@ -15,7 +15,7 @@ int jpeg_stream_open(struct jpeg_stream *stream, struct input *input)
     stream->part = NULL;
     stream->offset = 0;
     empty_window(stream);
-    if (!input_is_direct(input))
+    if (!input_is_random_access(input))
         return 0;
     stream->part = input_part(input, input_available(input));
     return stream->part ? 0 : -1;

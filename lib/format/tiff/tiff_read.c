@@ -116,6 +116,17 @@ static int read_next(struct pages *pages, struct bitmap *bitmap)
     return find_next_page(reader);
 }
 
+static int count_pages(struct pages *pages, uint64_t *count)
+{
+    struct reader *reader = (struct reader *)pages;
+
+    for (*count = 0; *count == 0 || pages->has_more; ++*count) {
+        if (tiff_claim_blocks(&reader->file) < 0 || find_next_page(reader) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static void free_reader(struct pages *pages)
 {
     tiff_file_close(&((struct reader *)pages)->file);
@@ -124,7 +135,7 @@ static void free_reader(struct pages *pages)
 
 struct pages *tiff_open_pages(struct input *input, const struct read_options *options)
 {
-    static const struct pages_ops ops = {read_next, free_reader};
+    static const struct pages_ops ops = {read_next, count_pages, free_reader};
     struct reader *reader = allocate(1, sizeof *reader);
 
     (void)options;

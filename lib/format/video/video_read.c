@@ -2,7 +2,13 @@
 #include "format/video/container.h"
 
 #ifdef HAVE_FFMPEG
+#include "format/ffmpeg/ffmpeg_defer.h"
 #include "format/ffmpeg/ffmpeg_read.h"
+
+static struct source *new_reader(struct input *input, const struct read_options *options)
+{
+    return (options->deferral ? ffmpeg_deferring_reader : ffmpeg_reader)(input, options);
+}
 #endif
 
 const struct format format_video = {
@@ -10,7 +16,7 @@ const struct format format_video = {
     .is_video = true,
     .sniff = container_sniff,
 #ifdef HAVE_FFMPEG
-    .reader = ffmpeg_reader,
+    .reader = new_reader,
 #else
     .missing_library = "FFmpeg (the package libavformat-dev)",
 #endif

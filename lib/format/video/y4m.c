@@ -3,10 +3,14 @@
 #include <math.h>
 #include <string.h>
 
+#include "format/deferral.h"
 #include "format/video/y4m_header.h"
 #include "format/video/y4m_write.h"
 
 #define LINE_LIMIT (64 * KIB)
+
+/* The size of a file tells that of its frames only if they are larger than its lines could be. */
+#define LEAST_STRIDE (4 * KIB)
 
 struct reader {
     struct source source;
@@ -16,6 +20,9 @@ struct reader {
     int64_t frames;
     int64_t periods; /* of the current rate, at which the next frame is shown */
     uint64_t unread; /* of the current frame */
+
+    struct deferral *deferral;
+    uint64_t stride; /* from one frame to the next, if the file's size shows that all are alike */
 };
 
 static enum sniff sniff(const unsigned char *head, size_t size)
@@ -72,11 +79,43 @@ static int take_header(struct reader *reader)
     return 0;
 }
 
+/* The input stands at the planes of the first frame. */
+static void measure_file(struct reader *reader)
+{
+    uint64_t line = strlen((const char *)reader->line.data) + 1;
+    uint64_t stride = line + image_size(&reader->clip.image);
+    uint64_t size = line + input_available(reader->source.input);
+    bool is_regular = stride >= LEAST_STRIDE && size % stride == 0;
+    struct ratio rate = reader->clip.rate;
+
+    reader->stride = is_regular ? stride : 0;
+    deferral_add_video(reader->deferral, size / stride,
+                       is_regular && rate.numerator ? ratio_value(rate) : 0);
+}
+
+/* Leaves the last frame, which shows the video's length. */
+static int skip_unwanted(struct reader *reader)
+{
+    struct input *input = reader->source.input;
+    uint64_t left = reader->stride > 0 ? input_available(input) / reader->stride : 0;
+
+    if (left == 0 || reader->deferral->first_wanted <= (uint64_t)reader->frames)
+        return 0;
+
+    uint64_t count = size_min(reader->deferral->first_wanted - (uint64_t)reader->frames, left - 1);
+    reader->frames += (int64_t)count;
+    reader->periods += (int64_t)count;
+    reader->source.records += count;
+    return input_skip(input, count * reader->stride);
+}
+
 static int next(struct source *source, enum item *item)
 {
     struct reader *reader = (struct reader *)source;
     const struct clip *clip = &reader->clip;
 
+    if (skip_unwanted(reader) < 0)
+        return -1;
     for (bool is_header = true, at_end; is_header;) {
         if (input_at_end(source->input, &at_end) < 0)
             return -1;
@@ -91,6 +130,8 @@ static int next(struct source *source, enum item *item)
     reader->unread = image_size(&clip->image);
     if (input_expect(source->input, reader->unread) < 0)
         return fail_within("frame %" PRId64, reader->frames);
+    if (reader->deferral && reader->frames == 0)
+        measure_file(reader);
     if (tags_copy(&source->record.tags, &reader->tags) < 0 ||
         y4m_parse_frame((char *)reader->line.data + strlen(Y4M_FRAME), &source->record.tags) < 0)
         return -1;
@@ -117,9 +158,12 @@ static void release_reader(struct source *source)
 static struct source *new_reader(struct input *input, const struct read_options *options)
 {
     static const struct source_ops ops = {next, next_piece, release_reader};
+    struct reader *reader = source_new(&ops, sizeof *reader, input, NULL);
 
-    (void)options;
-    return source_new(&ops, sizeof(struct reader), input, NULL);
+    if (!reader)
+        return NULL;
+    reader->deferral = options->deferral;
+    return &reader->source;
 }
 
 const struct format format_y4m = {

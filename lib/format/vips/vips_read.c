@@ -249,6 +249,19 @@ static int read_next(struct pages *pages, struct bitmap *bitmap)
     return reader->file.may_hide_more && count == 1 ? require_no_more(reader) : 0;
 }
 
+static int count_pages(struct pages *pages, uint64_t *count)
+{
+    struct reader *reader = (struct reader *)pages;
+
+    vips_work_begin(reader->threads);
+    int status = load(reader, NULL, 0);
+    vips_work_end();
+    if (status < 0)
+        return -1;
+    *count = (uint64_t)integer_field(reader->image, "n-pages", 1);
+    return reader->file.may_hide_more && *count == 1 ? require_no_more(reader) : 0;
+}
+
 static void free_reader(struct pages *pages)
 {
     struct reader *reader = (struct reader *)pages;
@@ -261,7 +274,7 @@ static void free_reader(struct pages *pages)
 struct pages *vips_open_pages(struct input *input, const struct read_options *options,
                               const struct vips_file *file)
 {
-    static const struct pages_ops ops = {read_next, free_reader};
+    static const struct pages_ops ops = {read_next, count_pages, free_reader};
     struct reader *reader =
         vips_require(file->loader, file->title) == 0 ? allocate(1, sizeof *reader) : NULL;
 

@@ -2,8 +2,11 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/hash.h"
+#include "io/folder_options.h"
 #include "io/operand.h"
 #include "stream/spool.h"
 #include "stream/tsr.h"
@@ -19,17 +22,12 @@ enum {
     ANY_PIPE = 1
 };
 
-static int cut_as_planned(const struct cut_plan *plan, struct cut_input input, struct sink *out)
-{
-    return (plan->frames > 0 ? cut_by_frames : cut_by_rows)(plan, input, out);
-}
-
 static int cut_one_from_files(const struct cut_plan *plan, struct cut_input input, struct sink *out)
 {
     struct input_files after;
 
-    if (cut_as_planned(plan, input, out) < 0 ||
-        input_files_examine(&after, input.operands, input.count, input.options) < 0)
+    if (input.cutter(plan, input, out) < 0 ||
+        input_files_examine_state(&after, input.operands, input.count, input.options) < 0)
         return -1;
     if (memcmp(after.state[0], input.files.state[0], sizeof after.state[0]) != 0)
         return fail("an input file changed while it was being read");
@@ -40,7 +38,7 @@ static int spool_one(const struct cut_plan *plan, struct cut_input input, struct
                      struct spill_range *range)
 {
     struct sink *sink = spill_begin(spill, range) == 0 ? tsr_writer(&spill->output) : NULL;
-    int status = sink && cut_as_planned(plan, input, sink) == 0 ? sink_finish(sink) : -1;
+    int status = sink && input.cutter(plan, input, sink) == 0 ? sink_finish(sink) : -1;
 
     sink_free(sink);
     return status < 0 ? -1 : spill_end(spill, range);
@@ -69,12 +67,54 @@ static int cut_one_from_pipe(const struct cut_plan *plan, struct cut_input input
     return status;
 }
 
+bool cut_is_folder(const char *operand)
+{
+    struct stat status;
+
+    return stat(operand, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* An error is left to the reader. */
+static bool is_video_file(const char *operand)
+{
+    const struct format *format;
+    struct stat status;
+    bool is_stdin = strcmp(operand, "-") == 0;
+
+    if ((is_stdin ? fstat(STDIN_FILENO, &status) : stat(operand, &status)) < 0 ||
+        !S_ISREG(status.st_mode))
+        return false;
+
+    struct input *input = input_open(operand);
+    bool is_video = input && format_detect(input, &format) == 0 && format->is_video;
+    input_close(input);
+    return is_video;
+}
+
+/* -n cuts folders and lists by files, video and all that needs lead-in by time, and the rest by
+ * rows. */
+static void choose_cutter(const struct cut_plan *plan, struct cut_input *input)
+{
+    input->cutter = plan->frames > 0 || plan->overlap > 0 ? cut_by_frames : cut_by_rows;
+    if (plan->shards == 0 || plan->overlap > 0 || input->options->raw)
+        return;
+    for (size_t i = 0; i < input->count && input->cutter != cut_by_files; i++) {
+        if (folder_options_of(input->options).from_list || cut_is_folder(input->operands[i]))
+            input->cutter = cut_by_files;
+    }
+    if (input->cutter == cut_by_rows && input->count > 0 && is_video_file(input->operands[0]))
+        input->cutter = cut_by_frames;
+}
+
 int cut(const struct cut_plan *plan, struct cut_input input, struct sink *out)
 {
+    choose_cutter(plan, &input);
     if (input_files_examine(&input.files, input.operands, input.count, input.options) < 0)
         return -1;
+    if (plan->shards > 0 && input.cutter != cut_by_rows && input.files.has_pipe)
+        return fail("found a pipe, whose frames cannot be counted for -n: use --frames");
     if (plan->only == CUT_EVERY_SHARD)
-        return cut_as_planned(plan, input, out);
+        return input.cutter(plan, input, out);
     return (input.files.has_pipe ? cut_one_from_pipe : cut_one_from_files)(plan, input, out);
 }
 

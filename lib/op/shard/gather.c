@@ -12,6 +12,7 @@
 #include "base/io.h"
 #include "base/pool.h"
 #include "base/set.h"
+#include "io/deferred.h"
 #include "io/operand.h"
 #include "op/shard/join.h"
 #include "stream/spool.h"
@@ -43,7 +44,7 @@ struct pending_shard {
 struct gatherer {
     struct shard_operand *operands;
     size_t count;
-    _Atomic uint64_t *meter;
+    struct read_options options;
     struct joiner joiner;
     struct set inputs; /* that the joined shards name, alone and with their states */
     struct io_cancel cancel;
@@ -165,7 +166,7 @@ static int start_draining(struct shard_operand *operand)
     if (!operand->pipe)
         return -1;
     /* Standard input may be a file. */
-    operand->pipe->input->meter = operand->gatherer->meter;
+    operand->pipe->input->meter = operand->gatherer->options.meter;
 
     pthread_mutex_lock(&operand->gatherer->lock);
     operand->started = thread_start(&operand->thread, drain_main, operand) == 0;
@@ -196,7 +197,7 @@ static struct source *reopen_in_file(const struct pending_shard *pending)
 
     if (!source)
         return NULL;
-    source->input->meter = pending->operand->gatherer->meter;
+    source->input->meter = pending->operand->gatherer->options.meter;
     tsr_reader_seek_shard(source, pending->in_file);
 
     int status = next_shard(source, &found);
@@ -235,7 +236,11 @@ static int join_checked(struct gatherer *gatherer, struct source *source)
         if (pair[0] != 0 && check_input(&gatherer->inputs, pair) < 0)
             return source_locate(source);
     }
-    return join_shard(&gatherer->joiner, source);
+
+    struct source *decoded = deferred_step(source, &gatherer->options);
+    int status = decoded ? join_shard(&gatherer->joiner, decoded) : -1;
+    source_free(decoded);
+    return status;
 }
 
 static int join_pending(struct gatherer *gatherer, const struct pending_shard *pending)
@@ -319,12 +324,12 @@ static void close_operands(struct gatherer *gatherer)
     }
 }
 
-int gather(char *const *paths, size_t count, _Atomic uint64_t *meter, struct sink *out)
+int gather(char *const *paths, size_t count, const struct read_options *options, struct sink *out)
 {
     struct gatherer gatherer = {
         .operands = allocate(count, sizeof(struct shard_operand)),
         .count = count,
-        .meter = meter,
+        .options = *options,
         .joiner = {.out = out},
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,

@@ -2,9 +2,10 @@
 #ifndef OP_GATHER_H
 #define OP_GATHER_H
 
-#include "stream/sink.h"
+#include "format/format.h"
 
 /* `meter`, if set, counts the bytes of files as they are joined. */
-MUST_CHECK int gather(char *const *paths, size_t count, _Atomic uint64_t *meter, struct sink *out);
+MUST_CHECK int gather(char *const *paths, size_t count, const struct read_options *options,
+                      struct sink *out);
 
 #endif

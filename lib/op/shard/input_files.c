@@ -28,10 +28,12 @@ struct file_hashes {
     uint64_t changed;
 };
 
+/* A container counts as a machine of its own, since it has other files at the same paths. */
 static uint64_t hash_machine(void)
 {
     char text[HOST_NAME_MAX + 1] = "";
     char boot[64] = "";
+    struct stat mounts;
     int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
 
     if (fd >= 0) {
@@ -40,7 +42,8 @@ static uint64_t hash_machine(void)
         close(fd);
     }
     gethostname(text, sizeof text - 1);
-    return hash_text(hash_text(0, text), boot);
+    return hash_text(hash_text(stat("/proc/self/ns/mnt", &mounts) == 0 ? mounts.st_ino : 0, text),
+                     boot);
 }
 
 static uint64_t hash_time(uint64_t hash, struct statx_timestamp time)
@@ -189,8 +192,8 @@ static int add_operand(struct file_hashes *sum, const char *operand,
     return result < 0 ? fail_at("%s", path) : 1;
 }
 
-int input_files_examine(struct input_files *files, char *const *operands, size_t count,
-                        const struct read_options *options)
+static int examine(struct input_files *files, char *const *operands, size_t count,
+                   const struct read_options *options, uint64_t samples)
 {
     struct folder_options folders = folder_options_of(options);
     uint64_t machine = hash_machine();
@@ -199,7 +202,7 @@ int input_files_examine(struct input_files *files, char *const *operands, size_t
     *files = (struct input_files){0};
     for (size_t i = 0; i < count; i++) {
         int is_stored =
-            add_operand(&sum, operands[i], &folders, i, machine, share_of(SAMPLES, count, i));
+            add_operand(&sum, operands[i], &folders, i, machine, share_of(samples, count, i));
 
         if (is_stored < 0)
             return -1;
@@ -215,4 +218,16 @@ int input_files_examine(struct input_files *files, char *const *operands, size_t
     files->samples = sum.samples;
     memcpy(files->state, state, sizeof state);
     return 0;
+}
+
+int input_files_examine(struct input_files *files, char *const *operands, size_t count,
+                        const struct read_options *options)
+{
+    return examine(files, operands, count, options, SAMPLES);
+}
+
+int input_files_examine_state(struct input_files *files, char *const *operands, size_t count,
+                              const struct read_options *options)
+{
+    return examine(files, operands, count, options, 0);
 }

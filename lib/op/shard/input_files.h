@@ -17,4 +17,8 @@ struct input_files {
 MUST_CHECK int input_files_examine(struct input_files *files, char *const *operands, size_t count,
                                    const struct read_options *options);
 
+/* The same, but it reads no samples. */
+MUST_CHECK int input_files_examine_state(struct input_files *files, char *const *operands,
+                                         size_t count, const struct read_options *options);
+
 #endif
