@@ -86,8 +86,10 @@ static int scale_by_gravity(const struct free_fall *fall, double *scale, struct 
         return fail("--gravity: found no object in free fall: film a heavy ball that is thrown in "
                     "a high arc, a few times, in view of two cameras; or give a --distance");
     *scale = GRAVITY / vector_length(fall->acceleration);
-    DESCRIBE(world->unit, "the unit is the metre, to about %.2g%%, by %zu stretch%s of free fall",
-             100 * fall->error, fall->stretches, fall->stretches == 1 ? "" : "es");
+    DESCRIBE(
+        world->unit,
+        "the unit is the metre, by gravity in %zu stretch%s of free fall (standard error %.1g%%)",
+        fall->stretches, fall->stretches == 1 ? "" : "es", 100 * fall->error);
     return 0;
 }
 

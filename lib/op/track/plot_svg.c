@@ -21,6 +21,7 @@ enum {
     MARGIN_BOTTOM = 54,
     DIGIT_WIDTH = 8,
     CAMERA_LENGTH = 22,
+    LINE_HEIGHT = 13,
 };
 
 /* A view is this many times as large as what it shows. */
@@ -203,6 +204,23 @@ static void print_escaped(struct plot *plot, const char *text)
     }
 }
 
+/* The earlier cameras whose names may cover this one's. */
+static unsigned count_neighbours(const struct plot *plot, const struct view *view,
+                                 const struct plot_camera *camera)
+{
+    unsigned count = 0;
+
+    for (const struct plot_camera *other = plot->marks; other < camera; other++) {
+        struct vector gap = vector_minus(other->position, camera->position);
+        size_t length = size_max(strlen(other->name), strlen(camera->name)) + 1;
+
+        count +=
+            fabs(gap.at[view->across.axis] * view->across.scale) < (double)length * DIGIT_WIDTH &&
+            fabs(gap.at[view->down.axis] * view->down.scale) < LINE_HEIGHT;
+    }
+    return count;
+}
+
 /* A wedge that opens where the camera looks, and is shorter if that is out of the view's plane. The
  * name is on the other side, and runs towards the middle so that it stays within the view. */
 static void draw_camera(struct plot *plot, const struct view *view,
@@ -217,6 +235,7 @@ static void draw_camera(struct plot *plot, const struct view *view,
     double c = cos(camera->half_angle);
     double s = sin(camera->half_angle);
     bool is_left = x < across->start + across->length / 2;
+    unsigned neighbours = count_neighbours(plot, view, camera);
 
     PRINT(plot,
           "<g class=\"camera\"><path d=\"M%.1f %.1fL%.1f %.1fL%.1f %.1fz\" fill=\"#ccc\" "
@@ -224,7 +243,7 @@ static void draw_camera(struct plot *plot, const struct view *view,
           "<text class=\"label\" text-anchor=\"%s\" x=\"%.1f\" y=\"%.1f\">",
           x, y, x + c * right - s * below, y + s * right + c * below, x + c * right + s * below,
           y - s * right + c * below, x, y, is_left ? "start" : "end", x + (is_left ? -16 : 16),
-          y + (below >= 0 ? -11 : 19));
+          below < 0 && neighbours == 0 ? y + 19 : y - 11 - neighbours * LINE_HEIGHT);
     print_escaped(plot, camera->name);
     PRINT(plot, "</text></g>\n");
 }
