@@ -12,6 +12,7 @@
 #include "base/size.h"
 #include "base/version.h"
 #include "cli/message.h"
+#include "io/deferred.h"
 
 enum {
     MAX_LINKS = 40 /* as many as Linux follows */
@@ -86,11 +87,13 @@ static void print_help(void)
     printf("\nSee tensorutils TOOL --help and tensorutils(7).\n");
 }
 
-/* `word` is the first argument, or NULL. */
-static int answer_without_tool(const char *word)
+/* `word` is the first argument and `value` the second; either may be NULL. */
+static int answer_without_tool(const char *word, const char *value)
 {
     if (!word)
         return fail_usage("expected the name of a tool");
+    if (strcmp(word, "--has-decoder") == 0)
+        return value ? deferred_require_decoder(value) : fail_usage("expected a decoder's name");
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
         print_help();
     else if (strcmp(word, "--version") == 0)
@@ -117,7 +120,7 @@ int main(int argc, char **argv)
 
     message_set_up("tensorutils");
     if ((tool ? execute_sibling(tool->name, argv)
-              : answer_without_tool(argc > 1 ? argv[1] : NULL)) == 0)
+              : answer_without_tool(argc > 1 ? argv[1] : NULL, argc > 2 ? argv[2] : NULL)) == 0)
         return 0;
     message_error(error_last());
     return error_last()->kind == ERROR_USAGE ? 2 : 1;

@@ -87,6 +87,9 @@ static int add_task(struct run_state *run, struct task *task)
     *run->end = task;
     run->end = &task->next;
     run->backlog_count++;
+    if (task_has_input(task) && !host_list_is_local(&run->context.plan->hosts) &&
+        decoders_find(&run->context.decoders, task) < 0)
+        return -1;
     if (run->resume && load_result(run, task) < 0)
         return -1;
     run->context.backlog_size += task->input_size + task->result.size;
@@ -176,7 +179,7 @@ static int take_index(struct run_state *run)
 static int assign_tasks(struct run_state *run)
 {
     while (event_loop_check_interrupt() == 0) {
-        if (deliver_results(run) < 0 ||
+        if (decoders_collect(&run->context.decoders) < 0 || deliver_results(run) < 0 ||
             worker_pool_assign(run->pool, run->input_ended || is_backlog_full(run)) < 0)
             return -1;
         if (!wants_input(run) || (run->input && run->unsplit.size == 0 && !run->input->is_file))
@@ -253,6 +256,7 @@ static int run_and_stop(struct run_state *run, struct sink *output)
         *error_last() = error;
     worker_pool_free(run->pool);
     event_loop_stop(&run->context.loop);
+    decoders_stop(&run->context.decoders);
     if (run->writer && result_writer_close(run->writer, status < 0) < 0)
         status = -1;
     return status;

@@ -14,7 +14,9 @@ enum connection_state {
     CONNECTION_CLOSING, /* told to end, but still running */
 };
 
-/* Set the first six, and leave the rest zero. Times are those of the caller's clock. */
+struct decoders;
+
+/* Set the first eight, and leave the rest zero. Times are those of the caller's clock. */
 struct connection {
     const struct plan *plan;
     const struct worker_host *host;
@@ -22,6 +24,8 @@ struct connection {
     size_t sharers; /* the workers among which the host's cores and cards are divided */
     bool is_first;  /* on its host: it reads cached copies whole, prunes the cache, and warns */
     bool holds_messages; /* the command has not worked anywhere yet, and so may be wrong */
+    const struct decoders *decoders;
+    uint64_t asked_decoders; /* the script checks these */
 
     struct phrase id; /* unique among all processes and hosts */
     enum connection_state state;
@@ -31,6 +35,7 @@ struct connection {
     bool logged_in;         /* the script has started */
     struct phrase answer;   /* the script's `host` line */
     struct phrase obstacle; /* the script's `unusable` line */
+    uint64_t lacked_decoders;
 
     bool has_more_input; /* set by the caller: it has bytes for the command */
     bool can_write;      /* these three are what the last poll found for the child's pipes */
@@ -54,6 +59,9 @@ struct connection {
 MUST_CHECK int connection_open(struct connection *connection, double now);
 MUST_CHECK int connection_open_ping(struct connection *connection, const struct host_checks *checks,
                                     double now);
+
+/* Tells the plan's observer, if it has one, that the command has started. */
+void connection_tell_observer(const struct connection *connection, const char *environment);
 
 /* Whether anything waits to be written to the child. */
 bool connection_has_input(const struct connection *connection);

@@ -5,6 +5,7 @@
 
 #include "base/size.h"
 #include "base/version.h"
+#include "remote/decoders.h"
 #include "remote/share.h"
 
 /* The Makefile turns each file of sh/ into a string. */
@@ -137,6 +138,18 @@ static void put_file(struct script_builder *builder, const struct sent_file *fil
     }
 }
 
+static void put_decoder_checks(struct script_builder *builder)
+{
+    const struct connection *connection = builder->connection;
+
+    for (size_t i = 0; i < DECODERS_MAX; i++) {
+        if (!(connection->asked_decoders >> i & 1))
+            continue;
+        put_number(builder, "trun_check_decoder ", i, "");
+        put_quoted(builder, " ", connection->decoders->names[i].text, "\n");
+    }
+}
+
 /* All files are leased first, so that none is pruned to make room for another. */
 static void put_setup(struct script_builder *builder)
 {
@@ -148,6 +161,7 @@ static void put_setup(struct script_builder *builder)
     for (size_t i = 0; !is_local && i < count; i++)
         put_key(builder, "trun_lease ", sent_files_at(sent_files, i), "\n");
     put(builder, gets_program(connection) ? "trun_provide_tools\n" : "");
+    put_decoder_checks(builder);
     if (count > 0 && !(is_local && sent_files_are_in_place(sent_files))) {
         put(builder, "trun_make_folder\ncd \"$trun_folder\" || exit 1\n");
         for (size_t i = 0; i < count; i++)

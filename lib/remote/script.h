@@ -7,6 +7,7 @@
  *   want N        send the bytes of sent file N; the program follows the last of them
  *   got N         send a newline if the file did not change during the upload
  *   busy          it is reading a large file, and has not hung
+ *   lacks N       decoder N cannot be loaded
  *   warning ...   for the user
  *   unusable ...  why the command cannot be run on this host
  *   ready         from here on, standard input and output are the command's

@@ -64,18 +64,25 @@ int task_check_result(const struct task *task, const struct stored_shard *result
     return 0;
 }
 
+static void free_input(struct task *task)
+{
+    stored_shard_free(&task->input);
+    stored_shard_free(&task->decoded);
+    shard_store_free(&task->decoded_store);
+}
+
 void task_release(struct task *task)
 {
-    if (!task->job.done || task->job.holders > 0)
+    if (!task->job.done || task->job.holders > 0 || task->is_being_decoded)
         return;
-    stored_shard_free(&task->input);
+    free_input(task);
     if (task->delivered)
         task_free(task);
 }
 
 void task_free(struct task *task)
 {
-    stored_shard_free(&task->input);
+    free_input(task);
     stored_shard_free(&task->result);
     free(task);
 }

@@ -15,6 +15,12 @@ struct task {
     uint64_t input_size;
     struct stored_shard result; /* from when the job is done until it is delivered */
     bool delivered;
+
+    /* See decoders.h. While it is being decoded, the last two belong to another thread. */
+    uint64_t decoders; /* that its input needs */
+    bool is_being_decoded;
+    struct stored_shard decoded; /* the input for a host that lacks one of them */
+    struct shard_store decoded_store;
 };
 
 /* Checks a shard of the input, and takes ownership of it even on failure. */
@@ -31,8 +37,8 @@ static inline bool task_has_input(const struct task *task)
 /* Fails unless `result` is a valid shard with the same index and range as the task's. */
 MUST_CHECK int task_check_result(const struct task *task, const struct stored_shard *result);
 
-/* Frees the input once the job is done and no worker holds it. If the result has also been
- * delivered, frees the task. */
+/* Frees the input once the job is done and no worker or decoder holds it. If the result has also
+ * been delivered, frees the task. */
 void task_release(struct task *task);
 
 void task_free(struct task *task);

@@ -1,6 +1,5 @@
 #include "remote/worker.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -8,136 +7,17 @@
 #include "base/zero_copy.h"
 #include "remote/fresh.h"
 #include "remote/script.h"
-
-/* A pipe is enlarged only for more data than this, because the kernel limits each user's total. */
-#define SMALL_PIPE_SIZE (64 * KIB)
+#include "remote/worker_input.h"
 
 /* How long a process may take to exit after closing its output. */
 #define EXIT_SECONDS 2.0
-
-static struct task *task_at(const struct worker *worker, size_t place)
-{
-    return (struct task *)schedule_held(worker->context->schedule, worker->index, place);
-}
-
-static void drop(struct worker *worker, size_t place)
-{
-    struct task *task = task_at(worker, place);
-
-    schedule_skip(worker->context->schedule, worker->index, place, worker->context->loop.now);
-    task_release(task);
-}
-
-static void count_traffic(struct run_context *context, uint64_t size, uint64_t left,
-                          size_t capacity)
-{
-    context->traffic.size += size;
-    context->traffic.urgent |= left < MIB || capacity < MIB;
-}
-
-int worker_start(struct worker *worker)
-{
-    worker->transfer = (struct transfer){.progress_at = worker->context->loop.now};
-    return connection_open(worker->connection, worker->context->loop.now);
-}
-
-bool worker_has_input(const struct worker *worker)
-{
-    const struct transfer *transfer = &worker->transfer;
-
-    if (worker->connection->child.input < 0)
-        return false;
-    if (worker->context->plan->shard_count > 0)
-        return transfer->ending || (transfer->tasks_sent == 0 && task_at(worker, 0));
-    return transfer->stream_size == 0 || transfer->ending || task_at(worker, transfer->tasks_sent);
-}
-
-/* A write this small to a pipe is atomic. */
-static bool send_marker(struct worker *worker, enum wire_kind kind, uint64_t field)
-{
-    struct wire_header header = {.fields = {field}};
-
-    wire_sign(&header, kind);
-
-    size_t sent = connection_write(worker->connection, &header, sizeof header);
-    worker->transfer.stream_size += sent;
-    return sent > 0;
-}
-
-/* Sets *whole if the task has now been sent completely. */
-static int send_task(struct worker *worker, const struct stored_shard *input, bool *whole)
-{
-    struct transfer *transfer = &worker->transfer;
-    uint64_t sent = 0;
-
-    if (transfer->input_capacity == 0 && input->size > SMALL_PIPE_SIZE)
-        transfer->input_capacity = io_grow_pipe(worker->connection->child.input);
-    if (connection_send(worker->connection, input->fd, input->offset + transfer->offset,
-                        input->size - transfer->offset, &sent) < 0)
-        return fail_at("%s", input->file ? io_spill_directory() : "standard input");
-    if (sent > 0 && transfer->tasks_sent == 0)
-        transfer->progress_at = worker->context->loop.now;
-    transfer->stream_size += sent;
-    transfer->offset += sent;
-    count_traffic(worker->context, sent, input->size - transfer->offset, transfer->input_capacity);
-    *whole = transfer->offset == input->size;
-    return 0;
-}
-
-/* Under --shards a task is a line with its index, and the next one waits for its result. */
-static void send_index(struct worker *worker)
-{
-    struct transfer *transfer = &worker->transfer;
-    struct phrase line;
-
-    while (transfer->tasks_sent == 0 && task_at(worker, 0) && task_at(worker, 0)->job.done)
-        drop(worker, 0);
-    if (transfer->ending)
-        child_close(&worker->connection->child.input);
-    if (transfer->tasks_sent > 0 || !task_at(worker, 0))
-        return;
-    snprintf(line.text, sizeof line.text, "%" PRIu64 "\n", task_at(worker, 0)->marks.index);
-    transfer->tasks_sent = connection_write(worker->connection, line.text, strlen(line.text)) > 0;
-}
-
-static int send_input(struct worker *worker)
-{
-    struct transfer *transfer = &worker->transfer;
-    bool fresh = worker->context->plan->fresh;
-    bool whole;
-
-    if (worker->context->plan->shard_count > 0) {
-        send_index(worker);
-        return 0;
-    }
-    if (transfer->stream_size == 0 && !send_marker(worker, WIRE_START, WIRE_PLAIN))
-        return 0;
-    for (const struct task *task;
-         !transfer->ending && (task = task_at(worker, transfer->tasks_sent));) {
-        if (task->job.done && transfer->offset == 0 && !fresh) {
-            drop(worker, transfer->tasks_sent);
-            continue;
-        }
-        if (send_task(worker, &task->input, &whole) < 0)
-            return -1;
-        if (!whole)
-            return 0;
-        transfer->tasks_sent++;
-        transfer->offset = 0;
-        transfer->ending = fresh;
-    }
-    if (transfer->ending &&
-        send_marker(worker, WIRE_END, transfer->stream_size + sizeof(struct wire_header)))
-        child_close(&worker->connection->child.input);
-    return 0;
-}
 
 /* Takes ownership of a valid result of the first task. */
 static int complete_task(struct worker *worker, struct stored_shard *result)
 {
     struct run_context *context = worker->context;
     struct run_observer *observer = context->plan->observer;
-    struct task *task = task_at(worker, 0);
+    struct task *task = worker_task(worker, 0);
     int status = 0;
 
     if (context->plan->shard_count > 0 &&
@@ -187,7 +67,7 @@ static int take_results(struct worker *worker, struct bytes rest, enum outcome *
         if (result.size == 0)
             break;
 
-        int status = transfer->tasks_sent > 0 ? task_check_result(task_at(worker, 0), &result)
+        int status = transfer->tasks_sent > 0 ? task_check_result(worker_task(worker, 0), &result)
                                               : fail("found more shards than it was sent");
         if (status < 0) {
             stored_shard_free(&result);
@@ -206,7 +86,7 @@ static int take_whole_output(struct worker *worker, enum outcome *outcome)
     struct stored_shard *output = &worker->transfer.output;
     struct stored_shard result = {0};
 
-    if (fresh_make_result(task_at(worker, 0), output, context->key.low, context->plan->fresh,
+    if (fresh_make_result(worker_task(worker, 0), output, context->key.low, context->plan->fresh,
                           &context->store, &result) == 0)
         return complete_task(worker, &result);
     stored_shard_free(&result);
@@ -250,11 +130,12 @@ static int receive_output(struct worker *worker, enum outcome *outcome)
     if (bytes.size == 0)
         return 0;
     if (transfer->output_capacity == 0 &&
-        size_max(transfer->splitter.body_left, transfer->output.size) > SMALL_PIPE_SIZE) {
+        size_max(transfer->splitter.body_left, transfer->output.size) > WORKER_SMALL_PIPE_SIZE) {
         transfer->output_capacity = io_grow_pipe(worker->connection->child.output);
         zero_copy_allow(worker->connection->child.output);
     }
-    count_traffic(context, bytes.size, transfer->splitter.body_left, transfer->output_capacity);
+    worker_count_traffic(context, bytes.size, transfer->splitter.body_left,
+                         transfer->output_capacity);
     transfer->progress_at = worker->connection->heard_at = context->loop.now;
     if (plan_streams_shards(context->plan))
         return take_results(worker, bytes, outcome);
@@ -277,7 +158,7 @@ static int handle_exit(struct worker *worker, enum outcome *outcome)
         *outcome = OUTCOME_ENDED;
         return take_whole_output(worker, outcome);
     }
-    if (transfer->tasks_sent > 0 || (!transfer->ending && task_at(worker, 0)))
+    if (transfer->tasks_sent > 0 || (!transfer->ending && worker_task(worker, 0)))
         error_set(ERROR_DATA, "%s ended without a whole result", connection->plan->command[0]);
     else
         *outcome = OUTCOME_ENDED;
@@ -290,7 +171,8 @@ static bool has_stalled(struct worker *worker)
     const struct plan *plan = connection->plan;
     double now = worker->context->loop.now;
 
-    if (connection->state != CONNECTION_READY || !task_at(worker, 0))
+    if (connection->state != CONNECTION_READY || !worker_task(worker, 0) ||
+        (worker->transfer.tasks_sent == 0 && worker_awaits_decoding(worker)))
         worker->transfer.progress_at = now;
 
     double quiet = now - worker->transfer.progress_at;
@@ -312,7 +194,7 @@ static bool is_redundant(const struct worker *worker)
                             ? worker->transfer.tasks_sent > 0
                             : plan->fresh && worker->connection->state == CONNECTION_READY;
 
-    return has_one_task && task_at(worker, 0)->job.done;
+    return has_one_task && worker_task(worker, 0)->job.done;
 }
 
 int worker_serve(struct worker *worker, enum outcome *outcome)
@@ -324,7 +206,7 @@ int worker_serve(struct worker *worker, enum outcome *outcome)
         return -1;
     if (connection->state == CONNECTION_CLOSED || connection->state == CONNECTION_CLOSING)
         return 0;
-    if (connection->state == CONNECTION_READY && connection->can_write && send_input(worker) < 0)
+    if (connection->state == CONNECTION_READY && connection->can_write && worker_send(worker) < 0)
         return -1;
     if (connection->state == CONNECTION_READY &&
         (connection->can_read || connection->child.exited) && receive_output(worker, outcome) < 0)
@@ -347,7 +229,7 @@ void worker_stop(struct worker *worker)
     stored_shard_free(&worker->transfer.output);
     worker->transfer = (struct transfer){0};
     for (size_t place = worker_load(worker); place-- > 0;) {
-        if (task_at(worker, place)->job.done)
-            drop(worker, place);
+        if (worker_task(worker, place)->job.done)
+            worker_drop(worker, place);
     }
 }

@@ -4,6 +4,7 @@
 #define REMOTE_WORKER_H
 
 #include "remote/agreement.h"
+#include "remote/decoders.h"
 #include "remote/event_loop.h"
 #include "remote/splitter.h"
 #include "remote/task.h"
@@ -17,6 +18,7 @@ struct run_context {
     struct shard_store store;
     struct buffer scratch;      /* for reading pipes */
     struct agreement agreement; /* of the results, under --shards */
+    struct decoders decoders;
     bool has_results;
     double result_at;      /* when the last result arrived */
     uint64_t backlog_size; /* of the inputs and results of the tasks not yet delivered */
@@ -28,12 +30,13 @@ struct run_context {
     } traffic;
 };
 
-/* Set the first four, and leave the rest zero. */
+/* Set the first five, and leave the rest zero. */
 struct worker {
     struct run_context *context;
     size_t index; /* in the schedule */
     struct connection *connection;
     size_t host_index;
+    struct host_decoders *host_decoders; /* shared by the workers of that host */
 
     /* These two belong to the pool. */
     uint64_t failed_connections; /* consecutive ones */

@@ -27,6 +27,7 @@ struct host_state {
     double next_connect_at; /* backoff: no connection is tried before this time */
     size_t active;          /* workers that are not retired */
     size_t sharers;         /* workers that get a shard at the start, as far as is known */
+    struct host_decoders decoders;
 };
 
 struct worker_pool {
@@ -57,7 +58,8 @@ static void add_workers(struct worker_pool *pool, size_t *groups)
             if (slot >= host->slots)
                 continue;
             *connection = (struct connection){.plan = plan, .host = host, .slot = slot};
-            pool->workers[index] = (struct worker){pool->context, index, connection, host_index};
+            pool->workers[index] = (struct worker){pool->context, index, connection, host_index,
+                                                   &pool->hosts[host_index].decoders};
             pool->hosts[host_index].active++;
             pool->hosts[host_index].sharers += plan->shard_count == 0 || index < plan->shard_count;
             groups[index++] = host_index;

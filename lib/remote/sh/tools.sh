@@ -111,6 +111,9 @@ trun_provide_tools() {
     [ -z "$trun_is_first" ] || trun_say warning "cannot provide the tools: $trun_obstacle; $1"
 }
 
+# trun_check_decoder NUMBER NAME
+trun_check_decoder() { tensorutils --has-decoder "$2" </dev/null >/dev/null 2>&1 || trun_say lacks "$1"; }
+
 # Sets trun_report to what trun_provide_tools would do.
 trun_describe_tools() {
     trun_report="ok, tensorutils $trun_version"
