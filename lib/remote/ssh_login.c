@@ -10,6 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
 
 #include "base/size.h"
 #include "base/text.h"
@@ -119,17 +122,33 @@ static int prefer_known_keys(LIBSSH2_SESSION *session, const struct known_hosts 
     return fail("Host key verification failed: %s is not in known_hosts", name);
 }
 
+/* Without instructions for SHA-256, SHA-512 is faster by half. */
+static bool has_fast_sha256(void)
+{
+#if defined(__x86_64__)
+    unsigned words[4];
+
+    return __get_cpuid_count(7, 0, &words[0], &words[1], &words[2], &words[3]) &&
+           words[1] & bit_SHA;
+#else
+    return true;
+#endif
+}
+
 /* The defaults include arcfour, 3DES and MD5. */
 static int prefer_secure_methods(LIBSSH2_SESSION *session)
 {
     static const char exchanges[] =
         "curve25519-sha256,curve25519-sha256@libssh.org,ecdh-sha2-nistp256,ecdh-sha2-nistp384,"
         "ecdh-sha2-nistp521,diffie-hellman-group16-sha512,diffie-hellman-group14-sha256";
+    /* Only counter mode is fast: see ssh_keystream.h. */
     static const char ciphers[] =
-        "aes128-gcm@openssh.com,aes256-gcm@openssh.com,aes128-ctr,aes192-ctr,aes256-ctr";
-    static const char macs[] =
-        "hmac-sha2-256-etm@openssh.com,hmac-sha2-512-etm@openssh.com,hmac-sha2-256,hmac-sha2-512";
-    static const struct {
+        "aes128-ctr,aes192-ctr,aes256-ctr,aes128-gcm@openssh.com,aes256-gcm@openssh.com";
+    const char *macs = has_fast_sha256() ? "hmac-sha2-256-etm@openssh.com,hmac-sha2-256,"
+                                           "hmac-sha2-512-etm@openssh.com,hmac-sha2-512"
+                                         : "hmac-sha2-512-etm@openssh.com,hmac-sha2-512,"
+                                           "hmac-sha2-256-etm@openssh.com,hmac-sha2-256";
+    const struct {
         int method;
         const char *names;
     } lists[] = {
