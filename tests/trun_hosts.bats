@@ -4,6 +4,7 @@
 
 load lib/common
 load lib/bare_host
+load lib/cuda
 load lib/trun
 
 setup() {
@@ -190,4 +191,11 @@ shares() {
     equal "$(shares CUDA_VISIBLE_DEVICES -n 3)" '0 1 0'
     equal "$(CUDA_VISIBLE_DEVICES='' shares CUDA_VISIBLE_DEVICES --via env -n 2)" ''
     equal "$(SLURM_JOB_ID=1 shares CUDA_VISIBLE_DEVICES -n 2)" ''
+}
+
+@test "the tools of two workers compute on two cards" {
+    use_cuda_stand_in 9.0 9.0
+    trun -n 2 --strategy round-robin -- tmatmul --backend cuda --explain - B.npy <in.tsr \
+        >out.tsr 2>messages
+    equal "$(grep -o 'cuda:[0-9]' messages | sort -u | xargs)" 'cuda:0 cuda:1'
 }

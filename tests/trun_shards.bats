@@ -16,7 +16,7 @@ JOB="$CUT A.npy | tmatmul --backend cpu - B.npy"
         equal "$(sort log | xargs)$(<messages)" '0/7 1/7 2/7 3/7 4/7 5/7 6/7'
         rm log
     done
-    { trun --shards 1 -- sh -c "$JOB" >out.tsr && cat; } <in.tsr | cmp - in.tsr
+    equal "$({ trun --shards 1 -- sh -c "$JOB" >out.tsr && cat; } <<<unread)" unread
     multiplies -n 2 --shards 3 --strategy first-complete -- sh -c "$JOB"
     trun --shards 5 -- sh -c "$CUT A.npy | tfold max --axis 0" <&- | tgather |
         tcmp - <(tfold max --axis 0 A.npy)
@@ -74,9 +74,9 @@ JOB="$CUT A.npy | tmatmul --backend cpu - B.npy"
     before=$(ls -i kept)
     multiplies "${job[@]}"
     equal "$(ls -i kept)$(<messages)" "$before"
-    rm "kept/$(tail -n 1 <<<"${before##* }")"
+    rm "kept/${before##* }"
     multiplies "${job[@]}"
-    equal "$(ls -i kept | head -n 2)" "$(head -n 2 <<<"$before")"
+    [[ $(ls -i kept) == "$(head -n 2 <<<"$before")"$'\n'* ]]
 
     # Between the samples of the fingerprint, with the same size and mtime.
     tgen normal 9999x64 -o A.npy

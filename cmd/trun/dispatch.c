@@ -232,6 +232,7 @@ static int prepare(struct run_state *run, struct plan *plan)
         command_key_make(&run->key, plan, run->input) < 0)
         return -1;
     run->context.key = run->key.digest;
+    plan->runs_only_tools = run->key.tools.count > 0;
     if (plan->resume_folder) {
         run->resume = resume_open(plan, &run->key);
         if (!run->resume)

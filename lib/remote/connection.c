@@ -95,7 +95,7 @@ bool connection_is_direct(const struct connection *connection)
 {
     return connection->host->is_local && connection->plan->shard_count == 0 &&
            sent_files_are_in_place(&connection->plan->sent_files) &&
-           !share_may_divide_cards(connection->sharers);
+           !share_may_divide_cards(connection->sharers, !connection->plan->runs_only_tools);
 }
 
 int connection_open(struct connection *connection, double now)

@@ -61,6 +61,7 @@ struct plan {
     struct sent_program *program; /* set by plan_resolve if there are other hosts; may be NULL */
     const char *tool_names;       /* of the tools in the program, separated by blanks */
     bool needs_tools;             /* the command names one of them */
+    bool runs_only_tools;         /* set during a run */
     uint64_t cache_size;
     enum strategy strategy;
     uint64_t retries;

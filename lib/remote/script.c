@@ -222,7 +222,9 @@ static void put_body(struct script_builder *builder)
     if (plan->observer && plan->observer->checks)
         put_environment_check(builder, plan->observer->checks);
     put(builder, run_part);
-    put(builder, "trun_share_cores\ntrun_share_cards\n");
+    put(builder, "trun_share_cores\n");
+    put(builder, plan->runs_only_tools ? "[ -z \"$CUDA_VISIBLE_DEVICES\" ] || " : "");
+    put(builder, "trun_share_cards\n");
     put(builder, plan->shard_count > 0 ? "trun_run trun_run_shards \"$@\"\n"
                                        : "trun_run trun_run_once \"$@\"\n");
 }

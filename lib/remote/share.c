@@ -18,11 +18,12 @@ unsigned share_threads(size_t slot, size_t sharers)
     return (unsigned)size_max((share_cores() + sharers - 1 - slot % sharers) / sharers, 1);
 }
 
-bool share_may_divide_cards(size_t sharers)
+bool share_may_divide_cards(size_t sharers, bool for_any_program)
 {
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     char path[PATH_MAX];
 
-    return sharers > 1 && (visible ? strchr(visible, ',') != NULL
-                                   : child_find_program("nvidia-smi", path, sizeof path));
+    return sharers > 1 &&
+           (visible ? strchr(visible, ',') != NULL
+                    : for_any_program && child_find_program("nvidia-smi", path, sizeof path));
 }
