@@ -199,3 +199,30 @@ shares() {
         >out.tsr 2>messages
     equal "$(grep -o 'cuda:[0-9]' messages | sort -u | xargs)" 'cuda:0 cuda:1'
 }
+
+@test "for a host that lacks a decoder, shards are decoded here, with one warning" {
+    local job=(iscale --size 8x8)
+    py <<'END'
+import media, os
+os.mkdir("photos")
+for seed, kind in enumerate(["jpeg", "jpeg", "png", "webp", "jpeg", "webp"]):
+    open(f"photos/{seed}.{kind}", "wb").write(media.pillow_bytes(media.photo(16, 16, seed=seed), kind))
+media.test_card("-pix_fmt yuv420p -g 2 clip.mp4", frames=6)
+END
+    mkdir broken
+    for name in $(PATH=$PATH:/sbin ldconfig -p | grep -oE 'lib(vips|avformat).so.[0-9]+ '); do
+        touch "broken/$name"
+    done
+    local lacking=(--via "env 'LD_LIBRARY_PATH=$PWD/broken'" -H old:2 --strategy round-robin)
+    for input in photos:image/webp clip.mp4:video/h264; do
+        tshard --frames 1 "${input%:*}" >in.tsr
+        "${job[@]}" "${input%:*}" -o expected.tsr
+        trun "${lacking[@]}" --retries 0 -- "${job[@]}" <in.tsr 2>messages | tgather |
+            tcmp - expected.tsr
+        logged "warning: old: found no decoder for ${input#*:} there"
+        equal "$(wc -l <messages)" 1
+    done
+    trun "${lacking[@]}" --fresh -- "${job[@]}" <in.tsr | tgather | tcmp - expected.tsr
+    copies --via env -- cat
+    equal "$(<messages)" ''
+}

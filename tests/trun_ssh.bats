@@ -23,6 +23,7 @@ export TRANSPORT=ssh
 @test "ssh: a crash" { case_crash; }
 @test "ssh: a host without the tools gets them once" { case_bare_host; }
 @test "ssh: with --shards only results travel, through a killed worker too" { case_shared_disk; }
+@test "ssh: photos and video travel compressed" { case_compressed; }
 @test "ssh: an interrupt leaves no remote process" { case_interrupt; }
 @test "ssh: arguments and names are not interpreted by a shell" { case_words; }
 

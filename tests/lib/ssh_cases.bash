@@ -242,6 +242,18 @@ case_shared_disk() {
     (((SENT + RECEIVED) * 10 < $(wc -c <C.npy) * 11))
 }
 
+case_compressed() {
+    start_proxy plain
+    tgen uniform 256x256x3 --dtype u8 --records 8 -o 'photos/%d.jpg'
+    tcat photos -o clip.mp4
+    for input in photos clip.mp4; do
+        tshard -n 2 $input | trun "${SSH[@]}" -H testhost_far -- iscale --size 8x8 | tgather |
+            tcmp - <(iscale --size 8x8 $input)
+        bytes_of 1
+        ((SENT * 10 < $(find $input -type f -exec cat {} + | wc -c) * 12))
+    done
+}
+
 case_interrupt() {
     ends_workers_on INT "${SSH[@]}" -H testhost:2
     ends_workers_on KILL "${SSH[@]}" -H testhost:2

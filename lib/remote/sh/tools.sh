@@ -14,7 +14,7 @@ trun_has_same_build() {
     for trun_tool in $trun_tools; do command -v "$trun_tool" || echo; done |
         while read -r trun_path; do [ "$trun_path" -ef "$trun_own" ] || exit; done &&
         [ "$(dd bs=1M skip="$trun_code_start" count="$trun_code_size" iflag=skip_bytes,count_bytes \
-            <"$trun_own" 2>/dev/null | cksum)" = "$trun_code_checksum $trun_code_size" ] &&
+            <"$trun_own" 2>/dev/null | cksum 2>/dev/null)" = "$trun_code_checksum $trun_code_size" ] &&
         trun_cores=$(tensorutils --cores 2>/dev/null)
 }
 
@@ -34,6 +34,8 @@ trun_check_system() {
         trun_cannot "found no $trun_loader, expected Linux with the GNU C library"
     elif [ "${trun_minor%%.*}" -lt "$trun_glibc_minor" ] 2>/dev/null; then
         trun_cannot "found the C library $2, expected 2.$trun_glibc_minor or later"
+    elif ! command -v cksum >/dev/null || ! command -v find >/dev/null; then
+        trun_cannot 'found no cksum or no find, expected both on PATH'
     fi
 }
 
