@@ -71,9 +71,11 @@ struct search_kernels {
     /* Converts any count of elements. */
     void (*widen)(double *out, enum dtype dtype, const void *in, size_t count);
 
-    /* These give the bits of score.h. */
+    /* These give the bits of score.h. The second gives the dot products or squared distances of one
+     * vector and each of 1 to TILE_ROWS others. */
     double (*dot)(const double *a, const double *b, size_t length);
-    double (*squared_distance)(const double *a, const double *b, size_t length);
+    void (*sums)(double *out, const double *one, const double *const *others, size_t count,
+                 size_t length, bool is_distance);
 
     struct centered_sums (*center)(float *out, const double *values,
                                    const struct centering *centering, size_t length);

@@ -22,6 +22,7 @@ enum {
     DOUBLE_LANES = VECTOR_SIZE / sizeof(double),
     FLOAT_LANES = VECTOR_SIZE / sizeof(float),
     SUM_VECTORS = SCORE_LANES / DOUBLE_LANES,
+    SUMS_AT_ONCE = 12 / SUM_VECTORS, /* so they stay in registers */
     PANEL_VECTORS = PANEL_QUERIES / FLOAT_LANES,
 
     FRACTION_BITS = 8, /* that `round` keeps, to measure its error */
@@ -92,30 +93,52 @@ KERNEL_INLINE double add_lanes(doubles sums[SUM_VECTORS])
     return lanes[0];
 }
 
-KERNEL_INLINE double sum_terms(const double *a, const double *b, size_t length, bool is_distance)
+KERNEL_INLINE void sum_terms(double *out, const double *one, const double *const *others,
+                             size_t count, size_t length, bool is_distance)
 {
-    doubles sums[SUM_VECTORS] = {0};
+    doubles sums[SUMS_AT_ONCE][SUM_VECTORS] = {0};
 
     for (size_t j = 0; j < length; j += SCORE_LANES) {
         KERNEL_UNROLLED
         for (size_t i = 0; i < SUM_VECTORS; i++) {
-            doubles left = DOUBLES_AT(a + j + i * DOUBLE_LANES);
-            doubles right = DOUBLES_AT(b + j + i * DOUBLE_LANES);
+            doubles left = DOUBLES_AT(one + j + i * DOUBLE_LANES);
 
-            sums[i] += is_distance ? (left - right) * (left - right) : left * right;
+            KERNEL_UNROLLED
+            for (size_t n = 0; n < count; n++) {
+                doubles right = DOUBLES_AT(others[n] + j + i * DOUBLE_LANES);
+
+                sums[n][i] += is_distance ? (left - right) * (left - right) : left * right;
+            }
         }
     }
-    return add_lanes(sums);
+    KERNEL_UNROLLED
+    for (size_t n = 0; n < count; n++)
+        out[n] = add_lanes(sums[n]);
 }
 
 static double dot(const double *a, const double *b, size_t length)
 {
-    return sum_terms(a, b, length, false);
+    double sum;
+
+    sum_terms(&sum, a, &b, 1, length, false);
+    return sum;
 }
 
-static double squared_distance(const double *a, const double *b, size_t length)
+/* The loop over `part` makes a kernel for each count. */
+static void sum_each(double *out, const double *one, const double *const *others, size_t count,
+                     size_t length, bool is_distance)
 {
-    return sum_terms(a, b, length, true);
+    for (size_t done = 0; done < count; done += SUMS_AT_ONCE) {
+        KERNEL_UNROLLED
+        for (size_t part = 1; part <= SUMS_AT_ONCE; part++) {
+            if (part != size_min(count - done, SUMS_AT_ONCE))
+                continue;
+            if (is_distance)
+                sum_terms(out + done, one, others + done, part, length, true);
+            else
+                sum_terms(out + done, one, others + done, part, length, false);
+        }
+    }
 }
 
 static struct centered_sums center(float *out, const double *values,
@@ -253,9 +276,8 @@ static bool select_pairs(const struct tile *tile, uint64_t masks[TILE_ROWS])
 }
 
 /* The members of a struct search_kernels that this file defines. */
-#define SEARCH_LOOPS                                                                    \
-    .isa = LOOPS_ISA, .widen = widen, .dot = dot, .squared_distance = squared_distance, \
-    .center = center, .round = round_to_bytes, .panel_queries = PANEL_QUERIES,          \
-    .select = select_pairs
+#define SEARCH_LOOPS                                                                  \
+    .isa = LOOPS_ISA, .widen = widen, .dot = dot, .sums = sum_each, .center = center, \
+    .round = round_to_bytes, .panel_queries = PANEL_QUERIES, .select = select_pairs
 
 #endif

@@ -1,7 +1,7 @@
 /* Searches in awkward data. Each cutoff is the score of some row, so a bound that is too low by the
  * least amount loses a match. */
 #include "kernels/array/convert.h"
-#include "op/search/host.h"
+#include "op/search/rounded_queries.h"
 #include "op/search/vector_set.h"
 #include "tests/conformance/suite.h"
 
@@ -9,6 +9,7 @@ enum awkwardness {
     PLAIN,
     SIGNS, /* all bytes are as large as they may be */
     OFFSET,
+    COPIES,
     NEAR_TIES,
     HUGE_COLUMNS,
     ANY_MAGNITUDE, /* of each row */
@@ -40,6 +41,8 @@ static double element(enum awkwardness kind, size_t column, double of_row, doubl
         return of_row < 0.5 ? copysign(3, of_row) : copysign(3, uniform());
     case OFFSET:
         return uniform() + ldexp(1, (int)(fabs(of_data) * 50));
+    case COPIES:
+        return (double)((column + (size_t)(2 * of_row + 2)) % 5);
     case NEAR_TIES:
         return (double)(column % 5) - (of_row < 0) + ldexp(uniform(), -(int)(fabs(of_data) * 56));
     case HUGE_COLUMNS:
@@ -209,7 +212,7 @@ size_t conform_search(const struct variant *variant)
     for (size_t i = 0; i < count; i++) {
         struct data data;
 
-        make_data(&data, variant->isa, i % (METRIC_L2 + 1), i % AWKWARDNESSES);
+        make_data(&data, variant->isa, i % (METRIC_L2 + 1), i / (METRIC_L2 + 1) % AWKWARDNESSES);
         compare_searches(variant, &data);
         check_products(search_kernels_for(variant->isa), &data);
 #if defined(__x86_64__)

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "kernels/common/span.h"
-#include "op/search/host.h"
+#include "op/search/rounded_queries.h"
+#include "op/search/scorer.h"
 
 /* Of a strip's rows as f32, which are read again from the level 2 cache to be scored. */
 #define STRIP_SIZE (256 * KIB)
@@ -127,22 +128,22 @@ static void search_panel(const struct cpu_plan *plan, struct cpu_queue *queue, s
 {
     const struct search_kernels *kernels = plan->kernels;
     const struct bound_model *model = &plan->queries.model;
-    size_t first_query = panel * kernels->panel_queries;
+    struct selected_pairs pairs = {panel * kernels->panel_queries};
     _Alignas(BUFFER_ALIGNMENT) struct tile tile;
-    uint64_t masks[TILE_ROWS];
 
     tile.queries = &plan->panel_bounds[panel];
-    tile.limits = queue->limits + first_query;
+    tile.limits = queue->limits + pairs.first_query;
     tile.float_columns = model->float_columns;
     tile.is_distance = model->metric != METRIC_DOT;
     for (size_t top = 0; top < rows.count; top += TILE_ROWS) {
         tile.rows = &queue->bounds[top];
         kernels->multiply(&tile, queue->bytes.data + top * model->length,
                           plan->panels.data + panel * plan->panel_size, model->length);
-        if (!kernels->select(&tile, masks))
+        if (!kernels->select(&tile, pairs.masks))
             continue;
         for (size_t r = 0; r < TILE_ROWS; r++)
-            scorer_score_selected(&queue->scorer, rows.first + top + r, first_query, masks[r]);
+            pairs.rows[r] = rows.first + top + r;
+        scorer_score_selected(&queue->scorer, &pairs);
     }
 }
 

@@ -5,7 +5,8 @@
 #include "device/check/check.h"
 #include "device/gpu/gpu_tile.h"
 #include "kernels/search/gpu/search_select.h"
-#include "op/search/host.h"
+#include "op/search/rounded_queries.h"
+#include "op/search/scorer.h"
 
 _Static_assert(sizeof(struct search_bound) == BOUND_WORDS * sizeof(uint32_t), "bounds are words");
 _Static_assert((size_t)SCORE_LANES % GPU_STRIDE_UNIT == 0, "a vector's length is its stride");
@@ -222,18 +223,26 @@ static int compare_entries(const void *first, const void *second)
 static int score_entries(const struct work *work, size_t count)
 {
     struct entry *entries = (struct entry *)(void *)work->scratch->entries.data;
+    struct selected_pairs pairs = {0};
+    size_t held = 0;
 
     qsort(entries, count, sizeof *entries, compare_entries);
     for (size_t i = 0; i < count && !work->job->result->overflowed; i++) {
         struct entry entry = entries[i];
-        size_t first = entry.thread / work->rows.count * SELECT_GROUP;
+        size_t group = entry.thread / work->rows.count;
+        size_t first = group * SELECT_GROUP;
 
         if (first >= work->queries.count || (i > 0 && entry.thread == entries[i - 1].thread) ||
             (uint64_t)entry.mask >> size_min(work->queries.count - first, SELECT_GROUP) != 0)
             return check_fail(work->plan->plan.check, "found a pair repeated or out of bounds");
-        scorer_score_selected(&work->scratch->scorer,
-                              work->rows.first + entry.thread % work->rows.count,
-                              work->queries.first + first, entry.mask);
+        pairs.first_query = work->queries.first + first;
+        pairs.rows[held] = work->rows.first + entry.thread % work->rows.count;
+        pairs.masks[held++] = entry.mask;
+        if (held < TILE_ROWS && i + 1 < count && entries[i + 1].thread / work->rows.count == group)
+            continue;
+        scorer_score_selected(&work->scratch->scorer, &pairs);
+        pairs = (struct selected_pairs){0};
+        held = 0;
     }
     return 0;
 }

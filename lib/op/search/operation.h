@@ -90,15 +90,15 @@ static inline void undefined_rows_add(struct undefined_rows *total, struct undef
 
 /* For implementations: adds a pair to the job's result if it is a match. */
 static inline void search_offer(const struct search_problem *problem, const struct search_job *job,
-                                struct match pair)
+                                size_t query, uint64_t row, double score)
 {
     struct search_result *result = job->result;
 
-    if (!match_beats(&pair, &job->cutoffs[pair.query]) ||
-        (problem->own_row != SEARCH_NO_ROW && pair.row == problem->own_row + pair.query))
+    if (!match_beats(&(struct match){score, row}, &job->cutoffs[query]) ||
+        (problem->own_row != SEARCH_NO_ROW && row == problem->own_row + query))
         return;
     if (result->count < job->capacity)
-        job->matches[result->count++] = pair;
+        job->matches[result->count++] = (struct match){score, row, (uint32_t)query};
     else
         result->overflowed = true;
 }

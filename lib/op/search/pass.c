@@ -8,9 +8,10 @@
 #include "op/search/vector_set.h"
 
 #define QUERIES_SIZE (40 * MIB) /* in all their forms */
-#define BLOCKS_SIZE (32 * MIB)  /* of all slots, unless that makes a block too small to be mapped \
-                                 */
-#define FIRST_BLOCK_SIZE MIB    /* from which the sample is drawn */
+#define BLOCKS_SIZE                                                                            \
+    (32 * MIB)               /* of all slots, unless that makes a block too small to be mapped \
+                              */
+#define FIRST_BLOCK_SIZE MIB /* from which the sample is drawn */
 
 enum {
     MOST_QUERIES = 1 << 14, /* as each queue has some memory for each */

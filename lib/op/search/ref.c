@@ -17,13 +17,12 @@ static void score_row(const struct search_problem *problem, const struct search_
         score_rescale(row, width);
     if (score_is_undefined(metric, *row))
         undefined_rows_add(&job->result->undefined, (struct undefined_rows){1, one.first});
-    for (uint32_t q = 0; q < problem->query_count; q++) {
+    for (size_t q = 0; q < problem->query_count; q++) {
         struct score_vector query = problem->queries[q];
         double sum = (metric == METRIC_L2 ? score_squared_distance : score_dot)(query.values,
                                                                                 row->values, width);
 
-        search_offer(problem, job,
-                     (struct match){score_of(metric, sum, query, *row), one.first, q});
+        search_offer(problem, job, q, one.first, score_of(metric, sum, query, *row));
     }
 }
 
