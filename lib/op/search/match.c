@@ -1,42 +1,75 @@
+/* Quicksort and quickselect. With a large k they are most of a search, and qsort(3) takes three
+ * times as long. */
 #include "op/search/match.h"
 
-#include <stdlib.h>
+#include "kernels/array/random.h"
 
-static int compare_matches(const void *a, const void *b)
+/* Up to this many are sorted by insertion. */
+enum {
+    FEW = 12
+};
+
+static void sort_few(struct match *matches, size_t count)
 {
-    return match_precedes(a, b) ? -1 : match_precedes(b, a);
+    for (size_t i = 1; i < count; i++) {
+        struct match match = matches[i];
+        size_t at = i;
+
+        for (; at > 0 && match_precedes(&match, &matches[at - 1]); at--)
+            matches[at] = matches[at - 1];
+        matches[at] = match;
+    }
+}
+
+/* Returns the place of the pivot, which is drawn at random so that no order is slow. Every match is
+ * moved, which is faster than a branch that cannot be predicted. */
+static size_t partition(struct match *matches, size_t count)
+{
+    size_t drawn = random_bits(matches->row, count) % count;
+    const struct match pivot = matches[drawn];
+    size_t before = 0;
+
+    matches[drawn] = matches[count - 1];
+    for (size_t i = 0; i < count - 1; i++) {
+        struct match match = matches[i];
+        bool same_query = match.query == pivot.query;
+
+        matches[i] = matches[before];
+        matches[before] = match;
+        before += (match.query < pivot.query) | (same_query & (match.score > pivot.score)) |
+                  (same_query & (match.score == pivot.score) & (match.row < pivot.row));
+    }
+    matches[count - 1] = matches[before];
+    matches[before] = pivot;
+    return before;
 }
 
 void matches_sort(struct match *matches, size_t count)
 {
-    if (count > 1)
-        qsort(matches, count, sizeof *matches, compare_matches);
-}
+    while (count > FEW) {
+        size_t pivot = partition(matches, count);
 
-static bool is_above(const struct match *a, const struct match *b, enum heap_top top)
-{
-    return top == TOP_IS_FIRST ? match_precedes(a, b) : match_precedes(b, a);
-}
-
-static void sift_down(struct match *heap, size_t count, enum heap_top top, size_t at,
-                      struct match match)
-{
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && is_above(&heap[child + 1], &heap[child], top);
-        if (!is_above(&heap[child], &match, top))
-            break;
-        heap[at] = heap[child];
+        matches_sort(matches, pivot);
+        matches += pivot + 1;
+        count -= pivot + 1;
     }
-    heap[at] = match;
+    sort_few(matches, count);
 }
 
-void match_heap_make(struct match *heap, size_t count, enum heap_top top)
+void matches_select(struct match *matches, size_t count, size_t place)
 {
-    for (size_t at = count / 2; at-- > 0;)
-        sift_down(heap, count, top, at, heap[at]);
-}
+    size_t first = 0;
 
-void match_heap_replace(struct match *heap, size_t count, enum heap_top top, struct match match)
-{
-    sift_down(heap, count, top, 0, match);
+    for (size_t end = count; first <= place && place < end;) {
+        if (end - first <= FEW) {
+            sort_few(matches + first, end - first);
+            return;
+        }
+
+        size_t pivot = first + partition(matches + first, end - first);
+        if (pivot <= place)
+            first = pivot + 1;
+        else
+            end = pivot;
+    }
 }

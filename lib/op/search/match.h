@@ -16,7 +16,7 @@ struct match {
 /* For matches of one query. A score of NaN beats nothing. */
 static inline bool match_beats(const struct match *a, const struct match *b)
 {
-    return a->score > b->score || (a->score == b->score && a->row < b->row);
+    return a->score != b->score ? a->score > b->score : a->row < b->row;
 }
 
 static inline bool match_precedes(const struct match *a, const struct match *b)
@@ -30,18 +30,10 @@ static inline struct match match_cutoff(double score)
     return (struct match){.score = score, .row = UINT64_MAX};
 }
 
+/* No two matches may be of the same pair. The second puts only the match at `place` where the
+ * first would, with those that precede it before it. */
 void matches_sort(struct match *matches, size_t count);
-
-/* Which match of a binary heap is its first element. */
-enum heap_top {
-    TOP_IS_FIRST,
-    TOP_IS_LAST,
-};
-
-void match_heap_make(struct match *heap, size_t count, enum heap_top top);
-
-/* Puts `match` in the place of the top. */
-void match_heap_replace(struct match *heap, size_t count, enum heap_top top, struct match match);
+void matches_select(struct match *matches, size_t count, size_t place);
 
 /* Takes matches one at a time. */
 struct match_consumer {

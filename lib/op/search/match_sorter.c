@@ -6,7 +6,7 @@
 #include "base/io.h"
 
 enum {
-    RUN_LENGTH = 1 << 19, /* 12 MiB, and qsort may take as much again */
+    RUN_LENGTH = 1 << 19, /* 12 MiB */
     LEAST_READ = 64,      /* matches of a run at a time */
 };
 
@@ -65,6 +65,20 @@ static int read_match(const struct merge *merge, size_t run, struct match *match
     return 0;
 }
 
+/* Replaces the first match of a binary heap. */
+static void sift_down(struct match *heap, size_t count, struct match match)
+{
+    size_t at = 0;
+
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && match_precedes(&heap[child + 1], &heap[child]);
+        if (!match_precedes(&heap[child], &match))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = match;
+}
+
 static int merge_runs(const struct merge *merge, size_t runs, struct match_consumer consumer)
 {
     uint64_t total = merge->file->size / sizeof(struct match);
@@ -75,7 +89,7 @@ static int merge_runs(const struct merge *merge, size_t runs, struct match_consu
         if (read_match(merge, run, &merge->heap[run]) < 0)
             return -1;
     }
-    match_heap_make(merge->heap, runs, TOP_IS_FIRST);
+    matches_sort(merge->heap, runs);
     while (runs > 0) {
         size_t run = merge->heap->run;
         struct match next;
@@ -86,7 +100,7 @@ static int merge_runs(const struct merge *merge, size_t runs, struct match_consu
             next = merge->heap[--runs];
         else if (read_match(merge, run, &next) < 0)
             return -1;
-        match_heap_replace(merge->heap, runs, TOP_IS_FIRST, next);
+        sift_down(merge->heap, runs, next);
     }
     return 0;
 }

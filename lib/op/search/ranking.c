@@ -5,7 +5,7 @@
 #include "op/search/match_sorter.h"
 
 enum {
-    HELD_MATCHES = 3 << 19, /* in all heaps: 36 MiB */
+    HELD_MATCHES = 1 << 20, /* the limits of all lists together. They take 32 MiB */
 
     /* A threshold may leave far fewer matches than the limit, so a large limit is no reason to read
      * the corpus once for every few queries. */
@@ -31,21 +31,32 @@ struct ranking {
     struct match *cutoffs;
     struct undefined_rows undefined;
 
-    /* Either `limit` places for each query, which become a heap once they are full; or a sorter. */
-    struct match *heaps;
+    /* Either a list for each query, which is cut to the limit whenever it is full; or a sorter. */
+    struct match *lists;
     size_t *counts;
     struct match_sorter sorter;
 };
 
-static bool uses_heaps(struct ranking_rule rule)
+static bool uses_lists(struct ranking_rule rule)
 {
     return rule.limit > 0 &&
            rule.limit <= (rule.least_score > -INFINITY ? THRESHOLD_LIMIT : HELD_MATCHES);
 }
 
+/* A longer list is cut less often, but then the cutoff lags. */
+static size_t list_length(struct ranking_rule rule)
+{
+    return rule.limit + size_div_up(rule.limit, 3);
+}
+
+static struct match *list_of(const struct ranking *ranking, size_t query)
+{
+    return ranking->lists + query * list_length(ranking->rule);
+}
+
 size_t ranking_most_queries(struct ranking_rule rule)
 {
-    return HELD_MATCHES / (uses_heaps(rule) ? rule.limit : 1);
+    return HELD_MATCHES / (uses_lists(rule) ? rule.limit : 1);
 }
 
 static int allocate_arrays(struct ranking *ranking, unsigned queues)
@@ -55,12 +66,13 @@ static int allocate_arrays(struct ranking *ranking, unsigned queues)
     ranking->queues = queues;
     if (!(ranking->cutoffs = allocate(ranking->queries, sizeof *ranking->cutoffs)))
         return -1;
-    if (!uses_heaps(ranking->rule))
+    if (!uses_lists(ranking->rule))
         return 0;
     if (!(ranking->counts = allocate(ranking->queries, sizeof *ranking->counts)))
         return -1;
-    ranking->heaps = allocate(ranking->queries * ranking->rule.limit, sizeof *ranking->heaps);
-    return ranking->heaps ? 0 : -1;
+    ranking->lists =
+        allocate(ranking->queries * list_length(ranking->rule), sizeof *ranking->lists);
+    return ranking->lists ? 0 : -1;
 }
 
 struct ranking *ranking_new(struct ranking_rule rule, size_t queries, unsigned queues)
@@ -87,30 +99,27 @@ void ranking_free(struct ranking *ranking)
         free(ranking->searchers[i].cutoffs);
     free(ranking->searchers);
     free(ranking->cutoffs);
-    free(ranking->heaps);
+    free(ranking->lists);
     free(ranking->counts);
     match_sorter_free(&ranking->sorter);
     pthread_mutex_destroy(&ranking->lock);
     free(ranking);
 }
 
-static void keep_if_better(struct ranking *ranking, struct match match)
+static void keep_if_better(struct ranking *ranking, const struct match *match)
 {
     size_t limit = ranking->rule.limit;
-    struct match *heap = ranking->heaps + match.query * limit;
-    size_t *count = &ranking->counts[match.query];
+    struct match *list = list_of(ranking, match->query);
+    size_t *count = &ranking->counts[match->query];
 
-    if (!match_beats(&match, &ranking->cutoffs[match.query]))
+    if (!match_beats(match, &ranking->cutoffs[match->query]))
         return;
-    if (*count == limit) {
-        match_heap_replace(heap, limit, TOP_IS_LAST, match);
-    } else {
-        heap[(*count)++] = match;
-        if (*count < limit)
-            return;
-        match_heap_make(heap, limit, TOP_IS_LAST);
-    }
-    ranking->cutoffs[match.query] = *heap;
+    list[(*count)++] = *match;
+    if (*count < list_length(ranking->rule))
+        return;
+    matches_select(list, *count, limit - 1);
+    *count = limit;
+    ranking->cutoffs[match->query] = list[limit - 1];
 }
 
 static int take_result(struct ranking *ranking, const struct search_job *job)
@@ -119,9 +128,9 @@ static int take_result(struct ranking *ranking, const struct search_job *job)
 
     pthread_mutex_lock(&ranking->lock);
     undefined_rows_add(&ranking->undefined, job->result->undefined);
-    for (size_t i = 0; ranking->heaps && i < job->result->count; i++)
-        keep_if_better(ranking, job->matches[i]);
-    if (!ranking->heaps)
+    for (size_t i = 0; ranking->lists && i < job->result->count; i++)
+        keep_if_better(ranking, &job->matches[i]);
+    if (!ranking->lists)
         status = match_sorter_add(&ranking->sorter, job->matches, job->result->count);
     pthread_mutex_unlock(&ranking->lock);
     return status;
@@ -196,12 +205,12 @@ static int take_within_limit(void *context, const struct match *match)
     return limiter->consumer.take(limiter->consumer.context, match);
 }
 
-static int sort_heap(void *context, size_t query, unsigned worker)
+static int sort_list(void *context, size_t query, unsigned worker)
 {
     const struct ranking *ranking = context;
 
     (void)worker;
-    matches_sort(ranking->heaps + query * ranking->rule.limit, ranking->counts[query]);
+    matches_sort(list_of(ranking, query), ranking->counts[query]);
     return 0;
 }
 
@@ -210,14 +219,14 @@ int ranking_drain(struct ranking *ranking, struct pool *pool, struct match_consu
     struct limiter limiter = {consumer, ranking->rule.limit};
     bool is_large = ranking->queries * ranking->rule.limit > JOB_MATCHES;
 
-    if (!ranking->heaps)
+    if (!ranking->lists)
         return match_sorter_drain(&ranking->sorter,
                                   (struct match_consumer){take_within_limit, &limiter});
-    if (pool_run(is_large ? pool : NULL, ranking->queries, sort_heap, ranking) < 0)
+    if (pool_run(is_large ? pool : NULL, ranking->queries, sort_list, ranking) < 0)
         return -1;
     for (size_t q = 0; q < ranking->queries; q++) {
         for (size_t i = 0; i < ranking->counts[q]; i++) {
-            if (consumer.take(consumer.context, &ranking->heaps[q * ranking->rule.limit + i]) < 0)
+            if (take_within_limit(&limiter, &list_of(ranking, q)[i]) < 0)
                 return -1;
         }
     }
