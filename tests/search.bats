@@ -91,8 +91,10 @@ def expected(queries, corpus, k):
 search = "tsearch --metric dot --queries Q.npy"
 same(array(f"{search} -k 2 --to tsr", tsr.write(corpus)), expected(queries, corpus, 2))
 same(array(f"tshard -n 2 | {search} -k 2 | tgather --to tsr", tsr.write(corpus)), expected(queries, corpus, 2))
-np.save("Q.npy", queries[:33])
-same(array(f"{search} --threshold -1e9 -k 2000 --to tsr", tsr.write(queries)), expected(queries[:33], queries, 2000))
+np.save("Q.npy", queries[:16])
+corpus = np.r_[queries, queries]
+for options, k in (("-k 3000", 3000), ("--threshold -1e9 -k 33000", 33000)):
+    same(array(f"{search} {options} --to tsr", tsr.write(corpus)), expected(queries[:16], corpus, k))
 
 # A join in two passes, of a corpus that comes through a pipe and waits in a temporary file.
 wide = rng.integers(0, 200, (60, 70000)).astype("u2")

@@ -9,7 +9,7 @@ enum {
 
     /* A threshold may leave far fewer matches than the limit, so a large limit is no reason to read
      * the corpus once for every few queries. */
-    THRESHOLD_LIMIT = 1024,
+    THRESHOLD_LIMIT = 1 << 15,
 
     JOB_MATCHES = 1 << 14, /* that a job has room for, besides a tile for each query */
 };

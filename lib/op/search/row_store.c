@@ -171,7 +171,7 @@ int row_store_read(struct row_store *store, uint64_t first, size_t most, struct 
 int row_store_hash(struct row_store *store, uint64_t *hash)
 {
     struct block block = {0};
-    struct search_rows rows;
+    struct search_rows rows = {0};
     int status = 0;
 
     for (uint64_t first = 0; status == 0 && first < store->rows; first += rows.count) {
