@@ -131,14 +131,14 @@ def labels(text, options=""):
     header, *lines = neighbours.table(run(f"tsearch --queries X.npy -k 1 --labels names {options} X.npy"))
     assert header == ["query", "row", "score", "label"]
     return [line[3] for line in lines]
-names = ["=1+1", "007", "", 'a,"b"', " é ", ""]
-for text in ("\n".join(names) + "\n", "\ufeff" + "\r\n".join(names) + "\r\n\r\n"):
+names = ["=1+1", "007", "", 'a,"b"', " é", ""]
+for text in ("\n".join(names) + "\n", "\ufeff" + " \r\n".join(names) + "\r\n\r\n"):
     assert labels(text.encode()) == ["'=1+1", *names[1:]]
 assert b',"007"\n' in run("tsearch --queries X.npy --labels names X.npy")
 assert labels("\n".join("abcdeé").encode("utf-16"), "--encoding UTF-16") == list("abcdeé")
 manifest = 'row,source,frame,time\n0,a,,\n1,"b,""c""",,\n2," d\ne ",,\n3,f,0,0\n4,f,1,0.5\n5,g,,\n'
 assert labels(manifest.encode()) == ["a", 'b,"c"', " d\ne ", "f", "f", "g"]
-assert labels(b'"Row";"Source"\r\n' + b"".join(b"%d;x,%d\r\n" % (i, i) for i in range(6)) + b";\r\n")[5] == "x,5"
+assert labels(b'"Source";"Row"\r\n' + b"".join(b"x,%d;%d\r\n" % (i, i) for i in range(6)) + b";\r\n")[5] == "x,5"
 for text, cause in ((b"a\nb\n", "2 labels for 6 rows"), (b"name\n" + b"a\n" * 6, "7 labels for 6 rows"),
                     (b"row,source\n1,a\n", 'line 2: found "1", expected row 0'), (b"\xe9\n", "--encoding"),
                     (b'row,source\n0,"a\n', "never closed")):
@@ -148,6 +148,26 @@ open("names", "w").write("a\n" * 7)
 assert "7 labels" in refused("tsearch --queries X.npy --labels names", run("tshard -n 2 X.npy"))
 assert "7 labels for 6 queries" in refused("tsearch --query-labels names X.npy")
 END
+}
+
+@test "the tokens of word vectors are labels, in shards too, and other files' rows have none" {
+    printf '3 2\n=a 1 0\nb,c 0 1\nd 1 1\n' >words.vec
+    printf '0,2\n-1,0\n' >Q.csv
+    tsearch --queries Q.csv --metric dot -k 2 Q.csv words.vec >out.csv
+    equal "$(tr '\n' ' ' <out.csv)" 'query,row,score,label 0,0,4,"" 0,3,2,"b,c" 1,1,1,"" 1,0,0,"" '
+    tshard -n 5 words.vec | tsearch --queries Q.csv | tgather | cmp - <(tsearch --queries Q.csv words.vec)
+    equal "$(tsearch -k 1 words.vec | cut -d, -f4 | tail -n 1)" "'=a"
+}
+
+@test "trun --resume takes the queries and the labels for side inputs" {
+    small
+    seq 5 >names
+    tshard -n 2 X.csv -o shards.tsr
+    for change in true 'seq 2 6 >names' 'echo 1,1 >>Q.csv'; do
+        eval "$change"
+        trun -n 1 --resume kept -- tsearch --queries=Q.csv -k 2 --metric l2 --labels names <shards.tsr |
+            tgather | cmp - <(tsearch --queries Q.csv -k 2 --metric l2 --labels names X.csv)
+    done
 }
 
 @test "near-duplicate photos are found in a tree, by a manifest that the same pipeline writes" {

@@ -179,7 +179,7 @@ static void check_products(const struct search_kernels *kernels, const struct da
     struct search_bound bound;
     struct tile tile;
 
-    CHECK(panel && rows && scratch);
+    CHECK(panel && rows && scratch && count > 0);
     CHECK(rounded_queries_init(&queries, &data->problem, kernels, kernels->format) == 0);
     for (size_t q = 0; q < count; q++)
         kernels->pack(panel, q, queries.bytes + q * length, length);

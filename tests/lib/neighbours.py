@@ -39,7 +39,7 @@ def awkward(rng: np.random.Generator, kind: str, rows: int, width: int, dtype: s
         data[rng.integers(rows)] = 0
     if dtype in ("u1", "i1"):
         limits = np.iinfo(dtype)
-        return np.clip(np.round(3 * data) + 20 * (dtype == "u1"), limits.min, limits.max)
+        data = np.clip(np.round(3 * data) + 20 * (dtype == "u1"), limits.min, limits.max)
     if dtype == "bf16":
         return (data.astype("f4").view("u4") & 0xFFFF0000).view("f4").astype("f8")
     return data.astype(dtype).astype("f8")
@@ -57,9 +57,10 @@ def scores(metric: str, queries: Array, corpus: Array) -> tuple[Array, Array]:
         if metric == "l2":
             distance = np.sqrt(((queries[:, None] - corpus) ** 2).sum(2))
             return -distance, np.nan_to_num(distance, posinf=0) * 1e-14
-        terms = queries[:, None] * corpus
+        terms: Array = queries[:, None] * corpus
         if metric == "cosine":
-            terms /= np.outer(*(np.linalg.norm(each, axis=1) for each in (queries, corpus)))[..., None]
+            norms = [np.linalg.norm(each, axis=1) for each in (queries, corpus)]
+            terms = terms / np.outer(*norms)[..., None]
         return terms.sum(2), np.nan_to_num(np.abs(terms).sum(2), posinf=0) * 1e-14
 
 

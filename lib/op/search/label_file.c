@@ -1,8 +1,10 @@
 #include "op/search/label_file.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <strings.h>
 
+#include "base/charconv.h"
 #include "base/hash.h"
 #include "format/table/csv_cell.h"
 #include "format/table/csv_text.h"
@@ -10,12 +12,20 @@
 /* A record of the result holds its labels in a tag. */
 #define LONGEST_LABEL MIB
 
+/* The columns of a manifest that are read. */
+enum {
+    FIELD_ROW,
+    FIELD_SOURCE,
+    FIELDS,
+};
+
 struct reader {
     struct label_file *file;
     struct csv_text text;
     size_t at; /* the start of the current line */
     uint64_t line;
-    char delimiter; /* of a manifest; else 0 */
+    char delimiter;         /* of a manifest; else 0 */
+    size_t columns[FIELDS]; /* counted from 1 */
     struct buffer label;
 };
 
@@ -25,24 +35,30 @@ static struct cells cells_of_line(const struct reader *reader, char delimiter)
                           csv_text_at(&reader->text, reader->text.whole), delimiter};
 }
 
-static bool next_cell_is(struct cells *cells, const char *name)
+/* Whether the current line is the header of a manifest. A spreadsheet may have saved that with
+ * another delimiter, or its columns in another order. */
+static bool take_header(struct reader *reader)
 {
-    struct cell cell;
+    static const char *const names[FIELDS] = {[FIELD_ROW] = "row", [FIELD_SOURCE] = "source"};
 
-    return cells_next(cells, &cell) && cell.size == strlen(name) &&
-           strncasecmp(cell.text, name, cell.size) == 0;
-}
-
-/* A spreadsheet may have saved the manifest with another delimiter. */
-static char manifest_delimiter(const struct reader *reader)
-{
     for (const char *delimiter = ",;\t|"; *delimiter; delimiter++) {
         struct cells cells = cells_of_line(reader, *delimiter);
+        struct cell cell;
 
-        if (next_cell_is(&cells, "row") && next_cell_is(&cells, "source"))
-            return *delimiter;
+        memset(reader->columns, 0, sizeof reader->columns);
+        for (size_t column = 1; cells_next(&cells, &cell); column++) {
+            for (size_t i = 0; i < FIELDS; i++) {
+                if (cell.size == strlen(names[i]) &&
+                    strncasecmp(cell.text, names[i], cell.size) == 0)
+                    reader->columns[i] = column;
+            }
+        }
+        if (reader->columns[FIELD_ROW] && reader->columns[FIELD_SOURCE]) {
+            reader->delimiter = *delimiter;
+            return true;
+        }
     }
-    return 0;
+    return false;
 }
 
 static int add_label(struct reader *reader)
@@ -62,18 +78,22 @@ static int add_label(struct reader *reader)
     return row_labels_add(file->labels, (const char *)label->data, label->size);
 }
 
-/* These two take the current line, and set *size to its bytes. */
+/* This and take_manifest_line set *size to the bytes of the current line. */
 static int take_plain_line(struct reader *reader, size_t *size)
 {
     const char *line = csv_text_at(&reader->text, reader->at);
 
     *size = (size_t)(csv_next_line(line) - line);
-    if (*size == 1) {
+
+    size_t length = *size - 1;
+    while (length > 0 && isblank((unsigned char)line[length - 1]))
+        length--;
+    if (length == 0) {
         reader->file->empty_lines++;
         return 0;
     }
     if (csv_text_require_utf8(&reader->text, reader->at, reader->at + *size, reader->line) < 0 ||
-        buffer_append(&reader->label, line, *size - 1) < 0)
+        buffer_append(&reader->label, line, length) < 0)
         return -1;
     return add_label(reader);
 }
@@ -95,33 +115,41 @@ static int append_source(struct buffer *label, struct cell cell)
     return 0;
 }
 
-static int take_manifest_line(struct reader *reader, size_t *size)
+static int split_manifest_line(struct reader *reader, struct cell fields[FIELDS], size_t *size)
 {
-    struct cell cells[2];
-    struct cells line;
-    uint64_t row;
+    struct cells cells;
+    struct cell cell;
 
     do {
-        line = cells_of_line(reader, reader->delimiter);
-        cells[0] = cells[1] = (struct cell){"", 0, false};
-        for (struct cell cell, *next = cells; cells_next(&line, &cell);) {
-            if (next < cells + COUNT_OF(cells))
-                *next++ = cell;
+        cells = cells_of_line(reader, reader->delimiter);
+        fields[FIELD_ROW] = fields[FIELD_SOURCE] = (struct cell){"", 0, false};
+        for (size_t column = 1; cells_next(&cells, &cell); column++) {
+            for (size_t i = 0; i < FIELDS; i++)
+                fields[i] = column == reader->columns[i] ? cell : fields[i];
         }
-        if (line.unclosed && csv_text_read_quoted(&reader->text, reader->at, reader->line) < 0)
+        if (cells.unclosed && csv_text_read_quoted(&reader->text, reader->at, reader->line) < 0)
             return -1;
-    } while (line.unclosed);
-    *size = (size_t)(line.at - csv_text_at(&reader->text, reader->at));
-    if (cells[0].size == 0 && cells[1].size == 0)
-        return 0;
+    } while (cells.unclosed);
+    *size = (size_t)(cells.at - csv_text_at(&reader->text, reader->at));
+    return 0;
+}
 
-    const char *cursor = cells[0].text;
-    if (!text_scan_u64(&cursor, &row) || cursor != cells[0].text + cells[0].size ||
-        row != reader->file->count)
+static int take_manifest_line(struct reader *reader, size_t *size)
+{
+    struct cell fields[FIELDS];
+    double number;
+
+    if (split_manifest_line(reader, fields, size) < 0)
+        return -1;
+
+    struct cell row = fields[FIELD_ROW];
+    if (row.size == 0 && fields[FIELD_SOURCE].size == 0)
+        return 0;
+    if (charconv_scan_f64(row.text, row.text + row.size, '.', &number) != row.text + row.size ||
+        number != (double)reader->file->count)
         return fail("line %" PRIu64 ": found %s, expected row %" PRIu64 " of a manifest",
-                    reader->line, text_quote(cells[0].text, cells[0].size).text,
-                    reader->file->count);
-    return append_source(&reader->label, cells[1]) < 0 ? -1 : add_label(reader);
+                    reader->line, text_quote(row.text, row.size).text, reader->file->count);
+    return append_source(&reader->label, fields[FIELD_SOURCE]) < 0 ? -1 : add_label(reader);
 }
 
 static int read_lines(struct reader *reader)
@@ -140,7 +168,7 @@ static int read_lines(struct reader *reader)
 
         const char *line = csv_text_at(text, reader->at);
         reader->label.size = 0;
-        if (reader->line == 1 && (reader->delimiter = manifest_delimiter(reader)))
+        if (reader->line == 1 && take_header(reader))
             size = (size_t)(csv_next_line(line) - line);
         else if ((reader->delimiter ? take_manifest_line : take_plain_line)(reader, &size) < 0)
             return -1;
@@ -176,7 +204,7 @@ int label_file_check(const struct label_file *file, uint64_t rows, bool all, con
         return 0;
     error_set(ERROR_DATA,
               "found %" PRIu64 " labels for %s%" PRIu64 " %s, expected a line for each "
-              "and no other line, or a manifest",
+              "and no title, or a manifest whose first line has \"row\" and \"source\"",
               file->count, all ? "" : "at least ", rows, what);
     return fail_at("%s", file->path);
 }

@@ -21,7 +21,7 @@ struct stored_part {
 
 static int add_part(struct row_store *store, struct stored_part part)
 {
-    if (store->part_count == store->part_capacity) {
+    if (!store->parts || store->part_count == store->part_capacity) {
         size_t capacity = 2 * store->part_capacity + 1;
         struct stored_part *parts = reallocarray(store->parts, capacity, sizeof *parts);
 
