@@ -25,7 +25,8 @@ static int complete_task(struct worker *worker, struct stored_shard *result)
         stored_shard_free(result);
         return -1;
     }
-    context->has_results = true;
+    context->done_size += task->input_size + result->size;
+    context->largest_size = size_max(context->largest_size, task->input_size + result->size);
     context->result_at = context->loop.now;
     if (schedule_finish(context->schedule, worker->index, context->loop.now)) {
         task->result = *result;

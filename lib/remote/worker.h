@@ -19,7 +19,8 @@ struct run_context {
     struct buffer scratch;      /* for reading pipes */
     struct agreement agreement; /* of the results, under --shards */
     struct decoders decoders;
-    bool has_results;
+    uint64_t done_size;    /* of the inputs and results of the tasks that workers have done */
+    uint64_t largest_size; /* of one of those */
     double result_at;      /* when the last result arrived */
     uint64_t backlog_size; /* of the inputs and results of the tasks not yet delivered */
 

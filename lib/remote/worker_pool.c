@@ -16,6 +16,10 @@
 /* After this long without any result, the command may be waiting for more input. */
 #define BUFFERING_SECONDS 2.0
 
+/* A duplicate for each worker may add one part in this many to the bytes, or about a login's. */
+#define DUPLICATE_SHARE 20
+#define SMALL_TASK_SIZE (16 * KIB)
+
 #define EXIT_SECONDS 5.0
 #define FIRST_BACKOFF_SECONDS 0.1
 #define LONGEST_BACKOFF_SECONDS 10.0
@@ -284,7 +288,7 @@ int worker_pool_serve(struct worker_pool *pool, int input, bool *readable)
 {
     for (struct worker *worker = pool->workers; worker < pool->workers + pool->count; worker++) {
         worker->connection->has_more_input = worker_has_input(worker);
-        worker->connection->holds_messages = !pool->context->has_results;
+        worker->connection->holds_messages = pool->context->done_size == 0;
     }
     if (event_loop_wait(&pool->context->loop, input, readable) < 0)
         return -1;
@@ -336,11 +340,23 @@ static void unblock_buffering_workers(struct worker_pool *pool, bool draining)
     }
 }
 
+/* At the end of a run, idle workers duplicate tasks to save even a moment. Where that would add
+ * much to the bytes on the network, it has to save a second, as earlier in the run. */
+static bool are_duplicates_cheap(const struct worker_pool *pool)
+{
+    const struct run_context *context = pool->context;
+
+    return host_list_is_local(&context->plan->hosts) ||
+           context->largest_size <=
+               size_max(SMALL_TASK_SIZE, context->done_size / pool->count / DUPLICATE_SHARE);
+}
+
 int worker_pool_assign(struct worker_pool *pool, bool draining)
 {
     if (plan_streams_shards(pool->context->plan))
         unblock_buffering_workers(pool, draining);
-    return schedule_assign(pool->context->schedule, pool->context->loop.now, draining);
+    return schedule_assign(pool->context->schedule, pool->context->loop.now,
+                           draining && are_duplicates_cheap(pool));
 }
 
 int worker_pool_start(struct worker_pool *pool)
