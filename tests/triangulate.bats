@@ -126,6 +126,20 @@ for label, motion in zip(["7", "12", "3"], motions):
 END
 }
 
+@test "names that are swapped, or that one camera spells otherwise, get a warning" {
+    py <<'END'
+from point_tables import *
+from tools import attempt
+cameras, motions = rig(2), [wander(20), wander(21)]
+for names, message, count in (["b", "a"], b"paired by geometry", 60), (["a", "B"], b"agree on 'b' and other", 30):
+    for camera, labels in zip(cameras, [["a", "b"], names]):
+        write(camera.name, [seen(camera, each, 1) for each in motions], labels)
+    done = attempt("vtriangulate --cameras rig.json cam0.csv cam1.csv")
+    rows, labels = parse(done.stdout)
+    assert message in done.stderr and len(rows) == count and misses(rows[labels == "a"], motions[0]).max() < 1e-6
+END
+}
+
 @test "DeepLabCut's tables are read as they are, with one animal or several" {
     py <<'END'
 from point_tables import *

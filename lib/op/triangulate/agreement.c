@@ -3,6 +3,7 @@
 #include "op/triangulate/agreement.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/quantile.h"
 
@@ -30,6 +31,9 @@
  * the median of the nearest. */
 #define FITTING_SHARE 0.6
 #define FITTING_RATIO 10.0
+
+/* In pixels, for names such as body parts. Among many of those, some are near by chance. */
+#define FITTING_NAME_MISS 10.0
 
 enum {
     MOST_INSTANTS = 1000, /* that are looked at */
@@ -206,8 +210,10 @@ static int set_tolerances(struct samples *samples)
         best = samples->views[i].noise < best->noise ? &samples->views[i] : best;
     if (best->noise > MOST_NOISE * best->focal)
         return fail("found no two cameras whose points fit the rig: at best they are %.0f pixels "
-                    "off; check the tables' names and times, or mend the rig with vcalib --cameras",
-                    best->noise);
+                    "off; %s, or mend the rig with vcalib --cameras",
+                    best->noise,
+                    best->tracks->width > 0 ? "use vvoxel for a body that stays in place"
+                                            : "check the tables' names and times");
 
     double most = MOST_NOISE_RATIO * best->noise;
     for (struct view *view = samples->views; view < samples->views + samples->view_count; view++) {
@@ -216,6 +222,12 @@ static int set_tolerances(struct samples *samples)
                                LEAST_TOLERANCE / view->focal);
     }
     return 0;
+}
+
+/* Numbers and the animals of "mouse.nose" are often given by a tracker for one camera alone. */
+static bool has_plain_names(const struct samples *samples)
+{
+    return !samples_have_numbers(samples) && !strchr(samples->labels.names[0], '.');
 }
 
 static int judge(struct samples *samples, struct misses *misses, bool *labels_fit)
@@ -229,7 +241,15 @@ static int judge(struct samples *samples, struct misses *misses, bool *labels_fi
     if (quantile_of(&misses->nearest, 0.5, &nearest) < 0 ||
         quantile_of(&misses->labelled, FITTING_SHARE, &labelled) < 0)
         return -1;
-    *labels_fit = labelled <= fmax(LEAST_TOLERANCE, FITTING_RATIO * nearest);
+
+    bool is_named = has_plain_names(samples) && misses->labelled.size > 0;
+    *labels_fit =
+        labelled <= fmax(is_named ? FITTING_NAME_MISS : LEAST_TOLERANCE, FITTING_RATIO * nearest);
+    if (is_named && !*labels_fit)
+        warning(
+            "points with one name are %.0f pixels off between cameras, so objects are paired by "
+            "geometry; if the names are right, mend the rig with vcalib --cameras",
+            labelled);
     measure_views(samples, *labels_fit ? &misses->labelled : &misses->nearest);
     return set_tolerances(samples);
 }

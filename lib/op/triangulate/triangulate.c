@@ -169,6 +169,32 @@ static int warn_of_unused_cameras(const struct world_points *points, const struc
     return status;
 }
 
+/* As when a name is spelled differently in each table. */
+static int warn_of_unused_names(const struct world_points *points, const struct samples *samples)
+{
+    const struct name_list *labels = &samples->labels;
+    size_t count;
+    const struct world_point *all = world_points_of(points, &count);
+    bool *is_used = allocate(labels->count + 1, sizeof *is_used);
+    const char *first = NULL;
+    size_t unused = 0;
+
+    if (!is_used)
+        return -1;
+    for (const struct world_point *point = all; point < all + count; point++) {
+        for (size_t i = 0; i < point->views; i++)
+            is_used[size_min(members_of(points, point)[i]->label, labels->count)] = true;
+    }
+    for (size_t i = 0; i < labels->count; i++) {
+        if (!is_used[i] && unused++ == 0)
+            first = labels->names[i];
+    }
+    if (first)
+        warning("no two cameras agree on '%s'%s", first, unused > 1 ? " and other names" : "");
+    free(is_used);
+    return 0;
+}
+
 static int find_points(struct world_points *points, struct samples *samples)
 {
     bool labels_fit;
@@ -181,6 +207,7 @@ static int find_points(struct world_points *points, struct samples *samples)
             "found no object on which two cameras agree: check the tables' names and times, "
             "or mend the rig with vcalib --cameras");
     if (warn_of_unused_cameras(points, samples) < 0 ||
+        (!samples_have_numbers(samples) && warn_of_unused_names(points, samples) < 0) ||
         identities_assign(points, samples, labels_fit) < 0 || paths_refine(points, samples) < 0)
         return -1;
     if (points->points.size == 0)
