@@ -99,7 +99,8 @@ TOOLS = [
     Job("vtrack --min-length 1 --smooth --plot plot.svg IN", "pixels.csv", "out.csv"),
     Job("vtrack --min-length 2 --plot plot.svg IN", "scene/truth.csv", "out.csv"),
     Job("vtriangulate --cameras @flight/cameras.json IN", "named.csv", "out.csv"),
-    Job("vtriangulate --cameras @flight/cameras.json @flight/cam01.y4m @flight/cam02.y4m", "", "out.csv"),
+    Job("vtriangulate --cameras @flight/cameras.json @flight/cam01.y4m @flight/cam02.y4m", "",
+        "out.csv"),
     Job("vvoxel --cameras @scene/cameras.json IN", "motion.tsr", "out.tsr"),
     Job(f"vvoxel --cameras @scene/cameras.json {RAYS} IN", "motion.tsr", "out.bin"),
 ]

@@ -24,8 +24,8 @@ class Clock:
     readout: float = 0
 
 
-HAND_STARTED = [Clock(30, -0.412, 0, 0.02), Clock(25, 0.287, 1e-3, 0.03), Clock(50, -1.1, -2e-3, 0.01),
-                Clock(29.97, 0.05, 0, -0.025)]
+HAND_STARTED = [Clock(30, -0.412, 0, 0.02), Clock(25, 0.287, 1e-3, 0.03),
+                Clock(50, -1.1, -2e-3, 0.01), Clock(29.97, 0.05, 0, -0.025)]
 
 
 def rig(count: int, clocks: Sequence[Clock] = (), cameras: Sequence[Camera] = ()) -> list[Camera]:
@@ -42,7 +42,7 @@ def wander(seed: int) -> Motion:
     """A smooth path within 2 of the origin, at about 2 a second."""
     random = np.random.default_rng(seed)
     rates, phases = random.uniform(0.8, 2.5, (2, 3)), random.uniform(0, 7, (2, 3))
-    return lambda times: 0.55 * np.sin(times[:, None, None] * rates + phases).sum(1)
+    return lambda times: np.array(0.55 * np.sin(times[:, None, None] * rates + phases).sum(1))
 
 
 def bounce(times: Array) -> Array:
@@ -58,24 +58,28 @@ def seen(camera: Camera, motion: Motion, seconds: float, clock: Clock = Clock(),
     middle = clock.offset + (1 + clock.drift) * frames / clock.frame_rate
     pixels = camera.project(motion(middle))
     for _ in range(4 if clock.readout else 0):
-        pixels = camera.project(motion(middle + clock.readout * ((pixels[:, 1] + 0.5) / camera.size[1] - 0.5)))
+        share = (pixels[:, 1] + 0.5) / camera.size[1] - 0.5
+        pixels = camera.project(motion(middle + clock.readout * share))
     pixels += np.random.default_rng([seed, *camera.name.encode()]).normal(0, noise, pixels.shape)
     return np.column_stack([frames, frames / clock.frame_rate, pixels])
 
 
 def write(name: str, tracks: Sequence[Array], labels: Optional[Sequence[Any]] = None) -> None:
     """NAME.csv, with its rows in no order."""
-    rows = [[*row, *([labels[i]] if labels else [])] for i, track in enumerate(tracks) for row in track.tolist()]
+    rows = [[*row, *([labels[i]] if labels else [])]
+            for i, track in enumerate(tracks) for row in track.tolist()]
     with open(f"{name}.csv", "w", newline="") as file:
-        csv.writer(file).writerows([["frame", "time", "x", "y", "track"][:4 + bool(labels)],
-                                    *(rows[i] for i in np.random.default_rng(0).permutation(len(rows)))])
+        writer = csv.writer(file)
+        writer.writerow(["frame", "time", "x", "y", "track"][:4 + bool(labels)])
+        writer.writerows(rows[i] for i in np.random.default_rng(0).permutation(len(rows)))
 
 
 def parse(text: bytes) -> tuple[Array, Array]:
     """The six columns of numbers, and the labels."""
     header, *rows = csv.reader(text.decode().splitlines())
     assert header[:6] == "time x y z views error".split() and header[6:] in ([], ["track"]), header
-    return np.array([row[:6] for row in rows], float), np.array([row[6] for row in rows if header[6:]])
+    labels = [row[6] for row in rows if header[6:]]
+    return np.array([row[:6] for row in rows], float), np.array(labels)
 
 
 def files(pattern: str) -> str:

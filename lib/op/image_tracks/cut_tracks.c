@@ -160,7 +160,8 @@ static int add_presences(const struct cutter *cutter, size_t index, struct buffe
     struct presence presence = {
         from->frame, .size = from->point.size > 0 ? from->point.size : TABLE_SIZE, .from = index};
 
-    for (size_t i = 0; i < (size_t)frames; i++, presence.frame++) {
+    for (size_t i = 0; i < (size_t)frames; i++) {
+        presence.frame = from->frame + (double)i;
         for (unsigned axis = 0; axis < 2; axis++)
             presence.pixel[axis] =
                 from->point.pixel[axis] +

@@ -118,11 +118,12 @@ static void add_short_runs(struct chain *chain, size_t first, size_t end)
 
 int link_lone_object(const struct image_detection *detections, size_t count, size_t *owners)
 {
-    struct chain chain = {detections, count, owners, allocate(count, sizeof *chain.speeds)};
+    struct chain chain = {detections, count, .speeds = allocate(count, sizeof *chain.speeds)};
     size_t undecided = 0;
 
     if (!chain.speeds)
         return -1;
+    chain.owners = owners;
     for (size_t i = 0; i < count; i++)
         chain.speeds[i] = fmax(second_slowest(&chain, i - size_min(i, SPEED_STEPS), i),
                                second_slowest(&chain, i, size_min(i + SPEED_STEPS, count - 1)));

@@ -334,9 +334,12 @@ static int match_instant(struct search *search, const struct sweep *sweep)
     struct entry *entries = search->entries;
     size_t left = 0;
 
-    for (size_t i = 0; i < sweep->count; i++)
-        entries[i] = (struct entry){sweep->present[i],
-                                    &segment_at(sweep->present[i], search->instant)->line};
+    for (size_t i = 0; i < sweep->count; i++) {
+        const struct segment *segment = sweep->present[i];
+
+        entries[i] =
+            (struct entry){segment, &segment->samples[search->instant - segment->first].line};
+    }
     search->within_label = true;
     for (size_t first = 0, end = 0; search->labels_fit && first < sweep->count; first = end) {
         size_t label = entries[first].segment->label;
@@ -361,7 +364,7 @@ static int begin_search(struct search *search)
     if (!(search->entries = allocate(samples->segment_count, sizeof *search->entries)) ||
         !(search->kinds = allocate(samples->labels.count + 1, sizeof *search->kinds)) ||
         !(search->chosen =
-              (struct entry **)allocate(samples->view_count, sizeof *search->chosen)) ||
+              (struct entry **)allocate(samples->view_count, sizeof(struct entry *))) ||
         !(search->misses = allocate(samples->view_count, sizeof *search->misses)) ||
         !(search->lines = allocate(samples->view_count, sizeof *search->lines)))
         return -1;

@@ -243,7 +243,7 @@ int sweep_begin(struct sweep *sweep)
 {
     size_t most = sweep->samples->segment_count + 1;
 
-    sweep->open = (const struct segment **)allocate(2 * most, sizeof *sweep->open);
+    sweep->open = (const struct segment **)allocate(2 * most, sizeof(struct segment *));
     if (!sweep->open)
         return -1;
     sweep->present = sweep->open + most;
