@@ -150,6 +150,8 @@ END
     for video in edited.mp4 open.mp4 varied.mkv twins.mkv broadcast.ts plain.y4m; do
         alone 2 --overlap 3 "$video" | like_whole "$video"
     done
+    ffmpeg -v error -i varied.mkv -f lavfi -i anullsrc=r=8000:d=90 -c:v copy -c:a flac shorter.mkv
+    alone 2 --decode shorter.mkv | like_whole shorter.mkv
     tshard --frames 7 open.mp4 | tgather --to raw |
         cmp - <(ffmpeg -nostdin -v error -i open.mp4 -f rawvideo -)
     for input in sound.mp4 gradual.mp4 '--decode sound.mp4'; do

@@ -16,6 +16,7 @@ struct reader {
     struct frame_selection selection;
     struct deferral *deferral;
     size_t video;
+    uint64_t indexed; /* frames that can be sought: past an estimate, the end might be missed */
     int64_t number;        /* of the next frame */
     int64_t target;        /* of the last seek */
     int64_t decoded_until; /* the number after the last frame of `inner` */
@@ -39,7 +40,7 @@ static struct input *whole_file(const struct reader *reader)
  */
 static int64_t seek_target(const struct reader *reader)
 {
-    return (int64_t)size_max(reader->deferral->first_wanted, 1) - 1;
+    return (int64_t)size_max(size_min(reader->deferral->first_wanted, reader->indexed), 1) - 1;
 }
 
 static int start_scanning(struct reader *reader)
@@ -339,9 +340,11 @@ static int start(struct reader *reader)
     AVRational rate = ffmpeg.av_guess_frame_rate(packets->demuxer->format, packets->stream, NULL);
     struct ratio reduced = ratio_of((uint64_t)FFMAX(rate.num, 0), (uint64_t)FFMAX(rate.den, 0));
     double per_second = reduced.numerator > 0 ? ratio_value(reduced) : 0;
+    uint64_t length = seek_estimate_length(packets, per_second);
 
     reader->rate = (AVRational){reduced.numerator, reduced.denominator};
-    reader->video = deferral_add_video(reader->deferral, seek_estimate_length(packets, per_second),
+    reader->indexed = seek_can_count_by_index(packets) ? length : 0;
+    reader->video = deferral_add_video(reader->deferral, length,
                                        seek_is_regular(packets, per_second) ? per_second : 0);
     return reader->deferral->defers_videos ? describe_track(reader) : 0;
 }

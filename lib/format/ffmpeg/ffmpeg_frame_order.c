@@ -109,8 +109,7 @@ int frame_order_seek(struct frame_order *order, int64_t number)
     struct packet_queue *packets = &order->packets;
     struct seek_target target = {.time = INT64_MAX, .number = number};
     struct seek_result key;
-    int moved =
-        seek_can_count_by_index(packets) ? seek_forward(&order->seeker, packets, target, &key) : 0;
+    int moved = seek_forward(&order->seeker, packets, target, &key);
 
     if (moved <= 0)
         return moved < 0 ? -1 : 1;

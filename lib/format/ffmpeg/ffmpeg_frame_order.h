@@ -43,8 +43,8 @@ MUST_CHECK int frame_order_fill(struct frame_order *order);
 /* Moves past the first frame. */
 void frame_order_take(struct frame_order *order);
 
-/* Goes on at a key frame at or before a frame, if the container's index leads to one. Returns 1,
- * whether or not it has moved; 0 if it has lost its place, and can only be freed; or -1. */
+/* Goes on at a key frame at or before a frame, if there is one ahead. Returns 1, whether or not it
+ * has moved; 0 if it has lost its place, and can only be freed; or -1. */
 MUST_CHECK int frame_order_seek(struct frame_order *order, int64_t number);
 
 void frame_order_free(struct frame_order *order);

@@ -20,6 +20,7 @@ enum {
     JPEG_START = 0xd8,
     JPEG_END = 0xd9,
     JPEG_APP2 = 0xe2,
+    SEARCH_STEP = 64,
 
     PNG_SIGNATURE_SIZE = 8,
     PNG_CHUNK_HEADER = 8,
@@ -29,6 +30,33 @@ enum {
     WEBP_FLAGS = 20,
     WEBP_ANIMATION_FLAG = 2,
 };
+
+/* In coded data, the byte 0xff is followed by 0. The compiler makes vector code of this. */
+static bool may_have_marker(const unsigned char bytes[SEARCH_STEP + 1])
+{
+    unsigned char found = 0;
+
+    for (size_t i = 0; i < SEARCH_STEP; i++)
+        found |= (unsigned char)(-(bytes[i] == 0xff) & bytes[i + 1]);
+    return found != 0;
+}
+
+/* Where the first marker other than a restart begins, or else size - 1. */
+static size_t find_marker(const unsigned char *bytes, size_t size)
+{
+    size_t at = 0;
+
+    for (; at + 1 < size; at++) {
+        while (at % SEARCH_STEP == 0 && at + SEARCH_STEP + 1 < size && !may_have_marker(bytes + at))
+            at += SEARCH_STEP;
+
+        unsigned code = bytes[at + 1];
+        if (bytes[at] == 0xff && code > 1 && code < 0xff &&
+            (code < JPEG_FIRST_RESTART || code >= JPEG_START))
+            break;
+    }
+    return at;
+}
 
 /* Moves past the next marker of a JPEG, over any coded data. */
 static int next_marker(struct input *input, unsigned char *marker)
@@ -40,16 +68,13 @@ static int next_marker(struct input *input, unsigned char *marker)
         if (input_expect(input, 2) < 0 || input_peek(input, 2, &bytes, &size) < 0)
             return -1;
 
-        const unsigned char *last = bytes + size - 1;
-        for (const unsigned char *at = bytes; (at = memchr(at, 0xff, (size_t)(last - at))); at++) {
-            *marker = at[1];
-            if (*marker > 1 && *marker < 0xff &&
-                (*marker < JPEG_FIRST_RESTART || *marker >= JPEG_START)) {
-                input_consume(input, (size_t)(at - bytes) + 2);
-                return 0;
-            }
+        size_t at = find_marker(bytes, size);
+        if (at + 1 < size) {
+            *marker = bytes[at + 1];
+            input_consume(input, at + 2);
+            return 0;
         }
-        input_consume(input, size - 1);
+        input_consume(input, at);
     }
 }
 

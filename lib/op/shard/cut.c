@@ -95,15 +95,18 @@ static bool is_video_file(const char *operand)
  * rows. */
 static void choose_cutter(const struct cut_plan *plan, struct cut_input *input)
 {
+    bool has_many_files = input->count > 0 && folder_options_of(input->options).from_list;
+    bool has_only_videos = input->count > 0;
+
     input->cutter = plan->frames > 0 || plan->overlap > 0 ? cut_by_frames : cut_by_rows;
     if (plan->shards == 0 || plan->overlap > 0 || input->options->raw)
         return;
-    for (size_t i = 0; i < input->count && input->cutter != cut_by_files; i++) {
-        if (folder_options_of(input->options).from_list || cut_is_folder(input->operands[i]))
-            input->cutter = cut_by_files;
+    for (size_t i = 0; i < input->count && !has_many_files; i++) {
+        has_many_files = cut_is_folder(input->operands[i]);
+        has_only_videos = has_only_videos && is_video_file(input->operands[i]);
     }
-    if (input->cutter == cut_by_rows && input->count > 0 && is_video_file(input->operands[0]))
-        input->cutter = cut_by_frames;
+    if (has_many_files || has_only_videos)
+        input->cutter = has_many_files ? cut_by_files : cut_by_frames;
 }
 
 int cut(const struct cut_plan *plan, struct cut_input input, struct sink *out)
