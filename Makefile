@@ -20,11 +20,12 @@ FEATURES := $(addprefix -DHAVE_,$(shell echo $(FOUND) | tr a-z A-Z))
 ABSENT := $(filter-out $(FOUND),$(OPTIONAL))
 
 # These are optional too, but slow to load. Only their headers are used here: see base/library.h.
-ON_DEMAND := ffmpeg lcms2 yaml expat
+ON_DEMAND := ffmpeg lcms2 yaml expat isal
 HEADERS_ffmpeg := libavformat libavcodec libavutil libswscale libswresample
 HEADERS_lcms2 := lcms2
 HEADERS_yaml := yaml-0.1
 HEADERS_expat := expat
+HEADERS_isal := libisal
 LOADABLE := $(foreach name,$(filter-out $(WITHOUT),$(ON_DEMAND)), \
               $(shell $(PKG_CONFIG) --exists $(HEADERS_$(name)) && echo $(name)))
 HEADERS := $(PACKAGES) $(foreach name,$(LOADABLE),$(HEADERS_$(name)))

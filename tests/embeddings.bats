@@ -193,8 +193,8 @@ END
     py <<'END'
 import h5py
 random = np.random.default_rng(2)
-layouts = [{}, {"chunks": (2, 3, 2)}, {"compression": "gzip", "shuffle": True, "fletcher32": True},
-           {"compression": "lzf"}, {"maxshape": (None, 7, 3)}]
+layouts = [{}, {"chunks": (2, 3, 2)}, {"compression": "gzip", "fletcher32": True},
+           {"compression": "lzf"}, {"compression": "gzip", "shuffle": True, "chunks": (9, 4, 3)}]
 for version in "earliest", "latest":
     expected = {"scalar": np.array(2.5), "none": np.zeros((0, 3), "f4")}
     with h5py.File("a.h5", "w", libver=version, userblock_size=512 * (version == "latest")) as file:
@@ -299,7 +299,7 @@ np.savez("stored.npz", a), np.savez("few.npz", a[:2000]), run("tcat few.npz --sm
 np.column_stack([np.full(len(a), 101, "i4").view("f4"), a]).tofile("a.fvecs")
 with h5py.File("a.h5", "w") as file:
     file["plain"] = a
-    file.create_dataset("rows", data=a, chunks=(70, 101))
+    file.create_dataset("rows", data=a, chunks=(70, 101), compression=1)
     file.create_dataset("tiles", data=a.astype(">f4"), chunks=(5000, 7), compression="lzf")
 header = json.dumps({"w": {"dtype": "F8_E4M3", "shape": a.shape, "data_offsets": [0, a.size]}}).encode()
 open("a.safetensors", "wb").write(len(header).to_bytes(8, "little") + header + (a * 0x38).astype("u1").tobytes())
@@ -388,4 +388,19 @@ words = b"a 1 2\nb 3 4\n"
 assert array("tcat", words).dtype == "f4" and array("tcat --columns 2-", words).dtype == "f8"
 same(array("tcat --from vec", b"7\t1000.0\nb\t3\n"), np.array([[1000], [3]], "f4"))
 END
+}
+
+@test "tsearch labels its matches with the tokens, also in shards" {
+    printf 'cat 0.9 0.1\nhot dog 0.8 0.3\n", 0.1 0.9\n' >words.txt
+    printf 'kitten 1.0 0.1\ntruck 0.0 1.0\n' >queries.txt
+    tsearch -k 2 --queries queries.txt words.txt >whole.csv
+    py <<'END'
+import csv
+assert [row["label"] for row in csv.DictReader(open("whole.csv"))] == ["cat", "hot dog", '",', "hot dog"]
+END
+    for cut in '-n 2' '-n 5' '--rows 1'; do
+        # shellcheck disable=SC2086
+        tshard $cut words.txt | tsearch -k 2 --queries queries.txt | tgather --to csv | cmp - whole.csv
+    done
+    tshard -n 2 words.txt | trun -n 2 -- tsearch -k 2 --queries queries.txt | tgather --to csv | cmp - whole.csv
 }

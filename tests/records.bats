@@ -158,7 +158,7 @@ for name, data in SAMPLES_2.items():
     lines = [json.loads(line) for line in run("tinfo --json --stats", data).splitlines()]
     assert len(lines) == len(tsr.read(data)) == len(run("tinfo", data).splitlines())
     for line, record in zip(lines, tsr.read(data)):
-        assert ("stats" in line) == (name in ("sound", "checksums", "colors", "orientation", "cameras", "clock")), line
+        assert ("stats" in line) == (name in ("sound", "checksums", "colors", "orientation", "cameras", "row-labels", "clock")), line
         assert line.get("shard", {}).get("partial") == partials[record.partial], line
         for key, value in record.tags.items():
             shown = [{"bytes": len(value)}] if isinstance(value, bytes) else [value, value[0]]

@@ -290,6 +290,23 @@ def write_csv(shrink: int) -> Comparison:
                                             np.loadtxt("out.peer.csv", delimiter=","), 0))
 
 
+def embeddings(job: str, operand: str, save: str, peer: str, load: str, shrink: int) -> Comparison:
+    """Both sides convert the file to npy. `save` writes it from the array x, and `load` gives x."""
+    if peer == "h5py" and not importlib.util.find_spec(peer):
+        return Comparison(job, [], {}, files_agree(0))
+    rows = 50000 // shrink
+    make_input(f"tgen normal {rows}x300 -o X.npy; "
+               + shlex.join(script(f"x = np.load('X.npy'); {save}")))
+    return Comparison(f"tcat, {job}, {rows}x300", ["tcat", operand, "-o", "out.ours.npy"],
+                      {peer: script(f"{load}; np.save('out.peer.npy', x)")}, files_agree(0))
+
+
+def hdf5(job: str, options: str, shrink: int) -> Comparison:
+    save = f"import h5py; h5py.File('in.h5', 'w').create_dataset('x', data=x, {options})"
+    return embeddings(job, "in.h5:x", save, "h5py", "import h5py; x = h5py.File('in.h5')['x'][:]",
+                      shrink)
+
+
 COMPARISONS: dict[str, Callable[[int], Comparison]] = {
     "tall": partial(product, (2000000, 128, 128)),
     "square": partial(product, (4096, 4096, 4096)),
@@ -313,6 +330,18 @@ COMPARISONS: dict[str, Callable[[int], Comparison]] = {
     "normalize": normalize,
     "read-csv": read_csv,
     "write-csv": write_csv,
+    "npz": partial(embeddings, "npz", "in.npz", "np.savez('in', x=x)",
+                   "NumPy", "x = np.load('in.npz')['x']"),
+    "npz-deflated": partial(embeddings, "deflated npz", "in.npz", "np.savez_compressed('in', x=x)",
+                            "NumPy", "x = np.load('in.npz')['x']"),
+    "hdf5": partial(hdf5, "HDF5", ""),
+    "hdf5-gzip": partial(hdf5, "HDF5 with gzip", "compression='gzip'"),
+    "fvecs": partial(embeddings, "fvecs", "in.fvecs",
+                     "np.insert(x.view('i4'), 0, 300, axis=1).tofile('in.fvecs')",
+                     "NumPy", "x = np.fromfile('in.fvecs', 'f4').reshape(-1, 301)[:, 1:].copy()"),
+    "glove": partial(embeddings, "GloVe text", "in.txt",
+                     "np.savetxt('in.txt', x, 'word' + ' %.5f' * 300)",
+                     "np.loadtxt", "x = np.loadtxt('in.txt', 'f4', usecols=range(1, 301))"),
 }
 
 

@@ -109,6 +109,17 @@ TOOLS = [
 FORMATS = [
     Job("tcat IN", "fortran.npy", "out.safetensors"),
     Job("tcat IN", "model.safetensors", "out.safetensors"),
+    Job("tcat IN", "model.safetensors", "out.npz"),
+    Job("tcat --small IN", "table.csv", "out.npz"),
+    Job("tcat IN", "stored.npz", "out.tsr"),
+    Job("tcat IN", "deflated.npz", "out.tsr"),
+    Job("tcat IN", "fp8.safetensors", "out.tsr"),
+    Job("tcat IN", "index.json", "out.tsr"),
+    Job("tcat IN", "data.h5", "out.tsr", slow=True),
+    Job("tcat --from fvecs IN", "rows.fvecs", "out.npy"),
+    Job("tcat --from ibin IN", "ids.ibin", "out.npy"),
+    Job("tshard -n 2 IN", "words.txt", "out.tsr"),
+    Job("tcat IN", "word2vec.bin", "out.npy"),
     Job("tcat --columns b,a IN", "table.csv", "out.tsv"),
     Job("tcat IN", "photos/1.png", "out.jpg"),
     Job("tcat IN", "photos/2.jpg", "out.ppm"),
@@ -144,6 +155,14 @@ tfold mean records.tsr -o mean.tsr
 tcat --permute 1,0 b.npy --to npy | sed "1s/False, 'shape': (16, 64)/True,  'shape': (64, 16)/" \
     >fortran.npy
 tcat a.npy b.npy -o model.safetensors
+tcat a.npy b.npy -o stored.npz
+tcat a.npy b.npy --small -o deflated.npz
+echo '{{"weight_map": {{"a": "model.safetensors", "b": "model.safetensors"}}}}' >index.json
+cp "$ROOT"/tests/data/vectors/{{rows.fvecs,word2vec.bin}} .
+head -c 32 "$ROOT/tests/data/vectors/truth.ibin" >ids.ibin
+cp "$ROOT/tests/data/safetensors/fp8.safetensors" .
+cp "$ROOT/tests/data/hdf5/latest.h5" data.h5
+tcat a.npy --to tsv | tr '\\t' ' ' | sed 's/^/word /' >words.txt
 {{ echo a,b,c; tgen normal 6000x3 --to csv; }} >table.csv
 tshard -n 4 a.npy -o shards.tsr
 for i in 2 0; do tshard -n 4 -i $i a.npy; done >even.tsr

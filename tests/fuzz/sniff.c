@@ -52,8 +52,8 @@ static struct input *dribbled(const uint8_t *data, size_t size)
     return reading_end(ends);
 }
 
-/* Frees the input. Video and the formats with pages would test other libraries, and a
- * metadata.json would open other files. */
+/* Frees the input. Video, HDF5 and the formats with pages would test other libraries, and a
+ * metadata.json or an index would open other files. */
 static struct reading read_any(struct input *input)
 {
     static const struct read_options options = {.threads = 1};
@@ -61,7 +61,8 @@ static struct reading read_any(struct input *input)
     struct block block = {0};
 
     if (format_detect(input, &reading.format) < 0 || reading.format == &format_video ||
-        reading.format == &format_metadata || reading.format->open_pages) {
+        reading.format == &format_metadata || reading.format == &format_safetensors_index ||
+        reading.format == &format_hdf5 || reading.format->open_pages) {
         input_close(input);
         return reading;
     }

@@ -121,6 +121,7 @@ SAMPLES_2 = {
     "cameras": write(Record(SPECKS, {"camera-names": ["left"], "camera-models": [
         *[9.0, 0, 4, 0, 9, 3, 0, 0, 1], *np.eye(3).flat, 0, 0, 5, 0, -0.1, *[0] * 13]})),
     "clock": write(Record(SIX.astype("u1"), {"camera": ["left"], "clock": [0], "frame": [-2]})),
+    "row-labels": shards(1, [Record(SIX.astype("f4"), {"row": [0], "row-labels": ["the", ""]})]),
     "moments": shards(2, mean_and_std_parts(np.array([[1, 0], [1, 4]])),
                       mean_and_std_parts(np.array([[7, 0], [7, 4]]))),
     "top-k": shards(1, *([top_k_part(text_table("query row score label", rows, [3]),

@@ -45,6 +45,7 @@ static const struct library_symbol symbols[] = {
     SYMBOL(Dget_create_plist),
     SYMBOL(Dget_offset),
     SYMBOL(Dget_storage_size),
+    SYMBOL(Dget_chunk_storage_size),
     SYMBOL(Dread),
     SYMBOL(Screate_simple),
     SYMBOL(Sget_simple_extent_type),
@@ -61,18 +62,25 @@ static const struct library_symbol symbols[] = {
     {0},
 };
 
-/* H5Lvisit got a new name in 1.12. */
+/* H5Lvisit got a new name in 1.12, and H5Dread_chunk in 2.0. */
 static int load_file(const char *file)
 {
-    static const struct library_symbol new_name[] = {{"H5Lvisit2", &libhdf5.Lvisit}, {0}};
-    static const struct library_symbol old_name[] = {SYMBOL(Lvisit), {0}};
+    static const struct library_symbol renamed[][3] = {
+        {SYMBOL(Lvisit), SYMBOL(Dread_chunk)},
+        {{"H5Lvisit2", &libhdf5.Lvisit}, SYMBOL(Dread_chunk)},
+        {{"H5Lvisit2", &libhdf5.Lvisit}, {"H5Dread_chunk1", &libhdf5.Dread_chunk}},
+    };
     static struct library common = {symbols, VARIABLE};
-    static struct library newer = {new_name, VARIABLE};
-    static struct library older = {old_name, VARIABLE};
+    static struct library versions[] = {
+        {renamed[0], VARIABLE}, {renamed[1], VARIABLE}, {renamed[2], VARIABLE}};
 
     if (library_load(&common, file) < 0)
         return -1;
-    return library_load(&newer, file) == 0 ? 0 : library_load(&older, file);
+    for (size_t i = 0; i < COUNT_OF(versions); i++) {
+        if (library_load(&versions[i], file) == 0)
+            return 0;
+    }
+    return -1;
 }
 
 int hdf5_load(void)
@@ -91,7 +99,7 @@ int hdf5_load(void)
     if (loaded)
         return 0;
     return fail_within(
-        "HDF5 needs libhdf5 1.10 or later: install the package hdf5-tools, or set " VARIABLE
+        "HDF5 needs libhdf5 1.10.3 or later: install the package hdf5-tools, or set " VARIABLE
         " to the library's file");
 }
 

@@ -1,4 +1,4 @@
-/* libhdf5, loaded on first use. This part of its ABI is the same from 1.10 to 2.0, whereas its
+/* libhdf5, loaded on first use. This part of its ABI is the same from 1.10.3 to 2.0, whereas its
  * soname changes with each of them, so these declarations stand in for its headers. */
 #ifndef FORMAT_HDF5_API_H
 #define FORMAT_HDF5_API_H
@@ -29,6 +29,8 @@ enum {
     H5D_VIRTUAL = 3,
     H5T_ORDER_BE = 1,
     H5T_SGN_2 = 1,
+    H5Z_FILTER_DEFLATE = 1,
+    H5Z_FILTER_SHUFFLE = 2,
     H5Z_FLAG_REVERSE = 0x100,
 };
 
@@ -112,6 +114,9 @@ struct hdf5_api {
     hid_t (*Dget_create_plist)(hid_t dataset);
     uint64_t (*Dget_offset)(hid_t dataset);
     uint64_t (*Dget_storage_size)(hid_t dataset);
+    int (*Dget_chunk_storage_size)(hid_t dataset, const uint64_t *start, uint64_t *size);
+    int (*Dread_chunk)(hid_t dataset, hid_t transfer, const uint64_t *start,
+                       uint32_t *skipped_filters, void *data);
     int (*Dread)(hid_t dataset, hid_t type, hid_t memory_space, hid_t file_space, hid_t transfer,
                  void *data);
 

@@ -100,11 +100,12 @@ static int describe_space(hid_t object, hid_t space, struct hdf5_dataset *datase
     return shape_check(&dataset->shape, dataset->dtype);
 }
 
-static int check_filters(hid_t properties)
+static int describe_filters(hid_t properties, struct hdf5_dataset *dataset)
 {
     int count = libhdf5.Pget_nfilters(properties);
 
-    for (int i = 0; i < count; i++) {
+    dataset->filters = count == 0 ? FILTERS_NONE : FILTERS_OTHER;
+    for (int i = 0, before = 0; i < count; i++) {
         char name[24] = "";
         unsigned flags;
         int id = libhdf5.Pget_filter2(properties, (unsigned)i, &flags, NULL, NULL, sizeof name,
@@ -116,6 +117,11 @@ static int check_filters(hid_t properties)
             return unsupported(
                 "found the filter %d, %s, which needs a plugin: set HDF5_PLUGIN_PATH to its folder",
                 id, text_quote(name, strnlen(name, sizeof name)).text);
+        if (id == H5Z_FILTER_DEFLATE && count == 1)
+            dataset->filters = FILTERS_DEFLATE;
+        if (id == H5Z_FILTER_DEFLATE && count == 2 && before == H5Z_FILTER_SHUFFLE)
+            dataset->filters = FILTERS_SHUFFLE_DEFLATE;
+        before = id;
     }
     return count < 0 ? hdf5_fail() : 0;
 }
@@ -134,7 +140,7 @@ static int describe_layout(hid_t object, hid_t properties, struct hdf5_dataset *
     for (unsigned axis = 0; axis < MAX_RANK; axis++)
         dataset->chunk[axis] = size_max(dataset->chunk[axis], 1);
     dataset->offset = layout == H5D_CONTIGUOUS ? libhdf5.Dget_offset(object) : UINT64_MAX;
-    return check_filters(properties);
+    return describe_filters(properties, dataset);
 }
 
 /* The layout comes first, since the shape of a virtual dataset is found in other files. */
@@ -196,8 +202,10 @@ static int send_link(const struct walk *walk, hid_t group, const char *name, int
         return link_type == H5L_TYPE_SOFT ? 0 : send_dataset(-1, walk->group, name);
 
     hid_t object = libhdf5.Oopen(group, name, walk->file->access);
-    if (object < 0)
-        return hdf5_fail();
+    if (object < 0) {
+        hdf5_fail();
+        return fail_within("'%s'", name);
+    }
 
     int status =
         libhdf5.Iget_type(object) == H5I_DATASET ? send_dataset(object, walk->group, name) : 0;

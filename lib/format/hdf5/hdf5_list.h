@@ -16,6 +16,12 @@ struct hdf5_dataset {
     struct shape shape;
     uint64_t chunk[MAX_RANK]; /* its lengths: all 1 if it has no chunks */
     bool is_chunked;
+    enum hdf5_filters {
+        FILTERS_NONE,
+        FILTERS_DEFLATE,
+        FILTERS_SHUFFLE_DEFLATE,
+        FILTERS_OTHER,
+    } filters;
     bool is_plain; /* its elements lie in the file as they do in memory, from `offset` on */
     uint64_t offset;
 };

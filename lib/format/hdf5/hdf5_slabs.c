@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "format/hdf5/hdf5_chunks.h"
 #include "kernels/array/convert.h"
 
 /* A slab has whole chunks unless it would pass the limit. */
@@ -16,16 +17,11 @@ enum {
     CACHE_SLOTS = 521, /* libhdf5's default */
 };
 
-struct box {
-    uint64_t start[MAX_RANK];
-    uint64_t count[MAX_RANK];
-};
-
 /* Asks a child for its part of a slab. */
 struct request {
     struct hdf5_dataset dataset;
-    struct box slab;
-    struct box part;
+    struct hdf5_box slab;
+    struct hdf5_box part;
 };
 
 struct hdf5_slabs {
@@ -51,24 +47,15 @@ static uint64_t dataset_size(const struct hdf5_dataset *dataset)
     return shape_product(&dataset->shape, 0) * dtype_size(dataset->dtype);
 }
 
-static uint64_t chunk_size(const struct hdf5_dataset *dataset)
-{
-    uint64_t size = dtype_size(dataset->dtype);
-
-    for (unsigned axis = 0; axis < dataset->shape.rank; axis++) {
-        if (!size_mul(size, dataset->chunk[axis], &size))
-            return SIZE_LIMIT;
-    }
-    return size;
-}
-
 /* The type is the file's, so libhdf5 converts nothing. */
 static int read_part(hid_t object, const struct request *request, void *memory)
 {
-    const struct box *part = &request->part;
+    const struct hdf5_box *part = &request->part;
     unsigned rank = request->dataset.shape.rank;
     uint64_t in_slab[MAX_RANK];
 
+    if (hdf5_chunks_read(object, &request->dataset, part, &request->slab, memory))
+        return 0;
     for (unsigned axis = 0; axis < rank; axis++)
         in_slab[axis] = part->start[axis] - request->slab.start[axis];
 
@@ -93,7 +80,7 @@ static int read_part(hid_t object, const struct request *request, void *memory)
 /* The cache holds one chunk, for those that are larger than a slab. */
 static hid_t open_dataset(const struct hdf5_file *file, const struct hdf5_dataset *dataset)
 {
-    if (libhdf5.Pset_chunk_cache(file->access, CACHE_SLOTS, chunk_size(dataset), 1) < 0)
+    if (libhdf5.Pset_chunk_cache(file->access, CACHE_SLOTS, hdf5_chunk_size(dataset), 1) < 0)
         return -1;
     return libhdf5.Dopen2(file->id, dataset->name, file->access);
 }
@@ -130,7 +117,7 @@ static uint64_t chunks_along(const struct request *request, unsigned axis)
 static int read_slab(struct hdf5_slabs *slabs)
 {
     struct request *request = &slabs->request;
-    const struct box *slab = &request->slab;
+    const struct hdf5_box *slab = &request->slab;
     unsigned axis = 0;
 
     for (unsigned other = 1; other < request->dataset.shape.rank; other++)
@@ -160,7 +147,7 @@ static int read_slab(struct hdf5_slabs *slabs)
 static void place_slab(struct hdf5_slabs *slabs, uint64_t offset)
 {
     const struct shape *shape = &slabs->request.dataset.shape;
-    struct box *slab = &slabs->request.slab;
+    struct hdf5_box *slab = &slabs->request.slab;
     uint64_t length = shape->rank > 0 ? shape->dims[slabs->axis] : 1;
     uint64_t row = offset / slabs->row_size;
     uint64_t first = size_round_down(row % length, slabs->fewest_rows);
@@ -169,7 +156,7 @@ static void place_slab(struct hdf5_slabs *slabs, uint64_t offset)
 
     slabs->slab_start = (row - row % length + first) * slabs->row_size;
     slabs->slab_end = slabs->slab_start + count * slabs->row_size;
-    *slab = (struct box){0};
+    *slab = (struct hdf5_box){0};
     memcpy(slab->count, shape->dims, sizeof slab->count);
     slab->start[slabs->axis] = first;
     slab->count[slabs->axis] = count;
@@ -246,8 +233,8 @@ static void plan_slabs(struct hdf5_slabs *slabs)
     const struct hdf5_dataset *dataset = &slabs->request.dataset;
     uint64_t size = USUAL_SLAB_SIZE;
 
-    if (dataset->is_chunked && chunk_size(dataset) < size)
-        size = size_min(size, USUAL_SLAB_CHUNKS * chunk_size(dataset));
+    if (dataset->is_chunked && hdf5_chunk_size(dataset) < size)
+        size = size_min(size, USUAL_SLAB_CHUNKS * hdf5_chunk_size(dataset));
     for (slabs->axis = 0;; slabs->axis++) {
         slabs->row_size =
             shape_product(&dataset->shape, slabs->axis + 1) * dtype_size(dataset->dtype);
@@ -256,8 +243,8 @@ static void plan_slabs(struct hdf5_slabs *slabs)
     }
 
     /* Each child should have a chunk, even if these are large. */
-    if (chunk_size(dataset) < SLAB_LIMIT)
-        size = size_max(size, slabs->child_count * chunk_size(dataset));
+    if (hdf5_chunk_size(dataset) < SLAB_LIMIT)
+        size = size_max(size, slabs->child_count * hdf5_chunk_size(dataset));
 
     uint64_t most_rows = SLAB_LIMIT / slabs->row_size;
     uint64_t rows = size_clamp(size / slabs->row_size, 1, most_rows);
