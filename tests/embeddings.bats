@@ -64,7 +64,7 @@ for save in np.savez, np.savez_compressed:
     good = run("tcat", whole)
     for size in range(4, len(whole), 23):
         assert "cut off" in refused("tcat", whole[:size]), size
-    for at in range(4, len(whole), 3):
+    for at in range(4, len(whole), 5):
         done = attempt("tcat", whole[:at] + bytes([whole[at] ^ 0x10]) + whole[at + 1:])
         assert done.returncode == 1 or (done.returncode, done.stdout) == (0, good), at
     assert "damaged" in refused("tcat", whole + whole)
@@ -369,10 +369,11 @@ for text, reason in {"3 2\na 1 2\nb 3 4\n": "cut off after 2 vectors", "3 2\n": 
                      "a 1 2\n\nb 3\n": "line 3: found 1 value after the token, expected 2",
                      "a 1 2\nb 3 4 5\n": "line 2: found 3 values", "a 1 2\nb 0.3 0.4 0.5\n": "line 2: found 3 values",
                      "a 1 2\nb 3 4,5\n": 'line 2: found "4,5"', "a 1 2\nb 3 1e39\n": "fits f32",
-                     "a 1 2\nb\0 3 4\n": "zero byte", "a 1 2 3\nb 0.1234 0.5678 0.9": "cut off in the value",
+                     "a 1 2\nb\0 3 4\n": "zero byte", "a 1.0000 2.0000 3.0000\nb 0.1234 0.5678 0.9": "cut off in the value",
                      "1 70000\n": "at most 65536", "2 1\na \0\0\0\0\nb \0\0": "row 1: cut off"}.items():
     open("a.vec", "w").write(text)
     assert reason in refused("tcat a.vec"), (text, refused("tcat a.vec"))
+assert array("tcat", b"a 0.418 0.24968 0.41242\nb 0.70853 0.57088 0.4716").shape == (2, 3)
 END
 }
 

@@ -149,7 +149,8 @@ static const struct cli_option writing_options[] = {
      "what shows where alpha is dropped (default white)"},
     {"quality", 0, CLI_CUSTOM(parse_quality, &options.writing.quality), "N",
      "JPEG quality, 1 to 100 (default 90)"},
-    {"small", 0, CLI_FLAG(&options.writing.small), NULL, "write smaller images or npz, more slowly"},
+    {"small", 0, CLI_FLAG(&options.writing.small), NULL,
+     "write smaller images or npz, more slowly"},
     {0},
 };
 

@@ -145,6 +145,7 @@ static int find_after_count(struct input *input, bool is_named, struct word_layo
     struct sample second = examine(line);
     bool has_word = second.token != TOKEN_NUMBER;
     layout->is_counted = true;
+    layout->decimals = word_line_fixed_decimals(line, second.numbers);
     if (second.numbers == 1 && !has_word)
         return 0;
     if (second.numbers >= layout->width)
@@ -206,5 +207,6 @@ int word_layout_find(struct input *input, bool is_named, struct word_layout *lay
 
     struct sample first = examine(line);
     *layout = (struct word_layout){.width = first.numbers, .header_size = mark_size};
+    layout->decimals = word_line_fixed_decimals(line, first.numbers);
     return find_uncounted(input, is_named, first, offset);
 }

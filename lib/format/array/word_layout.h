@@ -8,6 +8,7 @@ struct word_layout {
     size_t width;
     bool is_counted; /* the first line states `rows` and the width */
     uint64_t rows;
+    size_t decimals;    /* of the first vector, by word_line_fixed_decimals */
     bool is_binary;     /* word2vec's form with values of 4 bytes */
     size_t header_size; /* of the byte order mark and the count line */
 };

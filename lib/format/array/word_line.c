@@ -158,17 +158,23 @@ static size_t count_decimals(struct text_span field)
     return point ? (size_t)(field.end - point - 1) : 0;
 }
 
-int word_line_check_complete(struct text_span line, size_t width)
+size_t word_line_fixed_decimals(struct text_span line, size_t width)
 {
-    struct text_span last = word_line_take_last(&line);
-    size_t usual = count_decimals(word_line_take_last(&line));
+    size_t decimals = count_decimals(word_line_take_last(&line));
 
-    if (width < 3 || usual < FIXED_DECIMALS || count_decimals(last) >= usual)
-        return 0;
-    for (size_t i = 2; i < width; i++) {
-        if (count_decimals(word_line_take_last(&line)) != usual)
+    for (size_t i = 1; i < width; i++) {
+        if (count_decimals(word_line_take_last(&line)) != decimals)
             return 0;
     }
+    return width > 1 && decimals >= FIXED_DECIMALS ? decimals : 0;
+}
+
+int word_line_check_complete(struct text_span line, size_t width, size_t decimals)
+{
+    struct text_span last = word_line_take_last(&line);
+
+    if (count_decimals(last) >= decimals || word_line_fixed_decimals(line, width - 1) != decimals)
+        return 0;
     return fail("cut off in the value %s, expected %zu decimals and a line end",
-                text_quote(last.start, span_size(last)).text, usual);
+                text_quote(last.start, span_size(last)).text, decimals);
 }

@@ -37,7 +37,11 @@ bool word_field_is_number(struct text_span field, double *value);
 MUST_CHECK int word_line_parse(struct text_span line, size_t width, struct text_span *token,
                                float *values);
 
-/* For a line that the input ends in: fails if its last value has evidently lost digits. */
-MUST_CHECK int word_line_check_complete(struct text_span line, size_t width);
+/* The number of decimals with which a line's values were all printed, or 0 if it seems to vary. */
+size_t word_line_fixed_decimals(struct text_span line, size_t width);
+
+/* For a line that the input ends in: fails if only its last value has fewer than those `decimals`.
+ */
+MUST_CHECK int word_line_check_complete(struct text_span line, size_t width, size_t decimals);
 
 #endif

@@ -69,7 +69,8 @@ static int parse_lines(const struct reader *reader, struct batch *batch)
         if (span_size(line) == 0)
             continue;
         if (word_line_parse(line, width, &token, row) < 0 || keep_token(reader, batch, token) < 0 ||
-            (line.end == text.end && word_line_check_complete(line, width) < 0))
+            (line.end == text.end &&
+             word_line_check_complete(line, width, reader->layout.decimals) < 0))
             return -1;
         row += width;
         batch->values.size += row_size(reader);
