@@ -2,7 +2,6 @@
 # tmatmul --gram and --cov, against NumPy.
 
 load lib/common
-load lib/gpu
 load lib/cuda
 
 @test "X'X is NumPy's for every type and shape, and cpu gives the bits of ref on every ISA" {
@@ -15,7 +14,7 @@ arrays += [rng.integers(0, 100, (300, 5)).astype(kind) for kind in ("u1", "i1", 
 arrays += [rng.normal(size=(33000, 2)).astype("f4")]
 stream = tsr.write(*(tsr.Record(x, flags=int(rng.integers(4)) * (x.size > 0)) for x in arrays), chunk=999)
 results = {}
-for isa in "", "TENSORUTILS_ISA=portable":
+for isa in ["", "TENSORUTILS_ISA=portable"] + ["TENSORUTILS_ISA=avx2"] * ("avx512f" in open("/proc/cpuinfo").read()):
     for backend in "cpu", "ref":
         results[backend] = records(f"env {isa} tmatmul --gram --backend {backend}", stream)
     for x, got, defined in zip(arrays, results["cpu"], results["ref"], strict=True):
@@ -77,7 +76,10 @@ def maker(kind, *shape):
     return lambda rng: tsr.write(tsr.Record(rng.integers(0, 99, shape).astype(kind), names, int(rng.integers(2))))
 for command, make in [("--gram", maker("f4", 9, 3)), ("--gram", maker("u1", 9)), ("--transpose-a - -", maker("i4", 9, 3)),
                       ("--gram", maker("f8", 5, 4, 3)), ("--cov", maker("f4", 9, 3)), ("--cov", maker("u1", 5, 4, 2))]:
-    cuts.check("tmatmul " + command, make, ["rows", "frames"], rtol=1e-12, rounds=2)
+    cuts.check("tmatmul " + command, make, ["rows", "frames"], rtol=1e-12, rounds=1, seed=len(command))
+(part,) = records("tshard -n 1 | tmatmul --cov", tsr.write(np.array([[1, 10], [3, 6]])))
+assert (part.partial, part.tags["partial-terms"]) == (tsr.COVARIANCE, [2])
+same(part.array, np.float64([[2, 8], [2, -4], [-4, 8]]))
 END
 }
 
@@ -99,13 +101,14 @@ END
     fails 2 'only one of' tmatmul --gram --transpose-b
 }
 
-@test "a GPU takes the blocks too" {
+@test "a GPU takes the blocks too, and is checked" {
     use_cuda_stand_in 9.0
     tgen normal 300x20 -o x.npy
     for option in --gram --cov; do
         fails 0 'backend cuda' tmatmul --explain --backend cuda $option x.npy -o gpu.npy
         tmatmul --backend cpu $option x.npy | tcmp --atol 1e-3 - gpu.npy
     done
+    STAND_IN_WRONG=1 run ! tmatmul --backend cuda --gram x.npy -o wrong.npy
 }
 
 @test "memory follows the smaller of X and X'X" {

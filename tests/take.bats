@@ -51,7 +51,8 @@ END
     refuses '-5\n' 'found 4 rows, so no row -5'
     refuses '9007199254740000\n' 'no row 9007199254740000'
     refuses '1\n1.5\n' 'rows.csv.*found 1.5 at \[1\], expected the number of a row'
-    refuses 'query,row\n0,\n' 'found nan'
+    refuses 'query,row\n0,\n' 'found an empty cell or NaN at \[0\]'
+    refuses 'ca. 3\n1\n' '\(ca. 3\), expected one named row'
     refuses 'a,b\n0,1\n' '\(a,b\), expected one named row'
     refuses '0,1\n2,3\n' '\[2,2\], expected a vector'
     equal "$(<out.csv)" old

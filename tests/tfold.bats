@@ -301,6 +301,11 @@ a, b = {(0, 0, 0): 2, (9, 8, 7): -4}, {(9, 8, 7): -2, (5769, 0, 1): 8}
 three = tsr.stream(grids.tensor(shape, a) + grids.tensor(shape, b) + grids.tensor(shape, {}))
 for command in "tfold argmax", "tshard --frames 1 | tfold argmax | tgather":
     assert grids.read(run(command, three)) == (shape, {(9, 8, 7): 2, (5769, 0, 1): 1})
+assert grids.read(run("tcat --dtype f64 | tfold mean", three))[1][9, 8, 7] == -2
+assert np.isclose(grids.read(run("tcat --dtype f64 | tfold std", three))[1][5769, 0, 1], np.std([0, 8, 0]))
+parts = records("tshard -n 2 -i 1 | tfold argmax --axis 0", tsr.write(np.int8([9, 9, 9, -2, -1])))
+assert [(part.partial, part.tags["partial-terms"], part.array) for part in parts] == [
+    (tsr.ARGMAX, [2], -1), (tsr.ARGMAX, [2], 1)]
 image = tsr.Record(np.ones((2, 2), "u1"), {"axes": ["y", "x"], "pixfmt": ["gray"], "range": ["full"]})
 assert records("tfold argmax", tsr.write(image))[0].tags == {"axes": ["y", "x"]}
 END

@@ -156,7 +156,7 @@ END
 @test "words that are not steps or their operands are the input" {
     echo 1,2 >a.csv
     echo 10,20 | tee b.csv >log
-    equal "$(tmap sub a.csv b.csv - ./log --to csv <a.csv | xargs)" '9,18 0,0 9,18'
+    equal "$(echo 1,2 | tmap sub a.csv b.csv - ./log --to csv | xargs)" '9,18 0,0 9,18'
     equal "$(tmap a.csv add log neg --to csv)" '-11,-22'
 }
 

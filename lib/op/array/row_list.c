@@ -1,5 +1,6 @@
 #include "op/array/row_list.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -51,6 +52,14 @@ static int require_numbers(const struct record *table, size_t column)
     return status;
 }
 
+/* Other text at the top of a single column may be a damaged number, which would go missing. */
+static bool is_plain_name(const char *name)
+{
+    while (isalpha((unsigned char)*name) || *name == '_' || *name == ' ')
+        name++;
+    return *name == '\0';
+}
+
 /* A single column is a vector, and so is a single line without names, such as 3,1,2. */
 static int find_column(struct reading *reading)
 {
@@ -64,7 +73,8 @@ static int find_column(struct reading *reading)
         return 0;
     if (record_is_table(record)) {
         reading->width = shape->dims[1];
-        if (names.count != 1 && column_names_find(names, "row", &reading->column) != 1)
+        if ((names.count != 1 || !is_plain_name(names.texts)) &&
+            column_names_find(names, "row", &reading->column) != 1)
             return fail("found columns %s, expected one named row",
                         column_names_phrase(names).text);
         return require_numbers(record, reading->column);
@@ -95,7 +105,10 @@ static int add_block(struct reading *reading, uint64_t first, size_t count)
         size_t at = i * reading->width + reading->column;
         double value = values[at];
 
-        if (!(fabs(value) < 0x1p53) || value != (double)(int64_t)value)
+        if (isnan(value))
+            return fail("found an empty cell or NaN at [%" PRIu64 "], expected the number of a row",
+                        first + i);
+        if (fabs(value) >= 0x1p53 || value != (double)(int64_t)value)
             return fail("found %s, expected the number of a row",
                         element_phrase(record->dtype, reading->block.data, at,
                                        &(struct shape){1, {SIZE_LIMIT}}, first + i)

@@ -196,7 +196,7 @@ static int store_copy(struct taking *step)
 /* Whether the listed rows lie so close together in `size` bytes that it pays to read them all. */
 static bool is_dense(const struct taking *step, uint64_t size)
 {
-    return size / step->list->count < step->row_size + CALL_SIZE;
+    return size / (step->row_size + CALL_SIZE) < step->list->count;
 }
 
 static int choose_method(struct taking *step)
