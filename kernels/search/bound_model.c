@@ -53,17 +53,17 @@ static double fit_column(enum metric metric, struct bound_sample sample, size_t 
     return center;
 }
 
+/* If the samples do not vary, only their values tell the magnitude. */
 static double choose_scale(const struct bound_model *model, const double *spreads, size_t width)
 {
-    double largest = 0;
+    double spread = 0;
+    double offset = 0;
 
-    /* Where the sample does not vary, the rest may still vary by the digits of its values. */
     for (size_t j = 0; j < width; j++) {
-        double offset = fmax(fabs(model->row_center[j]), fabs(model->query_center[j]));
-
-        largest = fmax(largest, fmax(spreads[j], offset * FLT_EPSILON * 16));
+        spread = fmax(spread, spreads[j]);
+        offset = fmax(offset, fmax(fabs(model->row_center[j]), fabs(model->query_center[j])));
     }
-    return largest > 0 ? ldexp(1, SPREAD_EXPONENT - ilogb(largest)) : 1;
+    return ldexp(1, SPREAD_EXPONENT - ilogb(spread > 0 ? spread : offset > 0 ? offset : 1));
 }
 
 /* Takes the columns of the largest spreads, and keeps those that swamp what is left. Overwrites

@@ -8,13 +8,14 @@
 #include "op/search/vector_set.h"
 
 #define QUERIES_SIZE (40 * MIB) /* in all their forms */
-#define BLOCKS_SIZE                                                                            \
-    (32 * MIB)               /* of all slots, unless that makes a block too small to be mapped \
-                              */
-#define FIRST_BLOCK_SIZE MIB /* from which the sample is drawn */
+#define BLOCKS_SIZE (32 * MIB)  /* of all slots, while each is worth mapping */
+#define FIRST_BLOCK_SIZE MIB    /* from which the sample is drawn */
 
 enum {
-    MOST_QUERIES = 1 << 14, /* as each queue has some memory for each */
+    /* A queue needs some memory for each query and each row, however narrow they are. */
+    MOST_QUERIES = 1 << 14,
+    MOST_BLOCK_ROWS = 1 << 16,
+
     QUERY_ELEMENT_SIZE = sizeof(double) + 3,
 
     /* Known rows are cut into this many blocks for each worker, so that all end together; but a
@@ -225,7 +226,18 @@ static size_t block_rows_for(const struct scan *scan, uint64_t rows, size_t larg
     size_t share = rows / pool_threads(pass->pool) / BLOCKS_PER_WORKER;
 
     return size_min(size_round_up(size_max(share, least_block_rows(pass)), TILE_ROWS),
-                    size_div_up(size, scan->row_size));
+                    size_min(size_div_up(size, scan->row_size), MOST_BLOCK_ROWS));
+}
+
+static int run_round(struct scan *scan, uint64_t rows)
+{
+    const struct device *device = scan->pass->plan->device;
+    size_t job_size = device_is_gpu(device) ? search_gpu.job_size : search_cpu.job_size;
+    struct pipeline pipeline = {next_block, search_block, write_nothing, scan};
+
+    scan->block_rows = block_rows_for(scan, rows, job_size);
+    pipeline.workers = (unsigned)size_min(size_div_up(rows, scan->block_rows), device->queues);
+    return pipeline_run(&pipeline, scan->pass->pool);
 }
 
 /* Rows of unknown number are searched in rounds, each as long as all before it. The device is
@@ -249,16 +261,7 @@ static int run_scan(struct scan *scan, uint64_t *row)
         scan->round_end = scan->count < UINT64_MAX ? scan->count : 2 * scan->read;
 
         uint64_t rows = scan->round_end - start;
-        if (prepare_plan(scan, rows) < 0)
-            return -1;
-
-        const struct device *device = pass->plan->device;
-        scan->block_rows = block_rows_for(
-            scan, rows, device_is_gpu(device) ? search_gpu.job_size : search_cpu.job_size);
-        const struct pipeline pipeline = {
-            next_block, search_block, write_nothing, scan,
-            (unsigned)size_clamp(size_div_up(rows, scan->block_rows), 1, device->queues)};
-        if (pipeline_run(&pipeline, pass->pool) < 0)
+        if (prepare_plan(scan, rows) < 0 || run_round(scan, rows) < 0)
             return -1;
     }
     *row += scan->read;
@@ -269,9 +272,8 @@ int pass_search_source(struct pass *pass, struct source *source, uint64_t *row)
 {
     const struct record *record = &source->record;
     size_t row_size = pass->queries.width * dtype_size(record->dtype);
-    struct scan scan = {
-        pass,    source, NULL, *row, record->open ? UINT64_MAX : record_size(record) / row_size,
-        row_size};
+    uint64_t count = record->open ? UINT64_MAX : record_size(record) / row_size;
+    struct scan scan = {pass, source, NULL, *row, count, row_size};
 
     return run_scan(&scan, row);
 }
