@@ -18,7 +18,7 @@ class Job:
     command: str
     source: str = ""
     output: str = ""
-    slow: bool = False  # it starts other programs
+    slow: bool = False  # it starts other programs, or computes for long
 
     def __str__(self) -> str:
         return f"{self.command} ({self.source} to {self.output})"
@@ -85,6 +85,8 @@ TOOLS = [
     Job("tslice --take @rows.csv IN", "a.npy", "out.npy"),
     Job("vblur IN", "a.npy", "out.npy"),
     Job("vblur IN", "grids.tsr", "out.ply"),
+    Job("vcalib --lenses @phones/cameras.json --plot rig.svg IN", "phones.csv", slow=True),
+    Job("vcalib --cameras @phones/cameras.json IN", "phones.csv", slow=True),
     Job(f"vdraw --cameras @scene/cameras.json --points IN {CAMERAS}", "scene/truth.csv",
         "drawn/{name}.y4m"),
     Job(f"vdraw --cameras @scene/cameras.json --points @scene/truth.csv --mosaic IN {CAMERAS}",
@@ -175,6 +177,9 @@ vmotion scene/*.y4m -o motion.tsr
 tgen scene late --unsynchronised --cameras 2 --frames 5 --size 96x64 --stagger 0.05 --readout 0.02
 vmotion late/*.y4m -o late.tsr 2>/dev/null
 vpeaks motion.tsr -o pixels.csv
+tgen scene phones --unsynchronised --cameras 3 --frames 90 --stagger 0.3 --size 240x180
+vmotion phones/*.y4m 2>/dev/null | vpeaks >phones.csv
+rm phones/*.y4m
 tgen scene flight --cameras 2 --frames 10 --size 192x144
 vmotion flight/*.y4m | vpeaks | sed '1s/$/,track/; 2,$s/$/,ball/' >named.csv
 vvoxel --cameras scene/cameras.json --voxel 0.2 motion.tsr -o grids.tsr

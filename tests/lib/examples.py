@@ -12,6 +12,7 @@ import calibrations
 import point_tables
 import synthetic
 import media
+import uncalibrated
 from manual import Example, examples
 from tools import run
 
@@ -115,11 +116,25 @@ def write_videos() -> None:
         point_tables.write(camera.name, [point_tables.seen(camera, point_tables.wander(0), 1)])
 
 
+def write_uncalibrated() -> None:
+    run("tgen scene phones --unsynchronised --cameras 3 --frames 150 --stagger 1 --size 240x180")
+    for number in 1, 2, 3:
+        run(f"tcat phones/cam0{number}.y4m --crf 16 -o phone{number}.mp4")
+    shutil.rmtree("phones")
+    shots = uncalibrated.ring(3, 0, late=0)
+    for shot, name in zip(shots, ["left", "middle", "right"]):
+        shot.camera.name = name
+    uncalibrated.write_tables(shots, [uncalibrated.throws(0)], 12)
+    uncalibrated.write_rig("lenses.json", shots, "lens")
+    Path("old.toml").write_text(calibrations.anipose([shot.camera for shot in shots]))
+
+
 def write_files() -> None:
     """Fills the current folder with all that the examples read."""
     write_arrays()
     write_images()
     write_videos()
+    write_uncalibrated()
     Path("hosts.txt").write_text("a\nb:2\n")
     for name, body in STAND_INS.items():
         Path(name).write_text("#!/bin/sh\n" + body)

@@ -3,47 +3,11 @@
 #include <string.h>
 
 #include "base/linear_algebra.h"
+#include "op/image_tracks/rig_cameras.h"
 
 static bool lacks_rate(const struct view *view)
 {
     return view->tracks->count > 0 && view->time_unit == 0;
-}
-
-static int fail_unknown_name(const struct camera_tracks *tracks, const struct rig *rig)
-{
-    struct buffer names = {0};
-    int status = 0;
-
-    for (size_t i = 0; status == 0 && i < rig->count; i++)
-        status = buffer_print(&names, "%s%s", i > 0 ? ", " : "", rig->members[i].name);
-    if (status == 0)
-        error_set(ERROR_DATA,
-                  "found points of the camera '%s', expected one of the rig's: %.900s; name each "
-                  "table after its camera",
-                  tracks->name, (const char *)names.data);
-    buffer_free(&names);
-    return -1;
-}
-
-/* Footage says how large its frames are. The pixels of a table are those of the calibration. */
-static int fit_to_frames(struct camera *camera, const struct camera_tracks *tracks)
-{
-    const struct framing framing = {tracks->width,
-                                    tracks->height,
-                                    {(double)tracks->width, (double)tracks->height},
-                                    .step = {1, 1}};
-    struct phrase doubt;
-
-    if (tracks->width == 0 && (camera->any_size || camera->center_from_bottom))
-        return fail("found a calibration that depends on the size of the frames, which a table "
-                    "does not give, expected one with a size");
-    if (tracks->width == 0)
-        return 0;
-    if (camera_fit(camera, &framing, &doubt) < 0)
-        return -1;
-    if (*doubt.text)
-        warning("camera %s: %s", tracks->name, doubt.text);
-    return 0;
 }
 
 static int make_view(struct view *view, const struct camera_tracks *tracks, const struct rig *rig,
@@ -54,7 +18,7 @@ static int make_view(struct view *view, const struct camera_tracks *tracks, cons
     if (!camera)
         return fail("found a camera that moves, expected one pose for all frames");
     *view = (struct view){tracks, *camera, camera_position(camera)};
-    if (fit_to_frames(&view->camera, tracks) < 0)
+    if (image_tracks_fit_camera(&view->camera, tracks->name, tracks->width, tracks->height) < 0)
         return -1;
     view->focal = sqrt(view->camera.lens.focal[0] * view->camera.lens.focal[1]);
     rate = camera->timing.frame_rate > 0 ? camera->timing.frame_rate : rate;
@@ -86,22 +50,13 @@ static int set_periods(struct view *views, size_t count)
 int views_from_rig(struct view *views, const struct image_tracks *tracks, const struct rig *rig,
                    double rate)
 {
-    bool is_used[RIG_MAX_CAMERAS] = {false};
+    size_t members[RIG_MAX_CAMERAS];
 
+    if (image_tracks_find_cameras(tracks, rig, members) < 0)
+        return -1;
     for (size_t i = 0; i < tracks->count; i++) {
-        const struct camera_tracks *camera = &tracks->cameras[i];
-        size_t index = rig_find(rig, camera->name);
-
-        if (index == rig->count && camera->file_stem)
-            index = rig_find(rig, camera->file_stem);
-        if (index == rig->count)
-            return fail_unknown_name(camera, rig);
-        if (is_used[index])
-            return fail("found the camera '%s' twice, expected one source for each camera",
-                        rig->members[index].name);
-        is_used[index] = true;
-        if (make_view(&views[i], camera, rig, index, rate) < 0)
-            return fail_within("camera %s", camera->name);
+        if (make_view(&views[i], &tracks->cameras[i], rig, members[i], rate) < 0)
+            return fail_within("camera %s", tracks->cameras[i].name);
     }
     return set_periods(views, tracks->count);
 }
