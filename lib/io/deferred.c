@@ -250,7 +250,8 @@ static int next_piece(struct source *source, struct piece *piece)
     struct step *step = (struct step *)source;
 
     if (step->payload_from)
-        return source_piece(step->payload_from, UINT64_MAX, piece) < 0 ? source_locate(step->in) : 0;
+        return source_piece(step->payload_from, UINT64_MAX, piece) < 0 ? source_locate(step->in)
+                                                                       : 0;
     *piece = step->pixels;
     step->pixels.size = 0;
     return 0;

@@ -14,13 +14,15 @@
 #include "io/skip_bad.h"
 #include "io/subfolder.h"
 
-/* A file that is decoded ahead, or only read if that is deferred. If that fails, it is opened as
- * any other when it is reached, which reports the error. */
+/* A file that is decoded ahead. If that fails, it is opened as any other when it is reached, which
+ * reports the error. If decoding is deferred, it is only read, and an error is final. */
 struct prefetched {
     struct buffer path;
     size_t index;       /* among the names */
     int64_t up_to_date; /* images before it that --update has skipped */
     bool loaded;
+    bool has_failed;
+    struct error error;
     struct record record;
     struct bitmap bitmap;
     struct buffer encoded;
@@ -67,22 +69,30 @@ static bool defers_images(const struct file_list *files)
 static void load(void *context, unsigned slot)
 {
     const struct file_list *files = context;
+    const struct read_options *options = &files->options;
     struct prefetched *file = &files->slots[slot];
     const char *path = (const char *)file->path.data;
     struct stat status;
 
-    file->loaded = false;
-    if (files->options.raw || !(path_suggests_still(path) || defers_images(files)) ||
+    file->loaded = file->has_failed = false;
+    if (options->raw || !(path_suggests_still(path) || defers_images(files)) ||
         strcmp(path, "-") == 0 || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
         return;
 
     struct input *input = input_open(path);
+    int found = -1;
+
     record_clear(&file->record);
     if (input && defers_images(files))
-        file->loaded = still_file_defer(input, &files->options, &file->bitmap, &file->encoded,
-                                        &file->record) > 0;
+        found = still_file_defer(input, options, &file->bitmap, &file->encoded, &file->record);
     else if (input)
-        file->loaded = still_load(input, &files->options, &file->bitmap, &file->record) > 0;
+        found = still_load(input, options, &file->bitmap, &file->record);
+    file->loaded = found > 0;
+    file->has_failed = found < 0 && defers_images(files);
+    if (file->has_failed) {
+        error_locate("%s", path);
+        file->error = *error_last();
+    }
     file->file_size = (uint64_t)status.st_size;
     input_close(input);
 }
@@ -171,6 +181,10 @@ static struct source *open_operand(struct file_list *files, const char *path)
         if (!source)
             *error_last() = folder->error;
         return source;
+    }
+    if (files->current->has_failed) {
+        *error_last() = files->current->error;
+        return NULL;
     }
     if (files->options.raw || !operand_is_folder(path))
         return operand_open_checked(path, &files->options);

@@ -79,7 +79,7 @@ TOOLS = [
     Job("trun --via env --shards 1 -- tshard -n 1 IN", "a.npy", "out.tsr", slow=True),
     Job("tshard -n 3 IN", "table.csv", "out.tsr"),
     Job("tshard --frames 2 --overlap 1 IN", "clip.y4m", "parts/%d.tsr"),
-    Job("tshard -n 2 -i 1 IN", "photos", "out.tsr"),
+    Job("tshard -n 2 IN", "photos", "out.tsr"),
     Job("tshard --frames 2 --overlap 1 IN @clip.mkv", "clip.mp4", "out.tsr", slow=True),
     Job("tslice 10:,::-2 IN", "a.npy", "out.npy"),
     Job("tslice --take @rows.csv IN", "a.npy", "out.npy"),

@@ -17,8 +17,8 @@ struct reader {
     struct deferral *deferral;
     size_t video;
     uint64_t indexed; /* frames that can be sought: past an estimate, the end might be missed */
-    int64_t number;        /* of the next frame */
-    int64_t target;        /* of the last seek */
+    int64_t number;   /* of the next frame */
+    int64_t target;   /* of the last seek */
     int64_t decoded_until; /* the number after the last frame of `inner` */
 
     bool defers;

@@ -102,7 +102,8 @@ static int write_kept(struct cutter *cutter, const struct kept *kept, bool lead_
     if (video_packer_flush(&cutter->packer, cutter->out) < 0)
         return -1;
 
-    struct source *source = spool_open_record(&cutter->spill, kept->range, cutter->in->name);
+    struct source *source =
+        spool_open_record(&cutter->spill, kept->range, cutter->spill.output.name);
     if (!source)
         return -1;
     source->record.lead_in = lead_in;

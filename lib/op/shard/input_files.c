@@ -29,21 +29,21 @@ struct file_hashes {
 };
 
 /* A container counts as a machine of its own, since it has other files at the same paths. */
-static uint64_t hash_machine(void)
+static int hash_machine(uint64_t *hash)
 {
-    char text[HOST_NAME_MAX + 1] = "";
+    char name[HOST_NAME_MAX + 1] = "";
     char boot[64] = "";
     struct stat mounts;
+    size_t size;
     int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    int status = fd >= 0 ? io_read(fd, boot, sizeof boot - 1, &size) : 0;
 
-    if (fd >= 0) {
-        ssize_t ignored = read(fd, boot, sizeof boot - 1);
-        (void)ignored;
+    if (fd >= 0)
         close(fd);
-    }
-    gethostname(text, sizeof text - 1);
-    return hash_text(hash_text(stat("/proc/self/ns/mnt", &mounts) == 0 ? mounts.st_ino : 0, text),
-                     boot);
+    gethostname(name, sizeof name - 1);
+    *hash = stat("/proc/self/ns/mnt", &mounts) == 0 ? mounts.st_ino : 0;
+    *hash = hash_text(hash_text(*hash, name), boot);
+    return status < 0 ? fail_at("the machine's boot_id") : 0;
 }
 
 static uint64_t hash_time(uint64_t hash, struct statx_timestamp time)
@@ -196,10 +196,12 @@ static int examine(struct input_files *files, char *const *operands, size_t coun
                    const struct read_options *options, uint64_t samples)
 {
     struct folder_options folders = folder_options_of(options);
-    uint64_t machine = hash_machine();
+    uint64_t machine;
     struct file_hashes sum = {0};
 
     *files = (struct input_files){0};
+    if (hash_machine(&machine) < 0)
+        return -1;
     for (size_t i = 0; i < count; i++) {
         int is_stored =
             add_operand(&sum, operands[i], &folders, i, machine, share_of(samples, count, i));
