@@ -73,12 +73,10 @@ static int start_directly(struct connection *connection)
     struct phrase slot;
     struct phrase threads;
     struct phrase openmp;
-    const struct child_options options = {
-        .variables =
-            (const char *const[]){SCRIPT_HOST_VARIABLE "=local", slot.text, threads.text,
-                                  openmp_given && *openmp_given ? NULL : openmp.text, NULL},
-        .own_group = true,
-    };
+    const char *host = SCRIPT_HOST_VARIABLE "=local";
+    const char *const variables[] = {host, slot.text, threads.text,
+                                     openmp_given && *openmp_given ? NULL : openmp.text, NULL};
+    const struct child_options options = {.variables = variables, .own_group = true};
 
     snprintf(slot.text, sizeof slot.text, SCRIPT_SLOT_VARIABLE "=%zu", connection->slot);
     snprintf(threads.text, sizeof threads.text, CPU_SHARE_VARIABLE "=%u", count);
