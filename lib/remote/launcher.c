@@ -50,7 +50,11 @@ static int split_launcher(const char *via, wordexp_t *split)
             status = buffer_print(&escaped, "%c", *at);
         }
     }
-    if (status == 0 && wordexp((const char *)escaped.data, split, WRDE_NOCMD) != 0)
+
+    int problem = status == 0 ? wordexp((const char *)escaped.data, split, WRDE_NOCMD) : 0;
+    if (problem == WRDE_NOSPACE)
+        status = fail_memory();
+    else if (problem != 0)
         status = fail_usage("--via: found '%s', expected one command with its quotes closed; put "
                             "any other shell syntax in a script",
                             via);

@@ -76,7 +76,7 @@ TOOLS = [
     Job("trun -n 2 --fresh --send @b.npy -- tmatmul - b.npy", "shards.tsr", "out.tsr", slow=True),
     Job("tsearch --queries @queries.npy --labels @labels.txt IN", "a.npy", "out.csv"),
     Job("tsearch --metric l2 --threshold 8 IN", "a.npy", "out.npy"),
-    Job("trun --via env --shards 1 -- tshard -n 1 IN", "a.npy", "out.tsr", slow=True),
+    Job("trun --via env --shards 1 -- tshard -n 1 @a.npy", "", "out.tsr", slow=True),
     Job("tshard -n 3 IN", "table.csv", "out.tsr"),
     Job("tshard --frames 2 --overlap 1 IN", "clip.y4m", "parts/%d.tsr"),
     Job("tshard -n 2 IN", "photos", "out.tsr"),
