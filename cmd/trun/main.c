@@ -146,8 +146,8 @@ int main(int argc, char **argv)
         .examples =
             "tshard -n 64 A.npy | trun -H a,b:4 --send B.npy -- tmatmul - B.npy | tgather -o "
             "C.npy\n"
-            "trun --shards 64 -H a,b -- sh -c 'tshard -n 64 -i $TRUN_SHARD A.npy | tmap abs' | "
-            "tgather\n"
+            "trun --shards 64 -H a,b -- sh -c 'tshard -n $TRUN_SHARDS -i $TRUN_SHARD A.npy | tmap "
+            "abs' | tgather\n"
             "tshard -n 64 A.npy | trun --resume done -- sh -c 'tmatmul - B.npy | tcat --dtype "
             "f16'\n"
             "tshard -n 64 A.npy | trun --fresh -- sh -c 'tcat --to npy | ./model.py' | tgather\n"

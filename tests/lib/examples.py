@@ -18,6 +18,7 @@ from tools import run
 
 # Sizes and times that would take minutes or gigabytes. Nothing else is changed in an example.
 SMALLER = {
+    "--shards 64": "--shards 4",
     "--grid 500": "--grid 20",
     "--grid 200": "--grid 20",
     "--size 7680x4320": "--size 96x54",
