@@ -76,8 +76,9 @@ def write_tables(shots: Sequence[Shot], motions: Sequence[Motion], until: float,
     for index, shot in enumerate(shots):
         random = np.random.default_rng(index)
         tracks = [shot.film(motion, until, seed=seed) for seed, motion in enumerate(motions)]
-        rows = np.concatenate([track[random.random(int(until) + 2)[track[:, 1].astype(int)] >= hidden]
-                               for track in tracks])
+        shown = random.random((len(tracks), int(until) + 2)) >= hidden
+        rows = np.concatenate([track[seconds[track[:, 1].astype(int)]]
+                               for track, seconds in zip(tracks, shown)])
         extra = rows[random.random(len(rows)) < false]
         extra[:, 2:] = random.uniform(0, shot.camera.size, (len(extra), 2))
         point_tables.write(shot.camera.name, [rows, extra])
@@ -85,7 +86,8 @@ def write_tables(shots: Sequence[Shot], motions: Sequence[Motion], until: float,
 
 def write_rig(path: str, shots: Sequence[Shot], detail: str) -> None:
     """With each camera's "size", its "lens" too, or its "pose" too."""
-    keys = "name width height K dist fisheye R t".split()[:{"size": 3, "lens": 6, "pose": 8}[detail]]
+    count = {"size": 3, "lens": 6, "pose": 8}[detail]
+    keys = "name width height K dist fisheye R t".split()[:count]
     entries = [{key: shot.camera.entry()[key] for key in keys} for shot in shots]
     Path(path).write_text(json.dumps({"cameras": entries}))
 
@@ -118,7 +120,7 @@ def triangulate(found: Sequence[Shot], true: Sequence[Shot], points: Array) -> A
         model: Any = cv2.fisheye if camera.fisheye else cv2
         flat = model.undistortPoints(truth.project(points)[:, None], camera.matrix,
                                      np.array(camera.dist, float))[:, 0]
-        rays = np.column_stack([flat, np.ones(len(flat))]) @ camera.rotation
+        rays: Array = np.column_stack([flat, np.ones(len(flat))]) @ camera.rotation
         rays /= np.linalg.norm(rays, axis=1)[:, None]
         across = np.eye(3) - rays[:, :, None] * rays[:, None]
         normal += across

@@ -167,7 +167,7 @@ size_t probe_spans(const struct model_camera *camera, double seconds, struct tim
     double length = model_rig_time(camera, camera->segments->last) - start;
     size_t parts = (size_t)fmin(fmax(round(length / seconds), 1), MOST_SPANS);
     double part = length / (double)parts;
-    size_t cells[MOST_SPANS];
+    size_t cells[MOST_SPANS] = {0};
     size_t count = 0;
 
     for (size_t i = 0; i < parts; i++) {

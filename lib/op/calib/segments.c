@@ -86,10 +86,11 @@ static bool fit_parabola(const struct segment *segment, double time, double radi
         if (at >= 1)
             break;
         squares += weight * (shift[0] * shift[0] + shift[1] * shift[1]);
-        for (unsigned power = 0; power < 5; power++, weight *= at) {
+        for (unsigned power = 0; power < 5; power++) {
             powers[power] += weight;
             for (unsigned axis = 0; axis < 2 && power < 3; axis++)
                 sums[axis][power] += weight * shift[axis];
+            weight *= at;
         }
     }
 
