@@ -303,10 +303,12 @@ with h5py.File("a.h5", "w") as file:
     file.create_dataset("tiles", data=a.astype(">f4"), chunks=(5000, 7), compression="lzf")
 header = json.dumps({"w": {"dtype": "F8_E4M3", "shape": a.shape, "data_offsets": [0, a.size]}}).encode()
 open("a.safetensors", "wb").write(len(header).to_bytes(8, "little") + header + (a * 0x38).astype("u1").tobytes())
+np.save("rows.npy", [1999, 5, 700, 5])
 for path in "stored.npz", "deflated.npz", "a.fvecs", "a.h5:plain", "a.h5:rows", "a.h5:tiles", "a.safetensors":
     b = a[:2000] if "deflated" in path else a.astype("f2") if "safetensors" in path else a
     same(array(f"tslice -j3 3::777,5: {path}"), b[3::777, 5:])
     same(array(f"tslice -j3 ::-901 {path}"), b[::-901])
+    same(array(f"tslice -j3 --take rows.npy {path}"), b[[1999, 5, 700, 5]])
     same(array(f"tcat -j3 --permute 1,0 {path}"), b.T)
     same(array("tgather", b"".join(run(f"tshard -n 2 -i {i} {path}") for i in (1, 0))), b)
 END

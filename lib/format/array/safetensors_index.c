@@ -21,7 +21,7 @@ struct reader {
 
 static size_t skip_space(const unsigned char *head, size_t size, size_t at)
 {
-    while (at < size && memchr(" \t\r\n", head[at], 4))
+    while (at < size && head[at] && strchr(" \t\r\n", head[at]))
         at++;
     return at;
 }

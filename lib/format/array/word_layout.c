@@ -125,7 +125,7 @@ static int has_binary_row(struct input *input, const struct word_layout *layout)
     size_t start = (size_t)(space + 1 - data);
     size_t length = size_min(size - start, layout->width * sizeof(float));
     for (size_t i = start; i < start + length; i++) {
-        if (data[i] < ' ' && !memchr("\t\r\n", data[i], 3))
+        if (data[i] == 0 || (data[i] < ' ' && !strchr("\t\r\n", data[i])))
             return 1;
     }
     return !utf8_is_valid(data + start, length);

@@ -121,6 +121,8 @@ int hdf5_fail(void)
     libhdf5.Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &cause);
     if (strstr(cause.text, "truncated file"))
         return fail("cut off, expected more HDF5 data (%s)", cause.text);
+    if (strstr(cause.text, "memory allocation failed"))
+        return fail_memory();
     if (strstr(cause.text, "unable to lock"))
         return fail("found an HDF5 file that another program has open for writing");
     return fail("found HDF5 data that is damaged, cut off or too new for this libhdf5: %s",

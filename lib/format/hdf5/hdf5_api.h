@@ -75,7 +75,7 @@ struct h5_filter_class {
 typedef int h5_link_visitor(hid_t group, const char *name, const int *link_type, void *context);
 typedef int h5_error_visitor(unsigned depth, const struct h5_error *error, void *context);
 typedef int h5_external_link_handler(const char *parent_file, const char *parent_group,
-                                     const char *file, const char *object, unsigned *flags,
+                                     const char *file, const char *object, const unsigned *flags,
                                      hid_t file_access, void *context);
 
 /* Each is the function or variable of that name after "H5". */

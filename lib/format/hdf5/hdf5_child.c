@@ -93,9 +93,8 @@ static int detach(int socket, int fd)
     return 0;
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): the library fixes the type */
 static int refuse_link(const char *parent_file, const char *parent_group, const char *file,
-                       const char *object, unsigned *flags, hid_t file_access, void *context)
+                       const char *object, const unsigned *flags, hid_t file_access, void *context)
 {
     (void)parent_file, (void)parent_group, (void)file, (void)object;
     (void)flags, (void)file_access, (void)context;

@@ -248,7 +248,7 @@ static void plan_slabs(struct hdf5_slabs *slabs)
 
     uint64_t most_rows = SLAB_LIMIT / slabs->row_size;
     uint64_t rows = size_clamp(size / slabs->row_size, 1, most_rows);
-    slabs->fewest_rows = size_min(dataset->chunk[slabs->axis], most_rows);
+    slabs->fewest_rows = size_clamp(dataset->chunk[slabs->axis], 1, most_rows);
     slabs->usual_rows = size_max(size_round_down(rows, slabs->fewest_rows), slabs->fewest_rows);
     slabs->slab_start = slabs->slab_end = 0;
 }

@@ -116,8 +116,11 @@ static int gather_share(void *context, size_t share, unsigned worker)
         return 0;
     }
     for (size_t i = 0; i < count; i++, out += step->row_size) {
-        if (io_read_at(file->fd, out, step->row_size,
-                       file->position + (uint64_t)rows[i] * step->row_size) < 0)
+        uint64_t offset = (uint64_t)rows[i] * step->row_size;
+
+        if ((input_is_direct(file)
+                 ? io_read_at(file->fd, out, step->row_size, file->position + offset)
+                 : input_read_at(file, out, step->row_size, offset)) < 0)
             return fail_at("%s", file->name);
     }
     return input_check_unchanged(file) < 0 ? fail_at("%s", file->name) : 0;
