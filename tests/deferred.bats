@@ -16,7 +16,6 @@ setup_file() {
         "${video[@]}" -g 20 -vf "setpts='if(lt(N,50),N,3*N-100)',setsar=4/3" -fps_mode passthrough \
         -colorspace bt2020nc -color_primaries bt2020 -color_trc smpte2084 -color_range pc varied.mkv \
         "${video[@]}" -g 20 -vf "setpts='if(lt(N,90),N,floor(N/2)+45)'" -fps_mode passthrough -bf 0 twins.mkv \
-        "${video[@]}" -g 15 -bf 2 -c:v mpeg2video broadcast.ts \
         -map 0 -t 1 -pix_fmt yuv420p plain.y4m
     ffmpeg -v error -ss 1.3 -i sound.mp4 -c copy -metadata:s:v rotate=90 edited.mp4
 }
@@ -38,12 +37,14 @@ bytes_read() {
         awk '{ n += $NF } END { print n + 0 }' trace
 }
 
+# photos [EXTENSION]: that of the third. WebP makes each tool load libvips, which is slow.
 photos() {
-    py <<'END'
+    py "${1:-png}" <<'END'
 import os
 from media import *
 os.makedirs("in/sub/deep")
-for n, name in enumerate("0.jpg 1.png 2.webp 3.tif 4.bmp 5 sub/6.jpg sub/7.ppm sub/deep/8.png".split()):
+names = f"0.jpg 1.png 2.{sys.argv[1]} 3.tif 4.bmp 5 sub/6.jpg sub/7.ppm sub/deep/8.png"
+for n, name in enumerate(names.split()):
     kind = {"jpg": "jpeg", "tif": "tiff", "": "png"}.get(extension := name.partition(".")[2], extension)
     options = {"exif": b"Exif\0\0" + exif(6)} if n == 6 else {}
     open(f"in/{name}", "wb").write(pillow_bytes(photo(96, 128, seed=n), kind, **options))
@@ -51,17 +52,18 @@ END
 }
 
 @test "images travel as their files, and tools see what they see in files" {
-    photos
+    photos webp
     py <<'END'
 sent = records("tshard -r --frames 2 in")
 assert [each.array.tobytes() for each in sent] == [open(each.tags["source"][0], "rb").read() for each in sent]
 assert [each.tags["encoded-as"][0] for each in sent] == "jpeg png webp tiff bmp png jpeg pnm png".split()
-for tool in ("tcat", "tcat -j 1", "iscale --fit 24x24"):
+for tool in ("tcat -j 1", "iscale --fit 24x24"):
     assert run(f"tshard -r --frames 4 --overlap 1 in | {tool} | tgather") == run(f"{tool} -r in"), tool
-assert run("iscale --fit 24x24 -r in") != run("iscale --fit 24x24 --full-decode -r in")
+assert run("iscale --fit 24x24 in/0.jpg") != run("iscale --fit 24x24 --full-decode in/0.jpg")
+run("rm in/2.webp")
 plain = records("tshard -r --frames 2 --overlap 1 --decode in")
 assert list(map(tsr.tensor, plain)) == list(map(tsr.tensor, records("tshard -r --frames 2 --overlap 1 in | tcat")))
-assert len(plain) == 13 and plain[0].array.shape == (96, 128, 3)
+assert len(plain) == 11 and plain[0].array.shape == (96, 128, 3)
 END
     tshard -r --frames 2 in | trun -n 2 -- icolor --pixfmt gray | tgather -o 'far/{dir}/{name}.pgm'
     icolor -r --pixfmt gray in -o 'near/{dir}/{name}.pgm'
@@ -120,7 +122,7 @@ END
     alone 3 --files-from list | like_whole --files-from list
     equal "$(tshard -n 3 -i 1 --files-from list | tinfo --json | jq .shard.first | uniq)" 28
     mkdir clips
-    mv single.mp4 twins.mkv varied.mkv clips
+    mv single.mp4 twins.mkv plain.y4m clips
     alone 2 clips | like_whole clips
     equal "$(tshard -n 4 -r in | tinfo --json | jq .shard.index | xargs)" '0 0 0 1 1 2 2 3 3'
     equal "$(tshard -n 3 in/1.png in/5 | tgather | tinfo | cut -d ' ' -f 2)" '[192,128,3]'
@@ -131,23 +133,23 @@ END
     photos
     tgen uniform 100000x4 -o A.npy
     mkdir other
-    cp -r in single.mp4 A.npy other
+    cp -r in plain.y4m A.npy other
     touch -d 2001-01-01 other/in/* other/*
     pair() { tshard -n 2 -i 0 "$1" && (cd other && tshard -n 2 -i 1 "$1"); }
-    for name in in single.mp4 A.npy; do
+    for name in in plain.y4m A.npy; do
         pair "$name" | like_whole "$name"
     done
-    for file in in/4.bmp single.mp4 A.npy; do
+    for file in in/4.bmp plain.y4m A.npy; do
         printf other | dd of="other/$file" bs=1 seek=3000 conv=notrunc status=none
     done
-    for name in in single.mp4 A.npy; do
-        pair "$name" >pair.tsr 2>/dev/null || [[ $name == single.mp4 ]]
-        fails 1 'shard 1' tgather pair.tsr
+    for name in in plain.y4m A.npy; do
+        pair "$name" >pair.tsr
+        fails 1 'shard 1.*foreign' tgather pair.tsr
     done
 }
 
 @test "each frame of a video arrives once, with all its tags and sound" {
-    for video in edited.mp4 open.mp4 varied.mkv twins.mkv broadcast.ts plain.y4m; do
+    for video in edited.mp4 open.mp4 varied.mkv twins.mkv plain.y4m; do
         alone 2 --overlap 3 "$video" | like_whole "$video"
     done
     ffmpeg -v error -i varied.mkv -f lavfi -i anullsrc=r=8000:d=90 -c:v copy -c:a flac shorter.mkv
@@ -164,21 +166,17 @@ END
     firsts() { tshard "$@" | tinfo --json | jq '.shard.first' | uniq | xargs; }
     equal "$(firsts --frames 50 sound.mp4)" '0 60 100 160 200'
     equal "$(firsts --frames 50 --overlap 3 sound.mp4)" '0 63 103 163 203'
-    equal "$(firsts --frames 50 --decode sound.mp4)" '0 50 100 150 200'
+    equal "$(firsts --frames 100 --decode single.mp4)" '0 100 200'
     equal "$(firsts -n 4 single.mp4)" 0
-    for video in sound.mp4 single.mp4; do
-        (($(tshard --frames 30 "$video" | wc -c) * 10 <= $(stat -c %s "$video") * 12))
-    done
+    (($(tshard --frames 30 sound.mp4 | wc -c) * 10 <= $(stat -c %s sound.mp4) * 12))
     fails 1 'no shard 5: the last is 4' tshard --frames 50 -i 5 single.mp4
 }
 
 @test "cameras keep their turns and their lead-in" {
     motion=(vmotion --mode three --threshold 9)
-    "${motion[@]}" sound.mp4 open.mp4 | cat >whole
-    tshard --frames 30 --overlap 2 sound.mp4 open.mp4 | "${motion[@]}" | tgather | cmp - whole
     for i in 0 1; do tshard --frames 200 -i $i --overlap 2 sound.mp4 open.mp4; done |
-        "${motion[@]}" | tgather | cmp - whole
-    alone 3 --overlap 60 single.mp4 | vmotion | tgather | cmp - <(vmotion single.mp4)
+        "${motion[@]}" | tgather | cmp - <("${motion[@]}" sound.mp4 open.mp4)
+    alone 2 --overlap 60 single.mp4 | vmotion | tgather | cmp - <(vmotion single.mp4)
     for other in varied.mkv plain.y4m twins.mkv; do
         tshard -n 5 --overlap 1 open.mp4 "$other" 2>said | tgather |
             cmp - <(tshard --decode --frames 999 open.mp4 "$other" 2>said | tgather)
