@@ -11,6 +11,7 @@ static const char *init;
 static const char *axes;
 static struct fold *fold;
 static struct reduce *reduce;
+static uint64_t records;
 
 static const struct cli_option options[] = {
     {"scan", 0, CLI_FLAG(&scan), NULL, "write the result so far after every record"},
@@ -72,11 +73,16 @@ static int mark_shard(struct cli_run *run, struct shard *shard)
 
 static int take_record(struct cli_run *run, struct source *in)
 {
+    records++;
     return fold ? fold_record(fold, in, run->output) : reduce_record(reduce, in, run->output);
 }
 
 static int flush(struct cli_run *run, const struct shard *shard)
 {
+    if (fold && fold_finds_position(op) && !shard && records == 1)
+        warning(
+            "%s over one record is 0 everywhere; for the best column of each row, add --axis -1",
+            fold_names[op]);
     if (fold)
         return fold_flush(fold, shard, run->output);
     return shard ? reduce_close_shard(reduce, shard) : 0;

@@ -307,7 +307,8 @@ parts = records("tshard -n 2 -i 1 | tfold argmax --axis 0", tsr.write(np.int8([9
 assert [(part.partial, part.tags["partial-terms"], part.array) for part in parts] == [
     (tsr.ARGMAX, [2], -1), (tsr.ARGMAX, [2], 1)]
 image = tsr.Record(np.ones((2, 2), "u1"), {"axes": ["y", "x"], "pixfmt": ["gray"], "range": ["full"]})
-assert records("tfold argmax", tsr.write(image))[0].tags == {"axes": ["y", "x"]}
+assert b"add --axis -1" in attempt("tfold argmax", tsr.write(image)).stderr
+assert records("tfold argmax", tsr.write(image, image))[0].tags == {"axes": ["y", "x"]}
 END
 }
 
