@@ -52,7 +52,7 @@ END
 }
 
 @test "every variable that the tools read is in the manual, and tensorutils(7) leads to every page" {
-    grep -rhoE '"(TENSORUTILS|TRUN)_[A-Z_]+' "$ROOT"/{cmd,lib} | tr -d '"' | sort -u >variables
+    grep -rhoE '"(TENSORUTILS|TRUN)_[A-Z0-9_]+' "$ROOT"/{cmd,lib} | tr -d '"' | sort -u >variables
     grep -q TENSORUTILS_ISA variables
     while read -r name; do
         grep -qE "Ev (\w+ , )*$name( |$)" "$ROOT"/man/*.[1-9] || equal "no page for $name" ''
