@@ -35,13 +35,13 @@ reports() {
     use_gpu cuda
     gpu_check --bundle bundle
     (($(du -sm bundle | cut -f1) < 64))
-    [[ -e bundle/lib/libpng16.so.16 && ! -e bundle/lib/libc.so.6 ]]
+    [[ -e bundle/lib/libvulkan.so.1 && ! -e bundle/lib/libc.so.6 ]]
 
     # On this machine the loader appears to find no library, so the bundle's must be used.
     fake ldconfig true
-    fake nvidia-smi 'ldd "$(command -v tinfo)"'
+    fake nvidia-smi 'LD_PRELOAD=libvulkan.so.1 ldd "$(command -v tinfo)"'
     TENSORUTILS_BUILD='' PATH=$PWD/fakes:/usr/bin:/bin bundle/gpu-check --quick --device cuda:0
-    reports "libpng16.so.16 => $TMPDIR/" '^ok +cuda:0 conforms: queue' \
+    reports "libvulkan.so.1 => $TMPDIR/" '^ok +cuda:0 conforms: queue' \
         '^ok +cuda:0 gives whole tools the results of cpu' '^ok +cuda:0, cuBLAS called directly' \
         'sanitizing .*/bundle/tests/conformance --backend cuda --device cuda:0 queue' \
         '^unjudged +cuda:0, f32 product on the card, against cuBLAS: [0-9.]+% .goal: at least 95%' \

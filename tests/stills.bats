@@ -317,7 +317,7 @@ END
     needs_plain_build
     tgen uniform 9x9x3 --dtype u8 -o a.npy
     LD_DEBUG=files sh -c 'tcat a.npy -o a.png; iscale --size 4x a.png -o a.jpg; tcat a.jpg -o b.npy' 2>loaded
-    grep -q libpng loaded
+    grep -q libm.so loaded
     equal "$(grep -cE 'libav|libsw|libvips|libtiff|liblcms' loaded)" 0
     touch libvips.so.42 libtiff.so.6
     export LD_LIBRARY_PATH=$PWD

@@ -275,12 +275,29 @@ static struct job *find_straggler(const struct schedule *schedule, const struct 
     return worst;
 }
 
+static double longest_time_left(const struct schedule *schedule, double now)
+{
+    double longest = 0;
+
+    for (size_t i = 0; i < schedule->count; i++) {
+        const struct worker *worker = &schedule->workers[i];
+
+        if (load_of(worker) > 0)
+            longest = fmax(longest, time_left(schedule, worker, load_of(worker) - 1, now));
+    }
+    return longest;
+}
+
+/* Each search visits all workers, so it is made only if it may find something. */
 static int assign_stragglers(struct schedule *schedule, double now, double margin)
 {
+    double longest = longest_time_left(schedule, now);
+
     for (size_t i = 0; i < schedule->count; i++) {
         struct worker *worker = &schedule->workers[i];
         bool idle = load_of(worker) == 0 && !worker->retired;
-        struct job *job = idle ? find_straggler(schedule, worker, now, margin) : NULL;
+        bool may_gain = longest - STRAGGLER_FACTOR * job_seconds_of(schedule, worker) > margin;
+        struct job *job = idle && may_gain ? find_straggler(schedule, worker, now, margin) : NULL;
 
         if (job && enqueue(schedule, job, worker, now) < 0)
             return -1;
