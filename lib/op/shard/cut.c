@@ -112,7 +112,7 @@ static void choose_cutter(const struct cut_plan *plan, struct cut_input *input)
 int cut(const struct cut_plan *plan, struct cut_input input, struct sink *out)
 {
     choose_cutter(plan, &input);
-    if (input_files_examine(&input.files, input.operands, input.count, input.options) < 0)
+    if (input_files_examine_state(&input.files, input.operands, input.count, input.options) < 0)
         return -1;
     if (plan->shards > 0 && input.cutter != cut_by_rows && input.files.has_pipe)
         return fail("found a pipe, whose frames cannot be counted for -n: use --frames");
@@ -206,11 +206,16 @@ struct source *cut_add_checksum(struct cut_input input, struct source *in)
 int cut_identify(const struct cut_plan *plan, struct cut_input input, struct source *first,
                  struct shard *shard)
 {
-    const uint64_t job[] = {plan->shards,  plan->rows,  plan->frames,
-                            plan->overlap, input.count, input.files.samples};
+    struct input_files now;
     const void *data;
     size_t size;
 
+    /* Samples are taken once the input is open, so that its reader notices any later change. */
+    if (input_files_examine(&now, input.operands, input.count, input.options) < 0)
+        return -1;
+
+    const uint64_t job[] = {plan->shards,  plan->rows,  plan->frames,
+                            plan->overlap, input.count, now.samples};
     if (plan->only != CUT_EVERY_SHARD && !input.files.has_pipe)
         memcpy(shard->input, input.files.state, sizeof shard->input);
     shard->fingerprint = hash_bytes(0, job, sizeof job);
