@@ -22,16 +22,20 @@ enum {
     ANY_PIPE = 1
 };
 
-static int cut_one_from_files(const struct cut_plan *plan, struct cut_input input, struct sink *out)
+static int check_unchanged(struct cut_input input)
 {
-    struct input_files after;
+    struct input_files now;
 
-    if (input.cutter(plan, input, out) < 0 ||
-        input_files_examine_state(&after, input.operands, input.count, input.options) < 0)
+    if (input_files_examine_state(&now, input.operands, input.count, input.options) < 0)
         return -1;
-    if (memcmp(after.state[0], input.files.state[0], sizeof after.state[0]) != 0)
+    if (memcmp(now.state[0], input.files.state[0], sizeof now.state[0]) != 0)
         return fail("an input file changed while it was being read");
     return 0;
+}
+
+static int cut_one_from_files(const struct cut_plan *plan, struct cut_input input, struct sink *out)
+{
+    return input.cutter(plan, input, out) < 0 ? -1 : check_unchanged(input);
 }
 
 static int spool_one(const struct cut_plan *plan, struct cut_input input, struct spill *spill,
@@ -112,7 +116,7 @@ static void choose_cutter(const struct cut_plan *plan, struct cut_input *input)
 int cut(const struct cut_plan *plan, struct cut_input input, struct sink *out)
 {
     choose_cutter(plan, &input);
-    if (input_files_examine_state(&input.files, input.operands, input.count, input.options) < 0)
+    if (input_files_examine(&input.files, input.operands, input.count, input.options) < 0)
         return -1;
     if (plan->shards > 0 && input.cutter != cut_by_rows && input.files.has_pipe)
         return fail("found a pipe, whose frames cannot be counted for -n: use --frames");
@@ -206,22 +210,19 @@ struct source *cut_add_checksum(struct cut_input input, struct source *in)
 int cut_identify(const struct cut_plan *plan, struct cut_input input, struct source *first,
                  struct shard *shard)
 {
-    struct input_files now;
+    const uint64_t job[] = {plan->shards,  plan->rows,  plan->frames,
+                            plan->overlap, input.count, input.files.samples};
     const void *data;
     size_t size;
 
-    /* Samples are taken once the input is open, so that its reader notices any later change. */
-    if (input_files_examine(&now, input.operands, input.count, input.options) < 0)
-        return -1;
-
-    const uint64_t job[] = {plan->shards,  plan->rows,  plan->frames,
-                            plan->overlap, input.count, now.samples};
     if (plan->only != CUT_EVERY_SHARD && !input.files.has_pipe)
         memcpy(shard->input, input.files.state, sizeof shard->input);
     shard->fingerprint = hash_bytes(0, job, sizeof job);
     if (!first)
         return 0;
-    if (source_peek(first, FINGERPRINT_DATA, &data, &size) < 0)
+
+    /* The samples were taken before the reader opened the file, and must be of the same version. */
+    if (source_peek(first, FINGERPRINT_DATA, &data, &size) < 0 || check_unchanged(input) < 0)
         return -1;
     shard->fingerprint = hash_text(shard->fingerprint, record_phrase(&first->record).text);
     shard->fingerprint = hash_bytes(shard->fingerprint, data, size);
