@@ -210,7 +210,7 @@ for seed, kind in enumerate(["jpeg", "jpeg", "png", "webp", "jpeg", "webp"]):
 media.test_card("-pix_fmt yuv420p -g 2 clip.mp4", frames=6)
 END
     mkdir broken
-    for name in $(PATH=$PATH:/sbin ldconfig -p | grep -oE 'lib(vips|avformat).so.[0-9]+ '); do
+    for name in $(/sbin/ldconfig -p | grep -oE 'lib(vips|avformat).so.[0-9]+ '); do
         touch "broken/$name"
     done
     local lacking=(--via "env 'LD_LIBRARY_PATH=$PWD/broken'" -H old:2 --strategy round-robin)
