@@ -38,6 +38,7 @@ def make(dtype, shape):
     return rng.integers(max(np.iinfo(dtype).min, -2**24), min(np.iinfo(dtype).max, 2**24), shape,
                         dtype, endpoint=True)
 for left, right, result in [each.split() for each in """u1 u1 i4, i1 i1 i4, u1 i1 i4, ? i1 i4,
+        i1 u1 i4, ? u1 i4, u1 ? i4, i1 ? i4,
         i2 u1 i8, u2 u2 i8, i4 i4 i8, u8 i8 i8, f2 f2 f4, f2 f4 f4, u1 f4 f4, i2 f2 f4, f4 f8 f8,
         i4 f4 f8, f2 i8 f8""".split(",")]:
     a, b = make(left, (37, 301)), make(right, (301, 19))

@@ -130,6 +130,7 @@ static bool convert_directly(enum dtype to, void *restrict out, enum dtype from,
     case PAIR(DTYPE_BF16, DTYPE_U64): MAP(uint16_t, uint64_t, bf16_from_integer(false, x)) break;
     case PAIR(DTYPE_BF16, DTYPE_I64): MAP(uint16_t, uint64_t, bf16_from_integer(x >> 63, x)) break;
     case PAIR(DTYPE_BOOL, DTYPE_F32): MAP(uint8_t, float, x != 0) break;
+    case PAIR(DTYPE_U8, DTYPE_BOOL):  MAP(uint8_t, uint8_t, x != 0) break;
     case PAIR(DTYPE_I16, DTYPE_U8):   MAP(int16_t, uint8_t, x) break;
     case PAIR(DTYPE_I16, DTYPE_I8):   MAP(int16_t, int8_t, x) break;
     case PAIR(DTYPE_I64, DTYPE_I32):  MAP(int64_t, int32_t, x) break;

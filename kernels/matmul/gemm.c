@@ -2,6 +2,9 @@
 #include "kernels/matmul/gemm.h"
 
 #include <math.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include "base/size.h"
 #include "kernels/array/convert.h"
@@ -10,10 +13,9 @@ static const struct {
     enum dtype operand;
     enum dtype result;
 } dtypes[GEMM_KINDS] = {
-    [GEMM_F32] = {DTYPE_F32, DTYPE_F32},
-    [GEMM_F64] = {DTYPE_F64, DTYPE_F64},
-    [GEMM_I16] = {DTYPE_I16, DTYPE_I32},
-    [GEMM_I64] = {DTYPE_I64, DTYPE_I64},
+    [GEMM_F32] = {DTYPE_F32, DTYPE_F32}, [GEMM_F64] = {DTYPE_F64, DTYPE_F64},
+    [GEMM_I16] = {DTYPE_I16, DTYPE_I32}, [GEMM_I64] = {DTYPE_I64, DTYPE_I64},
+    [GEMM_U8] = {DTYPE_U8, DTYPE_I32},   [GEMM_I8] = {DTYPE_I8, DTYPE_I32},
 };
 
 enum dtype gemm_operand_dtype(enum gemm_kind kind)
@@ -140,5 +142,29 @@ void gemm_kernels(enum isa isa, struct gemm_kernel table[GEMM_KINDS])
         gemm_kernels_neon(table);
 #else
     (void)isa;
+#endif
+}
+
+#ifdef __x86_64__
+/* Before version 18, clang's __builtin_cpu_supports does not know this one. */
+static bool has_avx_vnni(void)
+{
+    unsigned features;
+    unsigned unused;
+
+    return __get_cpuid_count(7, 1, &features, &unused, &unused, &unused) && features & bit_AVXVNNI;
+}
+#endif
+
+void gemm_kernels_vnni(enum isa isa, struct gemm_kernel table[GEMM_KINDS])
+{
+#ifdef __x86_64__
+    if (isa_allows(isa, ISA_AVX512) && __builtin_cpu_supports("avx512vnni"))
+        gemm_kernels_vnni_avx512(table);
+    else if (isa == ISA_AVX2 && has_avx_vnni())
+        gemm_kernels_vnni_avx2(table);
+#else
+    (void)isa;
+    (void)table;
 #endif
 }

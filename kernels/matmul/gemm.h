@@ -24,6 +24,11 @@ enum gemm_kind {
     GEMM_F64,
     GEMM_I16, /* 8-bit values, widened to i16, into i32 */
     GEMM_I64, /* a sum that overflows becomes GEMM_OVERFLOW, and stays that */
+
+    /* No problem has these kinds: with VNNI they do the work of GEMM_I16 without widening. They are
+     * named for the type of A, and B has the other signedness. */
+    GEMM_U8,
+    GEMM_I8,
     GEMM_KINDS,
 };
 
@@ -65,11 +70,12 @@ void gemm_reference(enum gemm_kind kind, bool fused, const void *a, const void *
 void gemm_add_span(enum gemm_kind kind, void *totals, const void *c, size_t count);
 size_t gemm_end_spans(enum gemm_kind kind, void *c, const void *totals, size_t count);
 
-/* One chain for a tile of C. Nothing need be aligned beyond its elements. */
+/* One chain for a tile of C. Nothing need be aligned beyond its elements. A lane of a kernel takes
+ * one step of terms at a time: one float, or two i16, or four bytes. `depth` is whole steps. */
 struct gemm_tile {
     const void *a;
     size_t a_stride;
-    const void *b; /* [depth][b_stride]; for GEMM_I16 [depth / 2][b_stride][2], with depth even */
+    const void *b; /* [steps][b_stride][terms of a step] */
     size_t b_stride;
     void *c;
     size_t c_stride;
@@ -77,9 +83,11 @@ struct gemm_tile {
     size_t depth;
     bool accumulate;
 
-    /* Cache lines to prefetch meanwhile: at most one for each GEMM_FETCH_STEPS terms or pairs. */
+    /* Cache lines to prefetch meanwhile: at most one for each GEMM_FETCH_STEPS steps. */
     const char *const *prefetch;
     size_t prefetch_count;
+
+    const int32_t *offsets; /* for bytes: what is added to the sums of each row, or NULL */
 };
 
 enum {
@@ -137,6 +145,7 @@ struct gemm_kernel {
     enum isa isa;
     struct gemm_thin thin;
     struct gram_kernel gram;
+    int32_t (*sum_bytes)(const void *a, size_t count); /* for bytes: of a row of A */
 };
 
 /* Fills a table with the portable kernels, then overrides them ISA by ISA. */
@@ -145,5 +154,10 @@ void gemm_kernels_portable(struct gemm_kernel table[GEMM_KINDS]);
 void gemm_kernels_avx2(struct gemm_kernel table[GEMM_KINDS]);
 void gemm_kernels_avx512(struct gemm_kernel table[GEMM_KINDS]);
 void gemm_kernels_neon(struct gemm_kernel table[GEMM_KINDS]);
+
+/* Adds the kernels for bytes to a filled table, if the processor has VNNI for that ISA. */
+void gemm_kernels_vnni(enum isa isa, struct gemm_kernel table[GEMM_KINDS]);
+void gemm_kernels_vnni_avx2(struct gemm_kernel table[GEMM_KINDS]);
+void gemm_kernels_vnni_avx512(struct gemm_kernel table[GEMM_KINDS]);
 
 #endif

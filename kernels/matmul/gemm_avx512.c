@@ -14,6 +14,7 @@ enum {
 };
 
 #include "kernels/matmul/gemm_band.h"
+#include "kernels/matmul/gemm_vnni.h"
 
 KERNEL_INLINE struct vector multiply_add(enum gemm_kind kind, struct vector factors,
                                          struct vector terms, struct vector sums)
@@ -22,8 +23,10 @@ KERNEL_INLINE struct vector multiply_add(enum gemm_kind kind, struct vector fact
         sums.f32 = _mm512_fmadd_ps(factors.f32, terms.f32, sums.f32);
     else if (kind == GEMM_F64)
         sums.f64 = _mm512_fmadd_pd(factors.f64, terms.f64, sums.f64);
-    else
+    else if (kind == GEMM_I16)
         sums.i32 += (words)_mm512_madd_epi16((__m512i)factors.i32, (__m512i)terms.i32);
+    else
+        sums = multiply_add_bytes(kind, factors, terms, sums);
     return sums;
 }
 
@@ -35,4 +38,9 @@ static void tile_i16(const struct gemm_tile *tile)
 void gemm_kernels_avx512(struct gemm_kernel table[GEMM_KINDS])
 {
     set_tiles(table, ISA_AVX512, true, tile_i16);
+}
+
+void gemm_kernels_vnni_avx512(struct gemm_kernel table[GEMM_KINDS])
+{
+    set_vnni(table);
 }

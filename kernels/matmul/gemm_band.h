@@ -27,7 +27,7 @@ typedef int32_t words __attribute__((vector_size(VECTOR_SIZE)));
 struct vector {
     floats f32;
     doubles f64;
-    words i32; /* sums, or pairs of terms */
+    words i32; /* sums, or steps of terms */
 };
 
 KERNEL_INLINE struct vector multiply_add(enum gemm_kind kind, struct vector factors,
@@ -35,10 +35,12 @@ KERNEL_INLINE struct vector multiply_add(enum gemm_kind kind, struct vector fact
 
 KERNEL_INLINE size_t operand_size(enum gemm_kind kind)
 {
+    if (kind == GEMM_U8 || kind == GEMM_I8)
+        return 1;
     return kind == GEMM_F64 ? sizeof(double) : kind == GEMM_F32 ? sizeof(float) : sizeof(int16_t);
 }
 
-/* That of a result. A lane takes one term at a time, or two of GEMM_I16. */
+/* That of a result, and of a step of terms. */
 KERNEL_INLINE size_t lane_size(enum gemm_kind kind)
 {
     return kind == GEMM_F64 ? sizeof(double) : sizeof(float);
@@ -57,19 +59,19 @@ KERNEL_INLINE struct vector load(const void *from)
     return from_words(bits);
 }
 
-/* Broadcasts the term, or pair of terms, that one lane takes. */
+/* Broadcasts one step of terms. */
 KERNEL_INLINE struct vector broadcast(enum gemm_kind kind, const void *term)
 {
     struct vector all = {0};
-    int32_t pair;
+    int32_t step;
 
     if (kind == GEMM_F32) {
         all.f32 = *(const float *)term - all.f32;
     } else if (kind == GEMM_F64) {
         all.f64 = *(const double *)term - all.f64;
     } else {
-        memcpy(&pair, term, sizeof pair);
-        all.i32 += pair;
+        memcpy(&step, term, sizeof step);
+        all.i32 += step;
     }
     return all;
 }
@@ -152,6 +154,14 @@ KERNEL_INLINE void do_part(enum gemm_kind kind, struct gemm_tile tile, struct pa
     size_t done = 0;
     struct vector sums[HEIGHT][VECTORS] = {0};
 
+    if (operand_size(kind) == 1 && tile.offsets) {
+        KERNEL_UNROLLED
+        for (size_t row = 0; row < part.rows; row++) {
+            KERNEL_UNROLLED
+            for (size_t i = 0; i < part.vectors; i++)
+                sums[row][i] = broadcast(kind, &tile.offsets[part.top + row]);
+        }
+    }
     if (ROUND_STEPS == 0 && part.rows == HEIGHT)
         prefetch_lines(tile, 0, tile.prefetch_count);
     for (; ROUND_STEPS > 0 && part.rows == HEIGHT && done + ROUND_STEPS <= steps;

@@ -30,9 +30,9 @@ enum {
 /* Room for a block of A in the operand type, and behind it for one in its own. */
 size_t gemm_scratch_size(const struct gemm_packing *packing, size_t rows)
 {
-    size_t depth = packed_depth(packing, size_min(packing->depth, GEMM_CHAIN));
+    size_t steps = packed_panel_depth(packing, 0) / packed_step(packing);
 
-    return 2 * size_min(rows, GEMM_BLOCK_ROWS) * depth * DTYPE_MAX_SIZE;
+    return 2 * size_min(rows, GEMM_BLOCK_ROWS) * steps * DTYPE_MAX_SIZE;
 }
 
 /* One chain of one block of rows. */
@@ -41,8 +41,12 @@ struct pass {
     const char *a; /* in the operand type */
     size_t a_stride;
     size_t rows;
-    const char *b;
-    size_t depth;
+    const int32_t *offsets; /* see gemm_tile */
+    const char *b;          /* the chain's first panel */
+    size_t panel_depth;
+    size_t skipped; /* rows of the panels: a job may begin within a chain of narrow integers */
+    size_t terms;
+    size_t depth; /* the terms in whole steps */
     char *c;
     bool accumulate;
 };
@@ -72,9 +76,8 @@ static void prepare_a(struct pass *pass, const struct gemm_job *job, size_t top,
     const struct gemm_packing *packing = pass->packing;
     enum dtype operand = gemm_operand_dtype(packing->kind);
     size_t size = dtype_size(job->a_dtype);
-    size_t depth = size_min(job->depth - k, GEMM_CHAIN);
+    size_t depth = pass->terms;
 
-    pass->depth = packed_depth(packing, depth);
     pass->a = (const char *)job->a + (top * job->a_stride + k) * size;
     pass->a_stride = job->a_stride;
     if (job->a_transposed) {
@@ -93,12 +96,25 @@ static void prepare_a(struct pass *pass, const struct gemm_job *job, size_t top,
     for (size_t row = 0; row < pass->rows; row++) {
         char *to = scratch + row * row_size;
 
-        memset(to + row_size - dtype_size(operand), 0, dtype_size(operand));
+        memset(to + row_size - sizeof(int32_t), 0, sizeof(int32_t)); /* to fill the last step */
         convert(packing->isa, operand, to, job->a_dtype, pass->a + row * pass->a_stride * size,
                 depth);
     }
     pass->a = scratch;
     pass->a_stride = pass->depth;
+}
+
+/* Makes up for the zero point of B. */
+static void prepare_offsets(struct pass *pass, int32_t offsets[GEMM_BLOCK_ROWS])
+{
+    int32_t zero_point = packed_zero_point(pass->packing);
+
+    if (zero_point == 0)
+        return;
+    for (size_t row = 0; row < pass->rows; row++)
+        offsets[row] = zero_point *
+                       pass->packing->kernel.sum_bytes(pass->a + row * pass->a_stride, pass->depth);
+    pass->offsets = offsets;
 }
 
 /* A tile that ends within a vector goes by way of a full one. */
@@ -163,7 +179,7 @@ KERNEL_INLINE void look_ahead(struct prefetch_list *list, struct lookahead *ahea
 static struct lookahead next_block(const struct pass *pass, size_t left, size_t right)
 {
     const struct gemm_packing *packing = pass->packing;
-    size_t column_size = pass->depth * packed_element_size(packing);
+    size_t column_size = pass->panel_depth * packed_element_size(packing);
     size_t bands = size_div_up(pass->rows, packing->kernel.height);
     size_t tiles = bands * size_div_up(right - left, packing->kernel.width);
     bool pays = gemm_packed_size(packing) > packing->kernel.block_size && bands > FEW_BANDS;
@@ -204,10 +220,11 @@ static void run_block(const struct pass *pass, size_t left, size_t right)
     for (size_t top = 0; top < pass->rows; top += kernel->height) {
         tile.a = pass->a + top * pass->a_stride * size;
         tile.rows = size_min(pass->rows - top, kernel->height);
+        tile.offsets = pass->offsets ? pass->offsets + top : NULL;
         a.next = (const char *)tile.a + band_size;
         for (size_t column = left; column < right; column += kernel->width) {
-            tile.b = pass->b + column * pass->depth * size;
             tile.b_stride = size_min(packing->columns - column, kernel->width);
+            tile.b = pass->b + (column * pass->panel_depth + pass->skipped * tile.b_stride) * size;
             tile.c = pass->c + top * c_row_size + column * result_size;
             list.count = 0;
             for (size_t row = 0; far_c && row < tile.rows; row++)
@@ -244,7 +261,7 @@ static void run_dots(struct pass *pass)
 
 static size_t rows_a_block(const struct gemm_packing *packing, const struct gemm_job *job)
 {
-    if (!iterates_by_bands(packing) || job->depth <= GEMM_CHAIN || job->a_transposed)
+    if (!iterates_by_bands(packing) || job->depth <= packed_chain(packing) || job->a_transposed)
         return GEMM_BLOCK_ROWS;
     return is_thin(packing) ? packing->kernel.thin.dots_unit : packing->kernel.height;
 }
@@ -254,22 +271,33 @@ static void run_passes(const struct gemm_packing *packing, const char *packed,
 {
     size_t size = packed_element_size(packing);
     size_t c_row_size = packing->columns * dtype_size(gemm_result_dtype(packing->kind));
-    size_t block_columns =
-        size_round_down(packing->kernel.block_size / (size_min(job->depth, GEMM_CHAIN) * size),
-                        packing->kernel.width);
+    size_t chain = packed_chain(packing);
+    size_t block_columns = size_round_down(
+        packing->kernel.block_size / (size_min(job->depth, chain) * size), packing->kernel.width);
     size_t block_rows = rows_a_block(packing, job);
+    int32_t offsets[GEMM_BLOCK_ROWS];
 
     for (size_t top = 0; top < job->rows; top += block_rows) {
-        for (size_t k = 0; k < job->depth; k += GEMM_CHAIN) {
+        for (size_t k = 0, terms; k < job->depth; k += terms) {
+            size_t skipped = (job->first + k) % chain;
+            size_t b_top = job->first + k - skipped;
+
+            terms = size_min(job->depth - k, chain - skipped);
+
             struct pass pass = {
                 .packing = packing,
                 .rows = size_min(job->rows - top, block_rows),
-                .b = packed + packed_panel_offset(packing, job->first + k, 0) * size,
+                .b = packed + b_top * packing->columns * size,
+                .panel_depth = packed_panel_depth(packing, b_top),
+                .skipped = skipped,
+                .terms = terms,
+                .depth = packed_depth(packing, terms),
                 .c = (char *)job->c + top * c_row_size,
                 .accumulate = job->accumulate || k > 0,
             };
 
             prepare_a(&pass, job, top, k, scratch);
+            prepare_offsets(&pass, offsets);
             if (is_thin(packing))
                 run_dots(&pass);
             for (size_t column = left; pass.rows > 0 && column < right; column += block_columns)

@@ -11,18 +11,31 @@ enum {
     GPU_TRIALS = 10
 };
 
-/* Only a GPU has code of its own for the last few. */
+/* Some pairs have code of their own on one kind of device alone. */
+enum devices {
+    ON_ALL,
+    ON_GPU,
+    ON_CPU
+};
+
 static const struct type {
     enum gemm_kind kind;
     enum dtype a_dtype;
     enum dtype b_dtype;
-    bool only_gpu;
+    enum devices devices;
 } types[] = {
-    {GEMM_F32, DTYPE_F32, DTYPE_F32},       {GEMM_F32, DTYPE_F16, DTYPE_F32},
-    {GEMM_F64, DTYPE_F64, DTYPE_F64},       {GEMM_I16, DTYPE_U8, DTYPE_I8},
-    {GEMM_I16, DTYPE_I8, DTYPE_U8},         {GEMM_I64, DTYPE_I32, DTYPE_I64},
-    {GEMM_F32, DTYPE_F16, DTYPE_F16, true}, {GEMM_F32, DTYPE_BF16, DTYPE_BF16, true},
-    {GEMM_I16, DTYPE_U8, DTYPE_U8, true},   {GEMM_I16, DTYPE_I8, DTYPE_I8, true},
+    {GEMM_F32, DTYPE_F32, DTYPE_F32},
+    {GEMM_F32, DTYPE_F16, DTYPE_F32},
+    {GEMM_F64, DTYPE_F64, DTYPE_F64},
+    {GEMM_I16, DTYPE_U8, DTYPE_I8},
+    {GEMM_I16, DTYPE_I8, DTYPE_U8},
+    {GEMM_I16, DTYPE_U8, DTYPE_U8},
+    {GEMM_I16, DTYPE_I8, DTYPE_I8},
+    {GEMM_I64, DTYPE_I32, DTYPE_I64},
+    {GEMM_F32, DTYPE_F16, DTYPE_F16, ON_GPU},
+    {GEMM_F32, DTYPE_BF16, DTYPE_BF16, ON_GPU},
+    /* Takes the kernels that widen, even where there is VNNI. */
+    {GEMM_I16, DTYPE_I8, DTYPE_I16, ON_CPU},
 };
 
 struct trial {
@@ -214,8 +227,11 @@ static size_t try_type(const struct variant *variant, const struct type *type)
                                       {2, 257, 600}, {5, 1031, 3},  {110, 300, 250}};
     size_t comparisons = 0;
 
-    for (size_t i = 0; i < COUNT_OF(fixed) - type->only_gpu; i++)
+    for (size_t i = 0; i < COUNT_OF(fixed) - (type->devices != ON_ALL); i++)
         comparisons += try_sizes(variant, type, fixed[i][0], fixed[i][1], fixed[i][2]);
+    /* Past the longer chains of narrow integers, with each remainder of a step. */
+    for (size_t i = 0; !variant->is_gpu && type->kind == GEMM_I16 && i < 8; i++)
+        comparisons += try_sizes(variant, type, 7, 2047 + i, i % 2 ? 67 : 5);
     if (!variant->is_gpu && dtype_is_float(type->a_dtype))
         comparisons += try_vectors(variant, type);
     for (size_t i = 0; i < (variant->is_gpu ? GPU_TRIALS : RANDOM_TRIALS); i++) {
@@ -231,7 +247,7 @@ size_t conform_matmul(const struct variant *variant)
     size_t comparisons = try_overflow(variant);
 
     for (const struct type *type = types; type < types + COUNT_OF(types); type++) {
-        if (variant->is_gpu || !type->only_gpu)
+        if (type->devices != (variant->is_gpu ? ON_CPU : ON_GPU))
             comparisons += try_type(variant, type);
     }
     /* Enough for large tiles in more than one band, stored by fours and one by one. */

@@ -11,12 +11,9 @@ static int init(struct op_plan *plan)
 {
     struct gemm_packing *packing = &((struct packed_plan *)plan)->packing;
     const struct matmul_problem *problem = plan->problem;
-    enum isa isa = plan->device->host.isa;
-    struct gemm_kernel kernels[GEMM_KINDS];
 
-    gemm_kernels(isa, kernels);
-    *packing = (struct gemm_packing){isa, problem->kind, kernels[problem->kind], problem->depth,
-                                     problem->columns};
+    *packing = gemm_packing_for(plan->device->host.isa, problem->kind, problem->a_dtype,
+                                problem->b_dtype, problem->depth, problem->columns);
     return host_plan_init(plan, gemm_packed_size(packing));
 }
 
@@ -29,7 +26,9 @@ static void pack_rows(struct host_plan *plan, unsigned char *matrix, struct span
 
 static int upload(struct op_plan *plan, size_t matrix, size_t first, size_t count, const void *rows)
 {
-    return host_upload(plan, matrix, (struct span){first, count}, rows, pack_rows);
+    enum dtype operand = ((struct packed_plan *)plan)->packing.b_dtype;
+
+    return host_upload(plan, matrix, (struct span){first, count}, rows, operand, pack_rows);
 }
 
 static int multiply(const struct host_part *part)

@@ -50,12 +50,11 @@ static size_t row_length(const struct matmul_problem *problem)
 }
 
 int host_upload(struct op_plan *plan, size_t matrix, struct span rows, const void *data,
-                host_placer *place)
+                enum dtype operand, host_placer *place)
 {
     struct host_plan *host = (struct host_plan *)plan;
     unsigned char *to = host->b.data + matrix * host->matrix_size;
     enum dtype stored = host->problem->b_dtype;
-    enum dtype operand = gemm_operand_dtype(host->problem->kind);
 
     if (stored == operand) {
         place(host, to, rows, data);
@@ -98,7 +97,9 @@ static void copy_rows(struct host_plan *plan, unsigned char *matrix, struct span
 int host_upload_plain(struct op_plan *plan, size_t matrix, size_t first, size_t count,
                       const void *rows)
 {
-    return host_upload(plan, matrix, (struct span){first, count}, rows, copy_rows);
+    enum dtype operand = gemm_operand_dtype(matmul_problem_of(plan)->kind);
+
+    return host_upload(plan, matrix, (struct span){first, count}, rows, operand, copy_rows);
 }
 
 struct division {

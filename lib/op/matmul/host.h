@@ -19,11 +19,11 @@ struct host_plan {
 MUST_CHECK int host_plan_init(struct op_plan *plan, size_t matrix_size);
 void host_plan_release(struct op_plan *plan);
 
-/* Serves `upload`: gives `place` the rows in the operand type, some at a time. */
+/* Serves `upload`: gives `place` the rows in the type `operand`, some at a time. */
 typedef void host_placer(struct host_plan *plan, unsigned char *matrix, struct span rows,
                          const void *data);
 MUST_CHECK int host_upload(struct op_plan *plan, size_t matrix, struct span rows, const void *data,
-                           host_placer *place);
+                           enum dtype operand, host_placer *place);
 
 /* `init` and `upload` for a B that keeps its layout. */
 MUST_CHECK int host_init_plain(struct op_plan *plan);
