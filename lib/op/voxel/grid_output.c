@@ -3,23 +3,13 @@
 /* Voxels are written once this many have gathered. */
 #define PIECE_VOXELS (64 * KIB)
 
-static void start_sum(struct grid_output *output, const struct record *record)
-{
-    if (!output->has_sum)
-        accumulator_start(&output->accumulator, output->host, FOLD_SUM, DTYPE_F32,
-                          shape_product(&record->shape, 0), true);
-    output->has_sum = true;
-}
-
 int grid_output_begin(struct grid_output *output, const struct record *record, struct sink *sink)
 {
     output->sink = sink;
     output->volume = shape_product(&record->shape, 0);
     output->written = 0;
-    if (!output->accumulates)
-        return sink_begin(sink, record);
-    start_sum(output, record);
-    return 0;
+    output->has_sum |= !sink;
+    return sink ? sink_begin(sink, record) : 0;
 }
 
 /* Writes what has gathered, and the zeros up to voxel `end`. */
@@ -85,41 +75,26 @@ static int add_to_grid(struct grid_output *output, const struct runs *voxels)
     return 0;
 }
 
-static int add_to_sum(struct grid_output *output, const struct runs *voxels)
-{
-    const struct run *runs = runs_table(voxels);
-    const float *values = (const void *)voxels->values.data;
-
-    for (size_t i = 0; i < runs_count(voxels); values += runs[i++].length) {
-        if (accumulator_add(&output->accumulator, output->frames,
-                            (struct segment){runs[i].offset, runs[i].length, values}) < 0)
-            return -1;
-    }
-    return 0;
-}
-
 int grid_output_add(struct grid_output *output, const struct runs *voxels)
 {
     if (runs_count(voxels) == 0)
         return 0;
-    return output->accumulates ? add_to_sum(output, voxels) : add_to_grid(output, voxels);
+    return output->sink ? add_to_grid(output, voxels) : grid_sum_add(&output->sum, voxels);
 }
 
 int grid_output_end(struct grid_output *output)
 {
-    if (output->accumulates)
-        return accumulator_complete(&output->accumulator, ++output->frames);
+    if (!output->sink)
+        return 0;
     return write_waiting(output, output->volume) < 0 ? -1 : sink_end(output->sink);
 }
 
 int grid_output_sum(struct grid_output *output, const struct record *record, bool in_shard,
                     struct sink *sink)
 {
-    struct record *sum = &output->sum;
+    struct record *sum = &output->sum_record;
+    uint64_t volume = shape_product(&record->shape, 0);
 
-    start_sum(output, record);
-    output->has_sum = false;
-    output->frames = 0;
     if (record_copy(sum, record) < 0)
         return -1;
     if (in_shard) {
@@ -128,15 +103,17 @@ int grid_output_sum(struct grid_output *output, const struct record *record, boo
         sum->dtype = DTYPE_F64;
     }
     if (segment_writer_begin(&output->writer, sink, sum) < 0 ||
-        accumulator_write(&output->accumulator, FOLD_RESULTS, &output->writer, 0) < 0)
+        grid_sum_write(&output->sum, volume, &output->writer) < 0)
         return -1;
-    return segment_writer_end(&output->writer, shape_product(&sum->shape, 0));
+    grid_sum_free(&output->sum);
+    output->has_sum = false;
+    return segment_writer_end(&output->writer, volume);
 }
 
 void grid_output_free(struct grid_output *output)
 {
     runs_free(&output->waiting);
-    record_free(&output->sum);
-    accumulator_free(&output->accumulator);
+    record_free(&output->sum_record);
+    grid_sum_free(&output->sum);
     segment_writer_free(&output->writer);
 }

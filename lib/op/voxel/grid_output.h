@@ -2,28 +2,24 @@
 #ifndef OP_GRID_OUTPUT_H
 #define OP_GRID_OUTPUT_H
 
-#include "op/array/accumulator.h"
-#include "stream/runs.h"
+#include "op/voxel/grid_sum.h"
 
-/* Set the first two, and leave the rest zero. */
+/* All zero is ready. */
 struct grid_output {
-    struct host host;
-    bool accumulates;
-
-    struct sink *sink;
+    struct sink *sink; /* or NULL, while grids go to the sum */
     uint64_t volume;
     uint64_t written; /* voxels, zeros included */
     struct runs waiting;
 
-    bool has_sum;
-    uint64_t frames; /* that are complete in it */
-    struct record sum;
-    struct accumulator accumulator;
+    bool has_sum; /* a grid has gone to it */
+    struct grid_sum sum;
+    struct record sum_record;
     struct segment_writer writer;
 };
 
 /* A grid is these three steps. Voxels come in ascending order, with offsets from the grid's start.
- * The bytes written do not depend on how many come at a time. */
+ * The bytes written do not depend on how many come at a time. Without a sink, the grid is added
+ * to the sum. */
 MUST_CHECK int grid_output_begin(struct grid_output *output, const struct record *record,
                                  struct sink *sink);
 MUST_CHECK int grid_output_add(struct grid_output *output, const struct runs *voxels);

@@ -28,7 +28,7 @@ struct voxelizer {
     struct choice choice;
     struct op_plan *plan;
     struct voxel_problem problem; /* that the plan is for */
-    struct view_batch batch;      /* frames that a GPU is to sum */
+    struct view_batch batch;      /* frames of rays that are still to be summed */
 
     bool warned_of_absence[RIG_MAX_CAMERAS];
     bool has_shared_frame; /* of two cameras or more */
@@ -111,8 +111,6 @@ static int set_up(struct voxelizer *voxelizer, struct engine *engine)
     voxelizer->engine = engine;
     voxelizer->set.rig = &voxelizer->rig;
     voxelizer->set.host = engine_host(engine);
-    voxelizer->output.host = *engine_host(engine);
-    voxelizer->output.accumulates = options->accumulate;
     return place_grid(voxelizer);
 }
 
@@ -244,6 +242,7 @@ static struct voxel_job job_of(struct voxelizer *voxelizer, const struct view *v
     };
 }
 
+/* Without a sink, adds it to the sum. */
 static int write_grid(struct voxelizer *voxelizer, const struct view *views, size_t count,
                       struct sink *out)
 {
@@ -265,14 +264,26 @@ static int write_batch(struct voxelizer *voxelizer, struct sink *out)
     return count > 0 ? write_grid(voxelizer, views, count, out) : 0;
 }
 
-/* Rays add up, so the frames of a sum may share a job, and with it the device's grid. */
-static int add_to_batch(struct voxelizer *voxelizer, size_t count, struct sink *out)
+/* Rays add up, so the frames of a sum may share a job, and with it a GPU's grid. The last job waits
+ * for write_sum. */
+static int add_to_batch(struct voxelizer *voxelizer, size_t count)
 {
-    if (view_batch_add(&voxelizer->batch, voxelizer->views, count) < 0)
+    bool joins = voxelizer->plan->implementation->wants_batches &&
+                 view_batch_has_room(&voxelizer->batch, count);
+
+    if (!joins && write_batch(voxelizer, NULL) < 0)
         return -1;
-    return view_batch_has_room(&voxelizer->batch, voxelizer->rig.count)
-               ? 0
-               : write_batch(voxelizer, out);
+    return view_batch_add(&voxelizer->batch, voxelizer->views, count);
+}
+
+/* A sum of one job is that job's grid, which is written as it is computed and never stored. */
+static int write_sum(struct voxelizer *voxelizer, bool in_shard, struct sink *out)
+{
+    if (!in_shard && !voxelizer->output.has_sum && voxelizer->batch.count > 0)
+        return write_batch(voxelizer, out);
+    if (write_batch(voxelizer, NULL) < 0 || describe_grid(voxelizer) < 0)
+        return -1;
+    return grid_output_sum(&voxelizer->output, &voxelizer->record, in_shard, out);
 }
 
 static int finish_frame(struct voxelizer *voxelizer, struct sink *out)
@@ -295,9 +306,9 @@ static int finish_frame(struct voxelizer *voxelizer, struct sink *out)
         return -1;
     if (!voxelizer->clocks.retimer)
         warn_of_absence(voxelizer, count);
-    if (accumulates && voxelizer->plan->implementation->wants_batches)
-        return add_to_batch(voxelizer, count, out);
-    return write_grid(voxelizer, voxelizer->views, count, out);
+    if (accumulates && !uses_views(voxelizer))
+        return add_to_batch(voxelizer, count);
+    return write_grid(voxelizer, voxelizer->views, count, accumulates ? NULL : out);
 }
 
 struct image_taker {
@@ -371,9 +382,5 @@ int voxelizer_flush(struct voxelizer *voxelizer, bool in_shard, struct sink *out
     if (!in_shard && voxelizer->clocks.retimer)
         warn_of_unseen(voxelizer);
     frame_set_restart(&voxelizer->set);
-    if (!voxelizer->options.accumulate)
-        return 0;
-    if (write_batch(voxelizer, out) < 0 || describe_grid(voxelizer) < 0)
-        return -1;
-    return grid_output_sum(&voxelizer->output, &voxelizer->record, in_shard, out);
+    return voxelizer->options.accumulate ? write_sum(voxelizer, in_shard, out) : 0;
 }
