@@ -1,7 +1,9 @@
 /* What no tool shows directly: enclosures, inverses, sums over areas and cameras that move. */
 #include <string.h>
 
+#include "base/size.h"
 #include "camera/coverage.h"
+#include "kernels/common/lens_affine.h"
 #include "op/views/area_sums.h"
 #include "tests/lib/random_camera.h"
 #include "tests/lib/rig_bytes.h"
@@ -26,6 +28,40 @@ static void check_enclosure(const struct camera *camera, struct vector low, doub
         for (unsigned axis = 0; axis < 2 && !isnan(pixel[0]); axis++)
             CHECK(pixel[axis] >= bounds.low[axis] && pixel[axis] <= bounds.high[axis]);
     }
+}
+
+/* Returns whether there was a bound. */
+static bool check_affine(const struct camera *camera, struct vector center, double half_side)
+{
+    struct lens_affine affine;
+
+    if (!lens_affine_of(&camera->lens, &camera->pose, center.at, half_side, &affine))
+        return false;
+    for (unsigned sample = 0; sample < 16; sample++) {
+        struct vector offset = random_point(&state, 1);
+        double pixel[2];
+
+        for (unsigned axis = 0; axis < 3 && sample < 8; axis++)
+            offset.at[axis] = sample >> axis & 1 ? 1 : -1;
+        camera_project(camera, vector_step(center, offset, half_side), pixel);
+        for (unsigned axis = 0; axis < 2 && !isnan(pixel[0]); axis++)
+            CHECK(fabs(affine.center[axis] + vector_dot(vector_of(affine.slope[axis]), offset) -
+                       pixel[axis]) <= affine.error[axis]);
+    }
+    return true;
+}
+
+static void test_affine_maps_bound_their_error(void)
+{
+    size_t bounded = 0;
+
+    for (unsigned round = 0; round < 200; round++) {
+        struct camera camera = random_camera(&state, 1);
+
+        for (unsigned box = 0; box < 100; box++)
+            bounded += check_affine(&camera, random_point(&state, 1.5), ldexp(1, -(int)(box % 10)));
+    }
+    CHECK(bounded > 5000);
 }
 
 static void test_enclosures_hold_every_point(void)
@@ -114,6 +150,33 @@ static void test_a_pixel_keeps_its_time_when_cropped_and_scaled(void)
     }
 }
 
+/* Together they hold all that the area does, and each of their edges holds something. */
+static void check_patches(const struct area_sums *sums, const struct area *area, double total)
+{
+    const struct area *patches[42];
+    size_t count = area_sums_patches(sums, area, patches, COUNT_OF(patches));
+
+    CHECK(count <= COUNT_OF(patches) && area_sums_is_near(sums, area) == (count > 0));
+    CHECK(area_sums_any(sums, area) == (total > 0));
+    for (size_t i = 0; i < count; i++) {
+        struct area shared;
+        bool meet = true;
+
+        for (unsigned axis = 0; axis < 2; axis++) {
+            struct area edges[] = {*patches[i], *patches[i]};
+
+            edges[0].high[axis] = edges[0].low[axis] + 1;
+            edges[1].low[axis] = edges[1].high[axis] - 1;
+            CHECK(area_sums_total(sums, &edges[0]) > 0 && area_sums_total(sums, &edges[1]) > 0);
+            shared.low[axis] = size_max(area->low[axis], patches[i]->low[axis]);
+            shared.high[axis] = size_min(area->high[axis], patches[i]->high[axis]);
+            meet &= shared.low[axis] < shared.high[axis];
+        }
+        total -= meet ? area_sums_total(sums, &shared) : 0;
+    }
+    CHECK(total == 0);
+}
+
 static void test_area_sums_are_exact(void)
 {
     enum {
@@ -148,6 +211,7 @@ static void test_area_sums_are_exact(void)
                 total += pixels[y][x];
         }
         CHECK(area_sums_total(&sums, &area) == total);
+        check_patches(&sums, &area, total);
     }
     area_sums_free(&sums);
     spans_free(&image);
@@ -261,6 +325,7 @@ static void test_lenses_need_no_pose(void)
 int main(void)
 {
     test_enclosures_hold_every_point();
+    test_affine_maps_bound_their_error();
     test_rays_undo_projection();
     test_a_camera_follows_every_orientation();
     test_a_pixel_keeps_its_time_when_cropped_and_scaled();

@@ -20,8 +20,11 @@ struct area {
 struct area_sums {
     size_t columns; /* of `tiles` */
     double unit;
-    struct buffer tiles;  /* with a further row and column, for the corners on the image's edges */
-    struct buffer tables; /* the first is all zero, and stands for every empty tile */
+    struct buffer tiles;   /* with a further row and column, for corners on the image's edges */
+    struct buffer tables;  /* the first is all zero, and stands for every empty tile */
+    struct buffer lines;   /* the rows of the tables; the first is all zero */
+    struct buffer counts;  /* for each tile, how many above and left of it have a table */
+    struct buffer patches; /* the bounds of what each of those holds, in the tiles' order */
 };
 
 /* An image's unit is 2 to this power. Every backend takes it from here, so that all sums agree. */
@@ -39,6 +42,17 @@ MUST_CHECK int area_sums_build(struct area_sums *sums, const struct spans *image
 
 /* Its cost does not grow with the area. */
 double area_sums_total(const struct area_sums *sums, const struct area *area);
+
+/* Whether the tiles that an area touches hold anything. It reads no table. */
+bool area_sums_is_near(const struct area_sums *sums, const struct area *area);
+
+/* Lists, for each of those tiles that holds anything, the bounds of that. Returns their count, and
+ * lists none if that is above `most`. */
+size_t area_sums_patches(const struct area_sums *sums, const struct area *area,
+                         const struct area **patches, size_t most);
+
+/* Whether the total is above 0. Among specks of noise it reads no table. */
+bool area_sums_any(const struct area_sums *sums, const struct area *area);
 
 void area_sums_free(struct area_sums *sums);
 

@@ -169,7 +169,6 @@ static int run(struct op_plan *plan, const void *data, unsigned queue)
     struct cpu_plan *cpu = (struct cpu_plan *)plan;
 
     (void)queue;
-    cpu->bricks.size = 0;
     if (host_views_begin(&cpu->host, job) < 0 || octree_find_bricks(&cpu->host, &cpu->bricks) < 0)
         return -1;
 

@@ -4,11 +4,17 @@
 
 #include "base/size.h"
 #include "kernels/voxel/lattice.h"
+#include "op/views/leaf_filter.h"
 
 /* A leaf's voxels share the corners of one lattice. */
 enum {
     LEAF_SIDE = LATTICE_SIDE - 1,
     LEAF_VOXELS = LEAF_SIDE * LEAF_SIDE * LEAF_SIDE
+};
+_Static_assert(BRICK_LEAVES *LEAF_SIDE == BRICK_SIDE, "leaves fill a brick");
+
+enum {
+    FILTER_BRICKS = 512 /* a task */
 };
 
 /* What is known of a camera holds for all the cells within. */
@@ -28,15 +34,16 @@ struct cell {
 
 struct search {
     const struct host_views *host;
-    uint64_t smallest; /* the side at which cells are visited */
-    int (*visit)(struct search *search, const struct cell *cell);
+    uint64_t smallest; /* the side at which cells are visited, and not tested */
+    int (*visit)(struct search *search, struct cell *cell);
     struct buffer *bricks;
+    uint64_t leaves; /* of the brick; all, above bricks */
     float *values;
     bool lit;
 };
 
-static uint8_t project_cell(const struct host_views *host, size_t view, const double low[3],
-                            const double high[3])
+static uint8_t project_cell(const struct host_views *host, size_t view, uint64_t side,
+                            const double low[3], const double high[3])
 {
     const struct camera *camera = &host->job->views[view].camera;
     struct rectangle pixels;
@@ -45,9 +52,12 @@ static uint8_t project_cell(const struct host_views *host, size_t view, const do
 
     if (placing == PLACES_NONE || !host_views_area(host, camera, &pixels, &area))
         return SEES_NONE;
-    return (
-        uint8_t)((area_sums_total(&host->sums[view], &area) > 0 ? MAY_MOVE : 0) |
-                 (placing == PLACES_ALL && host_views_lies_within(camera, &pixels) ? SEES_ALL : 0));
+
+    /* For a large cell, whole tiles are nearly as exact, and they are in the cache. */
+    const struct area_sums *sums = &host->sums[view];
+    bool moves = side > BRICK_SIDE ? area_sums_is_near(sums, &area) : area_sums_any(sums, &area);
+    bool sees_all = placing == PLACES_ALL && host_views_lies_within(camera, &pixels);
+    return (uint8_t)((moves ? MAY_MOVE : 0) | (sees_all ? SEES_ALL : 0));
 }
 
 /* Tests again the cameras that may see motion, and returns whether enough still do. */
@@ -60,8 +70,6 @@ static bool survives(const struct host_views *host, struct cell *cell)
     for (unsigned axis = 0; axis < 3; axis++) {
         uint64_t end = size_min(cell->first[axis] + cell->side, grid->counts[axis]);
 
-        if (cell->first[axis] >= end)
-            return false;
         low[axis] = grid_coordinate(grid, axis, cell->first[axis]);
         high[axis] = grid_coordinate(grid, axis, (double)end);
     }
@@ -71,7 +79,7 @@ static bool survives(const struct host_views *host, struct cell *cell)
 
         if (!(before & MAY_MOVE))
             continue;
-        cell->known[view] = project_cell(host, view, low, high) | (before & SEES_ALL);
+        cell->known[view] = project_cell(host, view, cell->side, low, high) | (before & SEES_ALL);
         cell->moving -= !(cell->known[view] & MAY_MOVE);
         cell->seeing += (cell->known[view] & ~before & SEES_ALL) != 0;
         if (cell->moving < host_views_needed(host->job, cell->seeing))
@@ -80,14 +88,34 @@ static bool survives(const struct host_views *host, struct cell *cell)
     return cell->moving > 0;
 }
 
+/* Those of its brick's leaves that lie in a cell and may be lit; none for a cell outside the grid.
+ */
+static uint64_t leaves_of(const struct search *search, const struct cell *cell)
+{
+    uint64_t leaves = 1;
+
+    for (unsigned axis = 3, stride = 1; axis-- > 0; stride *= BRICK_LEAVES) {
+        if (cell->first[axis] >= search->host->problem.grid.counts[axis])
+            return 0;
+        leaves <<= cell->first[axis] % BRICK_SIDE / LEAF_SIDE * stride;
+        leaves |= cell->side > LEAF_SIDE ? leaves << stride : 0;
+    }
+    return search->leaves & (cell->side >= BRICK_SIDE ? UINT64_MAX : leaves);
+}
+
 static int descend(struct search *search, struct cell *cell)
 {
+    uint64_t leaves = leaves_of(search, cell);
     struct cell child;
 
-    if (!survives(search->host, cell))
+    if (leaves == 0)
         return 0;
     if (cell->side == search->smallest)
         return search->visit(search, cell);
+
+    /* A single leaf is tested anyway. */
+    if ((leaves & (leaves - 1)) != 0 && !survives(search->host, cell))
+        return 0;
     for (unsigned octant = 0; octant < 8; octant++) {
         memcpy(&child, cell, offsetof(struct cell, known) + search->host->job->count);
         child.side /= 2;
@@ -108,20 +136,56 @@ static int search_from(struct search *search, struct brick corner, uint64_t side
     return descend(search, &root);
 }
 
-static int list_brick(struct search *search, const struct cell *cell)
+static int list_brick(struct search *search, struct cell *cell)
 {
-    return buffer_append(search->bricks, cell->first, sizeof(struct brick));
+    const struct voxel_job *job = search->host->job;
+    const struct brick brick = {
+        {cell->first[0], cell->first[1], cell->first[2]},
+        (uint32_t)size_min(host_views_needed(job, cell->seeing), job->count + 1)};
+
+    return buffer_append(search->bricks, &brick, sizeof brick);
+}
+
+static int filter_bricks(void *context, size_t task, unsigned worker)
+{
+    const struct search *search = context;
+    struct brick *bricks = (void *)search->bricks->data;
+    size_t end = size_min((task + 1) * FILTER_BRICKS, search->bricks->size / sizeof *bricks);
+
+    (void)worker;
+    for (size_t i = task * FILTER_BRICKS; i < end; i++)
+        bricks[i].leaves = leaf_filter(search->host, &bricks[i]);
+    return 0;
+}
+
+/* In the octree's order, consecutive bricks read the same parts of the images. */
+static int keep_filtered(struct search *search)
+{
+    struct brick *bricks = (void *)search->bricks->data;
+    size_t count = search->bricks->size / sizeof *bricks;
+    size_t kept = 0;
+
+    if (pool_run(search->host->plan.device->host.pool, size_div_up(count, FILTER_BRICKS),
+                 filter_bricks, search) < 0)
+        return -1;
+    for (size_t i = 0; i < count; i++) {
+        bricks[kept] = bricks[i];
+        kept += bricks[i].leaves != 0;
+    }
+    search->bricks->size = kept * sizeof *bricks;
+    return 0;
 }
 
 int octree_find_bricks(const struct host_views *host, struct buffer *bricks)
 {
     const uint64_t *counts = host->problem.grid.counts;
-    struct search search = {host, BRICK_SIDE, list_brick, .bricks = bricks};
+    struct search search = {host, BRICK_SIDE, list_brick, bricks, UINT64_MAX};
     uint64_t side = BRICK_SIDE;
 
     while (side < size_max(counts[0], size_max(counts[1], counts[2])))
         side *= 2;
-    return search_from(&search, (struct brick){{0}}, side);
+    bricks->size = 0;
+    return search_from(&search, (struct brick){{0}}, side) < 0 ? -1 : keep_filtered(&search);
 }
 
 /* The voxels of a leaf that may yet be lit. */
@@ -202,9 +266,13 @@ static void evaluate_camera(const struct host_views *host, size_t view, uint8_t 
     leaf->count = kept;
 }
 
-static int fill_leaf(struct search *search, const struct cell *cell)
+static int fill_leaf(struct search *search, struct cell *cell)
 {
     const struct host_views *host = search->host;
+
+    if (!survives(host, cell))
+        return 0;
+
     const struct voxel_job *job = host->job;
     size_t least = host_views_needed(job, cell->seeing);
     size_t later = cell->moving;
@@ -237,7 +305,7 @@ static int fill_leaf(struct search *search, const struct cell *cell)
 bool octree_fill_brick(const struct host_views *host, struct brick brick,
                        float values[BRICK_VOXELS])
 {
-    struct search search = {host, LEAF_SIDE, fill_leaf};
+    struct search search = {host, LEAF_SIDE, fill_leaf, .leaves = brick.leaves};
 
     search.values = values;
     return search_from(&search, brick, BRICK_SIDE) == 0 && search.lit;
