@@ -1,17 +1,15 @@
-/* Nearest neighbours by an implicit k-d tree: the tree is just an ordering of the array of
- * points. */
+/* Nearest neighbours among points in three dimensions, by a k-d tree with large, indexed leaves. */
 #ifndef BASE_NEAREST_H
 #define BASE_NEAREST_H
 
-#include <stddef.h>
-
+#include "base/buffer.h"
 #include "base/vector.h"
 
-/* The caller sets the first two. */
-struct landmark {
-    struct vector place; /* finite */
-    size_t index;
-    unsigned axis; /* along which it splits its subtree */
+/* All zero is empty. It keeps its memory from one set of points to the next. */
+struct nearest_tree {
+    struct buffer points;
+    struct buffer splits;
+    struct buffer leaves;
 };
 
 struct neighbour {
@@ -19,10 +17,14 @@ struct neighbour {
     double distance;
 };
 
-void nearest_arrange(struct landmark *landmarks, size_t count);
+/* Copies the points, which are finite. */
+MUST_CHECK int nearest_build(struct nearest_tree *tree, const struct vector *points, size_t count);
 
-/* Lists up to `most` (not 0) of the arranged landmarks, nearest first, and returns how many. */
-size_t nearest_find(const struct landmark *landmarks, size_t count, struct vector place,
+/* Lists up to `most` (not 0) of the points that are at most `radius` from a place, and returns how
+ * many. The nearest is first, and of equally near ones the earlier. A small radius saves time. */
+size_t nearest_find(const struct nearest_tree *tree, const struct vector *place, double radius,
                     struct neighbour *found, size_t most);
+
+void nearest_free(struct nearest_tree *tree);
 
 #endif

@@ -67,31 +67,36 @@ static void check_assignment(struct assignment *assignment)
 }
 
 /* Points lie on a coarse and flat lattice, so many share a coordinate or a place. */
-static void check_nearest(void)
+static void check_nearest(struct nearest_tree *tree)
 {
-    struct landmark landmarks[200];
+    struct vector points[1200];
     struct neighbour found[8];
-    size_t count = (size_t)random_below(COUNT_OF(landmarks));
+    size_t count = (size_t)random_below(COUNT_OF(points) >> (unsigned)random_below(8));
+    size_t most = 1 + (size_t)random_below(COUNT_OF(found));
     struct vector place = {{random_below(30), random_below(30), random_below(3)}};
+    double radius = random_below(2) > 0 ? random_below(12) : INFINITY;
+    size_t within = 0;
 
-    for (size_t i = 0; i < count; i++)
-        landmarks[i] = (struct landmark){{{random_below(25), random_below(9), random_below(2)}}, i};
-    nearest_arrange(landmarks, count);
+    for (size_t i = 0; i < count; i++) {
+        points[i] = (struct vector){{random_below(25), random_below(9), random_below(2)}};
+        points[i].at[0] *= random_below(1000) > 0 ? 1 : 1e100;
+        within += vector_distance(points[i], place) <= radius;
+    }
+    CHECK(nearest_build(tree, points, count) == 0);
 
-    size_t listed = nearest_find(landmarks, count, place, found, COUNT_OF(found));
-    CHECK(listed == size_min(count, COUNT_OF(found)));
+    size_t listed = nearest_find(tree, &place, radius, found, most);
+    CHECK(listed == size_min(within, most));
     for (size_t rank = 0; rank < listed; rank++) {
-        size_t nearer = 0;
-        size_t as_near = 0;
+        size_t before = 0;
 
+        CHECK(vector_distance(points[found[rank].index], place) == found[rank].distance);
         for (size_t i = 0; i < count; i++) {
-            double distance = vector_distance(landmarks[i].place, place);
+            double distance = vector_distance(points[i], place);
 
-            CHECK(landmarks[i].index != found[rank].index || distance == found[rank].distance);
-            nearer += distance < found[rank].distance;
-            as_near += distance <= found[rank].distance;
+            before += distance < found[rank].distance ||
+                      (distance == found[rank].distance && i < found[rank].index);
         }
-        CHECK(nearer <= rank && rank < as_near);
+        CHECK(before == rank);
     }
 }
 
@@ -117,14 +122,16 @@ static void serve(struct assignment *assignment)
 int main(int argc, char **argv)
 {
     struct assignment assignment = {0};
+    struct nearest_tree tree = {0};
 
     (void)argv;
     if (argc > 1)
         serve(&assignment);
     for (size_t round = 0; argc == 1 && round < 2000; round++) {
         check_assignment(&assignment);
-        check_nearest();
+        check_nearest(&tree);
     }
     assignment_free(&assignment);
+    nearest_free(&tree);
     return 0;
 }

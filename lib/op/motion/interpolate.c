@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/nearest.h"
-
 enum {
     CANDIDATES = 16 /* the nearest blobs that are tried for each */
 };
@@ -47,8 +45,7 @@ static const struct vector *centers_of(const struct interpolator *work, size_t w
 static size_t find_near(const struct interpolator *work, size_t which, struct vector place,
                         struct neighbour *found, size_t most)
 {
-    return nearest_find((const void *)work->trees[which].data,
-                        work->trees[which].size / sizeof(struct landmark), place, found, most);
+    return nearest_find(&work->trees[which], &place, INFINITY, found, most);
 }
 
 static int locate_blobs(struct interpolator *work, size_t which, const struct motion_image *image,
@@ -56,17 +53,14 @@ static int locate_blobs(struct interpolator *work, size_t which, const struct mo
 {
     struct blobs *blobs = &work->blobs[which];
 
-    work->trees[which].size = 0;
     if (!image)
-        return 0;
+        return nearest_build(&work->trees[which], NULL, 0);
     if (blobs_find(blobs, &image->runs, image->record.shape.dims[1], image->record.dtype, isa) <
             0 ||
-        buffer_prepare(&work->centers[which], blobs_count(blobs), sizeof(struct vector)) < 0 ||
-        buffer_prepare(&work->trees[which], blobs_count(blobs), sizeof(struct landmark)) < 0)
+        buffer_prepare(&work->centers[which], blobs_count(blobs), sizeof(struct vector)) < 0)
         return -1;
 
     struct vector *centers = (void *)work->centers[which].data;
-    struct landmark *tree = (void *)work->trees[which].data;
     memset(centers, 0, work->centers[which].size);
     for (size_t i = 0; i < spans_count(&blobs->image); i++) {
         const struct row_span span = spans_table(&blobs->image)[i];
@@ -78,10 +72,7 @@ static int locate_blobs(struct interpolator *work, size_t which, const struct mo
             centers[label] = vector_step(
                 centers[label], (struct vector){{(double)x, (double)span.row}}, *value * share);
     }
-    for (size_t i = 0; i < blobs_count(blobs); i++)
-        tree[i] = (struct landmark){centers[i], i};
-    nearest_arrange(tree, blobs_count(blobs));
-    return 0;
+    return nearest_build(&work->trees[which], centers, blobs_count(blobs));
 }
 
 /* How far the nearest blob of the earlier image is from the steady path through two places. That is
@@ -334,7 +325,7 @@ void interpolator_free(struct interpolator *work)
     for (size_t i = 0; i < INTERPOLATE_IMAGES; i++) {
         blobs_free(&work->blobs[i]);
         buffer_free(&work->centers[i]);
-        buffer_free(&work->trees[i]);
+        nearest_free(&work->trees[i]);
     }
     assignment_free(&work->assignment);
     buffer_free(&work->shifts);

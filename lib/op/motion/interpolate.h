@@ -3,6 +3,7 @@
 #define OP_MOTION_INTERPOLATE_H
 
 #include "base/assignment.h"
+#include "base/nearest.h"
 #include "op/motion/blobs.h"
 #include "op/motion/motion_image.h"
 
@@ -30,7 +31,7 @@ struct interpolation_options {
 struct interpolator {
     struct blobs blobs[INTERPOLATE_IMAGES];
     struct buffer centers[INTERPOLATE_IMAGES];
-    struct buffer trees[INTERPOLATE_IMAGES];
+    struct nearest_tree trees[INTERPOLATE_IMAGES];
     struct assignment assignment;
     struct buffer shifts;
     struct buffer pieces;

@@ -26,7 +26,6 @@
 
 enum {
     MEETING_TIMES = 12, /* within a gap, at which paths are compared */
-    CANDIDATES = 8,     /* the nearest detections that a track considers */
     RETURN_AHEAD = 3    /* frames searched for an object that a track has missed */
 };
 
@@ -100,10 +99,11 @@ static int add_gated_pairs(struct linker *linker, const struct frame_points *poi
                            double *unpaired)
 {
     const struct track *track = &tracks_of(linker)[row];
-    struct neighbour found[CANDIDATES];
-    size_t count = frame_points_nearest(points, track->prediction.position, found, CANDIDATES);
+    struct neighbour found[WINDOW_CANDIDATES];
+    size_t count = nearest_find(&points->tree, &track->prediction.position, track->gate, found,
+                                WINDOW_CANDIDATES);
 
-    for (size_t i = 0; i < count && found[i].distance <= track->gate; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct detection next = frame_points_detection(points, found[i].index);
         double cost = prediction_cost(&track->prediction, found[i].distance);
 
@@ -131,8 +131,7 @@ static bool find_reappearance(const struct linker *linker, const struct track *t
 
         if (!link_gap_allowed(&linker->limits, last->when.frame, later->when.frame))
             break;
-        if (frame_points_nearest(later, prediction.position, &found, 1) == 1 &&
-            found.distance <= gate) {
+        if (nearest_find(&later->tree, &prediction.position, gate, &found, 1) == 1) {
             struct vector displacement =
                 vector_minus(frame_points_detection(later, found.index).position, last->position);
 
@@ -194,21 +193,22 @@ static bool turned_in_gap(const struct track *track, const struct track_window *
     return false;
 }
 
-static double squared_extent(const struct linker *linker, const struct frame_points *points)
+/* For the tracks that have not been continued. Returns the greatest of their squared distances. */
+static double find_candidates(struct linker *linker, const struct track_window *window)
 {
-    double extent = DBL_MIN;
+    double farthest = 0;
 
     for (size_t row = 0; row < track_count(linker); row++) {
-        const struct track *track = &tracks_of(linker)[row];
-        struct neighbour found[CANDIDATES];
-        size_t count = track->continued
-                           ? 0
-                           : frame_points_nearest(points, track->last.position, found, CANDIDATES);
+        struct track *track = &tracks_of(linker)[row];
+        struct candidates *candidates = &track->candidates;
 
-        if (count > 0)
-            extent = fmax(extent, found[count - 1].distance * found[count - 1].distance);
+        if (track->continued)
+            continue;
+        window_candidates(window, &track->last, candidates);
+        if (candidates->count > 0)
+            farthest = fmax(farthest, candidates->nearest[candidates->count - 1].distance);
     }
-    return extent;
+    return fmax(farthest * farthest, DBL_MIN);
 }
 
 /* Whether a detection lies within the gate around a missed object's interpolated position. False
@@ -225,13 +225,12 @@ static int add_ungated_pairs(struct linker *linker, const struct track_window *w
 {
     const struct frame_points *points = &window->frames[0];
     const struct track *track = &tracks_of(linker)[row];
-    struct neighbour found[CANDIDATES];
-    size_t count = frame_points_nearest(points, track->last.position, found, CANDIDATES);
+    const struct neighbour *found = track->candidates.nearest;
     struct vector interpolated = {{0}};
     bool was_missed =
         track_is_confirmed(track) && find_reappearance(linker, track, window, &interpolated);
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < track->candidates.count; i++) {
         const struct detection_state *state = state_of(linker, found[i].index);
         struct detection next = frame_points_detection(points, found[i].index);
         bool is_shared =
@@ -242,7 +241,7 @@ static int add_ungated_pairs(struct linker *linker, const struct track_window *w
             (was_missed && !is_shared && !is_near_path(track, interpolated, next.position)))
             continue;
 
-        double support = window_support(window, &track->last, found[i].index);
+        double support = window_support(window, &track->last, &track->candidates, found[i].index);
         double cost = found[i].distance * found[i].distance / extent - support;
         if ((support > 0 || is_shared || is_plausible_step(linker, track, window, &next) ||
              turned_in_gap(track, window, found[i].index)) &&
@@ -326,7 +325,7 @@ int linker_link(struct linker *linker, const struct track_window *window, size_t
     if (apply_assignment(linker, window, true, owners) == count)
         return 0;
 
-    double extent = squared_extent(linker, points);
+    double extent = find_candidates(linker, window);
     if (assignment_reset(&linker->assignment, track_count(linker), count) < 0)
         return -1;
     for (size_t row = 0; row < track_count(linker); row++) {

@@ -122,7 +122,7 @@ static bool moves_on(const struct track *track, const struct track_window *windo
 void track_restart(struct track *track, const struct track_window *window, size_t index)
 {
     struct detection next = frame_points_detection(&window->frames[0], index);
-    double support = window_support(window, &track->last, index) / WINDOW_AHEAD;
+    double support = window_support(window, &track->last, &track->candidates, index) / WINDOW_AHEAD;
     double kept = decayed_score(track, &next, 1 - 1 / FIRST_SCORE_FRAMES);
 
     track->score = fmin(fmax(support > 0 ? support + CONFIRMED_SCORE : 0, kept), MAX_SCORE);

@@ -24,6 +24,7 @@ struct track {
     bool continued;
     struct prediction prediction;
     double gate;
+    struct candidates candidates; /* around `last`, if the first round has not continued it */
 };
 
 /* Whether its predictions fit its detections better than chance would. */
@@ -38,7 +39,7 @@ double track_predict(const struct track *track, double tick, struct prediction *
 /* Takes a detection within the gate. */
 void track_update(struct track *track, const struct frame_points *points, size_t index);
 
-/* Takes a detection of the window's first frame, and restarts the filters from that step. */
+/* Takes one of its candidates, and restarts the filters from that step. */
 void track_restart(struct track *track, const struct track_window *window, size_t index);
 
 #endif

@@ -33,31 +33,19 @@ enum {
 /* The score of a detection that is half as far away as the next. */
 #define HALF_DISTANCE_SCORE(dimensions) ((dimensions)*M_LN2)
 
-size_t frame_points_nearest(const struct frame_points *points, struct vector position,
-                            struct neighbour *found, size_t most)
-{
-    return nearest_find((const void *)points->landmarks.data, frame_points_count(points), position,
-                        found, most);
-}
-
 int window_push(struct track_window *window, struct timestamp when, struct buffer *positions)
 {
     struct frame_points *points = &window->frames[window->count];
     struct buffer spare = points->positions;
     size_t count = positions->size / sizeof(struct vector);
 
-    if (buffer_prepare(&points->landmarks, count, sizeof(struct landmark)) < 0)
+    if (nearest_build(&points->tree, (const void *)positions->data, count) < 0)
         return -1;
     points->when = when;
     points->dimensions = window->dimensions;
     points->positions = *positions;
     *positions = spare;
     positions->size = 0;
-
-    struct landmark *landmarks = (void *)points->landmarks.data;
-    for (size_t i = 0; i < count; i++)
-        landmarks[i] = (struct landmark){frame_points_detection(points, i).position, i};
-    nearest_arrange(landmarks, count);
     window->count++;
     return 0;
 }
@@ -75,7 +63,7 @@ void window_free(struct track_window *window)
 {
     for (size_t i = 0; i < COUNT_OF(window->frames); i++) {
         buffer_free(&window->frames[i].positions);
-        buffer_free(&window->frames[i].landmarks);
+        nearest_free(&window->frames[i].tree);
     }
 }
 
@@ -115,20 +103,51 @@ struct hypothesis {
     double best; /* the greatest sum so far: the object may leave before the window ends */
 };
 
-/* Finds the two detections nearest to the hypothesis's prediction. Returns false unless the match
- * is mutual: predicting backward from the first must lead to the hypothesis's own detection. */
-static bool find_successors(const struct hypothesis *hypothesis, const struct frame_points *later,
-                            struct neighbour found[2])
+/* Finds the two detections nearest to the hypothesis's prediction, if the first is within `radius`.
+ * Returns false unless the match is mutual: predicting backward from the first must lead to the
+ * hypothesis's own detection. A second that is beyond `second_radius` counts as missing. */
+static inline bool find_successors(const struct hypothesis *hypothesis,
+                                   const struct frame_points *later, double radius,
+                                   double second_radius, struct neighbour found[2])
 {
     double elapsed = later->when.tick - hypothesis->points->when.tick;
-    struct vector from = frame_points_detection(hypothesis->points, hypothesis->index).position;
+    struct vector own = frame_points_detection(hypothesis->points, hypothesis->index).position;
+    struct vector ahead = vector_step(own, hypothesis->velocity, elapsed);
+    size_t count = nearest_find(&later->tree, &ahead, radius, found, 2);
     struct neighbour back;
 
-    two_nearest(later, vector_step(from, hypothesis->velocity, elapsed), found);
-    from = vector_step(frame_points_detection(later, found[0].index).position, hypothesis->velocity,
-                       -elapsed);
-    return frame_points_nearest(hypothesis->points, from, &back, 1) == 1 &&
-           back.index == hypothesis->index;
+    if (count == 0)
+        return false;
+
+    struct vector behind = vector_step(frame_points_detection(later, found[0].index).position,
+                                       hypothesis->velocity, -elapsed);
+    if (nearest_find(&hypothesis->points->tree, &behind, vector_distance(own, behind), &back, 1) ==
+            0 ||
+        back.index != hypothesis->index)
+        return false;
+    if (count == 1 && nearest_find(&later->tree, &ahead, second_radius, found, 2) < 2)
+        found[1] = (struct neighbour){0, INFINITY};
+    return true;
+}
+
+/* By how much its sum would exceed `needed` if the frames from `later` on had the greatest score,
+ * with room for rounding. Once that is negative, or no frame is left, it need not be followed. */
+static double surplus(const struct hypothesis *hypothesis, const struct track_window *window,
+                      const struct frame_points *later, double needed)
+{
+    double frames = (double)(window->frames + window->count - later);
+
+    return frames > 0 ? hypothesis->sum + frames * (MAX_SCORE - FRAME_PENALTY) - needed + 1e-6 : -1;
+}
+
+/* In steps, the deviation beyond which a detection cannot have the score that it needs to keep a
+ * surplus. Entry i is 2 exp((i + 1 - MAX_SCORE) / 3), rounded up; two dimensions would allow less.
+ */
+static double useful_deviation(double surplus)
+{
+    static const double limits[] = {0.052, 0.072, 0.1, 0.139, 0.194, 0.271, 0.378};
+
+    return surplus < COUNT_OF(limits) ? limits[(int)surplus] : MAX_DEVIATION;
 }
 
 static void extend_hypothesis(struct hypothesis *hypothesis, const struct frame_points *later,
@@ -140,53 +159,61 @@ static void extend_hypothesis(struct hypothesis *hypothesis, const struct frame_
     hypothesis->best = fmax(hypothesis->best, hypothesis->sum);
 }
 
+/* This and the next give less than the true support only if that is less than `needed`. */
 static double constant_velocity_support(const struct track_window *window,
-                                        const struct detection *last, size_t index)
+                                        const struct detection *last, size_t index, double needed)
 {
     struct detection now = frame_points_detection(&window->frames[0], index);
     struct hypothesis hypothesis = {window->frames, index,
                                     vector_scaled(vector_minus(now.position, last->position),
                                                   1 / (now.when.tick - last->when.tick))};
+    double speed = vector_length(hypothesis.velocity);
 
-    for (const struct frame_points *later = window->frames + 1;
-         later < window->frames + window->count; later++) {
+    for (const struct frame_points *later = window->frames + 1;; later++) {
+        double spare = surplus(&hypothesis, window, later, needed);
+
+        if (!(spare >= 0))
+            return hypothesis.best;
+
         double elapsed = later->when.tick - now.when.tick;
-        double step = vector_length(hypothesis.velocity) * elapsed;
-        struct vector expected = vector_step(now.position, hypothesis.velocity, elapsed);
+        double step = speed * elapsed;
         struct neighbour found[2];
 
         hypothesis.sum -= FRAME_PENALTY;
-        if (!find_successors(&hypothesis, later, found) || found[0].distance > MAX_DEVIATION * step)
+        if (!find_successors(&hypothesis, later, useful_deviation(spare) * step, 2 * step, found))
             continue;
+
+        struct vector expected = vector_step(now.position, hypothesis.velocity, elapsed);
         extend_hypothesis(
             &hypothesis, later, found[0].index,
             score(window->dimensions, found[0].distance, fmin(found[1].distance, 2 * step)));
         now = frame_points_detection(later, found[0].index);
         hypothesis.velocity = vector_step(hypothesis.velocity, vector_minus(now.position, expected),
                                           VELOCITY_GAIN / elapsed);
+        speed = vector_length(hypothesis.velocity);
     }
-    return hypothesis.best;
 }
 
-/* A much longer step leads to another object, because this one is missing. Much shorter steps
- * suggest that the first step was a jump to another object. */
+/* Of the step to the nearest candidate. A much longer step leads to another object, because this
+ * one is missing. Much shorter steps suggest that the first step was a jump to another object. */
 static double random_walk_support(const struct track_window *window, const struct detection *last,
-                                  size_t index)
+                                  const struct candidates *candidates, double needed)
 {
-    struct detection now = frame_points_detection(&window->frames[0], index);
-    double first = frame_points_score(&window->frames[0], last->position, index);
-    double step =
-        vector_distance(now.position, last->position) / sqrt(now.when.tick - last->when.tick);
-    struct hypothesis hypothesis = {window->frames, index, .sum = first - FRAME_PENALTY};
+    const struct neighbour *nearest = candidates->nearest;
+    double first = score(window->dimensions, nearest[0].distance,
+                         candidates->count > 1 ? nearest[1].distance : INFINITY);
+    double step = nearest[0].distance / sqrt(window->frames[0].when.tick - last->when.tick);
+    struct hypothesis hypothesis = {window->frames, nearest[0].index, .sum = first - FRAME_PENALTY};
 
+    if (first < HALF_DISTANCE_SCORE(window->dimensions))
+        return 0;
     for (const struct frame_points *later = window->frames + 1;
-         first >= HALF_DISTANCE_SCORE(window->dimensions) && later < window->frames + window->count;
-         later++) {
+         surplus(&hypothesis, window, later, needed) >= 0; later++) {
         double usual = step * sqrt(later->when.tick - hypothesis.points->when.tick);
         struct neighbour found[2];
 
         hypothesis.sum -= FRAME_PENALTY;
-        if (!find_successors(&hypothesis, later, found) || found[0].distance > STEP_SPREAD * usual)
+        if (!find_successors(&hypothesis, later, STEP_SPREAD * usual, INFINITY, found))
             continue;
         extend_hypothesis(&hypothesis, later, found[0].index,
                           found[0].distance * STEP_SPREAD < usual
@@ -210,8 +237,8 @@ bool window_velocity(const struct track_window *window, size_t index, double tol
         double allowed = MAX_DEVIATION * vector_length(hypothesis.velocity) * elapsed + tolerance;
         struct neighbour found[2];
 
-        if (!find_successors(&hypothesis, later, found) ||
-            found[1].distance < 2 * found[0].distance || (i > 1 && found[0].distance > allowed))
+        if (!find_successors(&hypothesis, later, i > 1 ? allowed : INFINITY, INFINITY, found) ||
+            found[1].distance < 2 * found[0].distance)
             return false;
 
         struct detection next = frame_points_detection(later, found[0].index);
@@ -249,13 +276,26 @@ double window_lone_speed(const struct track_window *window)
     return first <= STEP_SPREAD * later ? fmin(first, later) : NAN;
 }
 
-double window_support(const struct track_window *window, const struct detection *last, size_t index)
+void window_candidates(const struct track_window *window, const struct detection *last,
+                       struct candidates *candidates)
 {
-    double missed = (double)(window->frames[0].when.frame - last->when.frame - 1);
-    double support = fmax(constant_velocity_support(window, last, index),
-                          random_walk_support(window, last, index)) -
-                     GAP_PENALTY * log1p(missed);
+    const struct frame_points *points = &window->frames[0];
 
+    candidates->count =
+        frame_points_nearest(points, last->position, candidates->nearest, WINDOW_CANDIDATES);
+    candidates->penalty = GAP_PENALTY * log1p((double)(points->when.frame - last->when.frame - 1));
+}
+
+double window_support(const struct track_window *window, const struct detection *last,
+                      const struct candidates *candidates, size_t index)
+{
     /* A window is short at the end of the input, or of a burst of frames. */
-    return support >= ENOUGH_SUPPORT * (double)window->count / (1 + WINDOW_AHEAD) ? support : 0;
+    double enough = ENOUGH_SUPPORT * (double)window->count / (1 + WINDOW_AHEAD);
+    double needed = enough + candidates->penalty;
+    double support = constant_velocity_support(window, last, index, needed);
+
+    if (index == candidates->nearest[0].index)
+        support = fmax(support, random_walk_support(window, last, candidates, needed));
+    support -= candidates->penalty;
+    return support >= enough ? support : 0;
 }

@@ -9,7 +9,8 @@
 #include "base/nearest.h"
 
 enum {
-    WINDOW_AHEAD = 6
+    WINDOW_AHEAD = 6,
+    WINDOW_CANDIDATES = 8 /* the nearest detections that a track considers */
 };
 
 struct timestamp {
@@ -28,7 +29,7 @@ struct frame_points {
     struct timestamp when;
     unsigned dimensions;
     struct buffer positions; /* struct vector, as they came */
-    struct buffer landmarks; /* the same, arranged for searching */
+    struct nearest_tree tree;
 };
 
 /* Set the first, and leave the rest zero. */
@@ -51,9 +52,12 @@ static inline struct detection frame_points_detection(const struct frame_points 
     return (struct detection){points->when, positions[index]};
 }
 
-/* As nearest_find. */
-size_t frame_points_nearest(const struct frame_points *points, struct vector position,
-                            struct neighbour *found, size_t most);
+/* As nearest_find, at any distance. */
+static inline size_t frame_points_nearest(const struct frame_points *points, struct vector position,
+                                          struct neighbour *found, size_t most)
+{
+    return nearest_find(&points->tree, &position, INFINITY, found, most);
+}
 
 /* Adds a frame to a window that has room. It takes the positions, and leaves `positions` empty. */
 MUST_CHECK int window_push(struct track_window *window, struct timestamp when,
@@ -68,11 +72,21 @@ void window_free(struct track_window *window);
  * nearest has 1 on average. */
 double frame_points_score(const struct frame_points *points, struct vector expected, size_t index);
 
-/* The total score with which the window confirms that one object moved from `last` to a detection
- * of the first frame: because it continues at that velocity, or in steps of that size with nothing
- * else near. 0 if it is not confirmed. */
+/* The detections of the first frame that are nearest to an earlier one. */
+struct candidates {
+    size_t count;
+    struct neighbour nearest[WINDOW_CANDIDATES];
+    double penalty; /* for the frames between */
+};
+
+void window_candidates(const struct track_window *window, const struct detection *last,
+                       struct candidates *candidates);
+
+/* The total score with which the window confirms that one object moved from `last` to detection
+ * `index`, one of its candidates: because it continues at that velocity, or in steps of that size
+ * with nothing else near. 0 if it is not confirmed. */
 double window_support(const struct track_window *window, const struct detection *last,
-                      size_t index);
+                      const struct candidates *candidates, size_t index);
 
 /* The velocity with which a detection of the first frame moves on. False unless each of the next
  * frames has a clear successor, off the line by at most half a step plus `tolerance`. */
