@@ -6,10 +6,14 @@
 
 #include "device/cuda/cuda_device.h"
 
-/* cuBLAS adds the terms of a sum in one chain, so error grows with its length. Each further chain
- * costs a pass over C. */
+/* cuBLAS gets all the rows and columns of a tile, but only so many terms at a time. It adds them in
+ * one chain, whose error grows with its length, and has no setting for that. Each further chain
+ * costs a pass over C in the card's memory.
+ *
+ * Tensor cores round towards zero, so their errors do not cancel: a chain of n terms of one sign
+ * loses about n * 1e-8. The tolerance of 1e-5 rules out 1,024 terms, let alone a whole tile. */
 enum {
-    HALF_CHAIN = 512, /* tensor cores cut each term short: 4,096 of one sign lose 4e-5 */
+    HALF_CHAIN = 512,
     F32_CHAIN = 4096, /* long enough that the pass is negligible */
     F64_CHAIN = 2048, /* even equal terms, whose errors never cancel, lose less than 1e-13 */
 };
