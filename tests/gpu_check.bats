@@ -73,8 +73,8 @@ fake_build() {
         fake $name true
     done
     fake tinfo 'cat <<END
-{"device": "cuda:0", "available": true, "name": "A, B", "features": ["f64", "i64"]}
-{"device": "vulkan:0", "available": true, "name": "A, B", "features": ["i64"]}
+{"device": "cuda:0", "available": true, "name": "A, B", "features": ["i64"]}
+{"device": "vulkan:0", "available": true, "name": "A, B", "features": ["f64"]}
 END'
     fake conformance '[[ $1 != --list ]] || printf "%s\n" one views two; [[ $* != "$BROKEN" ]]'
     fake direct 'echo 1e12 5e11'
@@ -105,11 +105,11 @@ END'
         '^.It voxel/views Ta 19.9 Ta 19.9 Ta 19.9 Ta \\-$' '^.It matmul/f32 Ta .* Ta 2199$'
 }
 
-@test "a GPU without f64 is checked for everything except voxels" {
+@test "a GPU without 64-bit integers is checked for everything except voxels" {
     fake_build
     fake vvoxel '[[ $* != *vulkan* ]]'
     BROKEN='--backend vulkan --device vulkan:0 views' gpu_check
-    reports '^not run vulkan:0 conforms: views: .*lacks f64' '^ok +vulkan:0 conforms: two' \
+    reports '^not run vulkan:0 conforms: views: .*lacks 64-bit' '^ok +vulkan:0 conforms: two' \
         '^not run vulkan:0, ten 8K' '^ok +cuda:0 conforms: views' '^ok +vulkan:0 gives whole tools'
 }
 

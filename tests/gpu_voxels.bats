@@ -58,7 +58,7 @@ from_videos_to_peaks() {
     sum=("${GRID[@]}" --method rays --attenuation 0.3 --accumulate)
     expect "${sum[@]}"
     vvoxel --backend cuda "${sum[@]}" motion.tsr | tcmp "${ROUNDING[@]}" - expected.tsr
-    equal "$(cuda_count rays_aim) $(cuda_count rays_total)" '18 1'
+    equal "$(cuda_count rays_total)" 1
 
     tshard --frames 2 --overlap 1 "$SCENE"/*.y4m | vmotion --mode diff --backend cuda --threshold 20 |
         vvoxel --backend cuda "${sum[@]}" | tgather >shards.tsr
@@ -152,12 +152,28 @@ END
     cmp 2.txt 4.txt
 }
 
+# The validation layers object to a shader with doubles there.
+@test "a card without f64 gives the same voxels, also in surveyed coordinates" {
+    use_fake_cards d
+    export FAULT_NO_F64=1
+    jq '.cameras[] |= (.t = [range(3) as $i | .t[$i] - .R[3 * $i] * 5e5 - .R[3 * $i + 1] * 54e5])' \
+        "$SCENE/cameras.json" >far.json
+    far=(--cameras far.json --box '499998.4:500001.7,5399998.7:5400001.8,0.6:3.5' --voxel 0.1)
+    expect "${far[@]}"
+    vvoxel --backend vulkan "${far[@]}" motion.tsr | cmp - expected.tsr
+    for attenuation in 1e-30 0.3 1e9; do
+        rays=("${far[@]}" --method rays --attenuation "$attenuation" --accumulate)
+        expect "${rays[@]}"
+        vvoxel --backend vulkan "${rays[@]}" motion.tsr | tcmp "${ROUNDING[@]}" - expected.tsr
+    done
+}
+
 @test "what a GPU cannot do is refused with the reason" {
     use_fake_cards d
     for method in views rays; do
         job=(vvoxel --backend vulkan --method "$method" motion.tsr)
         fails 1 'at most 2\^42 voxels' "${job[@]}" "${RIG[@]}" --grid 16385 --voxel 0.0002
-        FAULT_PLAIN=1 fails 1 'f64' "${job[@]}" "${GRID[@]}"
+        FAULT_PLAIN=1 fails 1 '64-bit integers' "${job[@]}" "${GRID[@]}"
     done
 
     tgen ones 1x65537 --dtype u8 -o a.tsr

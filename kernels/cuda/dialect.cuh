@@ -49,7 +49,9 @@ struct region {
 #define double_high(value) ((uint)__double2hiint(value))
 
 #define bit_count(word) ((uint)__popc(word))
+#define highest_bit(word) (31 - __clz((int)(word)))
 #define float_abs fabsf
+#define float_sqrt sqrtf
 #define double_abs fabs
 #define double_floor floor
 #define double_sqrt sqrt

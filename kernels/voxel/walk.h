@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "base/cpu.h"
-#include "kernels/voxel/gpu/walk_axis.h"
+#include "kernels/voxel/gpu/walk_entry.h"
 
 enum {
     WALK_LONGEST_SIDE = 1 << 20, /* a tick is then 2^-15 voxels, and less in a smaller grid */

@@ -1,7 +1,7 @@
 /* Eight walks are traced side by side, and then added one by one, so sums keep their order. Their
  * times take two vectors, which hides the latency of a step, and their positions take one.
  *
- * `trace` mirrors walk_next_tick, walk_step and walk_share of gpu/walk_axis.h, and must give their
+ * `trace` mirrors walk_next_tick, walk_step and walk_share of gpu/walk_*.h, and must give their
  * bits. The conformance suite compares them. */
 #include <immintrin.h>
 #include <string.h>

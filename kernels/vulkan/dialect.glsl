@@ -66,7 +66,9 @@ void count_workgroup()
 #define double_high(value) unpackDouble2x32(value).y
 
 #define bit_count(word) uint(bitCount(word))
+#define highest_bit(word) findMSB(word)
 #define float_abs abs
+#define float_sqrt sqrt
 #define double_abs abs
 #define double_floor floor
 #define double_sqrt sqrt

@@ -9,6 +9,7 @@
 enum {
     ROUNDS = 24,
     GPU_ROUNDS = 6,
+    SURVEYED_ROUNDS = 2, /* further ones, for a GPU with all its memory */
     MOST_VIEWS = 12,
     OBJECTS = 6
 };
@@ -34,6 +35,29 @@ static void draw(const struct camera *camera, const struct vector *objects, stru
     spans_reset(image, camera->width);
     CHECK(spans_add(image, 0, pixels, count) == 0);
     free(pixels);
+}
+
+/* For what a GPU does in f32: a camera of 8K, in a world whose origin is far away. */
+static void survey(struct camera *camera, struct vector shift, struct spans *image)
+{
+    const double zoom = 76;
+    const struct lens *lens = &camera->lens;
+    const double matrix[3][3] = {
+        {zoom * lens->focal[0], zoom * lens->skew, zoom * lens->center[0]},
+        {0, zoom * lens->focal[1], zoom * lens->center[1]},
+        {0, 0, 1},
+    };
+
+    for (unsigned axis = 0; axis < 3; axis++)
+        camera->pose.translation[axis] -= vector_dot(camera_axis(camera, axis), shift);
+    CHECK(camera_set_size(camera, 7680, 4320) == 0 &&
+          camera_set_matrix(camera, (const double *)matrix) == 0 && camera_complete(camera) == 0);
+    spans_reset(image, camera->width);
+    for (size_t i = 0; i < camera->width * camera->height; i += 1 + test_random(100000)) {
+        float value = (float)(1 + test_random(1000)) / 7;
+
+        CHECK(spans_add(image, i, &value, 1) == 0);
+    }
 }
 
 /* Appends an offset and a value for each voxel. */
@@ -105,6 +129,13 @@ static bool compare(const struct variant *variant, unsigned round, uint64_t *sta
         views[i] = (struct view){random_camera(state, round % 2 ? 0.8 : 3), &images[i]};
         draw(&views[i].camera, objects, &images[i]);
     }
+    if (variant->is_gpu && round >= GPU_ROUNDS) {
+        const struct vector shift = {{512345.678, 5412345.678, 345.678}};
+
+        problem.grid.origin = vector_step(problem.grid.origin, shift, 1);
+        for (size_t i = 0; i < job.count; i++)
+            survey(&views[i].camera, shift, &images[i]);
+    }
     if (run(variant->engine, &problem, job, &got)) {
         const struct buffer *expected = expect(variant, round, &problem, job);
 
@@ -124,8 +155,9 @@ size_t conform_views(const struct variant *variant)
     uint64_t state = 0;
     size_t count = 0;
     size_t lit = 0;
+    unsigned gpu_rounds = GPU_ROUNDS + (variant->capped ? 0 : SURVEYED_ROUNDS);
 
-    for (unsigned round = 0; round < (variant->is_gpu ? GPU_ROUNDS : ROUNDS); round++)
+    for (unsigned round = 0; round < (variant->is_gpu ? gpu_rounds : ROUNDS); round++)
         lit += compare(variant, round, &state, &count);
     CHECK(2 * lit >= count);
     return count;

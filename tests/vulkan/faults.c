@@ -4,6 +4,7 @@
  *   FAULT_KINDS=di        a letter a device: discrete, integrated or software
  *   FAULT_NVIDIA=10-      a character a device: the CUDA stand-in's card that it is, or none
  *   FAULT_PLAIN=1         no device has f64 or 64-bit integers
+ *   FAULT_NO_F64=1        no device has f64
  *   FAULT_LOSE=0:5,1:9    device 0 is lost at its fifth submission, and device 1 at its ninth
  *   FAULT_SLOW=1:20       each wait on device 1 takes 20 ms more
  *   FAULT_LARGEST=BYTES   a larger storage buffer finds no memory
@@ -147,6 +148,8 @@ static void get_features(VkPhysicalDevice card, VkPhysicalDeviceFeatures *featur
     REAL(GetPhysicalDeviceFeatures)(card, features);
     if (number("FAULT_PLAIN"))
         features->shaderFloat64 = features->shaderInt64 = VK_FALSE;
+    if (number("FAULT_NO_F64"))
+        features->shaderFloat64 = VK_FALSE;
 }
 
 static VkResult create_device(VkPhysicalDevice card, const VkDeviceCreateInfo *info,

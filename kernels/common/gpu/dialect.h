@@ -19,7 +19,6 @@
  *   load the same address by the other.
  * - Define KERNEL_USES_F64 or KERNEL_USES_I64 before any #include to have `double` and `wide`. The
  *   operation must then ask for that feature. GLSL reads 0.1 as a float: write DOUBLE(0.1).
- * - CUDA compiles all kernels as one unit, so no two files may define the same name.
  * - Lavapipe silently ends a thread's loops after 65,535 iterations in all. Stay far below that.
  * - A product and a sum may be fused, unless their result goes to a variable that is declared
  *   UNFUSED. A float division may be 2.5 units off; for doubles see real.h. GLSL does not promise
@@ -36,7 +35,8 @@
  *   float_from_bits, float_bits, double_from_bits(low, high), double_low, double_high
  *   load_word, store_word, load_quad, store_quad: (region, index in those units[, value])
  *   atomic_add, atomic_or: (region, index, word), returning the old word
- *   bit_count, float_abs, double_abs, double_floor, double_sqrt */
+ *   bit_count, highest_bit (of a word that is not 0)
+ *   float_abs, float_sqrt, double_abs, double_floor, double_sqrt */
 #if defined(GL_core_profile)
 #include "kernels/vulkan/dialect.glsl"
 #elif defined(__CUDACC__)
@@ -44,6 +44,8 @@
 #else
 #include "kernels/common/gpu/dialect_host.h"
 #endif
+
+#define FLOAT_ROUNDING (1.0F / 16777216.0F) /* the relative error of one rounding, at most */
 
 FUNCTION uint uint_min(uint a, uint b)
 {

@@ -62,7 +62,9 @@ struct host_kernel {
 #define to_wide(value) ((wide)(value))
 
 #define bit_count(word) ((uint)__builtin_popcount(word))
+#define highest_bit(word) (31 - __builtin_clz(word))
 #define float_abs fabsf
+#define float_sqrt sqrtf
 #define double_abs fabs
 #define double_floor floor
 #define double_sqrt sqrt

@@ -6,11 +6,11 @@
 
 STRUCT(interval)
 {
-    double low;
-    double high;
+    real1 low;
+    real1 high;
 };
 
-FUNCTION interval interval_of(double low, double high)
+FUNCTION interval interval_of(real1 low, real1 high)
 {
     interval made;
 
@@ -24,7 +24,7 @@ FUNCTION interval interval_empty(void)
     return interval_of(REAL_HUGE, -REAL_HUGE);
 }
 
-FUNCTION interval interval_with(interval a, double value)
+FUNCTION interval interval_with(interval a, real1 value)
 {
     return interval_of(real_min(a.low, value), real_max(a.high, value));
 }
@@ -34,7 +34,7 @@ FUNCTION interval interval_plus(interval a, interval b)
     return interval_of(a.low + b.low, a.high + b.high);
 }
 
-FUNCTION interval interval_scaled(interval a, double factor)
+FUNCTION interval interval_scaled(interval a, real1 factor)
 {
     return interval_with(interval_of(a.low * factor, a.low * factor), a.high * factor);
 }
@@ -46,7 +46,7 @@ FUNCTION interval interval_times(interval a, interval b)
 
 FUNCTION interval interval_squared(interval a)
 {
-    double nearest = real_max(0.0, real_max(a.low, -a.high));
+    real1 nearest = real_max(0.0F, real_max(a.low, -a.high));
 
     return interval_of(nearest * nearest, real_max(a.low * a.low, a.high * a.high));
 }
@@ -54,11 +54,11 @@ FUNCTION interval interval_squared(interval a)
 /* Of x / hypot(x, y). It rises with x, and shrinks towards 0 as y grows. */
 FUNCTION interval interval_cosine(interval x, interval y2)
 {
-    double low = real_sqrt(x.low * x.low + (x.low < 0.0 ? y2.low : y2.high));
-    double high = real_sqrt(x.high * x.high + (x.high > 0.0 ? y2.low : y2.high));
+    real1 low = real_sqrt(x.low * x.low + (x.low < 0.0F ? y2.low : y2.high));
+    real1 high = real_sqrt(x.high * x.high + (x.high > 0.0F ? y2.low : y2.high));
 
-    return interval_of(low > 0.0 ? real_divide(x.low, low) : DOUBLE(-1.0),
-                       high > 0.0 ? real_divide(x.high, high) : DOUBLE(1.0));
+    return interval_of(low > 0.0F ? real_divide(x.low, low) : REAL(-1.0),
+                       high > 0.0F ? real_divide(x.high, high) : REAL(1.0));
 }
 
 #endif

@@ -9,36 +9,38 @@
 #ifndef KERNELS_COMMON_GPU_LENS_MODEL_H
 #define KERNELS_COMMON_GPU_LENS_MODEL_H
 
+#include "kernels/common/gpu/real1.h"
+
 #ifndef GL_core_profile
 #include <stdbool.h>
 #endif
 
 /* x_camera = rotation * x_world + translation, with z forward and y down. */
 struct pose {
-    double rotation[3][3];
-    double translation[3];
+    real1 rotation[3][3];
+    real1 translation[3];
 };
 
 struct lens {
-    double focal[2];
-    double center[2];
-    double skew; /* pixels along x for each normalised unit along y */
+    real1 focal[2];
+    real1 center[2];
+    real1 skew; /* pixels along x for each normalised unit along y */
 
     /* A pinhole scales by (1 + k1 r^2 + k2 r^4 + k3 r^6) / (1 + k4 r^2 + k5 r^4 + k6 r^6).
      * A fisheye has k1 to k4, which scale the angle from its axis, and no other terms. */
     bool fisheye;
-    double radial[6];
-    double tangential[2];
-    double prism[4]; /* x gains s1 r^2 + s2 r^4, and y gains s3 r^2 + s4 r^4 */
-    double tilt[2];  /* of the sensor, in radians about x and y */
+    real1 radial[6];
+    real1 tangential[2];
+    real1 prism[4]; /* x gains s1 r^2 + s2 r^4, and y gains s3 r^2 + s4 r^4 */
+    real1 tilt[2];  /* of the sensor, in radians about x and y */
 
     /* lens_complete derives the rest. */
     bool distorts; /* false for a pinhole whose coefficients are all 0 */
     bool extended; /* it has a thin prism or a tilt; other lenses skip those formulas */
-    double reach;  /* the normalised radius up to which the model is valid */
+    real1 reach;   /* the normalised radius up to which the model is valid */
 
     /* The tilt takes (x, y) to (a x, b x + c y) / (1 + d x + e y). These are a to e. */
-    double sensor[5];
+    real1 sensor[5];
 };
 
 /* The values that its three flags can have together. */
@@ -48,6 +50,6 @@ struct lens {
 #define LENS_EXTENDED 3U
 
 /* Within the valid radius, the tilt's denominator is at least this. */
-#define LENS_LEAST_SENSOR_DEPTH 0.125
+#define LENS_LEAST_SENSOR_DEPTH 0.125F
 
 #endif

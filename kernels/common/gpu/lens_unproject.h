@@ -1,4 +1,4 @@
-/* From a pixel to its normalised, undistorted coordinates. */
+/* From a pixel to its normalised, undistorted coordinates. Only the processor does this. */
 #ifndef KERNELS_COMMON_GPU_LENS_UNPROJECT_H
 #define KERNELS_COMMON_GPU_LENS_UNPROJECT_H
 

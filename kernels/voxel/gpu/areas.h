@@ -13,9 +13,9 @@
 #define AREAS_TABLE_WORDS (AREAS_SIDE * AREAS_SIDE)
 
 /* In a view's record. The job's maps lie end to end, and its tables are numbered likewise. */
-#define AREAS_WIDTH SIGHT_OWN
+#define AREAS_WIDTH SIGHT_REALS
 #define AREAS_HEIGHT (AREAS_WIDTH + 1U)
-#define AREAS_UNIT (AREAS_WIDTH + 2U)
+#define AREAS_UNIT_EXPONENT (AREAS_WIDTH + 2U)
 #define AREAS_MAP (AREAS_WIDTH + 3U)
 #define AREAS_TABLES (AREAS_WIDTH + 4U) /* its first, and then its end */
 

@@ -1,6 +1,16 @@
-#define KERNEL_USES_F64
-#include "kernels/common/gpu/real.h"
 #include "kernels/voxel/gpu/areas.h"
+
+/* area_sums_units, from the bits of a float above 0, since a card may flush a subnormal one. */
+FUNCTION uint areas_units(uint bits, int unit_exponent)
+{
+    uint exponent = uint_max(bits >> 23U, 1U);
+    uint mantissa = bits - ((exponent - 1U) << 23U);
+    int dropped = unit_exponent + 150 - to_int(exponent);
+
+    if (dropped < 0)
+        return mantissa << -dropped;
+    return ((mantissa - 1U) >> int_clamp(dropped, 0, 31)) + 1U;
+}
 
 KERNEL(areas_place, areas_place_arguments)
 {
@@ -12,8 +22,6 @@ KERNEL(areas_place, areas_place_arguments)
         return;
 
     uint row = (table - arguments.load.first) * AREAS_SIDE + pixel.y % AREAS_SIDE;
-    double units =
-        to_double(load_float(REGION(1), index)) * real_power_of_two(-arguments.unit_exponent);
     store_word(REGION(3), row * AREAS_SIDE + pixel.x % AREAS_SIDE,
-               uint_max(to_uint(-double_floor(-units)), 1U));
+               areas_units(load_word(REGION(1), index), arguments.unit_exponent));
 }

@@ -1,8 +1,8 @@
-/* Reads the maps and tables of areas.h. For kernels that define KERNEL_USES_F64 and _I64. */
+/* Reads the maps and tables of areas.h. For kernels that define KERNEL_USES_I64. */
 #ifndef KERNELS_VOXEL_GPU_AREAS_SUM_H
 #define KERNELS_VOXEL_GPU_AREAS_SUM_H
 
-#include "kernels/common/gpu/real.h"
+#include "kernels/common/gpu/dialect_i64.h"
 #include "kernels/voxel/gpu/areas.h"
 
 /* Pixels or tiles, without those at `right` and `bottom`. */
@@ -16,7 +16,9 @@ STRUCT(areas_box)
 
 STRUCT(areas_image)
 {
-    real2 size;
+    uint width;
+    uint height;
+    int unit_exponent;
     uint map;
     uint stride;
     uint first_table;
@@ -25,27 +27,46 @@ STRUCT(areas_image)
 
 FUNCTION areas_image areas_image_of(region sights, uint view)
 {
-    uint record = view * SIGHT_DOUBLES;
+    uint record = view * SIGHT_WORDS;
     areas_image image;
 
-    image.size = load_real2(sights, record + AREAS_WIDTH);
-    image.map = to_uint(load_double(sights, record + AREAS_MAP));
-    image.stride = (to_uint(image.size.x) + AREAS_SIDE - 1U) / AREAS_SIDE + 1U;
-    image.first_table = to_uint(load_double(sights, record + AREAS_TABLES));
-    image.end_table = to_uint(load_double(sights, record + AREAS_TABLES + 1U));
+    image.width = load_word(sights, record + AREAS_WIDTH);
+    image.height = load_word(sights, record + AREAS_HEIGHT);
+    image.unit_exponent = to_int(load_word(sights, record + AREAS_UNIT_EXPONENT));
+    image.map = load_word(sights, record + AREAS_MAP);
+    image.stride = (image.width + AREAS_SIDE - 1U) / AREAS_SIDE + 1U;
+    image.first_table = load_word(sights, record + AREAS_TABLES);
+    image.end_table = load_word(sights, record + AREAS_TABLES + 1U);
     return image;
 }
 
-/* The pixels that a rectangle touches once it has grown by the slack. There may be none. */
-FUNCTION areas_box areas_touched(areas_image image, real2 low, real2 high, double slack)
+FUNCTION areas_box areas_box_of(uint left, uint top, uint right, uint bottom)
 {
-    areas_box area;
+    areas_box box;
 
-    area.left = to_uint(real_min(real_max(low.x - slack + 0.5, 0.0), image.size.x));
-    area.top = to_uint(real_min(real_max(low.y - slack + 0.5, 0.0), image.size.y));
-    area.right = to_uint(real_min(real_max(high.x + slack + 1.5, 0.0), image.size.x));
-    area.bottom = to_uint(real_min(real_max(high.y + slack + 1.5, 0.0), image.size.y));
-    return area;
+    box.left = left;
+    box.top = top;
+    box.right = right;
+    box.bottom = bottom;
+    return box;
+}
+
+FUNCTION areas_box load_area(region from, uint index)
+{
+    quad sides = load_quad(from, index);
+
+    return areas_box_of(sides.x, sides.y, sides.z, sides.w);
+}
+
+FUNCTION void store_area(region to, uint index, areas_box area)
+{
+    quad sides;
+
+    sides.x = area.left;
+    sides.y = area.top;
+    sides.z = area.right;
+    sides.w = area.bottom;
+    store_quad(to, index, sides);
 }
 
 FUNCTION bool areas_is_empty(areas_box box)
@@ -67,7 +88,7 @@ FUNCTION wide areas_before_corner(region maps, areas_image image, uint column, u
 {
     quad corner = load_quad(maps, image.map + row * image.stride + column);
 
-    return to_wide(corner.y) << 32 | to_wide(corner.x);
+    return wide_from_bits(corner.x, corner.y);
 }
 
 FUNCTION wide areas_of_tiles(region maps, areas_image image, areas_box tiles)

@@ -5,27 +5,33 @@
 #ifndef KERNELS_VOXEL_GPU_RAYS_H
 #define KERNELS_VOXEL_GPU_RAYS_H
 
-#include "kernels/voxel/gpu/sight.h"
 #include "kernels/voxel/gpu/sparse.h"
-#include "kernels/voxel/gpu/walk_entry.h"
 
-/* In a view's record: lib/op/rays/host.h's fan. */
-#define RAYS_AXES SIGHT_OWN
-#define RAYS_ORIGIN (RAYS_AXES + 9U)
-#define RAYS_ATTENUATION (RAYS_ORIGIN + 3U)
-
-/* A ray is its direction as three doubles, its value, and its view. All zero is none. */
-#define RAYS_WORDS 8U
-
-/* Regions: the pixels, the views, and a bundle of rays, all zero. The first word of the bundle
- * counts those that reach the grid, which follow from the second position on, in any order. */
-STRUCT(rays_aim_arguments)
+/* mantissa * 2^exponent units. */
+STRUCT(rays_share)
 {
-    sight_pixels pixels;
-    uint view;
-    float min_value;
-    uint sides[3];
+    uint mantissa;
+    int exponent;
 };
+
+/* A ray as it enters the grid. The host finds that in f64, and the rest takes only integers.
+ *
+ * Its first voxel gets `first`. So do the others if `shift` is RAYS_NO_FADING. Otherwise they get
+ * numerator / (lead + (the start of the tick in which they are entered >> shift)). */
+STRUCT(rays_ray)
+{
+    uint times[12]; /* for each axis, the two words of a walk_axis's `next` and of its `period` */
+    int voxel[3];
+    uint falls; /* a bit for each axis whose stride is -1 */
+    rays_share first;
+    rays_share numerator; /* its mantissa is 0, or at least 2^31 */
+    uint lead[2];
+    uint shift;
+    uint unused;
+};
+
+#define RAYS_QUADS 6U
+#define RAYS_NO_FADING 0xffffffffU
 
 /* These are also the arguments of rays_total, which turns sums into floats. */
 STRUCT(rays_sums)
@@ -35,18 +41,15 @@ STRUCT(rays_sums)
 };
 
 /* A walk is cut into legs of equal time, and there is a thread for each leg of each ray.
- * Regions: those of a pass, whose values are sums; the views; and the rays. */
+ * Regions: those of a pass, whose values are sums; and the rays. */
 STRUCT(rays_walk_arguments)
 {
     sparse_tile tile;
     rays_sums sums;
-    uint sides[3];
     uint rays;
-    uint voxel_bits; /* 2 to this is the time in which a ray passes a voxel along its main axis */
     uint leg_bits;
 };
 
-#define RAYS_VIEW_REGION 4
-#define RAYS_RAY_REGION 5
+#define RAYS_RAY_REGION 4
 
 #endif

@@ -1,4 +1,3 @@
-#define KERNEL_USES_F64
 #define KERNEL_USES_I64
 #include "kernels/voxel/gpu/rays.h"
 #include "kernels/voxel/gpu/sparse_visit.h"
@@ -11,44 +10,62 @@ STRUCT(rays_walker)
     walk_axis y;
     walk_axis z;
 
-    /* For walk_share. */
-    double units;
-    double near;
-    double fade;
+    /* As in rays_ray. */
+    rays_share first;
+    rays_share numerator;
+    wide lead;
+    uint shift;
 };
 
-FUNCTION rays_walker rays_enter(rays_walk_arguments arguments, region sights, region rays, uint ray)
+FUNCTION walk_axis rays_axis_of(quad times, uint voxel, uint low, uint falls)
 {
-    uint record = load_word(rays, ray + 7U) * SIGHT_DOUBLES;
-    real3 origin = load_real3(sights, record + RAYS_ORIGIN);
-    double attenuation = load_double(sights, record + RAYS_ATTENUATION);
-    real3 direction = load_real3(rays, ray / 2U);
-    walk_slab x = walk_slab_of(origin.x, direction.x, arguments.sides[0]);
-    walk_slab y = walk_slab_of(origin.y, direction.y, arguments.sides[1]);
-    walk_slab z = walk_slab_of(origin.z, direction.z, arguments.sides[2]);
-    double entry = walk_range_of(x, y, z).entry;
-    double time_scale = walk_time_scale(real_power_of_two(to_int(arguments.voxel_bits)), direction);
+    walk_axis axis;
+
+    axis.voxel = to_int(voxel) - to_int(low);
+    axis.stride = falls != 0U ? -1 : 1;
+    axis.next = wide_from_bits(times.x, times.y);
+    axis.period = wide_from_bits(times.z, times.w);
+    return axis;
+}
+
+FUNCTION rays_share rays_share_of(uint mantissa, int exponent)
+{
+    rays_share share;
+
+    share.mantissa = mantissa;
+    share.exponent = exponent;
+    return share;
+}
+
+/* `ray` is the first quad of a rays_ray. */
+FUNCTION rays_walker rays_enter(sparse_tile tile, region rays, uint ray)
+{
+    quad start = load_quad(rays, ray + 3U);
+    quad shares = load_quad(rays, ray + 4U);
+    quad fading = load_quad(rays, ray + 5U);
     rays_walker walker;
 
-    walker.x = walk_axis_of(x, entry, time_scale);
-    walker.y = walk_axis_of(y, entry, time_scale);
-    walker.z = walk_axis_of(z, entry, time_scale);
-    walker.x.voxel -= to_int(arguments.tile.low[0]);
-    walker.y.voxel -= to_int(arguments.tile.low[1]);
-    walker.z.voxel -= to_int(arguments.tile.low[2]);
-    walker.units =
-        to_double(load_float(rays, ray + 6U)) * real_power_of_two(-arguments.sums.unit_exponent);
-    walker.near = walk_near(attenuation, entry);
-    walker.fade = walk_fade(attenuation, time_scale);
+    walker.x = rays_axis_of(load_quad(rays, ray), start.x, tile.low[0], start.w & 1U);
+    walker.y = rays_axis_of(load_quad(rays, ray + 1U), start.y, tile.low[1], start.w & 2U);
+    walker.z = rays_axis_of(load_quad(rays, ray + 2U), start.z, tile.low[2], start.w & 4U);
+    walker.first = rays_share_of(shares.x, to_int(shares.y));
+    walker.numerator = rays_share_of(shares.z, to_int(shares.w));
+    walker.lead = wide_from_bits(fading.x, fading.y);
+    walker.shift = fading.z;
     return walker;
 }
 
-/* Adds the leading two words of a share, and what they carry. */
-FUNCTION void rays_add(region sums, uint words, uint voxel, double units)
+/* Adds a share, rounded to whole units, and what it carries. */
+FUNCTION void rays_add(region sums, uint words, uint voxel, rays_share share)
 {
-    int exponent = to_int(double_high(units) >> 20U) - 1023;
-    int skipped = exponent > 31 ? (exponent - 31) / 32 : 0;
-    wide rest = to_wide(units * real_power_of_two(-32 * skipped) + 0.5);
+    int skipped = share.exponent > 0 ? share.exponent / 32 : 0;
+    wide rest = to_wide(share.mantissa);
+
+    if (share.exponent >= 0)
+        rest <<= share.exponent % 32;
+    else
+        rest = ((rest >> int_clamp(-share.exponent - 1, 0, 32)) + to_wide(1)) >> 1;
+
     uint word = voxel * words + to_uint(skipped);
     uint last = voxel * words + words - 1U;
 
@@ -63,25 +80,25 @@ FUNCTION void rays_add(region sums, uint words, uint voxel, double units)
         atomic_add(sums, last, to_uint(rest));
 }
 
-FUNCTION double rays_share(rays_walker walker, wide now)
+/* A quotient of floats would be off by more than the tolerance. This one has 29 bits or more. */
+FUNCTION rays_share rays_share_at(rays_walker walker, wide now)
 {
-    if (walker.fade == 0.0)
-        return walker.units;
+    if (walker.shift == RAYS_NO_FADING || now == WALK_TICK_END)
+        return walker.first;
 
-    double share = walk_share(walker.units, walker.near, walker.fade, now);
-    return double_is_nan(share) ? DOUBLE(0.0) : share;
+    wide divisor = walker.lead + ((now - WALK_TICK_END) >> walker.shift);
+    int excess = wide_highest_bit(divisor) - 31;
+
+    divisor = excess > 0 ? divisor >> excess : divisor << -excess;
+    return rays_share_of(to_uint((to_wide(walker.numerator.mantissa) << 30) / divisor),
+                         walker.numerator.exponent - 30 - excess);
 }
 
 KERNEL(rays_walk, rays_walk_arguments)
 {
-    uint ray = index % arguments.rays * RAYS_WORDS;
     uint leg = index / arguments.rays;
     sparse_tile tile = arguments.tile;
-
-    if (load_word(REGION(RAYS_RAY_REGION), ray + 6U) == 0U)
-        return;
-
-    rays_walker at = rays_enter(arguments, REGION(RAYS_VIEW_REGION), REGION(RAYS_RAY_REGION), ray);
+    rays_walker at = rays_enter(tile, REGION(RAYS_RAY_REGION), index % arguments.rays * RAYS_QUADS);
     wide now = wide_max(walk_time_in(at.x, tile.sides[0]), walk_time_in(at.y, tile.sides[1]));
     wide end = wide_min(walk_time_out(at.x, tile.sides[0]), walk_time_out(at.y, tile.sides[1]));
     now = wide_max(now, walk_time_in(at.z, tile.sides[2])) | WALK_TICK_END;
@@ -103,7 +120,7 @@ KERNEL(rays_walk, rays_walk_arguments)
             rays_add(REGION(SPARSE_VALUE_REGION), arguments.sums.words,
                      sparse_rank(tile, REGION(SPARSE_SEGMENT_REGION), REGION(SPARSE_VOXEL_REGION),
                                  offset),
-                     rays_share(at, now));
+                     rays_share_at(at, now));
         else if (entered)
             sparse_mark(tile, REGION(SPARSE_SEGMENT_REGION), REGION(SPARSE_VOXEL_REGION),
                         REGION(SPARSE_LEAF_REGION), offset);

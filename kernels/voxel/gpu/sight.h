@@ -1,10 +1,10 @@
-/* A view as both voxel methods receive it: its camera, and its lit pixels. */
+/* A view as the kernels receive it: its camera, and its lit pixels. */
 #ifndef KERNELS_VOXEL_GPU_SIGHT_H
 #define KERNELS_VOXEL_GPU_SIGHT_H
 
 #include "kernels/common/gpu/dialect.h"
 
-/* A view is a record of doubles, which begins with a struct lens. */
+/* A camera is a record of floats or of doubles: a struct lens, and a struct pose. */
 #define SIGHT_FOCAL 0U
 #define SIGHT_CENTER 2U
 #define SIGHT_SKEW 4U
@@ -14,8 +14,12 @@
 #define SIGHT_MODEL 14U /* LENS_PLAIN, or another of lens_model.h */
 #define SIGHT_PRISM 15U
 #define SIGHT_SENSOR 19U
-#define SIGHT_OWN 24U /* the rest is the method's */
-#define SIGHT_DOUBLES 42U
+#define SIGHT_ROTATION 24U
+#define SIGHT_TRANSLATION 33U
+#define SIGHT_REALS 36U
+
+/* A view's record is its camera in floats, and then the words of areas.h and views.h. */
+#define SIGHT_WORDS 46U
 
 /* Some of an image's values, and the spans that hold them, as lib/stream/spans.h has them. A
  * kernel has a thread for each value, and these as its first two regions. */

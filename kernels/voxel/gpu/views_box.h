@@ -1,47 +1,80 @@
-/* Cells as boxes in the world, and the cameras' poses. */
+/* Cells as boxes in f32, and the rounding errors of their pixels. For kernels that define
+ * REAL_IS_F32 and KERNEL_USES_I64. */
 #ifndef KERNELS_VOXEL_GPU_VIEWS_BOX_H
 #define KERNELS_VOXEL_GPU_VIEWS_BOX_H
 
-#include "kernels/common/gpu/lens_enclose.h"
-#include "kernels/voxel/gpu/views.h"
+#include "kernels/voxel/gpu/lens_load.h"
+#include "kernels/voxel/gpu/views_footprint.h"
 
-/* `problem` is where that record begins. */
-FUNCTION double views_face(region sights, uint problem, uint axis, uint index)
+/* The relative error of a stage: at most six roundings, and a division that may be off by five. */
+#define VIEWS_ROUNDING (16.0F * FLOAT_ROUNDING)
+
+/* A box for a view's pose. The normalised coordinates that are computed for any of its points are
+ * the exact ones of a point no further than `error` from it along each axis. */
+STRUCT(views_box)
 {
-    UNFUSED double face = load_double(sights, problem + VIEWS_ORIGIN + axis) +
-                          to_double(index) * load_double(sights, problem + VIEWS_VOXEL);
-    return face;
+    lens_box faces;
+    float error;
+};
+
+FUNCTION float views_from_anchor(uint index, uint anchor)
+{
+    return index >= anchor ? to_float(index - anchor) : -to_float(anchor - index);
 }
 
-FUNCTION real3 views_point(region sights, uint problem, sparse_tile tile, uint x, uint y, uint z)
+/* The part of a cell that is in the tile. `record` is the view's. */
+FUNCTION interval views_faces(region sights, uint record, sparse_tile tile, uint axis, uint first,
+                              uint side)
 {
-    return real3_of(views_face(sights, problem, 0U, tile.low[0] + uint_min(x, tile.sides[0])),
-                    views_face(sights, problem, 1U, tile.low[1] + uint_min(y, tile.sides[1])),
-                    views_face(sights, problem, 2U, tile.low[2] + uint_min(z, tile.sides[2])));
+    uint anchor = load_word(sights, record + VIEWS_ANCHOR + axis);
+
+    return interval_of(
+        views_from_anchor(tile.low[axis] + first, anchor),
+        views_from_anchor(tile.low[axis] + uint_min(first + side, tile.sides[axis]), anchor));
 }
 
-/* The part of a cell that is in the tile. */
-FUNCTION lens_box views_box_of(region sights, uint problem, sparse_tile tile, quad cell, uint side)
+FUNCTION float views_magnitude(interval values, float origin)
 {
-    lens_box box;
+    return real_max(origin - values.low, values.high - origin);
+}
 
-    box.low = views_point(sights, problem, tile, cell.x, cell.y, cell.z);
-    box.high = views_point(sights, problem, tile, cell.x + side, cell.y + side, cell.z + side);
+FUNCTION views_box views_box_of(region sights, uint record, sparse_tile tile, quad cell, uint side)
+{
+    interval x = views_faces(sights, record, tile, 0U, cell.x, side);
+    interval y = views_faces(sights, record, tile, 1U, cell.y, side);
+    interval z = views_faces(sights, record, tile, 2U, cell.z, side);
+    float terms = views_magnitude(x, 0.0F) + views_magnitude(y, 0.0F) + views_magnitude(z, 0.0F);
+    views_box box;
+
+    for (uint axis = 0U; axis < 3U; axis++)
+        terms += float_abs(load_float(sights, record + SIGHT_TRANSLATION + axis));
+    box.faces.low = real3_of(x.low, y.low, z.low);
+    box.faces.high = real3_of(x.high, y.high, z.high);
+    box.error = VIEWS_ROUNDING * terms + load_float(sights, record + VIEWS_POSE_ERROR);
     return box;
 }
 
-FUNCTION TYPE(pose) views_pose_of(region sights, uint view)
+FUNCTION lens_box views_grown(lens_box box, float by)
 {
-    uint record = view * SIGHT_DOUBLES;
-    TYPE(pose) loaded;
+    box.low = real3_of(box.low.x - by, box.low.y - by, box.low.z - by);
+    box.high = real3_of(box.high.x + by, box.high.y + by, box.high.z + by);
+    return box;
+}
 
-    for (uint row = 0U; row < 3U; row++) {
-        for (uint column = 0U; column < 3U; column++)
-            loaded.rotation[row][column] =
-                load_double(sights, record + VIEWS_ROTATION + 3U * row + column);
-        loaded.translation[row] = load_double(sights, record + VIEWS_TRANSLATION + row);
-    }
-    return loaded;
+/* What pixels within these bounds may be off by, through the lens and the addition of the slack. */
+FUNCTION float views_pixel_error(TYPE(lens) lens, interval x, interval y, float radial_error,
+                                 float slack)
+{
+    float offset = real_max(views_magnitude(x, lens.center[0]), views_magnitude(y, lens.center[1]));
+    float center = real_max(float_abs(lens.center[0]), float_abs(lens.center[1]));
+
+    return offset * (VIEWS_ROUNDING + radial_error) +
+           4.0F * FLOAT_ROUNDING * (center + slack + 2.0F);
+}
+
+FUNCTION interval views_widened(interval values, float by)
+{
+    return interval_of(values.low - by, values.high + by);
 }
 
 #endif

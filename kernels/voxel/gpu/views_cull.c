@@ -1,7 +1,5 @@
-#define KERNEL_USES_F64
 #define KERNEL_USES_I64
-#include "kernels/voxel/gpu/areas_sum.h"
-#include "kernels/voxel/gpu/lens_load.h"
+#define REAL_IS_F32
 #include "kernels/voxel/gpu/views_box.h"
 
 /* Along each side: up to this many tiles, an exact sum costs less than the extra search after a
@@ -25,31 +23,47 @@ FUNCTION bool views_may_hold(region maps, region tables, areas_load load, areas_
 
 FUNCTION bool views_sees_all(areas_image image, lens_enclosure pixels)
 {
-    return pixels.all_valid && pixels.x.low >= 0.0 && pixels.x.high < image.size.x - 1.0 &&
-           pixels.y.low >= 0.0 && pixels.y.high < image.size.y - 1.0;
+    return pixels.all_valid && pixels.x.low >= 0.0F && pixels.y.low >= 0.0F &&
+           pixels.x.high < to_float(image.width - 1U) &&
+           pixels.y.high < to_float(image.height - 1U);
 }
 
-/* Whether enough cameras may see motion in a box. */
+FUNCTION lens_enclosure views_enclose(TYPE(lens) lens, TYPE(pose) pose, views_box box, float slack)
+{
+    lens_enclosure pixels = lens_enclose_box(lens, pose, views_grown(box.faces, box.error));
+    float error = views_pixel_error(lens, pixels.x, pixels.y, 0.0F, slack);
+
+    pixels.x = views_widened(pixels.x, error);
+    pixels.y = views_widened(pixels.y, error);
+    return pixels;
+}
+
+/* Whether enough cameras may see motion in a cell. One that floats say nothing of may. */
 FUNCTION bool views_may_be_lit(views_cull_arguments arguments, region sights, region maps,
-                               region tables, lens_box box)
+                               region tables, quad cell)
 {
     views_quorum quorum = arguments.quorum;
-    double slack = load_double(sights, quorum.views * SIGHT_DOUBLES + VIEWS_SLACK);
     uint moving = quorum.views;
     uint seeing = 0U;
 
     for (uint view = 0U; view < quorum.views && moving >= views_needed(quorum, seeing); view++) {
-        areas_image image = areas_image_of(sights, view);
-        lens_enclosure pixels =
-            lens_enclose_box(lens_load(sights, view), views_pose_of(sights, view), box);
+        uint record = view * SIGHT_WORDS;
+        views_box box = views_box_of(sights, record, arguments.tile, cell, arguments.side);
 
+        if (box.error >= VIEWS_UNBOUNDED)
+            continue;
+
+        lens_enclosure pixels = views_enclose(lens_load(sights, record), pose_load(sights, record),
+                                              box, arguments.slack);
         if (pixels.none_valid) {
             moving--;
             continue;
         }
+        if (!float_is_finite(pixels.x.high - pixels.x.low + pixels.y.high - pixels.y.low))
+            continue;
 
-        areas_box area = areas_touched(image, real2_of(pixels.x.low, pixels.y.low),
-                                       real2_of(pixels.x.high, pixels.y.high), slack);
+        areas_image image = areas_image_of(sights, view);
+        areas_box area = views_touched(image, pixels.x, pixels.y, arguments.slack);
         moving -= views_may_hold(maps, tables, arguments.load, image, area) ? 0U : 1U;
         seeing += views_sees_all(image, pixels) ? 1U : 0U;
     }
@@ -60,13 +74,9 @@ KERNEL(views_cull, views_cull_arguments)
 {
     quad cell = views_part(REGION(VIEWS_CELL_REGION), index, arguments.parts, arguments.side);
 
-    if (!views_in_tile(arguments.tile, cell))
-        return;
-
-    lens_box box = views_box_of(REGION(VIEWS_SIGHT_REGION), arguments.quorum.views * SIGHT_DOUBLES,
-                                arguments.tile, cell, arguments.side);
-    if (!views_may_be_lit(arguments, REGION(VIEWS_SIGHT_REGION), REGION(VIEWS_MAP_REGION),
-                          REGION(VIEWS_TABLE_REGION), box))
+    if (!views_in_tile(arguments.tile, cell) ||
+        !views_may_be_lit(arguments, REGION(VIEWS_SIGHT_REGION), REGION(VIEWS_MAP_REGION),
+                          REGION(VIEWS_TABLE_REGION), cell))
         return;
 
     uint position = atomic_add(REGION(VIEWS_OUTPUT_REGION), 0U, 1U);

@@ -1,5 +1,5 @@
 /* When a ray crosses the planes of the grid: a 3D DDA. For the processor, and for kernels that
- * define KERNEL_USES_F64 and KERNEL_USES_I64.
+ * define KERNEL_USES_I64.
  *
  * A ray meets the planes of each axis at even intervals. Those times are integers, so they never
  * drift, and a walk can be resumed in any box of the grid with just the steps that the whole walk
@@ -8,11 +8,13 @@
 #ifndef KERNELS_VOXEL_GPU_WALK_AXIS_H
 #define KERNELS_VOXEL_GPU_WALK_AXIS_H
 
-#include "kernels/voxel/gpu/walk_entry.h"
+#include "kernels/common/gpu/dialect_i64.h"
+
+/* The longest walk takes the time 2^60. Periods are capped at twice that, so no time overflows. */
+#define RAYS_LONGEST_BITS 61
 
 #define WALK_TICK_BITS 24
 #define WALK_TICK_END to_wide((1 << WALK_TICK_BITS) - 1) /* time | this is the last of its tick */
-#define WALK_LONGEST to_double(to_wide(1) << RAYS_LONGEST_BITS)
 #define WALK_NEVER (to_wide(3) << RAYS_LONGEST_BITS)
 
 /* Walks begin inside a tick, so that crossings at simple fractions do not fall between two. */
@@ -27,58 +29,20 @@ STRUCT(walk_axis)
     wide period;
 };
 
-FUNCTION wide wide_min(wide a, wide b)
-{
-    return a < b ? a : b;
-}
-
-FUNCTION wide wide_max(wide a, wide b)
-{
-    return a > b ? a : b;
-}
-
-/* The time that a unit of distance takes. `voxel_time` is that of a voxel along the main axis. */
-FUNCTION double walk_time_scale(double voxel_time, real3 direction)
-{
-    return voxel_time * real_max(double_abs(direction.x),
-                                 real_max(double_abs(direction.y), double_abs(direction.z)));
-}
-
-/* As the ray enters the grid, at the distance `entry`. */
-FUNCTION walk_axis walk_axis_of(walk_slab slab, double entry, double time_scale)
-{
-    bool parallel = slab.inverse == 0.0;
-    int rises = slab.inverse >= 0.0 ? 1 : 0;
-    double at = slab.origin + (parallel ? WALK_ON_PLANE : entry * slab.direction);
-    walk_axis axis;
-
-    /* A ray that enters by a high face is at index `side` there. */
-    axis.voxel = to_int(real_min(real_max(at, 0.0), slab.side - 1.0));
-    axis.stride = 2 * rises - 1;
-
-    double wait =
-        real_max((to_double(axis.voxel + rises) - slab.origin) * slab.inverse - entry, 0.0);
-    axis.next = parallel ? WALK_NEVER
-                         : WALK_START_TIME + to_wide(real_min(wait * time_scale, WALK_LONGEST));
-    axis.period = parallel ? to_wide(1)
-                           : to_wide(real_min(double_abs(slab.inverse) * time_scale, WALK_LONGEST));
-    return axis;
-}
-
 /* The time by which it has made so many more crossings. */
 FUNCTION wide walk_time_of(walk_axis axis, int crossings)
 {
     if (crossings <= 0)
         return to_wide(0);
 #ifdef DIALECT_HOST
-    wide time; /* the overflow flag is faster than the test in doubles, which GPUs need */
+    wide time; /* the overflow flag is faster than the test in floats, which GPUs need */
 
     if (__builtin_mul_overflow(to_wide(crossings - 1), axis.period, &time) ||
         __builtin_add_overflow(time, axis.next, &time))
         return WALK_NEVER;
     return time;
 #else
-    if (to_double(crossings - 1) * to_double(axis.period) > WALK_LONGEST)
+    if (to_float(crossings - 1) * to_float(axis.period) > to_float(to_wide(1) << RAYS_LONGEST_BITS))
         return WALK_NEVER;
     return axis.next + to_wide(crossings - 1) * axis.period;
 #endif
@@ -119,23 +83,6 @@ FUNCTION walk_axis walk_step(walk_axis axis, wide now)
 FUNCTION wide walk_next_tick(walk_axis x, walk_axis y, walk_axis z)
 {
     return wide_min(wide_min(x.next, y.next), z.next) | WALK_TICK_END;
-}
-
-/* Attenuation: a voxel gets the ray's value / (near + fade * the tick in which it is entered). */
-FUNCTION double walk_near(double attenuation, double entry)
-{
-    return 1.0 + attenuation * entry;
-}
-
-FUNCTION double walk_fade(double attenuation, double time_scale)
-{
-    return attenuation > 0.0 ? attenuation * real_divide(to_double(1 << WALK_TICK_BITS), time_scale)
-                             : DOUBLE(0.0);
-}
-
-FUNCTION double walk_share(double value, double near, double fade, wide now)
-{
-    return real_divide(value, near + fade * to_double(now >> WALK_TICK_BITS));
 }
 
 #endif

@@ -1,14 +1,16 @@
-/* Voxels by rays on a GPU. The cameras' pixels go there side by side, and those that send a ray
- * into the grid are packed into bundles. One launch then walks the bundles of all cameras. */
+/* Voxels by rays on a GPU. The host's threads make the rays of all cameras, as they do for `cpu`,
+ * and send those that reach the grid. One launch then walks them. */
 #include <float.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 
 #include "base/size.h"
-#include "kernels/voxel/gpu/rays.h"
-#include "op/rays/host.h"
+#include "device/gpu/gpu_tile.h"
+#include "op/rays/gpu_rays.h"
 #include "op/voxel/sights.h"
 #include "op/voxel/sparse_grid.h"
 
-#define RAY_SIZE (RAYS_WORDS * sizeof(uint32_t))
+#define BATCH_SIZE (WALK_BATCH * sizeof(rays_ray))
 
 /* Rays are cut into legs short enough to give this many threads, which fill the largest cards. */
 #define ENOUGH_THREADS (256 * KIB)
@@ -17,8 +19,7 @@
 #define MOST_STEPS (512 * MIB)
 
 enum {
-    VIEW_SLOT = SPARSE_GRID_SLOTS,
-    RAY_SLOT,
+    RAY_SLOT = SPARSE_GRID_SLOTS,
     SUM_SLOT,
 };
 
@@ -28,9 +29,9 @@ enum {
     SHORTEST_LEG_BITS = 6,
     LONGEST_LEG_BITS = 10,
 
-    BUNDLE_GRAIN = GPU_ALIGNMENT / RAY_SIZE,
+    TASK_BATCHES = 128, /* whose rays are sent at once: 768 KiB */
 };
-_Static_assert(RAYS_ATTENUATION < SIGHT_DOUBLES, "a record holds a view");
+_Static_assert(BATCH_SIZE % GPU_ALIGNMENT == 0, "a launch may begin after any batch");
 
 /* Of an image's values. */
 struct range {
@@ -39,30 +40,23 @@ struct range {
     bool are_whole;
 };
 
-/* The rays of some of a view's values. */
-struct bundle {
-    size_t view;
-    size_t first;
-    size_t end;
-    size_t place; /* in rays */
-};
-
 struct gpu_plan {
     struct sparse_grid grid;
     struct sight_store store;
 
     /* The current job. */
     size_t values;
-    rays_walk_arguments arguments;
-    struct sight sights[RIG_MAX_CAMERAS];
+    rays_sums sums;
+    uint voxel_bits; /* 2 to this is the time in which a ray passes a voxel along its main axis */
     struct range ranges[RIG_MAX_CAMERAS];
-    struct gpu_region views;
+    struct ray_source sources[RIG_MAX_CAMERAS];
+    size_t batches; /* of WALK_BATCH values, or fewer at the end of an image */
+    size_t first_batches[RIG_MAX_CAMERAS + 1];
     struct gpu_region rays;
 
-    /* A load is as many bundles as fit. */
-    struct bundle bundles[RIG_MAX_CAMERAS];
-    size_t loaded; /* rays, with the gaps among them */
-    bool has_all;  /* one load is enough, and is there */
+    /* A load is as many batches as fit. Its rays are in any order. */
+    struct span load;
+    atomic_size_t loaded;
 };
 
 static const char *unsupported(const void *problem)
@@ -116,75 +110,61 @@ static void take_views(struct gpu_plan *gpu)
     double total = 0;
 
     gpu->values = 0;
+    gpu->batches = 0;
     for (size_t i = 0; i < gpu->grid.job->count; i++) {
         const struct view *view = &gpu->grid.job->views[i];
-        const struct ray_source ray_source = host_rays_source(problem, view);
+        const struct walk_source *source = &gpu->sources[i].source;
         const struct range *range = &gpu->ranges[i];
-        struct sight *sight = &gpu->sights[i];
+        size_t values = spans_value_count(view->image);
 
-        *sight = sight_of(&view->camera.lens);
-        memcpy(&sight->at[RAYS_AXES], ray_source.axes, sizeof ray_source.axes);
-        memcpy(&sight->at[RAYS_ORIGIN], ray_source.source.origin, sizeof ray_source.source.origin);
-        sight->at[RAYS_ATTENUATION] = ray_source.source.attenuation;
-        gpu->arguments.voxel_bits = (uint)ilogb(ray_source.source.time_a_voxel);
-        gpu->values += spans_value_count(view->image);
+        gpu->sources[i] = host_rays_source(problem, view);
+        gpu->voxel_bits = (uint)ilogb(source->time_a_voxel);
+        gpu->values += values;
+        gpu->batches += size_div_up(values, WALK_BATCH);
+        gpu->first_batches[i + 1] = gpu->batches;
         are_whole &= range->are_whole;
-        least_share = fmin(least_share, fmaxf(range->least, problem->min_value) /
-                                            greatest_divisor(&ray_source.source));
-        total += (double)range->greatest * (double)spans_value_count(view->image);
+        least_share =
+            fmin(least_share, fmaxf(range->least, problem->min_value) / greatest_divisor(source));
+        total += (double)range->greatest * (double)values;
     }
-    gpu->arguments.sums = sums_for(least_share, total, are_whole);
+    gpu->sums = sums_for(least_share, total, are_whole);
 }
 
-/* In rays. A bundle's first place holds its count. */
-static size_t bundle_length(size_t values)
+static int send_rays(void *context, size_t task, struct gpu_queue *queue)
 {
-    return size_round_up(values + 1, BUNDLE_GRAIN);
-}
-
-static int generate_bundle(void *context, size_t index, struct gpu_queue *queue)
-{
-    const struct gpu_plan *gpu = context;
-    const struct bundle *bundle = &gpu->bundles[index];
-    struct gpu_region rays = gpu_part(gpu->rays, bundle->place * RAY_SIZE,
-                                      bundle_length(bundle->end - bundle->first) * RAY_SIZE);
-    rays_aim_arguments arguments = {.view = (uint)bundle->view,
-                                    .min_value = gpu->grid.problem->min_value};
-    struct pixel_work work = {
-        .image = gpu->grid.job->views[bundle->view].image,
-        .first = bundle->first,
-        .end = bundle->end,
-        .launch = {"rays_aim", 0, &arguments, sizeof arguments, {[2] = gpu->views, [3] = rays}},
-        .pixels = &arguments.pixels,
-        .output = rays,
-    };
-
-    memcpy(arguments.sides, gpu->arguments.sides, sizeof arguments.sides);
-    return sights_run(queue, &work);
-}
-
-/* Loads the rays from `next` on, and moves it past them. */
-static int load(struct gpu_plan *gpu, struct bundle *next)
-{
-    size_t room = size_round_down(gpu->rays.size / RAY_SIZE, BUNDLE_GRAIN);
+    struct gpu_plan *gpu = context;
+    size_t first = gpu->load.first + task * TASK_BATCHES;
+    size_t end = size_min(first + TASK_BATCHES, gpu->load.first + gpu->load.count);
+    rays_ray *rays = allocate(end - first, BATCH_SIZE);
     size_t count = 0;
 
-    for (next->place = 0; next->view < gpu->grid.job->count; next->view++, next->first = 0) {
-        size_t values = spans_value_count(gpu->grid.job->views[next->view].image);
-
-        if (values > 0 && next->place < room) {
-            next->end = size_min(values, next->first + room - next->place - 1);
-            gpu->bundles[count++] = *next;
-            next->place += bundle_length(next->end - next->first);
-            next->first = next->end;
-        }
-        if (next->first < values)
-            break;
+    if (!rays)
+        return -1;
+    for (size_t batch = first, view = 0; batch < end; batch++) {
+        while (gpu->first_batches[view + 1] <= batch)
+            view++;
+        count +=
+            gpu_rays_generate(&gpu->sources[view], (batch - gpu->first_batches[view]) * WALK_BATCH,
+                              gpu->sums.unit_exponent, rays + count);
     }
-    gpu->loaded = next->place;
+
+    size_t place = atomic_fetch_add(&gpu->loaded, count);
+    gpu_write(queue, gpu_part(gpu->rays, place * sizeof *rays, count * sizeof *rays), rays);
+    free(rays);
+    return gpu_finish(queue);
+}
+
+/* Does nothing if that load is there. */
+static int load(struct gpu_plan *gpu, struct span batches)
+{
+    if (batches.first == gpu->load.first && batches.count == gpu->load.count)
+        return 0;
+    gpu->load = batches;
+    gpu->loaded = 0;
     if (gpu_finish(gpu->grid.queue) < 0)
         return -1;
-    return gpu_parallel_for(gpu->grid.plan.device, count, generate_bundle, gpu);
+    return gpu_parallel_for(gpu->grid.plan.device, size_div_up(batches.count, TASK_BATCHES),
+                            send_rays, gpu);
 }
 
 static uint leg_bits_for(size_t rays, size_t side)
@@ -198,25 +178,23 @@ static uint leg_bits_for(size_t rays, size_t side)
 
 static int walk_load(const struct gpu_plan *gpu, const sparse_tile *tile, struct gpu_launch launch)
 {
-    rays_walk_arguments arguments = gpu->arguments;
+    rays_walk_arguments arguments = {*tile, gpu->sums};
     size_t side = sparse_longest_side(tile);
-    size_t most = size_round_down(MOST_STEPS / side, BUNDLE_GRAIN);
+    size_t most = size_round_down(MOST_STEPS / side, WALK_BATCH);
     uint bits = leg_bits_for(size_min(gpu->loaded, most), side);
 
-    arguments.tile = *tile;
-    arguments.leg_bits = (uint)size_min(arguments.voxel_bits + bits, RAYS_LONGEST_BITS);
+    arguments.leg_bits = (uint)size_min(gpu->voxel_bits + bits, RAYS_LONGEST_BITS);
     launch.kernel = "rays_walk";
     launch.steps = size_min((size_t)1 << bits, side);
     launch.arguments = &arguments;
     launch.arguments_size = sizeof arguments;
-    launch.regions[RAYS_VIEW_REGION] = gpu->views;
     for (size_t first = 0; first < gpu->loaded; first += most) {
         if (first > 0 && gpu_finish(gpu->grid.queue) < 0)
             return -1;
         arguments.rays = (uint)size_min(most, gpu->loaded - first);
         launch.threads = arguments.rays * ((side >> bits) + 1);
         launch.regions[RAYS_RAY_REGION] =
-            gpu_part(gpu->rays, first * RAY_SIZE, arguments.rays * RAY_SIZE);
+            gpu_part(gpu->rays, first * sizeof(rays_ray), arguments.rays * sizeof(rays_ray));
         gpu_launch(gpu->grid.queue, &launch);
     }
     return 0;
@@ -224,14 +202,11 @@ static int walk_load(const struct gpu_plan *gpu, const sparse_tile *tile, struct
 
 static int walk_all(struct gpu_plan *gpu, const sparse_tile *tile, struct gpu_launch launch)
 {
-    struct bundle next = {0};
+    const struct span all = {0, gpu->batches};
 
-    for (bool is_first = true; next.view < gpu->grid.job->count; is_first = false) {
-        if ((!gpu->has_all && load(gpu, &next) < 0) || walk_load(gpu, tile, launch) < 0)
+    for (struct span batches = {0}; gpu_next_part(&batches, all, gpu->rays.size / BATCH_SIZE);) {
+        if (load(gpu, batches) < 0 || walk_load(gpu, tile, launch) < 0)
             return -1;
-        gpu->has_all |= is_first && next.view == gpu->grid.job->count;
-        if (gpu->has_all)
-            break;
     }
     return 0;
 }
@@ -247,7 +222,7 @@ static int estimate(void *context, const sparse_tile *tile, struct sparse_estima
 static int pass(void *context, const sparse_tile *tile, struct gpu_launch launch, size_t lit)
 {
     struct gpu_plan *gpu = context;
-    const rays_sums *format = &gpu->arguments.sums;
+    const rays_sums *format = &gpu->sums;
 
     if (tile->pass != SPARSE_VALUES)
         return walk_all(gpu, tile, launch);
@@ -267,16 +242,11 @@ static int pass(void *context, const sparse_tile *tile, struct gpu_launch launch
 static int attempt(void *context, struct gpu_queue *queue, size_t room)
 {
     struct gpu_plan *gpu = context;
-    size_t most_rays =
-        size_round_up(gpu->values, BUNDLE_GRAIN) + gpu->grid.job->count * BUNDLE_GRAIN;
 
-    gpu->has_all = false;
+    gpu->load = (struct span){0};
     gpu->rays = sight_store_get(&gpu->store, gpu->grid.plan.device, queue, RAY_SLOT,
-                                most_rays * RAY_SIZE, room / 4);
-    gpu->views = gpu_scratch(queue, VIEW_SLOT, gpu->grid.job->count * sizeof gpu->sights[0]);
-    gpu_write(queue, gpu->views, gpu->sights);
-    return sparse_grid_compute(&gpu->grid, room - room / 4,
-                               gpu->arguments.sums.words * sizeof(uint32_t));
+                                gpu->batches * BATCH_SIZE, size_max(room / 4, BATCH_SIZE));
+    return sparse_grid_compute(&gpu->grid, room - room / 4, gpu->sums.words * sizeof(uint32_t));
 }
 
 static int run(struct op_plan *plan, const void *data, unsigned queue)
@@ -302,11 +272,7 @@ static void release(struct op_plan *plan)
 static int init(struct op_plan *plan)
 {
     static const struct sparse_method method = {estimate, pass};
-    const struct voxel_problem *problem = plan->problem;
-    struct gpu_plan *gpu = (struct gpu_plan *)plan;
 
-    for (unsigned axis = 0; axis < 3; axis++)
-        gpu->arguments.sides[axis] = (uint)problem->grid.counts[axis];
     return sparse_grid_init(plan, &method);
 }
 

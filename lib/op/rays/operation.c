@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "device/select/rates.h"
+#include "kernels/voxel/gpu/rays.h"
 #include "op/voxel/check.h"
 #include "op/voxel/slabs.h"
 
@@ -26,7 +27,7 @@ static struct cost cost_of(const void *problem)
         .arithmetic = steps * per_step,
         .throughput = throughputs,
         .effort = steps * per_step,
-        .bytes_in = (double)rays->lit_pixels * VOXEL_SPARSE_ELEMENT_SIZE,
+        .bytes_in = (double)rays->lit_pixels * (double)sizeof(rays_ray),
         .bytes_out = fmin(steps * VOXEL_SPARSE_ELEMENT_SIZE, voxels * sizeof(float)),
         .dispatches = (double)rays->cameras,
     };

@@ -96,16 +96,17 @@ int area_tables_begin(struct area_tables *areas, const struct view *views, size_
     return 0;
 }
 
-void area_tables_describe(const struct area_tables *areas, size_t view, struct sight *sight)
+void area_tables_describe(const struct area_tables *areas, size_t view,
+                          uint32_t record[SIGHT_WORDS])
 {
     const struct mapped_image *mapped = &areas->images[view];
 
-    sight->at[AREAS_WIDTH] = (double)areas->views[view].camera.width;
-    sight->at[AREAS_HEIGHT] = (double)areas->views[view].camera.height;
-    sight->at[AREAS_UNIT] = ldexp(1, mapped->unit_exponent);
-    sight->at[AREAS_MAP] = (double)mapped->map;
-    sight->at[AREAS_TABLES] = (double)mapped->first_table;
-    sight->at[AREAS_TABLES + 1] = (double)(mapped->first_table + mapped->table_count);
+    record[AREAS_WIDTH] = (uint32_t)areas->views[view].camera.width;
+    record[AREAS_HEIGHT] = (uint32_t)areas->views[view].camera.height;
+    record[AREAS_UNIT_EXPONENT] = (uint32_t)mapped->unit_exponent;
+    record[AREAS_MAP] = (uint32_t)mapped->map;
+    record[AREAS_TABLES] = (uint32_t)mapped->first_table;
+    record[AREAS_TABLES + 1] = (uint32_t)(mapped->first_table + mapped->table_count);
 }
 
 void area_tables_send(struct area_tables *areas, size_t room)

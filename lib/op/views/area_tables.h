@@ -43,7 +43,8 @@ struct area_tables {
 MUST_CHECK int area_tables_begin(struct area_tables *areas, const struct view *views, size_t count);
 
 /* Fills in a view's part of its record. */
-void area_tables_describe(const struct area_tables *areas, size_t view, struct sight *sight);
+void area_tables_describe(const struct area_tables *areas, size_t view,
+                          uint32_t record[SIGHT_WORDS]);
 
 /* Sends the maps, and finds memory for tables, with about `room` bytes of scratch. */
 void area_tables_send(struct area_tables *areas, size_t room);

@@ -1,14 +1,17 @@
 /* Voxels by views on a GPU. Cells are cut up level by level, and one is dropped as soon as too few
  * cameras can see motion in it. The voxels that are left are then evaluated for every camera. */
+#include <stdlib.h>
+
 #include "base/size.h"
-#include "kernels/voxel/gpu/views.h"
 #include "op/views/area_tables.h"
+#include "op/views/gpu_cameras.h"
 #include "op/voxel/sparse_grid.h"
 
 #define CELL_SIZE sizeof(quad)
 #define LEAF_VOXELS ((size_t)VIEWS_LEAF_SIDE * VIEWS_LEAF_SIDE * VIEWS_LEAF_SIDE)
 #define LEAF_SIZE (2 * CELL_SIZE + LEAF_VOXELS * sizeof(float))
-#define CARRY_SIZE (2 * sizeof(double))
+#define CARRY_SIZE (2 * sizeof(uint64_t))
+#define QUESTION_SIZE (sizeof(float) + 2 * sizeof(quad)) /* an evidence, an area and a doubt */
 
 /* Of a level: a display's driver may kill work that runs for seconds. */
 #define MOST_CELLS (512 * KIB)
@@ -20,7 +23,6 @@ enum {
     CANDIDATE_SLOT,
 };
 _Static_assert((int)CANDIDATE_SLOT < (int)GPU_SCRATCH_SLOTS, "a queue has enough slots");
-_Static_assert(VIEWS_TRANSLATION + 3 <= SIGHT_DOUBLES, "a record holds a view");
 
 enum {
     /* Along each side. A level costs a round trip, but among scattered noise to skip one costs
@@ -28,7 +30,7 @@ enum {
     PARTS = 2,
     MOST_FIRST_PARTS = 32,
 
-    LEAST_ASKED = 64,
+    LEAST_ASKED = 8,
 };
 
 struct cells {
@@ -43,8 +45,11 @@ struct gpu_plan {
 
     /* The current job. */
     views_quorum quorum;
-    struct sight sights[RIG_MAX_CAMERAS + 1];
+    float slack;
+    uint32_t view_records[RIG_MAX_CAMERAS][SIGHT_WORDS];
+    double camera_records[RIG_MAX_CAMERAS + 1][SIGHT_REALS];
     struct gpu_region views;
+    struct gpu_region cameras;
     size_t most_cells;
     size_t most_evaluated; /* candidates at a time */
 
@@ -77,6 +82,7 @@ static int cull(struct gpu_plan *gpu, const sparse_tile *tile, size_t parts, siz
         .parts = (uint)parts,
         .side = (uint)side,
         .room = (uint)size_min(threads, gpu->most_cells),
+        .slack = gpu->slack,
     };
     unsigned slot = gpu->cells.slot == CELL_SLOT ? CELL_SLOT + 1 : CELL_SLOT;
     struct gpu_region list = gpu_scratch(gpu->grid.queue, slot, (1 + arguments.room) * CELL_SIZE);
@@ -117,22 +123,100 @@ static int find_leaves(struct gpu_plan *gpu, const sparse_tile *tile)
     return 0;
 }
 
+static int fetch_and_settle(const struct gpu_plan *gpu, struct gpu_region there, quad *doubts)
+{
+    size_t count = there.size / sizeof *doubts;
+
+    gpu_read(gpu->grid.queue, there, doubts);
+    if (gpu_finish(gpu->grid.queue) < 0)
+        return -1;
+    for (size_t i = 0; i < count; i++) {
+        if (doubts[i].w >= gpu->quorum.views)
+            return check_fail(gpu->grid.plan.check, "found an impossible view");
+    }
+    if (gpu_cameras_settle(gpu->grid.plan.device->host.pool, gpu->grid.problem, gpu->grid.job,
+                           doubts, count) < 0)
+        return -1;
+    gpu_write(gpu->grid.queue, there, doubts);
+    return 0;
+}
+
+static int settle_on_host(const struct gpu_plan *gpu, struct gpu_region list, size_t questions)
+{
+    uint32_t count = 0;
+
+    gpu_read(gpu->grid.queue, gpu_part(list, 0, sizeof count), &count);
+    if (gpu_finish(gpu->grid.queue) < 0)
+        return -1;
+    if (count > questions)
+        return check_fail(gpu->grid.plan.check, "found an impossible count of footprints");
+    if (count == 0)
+        return 0;
+
+    quad *doubts = allocate(count, sizeof *doubts);
+    if (!doubts)
+        return -1;
+
+    int status = fetch_and_settle(gpu, gpu_part(list, CELL_SIZE, count * CELL_SIZE), doubts);
+    free(doubts);
+    return status;
+}
+
+/* `launch` is that of views_ask. */
+static int find_areas(const struct gpu_plan *gpu, struct gpu_launch launch)
+{
+    struct gpu_region doubts = launch.regions[VIEWS_DOUBT_REGION];
+
+    launch.kernel = "views_project";
+    gpu_zero(gpu->grid.queue, gpu_part(doubts, 0, sizeof(uint32_t)));
+    gpu_launch(gpu->grid.queue, &launch);
+    if (!(gpu->grid.plan.device->facts.features & FEATURE_F64))
+        return settle_on_host(gpu, doubts, launch.threads);
+    launch.kernel = "views_settle";
+    launch.regions[VIEWS_CAMERA_REGION] = gpu->cameras;
+    gpu_launch(gpu->grid.queue, &launch);
+    return 0;
+}
+
+/* Cuts one slot of scratch into regions of these sizes. */
+static void share_slot(const struct gpu_plan *gpu, unsigned slot, const size_t *sizes, size_t count,
+                       struct gpu_region *regions)
+{
+    size_t total = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        regions[i] = (struct gpu_region){NULL, size_round_up(total, GPU_ALIGNMENT), sizes[i]};
+        total = regions[i].offset + sizes[i];
+    }
+
+    struct gpu_region memory = gpu_scratch(gpu->grid.queue, slot, total);
+    for (size_t i = 0; i < count; i++)
+        regions[i] = gpu_part(memory, regions[i].offset, sizes[i]);
+}
+
 /* Gives some of the candidates their values. */
 static int evaluate(struct gpu_plan *gpu, const sparse_tile *tile, size_t first, size_t count)
 {
-    views_ask_arguments arguments = {*tile, gpu->quorum, .first = (uint)first, (uint)count};
+    views_ask_arguments arguments = {*tile, gpu->quorum, .first = (uint)first, (uint)count,
+                                     .slack = gpu->slack};
     size_t questions = count * gpu->grid.job->count;
-    size_t evidence_size = size_round_up(questions * sizeof(float), GPU_ALIGNMENT);
-    struct gpu_region memory =
-        gpu_scratch(gpu->grid.queue, EVIDENCE_SLOT, evidence_size + count * CARRY_SIZE);
-    struct gpu_region evidence = gpu_part(memory, 0, evidence_size);
-    struct gpu_launch launch = launch_on_cells(gpu, "views_ask", questions, evidence);
+    const size_t sizes[] = {questions * sizeof(float), questions * sizeof(quad),
+                            (1 + questions) * CELL_SIZE, count * CARRY_SIZE};
+    struct gpu_region parts[COUNT_OF(sizes)];
+
+    share_slot(gpu, EVIDENCE_SLOT, sizes, COUNT_OF(sizes), parts);
+
+    struct gpu_launch launch = launch_on_cells(gpu, "views_ask", questions, parts[0]);
     const struct gpu_launch agree = {
-        "views_agree", count, &arguments, sizeof arguments, {evidence, gpu->values}};
+        "views_agree", count, &arguments, sizeof arguments, {parts[0], gpu->values}};
 
     launch.arguments = &arguments;
     launch.arguments_size = sizeof arguments;
-    launch.regions[VIEWS_CARRY_REGION] = gpu_part(memory, evidence_size, count * CARRY_SIZE);
+    launch.regions[VIEWS_AREA_REGION] = parts[1];
+    launch.regions[VIEWS_DOUBT_REGION] = parts[2];
+    launch.regions[VIEWS_CARRY_REGION] = parts[3];
+    if (find_areas(gpu, launch) < 0)
+        return -1;
     for (size_t load = 0; load < gpu->areas.loads; load++) {
         if (area_tables_load(&gpu->areas, load) < 0)
             return -1;
@@ -183,12 +267,18 @@ static int attempt(void *context, struct gpu_queue *queue, size_t room)
 {
     struct gpu_plan *gpu = context;
     size_t views = gpu->grid.job->count;
+    const size_t sizes[] = {views * sizeof gpu->view_records[0],
+                            (views + 1) * sizeof gpu->camera_records[0]};
+    struct gpu_region records[COUNT_OF(sizes)];
 
     gpu->most_cells = size_min(room / 4 / LEAF_SIZE, MOST_CELLS);
-    gpu->most_evaluated = size_max(room / 4 / (views * sizeof(float) + CARRY_SIZE), LEAST_ASKED);
+    gpu->most_evaluated = size_max(room / 4 / (views * QUESTION_SIZE + CARRY_SIZE), LEAST_ASKED);
     area_tables_send(&gpu->areas, room / 4);
-    gpu->views = gpu_scratch(queue, SIGHT_SLOT, (views + 1) * sizeof gpu->sights[0]);
-    gpu_write(queue, gpu->views, gpu->sights);
+    share_slot(gpu, SIGHT_SLOT, sizes, COUNT_OF(sizes), records);
+    gpu->views = records[0];
+    gpu->cameras = records[1];
+    gpu_write(queue, gpu->views, gpu->view_records);
+    gpu_write(queue, gpu->cameras, gpu->camera_records);
     if (gpu->areas.loads == 1 && area_tables_load(&gpu->areas, 0) < 0)
         return -1;
     return sparse_grid_compute(&gpu->grid, room / 4, 0);
@@ -198,22 +288,21 @@ static int attempt(void *context, struct gpu_queue *queue, size_t room)
 static size_t describe_views(struct gpu_plan *gpu)
 {
     const struct voxel_problem *problem = gpu->grid.problem;
-    struct sight *sight = gpu->sights;
+    double *last = gpu->camera_records[gpu->grid.job->count];
     size_t moving = 0;
 
-    for (size_t i = 0; i < gpu->grid.job->count; i++, sight++) {
+    for (size_t i = 0; i < gpu->grid.job->count; i++) {
         const struct view *view = &gpu->grid.job->views[i];
-        const struct pose *pose = &view->camera.pose;
 
-        *sight = sight_of(&view->camera.lens);
-        area_tables_describe(&gpu->areas, i, sight);
-        memcpy(&sight->at[VIEWS_ROTATION], pose->rotation, sizeof pose->rotation);
-        memcpy(&sight->at[VIEWS_TRANSLATION], pose->translation, sizeof pose->translation);
+        gpu_camera_in_f64(&view->camera, gpu->camera_records[i]);
+        gpu_camera_in_f32(&view->camera, &problem->grid, gpu->view_records[i]);
+        area_tables_describe(&gpu->areas, i, gpu->view_records[i]);
         moving += spans_count(view->image) > 0;
     }
-    memcpy(&sight->at[VIEWS_ORIGIN], &problem->grid.origin, sizeof problem->grid.origin);
-    sight->at[VIEWS_VOXEL] = problem->grid.voxel;
-    sight->at[VIEWS_SLACK] = problem->slack;
+    memcpy(&last[VIEWS_ORIGIN], &problem->grid.origin, sizeof problem->grid.origin);
+    last[VIEWS_VOXEL] = problem->grid.voxel;
+    last[VIEWS_SLACK] = problem->slack;
+    gpu->slack = (float)fmin(problem->slack, 1e30); /* which covers any image, and is finite */
     return moving;
 }
 

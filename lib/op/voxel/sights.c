@@ -13,25 +13,6 @@ _Static_assert(sizeof(struct row_span) == SIGHT_SPAN_WORDS * sizeof(uint32_t) &&
                    SPAN_WORD(first) == SIGHT_SPAN_FIRST,
                "kernels read spans as they are");
 
-struct sight sight_of(const struct lens *lens)
-{
-    struct sight sight = {0};
-
-    memcpy(&sight.at[SIGHT_FOCAL], lens->focal, sizeof lens->focal);
-    memcpy(&sight.at[SIGHT_CENTER], lens->center, sizeof lens->center);
-    memcpy(&sight.at[SIGHT_RADIAL], lens->radial, sizeof lens->radial);
-    memcpy(&sight.at[SIGHT_TANGENTIAL], lens->tangential, sizeof lens->tangential);
-    memcpy(&sight.at[SIGHT_PRISM], lens->prism, sizeof lens->prism);
-    memcpy(&sight.at[SIGHT_SENSOR], lens->sensor, sizeof lens->sensor);
-    sight.at[SIGHT_SKEW] = lens->skew;
-    sight.at[SIGHT_REACH] = lens->reach;
-    sight.at[SIGHT_MODEL] = lens->fisheye    ? LENS_FISHEYE
-                            : lens->extended ? LENS_EXTENDED
-                            : lens->distorts ? LENS_PINHOLE
-                                             : LENS_PLAIN;
-    return sight;
-}
-
 static struct gpu_region send(struct gpu_queue *queue, unsigned slot, const void *data, size_t size)
 {
     struct gpu_region there = gpu_scratch(queue, slot, size);

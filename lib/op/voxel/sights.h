@@ -1,18 +1,10 @@
-/* Sends views to a GPU, for both voxel methods. kernels/voxel/gpu/sight.h is the other side. */
+/* Sends the pixels of views to a GPU. kernels/voxel/gpu/sight.h is the other side. */
 #ifndef OP_VOXEL_SIGHTS_H
 #define OP_VOXEL_SIGHTS_H
 
-#include "camera/camera.h"
 #include "device/gpu/gpu.h"
 #include "kernels/voxel/gpu/sight.h"
 #include "stream/spans.h"
-
-struct sight {
-    double at[SIGHT_DOUBLES];
-};
-
-/* The method's own part is zero. */
-struct sight sight_of(const struct lens *lens);
 
 /* A kernel with a thread for each of an image's values from `first` up to `end`. */
 struct pixel_work {

@@ -59,7 +59,7 @@ const char *sparse_grid_unsupported(const void *problem)
 unsigned sparse_grid_features(const void *problem)
 {
     (void)problem;
-    return FEATURE_F64 | FEATURE_I64;
+    return FEATURE_I64;
 }
 
 /* The largest box of at most `length` voxels that begins at the first voxel not yet done. */
