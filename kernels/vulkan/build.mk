@@ -12,6 +12,19 @@ GPU_OBJECTS += $(BUILD)/vulkan/shaders.o
 GPU_CHECKS += $(BUILD)/tests/libvulkan_faults.so
 
 SHADERS := $(basename $(notdir $(GPU_KERNELS) $(wildcard kernels/vulkan/*.comp)))
+
+# Cooperative matrices take headers and a glslc that know them.
+HAVE_COOPERATIVE := $(shell \
+    $(CC) $(CPPFLAGS) -E -dM -include vulkan/vulkan_core.h -xc /dev/null | \
+        grep -w VK_KHR_cooperative_matrix >/dev/null && \
+    $(GLSLC) -std=450core --target-env=vulkan1.1 -I. -o /dev/null \
+        kernels/vulkan/gemm_cooperative.comp 2>/dev/null && echo yes)
+ifeq ($(HAVE_COOPERATIVE),)
+SHADERS := $(filter-out gemm_cooperative,$(SHADERS))
+else
+FEATURES += -DHAVE_COOPERATIVE_MATRICES
+endif
+
 $(shell mkdir -p $(BUILD)/vulkan; echo '$(SHADERS)' | cmp -s - $(BUILD)/vulkan/list || \
         echo '$(SHADERS)' >$(BUILD)/vulkan/list)
 

@@ -9,13 +9,12 @@
  * rounding error as gemm.h does on the processor, and needs no second set of registers.
  *
  * Inner loops must be unrolled, for the registers' sake and for lavapipe's limit on iterations. */
+#include "kernels/vulkan/gemm_tiles.glsl"
+
 const uint THREADS = 256U;
 const uint BLOCKS = SIDE / 64U; /* of a thread, along each axis */
 const uint SIDE_QUADS = SIDE / 4U;
 const uint SLAB_QUADS = SLAB * SIDE_QUADS; /* at most THREADS */
-
-/* Tiles are visited down bands of this many, so that those at work share A and B in the cache. */
-const uint BAND = 8U;
 
 layout(local_size_x = 256) in;
 
@@ -115,18 +114,6 @@ void store_sums(uvec2 first, bool accumulate)
             }
         }
     }
-}
-
-/* The first column and row of this workgroup's tile. */
-uvec2 find_corner()
-{
-    uvec2 tiles = (uvec2(arguments.b.side, arguments.a.side) + SIDE - 1U) / SIDE;
-    uint tile = arguments.first_tile + gl_WorkGroupID.x;
-    uint top = tile / (BAND * tiles.x) * BAND;
-    uint within = tile - top * tiles.x;
-    uint height = min(tiles.y - top, BAND);
-
-    return uvec2(within / height, top + within % height) * SIDE;
 }
 
 void main()

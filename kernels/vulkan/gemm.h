@@ -9,6 +9,17 @@
 #define GEMM_CONSTANT_SIDE 1    /* of a workgroup's tile of C */
 #define GEMM_CONSTANT_ALIGNED 2 /* the columns of C are a multiple of 4 */
 
+/* Those of gemm_cooperative, besides the side. */
+#define GEMM_CONSTANT_ROWS 0 /* of a cooperative matrix */
+#define GEMM_CONSTANT_COLUMNS 2
+#define GEMM_CONSTANT_TERMS 3
+#define GEMM_CONSTANT_DOWN 4 /* the subgroups along each side of a tile */
+#define GEMM_CONSTANT_ACROSS 5
+#define GEMM_CONSTANT_A_ALONG_TERMS 6
+#define GEMM_CONSTANT_B_ALONG_TERMS 7
+
+#define GEMM_COOPERATIVE_SLAB 32U /* terms in shared memory */
+
 #define GEMM_FORMAT_F32 0U
 #define GEMM_FORMAT_F16 1U
 #define GEMM_FORMAT_BF16 2U

@@ -13,6 +13,15 @@ enum {
     VULKAN_LARGEST_GROUP = 256, /* that any shader may have */
 };
 
+/* The cooperative matrices that multiply f16 into f32, or all 0 if none can be used. */
+struct vulkan_matrices {
+    uint32_t rows;
+    uint32_t columns;
+    uint32_t terms;
+    uint32_t down; /* a workgroup's subgroups, along each side of its tile */
+    uint32_t across;
+};
+
 struct vulkan_card {
     struct device_facts facts;
     VkPhysicalDevice handle;
@@ -23,6 +32,7 @@ struct vulkan_card {
     uint32_t family; /* of the queues to use */
     uint32_t queues;
     uint32_t timestamp_bits; /* 0 if those queues cannot be timed */
+    struct vulkan_matrices matrices;
 };
 
 /* Streams share these in turn. */
@@ -62,6 +72,12 @@ struct vulkan_buffer {
  * second gives the reason in its facts. */
 MUST_CHECK int vulkan_list_cards(VkPhysicalDevice handles[BACKEND_MAX_DEVICES], size_t *count);
 void vulkan_describe_card(VkPhysicalDevice handle, struct vulkan_card *card);
+bool vulkan_has_extension(VkPhysicalDevice handle, const char *name);
+
+/* vulkan_matrices.c. The second is vkCreateDevice, and adds what the card's matrices need. */
+struct vulkan_matrices vulkan_find_matrices(const struct vulkan_card *card);
+VkResult vulkan_create_device(const struct vulkan_card *card, VkDeviceCreateInfo info,
+                              VkDevice *device);
 
 /* vulkan_memory.c */
 MUST_CHECK struct vulkan_buffer *vulkan_staging_new(struct vulkan *vulkan, size_t size);
@@ -78,6 +94,7 @@ enum {
 struct vulkan_program {
     const char *shader;
     uint32_t constants[VULKAN_CONSTANTS];
+    bool has_full_subgroups; /* the same for every use of a shader */
 };
 
 struct vulkan_pipeline {

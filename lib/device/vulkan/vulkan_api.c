@@ -66,6 +66,7 @@ static int load(void)
         return fail_within("Vulkan is not installed");
     if (create_instance(find, &vk.instance) < 0)
         return -1;
+    vk.GetInstanceProcAddr = find;
     for (size_t i = 0; rows[i].name; i++) {
         PFN_vkVoidFunction function = find(vk.instance, rows[i].name);
 

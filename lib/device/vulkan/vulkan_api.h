@@ -55,6 +55,7 @@
     each(GetBufferMemoryRequirements)            \
     each(GetDeviceQueue)                         \
     each(GetPhysicalDeviceFeatures)              \
+    each(GetPhysicalDeviceFeatures2)             \
     each(GetPhysicalDeviceMemoryProperties2)     \
     each(GetPhysicalDeviceProperties)            \
     each(GetPhysicalDeviceProperties2)           \
@@ -72,6 +73,7 @@
 
 struct vulkan_api {
     VkInstance instance;
+    PFN_vkGetInstanceProcAddr GetInstanceProcAddr; /* for the functions of extensions */
 #define VULKAN_MEMBER(name) PFN_vk##name name;
     VULKAN_FUNCTIONS(VULKAN_MEMBER)
 #undef VULKAN_MEMBER

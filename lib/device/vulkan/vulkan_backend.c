@@ -60,7 +60,7 @@ static int create_device(struct vulkan *vulkan)
     };
     VkDevice device;
 
-    if (vulkan_check(vk.CreateDevice(card->handle, &info, NULL, &device), "open the device") < 0)
+    if (vulkan_check(vulkan_create_device(card, info, &device), "open the device") < 0)
         return -1;
     vulkan->device = device;
     for (uint32_t i = 0; i < card->queues; i++) {

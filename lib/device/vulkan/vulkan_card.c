@@ -80,7 +80,7 @@ int vulkan_list_cards(VkPhysicalDevice handles[BACKEND_MAX_DEVICES], size_t *cou
     return keep_visible(handles, count);
 }
 
-static bool has_extension(VkPhysicalDevice handle, const char *name)
+bool vulkan_has_extension(VkPhysicalDevice handle, const char *name)
 {
     uint32_t count = 0;
     bool found = false;
@@ -128,7 +128,7 @@ static void identify(struct vulkan_card *card)
 
 static void measure_memory(struct vulkan_card *card)
 {
-    bool has_budget = has_extension(card->handle, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
+    bool has_budget = vulkan_has_extension(card->handle, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
     VkPhysicalDeviceMemoryBudgetPropertiesEXT budget = {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT};
     VkPhysicalDeviceMemoryProperties2 all = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2,
@@ -204,6 +204,7 @@ void vulkan_describe_card(VkPhysicalDevice handle, struct vulkan_card *card)
     identify(card);
     measure_memory(card);
     choose_family(card);
+    card->matrices = vulkan_find_matrices(card);
 
     const char *lack = lack_of(card, &features);
     if (lack)

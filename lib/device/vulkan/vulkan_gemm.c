@@ -33,14 +33,15 @@ static struct gemm_operand describe(const struct gpu_matrix *matrix, size_t side
                                  matrix->dtype == DTYPE_I8 ? 0x80 : 0};
 }
 
-int vulkan_multiply(struct gpu_stream *stream, const struct gpu_product *product)
+static struct vulkan_program plain_program(const struct gpu_product *product)
 {
     static const uint32_t formats[DTYPE_COUNT] = {
         [DTYPE_F32] = GEMM_FORMAT_F32,   [DTYPE_F16] = GEMM_FORMAT_F16,
         [DTYPE_BF16] = GEMM_FORMAT_BF16, [DTYPE_U8] = GEMM_FORMAT_BYTE,
         [DTYPE_I8] = GEMM_FORMAT_BYTE,
     };
-    const struct vulkan_program program = {
+
+    return (struct vulkan_program){
         product->a.dtype == DTYPE_F64 ? "gemm_f64" : "gemm_f32",
         {
             [GEMM_CONSTANT_FORMAT] = formats[product->a.dtype],
@@ -48,6 +49,31 @@ int vulkan_multiply(struct gpu_stream *stream, const struct gpu_product *product
             [GEMM_CONSTANT_ALIGNED] = product->columns % 4 == 0,
         },
     };
+}
+
+static struct vulkan_program cooperative_program(const struct gpu_product *product,
+                                                 const struct vulkan_matrices *matrices)
+{
+    return (struct vulkan_program){
+        "gemm_cooperative",
+        {
+            [GEMM_CONSTANT_SIDE] = tile_side(product),
+            [GEMM_CONSTANT_ROWS] = matrices->rows,
+            [GEMM_CONSTANT_COLUMNS] = matrices->columns,
+            [GEMM_CONSTANT_TERMS] = matrices->terms,
+            [GEMM_CONSTANT_DOWN] = matrices->down,
+            [GEMM_CONSTANT_ACROSS] = matrices->across,
+            [GEMM_CONSTANT_A_ALONG_TERMS] = !product->a.transposed,
+            [GEMM_CONSTANT_B_ALONG_TERMS] = product->b.transposed,
+        },
+        .has_full_subgroups = true,
+    };
+}
+
+int vulkan_multiply(struct gpu_stream *stream, const struct gpu_product *product)
+{
+    const struct vulkan_matrices *matrices = &((const struct vulkan *)stream->gpu)->card.matrices;
+    bool is_cooperative = product->a.dtype == DTYPE_F16 && matrices->rows > 0;
     const struct gpu_region regions[GPU_MAX_REGIONS] = {product->a.region, product->b.region,
                                                         product->c.region};
     struct gemm_arguments arguments = {
@@ -58,7 +84,7 @@ int vulkan_multiply(struct gpu_stream *stream, const struct gpu_product *product
     };
     size_t side = tile_side(product);
     const struct vulkan_work work = {
-        .program = program,
+        .program = is_cooperative ? cooperative_program(product, matrices) : plain_program(product),
         .regions = regions,
         .push = &arguments,
         .push_size = sizeof arguments,

@@ -155,6 +155,8 @@ static int compile(const struct vulkan *vulkan, const struct shader *shader,
         .layout = vulkan->pipelines.layout,
     };
 
+    if (made->program.has_full_subgroups)
+        info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
     for (uint32_t i = 0; i < VULKAN_CONSTANTS; i++)
         entries[i] = (VkSpecializationMapEntry){i, i * (uint32_t)sizeof i, sizeof i};
     if (vulkan_check(vk.CreateShaderModule(vulkan->device, &code, NULL, &info.stage.module),
