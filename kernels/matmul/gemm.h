@@ -88,19 +88,21 @@ struct gemm_tile {
     size_t prefetch_count;
 
     const int32_t *offsets; /* for bytes: what is added to the sums of each row, or NULL */
+    size_t ahead;           /* for `dots`: how many bytes past `a` its prefetches begin */
 };
 
 enum {
     GEMM_MAX_TILE_SIZE = 6 * 256,
     GEMM_FETCH_STEPS = 4,
-    GEMM_MAX_DOTS_SIZE = 64,
+    GEMM_DOTS_SIZE = 32, /* of the sums at a time: with more, their rows would crowd the cache */
     GEMM_DOTS_OVERRUN = 16
 };
 
 /* One chain for any number of rows of a C that has one column. Only floats have these. */
 struct gemm_thin {
     /* Row i is multiplied by the terms that lie at i * b_stride, which may be 0. It may read up to
-     * GEMM_DOTS_OVERRUN bytes past the terms, unless their size is a multiple of that. */
+     * GEMM_DOTS_OVERRUN bytes past the terms, unless their size is a multiple of that. It
+     * prefetches as many bytes as it reads, but in the order of their addresses. */
     void (*dots)(const struct gemm_tile *tile);
 
     /* For a transposed A: a_stride leads to the next term. */

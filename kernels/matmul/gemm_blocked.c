@@ -17,6 +17,15 @@
 /* Rows of A up to this far apart do not crowd a set of the level 1 cache, and need no packing. */
 #define A_DIRECT_STRIDE (2 * KIB)
 
+/* The least distance at which dot products prefetch A. */
+#define DOTS_AHEAD (8 * KIB)
+
+/* A row of so many units of chains is summed by itself: a unit of such rows would crowd the cache.
+ */
+enum {
+    LONG_ROW_UNITS = 8
+};
+
 /* With no more panels than this, a copy of A costs more than it saves. */
 enum {
     FEW_PANELS = 8
@@ -243,7 +252,7 @@ static void run_block(const struct pass *pass, size_t left, size_t right)
 
 /* Does the leading rows of a pass that suit `dots`, and leaves the rest in it. Where that reads
  * past the terms, enough rows are kept back for it to stay within them. */
-static void run_dots(struct pass *pass)
+static void run_dots(struct pass *pass, size_t k)
 {
     const struct gemm_thin *thin = &pass->packing->kernel.thin;
     size_t size = packed_element_size(pass->packing);
@@ -252,8 +261,13 @@ static void run_dots(struct pass *pass)
                       : size_div_up(GEMM_DOTS_OVERRUN, pass->a_stride * size);
     size_t rows = size_round_down(pass->rows - size_min(kept, pass->rows), thin->dots_unit);
 
+    /* Memory is fastest in order, so the chains of a unit of rows each fetch their share of the
+     * next unit, from its start. A copy of one chain has no such next unit. */
+    size_t fetched = pass->a_stride > pass->depth ? (thin->dots_unit - 1) * k : 0;
+    size_t ahead = size_max((thin->dots_unit * pass->a_stride + fetched) * size, DOTS_AHEAD);
+
     thin->dots(&(struct gemm_tile){pass->a, pass->a_stride, pass->b, 0, pass->c, 1, rows,
-                                   pass->depth, pass->accumulate});
+                                   pass->depth, pass->accumulate, .ahead = ahead});
     pass->a += rows * pass->a_stride * size;
     pass->c += rows * size;
     pass->rows -= rows;
@@ -261,9 +275,11 @@ static void run_dots(struct pass *pass)
 
 static size_t rows_a_block(const struct gemm_packing *packing, const struct gemm_job *job)
 {
+    size_t unit = is_thin(packing) ? packing->kernel.thin.dots_unit : packing->kernel.height;
+
     if (!iterates_by_bands(packing) || job->depth <= packed_chain(packing) || job->a_transposed)
-        return GEMM_BLOCK_ROWS;
-    return is_thin(packing) ? packing->kernel.thin.dots_unit : packing->kernel.height;
+        return size_round_down(GEMM_BLOCK_ROWS, unit);
+    return unit;
 }
 
 static void run_passes(const struct gemm_packing *packing, const char *packed,
@@ -299,7 +315,7 @@ static void run_passes(const struct gemm_packing *packing, const char *packed,
             prepare_a(&pass, job, top, k, scratch);
             prepare_offsets(&pass, offsets);
             if (is_thin(packing))
-                run_dots(&pass);
+                run_dots(&pass, k);
             for (size_t column = left; pass.rows > 0 && column < right; column += block_columns)
                 run_block(&pass, column, size_min(column + block_columns, right));
         }
@@ -335,29 +351,50 @@ static void add_chains(enum gemm_kind kind, void *c, const void *sums, size_t co
     }
 }
 
-/* With too few rows to fill the lanes, the chains of each row do. Leaves the last few terms in the
- * job. */
+/* The chains of each row fill the lanes. Leaves the last few terms in the job. */
 static void run_chains(const struct gemm_packing *packing, const char *b, struct gemm_job *job)
 {
     union {
-        float f32[GEMM_MAX_DOTS_SIZE / sizeof(float)];
-        double f64[GEMM_MAX_DOTS_SIZE / sizeof(double)];
+        float f32[GEMM_DOTS_SIZE / sizeof(float)];
+        double f64[GEMM_DOTS_SIZE / sizeof(double)];
     } sums;
     const struct gemm_thin *thin = &packing->kernel.thin;
     size_t size = packed_element_size(packing);
     size_t terms = thin->dots_unit * GEMM_CHAIN;
+    size_t depth = size_round_down(job->depth, terms);
 
-    for (; job->depth >= terms; job->depth -= terms, job->first += terms) {
-        for (size_t row = 0; row < job->rows; row++) {
-            thin->dots(&(struct gemm_tile){(const char *)job->a + row * job->a_stride * size,
-                                           GEMM_CHAIN, b + job->first * size, GEMM_CHAIN, &sums, 1,
-                                           thin->dots_unit, GEMM_CHAIN, false});
+    for (size_t row = 0; row < job->rows; row++) {
+        for (size_t k = 0; k < depth; k += terms) {
+            thin->dots(&(struct gemm_tile){(const char *)job->a + (row * job->a_stride + k) * size,
+                                           GEMM_CHAIN, b + (job->first + k) * size, GEMM_CHAIN,
+                                           &sums, 1, thin->dots_unit, GEMM_CHAIN, false,
+                                           .ahead = DOTS_AHEAD});
             add_chains(packing->kind, (char *)job->c + row * size, &sums, thin->dots_unit,
-                       job->accumulate);
+                       job->accumulate || k > 0);
         }
-        job->a = (const char *)job->a + terms * size;
-        job->accumulate = true;
     }
+    job->a = (const char *)job->a + depth * size;
+    job->first += depth;
+    job->depth -= depth;
+    job->accumulate |= depth > 0;
+}
+
+/* Has the lanes take a row each, or for long rows and those left over, a chain each. */
+static void run_thin(const struct gemm_packing *packing, const char *b, struct gemm_job job,
+                     void *scratch)
+{
+    size_t size = packed_element_size(packing);
+    size_t unit = packing->kernel.thin.dots_unit;
+    struct gemm_job by_chains = job;
+
+    job.rows = job.depth < LONG_ROW_UNITS * unit * GEMM_CHAIN ? size_round_down(job.rows, unit) : 0;
+    run_passes(packing, b, &job, 0, 1, scratch);
+    by_chains.a = (const char *)job.a + job.rows * job.a_stride * size;
+    by_chains.c = (char *)job.c + job.rows * size;
+    by_chains.rows -= job.rows;
+    run_chains(packing, b, &by_chains);
+    if (by_chains.depth > 0)
+        run_passes(packing, b, &by_chains, 0, 1, scratch);
 }
 
 void gemm_blocked(const struct gemm_packing *packing, const void *packed,
@@ -366,11 +403,11 @@ void gemm_blocked(const struct gemm_packing *packing, const void *packed,
     struct gemm_job rest = *job;
 
     if (is_thin(packing) && job->a_dtype == gemm_operand_dtype(packing->kind)) {
-        if (job->a_transposed)
-            run_strips(packing, packed, &rest);
-        else if (2 * job->rows <= packing->kernel.thin.dots_unit)
-            run_chains(packing, packed, &rest);
+        if (!job->a_transposed) {
+            run_thin(packing, packed, rest, scratch);
+            return;
+        }
+        run_strips(packing, packed, &rest);
     }
-    if (rest.depth > 0)
-        run_passes(packing, packed, &rest, left, right, scratch);
+    run_passes(packing, packed, &rest, left, right, scratch);
 }

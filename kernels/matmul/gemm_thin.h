@@ -12,9 +12,7 @@
 
 enum {
     MAX_V128_ELEMENTS = V128_SIZE / sizeof(float),
-    DOT_VECTORS = 2, /* of sums at a time: with more, their rows would crowd the cache */
-    NEAR_ROWS = GEMM_CHAIN * sizeof(double),
-    FAR_ROWS_AHEAD = 4 * CACHE_LINE,
+    DOT_VECTORS = GEMM_DOTS_SIZE / VECTOR_SIZE,
     STRIP_VECTORS = 512,
     STRIP_TERMS = 8 /* that are added while a sum is in a register */
 };
@@ -54,32 +52,20 @@ KERNEL_INLINE struct vector add_v128(enum gemm_kind kind, bool shared, struct do
     return sums;
 }
 
-KERNEL_INLINE void fetch_lines(const char *first, size_t count)
-{
-    KERNEL_UNROLLED
-    for (size_t line = 0; line < count; line++)
-        __builtin_prefetch(first + line * CACHE_LINE, 0, 2);
-}
-
-/* A line of each row is used up at once, as the rows may all fall in one set of the cache. The
- * hardware prefetcher cannot follow rows that share pages, so the next ones are prefetched here. */
+/* A line of each row is used up at once, as the rows may all fall in one set of the cache. As many
+ * lines from `ahead` are prefetched meanwhile. */
 KERNEL_INLINE struct vector add_line(enum gemm_kind kind, bool shared, struct dots dots, size_t at,
-                                     struct vector sums)
+                                     const char *ahead, struct vector sums)
 {
-    if (dots.a_stride <= NEAR_ROWS) {
-        size_t ahead = (DOT_VECTORS * dots.a_stride + at) * lanes_of(kind);
-
-        fetch_lines(dots.a + ahead, lanes_of(kind));
-        if (!shared)
-            fetch_lines(dots.b + ahead, lanes_of(kind));
-    } else {
-        KERNEL_UNROLLED
-        for (size_t row = 0; row < lanes_of(kind); row++)
-            __builtin_prefetch(dots.a + row * dots.a_stride + at + FAR_ROWS_AHEAD);
-    }
     KERNEL_UNROLLED
-    for (size_t offset = 0; offset < CACHE_LINE; offset += V128_SIZE)
+    for (size_t offset = 0; offset < CACHE_LINE; offset += V128_SIZE) {
+        KERNEL_UNROLLED
+        for (size_t line = 0; line < lanes_of(kind); line++) {
+            if (line * CACHE_LINE / lanes_of(kind) / V128_SIZE == offset / V128_SIZE)
+                __builtin_prefetch(ahead + line * CACHE_LINE);
+        }
         sums = add_v128(kind, shared, dots, at + offset, V128_SIZE / lane_size(kind), sums);
+    }
     return sums;
 }
 
@@ -99,12 +85,14 @@ KERNEL_INLINE void do_dots(enum gemm_kind kind, bool shared, struct gemm_tile ti
 
     for (size_t top = 0; top < tile.rows; top += DOT_VECTORS * lanes) {
         struct vector sums[DOT_VECTORS] = {0};
+        const char *ahead = (const char *)tile.a + top * dots.a_stride + tile.ahead;
         size_t at = 0;
 
         for (; at + CACHE_LINE <= length; at += CACHE_LINE) {
             KERNEL_UNROLLED
-            for (size_t i = 0; i < DOT_VECTORS; i++)
-                sums[i] = add_line(kind, shared, dots_below(dots, top + i * lanes), at, sums[i]);
+            for (size_t i = 0; i < DOT_VECTORS; i++, ahead += lanes * CACHE_LINE)
+                sums[i] =
+                    add_line(kind, shared, dots_below(dots, top + i * lanes), at, ahead, sums[i]);
         }
         for (; at < length; at += V128_SIZE) {
             KERNEL_UNROLLED
@@ -188,7 +176,6 @@ static void strips_f64(const struct gemm_tile *tile)
 
 static void set_thin(struct gemm_kernel table[GEMM_KINDS])
 {
-    _Static_assert(DOT_VECTORS * VECTOR_SIZE <= GEMM_MAX_DOTS_SIZE, "too many dots at a time");
     table[GEMM_F32].thin = (struct gemm_thin){dots_f32, strips_f32, lanes_of(GEMM_F32),
                                               DOT_VECTORS * lanes_of(GEMM_F32)};
     table[GEMM_F64].thin = (struct gemm_thin){dots_f64, strips_f64, lanes_of(GEMM_F64),
