@@ -40,7 +40,8 @@ struct patch {
 };
 
 enum {
-    STEP_SIZE = sizeof(int32_t) /* of narrow integers */
+    STEP_SIZE = sizeof(int32_t), /* of narrow integers */
+    PATCH_ROWS = 8               /* of B read side by side: few enough for the hardware to prefetch */
 };
 
 /* One row of a patch, whose step is shared with another patch or is the last of B. */
@@ -142,6 +143,8 @@ void gemm_pack(const struct gemm_packing *packing, void *packed, const void *row
     for (size_t k = top; k < bottom; k += patch.rows) {
         patch.top = k % chain;
         patch.rows = size_min(bottom - k, chain - patch.top);
+        if (!transposed)
+            patch.rows = size_min(patch.rows, PATCH_ROWS - k % PATCH_ROWS);
         patch.ends_b = k + patch.rows == packing->depth;
 
         size_t depth = packed_panel_depth(packing, k - patch.top);
