@@ -83,7 +83,8 @@ struct gemm_tile {
     size_t depth;
     bool accumulate;
 
-    /* Cache lines to prefetch meanwhile: at most one for each GEMM_FETCH_STEPS steps. */
+    /* Runs of GEMM_FETCH_SIZE bytes to prefetch meanwhile: at most one for each GEMM_FETCH_STEPS
+     * steps. */
     const char *const *prefetch;
     size_t prefetch_count;
 
@@ -93,7 +94,8 @@ struct gemm_tile {
 
 enum {
     GEMM_MAX_TILE_SIZE = 6 * 256,
-    GEMM_FETCH_STEPS = 4,
+    GEMM_FETCH_SIZE = 256,
+    GEMM_FETCH_STEPS = 16,
     GEMM_DOTS_SIZE = 32, /* of the sums at a time: with more, their rows would crowd the cache */
     GEMM_DOTS_OVERRUN = 16
 };

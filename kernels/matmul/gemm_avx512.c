@@ -8,9 +8,9 @@ enum {
     VECTORS = 4,
     HEIGHT = 6,
     LOW = 3,
-    B_BLOCK = 512 * 1024,
+    B_BLOCK = 256 * 1024,
     B_AHEAD = 1024,
-    ROUND_STEPS = 16 /* in one burst, so many prefetches would delay those of B */
+    SPREAD = 1 /* in one burst, so many prefetches would delay those of B */
 };
 
 #include "kernels/matmul/gemm_band.h"

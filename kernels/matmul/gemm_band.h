@@ -4,9 +4,9 @@
  *   VECTOR_SIZE   in bytes
  *   VECTORS       in a row of a tile
  *   HEIGHT, LOW   the rows of a whole tile, and of the parts that cover a lower one
- *   B_BLOCK       half of the smallest level 2 cache that is common with this ISA, in bytes
+ *   B_BLOCK       bytes of B to keep in a level 2 cache, which two threads may share
  *   B_AHEAD       how many bytes early B is fetched into the level 1 cache, or 0
- *   ROUND_STEPS   terms between prefetches of the tile's list, or 0 to do them all at first
+ *   SPREAD        whether the tile's prefetches are spread over its steps, or all done at first
  *
  * Kinds and counts of rows are constants in each instance, so that its sums stay in registers. */
 #ifndef KERNELS_MATMUL_GEMM_BAND_H
@@ -140,10 +140,11 @@ KERNEL_INLINE void add_steps(enum gemm_kind kind, struct gemm_tile tile, struct 
         add_term(kind, part, a + at, a_stride, b, sums);
 }
 
-KERNEL_INLINE void prefetch_lines(struct gemm_tile tile, size_t first, size_t count)
+KERNEL_INLINE void prefetch_run(const char *start)
 {
-    for (size_t i = first; i < first + count && i < tile.prefetch_count; i++)
-        __builtin_prefetch(tile.prefetch[i], 0, 2);
+    KERNEL_UNROLLED
+    for (size_t at = 0; at < GEMM_FETCH_SIZE; at += CACHE_LINE)
+        __builtin_prefetch(start + at, 0, 2);
 }
 
 /* The tile is a copy, which no store can alias. */
@@ -162,12 +163,12 @@ KERNEL_INLINE void do_part(enum gemm_kind kind, struct gemm_tile tile, struct pa
                 sums[row][i] = broadcast(kind, &tile.offsets[part.top + row]);
         }
     }
-    if (ROUND_STEPS == 0 && part.rows == HEIGHT)
-        prefetch_lines(tile, 0, tile.prefetch_count);
-    for (; ROUND_STEPS > 0 && part.rows == HEIGHT && done + ROUND_STEPS <= steps;
-         done += ROUND_STEPS) {
-        prefetch_lines(tile, done / GEMM_FETCH_STEPS, ROUND_STEPS / GEMM_FETCH_STEPS);
-        add_steps(kind, tile, part, done, ROUND_STEPS, sums);
+    for (size_t i = 0; part.rows == HEIGHT && i < tile.prefetch_count; i++) {
+        prefetch_run(tile.prefetch[i]);
+        if (SPREAD) {
+            add_steps(kind, tile, part, done, GEMM_FETCH_STEPS, sums);
+            done += GEMM_FETCH_STEPS;
+        }
     }
     add_steps(kind, tile, part, done, steps - done, sums);
 

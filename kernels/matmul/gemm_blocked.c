@@ -160,28 +160,30 @@ static bool may_overhang(const struct pass *pass, size_t rows_done)
  * array, which a prefetch allows. */
 struct lookahead {
     const char *next;
-    size_t lines; /* a tile */
+    size_t size; /* of a share */
 };
 
-/* The cache lines that a tile is to prefetch. */
+/* The runs that a tile is to prefetch. */
 struct prefetch_list {
-    const char *lines[GEMM_CHAIN / GEMM_FETCH_STEPS];
+    const char *runs[GEMM_CHAIN / GEMM_FETCH_STEPS];
     size_t count;
     size_t room; /* as many as a tile has time for */
 };
 
-KERNEL_INLINE void list_prefetches(struct prefetch_list *list, const char *start, size_t lines)
+/* Lists `count` runs that are `stride` bytes apart. */
+KERNEL_INLINE void list_prefetches(struct prefetch_list *list, const char *start, size_t stride,
+                                   size_t count)
 {
-    lines = size_min(lines, list->room - list->count);
+    count = size_min(count, list->room - list->count);
     KERNEL_ROLLED
-    for (size_t line = 0; line < lines; line++)
-        list->lines[list->count++] = start + line * CACHE_LINE;
+    for (size_t run = 0; run < count; run++)
+        list->runs[list->count++] = start + run * stride;
 }
 
 KERNEL_INLINE void look_ahead(struct prefetch_list *list, struct lookahead *ahead)
 {
-    list_prefetches(list, ahead->next, ahead->lines);
-    ahead->next += ahead->lines * CACHE_LINE;
+    list_prefetches(list, ahead->next, GEMM_FETCH_SIZE, size_div_up(ahead->size, GEMM_FETCH_SIZE));
+    ahead->next += ahead->size;
 }
 
 /* The block of B after the one that ends at `right`, if B is too large to be in the cache. */
@@ -194,8 +196,7 @@ static struct lookahead next_block(const struct pass *pass, size_t left, size_t 
     bool pays = gemm_packed_size(packing) > packing->kernel.block_size && bands > FEW_BANDS;
 
     return (struct lookahead){pass->b + right * column_size,
-                              pays ? size_div_up((right - left) * column_size, tiles * CACHE_LINE)
-                                   : 0};
+                              pays ? size_div_up((right - left) * column_size, tiles) : 0};
 }
 
 /* The band of A after the first, unless its rows lie far apart. */
@@ -204,8 +205,8 @@ static struct lookahead next_band(const struct pass *pass, size_t panels)
     size_t row_size = pass->a_stride * packed_element_size(pass->packing);
     size_t size = pass->packing->kernel.height * row_size;
 
-    return (struct lookahead){
-        pass->a + size, row_size <= A_DIRECT_STRIDE ? size_div_up(size, panels * CACHE_LINE) : 0};
+    return (struct lookahead){pass->a + size,
+                              row_size <= A_DIRECT_STRIDE ? size_div_up(size, panels) : 0};
 }
 
 static void run_block(const struct pass *pass, size_t left, size_t right)
@@ -224,7 +225,7 @@ static void run_block(const struct pass *pass, size_t left, size_t right)
                              .c_stride = packing->columns,
                              .depth = pass->depth,
                              .accumulate = pass->accumulate,
-                             .prefetch = list.lines};
+                             .prefetch = list.runs};
 
     for (size_t top = 0; top < pass->rows; top += kernel->height) {
         tile.a = pass->a + top * pass->a_stride * size;
@@ -236,9 +237,8 @@ static void run_block(const struct pass *pass, size_t left, size_t right)
             tile.b = pass->b + (column * pass->panel_depth + pass->skipped * tile.b_stride) * size;
             tile.c = pass->c + top * c_row_size + column * result_size;
             list.count = 0;
-            for (size_t row = 0; far_c && row < tile.rows; row++)
-                list_prefetches(&list, (char *)tile.c + row * c_row_size,
-                                size_div_up(tile.b_stride * result_size, CACHE_LINE));
+            if (far_c && (column - left) * result_size % GEMM_FETCH_SIZE == 0)
+                list_prefetches(&list, tile.c, c_row_size, tile.rows);
             look_ahead(&list, &a);
             look_ahead(&list, &b);
             tile.prefetch_count = list.count;

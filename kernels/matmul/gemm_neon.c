@@ -9,7 +9,7 @@ enum {
     LOW = 3,
     B_BLOCK = 256 * 1024,
     B_AHEAD = 0,
-    ROUND_STEPS = 0
+    SPREAD = 0
 };
 
 #include "kernels/matmul/gemm_thin.h"

@@ -41,7 +41,7 @@ struct patch {
 
 enum {
     STEP_SIZE = sizeof(int32_t), /* of narrow integers */
-    PATCH_ROWS = 8               /* of B read side by side: few enough for the hardware to prefetch */
+    PATCH_ROWS = 8 /* of B read side by side: few enough for the hardware to prefetch */
 };
 
 /* One row of a patch, whose step is shared with another patch or is the last of B. */

@@ -7,7 +7,7 @@ enum {
     LOW = 2,
     B_BLOCK = 256 * 1024,
     B_AHEAD = 0,
-    ROUND_STEPS = 0
+    SPREAD = 0
 };
 
 #include "kernels/matmul/gemm_thin.h"
