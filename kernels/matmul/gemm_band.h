@@ -144,7 +144,7 @@ KERNEL_INLINE void prefetch_run(const char *start)
 {
     KERNEL_UNROLLED
     for (size_t at = 0; at < GEMM_FETCH_SIZE; at += CACHE_LINE)
-        __builtin_prefetch(start + at, 0, 2);
+        __builtin_prefetch(start + at);
 }
 
 /* The tile is a copy, which no store can alias. */

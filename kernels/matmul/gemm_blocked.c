@@ -31,6 +31,11 @@ enum {
     FEW_PANELS = 8
 };
 
+/* A chain of a row is too short for the hardware to prefetch, so a copy fetches this far ahead. */
+enum {
+    COPY_AHEAD_ROWS = 4
+};
+
 /* So few bands leave no time to fetch the next block of B. */
 enum {
     FEW_BANDS = 4
@@ -103,11 +108,13 @@ static void prepare_a(struct pass *pass, const struct gemm_job *job, size_t top,
 
     size_t row_size = pass->depth * dtype_size(operand);
     for (size_t row = 0; row < pass->rows; row++) {
+        const char *from = pass->a + row * pass->a_stride * size;
         char *to = scratch + row * row_size;
 
+        for (size_t at = 0; at < depth * size; at += CACHE_LINE)
+            __builtin_prefetch(from + COPY_AHEAD_ROWS * pass->a_stride * size + at, 0, 2);
         memset(to + row_size - sizeof(int32_t), 0, sizeof(int32_t)); /* to fill the last step */
-        convert(packing->isa, operand, to, job->a_dtype, pass->a + row * pass->a_stride * size,
-                depth);
+        convert(packing->isa, operand, to, job->a_dtype, from, depth);
     }
     pass->a = scratch;
     pass->a_stride = pass->depth;
