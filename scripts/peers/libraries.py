@@ -61,12 +61,13 @@ def opencv() -> Any:
 
 
 def openblas_version() -> str:
-    """The version that NumPy has loaded."""
+    """The version that NumPy has loaded. Its wheels rename the library and the functions."""
     paths = [line.split()[-1] for line in Path("/proc/self/maps").read_text().splitlines()
-             if "libopenblas" in line]
+             if "libopenblas" in line or "libscipy_openblas64_" in line]
     if not paths:
         raise NotInstalled("OpenBLAS")
-    config = ctypes.CDLL(paths[0]).openblas_get_config
+    name = "scipy_openblas_get_config64_" if "libscipy" in paths[0] else "openblas_get_config"
+    config = ctypes.CDLL(paths[0])[name]
     config.restype = ctypes.c_char_p
     return str(config().decode().split()[1])
 

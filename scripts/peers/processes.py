@@ -52,6 +52,18 @@ def product(shape: tuple[int, int, int], shrink: int) -> Comparison:
                       files_agree(1e-5))
 
 
+def byte_product(shrink: int) -> Comparison:
+    """The peer is our own product of the same numbers in f32."""
+    side = 4096 // shrink
+    make_input(f"for seed in 0 1; do tgen normal {side}x{side} --seed $seed | tmap mul 15 |"
+               " tcat --dtype i8 -o i8-$seed.npy; tcat --dtype f32 i8-$seed.npy -o f32-$seed.npy;"
+               " done")
+    return Comparison(f"tmatmul, i8 {side}x{side}x{side}",
+                      shlex.split("tmatmul i8-0.npy i8-1.npy -o out.ours.npy"),
+                      {"our f32": shlex.split("tmatmul f32-0.npy f32-1.npy -o out.peer.npy")},
+                      files_agree(1e-6))
+
+
 def gram(rows: int, columns: int, shrink: int) -> Comparison:
     shape = f"{rows // shrink}x{columns}"
     make_input(f"tgen normal {shape} -o X.npy")
@@ -310,6 +322,7 @@ def hdf5(job: str, options: str, shrink: int) -> Comparison:
 COMPARISONS: dict[str, Callable[[int], Comparison]] = {
     "tall": partial(product, (2000000, 128, 128)),
     "square": partial(product, (4096, 4096, 4096)),
+    "bytes": byte_product,
     "small": partial(product, (64, 64, 64)),
     "search": partial(search, 1000),
     "search-one": partial(search, 1),

@@ -10,6 +10,9 @@ enum {
     SMALL_SIDE = 256 /* up to this, packing and writing count beside the arithmetic */
 };
 
+/* Of bytes over f32. The instruction does four times the terms, but the result is as large. */
+#define VNNI_GAIN 3
+
 enum product_class {
     CLASS_F32,
     CLASS_SMALL,  /* floats, with a side of B of at most SMALL_SIDE */
@@ -74,7 +77,14 @@ static double estimate_half(const struct device *device)
 
 static double estimate_i8(const struct device *device)
 {
-    return estimate(device, GEMM_I16, (struct shares){1, 0, tensor_core_gain(device)});
+    struct gemm_kernel kernels[GEMM_KINDS];
+    enum isa isa = device->backend == &backend_cpu ? device->host.isa : ISA_PORTABLE;
+
+    gemm_kernels(isa, kernels);
+    gemm_kernels_vnni(isa, kernels);
+    return estimate(
+        device, GEMM_I16,
+        (struct shares){kernels[GEMM_U8].run ? VNNI_GAIN : 1, 0, tensor_core_gain(device)});
 }
 
 static double estimate_i64(const struct device *device)
