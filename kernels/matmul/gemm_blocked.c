@@ -20,8 +20,7 @@
 /* The least distance at which dot products prefetch A. */
 #define DOTS_AHEAD (8 * KIB)
 
-/* A row of so many units of chains is summed by itself: a unit of such rows would crowd the cache.
- */
+/* A row of so many units of chains is summed alone: a unit of such rows would crowd the cache. */
 enum {
     LONG_ROW_UNITS = 8
 };
@@ -194,16 +193,16 @@ KERNEL_INLINE void look_ahead(struct prefetch_list *list, struct lookahead *ahea
 }
 
 /* The block of B after the one that ends at `right`, if B is too large to be in the cache. */
-static struct lookahead next_block(const struct pass *pass, size_t left, size_t right)
+static struct lookahead next_block(const struct pass *pass, size_t left, size_t right,
+                                   size_t panels)
 {
     const struct gemm_packing *packing = pass->packing;
     size_t column_size = pass->panel_depth * packed_element_size(packing);
     size_t bands = size_div_up(pass->rows, packing->kernel.height);
-    size_t tiles = bands * size_div_up(right - left, packing->kernel.width);
     bool pays = gemm_packed_size(packing) > packing->kernel.block_size && bands > FEW_BANDS;
 
     return (struct lookahead){pass->b + right * column_size,
-                              pays ? size_div_up((right - left) * column_size, tiles) : 0};
+                              pays ? size_div_up((right - left) * column_size, bands * panels) : 0};
 }
 
 /* The band of A after the first, unless its rows lie far apart. */
@@ -225,8 +224,9 @@ static void run_block(const struct pass *pass, size_t left, size_t right)
     size_t c_row_size = packing->columns * result_size;
     size_t band_size = kernel->height * pass->a_stride * size;
     bool far_c = !iterates_by_bands(packing); /* else the hardware prefetches C */
-    struct lookahead a = next_band(pass, size_div_up(right - left, kernel->width));
-    struct lookahead b = next_block(pass, left, right);
+    size_t panels = (right - left - 1) / kernel->width + 1;
+    struct lookahead a = next_band(pass, panels);
+    struct lookahead b = next_block(pass, left, right, panels);
     struct prefetch_list list = {.room = pass->depth * size / result_size / GEMM_FETCH_STEPS};
     struct gemm_tile tile = {.a_stride = pass->a_stride,
                              .c_stride = packing->columns,

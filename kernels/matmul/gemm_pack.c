@@ -59,6 +59,8 @@ KERNEL_INLINE void pack_term(char *to, const char *from, struct patch patch, siz
 KERNEL_INLINE void pack_step(char *restrict to, const char *restrict from, struct patch patch,
                              size_t size)
 {
+    size_t terms = STEP_SIZE / size;
+
     if (patch.column_stride != 1) {
         for (size_t column = 0; column < patch.columns; column++) {
             uint32_t step;
@@ -71,13 +73,13 @@ KERNEL_INLINE void pack_step(char *restrict to, const char *restrict from, struc
     }
     for (size_t column = 0; column < patch.columns; column++) {
         KERNEL_UNROLLED
-        for (size_t term = 0; term < STEP_SIZE / size; term++) {
+        for (size_t term = 0; term < terms; term++) {
             size_t at = term * patch.row_stride + column;
 
             if (size == sizeof(int8_t))
                 to[column * STEP_SIZE + term] = (char)(from[at] ^ patch.flip);
             else
-                ((int16_t *)to)[column * 2 + term] = ((const int16_t *)from)[at];
+                ((int16_t *)to)[column * terms + term] = ((const int16_t *)from)[at];
         }
     }
 }
@@ -143,7 +145,7 @@ void gemm_pack(const struct gemm_packing *packing, void *packed, const void *row
     for (size_t k = top; k < bottom; k += patch.rows) {
         patch.top = k % chain;
         patch.rows = size_min(bottom - k, chain - patch.top);
-        if (!transposed)
+        if (!transposed && packing->columns > packing->kernel.width)
             patch.rows = size_min(patch.rows, PATCH_ROWS - k % PATCH_ROWS);
         patch.ends_b = k + patch.rows == packing->depth;
 
