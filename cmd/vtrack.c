@@ -28,6 +28,7 @@ static int start(struct cli_run *run)
 {
     if (track.plot && strcasecmp(path_extension(track.plot), "svg") != 0)
         return fail_usage("--plot: found '%s', expected a name that ends in .svg", track.plot);
+    track.settings.pool = run->pool;
     tracker = tracker_new(&track, &run->reading);
     return tracker ? 0 : -1;
 }

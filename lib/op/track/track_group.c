@@ -49,7 +49,7 @@ struct track_group *track_group_new(struct track_results *results, unsigned dime
     *group = (struct track_group){
         results,
         .window.dimensions = dimensions,
-        .linker.limits = results->settings.limits,
+        .linker = {results->settings.limits, results->settings.pool},
         .length_filter = {results->settings.min_length, camera, &results->tracks},
         .smoother.dimensions = dimensions,
         .least_frame = INT64_MIN,

@@ -10,6 +10,7 @@ struct track_settings {
     struct link_limits limits;
     uint64_t min_length;
     bool smooth;
+    struct pool *pool; /* or NULL */
 };
 
 /* What all groups share. Set the first, and leave the rest zero. */

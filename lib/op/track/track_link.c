@@ -29,6 +29,12 @@ enum {
     RETURN_AHEAD = 3    /* frames searched for an object that a track has missed */
 };
 
+/* The second round is shared among threads if it may take a millisecond or more. */
+enum {
+    TRACKS_A_TASK = 64,
+    THREADED_TRACKS = 512
+};
+
 /* What is known of a detection of the current frame. */
 struct detection_state {
     bool taken;
@@ -193,24 +199,6 @@ static bool turned_in_gap(const struct track *track, const struct track_window *
     return false;
 }
 
-/* For the tracks that have not been continued. Returns the greatest of their squared distances. */
-static double find_candidates(struct linker *linker, const struct track_window *window)
-{
-    double farthest = 0;
-
-    for (size_t row = 0; row < track_count(linker); row++) {
-        struct track *track = &tracks_of(linker)[row];
-        struct candidates *candidates = &track->candidates;
-
-        if (track->continued)
-            continue;
-        window_candidates(window, &track->last, candidates);
-        if (candidates->count > 0)
-            farthest = fmax(farthest, candidates->nearest[candidates->count - 1].distance);
-    }
-    return fmax(farthest * farthest, DBL_MIN);
-}
-
 /* Whether a detection lies within the gate around a missed object's interpolated position. False
  * after merged detections, which make the track's last position unreliable. */
 static bool is_near_path(const struct track *track, struct vector interpolated,
@@ -220,16 +208,16 @@ static bool is_near_path(const struct track *track, struct vector interpolated,
            vector_distance(position, interpolated) <= track->gate;
 }
 
-static int add_ungated_pairs(struct linker *linker, const struct track_window *window, size_t row,
-                             double extent)
+static void judge_candidates(const struct linker *linker, const struct track_window *window,
+                             struct track *track)
 {
     const struct frame_points *points = &window->frames[0];
-    const struct track *track = &tracks_of(linker)[row];
     const struct neighbour *found = track->candidates.nearest;
     struct vector interpolated = {{0}};
     bool was_missed =
         track_is_confirmed(track) && find_reappearance(linker, track, window, &interpolated);
 
+    window_candidates(window, &track->last, &track->candidates);
     for (size_t i = 0; i < track->candidates.count; i++) {
         const struct detection_state *state = state_of(linker, found[i].index);
         struct detection next = frame_points_detection(points, found[i].index);
@@ -237,16 +225,74 @@ static int add_ungated_pairs(struct linker *linker, const struct track_window *w
             track_is_confirmed(track) && is_merged(state) &&
             vector_distance(next.position, track->prediction.position) <= state->second;
 
+        track->supports[i] = -1;
         if (state->taken || is_too_fast(linker, track, &next) ||
             (was_missed && !is_shared && !is_near_path(track, interpolated, next.position)))
             continue;
 
         double support = window_support(window, &track->last, &track->candidates, found[i].index);
-        double cost = found[i].distance * found[i].distance / extent - support;
-        if ((support > 0 || is_shared || is_plausible_step(linker, track, window, &next) ||
-             turned_in_gap(track, window, found[i].index)) &&
-            assignment_allow(&linker->assignment, (struct pairing){row, found[i].index, cost}) < 0)
-            return -1;
+        if (support > 0 || is_shared || is_plausible_step(linker, track, window, &next) ||
+            turned_in_gap(track, window, found[i].index))
+            track->supports[i] = support;
+    }
+}
+
+struct second_round {
+    const struct linker *linker;
+    const struct track_window *window;
+};
+
+static int judge_tracks(void *context, size_t task, unsigned worker)
+{
+    const struct second_round *round = context;
+    struct track *tracks = tracks_of(round->linker);
+    size_t end = size_min((task + 1) * TRACKS_A_TASK, track_count(round->linker));
+
+    (void)worker;
+    for (size_t row = task * TRACKS_A_TASK; row < end; row++) {
+        if (!tracks[row].continued)
+            judge_candidates(round->linker, round->window, &tracks[row]);
+    }
+    return 0;
+}
+
+static double squared_extent(const struct linker *linker)
+{
+    double farthest = 0;
+
+    for (size_t row = 0; row < track_count(linker); row++) {
+        const struct track *track = &tracks_of(linker)[row];
+        const struct candidates *candidates = &track->candidates;
+
+        if (!track->continued && candidates->count > 0)
+            farthest = fmax(farthest, candidates->nearest[candidates->count - 1].distance);
+    }
+    return fmax(farthest * farthest, DBL_MIN);
+}
+
+static int add_ungated_pairs(struct linker *linker, const struct track_window *window)
+{
+    size_t count = track_count(linker);
+
+    if (pool_run(count >= THREADED_TRACKS ? linker->pool : NULL, size_div_up(count, TRACKS_A_TASK),
+                 judge_tracks, &(struct second_round){linker, window}) < 0)
+        return -1;
+
+    double extent = squared_extent(linker);
+    for (size_t row = 0; row < count; row++) {
+        const struct track *track = &tracks_of(linker)[row];
+
+        for (size_t i = 0; !track->continued && i < track->candidates.count; i++) {
+            const struct neighbour *found = &track->candidates.nearest[i];
+
+            if (track->supports[i] < 0)
+                continue;
+
+            double cost = found->distance * found->distance / extent - track->supports[i];
+            if (assignment_allow(&linker->assignment, (struct pairing){row, found->index, cost}) <
+                0)
+                return -1;
+        }
     }
     return 0;
 }
@@ -325,13 +371,9 @@ int linker_link(struct linker *linker, const struct track_window *window, size_t
     if (apply_assignment(linker, window, true, owners) == count)
         return 0;
 
-    double extent = find_candidates(linker, window);
-    if (assignment_reset(&linker->assignment, track_count(linker), count) < 0)
+    if (assignment_reset(&linker->assignment, track_count(linker), count) < 0 ||
+        add_ungated_pairs(linker, window) < 0)
         return -1;
-    for (size_t row = 0; row < track_count(linker); row++) {
-        if (!tracks_of(linker)[row].continued && add_ungated_pairs(linker, window, row, extent) < 0)
-            return -1;
-    }
     assignment_solve(&linker->assignment, UNPAIRED_COST);
     apply_assignment(linker, window, false, owners);
     return 0;

@@ -7,6 +7,7 @@
 #define OP_TRACK_LINK_H
 
 #include "base/assignment.h"
+#include "base/pool.h"
 #include "op/track/track_window.h"
 
 struct link_limits {
@@ -14,9 +15,10 @@ struct link_limits {
     uint64_t max_gap; /* frames in a row that a track may miss */
 };
 
-/* Set `limits` and leave the rest zero. */
+/* Set the first two, and leave the rest zero. */
 struct linker {
     struct link_limits limits;
+    struct pool *pool;              /* or NULL */
     struct buffer tracks;           /* those that may continue */
     struct buffer detection_states; /* of the detections */
     struct assignment assignment;

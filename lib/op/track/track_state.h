@@ -24,7 +24,10 @@ struct track {
     bool continued;
     struct prediction prediction;
     double gate;
-    struct candidates candidates; /* around `last`, if the first round has not continued it */
+
+    /* If the first round has not continued it. */
+    struct candidates candidates;       /* around `last` */
+    double supports[WINDOW_CANDIDATES]; /* of the steps to them; negative for one it may not take */
 };
 
 /* Whether its predictions fit its detections better than chance would. */
