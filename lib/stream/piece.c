@@ -4,26 +4,39 @@
 
 #include "base/size.h"
 
+/* A run of up to this many bytes is quicker to copy at this fixed size. */
+enum {
+    SHORT_RUN = 64
+};
+
 /* Copies to `scratch` the runs of `rest` that lie in its first `count` elements, clipped and with
  * offsets from 0, and moves `rest` past them. */
 static int split_runs(struct piece *rest, uint64_t count, struct buffer *scratch)
 {
     uint64_t start = rest->passed;
     uint64_t end = start + count;
+    const struct run *run = rest->runs;
+    size_t taken = 0;
+    uint64_t elements = 0;
 
-    scratch->size = 0;
-    while (rest->run_count > 0 && rest->runs->offset < end) {
-        uint64_t run_end = rest->runs->offset + rest->runs->length;
-        uint64_t from = size_max(rest->runs->offset, start);
-        struct run clipped = {from - start, size_min(run_end, end) - from};
+    while (taken < rest->run_count && run[taken].offset < end)
+        taken++;
+    if (buffer_prepare(scratch, taken, sizeof *run) < 0)
+        return -1;
 
-        if (buffer_append(scratch, &clipped, sizeof clipped) < 0)
-            return -1;
-        rest->data = (const char *)rest->data + clipped.length * rest->element_size;
-        if (run_end > end)
-            break;
-        rest->runs++;
-        rest->run_count--;
+    struct run *clipped = (void *)scratch->data;
+    for (size_t i = 0; i < taken; i++) {
+        uint64_t from = size_max(run[i].offset, start);
+
+        clipped[i] =
+            (struct run){from - start, size_min(run[i].offset + run[i].length, end) - from};
+        elements += clipped[i].length;
+    }
+    if (taken > 0) {
+        taken -= run[taken - 1].offset + run[taken - 1].length > end;
+        rest->data = (const char *)rest->data + elements * rest->element_size;
+        rest->runs += taken;
+        rest->run_count -= taken;
     }
     rest->passed = end;
     return 0;
@@ -53,13 +66,23 @@ int piece_split(struct piece *rest, uint64_t size, struct buffer *scratch, struc
 static void expand_runs(const struct piece *piece, unsigned char *dense)
 {
     const unsigned char *values = piece->data;
+    size_t element_size = piece->element_size;
+    size_t left = piece_values_size(piece);
 
     memset(dense, 0, piece->size);
     for (size_t i = 0; i < piece->run_count; i++) {
-        size_t size = piece->runs[i].length * piece->element_size;
+        unsigned char *to = dense + piece->runs[i].offset * element_size;
+        size_t size = piece->runs[i].length * element_size;
 
-        memcpy(dense + piece->runs[i].offset * piece->element_size, values, size);
+        /* The later runs have room for their values, and so for what is written too much here. */
+        if (size <= SHORT_RUN && left >= 2 * (size_t)SHORT_RUN) {
+            memcpy(to, values, SHORT_RUN);
+            memset(to + size, 0, SHORT_RUN);
+        } else {
+            memcpy(to, values, size);
+        }
         values += size;
+        left -= size;
     }
 }
 
