@@ -25,12 +25,14 @@ struct filled {
 };
 
 struct worker {
+    struct buffer bricks;
     struct buffer found;
     float values[BRICK_VOXELS]; /* all 0 between bricks */
 };
 
 struct cpu_plan {
     struct host_views host;
+    struct buffer blocks;
     struct buffer bricks;
     const struct brick *batch;
     struct buffer filled;
@@ -49,12 +51,42 @@ static void release(struct op_plan *plan)
 {
     struct cpu_plan *cpu = (struct cpu_plan *)plan;
 
-    for (unsigned i = 0; cpu->workers && i < pool_threads(plan->device->host.pool); i++)
+    for (unsigned i = 0; cpu->workers && i < pool_threads(plan->device->host.pool); i++) {
+        buffer_free(&cpu->workers[i].bricks);
         buffer_free(&cpu->workers[i].found);
+    }
+    buffer_free(&cpu->blocks);
     buffer_free(&cpu->bricks);
     buffer_free(&cpu->filled);
     free(cpu->workers);
     host_views_release(plan);
+}
+
+static int search_block(void *context, size_t index, unsigned worker)
+{
+    struct cpu_plan *cpu = context;
+    const struct brick *blocks = (const void *)cpu->blocks.data;
+
+    return octree_find_bricks(&cpu->host, blocks[index], &cpu->workers[worker].bricks);
+}
+
+static int find_bricks(struct cpu_plan *cpu)
+{
+    struct pool *pool = cpu->host.plan.device->host.pool;
+
+    cpu->blocks.size = cpu->bricks.size = 0;
+    for (unsigned i = 0; i < pool_threads(pool); i++)
+        cpu->workers[i].bricks.size = 0;
+    if (octree_find_blocks(&cpu->host, &cpu->blocks) < 0 ||
+        pool_run(pool, cpu->blocks.size / sizeof(struct brick), search_block, cpu) < 0)
+        return -1;
+    for (unsigned i = 0; i < pool_threads(pool); i++) {
+        const struct buffer *found = &cpu->workers[i].bricks;
+
+        if (buffer_append(&cpu->bricks, found->data, found->size) < 0)
+            return -1;
+    }
+    return 0;
 }
 
 static int fill_brick(void *context, size_t index, unsigned number)
@@ -169,7 +201,7 @@ static int run(struct op_plan *plan, const void *data, unsigned queue)
     struct cpu_plan *cpu = (struct cpu_plan *)plan;
 
     (void)queue;
-    if (host_views_begin(&cpu->host, job) < 0 || octree_find_bricks(&cpu->host, &cpu->bricks) < 0)
+    if (host_views_begin(&cpu->host, job) < 0 || find_bricks(cpu) < 0)
         return -1;
 
     struct brick *bricks = (void *)cpu->bricks.data;

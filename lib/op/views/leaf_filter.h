@@ -5,7 +5,7 @@
 
 #include "op/views/octree.h"
 
-/* Gives the brick's `leaves`, from its other members. */
-uint64_t leaf_filter(const struct host_views *host, const struct brick *brick);
+/* Gives the `leaves` of the brick that begins at `first`. No voxel of it has a K below `least`. */
+uint64_t leaf_filter(const struct host_views *host, const uint32_t first[3], size_t least);
 
 #endif

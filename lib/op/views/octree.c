@@ -13,10 +13,6 @@ enum {
 };
 _Static_assert(BRICK_LEAVES *LEAF_SIDE == BRICK_SIDE, "leaves fill a brick");
 
-enum {
-    FILTER_BRICKS = 512 /* a task */
-};
-
 /* What is known of a camera holds for all the cells within. */
 enum {
     MAY_MOVE = 1,
@@ -136,56 +132,39 @@ static int search_from(struct search *search, struct brick corner, uint64_t side
     return descend(search, &root);
 }
 
-static int list_brick(struct search *search, struct cell *cell)
+static int list_block(struct search *search, struct cell *cell)
 {
-    const struct voxel_job *job = search->host->job;
-    const struct brick brick = {
-        {cell->first[0], cell->first[1], cell->first[2]},
-        (uint32_t)size_min(host_views_needed(job, cell->seeing), job->count + 1)};
+    const struct brick block = {{cell->first[0], cell->first[1], cell->first[2]}};
 
-    return buffer_append(search->bricks, &brick, sizeof brick);
+    return buffer_append(search->bricks, &block, sizeof block);
 }
 
-static int filter_bricks(void *context, size_t task, unsigned worker)
-{
-    const struct search *search = context;
-    struct brick *bricks = (void *)search->bricks->data;
-    size_t end = size_min((task + 1) * FILTER_BRICKS, search->bricks->size / sizeof *bricks);
-
-    (void)worker;
-    for (size_t i = task * FILTER_BRICKS; i < end; i++)
-        bricks[i].leaves = leaf_filter(search->host, &bricks[i]);
-    return 0;
-}
-
-/* In the octree's order, consecutive bricks read the same parts of the images. */
-static int keep_filtered(struct search *search)
-{
-    struct brick *bricks = (void *)search->bricks->data;
-    size_t count = search->bricks->size / sizeof *bricks;
-    size_t kept = 0;
-
-    if (pool_run(search->host->plan.device->host.pool, size_div_up(count, FILTER_BRICKS),
-                 filter_bricks, search) < 0)
-        return -1;
-    for (size_t i = 0; i < count; i++) {
-        bricks[kept] = bricks[i];
-        kept += bricks[i].leaves != 0;
-    }
-    search->bricks->size = kept * sizeof *bricks;
-    return 0;
-}
-
-int octree_find_bricks(const struct host_views *host, struct buffer *bricks)
+int octree_find_blocks(const struct host_views *host, struct buffer *blocks)
 {
     const uint64_t *counts = host->problem.grid.counts;
-    struct search search = {host, BRICK_SIDE, list_brick, bricks, UINT64_MAX};
-    uint64_t side = BRICK_SIDE;
+    struct search search = {host, BLOCK_SIDE, list_block, blocks, UINT64_MAX};
+    uint64_t side = BLOCK_SIDE;
 
     while (side < size_max(counts[0], size_max(counts[1], counts[2])))
         side *= 2;
-    bricks->size = 0;
-    return search_from(&search, (struct brick){{0}}, side) < 0 ? -1 : keep_filtered(&search);
+    return search_from(&search, (struct brick){{0}}, side);
+}
+
+static int list_brick(struct search *search, struct cell *cell)
+{
+    const struct host_views *host = search->host;
+    const struct brick brick = {
+        {cell->first[0], cell->first[1], cell->first[2]},
+        leaf_filter(host, cell->first, host_views_needed(host->job, cell->seeing))};
+
+    return brick.leaves != 0 ? buffer_append(search->bricks, &brick, sizeof brick) : 0;
+}
+
+int octree_find_bricks(const struct host_views *host, struct brick block, struct buffer *bricks)
+{
+    struct search search = {host, BRICK_SIDE, list_brick, bricks, UINT64_MAX};
+
+    return search_from(&search, block, BLOCK_SIDE);
 }
 
 /* The voxels of a leaf that may yet be lit. */

@@ -6,6 +6,7 @@
 #include "op/views/host.h"
 
 enum {
+    BLOCK_SIDE = 64,
     BRICK_SIDE = 16,
     BRICK_VOXELS = BRICK_SIDE * BRICK_SIDE * BRICK_SIDE,
     BRICK_LEAVES = 4 /* along a side: the smallest cells */
@@ -14,12 +15,16 @@ enum {
 /* A cube of the grid, by its first voxel. It may stick out of the grid's high faces. */
 struct brick {
     uint32_t first[3];
-    uint32_t least;  /* none of its voxels has a smaller K */
     uint64_t leaves; /* a bit for each, in C order, that may hold a lit voxel */
 };
 
-/* Sets `bricks`, in no useful order, to those that may hold a lit voxel. */
-MUST_CHECK int octree_find_bricks(const struct host_views *host, struct buffer *bricks);
+/* Appends to `blocks` the cubes of BLOCK_SIDE that may hold a lit voxel, each as its first brick.
+ */
+MUST_CHECK int octree_find_blocks(const struct host_views *host, struct buffer *blocks);
+
+/* Appends to `bricks`, in no useful order, those of a block that may hold one. */
+MUST_CHECK int octree_find_bricks(const struct host_views *host, struct brick block,
+                                  struct buffer *bricks);
 
 /* Sets the lit voxels of a brick in `values`, which are in C order, and leaves the others as they
  * are. Returns whether there were any. */
