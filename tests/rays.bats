@@ -181,6 +181,26 @@ for options in "--method rays", "--method rays --accumulate", "--accumulate":
 EOF
 }
 
+@test "a sum of one frame is that frame, also beside empty frames and in a shard" {
+    py <<'EOF'
+import synthetic, rays
+cameras = synthetic.ring(3, (40, 30), 50)
+synthetic.write_rig("rig.json", cameras)
+lit = [rays.specks(np.random.default_rng(1), camera, 0.5) for camera in cameras]
+dark = [0 * image for image in lit]
+command = "vvoxel --cameras rig.json --method rays --grid 19 --voxel 0.1"
+expected = array(command, tsr.write(*rays.frame(cameras, lit)))
+assert expected.ravel()[-(19**3 % 16):].any()  # the last page of the sum is partial
+for frames in [lit], [dark, lit], [lit, dark]:
+    stream = tsr.write(*[record for n, images in enumerate(frames)
+                         for record in rays.frame(cameras, images, n)])
+    (total,) = records(f"{command} --accumulate", stream)
+    same(total.array, expected)
+    assert sorted(total.tags) == ["axes", "origin", "voxel"]
+    same(array(f"tshard --frames 1 | {command} --accumulate | tgather", stream), expected)
+EOF
+}
+
 @test "summed rays are brightest at a camera, where views finds the object" {
     py <<'EOF'
 import synthetic

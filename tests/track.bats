@@ -52,6 +52,19 @@ for kind, noise, strays in [(crossing, 0, 0), (crossing, 0.3, 0), (crossing, 0.1
 END
 }
 
+@test "an object is followed through 300 false detections a frame, on any number of threads" {
+    py <<'END'
+rng = np.random.default_rng(1)
+points = rng.random((12, 301, 3))
+points[:, 150] = 0.2 + np.arange(12)[:, None] * [0.03, 0.02, 0.01]
+table = np.c_[np.arange(12).repeat(301), points.reshape(-1, 3)]
+stream = tsr.write(tsr.Record(table, {"columns": ["frame", "x", "y", "z"]}))
+one, three = (run(f"vtrack --min-length 10 -j {threads}", stream) for threads in (1, 3))
+assert one == three
+same(np.loadtxt(one.decode().splitlines()[1:], delimiter=",")[:, 3:], points[:, 150])
+END
+}
+
 @test "two objects that are detected as one for a while keep their identities" {
     py <<'END'
 from flights import *

@@ -282,3 +282,22 @@ run("tgather", half(0, "rig") + half(1, "copy"))
 refused("tgather", half(0, "rig") + half(1, "other"))
 EOF
 }
+
+@test "among specks of noise the octree finds the voxels that ref does, on any number of threads" {
+    py <<'EOF'
+import synthetic, rays
+random = np.random.default_rng(2)
+lenses = [([], False), ([-0.3, 0.1, 0.004, -0.003], False), ([0.05, -0.02, 0.01, -0.002], True),
+          ([2.1, 0.6, 0.001, -0.002, 0.02, 2.4, 1.1, 0.1], False)]
+cameras = [synthetic.aimed(f"c{i}", [5 * np.cos(i), 5 * np.sin(i), i - 2], [0.3, 0, 0], 800,
+                           (640, 480), *lens) for i, lens in enumerate(lenses)]
+synthetic.write_rig("rig.json", cameras)
+stream = tsr.write(*rays.frame(cameras, [rays.specks(random, each, 0.001) for each in cameras]))
+command = "vvoxel --cameras rig.json --box -1.4:1.4,-1.35:1.35,-0.4:0.4 --voxel 0.04 --slack 0.8"
+expected = array(f"{command} --backend ref", stream)
+assert expected.shape == (70, 68, 20) and 100 < np.count_nonzero(expected) < 2000
+assert expected[64:].any() and expected[:, 64:].any()
+for threads in 1, 3:
+    same(array(f"{command} --backend cpu -j {threads}", stream), expected)
+EOF
+}
