@@ -316,12 +316,19 @@ static void descend(struct query *query, const struct nearest_tree *tree, size_t
     size_t near = beyond > 0;
 
     descend(query, tree, 2 * node + 1 + near);
-    if (query->count == query->most)
-        query->radius = fmin(query->radius, padded(sqrt(query->found[query->most - 1].distance)));
+    if (query->count == query->most) {
+        double last = query->found[query->most - 1].distance;
+
+        /* Looking on for ties would visit every one of many equal points. */
+        if (beyond * beyond >= last)
+            return;
+        query->radius = fmin(query->radius, padded(sqrt(last)));
+    }
     if (fabs(beyond) <= query->radius)
         descend(query, tree, 2 * node + 2 - near);
 }
 
+/* Not inlined, so that nearest_find need not set up its frame. */
 __attribute__((noinline)) static size_t search(const struct nearest_tree *tree,
                                                const struct vector *place, double radius,
                                                struct neighbour *found, size_t most)

@@ -21,7 +21,8 @@ struct neighbour {
 MUST_CHECK int nearest_build(struct nearest_tree *tree, const struct vector *points, size_t count);
 
 /* Lists up to `most` (not 0) of the points that are at most `radius` from a place, and returns how
- * many. The nearest is first, and of equally near ones the earlier. A small radius saves time. */
+ * many. The nearest is first. Among up to 256 points, a tie goes to the earlier. A small radius
+ * saves time. */
 size_t nearest_find(const struct nearest_tree *tree, const struct vector *place, double radius,
                     struct neighbour *found, size_t most);
 

@@ -121,8 +121,8 @@ static inline bool find_successors(const struct hypothesis *hypothesis,
 
     struct vector behind = vector_step(frame_points_detection(later, found[0].index).position,
                                        hypothesis->velocity, -elapsed);
-    if (nearest_find(&hypothesis->points->tree, &behind, vector_distance(own, behind), &back, 1) ==
-            0 ||
+    double own_distance = vector_distance(own, behind);
+    if (nearest_find(&hypothesis->points->tree, &behind, own_distance, &back, 1) == 0 ||
         back.index != hypothesis->index)
         return false;
     if (count == 1 && nearest_find(&later->tree, &ahead, second_radius, found, 2) < 2)
@@ -140,9 +140,8 @@ static double surplus(const struct hypothesis *hypothesis, const struct track_wi
     return frames > 0 ? hypothesis->sum + frames * (MAX_SCORE - FRAME_PENALTY) - needed + 1e-6 : -1;
 }
 
-/* In steps, the deviation beyond which a detection cannot have the score that it needs to keep a
- * surplus. Entry i is 2 exp((i + 1 - MAX_SCORE) / 3), rounded up; two dimensions would allow less.
- */
+/* In steps, the deviation beyond which a detection scores too low to leave a surplus. Entry i is
+ * 2 exp((i + 1 - MAX_SCORE) / 3), rounded up, which also covers two dimensions. */
 static double useful_deviation(double surplus)
 {
     static const double limits[] = {0.052, 0.072, 0.1, 0.139, 0.194, 0.271, 0.378};

@@ -11,7 +11,7 @@ enum {
     LEAF_SIDE = LATTICE_SIDE - 1,
     LEAF_VOXELS = LEAF_SIDE * LEAF_SIDE * LEAF_SIDE
 };
-_Static_assert(BRICK_LEAVES *LEAF_SIDE == BRICK_SIDE, "leaves fill a brick");
+_Static_assert(BRICK_SIDE / LEAF_SIDE == BRICK_LEAVES, "leaves fill a brick");
 
 /* What is known of a camera holds for all the cells within. */
 enum {
