@@ -281,7 +281,7 @@ static inline size_t list_ball(const struct query *query, const struct leaf *lea
         inside[word] = bits &= bits - 1;
         words &= words - (bits == 0);
         listed[count] = next;
-        count += next.distance <= reach * reach;
+        count += next.distance <= reach * reach ? 1 : 0;
     }
     return count;
 }

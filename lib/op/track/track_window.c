@@ -145,8 +145,9 @@ static double surplus(const struct hypothesis *hypothesis, const struct track_wi
 static double useful_deviation(double surplus)
 {
     static const double limits[] = {0.052, 0.072, 0.1, 0.139, 0.194, 0.271, 0.378};
+    size_t whole = (size_t)(int)surplus;
 
-    return surplus < COUNT_OF(limits) ? limits[(int)surplus] : MAX_DEVIATION;
+    return whole < COUNT_OF(limits) ? limits[whole] : MAX_DEVIATION;
 }
 
 static void extend_hypothesis(struct hypothesis *hypothesis, const struct frame_points *later,

@@ -281,11 +281,10 @@ double area_sums_total(const struct area_sums *sums, const struct area *area)
 
 bool area_sums_any(const struct area_sums *sums, const struct area *area)
 {
-    const struct area *patches[FEW_PATCHES];
-    size_t count = area_sums_patches(sums, area, patches, FEW_PATCHES);
-    bool meets = count > FEW_PATCHES;
+    const struct area *patches[FEW_PATCHES] = {NULL};
+    bool meets = area_sums_patches(sums, area, patches, FEW_PATCHES) > FEW_PATCHES;
 
-    for (size_t i = 0; count <= FEW_PATCHES && i < count; i++) {
+    for (size_t i = 0; i < FEW_PATCHES && patches[i]; i++) {
         const size_t *low = patches[i]->low;
         const size_t *high = patches[i]->high;
 
