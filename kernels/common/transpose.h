@@ -21,6 +21,10 @@ KERNEL_INLINE simd_vector interleave_v128s(size_t size, bool upper, simd_vector 
 #else
 typedef uint32_t simd_vector __attribute__((vector_size(V128_SIZE)));
 
+enum {
+    V128_COUNT = 1
+};
+
 KERNEL_INLINE simd_vector load_v128s(const char *first, size_t step)
 {
     simd_vector loaded;
@@ -28,6 +32,16 @@ KERNEL_INLINE simd_vector load_v128s(const char *first, size_t step)
     (void)step;
     memcpy(&loaded, first, sizeof loaded);
     return loaded;
+}
+
+KERNEL_INLINE simd_vector gather_v128s(const void *const sources[V128_COUNT])
+{
+    return load_v128s(sources[0], 0);
+}
+
+KERNEL_INLINE void store_vector(void *to, simd_vector vector)
+{
+    memcpy(to, &vector, sizeof vector);
 }
 
 KERNEL_INLINE simd_vector interleave_v128s(size_t size, bool upper, simd_vector x, simd_vector y)

@@ -25,6 +25,11 @@ enum {
     MOST_BALANCED = 8
 };
 
+/* In outputs. Longer ones would leave much of a tile outside any whole run of periods. */
+enum {
+    LONGEST_PERIOD = 4
+};
+
 /* Less than this is a filter's zero crossing. It must not carry a NaN from that far away. */
 #define NEGLIGIBLE 1e-12
 
@@ -213,6 +218,7 @@ static int find_reals(struct taps *taps, enum filter filter, const struct resamp
         return -1;
     for (size_t i = 0; i < axis->outputs; i++) {
         taps->spans[i] = find_weights(filter, axis, i, weights);
+        taps->longest = size_max(taps->longest, taps->spans[i].count);
         if (is_balanced && taps->spans[i].count <= MOST_BALANCED)
             balance_weights(weights, taps->spans[i].count);
         for (size_t k = 0; k < taps->spans[i].count; k++)
@@ -307,6 +313,42 @@ static int fix_weights(struct taps *taps, enum filter filter, const struct resam
     return 0;
 }
 
+static bool repeats(const struct taps *taps, const struct period *period, size_t output)
+{
+    struct span span = taps->spans[output];
+    struct span next = taps->spans[output + period->outputs];
+    const float *weights = taps->reals + output * taps->stride;
+
+    return next.first == span.first + period->inputs && next.count == span.count &&
+           memcmp(weights, weights + period->outputs * taps->stride,
+                  span.count * sizeof *weights) == 0;
+}
+
+/* Looks outwards from the middle, since the weights differ near the edges. */
+static struct period find_period(const struct taps *taps, size_t outputs)
+{
+    const struct period none = {.outputs = 1};
+    size_t middle = outputs / 2;
+
+    if (taps->longest > RESAMPLE_CHAIN)
+        return none;
+    for (size_t length = 1; length <= LONGEST_PERIOD && middle + length < outputs; length++) {
+        size_t from = taps->spans[middle].first;
+        struct period period = {length, size_max(taps->spans[middle + length].first, from) - from};
+        size_t first = middle;
+        size_t last = middle;
+
+        while (first > 0 && repeats(taps, &period, first - 1))
+            first--;
+        while (last + length < outputs && repeats(taps, &period, last))
+            last++;
+        period.within = (struct span){first, last + length - first};
+        if (last - first > middle)
+            return period;
+    }
+    return none;
+}
+
 static int find_taps(struct taps *taps, const struct resample_problem *problem,
                      const struct resample_axis *axis)
 {
@@ -319,9 +361,10 @@ static int find_taps(struct taps *taps, const struct resample_problem *problem,
     }
     if (find_reals(taps, problem->filter, axis, problem->dtype == DTYPE_F32) < 0)
         return -1;
-    if (problem->dtype != DTYPE_U8)
-        return 0;
-    return fix_weights(taps, problem->filter, axis, axis == &problem->x);
+    if (problem->dtype == DTYPE_U8)
+        return fix_weights(taps, problem->filter, axis, axis == &problem->x);
+    taps->period = find_period(taps, axis->outputs);
+    return 0;
 }
 
 int resampler_init(struct resampler *resampler, const struct resample_problem *problem)

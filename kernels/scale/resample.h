@@ -59,6 +59,14 @@ enum {
     RESAMPLE_CHAIN = 256
 };
 
+/* At simple ratios the weights repeat: those of one output are also those of the one `outputs`
+ * further on, for a span that is `inputs` further on. */
+struct period {
+    size_t outputs;
+    size_t inputs;
+    struct span within; /* the outputs among which that holds: none if a span exceeds a chain */
+};
+
 /* What each output along one axis is made of. */
 struct taps {
     struct span *spans;
@@ -70,6 +78,10 @@ struct taps {
     float *reals;
     int16_t *fixed;
     unsigned shift;
+
+    /* Of `reals` only. */
+    size_t longest; /* of the spans */
+    struct period period;
 };
 
 struct resampler {

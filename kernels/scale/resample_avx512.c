@@ -5,7 +5,7 @@
 const struct resample_kernels resample_avx512 = {
     .bytes = {across_bytes, down_bytes},
     .reals = {across_reals, down_reals},
-    .words = {across_words, down_reals},
+    .words = {across_words, down_words},
     .load = load_step,
     .store = store_step,
     .halve = halve_step,

@@ -5,7 +5,7 @@
 #ifndef KERNELS_SCALE_RESAMPLE_BYTES_H
 #define KERNELS_SCALE_RESAMPLE_BYTES_H
 
-#include "kernels/scale/resample_x86.h"
+#include "kernels/scale/resample_vectors.h"
 
 enum {
     OUTPUTS = 2 / COLUMN, /* at a time, as vectors of sums are packed in twos */
@@ -123,7 +123,7 @@ KERNEL_INLINE void sum_bytes(const struct resample_tile *tile, size_t channels, 
     size_t left = tile->inputs.first;
     size_t vectors = channels * COLUMN;
     simd_vector *out = tile->sums;
-    struct prefetcher prefetcher = prefetcher_for(tile);
+    struct prefetcher prefetcher = {tile->ahead, tile->ahead_size / count};
 
     for (size_t first = 0; first < count; first += OUTPUTS, out += channels) {
         simd_vector sums[2 * MOST_CHANNELS];
@@ -135,7 +135,7 @@ KERNEL_INLINE void sum_bytes(const struct resample_tile *tile, size_t channels, 
             sum_pairs(sums + i * vectors, vectors, half,
                       transposed + (spans[x].first - left) / 2 * vectors, weights + x * 2 * pairs,
                       pairs);
-            prefetch_more(&prefetcher);
+            prefetch_more(&prefetcher, 1);
         }
         KERNEL_UNROLLED
         for (size_t i = 0; i < channels; i++)

@@ -1,6 +1,7 @@
-/* The passes as loops over the rows of a band or the samples of a block, which compilers turn into
- * whatever vectors the machine has. Each row has its own line. */
+/* The passes over bytes as loops over the rows of a band or the samples of a block, which compilers
+ * turn into whatever vectors the machine has. Each row has its own line. */
 #include "base/size.h"
+#include "kernels/scale/resample_reals.h"
 #include "kernels/scale/resample_steps.h"
 
 enum {
@@ -119,62 +120,6 @@ static void down_bytes(void *out, const struct resample_lines *lines)
                   taps->fixed + lines->output * taps->stride + lead, span.count, taps->shift);
 }
 
-KERNEL_INLINE void sum_reals(float *restrict totals, struct terms terms, const float *weights,
-                             size_t count)
-{
-    memset(totals, 0, BAND * sizeof *totals);
-    for (size_t start = 0; start < count; start += RESAMPLE_CHAIN) {
-        float chain[BAND] = {0};
-
-        for (size_t k = start; k < size_min(start + RESAMPLE_CHAIN, count); k++) {
-            const float *term = term_at(terms, k);
-
-            for (size_t lane = 0; lane < BAND; lane++)
-                chain[lane] += weights[k] * term[lane];
-        }
-        for (size_t lane = 0; lane < BAND; lane++)
-            totals[lane] += chain[lane];
-    }
-}
-
-static void across_reals(const struct resample_tile *tile)
-{
-    const struct taps *taps = tile->taps;
-    size_t channels = tile->channels;
-    float *transposed = tile->transposed;
-
-    for (size_t i = 0; i < tile->inputs.count * channels; i++) {
-        for (size_t row = 0; row < BAND; row++)
-            transposed[i * BAND + row] = ((const float *)tile->rows[row])[i];
-    }
-    for (size_t x = 0; x < tile->outputs.count; x++) {
-        struct span span = taps->spans[tile->outputs.first + x];
-        const float *in = transposed + (span.first - tile->inputs.first) * channels * BAND;
-
-        for (size_t channel = 0; channel < channels; channel++) {
-            float sums[BAND];
-
-            sum_reals(
-                sums,
-                (struct terms){(const char *)(in + channel * BAND), NULL, channels * sizeof sums},
-                taps->reals + (tile->outputs.first + x) * taps->stride, span.count);
-            for (size_t row = 0; row < BAND; row++)
-                ((float *)(tile->lines + row * tile->line_size))[x * channels + channel] =
-                    sums[row];
-        }
-    }
-}
-
-static void down_reals(void *out, const struct resample_lines *lines)
-{
-    const struct taps *taps = lines->taps;
-
-    for (size_t at = 0; at < lines->samples; at += BAND)
-        sum_reals((float *)out + at,
-                  (struct terms){lines->ring + at * sizeof(float), lines->offsets},
-                  taps->reals + lines->output * taps->stride, taps->spans[lines->output].count);
-}
-
 static void ring_down_bytes(uint8_t *out, const struct resample_ring *ring, const struct taps *taps,
                             size_t output)
 {
@@ -197,6 +142,7 @@ static void ring_down_bytes(uint8_t *out, const struct resample_ring *ring, cons
 const struct resample_kernels resample_portable = {
     .bytes = {across_bytes, down_bytes},
     .reals = {across_reals, down_reals},
+    .words = {across_words, down_words},
     .load = load_step,
     .store = store_step,
     .halve = halve_step,

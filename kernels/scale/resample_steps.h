@@ -37,14 +37,13 @@ KERNEL_INLINE void premultiply_bytes(bool undo, unsigned channels, uint8_t *rest
     }
 }
 
-/* In these two, `channels` is 2 or 4 for pixels with alpha, and 1 for samples without. */
 KERNEL_INLINE void load_pixels(enum dtype dtype, unsigned channels, void *restrict out,
                                const void *restrict in, size_t count)
 {
     const uint16_t *words = in;
     const float *reals = in;
 
-    if (dtype == DTYPE_U8 && channels > 1)
+    if (dtype == DTYPE_U8)
         premultiply_bytes(false, channels, out, in, count);
     for (size_t i = 0; dtype != DTYPE_U8 && i < count * channels; i += channels) {
         size_t last = i + channels - 1;
@@ -64,10 +63,8 @@ KERNEL_INLINE void store_pixels(enum dtype dtype, unsigned channels, float large
 {
     const float *reals = in;
 
-    if (dtype == DTYPE_U8 && channels > 1)
+    if (dtype == DTYPE_U8)
         premultiply_bytes(true, channels, out, in, count);
-    else if (dtype == DTYPE_U8)
-        memcpy(out, in, count);
     for (size_t i = 0; dtype != DTYPE_U8 && i < count * channels; i += channels) {
         KERNEL_UNROLLED
         for (unsigned channel = 0; channel < channels; channel++) {
@@ -86,9 +83,7 @@ KERNEL_INLINE void store_pixels(enum dtype dtype, unsigned channels, float large
 KERNEL_INLINE void load_typed(enum dtype dtype, const struct resample_problem *problem,
                               void *restrict out, const void *restrict in, size_t count)
 {
-    if (!problem->has_alpha)
-        load_pixels(dtype, 1, out, in, count * problem->channels);
-    else if (problem->channels == 2)
+    if (problem->channels == 2)
         load_pixels(dtype, 2, out, in, count);
     else
         load_pixels(dtype, 4, out, in, count);
@@ -99,9 +94,7 @@ KERNEL_INLINE void store_typed(enum dtype dtype, const struct resample_problem *
 {
     float largest = (float)problem->largest;
 
-    if (!problem->has_alpha)
-        store_pixels(dtype, 1, largest, out, in, count * problem->channels);
-    else if (problem->channels == 2)
+    if (problem->channels == 2)
         store_pixels(dtype, 2, largest, out, in, count);
     else
         store_pixels(dtype, 4, largest, out, in, count);

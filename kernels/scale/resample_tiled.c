@@ -6,8 +6,10 @@
 #include "base/buffer.h"
 #include "base/size.h"
 
-/* A tile's transposed input, and its part of the ring, each take about this much. */
-#define TILE_SIZE (16 * KIB)
+/* A tile's transposed input, and its part of the ring, each take about this much. That for
+ * floats was tuned on Zen 5. */
+#define BYTE_TILE_SIZE (16 * KIB)
+#define REAL_TILE_SIZE (24 * KIB)
 
 /* All that one job needs. */
 struct strip {
@@ -18,8 +20,6 @@ struct strip {
     size_t element_size; /* of the lines */
     size_t pixel_size;   /* as stored */
     size_t in_row_size;
-    bool loads; /* whether the passes cannot use stored samples as they are */
-    bool stores;
 
     struct span input_span; /* the rows of the input that may be read */
     size_t top;             /* the even row at which the first band begins */
@@ -71,7 +71,8 @@ static void choose_sizes(struct strip *strip)
 {
     const struct resample_problem *problem = &strip->resampler->problem;
     const struct resample_job *job = strip->job;
-    size_t pixels = TILE_SIZE / (RESAMPLE_BAND * strip->element_size * problem->channels);
+    size_t tile_size = problem->dtype == DTYPE_U8 ? BYTE_TILE_SIZE : REAL_TILE_SIZE;
+    size_t pixels = tile_size / (RESAMPLE_BAND * strip->element_size * problem->channels);
     size_t tallest = 0;
 
     if (problem->x.step > 1)
@@ -154,7 +155,7 @@ static void find_rows(const struct strip *strip, struct resample_tile *tile, siz
     const char *left = (const char *)strip->job->in + tile->inputs.first * strip->pixel_size;
 
     /* The usual case: every row of the band can be read in place. */
-    if (!strip->loads && band >= strip->input_span.first && band + RESAMPLE_BAND < bottom &&
+    if (!problem->has_alpha && band >= strip->input_span.first && band + RESAMPLE_BAND < bottom &&
         slack <= strip->in_row_size) {
         for (size_t i = 0; i < RESAMPLE_BAND; i++)
             tile->rows[i] = left + (band + i) * strip->in_row_size;
@@ -168,7 +169,7 @@ static void find_rows(const struct strip *strip, struct resample_tile *tile, siz
         char *loaded = strip->loaded + i * strip->loaded_size;
 
         tile->rows[i] = loaded;
-        if (strip->loads)
+        if (problem->has_alpha)
             strip->kernels->load(problem, loaded, stored, tile->inputs.count);
         else if (offset + size + slack > bottom * strip->in_row_size)
             memcpy(loaded, stored, size);
@@ -221,8 +222,9 @@ static void filter_down(const struct strip *strip, size_t first, size_t end, siz
         .taps = &strip->resampler->y,
         .ring = ring_of(strip, index),
         .samples = columns.count * problem->channels,
+        .largest = (uint16_t)problem->largest,
     };
-    bool direct = !strip->stores && lines.samples % RESAMPLE_BLOCK == 0;
+    bool direct = !problem->has_alpha && lines.samples % RESAMPLE_BLOCK == 0;
 
     for (lines.output = first; lines.output < end; lines.output++) {
         size_t top = lines.taps->spans[lines.output].first;
@@ -231,8 +233,10 @@ static void filter_down(const struct strip *strip, size_t first, size_t end, siz
 
         lines.offsets = strip->offsets + (lines.taps->fixed ? top - top % 2 : top) - strip->top;
         strip->passes->down(direct ? out : strip->unstored, &lines);
-        if (!direct)
+        if (problem->has_alpha)
             strip->kernels->store(problem, out, strip->unstored, columns.count);
+        else if (!direct)
+            memcpy(out, strip->unstored, columns.count * strip->pixel_size);
     }
 }
 
@@ -293,7 +297,7 @@ static int strip_init(struct strip *strip, enum isa isa, const struct resampler 
     const struct resample_problem *problem = &resampler->problem;
     const struct resample_kernels *kernels = kernels_for(isa);
     bool bytes = problem->dtype == DTYPE_U8;
-    bool words = problem->dtype == DTYPE_U16 && !problem->has_alpha && kernels->words.across;
+    bool words = problem->dtype == DTYPE_U16 && !problem->has_alpha;
 
     *strip = (struct strip){
         .resampler = resampler,
@@ -305,8 +309,6 @@ static int strip_init(struct strip *strip, enum isa isa, const struct resampler 
         .element_size = bytes ? sizeof(int16_t) : sizeof(float),
         .pixel_size = resample_pixel_size(problem),
         .in_row_size = problem->x.inputs * resample_pixel_size(problem),
-        .loads = problem->has_alpha || (problem->dtype == DTYPE_U16 && !words),
-        .stores = problem->has_alpha || !bytes,
         .done = job->first,
     };
     choose_sizes(strip);

@@ -71,6 +71,7 @@ struct resample_lines {
     const size_t *offsets; /* in the ring, of the line that each weight is for */
     size_t output;
     size_t samples;
+    uint16_t largest; /* to which u16 is clipped */
 };
 
 struct resample_passes {
@@ -78,14 +79,15 @@ struct resample_passes {
     void (*down)(void *out, const struct resample_lines *lines);
 };
 
-/* `count` pixels between their stored form and what the passes work on. These keep to the count. */
+/* Multiplies `count` pixels by their alpha, for the passes over bytes or reals, or undoes that.
+ * These keep to the count. */
 typedef void resample_step(const struct resample_problem *problem, void *restrict out,
                            const void *restrict in, size_t count);
 
 struct resample_kernels {
     struct resample_passes bytes;
     struct resample_passes reals;
-    struct resample_passes words; /* if present: those of reals, from rows of u16 */
+    struct resample_passes words; /* those of reals, from u16 and to u16 */
     resample_step *load;
     resample_step *store;
 

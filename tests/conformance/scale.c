@@ -103,6 +103,7 @@ size_t conform_scale(const struct variant *variant)
     /* Past little memory with outputs and with terms, and past the terms of a launch. */
     static const size_t tiled[][4] = {
         {301, 170, 203, 150}, {600, 290, 2, 1}, {9001, 2, 3, 3}, {2, 9001, 3, 2}};
+    static const size_t ratios[][2] = {{2, 1}, {3, 1}, {3, 2}, {1, 2}, {2, 3}, {1, 1}, {3, 4}};
     size_t comparisons = 0;
 
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
@@ -128,6 +129,17 @@ size_t conform_scale(const struct variant *variant)
 
         problem.filter = FILTER_LANCZOS;
         comparisons += try_sizes(variant, problem, (const size_t[]){side, side, 35, 33});
+    }
+    /* So have ratios at which the weights repeat. */
+    for (size_t i = 0; !variant->is_gpu && i < COUNT_OF(kinds) * COUNT_OF(ratios); i++) {
+        struct resample_problem problem = kinds[i / COUNT_OF(ratios)];
+        const size_t *ratio = ratios[i % COUNT_OF(ratios)];
+        size_t periods = 40 + test_random(60);
+
+        problem.filter = (enum filter)(FILTER_BOX + i % FILTER_LANCZOS);
+        if (problem.dtype != DTYPE_U8)
+            comparisons += try_sizes(
+                variant, problem, (const size_t[]){ratio[0] * periods, 5, ratio[1] * periods, 3});
     }
     /* So has a box that halves, unless chance crops it. */
     for (size_t i = 0; !variant->is_gpu && i < HALVING_TRIALS; i++) {

@@ -1,6 +1,6 @@
-/* What the x86 kernels for bytes and for reals share. */
-#ifndef KERNELS_SCALE_RESAMPLE_X86_H
-#define KERNELS_SCALE_RESAMPLE_X86_H
+/* What the kernels that work on a simd_vector share. */
+#ifndef KERNELS_SCALE_RESAMPLE_VECTORS_H
+#define KERNELS_SCALE_RESAMPLE_VECTORS_H
 
 #include "base/size.h"
 #include "kernels/common/transpose.h"
@@ -45,23 +45,20 @@ KERNEL_INLINE void transpose_back(const struct resample_tile *tile, size_t units
     }
 }
 
-/* Fetches tile->ahead in even steps, one for each output. */
+/* Fetches tile->ahead into the level 2 cache, in even steps. */
 struct prefetcher {
     const char *next;
     size_t step;
 };
 
-KERNEL_INLINE struct prefetcher prefetcher_for(const struct resample_tile *tile)
+KERNEL_INLINE void prefetch_more(struct prefetcher *prefetcher, size_t steps)
 {
-    return (struct prefetcher){tile->ahead, tile->ahead_size / tile->outputs.count};
-}
+    size_t size = steps * prefetcher->step;
 
-KERNEL_INLINE void prefetch_more(struct prefetcher *prefetcher)
-{
-    _mm_prefetch(prefetcher->next, _MM_HINT_T1);
-    for (size_t at = CACHE_LINE; __builtin_expect(at < prefetcher->step, 0); at += CACHE_LINE)
-        _mm_prefetch(prefetcher->next + at, _MM_HINT_T1);
-    prefetcher->next += prefetcher->step;
+    __builtin_prefetch(prefetcher->next, 0, 2);
+    for (size_t at = CACHE_LINE; __builtin_expect(at<size, steps> 1); at += CACHE_LINE)
+        __builtin_prefetch(prefetcher->next + at, 0, 2);
+    prefetcher->next += size;
 }
 
 #endif
