@@ -54,13 +54,14 @@ LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -l:libstdc++.a -lm
 # A kernel's file name says which ISA it is compiled for. It is called only after a run-time check.
 ISA_FLAGS_avx2 := -mavx2 -mfma -mf16c
 ISA_FLAGS_avx512 := $(ISA_FLAGS_avx2) -mavx512f -mavx512bw -mavx512dq -mavx512vl
+ISA_FLAGS_dotprod := -march=armv8.2-a+dotprod
 isa_flags = $(ISA_FLAGS_$(lastword $(subst _, ,$(basename $(1)))))
 
 SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c lib/*/*/*/*.c kernels/*/*.c)
 SOURCES := $(filter-out kernels/cuda/% $(foreach name,$(ABSENT),$(wildcard lib/*/$(name)/$(name)*)),$(SOURCES))
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 ISA_SOURCES_x86_64 := %_avx2.c %_avx512.c
-ISA_SOURCES_aarch64 := %_neon.c
+ISA_SOURCES_aarch64 := %_neon.c %_dotprod.c
 OTHER_ISAS := $(foreach machine,$(filter-out $(MACHINE),x86_64 aarch64),$(ISA_SOURCES_$(machine)))
 SOURCES := $(filter-out $(OTHER_ISAS),$(SOURCES))
 

@@ -1,41 +1,7 @@
 #include "kernels/color/recolor_decode.h"
 #include "kernels/color/recolor_encode.h"
 #include "kernels/color/recolor_lines.h"
-
-/* As many pixels at a time as fit a v128. Each store overwrites the end of the one before. */
-static void reorder(const struct conversion *conversion, uint8_t *out, const uint8_t *in)
-{
-    size_t from = conversion->in.channels;
-    size_t to = conversion->problem.out.channels;
-    size_t step = V128_SIZE / (from > to ? from : to);
-    size_t reach = V128_SIZE / (from < to ? from : to) + 1;
-    size_t width = conversion->problem.width;
-    int8_t sources[V128_SIZE] = {0};
-    size_t x = 0;
-
-    for (size_t pixel = 0; pixel < step; pixel++) {
-        for (size_t channel = 0; channel < to; channel++) {
-            const struct sum *mix = &conversion->mixes[channel];
-
-            sources[pixel * to + channel] =
-                (int8_t)(mix->terms ? (int)(pixel * from + mix->sources[0]) : -1);
-        }
-    }
-
-    const __m128i order = _mm_loadu_si128((const void *)sources);
-    const __m128i opaque = _mm_cmplt_epi8(order, _mm_setzero_si128());
-    for (; x + reach <= width; x += step) {
-        __m128i pixels = _mm_loadu_si128((const void *)(in + x * from));
-
-        _mm_storeu_si128((void *)(out + x * to),
-                         _mm_or_si128(_mm_shuffle_epi8(pixels, order), opaque));
-    }
-    for (; x < width; x++) {
-        for (size_t channel = 0; channel < to; channel++)
-            out[x * to + channel] =
-                sources[channel] < 0 ? UINT8_MAX : in[x * from + (size_t)sources[channel]];
-    }
-}
+#include "kernels/color/recolor_reorder.h"
 
 /* Compilers interleave three channels of bytes slowly. */
 static void merge_bytes(void *row, void *const *lines, const struct pixel_layout *layout,

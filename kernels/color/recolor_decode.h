@@ -1,9 +1,27 @@
-/* From 8-bit YUV to packed pixels in one pass, for AVX2 and AVX-512. */
+/* From 8-bit YUV to packed pixels in one pass, for AVX2, AVX-512 and NEON. */
 #ifndef KERNELS_COLOR_RECOLOR_DECODE_H
 #define KERNELS_COLOR_RECOLOR_DECODE_H
 
-#include "kernels/color/recolor_x86.h"
+#include "kernels/color/recolor_simd.h"
 
+#ifdef __aarch64__
+/* The shuffle that puts a channel's samples in the order that store_three takes. */
+KERNEL_INLINE simd_vector order_of(unsigned channel)
+{
+    (void)channel;
+    return (simd_vector){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+}
+
+KERNEL_INLINE void store_three(uint8_t *out, const simd_vector *colors)
+{
+    vst3q_u8(out, ((uint8x16x3_t){{colors[0], colors[1], colors[2]}}));
+}
+
+KERNEL_INLINE void store_four(uint8_t *out, const simd_vector *colors)
+{
+    vst4q_u8(out, ((uint8x16x4_t){{colors[0], colors[1], colors[2], vdupq_n_u8(UINT8_MAX)}}));
+}
+#else
 /* The shuffle that takes a channel's samples to their positions among the thirds. */
 KERNEL_INLINE simd_vector order_of(unsigned channel)
 {
@@ -15,6 +33,35 @@ KERNEL_INLINE simd_vector order_of(unsigned channel)
 
     return broadcast_v128(orders[channel]);
 }
+
+KERNEL_INLINE void store_three(uint8_t *out, const simd_vector *colors)
+{
+    simd_vector parts[3];
+
+    KERNEL_UNROLLED
+    for (unsigned i = 0; i < 3; i++)
+        parts[i] = select_thirds(colors[i], colors[(i + 1) % 3], colors[(i + 2) % 3]);
+    store_by_v128s(out, parts, 3);
+}
+
+KERNEL_INLINE void store_four(uint8_t *out, const simd_vector *colors)
+{
+    const simd_vector opaque = SIMD(set1_epi8)(-1);
+    simd_vector parts[4];
+
+    KERNEL_UNROLLED
+    for (size_t i = 0; i < 2; i++) {
+        simd_vector front = i ? SIMD(unpackhi_epi8)(colors[0], colors[1])
+                              : SIMD(unpacklo_epi8)(colors[0], colors[1]);
+        simd_vector back =
+            i ? SIMD(unpackhi_epi8)(colors[2], opaque) : SIMD(unpacklo_epi8)(colors[2], opaque);
+
+        parts[2 * i] = SIMD(unpacklo_epi16)(front, back);
+        parts[2 * i + 1] = SIMD(unpackhi_epi16)(front, back);
+    }
+    store_by_v128s(out, parts, 4);
+}
+#endif
 
 /* The even pixels of a block and the odd ones are a vector each, so each lane of chroma serves the
  * same lane of both. Chroma's samples are `near` (which the first channel needs) and `far`. */
@@ -65,34 +112,6 @@ KERNEL_INLINE simd_vector chroma_at(const struct decoder *decoder, const int16_t
     simd_vector neighbour = load_vector(parity ? line + 1 : line - 1);
     return SIMD(add_epi16)(SIMD(mulhrs_epi16)(neighbour, decoder->blends[parity][0]),
                            SIMD(mulhrs_epi16)(own, decoder->blends[parity][1]));
-}
-
-KERNEL_INLINE void store_three(uint8_t *out, const simd_vector *colors)
-{
-    simd_vector parts[3];
-
-    KERNEL_UNROLLED
-    for (unsigned i = 0; i < 3; i++)
-        parts[i] = select_thirds(colors[i], colors[(i + 1) % 3], colors[(i + 2) % 3]);
-    store_by_v128s(out, parts, 3);
-}
-
-KERNEL_INLINE void store_four(uint8_t *out, const simd_vector *colors)
-{
-    const simd_vector opaque = SIMD(set1_epi8)(-1);
-    simd_vector parts[4];
-
-    KERNEL_UNROLLED
-    for (size_t i = 0; i < 2; i++) {
-        simd_vector front = i ? SIMD(unpackhi_epi8)(colors[0], colors[1])
-                              : SIMD(unpacklo_epi8)(colors[0], colors[1]);
-        simd_vector back =
-            i ? SIMD(unpackhi_epi8)(colors[2], opaque) : SIMD(unpacklo_epi8)(colors[2], opaque);
-
-        parts[2 * i] = SIMD(unpacklo_epi16)(front, back);
-        parts[2 * i + 1] = SIMD(unpackhi_epi16)(front, back);
-    }
-    store_by_v128s(out, parts, 4);
 }
 
 /* `blended` counts the parities whose chroma is a blend: none, the odd, or both. */
@@ -146,8 +165,8 @@ KERNEL_INLINE void decode_pixels(const struct conversion *conversion, unsigned c
         decode_block(&decoder, channels, blended, out + x * channels, luma + x, near + x / 2,
                      far + x / 2);
         prefetch(out + x * channels, channels);
-        _mm_prefetch(ahead[0] + x, _MM_HINT_T1);
-        _mm_prefetch(ahead[1] + x / 2, _MM_HINT_T1);
+        __builtin_prefetch(ahead[0] + x, 0, 2);
+        __builtin_prefetch(ahead[1] + x / 2, 0, 2);
     }
     if (rest > 0) {
         uint8_t last_luma[BLOCK] = {0};

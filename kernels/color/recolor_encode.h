@@ -1,8 +1,8 @@
-/* From 8-bit RGB(A) or BGR(A) to planes in one pass, for AVX2 and AVX-512. */
+/* From 8-bit RGB(A) or BGR(A) to planes in one pass, for AVX2, AVX-512 and NEON. */
 #ifndef KERNELS_COLOR_RECOLOR_ENCODE_H
 #define KERNELS_COLOR_RECOLOR_ENCODE_H
 
-#include "kernels/color/recolor_x86.h"
+#include "kernels/color/recolor_simd.h"
 
 struct mixer {
     simd_vector weights[3];
@@ -26,6 +26,24 @@ KERNEL_INLINE simd_vector mix_colors(const struct mixer *mixer, const simd_vecto
 }
 
 /* The first three channels of a block, a vector of bytes each. */
+#ifdef __aarch64__
+KERNEL_INLINE void load_block(simd_vector *colors, const uint8_t *in, size_t channels)
+{
+    if (channels == 3) {
+        uint8x16x3_t loaded = vld3q_u8(in);
+
+        KERNEL_UNROLLED
+        for (unsigned i = 0; i < 3; i++)
+            colors[i] = loaded.val[i];
+        return;
+    }
+
+    uint8x16x4_t loaded = vld4q_u8(in);
+    KERNEL_UNROLLED
+    for (unsigned i = 0; i < 3; i++)
+        colors[i] = loaded.val[i];
+}
+#else
 KERNEL_INLINE void load_block(simd_vector *colors, const uint8_t *in, size_t channels)
 {
     static const int8_t orders[][V128_SIZE] = {
@@ -57,6 +75,20 @@ KERNEL_INLINE void load_block(simd_vector *colors, const uint8_t *in, size_t cha
     colors[1] = SIMD(unpackhi_epi64)(front, back);
     colors[2] = SIMD(unpacklo_epi64)(SIMD(unpackhi_epi32)(parts[0], parts[1]),
                                      SIMD(unpackhi_epi32)(parts[2], parts[3]));
+}
+#endif
+
+/* 256 times the mean of each 2x2 bytes. */
+KERNEL_INLINE simd_vector mean_of_2x2(simd_vector upper, simd_vector lower)
+{
+#ifdef __aarch64__
+    return (simd_vector)(vpadalq_u8(vpaddlq_u8(upper), lower) * (256 / 4));
+#else
+    const simd_vector quarter = SIMD(set1_epi8)(256 / 4);
+
+    return SIMD(add_epi16)(SIMD(maddubs_epi16)(upper, quarter),
+                           SIMD(maddubs_epi16)(lower, quarter));
+#endif
 }
 
 /* Fills a block with the last pixels of a row, and the very last once more. */
@@ -118,19 +150,14 @@ KERNEL_INLINE simd_vector subsample_block(const struct mixer *mixers, size_t cha
                                           bool alternate, const uint8_t *upper,
                                           const uint8_t *lower)
 {
-    const simd_vector quarter = SIMD(set1_epi8)(256 / 4);
     simd_vector above[3];
     simd_vector means[3];
 
     load_block(above, upper, channels);
     load_block(means, lower, channels);
     KERNEL_UNROLLED
-    for (unsigned i = 0; i < 3; i++) {
-        simd_vector sum = SIMD(add_epi16)(SIMD(maddubs_epi16)(above[i], quarter),
-                                          SIMD(maddubs_epi16)(means[i], quarter));
-
-        means[i] = sum ^ SIMD(set1_epi16)(INT16_MIN);
-    }
+    for (unsigned i = 0; i < 3; i++)
+        means[i] = mean_of_2x2(above[i], means[i]) ^ SIMD(set1_epi16)(INT16_MIN);
 
     simd_vector both =
         SIMD(packus_epi16)(mix_colors(&mixers[0], means), mix_colors(&mixers[1], means));

@@ -311,6 +311,9 @@ static struct recolor_kernels kernels_for(enum isa isa)
         kernels = recolor_avx2;
     if (isa_allows(isa, ISA_AVX512))
         recolor_widen_avx512(&kernels);
+#elif defined(__aarch64__)
+    if (isa_allows(isa, ISA_NEON))
+        recolor_add_neon(&kernels);
 #endif
     (void)isa;
     return kernels;

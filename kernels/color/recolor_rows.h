@@ -61,4 +61,7 @@ extern const struct recolor_kernels recolor_avx2;
 /* Overrides some of AVX2's. */
 void recolor_widen_avx512(struct recolor_kernels *kernels);
 
+/* Adds to the portable ones. */
+void recolor_add_neon(struct recolor_kernels *kernels);
+
 #endif

@@ -347,6 +347,9 @@ void motion_scan(enum isa isa, const struct motion_job *job, size_t first, size_
 #if defined(__x86_64__)
     if (isa_allows(isa, ISA_AVX2))
         done = motion_scan_avx2(job->dtype, &span, kept);
+#elif defined(__aarch64__)
+    if (isa_allows(isa, ISA_NEON))
+        done = motion_scan_neon(job->dtype, &span, kept);
 #else
     (void)isa;
 #endif

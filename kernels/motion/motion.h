@@ -137,8 +137,10 @@ struct motion_span {
     size_t size; /* in bytes */
 };
 
-/* Does a leading part, and returns its size. */
+/* These do a leading part, and return its size. */
 size_t motion_scan_avx2(enum dtype dtype, const struct motion_span *span,
+                        struct motion_blocks *kept);
+size_t motion_scan_neon(enum dtype dtype, const struct motion_span *span,
                         struct motion_blocks *kept);
 
 #endif

@@ -286,6 +286,9 @@ static const struct resample_kernels *kernels_for(enum isa isa)
         return &resample_avx512;
     if (isa_allows(isa, ISA_AVX2))
         return &resample_avx2;
+#elif defined(__aarch64__)
+    if (isa_allows(isa, ISA_NEON))
+        return &resample_neon;
 #endif
     (void)isa;
     return &resample_portable;

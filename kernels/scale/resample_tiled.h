@@ -102,5 +102,6 @@ void resample_nearest(const struct resampler *resampler, const struct resample_j
 extern const struct resample_kernels resample_portable;
 extern const struct resample_kernels resample_avx2;
 extern const struct resample_kernels resample_avx512;
+extern const struct resample_kernels resample_neon;
 
 #endif

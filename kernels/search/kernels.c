@@ -1,4 +1,6 @@
 /* The portable kernels, and the choice among all. */
+#include <sys/auxv.h>
+
 #define LOOPS_ISA ISA_PORTABLE
 #define VECTOR_SIZE 16
 #define PANEL_QUERIES 8
@@ -54,6 +56,9 @@ const struct search_kernels *search_kernels_for(enum isa isa)
         return __builtin_cpu_supports("avx512vnni") ? &search_kernels_vnni : &search_kernels_avx512;
     if (isa == ISA_AVX2)
         return &search_kernels_avx2;
+#elif defined(__aarch64__)
+    if (isa == ISA_NEON && (getauxval(AT_HWCAP) & HWCAP_ASIMDDP))
+        return &search_kernels_dotprod;
 #endif
     (void)isa;
     return &search_kernels_portable;

@@ -105,5 +105,6 @@ extern const struct search_kernels search_kernels_portable;
 extern const struct search_kernels search_kernels_avx2;
 extern const struct search_kernels search_kernels_avx512;
 extern const struct search_kernels search_kernels_vnni;
+extern const struct search_kernels search_kernels_dotprod;
 
 #endif

@@ -24,6 +24,8 @@ enum {
     SUM_VECTORS = SCORE_LANES / DOUBLE_LANES,
     SUMS_AT_ONCE = 12 / SUM_VECTORS, /* so they stay in registers */
     PANEL_VECTORS = PANEL_QUERIES / FLOAT_LANES,
+    LINE_TERMS = 4, /* bytes of each query in a line of a panel */
+    LINE_SIZE = PANEL_QUERIES * LINE_TERMS,
 
     FRACTION_BITS = 8, /* that `round` keeps, to measure its error */
     HALF_CHUNK = 256,  /* elements of f16 that are converted at a time */
@@ -31,6 +33,14 @@ enum {
 
 /* A bit for each lane of a comparison. */
 KERNEL_INLINE uint64_t lane_mask(integers lanes);
+
+KERNEL_INLINE integers repeat_terms(const uint8_t *terms)
+{
+    int32_t word;
+
+    memcpy(&word, terms, sizeof word);
+    return (integers){0} + word;
+}
 
 #define DOUBLES_AT(pointer) (*(const doubles *)(pointer))
 #define FLOATS_AT(pointer) (*(const floats *)(pointer))

@@ -5,26 +5,16 @@
  * so the instruction does not saturate. A sum starts at minus the offset's share, and may wrap on
  * the way. It ends as the dot product of two vectors with norms up to 181, which fits.
  *
- * A panel has, for each segment, a line of those starts and then a line for each 4 terms. A line is
- * 4 bytes for each query. Include loops.h and define MULTIPLY_BYTES and MULTIPLY_SHORTS first. */
+ * A panel has, for each segment, a line of those starts and then a line for each 4 terms.
+ * Include loops.h and define MULTIPLY_BYTES and MULTIPLY_SHORTS first. */
 #ifndef KERNELS_SEARCH_SHORT_SUMS_H
 #define KERNELS_SEARCH_SHORT_SUMS_H
 
 typedef uint16_t shorts UNALIGNED_VECTOR(VECTOR_SIZE);
 
 enum {
-    LINE_TERMS = 4,
-    LINE_SIZE = PANEL_QUERIES * LINE_TERMS,
     SHORT_LARGEST = 90,
 };
-
-KERNEL_INLINE integers repeat_terms(const uint8_t *terms)
-{
-    int32_t word;
-
-    memcpy(&word, terms, sizeof word);
-    return (integers){0} + word;
-}
 
 static size_t short_panel_size(size_t length)
 {

@@ -1,9 +1,14 @@
-/* What the x86 kernels for pixel formats share. */
-#ifndef KERNELS_COLOR_RECOLOR_X86_H
-#define KERNELS_COLOR_RECOLOR_X86_H
+/* What the kernels for pixel formats share, on x86 and with NEON. */
+#ifndef KERNELS_COLOR_RECOLOR_SIMD_H
+#define KERNELS_COLOR_RECOLOR_SIMD_H
 
 #include "kernels/color/recolor_rows.h"
+
+#ifdef __aarch64__
+#include "kernels/common/neon.h"
+#else
 #include "kernels/common/x86.h"
+#endif
 
 enum {
     BLOCK = sizeof(simd_vector) /* pixels that are converted together */
@@ -19,7 +24,7 @@ KERNEL_INLINE void prefetch(const uint8_t *pixels, size_t channels)
 {
     KERNEL_UNROLLED
     for (size_t at = 0; at < BLOCK * channels; at += CACHE_LINE)
-        _mm_prefetch(pixels + FETCH_AHEAD + at, _MM_HINT_T0);
+        __builtin_prefetch(pixels + FETCH_AHEAD + at);
 }
 
 /* A shuffle that makes each v128's first 8 bytes alternate with its last 8. */
@@ -30,6 +35,8 @@ KERNEL_INLINE simd_vector interleave_mask(void)
     return broadcast_v128(order);
 }
 
+/* NEON has loads and stores that separate and interleave channels. x86 needs these. */
+#ifndef __aarch64__
 /* The bytes of `ones` where the mask is set, and else those of `zeros`. */
 KERNEL_INLINE simd_vector blend_bytes(simd_vector zeros, simd_vector ones, simd_vector mask)
 {
@@ -50,6 +57,7 @@ KERNEL_INLINE simd_vector select_thirds(simd_vector first, simd_vector second, s
     return blend_bytes(blend_bytes(first, second, broadcast_v128(every_third + 1)), third,
                        broadcast_v128(every_third));
 }
+#endif
 
 /* 0 if the sum has no such term. */
 KERNEL_INLINE simd_vector weight_of(const struct sum *sum, unsigned source)
