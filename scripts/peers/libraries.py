@@ -6,6 +6,7 @@ is needed to build or test the tools."""
 import ctypes
 import ctypes.util
 import importlib
+import os
 from ctypes import c_char, c_double, c_int, c_size_t, c_ssize_t, c_uint, c_void_p
 from dataclasses import dataclass
 from functools import cache
@@ -98,6 +99,7 @@ ZIMG_API = 0x204
 ZIMG_FILTERS = {"bilinear": 1, "bicubic": 2, "lanczos": 5}
 ZIMG_TYPES = {"uint8": 0, "uint16": 1, "float32": 3}
 ZIMG_RANGE_FULL = 1
+ZIMG_CPU_AUTO, ZIMG_CPU_AUTO_64B = 1, 2
 
 
 class ZimgFormat(ctypes.Structure):
@@ -136,6 +138,9 @@ def zimg_graph(task: Task, filter_name: str) -> c_void_p:
         each.pixel_type, each.pixel_range = ZIMG_TYPES[task.source.dtype.name], ZIMG_RANGE_FULL
     lib.zimg_graph_builder_params_default(ctypes.byref(parameters), ZIMG_API)
     parameters.filter = ZIMG_FILTERS[filter_name]
+    # zimg uses AVX-512 only on request.
+    capped = os.environ.get("TENSORUTILS_ISA") == "avx2"
+    parameters.cpu = ZIMG_CPU_AUTO if capped else ZIMG_CPU_AUTO_64B
     if filter_name == "bicubic":
         parameters.a, parameters.b = 0, 0.5
     lib.zimg_filter_graph_build.restype = c_void_p
