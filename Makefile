@@ -1,5 +1,5 @@
 # `make` builds the tools into $(BUILD)/bin and installs nothing. scripts/deps gets the packages.
-# scripts/install.mk has `make install`, `uninstall` and `dist`.
+# scripts/install.mk has `make install`, `uninstall`, `dist` and `deb`.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g

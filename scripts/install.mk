@@ -1,4 +1,4 @@
-# make install, uninstall and dist. PREFIX is where the files will be used; DESTDIR goes before it.
+# make install, uninstall, dist and deb. PREFIX is where the files will be used; DESTDIR goes before it.
 
 PREFIX ?= /usr/local
 # Most shells leave the tilde of PREFIX=~/.local as it is.
@@ -42,7 +42,7 @@ endef
 put = $(if $(3),install -D $(2) -t '$(DESTDIR)$(1)' $(3))
 remove = rm -f $(foreach file,$(notdir $(3)),'$(DESTDIR)$(1)/$(file)')
 
-.PHONY: install uninstall dist
+.PHONY: install uninstall dist deb
 
 install: all
 	$(call each_place,put)
@@ -54,7 +54,8 @@ uninstall:
 	$(call remove,$(BINDIR),,$(LINKS))
 	rmdir '$(DESTDIR)$(DOCDIR)/examples' '$(DESTDIR)$(DOCDIR)' 2>/dev/null || true
 
-RELEASE := tensorutils-$(shell cut -s -d'"' -f2 lib/base/version.h)
+VERSION := $(shell cut -s -d'"' -f2 lib/base/version.h)
+RELEASE := tensorutils-$(VERSION)
 SHIPPED := Makefile README.md cmd kernels lib man scripts tests \
            .ci .clang-format .clang-tidy .flake8 .gitignore
 
@@ -62,3 +63,9 @@ dist:
 	tar --create --gzip --file $(BUILD)/$(RELEASE).tar.gz --transform 's,^,$(RELEASE)/,S' \
 	    --sort=name --owner=0 --group=0 --numeric-owner --mode=go=rX --exclude=__pycache__ $(SHIPPED)
 	@echo $(BUILD)/$(RELEASE).tar.gz
+
+deb: all
+	rm -rf $(BUILD)/deb
+	$(MAKE) --no-print-directory install DESTDIR='$(abspath $(BUILD))/deb/debian/tensorutils' \
+	    PREFIX=/usr ZSHDIR=/usr/share/zsh/vendor-completions
+	scripts/pack-deb $(BUILD)/deb $(VERSION)

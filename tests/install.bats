@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# make install, uninstall and dist, and the completions.
+# make install, uninstall, dist and deb, and the completions.
 
 load lib/common
 load lib/bare_host
@@ -21,6 +21,8 @@ setup_file() {
     tar -xzf "$(MAKEFLAGS='' make -s -C "$ROOT" dist BUILD="$PWD/dist")"
     cp -r tensorutils-* source
     build_in source install DESTDIR="$PWD/a stage" PREFIX=/opt/tensors
+    MAKEFLAGS='' make -s -C source BUILD=build deb >deb.txt
+    mv "source/$(tail -n 1 deb.txt)" package.deb
     rm -r source
     export INSTALLED="$PWD/a stage/opt/tensors"
 }
@@ -65,6 +67,26 @@ END
     run ! grep -E '\.symtab|\.debug_' both
     readelf --dynamic "$INSTALLED/bin/tensorutils" >needed
     equal "$(grep -oP 'NEEDED.*\[\Klib[^.]*' needed | sort | xargs)" 'libc libm'
+}
+
+@test "the Debian package has working tools, and only recommends what is loaded on demand" {
+    local package=$BATS_FILE_TMPDIR/package.deb
+    dpkg-deb --extract "$package" root
+    does_main_job "$PWD/root/usr"
+    zcmp root/usr/share/man/man1/tcat.1.gz "$ROOT/man/tcat.1"
+    equal "$(dpkg-deb --contents "$package" | awk '{ print $2 }' | sort -u)" root/root
+    equal "tcat (tensorutils) $(dpkg-deb --field "$package" Version)" "$(tcat --version)"
+
+    dpkg-deb --field "$package" Depends >depends
+    dpkg-deb --field "$package" Recommends >recommends
+    grep -w libc6 depends
+    for name in libavcodec libswscale libvips libhdf5 libopenblas openssh-client; do
+        grep -F "$name" recommends
+        run ! grep -F "$name" depends
+    done
+    # This machine has all that the package names, so none is misspelt.
+    printf 'Source: x\nBuild-Depends: %s, %s\n' "$(<depends)" "$(<recommends)" >control
+    dpkg-checkbuilddeps -I control
 }
 
 @test "the installed trun sends the installed program to a host without libraries" {
