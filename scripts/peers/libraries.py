@@ -7,6 +7,7 @@ import ctypes
 import ctypes.util
 import importlib
 import os
+import sys
 from ctypes import c_char, c_double, c_int, c_size_t, c_ssize_t, c_uint, c_void_p
 from dataclasses import dataclass
 from functools import cache
@@ -45,7 +46,9 @@ def call_each(function: Callable[..., object], calls: list[tuple[Any, ...]]) -> 
 
 @cache
 def library(name: str) -> ctypes.CDLL:
-    path = ctypes.util.find_library(name)
+    """The one in Python's environment, or else the system's."""
+    own = Path(sys.prefix, "lib", f"lib{name}.so")
+    path = str(own) if own.exists() else ctypes.util.find_library(name)
     if not path:
         raise NotInstalled(name)
     return ctypes.CDLL(path)

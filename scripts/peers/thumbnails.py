@@ -1,6 +1,6 @@
-"""The input and the peers of the row for thumbnails.
+"""The input and the peers of the rows for photos.
 
-Usage: thumbnails.py photos SHRINK, or thumbnails.py Pillow|libvips SIDE.
+Usage: thumbnails.py photos SHRINK, or thumbnails.py Pillow|libvips|array SIDE.
 Each job imports only its own library, because its start is timed."""
 
 import importlib
@@ -9,6 +9,7 @@ import sys
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
+from typing import Callable
 
 FOLDER = Path("photos")
 QUALITY = 90  # of the thumbnails, as is our default
@@ -48,15 +49,27 @@ def by_libvips(side: int, path: Path) -> None:
     image.jpegsave(f"out.libvips.{path.name}", Q=QUALITY, subsample_mode="on")
 
 
+def square_by_pillow(side: int, path: Path) -> object:
+    operations = importlib.import_module("PIL.ImageOps")
+    image = importlib.import_module("PIL.Image").open(path)
+    image.draft("RGB", (side, side))
+    square = operations.exif_transpose(operations.fit(image, (side, side)))
+    return importlib.import_module("numpy").asarray(square)
+
+
 def main() -> None:
     job, number = sys.argv[1], int(sys.argv[2])
     if job == "photos":
         make_photos(number)
         return
     os.environ["VIPS_CONCURRENCY"] = "1"
-    work = partial({"Pillow": by_pillow, "libvips": by_libvips}[job], number)
+    jobs: dict[str, Callable[[int, Path], object]] = {
+        "Pillow": by_pillow, "libvips": by_libvips, "array": square_by_pillow}
+    paths = sorted(FOLDER.iterdir(), key=lambda path: int(path.stem))
     with get_context("fork").Pool(len(os.sched_getaffinity(0))) as pool:
-        pool.map(work, sorted(FOLDER.iterdir()), chunksize=1)
+        results = pool.map(partial(jobs[job], number), paths, chunksize=1)
+    if job == "array":
+        importlib.import_module("numpy").save("out.peer.npy", results)
 
 
 if __name__ == "__main__":
