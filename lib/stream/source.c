@@ -165,6 +165,9 @@ static int refill(struct source *source)
                               : source->ops->piece(source, &payload->piece)) < 0)
         return -1;
     payload->ended = payload->piece.size == 0;
+    /* An empty piece may name an input that was closed in looking for more. */
+    if (payload->ended)
+        payload->piece = (struct piece){0};
     if (!size_add(payload->fetched, payload->piece.size, &payload->fetched))
         return fail("found a payload of 2^63 bytes or more");
     return check_total(source);
