@@ -202,7 +202,7 @@ END
 
 @test "without FFmpeg's libraries the error names the package, and no file is skipped for it" {
     mkdir broken
-    touch broken/libavformat.so.{59..62}
+    touch broken/libavformat.so.{59..63}
     printf '\x1a\x45\xdf\xa3' >clip.mkv
     fails 1 'clip.mkv: .*install the package libavformat[0-9]+' \
         env LD_LIBRARY_PATH="$PWD/broken" tcat --skip-bad clip.mkv clip.mkv
