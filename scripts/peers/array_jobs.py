@@ -2,7 +2,6 @@
 
 import importlib.util
 import shlex
-from pathlib import Path
 
 import numpy as np
 
@@ -49,9 +48,6 @@ def search(queries: int, shrink: int) -> Comparison:
                   " index = faiss.IndexFlatIP(384); index.add(x); score, row = index.search(q, 10);"
                   " table = np.c_[np.arange(len(q)).repeat(10), row.ravel(), score.ravel()];"
                   " np.savetxt('out.peer.csv', table, '%d,%d,%.9g', header='query,row,score')")
-    if "avx512f" in Path("/proc/cpuinfo").read_text():
-        # Its OpenBLAS takes three times as long on a processor that it does not know.
-        peer = ["env", "OPENBLAS_CORETYPE=SkylakeX", *peer]
     peers = {"faiss": peer} if importlib.util.find_spec("faiss") else {}
 
     def check() -> None:
