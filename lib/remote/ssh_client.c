@@ -2,6 +2,8 @@
 
 #ifdef HAVE_LIBSSH2
 #include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -53,6 +55,20 @@ static ssize_t queue_packet(libssh2_socket_t socket, const void *data, size_t si
     return buffer_append(&client->queue, data, size) < 0 ? -ENOMEM : (ssize_t)size;
 }
 
+/* sshd holds a small packet back until the one before is acknowledged, which would take 40 ms. */
+static ssize_t receive_and_acknowledge(libssh2_socket_t socket, void *data, size_t size, int flags,
+                                       void **context)
+{
+    ssize_t count = recv(socket, data, size, flags);
+    int on = 1;
+
+    (void)context;
+    if (count < 0)
+        return -errno;
+    setsockopt(socket, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
+    return count;
+}
+
 static ssize_t take_received(libssh2_socket_t socket, void *data, size_t size, int flags,
                              void **context)
 {
@@ -90,11 +106,12 @@ static void flush_queue(struct client *client)
 
 static void receive(struct client *client)
 {
-    ssize_t count = recv(client->socket, client->received.data, BUFFER_SIZE, MSG_DONTWAIT);
+    ssize_t count = receive_and_acknowledge(client->socket, client->received.data, BUFFER_SIZE,
+                                            MSG_DONTWAIT, NULL);
 
     client->received.size = count > 0 ? (size_t)count : 0;
     client->taken = 0;
-    client->drained = count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR);
+    client->drained = count == 0 || (count < 0 && count != -EAGAIN && count != -EINTR);
 }
 
 /* Both streams share one window, so both are always drained. */
@@ -197,20 +214,15 @@ static int take_exit_status(struct client *client, int *exit_status)
 }
 
 /* libssh2 takes its callbacks as pointers to data. */
-static void set_socket_callbacks(struct client *client)
-{
-    const union {
-        LIBSSH2_SEND_FUNC((*function));
-        void *data;
-    } sender = {queue_packet};
-    const union {
-        LIBSSH2_RECV_FUNC((*function));
-        void *data;
-    } receiver = {take_received};
+union callback {
+    LIBSSH2_SEND_FUNC((*send));
+    LIBSSH2_RECV_FUNC((*receive));
+    void *data;
+};
 
-    libssh2_session_set_blocking(client->session, 0);
-    libssh2_session_callback_set(client->session, LIBSSH2_CALLBACK_SEND, sender.data);
-    libssh2_session_callback_set(client->session, LIBSSH2_CALLBACK_RECV, receiver.data);
+static void set_callback(const struct client *client, int kind, union callback callback)
+{
+    libssh2_session_callback_set(client->session, kind, callback.data);
 }
 
 static int run(struct client *client, const char *command, int *exit_status)
@@ -219,10 +231,14 @@ static int run(struct client *client, const char *command, int *exit_status)
         buffer_reserve(&client->received, BUFFER_SIZE) < 0 ||
         buffer_reserve(&client->output, BUFFER_SIZE) < 0)
         return -1;
+    set_callback(client, LIBSSH2_CALLBACK_RECV,
+                 (union callback){.receive = receive_and_acknowledge});
     client->channel = libssh2_channel_open_session(client->session);
     if (!client->channel || libssh2_channel_exec(client->channel, command) != 0)
         return ssh_fail(client->session, "cannot start a command");
-    set_socket_callbacks(client);
+    libssh2_session_set_blocking(client->session, 0);
+    set_callback(client, LIBSSH2_CALLBACK_SEND, (union callback){.send = queue_packet});
+    set_callback(client, LIBSSH2_CALLBACK_RECV, (union callback){.receive = take_received});
     if (pump(client) < 0 || take_exit_status(client, exit_status) < 0)
         return -1;
     libssh2_session_disconnect(client->session, "done");

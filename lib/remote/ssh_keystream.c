@@ -1,7 +1,6 @@
 #include "remote/ssh_keystream.h"
 
 #include <dlfcn.h>
-#include <stdint.h>
 #include <string.h>
 
 #include "base/size.h"
@@ -101,17 +100,16 @@ static bool refill(struct keystream *keystream)
     return result > 0;
 }
 
+/* libssh2 loads the result at once, which stalls unless it was stored in one piece. */
 static void apply_block(struct keystream *keystream, unsigned char *out, const unsigned char *in)
 {
-    uint64_t words[2];
-    uint64_t key[2];
+    unsigned char __attribute__((vector_size(BLOCK_SIZE))) block, key;
 
-    memcpy(words, in, BLOCK_SIZE);
-    memcpy(key, keystream->bytes + KEYSTREAM_SIZE - keystream->left, BLOCK_SIZE);
+    memcpy(&block, in, BLOCK_SIZE);
+    memcpy(&key, keystream->bytes + KEYSTREAM_SIZE - keystream->left, BLOCK_SIZE);
     keystream->left -= BLOCK_SIZE;
-    words[0] ^= key[0];
-    words[1] ^= key[1];
-    memcpy(out, words, BLOCK_SIZE);
+    block ^= key;
+    memcpy(out, &block, BLOCK_SIZE);
 }
 
 /* Not inlined, so that the usual call saves no registers. */
