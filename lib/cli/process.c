@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/ending.h"
@@ -49,6 +50,16 @@ static void occupy_standard_descriptors(void)
     }
 }
 
+/* glibc returns freed memory to the system, so each image of a batch would fault its buffers in
+ * again. Freeing a block raises the thresholds for that to its size. mallopt would also raise them,
+ * but would keep them from rising further. */
+static void keep_freed_memory(void)
+{
+    void *volatile block = malloc(4 * MIB);
+
+    free(block);
+}
+
 void process_set_up(void)
 {
     static const int fatal[] = {ENDING_SIGNALS};
@@ -61,6 +72,7 @@ void process_set_up(void)
     /* If this were left ignored, waitpid could not report a child's exit status. */
     signal(SIGCHLD, SIG_DFL);
     block_catch_faults();
+    keep_freed_memory();
 }
 
 void process_die_of_sigpipe(void)
