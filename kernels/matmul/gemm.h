@@ -96,7 +96,7 @@ enum {
     GEMM_MAX_TILE_SIZE = 6 * 256,
     GEMM_FETCH_SIZE = 256,
     GEMM_FETCH_STEPS = 16,
-    GEMM_DOTS_SIZE = 32, /* of the sums at a time: with more, their rows would crowd the cache */
+    GEMM_DOTS_SIZE = 64, /* of the sums at a time: with more, their rows would crowd the cache */
     GEMM_DOTS_OVERRUN = 16
 };
 

@@ -18,11 +18,11 @@
 #define A_DIRECT_STRIDE (2 * KIB)
 
 /* The least distance at which dot products prefetch A. */
-#define DOTS_AHEAD (8 * KIB)
+#define DOTS_AHEAD (16 * KIB)
 
 /* A row of so many units of chains is summed alone: a unit of such rows would crowd the cache. */
 enum {
-    LONG_ROW_UNITS = 8
+    LONG_ROW_UNITS = 4
 };
 
 /* With no more panels than this, a copy of A costs more than it saves. */
