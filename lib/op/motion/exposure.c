@@ -169,7 +169,7 @@ struct motion_exposure exposure_between(const struct brightness *now,
     for (size_t i = 0; i < now->count; i++) {
         pairs.from[pairs.count] = other->spots[i];
         pairs.to[pairs.count] = now->spots[i];
-        pairs.count += isfinite(now->spots[i] - other->spots[i]);
+        pairs.count += isfinite(now->spots[i] - other->spots[i]) != 0;
     }
     if (pairs.count < LEAST_SPOTS || pairs.level == 0)
         return (struct motion_exposure){0};
