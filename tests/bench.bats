@@ -7,6 +7,9 @@ load lib/gpu
 
 QUICK=(--shrink 32 -n 2)
 
+# With this set, bench-peers installs nothing.
+export PYTHON=${PYTHON:-/usr/bin/python3}
+
 # judge FILE <<'END': runs a script with the JSON lines of a file as `lines`, and those that are
 # about cases as `cases`.
 judge() {
@@ -190,7 +193,6 @@ END
 
 @test "bench-peers prints the rows that it is asked for, and removes its files" {
     mkdir files
-    export PYTHON=${PYTHON:-/usr/bin/python3}
     "$ROOT/scripts/bench-peers" --quick --folder files small color/gray >out
     grep -E '^tmatmul, f32 64x64x64 +NumPy( +[0-9.]+){3}$' out
     grep -E '^RGB 216p to grey +OpenCV( +[0-9.]+){3}$' out
@@ -201,7 +203,6 @@ END
     mkdir -p wrong/bin files
     printf '#!/bin/sh\nexec "%s" --transpose-b "$@"\n' "$BUILD/bin/tmatmul" >wrong/bin/tmatmul
     chmod +x wrong/bin/tmatmul
-    export PYTHON=${PYTHON:-/usr/bin/python3}
     TENSORUTILS_BUILD=$PWD/wrong fails 1 "^bench-peers: small: .*off the peer's" \
         "$ROOT/scripts/bench-peers" --quick --folder files small
     run ! grep tmatmul "$BATS_TEST_TMPDIR/stdout"
