@@ -1,112 +1,23 @@
-#include "kernels/common/lens_affine.h"
+#include "kernels/common/lens_affine_loop.h"
 
-#include "kernels/common/gpu/lens_project.h"
-
-/* In pixels: far more than the rounding error. */
-#define MARGIN 0.01
-
-/* The most that the slope of k[0] t + k[1] t^2 + ... can be, for t from 0 to `most`. */
-static inline double steepest(const double *k, unsigned terms, double most)
+void lens_linearize(enum isa isa, const struct lens *lens, const struct pose *pose,
+                    struct lens_affines *maps, size_t count)
 {
-    double slope = 0;
-
-    for (unsigned i = terms; i > 0; i--)
-        slope = slope * most + i * fabs(k[i - 1]);
-    return slope;
-}
-
-/* The most that the radial factor, which is `factor` at the squared radius r2, changes within
- * `change` of that. */
-static double factor_change(const struct lens *lens, double factor, double r2, double change)
-{
-    double most = r2 + change;
-
-    /* A fisheye's is atan(r) / r, whose slope in r2 is at most 1/3, times a polynomial in the
-     * squared angle, whose slope is at most 1. */
-    if (lens->fisheye) {
-        double angle2 = fmin(most, M_PI * M_PI / 4);
-        double slope = steepest(lens->radial, 4, angle2);
-
-        return change * ((1 + slope * angle2) / 3 + slope);
+    if (lens->extended) {
+        for (size_t i = 0; i < count; i++)
+            maps->error[0][i] = maps->error[1][i] = NAN;
+        return;
     }
-
-    double above = change * steepest(lens->radial, 3, most);
-    double below = change * steepest(lens->radial + 3, 3, most);
-    double least = fabs(lens_denominator(*lens, r2)) - below;
-    return least > 0 ? (above + fabs(factor) * below) / least : INFINITY;
-}
-
-/* In normalised coordinates. `reach` is how far from the centre they can be. */
-static bool perspective(const struct pose *pose, const double center[3], double half_side,
-                        struct lens_affine *affine, double reach[2])
-{
-    const double *forward = pose->rotation[2];
-    real3 point = pose_apply(*pose, real3_of(center[0], center[1], center[2]));
-    double depth_change = half_side * (fabs(forward[0]) + fabs(forward[1]) + fabs(forward[2]));
-    double inverse = 1 / point.z;
-    double excess = depth_change / (point.z - depth_change);
-
-    affine->center[0] = point.x * inverse;
-    affine->center[1] = point.y * inverse;
-    for (unsigned axis = 0; axis < 2; axis++) {
-        double *slope = affine->slope[axis];
-
-        for (unsigned i = 0; i < 3; i++)
-            slope[i] = (pose->rotation[axis][i] - affine->center[axis] * forward[i]) *
-                       (inverse * half_side);
-        reach[axis] = fabs(slope[0]) + fabs(slope[1]) + fabs(slope[2]);
-        affine->error[axis] = reach[axis] * excess;
-        reach[axis] += affine->error[axis];
+#if defined(__x86_64__)
+    if (isa_allows(isa, ISA_AVX2) && !lens->fisheye) {
+        lens_linearize_pinhole_avx2(lens, pose, maps, count);
+        return;
     }
-    return point.z > 2 * depth_change;
-}
-
-/* The radial factor of the centre scales the slopes. All that varies counts as error. */
-static void distort(const struct lens *lens, const double reach[2], struct lens_affine *affine)
-{
-    real2 point = real2_of(affine->center[0], affine->center[1]);
-    double x = fabs(point.x);
-    double y = fabs(point.y);
-    double r2 = x * x + y * y;
-    double factor = lens_radial_factor(*lens, r2);
-    double radial = factor_change(lens, factor, r2,
-                                  reach[0] * (2 * x + reach[0]) + reach[1] * (2 * y + reach[1]));
-
-    /* The change of each of r^2, x^2, y^2 and 2xy is within this. */
-    double quadratic = (reach[0] + reach[1]) * (2 * (x + y) + reach[0] + reach[1]);
-    double tangential = 3 * (fabs(lens->tangential[0]) + fabs(lens->tangential[1])) * quadratic;
-
-    for (unsigned axis = 0; axis < 2; axis++) {
-        affine->error[axis] = fabs(factor) * affine->error[axis] +
-                              (fabs(affine->center[axis]) + reach[axis]) * radial + tangential;
-        for (unsigned i = 0; i < 3; i++)
-            affine->slope[axis][i] *= factor;
-    }
-    point = lens_distort(*lens, point, factor);
-    affine->center[0] = point.x;
-    affine->center[1] = point.y;
-}
-
-bool lens_affine_of(const struct lens *lens, const struct pose *pose, const double center[3],
-                    double half_side, struct lens_affine *affine)
-{
-    double reach[2];
-
-    if (lens->extended || !perspective(pose, center, half_side, affine, reach))
-        return false;
-    if (lens->distorts)
-        distort(lens, reach, affine);
-
-    real2 pixel = lens_apply_matrix(*lens, real2_of(affine->center[0], affine->center[1]));
-    double *error = affine->error;
-    affine->center[0] = pixel.x;
-    affine->center[1] = pixel.y;
-    for (unsigned i = 0; i < 3; i++) {
-        affine->slope[0][i] =
-            lens->focal[0] * affine->slope[0][i] + lens->skew * affine->slope[1][i];
-        affine->slope[1][i] *= lens->focal[1];
-    }
-    error[0] = fabs(lens->focal[0]) * error[0] + fabs(lens->skew) * error[1] + MARGIN;
-    error[1] = fabs(lens->focal[1]) * error[1] + MARGIN;
-    return isfinite(pixel.x + pixel.y + error[0] + error[1]);
+#else
+    (void)isa;
+#endif
+    if (lens->fisheye)
+        linearize_cubes(lens_as(*lens, LENS_FISHEYE), *pose, maps, count);
+    else
+        linearize_pinhole(lens, pose, maps, count);
 }

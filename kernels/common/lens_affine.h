@@ -5,16 +5,25 @@
 
 #include "kernels/common/lens.h"
 
-/* By the axis of the image. The point that is d[i] half sides from the cube's centre along each
- * axis i has its pixel, if it has one, within `error` of center + sum(slope[i] * d[i]). */
-struct lens_affine {
-    double center[2];
-    double slope[2][3];
-    double error[2];
+enum {
+    LENS_AFFINE_BATCH = 64
 };
 
-/* False if there is no useful bound, as near the camera's plane or with a tilted sensor. */
-bool lens_affine_of(const struct lens *lens, const struct pose *pose, const double center[3],
-                    double half_side, struct lens_affine *affine);
+/* The last index is the cube's, and the first of the results is the axis of the image. The point
+ * that is d[i] half sides from a cube's centre along each axis i has its pixel, if it has one,
+ * within `error` of center + sum(slope[i] * d[i]). The error is NaN if there is no useful bound, as
+ * near the camera's plane or with a tilted sensor. */
+struct lens_affines {
+    double half_side;
+    double cube_center[3][LENS_AFFINE_BATCH];
+
+    double center[2][LENS_AFFINE_BATCH];
+    double slope[2][3][LENS_AFFINE_BATCH];
+    double error[2][LENS_AFFINE_BATCH];
+};
+
+/* Sets the maps of the first `count` cubes. */
+void lens_linearize(enum isa isa, const struct lens *lens, const struct pose *pose,
+                    struct lens_affines *maps, size_t count);
 
 #endif

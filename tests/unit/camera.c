@@ -31,11 +31,16 @@ static void check_enclosure(const struct camera *camera, struct vector low, doub
 }
 
 /* Returns whether there was a bound. */
-static bool check_affine(const struct camera *camera, struct vector center, double half_side)
+static bool check_affine(enum isa isa, const struct camera *camera, struct vector center,
+                         double half_side)
 {
-    struct lens_affine affine;
+    struct lens_affines maps = {.half_side = half_side};
+    size_t cube = LENS_AFFINE_BATCH / 2;
 
-    if (!lens_affine_of(&camera->lens, &camera->pose, center.at, half_side, &affine))
+    for (unsigned axis = 0; axis < 3; axis++)
+        maps.cube_center[axis][cube] = center.at[axis];
+    lens_linearize(isa, &camera->lens, &camera->pose, &maps, LENS_AFFINE_BATCH);
+    if (isnan(maps.error[0][cube] + maps.error[1][cube]))
         return false;
     for (unsigned sample = 0; sample < 16; sample++) {
         struct vector offset = random_point(&state, 1);
@@ -44,9 +49,13 @@ static bool check_affine(const struct camera *camera, struct vector center, doub
         for (unsigned axis = 0; axis < 3 && sample < 8; axis++)
             offset.at[axis] = sample >> axis & 1 ? 1 : -1;
         camera_project(camera, vector_step(center, offset, half_side), pixel);
-        for (unsigned axis = 0; axis < 2 && !isnan(pixel[0]); axis++)
-            CHECK(fabs(affine.center[axis] + vector_dot(vector_of(affine.slope[axis]), offset) -
-                       pixel[axis]) <= affine.error[axis]);
+        for (unsigned axis = 0; axis < 2 && !isnan(pixel[0]); axis++) {
+            double mapped = maps.center[axis][cube];
+
+            for (unsigned i = 0; i < 3; i++)
+                mapped += maps.slope[axis][i][cube] * offset.at[i];
+            CHECK(fabs(mapped - pixel[axis]) <= maps.error[axis][cube]);
+        }
     }
     return true;
 }
@@ -59,7 +68,8 @@ static void test_affine_maps_bound_their_error(void)
         struct camera camera = random_camera(&state, 1);
 
         for (unsigned box = 0; box < 100; box++)
-            bounded += check_affine(&camera, random_point(&state, 1.5), ldexp(1, -(int)(box % 10)));
+            bounded += check_affine(round % 2 ? isa_native() : ISA_PORTABLE, &camera,
+                                    random_point(&state, 1.5), ldexp(1, -(int)(box % 10)));
     }
     CHECK(bounded > 5000);
 }

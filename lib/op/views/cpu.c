@@ -18,7 +18,7 @@ struct found {
 
 /* The voxels of one brick lie in the buffer of the worker that found them. */
 struct filled {
-    struct brick brick;
+    struct cube brick;
     unsigned worker;
     size_t next;
     size_t end;
@@ -34,7 +34,7 @@ struct cpu_plan {
     struct host_views host;
     struct buffer blocks;
     struct buffer bricks;
-    const struct brick *batch;
+    const struct cube *batch;
     struct buffer filled;
     struct worker *workers; /* one for each thread */
 };
@@ -65,7 +65,7 @@ static void release(struct op_plan *plan)
 static int search_block(void *context, size_t index, unsigned worker)
 {
     struct cpu_plan *cpu = context;
-    const struct brick *blocks = (const void *)cpu->blocks.data;
+    const struct cube *blocks = (const void *)cpu->blocks.data;
 
     return octree_find_bricks(&cpu->host, blocks[index], &cpu->workers[worker].bricks);
 }
@@ -78,7 +78,7 @@ static int find_bricks(struct cpu_plan *cpu)
     for (unsigned i = 0; i < pool_threads(pool); i++)
         cpu->workers[i].bricks.size = 0;
     if (octree_find_blocks(&cpu->host, &cpu->blocks) < 0 ||
-        pool_run(pool, cpu->blocks.size / sizeof(struct brick), search_block, cpu) < 0)
+        pool_run(pool, cpu->blocks.size / sizeof(struct cube), search_block, cpu) < 0)
         return -1;
     for (unsigned i = 0; i < pool_threads(pool); i++) {
         const struct buffer *found = &cpu->workers[i].bricks;
@@ -159,7 +159,7 @@ static int merge_plane(struct cpu_plan *cpu, struct filled *layer, size_t count,
     return 0;
 }
 
-static int do_batch(struct cpu_plan *cpu, const struct brick *bricks, size_t count)
+static int do_batch(struct cpu_plan *cpu, const struct cube *bricks, size_t count)
 {
     struct pool *pool = cpu->host.plan.device->host.pool;
     size_t lit = 0;
@@ -188,8 +188,8 @@ static int do_batch(struct cpu_plan *cpu, const struct brick *bricks, size_t cou
 
 static int in_c_order(const void *left, const void *right)
 {
-    const uint32_t *a = ((const struct brick *)left)->first;
-    const uint32_t *b = ((const struct brick *)right)->first;
+    const uint32_t *a = ((const struct cube *)left)->first;
+    const uint32_t *b = ((const struct cube *)right)->first;
     unsigned axis = a[0] != b[0] ? 0 : a[1] != b[1] ? 1 : 2;
 
     return (a[axis] > b[axis]) - (a[axis] < b[axis]);
@@ -204,7 +204,7 @@ static int run(struct op_plan *plan, const void *data, unsigned queue)
     if (host_views_begin(&cpu->host, job) < 0 || find_bricks(cpu) < 0)
         return -1;
 
-    struct brick *bricks = (void *)cpu->bricks.data;
+    struct cube *bricks = (void *)cpu->bricks.data;
     size_t count = cpu->bricks.size / sizeof *bricks;
     if (count > 1)
         qsort(bricks, count, sizeof *bricks, in_c_order);

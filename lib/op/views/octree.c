@@ -6,12 +6,12 @@
 #include "kernels/voxel/lattice.h"
 #include "op/views/leaf_filter.h"
 
-/* A leaf's voxels share the corners of one lattice. */
 enum {
-    LEAF_SIDE = LATTICE_SIDE - 1,
     LEAF_VOXELS = LEAF_SIDE * LEAF_SIDE * LEAF_SIDE
 };
-_Static_assert(BRICK_SIDE / LEAF_SIDE == BRICK_LEAVES, "leaves fill a brick");
+_Static_assert(LEAF_SIDE == LATTICE_SIDE - 1, "a leaf's voxels share the corners of one lattice");
+_Static_assert(BLOCK_BRICKS *BLOCK_BRICKS *BLOCK_BRICKS <= LEAF_FILTER_BATCH,
+               "the bricks of a block are filtered together");
 
 /* What is known of a camera holds for all the cells within. */
 enum {
@@ -32,7 +32,7 @@ struct search {
     const struct host_views *host;
     uint64_t smallest; /* the side at which cells are visited, and not tested */
     int (*visit)(struct search *search, struct cell *cell);
-    struct buffer *bricks;
+    struct buffer *cubes;
     uint64_t leaves; /* of the brick; all, above bricks */
     float *values;
     bool lit;
@@ -123,7 +123,7 @@ static int descend(struct search *search, struct cell *cell)
     return 0;
 }
 
-static int search_from(struct search *search, struct brick corner, uint64_t side)
+static int search_from(struct search *search, struct cube corner, uint64_t side)
 {
     struct cell root = {.side = side, .moving = search->host->job->count};
 
@@ -132,39 +132,43 @@ static int search_from(struct search *search, struct brick corner, uint64_t side
     return descend(search, &root);
 }
 
-static int list_block(struct search *search, struct cell *cell)
+static int list_cube(struct search *search, struct cell *cell)
 {
-    const struct brick block = {{cell->first[0], cell->first[1], cell->first[2]}};
+    const struct cube cube = {{cell->first[0], cell->first[1], cell->first[2]},
+                              (uint32_t)host_views_needed(search->host->job, cell->seeing)};
 
-    return buffer_append(search->bricks, &block, sizeof block);
+    return buffer_append(search->cubes, &cube, sizeof cube);
 }
 
 int octree_find_blocks(const struct host_views *host, struct buffer *blocks)
 {
     const uint64_t *counts = host->problem.grid.counts;
-    struct search search = {host, BLOCK_SIDE, list_block, blocks, UINT64_MAX};
+    struct search search = {host, BLOCK_SIDE, list_cube, blocks, UINT64_MAX};
     uint64_t side = BLOCK_SIDE;
 
     while (side < size_max(counts[0], size_max(counts[1], counts[2])))
         side *= 2;
-    return search_from(&search, (struct brick){{0}}, side);
+    return search_from(&search, (struct cube){{0}}, side);
 }
 
-static int list_brick(struct search *search, struct cell *cell)
+int octree_find_bricks(const struct host_views *host, struct cube block, struct buffer *bricks)
 {
-    const struct host_views *host = search->host;
-    const struct brick brick = {
-        {cell->first[0], cell->first[1], cell->first[2]},
-        leaf_filter(host, cell->first, host_views_needed(host->job, cell->seeing))};
+    struct search search = {host, BRICK_SIDE, list_cube, bricks, UINT64_MAX};
+    size_t kept = bricks->size / sizeof block;
 
-    return brick.leaves != 0 ? buffer_append(search->bricks, &brick, sizeof brick) : 0;
-}
+    if (search_from(&search, block, BLOCK_SIDE) < 0)
+        return -1;
 
-int octree_find_bricks(const struct host_views *host, struct brick block, struct buffer *bricks)
-{
-    struct search search = {host, BRICK_SIDE, list_brick, bricks, UINT64_MAX};
-
-    return search_from(&search, block, BLOCK_SIDE);
+    struct cube *listed = (void *)bricks->data;
+    size_t end = bricks->size / sizeof block;
+    if (end > kept)
+        leaf_filter(host, listed + kept, end - kept);
+    for (size_t i = kept; i < end; i++) {
+        listed[kept] = listed[i];
+        kept += listed[i].parts != 0;
+    }
+    bricks->size = kept * sizeof block;
+    return 0;
 }
 
 /* The voxels of a leaf that may yet be lit. */
@@ -281,10 +285,9 @@ static int fill_leaf(struct search *search, struct cell *cell)
     return 0;
 }
 
-bool octree_fill_brick(const struct host_views *host, struct brick brick,
-                       float values[BRICK_VOXELS])
+bool octree_fill_brick(const struct host_views *host, struct cube brick, float values[BRICK_VOXELS])
 {
-    struct search search = {host, LEAF_SIDE, fill_leaf, .leaves = brick.leaves};
+    struct search search = {host, LEAF_SIDE, fill_leaf, .leaves = brick.parts};
 
     search.values = values;
     return search_from(&search, brick, BRICK_SIDE) == 0 && search.lit;
