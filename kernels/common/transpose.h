@@ -71,16 +71,22 @@ KERNEL_INLINE void transpose_v128s(size_t size, simd_vector *vectors)
     }
 }
 
-/* Takes a v128 of as many rows as a vector has elements, and gives a vector for each column. */
+/* Takes a v128 of as many rows as a vector has elements, and gives a vector for each column. The
+ * rows come in groups that fill a v128 of a column, and those lie `group_stride` bytes apart. */
+KERNEL_INLINE void load_groups_transposed(size_t size, simd_vector *columns, const char *rows,
+                                          size_t stride, size_t group_stride)
+{
+    KERNEL_UNROLLED
+    for (size_t i = 0; i < V128_SIZE / size; i++)
+        columns[i] = load_v128s(rows + i * stride, group_stride);
+    transpose_v128s(size, columns);
+}
+
+/* The same for evenly spaced rows. */
 KERNEL_INLINE void load_transposed(size_t size, simd_vector *columns, const char *rows,
                                    size_t stride)
 {
-    size_t count = V128_SIZE / size;
-
-    KERNEL_UNROLLED
-    for (size_t i = 0; i < count; i++)
-        columns[i] = load_v128s(rows + i * stride, count * stride);
-    transpose_v128s(size, columns);
+    load_groups_transposed(size, columns, rows, stride, V128_SIZE / size * stride);
 }
 
 #endif

@@ -89,7 +89,7 @@ struct gemm_tile {
     size_t prefetch_count;
 
     const int32_t *offsets; /* for bytes: what is added to the sums of each row, or NULL */
-    size_t ahead;           /* for `dots`: how many bytes past `a` its prefetches begin */
+    size_t ahead;           /* for `gemm_thin`: how many bytes past `a` its prefetches begin */
 };
 
 enum {
@@ -97,20 +97,26 @@ enum {
     GEMM_FETCH_SIZE = 256,
     GEMM_FETCH_STEPS = 16,
     GEMM_DOTS_SIZE = 64, /* of the sums at a time: with more, their rows would crowd the cache */
-    GEMM_DOTS_OVERRUN = 16
+    GEMM_DOTS_OVERRUN = 16,
+    GEMM_SEGMENT_SIZE = 4096, /* bytes: consecutive chains of one row */
+    GEMM_SEGMENTS = 4
 };
 
-/* One chain for any number of rows of a C that has one column. Only floats have these. */
+/* For a C that has one column. Only floats have these. */
 struct gemm_thin {
-    /* Row i is multiplied by the terms that lie at i * b_stride, which may be 0. It may read up to
-     * GEMM_DOTS_OVERRUN bytes past the terms, unless their size is a multiple of that. It
-     * prefetches as many bytes as it reads, but in the order of their addresses. */
+    /* Any number of rows and of chains. It may read up to GEMM_DOTS_OVERRUN bytes past the terms,
+     * unless their size is a multiple of that. It prefetches as many bytes as it reads, but in the
+     * order of their addresses. */
     void (*dots)(const struct gemm_tile *tile);
 
-    /* For a transposed A: a_stride leads to the next term. */
+    /* Stores the sum of each chain of GEMM_SEGMENTS segments, which lie at multiples of the two
+     * strides. Either may be 0. It prefetches a segment beyond each. */
+    void (*segments)(const struct gemm_tile *tile);
+
+    /* One chain for any number of rows of a transposed A: a_stride leads to the next term. */
     void (*strips)(const struct gemm_tile *tile);
 
-    /* The rows of each are a multiple of its unit. */
+    /* The rows of `strips` and of `dots` are a multiple of its unit. */
     size_t strips_unit;
     size_t dots_unit;
 };

@@ -10,6 +10,7 @@
 #include "kernels/array/convert.h"
 #include "kernels/array/permute.h"
 #include "kernels/common/vector.h"
+#include "kernels/matmul/gemm_segments.h"
 
 /* All of such a B stays in a level 2 cache. */
 #define SMALL_B_SIZE (512 * KIB)
@@ -20,10 +21,8 @@
 /* The least distance at which dot products prefetch A. */
 #define DOTS_AHEAD (16 * KIB)
 
-/* A row of so many units of chains is summed alone: a unit of such rows would crowd the cache. */
-enum {
-    LONG_ROW_UNITS = 4
-};
+/* A unit of rows this long would crowd the cache. */
+#define LONG_ROW_SIZE (64 * KIB)
 
 /* With no more panels than this, a copy of A costs more than it saves. */
 enum {
@@ -259,7 +258,7 @@ static void run_block(const struct pass *pass, size_t left, size_t right)
 
 /* Does the leading rows of a pass that suit `dots`, and leaves the rest in it. Where that reads
  * past the terms, enough rows are kept back for it to stay within them. */
-static void run_dots(struct pass *pass, size_t k)
+static void run_dots(struct pass *pass)
 {
     const struct gemm_thin *thin = &pass->packing->kernel.thin;
     size_t size = packed_element_size(pass->packing);
@@ -267,11 +266,7 @@ static void run_dots(struct pass *pass, size_t k)
                       ? 0
                       : size_div_up(GEMM_DOTS_OVERRUN, pass->a_stride * size);
     size_t rows = size_round_down(pass->rows - size_min(kept, pass->rows), thin->dots_unit);
-
-    /* Memory is fastest in order, so the chains of a unit of rows each fetch their share of the
-     * next unit, from its start. A copy of one chain has no such next unit. */
-    size_t fetched = pass->a_stride > pass->depth ? (thin->dots_unit - 1) * k : 0;
-    size_t ahead = size_max((thin->dots_unit * pass->a_stride + fetched) * size, DOTS_AHEAD);
+    size_t ahead = size_max(thin->dots_unit * pass->a_stride * size, DOTS_AHEAD);
 
     thin->dots(&(struct gemm_tile){pass->a, pass->a_stride, pass->b, 0, pass->c, 1, rows,
                                    pass->depth, pass->accumulate, .ahead = ahead});
@@ -322,7 +317,7 @@ static void run_passes(const struct gemm_packing *packing, const char *packed,
             prepare_a(&pass, job, top, k, scratch);
             prepare_offsets(&pass, offsets);
             if (is_thin(packing))
-                run_dots(&pass, k);
+                run_dots(&pass);
             for (size_t column = left; pass.rows > 0 && column < right; column += block_columns)
                 run_block(&pass, column, size_min(column + block_columns, right));
         }
@@ -345,63 +340,29 @@ static void run_strips(const struct gemm_packing *packing, const char *b, struct
     job->rows -= rows;
 }
 
-static void add_chains(enum gemm_kind kind, void *c, const void *sums, size_t count,
-                       bool accumulate)
-{
-    for (size_t i = 0; i < count; i++, accumulate = true) {
-        if (kind == GEMM_F32)
-            *(float *)c =
-                accumulate ? *(float *)c + ((const float *)sums)[i] : ((const float *)sums)[i];
-        else
-            *(double *)c =
-                accumulate ? *(double *)c + ((const double *)sums)[i] : ((const double *)sums)[i];
-    }
-}
-
-/* The chains of each row fill the lanes. Leaves the last few terms in the job. */
-static void run_chains(const struct gemm_packing *packing, const char *b, struct gemm_job *job)
-{
-    union {
-        float f32[GEMM_DOTS_SIZE / sizeof(float)];
-        double f64[GEMM_DOTS_SIZE / sizeof(double)];
-    } sums;
-    const struct gemm_thin *thin = &packing->kernel.thin;
-    size_t size = packed_element_size(packing);
-    size_t terms = thin->dots_unit * GEMM_CHAIN;
-    size_t depth = size_round_down(job->depth, terms);
-
-    for (size_t row = 0; row < job->rows; row++) {
-        for (size_t k = 0; k < depth; k += terms) {
-            thin->dots(&(struct gemm_tile){(const char *)job->a + (row * job->a_stride + k) * size,
-                                           GEMM_CHAIN, b + (job->first + k) * size, GEMM_CHAIN,
-                                           &sums, 1, thin->dots_unit, GEMM_CHAIN, false,
-                                           .ahead = DOTS_AHEAD});
-            add_chains(packing->kind, (char *)job->c + row * size, &sums, thin->dots_unit,
-                       job->accumulate || k > 0);
-        }
-    }
-    job->a = (const char *)job->a + depth * size;
-    job->first += depth;
-    job->depth -= depth;
-    job->accumulate |= depth > 0;
-}
-
-/* Has the lanes take a row each, or for long rows and those left over, a chain each. */
+/* Has the lanes take a chain each where that leaves few terms over, and else a row each. */
 static void run_thin(const struct gemm_packing *packing, const char *b, struct gemm_job job,
                      void *scratch)
 {
     size_t size = packed_element_size(packing);
-    size_t unit = packing->kernel.thin.dots_unit;
-    struct gemm_job by_chains = job;
+    size_t length = job.depth * size;
+    struct pass pass = {.packing = packing,
+                        .a = job.a,
+                        .a_stride = job.a_stride,
+                        .rows = job.rows,
+                        .b = b + job.first * size,
+                        .depth = job.depth,
+                        .c = job.c,
+                        .accumulate = job.accumulate};
 
-    job.rows = job.depth < LONG_ROW_UNITS * unit * GEMM_CHAIN ? size_round_down(job.rows, unit) : 0;
-    run_passes(packing, b, &job, 0, 1, scratch);
-    by_chains.a = (const char *)job.a + job.rows * job.a_stride * size;
-    by_chains.c = (char *)job.c + job.rows * size;
-    by_chains.rows -= job.rows;
-    run_chains(packing, b, &by_chains);
-    if (by_chains.depth > 0)
-        run_passes(packing, b, &by_chains, 0, 1, scratch);
+    if (length % GEMM_SEGMENT_SIZE != 0 && length < LONG_ROW_SIZE)
+        run_dots(&pass);
+    job.a = pass.a;
+    job.c = pass.c;
+    job.rows = pass.rows;
+    gemm_segments(packing, b, &job);
+    if (job.depth > 0)
+        run_passes(packing, b, &job, 0, 1, scratch);
 }
 
 void gemm_blocked(const struct gemm_packing *packing, const void *packed,

@@ -16,37 +16,27 @@ enum {
     STRIP_VECTORS = 512,
     STRIP_TERMS = 8 /* that are added while a sum is in a register */
 };
+_Static_assert(GEMM_SEGMENTS *V128_SIZE == GEMM_DOTS_SIZE &&
+                   GEMM_CHAIN * V128_SIZE == GEMM_SEGMENT_SIZE,
+               "the sums of a segment fill a v128");
 
 KERNEL_INLINE size_t lanes_of(enum gemm_kind kind)
 {
     return VECTOR_SIZE / lane_size(kind);
 }
 
-/* Where the operands of some dot products lie, in bytes. */
-struct dots {
-    const char *a;
-    const char *b;
-    size_t a_stride;
-    size_t b_stride;
-};
-
-/* Adds `count` of the terms in the v128 `at`. */
-KERNEL_INLINE struct vector add_v128(enum gemm_kind kind, bool shared, struct dots dots, size_t at,
-                                     size_t count, struct vector sums)
+/* Adds `count` of the terms in a v128 of each row. The rows lie `stride` bytes apart. */
+KERNEL_INLINE struct vector add_v128(enum gemm_kind kind, const char *a, size_t stride,
+                                     const char *b, size_t count, struct vector sums)
 {
-    size_t whole = V128_SIZE / lane_size(kind);
-    simd_vector a[MAX_V128_ELEMENTS];
-    simd_vector b[MAX_V128_ELEMENTS];
+    size_t size = lane_size(kind);
+    simd_vector terms[MAX_V128_ELEMENTS];
 
-    load_transposed(lane_size(kind), a, dots.a + at, dots.a_stride);
-    if (!shared)
-        load_transposed(lane_size(kind), b, dots.b + at, dots.b_stride);
+    load_transposed(size, terms, a, stride);
     KERNEL_UNROLLED
-    for (size_t i = 0; i < whole; i++) {
+    for (size_t i = 0; i < V128_SIZE / size; i++) {
         if (i < count)
-            sums = multiply_add(kind, from_words((words)a[i]),
-                                shared ? broadcast(kind, dots.b + at + i * lane_size(kind))
-                                       : from_words((words)b[i]),
+            sums = multiply_add(kind, from_words((words)terms[i]), broadcast(kind, b + i * size),
                                 sums);
     }
     return sums;
@@ -54,8 +44,8 @@ KERNEL_INLINE struct vector add_v128(enum gemm_kind kind, bool shared, struct do
 
 /* A line of each row is used up at once, as the rows may all fall in one set of the cache. As many
  * lines from `ahead` are prefetched meanwhile. */
-KERNEL_INLINE struct vector add_line(enum gemm_kind kind, bool shared, struct dots dots, size_t at,
-                                     const char *ahead, struct vector sums)
+KERNEL_INLINE struct vector add_line(enum gemm_kind kind, const char *a, size_t stride,
+                                     const char *b, const char *ahead, struct vector sums)
 {
     KERNEL_UNROLLED
     for (size_t offset = 0; offset < CACHE_LINE; offset += V128_SIZE) {
@@ -64,62 +54,124 @@ KERNEL_INLINE struct vector add_line(enum gemm_kind kind, bool shared, struct do
             if (line * CACHE_LINE / lanes_of(kind) / V128_SIZE == offset / V128_SIZE)
                 __builtin_prefetch(ahead + line * CACHE_LINE);
         }
-        sums = add_v128(kind, shared, dots, at + offset, V128_SIZE / lane_size(kind), sums);
+        sums = add_v128(kind, a + offset, stride, b + offset, V128_SIZE / lane_size(kind), sums);
     }
     return sums;
 }
 
-KERNEL_INLINE struct dots dots_below(struct dots dots, size_t rows)
-{
-    dots.a += rows * dots.a_stride;
-    dots.b += rows * dots.b_stride;
-    return dots;
-}
-
-KERNEL_INLINE void do_dots(enum gemm_kind kind, bool shared, struct gemm_tile tile)
+/* One chain of a unit of rows. Returns where the next prefetch begins. */
+KERNEL_INLINE const char *add_chain(enum gemm_kind kind, struct gemm_tile tile, const char *ahead)
 {
     size_t size = lane_size(kind);
     size_t lanes = lanes_of(kind);
     size_t length = tile.depth * size;
-    struct dots dots = {tile.a, tile.b, tile.a_stride * size, shared ? 0 : tile.b_stride * size};
+    size_t stride = tile.a_stride * size;
+    const char *a = tile.a;
+    const char *b = tile.b;
+    struct vector sums[DOT_VECTORS] = {0};
+    size_t at = 0;
 
-    for (size_t top = 0; top < tile.rows; top += DOT_VECTORS * lanes) {
-        struct vector sums[DOT_VECTORS] = {0};
-        const char *ahead = (const char *)tile.a + top * dots.a_stride + tile.ahead;
-        size_t at = 0;
-
-        for (; at + CACHE_LINE <= length; at += CACHE_LINE) {
-            KERNEL_UNROLLED
-            for (size_t i = 0; i < DOT_VECTORS; i++, ahead += lanes * CACHE_LINE)
-                sums[i] =
-                    add_line(kind, shared, dots_below(dots, top + i * lanes), at, ahead, sums[i]);
-        }
-        for (; at < length; at += V128_SIZE) {
-            KERNEL_UNROLLED
-            for (size_t i = 0; i < DOT_VECTORS; i++)
-                sums[i] = add_v128(kind, shared, dots_below(dots, top + i * lanes), at,
-                                   (length - at) / size, sums[i]);
-        }
+    for (; at + CACHE_LINE <= length; at += CACHE_LINE) {
+        KERNEL_UNROLLED
+        for (size_t i = 0; i < DOT_VECTORS; i++, ahead += lanes * CACHE_LINE)
+            sums[i] = add_line(kind, a + i * lanes * stride + at, stride, b + at, ahead, sums[i]);
+    }
+    for (; at < length; at += V128_SIZE) {
         KERNEL_UNROLLED
         for (size_t i = 0; i < DOT_VECTORS; i++)
-            put_sums(kind, (char *)tile.c + (top + i * lanes) * size, sums[i], tile.accumulate);
+            sums[i] = add_v128(kind, a + i * lanes * stride + at, stride, b + at,
+                               (length - at) / size, sums[i]);
+    }
+    KERNEL_UNROLLED
+    for (size_t i = 0; i < DOT_VECTORS; i++)
+        put_sums(kind, (char *)tile.c + i * VECTOR_SIZE, sums[i], tile.accumulate);
+    return ahead;
+}
+
+KERNEL_INLINE void do_dots(enum gemm_kind kind, struct gemm_tile tile)
+{
+    size_t size = lane_size(kind);
+
+    for (size_t top = 0; top < tile.rows; top += DOT_VECTORS * lanes_of(kind)) {
+        const char *a = (const char *)tile.a + top * tile.a_stride * size;
+        const char *ahead = a + tile.ahead;
+
+        for (size_t k = 0; k < tile.depth; k += GEMM_CHAIN) {
+            const struct gemm_tile chain = {.a = a + k * size,
+                                            .a_stride = tile.a_stride,
+                                            .b = (const char *)tile.b + k * size,
+                                            .c = (char *)tile.c + top * size,
+                                            .depth = size_min(tile.depth - k, GEMM_CHAIN),
+                                            .accumulate = tile.accumulate || k > 0};
+
+            ahead = add_chain(kind, chain, ahead);
+        }
     }
 }
 
 static void dots_f32(const struct gemm_tile *tile)
 {
-    if (tile->b_stride == 0)
-        do_dots(GEMM_F32, true, *tile);
-    else
-        do_dots(GEMM_F32, false, *tile);
+    do_dots(GEMM_F32, *tile);
 }
 
 static void dots_f64(const struct gemm_tile *tile)
 {
+    do_dots(GEMM_F64, *tile);
+}
+
+/* Adds the terms in a v128 of each chain of the segments that fill a vector. */
+KERNEL_INLINE struct vector add_to_chains(enum gemm_kind kind, const char *a, size_t a_stride,
+                                          const char *b, size_t b_stride, struct vector sums)
+{
+    size_t size = lane_size(kind);
+    simd_vector terms[MAX_V128_ELEMENTS];
+    simd_vector factors[MAX_V128_ELEMENTS];
+
+    load_groups_transposed(size, terms, a, GEMM_CHAIN * size, a_stride);
+    load_groups_transposed(size, factors, b, GEMM_CHAIN * size, b_stride);
+    KERNEL_UNROLLED
+    for (size_t i = 0; i < V128_SIZE / size; i++)
+        sums = multiply_add(kind, from_words((words)terms[i]), from_words((words)factors[i]), sums);
+    return sums;
+}
+
+/* With a constant `b_stride` of 0, all vectors share one transposition of B. */
+KERNEL_INLINE void do_segments(enum gemm_kind kind, struct gemm_tile tile, size_t b_stride)
+{
+    size_t size = lane_size(kind);
+    size_t a_stride = tile.a_stride * size;
+    const char *a = tile.a;
+    const char *b = tile.b;
+    struct vector sums[DOT_VECTORS] = {0};
+
+    for (size_t at = 0; at < GEMM_CHAIN * size; at += V128_SIZE) {
+        KERNEL_UNROLLED
+        for (size_t i = 0; i < GEMM_SEGMENTS; i++)
+            __builtin_prefetch(a + i * a_stride + tile.ahead + at * (V128_SIZE / size));
+        KERNEL_UNROLLED
+        for (size_t i = 0; i < DOT_VECTORS; i++)
+            sums[i] = add_to_chains(kind, a + i * V128_COUNT * a_stride + at, a_stride,
+                                    b + i * V128_COUNT * b_stride + at, b_stride, sums[i]);
+    }
+    KERNEL_UNROLLED
+    for (size_t i = 0; i < DOT_VECTORS; i++)
+        store(kind, (char *)tile.c + i * VECTOR_SIZE, sums[i]);
+}
+
+static void segments_f32(const struct gemm_tile *tile)
+{
     if (tile->b_stride == 0)
-        do_dots(GEMM_F64, true, *tile);
+        do_segments(GEMM_F32, *tile, 0);
     else
-        do_dots(GEMM_F64, false, *tile);
+        do_segments(GEMM_F32, *tile, tile->b_stride * sizeof(float));
+}
+
+static void segments_f64(const struct gemm_tile *tile)
+{
+    if (tile->b_stride == 0)
+        do_segments(GEMM_F64, *tile, 0);
+    else
+        do_segments(GEMM_F64, *tile, tile->b_stride * sizeof(double));
 }
 
 /* Adds `count` terms from term `k` to the sums of `vectors` from row `top`. */
@@ -176,10 +228,10 @@ static void strips_f64(const struct gemm_tile *tile)
 
 static void set_thin(struct gemm_kernel table[GEMM_KINDS])
 {
-    table[GEMM_F32].thin = (struct gemm_thin){dots_f32, strips_f32, lanes_of(GEMM_F32),
-                                              DOT_VECTORS * lanes_of(GEMM_F32)};
-    table[GEMM_F64].thin = (struct gemm_thin){dots_f64, strips_f64, lanes_of(GEMM_F64),
-                                              DOT_VECTORS * lanes_of(GEMM_F64)};
+    table[GEMM_F32].thin = (struct gemm_thin){dots_f32, segments_f32, strips_f32,
+                                              lanes_of(GEMM_F32), DOT_VECTORS * lanes_of(GEMM_F32)};
+    table[GEMM_F64].thin = (struct gemm_thin){dots_f64, segments_f64, strips_f64,
+                                              lanes_of(GEMM_F64), DOT_VECTORS * lanes_of(GEMM_F64)};
 }
 
 #endif

@@ -212,8 +212,8 @@ static bool try_overflow(const struct variant *variant)
  * a strip of rows, and for rows of many chains. Whether A is transposed is left to chance. */
 static size_t try_vectors(const struct variant *variant, const struct type *type)
 {
-    static const size_t sizes[][2] = {{70, 3},   {48, 64},   {37, 531}, {4111, 9},
-                                      {2, 8500}, {11, 2100}, {9, 16700}};
+    static const size_t sizes[][2] = {{70, 3},    {48, 64},   {37, 531}, {4111, 9}, {2, 8500},
+                                      {11, 2100}, {9, 16700}, {7, 1024}, {18, 5120}};
     size_t comparisons = 0;
 
     for (size_t i = 0; i < 6 * COUNT_OF(sizes); i++)
