@@ -164,13 +164,26 @@ static int write_rig(void)
     return status < 0 ? -1 : outfile_commit(output);
 }
 
+/* A clock relates a camera's own times to the rig's. */
+static int require_own_times(void)
+{
+    for (size_t i = 0; i < tracks.count; i++) {
+        if (tracks.cameras[i].on_common_clock)
+            return fail("camera %s: found the column 'common_clock', expected the camera's own "
+                        "times: run vmotion without --cameras and --offset",
+                        tracks.cameras[i].name);
+    }
+    return 0;
+}
+
 static int calibrate_all(struct cli_run *run)
 {
     struct world world;
 
     if (image_tracks_read(&tracks, run->operands, run->operand_count, &run->reading,
                           pool_threads(run->pool)) < 0 ||
-        check_names() < 0 || calibrate(&tracks, &settings, run->pool, &result) < 0)
+        check_names() < 0 || require_own_times() < 0 ||
+        calibrate(&tracks, &settings, run->pool, &result) < 0)
         return -1;
     if (request.gravity && result.rate_is_assumed)
         return fail("--gravity needs real seconds: give the frame rate with --rate");

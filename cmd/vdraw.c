@@ -110,6 +110,7 @@ static int start(struct cli_run *run)
         return -1;
     run->settings_hash = hash_number(hash_number(run->settings_hash, points.hash), rig.hash);
     run->folders.writes_cameras = true;
+    chosen.is_retimed |= named_cameras.offset_count > 0;
     chosen.background = &run->writing->background;
     chosen.needs_yuv = run->format == &format_y4m;
     chosen.pool = run->pool;

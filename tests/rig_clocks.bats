@@ -173,6 +173,39 @@ assert b"clocks are not used" in attempt(f"{draw} --offset b=1 b.tsr").stderr
 EOF
 }
 
+@test "a table of pixels gives the same positions and rings, whether or not vmotion has used the clocks" {
+    with_film <<'EOF'
+from drawings import *
+run("for c in a b c; do vmotion $c.tsr; done | vpeaks >own.csv")
+run(f"vmotion --cameras rig.json {ALL} | vpeaks >common.csv")
+run("vtrack --smooth common.csv >tracks.csv; mkdir blank; for c in a b c; do tmap mul 0 add 1 $c.tsr | "
+    f"tmap mul {GROUND} --dtype u8 -o blank/$c.tsr; done")
+assert open("own.csv").readline() == "frame,time,camera,x,y,score,pixels\n"
+assert open("tracks.csv").readline().endswith(",filled,common_clock\n")
+
+for table in "own.csv", "common.csv", "tracks.csv":
+    rows = np.loadtxt(run(f"vtriangulate --cameras rig.json {table}").splitlines(),
+                      delimiter=",", skiprows=1)
+    errors = np.linalg.norm(rows[:, 1:4] - ball(rows[:, 0]), axis=1)
+    assert len(rows) >= 30 and np.quantile(errors, 0.9) < 0.01, (table, errors)
+
+run("vtrack own.csv >own-tracks.csv; cut -d, -f1,2,4- own-tracks.csv >frames.csv")
+for table in "own-tracks.csv", "frames.csv", "tracks.csv":
+    draw = f"vdraw --cameras rig.json --points {table} --trail 0"
+    mosaic = records(f"{draw} --mosaic blank/a.tsr blank/b.tsr blank/c.tsr")[19].array
+    for image in records(f"{draw} blank/b.tsr")[11].array, mosaic[:120, 160:]:
+        assert abs(rings(image) - films[1][1][11]).max() < 1, (table, rings(image))
+
+run("grep -v ,b, common.csv >ac.csv; grep -v ,[ac], own.csv >b.csv")
+for command, cause in (("vtriangulate --cameras rig.json ac.csv b.csv", "c but not for b"),
+                       ("vtrack ac.csv b.csv", "with and without the column 'common_clock'"),
+                       ("vcalib --size 160x120 common.csv", "the camera's own times"),
+                       ("vdraw --points tracks.csv b.tsr", "that vmotion was given")):
+    done = attempt(command)
+    assert done.returncode == 1 and cause in done.stderr.decode(), (command, done.stderr)
+EOF
+}
+
 @test "tgen's unsynchronised cameras have the rates and the clocks that their rig states" {
     tgen scene s --unsynchronised --cameras 3 --size 160x120 --frames 30 --stagger 0.3 --readout 0.03 \
         --diameter 3 --noise 0 --distortion 0

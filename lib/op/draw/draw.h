@@ -9,8 +9,8 @@
 struct draw_options {
     const struct points *points;
     const struct rig *rig;    /* for points in the world */
-    const struct rig *clocks; /* if the table's times are on the clock of this rig */
-    bool is_retimed;          /* and the frames' times have been moved to it */
+    const struct rig *clocks; /* the rig, if it has clocks and they are used */
+    bool is_retimed;          /* the frames' times have been moved to its clock, or by offsets */
     uint64_t trail;           /* in frames */
     bool mosaic;
     bool needs_yuv; /* the output takes no RGB */

@@ -114,6 +114,40 @@ static int use_clock(const struct drawn_cameras *all, const char *name, const st
     return 1;
 }
 
+/* A table of pixels has each camera's own times, unless it says otherwise. */
+static int use_own_time(const struct drawn_cameras *all, const char *name, const struct tags *tags,
+                        struct points_query *query)
+{
+    if (!all->is_retimed && !tags_has(tags, "clock"))
+        return 0;
+    if (use_clock(all, name, tags, query) < 0)
+        return -1;
+
+    const struct camera *camera = rig_first(all->clocks, rig_find(all->clocks, name));
+    struct frame_stamp stamp = frame_stamp_of(tags);
+    if (rig_clock_rate(camera, &stamp) < 0)
+        return fail_within("camera %s", name);
+    query->time = (query->time - camera->timing.offset) / (1 + camera->timing.drift);
+    query->frame = query->time * stamp.rate;
+    return 0;
+}
+
+/* Puts a query on the table's clock. Returns as use_clock does. */
+static int match_clocks(const struct drawn_cameras *all, const char *name, const struct tags *tags,
+                        struct points_query *query)
+{
+    bool on_common_clock = all->points->table.on_common_clock;
+
+    if (all->clocks && (all->rig || on_common_clock))
+        return use_clock(all, name, tags, query);
+    if (all->clocks)
+        return use_own_time(all, name, tags, query);
+    if (on_common_clock && !all->is_retimed && !tags_has(tags, "clock"))
+        return fail("found a table with the column 'common_clock', expected the --cameras or "
+                    "--offset that vmotion was given");
+    return 0;
+}
+
 /* Moves each object to where it was when the shutter reached it. */
 static void follow_shutter(const struct camera *camera, double middle_offset, struct buffer *traces)
 {
@@ -148,8 +182,7 @@ int drawn_cameras_draw(struct drawn_cameras *all, size_t index, struct bitmap *i
 
     struct points_query query = {moment.frame, moment.time, stamp.rate > 0 ? 1 / stamp.rate : NAN,
                                  all->rig ? 0 : drawn->partner, all->trail};
-    int is_rolling =
-        all->clocks ? use_clock(all, all->names.names[index], &image->tags, &query) : 0;
+    int is_rolling = match_clocks(all, all->names.names[index], &image->tags, &query);
     if (is_rolling < 0 || points_find(all->points, &query, &all->traces) < 0)
         return -1;
     if (is_rolling && all->rig)

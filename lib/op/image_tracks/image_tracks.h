@@ -23,8 +23,9 @@ struct camera_tracks {
     char *file_stem; /* of a table that holds this camera alone, or NULL */
     size_t width;    /* of its upright frames, or 0 for a table */
     size_t height;
-    double frame_rate; /* nominal, in frames a second; 0 if it has only frame numbers */
-    double period;     /* the usual step from one of its times to the next */
+    double frame_rate;    /* nominal, in frames a second; 0 if it has only frame numbers */
+    double period;        /* the usual step from one of its times to the next */
+    bool on_common_clock; /* its times are not its own: vmotion has synchronised them */
     struct image_track *tracks;
     size_t count;
 };

@@ -62,6 +62,7 @@ static int take_row(void *context, const struct point_row *row)
         if (!detections_add_camera(found,
                                    *name && strcmp(name, "-") != 0 ? name : reading->stem.text))
             return -1;
+        found->cameras[row->camera].camera.on_common_clock = table->on_common_clock;
     }
     return row->filled ? 0 : add_detection(&found->cameras[row->camera], detection);
 }

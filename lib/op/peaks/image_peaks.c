@@ -13,7 +13,7 @@
 /* An image that has no tags of vmotion, and more of its pixels lit than this, is footage. */
 #define MOST_LIT_SHARE 0.9
 
-static const char columns[] = "frame\0time\0camera\0x\0y\0score\0pixels";
+static const char columns[] = "frame\0time\0camera\0x\0y\0score\0pixels\0common_clock";
 
 struct row {
     double frame;
@@ -22,7 +22,13 @@ struct row {
     double position[2];
     double score;
     double pixels;
+    double common_clock; /* only for images with the tag `clock`, which CSV would lose */
 };
+
+static size_t row_size(const struct tags *image)
+{
+    return tags_has(image, "clock") ? sizeof(struct row) : offsetof(struct row, common_clock);
+}
 
 bool image_peaks_takes(const struct record *record)
 {
@@ -94,16 +100,18 @@ static int begin_table(struct record *table, const struct record *image, size_t 
     struct phrase stem;
     bool is_named = tags_has(&image->tags, "camera") || tags_has(&image->tags, "frame");
     const char *camera = is_named ? camera_name_of(&image->tags, &stem) : "";
+    size_t names_size =
+        sizeof columns - (tags_has(&image->tags, "clock") ? 0 : sizeof "common_clock");
 
     record_clear(table);
     table->dtype = DTYPE_F64;
-    table->shape = (struct shape){2, {rows, sizeof(struct row) / sizeof(double)}};
+    table->shape = (struct shape){2, {rows, row_size(&image->tags) / sizeof(double)}};
     table->lead_in = image->lead_in;
     for (size_t i = 0; i < COUNT_OF(adopted); i++) {
         if (tags_adopt(&table->tags, &image->tags, adopted[i]) < 0)
             return -1;
     }
-    if (tags_set(&table->tags, "columns", TAG_TEXTS, columns, sizeof columns) < 0 ||
+    if (tags_set(&table->tags, "columns", TAG_TEXTS, columns, names_size) < 0 ||
         tags_set_integer(&table->tags, "text-columns",
                          offsetof(struct row, camera) / sizeof(double)) < 0 ||
         tags_set_text(&table->tags, "text-list", camera) < 0)
@@ -124,14 +132,15 @@ static int write_table(struct image_peaks *peaks, const struct source *in, struc
     if (begin_table(&peaks->table, &in->record, count, out) < 0)
         return -1;
     for (const struct patch *patch = patches; patch < patches + count; patch++) {
-        struct row row = {moment.frame, moment.time, .score = patch->mass, .pixels = patch->pixels};
+        struct row row = {moment.frame, moment.time, .score = patch->mass, .pixels = patch->pixels,
+                          .common_clock = 1};
 
         for (unsigned axis = 0; axis < 2; axis++) {
             double step = view[4 + axis];
 
             row.position[axis] = patch->center[axis] * step + (view[2 + axis] + (step - 1) / 2);
         }
-        if (sink_write(out, &row, sizeof row) < 0)
+        if (sink_write(out, &row, row_size(tags)) < 0)
             return -1;
     }
     return sink_end(out);

@@ -26,16 +26,17 @@ enum {
     SMOOTHED_WIDTH = 10,
 };
 
-static const char *const field_names[POINT_FIELDS] = {"frame", "time",   "x",     "y",
-                                                      "z",     "camera", "track", "filled"};
+static const char *const field_names[POINT_FIELDS] = {
+    "frame", "time", "x", "y", "z", "camera", "common_clock", "track", "filled"};
 
 void point_table_prepare(const struct point_table *table, struct read_options *options)
 {
     options->accepted |= CONTENT_TEXT;
     options->table.text_column = "camera";
     options->table.label_column = table->reads_tracks ? "track" : NULL;
-    options->table.known_columns =
-        table->reads_tracks ? "frame,time,x,y,z,camera,track,filled" : "frame,time,x,y,z,camera";
+    options->table.known_columns = table->reads_tracks
+                                       ? "frame,time,x,y,z,camera,common_clock,track,filled"
+                                       : "frame,time,x,y,z,camera,common_clock";
 }
 
 bool point_table_has(const struct point_table *table, enum point_field field)
@@ -84,7 +85,7 @@ static int find_columns(struct point_table *table, const struct record *record)
                         field_names[field], column_names_phrase(names).text);
     }
     if (point_table_has(table, POINT_Z))
-        table->columns[POINT_CAMERA] = ABSENT;
+        table->columns[POINT_CAMERA] = table->columns[POINT_COMMON_CLOCK] = ABSENT;
     return 0;
 }
 
@@ -105,15 +106,20 @@ int point_table_begin(struct point_table *table, const struct source *in)
 
     unsigned dimensions = point_table_has(table, POINT_Z) ? 3 : 2;
     bool has_cameras = point_table_has(table, POINT_CAMERA);
-    if (table->dimensions > 0 &&
-        (dimensions != table->dimensions || has_cameras != table->has_cameras))
+    bool on_common_clock = point_table_has(table, POINT_COMMON_CLOCK);
+    enum point_field differing = dimensions != table->dimensions             ? POINT_Z
+                                 : has_cameras != table->has_cameras         ? POINT_CAMERA
+                                 : on_common_clock != table->on_common_clock ? POINT_COMMON_CLOCK
+                                                                             : POINT_FIELDS;
+    if (table->dimensions > 0 && differing != POINT_FIELDS)
         return fail("found tables with and without the column '%s', expected one kind",
-                    dimensions != table->dimensions ? "z" : "camera");
+                    field_names[differing]);
     if (table->dimensions > 0 && table->names_tracks != is_text(table, POINT_TRACK))
         return fail("found tables with and without names of tracks, expected one kind");
     table->names_tracks = is_text(table, POINT_TRACK);
     table->dimensions = dimensions;
     table->has_cameras = has_cameras;
+    table->on_common_clock = on_common_clock;
     table->record_rows = 0;
 
     /* Only a new text makes a file of CSV go on in another record, and that is still open. */

@@ -17,6 +17,7 @@ enum point_field {
     POINT_Y,
     POINT_Z,
     POINT_CAMERA,
+    POINT_COMMON_CLOCK,
     POINT_TRACK,
     POINT_FILLED,
     POINT_FIELDS,
@@ -36,9 +37,10 @@ struct point_row {
 struct point_table {
     bool reads_tracks; /* the columns track and filled; otherwise they may hold anything */
 
-    unsigned dimensions; /* 2 or 3, as in the first record; 0 before that */
-    bool has_cameras;    /* only if it has 2 dimensions */
-    bool names_tracks;   /* the column track is text */
+    unsigned dimensions;  /* 2 or 3, as in the first record; 0 before that */
+    bool has_cameras;     /* only if it has 2 dimensions */
+    bool on_common_clock; /* likewise: its frames and times are not each camera's own */
+    bool names_tracks;    /* the column track is text */
     struct name_list cameras;
     struct name_list track_names;
 

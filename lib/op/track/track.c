@@ -101,9 +101,10 @@ static int name_columns(const struct tracker *tracker, struct tags *tags)
     bool is_flat = dimensions_of(tracker) == 2;
     const char *smoothed = is_flat ? ",vx,vy,filled" : ",vx,vy,vz,filled";
     struct buffer names = {0};
-    int status = buffer_print(&names, "track,frame,time%s,x,y%s%s,",
+    int status = buffer_print(&names, "track,frame,time%s,x,y%s%s%s,",
                               tracker->table.has_cameras ? ",camera" : "", is_flat ? "" : ",z",
-                              tracker->results.settings.smooth ? smoothed : "");
+                              tracker->results.settings.smooth ? smoothed : "",
+                              tracker->table.on_common_clock ? ",common_clock" : "");
 
     for (size_t i = 0; i < names.size; i++)
         names.data[i] = names.data[i] == ',' ? '\0' : names.data[i];
@@ -123,11 +124,13 @@ static double *store_row(const struct tracker *tracker, const struct track_row *
         *cell++ = row->camera;
     for (unsigned axis = 0; axis < dimensions_of(tracker); axis++)
         *cell++ = row->position.at[axis];
-    if (!tracker->results.settings.smooth)
-        return cell;
-    for (unsigned axis = 0; axis < dimensions_of(tracker); axis++)
-        *cell++ = row->velocity.at[axis];
-    *cell++ = row->filled;
+    if (tracker->results.settings.smooth) {
+        for (unsigned axis = 0; axis < dimensions_of(tracker); axis++)
+            *cell++ = row->velocity.at[axis];
+        *cell++ = row->filled;
+    }
+    if (tracker->table.on_common_clock)
+        *cell++ = 1;
     return cell;
 }
 

@@ -20,8 +20,10 @@ static int make_view(struct view *view, const struct camera_tracks *tracks, cons
     *view = (struct view){tracks, *camera, camera_position(camera)};
     if (image_tracks_fit_camera(&view->camera, tracks->name, tracks->width, tracks->height) < 0)
         return -1;
+    if (tracks->on_common_clock)
+        view->camera.timing = (struct camera_timing){0};
     view->focal = sqrt(view->camera.lens.focal[0] * view->camera.lens.focal[1]);
-    rate = camera->timing.frame_rate > 0 ? camera->timing.frame_rate : rate;
+    rate = view->camera.timing.frame_rate > 0 ? view->camera.timing.frame_rate : rate;
     view->time_unit = tracks->frame_rate > 0 ? 1 : rate > 0 ? 1 / rate : 0;
     return 0;
 }
@@ -47,12 +49,28 @@ static int set_periods(struct view *views, size_t count)
     return 0;
 }
 
+/* Nothing says that a common clock is the rig's. */
+static int require_one_kind_of_time(const struct image_tracks *tracks)
+{
+    const struct camera_tracks *with_points[2] = {NULL, NULL};
+
+    for (size_t i = 0; i < tracks->count; i++) {
+        if (tracks->cameras[i].count > 0)
+            with_points[tracks->cameras[i].on_common_clock] = &tracks->cameras[i];
+    }
+    if (with_points[false] && with_points[true])
+        return fail("found the column 'common_clock' for the camera %s but not for %s, expected "
+                    "one kind of time: give all cameras to one vmotion",
+                    with_points[true]->name, with_points[false]->name);
+    return 0;
+}
+
 int views_from_rig(struct view *views, const struct image_tracks *tracks, const struct rig *rig,
                    double rate)
 {
     size_t members[RIG_MAX_CAMERAS];
 
-    if (image_tracks_find_cameras(tracks, rig, members) < 0)
+    if (require_one_kind_of_time(tracks) < 0 || image_tracks_find_cameras(tracks, rig, members) < 0)
         return -1;
     for (size_t i = 0; i < tracks->count; i++) {
         if (make_view(&views[i], &tracks->cameras[i], rig, members[i], rate) < 0)
