@@ -29,6 +29,11 @@ survives() { python "$ROOT/tests/faults/faults.py" "$FOLDER" "$@"; }
     survives stuttering non-blocking pv
 }
 
+@test "tshard does not take a short read or a lack of descriptors for a changed file" {
+    TENSORUTILS_TEST_SWEEP=1 TENSORUTILS_TEST_JOBS='^tshard.*(csv|y4m|photos)' \
+        survives stuttering descriptors
+}
+
 @test "tools that use several GPUs handle the same faults" {
     use_cuda_stand_in 9.0 8.0
     unset STAND_IN_COUNTS

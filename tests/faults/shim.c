@@ -17,6 +17,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -200,12 +201,21 @@ static bool stutters(size_t *size, size_t least)
     return false;
 }
 
-/* A pipe takes up to PIPE_BUF bytes whole, and an event descriptor moves 8. */
+static bool is_stream_socket(int fd)
+{
+    int type;
+    socklen_t size = sizeof type;
+
+    return getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &size) == 0 && type == SOCK_STREAM;
+}
+
+/* A pipe takes up to PIPE_BUF bytes whole, an event descriptor moves 8, and a socket of packets
+ * moves each whole. */
 static size_t least_transfer(int fd, bool writing)
 {
     if (has_type(fd, S_IFIFO))
         return writing ? PIPE_BUF : 1;
-    return has_type(fd, S_IFREG) || has_type(fd, S_IFSOCK) ? 1 : SIZE_MAX;
+    return has_type(fd, S_IFREG) || is_stream_socket(fd) ? 1 : SIZE_MAX;
 }
 
 void *malloc(size_t size)

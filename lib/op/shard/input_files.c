@@ -28,22 +28,41 @@ struct file_hashes {
     uint64_t changed;
 };
 
+/* *fd is -1 for what is no readable file. A lack of descriptors or memory says nothing about the
+ * file, so that is an error. */
+static int open_regular(const char *path, int *fd)
+{
+    struct stat status;
+
+    *fd = -1;
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+        return 0;
+    *fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (*fd >= 0)
+        return 0;
+    error_set_errno("cannot open");
+    return error_last()->kind == ERROR_RESOURCE ? -1 : 0;
+}
+
 /* A container counts as a machine of its own, since it has other files at the same paths. */
 static int hash_machine(uint64_t *hash)
 {
+    static const char boot_path[] = "/proc/sys/kernel/random/boot_id";
     char name[HOST_NAME_MAX + 1] = "";
-    char boot[64] = "";
+    struct buffer boot = {0};
     struct stat mounts;
-    size_t size;
-    int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
-    int status = fd >= 0 ? io_read(fd, boot, sizeof boot - 1, &size) : 0;
+    int fd;
+    int status = open_regular(boot_path, &fd);
 
-    if (fd >= 0)
+    if (fd >= 0) {
+        status = io_read_all(fd, MIB, &boot);
         close(fd);
+    }
     gethostname(name, sizeof name - 1);
     *hash = stat("/proc/self/ns/mnt", &mounts) == 0 ? mounts.st_ino : 0;
-    *hash = hash_text(hash_text(*hash, name), boot);
-    return status < 0 ? fail_at("the machine's boot_id") : 0;
+    *hash = hash_text(hash_text(*hash, name), status == 0 && boot.data ? (char *)boot.data : "");
+    buffer_free(&boot);
+    return status < 0 ? fail_at("%s", boot_path) : 0;
 }
 
 static uint64_t hash_time(uint64_t hash, struct statx_timestamp time)
@@ -108,13 +127,20 @@ static uint64_t share_of(uint64_t samples, uint64_t count, uint64_t number)
                                                                                     : 0;
 }
 
-static int open_regular(const char *path)
+/* Returns whether there is a readable file at the path, or -1. */
+static int add_path(struct file_hashes *sum, const char *path, uint64_t key, uint64_t machine,
+                    uint64_t samples)
 {
-    struct stat status;
+    int fd;
 
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+    if (open_regular(path, &fd) < 0)
         return -1;
-    return open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+
+    int status = add_file(sum, fd, key, machine, samples);
+    close(fd);
+    return status < 0 ? -1 : 1;
 }
 
 static int add_folder(struct file_hashes *sum, const char *path,
@@ -126,16 +152,14 @@ static int add_folder(struct file_hashes *sum, const char *path,
     struct buffer file = {0};
     int status = folder_survey(&folder, path, options);
 
-    for (size_t i = 0; status == 0 && i < folder.count; i++) {
+    for (size_t i = 0; status >= 0 && i < folder.count; i++) {
         status = folder_next(&folder, &cursor, &file);
+        if (status < 0)
+            break;
 
-        int fd = status == 0 ? open_regular((const char *)file.data) : -1;
-        if (fd < 0)
-            continue;
-
-        uint64_t file_key = hash_text(key, path_below(path, (const char *)file.data));
-        status = add_file(sum, fd, file_key, machine, share_of(samples, folder.count, file_key));
-        close(fd);
+        const char *name = (const char *)file.data;
+        uint64_t file_key = hash_text(key, path_below(path, name));
+        status = add_path(sum, name, file_key, machine, share_of(samples, folder.count, file_key));
     }
     buffer_free(&file);
     folder_free(&folder);
@@ -149,13 +173,9 @@ static int add_model_files(struct file_hashes *sum, const char *path, uint64_t k
     struct name_list files = {0};
     int status = safetensors_index_files(path, &files);
 
-    for (size_t i = 0; status == 0 && i < files.count; i++) {
-        int fd = open_regular(files.names[i]);
-
-        if (fd < 0)
-            continue;
-        status = add_file(sum, fd, hash_number(key, i), machine, share_of(samples, files.count, i));
-        close(fd);
+    for (size_t i = 0; status >= 0 && i < files.count; i++) {
+        status = add_path(sum, files.names[i], hash_number(key, i), machine,
+                          share_of(samples, files.count, i));
     }
     name_list_free(&files);
     return status;
@@ -168,7 +188,7 @@ static int add_operand(struct file_hashes *sum, const char *operand,
 {
     char path[PATH_MAX];
     struct stat status;
-    int result = 0;
+    int result;
 
     operand_path(operand, path);
     if (strcmp(path, "-") == 0) {
@@ -180,13 +200,11 @@ static int add_operand(struct file_hashes *sum, const char *operand,
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
         return 0;
 
-    int fd = open_regular(path);
     if (operand_is_folder(operand) && access(path, R_OK) == 0) {
         result = add_folder(sum, path, folders, key, machine, samples);
-    } else if (fd >= 0) {
-        result = add_file(sum, fd, key, machine, samples);
-        close(fd);
-        if (result == 0)
+    } else {
+        result = add_path(sum, path, key, machine, samples);
+        if (result > 0)
             result = add_model_files(sum, path, key, machine, samples);
     }
     return result < 0 ? fail_at("%s", path) : 1;
