@@ -1,4 +1,4 @@
-/* Element-wise steps on f32 or f64, in place. Every ISA gives the same bits. */
+/* Element-wise steps on f32 or f64. Every ISA gives the same bits. */
 #ifndef KERNELS_ARRAY_MAP_H
 #define KERNELS_ARRAY_MAP_H
 
@@ -48,9 +48,12 @@ static inline bool map_takes_rows(enum map_op op)
 }
 
 struct map_loops {
-    /* `operands` has `count` elements, or one for all if it is `uniform`. */
-    void (*apply)(enum map_op op, void *values, size_t count, const void *operands, bool uniform);
+    /* `out` is `in`, or does not overlap it. `operands` has `count` elements, or one for all if it
+     * is `uniform`. */
+    void (*apply)(enum map_op op, void *out, const void *in, size_t count, const void *operands,
+                  bool uniform);
 
+    /* This and the next work in place. */
     void (*apply_to_rows)(enum map_op op, void *values, size_t length, size_t rows);
 
     /* Replaces each value by the element of `if_zero` if it is 0, and else by that of `if_not`. */

@@ -17,29 +17,32 @@ enum {
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): types cannot have them */
 
-/* Sets each value x to an expression of it, and of its operand y. */
-#define EACH(Real, expression)                                                              \
-    for (size_t i = 0; i < count; i++) {                                                    \
-        Real x = values[i];                                                                 \
-        values[i] = expression;                                                             \
+/* Sets each of `out` to an expression of x, which is from `in`, and of its operand y. */
+#define MAPPED(Real, out, in, expression)                                                   \
+    KERNEL_INDEPENDENT for (size_t i = 0; i < count; i++) {                                 \
+        Real x = in[i];                                                                     \
+        out[i] = expression;                                                                \
     }
+#define IN_PLACE(Real, expression) MAPPED(Real, values, values, expression)
+#define EACH(Real, expression) MAPPED(Real, out, in, expression)
 #define PAIRS(Real, expression)                                                             \
     if (uniform) {                                                                          \
         Real y = *operands;                                                                 \
         EACH(Real, expression)                                                              \
     } else {                                                                                \
-        for (size_t i = 0; i < count; i++) {                                                \
-            Real x = values[i];                                                             \
+        KERNEL_INDEPENDENT for (size_t i = 0; i < count; i++) {                             \
+            Real x = in[i];                                                                 \
             Real y = operands[i];                                                           \
-            values[i] = expression;                                                         \
+            out[i] = expression;                                                            \
         }                                                                                   \
     }
 
 #define ELEMENT_LOOPS(name, Real, abs, sqrt, rint)                                          \
-    static void apply_##name(enum map_op op, void *data, size_t count, const void *others,  \
-                             bool uniform)                                                  \
+    static void apply_##name(enum map_op op, void *results, const void *data, size_t count, \
+                             const void *others, bool uniform)                              \
     {                                                                                       \
-        Real *restrict values = data;                                                       \
+        Real *out = results;                                                                \
+        const Real *in = data;                                                              \
         const Real *restrict operands = others;                                             \
                                                                                             \
         /* NumPy takes these short cuts too. */                                             \
@@ -81,7 +84,7 @@ enum {
         const Real *restrict a = if_not;                                                    \
         const Real *restrict b = if_zero;                                                   \
                                                                                             \
-        EACH(Real, choose_##name(x != 0, a[i], b[i]))                                       \
+        IN_PLACE(Real, choose_##name(x != 0, a[i], b[i]))                                   \
     }
 
 #define ROW_LOOPS(name, Real)                                                               \
@@ -128,12 +131,12 @@ enum {
     {                                                                                       \
         for (Real *values = data; values < data + rows * count; values += count) {          \
             Real largest = largest_##name(values, count);                                   \
-            EACH(Real, x - largest)                                                         \
+            IN_PLACE(Real, x - largest)                                                     \
         }                                                                                   \
-        apply_##name(MAP_EXP, data, rows * count, NULL, false);                             \
+        apply_##name(MAP_EXP, data, data, rows * count, NULL, false);                       \
         for (Real *values = data; values < data + rows * count; values += count) {          \
             Real sum = (Real)sum_##name(values, count, false);                              \
-            EACH(Real, x / sum)                                                             \
+            IN_PLACE(Real, x / sum)                                                         \
         }                                                                                   \
     }
 
@@ -153,9 +156,9 @@ static void normalize_f32(void *data, size_t count, size_t rows)
         double norm = norm_f32(values, count);
 
         if (norm >= FLT_MIN && norm <= FLT_MAX)
-            EACH(float, x / (float)norm)
+            IN_PLACE(float, x / (float)norm)
         else if (norm != 0)
-            EACH(float, (float)(x / norm))
+            IN_PLACE(float, (float)(x / norm))
     }
 }
 
@@ -168,11 +171,11 @@ static void normalize_f64(void *data, size_t count, size_t rows)
         if (norm < 0x1p-450 || isinf(norm)) {
             double scale = isinf(norm) ? 0x1p-600 : 0x1p600;
 
-            EACH(double, (x * scale))
+            IN_PLACE(double, (x * scale))
             norm = norm_f64(values, count);
         }
         if (norm != 0)
-            EACH(double, x / norm)
+            IN_PLACE(double, x / norm)
     }
 }
 

@@ -16,7 +16,9 @@ enum {
 
 /* No iteration of the next loop reads what another writes. */
 #ifdef __clang__
-#define KERNEL_INDEPENDENT
+/* clang takes this as an order, and would report each loop that a sanitizer keeps scalar. */
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define KERNEL_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #else
 #define KERNEL_INDEPENDENT _Pragma("GCC ivdep")
 #endif

@@ -59,11 +59,11 @@ static void map_with(const struct map_loops *loops, enum map_op op, void *values
                      const void *operands, bool uniform)
 {
     if (op == MAP_SQRT || op == MAP_LOG || op == MAP_POW)
-        loops->apply(MAP_ABS, values, count, NULL, true);
+        loops->apply(MAP_ABS, values, values, count, NULL, true);
     if (map_takes_rows(op))
         loops->apply_to_rows(op, values, count, 1);
     else
-        loops->apply(op, values, count, operands, uniform);
+        loops->apply(op, values, values, count, operands, uniform);
 }
 
 static void compare_map(enum isa isa, enum map_op op, enum dtype dtype, size_t count, bool uniform)

@@ -124,10 +124,21 @@ static void apply_where(const struct map *map, const struct map_operand pair[2],
     }
 }
 
-/* Applies the steps that are not exact to whole rows that lie at `offset` of the result. */
-static void apply_chain(const struct map *map, void *values, uint64_t offset, size_t count)
+/* Whether the first step can read the input where it lies, which saves a copy. */
+static bool reads_directly(const struct map *map)
 {
-    for (size_t i = map->precision.split_steps; i < map->chain->count; i++) {
+    const struct chain *chain = map->chain;
+
+    return !map->precision.splits && map->from == map->result.dtype && chain->count > 0 &&
+           chain->steps[0].op != MAP_WHERE && !map_takes_rows(chain->steps[0].op);
+}
+
+/* Applies the steps that are not exact to whole rows that lie at `offset` of the result. `in` is
+ * `values`, unless the map reads directly. */
+static void apply_chain(const struct map *map, void *values, const void *in, uint64_t offset,
+                        size_t count)
+{
+    for (size_t i = map->precision.split_steps; i < map->chain->count; i++, in = values) {
         const struct map_step *step = &map->chain->steps[i];
         const struct map_operand *operand = &map->operands[i];
 
@@ -137,9 +148,9 @@ static void apply_chain(const struct map *map, void *values, uint64_t offset, si
         } else if (map_takes_rows(step->op)) {
             map->loops->apply_to_rows(step->op, values, map->row, count / map->row);
         } else if (!step->word) {
-            map->loops->apply(step->op, values, count, NULL, true);
+            map->loops->apply(step->op, values, in, count, NULL, true);
         } else {
-            map_operand_apply(operand, &operand->values, map->loops, step->op, values, offset,
+            map_operand_apply(operand, &operand->values, map->loops, step->op, values, in, offset,
                               count);
         }
     }
@@ -161,9 +172,9 @@ static size_t load_strip_exactly(const struct map *map, const void *in, double *
         const struct map_operand *operand = &map->operands[i];
         enum map_op op = map->chain->steps[i].op;
 
-        map_operand_apply(operand, &operand->values, map->loops, op, low, offset, count);
+        map_operand_apply(operand, &operand->values, map->loops, op, low, low, offset, count);
         if (operand->high.data)
-            map_operand_apply(operand, &operand->high, map->loops, op, high, offset, count);
+            map_operand_apply(operand, &operand->high, map->loops, op, high, high, offset, count);
     }
     return exact_join(out, high, low, count);
 }
@@ -198,16 +209,17 @@ static size_t compute(const struct map *map, const void *in, void *out, uint64_t
                       size_t count)
 {
     size_t strip = size_max(size_round_down(MAP_STRIP, map->row), map->row);
+    bool is_direct = in && reads_directly(map);
 
     for (size_t at = 0; at < count; at += strip) {
         size_t step = size_min(strip, count - at);
         void *values = (char *)out + at * dtype_size(map->result.dtype);
-        size_t loaded = load(map, in ? (const char *)in + at * dtype_size(map->from) : NULL, values,
-                             offset + at, step);
+        const char *part = in ? (const char *)in + at * dtype_size(map->from) : NULL;
+        size_t loaded = is_direct ? step : load(map, part, values, offset + at, step);
 
         if (loaded < step)
             return at + loaded;
-        apply_chain(map, values, offset + at, step);
+        apply_chain(map, values, is_direct ? part : values, offset + at, step);
     }
     return count;
 }

@@ -151,20 +151,19 @@ int map_operand_prepare(struct map_operand *operand, const struct map_step *step
 }
 
 void map_operand_apply(const struct map_operand *operand, const struct operand_values *part,
-                       const struct map_loops *loops, enum map_op op, void *values, uint64_t offset,
-                       size_t count)
+                       const struct map_loops *loops, enum map_op op, void *out, const void *in,
+                       uint64_t offset, size_t count)
 {
     size_t element_size = dtype_size(operand->dtype);
     const char *repeating =
         operand->extent > operand->period ? (const char *)part->tiled.data : part->data;
-    char *next = values;
     double filled[MAP_STRIP];
 
     if (operand->period == 1) {
-        loops->apply(op, values, count, part->data, true);
+        loops->apply(op, out, in, count, part->data, true);
         return;
     }
-    for (size_t step; count > 0; count -= step, offset += step, next += step * element_size) {
+    for (size_t at = 0, step; count > 0; count -= step, offset += step, at += step * element_size) {
         const void *operands = filled;
 
         step = size_min(count, MAP_STRIP);
@@ -176,7 +175,7 @@ void map_operand_apply(const struct map_operand *operand, const struct operand_v
         } else {
             broadcast_fill(&operand->plan, part->data, element_size, offset, step, filled);
         }
-        loops->apply(op, next, step, operands, false);
+        loops->apply(op, (char *)out + at, (const char *)in + at, step, operands, false);
     }
 }
 

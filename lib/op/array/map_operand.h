@@ -46,10 +46,11 @@ MUST_CHECK int map_operand_pair(struct map_operand *operand, const struct map_st
 MUST_CHECK int map_operand_prepare(struct map_operand *operand, const struct map_step *step,
                                    enum isa isa, const struct record *result, bool split);
 
-/* Applies a step, with `part` of its operand, to `count` values at `offset` of the result. */
+/* Applies a step, with `part` of its operand, to `count` values at `offset` of the result. `out`
+ * may be `in`. */
 void map_operand_apply(const struct map_operand *operand, const struct operand_values *part,
-                       const struct map_loops *loops, enum map_op op, void *values, uint64_t offset,
-                       size_t count);
+                       const struct map_loops *loops, enum map_op op, void *out, const void *in,
+                       uint64_t offset, size_t count);
 
 void map_operand_free(struct map_operand *operand);
 

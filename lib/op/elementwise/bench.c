@@ -89,13 +89,14 @@ static int map_strip(struct trial *trial, const struct strips_job *job)
     const struct map_loops *loops = map_loops_for(isa_for(trial, job), DTYPE_F32);
     enum map_op op = *(const enum map_op *)trial->variant;
     size_t width = trial->sizes.image[0];
+    const void *in = input_at(each, job->frame, job->rows.first);
 
-    memcpy(job->out[0], input_at(each, job->frame, job->rows.first),
-           job->rows.count * each->in_row_size);
-    if (map_takes_rows(op))
+    if (map_takes_rows(op)) {
+        memcpy(job->out[0], in, job->rows.count * each->in_row_size);
         loops->apply_to_rows(op, job->out[0], width, job->rows.count);
-    else
-        loops->apply(op, job->out[0], job->rows.count * width, &operand, true);
+    } else {
+        loops->apply(op, job->out[0], in, job->rows.count * width, &operand, true);
+    }
     return 0;
 }
 
