@@ -34,6 +34,10 @@ survives() { python "$ROOT/tests/faults/faults.py" "$FOLDER" "$@"; }
         survives stuttering descriptors
 }
 
+@test "a lack of memory does not make iscale take another JPEG decoder" {
+    TENSORUTILS_TEST_SWEEP=1 TENSORUTILS_TEST_JOBS='^iscale --fit 20x20' survives memory
+}
+
 @test "tools that use several GPUs handle the same faults" {
     use_cuda_stand_in 9.0 8.0
     unset STAND_IN_COUNTS

@@ -14,6 +14,7 @@ int jpeg_stream_open(struct jpeg_stream *stream, struct input *input)
     stream->input = input;
     stream->part = NULL;
     stream->offset = 0;
+    stream->failed = false;
     empty_window(stream);
     if (!input_is_random_access(input))
         return 0;
@@ -37,8 +38,9 @@ static bool peek(struct jpeg_stream *stream, size_t wanted, const unsigned char 
 {
     size_t held = stream->part ? 0 : stream->offset;
 
-    if (input_peek(stream->part ? stream->part : stream->input, held + wanted, data, size) < 0 ||
-        *size < held + wanted)
+    stream->failed =
+        input_peek(stream->part ? stream->part : stream->input, held + wanted, data, size) < 0;
+    if (stream->failed || *size < held + wanted)
         return false;
     *data += held;
     *size -= held;

@@ -1,5 +1,6 @@
 /* The bytes and bits of a JPEG after its header. They are read ahead of the input's position, so
- * that another decoder can still start from there. A call that returns false may set no error. */
+ * that another decoder can still start from there. A call that returns false has set an error only
+ * if `failed` is true. */
 #ifndef FORMAT_JPEG_BITS_H
 #define FORMAT_JPEG_BITS_H
 
@@ -32,6 +33,7 @@ struct jpeg_stream {
     struct bits bits;
     size_t size; /* of the data in the window */
     bool at_marker;
+    bool failed; /* the input could not be read, which says nothing about the data */
     unsigned char window[BITS_WINDOW + BITS_MARGIN];
 };
 

@@ -81,6 +81,8 @@ static int decode(struct input *input, struct jpeg_frame *frame, struct jpeg_sca
     int status = jpeg_stream_open(&decoder->stream, input);
     if (status == 0 && decode_scans(decoder, frame, &coefficients, scaler))
         status = jpeg_stream_commit(&decoder->stream) < 0 ? -1 : 1;
+    else if (decoder->stream.failed)
+        status = -1;
     jpeg_stream_close(&decoder->stream);
     free(decoder);
     return status;
