@@ -34,8 +34,8 @@ survives() { python "$ROOT/tests/faults/faults.py" "$FOLDER" "$@"; }
         survives stuttering descriptors
 }
 
-@test "a lack of memory does not make iscale take another JPEG decoder" {
-    TENSORUTILS_TEST_SWEEP=1 TENSORUTILS_TEST_JOBS='^iscale --fit 20x20' survives memory
+@test "a lack of memory does not pass for a damaged JPEG or TIFF" {
+    TENSORUTILS_TEST_SWEEP=1 TENSORUTILS_TEST_JOBS='^iscale --fit 20x20|\(pages.tif' survives memory
 }
 
 @test "tools that use several GPUs handle the same faults" {

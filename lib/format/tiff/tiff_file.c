@@ -13,6 +13,19 @@ static void keep_error(struct tiff_file *file, bool is_fatal)
     file->has_failed |= is_fatal;
 }
 
+/* libtiff has no error codes. */
+static bool is_about_memory(const char *message)
+{
+    static const char *const phrases[] = {"memory",          "no space",           "malloc",
+                                          "cannot allocate", "failed to allocate", "insertion in"};
+
+    for (size_t i = 0; i < COUNT_OF(phrases); i++) {
+        if (strcasestr(message, phrases[i]))
+            return true;
+    }
+    return false;
+}
+
 PRINTF_LIKE(4, 0)
 static int on_error(struct tiff *tiff, void *context, const char *module, const char *format,
                     va_list arguments)
@@ -24,7 +37,7 @@ static int on_error(struct tiff *tiff, void *context, const char *module, const 
     (void)module;
     vsnprintf(message.text, sizeof message.text, format, arguments);
 
-    bool lacks_memory = strcasestr(message.text, "memory") || strstr(message.text, "No space");
+    bool lacks_memory = is_about_memory(message.text);
     if (lacks_memory)
         error_set_memory();
     else
