@@ -208,6 +208,21 @@ END
         env LD_LIBRARY_PATH="$PWD/broken" tcat --skip-bad clip.mkv clip.mkv
 }
 
+@test "a decoder that runs out of memory does not call the video damaged" {
+    needs_plain_build
+    ffmpeg -v error -f lavfi -i testsrc2=s=3840x2160 -frames:v 12 -pix_fmt yuv420p \
+        -preset ultrafast -bf 2 -refs 8 large.mp4
+    export MALLOC_ARENA_MAX=1
+    decode_in() (ulimit -v $(($1 * 1024)) && tcat -j2 large.mp4 >/dev/null)
+
+    megabytes=1000
+    decode_in "$megabytes"
+    while decode_in "$megabytes"; do megabytes=$((megabytes - 40)); done
+    for less in 40 60; do
+        fails 1 'out of memory' decode_in $((megabytes - less))
+    done
+}
+
 @test "a header that lies about the size is refused before memory is spent" {
     needs_plain_build
     card -frames:v 2 -c:v ffv1 clip.avi

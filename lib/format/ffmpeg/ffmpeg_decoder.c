@@ -94,7 +94,7 @@ static int check_call(struct video_decoder *decoder, int result)
 {
     struct ffmpeg_log log = ffmpeg_log_take(&decoder->log);
 
-    if (result == AVERROR(ENOMEM))
+    if (result == AVERROR(ENOMEM) || log.lacked_memory)
         return fail_memory();
     /* After a seek, the frames before the key frame lack what they refer to. */
     if (decoder->resume_pts != AV_NOPTS_VALUE && decoder->has_leading_frames)

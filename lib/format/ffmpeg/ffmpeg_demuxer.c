@@ -87,6 +87,8 @@ static int check_call(struct demuxer *demuxer, int result, const char *action)
         *error_last() = demuxer->input_error;
         return -1;
     }
+    if (result == AVERROR(ENOMEM) || log.lacked_memory)
+        return fail_memory();
     if (log.cut_off || result == AVERROR_EOF)
         return fail("cut off after %" PRIu64 " bytes, expected more",
                     (demuxer->is_seekable ? demuxer->input->end : demuxer->input->position) -

@@ -1,5 +1,6 @@
 #include "format/ffmpeg/ffmpeg_log.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -33,6 +34,7 @@ void ffmpeg_log_bind(struct ffmpeg_log *log)
 PRINTF_LIKE(3, 0)
 void ffmpeg_log_message(void *context, int level, const char *format, va_list arguments)
 {
+    bool lacks_memory = errno == ENOMEM;
     struct ffmpeg_log *log = log_of(context);
 
     if (!log)
@@ -44,6 +46,8 @@ void ffmpeg_log_message(void *context, int level, const char *format, va_list ar
     log->cut_off |= strstr(format, "partial file") || strstr(format, "File ended prematurely");
     /* With several threads, H.264 may conceal errors and yet not mark the frame. */
     log->concealed |= strstr(format, "concealing %d DC") != NULL;
+    /* Decoders report a failed allocation as damage, or drop the frame and go on. */
+    log->lacked_memory |= lacks_memory && level <= AV_LOG_ERROR;
 
     char *text = log->first_error.text;
     if (level <= AV_LOG_ERROR && !*text) {

@@ -11,8 +11,9 @@
  * context may use `opaque` for anything else. All zero is empty. */
 struct ffmpeg_log {
     struct phrase first_error;
-    bool cut_off;   /* a demuxer has met the end of its input too soon */
-    bool concealed; /* a decoder has made up part of a frame */
+    bool cut_off;       /* a demuxer has met the end of its input too soon */
+    bool concealed;     /* a decoder has made up part of a frame */
+    bool lacked_memory; /* an error has followed an allocation that failed */
 };
 
 /* Returns what has been collected, and empties the log. FFmpeg's threads may be writing to it. */
