@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # Injects every kind of fault into every tool, at a seeded sample of the possible points.
 # TENSORUTILS_TEST_SWEEP=1 tries every job at every point instead, which is far too slow for CI.
+# That sweep finds faults of other libraries when memory is refused to the jobs with video or HDF5:
+# GLib aborts or hangs as it is loaded, GnuTLS prints a line, and FFmpeg aborts or ignores it.
 
 load lib/common
 load lib/cuda
