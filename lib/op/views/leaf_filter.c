@@ -29,14 +29,14 @@ struct candidate {
 
 /* What a camera needs to test the parts of one cube. */
 struct projection {
-    struct subcube_steps steps;
-    struct subcube_window growth; /* added to a patch, it gives the centres that touch it */
     struct area area;
     enum {
         IN_IMAGE,
         OUTSIDE_IMAGE,
         UNBOUNDED
     } place;
+    struct subcube_window growth; /* added to a patch, it gives the centres that touch it */
+    struct subcube_steps steps;
 };
 
 static void project(const struct host_views *host, const struct camera *camera,
