@@ -364,6 +364,7 @@ END
     refuses '\n# nothing\n' 'only comments and empty lines'
     refuses '\xef\xbb\xbf\r\n' 'only comments and empty lines'
     refuses '1,2\n3,4\n5,\0\0\0\n' 'line 3: found the byte 0x00.*not text'
+    refuses '#\0\0\n3\n' 'line 1: found the byte 0x00.*not text'
     refuses '\xff\xfe1\0\n\0002' 'cut off inside a character' --encoding UTF-16
     tgen uniform 100x100 | tail -c +65 >tail.tsr
     fails 1 'not text' tcat tail.tsr

@@ -14,7 +14,7 @@
 #define LONGEST_LINE (256 * MIB)
 #define LONGEST_QUOTED MIB
 
-/* Until the first line ends, this much of it is checked for control characters. */
+/* This much of the first line is checked for zero bytes, without waiting for its end. */
 #define CHECKED_SIZE (4 * KIB)
 
 /* Long enough for a writer that gives a line at a time, and short for a user who waits for rows. */
@@ -111,6 +111,19 @@ static size_t find_control(const char *text, size_t size)
     return at;
 }
 
+/* Refuses binary data early, and alike however it is divided as it arrives. */
+static int check_first_line(const struct csv_text *text)
+{
+    const char *start = csv_text_at(text, 0);
+    size_t size = size_min(text->buffer.size, CHECKED_SIZE);
+    const char *zero = memchr(start, '\0', size);
+
+    if (!zero || memchr(start, '\n', (size_t)(zero - start)) ||
+        line_ranges_overlap(&text->options->skip_lines, 1, 1))
+        return 0;
+    return csv_text_require_utf8(text, 0, size, 1);
+}
+
 static int read_block(struct csv_text *text)
 {
     struct buffer *buffer = &text->buffer;
@@ -126,11 +139,10 @@ static int read_block(struct csv_text *text)
         return -1;
     if (buffer->size == start)
         return 0;
+    if (!text->had_line && check_first_line(text) < 0)
+        return -1;
 
     const unsigned char *last = memrchr(buffer->data + start, '\n', buffer->size - start);
-    size_t checked = size_min(buffer->size, CHECKED_SIZE);
-    if (!last && !text->had_line && find_control(csv_text_at(text, 0), checked) < checked)
-        return csv_text_require_utf8(text, 0, checked, 1);
     if (!last)
         return 0;
 
