@@ -132,3 +132,9 @@ END
     tgen normal 4x4 --dtype f64 -o b.npy
     py <<<'import broken_pipelines; broken_pipelines.check_cuts(2, pipelines=10, cuts=6)'
 }
+
+@test "a saved zip file that ends with the failure line is refused, as it is from a pipe" {
+    tgen uniform 2x2 -o a.npz
+    { tcat missing.npy || true; } | cat >>a.npz
+    fails 1 'a program before this one failed' tcat a.npz
+}

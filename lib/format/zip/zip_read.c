@@ -5,6 +5,7 @@
 
 #include "format/zip/zip_contents.h"
 #include "format/zip/zip_records.h"
+#include "stream/failure_line.h"
 
 /* Deflate expands its data by no more than this. */
 enum {
@@ -48,6 +49,9 @@ static int find_end(const struct input *file, struct zip_end *end, uint64_t *off
 
     if (input_read_at(file, tail, size, start) < 0)
         return -1;
+    if (size >= FAILURE_LINE_SIZE &&
+        has_failure_line(tail + size - FAILURE_LINE_SIZE, FAILURE_LINE_SIZE))
+        return fail("cut off: " FAILURE_CAUSE);
     for (size_t after = size; after >= sizeof *end; after--) {
         memcpy(end, tail + after - sizeof *end, sizeof *end);
         *offset = start + after - sizeof *end;
